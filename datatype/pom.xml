@@ -1,0 +1,12 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>io.oriel</groupId>
+    <artifactId>oriel-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>oriel-datatype</artifactId>
+  <description>Predefined and derived types, their layouts, and copies between them</description>
+</project>

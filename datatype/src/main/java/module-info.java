@@ -1,0 +1,20 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Datatypes, and what every other module needs with them: errors and access to memory. */
+@NullMarked
+module io.oriel.datatype {
+    requires static org.jspecify;
+
+    exports io.oriel.error;
+    exports io.oriel.datatype.layout to
+            io.oriel.ops,
+            io.oriel.osc,
+            io.oriel.runtime,
+            io.oriel.mpi;
+    exports io.oriel.memory to
+            io.oriel.ops,
+            io.oriel.osc,
+            io.oriel.sm,
+            io.oriel.runtime,
+            io.oriel.mpi;
+}

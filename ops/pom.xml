@@ -1,0 +1,20 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>io.oriel</groupId>
+    <artifactId>oriel-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>oriel-ops</artifactId>
+  <description>The operation table and its vector, scalar and atomic kernels</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.oriel</groupId>
+      <artifactId>oriel-datatype</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>
