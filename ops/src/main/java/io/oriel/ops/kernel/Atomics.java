@@ -1,0 +1,75 @@
+package io.oriel.ops.kernel;
+
+import static io.oriel.memory.Raw.ALL;
+
+import io.oriel.datatype.layout.Basic;
+import io.oriel.memory.Raw;
+import io.oriel.ops.Op;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.VarHandle;
+
+/**
+ * Operations on one aligned {@link Basic#isWord() word} by the CPU's atomics, all with volatile ordering. Only the low
+ * half of an argument counts for a 32-bit type, and results are sign-extended whatever the type.
+ */
+public final class Atomics {
+    private static final VarHandle INT = ValueLayout.JAVA_INT.varHandle();
+    private static final VarHandle LONG = ValueLayout.JAVA_LONG.varHandle();
+
+    private Atomics() {}
+
+    /**
+     * Does {@code word = word OP operand} and returns the old value.
+     *
+     * @throws io.oriel.error.OrielException of class OP if the operation does not take integers
+     */
+    public static long fetchAndOp(Basic type, Op op, long address, long operand) {
+        return op == Op.SUM ? add(type, address, operand) : fetchAndOther(type, op, address, operand);
+    }
+
+    /** Writes {@code value} if the word equals {@code expected}, and returns the old value either way. */
+    public static long compareAndSwap(Basic type, long address, long expected, long value) {
+        return isLong(type)
+                ? Raw.compareAndExchangeLong(address, expected, value)
+                : (int) INT.compareAndExchange(ALL, address, (int) expected, (int) value);
+    }
+
+    private static long fetchAndOther(Basic type, Op op, long address, long operand) {
+        if (op == Op.NO_OP) {
+            return read(type, address);
+        }
+        if (op == Op.REPLACE) {
+            return swap(type, address, operand);
+        }
+        return update(type, Kernels.of(type, op), address, isLong(type) ? operand : (int) operand);
+    }
+
+    private static long add(Basic type, long address, long operand) {
+        return isLong(type) ? Raw.getAndAddLong(address, operand) : (int) INT.getAndAdd(ALL, address, (int) operand);
+    }
+
+    private static long read(Basic type, long address) {
+        return isLong(type) ? Raw.getLongVolatile(address) : Raw.getIntVolatile(address);
+    }
+
+    private static long swap(Basic type, long address, long value) {
+        return isLong(type)
+                ? (long) LONG.getAndSet(ALL, address, value)
+                : (int) INT.getAndSet(ALL, address, (int) value);
+    }
+
+    private static long update(Basic type, Kernel kernel, long address, long operand) {
+        long current = read(type, address);
+        while (true) {
+            long found = compareAndSwap(type, address, current, kernel.combine(current, operand));
+            if (found == current) {
+                return current;
+            }
+            current = found;
+        }
+    }
+
+    private static boolean isLong(Basic type) {
+        return type.span() == Long.BYTES;
+    }
+}

@@ -1,0 +1,47 @@
+package io.oriel.ops.kernel;
+
+import io.oriel.memory.Templates;
+import java.lang.invoke.MethodHandles;
+import jdk.incubator.vector.VectorShape;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The vector loops of one cell. Only {@link #of} and {@link #description} load the Vector API, which takes tens of
+ * milliseconds.
+ */
+abstract class Vectors {
+    private static final @Nullable String OBSTACLE = findObstacle();
+
+    static final boolean AVAILABLE = OBSTACLE == null;
+
+    static Vectors of(Cell cell) {
+        return Templates.instantiate(MethodHandles.lookup(), VectorsTemplate.class, Vectors.class, cell);
+    }
+
+    static String description() {
+        return AVAILABLE
+                ? VectorShape.preferredShape().vectorBitSize() + "-bit vectors"
+                : "scalar, because " + OBSTACLE;
+    }
+
+    private static @Nullable String findObstacle() {
+        if (ModuleLayer.boot().findModule("jdk.incubator.vector").isEmpty()) {
+            return "the JVM was started without --add-modules jdk.incubator.vector";
+        }
+        // Only the optimising compiler turns the Vector API into vector instructions; without it, scalars are faster.
+        String mode = System.getProperty("java.vm.info", "");
+        if (mode.contains("interpreted mode") || mode.contains("emulated-client")) {
+            return "the JVM's optimising compiler is off (-Xint or -XX:TieredStopAtLevel)";
+        }
+        return null;
+    }
+
+    /** Returns the size of one vector, a power of two. */
+    abstract int vectorBytes();
+
+    /** Does {@code to = to OP from} on a whole number of vectors. */
+    abstract void apply(long from, long to, long bytes);
+
+    /** Does {@code to = to OP operand} on a whole number of vectors; the operand is one number's sign-extended bits. */
+    abstract void broadcast(long operand, long to, long bytes);
+}

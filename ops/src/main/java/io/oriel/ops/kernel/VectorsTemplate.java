@@ -1,0 +1,81 @@
+package io.oriel.ops.kernel;
+
+import io.oriel.memory.Raw;
+import io.oriel.memory.Templates;
+import io.oriel.ops.Op;
+import java.lang.invoke.MethodHandles;
+import java.nio.ByteOrder;
+import jdk.incubator.vector.Vector;
+import jdk.incubator.vector.VectorOperators;
+import jdk.incubator.vector.VectorShape;
+import jdk.incubator.vector.VectorSpecies;
+
+/** The {@link Templates template} of every vector loop. Results equal those of {@link KernelTemplate#combine}. */
+final class VectorsTemplate extends Vectors {
+    private static final Cell CELL = Templates.constant(MethodHandles.lookup(), Cell.class);
+    private static final boolean FLOATING = CELL.isFloating();
+    private static final boolean LOGICAL = CELL.op() == Op.LAND || CELL.op() == Op.LOR || CELL.op() == Op.LXOR;
+    private static final VectorSpecies<Object> SPECIES = species(FLOATING);
+    private static final VectorSpecies<Object> BITS = species(false);
+    private static final VectorOperators.Binary OPERATOR = Operators.of(CELL);
+    private static final int VECTOR_BYTES = SPECIES.vectorByteSize();
+    private static final ByteOrder ORDER = ByteOrder.nativeOrder();
+
+    private static final int CHUNK_BYTES = 4096;
+
+    @Override
+    int vectorBytes() {
+        return VECTOR_BYTES;
+    }
+
+    @Override
+    void apply(long from, long to, long bytes) {
+        for (long done = 0; done < bytes; done += CHUNK_BYTES) {
+            applyChunk(from + done, to + done, (int) Math.min(bytes - done, CHUNK_BYTES));
+        }
+    }
+
+    @Override
+    void broadcast(long operand, long to, long bytes) {
+        for (long done = 0; done < bytes; done += CHUNK_BYTES) {
+            broadcastChunk(operand, to + done, (int) Math.min(bytes - done, CHUNK_BYTES));
+        }
+    }
+
+    private static void applyChunk(long from, long to, int bytes) {
+        for (int i = 0; i < bytes; i += VECTOR_BYTES) {
+            update(to + i, load(from + i));
+        }
+    }
+
+    private static void broadcastChunk(long operand, long to, int bytes) {
+        Vector<Object> operands = BITS.broadcast(operand).reinterpretShape(SPECIES, 0);
+        for (int i = 0; i < bytes; i += VECTOR_BYTES) {
+            update(to + i, operands);
+        }
+    }
+
+    private static void update(long to, Vector<Object> operands) {
+        normalize(load(to)).lanewise(OPERATOR, normalize(operands)).intoMemorySegment(Raw.ALL, to, ORDER);
+    }
+
+    private static Vector<Object> load(long address) {
+        return SPECIES.fromMemorySegment(Raw.ALL, address, ORDER);
+    }
+
+    /** Turns truth values into 0 and 1, on which a logical operation is the bitwise one. */
+    private static Vector<Object> normalize(Vector<Object> lanes) {
+        return LOGICAL ? lanes.lanewise(VectorOperators.UMIN, 1) : lanes;
+    }
+
+    @SuppressWarnings("unchecked") // The lane type differs between copies, but is the same throughout each.
+    private static VectorSpecies<Object> species(boolean floating) {
+        Class<?> lane = switch (CELL.width()) {
+            case Byte.BYTES -> byte.class;
+            case Short.BYTES -> short.class;
+            case Integer.BYTES -> floating ? float.class : int.class;
+            default -> floating ? double.class : long.class;
+        };
+        return (VectorSpecies<Object>) VectorSpecies.of(lane, VectorShape.preferredShape());
+    }
+}
