@@ -62,6 +62,8 @@
             <compilerArgs>
               <!-- Qualified exports name modules that are built later; FFM and the Vector API are the point. -->
               <arg>-Xlint:all,-module,-exports,-restricted,-incubating,-processing,-try</arg>
+              <!-- Linking a dynamic concatenation costs each rank milliseconds at start-up. -->
+              <arg>-XDstringConcat=inline</arg>
             </compilerArgs>
           </configuration>
         </plugin>

@@ -1,0 +1,43 @@
+package io.oriel.runtime.pmi;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.spi.Host;
+
+/**
+ * The program that started this rank, as the host of all the job's ranks. Its all-gather is slow, and meant for
+ * start-up. Any thread may {@link #abort} at any time, also while another is in a call, and after {@link #finish}.
+ */
+public interface Launcher extends Host {
+    /**
+     * Connects to {@code oriel run}, Hydra or Slurm, whichever the environment names. Without any, this process is a
+     * job of one rank. From now until {@link #finish}, the process exits if its launcher goes away.
+     *
+     * @throws OrielException if the launcher cannot be reached or does not speak PMI-1, or if this process has
+     *     connected to it before
+     */
+    static Launcher connect() {
+        String descriptor = System.getenv("PMI_FD");
+        if (descriptor != null) {
+            return PmiClient.overDescriptor(descriptor);
+        }
+        String port = System.getenv("PMI_PORT");
+        if (port != null) {
+            return PmiClient.overPort(port);
+        }
+        String socket = System.getenv(PmiServer.SOCKET_VARIABLE);
+        if (socket != null) {
+            return PmiClient.overSocket(socket);
+        }
+        if (System.getenv("PMIX_NAMESPACE") != null) {
+            throw new OrielException(
+                    ErrorClass.OTHER,
+                    "this process was started through PMIx (PMIX_NAMESPACE is set), and Oriel speaks only PMI-1: "
+                            + "start it with 'oriel run', MPICH's mpiexec or 'srun --mpi=pmi2'");
+        }
+        return new NoLauncher();
+    }
+
+    /** Tells the launcher that this rank may now exit. Waits for no other rank. A second call does nothing. */
+    void finish();
+}
