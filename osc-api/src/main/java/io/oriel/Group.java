@@ -1,0 +1,51 @@
+package io.oriel;
+
+import io.oriel.error.OrielException;
+import io.oriel.group.Members;
+
+/** An ordered set of the job's processes. Immutable; equal groups have the same members in the same order. */
+public sealed interface Group permits Members {
+    /** The rank of a process that is not a member. */
+    int UNDEFINED = -32766;
+
+    /** Returns the group with no members. */
+    static Group empty() {
+        return Members.NONE;
+    }
+
+    /** Returns the number of members. */
+    int size();
+
+    /** Returns this process's rank in the group, or {@link #UNDEFINED}. */
+    int rank();
+
+    /**
+     * Returns the members with the given ranks, in the given order.
+     *
+     * @throws OrielException RANK if a rank is repeated or out of range
+     */
+    Group include(int... ranks);
+
+    /**
+     * Returns all members but those with the given ranks.
+     *
+     * @throws OrielException RANK if a rank is repeated or out of range
+     */
+    Group exclude(int... ranks);
+
+    /** Returns these members, followed by those that only the other group has. */
+    Group union(Group other);
+
+    /** Returns the members that the other group has too, in this group's order. */
+    Group intersection(Group other);
+
+    /** Returns the members that the other group lacks, in this group's order. */
+    Group difference(Group other);
+
+    /**
+     * Returns the rank that a member of this group has in another, or {@link #UNDEFINED}.
+     *
+     * @throws OrielException RANK if the rank is out of range
+     */
+    int translate(int rank, Group other);
+}

@@ -1,0 +1,32 @@
+package io.oriel.progress;
+
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * A lock among this process's threads that costs one atomic instruction, allocates nothing, and drives progress while
+ * it is contended. Not reentrant.
+ */
+public final class Guard {
+    private final AtomicInteger held = new AtomicInteger();
+    private final Waiting waiting;
+
+    public Guard(Waiting waiting) {
+        this.waiting = waiting;
+    }
+
+    public void lock() {
+        if (!held.compareAndSet(0, 1)) {
+            for (long wait = 0; !tryLock(); ) {
+                wait = waiting.pauseBriefly(wait);
+            }
+        }
+    }
+
+    public boolean tryLock() {
+        return held.get() == 0 && held.compareAndSet(0, 1);
+    }
+
+    public void unlock() {
+        held.setRelease(0);
+    }
+}

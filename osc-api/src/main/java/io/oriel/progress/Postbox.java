@@ -1,0 +1,89 @@
+package io.oriel.progress;
+
+import io.oriel.memory.Raw;
+import io.oriel.spi.Backend;
+import io.oriel.spi.Link;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Sends messages without ever waiting: one that finds no room is copied and sent later, in order. Callers bound what
+ * they post. Used under {@link Progress#guard()} only.
+ */
+public final class Postbox {
+    private record Letter(MemorySegment bytes, int length, boolean wake) {}
+
+    private final Progress progress;
+    private final Links links;
+    private final Map<Integer, ArrayDeque<Letter>> backlogs = new HashMap<>();
+    private final ArrayDeque<MemorySegment> spare = new ArrayDeque<>();
+    private volatile boolean busy;
+
+    Postbox(Progress progress, Links links) {
+        this.progress = progress;
+        this.links = links;
+    }
+
+    /** Sends a message; {@code wake} is for one that the receiver's program will not come polling for. */
+    public void post(int process, long address, int length, boolean wake) {
+        Link link = links.to(process);
+        if (!(busy && backlogs.containsKey(process)) && link.trySend(address, length)) {
+            if (wake) {
+                link.wake();
+            }
+            return;
+        }
+        MemorySegment copy = spare.isEmpty() ? Arena.ofAuto().allocate(Backend.MAX_MESSAGE_BYTES) : spare.pop();
+        Raw.copy(address, copy.address(), length);
+        backlogs.computeIfAbsent(process, _ -> new ArrayDeque<>()).add(new Letter(copy, length, wake));
+        busy = true;
+        progress.rouse();
+    }
+
+    boolean isBusy() {
+        return busy;
+    }
+
+    int advance() {
+        if (!busy) {
+            return 0;
+        }
+        int sent = 0;
+        for (var entries = backlogs.entrySet().iterator(); entries.hasNext(); ) {
+            var entry = entries.next();
+            sent += send(links.to(entry.getKey()), entry.getValue());
+            if (entry.getValue().isEmpty()) {
+                entries.remove();
+            }
+        }
+        busy = !backlogs.isEmpty();
+        return sent;
+    }
+
+    /** Drops what can no longer be delivered, which would keep this process from exiting. */
+    void tick() {
+        backlogs.forEach((process, letters) -> {
+            if (links.to(process).state() == Link.State.EXITED) {
+                letters.clear();
+            }
+        });
+    }
+
+    private int send(Link link, ArrayDeque<Letter> letters) {
+        int sent = 0;
+        boolean wake = false;
+        Letter next;
+        while ((next = letters.peek()) != null && link.trySend(next.bytes().address(), next.length())) {
+            spare.push(letters.remove().bytes());
+            wake |= next.wake();
+            sent++;
+        }
+        if (wake || next != null) {
+            link.wake();
+        }
+        return sent;
+    }
+}

@@ -1,0 +1,154 @@
+package io.oriel.progress;
+
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * The one way to wait: spin, then yield, then sleep, all the while driving progress and watching the peers.
+ *
+ * {@snippet :
+ * for (long wait = 0; !done(); ) {
+ *     wait = waiting.pause(wait, process);
+ * }
+ * }
+ *
+ * <p>A wait's whole state is that {@code long}, so waiting allocates nothing. Nobody has to wake a sleeper: it naps for
+ * a small part of the time that it has been idle. Every method throws PROC_FAILED once a process has died.
+ *
+ * <pre>
+ *  63                              24 23        16 15          0
+ * | start, in units of 1,024 ns      | ticks seen | spins       |
+ * </pre>
+ */
+public final class Waiting {
+    /** In place of a process: any other process may end the wait. */
+    public static final int ANYONE = -1;
+
+    private static final long SPINS_MASK = 0xffff;
+    private static final int TICKS_SHIFT = 16;
+    private static final long TICKS_MASK = 0xff;
+    private static final int START_SHIFT = 24;
+    private static final long CLOCK_MASK = -1L >>> START_SHIFT;
+    private static final int CLOCK_SHIFT = 10;
+
+    /** A tick, at which the peers are looked at, is about 134 ms. */
+    private static final int TICK_SHIFT = 27;
+
+    private static final int SPINS_WITH_A_CORE_EACH = 256;
+    private static final int SPINS_ON_SHARED_CORES = 4;
+    private static final long YIELD_NANOS = 2_000_000;
+    private static final long LONGEST_NAP_NANOS = 8_000_000;
+    private static final int NAP_SHIFT = 4;
+
+    /** Whom a wait depends on, which decides what can make it hopeless. */
+    enum Need {
+        /** A call that the process's program has yet to make. */
+        PROGRAM,
+        /** The process's engine, which serves messages until it exits. */
+        ENGINE,
+        /** Someone who is in a short critical section. */
+        NOBODY
+    }
+
+    private final Progress progress;
+    private final Links links;
+    private final Watch watch;
+    private int spins = SPINS_WITH_A_CORE_EACH;
+
+    /** When a waiter last served a message. Racy: it only shortens naps. */
+    private long lastWork = System.nanoTime();
+
+    Waiting(Progress progress, Links links) {
+        this.progress = progress;
+        this.links = links;
+        this.watch = new Watch(progress, links);
+    }
+
+    /** Gives up spinning early, because the process that is waited for may need this core. */
+    public void shareCores() {
+        spins = SPINS_ON_SHARED_CORES;
+    }
+
+    /** Waits a step for a call by the program of a process, or of {@link #ANYONE}; fails if it has left the job. */
+    public long pause(long wait, int process) {
+        return step(wait, process, Need.PROGRAM, Watch.NO_WINDOW);
+    }
+
+    /** Waits a step for a process to take or answer messages, which it does until it exits. */
+    public long pauseForReply(long wait, int process) {
+        return step(wait, process, Need.ENGINE, Watch.NO_WINDOW);
+    }
+
+    /** Waits a step for a thread or process to leave a short critical section. */
+    public long pauseBriefly(long wait) {
+        return step(wait, ANYONE, Need.NOBODY, Watch.NO_WINDOW);
+    }
+
+    /** Waits a step for the other ranks to close a window, given by its job-wide number. */
+    public long pauseForClose(long wait, long window) {
+        return step(wait, ANYONE, Need.ENGINE, window);
+    }
+
+    /** Throws if a process has died. For calls that the program repeats instead of waiting. */
+    public void checkPeers() {
+        watch.checkAlive();
+    }
+
+    public Watch watch() {
+        return watch;
+    }
+
+    private long step(long wait, int process, Need need, long window) {
+        if (progress.poll() > 0) {
+            lastWork = wait > SPINS_MASK ? System.nanoTime() : lastWork;
+            // More is likely to follow, so spin anew; but not for ever without a look at the peers.
+            return (wait & SPINS_MASK) < spins ? wait + 1 : look(wait, process, need, window) & ~SPINS_MASK;
+        }
+        if ((wait & SPINS_MASK) < spins) {
+            Thread.onSpinWait();
+            return wait + 1;
+        }
+        long next = look(wait, process, need, window);
+        long idle = Math.min(elapsed(next), System.nanoTime() - lastWork);
+        if (idle < YIELD_NANOS) {
+            Thread.yield();
+        } else {
+            nap(Math.min(idle >> NAP_SHIFT, LONGEST_NAP_NANOS));
+        }
+        return next;
+    }
+
+    /** Starts the wait's clock, wakes the process that it is for, and once a tick asks whether it can still end. */
+    private long look(long wait, int process, Need need, long window) {
+        watch.checkFailure();
+        if (process != ANYONE) {
+            links.to(process).wake();
+        }
+        if (wait >>> START_SHIFT == 0) {
+            return Math.max(1, clock()) << START_SHIFT | wait & SPINS_MASK;
+        }
+        long elapsed = elapsed(wait);
+        long ticks = elapsed >> TICK_SHIFT & TICKS_MASK;
+        if (ticks == (wait >> TICKS_SHIFT & TICKS_MASK)) {
+            return wait;
+        }
+        watch.stalled(process, need, window, elapsed);
+        return wait & ~(TICKS_MASK << TICKS_SHIFT) | ticks << TICKS_SHIFT;
+    }
+
+    private static long clock() {
+        return System.nanoTime() >> CLOCK_SHIFT & CLOCK_MASK;
+    }
+
+    private static long elapsed(long wait) {
+        return (clock() - (wait >>> START_SHIFT) & CLOCK_MASK) << CLOCK_SHIFT;
+    }
+
+    /** Sleeps through an interrupt, and keeps it: peers count on a synchronisation call to finish. */
+    private static void nap(long nanos) {
+        boolean interrupted = Thread.interrupted();
+        LockSupport.parkNanos(nanos);
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,139 @@
+package io.oriel.progress;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.Raw;
+import io.oriel.spi.Link;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells a long wait from a hopeless one. It fails waits when a process has died, or has left without making the call
+ * that they need. And it <em>nudges</em> the processes that are waited for: one that is itself waiting in a window's
+ * {@code close()}, perhaps on its way out with an exception, learns that the two would wait for each other.
+ */
+public final class Watch implements Service {
+    static final long NO_WINDOW = 0;
+
+    private static final long CHECK_NANOS = 100_000_000;
+
+    /** Lets a rank that left because of an exception report it, and end the job, before its peers complain. */
+    private static final long GRACE_NANOS = 1_000_000_000;
+
+    /** A wait for anyone is most likely not for the rank that gets the nudge, so it nudges late and few at a time. */
+    private static final long NUDGE_ANYONE_NANOS = 1_000_000_000;
+
+    private static final int NUDGES_A_TICK = 8;
+    private static final int NUDGE_BYTES = 1 + Long.BYTES;
+
+    /** A nudge that has arrived: when, and for which window's close its sender waits, if any. */
+    private record Nudge(long time, long window) {}
+
+    private final Progress progress;
+    private final Links links;
+    private final Map<Integer, Long> leftSince = new ConcurrentHashMap<>();
+    private final MemorySegment message = Arena.ofAuto().allocate(NUDGE_BYTES);
+    private final Map<Integer, Nudge> nudges = new ConcurrentHashMap<>();
+    private int nextToNudge;
+    private volatile long lastCheck = System.nanoTime();
+    private volatile @Nullable String failure;
+
+    Watch(Progress progress, Links links) {
+        this.progress = progress;
+        this.links = links;
+    }
+
+    /** Tells whether, after {@code time}, a process has waited for this one in anything but that window's close. */
+    public boolean isNeededSince(long time, long window) {
+        for (Nudge nudge : nudges.values()) {
+            if (nudge.time() - time > 0 && nudge.window() != window) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Override
+    public void receive(int process, long address, int length) {
+        if (length == NUDGE_BYTES) {
+            nudges.put(process, new Nudge(System.nanoTime(), Raw.getLong(address + 1)));
+        }
+    }
+
+    void checkFailure() {
+        String known = failure;
+        if (known != null) {
+            throw new OrielException(ErrorClass.PROC_FAILED, known);
+        }
+        if (progress.isStopped()) {
+            throw new OrielException(ErrorClass.OTHER, "the job was closed during the call");
+        }
+    }
+
+    void checkAlive() {
+        long now = System.nanoTime();
+        if (now - lastCheck >= CHECK_NANOS) {
+            lastCheck = now;
+            for (int process : links.connected()) {
+                switch (links.to(process).state()) {
+                    case RUNNING -> {}
+                    case LEFT, EXITED -> leftSince.putIfAbsent(process, now);
+                    case DEAD -> failure = "rank " + process + " of the job ended without closing it";
+                }
+            }
+        }
+        checkFailure();
+    }
+
+    /** Called once a tick by a wait that has lasted {@code elapsed} nanoseconds. */
+    void stalled(int process, Waiting.Need need, long window, long elapsed) {
+        checkAlive();
+        if (elapsed >= GRACE_NANOS && isHopeless(process, need)) {
+            String who = process == Waiting.ANYONE ? "every other rank" : "rank " + process;
+            throw new OrielException(
+                    ErrorClass.PROC_FAILED, who + " has left the job without making the call that this one waits for");
+        }
+        if (process != Waiting.ANYONE) {
+            if (need == Waiting.Need.PROGRAM) {
+                nudge(process, window);
+            }
+        } else if (elapsed >= NUDGE_ANYONE_NANOS && (need == Waiting.Need.PROGRAM || window != NO_WINDOW)) {
+            for (int i = 0; i < Math.min(NUDGES_A_TICK, links.size()); i++) {
+                nudge(takeTurn(), window);
+            }
+        }
+    }
+
+    private boolean isHopeless(int process, Waiting.Need need) {
+        if (process != Waiting.ANYONE) {
+            return hasLongLeft(process)
+                    && (need == Waiting.Need.PROGRAM || links.to(process).state() == Link.State.EXITED);
+        }
+        return need == Waiting.Need.PROGRAM
+                && links.size() > 1
+                && IntStream.range(0, links.size()).allMatch(other -> other == links.self() || hasLongLeft(other));
+    }
+
+    private boolean hasLongLeft(int process) {
+        Long since = leftSince.get(process);
+        return since != null && System.nanoTime() - since >= GRACE_NANOS;
+    }
+
+    private synchronized int takeTurn() {
+        nextToNudge = (nextToNudge + 1) % links.size();
+        return nextToNudge;
+    }
+
+    /** A nudge that finds no room is dropped: the next tick sends another. */
+    private synchronized void nudge(int process, long window) {
+        if (process != links.self()) {
+            Raw.putByte(message.address(), Id.NUDGE.tag());
+            Raw.putLong(message.address() + 1, window);
+            links.to(process).trySend(message.address(), NUDGE_BYTES);
+        }
+    }
+}

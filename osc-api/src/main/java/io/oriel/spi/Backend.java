@@ -1,0 +1,40 @@
+package io.oriel.spi;
+
+/** Moves bytes between processes, and knows nothing of windows. Any thread may call it. */
+public interface Backend extends AutoCloseable {
+    /** The longest message, in bytes. Every backend carries this many. */
+    int MAX_MESSAGE_BYTES = 8192;
+
+    /** Takes the messages that a backend has received. */
+    interface Receiver {
+        /** Handles one message, which is readable until this returns. Never waits for another message. */
+        void receive(int process, long address, int length);
+    }
+
+    /** Returns what another process needs to connect to this one. */
+    byte[] address();
+
+    /** Tells whether this backend can connect to the process with that address. */
+    boolean reaches(byte[] address);
+
+    /** Returns the link to a process, which may be this one. Called once for each, and never waits for that process. */
+    Link connect(int process, byte[] address);
+
+    /** Lets other processes reach a range of memory, which stays valid until the exposure is closed. */
+    Exposure expose(long address, long bytes);
+
+    /** Delivers some messages and completions without waiting, and returns how many. One thread calls it at a time. */
+    int progress(Receiver receiver);
+
+    /** Blocks the progress thread until {@link #progress} may have work, {@link #rouse} is called, or time is up. */
+    void sleep(long nanos);
+
+    /** Ends the current {@link #sleep}, or else the next. */
+    void rouse();
+
+    /** Announces that this process's program has finished with Oriel, so that its exit is no failure. */
+    void leave();
+
+    @Override
+    void close();
+}

@@ -1,0 +1,26 @@
+package io.oriel.spi;
+
+import io.oriel.Group;
+import io.oriel.engine.Core;
+import io.oriel.error.OrielException;
+
+/** One process's share of the machinery behind windows: its backends, and their progress threads. */
+public sealed interface Engine extends AutoCloseable permits Core {
+    /**
+     * Collective over all processes that will share any window: opens the transport that {@code ORIEL_TRANSPORT} names.
+     *
+     * @throws OrielException on every process, if any of them cannot start or runs another version of Oriel
+     */
+    static Engine start(Host world) {
+        Core core = Core.open(world);
+        core.progress().start();
+        return core;
+    }
+
+    /** Returns the processes of the host, from which the group of each {@link io.oriel.Team} is taken. */
+    Group group();
+
+    /** Closes the windows that are still open, serves them until their other ranks have closed them, and stops. */
+    @Override
+    void close();
+}

@@ -1,0 +1,10 @@
+package io.oriel.spi;
+
+/** Local memory that other processes can reach. */
+public interface Exposure extends AutoCloseable {
+    /** Returns what another process passes to {@link Link#open}. */
+    byte[] key();
+
+    @Override
+    void close();
+}

@@ -1,0 +1,34 @@
+package io.oriel.spi;
+
+/** A backend's way to one process. Any thread may call it. */
+public interface Link {
+    /** What has become of the process at the other end. */
+    enum State {
+        RUNNING,
+        /** Its program has finished with Oriel, but it still serves messages. */
+        LEFT,
+        /** It left, and then ended. */
+        EXITED,
+        /** It ended without leaving. */
+        DEAD
+    }
+
+    /**
+     * Sends a copy of a message. Messages arrive once, and in the order in which they were accepted.
+     *
+     * @return false if there is no room now: drive progress and try again
+     */
+    boolean trySend(long address, int length);
+
+    /**
+     * Makes sure that the messages sent so far are served even if the process is not polling. It is apart from sending
+     * because it can cost a system call, which a busy receiver makes needless.
+     */
+    void wake();
+
+    /** Returns the memory that the process exposed under a key. */
+    Region open(byte[] key);
+
+    /** Returns the state of the process. May cost a system call. */
+    State state();
+}

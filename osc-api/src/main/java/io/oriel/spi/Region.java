@@ -1,0 +1,32 @@
+package io.oriel.spi;
+
+import io.oriel.error.OrielException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Another process's exposed memory, and what the backend can do with it unaided. The engine sends whatever is left as
+ * messages, which that process serves. Any thread may call it.
+ */
+public interface Region {
+    /** Is told once that a transfer has ended: in the call that started it, or in {@link Backend#progress}. */
+    interface Completion {
+        /** The data is at its destination, unless there is a failure. */
+        void completed(@Nullable OrielException failure);
+    }
+
+    /** Returns where this process can load, store and use CPU atomics on the memory, or 0 if it cannot. */
+    long mappedAddress();
+
+    /** Returns the size from which a read or write beats messages; {@link Long#MAX_VALUE} if there are none. */
+    long directBytes();
+
+    /**
+     * Starts copying local memory, which stays valid until completion, into the region.
+     *
+     * @return false if it did not start: drive progress, consult {@link #directBytes} anew, and try again
+     */
+    boolean tryWrite(long from, long offset, long bytes, Completion completion);
+
+    /** Starts copying from the region into local memory; otherwise like {@link #tryWrite}. */
+    boolean tryRead(long to, long offset, long bytes, Completion completion);
+}

@@ -1,0 +1,19 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Windows: the API, the protocols behind it, and the SPI for backends and hosts. */
+@NullMarked
+module io.oriel.osc {
+    requires static org.jspecify;
+    requires transitive io.oriel.datatype;
+    requires transitive io.oriel.ops;
+
+    exports io.oriel;
+    exports io.oriel.spi;
+    exports io.oriel.engine to
+            io.oriel.runtime;
+    exports io.oriel.progress to
+            io.oriel.runtime;
+
+    uses io.oriel.spi.Allocator;
+    uses io.oriel.spi.BackendProvider;
+}

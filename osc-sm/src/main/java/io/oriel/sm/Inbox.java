@@ -1,0 +1,136 @@
+package io.oriel.sm;
+
+import io.oriel.memory.Raw;
+import io.oriel.spi.Backend;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * A process's ring of incoming messages, in its shareable memory. Any thread of any process on the node may send; one
+ * thread of the owner receives at a time. One ring a process, not one a pair, keeps memory and polling linear.
+ *
+ * <pre>
+ *    0  tail      messages claimed; senders advance it by compare-and-swap
+ *  128  head      messages consumed; senders cache it
+ *  256  doorbell  the futex on which the owner's progress thread sleeps
+ *  384  cookie    tells this ring from whatever else a wrong process id might lead to
+ *  392  left      set once the owner's program is done
+ *  512  cells     each: stamp (8), sender (4), length (4), message
+ * </pre>
+ *
+ * <p>A sender publishes a cell by storing its position plus one as the stamp, so the receiver never writes to a cell,
+ * and a short message travels in one cache line.
+ */
+final class Inbox {
+    private static final int CELLS = 128;
+    private static final long TAIL = 0;
+    private static final long HEAD = 128;
+    private static final long DOORBELL = 256;
+    private static final long COOKIE = 384;
+    private static final long LEFT = 392;
+    private static final long FIRST_CELL = 512;
+
+    private static final long SENDER = 8;
+    private static final long LENGTH = 12;
+    private static final long MESSAGE = 16;
+    private static final long CELL_BYTES = Backend.MAX_MESSAGE_BYTES + 128;
+
+    static final long BYTES = FIRST_CELL + CELLS * CELL_BYTES;
+
+    private static final int AWAKE = 0;
+    private static final int ASLEEP = 1;
+    private static final int RUNG = 2;
+
+    /** Bounds one poll, so that a waiter gets back to its own condition. */
+    private static final int MESSAGES_A_POLL = 16;
+
+    private final long base;
+
+    /** A head seen earlier. Racy among senders, and harmless: an old value only makes the ring look fuller. */
+    private final AtomicLong knownHead = new AtomicLong();
+
+    Inbox(long base) {
+        this.base = base;
+    }
+
+    boolean trySend(int sender, long address, int length) {
+        long position = Raw.getLongVolatile(base + TAIL);
+        while (true) {
+            if (position - knownHead.getAcquire() >= CELLS) {
+                long head = Raw.getLongVolatile(base + HEAD);
+                if (position - head >= CELLS) {
+                    return false;
+                }
+                knownHead.setRelease(head);
+            }
+            long seen = Raw.compareAndExchangeLong(base + TAIL, position, position + 1);
+            if (seen == position) {
+                break;
+            }
+            position = seen;
+        }
+        long cell = cell(position);
+        Raw.copy(address, cell + MESSAGE, length);
+        Raw.putInt(cell + SENDER, sender);
+        Raw.putInt(cell + LENGTH, length);
+        Raw.putLongRelease(cell, position + 1);
+        return true;
+    }
+
+    int receive(Backend.Receiver receiver) {
+        long head = Raw.getLong(base + HEAD);
+        int received = 0;
+        while (received < MESSAGES_A_POLL && Raw.getLongVolatile(cell(head)) == head + 1) {
+            long cell = cell(head);
+            try {
+                receiver.receive(Raw.getInt(cell + SENDER), cell + MESSAGE, Raw.getInt(cell + LENGTH));
+            } finally {
+                Raw.putLongRelease(base + HEAD, ++head);
+            }
+            received++;
+        }
+        return received;
+    }
+
+    boolean isEmpty() {
+        return Raw.getLongVolatile(base + HEAD) == Raw.getLongVolatile(base + TAIL);
+    }
+
+    /** Sleeps unless there are messages. A sender claims its cell before it rings, so one of the two sees the other. */
+    void sleep(long nanos) {
+        if (Raw.compareAndSetInt(base + DOORBELL, AWAKE, ASLEEP) && isEmpty()) {
+            Libc.futexWait(base + DOORBELL, ASLEEP, nanos);
+        }
+        Raw.putIntVolatile(base + DOORBELL, AWAKE);
+    }
+
+    /** Ends the current sleep, or else the next. */
+    void ring() {
+        int state;
+        do {
+            state = Raw.getIntVolatile(base + DOORBELL);
+        } while (state != RUNG && !Raw.compareAndSetInt(base + DOORBELL, state, RUNG));
+        if (state == ASLEEP) {
+            Libc.futexWake(base + DOORBELL);
+        }
+    }
+
+    long cookie() {
+        return Raw.getLongVolatile(base + COOKIE);
+    }
+
+    void setCookie(long cookie) {
+        Raw.putLongRelease(base + COOKIE, cookie);
+    }
+
+    boolean hasLeft() {
+        return Raw.getIntVolatile(base + LEFT) != 0;
+    }
+
+    void leave() {
+        Raw.putIntVolatile(base + LEFT, 1);
+    }
+
+    private long cell(long position) {
+        return base + FIRST_CELL + (position & (CELLS - 1)) * CELL_BYTES;
+    }
+}

@@ -1,0 +1,16 @@
+package io.oriel.sm;
+
+import io.oriel.spi.Allocator;
+
+/** Hands out the {@link SharedHeap}'s memory. */
+public final class NodeAllocator implements Allocator {
+    @Override
+    public long allocate(long bytes, long alignment) {
+        return SharedHeap.get().allocate(bytes, alignment);
+    }
+
+    @Override
+    public void free(long address, long bytes) {
+        SharedHeap.get().free(address, bytes);
+    }
+}

@@ -1,0 +1,114 @@
+package io.oriel.sm;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.spi.Link;
+import io.oriel.spi.Region;
+import java.lang.System.Logger.Level;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** The way to one process of this node: its inbox, its shareable memory, and the kernel's copy for the rest. */
+final class NodeLink implements Link {
+    /** Below this, two copies through the ring beat the system call and its pinning of pages. */
+    private static final long CROSS_MEMORY_BYTES = 16 << 10;
+
+    private final int self;
+    private final Inbox inbox;
+    private final int pid;
+
+    /** Null on the link to this process itself. */
+    private final @Nullable PeerHeap heap;
+
+    private volatile boolean copyForbidden;
+
+    NodeLink(int self, Inbox inbox, int pid, @Nullable PeerHeap heap) {
+        this.self = self;
+        this.inbox = inbox;
+        this.pid = pid;
+        this.heap = heap;
+    }
+
+    @Override
+    public boolean trySend(long address, int length) {
+        return inbox.trySend(self, address, length);
+    }
+
+    @Override
+    public void wake() {
+        if (!inbox.isEmpty()) {
+            inbox.ring();
+        }
+    }
+
+    @Override
+    public Region open(byte[] key) {
+        ByteBuffer fields = ByteBuffer.wrap(key);
+        long remote = fields.getLong();
+        if (heap == null) {
+            return new NodeRegion(remote, remote);
+        }
+        return new NodeRegion(remote, fields.hasRemaining() ? heap.address(Place.read(fields)) : 0);
+    }
+
+    @Override
+    public State state() {
+        // In this order: a process leaves before it ends.
+        boolean ended = heap != null && heap.isOrphaned();
+        if (inbox.hasLeft()) {
+            return ended ? State.EXITED : State.LEFT;
+        }
+        return ended ? State.DEAD : State.RUNNING;
+    }
+
+    private boolean copy(boolean write, long local, long remote, long bytes, Region.Completion completion) {
+        for (long done = 0; done < bytes; ) {
+            long copied = Libc.copyAcross(write, pid, local + done, remote + done, bytes - done);
+            if (copied == -Libc.EPERM || copied == -Libc.ENOSYS) {
+                copyForbidden = true;
+                System.getLogger("io.oriel")
+                        .log(Level.DEBUG, "cross-memory copy with process {0} is forbidden; using messages", pid);
+                return false;
+            }
+            if (copied < 0) {
+                completion.completed(new OrielException(
+                        state() == State.RUNNING ? ErrorClass.OTHER : ErrorClass.PROC_FAILED,
+                        "cannot copy " + (write ? "to" : "from") + " process " + pid + ": " + Libc.describe(copied)));
+                return true;
+            }
+            done += copied;
+        }
+        completion.completed(null);
+        return true;
+    }
+
+    private final class NodeRegion implements Region {
+        private final long remote;
+        private final long mapped;
+
+        NodeRegion(long remote, long mapped) {
+            this.remote = remote;
+            this.mapped = mapped;
+        }
+
+        @Override
+        public long mappedAddress() {
+            return mapped;
+        }
+
+        @Override
+        public long directBytes() {
+            return copyForbidden ? Long.MAX_VALUE : CROSS_MEMORY_BYTES;
+        }
+
+        @Override
+        public boolean tryWrite(long from, long offset, long bytes, Completion completion) {
+            return copy(true, from, remote + offset, bytes, completion);
+        }
+
+        @Override
+        public boolean tryRead(long to, long offset, long bytes, Completion completion) {
+            return copy(false, to, remote + offset, bytes, completion);
+        }
+    }
+}

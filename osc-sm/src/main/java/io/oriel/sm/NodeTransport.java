@@ -1,0 +1,34 @@
+package io.oriel.sm;
+
+import io.oriel.spi.Backend;
+import io.oriel.spi.BackendProvider;
+import java.lang.foreign.Arena;
+
+/** The transport {@code sm}. */
+public final class NodeTransport implements BackendProvider {
+    @Override
+    public String name() {
+        return "sm";
+    }
+
+    @Override
+    public String describe() {
+        int file = Libc.createMemoryFile("oriel");
+        if (file < 0) {
+            return "unavailable, because memfd_create fails: " + Libc.describe(file);
+        }
+        Libc.close(file);
+        try (Arena arena = Arena.ofConfined()) {
+            long word = arena.allocate(2).address();
+            long copied = Libc.copyAcross(false, Libc.pid(), word, word + 1, 1);
+            return copied < 0
+                    ? "mapped memory and messages; cross-memory copy is forbidden: " + Libc.describe(copied)
+                    : "mapped memory, messages, and cross-memory copy between ranks that may trace each other";
+        }
+    }
+
+    @Override
+    public Backend open(int process) {
+        return new NodeBackend(process);
+    }
+}

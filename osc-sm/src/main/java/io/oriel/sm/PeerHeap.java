@@ -1,0 +1,53 @@
+package io.oriel.sm;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import java.util.HashMap;
+import java.util.Map;
+
+/** The {@link SharedHeap} of another process, mapped chunk by chunk as it is needed. Any thread may call it. */
+final class PeerHeap implements AutoCloseable {
+    private record Mapping(long address, long bytes) {}
+
+    private final int file;
+    private final Map<Long, Mapping> chunks = new HashMap<>();
+    private boolean closed;
+
+    PeerHeap(int process, int pid, int fileThere) {
+        String path = "/proc/" + pid + "/fd/" + fileThere;
+        file = Libc.open(path);
+        if (file < 0) {
+            throw new OrielException(
+                    ErrorClass.OTHER,
+                    "cannot open the memory of rank %d as %s: %s. Ranks on one node need the same user and PID namespace"
+                            .formatted(process, path, Libc.describe(file)));
+        }
+    }
+
+    synchronized long address(Place place) {
+        if (closed) {
+            throw new OrielException(ErrorClass.OTHER, "the job is closed");
+        }
+        Mapping chunk = chunks.get(place.chunkOffset());
+        if (chunk == null) {
+            long address = Libc.map(file, place.chunkOffset(), place.chunkBytes());
+            chunk = new Mapping(SharedHeap.check(address, "cannot map another rank's memory"), place.chunkBytes());
+            chunks.put(place.chunkOffset(), chunk);
+        }
+        return chunk.address() + place.offset();
+    }
+
+    /** Tells whether the owner has ended. Unlike its process id, its lock is not fooled by a zombie or by reuse. */
+    synchronized boolean isOrphaned() {
+        return closed || Libc.tryLock(file, false);
+    }
+
+    @Override
+    public synchronized void close() {
+        if (!closed) {
+            closed = true;
+            chunks.values().forEach(chunk -> Libc.blank(chunk.address(), chunk.bytes()));
+            Libc.close(file);
+        }
+    }
+}

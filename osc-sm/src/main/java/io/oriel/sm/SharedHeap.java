@@ -1,0 +1,149 @@
+package io.oriel.sm;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.Raw;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The process's shareable memory: one anonymous file, which peers open through {@code /proc} and which vanishes with
+ * the last process that has it. Any thread may call it.
+ *
+ * <p>The file is mapped in chunks that double in size and are never unmapped. So descriptors and mappings stay few
+ * however many windows come and go, and no stale address can crash a JVM. Freed pages go back to the system, and free
+ * memory is always zero. The process holds a lock on the file, by which its peers see that it lives.
+ */
+final class SharedHeap {
+    /** Blocks do not share a cache line. */
+    private static final long GRANULE = 64;
+
+    /** A multiple of every page size. */
+    private static final long PAGE = 64 << 10;
+
+    private static final long FIRST_CHUNK = 64L << 20;
+    private static final long SMALLEST_HOLE = 2 * PAGE;
+
+    /** Pages are taken in steps, with a look at what is left before each, since other ranks take theirs meanwhile. */
+    private static final long COMMIT_STEP = 32L << 20;
+
+    private static final long LARGEST_BLOCK = 1L << 46;
+
+    private static @Nullable SharedHeap instance;
+
+    private record Chunk(long address, long fileOffset, long bytes) {
+        long fileOffsetOf(long inside) {
+            return fileOffset + inside - address;
+        }
+    }
+
+    private final int file;
+    private final NavigableMap<Long, Chunk> chunks = new TreeMap<>();
+    private final FreeRanges free = new FreeRanges();
+    private long fileBytes;
+    private long committedUnchecked;
+
+    private SharedHeap() {
+        file = (int) check(Libc.createMemoryFile("oriel"), "cannot create a memory file");
+        if (!Libc.tryLock(file, true)) {
+            throw new OrielException(ErrorClass.OTHER, "cannot lock this process's memory file");
+        }
+    }
+
+    static synchronized SharedHeap get() {
+        if (instance == null) {
+            instance = new SharedHeap();
+        }
+        return instance;
+    }
+
+    int file() {
+        return file;
+    }
+
+    synchronized long allocate(long bytes, long alignment) {
+        if (bytes > LARGEST_BLOCK || alignment > LARGEST_BLOCK) {
+            throw new OrielException(
+                    ErrorClass.NO_MEM, "cannot allocate " + bytes + " bytes: the limit is " + LARGEST_BLOCK);
+        }
+        long size = blockSize(bytes);
+        long aligned = Math.max(alignment, size >= SMALLEST_HOLE ? PAGE : GRANULE);
+        if (size >= COMMIT_STEP) {
+            Headroom.require(size);
+        }
+        long address = free.take(size, aligned);
+        if (address == 0) {
+            grow(size + aligned);
+            address = free.take(size, aligned);
+        }
+        try {
+            commit(chunkAt(address).fileOffsetOf(address), size);
+        } catch (OrielException e) {
+            // Zeroing would touch pages that could not be had.
+            Libc.punchHole(file, chunkAt(address).fileOffsetOf(address), size);
+            free.give(address, size);
+            throw e;
+        }
+        return address;
+    }
+
+    synchronized void free(long address, long bytes) {
+        long size = blockSize(bytes);
+        if (size < SMALLEST_HOLE || Libc.punchHole(file, chunkAt(address).fileOffsetOf(address), size) < 0) {
+            Raw.zero(address, size);
+        }
+        free.give(address, size);
+    }
+
+    /** Returns where a range lies in the file, or null if it is not this heap's memory. */
+    synchronized @Nullable Place locate(long address, long bytes) {
+        var entry = chunks.floorEntry(address);
+        if (entry == null) {
+            return null;
+        }
+        Chunk chunk = entry.getValue();
+        long offset = address - chunk.address();
+        return offset < chunk.bytes() && bytes <= chunk.bytes() - offset
+                ? new Place(chunk.fileOffset(), chunk.bytes(), offset)
+                : null;
+    }
+
+    private static long blockSize(long bytes) {
+        return FreeRanges.alignUp(Math.max(bytes, 1), GRANULE);
+    }
+
+    private Chunk chunkAt(long address) {
+        return Objects.requireNonNull(chunks.floorEntry(address)).getValue();
+    }
+
+    private void grow(long atLeast) {
+        long bytes = FreeRanges.alignUp(Math.max(atLeast + GRANULE, Math.max(FIRST_CHUNK, fileBytes)), PAGE);
+        check(Libc.resize(file, fileBytes + bytes), "cannot grow the memory file");
+        long address = check(Libc.map(file, fileBytes, bytes), "cannot map more of the memory file");
+        chunks.put(address, new Chunk(address, fileBytes, bytes));
+        fileBytes += bytes;
+        // The last granule stays out, or free ranges would merge across chunks that happen to be neighbours.
+        free.give(address, bytes - GRANULE);
+    }
+
+    private void commit(long offset, long bytes) {
+        for (long done = 0; done < bytes; done += COMMIT_STEP) {
+            long step = Math.min(COMMIT_STEP, bytes - done);
+            committedUnchecked += step;
+            if (committedUnchecked >= COMMIT_STEP) {
+                Headroom.require(bytes - done);
+                committedUnchecked = 0;
+            }
+            check(Libc.commit(file, offset + done, step), "cannot get pages for the memory file");
+        }
+    }
+
+    static long check(long result, String failure) {
+        if (result < 0) {
+            throw new OrielException(ErrorClass.NO_MEM, failure + ": " + Libc.describe(result));
+        }
+        return result;
+    }
+}
