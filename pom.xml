@@ -185,5 +185,25 @@
         </plugins>
       </build>
     </profile>
+    <!-- The build of bin/oriel. It keeps out of the target folders, so that it can run beside any other build. -->
+    <profile>
+      <id>command</id>
+      <activation>
+        <property>
+          <name>oriel.work</name>
+        </property>
+      </activation>
+      <build>
+        <directory>${oriel.work}/${project.artifactId}</directory>
+        <plugins>
+          <plugin>
+            <artifactId>maven-jar-plugin</artifactId>
+            <configuration>
+              <outputDirectory>${oriel.work}/lib</outputDirectory>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>

@@ -1,0 +1,25 @@
+package io.oriel.runtime.cli;
+
+import io.oriel.ops.kernel.Kernels;
+import picocli.CommandLine.Command;
+
+/** {@code oriel info}. */
+@Command(name = "info", description = "Prints versions, the vector width, and the transports that this machine has.")
+final class InfoCommand implements Runnable {
+    @Override
+    public void run() {
+        row("Oriel", Installation.version());
+        row("JDK", Runtime.version() + " (" + property("java.vendor") + ") in " + property("java.home"));
+        row("System", property("os.name") + " " + property("os.version") + " " + property("os.arch"));
+        row("CPUs", Integer.toString(Runtime.getRuntime().availableProcessors()));
+        row("Kernels", Kernels.description());
+    }
+
+    private static String property(String name) {
+        return System.getProperty(name, "unknown");
+    }
+
+    private static void row(String label, String value) {
+        System.out.printf("%-11s %s%n", label, value);
+    }
+}

@@ -1,0 +1,87 @@
+package io.oriel.runtime.launch;
+
+import java.lang.module.ModuleFinder;
+import java.lang.module.ModuleReference;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+
+/** The command that starts a rank: this JDK's {@code java}, Oriel's flags and jars, and the user's arguments. */
+public final class RankJvm {
+    /** The variables from which a JVM takes further options. */
+    public static final List<String> OPTION_VARIABLES =
+            List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
+
+    /** They come before the user's options, which therefore win. */
+    private static final List<String> FLAGS =
+            List.of("--enable-native-access=ALL-UNNAMED", "--add-modules=jdk.incubator.vector");
+
+    /** A rank usually has one core, on which a collector's own threads would compete with the other ranks. */
+    private static final String COLLECTOR = "-XX:+UseSerialGC";
+
+    /** The JVM's counter file slows start-up, and is left behind when a rank is killed. */
+    private static final String NO_COUNTER_FILE = "-XX:-UsePerfData";
+
+    private static final List<String> COLLECTOR_FLAGS =
+            List.of("UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC", "UseEpsilonGC");
+
+    private RankJvm() {}
+
+    /**
+     * Returns the whole command.
+     *
+     * @param jars Oriel's jars, which go on the class path if the program uses only that, else on the module path
+     * @param environment the variables that the JVM will see
+     */
+    public static List<String> command(JavaArguments user, List<String> jars, Map<String, String> environment) {
+        var command = new ArrayList<String>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(FLAGS);
+        command.addAll(tuning(user, environment));
+        command.addAll(user.options());
+        String oriel = String.join(":", jars);
+        if (user.usesClassPathOnly()) {
+            command.addAll(List.of("-cp", jars.isEmpty() ? user.classPath() : user.classPath() + ":" + oriel));
+        } else {
+            String modules = moduleNames(jars);
+            command.addAll(List.of("-cp", user.classPath()));
+            command.addAll(List.of("-p", user.modulePath() == null ? oriel : user.modulePath() + ":" + oriel));
+            command.addAll(List.of("--add-modules=" + modules, "--enable-native-access=" + modules));
+        }
+        command.addAll(user.program());
+        return command;
+    }
+
+    /** Leaves out what the user has decided: two collectors are an error, and a variable's options come too early. */
+    private static List<String> tuning(JavaArguments user, Map<String, String> environment) {
+        var options = new ArrayList<>(user.options());
+        for (String variable : OPTION_VARIABLES) {
+            options.addAll(ArgumentFile.split(environment.getOrDefault(variable, "")));
+        }
+        var tuning = new ArrayList<>(List.of(COLLECTOR, NO_COUNTER_FILE));
+        for (String option : options) {
+            if (option.startsWith("@") || option.startsWith("-XX:Flags=") || option.startsWith("-XX:VMOptionsFile=")) {
+                return List.of();
+            }
+            String flag = option.startsWith("-XX:+") || option.startsWith("-XX:-") ? option.substring(5) : "";
+            if (COLLECTOR_FLAGS.contains(flag) || flag.equals("AggressiveHeap")) {
+                tuning.remove(COLLECTOR);
+            } else if (flag.equals("UsePerfData")) {
+                tuning.remove(NO_COUNTER_FILE);
+            }
+        }
+        return tuning;
+    }
+
+    private static String moduleNames(List<String> jars) {
+        var names = new TreeSet<String>();
+        for (String jar : jars) {
+            for (ModuleReference module : ModuleFinder.of(Path.of(jar)).findAll()) {
+                names.add(module.descriptor().name());
+            }
+        }
+        return String.join(",", names);
+    }
+}
