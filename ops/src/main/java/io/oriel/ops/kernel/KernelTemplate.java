@@ -1,36 +1,45 @@
 package io.oriel.ops.kernel;
 
+import static io.oriel.ops.kernel.Arithmetic.asDouble;
+import static io.oriel.ops.kernel.Arithmetic.asFloat;
+import static io.oriel.ops.kernel.Arithmetic.doubleBits;
+import static io.oriel.ops.kernel.Arithmetic.floatBits;
+
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Basic.Kind;
 import io.oriel.memory.Raw;
 import io.oriel.memory.Templates;
 import io.oriel.ops.Op;
 import java.lang.invoke.MethodHandles;
+import java.util.function.LongBinaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The {@link Templates template} of every kernel: the scalar definition of each operation, and the choice of loop. The
- * JIT folds each test of a constant away, which it would not do for a switch on an enum.
+ * The {@link Templates template} of every kernel: the choice of loop, and the scalar loops.
+ *
+ * <p>The methods between a loop and a scalar's bits stay within 35 bytes of bytecode, which the JIT inlines whatever
+ * their profile. {@link Raw#getBits} is longer, and a loop that is left calling it is six times slower.
  */
 final class KernelTemplate extends Kernel {
     private static final Cell CELL = Templates.constant(MethodHandles.lookup(), Cell.class);
+    private static final LongBinaryOperator ARITHMETIC = Arithmetic.of(CELL);
     private static final Op OP = CELL.op();
-    private static final Kind KIND = CELL.type().kind();
     private static final int SPAN = CELL.type().span();
     private static final int WIDTH = CELL.width();
     private static final boolean FLOATING = CELL.isFloating();
     private static final boolean SCALAR = CELL.type().isScalar();
+    private static final boolean PAIR = CELL.type().kind() == Kind.PAIR;
     private static final boolean COPIES = OP == Op.REPLACE && CELL.type() != Basic.SHORT_INT;
     private static final boolean VECTORIZED = CELL.isLanewise() && Vectors.AVAILABLE;
 
     /** Where a pair's index is. */
     private static final int INDEX = SPAN - Integer.BYTES;
 
-    /** Flipping this bit gives sign-extended unsigned numbers the order of signed ones. */
-    private static final long ORDER_BIT = KIND == Kind.UNSIGNED ? Long.MIN_VALUE : 0;
-
     /** The shortest block for a vector loop or a bulk copy. No vector is wider. */
     private static final int LONG_BLOCK_BYTES = 256;
+
+    /** Changes no address, but shows the JIT that it lies within {@link Raw#ALL}. */
+    private static final long ADDRESS_BITS = (1L << 62) - 1;
 
     /** Made by the first long block. Threads may race to do so: the loops have no state. */
     private @Nullable Vectors vectors;
@@ -51,7 +60,8 @@ final class KernelTemplate extends Kernel {
 
     @Override
     public long combine(long current, long operand) {
-        return number(current, operand);
+        int unused = Long.SIZE - Byte.SIZE * WIDTH;
+        return ARITHMETIC.applyAsLong(current, operand) << unused >> unused;
     }
 
     @Override
@@ -59,7 +69,7 @@ final class KernelTemplate extends Kernel {
         long done = 0;
         if (VECTORIZED && count >= LONG_BLOCK_BYTES / SPAN) {
             Vectors loops = vectors();
-            done = count * SPAN & -loops.vectorBytes();
+            done = (count * SPAN) & -loops.vectorBytes();
             loops.broadcast(get(operand), to, done);
         }
         elements(operand, 0, to + done, SPAN, count - done / SPAN);
@@ -75,7 +85,7 @@ final class KernelTemplate extends Kernel {
         }
     }
 
-    /** Scalars lead up to a vector boundary of the destination, since a store across two cache lines costs double. */
+    /** Scalars lead up to a vector boundary of the destination, so that no store straddles two cache lines. */
     private void vectorBlock(long from, long to, long bytes) {
         Vectors loops = vectors();
         long head = -to & (loops.vectorBytes() - 1) & -SPAN;
@@ -94,135 +104,107 @@ final class KernelTemplate extends Kernel {
         return loops;
     }
 
+    /** The mask also keeps this from being a counted loop, whose set-up would cost more than a short run does. */
     private static void run(long from, long to, long bytes) {
-        for (long at = 0; at < bytes; at += SPAN) {
-            element(from + at, to + at);
+        for (long end = to + bytes; (to & ADDRESS_BITS) < end; from += SPAN, to += SPAN) {
+            element(from & ADDRESS_BITS, to & ADDRESS_BITS);
         }
     }
 
     private static void elements(long from, long fromStride, long to, long toStride, long count) {
-        for (long i = 0; i < count; i++) {
+        for (long i = 0; i < count; i++, from += fromStride, to += toStride) {
             element(from, to);
-            from += fromStride;
-            to += toStride;
         }
     }
 
     private static void element(long from, long to) {
         if (SCALAR) {
             update(from, to);
-        } else if (KIND == Kind.PAIR) {
+        } else if (PAIR) {
             updatePair(from, to);
-        } else if (OP == Op.PROD) {
-            multiplyComplex(from, to);
         } else {
-            update(from, to);
-            update(from + WIDTH, to + WIDTH);
+            updateComplex(from, to);
         }
     }
 
     private static void update(long from, long to) {
-        put(to, number(get(to), get(from)));
+        put(to, ARITHMETIC.applyAsLong(get(to), get(from)));
     }
 
-    private static long number(long current, long operand) {
-        if (OP == Op.REPLACE || OP == Op.NO_OP) {
-            return OP == Op.REPLACE ? operand : current;
+    private static void updateComplex(long from, long to) {
+        if (OP != Op.PROD) {
+            update(from, to);
+            update(from + WIDTH, to + WIDTH);
+            return;
         }
-        if (FLOATING) {
-            return WIDTH == Float.BYTES
-                    ? Float.floatToRawIntBits(floats(asFloat(current), asFloat(operand)))
-                    : Double.doubleToRawLongBits(doubles(asDouble(current), asDouble(operand)));
-        }
-        int unused = Long.SIZE - Byte.SIZE * WIDTH;
-        return integers(current, operand) << unused >> unused;
-    }
-
-    private static long integers(long a, long b) {
-        if (OP == Op.SUM || OP == Op.PROD) {
-            return OP == Op.SUM ? a + b : a * b;
-        }
-        if (OP == Op.MIN) {
-            return Math.min(a ^ ORDER_BIT, b ^ ORDER_BIT) ^ ORDER_BIT;
-        }
-        if (OP == Op.MAX) {
-            return Math.max(a ^ ORDER_BIT, b ^ ORDER_BIT) ^ ORDER_BIT;
-        }
-        if (OP == Op.BAND || OP == Op.BOR || OP == Op.BXOR) {
-            return OP == Op.BAND ? a & b : OP == Op.BOR ? a | b : a ^ b;
-        }
-        return OP == Op.LAND ? truth(a) & truth(b) : OP == Op.LOR ? truth(a | b) : truth(a) ^ truth(b);
-    }
-
-    /** Returns 0 for zero and 1 for the rest, without a branch that random data would mispredict. */
-    private static long truth(long value) {
-        return (value | -value) >>> (Long.SIZE - 1);
-    }
-
-    private static float floats(float a, float b) {
-        return OP == Op.SUM ? a + b : OP == Op.PROD ? a * b : OP == Op.MIN ? Math.min(a, b) : Math.max(a, b);
-    }
-
-    private static double doubles(double a, double b) {
-        return OP == Op.SUM ? a + b : OP == Op.PROD ? a * b : OP == Op.MIN ? Math.min(a, b) : Math.max(a, b);
-    }
-
-    /** (a + bi)(c + di) = (ac - bd) + (ad + bc)i, with each step rounded to the parts' own precision. */
-    private static void multiplyComplex(long from, long to) {
         long a = get(to);
         long b = get(to + WIDTH);
         long c = get(from);
         long d = get(from + WIDTH);
-        put(to, round(value(number(a, c)) - value(number(b, d))));
-        put(to + WIDTH, round(value(number(a, d)) + value(number(b, c))));
+        put(to, minus(ARITHMETIC.applyAsLong(a, c), ARITHMETIC.applyAsLong(b, d)));
+        put(to + WIDTH, plus(ARITHMETIC.applyAsLong(a, d), ARITHMETIC.applyAsLong(b, c)));
+    }
+
+    private static long plus(long a, long b) {
+        return WIDTH == Float.BYTES ? floatBits(asFloat(a) + asFloat(b)) : doubleBits(asDouble(a) + asDouble(b));
+    }
+
+    private static long minus(long a, long b) {
+        return WIDTH == Float.BYTES ? floatBits(asFloat(a) - asFloat(b)) : doubleBits(asDouble(a) - asDouble(b));
     }
 
     private static void updatePair(long from, long to) {
-        long value = get(from);
         int index = Raw.getInt(from + INDEX);
-        if (OP != Op.REPLACE) {
-            int rank = rank(value, get(to));
-            if (rank < 0 || (rank == 0 && index >= Raw.getInt(to + INDEX))) {
-                return;
-            }
+        int preference = OP == Op.REPLACE ? 1 : preference(get(from), get(to));
+        if (preference > 0 || (preference == 0 && index < Raw.getInt(to + INDEX))) {
+            update(from, to);
+            Raw.putInt(to + INDEX, index);
         }
-        put(to, value);
-        Raw.putInt(to + INDEX, index);
     }
 
     /** Returns a positive number if MINLOC or MAXLOC prefers the first value, a negative one if the second, or 0. */
-    private static int rank(long first, long second) {
+    private static int preference(long first, long second) {
         int direction = OP == Op.MAXLOC ? 1 : -1;
         if (!FLOATING) {
             return direction * Long.compare(first, second);
         }
-        double a = value(first);
-        double b = value(second);
+        double a = WIDTH == Float.BYTES ? asFloat(first) : asDouble(first);
+        double b = WIDTH == Float.BYTES ? asFloat(second) : asDouble(second);
         return a > b ? direction : a < b ? -direction : Boolean.compare(Double.isNaN(a), Double.isNaN(b));
     }
 
-    private static double value(long bits) {
-        return WIDTH == Float.BYTES ? asFloat(bits) : asDouble(bits);
-    }
-
-    /** A sum of floats that is taken as a double and rounded again equals their float sum. */
-    private static long round(double value) {
-        return WIDTH == Float.BYTES ? Float.floatToRawIntBits((float) value) : Double.doubleToRawLongBits(value);
-    }
-
-    private static float asFloat(long bits) {
-        return Float.intBitsToFloat((int) bits);
-    }
-
-    private static double asDouble(long bits) {
-        return Double.longBitsToDouble(bits);
-    }
-
     private static long get(long address) {
-        return Raw.getBits(address, WIDTH);
+        if (WIDTH < Integer.BYTES) {
+            return getNarrow(address);
+        }
+        return WIDTH == Integer.BYTES ? Raw.getInt(address) : Raw.getLong(address);
+    }
+
+    private static long getNarrow(long address) {
+        return WIDTH == Short.BYTES ? Raw.getShort(address) : Raw.getByte(address);
     }
 
     private static void put(long address, long bits) {
-        Raw.putBits(address, WIDTH, bits);
+        if (WIDTH < Integer.BYTES) {
+            putNarrow(address, bits);
+        } else {
+            putWide(address, bits);
+        }
+    }
+
+    private static void putNarrow(long address, long bits) {
+        if (WIDTH == Short.BYTES) {
+            Raw.putShort(address, (short) bits);
+        } else {
+            Raw.putByte(address, (byte) bits);
+        }
+    }
+
+    private static void putWide(long address, long bits) {
+        if (WIDTH == Integer.BYTES) {
+            Raw.putInt(address, (int) bits);
+        } else {
+            Raw.putLong(address, bits);
+        }
     }
 }

@@ -10,7 +10,7 @@ import jdk.incubator.vector.VectorOperators;
 import jdk.incubator.vector.VectorShape;
 import jdk.incubator.vector.VectorSpecies;
 
-/** The {@link Templates template} of every vector loop. Results equal those of {@link KernelTemplate#combine}. */
+/** The {@link Templates template} of every vector loop. Results equal those of {@link Arithmetic}. */
 final class VectorsTemplate extends Vectors {
     private static final Cell CELL = Templates.constant(MethodHandles.lookup(), Cell.class);
     private static final boolean FLOATING = CELL.isFloating();
@@ -21,8 +21,6 @@ final class VectorsTemplate extends Vectors {
     private static final int VECTOR_BYTES = SPECIES.vectorByteSize();
     private static final ByteOrder ORDER = ByteOrder.nativeOrder();
 
-    private static final int CHUNK_BYTES = 4096;
-
     @Override
     int vectorBytes() {
         return VECTOR_BYTES;
@@ -30,29 +28,29 @@ final class VectorsTemplate extends Vectors {
 
     @Override
     void apply(long from, long to, long bytes) {
-        for (long done = 0; done < bytes; done += CHUNK_BYTES) {
-            applyChunk(from + done, to + done, (int) Math.min(bytes - done, CHUNK_BYTES));
+        // The JIT unrolls this shape and hoists its bounds checks; chunks and unrolling by hand measure slower.
+        for (long at = 0; at < bytes; at += VECTOR_BYTES) {
+            applyStep(from + at, to + at);
         }
     }
 
     @Override
     void broadcast(long operand, long to, long bytes) {
-        for (long done = 0; done < bytes; done += CHUNK_BYTES) {
-            broadcastChunk(operand, to + done, (int) Math.min(bytes - done, CHUNK_BYTES));
+        for (long at = 0; at < bytes; at += VECTOR_BYTES) {
+            broadcastStep(operand, to + at);
         }
     }
 
-    private static void applyChunk(long from, long to, int bytes) {
-        for (int i = 0; i < bytes; i += VECTOR_BYTES) {
-            update(to + i, load(from + i));
-        }
+    /**
+     * Vectors are slow heap objects until they are compiled. A step keeps them to itself and is called once a vector,
+     * so it is compiled long before its loop.
+     */
+    private static void applyStep(long from, long to) {
+        update(to, load(from));
     }
 
-    private static void broadcastChunk(long operand, long to, int bytes) {
-        Vector<Object> operands = BITS.broadcast(operand).reinterpretShape(SPECIES, 0);
-        for (int i = 0; i < bytes; i += VECTOR_BYTES) {
-            update(to + i, operands);
-        }
+    private static void broadcastStep(long operand, long to) {
+        update(to, BITS.broadcast(operand).reinterpretShape(SPECIES, 0));
     }
 
     private static void update(long to, Vector<Object> operands) {
