@@ -1,0 +1,115 @@
+package io.oriel.ops.kernel;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import io.oriel.datatype.layout.Basic;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.Raw;
+import io.oriel.ops.Op;
+import java.lang.foreign.Arena;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+@Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+class AtomicsTest {
+    private static final long GUARD = 0x5a5a5a5a5a5a5a5aL;
+    private static final int ROUNDS = 200_000;
+
+    @AutoClose
+    private final Arena arena = Arena.ofShared();
+
+    private final long word = arena.allocate(32, 8).fill((byte) GUARD).address() + 8;
+    private final SplittableRandom random = new SplittableRandom(2);
+
+    static Stream<Basic> words() {
+        return Stream.of(Basic.INT, Basic.UINT32, Basic.LONG, Basic.UINT64);
+    }
+
+    static Stream<Cell> wordCells() {
+        return Model.cells().filter(cell -> cell.type().isWord());
+    }
+
+    @ParameterizedTest
+    @MethodSource("wordCells")
+    void fetchesTheOldValueAndLeavesTheModels(Cell cell) {
+        Basic type = cell.type();
+        for (int i = 0; i < 500; i++) {
+            long current = Model.randomBits(type, random);
+            long operand = Model.randomBits(type, random);
+            Raw.putBits(word, type.span(), current);
+            assertEquals(current, Atomics.fetchAndOp(type, cell.op(), word, withNoise(type, operand)));
+            assertHolds(type, Model.combine(type, cell.op(), current, operand));
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("words")
+    void swapsExactlyWhenItMatches(Basic type) {
+        for (int i = 0; i < 500; i++) {
+            long current = Model.randomBits(type, random);
+            long expected = random.nextBoolean() ? current : Model.randomBits(type, random);
+            long value = Model.randomBits(type, random);
+            Raw.putBits(word, type.span(), current);
+            assertEquals(
+                    current, Atomics.compareAndSwap(type, word, withNoise(type, expected), withNoise(type, value)));
+            assertHolds(type, expected == current ? value : current);
+        }
+    }
+
+    @Test
+    void refusesPairOperations() {
+        OrielException refusal =
+                assertThrows(OrielException.class, () -> Atomics.fetchAndOp(Basic.LONG, Op.MINLOC, word, 1));
+        assertEquals(ErrorClass.OP, refusal.errorClass());
+        assertHolds(Basic.LONG, GUARD);
+    }
+
+    /** Each thread reports by how much it changed the word, so a lost update shows in the total. */
+    @ParameterizedTest
+    @MethodSource("words")
+    void racingOperationsLoseNothing(Basic type) throws Exception {
+        Raw.putBits(word, type.span(), 0);
+        List<Callable<Long>> racers = Stream.of(Op.SUM, Op.REPLACE, Op.BXOR, Op.MAX)
+                .<Callable<Long>>map(op -> () -> race(type, op))
+                .toList();
+        long total = 0;
+        try (var threads = Executors.newFixedThreadPool(racers.size())) {
+            for (Future<Long> change : threads.invokeAll(racers)) {
+                total += change.get();
+            }
+        }
+        assertHolds(type, total);
+    }
+
+    private long race(Basic type, Op op) {
+        Kernel kernel = Kernels.of(type, op);
+        long change = 0;
+        for (int i = 0; i < ROUNDS; i++) {
+            long operand = i % 1000;
+            long old = Atomics.fetchAndOp(type, op, word, operand);
+            change += kernel.combine(old, operand) - old;
+        }
+        return change;
+    }
+
+    private long withNoise(Basic type, long bits) {
+        return type.span() == Long.BYTES ? bits : bits ^ (random.nextLong() << Integer.SIZE);
+    }
+
+    private void assertHolds(Basic type, long bits) {
+        assertEquals(bits, Raw.getBits(word, type.span()));
+        assertEquals(GUARD, Raw.getLong(word - Long.BYTES));
+        assertEquals(GUARD, Raw.getLong(word + type.span()));
+    }
+}
