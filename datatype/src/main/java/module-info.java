@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module io.oriel.datatype {
     requires static org.jspecify;
 
+    exports io.oriel.datatype;
     exports io.oriel.error;
     exports io.oriel.datatype.layout to
             io.oriel.ops,

@@ -1,0 +1,191 @@
+package io.oriel.datatype;
+
+import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.TypeMap;
+import io.oriel.error.OrielException;
+import java.lang.foreign.MemoryLayout;
+
+/**
+ * Which bytes of a buffer make up one element of a transfer, in what order, and what they hold. A datatype is immutable
+ * and safe to share between threads. It is ready when its factory returns, and is never committed or freed.
+ *
+ * <p>The factories are MPI's constructors, with their arguments in MPI's order. They throw {@link OrielException}:
+ * COUNT for a negative count or block length; TYPE for a null type, a size or bound beyond 64 bits, or nesting deeper
+ * than 64 constructors; ARG for any other invalid argument.
+ *
+ * <p>A <em>buffer</em> is a {@code MemorySegment}, a primitive array, or a {@code java.nio.Buffer} from element 0 to
+ * its capacity, whatever its position, limit and byte order.
+ */
+// No default methods: with one, initialising TypeMap would initialise this interface, and two threads could deadlock.
+public sealed interface Datatype permits TypeMap {
+    /** An untyped byte. Data made only of these matches any type. */
+    Datatype BYTE = TypeMap.of(Basic.BYTE);
+    /** One byte that is 0 or 1. */
+    Datatype BOOLEAN = TypeMap.of(Basic.BOOLEAN);
+    /** A signed integer of 8 bits. */
+    Datatype INT8 = TypeMap.of(Basic.INT8);
+    /** An unsigned integer of 8 bits. */
+    Datatype UINT8 = TypeMap.of(Basic.UINT8);
+    /** A signed integer of 16 bits. */
+    Datatype SHORT = TypeMap.of(Basic.SHORT);
+    /** An unsigned integer of 16 bits, such as a {@code char}. */
+    Datatype UINT16 = TypeMap.of(Basic.UINT16);
+    /** A signed integer of 32 bits. */
+    Datatype INT = TypeMap.of(Basic.INT);
+    /** An unsigned integer of 32 bits. */
+    Datatype UINT32 = TypeMap.of(Basic.UINT32);
+    /** A signed integer of 64 bits. */
+    Datatype LONG = TypeMap.of(Basic.LONG);
+    /** An unsigned integer of 64 bits. */
+    Datatype UINT64 = TypeMap.of(Basic.UINT64);
+    /** A {@code float}. */
+    Datatype FLOAT = TypeMap.of(Basic.FLOAT);
+    /** A {@code double}. */
+    Datatype DOUBLE = TypeMap.of(Basic.DOUBLE);
+    /** Two {@code float}s: the real part, then the imaginary. */
+    Datatype FLOAT_COMPLEX = TypeMap.of(Basic.FLOAT_COMPLEX);
+    /** Two {@code double}s: the real part, then the imaginary. */
+    Datatype DOUBLE_COMPLEX = TypeMap.of(Basic.DOUBLE_COMPLEX);
+    /** A {@code short} value, and an {@code int} index at byte 4. Size 6, extent 8. */
+    Datatype SHORT_INT = TypeMap.of(Basic.SHORT_INT);
+    /** An {@code int} value, and an {@code int} index at byte 4. */
+    Datatype INT_INT = TypeMap.of(Basic.INT_INT);
+    /** A {@code long} value, and an {@code int} index at byte 8. Size 12, extent 16. */
+    Datatype LONG_INT = TypeMap.of(Basic.LONG_INT);
+    /** A {@code float} value, and an {@code int} index at byte 4. */
+    Datatype FLOAT_INT = TypeMap.of(Basic.FLOAT_INT);
+    /** A {@code double} value, and an {@code int} index at byte 8. Size 12, extent 16. */
+    Datatype DOUBLE_INT = TypeMap.of(Basic.DOUBLE_INT);
+
+    /** Returns {@code count} elements of {@code type}, each one extent after the last. */
+    static Datatype contiguous(long count, Datatype type) {
+        return BlockTypes.contiguous(count, TypeMap.of(type));
+    }
+
+    /** Returns {@code count} blocks of {@code blockLength} elements, which start {@code stride} extents apart. */
+    static Datatype vector(long count, long blockLength, long stride, Datatype type) {
+        return BlockTypes.vector(
+                "vector", count, blockLength, stride, TypeMap.of(type).extent(), TypeMap.of(type));
+    }
+
+    /** Returns {@code count} blocks of {@code blockLength} elements, which start {@code stride} bytes apart. */
+    static Datatype hvector(long count, long blockLength, long stride, Datatype type) {
+        return BlockTypes.vector("hvector", count, blockLength, stride, 1, TypeMap.of(type));
+    }
+
+    /** Returns blocks of the given lengths, at displacements that count extents of {@code type}. */
+    static Datatype indexed(long[] blockLengths, long[] displacements, Datatype type) {
+        return BlockTypes.indexed(
+                "indexed", blockLengths, displacements, TypeMap.of(type).extent(), TypeMap.of(type));
+    }
+
+    /** Returns blocks of the given lengths, at displacements in bytes. */
+    static Datatype hindexed(long[] blockLengths, long[] displacements, Datatype type) {
+        return BlockTypes.indexed("hindexed", blockLengths, displacements, 1, TypeMap.of(type));
+    }
+
+    /** Returns blocks of one length, at displacements that count extents of {@code type}. */
+    static Datatype indexedBlock(long blockLength, long[] displacements, Datatype type) {
+        return BlockTypes.indexed(
+                "indexedBlock", blockLength, displacements, TypeMap.of(type).extent(), TypeMap.of(type));
+    }
+
+    /** Returns blocks of one length, at displacements in bytes. */
+    static Datatype hindexedBlock(long blockLength, long[] displacements, Datatype type) {
+        return BlockTypes.indexed("hindexedBlock", blockLength, displacements, 1, TypeMap.of(type));
+    }
+
+    /**
+     * Returns blocks that each have their own length, displacement in bytes, and type. As in C, the extent is rounded
+     * up to the strictest alignment of a member. If some members were resized, their bounds alone give the struct's.
+     */
+    static Datatype struct(long[] blockLengths, long[] displacements, Datatype[] types) {
+        return BlockTypes.struct(blockLengths, displacements, types);
+    }
+
+    /**
+     * Returns the patch of {@code subsizes} elements that begins at {@code starts} in an array of {@code sizes}. Its
+     * extent is the whole array's.
+     */
+    static Datatype subarray(long[] sizes, long[] subsizes, long[] starts, Order order, Datatype type) {
+        return ArrayTypes.subarray(sizes, subsizes, starts, order, TypeMap.of(type));
+    }
+
+    /**
+     * Returns the elements that {@code rank} owns of an array of {@code sizes}, which is distributed over a {@code grid}
+     * of {@code size} ranks. Ranks fill the grid in C order, whatever the array's. The extent is the whole array's.
+     *
+     * @throws OrielException RANK if {@code rank} is not in the grid
+     */
+    static Datatype darray(
+            int size, int rank, long[] sizes, Distribution[] distributions, long[] grid, Order order, Datatype type) {
+        return ArrayTypes.darray(size, rank, sizes, distributions, grid, order, TypeMap.of(type));
+    }
+
+    /** Returns the data of {@code type} with a new lower bound and extent in bytes. Either may be negative. */
+    static Datatype resized(Datatype type, long lowerBound, long extent) {
+        return BlockTypes.resized(TypeMap.of(type), lowerBound, extent);
+    }
+
+    /**
+     * Returns the type of a memory layout. Its extent is the layout's size, and padding is left out of the data. A
+     * {@code byte} becomes {@link #BYTE}, a {@code char} {@link #UINT16}, and an address {@link #UINT64}.
+     *
+     * @throws OrielException TYPE if the layout holds a union, or a value that is not in native byte order
+     */
+    static Datatype of(MemoryLayout layout) {
+        return ForeignTypes.of(layout);
+    }
+
+    /** Returns a distinct derived type with the same data and bounds. */
+    Datatype dup();
+
+    /** Returns the bytes of data in one element, without holes. */
+    long size();
+
+    /** Returns the offset in bytes at which an element is said to begin. */
+    long lowerBound();
+
+    /** Returns the distance in bytes from one element to the next. */
+    long extent();
+
+    /** Returns the offset of the lowest byte of data, or 0 if there is none. */
+    long trueLowerBound();
+
+    /** Returns the bytes from the lowest byte of data to the highest, both included. */
+    long trueExtent();
+
+    /**
+     * Packs as much as fits into the whole of {@code chunk}.
+     *
+     * @see #pack(Object, long, long, Object, long, long)
+     */
+    long pack(Object buffer, long count, long position, Object chunk);
+
+    /**
+     * Copies part of the packed stream of {@code count} elements, which is their data in order and without holes, from
+     * {@code buffer} to {@code chunk}. The part may begin and end at any byte. The copy is complete on return.
+     *
+     * @param position the first byte of the stream to copy; add the result to it to resume
+     * @param chunkOffset where in {@code chunk} that byte goes, in bytes
+     * @return the bytes copied: {@code maxBytes}, or fewer if the stream ends
+     * @throws OrielException BUFFER if a buffer is too small, closed or read-only; COUNT if {@code count} or
+     *     {@code maxBytes} is negative; ARG if {@code position} is outside the stream
+     */
+    long pack(Object buffer, long count, long position, Object chunk, long chunkOffset, long maxBytes);
+
+    /**
+     * Unpacks the whole of {@code chunk}, or as much of it as the stream has left.
+     *
+     * @see #unpack(Object, long, long, Object, long, long)
+     */
+    long unpack(Object buffer, long count, long position, Object chunk);
+
+    /**
+     * Copies part of a packed stream from {@code chunk} to its places in {@code buffer}, and leaves holes untouched. The
+     * arguments, result and errors are those of {@link #pack(Object, long, long, Object, long, long) pack}.
+     *
+     * @throws OrielException TYPE if the elements name a byte twice
+     */
+    long unpack(Object buffer, long count, long position, Object chunk, long chunkOffset, long maxBytes);
+}

@@ -1,0 +1,144 @@
+package io.oriel.datatype.layout;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.Buffers;
+import io.oriel.memory.Raw;
+import java.nio.Buffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves bytes between any two kinds of memory, with no staging and no allocation. A null base makes offsets raw
+ * addresses. Any other is a managed buffer, and offsets count its bytes, at any alignment. The caller has checked both
+ * with {@link Buffers#address}; a managed buffer that was closed since then is a BUFFER error.
+ */
+public final class Copy {
+    private Copy() {}
+
+    /** Copies one run. The two ranges may overlap. */
+    public static void bytes(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long bytes) {
+        if (fromBase == null && toBase == null) {
+            raw(from, to, bytes);
+        } else {
+            managed(fromBase, from, toBase, to, bytes);
+        }
+    }
+
+    private static void raw(long from, long to, long bytes) {
+        if (bytes == Long.BYTES) {
+            Raw.putLong(to, Raw.getLong(from));
+        } else {
+            rawOtherThanLong(from, to, bytes);
+        }
+    }
+
+    private static void rawOtherThanLong(long from, long to, long bytes) {
+        if (bytes == Integer.BYTES) {
+            Raw.putInt(to, Raw.getInt(from));
+        } else if (bytes == 2 * Long.BYTES) {
+            long second = Raw.getLong(from + Long.BYTES);
+            Raw.putLong(to, Raw.getLong(from));
+            Raw.putLong(to + Long.BYTES, second);
+        } else if (bytes == Short.BYTES) {
+            Raw.putShort(to, Raw.getShort(from));
+        } else if (bytes == 1) {
+            Raw.putByte(to, Raw.getByte(from));
+        } else {
+            Raw.copy(from, to, bytes);
+        }
+    }
+
+    private static void managed(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long bytes) {
+        Object source = unwrap(fromBase);
+        Object target = unwrap(toBase);
+        try {
+            CopyKernel.between(source, target).run(source, from, target, to, bytes);
+        } catch (IllegalStateException | WrongThreadException e) {
+            throw inaccessible(e);
+        }
+    }
+
+    /** Copies the next {@code bytes} of one stream to another, and leaves both cursors after them. */
+    public static void layouts(@Nullable Object fromBase, Cursor from, @Nullable Object toBase, Cursor to, long bytes) {
+        Action action = from.copyAction;
+        try {
+            action.bind(unwrap(fromBase), unwrap(toBase));
+            Lockstep.walk(from, to, bytes, action);
+        } catch (IllegalStateException | WrongThreadException e) {
+            throw inaccessible(e);
+        } finally {
+            action.release();
+        }
+    }
+
+    /** Reads a value of 1, 2, 4 or 8 bytes, sign-extended. */
+    public static long load(@Nullable Object base, long offset, int width) {
+        return base == null ? Raw.getBits(offset, width) : loadManaged(unwrap(base), offset, width);
+    }
+
+    private static long loadManaged(@Nullable Object base, long offset, int width) {
+        try {
+            return CopyKernel.between(base, null).load(base, offset, width);
+        } catch (IllegalStateException | WrongThreadException e) {
+            throw inaccessible(e);
+        }
+    }
+
+    /** Writes the low 1, 2, 4 or 8 bytes of a value. */
+    public static void store(@Nullable Object base, long offset, int width, long bits) {
+        if (base == null) {
+            Raw.putBits(offset, width, bits);
+        } else {
+            storeManaged(unwrap(base), offset, width, bits);
+        }
+    }
+
+    private static void storeManaged(@Nullable Object base, long offset, int width, long bits) {
+        try {
+            CopyKernel.between(null, base).store(base, offset, width, bits);
+        } catch (IllegalStateException | WrongThreadException e) {
+            throw inaccessible(e);
+        }
+    }
+
+    private static @Nullable Object unwrap(@Nullable Object base) {
+        return base instanceof Buffer buffer ? Buffers.whole(buffer) : base;
+    }
+
+    private static OrielException inaccessible(RuntimeException cause) {
+        String reason = cause instanceof WrongThreadException
+                ? "the buffer belongs to a confined arena of another thread"
+                : "the buffer's arena was closed while the operation used it";
+        return new OrielException(ErrorClass.BUFFER, reason, cause);
+    }
+
+    /** A kernel and the two bases that it works on, for the length of one walk. */
+    static final class Action implements BlockAction {
+        private @Nullable CopyKernel kernel;
+        private @Nullable Object fromBase;
+        private @Nullable Object toBase;
+
+        private void bind(@Nullable Object fromBase, @Nullable Object toBase) {
+            this.kernel = CopyKernel.between(fromBase, toBase);
+            this.fromBase = fromBase;
+            this.toBase = toBase;
+        }
+
+        /** An idle cursor must not keep the user's buffers alive. */
+        private void release() {
+            fromBase = null;
+            toBase = null;
+        }
+
+        @Override
+        public void apply(long from, long fromStride, long to, long toStride, long blockBytes, long blocks) {
+            CopyKernel bound = Objects.requireNonNull(kernel);
+            if (blocks == 1) {
+                bound.run(fromBase, from, toBase, to, blockBytes);
+            } else {
+                bound.strided(fromBase, from, fromStride, toBase, to, toStride, blockBytes, blocks);
+            }
+        }
+    }
+}

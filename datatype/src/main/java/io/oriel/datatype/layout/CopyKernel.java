@@ -1,0 +1,81 @@
+package io.oriel.datatype.layout;
+
+import io.oriel.memory.Raw;
+import io.oriel.memory.Templates;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The copy loops from one class of memory to another. Each pair of classes gets its own copy of {@link CopyTemplate}
+ * when it is first used, so no loop ever sees two kinds of memory on one side.
+ */
+abstract class CopyKernel {
+    /** The classes of base, common ones first. Void stands for raw addresses; the last takes any other segment. */
+    private static final Class<?>[] BASES = {
+        Void.class,
+        long[].class,
+        double[].class,
+        int[].class,
+        byte[].class,
+        Raw.ALL.getClass(),
+        float[].class,
+        short[].class,
+        char[].class,
+        boolean[].class,
+        MemorySegment.ofArray(new byte[0]).getClass(),
+        MemorySegment.ofArray(new long[0]).getClass(),
+        MemorySegment.ofArray(new double[0]).getClass(),
+        MemorySegment.ofArray(new int[0]).getClass(),
+        MemorySegment.ofArray(new float[0]).getClass(),
+        MemorySegment.ofArray(new short[0]).getClass(),
+        MemorySegment.ofArray(new char[0]).getClass(),
+        MemorySegment.class
+    };
+
+    /** Kernels have no state, so a race to fill a slot is harmless. */
+    private static final @Nullable CopyKernel[] KERNELS = new CopyKernel[BASES.length * BASES.length];
+
+    /** Returns the kernel for two bases, each of which is null, a primitive array or a segment. */
+    static CopyKernel between(@Nullable Object fromBase, @Nullable Object toBase) {
+        int slot = indexOf(fromBase) * BASES.length + indexOf(toBase);
+        CopyKernel kernel = KERNELS[slot];
+        return kernel != null ? kernel : create(slot);
+    }
+
+    private static int indexOf(@Nullable Object base) {
+        if (base == null) {
+            return 0;
+        }
+        int index = 1;
+        while (index < BASES.length - 1 && BASES[index] != base.getClass()) {
+            index++;
+        }
+        return index;
+    }
+
+    private static CopyKernel create(int slot) {
+        Class<?>[] pair = {BASES[slot / BASES.length], BASES[slot % BASES.length]};
+        CopyKernel kernel = Templates.instantiate(MethodHandles.lookup(), CopyTemplate.class, CopyKernel.class, pair);
+        KERNELS[slot] = kernel;
+        return kernel;
+    }
+
+    abstract long load(@Nullable Object fromBase, long from, int width);
+
+    abstract void store(@Nullable Object toBase, long to, int width, long bits);
+
+    /** Copies one run; the two ranges may overlap. */
+    abstract void run(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long bytes);
+
+    /** Copies blocks in order, as {@link BlockAction#apply} describes them. */
+    abstract void strided(
+            @Nullable Object fromBase,
+            long from,
+            long fromStride,
+            @Nullable Object toBase,
+            long to,
+            long toStride,
+            long blockBytes,
+            long blocks);
+}

@@ -1,0 +1,83 @@
+package io.oriel.datatype.layout;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+
+/**
+ * A position in a stream of bytes, which it shows as pieces: series of equal blocks at a stride. A cursor is reusable,
+ * allocates nothing once it has been used, and belongs to one thread at a time.
+ */
+public abstract class Cursor {
+    /** Lets {@link Copy} hand its buffers to {@link Lockstep} without allocating. */
+    final Copy.Action copyAction = new Copy.Action();
+
+    private long blockStart;
+    private long blockLength;
+    private long stride;
+    private long blocks;
+    /** The bytes already passed in the current block. */
+    private long passed;
+
+    Cursor() {}
+
+    /** Returns the position of the next byte. */
+    public final long offset() {
+        return blockStart + passed;
+    }
+
+    /** Returns the bytes in a block, or in the rest of one that was begun. It is 0 at the end of the stream. */
+    public final long length() {
+        return blockLength - passed;
+    }
+
+    /** Returns the distance from one block's start to the next one's, which may be zero or negative. */
+    public final long stride() {
+        return stride;
+    }
+
+    /** Returns how many blocks of {@link #length()} bytes come next: 1 inside a block, and 0 at the end. */
+    public final long blocks() {
+        return passed == 0 ? blocks : 1;
+    }
+
+    /** Moves forward by any number of bytes up to the end of the current piece. */
+    public final void advance(long bytes) {
+        if (passed + bytes == blocks * blockLength) {
+            nextPiece();
+        } else {
+            advanceInPiece(passed + bytes);
+        }
+    }
+
+    private void advanceInPiece(long position) {
+        if (position < passed || position > blocks * blockLength) {
+            throw overrun(position - passed);
+        }
+        long whole = position < blockLength ? 0 : position == blockLength ? 1 : position / blockLength;
+        blockStart += whole * stride;
+        blocks -= whole;
+        passed = position - whole * blockLength;
+    }
+
+    /** Returns the error for asking more of the stream than it has, which is a fault in the caller. */
+    final OrielException overrun(long bytes) {
+        return new OrielException(
+                ErrorClass.INTERN,
+                "asked for " + bytes + " bytes of a piece that has " + (blocks * blockLength - passed) + " left");
+    }
+
+    /** Calls {@link #piece} with the next piece, or {@link #end} if there is none. */
+    abstract void nextPiece();
+
+    final void piece(long start, long length, long stride, long blocks) {
+        this.blockStart = start;
+        this.blockLength = length;
+        this.stride = stride;
+        this.blocks = blocks;
+        this.passed = 0;
+    }
+
+    final void end() {
+        piece(0, 0, 0, 0);
+    }
+}

@@ -1,0 +1,184 @@
+package io.oriel.datatype.layout;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import org.jspecify.annotations.Nullable;
+
+/** Walks the elements of a datatype. The caller has checked that their size and bounds do not overflow. */
+public final class LayoutCursor extends Cursor {
+    /** One loop over a layout. The chain of frames grows to the deepest layout met, and is then reused. */
+    private static final class Frame {
+        final @Nullable Frame outer;
+
+        @Nullable
+        Frame inner;
+
+        Layout layout;
+        long start;
+        long stride;
+        long repeatsLeft;
+        int entry;
+
+        Frame(@Nullable Frame outer, Layout layout) {
+            this.outer = outer;
+            this.layout = layout;
+        }
+    }
+
+    // The whole stream, in the form of one entry of a layout.
+    private long start;
+    private long count;
+    private long stride;
+    private long length;
+    private @Nullable Layout child;
+
+    private @Nullable Frame outermost;
+    /** The loop that the current piece belongs to; null if the stream is a single piece, or has ended. */
+    private @Nullable Frame current;
+
+    /** Creates a cursor over an empty stream. */
+    public LayoutCursor() {}
+
+    /** Goes to the first byte of {@code count} elements. {@code start} is added to every offset. */
+    public LayoutCursor over(TypeMap type, long count, long start) {
+        return type.dense() ? overRun(start, count * type.size()) : over(type.layout, count, type.extent(), start);
+    }
+
+    /** As {@link #over}, but a predefined element is {@link Basic#span()} dense bytes, so no block splits one. */
+    public LayoutCursor overElements(TypeMap type, long count, long start) {
+        return type.dense()
+                ? overRun(start, count * type.size())
+                : over(type.elementLayout, count, type.extent(), start);
+    }
+
+    LayoutCursor over(Layout layout, long count, long extent, long start) {
+        if (layout.entries == 1 && layout.count(0) == 1) {
+            return overEntry(start + layout.offset(0), count, extent, layout.length(0), layout.child(0));
+        }
+        if (layout.entries == 1 && (count == 1 || layout.count(0) * layout.stride(0) == extent)) {
+            return overEntry(
+                    start + layout.offset(0),
+                    count * layout.count(0),
+                    layout.stride(0),
+                    layout.length(0),
+                    layout.child(0));
+        }
+        return overEntry(start, count, extent, layout.size, layout);
+    }
+
+    /** Goes to the first of {@code bytes} adjacent bytes. */
+    public LayoutCursor overRun(long start, long bytes) {
+        this.start = start;
+        this.count = bytes == 0 ? 0 : 1;
+        this.stride = bytes;
+        this.length = bytes;
+        this.child = null;
+        current = null;
+        piece(start, bytes, bytes, count);
+        return this;
+    }
+
+    private LayoutCursor overEntry(long start, long count, long stride, long length, @Nullable Layout child) {
+        if (count == 0 || (child == null && stride == length)) {
+            return overRun(start, count * length);
+        }
+        this.start = start;
+        this.count = count;
+        this.stride = stride;
+        this.length = length;
+        this.child = child;
+        enter(null, start, count, stride, length, child, 0);
+        return this;
+    }
+
+    /** Goes to a byte of the stream, counted from its beginning, or to its end. */
+    public LayoutCursor seek(long streamPosition) {
+        long bytes = count * length;
+        if (streamPosition < 0 || streamPosition > bytes) {
+            throw new OrielException(
+                    ErrorClass.INTERN, "position " + streamPosition + " is outside a stream of " + bytes + " bytes");
+        }
+        if (streamPosition == bytes) {
+            current = null;
+            end();
+        } else {
+            enter(null, start, count, stride, length, child, streamPosition);
+        }
+        return this;
+    }
+
+    @Override
+    void nextPiece() {
+        Frame frame = current;
+        while (frame != null && ++frame.entry == frame.layout.entries) {
+            if (--frame.repeatsLeft > 0) {
+                frame.start += frame.stride;
+                frame.entry = 0;
+                break;
+            }
+            frame = frame.outer;
+        }
+        if (frame == null) {
+            current = null;
+            end();
+        } else {
+            enterEntry(frame, 0);
+        }
+    }
+
+    private void enterEntry(Frame frame, long position) {
+        Layout layout = frame.layout;
+        int i = frame.entry;
+        enter(
+                frame,
+                frame.start + layout.offset(i),
+                layout.count(i),
+                layout.stride(i),
+                layout.length(i),
+                layout.child(i),
+                position);
+    }
+
+    /** Goes to a position in an entry that belongs to the loop {@code outer}. */
+    private void enter(
+            @Nullable Frame outer,
+            long start,
+            long count,
+            long stride,
+            long length,
+            @Nullable Layout child,
+            long position) {
+        if (child == null) {
+            if (current != outer) { // Most pieces stay in their loop, and a reference costs a GC barrier to store.
+                current = outer;
+            }
+            piece(start, length, stride, count);
+            if (position != 0) {
+                advance(position);
+            }
+        } else {
+            long repeats = position == 0 ? 0 : position / length;
+            long rest = position - repeats * length;
+            Frame frame = frameInside(outer, child);
+            frame.start = start + repeats * stride;
+            frame.stride = stride;
+            frame.repeatsLeft = count - repeats;
+            frame.entry = rest == 0 ? 0 : child.entryAt(rest);
+            enterEntry(frame, rest - child.position(frame.entry));
+        }
+    }
+
+    private Frame frameInside(@Nullable Frame outer, Layout layout) {
+        Frame frame = outer == null ? outermost : outer.inner;
+        if (frame == null) {
+            frame = new Frame(outer, layout);
+            if (outer == null) {
+                outermost = frame;
+            } else {
+                outer.inner = frame;
+            }
+        }
+        frame.layout = layout;
+        return frame;
+    }
+}

@@ -1,0 +1,210 @@
+package io.oriel.datatype.layout;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Compiles one type from a list of blocks, in constant time for each. Every constructor comes down to this, so it is
+ * the one place that knows MPI's rules for bounds, and that refuses overflow and deep nesting.
+ */
+public final class TypeBuilder {
+    private static final int MAX_DEPTH = 64;
+
+    private final String name;
+    private final boolean struct;
+    private final LayoutBuilder layout = new LayoutBuilder();
+    private final Signature.Builder signature = new Signature.Builder();
+    /** Parts from the first element with an inner hole on; until then it would equal {@code layout}. */
+    private @Nullable LayoutBuilder elementLayout;
+
+    private int depth;
+    private long elements;
+    private @Nullable Basic basic;
+    private boolean mixed;
+
+    private long lower = Long.MAX_VALUE;
+    private long upper = Long.MIN_VALUE;
+    private long alignment = 1;
+    private boolean bounded;
+    private boolean sticky;
+
+    private TypeBuilder(String name, boolean struct, int depth, @Nullable Basic basic) {
+        this.name = name;
+        this.struct = struct;
+        this.depth = checkDepth(name, depth);
+        this.basic = basic;
+    }
+
+    /** Starts a type whose blocks are all made of {@code type}. */
+    public static TypeBuilder around(String name, TypeMap type) {
+        return new TypeBuilder(name, false, type.depth + 1, type.basic());
+    }
+
+    /** Starts a type that has the data of {@code type}, and so is nested no deeper. */
+    public static TypeBuilder like(String name, TypeMap type) {
+        return new TypeBuilder(name, false, type.depth, type.basic()).add(0, 1, type);
+    }
+
+    /** Starts a type whose blocks each have their own type. */
+    public static TypeBuilder struct() {
+        return new TypeBuilder("struct", true, 1, null);
+    }
+
+    static TypeMap predefined(Basic basic) {
+        var builder = new TypeBuilder(basic.name(), false, 0, basic);
+        Signature signature = Signature.of(basic);
+        builder.signature.add(signature, basic == Basic.SHORT_INT ? Short.BYTES + Integer.BYTES : basic.span());
+        builder.elements = 1;
+        if (basic == Basic.SHORT_INT) {
+            builder.layout.addRun(0, Short.BYTES).addRun(Integer.BYTES, Integer.BYTES);
+            builder.elementLayout = new LayoutBuilder().addRun(0, basic.span());
+        } else {
+            builder.layout.addRun(0, basic.span());
+        }
+        long alignment = signature.widestScalar();
+        long extent = Math.ceilDiv(basic.span(), alignment) * alignment;
+        return new TypeMap(builder, new Bounds(0, extent, alignment, false), true);
+    }
+
+    /** Returns {@code depth}, or throws TYPE if types may not nest that deep. */
+    public static int checkDepth(String name, int depth) {
+        if (depth > MAX_DEPTH) {
+            throw new OrielException(
+                    ErrorClass.TYPE, name + ": types nest " + depth + " deep, but the limit is " + MAX_DEPTH);
+        }
+        return depth;
+    }
+
+    /** Appends {@code count} elements, each one extent after the last. */
+    public TypeBuilder add(long displacement, long count, TypeMap type) {
+        return add(displacement, count, type.extent(), type);
+    }
+
+    /** Appends {@code count} elements, each {@code stride} bytes after the last. */
+    public TypeBuilder add(long displacement, long count, long stride, TypeMap type) {
+        boolean hasData = count > 0 && type.size() > 0;
+        if (struct) {
+            addMember(type, hasData);
+        }
+        try {
+            // As in MPICH, an empty type takes up room only as a member of a struct.
+            if (hasData || (struct && count > 0)) {
+                addBounds(
+                        displacement, Math.addExact(displacement, Math.multiplyExact(count - 1, stride)), type.bounds);
+            }
+            if (hasData) {
+                addData(displacement, count, stride, type);
+            }
+        } catch (ArithmeticException e) {
+            throw overflow("a block of " + count + " of " + type + " at byte " + displacement, e);
+        }
+        return this;
+    }
+
+    /** Members without data decide the predefined type only while no member has any. */
+    private void addMember(TypeMap type, boolean hasData) {
+        depth = Math.max(depth, checkDepth(name, type.depth + 1));
+        if (elements == 0 && (hasData || (basic == null && !mixed))) {
+            basic = type.basic();
+            mixed = hasData && basic == null;
+        } else if ((hasData || elements == 0) && basic != type.basic()) {
+            basic = null;
+            mixed = true;
+        }
+    }
+
+    private void addBounds(long first, long last, Bounds bounds) {
+        alignment = Math.max(alignment, bounds.alignment());
+        if (bounds.sticky() && !sticky) {
+            sticky = true;
+            lower = Long.MAX_VALUE;
+            upper = Long.MIN_VALUE;
+        }
+        if (bounds.sticky() == sticky) {
+            lower = Math.min(lower, Math.addExact(Math.min(first, last), bounds.lower()));
+            upper = Math.max(upper, Math.addExact(Math.max(first, last), bounds.upper()));
+            bounded = true;
+        }
+    }
+
+    private void addData(long displacement, long count, long stride, TypeMap type) {
+        if (elementLayout == null && type.elementLayout != type.layout) {
+            elementLayout = layout.copy();
+        }
+        layout.add(displacement, count, stride, type.layout);
+        if (elementLayout != null) {
+            elementLayout.add(displacement, count, stride, type.elementLayout);
+        }
+        // Neither of these can exceed the size, which the layout has checked.
+        signature.add(type.signature, count * type.size());
+        elements += type.elements(count);
+    }
+
+    /** Finishes a type whose bounds follow from its blocks. */
+    public TypeMap build() {
+        if (!bounded) {
+            return new TypeMap(this, Bounds.EMPTY, false);
+        }
+        try {
+            long extent = Math.subtractExact(upper, lower);
+            long padding = struct && !sticky ? Math.floorMod(-extent, alignment) : 0;
+            return build(lower, Math.addExact(extent, padding), sticky);
+        } catch (ArithmeticException e) {
+            throw overflow("the extent from " + lower + " to " + upper, e);
+        }
+    }
+
+    private TypeMap build(long lowerBound, long extent, boolean resized) {
+        try {
+            long upperBound = Math.addExact(lowerBound, extent);
+            return new TypeMap(this, new Bounds(lowerBound, upperBound - lowerBound, alignment, resized), false);
+        } catch (ArithmeticException e) {
+            throw overflow("lower bound " + lowerBound + " plus extent " + extent, e);
+        }
+    }
+
+    /** Finishes a type with bounds that stick, as MPI's resizing gives. */
+    public TypeMap buildResized(long lowerBound, long extent) {
+        return build(lowerBound, extent, true);
+    }
+
+    /** Finishes a type that has a size and alignment of its own, as a C type does. */
+    public TypeMap buildSized(long extent, long byteAlignment) {
+        alignment = byteAlignment;
+        return build(0, extent, false);
+    }
+
+    private OrielException overflow(String what, ArithmeticException cause) {
+        return new OrielException(ErrorClass.TYPE, name + ": " + what + " overflows 64 bits", cause);
+    }
+
+    String name() {
+        return name;
+    }
+
+    int depth() {
+        return depth;
+    }
+
+    @Nullable
+    Basic basic() {
+        return basic;
+    }
+
+    long elements() {
+        return elements;
+    }
+
+    Layout layout() {
+        return layout.build();
+    }
+
+    Layout elementLayout(Layout ifWithoutHoles) {
+        return elementLayout == null ? ifWithoutHoles : elementLayout.build();
+    }
+
+    Signature signature() {
+        return signature.build();
+    }
+}

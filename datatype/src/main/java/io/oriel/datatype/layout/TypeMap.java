@@ -1,0 +1,263 @@
+package io.oriel.datatype.layout;
+
+import io.oriel.datatype.Datatype;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.Buffers;
+import org.jspecify.annotations.Nullable;
+
+/** A compiled datatype: its bounds, where its bytes are ({@link Layout}) and what they hold ({@link Signature}). */
+public final class TypeMap implements Datatype {
+    private static final TypeMap[] PREDEFINED = new TypeMap[Basic.values().length];
+    private static final TypeMap[] PACKED = new TypeMap[PREDEFINED.length];
+
+    static {
+        for (Basic basic : Basic.values()) {
+            TypeMap type = TypeBuilder.predefined(basic);
+            PREDEFINED[index(basic)] = type;
+            PACKED[index(basic)] = type.extent == basic.span()
+                    ? type
+                    : TypeBuilder.like("resized", type).buildResized(0, basic.span());
+        }
+    }
+
+    final Layout layout;
+    /** The layout with the holes inside elements filled; the same object if there are none. */
+    final Layout elementLayout;
+    /** The type's signature is this one, repeated. */
+    final Signature signature;
+
+    final Bounds bounds;
+    /** How many constructors deep the type is. */
+    final int depth;
+
+    private final String name;
+    private final @Nullable Basic basic;
+    private final boolean predefined;
+    private final long elements;
+
+    // Copied out of the layout and the bounds, to save the hot path a load.
+    private final long size;
+    private final long extent;
+    private final long low;
+    private final long high;
+    private final boolean dense;
+
+    /** The largest count known to name no byte twice. Losing a race to raise it only repeats a check. */
+    private volatile long disjointCount;
+
+    TypeMap(TypeBuilder built, Bounds bounds, boolean predefined) {
+        this.name = built.name();
+        this.depth = built.depth();
+        this.basic = built.basic();
+        this.elements = built.elements();
+        this.layout = built.layout();
+        this.elementLayout = built.elementLayout(layout);
+        this.signature = built.signature();
+        this.bounds = bounds;
+        this.predefined = predefined;
+        this.size = layout.size;
+        this.extent = bounds.extent();
+        this.low = layout.low;
+        this.high = layout.high;
+        this.dense = size == 0 || (layout.runs == 1 && low == 0 && extent == size);
+        this.disjointCount = !layout.plainlyDisjoint ? 0 : elementsApart() ? Long.MAX_VALUE : 1;
+    }
+
+    /** Returns a datatype's compiled form, or throws TYPE if it is null. */
+    public static TypeMap of(@Nullable Datatype type) {
+        if (type instanceof TypeMap map) {
+            return map;
+        }
+        throw new OrielException(ErrorClass.TYPE, "the datatype is null");
+    }
+
+    public static TypeMap of(Basic basic) {
+        return PREDEFINED[index(basic)];
+    }
+
+    /** Returns a predefined type without its end padding: its extent is {@link Basic#span()}. */
+    public static TypeMap packed(Basic basic) {
+        return PACKED[index(basic)];
+    }
+
+    @SuppressWarnings("EnumOrdinal") // Indexes tables that this class fills from values().
+    private static int index(Basic basic) {
+        return basic.ordinal();
+    }
+
+    /** Tells whether any count of this type is one ascending run of count × size bytes, from offset 0. */
+    public boolean dense() {
+        return dense;
+    }
+
+    /** Returns the one predefined type that this is built from, or null if it mixes several. */
+    public @Nullable Basic basic() {
+        return basic;
+    }
+
+    public boolean predefined() {
+        return predefined;
+    }
+
+    @Override
+    public long size() {
+        return size;
+    }
+
+    @Override
+    public long lowerBound() {
+        return bounds.lower();
+    }
+
+    @Override
+    public long extent() {
+        return extent;
+    }
+
+    @Override
+    public long trueLowerBound() {
+        return low;
+    }
+
+    @Override
+    public long trueExtent() {
+        return high - low;
+    }
+
+    /** Returns the bytes of data in {@code count} elements, or throws COUNT if that is negative or overflows. */
+    public long bytes(long count) {
+        // Two factors below 2^31 cannot overflow.
+        return (count | size) >>> 31 == 0 ? count * size : largeBytes(count);
+    }
+
+    private long largeBytes(long count) {
+        if (count < 0) {
+            throw new OrielException(ErrorClass.COUNT, "count " + count + " is negative");
+        }
+        if (size != 0 && count > Long.MAX_VALUE / size) {
+            throw overflow(count);
+        }
+        return count * size;
+    }
+
+    /** Returns the offset of the lowest byte of {@code count > 0} elements, or throws COUNT if it overflows. */
+    public long low(long count) {
+        return extent >= 0 ? low : inLastElement(low, count);
+    }
+
+    /** Returns the offset after the highest byte of {@code count > 0} elements, or throws COUNT if it overflows. */
+    public long high(long count) {
+        return extent <= 0 ? high : inLastElement(high, count);
+    }
+
+    private long inLastElement(long offset, long count) {
+        try {
+            return size == 0 ? 0 : Math.addExact(offset, Math.multiplyExact(count - 1, extent));
+        } catch (ArithmeticException _) {
+            throw overflow(count);
+        }
+    }
+
+    private OrielException overflow(long count) {
+        return new OrielException(ErrorClass.COUNT, count + " elements of " + this + " overflow 64 bits");
+    }
+
+    /** Returns how many predefined elements, a pair being one, are in {@code count} elements of this type. */
+    public long elements(long count) {
+        return bytes(count) == 0 ? 0 : count * elements;
+    }
+
+    /**
+     * Returns how many values are in the first bytes of a packed stream of this type, or -1 if those end within one. A
+     * pair is two values, and a complex number one.
+     */
+    public long elementsIn(long packedBytes) {
+        if (packedBytes <= 0 || size == 0) {
+            return packedBytes == 0 ? 0 : -1;
+        }
+        return signature.valuesIn(packedBytes);
+    }
+
+    /** Throws TYPE if {@code count} elements name a byte twice. Only the first call for a count does any work. */
+    public void checkNoOverlap(long count) {
+        if (count > disjointCount) {
+            searchForOverlap(count);
+        }
+    }
+
+    private void searchForOverlap(long count) {
+        long searched = elementsApart() ? 1 : count;
+        if (bytes(searched) > high(searched) - low(searched) || Overlap.exists(this, searched)) {
+            throw new OrielException(
+                    ErrorClass.TYPE,
+                    "a destination may not overlap itself, but " + count + " of " + this + " name a byte twice");
+        }
+        disjointCount = elementsApart() ? Long.MAX_VALUE : count;
+    }
+
+    private boolean elementsApart() {
+        return extent >= high - low || extent <= low - high;
+    }
+
+    /**
+     * Checks that data of one type may be stored as another. A side made only of BYTE matches anything, pairs and
+     * complex numbers count as their parts, and signedness is ignored.
+     *
+     * @throws OrielException TRUNCATE if the destination is shorter; TYPE if it does not begin with the source's types
+     */
+    public static void checkSignatures(TypeMap from, long fromCount, TypeMap to, long toCount) {
+        long bytes = from.bytes(fromCount);
+        if (bytes > to.bytes(toCount)
+                || (from.signature != to.signature && !from.signature.matches(to.signature, bytes))) {
+            throw mismatch(from, fromCount, to, toCount);
+        }
+    }
+
+    private static OrielException mismatch(TypeMap from, long fromCount, TypeMap to, long toCount) {
+        String source = "the source, " + fromCount + " of " + from;
+        String destination = "the destination, " + toCount + " of " + to;
+        if (from.bytes(fromCount) > to.bytes(toCount)) {
+            return new OrielException(
+                    ErrorClass.TRUNCATE,
+                    source + ", has " + from.bytes(fromCount) + " bytes, but " + destination + ", holds only "
+                            + to.bytes(toCount));
+        }
+        return new OrielException(
+                ErrorClass.TYPE, source + ", and " + destination + ", do not hold the same sequence of types");
+    }
+
+    @Override
+    public Datatype dup() {
+        return new TypeMap(TypeBuilder.like("dup", this), bounds, false);
+    }
+
+    @Override
+    public long pack(Object buffer, long count, long position, Object chunk) {
+        return pack(buffer, count, position, chunk, 0, Buffers.byteSize(chunk));
+    }
+
+    @Override
+    public long pack(Object buffer, long count, long position, Object chunk, long chunkOffset, long maxBytes) {
+        return Packing.PACK.copy(this, buffer, count, position, chunk, chunkOffset, maxBytes);
+    }
+
+    @Override
+    public long unpack(Object buffer, long count, long position, Object chunk) {
+        return unpack(buffer, count, position, chunk, 0, Buffers.byteSize(chunk));
+    }
+
+    @Override
+    public long unpack(Object buffer, long count, long position, Object chunk, long chunkOffset, long maxBytes) {
+        return Packing.UNPACK.copy(this, buffer, count, position, chunk, chunkOffset, maxBytes);
+    }
+
+    @Override
+    public String toString() {
+        if (predefined) {
+            return name;
+        }
+        String contents = basic != null ? " of " + basic : size == 0 ? "" : " of mixed types";
+        return name + contents + " (size " + size + ", extent " + extent + ")";
+    }
+}

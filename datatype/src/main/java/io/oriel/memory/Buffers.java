@@ -1,0 +1,173 @@
+package io.oriel.memory;
+
+import io.oriel.datatype.layout.Basic;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.Buffer;
+import java.nio.CharBuffer;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.nio.ShortBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a user may pass as a buffer: a {@link MemorySegment}, a primitive array, or a {@link Buffer} from element 0 to
+ * its capacity, whatever its position, limit and byte order. Anything else, or null, is a BUFFER error.
+ */
+public final class Buffers {
+    /** Stands for the address of a buffer that must be accessed through its object. */
+    public static final long MANAGED = 0;
+
+    // The JDK tells what kind of arena a segment has only by the class of its scope.
+    private static final Class<?> SHARED_SCOPE = Arena.ofShared().scope().getClass();
+    private static final Class<?> CONFINED_SCOPE = Arena.ofConfined().scope().getClass();
+    /** A cast to this makes the JIT bind calls directly, even after it has seen heap segments. */
+    private static final Class<? extends MemorySegment> NATIVE_SEGMENT = MemorySegment.NULL.getClass();
+
+    private Buffers() {}
+
+    /**
+     * Checks that this thread may now access the bytes from {@code low} up to {@code high}. The caller keeps the buffer
+     * reachable for as long as it uses the result.
+     *
+     * @return the address of byte 0; or {@link #MANAGED} for the heap, which moves, and for a shared arena, which
+     *     another thread may close at any time
+     */
+    public static long address(@Nullable Object buffer, long low, long high, boolean write) {
+        if (buffer instanceof Buffer nio) {
+            return nioAddress(nio, low, high, write);
+        }
+        return NATIVE_SEGMENT.isInstance(buffer)
+                ? nativeAddress(NATIVE_SEGMENT.cast(buffer), low, high, write)
+                : heapAddress(buffer, low, high, write);
+    }
+
+    private static long nioAddress(Buffer buffer, long low, long high, boolean write) {
+        KnownBuffer known = KnownBuffer.of(buffer);
+        checkAccess(known.byteSize, known.readOnly, low, high, write);
+        if (known.closeable) {
+            checkScope(known.whole(buffer));
+        }
+        return known.address;
+    }
+
+    private static long nativeAddress(MemorySegment segment, long low, long high, boolean write) {
+        checkAccess(segment.byteSize(), segment.isReadOnly(), low, high, write);
+        checkScope(segment);
+        return isShared(segment) ? MANAGED : segment.address();
+    }
+
+    private static long heapAddress(@Nullable Object buffer, long low, long high, boolean write) {
+        checkAccess(
+                byteSize(buffer), buffer instanceof MemorySegment segment && segment.isReadOnly(), low, high, write);
+        return MANAGED;
+    }
+
+    private static void checkAccess(long byteSize, boolean readOnly, long low, long high, boolean write) {
+        if (low < 0 || high < low || high > byteSize) {
+            throw outside(byteSize, low, high);
+        }
+        if (write && readOnly) {
+            throw refuse("the buffer is read-only, but the call writes to it");
+        }
+    }
+
+    private static void checkScope(MemorySegment segment) {
+        if (!segment.scope().isAlive()) {
+            throw refuse("the buffer's arena is closed");
+        }
+        if (!segment.isAccessibleBy(Thread.currentThread())) {
+            throw refuse("the buffer belongs to a confined arena of another thread");
+        }
+    }
+
+    /** Returns the bytes in a buffer. */
+    public static long byteSize(@Nullable Object buffer) {
+        // Not a pattern switch, which is a call through a method handle and slow to link.
+        if (buffer instanceof long[] array) {
+            return (long) array.length * Long.BYTES;
+        } else if (buffer instanceof double[] array) {
+            return (long) array.length * Double.BYTES;
+        } else if (buffer instanceof int[] array) {
+            return (long) array.length * Integer.BYTES;
+        } else if (buffer instanceof byte[] array) {
+            return array.length;
+        } else if (buffer instanceof float[] array) {
+            return (long) array.length * Float.BYTES;
+        } else if (buffer instanceof short[] array) {
+            return (long) array.length * Short.BYTES;
+        } else if (buffer instanceof char[] array) {
+            return (long) array.length * Character.BYTES;
+        } else if (buffer instanceof boolean[] array) {
+            return array.length;
+        } else if (buffer instanceof Buffer nio) {
+            return KnownBuffer.of(nio).byteSize;
+        } else if (buffer instanceof MemorySegment segment) {
+            return segment.byteSize();
+        }
+        throw unsupported(buffer);
+    }
+
+    /** Tells whether a buffer belongs to a confined arena, so that only its owner thread may touch it. */
+    public static boolean isConfined(Object buffer) {
+        if (buffer instanceof Buffer nio) {
+            return KnownBuffer.of(nio).confined;
+        }
+        return buffer instanceof MemorySegment segment && segment.scope().getClass() == CONFINED_SCOPE;
+    }
+
+    /** Tells whether a segment belongs to a shared or confined arena, which frees it however reachable it is. */
+    public static boolean isCloseable(MemorySegment segment) {
+        return isShared(segment) || isConfined(segment);
+    }
+
+    static boolean isShared(MemorySegment segment) {
+        return segment.scope().getClass() == SHARED_SCOPE;
+    }
+
+    /** Returns the element type of an array or a typed nio buffer; null for a segment or a {@code ByteBuffer}. */
+    public static @Nullable Basic carrier(Object buffer) {
+        if (buffer instanceof long[] || buffer instanceof LongBuffer) {
+            return Basic.LONG;
+        } else if (buffer instanceof double[] || buffer instanceof DoubleBuffer) {
+            return Basic.DOUBLE;
+        } else if (buffer instanceof int[] || buffer instanceof IntBuffer) {
+            return Basic.INT;
+        } else if (buffer instanceof byte[]) {
+            return Basic.BYTE;
+        } else if (buffer instanceof float[] || buffer instanceof FloatBuffer) {
+            return Basic.FLOAT;
+        } else if (buffer instanceof short[] || buffer instanceof ShortBuffer) {
+            return Basic.SHORT;
+        } else if (buffer instanceof char[] || buffer instanceof CharBuffer) {
+            return Basic.UINT16;
+        } else if (buffer instanceof boolean[]) {
+            return Basic.BOOLEAN;
+        } else if (buffer instanceof Buffer || buffer instanceof MemorySegment) {
+            return null;
+        }
+        throw unsupported(buffer);
+    }
+
+    /** Returns a segment over a buffer's whole capacity, which keeps its memory reachable. */
+    public static MemorySegment whole(Buffer buffer) {
+        return KnownBuffer.of(buffer).whole(buffer);
+    }
+
+    private static OrielException outside(long byteSize, long low, long high) {
+        return refuse("the call needs bytes " + low + " up to " + high + " of a buffer that has " + byteSize);
+    }
+
+    private static OrielException unsupported(@Nullable Object buffer) {
+        String found = buffer == null ? "null" : "a " + buffer.getClass().getTypeName();
+        return refuse("the buffer is " + found + ", not a MemorySegment, a primitive array or a java.nio.Buffer");
+    }
+
+    private static OrielException refuse(String reason) {
+        return new OrielException(ErrorClass.BUFFER, reason);
+    }
+}
