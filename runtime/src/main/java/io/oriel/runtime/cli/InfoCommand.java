@@ -1,5 +1,6 @@
 package io.oriel.runtime.cli;
 
+import io.oriel.engine.Backends;
 import io.oriel.ops.kernel.Kernels;
 import picocli.CommandLine.Command;
 
@@ -13,6 +14,7 @@ final class InfoCommand implements Runnable {
         row("System", property("os.name") + " " + property("os.version") + " " + property("os.arch"));
         row("CPUs", Integer.toString(Runtime.getRuntime().availableProcessors()));
         row("Kernels", Kernels.description());
+        Backends.describe().forEach(line -> row("Transport", line));
     }
 
     private static String property(String name) {

@@ -40,17 +40,15 @@ final class Main {
     }
 
     private static int report(Exception e, CommandLine command, ParseResult parsed) throws Exception {
-        switch (e) {
-            case OrielException refusal -> {
-                System.err.println("oriel: " + refusal.reason());
-                return ExitCode.USAGE;
-            }
-            case IOException failure -> {
-                System.err.println("oriel: cannot start the job: " + failure);
-                return ExitCode.SOFTWARE;
-            }
-            default -> throw e;
+        if (e instanceof OrielException refusal) {
+            System.err.println("oriel: " + refusal.reason());
+            return ExitCode.USAGE;
         }
+        if (e instanceof IOException) {
+            System.err.println("oriel: cannot start the job: " + e);
+            return ExitCode.SOFTWARE;
+        }
+        throw e;
     }
 
     static final class Version implements IVersionProvider {

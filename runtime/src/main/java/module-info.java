@@ -1,0 +1,17 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Jobs and communicators, which host Oriel's windows, and the {@code oriel} command. */
+@NullMarked
+module io.oriel.runtime {
+    requires transitive io.oriel.osc;
+    requires static org.jspecify;
+
+    // For the command alone, which runs from the class path.
+    requires static info.picocli;
+    requires static jdk.compiler;
+
+    exports io.oriel.runtime.launch to
+            io.oriel.tests;
+    exports io.oriel.runtime.pmi to
+            io.oriel.tests;
+}
