@@ -23,6 +23,6 @@ public abstract class Kernel implements BlockAction {
      */
     public abstract long combine(long current, long operand);
 
-    /** Combines the one element at {@code operand} into each of {@code count} contiguous elements elsewhere. */
-    abstract void broadcast(long operand, long to, long count);
+    /** Does the work of {@link Scaling#apply}. Only for a kernel of PROD. */
+    abstract void scale(long factorAddress, long address, long count);
 }

@@ -1,9 +1,14 @@
 package io.oriel.ops.kernel;
 
+import static io.oriel.memory.Raw.ALL;
 import static io.oriel.ops.kernel.Arithmetic.asDouble;
 import static io.oriel.ops.kernel.Arithmetic.asFloat;
 import static io.oriel.ops.kernel.Arithmetic.doubleBits;
 import static io.oriel.ops.kernel.Arithmetic.floatBits;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Basic.Kind;
@@ -14,12 +19,7 @@ import java.lang.invoke.MethodHandles;
 import java.util.function.LongBinaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The {@link Templates template} of every kernel: the choice of loop, and the scalar loops.
- *
- * <p>The methods between a loop and a scalar's bits stay within 35 bytes of bytecode, which the JIT inlines whatever
- * their profile. {@link Raw#getBits} is longer, and a loop that is left calling it is six times slower.
- */
+/** The {@link Templates template} of every kernel: the choice of loop, and the scalar loops. */
 final class KernelTemplate extends Kernel {
     private static final Cell CELL = Templates.constant(MethodHandles.lookup(), Cell.class);
     private static final LongBinaryOperator ARITHMETIC = Arithmetic.of(CELL);
@@ -65,14 +65,14 @@ final class KernelTemplate extends Kernel {
     }
 
     @Override
-    void broadcast(long operand, long to, long count) {
+    void scale(long factorAddress, long address, long count) {
         long done = 0;
         if (VECTORIZED && count >= LONG_BLOCK_BYTES / SPAN) {
             Vectors loops = vectors();
             done = (count * SPAN) & -loops.vectorBytes();
-            loops.broadcast(get(operand), to, done);
+            loops.scale(get(factorAddress), address, done);
         }
-        elements(operand, 0, to + done, SPAN, count - done / SPAN);
+        elements(factorAddress, 0, address + done, SPAN, count - done / SPAN);
     }
 
     private void block(long from, long to, long bytes) {
@@ -173,38 +173,22 @@ final class KernelTemplate extends Kernel {
         return a > b ? direction : a < b ? -direction : Boolean.compare(Double.isNaN(a), Double.isNaN(b));
     }
 
+    /** Not {@link Raw#getBits}: its profile is shared by all widths, and the JIT does not inline the rarer ones. */
     private static long get(long address) {
-        if (WIDTH < Integer.BYTES) {
-            return getNarrow(address);
-        }
-        return WIDTH == Integer.BYTES ? Raw.getInt(address) : Raw.getLong(address);
-    }
-
-    private static long getNarrow(long address) {
-        return WIDTH == Short.BYTES ? Raw.getShort(address) : Raw.getByte(address);
+        return switch (WIDTH) {
+            case Byte.BYTES -> ALL.get(JAVA_BYTE, address);
+            case Short.BYTES -> ALL.get(JAVA_SHORT_UNALIGNED, address);
+            case Integer.BYTES -> ALL.get(JAVA_INT_UNALIGNED, address);
+            default -> ALL.get(JAVA_LONG_UNALIGNED, address);
+        };
     }
 
     private static void put(long address, long bits) {
-        if (WIDTH < Integer.BYTES) {
-            putNarrow(address, bits);
-        } else {
-            putWide(address, bits);
-        }
-    }
-
-    private static void putNarrow(long address, long bits) {
-        if (WIDTH == Short.BYTES) {
-            Raw.putShort(address, (short) bits);
-        } else {
-            Raw.putByte(address, (byte) bits);
-        }
-    }
-
-    private static void putWide(long address, long bits) {
-        if (WIDTH == Integer.BYTES) {
-            Raw.putInt(address, (int) bits);
-        } else {
-            Raw.putLong(address, bits);
+        switch (WIDTH) {
+            case Byte.BYTES -> ALL.set(JAVA_BYTE, address, (byte) bits);
+            case Short.BYTES -> ALL.set(JAVA_SHORT_UNALIGNED, address, (short) bits);
+            case Integer.BYTES -> ALL.set(JAVA_INT_UNALIGNED, address, (int) bits);
+            default -> ALL.set(JAVA_LONG_UNALIGNED, address, bits);
         }
     }
 }

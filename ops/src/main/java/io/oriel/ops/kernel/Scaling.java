@@ -39,6 +39,6 @@ public final class Scaling {
 
     /** Multiplies {@code count} contiguous elements in place by the one at {@code factorAddress}, not among them. */
     public void apply(long factorAddress, long address, long count) {
-        product.broadcast(factorAddress, address, count);
+        product.scale(factorAddress, address, count);
     }
 }

@@ -42,6 +42,6 @@ abstract class Vectors {
     /** Does {@code to = to OP from} on a whole number of vectors. */
     abstract void apply(long from, long to, long bytes);
 
-    /** Does {@code to = to OP operand} on a whole number of vectors; the operand is one number's sign-extended bits. */
-    abstract void broadcast(long operand, long to, long bytes);
+    /** Multiplies a whole number of vectors in place by one number, given as its sign-extended bits. */
+    abstract void scale(long factor, long address, long bytes);
 }

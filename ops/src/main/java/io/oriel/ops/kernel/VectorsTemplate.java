@@ -35,35 +35,31 @@ final class VectorsTemplate extends Vectors {
     }
 
     @Override
-    void broadcast(long operand, long to, long bytes) {
+    void scale(long factor, long address, long bytes) {
         for (long at = 0; at < bytes; at += VECTOR_BYTES) {
-            broadcastStep(operand, to + at);
+            scaleStep(factor, address + at);
         }
     }
 
     /**
-     * Vectors are slow heap objects until they are compiled. A step keeps them to itself and is called once a vector,
-     * so it is compiled long before its loop.
+     * A vector is a slow heap object until it is compiled, and whenever it crosses a call that is not inlined. So a step
+     * keeps its vectors to itself, and being called once a vector, it is compiled long before its loop.
      */
     private static void applyStep(long from, long to) {
-        update(to, load(from));
+        Vector<Object> current = SPECIES.fromMemorySegment(Raw.ALL, to, ORDER);
+        Vector<Object> operands = SPECIES.fromMemorySegment(Raw.ALL, from, ORDER);
+        if (LOGICAL) {
+            // On 0 and 1, a logical operation is the bitwise one.
+            current = current.lanewise(VectorOperators.UMIN, 1);
+            operands = operands.lanewise(VectorOperators.UMIN, 1);
+        }
+        current.lanewise(OPERATOR, operands).intoMemorySegment(Raw.ALL, to, ORDER);
     }
 
-    private static void broadcastStep(long operand, long to) {
-        update(to, BITS.broadcast(operand).reinterpretShape(SPECIES, 0));
-    }
-
-    private static void update(long to, Vector<Object> operands) {
-        normalize(load(to)).lanewise(OPERATOR, normalize(operands)).intoMemorySegment(Raw.ALL, to, ORDER);
-    }
-
-    private static Vector<Object> load(long address) {
-        return SPECIES.fromMemorySegment(Raw.ALL, address, ORDER);
-    }
-
-    /** Turns truth values into 0 and 1, on which a logical operation is the bitwise one. */
-    private static Vector<Object> normalize(Vector<Object> lanes) {
-        return LOGICAL ? lanes.lanewise(VectorOperators.UMIN, 1) : lanes;
+    private static void scaleStep(long factor, long address) {
+        SPECIES.fromMemorySegment(Raw.ALL, address, ORDER)
+                .lanewise(VectorOperators.MUL, BITS.broadcast(factor).reinterpretShape(SPECIES, 0))
+                .intoMemorySegment(Raw.ALL, address, ORDER);
     }
 
     @SuppressWarnings("unchecked") // The lane type differs between copies, but is the same throughout each.
