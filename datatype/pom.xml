@@ -9,4 +9,16 @@
 
   <artifactId>oriel-datatype</artifactId>
   <description>Predefined and derived types, their layouts, and copies between them</description>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <!-- Tests only: they count allocations through jdk.management, which the module does not read. -->
+          <useModulePath>false</useModulePath>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

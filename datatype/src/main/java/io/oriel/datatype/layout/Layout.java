@@ -22,16 +22,19 @@ final class Layout {
 
     final long high;
     final long runs;
+    /** How many blocks the constructor's arguments named one by one. */
+    final int listed;
     /** Whether the bounds of the entries alone prove that no byte is named twice. */
     final boolean plainlyDisjoint;
 
     private final long[] fields;
     private final @Nullable Layout[] children;
 
-    Layout(long[] fields, @Nullable Layout[] children, long size, long low, long high) {
+    Layout(long[] fields, @Nullable Layout[] children, int listed, long size, long low, long high) {
         this.fields = fields;
         this.children = children;
         this.entries = children.length;
+        this.listed = listed;
         this.size = size;
         this.low = low;
         this.high = high;

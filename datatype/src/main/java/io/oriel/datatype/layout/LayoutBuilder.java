@@ -21,6 +21,7 @@ final class LayoutBuilder {
     private long[] fields = new long[FIELDS];
     private @Nullable Layout[] children = new Layout[1];
     private int entries;
+    private int listed;
     private long size;
     private long low = Long.MAX_VALUE;
     private long high = Long.MIN_VALUE;
@@ -34,6 +35,7 @@ final class LayoutBuilder {
         copy.fields = fields.clone();
         copy.children = children.clone();
         copy.entries = entries;
+        copy.listed = listed;
         copy.size = size;
         copy.low = low;
         copy.high = high;
@@ -73,6 +75,7 @@ final class LayoutBuilder {
         low = Math.min(low, start);
         high = Math.max(high, end);
         size = Math.addExact(size, bytes);
+        listed++;
         if (high - low < 0) {
             throw new ArithmeticException("the true extent overflows");
         }
@@ -126,12 +129,13 @@ final class LayoutBuilder {
     Layout build() {
         release();
         if (entries == 0) {
-            return new Layout(new long[0], new Layout[0], 0, 0, 0);
+            return new Layout(new long[0], new Layout[0], 0, 0, 0, 0);
         }
         Layout first = children[0];
         if (entries == 1 && first != null && fields[COUNT] == 1 && fields[OFFSET] == 0) {
             return first;
         }
-        return new Layout(Arrays.copyOf(fields, entries * FIELDS), Arrays.copyOf(children, entries), size, low, high);
+        return new Layout(
+                Arrays.copyOf(fields, entries * FIELDS), Arrays.copyOf(children, entries), listed, size, low, high);
     }
 }

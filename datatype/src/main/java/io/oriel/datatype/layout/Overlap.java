@@ -128,7 +128,8 @@ final class Overlap {
         }
         Boolean answer = answers.get(layout);
         if (answer == null) {
-            answer = layout.runs <= 4L * layout.entries ? bySorting(layout, 1, 0) : within(partsOf(layout));
+            // Sorting is worth its memory while that is in proportion to what the user passed in.
+            answer = layout.runs <= 2L * layout.listed ? bySorting(layout, 1, 0) : within(partsOf(layout));
             answers.put(layout, answer);
         }
         return answer;
@@ -143,9 +144,12 @@ final class Overlap {
         if (areColumns(list.sorted)) {
             return false;
         }
-        for (int i = 1; i < list.sorted.size(); i++) {
-            if (meetAny(list, i - 1, list.sorted.get(i))) {
-                return true;
+        for (int i = 0; i < list.sorted.size(); i++) {
+            Lattice part = list.sorted.get(i);
+            for (int later = list.lastBelow(part.high()); later > i; later--) {
+                if (meet(part, list.sorted.get(later))) {
+                    return true;
+                }
             }
         }
         return false;
@@ -205,13 +209,8 @@ final class Overlap {
             return meetAlong(a, b, top);
         }
         Lattice relative = b.moved(-a.low());
-        return meetAny(list, list.lastBelow(relative.high()), relative);
-    }
-
-    /** Tells whether a set meets one of the parts up to {@code last}. */
-    private boolean meetAny(Parts list, int last, Lattice set) throws BudgetSpent {
-        for (int i = last; i >= 0 && list.highestSoFar[i] > set.low(); i--) {
-            if (meet(list.sorted.get(i), set)) {
+        for (int i = list.lastBelow(relative.high()); i >= 0 && list.highestSoFar[i] > relative.low(); i--) {
+            if (meet(list.sorted.get(i), relative)) {
                 return true;
             }
         }
