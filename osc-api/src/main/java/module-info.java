@@ -11,6 +11,8 @@ module io.oriel.osc {
     exports io.oriel.spi;
     exports io.oriel.engine to
             io.oriel.runtime;
+    exports io.oriel.group to
+            io.oriel.runtime;
     exports io.oriel.progress to
             io.oriel.runtime;
 

@@ -10,6 +10,13 @@ module io.oriel.runtime {
     requires static info.picocli;
     requires static jdk.compiler;
 
+    exports io.oriel.runtime;
+    exports io.oriel.runtime.collective to
+            io.oriel.mpi;
+    exports io.oriel.runtime.communicator to
+            io.oriel.mpi;
+    exports io.oriel.runtime.message to
+            io.oriel.mpi;
     exports io.oriel.runtime.launch to
             io.oriel.tests;
     exports io.oriel.runtime.pmi to

@@ -1,0 +1,143 @@
+package io.oriel.runtime;
+
+import io.oriel.engine.Core;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.progress.Service;
+import io.oriel.runtime.communicator.JobCommunicator;
+import io.oriel.runtime.communicator.NodeName;
+import io.oriel.runtime.message.Exchange;
+import io.oriel.runtime.pmi.Launcher;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * This process's part in a parallel job. A process joins once, and closes the job before it exits: an exit without that
+ * fails the whole job. Any thread may call any method.
+ *
+ * {@snippet :
+ * try (Job job = Job.join()) {
+ *     long ranks = job.world().allReduce(1, Op.SUM);
+ * }
+ * }
+ */
+public final class Job implements AutoCloseable {
+    private static final int UNCAUGHT_STATUS = 1;
+    private static final AtomicBoolean JOINED = new AtomicBoolean();
+
+    private final Launcher launcher;
+    private final Core core;
+    private final Exchange exchange;
+    private final Communicator world;
+    private final Communicator self;
+    private volatile boolean failing;
+
+    private Job(Launcher launcher) {
+        this.launcher = launcher;
+        core = Core.open(launcher);
+        exchange = new Exchange(core.progress());
+        core.progress().register(Service.Id.HOST, exchange);
+        core.progress().start();
+        world = JobCommunicator.world(core, exchange);
+        self = JobCommunicator.self(core, exchange);
+    }
+
+    /**
+     * Collective over the processes that the launcher started; without a launcher, the job has one rank. From then on,
+     * even after {@link #close}, an exception that no thread catches is printed, passed to the default handler that was
+     * set before, and ends the job with status 1.
+     *
+     * @throws OrielException if this process has joined before, or if any rank cannot start
+     */
+    public static Job join() {
+        if (!JOINED.compareAndSet(false, true)) {
+            throw new OrielException(
+                    ErrorClass.OTHER, "this process has called Job.join() before, and can join its job only once");
+        }
+        Job job = new Job(Launcher.connect());
+        Thread.UncaughtExceptionHandler earlier = Thread.getDefaultUncaughtExceptionHandler();
+        Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> job.fail(thread, failure, earlier));
+        return job;
+    }
+
+    /**
+     * Returns the communicator of all ranks.
+     *
+     * @throws OrielException OTHER once the job is closed
+     */
+    public Communicator world() {
+        checkOpen("world");
+        return world;
+    }
+
+    /**
+     * Returns the communicator of this rank alone.
+     *
+     * @throws OrielException OTHER once the job is closed
+     */
+    public Communicator self() {
+        checkOpen("self");
+        return self;
+    }
+
+    /** Returns the host name of this rank's node. */
+    public String nodeName() {
+        return NodeName.read();
+    }
+
+    /** Ends every rank at once, with an exit status and without shutdown hooks. Does not return. Works after close. */
+    public void abort(int status) {
+        failing = true;
+        launcher.abort(status);
+    }
+
+    /**
+     * Closes the open windows and refuses further calls. It does not wait for other ranks, and may be repeated. The
+     * process goes on serving its peers, and its exit waits until they no longer need it.
+     */
+    @Override
+    public synchronized void close() {
+        if (exchange.isClosed()) {
+            return;
+        }
+        exchange.close();
+        core.leave();
+        try {
+            Runtime.getRuntime().addShutdownHook(new Thread(this::finish, "oriel-exit"));
+        } catch (IllegalStateException _) {
+            // The program closes the job in a shutdown hook of its own.
+            finish();
+        }
+    }
+
+    private void finish() {
+        if (!failing) {
+            core.close();
+            launcher.finish();
+        }
+    }
+
+    private void fail(Thread thread, Throwable failure, Thread.@Nullable UncaughtExceptionHandler earlier) {
+        failing = true;
+        try {
+            // In one piece, so that the lines of several ranks do not mingle.
+            StringWriter text = new StringWriter();
+            text.write("Exception on rank " + launcher.rank() + " in thread \"" + thread.getName() + "\" ");
+            failure.printStackTrace(new PrintWriter(text));
+            System.err.print(text);
+            if (earlier != null) {
+                earlier.uncaughtException(thread, failure);
+            }
+        } finally {
+            abort(UNCAUGHT_STATUS);
+        }
+    }
+
+    private void checkOpen(String call) {
+        if (exchange.isClosed()) {
+            throw new OrielException(ErrorClass.OTHER, "rank " + launcher.rank() + ", " + call + ": the job is closed");
+        }
+    }
+}

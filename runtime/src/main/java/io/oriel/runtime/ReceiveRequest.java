@@ -1,0 +1,15 @@
+package io.oriel.runtime;
+
+import io.oriel.Request;
+import io.oriel.error.OrielException;
+import io.oriel.runtime.message.Receive;
+
+/** A receive in progress. It is complete once the message is in its buffer. */
+public sealed interface ReceiveRequest extends Request permits Receive {
+    /**
+     * Waits until the receive is complete, and returns what it got.
+     *
+     * @throws OrielException if it failed
+     */
+    Status status();
+}

@@ -1,0 +1,23 @@
+package io.oriel.runtime;
+
+import io.oriel.Group;
+import io.oriel.datatype.Datatype;
+import io.oriel.datatype.layout.TypeMap;
+
+/**
+ * What a receive got.
+ *
+ * @param source the sender's rank in the communicator
+ * @param tag the message's tag
+ * @param bytes the length of its data, without the gaps of any datatype
+ */
+public record Status(int source, int tag, long bytes) {
+    /** Returns the length in elements of a type, or {@link Group#UNDEFINED} if that is not a whole number. */
+    public long count(Datatype type) {
+        long size = TypeMap.of(type).size();
+        if (size == 0) {
+            return bytes == 0 ? 0 : Group.UNDEFINED;
+        }
+        return bytes % size == 0 ? bytes / size : Group.UNDEFINED;
+    }
+}

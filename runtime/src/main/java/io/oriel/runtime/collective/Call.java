@@ -1,0 +1,37 @@
+package io.oriel.runtime.collective;
+
+/** The kinds of collective. Their messages carry the kind, which shows up ranks that are in different calls. */
+enum Call {
+    BARRIER("barrier"),
+    BROADCAST("broadcast"),
+    GATHER("gather"),
+    SCATTER("scatter"),
+    ALL_GATHER("allGather"),
+    ALL_TO_ALL("allToAll"),
+    REDUCE("reduce"),
+    ALL_REDUCE("allReduce"),
+    REDUCE_SCATTER("reduceScatter"),
+    SCAN("scan"),
+    EXCLUSIVE_SCAN("exclusiveScan"),
+    CREATION("the creation of a communicator or window");
+
+    final String title;
+
+    Call(String title) {
+        this.title = title;
+    }
+
+    @SuppressWarnings("EnumOrdinal") // All ranks run one version of Oriel.
+    byte label() {
+        return (byte) ordinal();
+    }
+
+    static String titleOf(byte label) {
+        for (Call call : values()) {
+            if (call.label() == label) {
+                return call.title;
+            }
+        }
+        return "an unknown call";
+    }
+}

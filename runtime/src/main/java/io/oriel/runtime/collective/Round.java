@@ -1,0 +1,66 @@
+package io.oriel.runtime.collective;
+
+import io.oriel.Team;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.runtime.message.Channel;
+import io.oriel.runtime.message.Payload;
+import io.oriel.runtime.message.Receive;
+
+/**
+ * The steps that one kind of collective takes on one communicator. Any send may wait for its receive, so no algorithm
+ * relies on buffering. A receive fails unless its message is of the same call and of exactly the expected length.
+ */
+record Round(Channel channel, Call call, int rank, int size) {
+    void send(Payload data, int destination) {
+        channel.send(call.label(), data, destination);
+    }
+
+    void receive(Payload room, int source) {
+        verify(channel.receive(room, source), room, source);
+    }
+
+    void exchange(Payload data, int destination, Payload room, int source) {
+        verify(channel.exchange(call.label(), data, destination, room, source), room, source);
+    }
+
+    /** Moves this rank's own share. */
+    void keep(Payload data, Payload room) {
+        checkLength(data.bytes(), room, rank);
+        data.copyTo(room);
+    }
+
+    /** Returns the rank at a distance from this one, around the ring. */
+    int around(int distance) {
+        return Math.floorMod((long) rank + distance, size);
+    }
+
+    /** Returns the rank at a distance from this one, or PROC_NULL beyond either end. */
+    int along(int distance) {
+        long other = (long) rank + distance;
+        return other >= 0 && other < size ? (int) other : Team.PROC_NULL;
+    }
+
+    private void verify(Receive receive, Payload room, int source) {
+        if (source == Team.PROC_NULL) {
+            return;
+        }
+        if (receive.label() != call.label()) {
+            throw new OrielException(
+                    ErrorClass.NOT_SAME,
+                    "rank " + source + " is in " + Call.titleOf(receive.label())
+                            + " instead; all ranks must make the same collective calls in the same order");
+        }
+        checkLength(receive.sentBytes(), room, source);
+        receive.check();
+    }
+
+    static void checkLength(long bytes, Payload room, int source) {
+        if (bytes != room.bytes()) {
+            throw new OrielException(
+                    bytes > room.bytes() ? ErrorClass.TRUNCATE : ErrorClass.NOT_SAME,
+                    "rank " + source + " sends " + bytes + " bytes where this rank expects " + room.bytes()
+                            + "; the counts and types of a collective must agree");
+        }
+    }
+}

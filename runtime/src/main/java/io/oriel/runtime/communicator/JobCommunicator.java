@@ -1,0 +1,273 @@
+package io.oriel.runtime.communicator;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.oriel.Group;
+import io.oriel.Request;
+import io.oriel.datatype.Datatype;
+import io.oriel.engine.Agreement;
+import io.oriel.engine.Core;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.group.Members;
+import io.oriel.ops.Op;
+import io.oriel.runtime.Communicator;
+import io.oriel.runtime.ReceiveRequest;
+import io.oriel.runtime.Status;
+import io.oriel.runtime.collective.Blocks;
+import io.oriel.runtime.collective.Collectives;
+import io.oriel.runtime.collective.Operator;
+import io.oriel.runtime.communicator.Division.Wish;
+import io.oriel.runtime.message.Context;
+import io.oriel.runtime.message.Exchange;
+import io.oriel.runtime.message.Messages;
+import io.oriel.spi.Host;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one kind of {@link Communicator}, with the calls that only package {@code mpi} offers. Those that make a
+ * communicator are collective, fail on all ranks or on none, and return null where a rank is not a member.
+ */
+public final class JobCommunicator extends Communicator {
+    private static final long WORLD = 0;
+    private static final long SELF = 1;
+
+    private record CollectiveHost(Core core, Context context, Collectives collectives) implements Host {
+        @Override
+        public int rank() {
+            return context.rank();
+        }
+
+        @Override
+        public int size() {
+            return context.size();
+        }
+
+        @Override
+        public byte[][] allGather(byte[] mine) {
+            return collectives.allGatherBytes(mine);
+        }
+
+        @Override
+        public void abort(int status) {
+            core.abort(status);
+        }
+    }
+
+    private final CollectiveHost host;
+    private final Context context;
+    private final Messages messages;
+    private final @Nullable Grid grid;
+
+    private JobCommunicator(Core core, Context context, int tag, @Nullable Grid grid) {
+        var host = new CollectiveHost(core, context, new Collectives(context, tag));
+        super(core, context.members(), host);
+        this.host = host;
+        this.context = context;
+        this.messages = new Messages(context);
+        this.grid = grid;
+    }
+
+    public static JobCommunicator world(Core core, Exchange exchange) {
+        var context = new Context(exchange, Members.of(core.group()), WORLD);
+        return new JobCommunicator(core, context, Collectives.OWN_TAG, null);
+    }
+
+    public static JobCommunicator self(Core core, Exchange exchange) {
+        var context = new Context(
+                exchange, Members.of(core.group().include(core.group().rank())), SELF);
+        return new JobCommunicator(core, context, Collectives.OWN_TAG, null);
+    }
+
+    public static JobCommunicator of(Communicator communicator) {
+        return (JobCommunicator) communicator;
+    }
+
+    public Messages messages() {
+        return messages;
+    }
+
+    public Collectives collectives() {
+        return host.collectives();
+    }
+
+    /** Says who is in which call, for the front of an error message. */
+    public String place(String call) {
+        return context.place(call);
+    }
+
+    /** Returns the Cartesian topology, or null if there is none. */
+    public @Nullable Grid grid() {
+        return grid;
+    }
+
+    @Override
+    public void send(@Nullable Object buffer, long count, Datatype type, int destination, int tag) {
+        messages.send(buffer, count, type, destination, tag, Messages.Mode.STANDARD);
+    }
+
+    @Override
+    public Request startSend(@Nullable Object buffer, long count, Datatype type, int destination, int tag) {
+        return messages.startSend(buffer, count, type, destination, tag, Messages.Mode.STANDARD);
+    }
+
+    @Override
+    public Status receive(@Nullable Object buffer, long count, Datatype type, int source, int tag) {
+        return messages.receive(buffer, count, type, source, tag);
+    }
+
+    @Override
+    public ReceiveRequest startReceive(@Nullable Object buffer, long count, Datatype type, int source, int tag) {
+        return messages.startReceive(buffer, count, type, source, tag);
+    }
+
+    @Override
+    public void barrier() {
+        collectives().barrier();
+    }
+
+    @Override
+    public void broadcast(@Nullable Object buffer, long count, Datatype type, int root) {
+        collectives().broadcast(buffer, count, type, root);
+    }
+
+    @Override
+    public void allGather(@Nullable Object send, @Nullable Object receive, long count, Datatype type) {
+        collectives().allGather(send, count, type, Blocks.regular(receive, count, type));
+    }
+
+    @Override
+    public void allReduce(@Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op) {
+        collectives().allReduce(send, receive, count, type, Operator.of(op));
+    }
+
+    @Override
+    public void reduce(@Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op, int root) {
+        collectives().reduce(send, receive, count, type, Operator.of(op), root);
+    }
+
+    @Override
+    public JobCommunicator dup() {
+        return Objects.requireNonNull(creating("dup", () -> divide(() -> new Wish(0, 0), grid)));
+    }
+
+    @Override
+    public JobCommunicator split(int color, int key) {
+        return Objects.requireNonNull(creating("split", () -> divide(() -> Wish.checked(color, key), null)));
+    }
+
+    /** Like {@link #split}, but the color may be {@link Group#UNDEFINED}. */
+    public @Nullable JobCommunicator splitOrLeave(int color, int key) {
+        return creating(
+                "split", () -> divide(() -> color == Group.UNDEFINED ? Wish.NONE : Wish.checked(color, key), null));
+    }
+
+    @Override
+    public JobCommunicator splitByNode() {
+        return Objects.requireNonNull(splitByNode(true, 0));
+    }
+
+    /** Like {@link #splitByNode()}, but ordered by key, and only for the ranks that want to take part. */
+    public @Nullable JobCommunicator splitByNode(boolean member, int key) {
+        return creating("splitByNode", () -> {
+            ByteBuffer[] names = Agreement.gather(host, () -> NodeName.read().getBytes(UTF_8));
+            int first = Arrays.asList(names).indexOf(names[rank()]);
+            return divide(() -> member ? new Wish(first, key) : Wish.NONE, null);
+        });
+    }
+
+    /** Makes a communicator of a subgroup. Ranks may pass different groups if those are disjoint. */
+    public @Nullable JobCommunicator create(Group group) {
+        return creating("create", () -> {
+            JobCommunicator created = divide(
+                    () -> subgroup(group).rank() == Group.UNDEFINED
+                            ? Wish.NONE
+                            : new Wish(Members.of(group).process(0), group.rank()),
+                    null);
+            Agreement.run(host, () -> {
+                if (created != null && !created.group().equals(group)) {
+                    throw new OrielException(
+                            ErrorClass.GROUP, "not all members of " + group + " passed that same group");
+                }
+            });
+            return created;
+        });
+    }
+
+    /** Like {@link #create}, but collective over the group only. The tag keeps apart calls by different threads. */
+    public @Nullable JobCommunicator createGroup(Group group, int tag) {
+        return creating("createGroup", () -> {
+            context.checkOpen();
+            Messages.checkTag(tag);
+            Members members = subgroup(group);
+            if (members.rank() == Group.UNDEFINED) {
+                return null;
+            }
+            var borrowed = new Context(context.exchange(), members, context.id());
+            return new JobCommunicator(host.core(), borrowed, tag, null).divide(() -> new Wish(0, 0), null);
+        });
+    }
+
+    /** Makes a Cartesian communicator of the first ranks, in their order. */
+    public @Nullable JobCommunicator createGrid(int[] dimensions, boolean[] periodic) {
+        return creating("createGrid", () -> {
+            Division.checkSame(
+                    host, "dimensions " + Arrays.toString(dimensions) + " and periods " + Arrays.toString(periodic));
+            Grid created = new Grid(dimensions, periodic, size());
+            return divide(() -> rank() < created.size() ? new Wish(0, 0) : Wish.NONE, created);
+        });
+    }
+
+    /** Splits a Cartesian communicator into the grids that have only the kept dimensions. */
+    public JobCommunicator subGrid(boolean[] kept) {
+        return Objects.requireNonNull(creating("subGrid", () -> {
+            if (grid == null) {
+                throw new OrielException(ErrorClass.TOPOLOGY, "the communicator has no Cartesian topology");
+            }
+            Division.checkSame(host, Arrays.toString(kept));
+            Grid part = grid.keeping(kept);
+            return divide(() -> new Wish(grid.corner(rank(), kept), 0), part);
+        }));
+    }
+
+    @Override
+    public void close() {
+        if (context.id() == WORLD || context.id() == SELF) {
+            throw new OrielException(ErrorClass.COMM, "the world and self communicators are closed only with the job")
+                    .at(place("close"));
+        }
+        context.free();
+    }
+
+    @Override
+    public String toString() {
+        return "Communicator[rank " + rank() + " of " + size() + "]";
+    }
+
+    private @Nullable JobCommunicator creating(String call, Supplier<@Nullable JobCommunicator> steps) {
+        try {
+            return steps.get();
+        } catch (OrielException e) {
+            throw e.at(place(call));
+        }
+    }
+
+    private @Nullable JobCommunicator divide(Supplier<Wish> wish, @Nullable Grid topology) {
+        Context part = Division.divide(host, context, wish);
+        return part == null ? null : new JobCommunicator(host.core(), part, Collectives.OWN_TAG, topology);
+    }
+
+    private Members subgroup(Group group) {
+        Members members = Members.of(group);
+        Group strangers = members.difference(group());
+        if (strangers.size() > 0) {
+            throw new OrielException(
+                    ErrorClass.GROUP, "the processes " + strangers + " are in the group but not in the communicator");
+        }
+        return members;
+    }
+}

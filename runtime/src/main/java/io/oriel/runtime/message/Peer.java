@@ -1,0 +1,77 @@
+package io.oriel.runtime.message;
+
+import io.oriel.progress.Links;
+import io.oriel.spi.Backend;
+import io.oriel.spi.Link;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * The state of the protocol with one process. Used under the progress guard only.
+ *
+ * <p>An eager message costs its sender <em>credit</em>, which comes back once the message is received. A sender without
+ * credit makes offers instead, which bounds the data that waits at a receiver.
+ */
+final class Peer {
+    /** What all senders together may leave at one receiver, as long as each gets its minimum. */
+    private static final long TOTAL_CREDIT = 64 << 20;
+
+    private static final long MIN_CREDIT = 64 << 10;
+    private static final long MAX_CREDIT = 1 << 20;
+
+    /** About what the receiver's record of a message takes. */
+    private static final long MESSAGE_COST = 256;
+
+    final int process;
+    final Link link;
+    final Backend backend;
+    final Outbox outbox;
+
+    /** This process's offers that have not ended, by id. */
+    final Map<Long, Send> offered = new HashMap<>();
+
+    /** The peer's offers that no receive has matched, by id. */
+    final Map<Long, Arrival> unmatched = new HashMap<>();
+
+    /** The receives that expect DATA frames, by the id of their offer. */
+    final Map<Long, Receive> accepted = new HashMap<>();
+
+    private final long refundAt;
+    private long credit;
+    private long owed;
+    private long lastId = Arrival.EAGER;
+
+    Peer(Exchange exchange, Links links, int process) {
+        this.process = process;
+        link = links.to(process);
+        backend = links.backends().get(links.backendIndex(process));
+        outbox = new Outbox(exchange, link);
+        credit = Math.clamp(TOTAL_CREDIT / links.size(), MIN_CREDIT, MAX_CREDIT);
+        refundAt = credit / 4;
+    }
+
+    long newId() {
+        return ++lastId;
+    }
+
+    boolean canAfford(long bytes) {
+        return credit >= bytes + MESSAGE_COST;
+    }
+
+    void spend(long bytes) {
+        credit -= bytes + MESSAGE_COST;
+    }
+
+    void earn(long amount) {
+        credit += amount;
+    }
+
+    /** Notes that an eager message of the peer's takes no more room here. */
+    void refund(long bytes) {
+        owed += bytes + MESSAGE_COST;
+        if (owed >= refundAt) {
+            outbox.add(new Outbox.Note(Frame.CREDIT, owed));
+            owed = 0;
+        }
+    }
+}

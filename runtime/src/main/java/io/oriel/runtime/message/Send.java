@@ -1,0 +1,211 @@
+package io.oriel.runtime.message;
+
+import io.oriel.Team;
+import io.oriel.datatype.layout.Copy;
+import io.oriel.error.OrielException;
+import io.oriel.memory.Raw;
+import io.oriel.progress.Guard;
+import io.oriel.progress.Waiting;
+import io.oriel.runtime.Communicator;
+import io.oriel.runtime.Status;
+import io.oriel.spi.Exposure;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The sending end of a message. */
+public final class Send extends Transfer implements Outbox.Item {
+    private static final Status NO_STATUS = new Status(Communicator.ANY_SOURCE, Communicator.ANY_TAG, 0);
+
+    private enum Stage {
+        QUEUED,
+        OFFERED,
+        RETRACTING,
+        STREAMING
+    }
+
+    private final long contextId;
+    private final int tag;
+    private final byte label;
+    private final boolean synchronous;
+
+    private Payload payload;
+    private @Nullable Peer peer;
+    private @Nullable Exposure exposure;
+
+    /** Waiters read it without the guard: it only tells them what they are waiting for. */
+    private Stage stage = Stage.QUEUED;
+
+    private long id;
+    private long position;
+    private long limit;
+
+    Send(Context context, long contextId, int tag, byte label, Payload payload, boolean synchronous, boolean attended) {
+        super(context, attended);
+        this.contextId = contextId;
+        this.tag = tag;
+        this.label = label;
+        this.synchronous = synchronous;
+        // Another thread may have to read the data, when the owner could already have closed its arena.
+        this.payload = !attended && payload.isConfined() ? payload.staged() : payload;
+    }
+
+    /** Starts the transfer to a rank, or to PROC_NULL. */
+    Send start(int destination) {
+        if (destination == Team.PROC_NULL) {
+            end(null);
+            return this;
+        }
+        Guard guard = exchange.progress.guard();
+        guard.lock();
+        try {
+            peer = exchange.peer(context.members().process(destination));
+            if (!isShort() || peer.canAfford(payload.bytes())) {
+                peer.outbox.add(this);
+                return this;
+            }
+        } finally {
+            guard.unlock();
+        }
+        // A program that only sends does not poll, so the credit may be waiting.
+        exchange.progress.poll();
+        guard.lock();
+        try {
+            peer.outbox.add(this);
+            return this;
+        } finally {
+            guard.unlock();
+        }
+    }
+
+    /** Starts a receive beside this attended send, waits until both have ended, and throws if the send failed. */
+    void settleWith(Receive receive, long receiveContext, int source, int receiveTag) {
+        try {
+            receive.start(receiveContext, source, receiveTag).settle();
+            settle();
+            check();
+        } finally {
+            abandon();
+        }
+    }
+
+    private boolean isShort() {
+        return !synchronous && payload.bytes() <= Frame.MAX_DATA;
+    }
+
+    @Override
+    public int compose(long frame) {
+        try {
+            if (!hasEnded()) {
+                return stage == Stage.STREAMING ? composeData(frame) : composeEnvelope(frame);
+            }
+        } catch (OrielException e) {
+            fail(e);
+        }
+        if (stage != Stage.STREAMING) {
+            return 0;
+        }
+        Frame.begin(frame, Frame.BROKEN, id);
+        return Frame.BODY;
+    }
+
+    private int composeEnvelope(long frame) {
+        Peer to = peer();
+        long bytes = payload.bytes();
+        Raw.putByte(frame + Frame.LABEL, label);
+        Raw.putInt(frame + Frame.TAG, tag);
+        if (isShort() && to.canAfford(bytes)) {
+            Frame.begin(frame, Frame.EAGER, contextId);
+            payload.read(0, frame + Frame.BODY, bytes);
+            to.spend(bytes);
+            end(null);
+            return Frame.BODY + (int) bytes;
+        }
+        int length = Frame.KEY;
+        if (bytes > Frame.MAX_DATA && payload.address() != 0) {
+            exposure = to.backend.expose(payload.address(), bytes);
+            byte[] key = exposure.key();
+            Copy.bytes(key, 0, null, frame + Frame.KEY, key.length);
+            length += key.length;
+        }
+        id = to.newId();
+        to.offered.put(id, this);
+        stage = Stage.OFFERED;
+        Frame.begin(frame, Frame.OFFER, contextId);
+        Raw.putLong(frame + Frame.BODY, id);
+        Raw.putLong(frame + Frame.SECOND_WORD, bytes);
+        return length;
+    }
+
+    private int composeData(long frame) {
+        int bytes = (int) Math.min(limit - position, Frame.MAX_DATA);
+        Frame.begin(frame, Frame.DATA, id);
+        payload.read(position, frame + Frame.BODY, bytes);
+        position += bytes;
+        if (position == limit) {
+            end(null);
+        }
+        return Frame.BODY + bytes;
+    }
+
+    /** Starts sending the range that the receiver has asked for. */
+    void accepted(long from, long to) {
+        if (stage != Stage.STREAMING && from >= 0 && from < to && to <= payload.bytes()) {
+            position = from;
+            limit = to;
+            stage = Stage.STREAMING;
+            peer().outbox.add(this);
+        }
+    }
+
+    @Override
+    public boolean hasMore() {
+        return stage == Stage.STREAMING && !hasEnded();
+    }
+
+    @Override
+    public boolean isAttended() {
+        return attended;
+    }
+
+    @Override
+    void withdraw() {
+        if (stage == Stage.QUEUED) {
+            endCancelled();
+        } else if (stage == Stage.OFFERED) {
+            stage = Stage.RETRACTING;
+            peer().outbox.add(new Outbox.Note(Frame.RETRACT, id, 0, 0, false));
+        }
+    }
+
+    @Override
+    void release() {
+        payload = Payload.EMPTY;
+        if (stage != Stage.QUEUED) {
+            peer().offered.remove(id);
+        }
+        if (exposure != null) {
+            exposure.close();
+        }
+    }
+
+    @Override
+    protected long pause(long wait) {
+        Waiting waiting = exchange.progress.waiting();
+        int process = peer().process;
+        return stage == Stage.OFFERED ? waiting.pause(wait, process) : waiting.pauseForReply(wait, process);
+    }
+
+    @Override
+    public Status envelope() {
+        return NO_STATUS;
+    }
+
+    @Override
+    String call() {
+        return "startSend";
+    }
+
+    private Peer peer() {
+        return Objects.requireNonNull(peer);
+    }
+}

@@ -1,0 +1,130 @@
+package io.oriel.runtime.message;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.progress.Guard;
+import io.oriel.progress.Pending;
+import io.oriel.runtime.Status;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** One end of a message, as a request. Its state changes under the progress guard, and is final once it has ended. */
+public abstract sealed class Transfer extends Pending permits Send, Receive {
+    private static final long RETRY_NANOS = 10_000;
+
+    final Context context;
+    final Exchange exchange;
+
+    /** Whether the thread that started the transfer stays in its call until the end. */
+    final boolean attended;
+
+    private @Nullable OrielException failure;
+    private boolean cancelled;
+    private volatile boolean ended;
+
+    Transfer(Context context, boolean attended) {
+        super(context.exchange().progress);
+        this.context = context;
+        this.exchange = context.exchange();
+        this.attended = attended;
+    }
+
+    /** Returns what is known of the message once the transfer has ended, well or badly. Does not wait. */
+    public abstract Status envelope();
+
+    /** Ends the transfer if nothing has matched it yet. It must still be completed; then ask {@link #isCancelled}. */
+    public final void cancel() {
+        Guard guard = exchange.progress.guard();
+        guard.lock();
+        try {
+            if (!ended) {
+                withdraw();
+            }
+        } finally {
+            guard.unlock();
+        }
+    }
+
+    /** Tells whether the transfer has ended by being cancelled. */
+    public final boolean isCancelled() {
+        return ended && cancelled;
+    }
+
+    /** Throws the failure of a transfer that has ended, if there was one. */
+    public final void check() {
+        if (failure != null) {
+            // Made anew, so that the stack is the caller's and not that of whoever drove progress.
+            String place = attended ? "" : context.place(call()) + ": ";
+            throw new OrielException(failure.errorClass(), place + failure.reason(), failure.getCause());
+        }
+    }
+
+    /** Waits until an attended transfer has ended. If the wait itself fails, nothing touches the buffer afterwards. */
+    public final void settle() {
+        try {
+            for (long wait = 0; !ended; ) {
+                wait = pause(wait);
+            }
+        } finally {
+            abandon();
+        }
+    }
+
+    /** Makes sure that the transfer has ended, before its call returns or throws. */
+    final void abandon() {
+        if (ended) {
+            return;
+        }
+        // Not lock(), which throws when a peer has died.
+        Guard guard = exchange.progress.guard();
+        while (!guard.tryLock()) {
+            LockSupport.parkNanos(RETRY_NANOS);
+        }
+        try {
+            if (!ended) {
+                withdraw();
+                fail(new OrielException(ErrorClass.OTHER, "the call was given up"));
+            }
+        } finally {
+            guard.unlock();
+        }
+    }
+
+    @Override
+    protected boolean isDone() {
+        if (!ended) {
+            return false;
+        }
+        check();
+        return true;
+    }
+
+    abstract String call();
+
+    /** Takes the transfer out of matching if it is still there. */
+    abstract void withdraw();
+
+    /** Lets go of what the transfer holds. Called once, as it ends. */
+    abstract void release();
+
+    final boolean hasEnded() {
+        return ended;
+    }
+
+    final void end(@Nullable OrielException outcome) {
+        if (!ended) {
+            failure = outcome;
+            release();
+            ended = true;
+        }
+    }
+
+    public final void fail(OrielException reason) {
+        end(reason);
+    }
+
+    final void endCancelled() {
+        cancelled = true;
+        end(null);
+    }
+}
