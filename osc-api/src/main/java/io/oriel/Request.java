@@ -39,22 +39,22 @@ public interface Request {
 
     /** Returns the index of a complete request as soon as there is one, or -1 if all entries are null. */
     static int awaitAny(@Nullable Request[] requests) {
-        long wait = 0;
-        int index;
-        while ((index = testAny(requests)) < 0 && Pending.anyActive(requests)) {
-            wait = Pending.pause(requests, wait);
+        for (long wait = 0; ; wait = Pending.pause(requests, wait)) {
+            int index = testAny(requests);
+            if (index >= 0 || !Pending.anyActive(requests)) {
+                return index;
+            }
         }
-        return index;
     }
 
     /** Returns the indices of the complete requests as soon as there is one; none if all entries are null. */
     static int[] awaitSome(@Nullable Request[] requests) {
-        long wait = 0;
-        int[] indices;
-        while ((indices = testSome(requests)).length == 0 && Pending.anyActive(requests)) {
-            wait = Pending.pause(requests, wait);
+        for (long wait = 0; ; wait = Pending.pause(requests, wait)) {
+            int[] indices = testSome(requests);
+            if (indices.length > 0 || !Pending.anyActive(requests)) {
+                return indices;
+            }
         }
-        return indices;
     }
 
     /** Tells whether all are complete. If not, it changes no entry. */

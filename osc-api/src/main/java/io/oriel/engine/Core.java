@@ -1,6 +1,7 @@
 package io.oriel.engine;
 
 import io.oriel.Group;
+import io.oriel.channel.Switchboard;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.Members;
@@ -24,6 +25,8 @@ public final class Core implements Engine {
     private final Host host;
     private final Members group;
     private final Progress progress;
+    private final Switchboard switchboard;
+    private final Closings closings;
     private final AtomicBoolean left = new AtomicBoolean();
     private final AtomicBoolean closed = new AtomicBoolean();
 
@@ -31,6 +34,8 @@ public final class Core implements Engine {
         this.host = host;
         group = Members.world(host.size(), host.rank());
         progress = new Progress(host, links);
+        switchboard = new Switchboard(progress);
+        closings = new Closings(progress);
     }
 
     /** Collective: returns an engine that serves nothing until its {@link #progress()} is started. */
@@ -107,15 +112,33 @@ public final class Core implements Engine {
         return progress;
     }
 
+    public Switchboard switchboard() {
+        return switchboard;
+    }
+
+    public Closings closings() {
+        return closings;
+    }
+
+    public void checkOpen() {
+        if (left.get()) {
+            throw new OrielException(ErrorClass.OTHER, "the job is closed");
+        }
+    }
+
     /** Ends the job. */
     public void abort(int status) {
         host.abort(status);
     }
 
-    /** Closes the open windows and announces that the program is done, without waiting for other programs. */
+    /** Closes the open windows as {@code close()} would, and announces that the program is done. */
     public void leave() {
         if (left.compareAndSet(false, true)) {
-            progress.links().backends().forEach(Backend::leave);
+            try {
+                closings.abandonAll();
+            } finally {
+                progress.links().backends().forEach(Backend::leave);
+            }
         }
     }
 
@@ -126,6 +149,7 @@ public final class Core implements Engine {
         }
         try {
             leave();
+            closings.awaitAll();
             for (long wait = 0; progress.isBusy(); ) {
                 wait = progress.waiting().pauseBriefly(wait);
             }

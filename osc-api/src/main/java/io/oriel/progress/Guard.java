@@ -22,6 +22,13 @@ public final class Guard {
         }
     }
 
+    /** Locks even after a peer has died: for cleaning up. */
+    public void lockRegardless() {
+        while (!tryLock()) {
+            Thread.yield();
+        }
+    }
+
     public boolean tryLock() {
         return held.get() == 0 && held.compareAndSet(0, 1);
     }

@@ -101,22 +101,15 @@ public final class Progress {
 
     /** Stops for good: once this returns, nothing polls the backends or writes to a buffer. */
     public void stop() {
-        halt();
+        stopped = true;
+        guard.lockRegardless();
+        guard.unlock();
         rouse();
         for (Thread thread : threads) {
             while (thread.isAlive()) {
                 Thread.yield();
             }
         }
-    }
-
-    /** Ends all polling, and waits for a poll in progress. Not to be called under the guard. */
-    public void halt() {
-        stopped = true;
-        while (!guard.tryLock()) {
-            Thread.yield();
-        }
-        guard.unlock();
     }
 
     boolean isStopped() {

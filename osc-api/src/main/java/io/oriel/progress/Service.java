@@ -10,7 +10,8 @@ public interface Service {
         NUDGE,
         BATCH,
         REPLY,
-        WINDOW,
+        FAULT,
+        CLOSE,
         /** The host's own messages. */
         HOST;
 

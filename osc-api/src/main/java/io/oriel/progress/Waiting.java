@@ -46,7 +46,9 @@ public final class Waiting {
         /** The process's engine, which serves messages until it exits. */
         ENGINE,
         /** Someone who is in a short critical section. */
-        NOBODY
+        NOBODY,
+        /** The same, and the waiter holds a lock that a message's handler may want, so it must not run any. */
+        NOBODY_NO_PROGRESS
     }
 
     private final Progress progress;
@@ -83,8 +85,13 @@ public final class Waiting {
         return step(wait, ANYONE, Need.NOBODY, Watch.NO_WINDOW);
     }
 
-    /** Waits a step for the other ranks to close a window, given by its job-wide number. */
-    public long pauseForClose(long wait, long window) {
+    /** Like {@link #pauseBriefly}, for a holder of a lock that serving a message may need: it drives no progress. */
+    public long pauseHolding(long wait) {
+        return step(wait, ANYONE, Need.NOBODY_NO_PROGRESS, Watch.NO_WINDOW);
+    }
+
+    /** Waits a step for whichever ranks of a window, given by its job-wide number, have yet to unlock or close it. */
+    public long pauseInWindow(long wait, long window) {
         return step(wait, ANYONE, Need.ENGINE, window);
     }
 
@@ -93,12 +100,20 @@ public final class Waiting {
         watch.checkAlive();
     }
 
+    /** Like {@link #checkPeers}, but also drives progress, and lets another process have a core that they share. */
+    public void breathe() {
+        if (progress.poll() == 0 && spins == SPINS_ON_SHARED_CORES) {
+            Thread.yield();
+        }
+        watch.checkAlive();
+    }
+
     public Watch watch() {
         return watch;
     }
 
     private long step(long wait, int process, Need need, long window) {
-        if (progress.poll() > 0) {
+        if (need != Need.NOBODY_NO_PROGRESS && progress.poll() > 0) {
             lastWork = wait > SPINS_MASK ? System.nanoTime() : lastWork;
             // More is likely to follow, so spin anew; but not for ever without a look at the peers.
             return (wait & SPINS_MASK) < spins ? wait + 1 : look(wait, process, need, window) & ~SPINS_MASK;

@@ -25,12 +25,12 @@ public final class Watch implements Service {
     private static final long GRACE_NANOS = 1_000_000_000;
 
     /** A wait for anyone is most likely not for the rank that gets the nudge, so it nudges late and few at a time. */
-    private static final long NUDGE_ANYONE_NANOS = 1_000_000_000;
+    private static final long NUDGE_ANYONE_NANOS = 3_000_000_000L;
 
     private static final int NUDGES_A_TICK = 8;
     private static final int NUDGE_BYTES = 1 + Long.BYTES;
 
-    /** A nudge that has arrived: when, and for which window's close its sender waits, if any. */
+    /** A nudge that has arrived: when, and for the ranks of which window its sender waits, if any. */
     private record Nudge(long time, long window) {}
 
     private final Progress progress;
@@ -47,7 +47,7 @@ public final class Watch implements Service {
         this.links = links;
     }
 
-    /** Tells whether, after {@code time}, a process has waited for this one in anything but that window's close. */
+    /** Tells whether, after {@code time}, a process has waited for this one in anything but that window's locks or close. */
     public boolean isNeededSince(long time, long window) {
         for (Nudge nudge : nudges.values()) {
             if (nudge.time() - time > 0 && nudge.window() != window) {

@@ -1,0 +1,135 @@
+package io.oriel;
+
+import io.oriel.datatype.Datatype;
+import io.oriel.engine.Agreement;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Mutexes shared by the ranks of a team. Each is fair: waiters get it in the order in which they asked. A mutex belongs to
+ * the thread that locked it, and is not reentrant.
+ *
+ * <p>A mutex guards whatever the program says it does, so it completes no operation: flush before you unlock.
+ *
+ * {@snippet :
+ * try (Epoch _ = mutexes.lock(bucket)) {
+ *     table.putLong(table.getLong(owner, bucket) + 1, owner, bucket);
+ *     table.flush(owner);
+ * }
+ * }
+ */
+public final class Mutexes implements AutoCloseable {
+    /** The most mutexes in one set; each takes about 40 bytes on every rank. */
+    private static final int MAX_COUNT = 1 << 24;
+
+    private final Window window;
+    private final QueueLocks queues;
+    private final int rank;
+    private final int count;
+    private final AtomicReferenceArray<@Nullable Epoch> unlocks;
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    private Mutexes(Team team, int count, Window window) {
+        this.window = window;
+        this.rank = team.rank();
+        this.count = count;
+        window.setName("mutexes");
+        window.lockAll(Assertion.NO_CHECK);
+        queues = new QueueLocks(window, count, team.core().progress().waiting());
+        unlocks = new AtomicReferenceArray<>(count);
+    }
+
+    /**
+     * Collective: creates mutexes numbered from 0 to {@code count - 1}, spread over the ranks.
+     *
+     * @throws OrielException on every rank: COUNT unless the count is from 1 to 2<sup>24</sup>; NOT_SAME
+     */
+    public static Mutexes create(Team team, int count) {
+        ByteBuffer[] counts = Agreement.gather(team.host(), () -> {
+            if (count < 1 || count > MAX_COUNT) {
+                throw new OrielException(ErrorClass.COUNT, "there can be 1 to " + MAX_COUNT + " mutexes, not " + count);
+            }
+            return ByteBuffer.allocate(Integer.BYTES).putInt(count).array();
+        });
+        for (int rank = 0; rank < counts.length; rank++) {
+            if (!counts[rank].equals(counts[0])) {
+                throw new OrielException(
+                        ErrorClass.NOT_SAME,
+                        "rank 0 asks for %d mutexes, but rank %d for %d"
+                                .formatted(counts[0].getInt(0), rank, counts[rank].getInt(0)));
+            }
+        }
+        return new Mutexes(team, count, Window.allocate(team, QueueLocks.words(count, team.size()), Datatype.INT));
+    }
+
+    /**
+     * Waits for a mutex and takes it. Closing the result unlocks it.
+     *
+     * @throws OrielException RMA_SYNC if this thread holds it already
+     */
+    public Epoch lock(int mutex) {
+        check("lock", mutex, false);
+        queues.lock(mutex);
+        Epoch unlock = unlocks.get(mutex);
+        if (unlock == null) {
+            unlock = () -> unlock(mutex);
+            unlocks.set(mutex, unlock);
+        }
+        return unlock;
+    }
+
+    /** Takes a mutex and returns true, if nobody holds it or waits for it. */
+    public boolean tryLock(int mutex) {
+        check("tryLock", mutex, false);
+        return queues.tryLock(mutex);
+    }
+
+    /**
+     * Hands a mutex to its next waiter.
+     *
+     * @throws OrielException RMA_SYNC if this thread does not hold it
+     */
+    public void unlock(int mutex) {
+        check("unlock", mutex, true);
+        queues.unlock(mutex);
+    }
+
+    /**
+     * Ends this rank's use of the mutexes, without waiting for the other ranks, which can go on using them.
+     *
+     * @throws OrielException RMA_SYNC if this rank holds or waits for one
+     */
+    @Override
+    public void close() {
+        for (int mutex = 0; mutex < count; mutex++) {
+            if (queues.isWanted(mutex)) {
+                throw error("close", ErrorClass.RMA_SYNC, "mutex " + mutex + " is still held");
+            }
+        }
+        if (closed.compareAndSet(false, true)) {
+            window.unlockAll();
+            window.close();
+        }
+    }
+
+    private void check(String call, int mutex, boolean held) {
+        if (closed.get()) {
+            throw error(call, ErrorClass.WIN, "the mutexes are closed");
+        }
+        if (mutex < 0 || mutex >= count) {
+            throw error(call, ErrorClass.ARG, "mutex " + mutex + " is not among 0 to " + (count - 1));
+        }
+        if (queues.isHeldByCurrentThread(mutex) != held) {
+            throw error(
+                    call, ErrorClass.RMA_SYNC, "this thread " + (held ? "does not hold" : "holds") + " mutex " + mutex);
+        }
+    }
+
+    private OrielException error(String call, ErrorClass errorClass, String reason) {
+        return new OrielException(errorClass, "rank " + rank + ", Mutexes." + call + ": " + reason);
+    }
+}

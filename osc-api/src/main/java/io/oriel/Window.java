@@ -1,0 +1,1047 @@
+package io.oriel;
+
+import io.oriel.datatype.Datatype;
+import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.TypeMap;
+import io.oriel.engine.Core;
+import io.oriel.epoch.Assertions;
+import io.oriel.epoch.Epochs;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.exposure.Shareable;
+import io.oriel.group.Members;
+import io.oriel.ops.Op;
+import io.oriel.target.Targets;
+import io.oriel.transfer.Accumulates;
+import io.oriel.transfer.Copies;
+import io.oriel.transfer.DynamicRoute;
+import io.oriel.transfer.Elements;
+import io.oriel.transfer.Router;
+import io.oriel.transfer.Singles;
+import io.oriel.window.Creation;
+import io.oriel.window.Hints;
+import io.oriel.window.Lifetime;
+import io.oriel.window.Parts;
+import io.oriel.window.Plan;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.Buffer;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Memory that each rank of a team exposes, and that the others read and update without its taking part.
+ *
+ * {@snippet :
+ * try (Window counts = Window.allocate(job.world(), 1024, Datatype.LONG);
+ *         Epoch _ = counts.lockAll()) {
+ *     long ticket = counts.fetchAndOp(1L, Op.SUM, 0, 0);
+ *     counts.put(new long[] {ticket}, 0, 1 + job.world().rank());
+ * }
+ * }
+ *
+ * <p><b>Targets.</b> An operation names a {@code rank}, which may be this one or {@link Team#PROC_NULL}, and a
+ * {@code displacement}, which counts that rank's displacement units.
+ *
+ * <p><b>Buffers</b> are {@link MemorySegment}s, primitive arrays or {@link Buffer}s; the last are taken from element 0 to
+ * their capacity. A <em>full form</em> gives a count and datatype for each side: the signatures match, and the
+ * destination may be longer. A <em>short form</em> takes a whole buffer, and a <em>scalar form</em> one value; their
+ * Java type must suit what the window holds, unless that is bytes.
+ *
+ * <p><b>Completion.</b> An operation needs an epoch, opened by {@link #fence}, {@link #start}, {@link #lock} or
+ * {@link #lockAll}. It is complete when the epoch ends or is flushed; until then, leave its buffers alone. Scalar forms
+ * that return a value wait for it. Accumulates are atomic for each element, across all accumulate calls, and one
+ * thread's apply in order. Puts and gets are unordered.
+ *
+ * <p><b>Errors.</b> A wrong call throws {@link OrielException}, writes nothing and leaves the window usable.
+ *
+ * <p><b>Threads.</b> Any number may use a window at once. Epochs and locks belong to the rank, not to a thread.
+ */
+public final class Window implements AutoCloseable {
+    private static final Assertion[] NO_ASSERTIONS = {};
+
+    private final Core core;
+    private final Parts parts;
+    private final Targets targets;
+    private final Epochs epochs;
+    private final Copies copies;
+    private final Accumulates accumulates;
+    private final Singles singles;
+    private final Elements elements;
+    private final Lifetime lifetime;
+    private final Attributes attributes = new Attributes(this);
+
+    // Made once, so that opening an epoch allocates nothing.
+    private final Epoch unlockAll = this::unlockAll;
+    private final Epoch complete = this::complete;
+    private final @Nullable Epoch[] unlocks;
+
+    private volatile Hints hints;
+    private volatile String name = "";
+    private volatile ErrorHandler errorHandler = ErrorHandler.THROW;
+
+    private Window(Core core, Parts parts) {
+        this.core = core;
+        this.parts = parts;
+        targets = parts.targets();
+        epochs = parts.epochs();
+        Router router = new Router(targets, parts.accumulator(), parts.dynamic());
+        copies = new Copies(targets, epochs, router);
+        accumulates = new Accumulates(targets, epochs, router);
+        singles = new Singles(targets, epochs, router, parts.accumulator(), accumulates);
+        elements = new Elements(parts.plan().element());
+        hints = parts.plan().hints();
+        unlocks = new Epoch[targets.group().size()];
+        lifetime = new Lifetime(parts);
+    }
+
+    // Creating. Each call is collective over the team, and fails on all its ranks or on none.
+
+    /** Collective: creates a window of {@code count} zeroed elements here; displacements count elements. */
+    public static Window allocate(Team team, long count, Datatype element) {
+        return allocate(team, count, element, Map.of());
+    }
+
+    /** Collective: like {@link #allocate(Team, long, Datatype)}, with {@linkplain #info() info}. */
+    public static Window allocate(Team team, long count, Datatype element, Map<String, String> info) {
+        return make("allocate", team, Flavor.ALLOCATE, () -> Plan.ofElements(count, element, info));
+    }
+
+    /**
+     * Collective: creates a window of zeroed bytes. Size, which may be 0, and unit may differ among the ranks.
+     *
+     * @throws OrielException on every rank, if any has a wrong argument (SIZE, DISP, INFO_VALUE) or too little memory
+     */
+    public static Window allocate(Team team, long bytes, long displacementUnit, Map<String, String> info) {
+        return make("allocate", team, Flavor.ALLOCATE, () -> Plan.ofBytes(bytes, displacementUnit, info));
+    }
+
+    /** Collective: like {@link #allocateShared(Team, long, long, Map)}, in elements. */
+    public static Window allocateShared(Team team, long count, Datatype element) {
+        return allocateShared(team, count, element, Map.of());
+    }
+
+    /** Collective: like {@link #allocateShared(Team, long, long, Map)}, in elements. */
+    public static Window allocateShared(Team team, long count, Datatype element, Map<String, String> info) {
+        return make("allocateShared", team, Flavor.SHARED, () -> Plan.ofElements(count, element, info));
+    }
+
+    /**
+     * Collective: allocates a window that every rank can also load and store, through {@link #sharedMemory}. Segments abut
+     * in rank order, unless all ranks set {@code alloc_shared_noncontig}.
+     *
+     * @throws OrielException RMA_SHARED if the ranks are not on one node
+     */
+    public static Window allocateShared(Team team, long bytes, long displacementUnit, Map<String, String> info) {
+        return make("allocateShared", team, Flavor.SHARED, () -> Plan.ofBytes(bytes, displacementUnit, info));
+    }
+
+    /** Collective: like {@link #create(Team, MemorySegment, long, Map)}; displacements count elements. */
+    public static Window create(Team team, MemorySegment memory, Datatype element) {
+        return create(team, memory, element, Map.of());
+    }
+
+    /** Collective: like {@link #create(Team, MemorySegment, long, Map)}; displacements count elements. */
+    public static Window create(Team team, MemorySegment memory, Datatype element, Map<String, String> info) {
+        return make(
+                "create",
+                team,
+                Flavor.CREATE,
+                () -> Plan.ofElements(0, element, info).over(memory));
+    }
+
+    /**
+     * Collective: creates a window over the program's memory, which is as fast as an allocated one if the memory came from
+     * {@link #allocMem}. The window keeps the memory reachable, and its arena from being closed.
+     *
+     * @throws OrielException BASE if the memory is on the heap, read-only, closed, or of a confined arena
+     */
+    public static Window create(Team team, MemorySegment memory, long displacementUnit, Map<String, String> info) {
+        return make(
+                "create",
+                team,
+                Flavor.CREATE,
+                () -> Plan.ofBytes(0, displacementUnit, info).over(memory));
+    }
+
+    /** Collective: creates a window with no memory until some is {@linkplain #attach attached}. */
+    public static Window createDynamic(Team team) {
+        return createDynamic(team, Map.of());
+    }
+
+    /** Collective: like {@link #createDynamic(Team)}, with {@linkplain #info() info}. */
+    public static Window createDynamic(Team team, Map<String, String> info) {
+        return make("createDynamic", team, Flavor.DYNAMIC, () -> Plan.ofBytes(0, 1, info));
+    }
+
+    /**
+     * Returns zeroed memory, aligned to 64 bytes, that the ranks of this node can map, and that is freed with the arena.
+     * Local; it needs no job.
+     *
+     * @throws OrielException SIZE, NO_MEM
+     */
+    public static MemorySegment allocMem(long bytes, Arena arena) {
+        return Shareable.allocate(bytes, arena);
+    }
+
+    private static Window make(String call, @Nullable Team team, Flavor flavor, Supplier<Plan> plan) {
+        if (team == null) {
+            throw new OrielException(ErrorClass.COMM, "Window." + call + ": the team is null");
+        }
+        try {
+            return new Window(
+                    team.core(), Creation.create(team.core(), team.host(), Members.of(team.group()), flavor, plan));
+        } catch (OrielException e) {
+            throw e.at("rank " + team.rank() + ", Window." + call);
+        }
+    }
+
+    // Memory.
+
+    /** Returns this rank's memory; none in a dynamic window. If Oriel allocated it, it closes with the window. */
+    public MemorySegment memory() {
+        return query("memory", lifetime::memory);
+    }
+
+    /**
+     * Returns a rank's memory for loads and stores, or an empty segment if this process cannot map it. For
+     * {@link Team#PROC_NULL}, the lowest rank's that is not empty. The segment closes with the window.
+     *
+     * @throws OrielException RMA_FLAVOR in a dynamic window
+     */
+    public MemorySegment sharedMemory(int rank) {
+        return query("sharedMemory", () -> lifetime.sharedMemory(rank));
+    }
+
+    /** Returns how many bytes a step of displacement is at a rank. */
+    public long displacementUnit(int rank) {
+        return query(
+                "displacementUnit",
+                () -> targets.directory().unit(targets.get(rank).rank()));
+    }
+
+    /**
+     * Exposes memory in a dynamic window, and returns its address, which is its displacement. Local.
+     *
+     * @throws OrielException RMA_ATTACH if it overlaps attached memory, or {@link #create} would refuse it; RMA_FLAVOR
+     */
+    public long attach(MemorySegment memory) {
+        run("attach", () -> dynamic().attach(memory));
+        return memory.address();
+    }
+
+    /**
+     * Withdraws the attached memory that starts where the segment does. Local; no rank touches the memory afterwards.
+     *
+     * @throws OrielException BASE if there is none; RMA_FLAVOR
+     */
+    public void detach(MemorySegment memory) {
+        run("detach", () -> dynamic().detach(memory));
+    }
+
+    // Put and get.
+
+    /** Copies from the origin buffer into a rank's window. */
+    public void put(
+            @Nullable Object origin,
+            long count,
+            Datatype type,
+            int rank,
+            long displacement,
+            long targetCount,
+            Datatype targetType) {
+        copy(true, origin, count, type, rank, displacement, targetCount, targetType, false);
+    }
+
+    /** Copies a whole buffer into a rank's window. */
+    public void put(Object origin, int rank, long displacement) {
+        copyWhole(true, origin, rank, displacement, false);
+    }
+
+    /** Copies from a rank's window into the result buffer. */
+    public void get(
+            @Nullable Object result,
+            long count,
+            Datatype type,
+            int rank,
+            long displacement,
+            long targetCount,
+            Datatype targetType) {
+        copy(false, result, count, type, rank, displacement, targetCount, targetType, false);
+    }
+
+    /** Fills a whole buffer from a rank's window. */
+    public void get(Object result, int rank, long displacement) {
+        copyWhole(false, result, rank, displacement, false);
+    }
+
+    /** Like {@link #put}; the request completes when the origin may be reused. */
+    public Request rput(
+            @Nullable Object origin,
+            long count,
+            Datatype type,
+            int rank,
+            long displacement,
+            long targetCount,
+            Datatype targetType) {
+        return copy(true, origin, count, type, rank, displacement, targetCount, targetType, true);
+    }
+
+    /** Like {@link #put}; the request completes when the origin may be reused. */
+    public Request rput(Object origin, int rank, long displacement) {
+        return copyWhole(true, origin, rank, displacement, true);
+    }
+
+    /** Like {@link #get}; the request completes when the data has arrived. */
+    public Request rget(
+            @Nullable Object result,
+            long count,
+            Datatype type,
+            int rank,
+            long displacement,
+            long targetCount,
+            Datatype targetType) {
+        return copy(false, result, count, type, rank, displacement, targetCount, targetType, true);
+    }
+
+    /** Like {@link #get}; the request completes when the data has arrived. */
+    public Request rget(Object result, int rank, long displacement) {
+        return copyWhole(false, result, rank, displacement, true);
+    }
+
+    /** Puts one {@code int}. */
+    public void putInt(int value, int rank, long displacement) {
+        store(Basic.INT, value, rank, displacement);
+    }
+
+    /** Puts one {@code long}. */
+    public void putLong(long value, int rank, long displacement) {
+        store(Basic.LONG, value, rank, displacement);
+    }
+
+    /** Puts one {@code double}. */
+    public void putDouble(double value, int rank, long displacement) {
+        store(Basic.DOUBLE, Double.doubleToRawLongBits(value), rank, displacement);
+    }
+
+    /** Gets one {@code int}, and waits for it. Not atomic: for that, fetch with {@link Op#NO_OP}. */
+    public int getInt(int rank, long displacement) {
+        return (int) load(Basic.INT, rank, displacement);
+    }
+
+    /** Gets one {@code long}, and waits for it. Not atomic: for that, fetch with {@link Op#NO_OP}. */
+    public long getLong(int rank, long displacement) {
+        return load(Basic.LONG, rank, displacement);
+    }
+
+    /** Gets one {@code double}, and waits for it. Not atomic: for that, fetch with {@link Op#NO_OP}. */
+    public double getDouble(int rank, long displacement) {
+        return Double.longBitsToDouble(load(Basic.DOUBLE, rank, displacement));
+    }
+
+    // Accumulates. All of a call's types are built from one predefined type.
+
+    /** Combines the origin's elements into a rank's window: target = target op origin. */
+    public void accumulate(
+            @Nullable Object origin,
+            long count,
+            Datatype type,
+            int rank,
+            long displacement,
+            long targetCount,
+            Datatype targetType,
+            Op op) {
+        combine(origin, count, type, rank, displacement, targetCount, targetType, op, false);
+    }
+
+    /** Combines a whole buffer into a rank's window. */
+    public void accumulate(Object origin, Op op, int rank, long displacement) {
+        combineWhole(origin, op, rank, displacement, false);
+    }
+
+    /** Combines one {@code int} into a rank's window. */
+    public void accumulate(int operand, Op op, int rank, long displacement) {
+        update(Basic.INT, operand, false, op, rank, displacement);
+    }
+
+    /** Combines one {@code long} into a rank's window. */
+    public void accumulate(long operand, Op op, int rank, long displacement) {
+        update(Basic.LONG, operand, false, op, rank, displacement);
+    }
+
+    /** Combines one {@code double} into a rank's window. */
+    public void accumulate(double operand, Op op, int rank, long displacement) {
+        update(Basic.DOUBLE, Double.doubleToRawLongBits(operand), false, op, rank, displacement);
+    }
+
+    /** Like {@link #accumulate}; the request completes when the origin may be reused. */
+    public Request raccumulate(
+            @Nullable Object origin,
+            long count,
+            Datatype type,
+            int rank,
+            long displacement,
+            long targetCount,
+            Datatype targetType,
+            Op op) {
+        return combine(origin, count, type, rank, displacement, targetCount, targetType, op, true);
+    }
+
+    /** Like {@link #accumulate}; the request completes when the origin may be reused. */
+    public Request raccumulate(Object origin, Op op, int rank, long displacement) {
+        return combineWhole(origin, op, rank, displacement, true);
+    }
+
+    /**
+     * Accumulates target += factor × origin, for integer, floating and complex types. The origin is not changed.
+     *
+     * @param factor a {@link Number}, or a buffer that starts with one element of the type, such as a complex one
+     */
+    public void accumulateScaled(
+            Object factor,
+            @Nullable Object origin,
+            long count,
+            Datatype type,
+            int rank,
+            long displacement,
+            long targetCount,
+            Datatype targetType) {
+        try {
+            Object scale = required(factor, ErrorClass.ARG, "factor");
+            accumulates.accumulate(
+                    scale,
+                    origin,
+                    count,
+                    TypeMap.of(type),
+                    null,
+                    0,
+                    null,
+                    rank,
+                    displacement,
+                    targetCount,
+                    TypeMap.of(targetType),
+                    Op.SUM,
+                    false);
+        } catch (OrielException e) {
+            throw failed("accumulateScaled", e);
+        }
+    }
+
+    /** Accumulates target += factor × origin, for a whole buffer. */
+    public void accumulateScaled(Object factor, Object origin, int rank, long displacement) {
+        TypeMap type = typeOf(origin, "accumulateScaled");
+        long count = countOf(origin, type, "accumulateScaled");
+        accumulateScaled(factor, origin, count, type, rank, displacement, count, type);
+    }
+
+    /** Accumulates, and fetches each element as it was just before. {@link Op#NO_OP} ignores the three origin arguments. */
+    public void getAccumulate(
+            @Nullable Object origin,
+            long count,
+            @Nullable Datatype type,
+            @Nullable Object result,
+            long resultCount,
+            Datatype resultType,
+            int rank,
+            long displacement,
+            long targetCount,
+            Datatype targetType,
+            Op op) {
+        exchange(
+                origin,
+                count,
+                type,
+                result,
+                resultCount,
+                resultType,
+                rank,
+                displacement,
+                targetCount,
+                targetType,
+                op,
+                false);
+    }
+
+    /** Accumulates, and fetches as many elements as fill the result. {@link Op#NO_OP} ignores the origin. */
+    public void getAccumulate(@Nullable Object origin, Object result, Op op, int rank, long displacement) {
+        exchangeWhole(origin, result, op, rank, displacement, false);
+    }
+
+    /** Like {@link #getAccumulate}; the request completes when the result has arrived. */
+    public Request rgetAccumulate(
+            @Nullable Object origin,
+            long count,
+            @Nullable Datatype type,
+            @Nullable Object result,
+            long resultCount,
+            Datatype resultType,
+            int rank,
+            long displacement,
+            long targetCount,
+            Datatype targetType,
+            Op op) {
+        return exchange(
+                origin,
+                count,
+                type,
+                result,
+                resultCount,
+                resultType,
+                rank,
+                displacement,
+                targetCount,
+                targetType,
+                op,
+                true);
+    }
+
+    /** Like {@link #getAccumulate}; the request completes when the result has arrived. */
+    public Request rgetAccumulate(@Nullable Object origin, Object result, Op op, int rank, long displacement) {
+        return exchangeWhole(origin, result, op, rank, displacement, true);
+    }
+
+    /** Like {@link #getAccumulate}, for one element of a predefined type. */
+    public void fetchAndOp(@Nullable Object origin, Object result, Datatype type, int rank, long displacement, Op op) {
+        try {
+            singles.update(origin, result, true, TypeMap.of(type), rank, displacement, op, false);
+        } catch (OrielException e) {
+            throw failed("fetchAndOp", e);
+        }
+    }
+
+    /** Updates one {@code int} atomically, and returns its old value. */
+    public int fetchAndOp(int operand, Op op, int rank, long displacement) {
+        return (int) update(Basic.INT, operand, true, op, rank, displacement);
+    }
+
+    /** Updates one {@code long} atomically, and returns its old value. */
+    public long fetchAndOp(long operand, Op op, int rank, long displacement) {
+        return update(Basic.LONG, operand, true, op, rank, displacement);
+    }
+
+    /** Updates one {@code double} atomically, and returns its old value. */
+    public double fetchAndOp(double operand, Op op, int rank, long displacement) {
+        long bits = Double.doubleToRawLongBits(operand);
+        return Double.longBitsToDouble(update(Basic.DOUBLE, bits, true, op, rank, displacement));
+    }
+
+    /** Replaces one integer, boolean or byte by the origin's if it equals {@code compare}'s, and fetches the old one. */
+    public void compareAndSwap(
+            Object origin, Object compare, Object result, Datatype type, int rank, long displacement) {
+        try {
+            singles.compareAndSwap(origin, compare, result, TypeMap.of(type), rank, displacement);
+        } catch (OrielException e) {
+            throw failed("compareAndSwap", e);
+        }
+    }
+
+    /** Replaces one {@code int} if it is as expected, and returns its old value either way. */
+    public int compareAndSwap(int expected, int value, int rank, long displacement) {
+        return (int) swap(Basic.INT, expected, value, rank, displacement);
+    }
+
+    /** Replaces one {@code long} if it is as expected, and returns its old value either way. */
+    public long compareAndSwap(long expected, long value, int rank, long displacement) {
+        return swap(Basic.LONG, expected, value, rank, displacement);
+    }
+
+    // Active-target epochs.
+
+    /** Collective: completes all ranks' operations since the last fence, and opens an epoch if operations follow. */
+    public void fence() {
+        fence(NO_ASSERTIONS);
+    }
+
+    /** Collective: like {@link #fence()}, with any assertions but {@link Assertion#NO_CHECK}. */
+    public void fence(Assertion... assertions) {
+        try {
+            epochs.fence(Assertions.FENCE.check(assertions, Assertion.NO_SUCCEED));
+        } catch (OrielException e) {
+            throw failed("fence", e);
+        }
+    }
+
+    /** Lets the group's ranks, each after its matching {@link #start}, access this one's window. Never waits. */
+    public void post(Group origins) {
+        post(origins, NO_ASSERTIONS);
+    }
+
+    /** Like {@link #post(Group)}, with NO_CHECK, NO_PUT or NO_STORE. */
+    public void post(Group origins, Assertion... assertions) {
+        try {
+            Assertions.POST.check(assertions, Assertion.NO_CHECK);
+            epochs.post(Members.of(origins));
+        } catch (OrielException e) {
+            throw failed("post", e);
+        }
+    }
+
+    /**
+     * Opens an epoch on the group's ranks, which {@link #complete} ends. The first operation on each waits for its
+     * {@link #post}; on a shared window, this call does.
+     */
+    public Epoch start(Group group) {
+        return start(group, NO_ASSERTIONS);
+    }
+
+    /** Like {@link #start(Group)}, with NO_CHECK. */
+    public Epoch start(Group group, Assertion... assertions) {
+        try {
+            epochs.start(Members.of(group), Assertions.ACCESS.check(assertions, Assertion.NO_CHECK));
+            return complete;
+        } catch (OrielException e) {
+            throw failed("start", e);
+        }
+    }
+
+    /** Ends the epoch of {@link #start}: its operations are complete here, and at a target once that has waited. */
+    public void complete() {
+        try {
+            epochs.complete();
+        } catch (OrielException e) {
+            throw failed("complete", e);
+        }
+    }
+
+    /** Ends the epoch of {@link #post}, once each origin has completed. This is MPI's wait. */
+    public void await() {
+        try {
+            epochs.await();
+        } catch (OrielException e) {
+            throw failed("await", e);
+        }
+    }
+
+    /** Ends the epoch of {@link #post} and returns true, if that needs no waiting. */
+    public boolean test() {
+        try {
+            return epochs.test();
+        } catch (OrielException e) {
+            throw failed("test", e);
+        }
+    }
+
+    // Passive-target epochs.
+
+    /**
+     * Locks one rank's window, and opens an epoch on it that {@link #unlock} ends. Several ranks may be locked at once. No
+     * waiter starves, but a rank that holds a lock on this window goes ahead of those that hold none.
+     */
+    public Epoch lock(LockType type, int rank) {
+        return lock(type, rank, NO_ASSERTIONS);
+    }
+
+    /** Like {@link #lock(LockType, int)}, with NO_CHECK. */
+    public Epoch lock(LockType type, int rank, Assertion... assertions) {
+        try {
+            boolean exclusive = required(type, ErrorClass.LOCKTYPE, "lock type") == LockType.EXCLUSIVE;
+            boolean noCheck = Assertions.ACCESS.check(assertions, Assertion.NO_CHECK);
+            hints.checkLocksAllowed();
+            if (rank == Team.PROC_NULL) {
+                targets.checkLive();
+                return () -> {};
+            }
+            epochs.lock(targets.get(rank), exclusive, noCheck);
+            Epoch unlock = unlocks[rank];
+            if (unlock == null) {
+                unlock = () -> unlock(rank);
+                unlocks[rank] = unlock;
+            }
+            return unlock;
+        } catch (OrielException e) {
+            throw failed("lock", e);
+        }
+    }
+
+    /** Completes the operations on a rank, here and there, and gives up its lock. */
+    public void unlock(int rank) {
+        try {
+            if (rank == Team.PROC_NULL) {
+                targets.checkLive();
+            } else {
+                epochs.unlock(targets.get(rank));
+            }
+        } catch (OrielException e) {
+            throw failed("unlock", e);
+        }
+    }
+
+    /** Takes a shared lock on every rank, until {@link #unlockAll}. Not collective. */
+    public Epoch lockAll() {
+        return lockAll(NO_ASSERTIONS);
+    }
+
+    /** Like {@link #lockAll()}, with NO_CHECK. */
+    public Epoch lockAll(Assertion... assertions) {
+        try {
+            boolean noCheck = Assertions.ACCESS.check(assertions, Assertion.NO_CHECK);
+            hints.checkLocksAllowed();
+            epochs.lockAll(noCheck);
+            return unlockAll;
+        } catch (OrielException e) {
+            throw failed("lockAll", e);
+        }
+    }
+
+    /** Completes all operations, here and at their targets, and ends the epoch of {@link #lockAll}. */
+    public void unlockAll() {
+        try {
+            epochs.unlockAll();
+        } catch (OrielException e) {
+            throw failed("unlockAll", e);
+        }
+    }
+
+    /** Completes the operations so far on a rank, here and there. The epoch goes on. */
+    public void flush(int rank) {
+        flush(rank, false);
+    }
+
+    /** Like {@link #flush}, for every rank. */
+    public void flushAll() {
+        flushAll(false);
+    }
+
+    /** Completes the operations so far on a rank here only: origins may be reused, and results have arrived. */
+    public void flushLocal(int rank) {
+        flush(rank, true);
+    }
+
+    /** Like {@link #flushLocal}, for every rank. */
+    public void flushLocalAll() {
+        flushAll(true);
+    }
+
+    /** Orders this thread's loads and stores of the window's memory: a memory barrier. Call it in a loop that polls. */
+    public void sync() {
+        try {
+            epochs.sync();
+        } catch (OrielException e) {
+            throw failed("sync", e);
+        }
+    }
+
+    // Properties.
+
+    /** Returns how the window got its memory. The memory model is always MPI's unified one. */
+    public Flavor flavor() {
+        return query("flavor", parts::flavor);
+    }
+
+    /** Returns the window's ranks. */
+    public Group group() {
+        return query("group", targets::group);
+    }
+
+    /** Returns the name that messages use for the window; at first empty. */
+    public String name() {
+        return query("name", () -> name);
+    }
+
+    /** Names the window, on this rank. */
+    public void setName(String name) {
+        run("setName", () -> this.name = required(name, ErrorClass.ARG, "name"));
+    }
+
+    /**
+     * Returns the value of each info key that Oriel knows. It acts on {@code no_locks}, {@code alloc_shared_noncontig} and
+     * {@code mpi_minimum_memory_alignment}; the others waive guarantees that it gives anyway.
+     */
+    public Map<String, String> info() {
+        return query("info", () -> hints.asMap());
+    }
+
+    /**
+     * Changes the keys that the info mentions, on this rank. It ignores unknown keys, and those about creation.
+     *
+     * @throws OrielException INFO_VALUE
+     */
+    public synchronized void setInfo(Map<String, String> info) {
+        run("setInfo", () -> hints = hints.with(info));
+    }
+
+    /** Returns the value that this rank keeps under a key. */
+    public <T> Optional<T> attribute(AttributeKey<T> key) {
+        return query("attribute", () -> attributes.get(key));
+    }
+
+    /** Keeps a value under a key, after deleting any earlier one. */
+    public <T> void setAttribute(AttributeKey<T> key, T value) {
+        run("setAttribute", () -> attributes.set(key, value));
+    }
+
+    /** Deletes the value under a key, if there is one. */
+    public void deleteAttribute(AttributeKey<?> key) {
+        run("deleteAttribute", () -> attributes.delete(key));
+    }
+
+    /** Returns what sees this window's errors. */
+    public ErrorHandler errorHandler() {
+        return query("errorHandler", () -> errorHandler);
+    }
+
+    /** Sets what sees this window's errors on this rank. */
+    public void setErrorHandler(ErrorHandler handler) {
+        run("setErrorHandler", () -> errorHandler = required(handler, ErrorClass.ARG, "handler"));
+    }
+
+    // Ending.
+
+    /**
+     * Collective: ends the window, and returns once every rank has. It deletes the attributes, detaches what is attached
+     * and releases what Oriel allocated.
+     *
+     * @throws OrielException RMA_SYNC if an epoch is open; BASE if another window exposes this one's memory
+     */
+    public void free() {
+        end("free", lifetime::free);
+    }
+
+    /**
+     * Like {@link #free}, but safe while an exception unwinds, and without effect on a window that has ended. It leaves
+     * allocated memory in place for the other ranks and returns at once. If the memory is the program's it waits for them,
+     * unless one of them turns out to be waiting for this rank in another call.
+     */
+    @Override
+    public void close() {
+        if (!targets.isFreed()) {
+            end("close", lifetime::close);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return name.isEmpty() ? "window " + (targets.window() & 0xffffffffL) : "window \"" + name + '"';
+    }
+
+    // What the forms of an operation share. Each catches for itself: a lambda here would be allocated on the hot path.
+
+    private Request copy(
+            boolean put,
+            @Nullable Object buffer,
+            long count,
+            Datatype type,
+            int rank,
+            long displacement,
+            long targetCount,
+            Datatype targetType,
+            boolean request) {
+        try {
+            return copies.copy(
+                    put,
+                    buffer,
+                    count,
+                    TypeMap.of(type),
+                    rank,
+                    displacement,
+                    targetCount,
+                    TypeMap.of(targetType),
+                    request);
+        } catch (OrielException e) {
+            throw failed(variant(put ? "put" : "get", request), e);
+        }
+    }
+
+    private Request copyWhole(boolean put, Object buffer, int rank, long displacement, boolean request) {
+        TypeMap type = typeOf(buffer, put ? "put" : "get");
+        long count = countOf(buffer, type, put ? "put" : "get");
+        return copy(put, buffer, count, type, rank, displacement, count, type, request);
+    }
+
+    private void store(Basic carrier, long bits, int rank, long displacement) {
+        try {
+            copies.store(elements.scalar(carrier), bits, rank, displacement);
+        } catch (OrielException e) {
+            throw failed("put", e);
+        }
+    }
+
+    private long load(Basic carrier, int rank, long displacement) {
+        try {
+            return copies.load(elements.scalar(carrier), rank, displacement);
+        } catch (OrielException e) {
+            throw failed("get", e);
+        }
+    }
+
+    private Request combine(
+            @Nullable Object origin,
+            long count,
+            Datatype type,
+            int rank,
+            long displacement,
+            long targetCount,
+            Datatype targetType,
+            Op op,
+            boolean request) {
+        try {
+            TypeMap from = TypeMap.of(type);
+            TypeMap to = TypeMap.of(targetType);
+            return Singles.isSingle(count, from, targetCount, to)
+                    ? singles.update(origin, null, false, to, rank, displacement, op, request)
+                    : accumulates.accumulate(
+                            null, origin, count, from, null, 0, null, rank, displacement, targetCount, to, op, request);
+        } catch (OrielException e) {
+            throw failed(variant("accumulate", request), e);
+        }
+    }
+
+    private Request combineWhole(Object origin, Op op, int rank, long displacement, boolean request) {
+        TypeMap type = typeOf(origin, "accumulate");
+        long count = countOf(origin, type, "accumulate");
+        return combine(origin, count, type, rank, displacement, count, type, op, request);
+    }
+
+    private Request exchange(
+            @Nullable Object origin,
+            long count,
+            @Nullable Datatype type,
+            @Nullable Object result,
+            long resultCount,
+            Datatype resultType,
+            int rank,
+            long displacement,
+            long targetCount,
+            Datatype targetType,
+            Op op,
+            boolean request) {
+        try {
+            TypeMap from = op == Op.NO_OP ? null : TypeMap.of(type);
+            return accumulates.accumulate(
+                    null,
+                    origin,
+                    count,
+                    from,
+                    result,
+                    resultCount,
+                    TypeMap.of(resultType),
+                    rank,
+                    displacement,
+                    targetCount,
+                    TypeMap.of(targetType),
+                    op,
+                    request);
+        } catch (OrielException e) {
+            throw failed(variant("getAccumulate", request), e);
+        }
+    }
+
+    private Request exchangeWhole(
+            @Nullable Object origin, Object result, Op op, int rank, long displacement, boolean request) {
+        TypeMap type = typeOf(result, "getAccumulate");
+        long count = countOf(result, type, "getAccumulate");
+        TypeMap originType = op == Op.NO_OP ? type : typeOf(origin, "getAccumulate");
+        long originCount = op == Op.NO_OP ? 0 : countOf(origin, originType, "getAccumulate");
+        return exchange(
+                origin, originCount, originType, result, count, type, rank, displacement, count, type, op, request);
+    }
+
+    private long update(Basic carrier, long operand, boolean fetches, Op op, int rank, long displacement) {
+        try {
+            return singles.update(elements.scalar(carrier), operand, fetches, rank, displacement, op);
+        } catch (OrielException e) {
+            throw failed(fetches ? "fetchAndOp" : "accumulate", e);
+        }
+    }
+
+    private long swap(Basic carrier, long expected, long value, int rank, long displacement) {
+        try {
+            return singles.compareAndSwap(elements.scalar(carrier), expected, value, rank, displacement);
+        } catch (OrielException e) {
+            throw failed("compareAndSwap", e);
+        }
+    }
+
+    private void flush(int rank, boolean local) {
+        try {
+            if (rank == Team.PROC_NULL) {
+                targets.checkLive();
+            } else {
+                epochs.flush(targets.get(rank), local);
+            }
+        } catch (OrielException e) {
+            throw failed(local ? "flushLocal" : "flush", e);
+        }
+    }
+
+    private void flushAll(boolean local) {
+        try {
+            epochs.flushAll(local);
+        } catch (OrielException e) {
+            throw failed(local ? "flushLocalAll" : "flushAll", e);
+        }
+    }
+
+    private TypeMap typeOf(@Nullable Object buffer, String call) {
+        try {
+            return elements.type(buffer);
+        } catch (OrielException e) {
+            throw failed(call, e);
+        }
+    }
+
+    private long countOf(@Nullable Object buffer, TypeMap type, String call) {
+        try {
+            return Elements.count(buffer, type);
+        } catch (OrielException e) {
+            throw failed(call, e);
+        }
+    }
+
+    private DynamicRoute dynamic() {
+        DynamicRoute dynamic = parts.dynamic();
+        if (dynamic == null) {
+            throw new OrielException(
+                    ErrorClass.RMA_FLAVOR, "the window's flavor is " + parts.flavor() + ", not DYNAMIC");
+        }
+        return dynamic;
+    }
+
+    private void end(String call, Runnable ending) {
+        run(call, epochs::checkAllClosed);
+        attributes.clear();
+        run(call, ending);
+    }
+
+    private void run(String call, Runnable action) {
+        query(call, () -> {
+            action.run();
+            return this;
+        });
+    }
+
+    private <T> T query(String call, Supplier<T> action) {
+        try {
+            targets.checkLive();
+            return action.get();
+        } catch (OrielException e) {
+            throw failed(call, e);
+        }
+    }
+
+    private static <T> T required(@Nullable T argument, ErrorClass errorClass, String what) {
+        if (argument == null) {
+            throw new OrielException(errorClass, "the " + what + " is null");
+        }
+        return argument;
+    }
+
+    private static String variant(String call, boolean request) {
+        return request ? "r" + call : call;
+    }
+
+    /** Says where an error happened, and shows it to the handler. */
+    private OrielException failed(String call, OrielException cause) {
+        OrielException error = cause.at("rank " + targets.group().rank() + ", " + this + ", " + call);
+        errorHandler.handle(this, error);
+        return error;
+    }
+
+    @SuppressWarnings("SystemOut") // The job's last words must not depend on how logging is set up.
+    void abort(OrielException error) {
+        error.printStackTrace();
+        core.abort(error.errorClass().code());
+    }
+}

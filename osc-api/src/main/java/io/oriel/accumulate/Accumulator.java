@@ -1,0 +1,123 @@
+package io.oriel.accumulate;
+
+import io.oriel.control.Control;
+import io.oriel.control.Presence;
+import io.oriel.datatype.layout.Basic;
+import io.oriel.memory.Raw;
+import io.oriel.ops.Op;
+import io.oriel.ops.kernel.Atomics;
+import io.oriel.ops.kernel.Kernel;
+import io.oriel.ops.kernel.Kernels;
+import io.oriel.progress.Waiting;
+
+/**
+ * Updates a window's elements in memory that this process can address, so that all updates to one element exclude each
+ * other, whichever rank of the node makes them. Any thread may call it.
+ *
+ * <p>Runs, and every type but aligned 32- and 64-bit integers, take the target's accumulate lock and use plain kernels.
+ * A single such integer is one CPU atomic and takes no lock: it only shows its {@link Presence} and looks that the lock
+ * is free. A run of such integers waits for the singles that are present.
+ *
+ * <p>A target is given by its rank and the address of its control block.
+ */
+public final class Accumulator {
+    private final Presence singles;
+    private final Waiting waiting;
+
+    public Accumulator(Presence singles, Waiting waiting) {
+        this.singles = singles;
+        this.waiting = waiting;
+    }
+
+    /** Updates one element of a scalar type with an operation that is valid for it, and returns the old bits. */
+    public long fetchAndOp(int rank, long control, Basic type, Op op, long address, long operand) {
+        if (!isAtomic(type, address)) {
+            return fetchAndOpLocked(control, type, op, address, operand);
+        }
+        long ticket = admitSingle(rank, control);
+        long old = Atomics.fetchAndOp(type, op, address, operand);
+        Presence.exit(ticket);
+        return old;
+    }
+
+    /** Swaps one integer, boolean or byte if it is as expected, and returns the old bits. All are sign-extended. */
+    public long compareAndSwap(int rank, long control, Basic type, long address, long expected, long value) {
+        if (!isAtomic(type, address)) {
+            return compareAndSwapLocked(control, type, address, expected, value);
+        }
+        long ticket = admitSingle(rank, control);
+        long old = Atomics.compareAndSwap(type, address, expected, value);
+        Presence.exit(ticket);
+        return old;
+    }
+
+    /** Keeps every other update of the type out of the target, until {@link #endRun}. */
+    public void beginRun(int rank, long control, Basic type) {
+        lock(control);
+        if (type.isWord()) {
+            singles.drain(tag(rank));
+        }
+    }
+
+    public void endRun(long control) {
+        unlock(control);
+    }
+
+    private static boolean isAtomic(Basic type, long address) {
+        return type.isWord() && (address & (type.span() - 1)) == 0;
+    }
+
+    /** Returns a word to clear afterwards: a presence slot, or behind a run the lock, lest runs starve singles. */
+    private long admitSingle(int rank, long control) {
+        long slot = singles.enter(tag(rank));
+        if (Raw.getLongVolatile(control + Control.ACCUMULATE_LOCK) == 0) {
+            return slot;
+        }
+        Presence.exit(slot);
+        lock(control);
+        return control + Control.ACCUMULATE_LOCK;
+    }
+
+    private long fetchAndOpLocked(long control, Basic type, Op op, long address, long operand) {
+        Kernel kernel = Kernels.of(type, op);
+        lock(control);
+        long old = Raw.getBits(address, type.span());
+        if (op != Op.NO_OP) {
+            Raw.putBits(address, type.span(), kernel.combine(old, operand));
+        }
+        unlock(control);
+        return old;
+    }
+
+    private long compareAndSwapLocked(long control, Basic type, long address, long expected, long value) {
+        lock(control);
+        long old = Raw.getBits(address, type.span());
+        if (old == expected) {
+            Raw.putBits(address, type.span(), value);
+        }
+        unlock(control);
+        return old;
+    }
+
+    private void lock(long control) {
+        if (Raw.compareAndExchangeLong(control + Control.ACCUMULATE_LOCK, 0, 1) != 0) {
+            lockContended(control + Control.ACCUMULATE_LOCK);
+        }
+    }
+
+    /** The holder may be descheduled or in a garbage collection, so this must not only spin. */
+    private void lockContended(long word) {
+        long wait = 0;
+        while (Raw.getLongVolatile(word) != 0 || Raw.compareAndExchangeLong(word, 0, 1) != 0) {
+            wait = waiting.pauseBriefly(wait);
+        }
+    }
+
+    private static void unlock(long control) {
+        Raw.putLongRelease(control + Control.ACCUMULATE_LOCK, 0);
+    }
+
+    private static long tag(int rank) {
+        return rank + 1L;
+    }
+}

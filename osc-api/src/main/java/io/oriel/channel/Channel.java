@@ -1,0 +1,318 @@
+package io.oriel.channel;
+
+import io.oriel.Request;
+import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.Cursor;
+import io.oriel.datatype.layout.TypeMap;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.Raw;
+import io.oriel.operand.Operand;
+import io.oriel.operand.Stager;
+import io.oriel.ops.Op;
+import io.oriel.progress.Done;
+import io.oriel.progress.Guard;
+import io.oriel.progress.Pending;
+import io.oriel.progress.Progress;
+import io.oriel.progress.Waiting;
+import io.oriel.spi.Link;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All windows' traffic to one process whose memory this one cannot address. Small operations gather in a batch, which
+ * leaves when it is full or when a call needs it done. Any thread may call it.
+ *
+ * <p>Batches that get a reply are numbered; a <em>ticket</em> is such a number, and is done when its reply is in. Only
+ * so many go unanswered, which bounds the memory at both ends.
+ */
+public final class Channel {
+    private static final int MAX_UNANSWERED = 32;
+
+    /** An attachment of the other process's; the key is empty if only messages reach it. */
+    public record Found(long start, long end, ByteBuffer key) {}
+
+    /** The program's side of a transfer. */
+    public interface Payload {
+        /** Writes outgoing bytes to an address. */
+        void pack(long position, long to, int bytes);
+
+        /** Returns where fetched bytes go. */
+        Operand result();
+
+        Faults faults();
+    }
+
+    private final int process;
+    private final Link link;
+    private final Progress progress;
+    private final Waiting waiting;
+    private final Guard guard;
+    private final Batch batch = new Batch();
+    private final Deliveries deliveries = new Deliveries();
+    private final Directs directs;
+
+    /** For the answer to a question, which is asked and awaited under the guard. */
+    private final MemorySegment answer = Arena.ofAuto().allocate(Order.ATTACHMENT_BYTES, Long.BYTES);
+
+    private final Operand answerOperand = new Operand();
+
+    private final AtomicLong lastTicket = new AtomicLong();
+    private final AtomicLong lastFetch = new AtomicLong();
+    private final AtomicLong sent = new AtomicLong();
+    private final AtomicLong answered = new AtomicLong();
+
+    /** Set under the progress guard when a wait has failed: a late reply must not reach a buffer that is gone. */
+    private volatile boolean broken;
+
+    Channel(int process, Progress progress) {
+        this.process = process;
+        this.progress = progress;
+        link = progress.links().to(process);
+        waiting = progress.waiting();
+        guard = new Guard(waiting);
+        directs = new Directs(process, waiting);
+        answerOperand.set(null, answer.address(), answer.byteSize(), TypeMap.of(Basic.BYTE));
+    }
+
+    public Directs directs() {
+        return directs;
+    }
+
+    /** Adds one order for the next bytes of a layout, as many as fit a batch, and returns how many. */
+    public int transfer(
+            Order order, long window, Basic type, Op op, Cursor layout, Payload payload, long position, long maxBytes) {
+        guard.lock();
+        try {
+            makeRoomToFetch(order);
+            int bytes = batch.draft(order, window, type, op, layout, maxBytes);
+            if (bytes == 0) {
+                send();
+                bytes = batch.draft(order, window, type, op, layout, maxBytes);
+            }
+            if (order.carriesData()) {
+                payload.pack(position, batch.data(), bytes);
+            }
+            commit(order, bytes, payload.result(), type, position, payload.faults());
+            return bytes;
+        } finally {
+            guard.unlock();
+        }
+    }
+
+    public void compareAndSwap(long window, Basic type, long offset, long expected, long value, Payload payload) {
+        guard.lock();
+        try {
+            draft(Order.COMPARE_AND_SWAP, window, type, offset, expected, value, type.span());
+            commit(Order.COMPARE_AND_SWAP, type.span(), payload.result(), type, 0, payload.faults());
+        } finally {
+            guard.unlock();
+        }
+    }
+
+    /** Stores a control word, behind all orders so far, without waiting. */
+    public void storeWord(long window, long offset, long value) {
+        guard.lock();
+        try {
+            draft(Order.STORE_WORD, window, Basic.LONG, offset, value, 0, 0);
+            batch.commit(Order.STORE_WORD, 0);
+            send();
+        } finally {
+            guard.unlock();
+        }
+    }
+
+    /** Adds to a control word or swaps it, and returns its old value. */
+    public long updateWord(Order order, long window, long offset, long first, long second, Faults faults) {
+        guard.lock();
+        try {
+            ask(order, window, offset, first, second, Long.BYTES, faults);
+            return Raw.getLong(answer.address());
+        } finally {
+            guard.unlock();
+        }
+    }
+
+    /** Returns the attachment of a dynamic window that holds an address. */
+    public @Nullable Found findAttachment(long window, long address, Faults faults) {
+        guard.lock();
+        try {
+            long at = answer.address();
+            Raw.putLong(at + Order.ATTACHMENT_END, 0);
+            ask(Order.FIND_ATTACHMENT, window, address, 0, 0, Order.ATTACHMENT_BYTES, faults);
+            long end = Raw.getLong(at + Order.ATTACHMENT_END);
+            if (end == 0) {
+                return null;
+            }
+            MemorySegment key = answer.asSlice(Order.ATTACHMENT_KEY, Raw.getInt(at + Order.ATTACHMENT_KEY_LENGTH));
+            return new Found(Raw.getLong(at), end, ByteBuffer.wrap(key.toArray(ValueLayout.JAVA_BYTE)));
+        } finally {
+            guard.unlock();
+        }
+    }
+
+    /** Sends what has gathered. */
+    public void push() {
+        if (sent.get() < lastTicket.get()) {
+            guard.lock();
+            try {
+                send();
+            } finally {
+                guard.unlock();
+            }
+        }
+    }
+
+    /** Sends what has gathered, and has it served soon though nobody waits for it. */
+    public void dispatch() {
+        push();
+        if (answered.get() < sent.get()) {
+            link.wake();
+        }
+    }
+
+    /** Returns once all operations so far are complete at the target. */
+    public void complete() {
+        await(lastTicket.get());
+        directs.await();
+    }
+
+    /** Returns once no operation so far needs its buffers any more. */
+    public void completeLocally() {
+        await(lastFetch.get());
+        directs.await();
+    }
+
+    /** Returns a request for the local completion of the operation that was just added. */
+    public Request request(boolean fetches, Faults faults) {
+        long ticket = fetches ? lastFetch.get() : 0;
+        long directTicket = directs.ticket();
+        dispatch();
+        if (ticket == 0 && directs.isDone(directTicket)) {
+            faults.raise();
+            return Done.REQUEST;
+        }
+        return new Pending(progress) {
+            @Override
+            protected boolean isDone() {
+                if (answered.get() < ticket || !directs.isDone(directTicket)) {
+                    return false;
+                }
+                faults.raise();
+                return true;
+            }
+
+            @Override
+            protected long pause(long wait) {
+                return pauseOrBreak(wait);
+            }
+        };
+    }
+
+    /** Takes a reply, under the progress guard. Returns false if it makes no sense. */
+    boolean receive(long address, int length, Stager stager) {
+        if (broken) {
+            return true;
+        }
+        if (!deliveries.deliver(address + Order.REPLY_HEADER, address + length, stager)) {
+            return false;
+        }
+        answered.setRelease(answered.get() + 1);
+        return true;
+    }
+
+    /** Sends, without waiting, what a program left behind with no call to complete it. */
+    void sweep() {
+        if (sent.get() < lastTicket.get() && guard.tryLock()) {
+            try {
+                if (!batch.isEmpty() && trySend()) {
+                    link.wake();
+                }
+            } finally {
+                guard.unlock();
+            }
+        }
+    }
+
+    private void ask(Order order, long window, long where, long first, long second, int bytes, Faults faults) {
+        draft(order, window, Basic.LONG, where, first, second, bytes);
+        commit(order, bytes, answerOperand, Basic.BYTE, 0, faults);
+        send();
+        awaitAnswer(sent.get());
+    }
+
+    private void draft(Order order, long window, Basic type, long where, long first, long second, int fetchedBytes) {
+        makeRoomToFetch(order);
+        while (!batch.draft(order, window, type, where, first, second, fetchedBytes)) {
+            send();
+        }
+    }
+
+    private void makeRoomToFetch(Order order) {
+        if (order.fetches() && deliveries.isFull()) {
+            send();
+            for (long wait = 0; deliveries.isFull(); ) {
+                wait = pauseOrBreak(wait);
+            }
+        }
+    }
+
+    private void commit(Order order, int bytes, Operand result, Basic type, long position, Faults faults) {
+        batch.commit(order, bytes);
+        long ticket = sent.get() + 1;
+        lastTicket.setRelease(ticket);
+        if (order.fetches()) {
+            deliveries.add(result, type, position, bytes, faults);
+            lastFetch.setRelease(ticket);
+        }
+    }
+
+    private void send() {
+        for (long wait = 0; !batch.isEmpty() && !trySend(); ) {
+            wait = pauseOrBreak(wait);
+        }
+    }
+
+    private boolean trySend() {
+        boolean numbered = batch.wantsReply();
+        if ((numbered && sent.get() - answered.get() >= MAX_UNANSWERED) || !batch.trySend(link)) {
+            return false;
+        }
+        if (numbered) {
+            sent.setRelease(sent.get() + 1);
+        }
+        return true;
+    }
+
+    private void await(long ticket) {
+        if (answered.get() < ticket) {
+            push();
+            awaitAnswer(ticket);
+        }
+    }
+
+    private void awaitAnswer(long ticket) {
+        for (long wait = 0; answered.get() < ticket; ) {
+            wait = pauseOrBreak(wait);
+        }
+    }
+
+    private long pauseOrBreak(long wait) {
+        try {
+            long next = waiting.pauseForReply(wait, process);
+            if (broken) {
+                throw new OrielException(ErrorClass.PROC_FAILED, "the way to rank " + process + " has failed");
+            }
+            return next;
+        } catch (RuntimeException | Error e) {
+            progress.guard().lockRegardless();
+            broken = true;
+            progress.guard().unlock();
+            throw e;
+        }
+    }
+}

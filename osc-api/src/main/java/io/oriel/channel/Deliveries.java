@@ -1,0 +1,77 @@
+package io.oriel.channel;
+
+import io.oriel.datatype.layout.Basic;
+import io.oriel.error.OrielException;
+import io.oriel.memory.Raw;
+import io.oriel.operand.Operand;
+import io.oriel.operand.Stager;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where the data that a channel has asked for is to go, oldest first. The channel's lock holder adds; whoever drives
+ * progress delivers.
+ */
+final class Deliveries {
+    private static final int CAPACITY = 1024;
+
+    private static final class Delivery {
+        final Operand to = new Operand();
+        Basic element = Basic.BYTE;
+        long position;
+        int bytes;
+
+        @Nullable
+        Faults faults;
+    }
+
+    private final @Nullable Delivery[] ring = new Delivery[CAPACITY];
+    private final AtomicLong added = new AtomicLong();
+    private final AtomicLong delivered = new AtomicLong();
+
+    boolean isFull() {
+        return added.get() - delivered.get() == CAPACITY;
+    }
+
+    void add(Operand to, Basic element, long position, int bytes, Faults faults) {
+        long sequence = added.get();
+        int index = (int) sequence & (CAPACITY - 1);
+        Delivery delivery = ring[index];
+        if (delivery == null) {
+            delivery = new Delivery();
+            ring[index] = delivery;
+        }
+        delivery.to.set(to);
+        delivery.element = element;
+        delivery.position = position;
+        delivery.bytes = bytes;
+        delivery.faults = faults;
+        added.setRelease(sequence + 1);
+    }
+
+    /** Delivers the body of a reply. Returns false if it does not fit what was asked for. */
+    boolean deliver(long at, long end, Stager stager) {
+        while (at < end) {
+            long sequence = delivered.get();
+            if (sequence == added.get()) {
+                return false;
+            }
+            Delivery delivery = Objects.requireNonNull(ring[(int) sequence & (CAPACITY - 1)]);
+            if (Raw.getByte(at++) == Order.SERVED) {
+                if (delivery.bytes > end - at) {
+                    return false;
+                }
+                try {
+                    stager.unpack(delivery.to, delivery.element, delivery.position, at, delivery.bytes);
+                } catch (OrielException closedMeanwhile) {
+                    Objects.requireNonNull(delivery.faults).record(closedMeanwhile);
+                }
+                at += delivery.bytes;
+            }
+            delivery.to.clear();
+            delivered.setRelease(sequence + 1);
+        }
+        return true;
+    }
+}

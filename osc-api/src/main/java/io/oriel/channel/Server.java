@@ -1,0 +1,237 @@
+package io.oriel.channel;
+
+import io.oriel.accumulate.Combiner;
+import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.Copy;
+import io.oriel.datatype.layout.LayoutCursor;
+import io.oriel.datatype.layout.WireCursor;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.exposure.Attachments;
+import io.oriel.memory.Raw;
+import io.oriel.ops.Op;
+import io.oriel.ops.kernel.Kernels;
+import io.oriel.progress.Links;
+import io.oriel.progress.Progress;
+import io.oriel.progress.Service;
+import io.oriel.spi.Backend;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries out the {@link Order}s that other processes send. It trusts nothing in them: an order is checked whole before
+ * it touches memory. Runs under the progress guard.
+ */
+final class Server implements Service {
+    private static final Order[] ORDERS = Order.values();
+    private static final Basic[] TYPES = Basic.values();
+    private static final Op[] OPS = Op.values();
+
+    private final Switchboard switchboard;
+    private final Progress progress;
+    private final WireCursor layout = new WireCursor();
+    private final LayoutCursor staged = new LayoutCursor();
+    private final Combiner combiner = new Combiner();
+    private final MemorySegment reply = Arena.ofAuto().allocate(Backend.MAX_MESSAGE_BYTES, 64);
+    private int replyLength;
+
+    /** The last window that the batch in hand has had a refusal reported for: one is enough. */
+    private long reported;
+
+    Server(Switchboard switchboard, Progress progress) {
+        this.switchboard = switchboard;
+        this.progress = progress;
+        Raw.putByte(reply.address(), Id.REPLY.tag());
+    }
+
+    @Override
+    public void receive(int process, long address, int length) {
+        replyLength = Order.REPLY_HEADER;
+        reported = 0;
+        long end = address + length;
+        try {
+            require(length >= Order.BATCH_HEADER, "it has no header");
+            for (long at = address + Order.BATCH_HEADER; at < end; ) {
+                at = serve(process, at, end);
+            }
+        } catch (OrielException e) {
+            if (e.errorClass() == ErrorClass.PROC_FAILED) {
+                throw e;
+            }
+            Switchboard.dropped(process, e.reason());
+            return;
+        }
+        if (Raw.getByte(address + Order.BATCH_WANTS_REPLY) != 0) {
+            progress.postbox().post(process, reply.address(), replyLength, false);
+        }
+    }
+
+    /** Serves one order, and returns where the next begins. */
+    private long serve(int process, long at, long end) {
+        require(end - at >= Order.HEADER, "an order is cut short");
+        Order order = constant(ORDERS, at + Order.KIND);
+        Basic type = constant(TYPES, at + Order.TYPE);
+        Op op = constant(OPS, at + Order.OP);
+        int bodyLength = Raw.getShort(at + Order.LAYOUT_LENGTH);
+        long body = at + Order.HEADER;
+        require(bodyLength >= 0 && bodyLength <= end - body, "an order's body is cut short");
+        Served window = switchboard.window(Raw.getLong(at + Order.WINDOW));
+        return switch (order) {
+            case PUT, GET, ACCUMULATE, GET_ACCUMULATE, READ ->
+                transfer(process, window, order, type, op, body, bodyLength, end);
+            case COMPARE_AND_SWAP, FIND_ATTACHMENT, STORE_WORD, ADD_WORD, SWAP_WORD -> {
+                require(bodyLength == Order.FIXED_BODY, "an order's body has the wrong length");
+                if (window == null) {
+                    refuse(order);
+                } else {
+                    fixed(process, window, order, type, body);
+                }
+                yield body + bodyLength;
+            }
+        };
+    }
+
+    private long transfer(
+            int process, @Nullable Served window, Order order, Basic type, Op op, long body, int length, long end) {
+        layout.over(body, length, window == null ? 0 : window.base(), type.span());
+        long bytes = layout.bytes();
+        long data = body + length;
+        require(bytes <= (order.carriesData() ? end - data : Backend.MAX_MESSAGE_BYTES), "data is cut short");
+        long next = order.carriesData() ? data + bytes : data;
+        if (window == null || !holdsLayout(process, window)) {
+            refuse(order);
+            return next;
+        }
+        long fetched = order.fetches() ? accept(bytes) : 0;
+        switch (order) {
+            case PUT -> Copy.layouts(null, staged.overRun(data, bytes), null, layout, bytes);
+            case GET -> Copy.layouts(null, layout, null, staged.overRun(fetched, bytes), bytes);
+            default -> {
+                Op applied = order == Order.READ ? Op.NO_OP : op;
+                Kernels.of(type, applied);
+                staged.overRun(order == Order.READ ? fetched : data, bytes);
+                combiner.at(window.accumulator(), window.rank(), window.control())
+                        .combine(type, applied, staged, layout, bytes, fetched);
+            }
+        }
+        return next;
+    }
+
+    private void fixed(int process, Served window, Order order, Basic type, long body) {
+        long where = Raw.getLong(body);
+        long first = Raw.getLong(body + Long.BYTES);
+        long second = Raw.getLong(body + 2 * Long.BYTES);
+        switch (order) {
+            case FIND_ATTACHMENT -> findAttachment(process, window, where);
+            case STORE_WORD -> Raw.putLongRelease(word(window, where), first);
+            case ADD_WORD -> Raw.putLong(accept(Long.BYTES), Raw.getAndAddLong(word(window, where), first));
+            case SWAP_WORD ->
+                Raw.putLong(accept(Long.BYTES), Raw.compareAndExchangeLong(word(window, where), first, second));
+            default -> compareAndSwap(process, window, type, where, first, second);
+        }
+    }
+
+    private void compareAndSwap(int process, Served window, Basic type, long offset, long expected, long value) {
+        Kernels.checkCompareAndSwap(type);
+        if (!holds(window, offset, offset + type.span())) {
+            report(process, window, offset, offset + type.span());
+            refuse(Order.COMPARE_AND_SWAP);
+            return;
+        }
+        long fetched = accept(type.span());
+        long old = window.accumulator()
+                .compareAndSwap(window.rank(), window.control(), type, window.base() + offset, expected, value);
+        Raw.putBits(fetched, type.span(), old);
+    }
+
+    private void findAttachment(int process, Served window, long address) {
+        Attachments attachments = window.attachments();
+        Attachments.Attachment found = attachments == null ? null : attachments.find(address);
+        if (found == null) {
+            refuse(Order.FIND_ATTACHMENT);
+            return;
+        }
+        Links links = progress.links();
+        byte[] key = found.key(links.backends().get(links.backendIndex(process)));
+        int keyLength = key.length <= Order.ATTACHMENT_BYTES - Order.ATTACHMENT_KEY ? key.length : 0;
+        long to = accept(Order.ATTACHMENT_BYTES);
+        Raw.putLong(to, found.start());
+        Raw.putLong(to + Order.ATTACHMENT_END, found.end());
+        Raw.putInt(to + Order.ATTACHMENT_KEY_LENGTH, keyLength);
+        Copy.bytes(key, 0, null, to + Order.ATTACHMENT_KEY, keyLength);
+    }
+
+    /** The holes of a layout in a dynamic window need not be attached, so then each block is looked at. */
+    private boolean holdsLayout(int process, Served window) {
+        if (holds(window, layout.low(), layout.high())) {
+            return true;
+        }
+        for (long left = layout.bytes(); left > 0; ) {
+            long start = layout.offset() - window.base();
+            long length = layout.length();
+            if (!holds(window, start, start + length)) {
+                report(process, window, start, start + length);
+                return false;
+            }
+            layout.advance(length);
+            left -= length;
+        }
+        layout.rewind();
+        return true;
+    }
+
+    private static boolean holds(Served window, long start, long end) {
+        Attachments attachments = window.attachments();
+        return start >= 0
+                && start <= end
+                && (attachments == null ? end <= window.size() : attachments.covers(start, end));
+    }
+
+    private static long word(Served window, long offset) {
+        require(offset >= 0 && offset < window.controlBytes() && offset % Long.BYTES == 0, "no such control word");
+        return window.control() + offset;
+    }
+
+    private void report(int process, Served window, long start, long end) {
+        if (reported != window.id()) {
+            reported = window.id();
+            switchboard.reportFault(
+                    process,
+                    window.id(),
+                    ErrorClass.RMA_RANGE,
+                    "rank %d does not expose the %d bytes at 0x%x".formatted(window.rank(), end - start, start));
+        }
+    }
+
+    /** Returns the place in the reply for an order's fetched bytes. */
+    private long accept(long bytes) {
+        return status(Order.SERVED, bytes);
+    }
+
+    private void refuse(Order order) {
+        if (order.fetches()) {
+            status(Order.REFUSED, 0);
+        }
+    }
+
+    private long status(byte status, long bytes) {
+        require(bytes < Backend.MAX_MESSAGE_BYTES - replyLength, "its reply would be too long");
+        long at = reply.address() + replyLength;
+        Raw.putByte(at, status);
+        replyLength += 1 + (int) bytes;
+        return at + 1;
+    }
+
+    private static <T> T constant(T[] constants, long at) {
+        int ordinal = Raw.getByte(at);
+        require(ordinal >= 0 && ordinal < constants.length, "an order names an unknown kind, type or operation");
+        return constants[ordinal];
+    }
+
+    private static void require(boolean condition, String flaw) {
+        if (!condition) {
+            throw new OrielException(ErrorClass.INTERN, flaw);
+        }
+    }
+}

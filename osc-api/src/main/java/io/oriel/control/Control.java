@@ -1,0 +1,63 @@
+package io.oriel.control;
+
+/**
+ * The layout of a rank's control block: the shareable words on which a window's protocols run. All start at zero.
+ * Words that different ranks fight over are two cache lines apart.
+ *
+ * <pre>
+ *    0  lock             this rank's window lock: word, next ticket, ticket being served
+ *  128  gate             rank 0 only: keeps lock-all and exclusive locks apart; the same three words
+ *  152  leaseholders     rank 0 only: top of the stack of ranks with a lease on the gate
+ *  256  lease            this rank's lease, and its link in that stack
+ *  384  accumulate lock
+ *  512  singles          this rank's threads that are in a single-word atomic
+ *  640  dynamic          this rank's threads that are using a cached attachment
+ *  768  detaches         how often this rank has detached memory
+ *  896  fence            for each round, the last fence that its partner has reached
+ *  ...  partners         for each rank, its last post to this one, and its last complete
+ * </pre>
+ */
+public final class Control {
+    public static final long LINE = 128;
+
+    public static final long LOCK = 0;
+    public static final long GATE = LINE;
+    public static final long LEASEHOLDERS = GATE + 3 * Long.BYTES;
+    public static final long LEASE = 2 * LINE;
+    public static final long NEXT_LEASEHOLDER = LEASE + Long.BYTES;
+    public static final long ACCUMULATE_LOCK = 3 * LINE;
+    public static final long SINGLES = 4 * LINE;
+    public static final long DYNAMIC = 5 * LINE;
+    public static final long DETACHES = 6 * LINE;
+    private static final long FENCE = 7 * LINE;
+
+    /** Epochs count up from here, so that every program, and every test, passes the point where an int would wrap. */
+    public static final long FIRST_EPOCH = Integer.MAX_VALUE - 2L;
+
+    private static final long PARTNER_BYTES = 2 * Long.BYTES;
+
+    private final long partners;
+    private final long bytes;
+
+    public Control(int ranks) {
+        int rounds = Integer.SIZE - Integer.numberOfLeadingZeros(ranks - 1);
+        partners = fence(rounds);
+        bytes = partners + ranks * PARTNER_BYTES;
+    }
+
+    public static long fence(int round) {
+        return FENCE + round * LINE;
+    }
+
+    public long postBy(int rank) {
+        return partners + rank * PARTNER_BYTES;
+    }
+
+    public long completeBy(int rank) {
+        return postBy(rank) + Long.BYTES;
+    }
+
+    public long bytes() {
+        return bytes;
+    }
+}

@@ -1,0 +1,167 @@
+package io.oriel.engine;
+
+import io.oriel.group.Members;
+import io.oriel.memory.Raw;
+import io.oriel.progress.Progress;
+import io.oriel.progress.Service;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Finds out when every rank has closed a window, so that its memory can go. It runs on messages, up a binary tree of
+ * the window's ranks and down again, so a rank that has closed a window need not wait for the rest.
+ *
+ * <p>A message is: tag (1), whether it releases (1), window (8).
+ */
+public final class Closings implements Service {
+    private static final int RELEASES = 1;
+    private static final int WINDOW = 2;
+    private static final int MESSAGE_BYTES = 10;
+
+    /** A nudge that arrives this soon after a close began may have been sent before it. */
+    private static final long STALE_NUDGE_NANOS = 100_000_000;
+
+    private final Progress progress;
+    private final MemorySegment message = Arena.ofAuto().allocate(MESSAGE_BYTES);
+    private final AtomicInteger serial = new AtomicInteger();
+
+    /** The windows not yet released, oldest first. Under the progress guard. */
+    private final Map<Long, Closing> live = new LinkedHashMap<>();
+
+    /** One window's way from open to released. */
+    public final class Closing {
+        private final long window;
+        private final Members group;
+        private final Runnable release;
+        private volatile Runnable abandon = () -> {};
+
+        /** This rank and its children in the tree, until each has arrived. */
+        private int missing;
+
+        private volatile boolean released;
+
+        private Closing(long window, Members group, Runnable release) {
+            this.window = window;
+            this.group = group;
+            this.release = release;
+            missing = 1 + Math.clamp(group.size() - firstChild(), 0, 2);
+        }
+
+        /** Says how to close the window if the program leaves it open. */
+        public void whenAbandoned(Runnable abandon) {
+            this.abandon = abandon;
+        }
+
+        /** Announces that this rank will not touch the window again. */
+        public void arrive() {
+            progress.guard().lockRegardless();
+            try {
+                countArrival();
+            } finally {
+                progress.guard().unlock();
+            }
+        }
+
+        /** Returns once all ranks have arrived and the window is released. */
+        public void await() {
+            for (long wait = 0; !released; ) {
+                wait = progress.waiting().pauseInWindow(wait, window);
+            }
+        }
+
+        /** Like {@link #await}, but returns early when a rank turns out to wait for this one somewhere else. */
+        public void awaitUnlessNeeded() {
+            long since = System.nanoTime() + STALE_NUDGE_NANOS;
+            for (long wait = 0; !released && !progress.waiting().watch().isNeededSince(since, window); ) {
+                wait = progress.waiting().pauseInWindow(wait, window);
+            }
+        }
+
+        private long firstChild() {
+            return 2L * group.rank() + 1;
+        }
+
+        private void countArrival() {
+            if (--missing > 0) {
+                return;
+            }
+            if (group.rank() == 0) {
+                release();
+            } else {
+                send((group.rank() - 1) / 2, false);
+            }
+        }
+
+        private void release() {
+            for (long child = firstChild(); child < Math.min(firstChild() + 2, group.size()); child++) {
+                send((int) child, true);
+            }
+            live.remove(window);
+            release.run();
+            released = true;
+        }
+
+        private void send(int rank, boolean releases) {
+            long at = message.address();
+            Raw.putByte(at, Id.CLOSE.tag());
+            Raw.putByte(at + RELEASES, (byte) (releases ? 1 : 0));
+            Raw.putLong(at + WINDOW, window);
+            progress.postbox().post(group.process(rank), at, MESSAGE_BYTES, true);
+        }
+    }
+
+    Closings(Progress progress) {
+        this.progress = progress;
+        progress.register(Id.CLOSE, this);
+    }
+
+    /** Returns a window number that no other process hands out, and that is not 0. */
+    public long newWindowId() {
+        return (progress.links().self() + 1L) << Integer.SIZE | Integer.toUnsignedLong(serial.incrementAndGet());
+    }
+
+    /** Starts following a window. Under the progress guard, as {@code release} will be. */
+    public Closing add(long window, Members group, Runnable release) {
+        Closing closing = new Closing(window, group, release);
+        live.put(window, closing);
+        return closing;
+    }
+
+    /** Forgets a window whose creation failed. Under the progress guard. */
+    public void remove(long window) {
+        live.remove(window);
+    }
+
+    @Override
+    public void receive(int process, long address, int length) {
+        Closing closing = length == MESSAGE_BYTES ? live.get(Raw.getLong(address + WINDOW)) : null;
+        if (closing != null && Raw.getByte(address + RELEASES) == 0) {
+            closing.countArrival();
+        } else if (closing != null && closing.missing == 0) {
+            closing.release();
+        }
+    }
+
+    /** Newest first, since a window may expose the memory of an older one. */
+    void abandonAll() {
+        snapshot().reversed().forEach(closing -> closing.abandon.run());
+    }
+
+    void awaitAll() {
+        snapshot().forEach(Closing::await);
+    }
+
+    private List<Closing> snapshot() {
+        progress.guard().lockRegardless();
+        try {
+            return new ArrayList<>(live.values());
+        } finally {
+            progress.guard().unlock();
+        }
+    }
+}

@@ -1,0 +1,378 @@
+package io.oriel.epoch;
+
+import io.oriel.Group;
+import io.oriel.channel.Channel;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.group.Members;
+import io.oriel.lock.Locks;
+import io.oriel.progress.Guard;
+import io.oriel.progress.Waiting;
+import io.oriel.target.Target;
+import io.oriel.target.Targets;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which epochs a window has open, and so which calls it takes. The protocols are elsewhere.
+ *
+ * <p>Any thread may call it. State changes under a guard, which only a fence holds while it waits. Operations read the
+ * state without it: a thread that uses another's epoch has synchronised with that thread anyway.
+ */
+public final class Epochs {
+    private enum Access {
+        NONE("no access epoch is open"),
+        /** A fence opens an epoch only if an operation follows. */
+        AFTER_FENCE("no operation has followed the last fence"),
+        FENCE("a fence epoch has operations that no fence has closed"),
+        START("an epoch opened by start is not yet complete"),
+        LOCKS("a lock is held"),
+        LOCK_ALL("lockAll is held");
+
+        final String description;
+
+        Access(String description) {
+            this.description = description;
+        }
+    }
+
+    // How a target, or all of them, is locked. Bytes, as there is one for each rank.
+    private static final byte UNLOCKED = 0;
+    private static final byte ACQUIRING = 1;
+    private static final byte SHARED = 2;
+    private static final byte EXCLUSIVE = 3;
+    private static final byte UNCHECKED = 4;
+
+    private final Targets targets;
+    private final Waiting waiting;
+    private final Guard guard;
+    private final Fence fence;
+    private final Pscw pscw;
+    private final Locks locks;
+
+    /** Loads and stores are not operations that could wait for a post, so on a shared window start has to. */
+    private final boolean startWaits;
+
+    private Access access = Access.NONE;
+    private boolean allOpen;
+    private final byte[] locked;
+    private int lockCount;
+    private byte lockedAll;
+    private Members started = Members.NONE;
+    private @Nullable Members posted;
+
+    public Epochs(Targets targets, long ownControl, boolean startWaits, Waiting waiting) {
+        this.targets = targets;
+        this.waiting = waiting;
+        this.startWaits = startWaits;
+        guard = new Guard(waiting);
+        fence = new Fence(targets, ownControl, waiting);
+        pscw = new Pscw(targets, ownControl, waiting);
+        locks = new Locks(targets, ownControl, waiting);
+        locked = new byte[targets.group().size()];
+    }
+
+    /** Returns once an operation may go to the target. */
+    public void admit(Target target) {
+        if (!allOpen && !target.isOpen()) {
+            admitFirst(target);
+        }
+    }
+
+    private void admitFirst(Target target) {
+        enter();
+        try {
+            if (access == Access.AFTER_FENCE || access == Access.FENCE) {
+                access = Access.FENCE;
+                allOpen = true;
+                return;
+            }
+            checkReachable(target);
+            if (access != Access.START) {
+                return;
+            }
+        } finally {
+            guard.unlock();
+        }
+        pscw.awaitPost(target);
+        target.setOpen(true);
+    }
+
+    public void fence(boolean noSucceed) {
+        enter();
+        try {
+            if (access != Access.FENCE) {
+                requireNoAccess();
+            }
+            requireNoExposure();
+            allOpen = false;
+            fence.synchronise();
+            access = noSucceed ? Access.NONE : Access.AFTER_FENCE;
+        } finally {
+            guard.unlock();
+        }
+        targets.faults().raise();
+    }
+
+    public void post(Members origins) {
+        enter();
+        try {
+            pscw.checkGroup(origins);
+            requireNoExposure();
+            if (access == Access.FENCE) {
+                throw conflict();
+            }
+            access = access == Access.AFTER_FENCE ? Access.NONE : access;
+            posted = origins;
+            pscw.post(origins);
+        } finally {
+            guard.unlock();
+        }
+    }
+
+    public void start(Members group, boolean noCheck) {
+        enter();
+        try {
+            pscw.checkGroup(group);
+            requireNoAccess();
+            access = Access.START;
+            started = group;
+            pscw.start(group);
+        } finally {
+            guard.unlock();
+        }
+        if (noCheck || startWaits) {
+            pscw.open(group, !noCheck);
+        }
+    }
+
+    public void complete() {
+        enter();
+        try {
+            if (access != Access.START) {
+                throw sync("no start is there to match: " + access.description);
+            }
+            access = Access.NONE;
+            pscw.complete(started);
+        } finally {
+            guard.unlock();
+        }
+        targets.faults().raise();
+    }
+
+    public void await() {
+        pscw.awaitCompletes(origins());
+        posted = null;
+    }
+
+    public boolean test() {
+        Members origins = origins();
+        if (!pscw.allCompleted(origins)) {
+            waiting.breathe();
+            return false;
+        }
+        posted = null;
+        return true;
+    }
+
+    public void lock(Target target, boolean exclusive, boolean noCheck) {
+        int rank = target.rank();
+        boolean holdsAnother;
+        guard.lock();
+        try {
+            if (access != Access.LOCKS) {
+                requireNoAccess();
+                access = Access.LOCKS;
+            } else if (locked[rank] != UNLOCKED) {
+                throw sync("rank " + rank + " is locked already; a rank's threads share its locks");
+            }
+            locked[rank] = ACQUIRING;
+            holdsAnother = lockCount++ > 0;
+        } finally {
+            guard.unlock();
+        }
+        if (!noCheck) {
+            locks.lock(target, exclusive, holdsAnother);
+        }
+        target.setOpen(true);
+        // Last, or another thread could unlock the target before it is open.
+        VarHandle.releaseFence();
+        locked[rank] = noCheck ? UNCHECKED : exclusive ? EXCLUSIVE : SHARED;
+    }
+
+    public void unlock(Target target) {
+        int rank = target.rank();
+        byte how;
+        guard.lock();
+        try {
+            how = locked[rank];
+            if (how == UNLOCKED || how == ACQUIRING) {
+                throw sync("rank " + rank + " has no lock to match" + (lockCount > 0 ? "" : ": " + access.description));
+            }
+            locked[rank] = UNLOCKED;
+            target.setOpen(false);
+            if (--lockCount == 0) {
+                access = Access.NONE;
+            }
+        } finally {
+            guard.unlock();
+        }
+        if (target.hasChannel()) {
+            target.channel().complete();
+        }
+        if (how == UNCHECKED) {
+            VarHandle.fullFence();
+        } else {
+            locks.unlock(target, how == EXCLUSIVE);
+        }
+        targets.faults().raise();
+    }
+
+    public void lockAll(boolean noCheck) {
+        enter();
+        try {
+            requireNoAccess();
+            access = Access.LOCK_ALL;
+            lockedAll = ACQUIRING;
+        } finally {
+            guard.unlock();
+        }
+        if (!noCheck) {
+            locks.lockAll();
+        }
+        allOpen = true;
+        VarHandle.releaseFence();
+        lockedAll = noCheck ? UNCHECKED : SHARED;
+    }
+
+    public void unlockAll() {
+        byte how;
+        enter();
+        try {
+            how = lockedAll;
+            if (how == UNLOCKED || how == ACQUIRING) {
+                throw sync("no lockAll is there to match: " + access.description);
+            }
+            lockedAll = UNLOCKED;
+            allOpen = false;
+            access = Access.NONE;
+        } finally {
+            guard.unlock();
+        }
+        targets.complete();
+        VarHandle.fullFence();
+        if (how == SHARED) {
+            locks.unlockAll();
+        }
+        targets.faults().raise();
+    }
+
+    /** Completes the operations so far at the target, or with {@code local} only as far as their buffers go. */
+    public void flush(Target target, boolean local) {
+        if (!allOpen && !target.isOpen()) {
+            checkReachable(target);
+        }
+        if (target.hasChannel()) {
+            flushChannel(target.channel(), local);
+        }
+        VarHandle.fullFence();
+    }
+
+    private void flushChannel(Channel channel, boolean local) {
+        if (local) {
+            channel.dispatch();
+            channel.completeLocally();
+        } else {
+            channel.complete();
+        }
+        targets.faults().raise();
+    }
+
+    public void flushAll(boolean local) {
+        targets.checkLive();
+        if (access == Access.NONE || access == Access.AFTER_FENCE) {
+            throw conflict();
+        }
+        if (local) {
+            targets.completeLocally();
+        } else {
+            targets.complete();
+        }
+        VarHandle.fullFence();
+        targets.faults().raise();
+    }
+
+    /** A program that polls its window calls this in the loop, so it also moves everything along. */
+    public void sync() {
+        targets.checkLive();
+        targets.dispatch();
+        waiting.breathe();
+        VarHandle.fullFence();
+    }
+
+    public void checkAllClosed() {
+        enter();
+        try {
+            requireNoAccess();
+            requireNoExposure();
+        } finally {
+            guard.unlock();
+        }
+    }
+
+    /** Ends the access epochs that a program left open, so that no other rank waits for them for ever. */
+    public void abandon() {
+        if (lockedAll > ACQUIRING) {
+            unlockAll();
+        }
+        for (int rank = 0; lockCount > 0 && rank < locked.length; rank++) {
+            if (locked[rank] > ACQUIRING) {
+                unlock(targets.get(rank));
+            }
+        }
+    }
+
+    private void enter() {
+        targets.checkLive();
+        guard.lock();
+    }
+
+    private Members origins() {
+        targets.checkLive();
+        Members origins = posted;
+        if (origins == null) {
+            throw sync("no post is there to match");
+        }
+        return origins;
+    }
+
+    private void checkReachable(Target target) {
+        if (access == Access.START) {
+            if (started.rankOf(target.process()) == Group.UNDEFINED) {
+                throw sync("rank " + target.rank() + " is not in the group that start was given");
+            }
+        } else if (!allOpen && !target.isOpen()) {
+            throw sync("rank " + target.rank() + " is in no access epoch; call fence, start, lock or lockAll first");
+        }
+    }
+
+    private void requireNoAccess() {
+        if (access != Access.NONE && access != Access.AFTER_FENCE) {
+            throw conflict();
+        }
+    }
+
+    private void requireNoExposure() {
+        if (posted != null) {
+            throw sync("not allowed while an epoch opened by post has not been waited for");
+        }
+    }
+
+    private OrielException conflict() {
+        return sync("not allowed while " + access.description);
+    }
+
+    private static OrielException sync(String reason) {
+        return new OrielException(ErrorClass.RMA_SYNC, reason);
+    }
+}

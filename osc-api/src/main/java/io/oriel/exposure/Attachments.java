@@ -1,0 +1,134 @@
+package io.oriel.exposure;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.spi.Backend;
+import io.oriel.spi.Exposure;
+import java.lang.foreign.MemorySegment;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The memory that this rank has attached to a dynamic window. Used under the progress guard only, so that a message is
+ * checked and served wholly before or wholly after a detach.
+ */
+public final class Attachments {
+    /** An attached segment; also the key by which one is looked up. */
+    public static final class Attachment implements Comparable<Attachment> {
+        private final @Nullable Pin pin;
+        private final Map<Backend, Exposure> exposures = new IdentityHashMap<>(1);
+        private long start;
+        private final long bytes;
+
+        private Attachment(@Nullable Pin pin, long start, long bytes) {
+            this.pin = pin;
+            this.start = start;
+            this.bytes = bytes;
+        }
+
+        public long start() {
+            return start;
+        }
+
+        public long end() {
+            return start + bytes;
+        }
+
+        /** Returns the key for a backend's peers, and exposes the memory there on first use. */
+        public byte[] key(Backend backend) {
+            return exposures
+                    .computeIfAbsent(backend, _ -> backend.expose(start, bytes))
+                    .key();
+        }
+
+        /** Lets the memory go, once no rank can be using it. */
+        public void release() {
+            exposures.values().forEach(Exposure::close);
+            if (pin != null) {
+                pin.close();
+            }
+        }
+
+        @Override
+        public int compareTo(Attachment other) {
+            return Long.compare(start, other.start);
+        }
+    }
+
+    private final NavigableSet<Attachment> attached = new TreeSet<>();
+
+    /** How often each address is attached with no bytes; those overlap nothing. */
+    private final Map<Long, Integer> empty = new HashMap<>();
+
+    private final Attachment probe = new Attachment(null, 0, 0);
+
+    /** Takes over the pin, unless it throws. */
+    public void add(Pin pin) {
+        long start = pin.segment().address();
+        long bytes = pin.segment().byteSize();
+        if (bytes == 0) {
+            empty.merge(start, 1, Integer::sum);
+            return;
+        }
+        Attachment neighbour = floor(start + bytes - 1);
+        if (neighbour != null && neighbour.end() > start) {
+            throw new OrielException(
+                    ErrorClass.RMA_ATTACH,
+                    "the %d bytes at 0x%x overlap the %d bytes attached at 0x%x"
+                            .formatted(bytes, start, neighbour.bytes, neighbour.start));
+        }
+        attached.add(new Attachment(pin, start, bytes));
+    }
+
+    /** Removes the attachment that starts where a segment does, and returns it for release. */
+    public Attachment remove(MemorySegment segment) {
+        long start = segment.address();
+        Attachment found = floor(start);
+        boolean exact = found != null && found.start == start;
+        if (empty.containsKey(start) && (segment.byteSize() == 0 || !exact)) {
+            empty.computeIfPresent(start, (_, count) -> count == 1 ? null : count - 1);
+            return new Attachment(null, start, 0);
+        }
+        if (found == null || !exact) {
+            throw new OrielException(ErrorClass.BASE, "no attached memory starts at 0x%x".formatted(start));
+        }
+        attached.remove(found);
+        return found;
+    }
+
+    /** Returns the attachment that holds an address. */
+    public @Nullable Attachment find(long address) {
+        Attachment found = floor(address);
+        return found != null && address < found.end() ? found : null;
+    }
+
+    /** Tells whether a range is attached, in one piece or in adjacent ones. */
+    public boolean covers(long start, long end) {
+        for (long at = start; at < end; ) {
+            Attachment found = find(at);
+            if (found == null) {
+                return false;
+            }
+            at = found.end();
+        }
+        return true;
+    }
+
+    public boolean isEmpty() {
+        return attached.isEmpty();
+    }
+
+    public void releaseAll() {
+        attached.forEach(Attachment::release);
+        attached.clear();
+    }
+
+    private @Nullable Attachment floor(long address) {
+        probe.start = address;
+        return attached.floor(probe);
+    }
+}

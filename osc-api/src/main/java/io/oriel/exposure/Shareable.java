@@ -1,0 +1,81 @@
+package io.oriel.exposure;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.spi.Allocator;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Iterator;
+import java.util.ServiceLoader;
+import org.jspecify.annotations.Nullable;
+
+/** Memory that the ranks of a node can map. Any thread may call it. */
+public final class Shareable {
+    private static final long DEFAULT_ALIGNMENT = 64;
+    private static final Class<?> COLLECTED_SCOPE = Arena.ofAuto().scope().getClass();
+
+    /** Found on first use, so that its absence is an error of the call and not of this class. */
+    private static volatile @Nullable Allocator allocator;
+
+    private Shareable() {}
+
+    /** Returns the address of a zeroed block, which the caller frees. */
+    public static long allocate(long bytes, long alignment) {
+        try {
+            return allocator().allocate(bytes, alignment);
+        } catch (OrielException e) {
+            if (e.errorClass() != ErrorClass.NO_MEM || !Garbage.collect()) {
+                throw e;
+            }
+            return allocator().allocate(bytes, alignment);
+        }
+    }
+
+    public static void free(long address, long bytes) {
+        allocator().free(address, bytes);
+    }
+
+    /** Returns a zeroed segment that is freed with its arena. */
+    public static MemorySegment allocate(long bytes, @Nullable Arena arena) {
+        if (bytes < 0) {
+            throw new OrielException(ErrorClass.SIZE, "cannot allocate " + bytes + " bytes: the size is negative");
+        }
+        if (arena == null) {
+            throw new OrielException(ErrorClass.ARG, "the arena is null");
+        }
+        boolean collected = arena.scope().getClass() == COLLECTED_SCOPE;
+        if (collected) {
+            Garbage.makeRoom(bytes);
+        }
+        long address = allocate(bytes, DEFAULT_ALIGNMENT);
+        if (collected) {
+            Garbage.allocated(bytes);
+        }
+        try {
+            return MemorySegment.ofAddress(address).reinterpret(bytes, arena, _ -> {
+                free(address, bytes);
+                if (collected) {
+                    Garbage.freed(bytes);
+                }
+            });
+        } catch (IllegalStateException | WrongThreadException e) {
+            free(address, bytes);
+            throw new OrielException(ErrorClass.ARG, "the arena is closed, or confined to another thread", e);
+        }
+    }
+
+    private static Allocator allocator() {
+        Allocator found = allocator;
+        if (found == null) {
+            Iterator<Allocator> installed = ServiceLoader.load(Allocator.class, Shareable.class.getClassLoader())
+                    .iterator();
+            if (!installed.hasNext()) {
+                throw new OrielException(
+                        ErrorClass.OTHER, "there is no shareable memory: add oriel-osc-sm to the path");
+            }
+            found = installed.next();
+            allocator = found;
+        }
+        return found;
+    }
+}

@@ -1,0 +1,87 @@
+package io.oriel.lock;
+
+import io.oriel.control.Control;
+import io.oriel.progress.Waiting;
+import io.oriel.target.Target;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A lock in a control block, for two kinds of claim. Free of contention it costs one atomic to take and one to give.
+ *
+ * <pre>
+ *  60     59        40 39        20 19         0
+ * | head | urgent     | second     | first      |     then two more words: next ticket, ticket being served
+ * </pre>
+ *
+ * <p>Waiters line up by ticket, and the one at the head shuts the fast path, so none starves. An <em>urgent</em> waiter
+ * holds another lock already. It passes the line and waits for the holders alone, since a waiter ahead of it might be
+ * waiting, through others, for the lock that it holds.
+ */
+final class FairLock {
+    private static final int FIELD_BITS = 20;
+    private static final long FIELD = (1L << FIELD_BITS) - 1;
+    private static final long FIRST = 1;
+    private static final long SECOND = FIRST << FIELD_BITS;
+    private static final long URGENT = SECOND << FIELD_BITS;
+    private static final long HEAD = URGENT << FIELD_BITS;
+    private static final long NEXT_TICKET = Long.BYTES;
+    private static final long SERVING = 2 * Long.BYTES;
+
+    /** A way to hold a lock: which word, what a holder adds to it, and which holders it cannot share it with. */
+    record Claim(long word, long unit, long conflicts) {
+        static final Claim SHARED = new Claim(Control.LOCK, FIRST, FIELD * SECOND);
+        static final Claim EXCLUSIVE = new Claim(Control.LOCK, SECOND, FIELD * (FIRST | SECOND));
+        static final Claim ALL = new Claim(Control.GATE, FIRST, FIELD * SECOND);
+        static final Claim LEASE = new Claim(Control.GATE, SECOND, FIELD * FIRST);
+    }
+
+    private final long window;
+    private final Waiting waiting;
+
+    FairLock(long window, Waiting waiting) {
+        this.window = window;
+        this.waiting = waiting;
+    }
+
+    /** Takes a claim; {@code clearWay} runs while other holders are all that it waits for. */
+    void acquire(Target home, Claim claim, boolean urgent, @Nullable Runnable clearWay) {
+        long before = home.addWord(claim.word(), claim.unit());
+        if ((before & (urgent ? claim.conflicts() : claim.conflicts() | FIELD * URGENT | HEAD)) != 0) {
+            await(home, claim, urgent, clearWay);
+        }
+    }
+
+    static void release(Target home, Claim claim) {
+        home.addWord(claim.word(), -claim.unit());
+    }
+
+    private void await(Target home, Claim claim, boolean urgent, @Nullable Runnable clearWay) {
+        long word = claim.word();
+        if (urgent) {
+            home.addWord(word, URGENT - claim.unit());
+            take(home, claim, claim.conflicts(), URGENT, clearWay);
+            return;
+        }
+        release(home, claim);
+        long ticket = home.addWord(word + NEXT_TICKET, 1);
+        for (long wait = 0; home.readWord(word + SERVING) != ticket; ) {
+            wait = waiting.pauseInWindow(wait, window);
+        }
+        home.addWord(word, HEAD);
+        take(home, claim, claim.conflicts() | FIELD * URGENT, HEAD, clearWay);
+        home.addWord(word + SERVING, 1);
+    }
+
+    /** Turns this waiter's mark into its claim, once nothing blocks it. */
+    private void take(Target home, Claim claim, long blockers, long mark, @Nullable Runnable clearWay) {
+        for (long wait = 0; ; wait = waiting.pauseInWindow(wait, window)) {
+            long seen = home.readWord(claim.word());
+            if ((seen & blockers) == 0 && home.swapWord(claim.word(), seen, seen - mark + claim.unit()) == seen) {
+                return;
+            }
+            if (clearWay != null) {
+                clearWay.run();
+            }
+        }
+    }
+}

@@ -1,0 +1,46 @@
+package io.oriel.transfer;
+
+import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.Copy;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.Buffers;
+import io.oriel.memory.Raw;
+import io.oriel.ops.kernel.Scaling;
+import java.lang.ref.Reference;
+
+/** Turns the factor of a scaled accumulate into an element of the target's type. */
+final class Factors {
+    private Factors() {}
+
+    static void store(Object factor, Basic type, long address) {
+        Scaling.of(type);
+        if (factor instanceof Number number) {
+            storeNumber(number, type, address);
+            return;
+        }
+        Basic carrier = Buffers.carrier(factor);
+        if (carrier != null && !Elements.carries(carrier, type)) {
+            throw new OrielException(ErrorClass.TYPE, "the factor holds " + carrier + ", but the target " + type);
+        }
+        long from = Buffers.address(factor, 0, type.span(), false);
+        Copy.bytes(from == Buffers.MANAGED ? factor : null, from, null, address, type.span());
+        Reference.reachabilityFence(factor);
+    }
+
+    /** For a complex type the number is the real part. */
+    private static void storeNumber(Number number, Basic type, long address) {
+        Raw.zero(address, type.span());
+        switch (type) {
+            case FLOAT, FLOAT_COMPLEX -> Raw.putInt(address, Float.floatToRawIntBits(number.floatValue()));
+            case DOUBLE, DOUBLE_COMPLEX -> Raw.putLong(address, Double.doubleToRawLongBits(number.doubleValue()));
+            default -> {
+                if ((double) number.longValue() != number.doubleValue()) {
+                    throw new OrielException(
+                            ErrorClass.ARG, "the factor " + number + " is no integer, but the target holds " + type);
+                }
+                Raw.putBits(address, type.span(), number.longValue());
+            }
+        }
+    }
+}

@@ -1,0 +1,65 @@
+package io.oriel.transfer;
+
+import io.oriel.Request;
+import io.oriel.accumulate.Accumulator;
+import io.oriel.datatype.layout.TypeMap;
+import io.oriel.memory.Raw;
+import io.oriel.progress.Done;
+import io.oriel.target.Target;
+import io.oriel.target.Targets;
+import org.jspecify.annotations.Nullable;
+
+/** Sends a checked {@link Transfer} down the route that reaches its target. */
+public final class Router {
+    private final Targets targets;
+    private final MappedRoute mapped;
+    private final ChannelRoute byChannel;
+    private final @Nullable DynamicRoute dynamic;
+
+    public Router(Targets targets, Accumulator accumulator, @Nullable DynamicRoute dynamic) {
+        this.targets = targets;
+        this.dynamic = dynamic;
+        mapped = new MappedRoute(accumulator);
+        byChannel = new ChannelRoute(targets.window());
+    }
+
+    /** Returns a transfer to fill in. The next two methods give it back. */
+    Transfer begin(Transfer.Kind kind, TypeMap targetType, long targetCount) {
+        return Transfer.take(kind, targetType, targetCount, targets.faults());
+    }
+
+    /** Starts a transfer at a byte offset in the target's window. The request means something only if wanted. */
+    Request perform(Transfer transfer, Target target, long offset, boolean wantsRequest) {
+        try {
+            route(transfer, target, offset);
+            return wantsRequest && target.hasChannel()
+                    ? target.channel().request(transfer.incoming > 0, targets.faults())
+                    : Done.REQUEST;
+        } finally {
+            transfer.giveBack();
+        }
+    }
+
+    /** Carries out a transfer that fetches one scalar, and returns that. */
+    long fetch(Transfer transfer, Target target, long offset) {
+        try {
+            transfer.incoming = transfer.targetType.size();
+            transfer.result.set(null, transfer.resultWord(), 1, transfer.targetType);
+            route(transfer, target, offset);
+            targets.faults().raise();
+            return Raw.getBits(transfer.resultWord(), (int) transfer.incoming);
+        } finally {
+            transfer.giveBack();
+        }
+    }
+
+    private void route(Transfer transfer, Target target, long offset) {
+        if (target.mapped() != 0) {
+            mapped.perform(transfer, target, target.mapped() + offset);
+        } else if (dynamic != null) {
+            dynamic.perform(transfer, target, offset);
+        } else {
+            byChannel.perform(transfer, target.channel(), target.span(), offset);
+        }
+    }
+}

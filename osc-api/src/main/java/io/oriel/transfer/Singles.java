@@ -1,0 +1,183 @@
+package io.oriel.transfer;
+
+import io.oriel.Request;
+import io.oriel.Team;
+import io.oriel.accumulate.Accumulator;
+import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.Copy;
+import io.oriel.datatype.layout.TypeMap;
+import io.oriel.epoch.Epochs;
+import io.oriel.memory.Buffers;
+import io.oriel.ops.Op;
+import io.oriel.ops.kernel.Kernels;
+import io.oriel.progress.Done;
+import io.oriel.target.Target;
+import io.oriel.target.Targets;
+import java.lang.ref.Reference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Atomic operations on one element. A scalar on a mapped target is updated straight away; the rest goes to the
+ * {@link Router}. Nothing changes, the epoch included, before all checks have passed.
+ */
+public final class Singles {
+    private final Targets targets;
+    private final Epochs epochs;
+    private final Router router;
+    private final Accumulator accumulator;
+    private final Accumulates accumulates;
+
+    public Singles(Targets targets, Epochs epochs, Router router, Accumulator accumulator, Accumulates accumulates) {
+        this.targets = targets;
+        this.epochs = epochs;
+        this.router = router;
+        this.accumulator = accumulator;
+        this.accumulates = accumulates;
+    }
+
+    /** Tells whether an accumulate is on one predefined element, and so is for {@link #update}. */
+    public static boolean isSingle(long count, TypeMap type, long targetCount, TypeMap targetType) {
+        return count == 1 && targetCount == 1 && type.equals(targetType) && type.predefined();
+    }
+
+    /** Updates an element from a buffer, and if it {@code fetches} leaves the old one in another. */
+    public Request update(
+            @Nullable Object origin,
+            @Nullable Object result,
+            boolean fetches,
+            TypeMap type,
+            int rank,
+            long displacement,
+            Op op,
+            boolean wantsRequest) {
+        Basic element = Checks.predefined(type);
+        Target target = rank == Team.PROC_NULL ? null : targets.get(rank);
+        if (target == null || target.mapped() == 0 || !element.isScalar() || (op == Op.NO_OP && !fetches)) {
+            TypeMap sent = op == Op.NO_OP ? null : type;
+            return accumulates.accumulate(
+                    null,
+                    origin,
+                    1,
+                    sent,
+                    result,
+                    1,
+                    fetches ? type : null,
+                    rank,
+                    displacement,
+                    1,
+                    type,
+                    op,
+                    wantsRequest);
+        }
+        Kernels.of(element, op);
+        int width = element.span();
+        long operand = op == Op.NO_OP ? 0 : read(origin, width);
+        long to = fetches ? Buffers.address(result, 0, width, true) : 0;
+        long address = target.mapped() + target.offset(displacement, 0, width);
+        epochs.admit(target);
+        long old = accumulator.fetchAndOp(rank, target.control(), element, op, address, operand);
+        if (fetches) {
+            write(result, to, width, old);
+        }
+        return Done.REQUEST;
+    }
+
+    /** Updates a scalar from its bits. Returns the old bits if it {@code fetches}, and 0 from no process. */
+    public long update(Basic element, long operand, boolean fetches, int rank, long displacement, Op op) {
+        Kernels.of(element, op);
+        if (op == Op.NO_OP && !fetches) {
+            throw Checks.noOpWithoutFetch();
+        }
+        if (rank == Team.PROC_NULL) {
+            targets.checkLive();
+            return 0;
+        }
+        Target target = targets.get(rank);
+        long offset = target.offset(displacement, 0, element.span());
+        epochs.admit(target);
+        if (target.mapped() != 0) {
+            return accumulator.fetchAndOp(rank, target.control(), element, op, target.mapped() + offset, operand);
+        }
+        Transfer transfer = router.begin(Transfer.Kind.ACCUMULATE, TypeMap.of(element), 1);
+        transfer.element = element;
+        transfer.op = op;
+        if (op != Op.NO_OP) {
+            transfer.setOperand(operand);
+        }
+        if (fetches) {
+            return router.fetch(transfer, target, offset);
+        }
+        router.perform(transfer, target, offset, false);
+        return 0;
+    }
+
+    /** Compares and swaps with the elements in buffers. */
+    public void compareAndSwap(
+            @Nullable Object origin,
+            @Nullable Object compare,
+            @Nullable Object result,
+            TypeMap type,
+            int rank,
+            long displacement) {
+        Basic element = Checks.predefined(type);
+        Kernels.checkCompareAndSwap(element);
+        if (rank == Team.PROC_NULL) {
+            targets.checkLive();
+            return;
+        }
+        Target target = targets.get(rank);
+        int width = element.span();
+        long value = read(origin, width);
+        long expected = read(compare, width);
+        long to = Buffers.address(result, 0, width, true);
+        long offset = target.offset(displacement, 0, width);
+        epochs.admit(target);
+        if (target.mapped() != 0) {
+            long address = target.mapped() + offset;
+            write(
+                    result,
+                    to,
+                    width,
+                    accumulator.compareAndSwap(rank, target.control(), element, address, expected, value));
+            return;
+        }
+        Transfer transfer = swap(element, expected, value);
+        transfer.result.set(result, to, 1, type);
+        transfer.incoming = width;
+        router.perform(transfer, target, offset, false);
+    }
+
+    /** Compares and swaps with bits, and returns the old ones; 0 from no process. */
+    public long compareAndSwap(Basic element, long expected, long value, int rank, long displacement) {
+        if (rank == Team.PROC_NULL) {
+            targets.checkLive();
+            return 0;
+        }
+        Target target = targets.get(rank);
+        long offset = target.offset(displacement, 0, element.span());
+        epochs.admit(target);
+        return target.mapped() != 0
+                ? accumulator.compareAndSwap(rank, target.control(), element, target.mapped() + offset, expected, value)
+                : router.fetch(swap(element, expected, value), target, offset);
+    }
+
+    private Transfer swap(Basic element, long expected, long value) {
+        Transfer transfer = router.begin(Transfer.Kind.COMPARE_AND_SWAP, TypeMap.of(element), 1);
+        transfer.element = element;
+        transfer.expected = expected;
+        transfer.replacement = value;
+        return transfer;
+    }
+
+    private static long read(@Nullable Object buffer, int width) {
+        long address = Buffers.address(buffer, 0, width, false);
+        long bits = Copy.load(address == Buffers.MANAGED ? buffer : null, address, width);
+        Reference.reachabilityFence(buffer);
+        return bits;
+    }
+
+    private static void write(@Nullable Object buffer, long address, int width, long bits) {
+        Copy.store(address == Buffers.MANAGED ? buffer : null, address, width, bits);
+        Reference.reachabilityFence(buffer);
+    }
+}

@@ -1,0 +1,157 @@
+package io.oriel.transfer;
+
+import io.oriel.accumulate.Combiner;
+import io.oriel.channel.Channel;
+import io.oriel.channel.Faults;
+import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.LayoutCursor;
+import io.oriel.datatype.layout.TypeMap;
+import io.oriel.memory.Raw;
+import io.oriel.operand.Operand;
+import io.oriel.operand.Stager;
+import io.oriel.ops.Op;
+import io.oriel.ops.kernel.Scaling;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One checked operation that is too intricate for a fast path, with the cursors and scratch memory that it needs. A
+ * thread takes one, fills it in and hands it to the {@link Router}, which gives it back, so that operations allocate nothing.
+ */
+final class Transfer implements Channel.Payload {
+    /** A multiple of every element's span that leaves two stages in the first-level cache. */
+    static final int STAGE_BYTES = 48 * 256;
+
+    private static final int POOLED = 64;
+    private static final AtomicReferenceArray<@Nullable Transfer> POOL = new AtomicReferenceArray<>(POOLED);
+
+    enum Kind {
+        PUT,
+        GET,
+        ACCUMULATE,
+        COMPARE_AND_SWAP
+    }
+
+    Kind kind = Kind.PUT;
+    final Operand origin = new Operand();
+    final Operand result = new Operand();
+    TypeMap targetType = TypeMap.of(Basic.BYTE);
+    long targetCount;
+
+    /** The bytes that go to the target and that come back, counting an element of an accumulate as its span. */
+    long outgoing;
+
+    long incoming;
+
+    Basic element = Basic.BYTE;
+    Op op = Op.REPLACE;
+
+    /** Whether the origin's elements are first multiplied by the one at {@link #factor()}. */
+    boolean scaled;
+
+    long expected;
+    long replacement;
+
+    final LayoutCursor localCursor = new LayoutCursor();
+    final LayoutCursor targetCursor = new LayoutCursor();
+    final Stager stager = new Stager();
+    final Combiner combiner = new Combiner();
+
+    private final AtomicBoolean taken = new AtomicBoolean(true);
+    private final MemorySegment words = Arena.ofAuto().allocate(64, 64);
+    private MemorySegment stages = MemorySegment.NULL;
+    private @Nullable Faults faults;
+
+    private Transfer() {}
+
+    static Transfer take(Kind kind, TypeMap targetType, long targetCount, Faults faults) {
+        Transfer transfer = take();
+        transfer.kind = kind;
+        transfer.targetType = targetType;
+        transfer.targetCount = targetCount;
+        transfer.faults = faults;
+        transfer.outgoing = 0;
+        transfer.incoming = 0;
+        transfer.element = Basic.BYTE;
+        transfer.scaled = false;
+        return transfer;
+    }
+
+    /** A pool, not a thread-local, because there may be a million virtual threads. */
+    private static Transfer take() {
+        int first = (int) Thread.currentThread().threadId();
+        for (int i = 0; i < POOLED; i++) {
+            int slot = (first + i) & (POOLED - 1);
+            Transfer pooled = POOL.get(slot);
+            if (pooled == null) {
+                Transfer fresh = new Transfer();
+                POOL.set(slot, fresh);
+                return fresh;
+            }
+            if (pooled.taken.compareAndSet(false, true)) {
+                return pooled;
+            }
+        }
+        return new Transfer();
+    }
+
+    void giveBack() {
+        origin.clear();
+        result.clear();
+        taken.setRelease(false);
+    }
+
+    /** Makes the bits of one element of the target's type the origin. */
+    void setOperand(long bits) {
+        outgoing = targetType.size();
+        Raw.putBits(words.address(), (int) outgoing, bits);
+        origin.set(null, words.address(), 1, targetType);
+    }
+
+    /** Returns room for a scalar call's result. */
+    long resultWord() {
+        return words.address() + Long.BYTES;
+    }
+
+    /** Returns room for an element of any type. */
+    long factor() {
+        return words.address() + 2 * Long.BYTES;
+    }
+
+    /** Returns room for outgoing elements, which as much room for fetched ones follows. */
+    long stages() {
+        if (stages.byteSize() == 0) {
+            stages = Arena.ofAuto().allocate(2 * STAGE_BYTES, 64);
+        }
+        return stages.address();
+    }
+
+    /** Returns the target's layout from {@code start}, in the units of {@link #outgoing} and {@link #incoming}. */
+    LayoutCursor target(long start) {
+        return kind == Kind.ACCUMULATE
+                ? targetCursor.overElements(targetType, targetCount, start)
+                : targetCursor.over(targetType, targetCount, start);
+    }
+
+    @Override
+    public void pack(long position, long to, int bytes) {
+        stager.pack(origin, element, position, to, bytes);
+        if (scaled) {
+            Scaling.of(element).apply(factor(), to, bytes / element.span());
+        }
+    }
+
+    @Override
+    public Operand result() {
+        return result;
+    }
+
+    @Override
+    public Faults faults() {
+        return Objects.requireNonNull(faults);
+    }
+}

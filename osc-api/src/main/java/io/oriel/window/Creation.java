@@ -1,0 +1,190 @@
+package io.oriel.window;
+
+import io.oriel.Flavor;
+import io.oriel.accumulate.Accumulator;
+import io.oriel.channel.Served;
+import io.oriel.control.Control;
+import io.oriel.control.Presence;
+import io.oriel.engine.Agreement;
+import io.oriel.engine.Closings;
+import io.oriel.engine.Core;
+import io.oriel.epoch.Epochs;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.exposure.Attachments;
+import io.oriel.exposure.Pin;
+import io.oriel.exposure.Shareable;
+import io.oriel.group.Members;
+import io.oriel.progress.Codec;
+import io.oriel.progress.Progress;
+import io.oriel.progress.Waiting;
+import io.oriel.spi.Backend;
+import io.oriel.spi.Exposure;
+import io.oriel.spi.Host;
+import io.oriel.target.Targets;
+import io.oriel.transfer.DynamicRoute;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Creates a window, on all ranks or on none. The ranks agree three times: on their arguments, on the memory that each
+ * then got and exposed, and on having mapped that of their node.
+ */
+public final class Creation {
+    private final Core core;
+    private final Progress progress;
+    private final Host host;
+    private final Members group;
+    private final Flavor flavor;
+
+    /** What to undo, newest first, on failure or once all ranks have closed the window. Under the progress guard. */
+    private final Deque<Runnable> resources = new ArrayDeque<>();
+
+    private @Nullable Plan plan;
+    private @Nullable Parts parts;
+    private long control;
+    private long block;
+
+    private Creation(Core core, Host host, Members group, Flavor flavor) {
+        this.core = core;
+        this.progress = core.progress();
+        this.host = host;
+        this.group = group;
+        this.flavor = flavor;
+    }
+
+    /** Collective. The plan is made inside, so that one rank's bad argument fails all. */
+    public static Parts create(Core core, Host host, Members group, Flavor flavor, Supplier<Plan> planner) {
+        core.checkOpen();
+        Creation creation = new Creation(core, host, group, flavor);
+        try {
+            return creation.run(planner);
+        } catch (RuntimeException | Error e) {
+            creation.guarded(creation::release);
+            throw e;
+        }
+    }
+
+    private Parts run(Supplier<Plan> planner) {
+        Roster roster = new Roster(group, progress.links(), Agreement.gather(host, () -> offer(planner.get())));
+        roster.setKeys(Agreement.gather(host, () -> expose(roster)));
+        Agreement.run(host, () -> parts = assemble(roster));
+        return Objects.requireNonNull(parts);
+    }
+
+    private byte[] offer(Plan chosen) {
+        plan = chosen;
+        if (flavor == Flavor.CREATE) {
+            Pin pin = new Pin(chosen.memory(), ErrorClass.BASE);
+            resources.push(pin::close);
+            block = pin.segment().address();
+        }
+        return Roster.offer(flavor, chosen, core.closings().newWindowId());
+    }
+
+    private byte[] expose(Roster roster) {
+        long controlBytes = new Control(group.size()).bytes();
+        control = allocate(controlBytes, Control.LINE);
+        long bytes = roster.blockBytes(group.rank());
+        if (flavor == Flavor.ALLOCATE || flavor == Flavor.SHARED) {
+            block = allocate(bytes, Objects.requireNonNull(plan).hints().alignment());
+        }
+        List<byte[]> keys = new ArrayList<>();
+        for (Backend backend : progress.links().backends()) {
+            keys.add(expose(backend, control, controlBytes));
+            keys.add(expose(backend, block, bytes));
+        }
+        return Codec.join(keys);
+    }
+
+    private Parts assemble(Roster roster) {
+        Waiting waiting = progress.waiting();
+        Targets targets = new Targets(roster.id(), group, roster, core.switchboard());
+        long[] nodeControls = openNode(targets);
+        long base = targets.get(group.rank()).mapped();
+        Accumulator accumulator =
+                new Accumulator(new Presence(Control.SINGLES, control, nodeControls, waiting), waiting);
+        Attachments attachments = flavor == Flavor.DYNAMIC ? new Attachments() : null;
+        Served served = new Served(
+                roster.id(),
+                group.rank(),
+                base,
+                roster.size(group.rank()),
+                control,
+                new Control(group.size()).bytes(),
+                accumulator,
+                attachments,
+                targets.faults());
+        DynamicRoute dynamic = null;
+        if (attachments != null) {
+            Presence leases = new Presence(Control.DYNAMIC, control, nodeControls, waiting);
+            dynamic = new DynamicRoute(targets, served, attachments, leases, progress);
+            resources.push(attachments::releaseAll);
+        }
+        Epochs epochs = new Epochs(targets, control, flavor == Flavor.SHARED, waiting);
+        return new Parts(
+                flavor, Objects.requireNonNull(plan), base, targets, epochs, accumulator, dynamic, register(served));
+    }
+
+    /** Opens the ranks of this node now, while a failure can still be shared, and returns their control blocks. */
+    private long[] openNode(Targets targets) {
+        long[] controls = new long[group.size()];
+        int near = 0;
+        for (int rank = 0; rank < group.size(); rank++) {
+            if (progress.links().backendIndex(group.process(rank)) == 0
+                    && targets.get(rank).control() != 0) {
+                controls[near++] = targets.get(rank).control();
+            } else if (flavor == Flavor.SHARED) {
+                throw new OrielException(
+                        ErrorClass.RMA_SHARED,
+                        "rank " + rank + " is on another node; split the communicator by node first");
+            }
+        }
+        return Arrays.copyOf(controls, near);
+    }
+
+    private Closings.Closing register(Served served) {
+        progress.guard().lockRegardless();
+        try {
+            core.switchboard().add(served);
+            resources.push(() -> core.switchboard().remove(served.id()));
+            resources.push(() -> core.closings().remove(served.id()));
+            return core.closings().add(served.id(), group, this::release);
+        } finally {
+            progress.guard().unlock();
+        }
+    }
+
+    private long allocate(long bytes, long alignment) {
+        long address = Shareable.allocate(bytes, alignment);
+        resources.push(() -> Shareable.free(address, bytes));
+        return address;
+    }
+
+    private byte[] expose(Backend backend, long address, long bytes) {
+        Exposure exposure = backend.expose(address, bytes);
+        resources.push(exposure::close);
+        return exposure.key();
+    }
+
+    private void release() {
+        while (!resources.isEmpty()) {
+            resources.pop().run();
+        }
+    }
+
+    private void guarded(Runnable action) {
+        progress.guard().lockRegardless();
+        try {
+            action.run();
+        } finally {
+            progress.guard().unlock();
+        }
+    }
+}

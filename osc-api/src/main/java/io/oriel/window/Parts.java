@@ -1,0 +1,25 @@
+package io.oriel.window;
+
+import io.oriel.Flavor;
+import io.oriel.accumulate.Accumulator;
+import io.oriel.engine.Closings;
+import io.oriel.epoch.Epochs;
+import io.oriel.target.Targets;
+import io.oriel.transfer.DynamicRoute;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A new window's machinery, assembled.
+ *
+ * @param base where this rank's own memory is; 0 in a dynamic window
+ * @param dynamic null in the other flavours
+ */
+public record Parts(
+        Flavor flavor,
+        Plan plan,
+        long base,
+        Targets targets,
+        Epochs epochs,
+        Accumulator accumulator,
+        @Nullable DynamicRoute dynamic,
+        Closings.Closing closing) {}
