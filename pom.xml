@@ -25,7 +25,9 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <test.jvm.flags>--enable-native-access=ALL-UNNAMED --add-modules jdk.incubator.vector</test.jvm.flags>
-    <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/target/generated-sources/.*</errorprone>
+    <!-- Ordinals index tables and travel in messages, which is safe because all ranks run one version;
+         and ranks that share a core have to yield to each other. -->
+    <errorprone>-Xplugin:ErrorProne -Xep:EnumOrdinal:OFF -Xep:ThreadPriorityCheck:OFF -XepExcludedPaths:.*/target/generated-sources/.*</errorprone>
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.oriel,mpi -XepOpt:NullAway:JSpecifyMode=true</nullaway>
   </properties>
 

@@ -12,7 +12,6 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** The message in which a channel gathers {@link Order}s, with room kept for its reply. One thread at a time. */
-@SuppressWarnings("EnumOrdinal") // All ranks run one version.
 final class Batch {
     private static final int CAPACITY = Backend.MAX_MESSAGE_BYTES;
 

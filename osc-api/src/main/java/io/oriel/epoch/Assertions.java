@@ -8,7 +8,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The assertions that each synchronisation call takes. */
-@SuppressWarnings("EnumOrdinal") // As bits, they are checked without an allocation.
 public record Assertions(int allowed) {
     public static final Assertions FENCE =
             of(Assertion.NO_PRECEDE, Assertion.NO_PUT, Assertion.NO_STORE, Assertion.NO_SUCCEED);

@@ -54,13 +54,16 @@ public final class Copies {
 
         if (target.mapped() != 0 && type.dense() && targetType.dense()) {
             Object base = address == Buffers.MANAGED ? buffer : null;
-            if (put) {
-                Copy.bytes(base, address, null, target.mapped() + offset, bytes);
-            } else {
-                Copy.bytes(null, target.mapped() + offset, base, address, bytes);
+            try {
+                if (put) {
+                    Copy.bytes(base, address, null, target.mapped() + offset, bytes);
+                } else {
+                    Copy.bytes(null, target.mapped() + offset, base, address, bytes);
+                }
+                return Done.REQUEST;
+            } finally {
+                Reference.reachabilityFence(buffer);
             }
-            Reference.reachabilityFence(buffer);
-            return Done.REQUEST;
         }
         Transfer transfer = router.begin(put ? Transfer.Kind.PUT : Transfer.Kind.GET, targetType, targetCount);
         (put ? transfer.origin : transfer.result).set(buffer, address, count, type);

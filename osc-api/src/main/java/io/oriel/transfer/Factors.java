@@ -24,8 +24,11 @@ final class Factors {
             throw new OrielException(ErrorClass.TYPE, "the factor holds " + carrier + ", but the target " + type);
         }
         long from = Buffers.address(factor, 0, type.span(), false);
-        Copy.bytes(from == Buffers.MANAGED ? factor : null, from, null, address, type.span());
-        Reference.reachabilityFence(factor);
+        try {
+            Copy.bytes(from == Buffers.MANAGED ? factor : null, from, null, address, type.span());
+        } finally {
+            Reference.reachabilityFence(factor);
+        }
     }
 
     /** For a complex type the number is the real part. */

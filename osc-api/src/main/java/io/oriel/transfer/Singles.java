@@ -171,13 +171,18 @@ public final class Singles {
 
     private static long read(@Nullable Object buffer, int width) {
         long address = Buffers.address(buffer, 0, width, false);
-        long bits = Copy.load(address == Buffers.MANAGED ? buffer : null, address, width);
-        Reference.reachabilityFence(buffer);
-        return bits;
+        try {
+            return Copy.load(address == Buffers.MANAGED ? buffer : null, address, width);
+        } finally {
+            Reference.reachabilityFence(buffer);
+        }
     }
 
     private static void write(@Nullable Object buffer, long address, int width, long bits) {
-        Copy.store(address == Buffers.MANAGED ? buffer : null, address, width, bits);
-        Reference.reachabilityFence(buffer);
+        try {
+            Copy.store(address == Buffers.MANAGED ? buffer : null, address, width, bits);
+        } finally {
+            Reference.reachabilityFence(buffer);
+        }
     }
 }

@@ -30,7 +30,6 @@ final class Roster implements Targets.Directory {
     private ByteBuffer[] keys = {};
 
     /** Returns a rank's part in the first exchange. */
-    @SuppressWarnings("EnumOrdinal") // All ranks run one version.
     static byte[] offer(Flavor flavor, Plan plan, long id) {
         return ByteBuffer.allocate(OFFER_BYTES)
                 .put((byte) flavor.ordinal())

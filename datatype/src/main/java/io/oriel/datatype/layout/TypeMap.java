@@ -81,7 +81,6 @@ public final class TypeMap implements Datatype {
         return PACKED[index(basic)];
     }
 
-    @SuppressWarnings("EnumOrdinal") // Indexes tables that this class fills from values().
     private static int index(Basic basic) {
         return basic.ordinal();
     }

@@ -54,7 +54,6 @@ public final class Kernels {
                 .collect(Collectors.joining(", "));
     }
 
-    @SuppressWarnings("EnumOrdinal") // An index into a table that never leaves this JVM.
     private static int slot(Basic type, Op op) {
         return type.ordinal() * OPS + op.ordinal();
     }

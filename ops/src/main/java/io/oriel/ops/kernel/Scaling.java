@@ -27,7 +27,6 @@ public final class Scaling {
      *
      * @throws OrielException of class OP unless the type is an integer, floating or complex
      */
-    @SuppressWarnings("EnumOrdinal") // An index into a table that never leaves this JVM.
     public static Scaling of(Basic type) {
         Scaling scaling = TABLE[type.ordinal()];
         if (scaling == null) {

@@ -21,7 +21,6 @@ enum Call {
         this.title = title;
     }
 
-    @SuppressWarnings("EnumOrdinal") // All ranks run one version of Oriel.
     byte label() {
         return (byte) ordinal();
     }
