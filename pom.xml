@@ -24,6 +24,7 @@
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <junit.version>5.14.5</junit.version>
     <test.jvm.flags>--enable-native-access=ALL-UNNAMED --add-modules jdk.incubator.vector</test.jvm.flags>
     <!-- Ordinals index tables and travel in messages, which is safe because all ranks run one version;
          and ranks that share a core have to yield to each other. -->
@@ -41,7 +42,7 @@
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
-      <version>5.14.5</version>
+      <version>${junit.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -185,6 +186,23 @@
             </executions>
           </plugin>
         </plugins>
+      </build>
+    </profile>
+    <!-- Later versions of the plugin run the jar tool of Maven's own JDK, which cannot read a newer module descriptor. -->
+    <profile>
+      <id>maven-on-an-older-jdk</id>
+      <activation>
+        <jdk>(,25)</jdk>
+      </activation>
+      <build>
+        <pluginManagement>
+          <plugins>
+            <plugin>
+              <artifactId>maven-jar-plugin</artifactId>
+              <version>3.1.0</version>
+            </plugin>
+          </plugins>
+        </pluginManagement>
       </build>
     </profile>
     <!-- The build of bin/oriel. It keeps out of the target folders, so that it can run beside any other build. -->

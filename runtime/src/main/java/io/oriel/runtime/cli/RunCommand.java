@@ -42,7 +42,7 @@ final class RunCommand implements Callable<Integer> {
     private static final Duration TIME_TO_STOP = Duration.ofSeconds(5);
 
     @Option(
-            names = {"-n", "-np"},
+            names = "-n",
             paramLabel = "N",
             required = true,
             converter = RankCount.class,
