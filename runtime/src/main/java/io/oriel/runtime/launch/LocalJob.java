@@ -13,7 +13,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,9 +22,6 @@ import org.jspecify.annotations.Nullable;
 public final class LocalJob implements AutoCloseable {
     /** How long ranks may run on after a failure, since the one that is reported first need not be its cause. */
     private static final Duration GRACE = Duration.ofMillis(250);
-
-    /** A rank that has finalised may be unwinding an exception, whose stack trace is yet to come. */
-    private static final Duration GRACE_AFTER_FINISH = Duration.ofSeconds(2);
 
     private static final Duration TIME_FOR_SHUTDOWN_HOOKS = Duration.ofSeconds(1);
     private static final Duration TIME_TO_DIE = Duration.ofSeconds(10);
@@ -127,9 +123,7 @@ public final class LocalJob implements AutoCloseable {
     /** Waits for the outcome, ends all processes, and passes on the last of their output. */
     public Outcome await() throws InterruptedException {
         Outcome first = outcome.join();
-        boolean unwinding = IntStream.range(0, ranks.size())
-                .anyMatch(rank -> server.hasFinished(rank) && ranks.get(rank).isAlive());
-        awaitExits(unwinding ? GRACE_AFTER_FINISH : GRACE);
+        awaitExits(GRACE);
         terminate();
         drain();
         if (!first.reason().isEmpty()) {

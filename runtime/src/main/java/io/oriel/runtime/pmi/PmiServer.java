@@ -64,11 +64,6 @@ public final class PmiServer implements Closeable {
         environment.put(RANK_VARIABLE, Integer.toString(rank));
     }
 
-    /** Returns whether a rank has left the job in good order. */
-    public synchronized boolean hasFinished(int rank) {
-        return stages[rank] == Stage.FINISHED;
-    }
-
     /** Judges the exit of a rank's process. */
     public synchronized void exited(int rank, int status) {
         exited.add(rank);
