@@ -1,0 +1,29 @@
+package io.oriel.junit;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.extension.ExtensionConfigurationException;
+
+/** All that tells one job from another. Tests with equal configurations share JVMs, whatever their setups' names. */
+record Configuration(int size, Map<String, String> environment, List<String> jvmOptions, List<String> beforeJoin) {
+    static Configuration plain(int size) {
+        return new Configuration(size, Map.of(), List.of(), List.of());
+    }
+
+    static Configuration of(int size, Setup setup) {
+        var environment = new HashMap<String, String>();
+        for (String variable : setup.environment()) {
+            int equals = variable.indexOf('=');
+            if (equals < 1) {
+                throw new ExtensionConfigurationException(
+                        "the setup '" + setup.name() + "' has the variable '" + variable + "', not NAME=value");
+            }
+            environment.put(variable.substring(0, equals).strip(), variable.substring(equals + 1));
+        }
+        List<String> beforeJoin =
+                Arrays.stream(setup.beforeJoin()).map(Class::getName).toList();
+        return new Configuration(size, environment, List.of(setup.jvmOptions()), beforeJoin);
+    }
+}

@@ -1,0 +1,43 @@
+package io.oriel.junit;
+
+import static org.junit.jupiter.api.Assertions.assertAll;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Jobs that wait for their next test, since starting JVMs costs far more than most tests. JUnit closes it last. */
+final class JobPool implements AutoCloseable {
+    /** Each takes some 100 MiB. */
+    private static final int MAX_IDLE_RANKS = 64;
+
+    /** The one used longest ago comes first. */
+    private final List<TestJob> idle = new ArrayList<>();
+
+    /** Returns a job for the caller's use alone. */
+    synchronized TestJob take(Configuration configuration) throws IOException {
+        for (TestJob job : idle) {
+            if (job.configuration().equals(configuration)) {
+                idle.remove(job);
+                return job;
+            }
+        }
+        return new TestJob(configuration);
+    }
+
+    synchronized void giveBack(TestJob job) throws IOException {
+        if (!job.isReusable()) {
+            job.close();
+            return;
+        }
+        idle.add(job);
+        while (idle.stream().mapToInt(each -> each.configuration().size()).sum() > MAX_IDLE_RANKS) {
+            idle.removeFirst().close();
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        assertAll(idle.stream().map(job -> job::finish));
+    }
+}

@@ -1,0 +1,112 @@
+package io.oriel.junit;
+
+import io.oriel.junit.Link.Kind;
+import io.oriel.junit.Link.Note;
+import io.oriel.runtime.Job;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.junit.platform.commons.support.ReflectionSupport;
+import org.opentest4j.TestAbortedException;
+
+/** A rank that runs tests on request. The main thread runs them; another listens, so that it can show a stuck test. */
+final class RankMain {
+    private final Link junit;
+    private final Thread main = Thread.currentThread();
+    private final BlockingQueue<Note> orders = new LinkedBlockingQueue<>();
+    private boolean passing;
+
+    private RankMain(Link junit) {
+        this.junit = junit;
+    }
+
+    /** Takes the path of JUnit's socket, then the names of the classes to run before joining. */
+    static void main(String[] arguments) throws IOException, InterruptedException {
+        var rank = new RankMain(new Link(SocketChannel.open(UnixDomainSocketAddress.of(arguments[0]))));
+        rank.send(new Note(Kind.HELLO, List.of(System.getenv("ORIEL_RANK")), List.of()));
+        Thread listener = Thread.ofPlatform().name("oriel-junit").daemon().start(rank::listen);
+        try {
+            rank.serve(List.of(arguments).subList(1, arguments.length));
+        } catch (Throwable failure) {
+            rank.report(failure);
+            // JUnit's JVM ends the job once it has read the report. An exit could overtake that.
+            listener.join();
+            System.exit(1);
+        }
+        // A test may have left a thread running.
+        System.exit(0);
+    }
+
+    private void serve(List<String> beforeJoin) throws ClassNotFoundException, InterruptedException {
+        for (String name : beforeJoin) {
+            ReflectionSupport.newInstance(Class.forName(name).asSubclass(Runnable.class))
+                    .run();
+        }
+        Job job = Job.join();
+        send(new Note(Kind.DONE));
+        for (Note order = orders.take(); order.kind() == Kind.RUN; order = orders.take()) {
+            List<String> words = order.words();
+            passing = true;
+            new TestCall(words.subList(2, words.size()), words.get(0), words.get(1)).run(job, this::report);
+            if (passing) {
+                // A test that closes the job, or leaves a collective unmatched, must fail here and not in the next.
+                job.world().barrier();
+            }
+            send(new Note(Kind.DONE));
+        }
+        job.close();
+    }
+
+    private void report(Throwable failure) {
+        passing = false;
+        send(new Note(
+                failure instanceof TestAbortedException ? Kind.SKIPPED : Kind.FAILED, List.of(), List.of(failure)));
+    }
+
+    private void send(Note note) {
+        // An interrupt that a test left behind would close the channel.
+        boolean _ = Thread.interrupted();
+        System.out.flush();
+        System.err.flush();
+        try {
+            junit.send(note);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void listen() {
+        try {
+            Note order;
+            do {
+                order = junit.receive();
+                if (order.kind() == Kind.SHOW_STACKS) {
+                    junit.send(new Note(Kind.STACKS, List.of(), stacks()));
+                } else {
+                    orders.add(order);
+                }
+            } while (order.kind() != Kind.QUIT);
+        } catch (IOException e) {
+            // JUnit's JVM is gone, or has given this job up.
+            Runtime.getRuntime().halt(1);
+        }
+    }
+
+    /** Returns the main thread's stack, then those of the other threads that are not the JVM's own. */
+    private List<RankFailure> stacks() {
+        var stacks = new ArrayList<RankFailure>();
+        Thread.getAllStackTraces().forEach((thread, stack) -> {
+            ThreadGroup group = thread.getThreadGroup();
+            if (group != null && main.getThreadGroup().parentOf(group) && !thread.equals(Thread.currentThread())) {
+                String title = "thread \"" + thread.getName() + "\" is " + thread.getState();
+                stacks.add(thread.equals(main) ? 0 : stacks.size(), new RankFailure(title, stack, null));
+            }
+        });
+        return stacks;
+    }
+}

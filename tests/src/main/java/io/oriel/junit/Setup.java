@@ -1,0 +1,49 @@
+package io.oriel.junit;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Inherited;
+import java.lang.annotation.Repeatable;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * One way to start the ranks of an {@link MpiTest}. A test runs on each setup of its method; if that has none, on each
+ * of its class, or else of the nearest class around that; and if there is none at all, on plain JVMs.
+ *
+ * {@snippet :
+ * @Retention(RetentionPolicy.RUNTIME)
+ * @Setup(name = "sm", environment = "ORIEL_TRANSPORT=sm")
+ * @Setup(name = "small heap", jvmOptions = "-Xmx32m")
+ * @interface OnEverySetup {}
+ * }
+ */
+@Documented
+@Inherited
+@Repeatable(Setup.List.class)
+@Retention(RetentionPolicy.RUNTIME)
+@Target({ElementType.METHOD, ElementType.TYPE})
+public @interface Setup {
+    /** The name in test reports. */
+    String name();
+
+    /** Environment variables to add, each as {@code NAME=value}. */
+    String[] environment() default {};
+
+    /** Options for each rank's JVM. */
+    String[] jvmOptions() default {};
+
+    /** Classes that each rank creates, with no arguments, and runs in its main thread before it joins the job. */
+    Class<? extends Runnable>[] beforeJoin() default {};
+
+    /** Holds repeated setups; the compiler writes it. */
+    @Documented
+    @Inherited
+    @Retention(RetentionPolicy.RUNTIME)
+    @Target({ElementType.METHOD, ElementType.TYPE})
+    @interface List {
+        /** The setups. */
+        Setup[] value();
+    }
+}

@@ -1,0 +1,245 @@
+package io.oriel.junit;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.oriel.junit.Link.Kind;
+import io.oriel.junit.Link.Note;
+import io.oriel.runtime.launch.JavaArguments;
+import io.oriel.runtime.launch.LocalJob;
+import io.oriel.runtime.launch.Output;
+import io.oriel.runtime.launch.RankJvm;
+import io.oriel.runtime.pmi.Outcome;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.jspecify.annotations.Nullable;
+import org.opentest4j.TestAbortedException;
+
+/** A job of {@link RankMain}s, as JUnit's JVM drives it: one test at a time. The ranks start with the first. */
+final class TestJob implements Closeable {
+    private static final Duration TIME_TO_START = Duration.ofMinutes(2);
+    private static final Duration TIME_TO_FINISH = Duration.ofSeconds(30);
+    private static final Duration TIME_TO_SHOW_STACKS = Duration.ofSeconds(5);
+
+    /** The first rank to fail may only be feeling another's failure, which is then worth showing too. */
+    private static final Duration TIME_FOR_MORE_FAILURES = Duration.ofMillis(250);
+
+    /** After one rank's failed assumption, the others either skip the test too, or wait for that rank for ever. */
+    private static final Duration TIME_FOR_MORE_SKIPS = Duration.ofSeconds(2);
+
+    private record Event(int rank, Note note) {
+        RankFailure exception(String run) {
+            return ((RankFailure) note.exceptions().getFirst()).at("rank " + rank + " of " + run);
+        }
+    }
+
+    /** The job's processes have ended, or must be ended. */
+    private static final Event END = new Event(-1, new Note(Kind.QUIT));
+
+    private final Configuration configuration;
+    private final ErrorTail errors = new ErrorTail();
+    private final LocalJob processes;
+    private final ServerSocketChannel listener;
+    private final Map<Integer, Link> links = new ConcurrentHashMap<>();
+    private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
+    private boolean reusable;
+
+    TestJob(Configuration configuration) throws IOException {
+        this.configuration = configuration;
+        listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+        processes = new LocalJob(configuration.size(), new Output(System.out, errors, true));
+    }
+
+    Configuration configuration() {
+        return configuration;
+    }
+
+    /** Returns whether the last test left every rank idle and in step. */
+    boolean isReusable() {
+        return reusable;
+    }
+
+    /** Runs a test in every rank, and throws what JUnit should report. */
+    void run(TestCall call, RemoteRun run) throws IOException, InterruptedException {
+        reusable = false;
+        if (links.isEmpty()) {
+            start();
+            awaitRanks(run.name() + ", while starting", TIME_TO_START);
+        }
+        var words = new ArrayList<>(List.of(call.method(), call.parameterTypes()));
+        words.addAll(call.classes());
+        tellAll(new Note(Kind.RUN, words, List.of()));
+        awaitRanks(run.name(), run.timeout());
+        String _ = errors.take();
+        reusable = true;
+    }
+
+    private void start() throws IOException {
+        Path socket = processes.folder().resolve("junit");
+        listener.bind(UnixDomainSocketAddress.of(socket), configuration.size());
+        Thread.ofPlatform().name("rank-listener").daemon().start(this::accept);
+        var _ = processes.outcome().thenRun(() -> events.add(END));
+
+        var arguments = new ArrayList<>(List.of("-ea", "-cp", classPath()));
+        arguments.addAll(configuration.jvmOptions());
+        arguments.addAll(List.of(RankMain.class.getName(), socket.toString()));
+        arguments.addAll(configuration.beforeJoin());
+        var environment = new HashMap<>(System.getenv());
+        environment.putAll(configuration.environment());
+        List<String> command = RankJvm.command(JavaArguments.parse(arguments, environment), List.of(), environment);
+        processes.start(command, configuration.environment(), false);
+    }
+
+    private static String classPath() {
+        String modules = System.getProperty("jdk.module.path");
+        return System.getProperty("java.class.path") + (modules == null ? "" : ":" + modules);
+    }
+
+    private void accept() {
+        try {
+            for (int i = 0; i < configuration.size(); i++) {
+                var link = new Link(listener.accept());
+                Thread.ofPlatform().name("rank-link").daemon().start(() -> listen(link));
+            }
+        } catch (IOException e) {
+            processes.cancel(new Outcome(1, "cannot accept a rank's connection: " + e));
+        }
+    }
+
+    private void listen(Link link) {
+        try (link) {
+            int rank = Integer.parseInt(link.receive().words().getFirst());
+            links.put(rank, link);
+            while (true) {
+                events.add(new Event(rank, link.receive()));
+            }
+        } catch (IOException _) {
+            // The rank has exited; the job's outcome says how.
+        }
+    }
+
+    private void tellAll(Note note) {
+        for (Link link : links.values()) {
+            try {
+                link.send(note);
+            } catch (IOException _) {
+                // As above.
+            }
+        }
+    }
+
+    /** Returns once every rank is done, or throws. */
+    private void awaitRanks(String run, Duration timeout) throws InterruptedException {
+        long deadline = System.nanoTime() + timeout.toNanos();
+        Map<Integer, RankFailure> skips = new TreeMap<>();
+        int done = 0;
+        while (done < configuration.size()) {
+            Event event = next(deadline);
+            if (event == null && skips.isEmpty()) {
+                throw timedOut(run, timeout);
+            } else if (event == null) {
+                break;
+            } else if (event.equals(END)) {
+                throw died(run);
+            } else if (event.note().kind() == Kind.FAILED) {
+                throw withLaterFailures(event.exception(run), run);
+            } else if (event.note().kind() == Kind.SKIPPED) {
+                skips.put(event.rank(), event.exception(run));
+                deadline = System.nanoTime() + TIME_FOR_MORE_SKIPS.toNanos();
+            } else {
+                done++;
+            }
+        }
+        if (!skips.isEmpty()) {
+            reusable = done == configuration.size() && skips.size() == done;
+            throw new TestAbortedException(skips.values().iterator().next().getMessage());
+        }
+    }
+
+    private @Nullable Event next(long deadline) throws InterruptedException {
+        return events.poll(deadline - System.nanoTime(), NANOSECONDS);
+    }
+
+    private AssertionError withLaterFailures(AssertionError first, String run) throws InterruptedException {
+        long deadline = System.nanoTime() + TIME_FOR_MORE_FAILURES.toNanos();
+        for (Event event = next(deadline); event != null; event = next(deadline)) {
+            if (event.note().kind() == Kind.FAILED) {
+                first.addSuppressed(event.exception(run));
+            } else if (event.equals(END)) {
+                first.addSuppressed(
+                        new AssertionError(processes.outcome().join().reason()));
+            }
+        }
+        return first;
+    }
+
+    private AssertionError died(String run) throws InterruptedException {
+        String reason = processes.await().reason();
+        return withLaterFailures(
+                new AssertionError("the job of " + run + " ended: " + reason + "\n" + errors.take()), run);
+    }
+
+    private AssertionError timedOut(String run, Duration timeout) throws InterruptedException {
+        tellAll(new Note(Kind.SHOW_STACKS));
+        long deadline = System.nanoTime() + TIME_TO_SHOW_STACKS.toNanos();
+        Map<Integer, List<? extends Throwable>> stacks = new HashMap<>();
+        while (stacks.size() < configuration.size()) {
+            Event event = next(deadline);
+            if (event == null) {
+                break;
+            }
+            if (event.note().kind() == Kind.STACKS) {
+                stacks.put(event.rank(), event.note().exceptions());
+            }
+        }
+        var failure = new AssertionError("the job of " + run + " timed out after " + timeout.toSeconds() + " s");
+        var silence = new RankFailure("does not answer", new StackTraceElement[0], null);
+        for (int rank = 0; rank < configuration.size(); rank++) {
+            for (Throwable thread : stacks.getOrDefault(rank, List.of(silence))) {
+                failure.addSuppressed(((RankFailure) thread).at("rank " + rank));
+            }
+        }
+        return failure;
+    }
+
+    /** Lets idle ranks close their job and exit, and throws if they cannot. */
+    void finish() throws IOException, InterruptedException {
+        try {
+            tellAll(new Note(Kind.QUIT));
+            Outcome outcome = processes
+                    .outcome()
+                    .completeOnTimeout(new Outcome(1, "it timed out"), TIME_TO_FINISH.toSeconds(), SECONDS)
+                    .join();
+            if (!outcome.equals(Outcome.SUCCESS)) {
+                processes.cancel(outcome);
+                throw died(configuration + ", while closing,");
+            }
+        } finally {
+            close();
+        }
+    }
+
+    /** Kills the ranks. */
+    @Override
+    public void close() throws IOException {
+        try (listener) {
+            processes.close();
+            processes.drain();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

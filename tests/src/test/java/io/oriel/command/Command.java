@@ -1,0 +1,92 @@
+package io.oriel.command;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A whole job, or any other process, for a test to run with a deadline. */
+public final class Command {
+    /** The checkout. Tests run in their module's folder. */
+    public static final Path ROOT = Path.of("").toAbsolutePath().getParent();
+
+    /** The compiled tests, without Oriel or any library. */
+    public static final String TEST_CLASSES =
+            ROOT.resolve("tests/target/test-classes").toString();
+
+    private static final String SCRIPT = ROOT.resolve("bin/oriel").toString();
+    private static boolean built;
+
+    private final ProcessBuilder builder;
+    private Duration deadline = Duration.ofSeconds(60);
+
+    private Command(List<String> words) {
+        builder = new ProcessBuilder(new ArrayList<>(words));
+        // The JVM announces these on standard error.
+        builder.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
+    }
+
+    public static Command of(String... words) {
+        return new Command(List.of(words));
+    }
+
+    /** Returns the path of {@code bin/oriel}, which has built Oriel by then. */
+    public static synchronized String script() {
+        if (!built) {
+            of(SCRIPT, "classpath").deadline(Duration.ofMinutes(10)).run().assertStatus(0);
+            built = true;
+        }
+        return SCRIPT;
+    }
+
+    /** {@code bin/oriel} with arguments. */
+    public static Command oriel(String... arguments) {
+        return of(script()).with(arguments);
+    }
+
+    /** A main class as a job under {@code oriel run}. It can use all that the tests can, JUnit's assertions too. */
+    public static Command job(int ranks, Class<?> main, String... arguments) {
+        String classPath = System.getProperty("java.class.path");
+        return oriel("run", "-n", Integer.toString(ranks), "-ea", "-cp", classPath, main.getName())
+                .with(arguments);
+    }
+
+    /** Adds arguments. */
+    public Command with(String... arguments) {
+        builder.command().addAll(List.of(arguments));
+        return this;
+    }
+
+    public Command environment(String name, String value) {
+        builder.environment().put(name, value);
+        return this;
+    }
+
+    public Command in(Path folder) {
+        builder.directory(folder.toFile());
+        return this;
+    }
+
+    /** Replaces the default of a minute. */
+    public Command deadline(Duration limit) {
+        deadline = limit;
+        return this;
+    }
+
+    public Running start() {
+        try {
+            return new Running(builder, deadline);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Runs the command to its end, with empty input. */
+    public Result run() {
+        try (Running running = start()) {
+            return running.await();
+        }
+    }
+}

@@ -1,0 +1,86 @@
+package io.oriel.command;
+
+import static io.oriel.command.Programs.javaArguments;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The PMI-1 client under each launcher. */
+class PmiTest {
+    private static Command launch(String launcher, String... program) {
+        return switch (launcher) {
+            case "oriel" -> Programs.run(3, program);
+            case "hydra" -> hydra().with("-n", "3", Command.script(), "java").with(javaArguments(program));
+            default ->
+                hydra().with("-pmi-port", "-n", "3", Command.script(), "java").with(javaArguments(program));
+        };
+    }
+
+    private static Command hydra() {
+        return Command.of("mpiexec.mpich", "-iface", "lo");
+    }
+
+    private static Command alone(String... program) {
+        return Command.oriel("java").with(javaArguments(program));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"oriel", "hydra", "hydra with a port"})
+    void gathersBytesOfAnyLength(String launcher) {
+        Result result = launch(launcher, "gather").run().assertStatus(0);
+        assertEquals(List.of("0 of 3", "1 of 3", "2 of 3"), result.sortedLines());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"oriel", "hydra", "hydra with a port"})
+    void abortsWhileAnotherThreadIsInACall(String launcher) {
+        launch(launcher, "abort", "7").run().assertStatus(7);
+    }
+
+    @Test
+    void anAbortFlushesAndNeverLooksLikeSuccess() {
+        Result result = Programs.run(2, "abort", "256").run().assertFails(1, "rank 1 aborted the job");
+        assertEquals("buffered\n", result.out());
+    }
+
+    @Test
+    void aProcessWithoutALauncherIsAJobOfOne() {
+        assertEquals("0 of 1\n", alone("gather").run().assertStatus(0).out());
+        assertEquals("buffered\n", alone("abort", "9").run().assertStatus(9).out());
+    }
+
+    @Test
+    void runStartsANewJobInsideAnotherLaunchersJob() {
+        Result result = Programs.run(2, "gather")
+                .environment("PMI_FD", "999")
+                .environment("PMIX_NAMESPACE", "outer")
+                .run();
+        assertEquals(List.of("0 of 2", "1 of 2"), result.assertClean().sortedLines());
+    }
+
+    @Test
+    void refusesToJoinTwice() {
+        Programs.run(1, "twice").run().assertFails(1, "can join only once");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "PMIX_NAMESPACE, job, Oriel speaks only PMI-1",
+        "PMI_FD, three, PMI_FD is 'three'",
+        "PMI_FD, 999, descriptor 999 is not usable",
+        "PMI_PORT, no-port, PMI_PORT is 'no-port'",
+        "ORIEL_PMI_SOCKET, target/no-such-socket, lacks ORIEL_RANK"
+    })
+    void explainsAnEnvironmentThatItCannotUse(String variable, String value, String message) {
+        alone("gather")
+                .environment("PMI_RANK", "0")
+                .environment("PMI_SIZE", "2")
+                .environment(variable, value)
+                .run()
+                .assertFails(1, message);
+    }
+}

@@ -1,0 +1,74 @@
+package io.oriel.junit;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.runtime.Communicator;
+import io.oriel.runtime.Job;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Nested;
+
+/** What a passing test sees in its ranks. */
+class MpiTestTest {
+    private final List<String> calls = new ArrayList<>();
+
+    @BeforeEach
+    void before(Communicator world) {
+        calls.add("before " + world.rank());
+    }
+
+    @AfterEach
+    void after() {
+        assertEquals("test", calls.getLast());
+    }
+
+    @MpiTest(ranks = {1, 2, 3, 8})
+    void runsInEachRank(Job job, Communicator world) {
+        assertSame(job.world(), world);
+        assertEquals(System.getenv("ORIEL_RANK"), Integer.toString(world.rank()));
+        assertEquals(List.of("before " + world.rank()), calls);
+        world.barrier();
+        calls.add("test");
+    }
+
+    static final class Prepare implements Runnable {
+        @Override
+        public void run() {
+            System.setProperty("prepared", System.getProperty("option"));
+        }
+    }
+
+    @Retention(RetentionPolicy.RUNTIME)
+    @MpiTest(ranks = 1)
+    @Setup(name = "prepared", environment = "VARIABLE=a=b c", jvmOptions = "-Doption=a=b c", beforeJoin = Prepare.class)
+    @interface PreparedTest {}
+
+    @PreparedTest
+    void appliesTheSetupOfAComposedAnnotation() {
+        assertEquals("a=b c", System.getenv("VARIABLE"));
+        assertEquals("a=b c", System.getProperty("prepared"));
+        calls.add("test");
+    }
+
+    @Nested
+    class Inner {
+        @BeforeEach
+        void beforeInner() {
+            calls.add("inner");
+        }
+
+        @MpiTest
+        void runsTheOuterClassFirst(Communicator world) {
+            assertEquals(2, world.size());
+            assertEquals(List.of("before " + world.rank(), "inner"), calls);
+            assertTrue(Inner.class.desiredAssertionStatus());
+            calls.add("test");
+        }
+    }
+}
