@@ -11,7 +11,7 @@ import io.oriel.error.OrielException;
 import io.oriel.exposure.Shareable;
 import io.oriel.group.Members;
 import io.oriel.ops.Op;
-import io.oriel.target.Targets;
+import io.oriel.peer.Targets;
 import io.oriel.transfer.Accumulates;
 import io.oriel.transfer.Copies;
 import io.oriel.transfer.DynamicRoute;

@@ -8,8 +8,8 @@ import io.oriel.group.Members;
 import io.oriel.lock.Locks;
 import io.oriel.progress.Guard;
 import io.oriel.progress.Waiting;
-import io.oriel.target.Target;
-import io.oriel.target.Targets;
+import io.oriel.peer.Target;
+import io.oriel.peer.Targets;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 

@@ -3,7 +3,7 @@ package io.oriel.epoch;
 import io.oriel.control.Control;
 import io.oriel.memory.Raw;
 import io.oriel.progress.Waiting;
-import io.oriel.target.Targets;
+import io.oriel.peer.Targets;
 
 /** A dissemination barrier on the control blocks: in round k each rank signals the one 2^k ahead. One thread at a time. */
 final class Fence {

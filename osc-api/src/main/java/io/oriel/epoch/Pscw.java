@@ -7,8 +7,8 @@ import io.oriel.error.OrielException;
 import io.oriel.group.Members;
 import io.oriel.memory.Raw;
 import io.oriel.progress.Waiting;
-import io.oriel.target.Target;
-import io.oriel.target.Targets;
+import io.oriel.peer.Target;
+import io.oriel.peer.Targets;
 import java.util.Arrays;
 
 /**

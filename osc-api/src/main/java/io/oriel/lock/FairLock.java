@@ -2,7 +2,7 @@ package io.oriel.lock;
 
 import io.oriel.control.Control;
 import io.oriel.progress.Waiting;
-import io.oriel.target.Target;
+import io.oriel.peer.Target;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -3,8 +3,8 @@ package io.oriel.lock;
 import io.oriel.control.Control;
 import io.oriel.lock.FairLock.Claim;
 import io.oriel.memory.Raw;
-import io.oriel.target.Target;
-import io.oriel.target.Targets;
+import io.oriel.peer.Target;
+import io.oriel.peer.Targets;
 
 /**
  * Keeps lock-all and exclusive locks apart without either contacting every rank: both pass a {@link FairLock} at rank 0,

@@ -9,8 +9,8 @@ import io.oriel.memory.Buffers;
 import io.oriel.operand.Operand;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernels;
-import io.oriel.target.Target;
-import io.oriel.target.Targets;
+import io.oriel.peer.Target;
+import io.oriel.peer.Targets;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -7,7 +7,7 @@ import io.oriel.datatype.layout.Cursor;
 import io.oriel.operand.Operand;
 import io.oriel.ops.Op;
 import io.oriel.spi.Region;
-import io.oriel.target.Span;
+import io.oriel.peer.Span;
 
 /**
  * Starts a transfer to memory that this process cannot address. Large blocks of native memory go by the backend's own

@@ -8,8 +8,8 @@ import io.oriel.epoch.Epochs;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.progress.Done;
-import io.oriel.target.Target;
-import io.oriel.target.Targets;
+import io.oriel.peer.Target;
+import io.oriel.peer.Targets;
 
 /** The checks that all operations share. */
 final class Checks {

@@ -1,6 +1,6 @@
 package io.oriel.transfer;
 
-import io.oriel.target.Span;
+import io.oriel.peer.Span;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;

@@ -8,7 +8,7 @@ import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.LayoutCursor;
 import io.oriel.operand.Operand;
 import io.oriel.ops.Op;
-import io.oriel.target.Target;
+import io.oriel.peer.Target;
 
 /** Carries out a transfer, at once, on memory that this process can address. */
 final class MappedRoute {

@@ -5,8 +5,8 @@ import io.oriel.accumulate.Accumulator;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.memory.Raw;
 import io.oriel.progress.Done;
-import io.oriel.target.Target;
-import io.oriel.target.Targets;
+import io.oriel.peer.Target;
+import io.oriel.peer.Targets;
 import org.jspecify.annotations.Nullable;
 
 /** Sends a checked {@link Transfer} down the route that reaches its target. */

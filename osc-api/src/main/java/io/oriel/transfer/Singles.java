@@ -11,8 +11,8 @@ import io.oriel.memory.Buffers;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernels;
 import io.oriel.progress.Done;
-import io.oriel.target.Target;
-import io.oriel.target.Targets;
+import io.oriel.peer.Target;
+import io.oriel.peer.Targets;
 import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 

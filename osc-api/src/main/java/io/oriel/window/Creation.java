@@ -21,7 +21,7 @@ import io.oriel.progress.Waiting;
 import io.oriel.spi.Backend;
 import io.oriel.spi.Exposure;
 import io.oriel.spi.Host;
-import io.oriel.target.Targets;
+import io.oriel.peer.Targets;
 import io.oriel.transfer.DynamicRoute;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -4,7 +4,7 @@ import io.oriel.Flavor;
 import io.oriel.accumulate.Accumulator;
 import io.oriel.engine.Closings;
 import io.oriel.epoch.Epochs;
-import io.oriel.target.Targets;
+import io.oriel.peer.Targets;
 import io.oriel.transfer.DynamicRoute;
 import org.jspecify.annotations.Nullable;
 

@@ -7,8 +7,8 @@ import io.oriel.group.Members;
 import io.oriel.progress.Codec;
 import io.oriel.progress.Links;
 import io.oriel.spi.Region;
-import io.oriel.target.Span;
-import io.oriel.target.Targets;
+import io.oriel.peer.Span;
+import io.oriel.peer.Targets;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 

@@ -24,6 +24,9 @@ public final class RankJvm {
     /** The JVM's counter file slows start-up, and is left behind when a rank is killed. */
     private static final String NO_COUNTER_FILE = "-XX:-UsePerfData";
 
+    /** Otherwise methods skip profiling while the compiler is busy, and are then never inlined into the hot paths. */
+    private static final String ALWAYS_PROFILE = "-XX:Tier3DelayOn=100000";
+
     private static final List<String> COLLECTOR_FLAGS =
             List.of("UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC", "UseEpsilonGC");
 
@@ -60,7 +63,7 @@ public final class RankJvm {
         for (String variable : OPTION_VARIABLES) {
             options.addAll(ArgumentFile.split(environment.getOrDefault(variable, "")));
         }
-        var tuning = new ArrayList<>(List.of(COLLECTOR, NO_COUNTER_FILE));
+        var tuning = new ArrayList<>(List.of(COLLECTOR, NO_COUNTER_FILE, ALWAYS_PROFILE));
         for (String option : options) {
             if (option.startsWith("@") || option.startsWith("-XX:Flags=") || option.startsWith("-XX:VMOptionsFile=")) {
                 return List.of();

@@ -1,0 +1,17 @@
+package io.oriel.peer;
+
+import io.oriel.spi.Region;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stretch of a target's window that is reached in one way: the whole window, or an attachment of a dynamic one.
+ *
+ * @param start its first byte, as an offset in the window
+ * @param mapped where that byte is in this process, or 0
+ * @param region for the backend's own reads and writes; null if only messages will do
+ */
+public record Span(
+        long start, long end, long mapped, @Nullable Region region) {
+    /** Any offset, by messages, which the target checks. */
+    public static final Span BY_MESSAGE = new Span(0, Long.MAX_VALUE, 0, null);
+}

@@ -1,0 +1,137 @@
+package io.oriel.peer;
+
+import io.oriel.channel.Channel;
+import io.oriel.channel.Faults;
+import io.oriel.channel.Switchboard;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.group.Members;
+import io.oriel.spi.Region;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** The ranks of a window. Each is opened on first use, so that a far one costs no connection before. Thread-safe. */
+public final class Targets {
+    /** What a rank told the others at creation. The keys are for the backend that reaches it. */
+    public interface Directory {
+        long size(int rank);
+
+        long unit(int rank);
+
+        Region control(int rank);
+
+        Span data(int rank);
+    }
+
+    private final long window;
+    private final Members group;
+    private final Directory directory;
+    private final Switchboard switchboard;
+    private final Faults faults = new Faults();
+
+    /** Read without a lock: a target's fields are final, or start at their defaults. */
+    private final @Nullable Target[] opened;
+
+    private volatile Channel[] channels = {};
+    private volatile boolean freed;
+
+    public Targets(long window, Members group, Directory directory, Switchboard switchboard) {
+        this.window = window;
+        this.group = group;
+        this.directory = directory;
+        this.switchboard = switchboard;
+        opened = new Target[group.size()];
+    }
+
+    /** Returns the window's job-wide number. */
+    public long window() {
+        return window;
+    }
+
+    public Members group() {
+        return group;
+    }
+
+    public Directory directory() {
+        return directory;
+    }
+
+    public Faults faults() {
+        return faults;
+    }
+
+    /**
+     * Returns a rank.
+     *
+     * @throws OrielException WIN once the window is freed; RANK
+     */
+    public Target get(int rank) {
+        Target target = rank >= 0 && rank < opened.length ? opened[rank] : null;
+        return target != null ? target : open(rank);
+    }
+
+    public void checkLive() {
+        if (freed) {
+            throw new OrielException(ErrorClass.WIN, "the window is freed");
+        }
+    }
+
+    public boolean isFreed() {
+        return freed;
+    }
+
+    public synchronized void free() {
+        freed = true;
+        Arrays.fill(opened, null);
+    }
+
+    /** Returns once all operations so far are complete at their targets. */
+    public void complete() {
+        Channel[] all = channels;
+        for (Channel channel : all) {
+            channel.push();
+        }
+        for (Channel channel : all) {
+            channel.complete();
+        }
+    }
+
+    /** Returns once no operation so far needs its buffers any more. */
+    public void completeLocally() {
+        dispatch();
+        for (Channel channel : channels) {
+            channel.completeLocally();
+        }
+    }
+
+    /** Sends off the operations that have gathered. */
+    public void dispatch() {
+        for (Channel channel : channels) {
+            channel.dispatch();
+        }
+    }
+
+    private synchronized Target open(int rank) {
+        checkLive();
+        if (rank < 0 || rank >= opened.length) {
+            throw new OrielException(
+                    ErrorClass.RANK, "rank " + rank + " is not among the window's ranks, 0 to " + (opened.length - 1));
+        }
+        Target target = opened[rank];
+        if (target == null) {
+            int process = group.process(rank);
+            long control = directory.control(rank).mappedAddress();
+            Span span = directory.data(rank);
+            Channel channel = null;
+            if (span.mapped() == 0) {
+                channel = switchboard.channel(process);
+                Channel[] more = Arrays.copyOf(channels, channels.length + 1);
+                more[more.length - 1] = channel;
+                channels = more;
+            }
+            target = new Target(rank, process, window, directory.unit(rank), span, control, channel, faults);
+            opened[rank] = target;
+        }
+        return target;
+    }
+}
