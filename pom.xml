@@ -15,6 +15,7 @@
     <module>ops</module>
     <module>osc-api</module>
     <module>osc-sm</module>
+    <module>osc-rdma</module>
     <module>runtime</module>
     <module>mpi</module>
     <module>tests</module>

@@ -16,6 +16,7 @@ module io.oriel.datatype {
             io.oriel.ops,
             io.oriel.osc,
             io.oriel.sm,
+            io.oriel.rdma,
             io.oriel.runtime,
             io.oriel.mpi;
 }

@@ -152,8 +152,7 @@ final class Server implements Service {
             refuse(Order.FIND_ATTACHMENT);
             return;
         }
-        Links links = progress.links();
-        byte[] key = found.key(links.backends().get(links.backendIndex(process)));
+        byte[] key = found.key(progress.links().backend(process));
         int keyLength = key.length <= Order.ATTACHMENT_BYTES - Order.ATTACHMENT_KEY ? key.length : 0;
         long to = accept(Order.ATTACHMENT_BYTES);
         Raw.putLong(to, found.start());

@@ -1,5 +1,7 @@
 package io.oriel.engine;
 
+import org.jspecify.annotations.Nullable;
+
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.spi.BackendProvider;
@@ -14,9 +16,12 @@ import java.util.TreeMap;
 /** Finds the installed transports, and reads the user's choice among them. */
 public final class Backends {
     /** The transport within a node. */
-    private static final String NODE = "sm";
+    static final String NODE = "sm";
 
-    private static final String AUTO = "auto";
+    /** Shared memory within a node, and {@link #BETWEEN_NODES} beyond. */
+    static final String AUTO = "auto";
+
+    private static final String BETWEEN_NODES = "ofi";
     private static final String SETTING = "ORIEL_TRANSPORT";
 
     private Backends() {}
@@ -28,19 +33,34 @@ public final class Backends {
         return lines;
     }
 
-    /** Returns the providers to open, in order of preference. */
-    static List<BackendProvider> chosen() {
-        String setting = Objects.requireNonNullElse(System.getenv(SETTING), "");
-        String name = setting.strip().toLowerCase(Locale.ROOT);
-        Map<String, BackendProvider> installed = installed();
-        BackendProvider provider = installed.get(name.isEmpty() || name.equals(AUTO) ? NODE : name);
-        if (provider == null) {
-            throw new OrielException(
-                    ErrorClass.ARG,
-                    "%s is \"%s\", but that transport is not installed: choose %s or one of %s"
-                            .formatted(SETTING, setting, AUTO, installed.keySet()));
+    /** Returns the user's choice: {@link #AUTO}, or the name of an installed transport. */
+    static String chosen() {
+        String name = Objects.requireNonNullElse(System.getenv(SETTING), "").strip().toLowerCase(Locale.ROOT);
+        return name.isEmpty() || name.equals(AUTO) ? AUTO : provider(name).name();
+    }
+
+    static BackendProvider provider(String name) {
+        for (BackendProvider provider : ServiceLoader.load(BackendProvider.class, Backends.class.getClassLoader())) {
+            if (provider.name().equals(name)) {
+                return provider;
+            }
         }
-        return List.of(provider);
+        throw new OrielException(
+                ErrorClass.ARG,
+                "transport \"%s\" is not installed: set %s to %s or one of %s"
+                        .formatted(name, SETTING, AUTO, installed().keySet()));
+    }
+
+    /** Returns the fabric that a job needs, or null if it needs none. */
+    static @Nullable BackendProvider fabric(String chosen, boolean oneNode) {
+        if (chosen.equals(NODE) && !oneNode) {
+            throw new OrielException(
+                    ErrorClass.ARG, SETTING + " is " + NODE + ", but the job spans several nodes: set it to " + AUTO);
+        }
+        if (chosen.equals(NODE) || chosen.equals(AUTO)) {
+            return oneNode ? null : provider(BETWEEN_NODES);
+        }
+        return provider(chosen);
     }
 
     private static Map<String, BackendProvider> installed() {

@@ -23,6 +23,9 @@ public final class Closings implements Service {
     private static final int WINDOW = 2;
     private static final int MESSAGE_BYTES = 10;
 
+    /** The job's number, which no window has. */
+    private static final long JOB = -1;
+
     /** A nudge that arrives this soon after a close began may have been sent before it. */
     private static final long STALE_NUDGE_NANOS = 100_000_000;
 
@@ -130,6 +133,11 @@ public final class Closings implements Service {
         Closing closing = new Closing(window, group, release);
         live.put(window, closing);
         return closing;
+    }
+
+    /** Starts following the job itself, before there is any progress. */
+    Closing addJob(Members everyone) {
+        return add(JOB, everyone, () -> {});
     }
 
     /** Forgets a window whose creation failed. Under the progress guard. */

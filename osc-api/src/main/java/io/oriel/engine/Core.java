@@ -1,5 +1,7 @@
 package io.oriel.engine;
 
+import org.jspecify.annotations.Nullable;
+
 import io.oriel.Group;
 import io.oriel.channel.Switchboard;
 import io.oriel.error.ErrorClass;
@@ -27,6 +29,10 @@ public final class Core implements Engine {
     private final Progress progress;
     private final Switchboard switchboard;
     private final Closings closings;
+
+    /** What a process sends by a fabric can be lost when it exits, so then all stay until all have left. */
+    private final Closings.@Nullable Closing everyone;
+
     private final AtomicBoolean left = new AtomicBoolean();
     private final AtomicBoolean closed = new AtomicBoolean();
 
@@ -36,18 +42,14 @@ public final class Core implements Engine {
         progress = new Progress(host, links);
         switchboard = new Switchboard(progress);
         closings = new Closings(progress);
+        everyone = links.fabric() == null ? null : closings.addJob(group);
     }
 
     /** Collective: returns an engine that serves nothing until its {@link #progress()} is started. */
     public static Core open(Host host) {
-        List<Backend> backends = new ArrayList<>();
         try {
-            ByteBuffer[] cards = Agreement.gather(host, () -> openBackends(host.rank(), backends));
-            Core core = new Core(host, new Links(host.rank(), backends, addresses(cards)));
-            Agreement.run(host, core::connectNode);
-            return core;
+            return new Core(host, Startup.connect(host));
         } catch (OrielException e) {
-            backends.forEach(Backend::close);
             throw e.at("rank " + host.rank() + ", joining the job");
         }
     }
@@ -55,52 +57,6 @@ public final class Core implements Engine {
     /** Returns this build's version of Oriel. */
     public static String version() {
         return Objects.requireNonNullElse(Core.class.getPackage().getImplementationVersion(), "unknown");
-    }
-
-    /** Returns a card: what must be the same on every rank, then each backend's address. */
-    private static byte[] openBackends(int process, List<Backend> backends) {
-        StringBuilder identity = new StringBuilder("Oriel ").append(version()).append(" on");
-        List<byte[]> card = new ArrayList<>();
-        for (BackendProvider provider : Backends.chosen()) {
-            backends.add(provider.open(process));
-            card.add(backends.getLast().address());
-            identity.append(' ').append(provider.name());
-        }
-        card.addFirst(identity.toString().getBytes(StandardCharsets.UTF_8));
-        return Codec.join(card);
-    }
-
-    private static byte[][][] addresses(ByteBuffer[] cards) {
-        byte[][][] addresses = new byte[cards.length][][];
-        String first = "";
-        for (int process = 0; process < cards.length; process++) {
-            byte[][] card = Codec.split(cards[process]);
-            String identity = new String(card[0], StandardCharsets.UTF_8);
-            first = process == 0 ? identity : first;
-            if (!identity.equals(first)) {
-                throw new OrielException(
-                        ErrorClass.NOT_SAME,
-                        "rank 0 runs %s, but rank %d runs %s; all ranks need one version and transport"
-                                .formatted(first, process, identity));
-            }
-            addresses[process] = Arrays.copyOfRange(card, 1, card.length);
-        }
-        return addresses;
-    }
-
-    /** Connects within the node at once: a process's memory can be opened only while it lives. */
-    private void connectNode() {
-        Links links = progress.links();
-        int near = 0;
-        for (int process = 0; process < links.size(); process++) {
-            if (links.backendIndex(process) == 0) {
-                links.to(process);
-                near++;
-            }
-        }
-        if (near > Runtime.getRuntime().availableProcessors()) {
-            progress.waiting().shareCores();
-        }
     }
 
     @Override
@@ -138,6 +94,10 @@ public final class Core implements Engine {
                 closings.abandonAll();
             } finally {
                 progress.links().backends().forEach(Backend::leave);
+                progress.waiting().watch().leave();
+                if (everyone != null) {
+                    everyone.arrive();
+                }
             }
         }
     }

@@ -6,10 +6,10 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.Members;
 import io.oriel.lock.Locks;
-import io.oriel.progress.Guard;
-import io.oriel.progress.Waiting;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
+import io.oriel.progress.Guard;
+import io.oriel.progress.Waiting;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 

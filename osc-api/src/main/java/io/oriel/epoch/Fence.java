@@ -2,8 +2,8 @@ package io.oriel.epoch;
 
 import io.oriel.control.Control;
 import io.oriel.memory.Raw;
-import io.oriel.progress.Waiting;
 import io.oriel.peer.Targets;
+import io.oriel.progress.Waiting;
 
 /** A dissemination barrier on the control blocks: in round k each rank signals the one 2^k ahead. One thread at a time. */
 final class Fence {

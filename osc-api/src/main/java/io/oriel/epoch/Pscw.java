@@ -6,9 +6,9 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.Members;
 import io.oriel.memory.Raw;
-import io.oriel.progress.Waiting;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
+import io.oriel.progress.Waiting;
 import java.util.Arrays;
 
 /**

@@ -20,7 +20,7 @@ public final class Attachments {
     /** An attached segment; also the key by which one is looked up. */
     public static final class Attachment implements Comparable<Attachment> {
         private final @Nullable Pin pin;
-        private final Map<Backend, Exposure> exposures = new IdentityHashMap<>(1);
+        private final IdentityHashMap<Backend, Exposure> exposures = new IdentityHashMap<>(1);
         private long start;
         private final long bytes;
 

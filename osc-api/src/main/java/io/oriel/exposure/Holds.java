@@ -22,7 +22,7 @@ import java.util.concurrent.CompletableFuture;
  */
 final class Holds {
     private static final long STACK_BYTES = 256 << 10;
-    private static final Map<MemorySegment.Scope, Hold> HOLDS = new IdentityHashMap<>();
+    private static final IdentityHashMap<MemorySegment.Scope, Hold> HOLDS = new IdentityHashMap<>();
     private static final ThreadLocal<Hold> CURRENT = new ThreadLocal<>();
     private static final MethodHandle CALL_BACK = link();
 

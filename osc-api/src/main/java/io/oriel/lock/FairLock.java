@@ -1,8 +1,8 @@
 package io.oriel.lock;
 
 import io.oriel.control.Control;
-import io.oriel.progress.Waiting;
 import io.oriel.peer.Target;
+import io.oriel.progress.Waiting;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,9 +1,9 @@
 package io.oriel.lock;
 
 import io.oriel.lock.FairLock.Claim;
-import io.oriel.progress.Waiting;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
+import io.oriel.progress.Waiting;
 
 /** A window's locks among its ranks. Each is held when its call returns, and each release is a full fence. */
 public final class Locks {

@@ -1,31 +1,53 @@
 package io.oriel.progress;
 
-import io.oriel.error.ErrorClass;
-import io.oriel.error.OrielException;
 import io.oriel.spi.Backend;
 import io.oriel.spi.Link;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses the backend for each process, and connects on first use. Any thread may call it. */
+/**
+ * The ways to the job's processes: shared memory to those on this node, and a fabric to the rest, or if the user says so
+ * to all but this one. A fabric's link is connected on first use. Any thread may call it.
+ */
 public final class Links {
     private final int self;
-    private final List<Backend> backends;
-    private final byte[][][] addresses;
-    private final AtomicReferenceArray<@Nullable Link> links;
-    private final List<Integer> connected = new CopyOnWriteArrayList<>();
+    private final Backend node;
+    private final @Nullable Link[] near;
+    private final int nodeSize;
+    private final @Nullable Backend fabric;
+    private final byte[][] fabricAddresses;
+    private final boolean fabricWithinNode;
+    private final AtomicReferenceArray<@Nullable Link> far;
+    private final Queue<Integer> connected = new ConcurrentLinkedQueue<>();
 
     /**
-     * @param backends in order of preference
-     * @param addresses by process, then by backend
+     * @param near by process; null for those on other nodes
+     * @param fabricAddresses by process, if there is a fabric
      */
-    public Links(int self, List<Backend> backends, byte[][][] addresses) {
+    public Links(
+            int self,
+            Backend node,
+            @Nullable Link[] near,
+            @Nullable Backend fabric,
+            byte[][] fabricAddresses,
+            boolean fabricWithinNode) {
         this.self = self;
-        this.backends = List.copyOf(backends);
-        this.addresses = addresses;
-        this.links = new AtomicReferenceArray<>(addresses.length);
+        this.node = node;
+        this.near = near;
+        this.fabric = fabric;
+        this.fabricAddresses = fabricAddresses;
+        this.fabricWithinNode = fabricWithinNode;
+        far = new AtomicReferenceArray<>(near.length);
+        for (int process = 0; process < near.length; process++) {
+            if (isNear(process)) {
+                connected.add(process);
+            }
+        }
+        nodeSize = connected.size();
     }
 
     public int self() {
@@ -33,42 +55,71 @@ public final class Links {
     }
 
     public int size() {
-        return addresses.length;
+        return near.length;
     }
 
+    /** Returns the node's backend, then any fabric's. */
     public List<Backend> backends() {
-        return backends;
+        return fabric == null ? List.of(node) : List.of(node, fabric);
     }
 
-    /** Returns the place in {@link #backends()} of the backend that serves a process; both ends choose the same. */
-    public int backendIndex(int process) {
-        for (int i = 0; i < backends.size(); i++) {
-            if (backends.get(i).reaches(addresses[process][i])) {
-                return i;
-            }
-        }
-        throw new OrielException(
-                ErrorClass.OTHER,
-                "rank " + process + " is on another node, and no transport between nodes is installed");
+    public @Nullable Backend fabric() {
+        return fabric;
     }
 
+    /** Tells whether a process is on this node. */
+    public boolean isNear(int process) {
+        return near[process] != null;
+    }
+
+    /** Tells whether traffic with a process goes through the fabric; both ends say the same. */
+    public boolean usesFabric(int process) {
+        return !isNear(process) || (fabricWithinNode && process != self);
+    }
+
+    /** Returns the backend of {@link #to}. */
+    public Backend backend(int process) {
+        return usesFabric(process) ? Objects.requireNonNull(fabric) : node;
+    }
+
+    /** Returns the link for traffic with a process. */
     public Link to(int process) {
-        Link link = links.get(process);
+        return usesFabric(process) ? far(process) : near(process);
+    }
+
+    /** Returns the link through shared memory to a process on this node. */
+    public Link near(int process) {
+        return Objects.requireNonNull(near[process]);
+    }
+
+    /** Returns the link through the fabric to any process, this one included. */
+    public Link far(int process) {
+        Link link = far.get(process);
         return link != null ? link : connect(process);
     }
 
+    /** Within a node the kernel knows better than any fabric. */
+    Link.State state(int process) {
+        return (isNear(process) ? near(process) : far(process)).state();
+    }
+
+    int nodeSize() {
+        return nodeSize;
+    }
+
     /** Returns the processes that have a link so far. */
-    List<Integer> connected() {
+    Iterable<Integer> connected() {
         return connected;
     }
 
     private synchronized Link connect(int process) {
-        Link link = links.get(process);
+        Link link = far.get(process);
         if (link == null) {
-            int index = backendIndex(process);
-            link = backends.get(index).connect(process, addresses[process][index]);
-            links.set(process, link);
-            connected.add(process);
+            link = Objects.requireNonNull(fabric).connect(process, fabricAddresses[process]);
+            far.set(process, link);
+            if (!isNear(process)) {
+                connected.add(process);
+            }
         }
         return link;
     }

@@ -66,7 +66,7 @@ public final class Postbox {
     /** Drops what can no longer be delivered, which would keep this process from exiting. */
     void tick() {
         backlogs.forEach((process, letters) -> {
-            if (links.to(process).state() == Link.State.EXITED) {
+            if (links.state(process) == Link.State.EXITED) {
                 letters.clear();
             }
         });

@@ -54,7 +54,7 @@ public final class Waiting {
     private final Progress progress;
     private final Links links;
     private final Watch watch;
-    private int spins = SPINS_WITH_A_CORE_EACH;
+    private final int spins;
 
     /** When a waiter last served a message. Racy: it only shortens naps. */
     private long lastWork = System.nanoTime();
@@ -63,11 +63,8 @@ public final class Waiting {
         this.progress = progress;
         this.links = links;
         this.watch = new Watch(progress, links);
-    }
-
-    /** Gives up spinning early, because the process that is waited for may need this core. */
-    public void shareCores() {
-        spins = SPINS_ON_SHARED_CORES;
+        boolean coresShared = links.nodeSize() > Runtime.getRuntime().availableProcessors();
+        spins = coresShared ? SPINS_ON_SHARED_CORES : SPINS_WITH_A_CORE_EACH;
     }
 
     /** Waits a step for a call by the program of a process, or of {@link #ANYONE}; fails if it has left the job. */
@@ -139,7 +136,7 @@ public final class Waiting {
             links.to(process).wake();
         }
         if (wait >>> START_SHIFT == 0) {
-            return Math.max(1, clock()) << START_SHIFT | wait & SPINS_MASK;
+            return Math.max(1, clock()) << START_SHIFT | (wait & SPINS_MASK);
         }
         long elapsed = elapsed(wait);
         long ticks = elapsed >> TICK_SHIFT & TICKS_MASK;
@@ -147,7 +144,7 @@ public final class Waiting {
             return wait;
         }
         watch.stalled(process, need, window, elapsed);
-        return wait & ~(TICKS_MASK << TICKS_SHIFT) | ticks << TICKS_SHIFT;
+        return (wait & ~(TICKS_MASK << TICKS_SHIFT)) | ticks << TICKS_SHIFT;
     }
 
     private static long clock() {

@@ -30,6 +30,9 @@ public final class Watch implements Service {
     private static final int NUDGES_A_TICK = 8;
     private static final int NUDGE_BYTES = 1 + Long.BYTES;
 
+    /** The answer to a nudge from a process that has left, which is how other nodes learn of it: the bare tag. */
+    private static final int LEFT_BYTES = 1;
+
     /** A nudge that has arrived: when, and for the ranks of which window its sender waits, if any. */
     private record Nudge(long time, long window) {}
 
@@ -41,10 +44,16 @@ public final class Watch implements Service {
     private int nextToNudge;
     private volatile long lastCheck = System.nanoTime();
     private volatile @Nullable String failure;
+    private volatile boolean left;
 
     Watch(Progress progress, Links links) {
         this.progress = progress;
         this.links = links;
+    }
+
+    /** Notes that this process's program will make no more calls. */
+    public void leave() {
+        left = true;
     }
 
     /** Tells whether, after {@code time}, a process has waited for this one in anything but that window's locks or close. */
@@ -59,8 +68,13 @@ public final class Watch implements Service {
 
     @Override
     public void receive(int process, long address, int length) {
-        if (length == NUDGE_BYTES) {
+        if (length == LEFT_BYTES) {
+            leftSince.putIfAbsent(process, System.nanoTime());
+        } else if (length == NUDGE_BYTES) {
             nudges.put(process, new Nudge(System.nanoTime(), Raw.getLong(address + 1)));
+            if (left) {
+                links.to(process).trySend(address, LEFT_BYTES);
+            }
         }
     }
 
@@ -79,7 +93,7 @@ public final class Watch implements Service {
         if (now - lastCheck >= CHECK_NANOS) {
             lastCheck = now;
             for (int process : links.connected()) {
-                switch (links.to(process).state()) {
+                switch (links.state(process)) {
                     case RUNNING -> {}
                     case LEFT, EXITED -> leftSince.putIfAbsent(process, now);
                     case DEAD -> failure = "rank " + process + " of the job ended without closing it";
@@ -111,7 +125,7 @@ public final class Watch implements Service {
     private boolean isHopeless(int process, Waiting.Need need) {
         if (process != Waiting.ANYONE) {
             return hasLongLeft(process)
-                    && (need == Waiting.Need.PROGRAM || links.to(process).state() == Link.State.EXITED);
+                    && (need == Waiting.Need.PROGRAM || links.state(process) == Link.State.EXITED);
         }
         return need == Waiting.Need.PROGRAM
                 && links.size() > 1

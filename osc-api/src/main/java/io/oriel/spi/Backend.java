@@ -2,7 +2,7 @@ package io.oriel.spi;
 
 /** Moves bytes between processes, and knows nothing of windows. Any thread may call it. */
 public interface Backend extends AutoCloseable {
-    /** The longest message, in bytes. Every backend carries this many. */
+    /** Every backend carries messages of up to this many bytes. */
     int MAX_MESSAGE_BYTES = 8192;
 
     /** Takes the messages that a backend has received. */
@@ -23,6 +23,11 @@ public interface Backend extends AutoCloseable {
     /** Lets other processes reach a range of memory, which stays valid until the exposure is closed. */
     Exposure expose(long address, long bytes);
 
+    /** Returns what the backend's own atomics can do. Memory that is mapped needs none. */
+    default FabricAtomics atomics() {
+        return FabricAtomics.NONE;
+    }
+
     /** Delivers some messages and completions without waiting, and returns how many. One thread calls it at a time. */
     int progress(Receiver receiver);
 
@@ -35,6 +40,7 @@ public interface Backend extends AutoCloseable {
     /** Announces that this process's program has finished with Oriel, so that its exit is no failure. */
     void leave();
 
+    /** Sees the accepted messages off, as far as their receivers live, and frees everything. Progress has stopped. */
     @Override
     void close();
 }

@@ -29,6 +29,6 @@ public interface Link {
     /** Returns the memory that the process exposed under a key. */
     Region open(byte[] key);
 
-    /** Returns the state of the process. May cost a system call. */
+    /** Returns the state of the process, as far as the backend knows. May cost a system call. */
     State state();
 }

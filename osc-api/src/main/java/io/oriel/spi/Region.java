@@ -29,4 +29,23 @@ public interface Region {
 
     /** Starts copying from the region into local memory; otherwise like {@link #tryWrite}. */
     boolean tryRead(long to, long offset, long bytes, Completion completion);
+
+    /**
+     * Starts an atomic that {@link Backend#atomics()} offers, on adjacent aligned words. Each word's update is atomic.
+     * Operands and results are local memory that stays valid until completion.
+     *
+     * @param operands one for each word; for COMPARE_AND_SWAP, of one word, the new value and then the expected one
+     * @param results where the old values go, or 0 if they are not wanted; not 0 for READ and COMPARE_AND_SWAP
+     * @return false if it did not start: drive progress and try again
+     */
+    default boolean tryAtomic(
+            FabricAtomics.Operation operation,
+            int width,
+            long offset,
+            int words,
+            long operands,
+            long results,
+            Completion completion) {
+        throw new UnsupportedOperationException("this backend has no atomics of its own");
+    }
 }

@@ -6,8 +6,8 @@ import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.operand.Operand;
 import io.oriel.ops.Op;
-import io.oriel.spi.Region;
 import io.oriel.peer.Span;
+import io.oriel.spi.Region;
 
 /**
  * Starts a transfer to memory that this process cannot address. Large blocks of native memory go by the backend's own

@@ -7,9 +7,9 @@ import io.oriel.datatype.layout.TypeMap;
 import io.oriel.epoch.Epochs;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.progress.Done;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
+import io.oriel.progress.Done;
 
 /** The checks that all operations share. */
 final class Checks {

@@ -4,9 +4,9 @@ import io.oriel.Request;
 import io.oriel.accumulate.Accumulator;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.memory.Raw;
-import io.oriel.progress.Done;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
+import io.oriel.progress.Done;
 import org.jspecify.annotations.Nullable;
 
 /** Sends a checked {@link Transfer} down the route that reaches its target. */

@@ -10,9 +10,9 @@ import io.oriel.epoch.Epochs;
 import io.oriel.memory.Buffers;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernels;
-import io.oriel.progress.Done;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
+import io.oriel.progress.Done;
 import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 

@@ -15,13 +15,13 @@ import io.oriel.exposure.Attachments;
 import io.oriel.exposure.Pin;
 import io.oriel.exposure.Shareable;
 import io.oriel.group.Members;
+import io.oriel.peer.Targets;
 import io.oriel.progress.Codec;
 import io.oriel.progress.Progress;
 import io.oriel.progress.Waiting;
 import io.oriel.spi.Backend;
 import io.oriel.spi.Exposure;
 import io.oriel.spi.Host;
-import io.oriel.peer.Targets;
 import io.oriel.transfer.DynamicRoute;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -106,7 +106,7 @@ public final class Creation {
     private Parts assemble(Roster roster) {
         Waiting waiting = progress.waiting();
         Targets targets = new Targets(roster.id(), group, roster, core.switchboard());
-        long[] nodeControls = openNode(targets);
+        long[] nodeControls = openNode(roster, targets);
         long base = targets.get(group.rank()).mapped();
         Accumulator accumulator =
                 new Accumulator(new Presence(Control.SINGLES, control, nodeControls, waiting), waiting);
@@ -133,12 +133,11 @@ public final class Creation {
     }
 
     /** Opens the ranks of this node now, while a failure can still be shared, and returns their control blocks. */
-    private long[] openNode(Targets targets) {
+    private long[] openNode(Roster roster, Targets targets) {
         long[] controls = new long[group.size()];
         int near = 0;
         for (int rank = 0; rank < group.size(); rank++) {
-            if (progress.links().backendIndex(group.process(rank)) == 0
-                    && targets.get(rank).control() != 0) {
+            if (roster.isMapped(rank)) {
                 controls[near++] = targets.get(rank).control();
             } else if (flavor == Flavor.SHARED) {
                 throw new OrielException(

@@ -4,11 +4,11 @@ import io.oriel.Flavor;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.Members;
+import io.oriel.peer.Span;
+import io.oriel.peer.Targets;
 import io.oriel.progress.Codec;
 import io.oriel.progress.Links;
 import io.oriel.spi.Region;
-import io.oriel.peer.Span;
-import io.oriel.peer.Targets;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -115,8 +115,15 @@ final class Roster implements Targets.Directory {
         return new Span(0, sizes[rank], region.mappedAddress(), region);
     }
 
-    private Region open(int rank, int which) {
+    /** Tells whether a rank is reached through shared memory, as a shared window's are whatever the transport. */
+    boolean isMapped(int rank) {
         int process = group.process(rank);
-        return links.to(process).open(Codec.split(keys[rank].duplicate())[2 * links.backendIndex(process) + which]);
+        return flavor == Flavor.SHARED ? links.isNear(process) : !links.usesFabric(process);
+    }
+
+    private Region open(int rank, int which) {
+        byte[][] theirs = Codec.split(keys[rank].duplicate());
+        int process = group.process(rank);
+        return isMapped(rank) ? links.near(process).open(theirs[which]) : links.far(process).open(theirs[2 + which]);
     }
 }

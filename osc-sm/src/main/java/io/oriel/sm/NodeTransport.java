@@ -28,7 +28,7 @@ public final class NodeTransport implements BackendProvider {
     }
 
     @Override
-    public Backend open(int process) {
-        return new NodeBackend(process);
+    public Backend open(Setup setup) {
+        return new NodeBackend(setup.process());
     }
 }

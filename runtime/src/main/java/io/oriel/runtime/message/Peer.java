@@ -44,7 +44,7 @@ final class Peer {
     Peer(Exchange exchange, Links links, int process) {
         this.process = process;
         link = links.to(process);
-        backend = links.backends().get(links.backendIndex(process));
+        backend = links.backend(process);
         outbox = new Outbox(exchange, link);
         credit = Math.clamp(TOTAL_CREDIT / links.size(), MIN_CREDIT, MAX_CREDIT);
         refundAt = credit / 4;
