@@ -11,7 +11,6 @@ import io.oriel.exposure.Attachments;
 import io.oriel.memory.Raw;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernels;
-import io.oriel.progress.Links;
 import io.oriel.progress.Progress;
 import io.oriel.progress.Service;
 import io.oriel.spi.Backend;

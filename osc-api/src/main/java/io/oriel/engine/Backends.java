@@ -1,7 +1,5 @@
 package io.oriel.engine;
 
-import org.jspecify.annotations.Nullable;
-
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.spi.BackendProvider;
@@ -12,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.ServiceLoader;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the installed transports, and reads the user's choice among them. */
 public final class Backends {
@@ -35,7 +34,8 @@ public final class Backends {
 
     /** Returns the user's choice: {@link #AUTO}, or the name of an installed transport. */
     static String chosen() {
-        String name = Objects.requireNonNullElse(System.getenv(SETTING), "").strip().toLowerCase(Locale.ROOT);
+        String name =
+                Objects.requireNonNullElse(System.getenv(SETTING), "").strip().toLowerCase(Locale.ROOT);
         return name.isEmpty() || name.equals(AUTO) ? AUTO : provider(name).name();
     }
 

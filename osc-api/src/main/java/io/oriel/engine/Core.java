@@ -1,26 +1,18 @@
 package io.oriel.engine;
 
-import org.jspecify.annotations.Nullable;
-
 import io.oriel.Group;
 import io.oriel.channel.Switchboard;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.Members;
-import io.oriel.progress.Codec;
 import io.oriel.progress.Links;
 import io.oriel.progress.Progress;
 import io.oriel.spi.Backend;
-import io.oriel.spi.BackendProvider;
 import io.oriel.spi.Engine;
 import io.oriel.spi.Host;
-import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /** The engine of one process: connects the backends, and owns them from start to exit. */
 public final class Core implements Engine {

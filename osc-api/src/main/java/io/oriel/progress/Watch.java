@@ -124,8 +124,7 @@ public final class Watch implements Service {
 
     private boolean isHopeless(int process, Waiting.Need need) {
         if (process != Waiting.ANYONE) {
-            return hasLongLeft(process)
-                    && (need == Waiting.Need.PROGRAM || links.state(process) == Link.State.EXITED);
+            return hasLongLeft(process) && (need == Waiting.Need.PROGRAM || links.state(process) == Link.State.EXITED);
         }
         return need == Waiting.Need.PROGRAM
                 && links.size() > 1

@@ -1,6 +1,5 @@
 package io.oriel.spi;
 
-
 /** What a backend's own atomics, on integers of 4 and 8 bytes, can do. Every process of a job gets the same answers. */
 public interface FabricAtomics {
     /** The report of a backend that has none. */

@@ -124,6 +124,8 @@ final class Roster implements Targets.Directory {
     private Region open(int rank, int which) {
         byte[][] theirs = Codec.split(keys[rank].duplicate());
         int process = group.process(rank);
-        return isMapped(rank) ? links.near(process).open(theirs[which]) : links.far(process).open(theirs[2 + which]);
+        return isMapped(rank)
+                ? links.near(process).open(theirs[which])
+                : links.far(process).open(theirs[2 + which]);
     }
 }
