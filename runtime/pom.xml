@@ -16,6 +16,11 @@
       <artifactId>oriel-osc-sm</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.oriel</groupId>
+      <artifactId>oriel-osc-rdma</artifactId>
+      <version>${project.version}</version>
+    </dependency>
     <!-- Only the oriel command uses it, so programs do not inherit it. -->
     <dependency>
       <groupId>info.picocli</groupId>
