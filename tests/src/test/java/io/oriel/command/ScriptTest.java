@@ -35,7 +35,7 @@ class ScriptTest {
     @Test
     void buildsOnceForEachStateOfTheSources() throws IOException {
         Path checkout = Files.createDirectory(folder.resolve("my checkout"));
-        String copy = "tar -cf - --exclude=target --exclude=.build --exclude=.git . | tar -xf - -C \"$0\"";
+        String copy = "cp --parents -r bin .mvn pom.xml */pom.xml */src \"$0\"";
         Command.of("sh", "-c", copy, checkout.toString()).in(Command.ROOT).run().assertClean();
         Path link = Files.createSymbolicLink(folder.resolve("link"), checkout.resolve("bin/oriel"));
         Command classPath = Command.of(link.toString(), "classpath").in(folder).deadline(Duration.ofMinutes(10));
