@@ -6,6 +6,7 @@ import io.oriel.Team;
 import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.TypeMap;
+import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Buffers;
 import io.oriel.ops.Op;
@@ -107,9 +108,15 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
     /** Collective: returns once {@code receive} holds the {@code count} elements of every rank, in rank order. */
     public abstract void allGather(@Nullable Object send, @Nullable Object receive, long count, Datatype type);
 
-    /** Collective: gathers every rank's whole {@code send}. */
+    /** Collective: gathers every rank's whole {@code send}, into a buffer of the same element type or of bytes. */
     public final void allGather(Object send, Object receive) {
         Datatype type = typeOf(send, "allGather");
+        Datatype receiveType = typeOf(receive, "allGather");
+        if (!type.equals(receiveType) && !type.equals(Datatype.BYTE) && !receiveType.equals(Datatype.BYTE)) {
+            throw new OrielException(
+                            ErrorClass.TYPE, "a buffer of " + type + " cannot be gathered in one of " + receiveType)
+                    .at(JobCommunicator.of(this).place("allGather"));
+        }
         allGather(send, receive, length(send, type), type);
     }
 

@@ -1,5 +1,7 @@
 package io.oriel.runtime.collective;
 
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
 import io.oriel.runtime.message.Payload;
 import java.lang.foreign.MemorySegment;
 
@@ -88,6 +90,14 @@ final class Movement {
     }
 
     static void allToAll(Round round, Payload[] data, Payload[] room) {
+        for (int rank = 0; rank < round.size(); rank++) {
+            if (data[rank].coincidesWith(room[rank])) {
+                throw new OrielException(
+                        ErrorClass.BUFFER,
+                        "the blocks to and from rank " + rank
+                                + " are at one place in the same buffer, but must not overlap");
+            }
+        }
         round.keep(data[round.rank()], room[round.rank()]);
         for (int distance = 1; distance < round.size(); distance++) {
             int destination = round.around(distance);

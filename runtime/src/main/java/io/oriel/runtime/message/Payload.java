@@ -124,6 +124,12 @@ public final class Payload {
         return bytes;
     }
 
+    /** Tells whether two payloads plainly share data: they have one type, and begin at one place. */
+    @SuppressWarnings("ReferenceEquality") // Equal contents are not one buffer.
+    public boolean coincidesWith(Payload that) {
+        return bytes > 0 && that.bytes > 0 && base == that.base && start == that.start && type == that.type;
+    }
+
     /** Returns the address of the data if that is one run which a backend may access, and otherwise 0. */
     long address() {
         return base == null && type.dense() ? start : 0;
