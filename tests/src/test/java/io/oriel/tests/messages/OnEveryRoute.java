@@ -1,0 +1,12 @@
+package io.oriel.tests.messages;
+
+import io.oriel.junit.Setup;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+
+/** Runs a test on each way in which long messages can travel. */
+@Retention(RetentionPolicy.RUNTIME)
+@Setup(name = "sm")
+@Setup(name = "copy forbidden", beforeJoin = ForbidCopy.class)
+@Setup(name = "delayed", environment = "ORIEL_TRANSPORT=delayed")
+@interface OnEveryRoute {}
