@@ -99,7 +99,7 @@ public final class Links {
     }
 
     /** Within a node the kernel knows better than any fabric. */
-    Link.State state(int process) {
+    public Link.State state(int process) {
         return (isNear(process) ? near(process) : far(process)).state();
     }
 

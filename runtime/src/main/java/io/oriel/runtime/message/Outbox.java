@@ -55,6 +55,7 @@ final class Outbox {
     private static final int FRAMES_A_FLUSH = 64;
 
     private final Exchange exchange;
+    private final int process;
     private final Link link;
     private final MemorySegment frame = Arena.ofAuto().allocate(Backend.MAX_MESSAGE_BYTES, Long.BYTES);
     private final ArrayDeque<Item> items = new ArrayDeque<>();
@@ -65,9 +66,10 @@ final class Outbox {
     private boolean wakeAfterFrame;
     private boolean listed;
 
-    Outbox(Exchange exchange, Link link) {
+    Outbox(Exchange exchange, int process) {
         this.exchange = exchange;
-        this.link = link;
+        this.process = process;
+        this.link = exchange.progress.links().to(process);
     }
 
     /** Sends an item's frames: now as far as there is room, and the rest as progress is driven. */
@@ -130,7 +132,7 @@ final class Outbox {
     }
 
     boolean isGone() {
-        Link.State state = link.state();
+        Link.State state = exchange.progress.links().state(process);
         return state == Link.State.EXITED || state == Link.State.DEAD;
     }
 

@@ -45,7 +45,7 @@ final class Peer {
         this.process = process;
         link = links.to(process);
         backend = links.backend(process);
-        outbox = new Outbox(exchange, link);
+        outbox = new Outbox(exchange, process);
         credit = Math.clamp(TOTAL_CREDIT / links.size(), MIN_CREDIT, MAX_CREDIT);
         refundAt = credit / 4;
     }
