@@ -87,12 +87,12 @@ public final class Window implements AutoCloseable {
         this.parts = parts;
         targets = parts.targets();
         epochs = parts.epochs();
-        Router router = new Router(targets, parts.accumulator(), parts.dynamic());
+        Router router = parts.router();
         copies = new Copies(targets, epochs, router);
         accumulates = new Accumulates(targets, epochs, router);
         singles = new Singles(targets, epochs, router, parts.accumulator(), accumulates);
         elements = new Elements(parts.plan().element());
-        hints = parts.plan().hints();
+        hints = parts.hints();
         unlocks = new Epoch[targets.group().size()];
         lifetime = new Lifetime(parts);
     }
@@ -217,9 +217,7 @@ public final class Window implements AutoCloseable {
 
     /** Returns how many bytes a step of displacement is at a rank. */
     public long displacementUnit(int rank) {
-        return query(
-                "displacementUnit",
-                () -> targets.directory().unit(targets.get(rank).rank()));
+        return query("displacementUnit", () -> targets.get(rank).unit());
     }
 
     /**
@@ -746,8 +744,9 @@ public final class Window implements AutoCloseable {
     }
 
     /**
-     * Returns the value of each info key that Oriel knows. It acts on {@code no_locks}, {@code alloc_shared_noncontig} and
-     * {@code mpi_minimum_memory_alignment}; the others waive guarantees that it gives anyway.
+     * Returns the value of each info key that Oriel knows. It acts on {@code no_locks}, {@code alloc_shared_noncontig},
+     * {@code mpi_minimum_memory_alignment}, and its own {@code oriel_integer_atomics} and {@code oriel_emulation}; the
+     * others waive guarantees that it gives anyway.
      */
     public Map<String, String> info() {
         return query("info", () -> hints.asMap());

@@ -16,7 +16,8 @@ import io.oriel.progress.Waiting;
  *
  * <p>Runs, and every type but aligned 32- and 64-bit integers, take the target's accumulate lock and use plain kernels.
  * A single such integer is one CPU atomic and takes no lock: it only shows its {@link Presence} and looks that the lock
- * is free. A run of such integers waits for the singles that are present.
+ * is free. A run of such integers waits for the singles that are present, unless the window's {@link Policy} makes
+ * every one of them a CPU atomic.
  *
  * <p>A target is given by its rank and the address of its control block.
  */
@@ -24,7 +25,10 @@ public final class Accumulator {
     private final Presence singles;
     private final Waiting waiting;
 
-    public Accumulator(Presence singles, Waiting waiting) {
+    private final boolean wordsTakeNoLock;
+
+    public Accumulator(Policy policy, Presence singles, Waiting waiting) {
+        this.wordsTakeNoLock = policy.wordsTakeNoLock();
         this.singles = singles;
         this.waiting = waiting;
     }
@@ -33,6 +37,9 @@ public final class Accumulator {
     public long fetchAndOp(int rank, long control, Basic type, Op op, long address, long operand) {
         if (!isAtomic(type, address)) {
             return fetchAndOpLocked(control, type, op, address, operand);
+        }
+        if (wordsTakeNoLock) {
+            return Atomics.fetchAndOp(type, op, address, operand);
         }
         long ticket = admitSingle(rank, control);
         long old = Atomics.fetchAndOp(type, op, address, operand);
@@ -45,10 +52,18 @@ public final class Accumulator {
         if (!isAtomic(type, address)) {
             return compareAndSwapLocked(control, type, address, expected, value);
         }
+        if (wordsTakeNoLock) {
+            return Atomics.compareAndSwap(type, address, expected, value);
+        }
         long ticket = admitSingle(rank, control);
         long old = Atomics.compareAndSwap(type, address, expected, value);
         Presence.exit(ticket);
         return old;
+    }
+
+    /** Tells whether even a long run of integers has to go word by word. */
+    boolean wordsTakeNoLock() {
+        return wordsTakeNoLock;
     }
 
     /** Keeps every other update of the type out of the target, until {@link #endRun}. */

@@ -45,11 +45,11 @@ public final class Combiner {
         this.type = type;
         this.op = op;
         this.fetched = fetched;
-        if (type.isWord() && bytes <= (long) FEW_WORDS * type.span()) {
+        Accumulator exclusion = Objects.requireNonNull(accumulator);
+        if (type.isWord() && (bytes <= (long) FEW_WORDS * type.span() || exclusion.wordsTakeNoLock())) {
             Lockstep.walk(operands, elements, bytes, singly);
             return;
         }
-        Accumulator exclusion = Objects.requireNonNull(accumulator);
         for (long done = 0; done < bytes; done += TURN_BYTES) {
             exclusion.beginRun(rank, control, type);
             try {

@@ -15,6 +15,9 @@ import java.lang.foreign.MemorySegment;
 final class Batch {
     private static final int CAPACITY = Backend.MAX_MESSAGE_BYTES;
 
+    /** More than the wire form of one run takes. */
+    private static final int LONGEST_RUN_LAYOUT = 64;
+
     private final MemorySegment memory = Arena.ofAuto().allocate(CAPACITY, 64);
     private final long start = memory.address();
     private final Wire wire = new Wire();
@@ -53,6 +56,11 @@ final class Batch {
         return true;
     }
 
+    /** Tells whether a contiguous transfer of any kind fits whole. */
+    boolean hasRoomFor(long bytes) {
+        return Math.max(length, replyLength) + Order.HEADER + LONGEST_RUN_LAYOUT + bytes <= CAPACITY;
+    }
+
     long data() {
         return body() + Raw.getShort(start + length + Order.LAYOUT_LENGTH);
     }
@@ -61,7 +69,7 @@ final class Batch {
     void commit(Order order, int bytes) {
         length = (int) (data() - start) + (order.carriesData() ? bytes : 0);
         replyLength += order.fetches() ? 1 + bytes : 0;
-        wantsReply |= order != Order.STORE_WORD;
+        wantsReply |= order.carriesData() || order.fetches();
     }
 
     boolean isEmpty() {

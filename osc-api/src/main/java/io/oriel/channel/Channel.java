@@ -31,10 +31,13 @@ import org.jspecify.annotations.Nullable;
  * so many go unanswered, which bounds the memory at both ends.
  */
 public final class Channel {
+    /** A contiguous transfer of up to this many bytes is one order, which its target serves or refuses whole. */
+    public static final int UNSPLIT_BYTES = 1024;
+
     private static final int MAX_UNANSWERED = 32;
 
     /** An attachment of the other process's; the key is empty if only messages reach it. */
-    public record Found(long start, long end, ByteBuffer key) {}
+    public record Found(long start, long end, long number, ByteBuffer key) {}
 
     /** The program's side of a transfer. */
     public interface Payload {
@@ -89,6 +92,9 @@ public final class Channel {
         guard.lock();
         try {
             makeRoomToFetch(order);
+            if (maxBytes <= UNSPLIT_BYTES && !batch.hasRoomFor(maxBytes)) {
+                send();
+            }
             int bytes = batch.draft(order, window, type, op, layout, maxBytes);
             if (bytes == 0) {
                 send();
@@ -114,12 +120,12 @@ public final class Channel {
         }
     }
 
-    /** Stores a control word, behind all orders so far, without waiting. */
-    public void storeWord(long window, long offset, long value) {
+    /** Sends an order that has no answer, behind all orders so far, without waiting. */
+    public void tell(Order order, long window, long where, long value) {
         guard.lock();
         try {
-            draft(Order.STORE_WORD, window, Basic.LONG, offset, value, 0, 0);
-            batch.commit(Order.STORE_WORD, 0);
+            draft(order, window, Basic.LONG, where, value, 0, 0);
+            batch.commit(order, 0);
             send();
         } finally {
             guard.unlock();
@@ -137,22 +143,31 @@ public final class Channel {
         }
     }
 
-    /** Returns the attachment of a dynamic window that holds an address. */
-    public @Nullable Found findAttachment(long window, long address, Faults faults) {
+    /** Returns the attachment of a dynamic window that holds an address, and may take a lease on it. */
+    public @Nullable Found findAttachment(long window, long address, boolean lease, Faults faults) {
         guard.lock();
         try {
             long at = answer.address();
             Raw.putLong(at + Order.ATTACHMENT_END, 0);
-            ask(Order.FIND_ATTACHMENT, window, address, 0, 0, Order.ATTACHMENT_BYTES, faults);
+            ask(Order.FIND_ATTACHMENT, window, address, lease ? 1 : 0, 0, Order.ATTACHMENT_BYTES, faults);
             long end = Raw.getLong(at + Order.ATTACHMENT_END);
             if (end == 0) {
                 return null;
             }
             MemorySegment key = answer.asSlice(Order.ATTACHMENT_KEY, Raw.getInt(at + Order.ATTACHMENT_KEY_LENGTH));
-            return new Found(Raw.getLong(at), end, ByteBuffer.wrap(key.toArray(ValueLayout.JAVA_BYTE)));
+            return new Found(
+                    Raw.getLong(at),
+                    end,
+                    Raw.getLong(at + Order.ATTACHMENT_NUMBER),
+                    ByteBuffer.wrap(key.toArray(ValueLayout.JAVA_BYTE)));
         } finally {
             guard.unlock();
         }
+    }
+
+    /** Tells whether the target has served every order so far. */
+    public boolean isAnswered() {
+        return answered.get() >= lastTicket.get();
     }
 
     /** Sends what has gathered. */

@@ -1,36 +1,71 @@
 package io.oriel.channel;
 
+import io.oriel.datatype.layout.Copy;
 import io.oriel.error.OrielException;
+import io.oriel.memory.Raw;
 import io.oriel.operand.Operand;
 import io.oriel.progress.Waiting;
+import io.oriel.spi.FabricAtomics.Operation;
 import io.oriel.spi.Region;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** The reads and writes that a backend is carrying out for one channel. They end in any order. Any thread may call. */
+/**
+ * The reads, writes and atomics that a backend is carrying out for one channel. They end in any order. Any thread may
+ * call it.
+ */
 public final class Directs {
     private static final int CAPACITY = 32;
+    private static final int SLOT_BYTES = 3 * Long.BYTES;
+    private static final long NO_ATOMIC = -1;
 
     private final class Slot implements Region.Completion {
         /** The transfer's number, or 0 while the slot is free. */
         final AtomicLong ticket = new AtomicLong();
 
-        @SuppressWarnings("UnusedVariable") // It keeps the memory reachable.
-        @Nullable
-        Object buffer;
+        /** Room for a single atomic's two operands, then its result. */
+        final long words;
+
+        /** Keeps a buffer reachable, or says where a single atomic's result goes. */
+        final Operand local = new Operand();
+
+        int resultBytes;
+        volatile long atomicOffset = NO_ATOMIC;
 
         @Nullable
         Faults faults;
 
+        Slot(long words) {
+            this.words = words;
+        }
+
+        long result() {
+            return words + 2 * Long.BYTES;
+        }
+
         @Override
         public void completed(@Nullable OrielException failure) {
-            if (failure != null) {
-                Objects.requireNonNull(faults).record(failure);
+            try {
+                if (failure != null) {
+                    throw failure;
+                }
+                if (resultBytes > 0) {
+                    Copy.bytes(null, result(), local.base(), local.start(), resultBytes);
+                }
+            } catch (OrielException e) {
+                Objects.requireNonNull(faults).record(e);
             }
-            buffer = null;
+            if (atomicOffset != NO_ATOMIC) {
+                atomicOffset = NO_ATOMIC;
+                atomicsInFlight.decrementAndGet();
+            }
+            local.clear();
+            resultBytes = 0;
             ticket.set(0);
             inFlight.decrementAndGet();
         }
@@ -38,22 +73,23 @@ public final class Directs {
 
     private final int process;
     private final Waiting waiting;
+    private final MemorySegment scratch = Arena.ofAuto().allocate(CAPACITY * SLOT_BYTES, Long.BYTES);
     private final Slot[] slots = new Slot[CAPACITY];
     private final AtomicLong issued = new AtomicLong();
     private final AtomicInteger inFlight = new AtomicInteger();
+    private final AtomicInteger atomicsInFlight = new AtomicInteger();
 
     Directs(int process, Waiting waiting) {
         this.process = process;
         this.waiting = waiting;
-        Arrays.setAll(slots, _ -> new Slot());
+        Arrays.setAll(slots, i -> new Slot(scratch.address() + (long) i * SLOT_BYTES));
     }
 
     /** Starts a read or write. Returns false if it turns out that the region takes none of that size. */
     public boolean start(
             boolean write, Region region, long offset, Operand local, long address, long bytes, Faults faults) {
-        Slot slot = claim();
-        slot.buffer = local.buffer();
-        slot.faults = faults;
+        Slot slot = claim(faults);
+        slot.local.set(local);
         for (long wait = 0; bytes >= region.directBytes(); wait = waiting.pauseForReply(wait, process)) {
             if (write ? region.tryWrite(address, offset, bytes, slot) : region.tryRead(address, offset, bytes, slot)) {
                 return true;
@@ -63,12 +99,59 @@ public final class Directs {
         return false;
     }
 
+    /** Starts an atomic whose operands and results the caller keeps valid until {@link #awaitAtomics}. */
+    public void startAtomic(
+            Region region,
+            Operation operation,
+            int width,
+            long offset,
+            int words,
+            long operands,
+            long results,
+            Faults faults) {
+        submit(claim(faults), region, operation, width, offset, words, operands, results);
+    }
+
+    /** Starts an atomic on one word, with a copy of its operands. Any result is stored when it completes. */
+    public void startSingle(
+            Region region,
+            Operation operation,
+            int width,
+            long offset,
+            long operands,
+            @Nullable Operand result,
+            Faults faults) {
+        Slot slot = claim(faults);
+        Raw.copy(operands, slot.words, 2L * width);
+        if (result != null) {
+            slot.local.set(result);
+            slot.resultBytes = width;
+        }
+        submit(slot, region, operation, width, offset, 1, slot.words, result == null ? 0 : slot.result());
+    }
+
     /** Returns once the transfers started so far have ended. */
     public void await() {
         if (inFlight.get() > 0) {
             long ticket = ticket();
             for (long wait = 0; !isDone(ticket); ) {
                 wait = waiting.pauseForReply(wait, process);
+            }
+        }
+    }
+
+    /** Returns once the atomics started so far have ended. */
+    public void awaitAtomics() {
+        if (atomicsInFlight.get() > 0) {
+            await();
+        }
+    }
+
+    /** Returns once the single atomics started so far on the word at an offset have ended. */
+    public void awaitAtomicsAt(long offset) {
+        for (int i = 0; i < CAPACITY && atomicsInFlight.get() > 0; i++) {
+            if (slots[i].atomicOffset == offset) {
+                await();
             }
         }
     }
@@ -89,12 +172,29 @@ public final class Directs {
         return true;
     }
 
-    private Slot claim() {
+    private void submit(
+            Slot slot,
+            Region region,
+            Operation operation,
+            int width,
+            long offset,
+            int words,
+            long operands,
+            long results) {
+        slot.atomicOffset = offset;
+        atomicsInFlight.incrementAndGet();
+        for (long wait = 0; !region.tryAtomic(operation, width, offset, words, operands, results, slot); ) {
+            wait = waiting.pauseForReply(wait, process);
+        }
+    }
+
+    private Slot claim(Faults faults) {
         long ticket = issued.incrementAndGet();
         for (long wait = 0; ; wait = waiting.pauseForReply(wait, process)) {
             for (Slot slot : slots) {
                 if (slot.ticket.get() == 0 && slot.ticket.compareAndSet(0, ticket)) {
                     inFlight.incrementAndGet();
+                    slot.faults = faults;
                     return slot;
                 }
             }

@@ -23,8 +23,13 @@ public enum Order {
     READ(false, true),
     /** On the element at an offset: the expected value, then the new one. */
     COMPARE_AND_SWAP(false, true),
-    /** Which attachment holds an address? Fetches its start (8), end (8), length of key (4) and key. */
+    /**
+     * Which attachment holds an address? Fetches its start (8), end (8), number (8), length of key (4) and key. If the
+     * first value is not 0, it also takes a lease, which a detach waits for.
+     */
     FIND_ATTACHMENT(false, true),
+    /** On the attachment with a number. */
+    END_LEASE(false, false),
     /** On a word of the control block, as are the next two. */
     STORE_WORD(false, false),
     ADD_WORD(false, true),
@@ -46,8 +51,9 @@ public enum Order {
     static final byte REFUSED = 1;
 
     static final int ATTACHMENT_END = 8;
-    static final int ATTACHMENT_KEY_LENGTH = 16;
-    static final int ATTACHMENT_KEY = 20;
+    static final int ATTACHMENT_NUMBER = 16;
+    static final int ATTACHMENT_KEY_LENGTH = 24;
+    static final int ATTACHMENT_KEY = 28;
     static final int ATTACHMENT_BYTES = 1024;
 
     private final boolean carriesData;

@@ -79,7 +79,7 @@ final class Server implements Service {
         return switch (order) {
             case PUT, GET, ACCUMULATE, GET_ACCUMULATE, READ ->
                 transfer(process, window, order, type, op, body, bodyLength, end);
-            case COMPARE_AND_SWAP, FIND_ATTACHMENT, STORE_WORD, ADD_WORD, SWAP_WORD -> {
+            case COMPARE_AND_SWAP, FIND_ATTACHMENT, END_LEASE, STORE_WORD, ADD_WORD, SWAP_WORD -> {
                 require(bodyLength == Order.FIXED_BODY, "an order's body has the wrong length");
                 if (window == null) {
                     refuse(order);
@@ -122,7 +122,11 @@ final class Server implements Service {
         long first = Raw.getLong(body + Long.BYTES);
         long second = Raw.getLong(body + 2 * Long.BYTES);
         switch (order) {
-            case FIND_ATTACHMENT -> findAttachment(process, window, where);
+            case FIND_ATTACHMENT -> findAttachment(process, window, where, first != 0);
+            case END_LEASE -> {
+                Attachments attachments = window.attachments();
+                require(attachments != null && attachments.endLease(where), "it ends a lease that nobody has");
+            }
             case STORE_WORD -> Raw.putLongRelease(word(window, where), first);
             case ADD_WORD -> Raw.putLong(accept(Long.BYTES), Raw.getAndAddLong(word(window, where), first));
             case SWAP_WORD ->
@@ -144,16 +148,20 @@ final class Server implements Service {
         Raw.putBits(fetched, type.span(), old);
     }
 
-    private void findAttachment(int process, Served window, long address) {
+    private void findAttachment(int process, Served window, long address, boolean lease) {
         Attachments attachments = window.attachments();
         Attachments.Attachment found = attachments == null ? null : attachments.find(address);
-        if (found == null) {
+        if (attachments == null || found == null) {
             refuse(Order.FIND_ATTACHMENT);
             return;
         }
         byte[] key = found.key(progress.links().backend(process));
         int keyLength = key.length <= Order.ATTACHMENT_BYTES - Order.ATTACHMENT_KEY ? key.length : 0;
         long to = accept(Order.ATTACHMENT_BYTES);
+        if (lease) {
+            attachments.lease(found);
+        }
+        Raw.putLong(to + Order.ATTACHMENT_NUMBER, found.number());
         Raw.putLong(to, found.start());
         Raw.putLong(to + Order.ATTACHMENT_END, found.end());
         Raw.putInt(to + Order.ATTACHMENT_KEY_LENGTH, keyLength);

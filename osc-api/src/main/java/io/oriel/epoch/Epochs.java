@@ -217,12 +217,10 @@ public final class Epochs {
         } finally {
             guard.unlock();
         }
-        if (target.hasChannel()) {
-            target.channel().complete();
-        }
         if (how == UNCHECKED) {
-            VarHandle.fullFence();
+            complete(target, false);
         } else {
+            target.completeWithNextWord();
             locks.unlock(target, how == EXCLUSIVE);
         }
         targets.faults().raise();
@@ -272,6 +270,10 @@ public final class Epochs {
         if (!allOpen && !target.isOpen()) {
             checkReachable(target);
         }
+        complete(target, local);
+    }
+
+    private void complete(Target target, boolean local) {
         if (target.hasChannel()) {
             flushChannel(target.channel(), local);
         }

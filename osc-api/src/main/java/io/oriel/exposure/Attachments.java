@@ -10,6 +10,7 @@ import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,8 +24,11 @@ public final class Attachments {
         private final IdentityHashMap<Backend, Exposure> exposures = new IdentityHashMap<>(1);
         private long start;
         private final long bytes;
+        private final long number;
+        private final AtomicInteger leases = new AtomicInteger();
 
-        private Attachment(@Nullable Pin pin, long start, long bytes) {
+        private Attachment(@Nullable Pin pin, long start, long bytes, long number) {
+            this.number = number;
             this.pin = pin;
             this.start = start;
             this.bytes = bytes;
@@ -36,6 +40,16 @@ public final class Attachments {
 
         public long end() {
             return start + bytes;
+        }
+
+        /** Returns a number that no other attachment of the window has had. */
+        public long number() {
+            return number;
+        }
+
+        /** Tells whether a rank on another node may be reading or writing it. Needs no guard. */
+        public boolean isLeased() {
+            return leases.get() > 0;
         }
 
         /** Returns the key for a backend's peers, and exposes the memory there on first use. */
@@ -64,7 +78,12 @@ public final class Attachments {
     /** How often each address is attached with no bytes; those overlap nothing. */
     private final Map<Long, Integer> empty = new HashMap<>();
 
-    private final Attachment probe = new Attachment(null, 0, 0);
+    private final Attachment probe = new Attachment(null, 0, 0, 0);
+
+    /** By number; they may have been removed meanwhile. */
+    private final Map<Long, Attachment> leased = new HashMap<>();
+
+    private long lastNumber;
 
     /** Takes over the pin, unless it throws. */
     public void add(Pin pin) {
@@ -81,7 +100,7 @@ public final class Attachments {
                     "the %d bytes at 0x%x overlap the %d bytes attached at 0x%x"
                             .formatted(bytes, start, neighbour.bytes, neighbour.start));
         }
-        attached.add(new Attachment(pin, start, bytes));
+        attached.add(new Attachment(pin, start, bytes, ++lastNumber));
     }
 
     /** Removes the attachment that starts where a segment does, and returns it for release. */
@@ -91,7 +110,7 @@ public final class Attachments {
         boolean exact = found != null && found.start == start;
         if (empty.containsKey(start) && (segment.byteSize() == 0 || !exact)) {
             empty.computeIfPresent(start, (_, count) -> count == 1 ? null : count - 1);
-            return new Attachment(null, start, 0);
+            return new Attachment(null, start, 0, 0);
         }
         if (found == null || !exact) {
             throw new OrielException(ErrorClass.BASE, "no attached memory starts at 0x%x".formatted(start));
@@ -104,6 +123,20 @@ public final class Attachments {
     public @Nullable Attachment find(long address) {
         Attachment found = floor(address);
         return found != null && address < found.end() ? found : null;
+    }
+
+    public void lease(Attachment attachment) {
+        attachment.leases.incrementAndGet();
+        leased.put(attachment.number, attachment);
+    }
+
+    /** Returns false if there was no such lease. */
+    public boolean endLease(long number) {
+        Attachment attachment = leased.get(number);
+        if (attachment != null && attachment.leases.decrementAndGet() == 0) {
+            leased.remove(number);
+        }
+        return attachment != null;
     }
 
     /** Tells whether a range is attached, in one piece or in adjacent ones. */

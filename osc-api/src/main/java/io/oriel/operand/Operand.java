@@ -2,7 +2,6 @@ package io.oriel.operand;
 
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Copy;
-import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.LayoutCursor;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.memory.Buffers;
@@ -65,11 +64,11 @@ public final class Operand {
         return isRaw() && (buffer == null || Buffers.isConfined(buffer));
     }
 
-    public Cursor bytes(LayoutCursor cursor) {
+    public LayoutCursor bytes(LayoutCursor cursor) {
         return cursor.over(type, count, address);
     }
 
-    public Cursor elements(LayoutCursor cursor) {
+    public LayoutCursor elements(LayoutCursor cursor) {
         return cursor.overElements(type, count, address);
     }
 }

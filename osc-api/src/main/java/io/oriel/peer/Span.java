@@ -14,4 +14,9 @@ public record Span(
         long start, long end, long mapped, @Nullable Region region) {
     /** Any offset, by messages, which the target checks. */
     public static final Span BY_MESSAGE = new Span(0, Long.MAX_VALUE, 0, null);
+
+    /** Returns where an offset in the window is in this process, if the span is mapped. */
+    public long address(long offset) {
+        return mapped + offset - start;
+    }
 }

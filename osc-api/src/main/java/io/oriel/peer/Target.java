@@ -6,6 +6,7 @@ import io.oriel.channel.Order;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
+import io.oriel.spi.Region;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -14,38 +15,49 @@ public final class Target {
     private final int rank;
     private final int process;
     private final long window;
-    private final long size;
-    private final long unit;
-    private final Span span;
-    private final long mapped;
-    private final long control;
+    private final Way way;
     private final @Nullable Channel channel;
     private final Faults faults;
+
+    // What the fast paths need of the way, one load nearer.
+    private final long size;
+    private final long unit;
+    private final long mapped;
+    private final long mappedForAtomics;
+    private final long control;
 
     /** Whether a lock or a post lets operations in. Set by the epochs; the program orders its threads' calls. */
     private boolean open;
 
     /**
+     * How a rank is reached.
+     *
+     * @param base where its window starts in its own process, which decides what is aligned
      * @param control the address of its control block, or 0; not 0 if the span is mapped
-     * @param channel null if both are mapped
+     * @param atomics its window for the fabric's atomics, if this rank uses them on it
      */
-    Target(
-            int rank,
-            int process,
-            long window,
+    public record Way(
             long unit,
+            long base,
             Span span,
             long control,
-            @Nullable Channel channel,
-            Faults faults) {
+            @Nullable Region atomics) {
+        /** Tells whether loads, stores and the CPU's atomics do for everything. */
+        boolean isAllMapped() {
+            return span.mapped() != 0 && atomics == null;
+        }
+    }
+
+    Target(int rank, int process, long window, Way way, @Nullable Channel channel, Faults faults) {
         this.rank = rank;
         this.process = process;
         this.window = window;
-        this.size = span.end();
-        this.unit = unit;
-        this.span = span;
-        this.mapped = span.mapped();
-        this.control = control;
+        this.way = way;
+        this.size = way.span().end();
+        this.unit = way.unit();
+        this.mapped = way.span().mapped();
+        this.mappedForAtomics = way.isAllMapped() ? mapped : 0;
+        this.control = way.control();
         this.channel = channel;
         this.faults = faults;
     }
@@ -59,7 +71,28 @@ public final class Target {
     }
 
     public Span span() {
-        return span;
+        return way.span();
+    }
+
+    public long unit() {
+        return unit;
+    }
+
+    public long base() {
+        return way.base();
+    }
+
+    public boolean hasAtomics() {
+        return way.atomics() != null;
+    }
+
+    public Region atomics() {
+        return Objects.requireNonNull(way.atomics());
+    }
+
+    /** Like {@link #mapped()}, but 0 if integers there are not for the CPU's atomics. */
+    public long mappedForAtomics() {
+        return mappedForAtomics;
     }
 
     /** Returns the address of its window in this process, or 0. */
@@ -130,12 +163,24 @@ public final class Target {
                 : channel().updateWord(Order.SWAP_WORD, window, offset, expected, value, faults);
     }
 
+    /**
+     * Sees to it that the operations so far are complete by the time that the next update of a word is. One that is a
+     * message follows those that are, so they need no reply of their own.
+     */
+    public void completeWithNextWord() {
+        if (control == 0) {
+            channel().directs().await();
+        } else if (channel != null) {
+            channel.complete();
+        }
+    }
+
     /** Stores a word of the control block that only this rank writes, and that the target's program will poll. */
     public void signal(long offset, long value) {
         if (control != 0) {
             Raw.putLongRelease(control + offset, value);
         } else {
-            channel().storeWord(window, offset, value);
+            channel().tell(Order.STORE_WORD, window, offset, value);
         }
     }
 
@@ -148,7 +193,7 @@ public final class Target {
             Raw.putLongRelease(control + offset, value);
         } else {
             channel.completeLocally();
-            channel.storeWord(window, offset, value);
+            channel.tell(Order.STORE_WORD, window, offset, value);
         }
     }
 }

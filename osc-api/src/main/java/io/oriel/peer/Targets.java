@@ -6,26 +6,15 @@ import io.oriel.channel.Switchboard;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.Members;
-import io.oriel.spi.Region;
 import java.util.Arrays;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The ranks of a window. Each is opened on first use, so that a far one costs no connection before. Thread-safe. */
 public final class Targets {
-    /** What a rank told the others at creation. The keys are for the backend that reaches it. */
-    public interface Directory {
-        long size(int rank);
-
-        long unit(int rank);
-
-        Region control(int rank);
-
-        Span data(int rank);
-    }
-
     private final long window;
     private final Members group;
-    private final Directory directory;
+    private final IntFunction<Target.Way> ways;
     private final Switchboard switchboard;
     private final Faults faults = new Faults();
 
@@ -35,10 +24,10 @@ public final class Targets {
     private volatile Channel[] channels = {};
     private volatile boolean freed;
 
-    public Targets(long window, Members group, Directory directory, Switchboard switchboard) {
+    public Targets(long window, Members group, IntFunction<Target.Way> ways, Switchboard switchboard) {
         this.window = window;
         this.group = group;
-        this.directory = directory;
+        this.ways = ways;
         this.switchboard = switchboard;
         opened = new Target[group.size()];
     }
@@ -50,10 +39,6 @@ public final class Targets {
 
     public Members group() {
         return group;
-    }
-
-    public Directory directory() {
-        return directory;
     }
 
     public Faults faults() {
@@ -120,16 +105,15 @@ public final class Targets {
         Target target = opened[rank];
         if (target == null) {
             int process = group.process(rank);
-            long control = directory.control(rank).mappedAddress();
-            Span span = directory.data(rank);
+            Target.Way way = ways.apply(rank);
             Channel channel = null;
-            if (span.mapped() == 0) {
+            if (!way.isAllMapped()) {
                 channel = switchboard.channel(process);
                 Channel[] more = Arrays.copyOf(channels, channels.length + 1);
                 more[more.length - 1] = channel;
                 channels = more;
             }
-            target = new Target(rank, process, window, directory.unit(rank), span, control, channel, faults);
+            target = new Target(rank, process, window, way, channel, faults);
             opened[rank] = target;
         }
         return target;

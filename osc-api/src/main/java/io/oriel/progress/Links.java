@@ -1,6 +1,7 @@
 package io.oriel.progress;
 
 import io.oriel.spi.Backend;
+import io.oriel.spi.FabricAtomics;
 import io.oriel.spi.Link;
 import java.util.List;
 import java.util.Objects;
@@ -65,6 +66,14 @@ public final class Links {
 
     public @Nullable Backend fabric() {
         return fabric;
+    }
+
+    public Backend node() {
+        return node;
+    }
+
+    public FabricAtomics atomics() {
+        return fabric == null ? FabricAtomics.NONE : fabric.atomics();
     }
 
     /** Tells whether a process is on this node. */

@@ -66,9 +66,7 @@ public final class Copies {
             }
         }
         Transfer transfer = router.begin(put ? Transfer.Kind.PUT : Transfer.Kind.GET, targetType, targetCount);
-        (put ? transfer.origin : transfer.result).set(buffer, address, count, type);
-        transfer.outgoing = put ? bytes : 0;
-        transfer.incoming = put ? 0 : bytes;
+        transfer.setLocal(buffer, address, count, type, bytes);
         return router.perform(transfer, target, offset, wantsRequest);
     }
 

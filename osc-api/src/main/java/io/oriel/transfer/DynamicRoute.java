@@ -1,7 +1,7 @@
 package io.oriel.transfer;
 
 import io.oriel.channel.Channel;
-import io.oriel.channel.Served;
+import io.oriel.channel.Order;
 import io.oriel.control.Control;
 import io.oriel.control.Presence;
 import io.oriel.datatype.layout.Cursor;
@@ -25,29 +25,37 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Detach is local, so what an origin knows can be stale. On the target's node it works under a lease: it shows its
  * {@link Presence} and then reads the target's count of detaches, and a detach raises that count and then waits for
- * those present. From afar it sends only messages, which the target checks.
+ * those present. From afar a small transfer is a message, which the target checks; a larger one first asks for the
+ * attachment's key and a lease on it, which a detach waits for too.
  */
 public final class DynamicRoute {
+    /** In place of a count of detaches, which only the ranks of the target's node can read. */
+    private static final long UNKNOWN = -1;
+
     private final Targets targets;
     private final Attachments attachments;
     private final Presence leases;
     private final long ownControl;
     private final Progress progress;
-    private final MappedRoute mapped;
-    private final ChannelRoute byChannel;
+    private final Routes routes;
     private final AtomicReferenceArray<@Nullable KnownAttachments> known;
 
     /** Lets one detach revoke at a time, so that only one old count can be in use. */
     private final Guard detaching;
 
-    public DynamicRoute(Targets targets, Served served, Attachments attachments, Presence leases, Progress progress) {
+    public DynamicRoute(
+            Targets targets,
+            Routes routes,
+            Attachments attachments,
+            long ownControl,
+            Presence leases,
+            Progress progress) {
         this.targets = targets;
         this.attachments = attachments;
         this.leases = leases;
-        this.ownControl = served.control();
+        this.ownControl = ownControl;
         this.progress = progress;
-        mapped = new MappedRoute(served.accumulator());
-        byChannel = new ChannelRoute(targets.window());
+        this.routes = routes;
         known = new AtomicReferenceArray<>(targets.group().size());
         detaching = new Guard(progress.waiting());
     }
@@ -73,6 +81,9 @@ public final class DynamicRoute {
         try {
             Attachments.Attachment detached = remove(memory);
             leases.drain(tag(targets.group().rank(), Raw.getAndAddLong(ownControl + Control.DETACHES, 1)));
+            for (long wait = 0; detached.isLeased(); ) {
+                wait = progress.waiting().pauseBriefly(wait);
+            }
             detached.release();
         } finally {
             detaching.unlock();
@@ -90,7 +101,7 @@ public final class DynamicRoute {
 
     void perform(Transfer transfer, Target target, long address) {
         if (target.control() == 0) {
-            byChannel.perform(transfer, target.channel(), Span.BY_MESSAGE, address);
+            performFromAfar(transfer, target, address);
             return;
         }
         long word = target.control() + Control.DETACHES;
@@ -99,7 +110,8 @@ public final class DynamicRoute {
             long slot = leases.enter(tag(target.rank(), detaches));
             try {
                 if (Raw.getLongVolatile(word) == detaches) {
-                    performLeased(transfer, target, address, detaches);
+                    Span first = find(target, address + transfer.targetType.low(transfer.targetCount), detaches);
+                    performFrom(first, transfer, target, address, detaches);
                     return;
                 }
             } finally {
@@ -108,53 +120,85 @@ public final class DynamicRoute {
         }
     }
 
-    private void performLeased(Transfer transfer, Target target, long address, long detaches) {
-        Channel channel = target.channel();
-        Span span = find(target, address + transfer.targetType.low(transfer.targetCount), detaches);
-        if (address + transfer.targetType.high(transfer.targetCount) > span.end()) {
-            checkEachBlock(transfer, target, address, detaches);
-            byChannel.perform(transfer, channel, Span.BY_MESSAGE, address);
-            // A later accumulate may go to one of the attachments by address, and must not overtake this.
-            channel.complete();
-        } else if (span.mapped() != 0) {
-            mapped.perform(transfer, target, span.mapped() + address - span.start());
-        } else {
-            byChannel.perform(transfer, channel, span, address);
-            channel.directs().await();
+    private void performFromAfar(Transfer transfer, Target target, long address) {
+        if (transfer.targetType.dense() && transfer.targetType.bytes(transfer.targetCount) <= Channel.UNSPLIT_BYTES) {
+            routes.perform(transfer, target, Span.BY_MESSAGE, address);
+            return;
+        }
+        Channel.Found found = ask(target, address + transfer.targetType.low(transfer.targetCount), true);
+        try {
+            KnownAttachments cache = knownOf(target);
+            Span span = cache.find(found.start(), found.number());
+            if (span == null) {
+                span = open(target, found);
+                cache.add(span, found.number());
+            }
+            performFrom(span, transfer, target, address, UNKNOWN);
+        } finally {
+            target.channel().tell(Order.END_LEASE, targets.window(), found.number(), 0);
         }
     }
 
+    /** Carries out a transfer whose lowest byte is in a span, as far as the span's lease is needed. */
+    private void performFrom(Span first, Transfer transfer, Target target, long address, long detaches) {
+        if (address + transfer.targetType.high(transfer.targetCount) <= first.end()) {
+            routes.perform(transfer, target, first, address);
+            target.channel().directs().await();
+            return;
+        }
+        checkEachBlock(first, transfer, target, address, detaches);
+        routes.perform(transfer, target, Span.BY_MESSAGE, address);
+        // A later accumulate may go to one of the attachments by address, and must not overtake this.
+        target.channel().complete();
+    }
+
     /** Refuses a transfer over several attachments before any of it is written. */
-    private void checkEachBlock(Transfer transfer, Target target, long address, long detaches) {
+    private void checkEachBlock(Span first, Transfer transfer, Target target, long address, long detaches) {
         Cursor blocks = transfer.targetCursor.over(transfer.targetType, transfer.targetCount, address);
+        Span span = first;
         for (long left = transfer.targetType.bytes(transfer.targetCount); left > 0; ) {
-            long bytes = Math.min(
-                    blocks.length(), find(target, blocks.offset(), detaches).end() - blocks.offset());
+            if (blocks.offset() < span.start() || blocks.offset() >= span.end()) {
+                span = find(target, blocks.offset(), detaches);
+            }
+            long bytes = Math.min(blocks.length(), span.end() - blocks.offset());
             blocks.advance(bytes);
             left -= bytes;
         }
     }
 
     private Span find(Target target, long address, long detaches) {
-        KnownAttachments cache = known.get(target.rank());
-        if (cache == null) {
-            cache = new KnownAttachments();
-            known.set(target.rank(), cache);
+        if (detaches == UNKNOWN) {
+            Channel.Found found = ask(target, address, false);
+            return new Span(found.start(), found.end(), 0, null);
         }
+        KnownAttachments cache = knownOf(target);
         Span span = cache.find(address, detaches);
         if (span == null) {
-            span = ask(target, address);
+            span = open(target, ask(target, address, false));
             cache.add(span, detaches);
         }
         return span;
     }
 
-    private Span ask(Target target, long address) {
-        Channel.Found found = target.channel().findAttachment(targets.window(), address, targets.faults());
+    private KnownAttachments knownOf(Target target) {
+        KnownAttachments cache = known.get(target.rank());
+        if (cache == null) {
+            cache = new KnownAttachments();
+            known.set(target.rank(), cache);
+        }
+        return cache;
+    }
+
+    private Channel.Found ask(Target target, long address, boolean lease) {
+        Channel.Found found = target.channel().findAttachment(targets.window(), address, lease, targets.faults());
         if (found == null) {
             throw new OrielException(
                     ErrorClass.RMA_RANGE, "rank %d has no memory attached at 0x%x".formatted(target.rank(), address));
         }
+        return found;
+    }
+
+    private Span open(Target target, Channel.Found found) {
         Region region = found.key().hasRemaining()
                 ? progress.links().to(target.process()).open(found.key().array())
                 : null;

@@ -6,23 +6,28 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What this rank has learnt of one target's attachments since that target's last detach. Any thread may call it.
- * Knowledge is labelled with the target's count of detaches, as read before asking.
+ * What this rank has learnt of one target's attachments. Any thread may call it.
+ *
+ * <p>Each entry has a label, and counts only for a caller who brings the same: on the target's node its count of detaches,
+ * as read before asking, and from afar the attachment's number.
  */
 final class KnownAttachments {
+    /** Stale entries go only when they are overlapped, so there is a bound; reaching it costs some asking again. */
+    private static final int MOST = 1 << 17;
+
     private static final class Known implements Comparable<Known> {
         long start;
         final Span span;
-        final long detaches;
+        final long label;
 
-        Known(Span span, long detaches) {
+        Known(Span span, long label) {
             this.start = span.start();
             this.span = span;
-            this.detaches = detaches;
+            this.label = label;
         }
 
-        boolean holds(long address, long detachesNow) {
-            return detaches == detachesNow && address >= span.start() && address < span.end();
+        boolean holds(long address, long wanted) {
+            return label == wanted && address >= span.start() && address < span.end();
         }
 
         @Override
@@ -33,17 +38,16 @@ final class KnownAttachments {
 
     private final NavigableSet<Known> known = new TreeSet<>();
     private final Known probe = new Known(Span.BY_MESSAGE, -1);
-    private long detaches;
 
     /** Racy: any entry that a thread sees here is checked like any other. */
     private Known last = probe;
 
     @Nullable
-    Span find(long address, long detachesNow) {
+    Span find(long address, long label) {
         Known candidate = last;
-        if (!candidate.holds(address, detachesNow)) {
+        if (!candidate.holds(address, label)) {
             candidate = floor(address);
-            if (candidate == null || !candidate.holds(address, detachesNow)) {
+            if (candidate == null || !candidate.holds(address, label)) {
                 return null;
             }
             last = candidate;
@@ -51,14 +55,14 @@ final class KnownAttachments {
         return candidate.span;
     }
 
-    synchronized void add(Span span, long detachesBefore) {
-        if (detachesBefore > detaches) {
-            detaches = detachesBefore;
+    synchronized void add(Span span, long label) {
+        if (known.size() == MOST) {
             known.clear();
         }
-        if (detachesBefore == detaches) {
-            known.add(new Known(span, detaches));
-        }
+        Known added = new Known(span, label);
+        probe.start = span.end();
+        known.subSet(added, probe).clear();
+        known.add(added);
     }
 
     private synchronized @Nullable Known floor(long address) {

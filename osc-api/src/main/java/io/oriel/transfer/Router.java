@@ -1,7 +1,6 @@
 package io.oriel.transfer;
 
 import io.oriel.Request;
-import io.oriel.accumulate.Accumulator;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.memory.Raw;
 import io.oriel.peer.Target;
@@ -12,15 +11,13 @@ import org.jspecify.annotations.Nullable;
 /** Sends a checked {@link Transfer} down the route that reaches its target. */
 public final class Router {
     private final Targets targets;
-    private final MappedRoute mapped;
-    private final ChannelRoute byChannel;
+    private final Routes routes;
     private final @Nullable DynamicRoute dynamic;
 
-    public Router(Targets targets, Accumulator accumulator, @Nullable DynamicRoute dynamic) {
+    public Router(Targets targets, Routes routes, @Nullable DynamicRoute dynamic) {
         this.targets = targets;
+        this.routes = routes;
         this.dynamic = dynamic;
-        mapped = new MappedRoute(accumulator);
-        byChannel = new ChannelRoute(targets.window());
     }
 
     /** Returns a transfer to fill in. The next two methods give it back. */
@@ -54,12 +51,10 @@ public final class Router {
     }
 
     private void route(Transfer transfer, Target target, long offset) {
-        if (target.mapped() != 0) {
-            mapped.perform(transfer, target, target.mapped() + offset);
-        } else if (dynamic != null) {
-            dynamic.perform(transfer, target, offset);
+        if (dynamic == null) {
+            routes.perform(transfer, target, target.span(), offset);
         } else {
-            byChannel.perform(transfer, target.channel(), target.span(), offset);
+            dynamic.perform(transfer, target, offset);
         }
     }
 }

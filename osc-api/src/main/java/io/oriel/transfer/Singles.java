@@ -52,7 +52,7 @@ public final class Singles {
             boolean wantsRequest) {
         Basic element = Checks.predefined(type);
         Target target = rank == Team.PROC_NULL ? null : targets.get(rank);
-        if (target == null || target.mapped() == 0 || !element.isScalar() || (op == Op.NO_OP && !fetches)) {
+        if (target == null || target.mappedForAtomics() == 0 || !element.isScalar() || (op == Op.NO_OP && !fetches)) {
             TypeMap sent = op == Op.NO_OP ? null : type;
             return accumulates.accumulate(
                     null,
@@ -73,7 +73,7 @@ public final class Singles {
         int width = element.span();
         long operand = op == Op.NO_OP ? 0 : read(origin, width);
         long to = fetches ? Buffers.address(result, 0, width, true) : 0;
-        long address = target.mapped() + target.offset(displacement, 0, width);
+        long address = target.mappedForAtomics() + target.offset(displacement, 0, width);
         epochs.admit(target);
         long old = accumulator.fetchAndOp(rank, target.control(), element, op, address, operand);
         if (fetches) {
@@ -95,8 +95,9 @@ public final class Singles {
         Target target = targets.get(rank);
         long offset = target.offset(displacement, 0, element.span());
         epochs.admit(target);
-        if (target.mapped() != 0) {
-            return accumulator.fetchAndOp(rank, target.control(), element, op, target.mapped() + offset, operand);
+        if (target.mappedForAtomics() != 0) {
+            return accumulator.fetchAndOp(
+                    rank, target.control(), element, op, target.mappedForAtomics() + offset, operand);
         }
         Transfer transfer = router.begin(Transfer.Kind.ACCUMULATE, TypeMap.of(element), 1);
         transfer.element = element;
@@ -132,8 +133,8 @@ public final class Singles {
         long to = Buffers.address(result, 0, width, true);
         long offset = target.offset(displacement, 0, width);
         epochs.admit(target);
-        if (target.mapped() != 0) {
-            long address = target.mapped() + offset;
+        if (target.mappedForAtomics() != 0) {
+            long address = target.mappedForAtomics() + offset;
             write(
                     result,
                     to,
@@ -156,14 +157,16 @@ public final class Singles {
         Target target = targets.get(rank);
         long offset = target.offset(displacement, 0, element.span());
         epochs.admit(target);
-        return target.mapped() != 0
-                ? accumulator.compareAndSwap(rank, target.control(), element, target.mapped() + offset, expected, value)
+        return target.mappedForAtomics() != 0
+                ? accumulator.compareAndSwap(
+                        rank, target.control(), element, target.mappedForAtomics() + offset, expected, value)
                 : router.fetch(swap(element, expected, value), target, offset);
     }
 
     private Transfer swap(Basic element, long expected, long value) {
         Transfer transfer = router.begin(Transfer.Kind.COMPARE_AND_SWAP, TypeMap.of(element), 1);
         transfer.element = element;
+        transfer.outgoing = element.span();
         transfer.expected = expected;
         transfer.replacement = value;
         return transfer;

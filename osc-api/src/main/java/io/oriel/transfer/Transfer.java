@@ -4,6 +4,7 @@ import io.oriel.accumulate.Combiner;
 import io.oriel.channel.Channel;
 import io.oriel.channel.Faults;
 import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.LayoutCursor;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.memory.Raw;
@@ -122,19 +123,63 @@ final class Transfer implements Channel.Payload {
         return words.address() + 2 * Long.BYTES;
     }
 
-    /** Returns room for outgoing elements, which as much room for fetched ones follows. */
-    long stages() {
-        if (stages.byteSize() == 0) {
-            stages = Arena.ofAuto().allocate(2 * STAGE_BYTES, 64);
-        }
-        return stages.address();
+    /** Makes a buffer the origin of a put, or the result of a get, of that many bytes. */
+    void setLocal(@Nullable Object buffer, long address, long count, TypeMap type, long bytes) {
+        local().set(buffer, address, count, type);
+        outgoing = kind == Kind.PUT ? bytes : 0;
+        incoming = kind == Kind.PUT ? 0 : bytes;
     }
 
-    /** Returns the target's layout from {@code start}, in the units of {@link #outgoing} and {@link #incoming}. */
-    LayoutCursor target(long start) {
-        return kind == Kind.ACCUMULATE
-                ? targetCursor.overElements(targetType, targetCount, start)
-                : targetCursor.over(targetType, targetCount, start);
+    /** Returns the buffer of a put or get. */
+    Operand local() {
+        return kind == Kind.PUT ? origin : result;
+    }
+
+    boolean isOneElement() {
+        return Math.max(outgoing, incoming) == element.span();
+    }
+
+    /** Returns one of three rooms for elements. The first is for {@link #stageOperands}. */
+    long stage(int which) {
+        if (stages.byteSize() == 0) {
+            stages = Arena.ofAuto().allocate(3 * STAGE_BYTES, 64);
+        }
+        return stages.address() + (long) which * STAGE_BYTES;
+    }
+
+    /** Copies a stretch of the origin to the first stage; for a compare-and-swap, its new and its expected value. */
+    void stageOperands(Op applied, long position, int bytes) {
+        if (kind == Kind.COMPARE_AND_SWAP) {
+            Raw.putBits(stage(0), bytes, replacement);
+            Raw.putBits(stage(0) + bytes, bytes, expected);
+        } else if (applied != Op.NO_OP) {
+            pack(position, stage(0), bytes);
+        }
+    }
+
+    /** Stores staged elements in the result, if there is one. */
+    void deliver(long position, long from, int bytes) {
+        if (incoming > 0) {
+            stager.unpack(result, element, position, from, bytes);
+        }
+    }
+
+    /** Returns the origin's elements from a position on. */
+    Cursor operands(long position) {
+        return seek(origin.elements(localCursor), position);
+    }
+
+    /** Returns the target's layout from a position on, with {@code start} added to its offsets. */
+    Cursor target(long start, long position) {
+        return seek(
+                kind == Kind.ACCUMULATE
+                        ? targetCursor.overElements(targetType, targetCount, start)
+                        : targetCursor.over(targetType, targetCount, start),
+                position);
+    }
+
+    private static Cursor seek(LayoutCursor cursor, long position) {
+        return position == 0 ? cursor : cursor.seek(position);
     }
 
     @Override

@@ -16,13 +16,15 @@ import io.oriel.exposure.Pin;
 import io.oriel.exposure.Shareable;
 import io.oriel.group.Members;
 import io.oriel.peer.Targets;
-import io.oriel.progress.Codec;
+import io.oriel.progress.Links;
 import io.oriel.progress.Progress;
 import io.oriel.progress.Waiting;
 import io.oriel.spi.Backend;
 import io.oriel.spi.Exposure;
 import io.oriel.spi.Host;
 import io.oriel.transfer.DynamicRoute;
+import io.oriel.transfer.Router;
+import io.oriel.transfer.Routes;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -96,20 +98,22 @@ public final class Creation {
             block = allocate(bytes, Objects.requireNonNull(plan).hints().alignment());
         }
         List<byte[]> keys = new ArrayList<>();
-        for (Backend backend : progress.links().backends()) {
-            keys.add(expose(backend, control, controlBytes));
-            keys.add(expose(backend, block, bytes));
+        Links links = progress.links();
+        keys.add(expose(links.node(), control, controlBytes));
+        keys.add(expose(links.node(), block, bytes));
+        if (roster.usesFabric() && flavor != Flavor.DYNAMIC) {
+            keys.add(expose(Objects.requireNonNull(links.fabric()), block, bytes));
         }
-        return Codec.join(keys);
+        return Roster.keys(block, keys);
     }
 
     private Parts assemble(Roster roster) {
         Waiting waiting = progress.waiting();
-        Targets targets = new Targets(roster.id(), group, roster, core.switchboard());
+        Targets targets = new Targets(roster.id(), group, roster::way, core.switchboard());
         long[] nodeControls = openNode(roster, targets);
         long base = targets.get(group.rank()).mapped();
-        Accumulator accumulator =
-                new Accumulator(new Presence(Control.SINGLES, control, nodeControls, waiting), waiting);
+        Accumulator accumulator = new Accumulator(
+                roster.policy(), new Presence(Control.SINGLES, control, nodeControls, waiting), waiting);
         Attachments attachments = flavor == Flavor.DYNAMIC ? new Attachments() : null;
         Served served = new Served(
                 roster.id(),
@@ -121,15 +125,19 @@ public final class Creation {
                 accumulator,
                 attachments,
                 targets.faults());
+        Routes routes = new Routes(
+                roster.id(), roster.policy(), accumulator, progress.links().atomics(), waiting);
         DynamicRoute dynamic = null;
         if (attachments != null) {
             Presence leases = new Presence(Control.DYNAMIC, control, nodeControls, waiting);
-            dynamic = new DynamicRoute(targets, served, attachments, leases, progress);
+            dynamic = new DynamicRoute(targets, routes, attachments, control, leases, progress);
             resources.push(attachments::releaseAll);
         }
         Epochs epochs = new Epochs(targets, control, flavor == Flavor.SHARED, waiting);
-        return new Parts(
-                flavor, Objects.requireNonNull(plan), base, targets, epochs, accumulator, dynamic, register(served));
+        Plan own = Objects.requireNonNull(plan);
+        Router router = new Router(targets, routes, dynamic);
+        Hints hints = own.hints().following(roster.policy());
+        return new Parts(flavor, own, base, targets, epochs, accumulator, router, hints, dynamic, register(served));
     }
 
     /** Opens the ranks of this node now, while a failure can still be shared, and returns their control blocks. */

@@ -1,5 +1,6 @@
 package io.oriel.window;
 
+import io.oriel.accumulate.Policy;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import java.util.Collections;
@@ -8,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -15,6 +17,15 @@ import org.jspecify.annotations.Nullable;
 
 /** A window's info: the keys that Oriel knows, with their values in normal form. Immutable. */
 public final class Hints {
+    static final String WORDS = "oriel_integer_atomics";
+    static final String EMULATION = "oriel_emulation";
+
+    /** Defaults for every window, for programs that cannot be changed: {@code key=value;key=value}. */
+    private static final String SETTING = "ORIEL_WINDOW_INFO";
+
+    private static final String AUTO = "auto";
+    private static final String ORIGIN = "origin";
+    private static final String TARGET = "target";
     private static final String NO_LOCKS = "no_locks";
     private static final String ORDERING = "accumulate_ordering";
     private static final String OPS = "accumulate_ops";
@@ -25,18 +36,31 @@ public final class Hints {
     private static final String SAME_UNIT = "same_disp_unit";
 
     private static final List<String> ORDERS = List.of("rar", "raw", "war", "waw");
-    private static final Set<String> FIXED_AT_CREATION = Set.of(NONCONTIGUOUS, ALIGNMENT, SAME_SIZE, SAME_UNIT);
+    private static final Set<String> FIXED_AT_CREATION =
+            Set.of(NONCONTIGUOUS, ALIGNMENT, SAME_SIZE, SAME_UNIT, WORDS, EMULATION);
     private static final long LARGEST_ALIGNMENT = 1L << 30;
 
     private static final Hints DEFAULTS = new Hints(Map.of(
-            NO_LOCKS, "false",
-            ORDERING, String.join(",", ORDERS),
-            OPS, "same_op_no_op",
-            NONCONTIGUOUS, "false",
-            ALIGNMENT, "64",
-            GRANULARITY, "0",
-            SAME_SIZE, "false",
-            SAME_UNIT, "false"));
+            NO_LOCKS,
+            "false",
+            ORDERING,
+            String.join(",", ORDERS),
+            OPS,
+            "same_op_no_op",
+            NONCONTIGUOUS,
+            "false",
+            ALIGNMENT,
+            "64",
+            GRANULARITY,
+            "0",
+            SAME_SIZE,
+            "false",
+            SAME_UNIT,
+            "false",
+            WORDS,
+            AUTO,
+            EMULATION,
+            TARGET));
 
     private final Map<String, String> values;
     private final boolean noLocks;
@@ -48,7 +72,38 @@ public final class Hints {
 
     /** Returns the hints of a new window. */
     public static Hints of(@Nullable Map<String, String> info) {
-        return DEFAULTS.with(info, Set.of());
+        return DEFAULTS.with(setting(), Set.of()).with(info, Set.of());
+    }
+
+    private static Map<String, String> setting() {
+        String setting = Objects.requireNonNullElse(System.getenv(SETTING), "");
+        Map<String, String> info = new HashMap<>();
+        for (String entry : setting.split(";", -1)) {
+            int equals = entry.indexOf('=');
+            if (equals >= 0) {
+                info.put(entry.substring(0, equals), entry.substring(equals + 1));
+            } else if (!entry.isBlank()) {
+                throw new OrielException(
+                        ErrorClass.INFO_KEY, SETTING + " has \"" + entry + "\" where key=value belongs");
+            }
+        }
+        return info;
+    }
+
+    /** Returns these hints, showing what the ranks have settled on. */
+    Hints following(Policy policy) {
+        return with(Map.of(WORDS, policy.words().name()), Set.of());
+    }
+
+    Optional<Policy.Words> words() {
+        String words = Objects.requireNonNull(values.get(WORDS));
+        return words.equals(AUTO)
+                ? Optional.empty()
+                : Optional.of(Policy.Words.valueOf(words.toUpperCase(Locale.ROOT)));
+    }
+
+    boolean atOrigin() {
+        return ORIGIN.equals(values.get(EMULATION));
     }
 
     /** Returns these hints, changed where the info mentions a key that can still change. */
@@ -93,6 +148,8 @@ public final class Hints {
         return switch (key) {
             case ORDERING -> ordering(value, typed);
             case OPS -> oneOf(key, value, typed, "same_op", "same_op_no_op");
+            case WORDS -> oneOf(key, value, typed, AUTO, "message", "cpu", "nic");
+            case EMULATION -> oneOf(key, value, typed, TARGET, ORIGIN);
             case GRANULARITY -> Long.toString(number(key, value, typed));
             case ALIGNMENT -> {
                 long alignment = number(key, value, typed);
@@ -119,9 +176,9 @@ public final class Hints {
         return String.join(",", orders);
     }
 
-    private static String oneOf(String key, String value, String typed, String first, String second) {
-        if (!value.equals(first) && !value.equals(second)) {
-            throw invalid(key, typed, first + " or " + second);
+    private static String oneOf(String key, String value, String typed, String... allowed) {
+        if (!List.of(allowed).contains(value)) {
+            throw invalid(key, typed, String.join(" or ", allowed));
         }
         return value;
     }

@@ -6,6 +6,7 @@ import io.oriel.engine.Closings;
 import io.oriel.epoch.Epochs;
 import io.oriel.peer.Targets;
 import io.oriel.transfer.DynamicRoute;
+import io.oriel.transfer.Router;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,5 +22,7 @@ public record Parts(
         Targets targets,
         Epochs epochs,
         Accumulator accumulator,
+        Router router,
+        Hints hints,
         @Nullable DynamicRoute dynamic,
         Closings.Closing closing) {}

@@ -1,21 +1,36 @@
 package io.oriel.window;
 
 import io.oriel.Flavor;
+import io.oriel.accumulate.Policy;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.Members;
 import io.oriel.peer.Span;
-import io.oriel.peer.Targets;
+import io.oriel.peer.Target;
 import io.oriel.progress.Codec;
 import io.oriel.progress.Links;
+import io.oriel.spi.FabricAtomics;
 import io.oriel.spi.Region;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What the ranks of a window have told each other while creating it. */
-final class Roster implements Targets.Directory {
-    private static final int OFFER_BYTES = 2 + 3 * Long.BYTES;
+final class Roster {
+    private static final int OFFER_BYTES = 4 + 3 * Long.BYTES;
 
+    private static final int OFFERED_WORDS = 2;
+    private static final int OFFERED_AT_ORIGIN = 3;
+    private static final int UNCHOSEN = -1;
+
+    // The parts of a rank's keys; the last only if the window uses the fabric.
+    private static final int BASE = 0;
+    private static final int NODE_CONTROL = 1;
+    private static final int NODE_DATA = 2;
+    private static final int FABRIC_DATA = 3;
+
+    private final Policy policy;
     private final Flavor flavor;
     private final Members group;
     private final Links links;
@@ -26,7 +41,6 @@ final class Roster implements Targets.Directory {
     /** In a contiguous shared window, where each rank's segment starts in rank 0's block, and where that ends. */
     private final long @Nullable [] starts;
 
-    /** By rank; for each backend the key of its control block, then that of its data. */
     private ByteBuffer[] keys = {};
 
     /** Returns a rank's part in the first exchange. */
@@ -34,6 +48,9 @@ final class Roster implements Targets.Directory {
         return ByteBuffer.allocate(OFFER_BYTES)
                 .put((byte) flavor.ordinal())
                 .put((byte) (plan.hints().noncontiguous() ? 1 : 0))
+                .put((byte)
+                        plan.hints().words().map(Enum::ordinal).orElse(UNCHOSEN).intValue())
+                .put((byte) (plan.hints().atOrigin() ? 1 : 0))
                 .putLong(plan.size())
                 .putLong(plan.unit())
                 .putLong(id)
@@ -57,11 +74,57 @@ final class Roster implements Targets.Directory {
                         "rank 0 makes a window of flavor %s, but rank %d one of %s".formatted(flavor, rank, theirs));
             }
             noncontiguous &= offers[rank].get() != 0;
+            if (offers[rank].getShort() != offers[0].getShort(OFFERED_WORDS)) {
+                throw new OrielException(
+                        ErrorClass.NOT_SAME,
+                        "ranks 0 and %d differ in the info key %s or %s".formatted(rank, Hints.WORDS, Hints.EMULATION));
+            }
             sizes[rank] = offers[rank].getLong();
             units[rank] = offers[rank].getLong();
         }
         id = offers[0].getLong();
         starts = flavor == Flavor.SHARED && !noncontiguous ? starts(sizes) : null;
+        policy = new Policy(words(offers[0].get(OFFERED_WORDS)), offers[0].get(OFFERED_AT_ORIGIN) != 0);
+    }
+
+    /** A dynamic window's addresses are checked at the target, which a fabric's atomics would pass by. */
+    private Policy.Words words(int wanted) {
+        if (flavor == Flavor.DYNAMIC || !usesFabric()) {
+            return Policy.Words.MESSAGE;
+        }
+        FabricAtomics atomics = links.atomics();
+        boolean usable = atomics.maxWords(FabricAtomics.Operation.COMPARE_AND_SWAP, Integer.BYTES) > 0
+                && atomics.maxWords(FabricAtomics.Operation.COMPARE_AND_SWAP, Long.BYTES) > 0;
+        Policy.Words best = !usable ? Policy.Words.MESSAGE : atomics.byCpu() ? Policy.Words.CPU : Policy.Words.NIC;
+        Policy.Words words = wanted == UNCHOSEN ? best : Policy.Words.values()[wanted];
+        if (words != Policy.Words.MESSAGE && words != best && best != Policy.Words.CPU) {
+            throw new OrielException(
+                    ErrorClass.INFO_VALUE,
+                    "info key %s asks for %s, but the fabric's atomics are %s"
+                            .formatted(Hints.WORDS, words, usable ? "not the CPU's" : "missing"));
+        }
+        return words;
+    }
+
+    /** Returns a rank's part in the second exchange, given the keys of its control block and of its data. */
+    static byte[] keys(long base, List<byte[]> exposed) {
+        List<byte[]> parts = new ArrayList<>(exposed);
+        parts.addFirst(ByteBuffer.allocate(Long.BYTES).putLong(base).array());
+        return Codec.join(parts);
+    }
+
+    Policy policy() {
+        return policy;
+    }
+
+    /** Tells whether any two of the ranks talk through the fabric. */
+    boolean usesFabric() {
+        for (int rank = 0; rank < group.size() && flavor != Flavor.SHARED; rank++) {
+            if (!isMapped(rank)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static long[] starts(long[] sizes) {
@@ -88,31 +151,34 @@ final class Roster implements Targets.Directory {
         this.keys = keys;
     }
 
-    @Override
-    public long size(int rank) {
+    long size(int rank) {
         return sizes[rank];
     }
 
-    @Override
-    public long unit(int rank) {
-        return units[rank];
-    }
-
-    @Override
-    public Region control(int rank) {
-        return open(rank, 0);
-    }
-
-    @Override
-    public Span data(int rank) {
+    /** Opens a rank's memory. From afar its control block is reached by messages alone. */
+    Target.Way way(int rank) {
+        byte[][] theirs = keysOf(rank);
+        int process = group.process(rank);
+        boolean near = isMapped(rank);
+        long control = near ? links.near(process).open(theirs[NODE_CONTROL]).mappedAddress() : 0;
         if (flavor == Flavor.DYNAMIC) {
-            return Span.BY_MESSAGE;
+            return new Target.Way(units[rank], 0, Span.BY_MESSAGE, control, null);
         }
         if (starts != null) {
-            return new Span(0, sizes[rank], open(0, 1).mappedAddress() + starts[rank], null);
+            long start = links.near(group.process(0)).open(keysOf(0)[NODE_DATA]).mappedAddress() + starts[rank];
+            return new Target.Way(units[rank], start, new Span(0, sizes[rank], start, null), control, null);
         }
-        Region region = open(rank, 1);
-        return new Span(0, sizes[rank], region.mappedAddress(), region);
+        Region data = near
+                ? links.near(process).open(theirs[NODE_DATA])
+                : links.far(process).open(theirs[FABRIC_DATA]);
+        Region atomics = switch (policy.words()) {
+            case MESSAGE -> null;
+            case CPU -> near ? null : data;
+            case NIC -> near ? links.far(process).open(theirs[FABRIC_DATA]) : data;
+        };
+        long base = ByteBuffer.wrap(theirs[BASE]).getLong();
+        return new Target.Way(
+                units[rank], base, new Span(0, sizes[rank], data.mappedAddress(), data), control, atomics);
     }
 
     /** Tells whether a rank is reached through shared memory, as a shared window's are whatever the transport. */
@@ -121,11 +187,7 @@ final class Roster implements Targets.Directory {
         return flavor == Flavor.SHARED ? links.isNear(process) : !links.usesFabric(process);
     }
 
-    private Region open(int rank, int which) {
-        byte[][] theirs = Codec.split(keys[rank].duplicate());
-        int process = group.process(rank);
-        return isMapped(rank)
-                ? links.near(process).open(theirs[which])
-                : links.far(process).open(theirs[2 + which]);
+    private byte[][] keysOf(int rank) {
+        return Codec.split(keys[rank].duplicate());
     }
 }

@@ -1,0 +1,122 @@
+package io.oriel.transfer;
+
+import io.oriel.channel.Directs;
+import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.Cursor;
+import io.oriel.memory.Raw;
+import io.oriel.operand.Operand;
+import io.oriel.ops.Op;
+import io.oriel.ops.kernel.Kernel;
+import io.oriel.ops.kernel.Kernels;
+import io.oriel.peer.Span;
+import io.oriel.peer.Target;
+import io.oriel.spi.FabricAtomics;
+import io.oriel.spi.FabricAtomics.Operation;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Updates aligned integers with a fabric's own atomics, and with a loop of its compare-and-swap for an operation that it
+ * lacks. A single word is only started; anything more is done when the call returns.
+ */
+final class FabricRoute implements Updater {
+    private final FabricAtomics atomics;
+
+    FabricRoute(FabricAtomics atomics) {
+        this.atomics = atomics;
+    }
+
+    /** Returns the fabric's name for what a transfer does, or null if it cannot do that. */
+    @Nullable
+    Operation offered(Transfer transfer, Op op) {
+        boolean signed = transfer.element.kind() == Basic.Kind.SIGNED;
+        Operation operation = transfer.kind == Transfer.Kind.COMPARE_AND_SWAP
+                ? Operation.COMPARE_AND_SWAP
+                : switch (op) {
+                    case NO_OP -> Operation.READ;
+                    case REPLACE -> Operation.SWAP;
+                    case SUM -> Operation.ADD;
+                    case BAND -> Operation.AND;
+                    case BOR -> Operation.OR;
+                    case BXOR -> Operation.XOR;
+                    case MIN -> signed ? Operation.MIN : Operation.UNSIGNED_MIN;
+                    case MAX -> signed ? Operation.MAX : Operation.UNSIGNED_MAX;
+                    default -> null;
+                };
+        return operation != null && atomics.maxWords(operation, transfer.element.span()) > 0 ? operation : null;
+    }
+
+    @Override
+    public void update(Transfer transfer, Target target, Span span, long offset, Op op, long position, long bytes) {
+        Directs directs = target.channel().directs();
+        Operation operation = offered(transfer, op);
+        int width = transfer.element.span();
+        Cursor words = transfer.target(offset, position);
+        if (operation != null
+                && transfer.isOneElement()
+                && transfer.result.type().dense()
+                && !transfer.result.isBorrowed()) {
+            transfer.stageOperands(op, 0, width);
+            if (!atomics.ordered()) {
+                directs.awaitAtomicsAt(words.offset());
+            }
+            Operand result = transfer.incoming > 0 ? transfer.result : null;
+            directs.startSingle(
+                    target.atomics(), operation, width, words.offset(), transfer.stage(0), result, transfer.faults());
+            return;
+        }
+        directs.awaitAtomics();
+        for (long at = position, end = position + bytes; at < end; at += Transfer.STAGE_BYTES) {
+            int chunk = (int) Math.min(Transfer.STAGE_BYTES, end - at);
+            transfer.stageOperands(op, at, chunk);
+            for (int done = 0; done < chunk; ) {
+                int run = operation == null
+                        ? loop(transfer, target, op, words.offset(), done)
+                        : start(transfer, target, operation, words, done, chunk);
+                words.advance(run);
+                done += run;
+            }
+            directs.awaitAtomics();
+            transfer.deliver(at, transfer.stage(1), chunk);
+        }
+    }
+
+    /** Starts one call on as many of the staged words as it takes, and returns their bytes. */
+    private int start(Transfer transfer, Target target, Operation operation, Cursor words, int done, int staged) {
+        int width = transfer.element.span();
+        int count = (int) Math.min(Math.min(words.length(), staged - done) / width, atomics.maxWords(operation, width));
+        long results = transfer.incoming > 0 ? transfer.stage(1) + done : 0;
+        target.channel()
+                .directs()
+                .startAtomic(
+                        target.atomics(),
+                        operation,
+                        width,
+                        words.offset(),
+                        count,
+                        transfer.stage(0) + done,
+                        results,
+                        transfer.faults());
+        return count * width;
+    }
+
+    /** Updates one staged word. The first swap is a guess, and serves as the read. */
+    private static int loop(Transfer transfer, Target target, Op op, long offset, int done) {
+        Directs directs = target.channel().directs();
+        Kernel kernel = Kernels.of(transfer.element, op);
+        int width = transfer.element.span();
+        long operand = Raw.getBits(transfer.stage(0) + done, width);
+        long old = transfer.stage(1) + done;
+        long pair = transfer.stage(2);
+        for (long expected = 0; ; expected = Raw.getBits(old, width)) {
+            Raw.putBits(pair, width, kernel.combine(expected, operand));
+            Raw.putBits(pair + width, width, expected);
+            directs.startAtomic(
+                    target.atomics(), Operation.COMPARE_AND_SWAP, width, offset, 1, pair, old, transfer.faults());
+            directs.awaitAtomics();
+            transfer.faults().raise();
+            if (Raw.getBits(old, width) == expected) {
+                return width;
+            }
+        }
+    }
+}
