@@ -156,7 +156,7 @@ public final class Closings implements Service {
     }
 
     /** Newest first, since a window may expose the memory of an older one. */
-    void abandonAll() {
+    public void abandonAll() {
         snapshot().reversed().forEach(closing -> closing.abandon.run());
     }
 

@@ -51,6 +51,16 @@ public final class TypeBuilder {
         return new TypeBuilder("struct", true, 1, null);
     }
 
+    /** Returns a type with the layout and bounds of another, but made of BYTE, so that it matches any. */
+    public static TypeMap bytesOf(TypeMap type) {
+        var builder = new TypeBuilder("layout", false, type.depth, Basic.BYTE);
+        if (type.size() > 0) {
+            builder.layout.add(0, 1, type.extent(), type.layout);
+        }
+        builder.elements = type.size();
+        return new TypeMap(builder, type.bounds, false);
+    }
+
     static TypeMap predefined(Basic basic) {
         var builder = new TypeBuilder(basic.name(), false, 0, basic);
         Signature signature = Signature.of(basic);

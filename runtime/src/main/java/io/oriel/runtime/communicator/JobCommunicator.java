@@ -100,6 +100,16 @@ public final class JobCommunicator extends Communicator {
         return context.place(call);
     }
 
+    /** Collective: runs a local check, and throws on all ranks if it does on any. */
+    public void checkOnAllRanks(Runnable check) {
+        Agreement.run(host, check);
+    }
+
+    /** Closes all of this process's windows, as closing the job would, and gives up the locks that it holds. */
+    public void closeWindows() {
+        host.core().closings().abandonAll();
+    }
+
     /** Returns the Cartesian topology, or null if there is none. */
     public @Nullable Grid grid() {
         return grid;

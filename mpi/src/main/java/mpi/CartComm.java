@@ -1,0 +1,71 @@
+package mpi;
+
+import io.oriel.runtime.communicator.Dimensions;
+import io.oriel.runtime.communicator.Grid;
+import io.oriel.runtime.communicator.JobCommunicator;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A communicator whose ranks form a grid, in row-major order. */
+public final class CartComm extends Intracomm {
+    CartComm(@Nullable JobCommunicator communicator, Errhandler handler) {
+        super(communicator, handler);
+    }
+
+    /** Replaces the zeros among the dimensions, as evenly as can be, so that their product is {@code ranks}. */
+    public static void createDims(int ranks, int[] dimensions) throws MPIException {
+        Errhandler.general().run(() -> Dimensions.balance(ranks, dimensions));
+    }
+
+    @Override
+    public CartComm dup() throws MPIException {
+        return (CartComm) super.dup();
+    }
+
+    @Override
+    public CartComm dupWithInfo(Info info) throws MPIException {
+        return (CartComm) super.dupWithInfo(info);
+    }
+
+    @Override
+    public CartComm clone() {
+        return (CartComm) super.clone();
+    }
+
+    /** Returns the grid's shape, and this rank's place in it. */
+    public CartParms getTopo() throws MPIException {
+        return call(live -> new CartParms(
+                grid(live).dimensions(), grid(live).periodic(), grid(live).coordinates(live.rank())));
+    }
+
+    /** Returns the rank at some coordinates, which wrap around where the grid is periodic. */
+    public int getRank(int[] coordinates) throws MPIException {
+        return call(live -> grid(live).rank(coordinates));
+    }
+
+    /** Returns the coordinates of a rank. */
+    public int[] getCoords(int rank) throws MPIException {
+        return call(live -> grid(live).coordinates(rank));
+    }
+
+    /** Returns the ranks some steps before and after this one along a dimension. */
+    public ShiftParms shift(int dimension, int steps) throws MPIException {
+        return call(live -> new ShiftParms(
+                grid(live).neighbour(live.rank(), dimension, -(long) steps),
+                grid(live).neighbour(live.rank(), dimension, steps)));
+    }
+
+    /** Collective: returns this rank's part of the grid, which has only the kept dimensions. */
+    public CartComm sub(boolean[] kept) throws MPIException {
+        return sibling(call(live -> live.subGrid(kept)));
+    }
+
+    @Override
+    CartComm sibling(JobCommunicator other) {
+        return new CartComm(other, handler());
+    }
+
+    private static Grid grid(JobCommunicator communicator) {
+        return Objects.requireNonNull(communicator.grid());
+    }
+}

@@ -1,0 +1,618 @@
+package mpi;
+
+import static io.oriel.runtime.collective.Collectives.IN_PLACE;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.runtime.Communicator;
+import io.oriel.runtime.collective.Blocks;
+import io.oriel.runtime.collective.Collectives;
+import io.oriel.runtime.communicator.JobCommunicator;
+import io.oriel.runtime.message.Messages.Mode;
+import java.nio.Buffer;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Ranks that exchange messages, make collective calls and create windows together. A collective's form with one buffer
+ * works in place. Displacements count extents of their datatype, and a rank's call ignores what is only for the root.
+ */
+public abstract class Comm implements Freeable, Cloneable {
+    /** For {@link Intracomm#splitType}: the ranks of one node. */
+    public static final int TYPE_SHARED = 0;
+
+    private final Attributes attributes = new Attributes(Comm.class);
+    private volatile Errhandler handler;
+    private final Supplier<Errhandler> currentHandler = this::handler;
+    private volatile String name;
+    private volatile Map<String, String> hints = Map.of();
+
+    /** Null once freed, on a rank that is not a member, and before Init. */
+    private volatile @Nullable JobCommunicator communicator;
+
+    Comm(@Nullable JobCommunicator communicator, Errhandler handler, String name) {
+        this.communicator = communicator;
+        this.handler = handler;
+        this.name = name;
+    }
+
+    // The communicator itself.
+
+    /** Returns this process's rank. */
+    public final int getRank() throws MPIException {
+        return call(JobCommunicator::rank);
+    }
+
+    /** Returns the number of ranks. */
+    public final int getSize() throws MPIException {
+        return call(JobCommunicator::size);
+    }
+
+    /** Returns the ranks' processes. */
+    public final Group getGroup() throws MPIException {
+        return new Group(call(JobCommunicator::group));
+    }
+
+    /** Returns false: there are no intercommunicators. */
+    public final boolean isInter() throws MPIException {
+        return call(_ -> false);
+    }
+
+    /** Returns {@link MPI#CART} or {@link MPI#UNDEFINED}. */
+    public final int getTopology() throws MPIException {
+        return call(live -> live.grid() == null ? MPI.UNDEFINED : MPI.CART);
+    }
+
+    /** Returns the communicator behind this handle. The two share messages; its calls ignore this one's handler. */
+    public final Communicator getCommunicator() throws MPIException {
+        return call(live -> live);
+    }
+
+    /** Returns {@link MPI#IDENT} for one communicator, {@link MPI#CONGRUENT} for the same ranks, or as for groups. */
+    public static int compare(Comm first, Comm second) throws MPIException {
+        return Errhandler.general().call(() -> {
+            int groups = Group.compare(of(first).group(), of(second).group());
+            return groups == MPI.IDENT && !first.equals(second) ? MPI.CONGRUENT : groups;
+        });
+    }
+
+    /** Collective: returns a new communicator with the same ranks, topology, attributes, info and handler. */
+    public Comm dup() throws MPIException {
+        return dupWithInfo(new Info(hints));
+    }
+
+    /** Collective: like {@link #dup}, with other info. */
+    public Comm dupWithInfo(Info info) throws MPIException {
+        Comm duplicate = sibling(call(JobCommunicator::dup));
+        duplicate.hints = Info.entriesOf(info);
+        attributes.copyTo(duplicate.attributes);
+        return duplicate;
+    }
+
+    /** Like {@link #dup}, but it throws {@link IllegalStateException}. */
+    @Override
+    public Comm clone() {
+        try {
+            return dup();
+        } catch (MPIException e) {
+            throw new IllegalStateException(e.getMessage(), e);
+        }
+    }
+
+    @Override
+    public final void free() throws MPIException {
+        run(JobCommunicator::close);
+        communicator = null;
+        attributes.clear();
+    }
+
+    /** Tells whether the communicator was freed, or this rank is not one of its members. */
+    public final boolean isNull() {
+        return communicator == null;
+    }
+
+    /** Ends every rank of the job at once, with an exit status. */
+    public final void abort(int errorCode) throws MPIException {
+        Session.check();
+        Session.abort(errorCode);
+    }
+
+    // Properties.
+
+    /** Returns the name; a new communicator's is empty. */
+    public final String getName() throws MPIException {
+        return call(_ -> name);
+    }
+
+    /** Names the communicator, on this rank. */
+    public final void setName(String name) throws MPIException {
+        run(_ -> this.name = Errhandler.required(name, "name"));
+    }
+
+    /** Returns a copy of the hints that were set. Oriel acts on none. */
+    public final Info getInfo() throws MPIException {
+        return call(_ -> new Info(hints));
+    }
+
+    /** Replaces the hints. */
+    public final void setInfo(Info info) throws MPIException {
+        run(_ -> hints = Info.entriesOf(info));
+    }
+
+    /** Returns a new key for attributes of communicators. */
+    public static int createKeyval() throws MPIException {
+        return Attributes.createKey(Comm.class);
+    }
+
+    /** Gives up a key. Values that were set under it stay. */
+    public static void freeKeyval(int key) throws MPIException {
+        Attributes.freeKey(Comm.class, key);
+    }
+
+    /** Returns the value under a key, or null if there is none. Those of the predefined keys are {@code Integer}s. */
+    public final @Nullable Object getAttr(int key) throws MPIException {
+        Integer predefined = predefinedAttribute(key);
+        return this.<@Nullable Object>call(_ -> predefined == null ? attributes.get(key) : predefined);
+    }
+
+    /** Keeps a value under a key. */
+    public final void setAttr(int key, Object value) throws MPIException {
+        run(_ -> attributes.set(key, value));
+    }
+
+    /** Deletes the value under a key, if there is one. */
+    public final void deleteAttr(int key) throws MPIException {
+        run(_ -> attributes.delete(key));
+    }
+
+    /** Returns the error handler. A new communicator starts with its parent's. */
+    public final Errhandler getErrhandler() throws MPIException {
+        return call(_ -> handler);
+    }
+
+    /** Sets the error handler, on this rank. */
+    public final void setErrhandler(Errhandler errhandler) throws MPIException {
+        run(_ -> handler = Errhandler.required(errhandler, "error handler"));
+    }
+
+    /** Ends the job with the code as its status if errors are fatal, and otherwise does nothing. */
+    public void callErrhandler(int errorCode) throws MPIException {
+        getErrhandler().report(errorCode);
+    }
+
+    // Messages.
+
+    /** Sends a message, and returns once the buffer may be used again. */
+    public final void send(@Nullable Object buffer, int count, Datatype type, int destination, int tag)
+            throws MPIException {
+        run(live -> live.send(buffer, count, Datatype.of(type), destination, tag));
+    }
+
+    /** Sends a message, and returns once a receive has matched it. */
+    public final void sSend(@Nullable Object buffer, int count, Datatype type, int destination, int tag)
+            throws MPIException {
+        run(live -> live.messages().send(buffer, count, Datatype.of(type), destination, tag, Mode.SYNCHRONOUS));
+    }
+
+    /** Returns once a message of at most {@code count} elements is in the buffer. */
+    public final Status recv(@Nullable Object buffer, int count, Datatype type, int source, int tag)
+            throws MPIException {
+        return new Status(call(live -> live.receive(buffer, count, Datatype.of(type), source, tag)));
+    }
+
+    /** Starts a {@link #send}. */
+    public final Request iSend(@Nullable Buffer buffer, int count, Datatype type, int destination, int tag)
+            throws MPIException {
+        return start(live -> live.startSend(buffer, count, Datatype.of(type), destination, tag));
+    }
+
+    /** Starts an {@link #sSend}. */
+    public final Request isSend(@Nullable Buffer buffer, int count, Datatype type, int destination, int tag)
+            throws MPIException {
+        return start(live ->
+                live.messages().startSend(buffer, count, Datatype.of(type), destination, tag, Mode.SYNCHRONOUS));
+    }
+
+    /** Starts a {@link #recv}. */
+    public final Request iRecv(@Nullable Buffer buffer, int count, Datatype type, int source, int tag)
+            throws MPIException {
+        return start(live -> live.startReceive(buffer, count, Datatype.of(type), source, tag));
+    }
+
+    /** Sends and receives at once, and returns when both are complete. */
+    public final Status sendRecv(
+            @Nullable Object send,
+            int sendCount,
+            Datatype sendType,
+            int destination,
+            int sendTag,
+            @Nullable Object receive,
+            int receiveCount,
+            Datatype receiveType,
+            int source,
+            int receiveTag)
+            throws MPIException {
+        return new Status(call(live -> live.messages()
+                .sendReceive(
+                        send,
+                        sendCount,
+                        Datatype.of(sendType),
+                        destination,
+                        sendTag,
+                        receive,
+                        receiveCount,
+                        Datatype.of(receiveType),
+                        source,
+                        receiveTag)));
+    }
+
+    /** Like {@link #sendRecv}; the message received replaces the one sent. */
+    public final Status sendRecvReplace(
+            @Nullable Object buffer, int count, Datatype type, int destination, int sendTag, int source, int receiveTag)
+            throws MPIException {
+        return sendRecv(buffer, count, type, destination, sendTag, buffer, count, type, source, receiveTag);
+    }
+
+    /** Waits for a message, and describes it without receiving it. */
+    public final Status probe(int source, int tag) throws MPIException {
+        return new Status(call(live -> live.messages().probe(source, tag)));
+    }
+
+    /** Like {@link #probe}, but returns null if there is no such message now. */
+    public final @Nullable Status iProbe(int source, int tag) throws MPIException {
+        return this.<@Nullable Status>call(live -> {
+            io.oriel.runtime.Status found = live.messages().tryProbe(source, tag);
+            return found == null ? null : new Status(found);
+        });
+    }
+
+    /** Returns the bytes that {@link #pack} needs. */
+    public final int packSize(int count, Datatype type) throws MPIException {
+        return call(_ -> Datatype.toInt(Datatype.of(type).bytes(count), "packed size"));
+    }
+
+    /** Copies elements without their holes to a position in an array, and returns the position after them. */
+    public final int pack(@Nullable Object buffer, int count, Datatype type, byte[] packed, int position)
+            throws MPIException {
+        return call(_ -> {
+            int bytes = packedBytes(count, type, packed, position);
+            if (bytes > 0) {
+                Datatype.of(type).pack(Errhandler.required(buffer, "buffer"), count, 0, packed, position, bytes);
+            }
+            return position + bytes;
+        });
+    }
+
+    /** The reverse of {@link #pack}. */
+    public final int unpack(byte[] packed, int position, @Nullable Object buffer, int count, Datatype type)
+            throws MPIException {
+        return call(_ -> {
+            int bytes = packedBytes(count, type, packed, position);
+            if (bytes > 0) {
+                Datatype.of(type).unpack(Errhandler.required(buffer, "buffer"), count, 0, packed, position, bytes);
+            }
+            return position + bytes;
+        });
+    }
+
+    // Collectives. Each returns once this rank's own buffers are done with.
+
+    /** Returns once every rank has called it. */
+    public final void barrier() throws MPIException {
+        run(JobCommunicator::barrier);
+    }
+
+    /** Copies the root's buffer to all ranks. */
+    public final void bcast(@Nullable Object buffer, int count, Datatype type, int root) throws MPIException {
+        run(live -> live.broadcast(buffer, count, Datatype.of(type), root));
+    }
+
+    /** Gives the root every rank's block, in rank order. */
+    public final void gather(
+            @Nullable Object send,
+            int sendCount,
+            Datatype sendType,
+            @Nullable Object receive,
+            int receiveCount,
+            @Nullable Datatype receiveType,
+            int root)
+            throws MPIException {
+        collective(all ->
+                all.gather(send, sendCount, Datatype.of(sendType), blocks(receive, receiveCount, receiveType), root));
+    }
+
+    /** In place: the root receives into the buffer, and the others send it. */
+    public final void gather(@Nullable Object buffer, int count, Datatype type, int root) throws MPIException {
+        gather(getRank() == root ? IN_PLACE : buffer, count, type, buffer, count, type, root);
+    }
+
+    /** Gives the root every rank's block, each with a count and displacement of its own. */
+    public final void gatherv(
+            @Nullable Object send,
+            int sendCount,
+            Datatype sendType,
+            @Nullable Object receive,
+            int @Nullable [] counts,
+            int @Nullable [] displacements,
+            @Nullable Datatype receiveType,
+            int root)
+            throws MPIException {
+        collective(all -> all.gather(
+                send, sendCount, Datatype.of(sendType), blocks(receive, counts, displacements, receiveType), root));
+    }
+
+    /** In place, for the root. */
+    public final void gatherv(@Nullable Object receive, int[] counts, int[] displacements, Datatype type, int root)
+            throws MPIException {
+        gatherv(inPlaceAt(root), 0, type, receive, counts, displacements, type, root);
+    }
+
+    /** For the ranks other than the root. */
+    public final void gatherv(@Nullable Object send, int count, Datatype type, int root) throws MPIException {
+        gatherv(send, count, type, null, null, null, type, root);
+    }
+
+    /** Gives each rank its block of the root's. */
+    public final void scatter(
+            @Nullable Object send,
+            int sendCount,
+            @Nullable Datatype sendType,
+            @Nullable Object receive,
+            int receiveCount,
+            Datatype receiveType,
+            int root)
+            throws MPIException {
+        collective(all ->
+                all.scatter(blocks(send, sendCount, sendType), receive, receiveCount, Datatype.of(receiveType), root));
+    }
+
+    /** In place: the root sends from the buffer, and the others receive into it. */
+    public final void scatter(@Nullable Object buffer, int count, Datatype type, int root) throws MPIException {
+        scatter(buffer, count, type, getRank() == root ? IN_PLACE : buffer, count, type, root);
+    }
+
+    /** Gives each rank its block of the root's, each with a count and displacement of its own. */
+    public final void scatterv(
+            @Nullable Object send,
+            int @Nullable [] counts,
+            int @Nullable [] displacements,
+            @Nullable Datatype sendType,
+            @Nullable Object receive,
+            int receiveCount,
+            Datatype receiveType,
+            int root)
+            throws MPIException {
+        collective(all -> all.scatter(
+                blocks(send, counts, displacements, sendType), receive, receiveCount, Datatype.of(receiveType), root));
+    }
+
+    /** In place, for the root. */
+    public final void scatterv(@Nullable Object send, int[] counts, int[] displacements, Datatype type, int root)
+            throws MPIException {
+        scatterv(send, counts, displacements, type, inPlaceAt(root), 0, type, root);
+    }
+
+    /** For the ranks other than the root. */
+    public final void scatterv(@Nullable Object receive, int count, Datatype type, int root) throws MPIException {
+        scatterv(null, null, null, type, receive, count, type, root);
+    }
+
+    /** Gives all ranks every rank's block, in rank order. */
+    public final void allGather(
+            @Nullable Object send,
+            int sendCount,
+            Datatype sendType,
+            @Nullable Object receive,
+            int receiveCount,
+            Datatype receiveType)
+            throws MPIException {
+        collective(all ->
+                all.allGather(send, sendCount, Datatype.of(sendType), blocks(receive, receiveCount, receiveType)));
+    }
+
+    /** In place: this rank's block is where it belongs already. */
+    public final void allGather(@Nullable Object buffer, int count, Datatype type) throws MPIException {
+        allGather(IN_PLACE, count, type, buffer, count, type);
+    }
+
+    /** Gives all ranks every rank's block, each with a count and displacement of its own. */
+    public final void allGatherv(
+            @Nullable Object send,
+            int sendCount,
+            Datatype sendType,
+            @Nullable Object receive,
+            int[] counts,
+            int[] displacements,
+            Datatype receiveType)
+            throws MPIException {
+        collective(all -> all.allGather(
+                send, sendCount, Datatype.of(sendType), blocks(receive, counts, displacements, receiveType)));
+    }
+
+    /** In place: this rank's block is where it belongs already. */
+    public final void allGatherv(@Nullable Object buffer, int[] counts, int[] displacements, Datatype type)
+            throws MPIException {
+        allGatherv(IN_PLACE, 0, type, buffer, counts, displacements, type);
+    }
+
+    /** Gives each rank its block of every rank's. */
+    public final void allToAll(
+            @Nullable Object send,
+            int sendCount,
+            Datatype sendType,
+            @Nullable Object receive,
+            int receiveCount,
+            Datatype receiveType)
+            throws MPIException {
+        collective(all -> all.allToAll(blocks(send, sendCount, sendType), blocks(receive, receiveCount, receiveType)));
+    }
+
+    /** Gives each rank its block of every rank's, each with a count and displacement of its own. */
+    public final void allToAllv(
+            @Nullable Object send,
+            int[] sendCounts,
+            int[] sendDisplacements,
+            Datatype sendType,
+            @Nullable Object receive,
+            int[] receiveCounts,
+            int[] receiveDisplacements,
+            Datatype receiveType)
+            throws MPIException {
+        collective(all -> all.allToAll(
+                blocks(send, sendCounts, sendDisplacements, sendType),
+                blocks(receive, receiveCounts, receiveDisplacements, receiveType)));
+    }
+
+    /** Gives the root all ranks' elements, combined one by one. */
+    public final void reduce(@Nullable Object send, @Nullable Object receive, int count, Datatype type, Op op, int root)
+            throws MPIException {
+        collective(all -> all.reduce(send, receive, count, Datatype.of(type), Op.forReduction(op, type), root));
+    }
+
+    /** In place: the result replaces the root's elements. */
+    public final void reduce(@Nullable Object buffer, int count, Datatype type, Op op, int root) throws MPIException {
+        reduce(buffer, buffer, count, type, op, root);
+    }
+
+    /** Gives every rank all ranks' elements, combined one by one. */
+    public final void allReduce(@Nullable Object send, @Nullable Object receive, int count, Datatype type, Op op)
+            throws MPIException {
+        collective(all -> all.allReduce(send, receive, count, Datatype.of(type), Op.forReduction(op, type)));
+    }
+
+    /** In place. */
+    public final void allReduce(@Nullable Object buffer, int count, Datatype type, Op op) throws MPIException {
+        allReduce(buffer, buffer, count, type, op);
+    }
+
+    /** Reduces, and gives each rank its own count of the result's elements. */
+    public final void reduceScatter(@Nullable Object send, @Nullable Object receive, int[] counts, Datatype type, Op op)
+            throws MPIException {
+        collective(all -> all.reduceScatter(send, receive, counts, Datatype.of(type), Op.forReduction(op, type)));
+    }
+
+    /** In place: this rank's share goes to the start of the buffer. */
+    public final void reduceScatter(@Nullable Object buffer, int[] counts, Datatype type, Op op) throws MPIException {
+        reduceScatter(buffer, buffer, counts, type, op);
+    }
+
+    /** Reduces, and gives each rank {@code count} of the result's elements. */
+    public final void reduceScatterBlock(
+            @Nullable Object send, @Nullable Object receive, int count, Datatype type, Op op) throws MPIException {
+        collective(all -> all.reduceScatter(send, receive, count, Datatype.of(type), Op.forReduction(op, type)));
+    }
+
+    /** In place: this rank's share goes to the start of the buffer. */
+    public final void reduceScatterBlock(@Nullable Object buffer, int count, Datatype type, Op op) throws MPIException {
+        reduceScatterBlock(buffer, buffer, count, type, op);
+    }
+
+    /** Local: does {@code inOut = in OP inOut}. */
+    public static void reduceLocal(@Nullable Object in, @Nullable Object inOut, int count, Datatype type, Op op)
+            throws MPIException {
+        Errhandler.general()
+                .run(() -> Collectives.reduceLocal(in, inOut, count, Datatype.of(type), Op.forReduction(op, type)));
+    }
+
+    /** Returns a handle of this class and with this one's handler. */
+    abstract Comm sibling(JobCommunicator other);
+
+    final void bind(JobCommunicator predefined) {
+        communicator = predefined;
+    }
+
+    final Errhandler handler() {
+        return handler;
+    }
+
+    final <T extends @Nullable Object> T call(Function<JobCommunicator, T> action) throws MPIException {
+        return (isNull() ? handler.onceFreed() : handler).<T>call(() -> action.apply(of(this)));
+    }
+
+    final void collective(Consumer<Collectives> action) throws MPIException {
+        run(live -> action.accept(live.collectives()));
+    }
+
+    /** Collective: creates something from checked arguments. If the check fails on any rank, all ranks fail. */
+    static <A, T extends @Nullable Object> T createTogether(
+            @Nullable Comm comm, Supplier<A> check, BiFunction<JobCommunicator, A, T> create) throws MPIException {
+        if (comm == null) {
+            throw Errhandler.general().raise(missing(null));
+        }
+        return comm.<T>call(live -> {
+            live.checkOnAllRanks(check::get);
+            return create.apply(live, check.get());
+        });
+    }
+
+    private void run(Consumer<JobCommunicator> action) throws MPIException {
+        call(live -> {
+            action.accept(live);
+            return live;
+        });
+    }
+
+    private Request start(Function<JobCommunicator, io.oriel.Request> action) throws MPIException {
+        return new Request(call(action), currentHandler);
+    }
+
+    private Object inPlaceAt(int root) throws MPIException {
+        return call(live -> {
+            if (live.rank() != root) {
+                throw new OrielException(
+                        ErrorClass.ARG, "this form is for the root, rank " + root + ", not for rank " + live.rank());
+            }
+            return IN_PLACE;
+        });
+    }
+
+    private static JobCommunicator of(@Nullable Comm comm) {
+        JobCommunicator live = comm == null ? null : comm.communicator;
+        if (live == null) {
+            throw missing(comm);
+        }
+        return live;
+    }
+
+    private static OrielException missing(@Nullable Comm comm) {
+        return new OrielException(
+                ErrorClass.COMM,
+                comm == null ? "the communicator is null" : "the communicator was freed, or this rank is not a member");
+    }
+
+    private static Blocks blocks(@Nullable Object buffer, int count, @Nullable Datatype type) {
+        return Blocks.regular(buffer, count, Datatype.orNull(type));
+    }
+
+    private static Blocks blocks(
+            @Nullable Object buffer, int @Nullable [] counts, int @Nullable [] displacements, @Nullable Datatype type) {
+        return Blocks.varying(buffer, counts, displacements, Datatype.orNull(type));
+    }
+
+    private static int packedBytes(int count, Datatype type, byte[] packed, int position) {
+        long bytes = Datatype.of(type).bytes(count);
+        int length = Errhandler.required(packed, "array of packed bytes").length;
+        if (position < 0 || bytes > (long) length - position) {
+            throw new OrielException(
+                    position < 0 ? ErrorClass.ARG : ErrorClass.TRUNCATE,
+                    bytes + " packed bytes at position " + position + " do not fit an array of " + length);
+        }
+        return (int) bytes;
+    }
+
+    private static @Nullable Integer predefinedAttribute(int key) throws MPIException {
+        return Map.of(
+                        MPI.TAG_UB, Integer.MAX_VALUE,
+                        MPI.HOST, MPI.PROC_NULL,
+                        MPI.IO, MPI.ANY_SOURCE,
+                        MPI.WTIME_IS_GLOBAL, 0,
+                        MPI.APPNUM, 0,
+                        MPI.LASTUSEDCODE, MPI.ERR_LASTCODE,
+                        MPI.UNIVERSE_SIZE, MPI.COMM_WORLD.getSize())
+                .get(key);
+    }
+}

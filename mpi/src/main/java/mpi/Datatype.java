@@ -1,0 +1,265 @@
+package mpi;
+
+import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.TypeBuilder;
+import io.oriel.datatype.layout.TypeMap;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import java.util.Arrays;
+import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The layout of one element of a transfer. Sizes and bounds count elements of its <em>base type</em>, rounded down:
+ * the Java type that it is built from, or {@code byte} for structs and pairs.
+ */
+public final class Datatype implements Freeable, Cloneable {
+    private final Base base;
+    private final @Nullable Basic element;
+    private final Attributes attributes = new Attributes(Datatype.class);
+    private volatile String name;
+
+    /** Null once freed. */
+    private @Nullable TypeMap map;
+
+    /** Made on first use. A race only makes it twice. */
+    private @Nullable TypeMap untyped;
+
+    Datatype(io.oriel.datatype.@Nullable Datatype type, Base base, String name) {
+        this.map = (TypeMap) type;
+        this.element = map == null ? null : map.basic();
+        this.base = base;
+        this.name = name;
+    }
+
+    static TypeMap of(@Nullable Datatype type) {
+        TypeMap map = type == null ? null : type.map;
+        if (map == null) {
+            throw new OrielException(
+                    ErrorClass.TYPE,
+                    type == null ? "the datatype is null" : "the datatype was freed, or is MPI.DATATYPE_NULL");
+        }
+        return map;
+    }
+
+    /** Like {@link #of(Datatype)}, but null for no type: the call may ignore the argument on this rank. */
+    static @Nullable TypeMap orNull(@Nullable Datatype type) {
+        return type == null ? null : type.map;
+    }
+
+    /** Like {@link #of(Datatype)}; if not {@code typed}, the type's bytes match any others. */
+    static TypeMap of(Datatype type, boolean typed) {
+        TypeMap map = of(type);
+        return typed ? map : type.untyped(map);
+    }
+
+    /** Tells whether two types are built from the same single predefined type. */
+    static boolean alike(@Nullable Datatype first, @Nullable Datatype second) {
+        return first != null && second != null && first.element != null && first.element == second.element;
+    }
+
+    /** Returns {@code count} elements, each one extent after the last. */
+    public static Datatype createContiguous(int count, Datatype oldType) throws MPIException {
+        return derive(oldType, old -> io.oriel.datatype.Datatype.contiguous(count, old));
+    }
+
+    /** Returns {@code count} blocks of {@code blockLength} elements, which start {@code stride} extents apart. */
+    public static Datatype createVector(int count, int blockLength, int stride, Datatype oldType) throws MPIException {
+        return derive(oldType, old -> io.oriel.datatype.Datatype.vector(count, blockLength, stride, old));
+    }
+
+    /** Like {@link #createVector}, with the stride in bytes. */
+    public static Datatype createHVector(int count, int blockLength, int stride, Datatype oldType) throws MPIException {
+        return derive(oldType, old -> io.oriel.datatype.Datatype.hvector(count, blockLength, stride, old));
+    }
+
+    /** Returns a block for each length, at displacements that count extents of the old type. */
+    public static Datatype createIndexed(int[] blockLengths, int[] displacements, Datatype oldType)
+            throws MPIException {
+        return derive(
+                oldType,
+                old -> io.oriel.datatype.Datatype.indexed(
+                        lengths(blockLengths), places(displacements, blockLengths), old));
+    }
+
+    /** Like {@link #createIndexed}, with the displacements in bytes. */
+    public static Datatype createHIndexed(int[] blockLengths, int[] displacements, Datatype oldType)
+            throws MPIException {
+        return derive(
+                oldType,
+                old -> io.oriel.datatype.Datatype.hindexed(
+                        lengths(blockLengths), places(displacements, blockLengths), old));
+    }
+
+    /** Returns a block for each length, with a displacement in bytes and a type of its own. */
+    public static Datatype createStruct(int[] blockLengths, int[] displacements, Datatype[] types) throws MPIException {
+        return struct(() -> io.oriel.datatype.Datatype.struct(
+                lengths(blockLengths),
+                places(displacements, blockLengths),
+                Arrays.stream(Errhandler.required(types, "array of types"))
+                        .limit(blockLengths.length)
+                        .map(Datatype::of)
+                        .toArray(TypeMap[]::new)));
+    }
+
+    /** Returns the same data with a new lower bound and extent, in bytes. */
+    public static Datatype createResized(Datatype oldType, int lowerBound, int extent) throws MPIException {
+        return derive(oldType, old -> io.oriel.datatype.Datatype.resized(old, lowerBound, extent));
+    }
+
+    /** Returns a new type with the same layout and attributes. */
+    public Datatype dup() throws MPIException {
+        Datatype duplicate = derive(this, io.oriel.datatype.Datatype::dup);
+        attributes.copyTo(duplicate.attributes);
+        return duplicate;
+    }
+
+    /** Like {@link #dup}, but it throws {@link IllegalStateException}. */
+    @Override
+    public Datatype clone() {
+        try {
+            return dup();
+        } catch (MPIException e) {
+            throw new IllegalStateException(e.getMessage(), e);
+        }
+    }
+
+    /** Only checks the handle: a type is ready as soon as it is created. */
+    public void commit() throws MPIException {
+        Errhandler.general().run(() -> of(this));
+    }
+
+    /** Returns the base elements of data, without holes. */
+    public int getSize() throws MPIException {
+        return measure("size", TypeMap::size);
+    }
+
+    /** Returns the base elements from one element to the next. */
+    public int getExtent() throws MPIException {
+        return measure("extent", TypeMap::extent);
+    }
+
+    /** Returns the lower bound, in base elements. */
+    public int getLb() throws MPIException {
+        return measure("lower bound", TypeMap::lowerBound);
+    }
+
+    /** Returns the base elements from the lowest data to the highest. */
+    public int getTrueExtent() throws MPIException {
+        return measure("true extent", TypeMap::trueExtent);
+    }
+
+    /** Returns where the lowest data is, in base elements. */
+    public int getTrueLb() throws MPIException {
+        return measure("true lower bound", TypeMap::trueLowerBound);
+    }
+
+    /** Returns the name; a derived type's is at first empty. */
+    public String getName() throws MPIException {
+        return query(() -> name);
+    }
+
+    /** Names the type, on this rank. */
+    public void setName(String name) throws MPIException {
+        this.name = query(() -> Errhandler.required(name, "name"));
+    }
+
+    /** Returns a new key for attributes of datatypes. */
+    public static int createKeyval() throws MPIException {
+        return Attributes.createKey(Datatype.class);
+    }
+
+    /** Gives up a key. Values that were set under it stay. */
+    public static void freeKeyval(int key) throws MPIException {
+        Attributes.freeKey(Datatype.class, key);
+    }
+
+    /** Returns the value under a key, or null if there is none. */
+    public @Nullable Object getAttr(int key) throws MPIException {
+        return this.<@Nullable Object>query(() -> attributes.get(key));
+    }
+
+    /** Keeps a value under a key. */
+    public void setAttr(int key, Object value) throws MPIException {
+        commit();
+        Errhandler.general().run(() -> attributes.set(key, value));
+    }
+
+    /** Deletes the value under a key, if there is one. */
+    public void deleteAttr(int key) throws MPIException {
+        commit();
+        Errhandler.general().run(() -> attributes.delete(key));
+    }
+
+    @Override
+    public void free() throws MPIException {
+        Errhandler.general().run(() -> {
+            if (of(this).predefined()) {
+                throw new OrielException(ErrorClass.TYPE, "the predefined " + name + " cannot be freed");
+            }
+            map = null;
+            untyped = null;
+            attributes.clear();
+        });
+    }
+
+    /** Tells whether this is {@link MPI#DATATYPE_NULL} or was freed. */
+    public boolean isNull() {
+        return map == null;
+    }
+
+    Base base() {
+        return base;
+    }
+
+    static Datatype struct(Supplier<io.oriel.datatype.Datatype> constructor) throws MPIException {
+        return new Datatype(Errhandler.general().call(constructor), Base.BYTE, "");
+    }
+
+    /** Narrows a result, or throws COUNT rather than let it wrap around. */
+    static int toInt(long value, String what) {
+        if (value != (int) value) {
+            throw new OrielException(ErrorClass.COUNT, "the " + what + ", " + value + ", does not fit an int");
+        }
+        return (int) value;
+    }
+
+    private TypeMap untyped(TypeMap typed) {
+        TypeMap known = untyped;
+        if (known == null) {
+            known = TypeBuilder.bytesOf(typed);
+            untyped = known;
+        }
+        return known;
+    }
+
+    private static Datatype derive(Datatype oldType, UnaryOperator<io.oriel.datatype.Datatype> constructor)
+            throws MPIException {
+        return Errhandler.general().call(() -> new Datatype(constructor.apply(of(oldType)), oldType.base, ""));
+    }
+
+    private int measure(String what, ToLongFunction<TypeMap> bytes) throws MPIException {
+        return Errhandler.general().call(() -> toInt(Math.floorDiv(bytes.applyAsLong(of(this)), base.bytes), what));
+    }
+
+    private <T extends @Nullable Object> T query(Supplier<T> action) throws MPIException {
+        commit();
+        return Errhandler.general().<T>call(action);
+    }
+
+    private static long[] lengths(int[] blockLengths) {
+        return Arrays.stream(Errhandler.required(blockLengths, "array of block lengths"))
+                .asLongStream()
+                .toArray();
+    }
+
+    /** The lengths say how many blocks there are; the other arrays may be longer. */
+    private static long[] places(int[] displacements, int[] blockLengths) {
+        return Arrays.stream(Errhandler.required(displacements, "array of displacements"))
+                .limit(blockLengths.length)
+                .asLongStream()
+                .toArray();
+    }
+}

@@ -1,0 +1,41 @@
+package mpi;
+
+import io.oriel.error.OrielException;
+import org.jspecify.annotations.Nullable;
+
+/** A call that failed. The message states the offending value and the broken rule. */
+public final class MPIException extends Exception {
+    private static final long serialVersionUID = 1;
+
+    private final int errorClass;
+
+    /** Creates an exception of class {@link MPI#ERR_OTHER}. */
+    public MPIException(String message) {
+        this(MPI.ERR_OTHER, message, null);
+    }
+
+    /** Creates an exception of class {@link MPI#ERR_OTHER}. */
+    public MPIException(Throwable cause) {
+        super(cause);
+        errorClass = MPI.ERR_OTHER;
+    }
+
+    MPIException(int errorClass, @Nullable String message, @Nullable Throwable cause) {
+        super(message, cause);
+        this.errorClass = errorClass;
+    }
+
+    static MPIException of(OrielException cause) {
+        return new MPIException(cause.errorClass().code(), cause.getMessage(), cause);
+    }
+
+    /** Returns one of the {@code MPI.ERR_} constants, or the code of another {@link io.oriel.error.ErrorClass}. */
+    public int getErrorClass() {
+        return errorClass;
+    }
+
+    /** Returns the same as {@link #getErrorClass}. */
+    public int getErrorCode() {
+        return errorClass;
+    }
+}

@@ -1,0 +1,258 @@
+package mpi;
+
+import io.oriel.error.OrielException;
+import io.oriel.runtime.message.Transfer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An operation in progress, complete once its buffers may be used again. A call that reports its completion or failure
+ * makes it null. A null request counts as complete, and the calls for any or some of several skip it.
+ */
+public class Request implements Freeable {
+    private final Supplier<Errhandler> handler;
+    private io.oriel.@Nullable Request operation;
+
+    Request(io.oriel.@Nullable Request operation, Supplier<Errhandler> handler) {
+        this.operation = operation;
+        this.handler = handler;
+    }
+
+    /** Returns once the operation is complete. */
+    public final void waitFor() throws MPIException {
+        waitStatus();
+    }
+
+    /** Waits, and returns the status. */
+    public final Status waitStatus() throws MPIException {
+        complete(true);
+        return take(0);
+    }
+
+    /** Tells whether the operation is complete. */
+    public final boolean test() throws MPIException {
+        return testStatus() != null;
+    }
+
+    /** Returns the status if the operation is complete, and otherwise null. */
+    public final @Nullable Status testStatus() throws MPIException {
+        return complete(false) ? take(0) : null;
+    }
+
+    /** Like {@link #testStatus}, but it leaves the request as it is. */
+    public final @Nullable Status getStatus() throws MPIException {
+        return complete(false) ? status(0) : null;
+    }
+
+    /** Ends a message that nothing has matched yet. Complete the request, and ask {@link Status#isCancelled}. */
+    public final void cancel() throws MPIException {
+        handler.get().run(() -> {
+            if (operation instanceof Transfer message) {
+                message.cancel();
+            }
+        });
+    }
+
+    @Override
+    public void free() throws MPIException {
+        if (operation != null) {
+            Session.check();
+            operation = null;
+        }
+    }
+
+    /** Tells whether the request was completed or freed, or is {@link MPI#REQUEST_NULL}. */
+    public final boolean isNull() {
+        return operation == null;
+    }
+
+    /** Returns once all have ended. If any failed, it then throws {@link MPI#ERR_IN_STATUS} with the first as cause. */
+    public static void waitAll(Request[] requests) throws MPIException {
+        waitAllStatus(requests);
+    }
+
+    /** Like {@link #waitAll}, and returns each one's status. */
+    public static Status[] waitAllStatus(Request[] requests) throws MPIException {
+        Status[] statuses = new Status[checked(requests).length];
+        MPIException first = null;
+        for (int i = 0; i < requests.length; i++) {
+            try {
+                requests[i].complete(true);
+                statuses[i] = requests[i].take(i);
+            } catch (MPIException e) {
+                first = first == null ? inStatus(i, e) : first;
+            }
+        }
+        if (first != null) {
+            throw first;
+        }
+        return statuses;
+    }
+
+    /** Tells whether all are complete. If not, it changes none. */
+    public static boolean testAll(Request[] requests) throws MPIException {
+        return testAllStatus(requests) != null;
+    }
+
+    /** Returns each one's status if all are complete, and otherwise null. */
+    public static Status @Nullable [] testAllStatus(Request[] requests) throws MPIException {
+        checked(requests);
+        for (int i = 0; i < requests.length; i++) {
+            if (!isCompleteAmong(requests, i)) {
+                return null;
+            }
+        }
+        return waitAllStatus(requests);
+    }
+
+    /** Waits for one, and returns its index; {@link MPI#UNDEFINED} if all are null. */
+    public static int waitAny(Request[] requests) throws MPIException {
+        return waitAnyStatus(requests).getIndex();
+    }
+
+    /** Like {@link #waitAny}, and returns the status, which has the index. */
+    public static Status waitAnyStatus(Request[] requests) throws MPIException {
+        Status status;
+        while ((status = testAnyStatus(requests)) == null) {
+            awaitOne(requests);
+        }
+        return status;
+    }
+
+    /** Returns the index of a complete one, or {@link MPI#UNDEFINED}. */
+    public static int testAny(Request[] requests) throws MPIException {
+        Status status = testAnyStatus(requests);
+        return status == null ? MPI.UNDEFINED : status.getIndex();
+    }
+
+    /** Returns the status of a complete one, or null. If all are null, the status has the index UNDEFINED. */
+    public static @Nullable Status testAnyStatus(Request[] requests) throws MPIException {
+        if (allNull(requests)) {
+            return new Status(Status.NO_MESSAGE, false, MPI.UNDEFINED);
+        }
+        for (int i = 0; i < requests.length; i++) {
+            if (!requests[i].isNull() && requests[i].complete(false)) {
+                return requests[i].take(i);
+            }
+        }
+        return null;
+    }
+
+    /** Waits for at least one, and returns the indices of the complete ones; null if all are null. */
+    public static int @Nullable [] waitSome(Request[] requests) throws MPIException {
+        return indices(waitSomeStatus(requests));
+    }
+
+    /** Like {@link #waitSome}, and returns the statuses, which have the indices. */
+    public static Status @Nullable [] waitSomeStatus(Request[] requests) throws MPIException {
+        Status[] statuses;
+        while ((statuses = testSomeStatus(requests)) != null && statuses.length == 0) {
+            awaitOne(requests);
+        }
+        return statuses;
+    }
+
+    /** Returns the indices of the complete ones, which may be none; null if all are null. */
+    public static int @Nullable [] testSome(Request[] requests) throws MPIException {
+        return indices(testSomeStatus(requests));
+    }
+
+    /** Like {@link #testSome}, and returns the statuses, which have the indices. */
+    public static Status @Nullable [] testSomeStatus(Request[] requests) throws MPIException {
+        if (allNull(requests)) {
+            return null;
+        }
+        List<Integer> complete = new ArrayList<>();
+        for (int i = 0; i < requests.length; i++) {
+            if (!requests[i].isNull() && isCompleteAmong(requests, i)) {
+                complete.add(i);
+            }
+        }
+        // Only now: had a test thrown, the caller would never learn of the requests taken before it.
+        return complete.stream().map(i -> requests[i].take(i)).toArray(Status[]::new);
+    }
+
+    /** Tells whether the operation is complete, after waiting or not. */
+    private boolean complete(boolean wait) throws MPIException {
+        Session.check();
+        io.oriel.Request pending = operation;
+        try {
+            if (pending != null && wait) {
+                pending.await();
+            }
+            return pending == null || wait || pending.test();
+        } catch (OrielException e) {
+            operation = null;
+            throw handler.get().raise(e);
+        }
+    }
+
+    private Status status(int index) {
+        return operation instanceof Transfer message
+                ? new Status(message.envelope(), message.isCancelled(), index)
+                : new Status(Status.NO_MESSAGE, false, index);
+    }
+
+    private Status take(int index) {
+        Status status = status(index);
+        operation = null;
+        return status;
+    }
+
+    private static boolean isCompleteAmong(Request[] requests, int index) throws MPIException {
+        try {
+            return requests[index].complete(false);
+        } catch (MPIException e) {
+            throw inStatus(index, e);
+        }
+    }
+
+    private static MPIException inStatus(int index, MPIException cause) {
+        return new MPIException(MPI.ERR_IN_STATUS, "request " + index + " failed: " + cause.getMessage(), cause);
+    }
+
+    /** Returns once one of the requests has ended, well or badly, and leaves it to a test to find which. */
+    private static void awaitOne(Request[] requests) throws MPIException {
+        io.oriel.@Nullable Request[] operations = new io.oriel.Request[requests.length];
+        Arrays.setAll(operations, i -> requests[i].operation);
+        try {
+            io.oriel.Request.awaitAny(operations);
+        } catch (OrielException e) {
+            if (Arrays.stream(requests).noneMatch(Request::hasFailed)) {
+                throw Errhandler.general().raise(e);
+            }
+        }
+    }
+
+    private boolean hasFailed() {
+        try {
+            var _ = operation != null && operation.test();
+            return false;
+        } catch (OrielException _) {
+            return true;
+        }
+    }
+
+    private static boolean allNull(Request[] requests) throws MPIException {
+        return Arrays.stream(checked(requests)).allMatch(Request::isNull);
+    }
+
+    private static Request[] checked(Request @Nullable [] requests) throws MPIException {
+        Session.check();
+        if (requests == null || Arrays.asList(requests).contains(null)) {
+            String what = requests == null ? "the array of requests is null" : "a request in the array is null";
+            throw Errhandler.general()
+                    .raise(new MPIException(MPI.ERR_REQUEST, what + "; for no request, use MPI.REQUEST_NULL", null));
+        }
+        return requests;
+    }
+
+    private static int @Nullable [] indices(Status @Nullable [] statuses) {
+        return statuses == null
+                ? null
+                : Arrays.stream(statuses).mapToInt(Status::getIndex).toArray();
+    }
+}

@@ -1,0 +1,46 @@
+package mpi;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.runtime.collective.Operator;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * The function of an {@link Op}: it does {@code inOut[i] = in[i] OP inOut[i]}, where {@code in} stands for the lower
+ * ranks. Override either {@code call}. One reduction may call it several times, on parts of the data.
+ */
+public abstract class UserFunction {
+    /** For subclasses. */
+    public UserFunction() {}
+
+    /** Combines {@code count} elements in two arrays of the datatype's base type, such as {@code int[]}. */
+    public void call(Object in, Object inOut, int count, Datatype type) throws MPIException {
+        throw new MPIException(MPI.ERR_OP, getClass().getName() + " must override one of its two call methods", null);
+    }
+
+    /**
+     * Combines {@code count} elements in two buffers in native order, which must not be used after the return. Unless
+     * overridden, it copies them to arrays for the other form.
+     */
+    public void call(ByteBuffer in, ByteBuffer inOut, int count, Datatype type) throws MPIException {
+        Object results = type.base().toArray(inOut);
+        call(type.base().toArray(in), results, count, type);
+        Base.copy(results, inOut);
+    }
+
+    final Operator.Custom on(Datatype type) {
+        return (in, inOut, count) -> {
+            try {
+                call(view(in), view(inOut), count, type);
+            } catch (MPIException e) {
+                throw new OrielException(ErrorClass.OP, "the UserFunction failed: " + e.getMessage(), e);
+            }
+        };
+    }
+
+    private static ByteBuffer view(MemorySegment memory) {
+        return memory.asByteBuffer().order(ByteOrder.nativeOrder());
+    }
+}

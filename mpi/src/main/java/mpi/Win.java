@@ -1,0 +1,805 @@
+package mpi;
+
+import io.oriel.Window;
+import io.oriel.datatype.layout.TypeMap;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import java.lang.foreign.MemorySegment;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Memory that each rank of a communicator exposes to the others. {@link Window} describes the rules.
+ *
+ * <p>An operation needs an epoch, and is complete when that ends or is flushed. Its buffers may be on the heap. Puts,
+ * gets, REPLACE and NO_OP move bytes, so their types need not match; a destination may be longer, never shorter.
+ */
+// Operations and synchronisation each catch for themselves: a lambda would be allocated on the hot path.
+public final class Win implements Freeable {
+    public static final int WIN_NULL = 0;
+    public static final int FLAVOR_PRIVATE = 0;
+    public static final int FLAVOR_SHARED = 1;
+
+    private final long declaredBytes;
+    private final Attributes attributes = new Attributes(Win.class);
+    private volatile Errhandler handler = MPI.ERRORS_ARE_FATAL;
+    private final Supplier<Errhandler> currentHandler = () -> handler;
+
+    /** Null once freed, so that the handle no longer holds the memory. */
+    private @Nullable Window window;
+
+    /**
+     * Collective: creates a window over a direct buffer, and keeps that alive. The size and the unit count elements of
+     * the buffer's type. If the size is beyond the capacity, the window has what the buffer holds.
+     */
+    public Win(Buffer base, int size, int displacementUnit, Info info, Comm comm) throws MPIException {
+        long element = Base.bytesPerElement(base);
+        declaredBytes = size * element;
+        window = Comm.createTogether(
+                comm,
+                () -> exposed(base, size, ErrorClass.BASE),
+                (team, memory) -> Window.create(team, memory, displacementUnit * element, Info.entriesOf(info)));
+    }
+
+    /**
+     * Collective: creates a window of new zeroed memory, which {@link #getBuffer} returns.
+     *
+     * @param base only says of which type the size and the unit count elements; null for bytes
+     * @param flavor {@link #FLAVOR_PRIVATE}, or {@link #FLAVOR_SHARED} for memory that every rank can load and store
+     */
+    public Win(int size, int displacementUnit, Info info, Comm comm, @Nullable Buffer base, int flavor)
+            throws MPIException {
+        this((long) size, displacementUnit, info, comm, base, flavor);
+    }
+
+    /** The same, with a {@code long} size. */
+    public Win(long size, int displacementUnit, Info info, Comm comm, @Nullable Buffer base, int flavor)
+            throws MPIException {
+        long element = Base.bytesPerElement(base);
+        long unit = displacementUnit * element;
+        declaredBytes = size * element;
+        window = Comm.createTogether(
+                comm,
+                () -> {
+                    checkSize(size, element);
+                    return Modes.isShared(flavor);
+                },
+                (team, shared) -> shared
+                        ? Window.allocateShared(team, size * element, unit, Info.entriesOf(info))
+                        : Window.allocate(team, size * element, unit, Info.entriesOf(info)));
+    }
+
+    /** Collective: creates a dynamic window, whose displacements are {@linkplain MPI#getAddress addresses}. */
+    public Win(Info info, Comm comm) throws MPIException {
+        declaredBytes = 0;
+        window = Comm.createTogether(comm, () -> Info.entriesOf(info), Window::createDynamic);
+    }
+
+    // Memory.
+
+    /** Exposes {@code size} elements of a direct buffer in a dynamic window, or as many as it holds. Local. */
+    public void attach(Buffer base, int size) throws MPIException {
+        run(live -> live.attach(exposed(base, size, ErrorClass.RMA_ATTACH)));
+    }
+
+    /** Withdraws the attached memory that starts where the buffer does. Local. */
+    public void detach(Buffer base) throws MPIException {
+        run(live -> live.detach(MPI.direct(base, ErrorClass.BASE)));
+    }
+
+    /**
+     * Returns this rank's memory for loads and stores, in native order. If the window allocated it, an access after
+     * {@link #free} throws. Beyond 2 GiB, use {@link Window#memory}.
+     */
+    public ByteBuffer getBuffer() throws MPIException {
+        return call(live -> view(live.memory()));
+    }
+
+    /**
+     * Like {@link #getBuffer}, for any rank's memory; empty if this process cannot map it. For {@link MPI#PROC_NULL},
+     * the lowest rank's that is not empty.
+     */
+    public ByteBuffer sharedQuery(int rank) throws MPIException {
+        return call(live -> view(live.sharedMemory(rank)));
+    }
+
+    /** Returns the window behind this handle. The two share memory and epochs; its calls ignore this one's handler. */
+    public Window getWindow() throws MPIException {
+        return call(live -> live);
+    }
+
+    // Operations.
+
+    /** Copies from the origin buffer into a rank's window. */
+    public void put(
+            @Nullable Buffer origin,
+            int count,
+            Datatype type,
+            int rank,
+            int displacement,
+            int targetCount,
+            Datatype targetType)
+            throws MPIException {
+        put(origin, count, type, rank, (long) displacement, targetCount, targetType);
+    }
+
+    /** The same, with a {@code long} displacement. */
+    public void put(
+            @Nullable Buffer origin,
+            int count,
+            Datatype type,
+            int rank,
+            long displacement,
+            int targetCount,
+            Datatype targetType)
+            throws MPIException {
+        try {
+            boolean typed = Datatype.alike(type, targetType);
+            window().put(
+                            origin,
+                            count,
+                            Datatype.of(type, typed),
+                            rank,
+                            displacement,
+                            targetCount,
+                            Datatype.of(targetType, typed));
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Copies from a rank's window into the result buffer. */
+    public void get(
+            @Nullable Buffer result,
+            int count,
+            Datatype type,
+            int rank,
+            int displacement,
+            int targetCount,
+            Datatype targetType)
+            throws MPIException {
+        get(result, count, type, rank, (long) displacement, targetCount, targetType);
+    }
+
+    /** The same, with a {@code long} displacement. */
+    public void get(
+            @Nullable Buffer result,
+            int count,
+            Datatype type,
+            int rank,
+            long displacement,
+            int targetCount,
+            Datatype targetType)
+            throws MPIException {
+        try {
+            boolean typed = Datatype.alike(type, targetType);
+            window().get(
+                            result,
+                            count,
+                            Datatype.of(type, typed),
+                            rank,
+                            displacement,
+                            targetCount,
+                            Datatype.of(targetType, typed));
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Combines the origin's elements into a rank's window, each atomically. */
+    public void accumulate(
+            @Nullable Buffer origin,
+            int count,
+            Datatype type,
+            int rank,
+            int displacement,
+            int targetCount,
+            Datatype targetType,
+            Op op)
+            throws MPIException {
+        accumulate(origin, count, type, rank, (long) displacement, targetCount, targetType, op);
+    }
+
+    /** The same, with a {@code long} displacement. */
+    public void accumulate(
+            @Nullable Buffer origin,
+            int count,
+            Datatype type,
+            int rank,
+            long displacement,
+            int targetCount,
+            Datatype targetType,
+            Op op)
+            throws MPIException {
+        try {
+            boolean typed = isTyped(op, type, targetType, targetType);
+            window().accumulate(
+                            origin,
+                            count,
+                            Datatype.of(type, typed),
+                            rank,
+                            displacement,
+                            targetCount,
+                            Datatype.of(targetType, typed),
+                            Op.forAccumulate(op));
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Accumulates, and fetches each element as it was just before. NO_OP ignores the three origin arguments. */
+    public void getAccumulate(
+            @Nullable Buffer origin,
+            int count,
+            Datatype type,
+            @Nullable Buffer result,
+            int resultCount,
+            Datatype resultType,
+            int rank,
+            int displacement,
+            int targetCount,
+            Datatype targetType,
+            Op op)
+            throws MPIException {
+        getAccumulate(
+                origin,
+                count,
+                type,
+                result,
+                resultCount,
+                resultType,
+                rank,
+                (long) displacement,
+                targetCount,
+                targetType,
+                op);
+    }
+
+    /** The same, with a {@code long} displacement. */
+    public void getAccumulate(
+            @Nullable Buffer origin,
+            int count,
+            Datatype type,
+            @Nullable Buffer result,
+            int resultCount,
+            Datatype resultType,
+            int rank,
+            long displacement,
+            int targetCount,
+            Datatype targetType,
+            Op op)
+            throws MPIException {
+        try {
+            boolean typed = isTyped(op, type, resultType, targetType);
+            window().getAccumulate(
+                            origin,
+                            count,
+                            originType(op, type, typed),
+                            result,
+                            resultCount,
+                            Datatype.of(resultType, typed),
+                            rank,
+                            displacement,
+                            targetCount,
+                            Datatype.of(targetType, typed),
+                            Op.forAccumulate(op));
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Like {@code getAccumulate}, for one element of a predefined type. */
+    public void fetchAndOp(@Nullable Buffer origin, Buffer result, Datatype type, int rank, int displacement, Op op)
+            throws MPIException {
+        fetchAndOp(origin, result, type, rank, (long) displacement, op);
+    }
+
+    /** The same, with a {@code long} displacement. */
+    public void fetchAndOp(@Nullable Buffer origin, Buffer result, Datatype type, int rank, long displacement, Op op)
+            throws MPIException {
+        try {
+            window().fetchAndOp(origin, result, Datatype.of(type), rank, displacement, Op.forAccumulate(op));
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Replaces one integer by the origin's if it equals {@code compare}'s, and fetches the old one. */
+    public void compareAndSwap(Buffer origin, Buffer compare, Buffer result, Datatype type, int rank, int displacement)
+            throws MPIException {
+        compareAndSwap(origin, compare, result, type, rank, (long) displacement);
+    }
+
+    /** The same, with a {@code long} displacement. */
+    public void compareAndSwap(Buffer origin, Buffer compare, Buffer result, Datatype type, int rank, long displacement)
+            throws MPIException {
+        try {
+            window().compareAndSwap(origin, compare, result, Datatype.of(type), rank, displacement);
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Like {@code put}; the request completes when the origin may be reused. */
+    public Request rPut(
+            @Nullable Buffer origin,
+            int count,
+            Datatype type,
+            int rank,
+            int displacement,
+            int targetCount,
+            Datatype targetType)
+            throws MPIException {
+        return rPut(origin, count, type, rank, (long) displacement, targetCount, targetType);
+    }
+
+    /** The same, with a {@code long} displacement. */
+    public Request rPut(
+            @Nullable Buffer origin,
+            int count,
+            Datatype type,
+            int rank,
+            long displacement,
+            int targetCount,
+            Datatype targetType)
+            throws MPIException {
+        try {
+            boolean typed = Datatype.alike(type, targetType);
+            return request(window().rput(
+                            origin,
+                            count,
+                            Datatype.of(type, typed),
+                            rank,
+                            displacement,
+                            targetCount,
+                            Datatype.of(targetType, typed)));
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Like {@code get}; the request completes when the data has arrived. */
+    public Request rGet(
+            @Nullable Buffer result,
+            int count,
+            Datatype type,
+            int rank,
+            int displacement,
+            int targetCount,
+            Datatype targetType)
+            throws MPIException {
+        return rGet(result, count, type, rank, (long) displacement, targetCount, targetType);
+    }
+
+    /** The same, with a {@code long} displacement. */
+    public Request rGet(
+            @Nullable Buffer result,
+            int count,
+            Datatype type,
+            int rank,
+            long displacement,
+            int targetCount,
+            Datatype targetType)
+            throws MPIException {
+        try {
+            boolean typed = Datatype.alike(type, targetType);
+            return request(window().rget(
+                            result,
+                            count,
+                            Datatype.of(type, typed),
+                            rank,
+                            displacement,
+                            targetCount,
+                            Datatype.of(targetType, typed)));
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Like {@code accumulate}; the request completes when the origin may be reused. */
+    public Request rAccumulate(
+            @Nullable Buffer origin,
+            int count,
+            Datatype type,
+            int rank,
+            int displacement,
+            int targetCount,
+            Datatype targetType,
+            Op op)
+            throws MPIException {
+        return rAccumulate(origin, count, type, rank, (long) displacement, targetCount, targetType, op);
+    }
+
+    /** The same, with a {@code long} displacement. */
+    public Request rAccumulate(
+            @Nullable Buffer origin,
+            int count,
+            Datatype type,
+            int rank,
+            long displacement,
+            int targetCount,
+            Datatype targetType,
+            Op op)
+            throws MPIException {
+        try {
+            boolean typed = isTyped(op, type, targetType, targetType);
+            return request(window().raccumulate(
+                            origin,
+                            count,
+                            Datatype.of(type, typed),
+                            rank,
+                            displacement,
+                            targetCount,
+                            Datatype.of(targetType, typed),
+                            Op.forAccumulate(op)));
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Like {@code getAccumulate}; the request completes when the result has arrived. */
+    public Request rGetAccumulate(
+            @Nullable Buffer origin,
+            int count,
+            Datatype type,
+            @Nullable Buffer result,
+            int resultCount,
+            Datatype resultType,
+            int rank,
+            int displacement,
+            int targetCount,
+            Datatype targetType,
+            Op op)
+            throws MPIException {
+        return rGetAccumulate(
+                origin,
+                count,
+                type,
+                result,
+                resultCount,
+                resultType,
+                rank,
+                (long) displacement,
+                targetCount,
+                targetType,
+                op);
+    }
+
+    /** The same, with a {@code long} displacement. */
+    public Request rGetAccumulate(
+            @Nullable Buffer origin,
+            int count,
+            Datatype type,
+            @Nullable Buffer result,
+            int resultCount,
+            Datatype resultType,
+            int rank,
+            long displacement,
+            int targetCount,
+            Datatype targetType,
+            Op op)
+            throws MPIException {
+        try {
+            boolean typed = isTyped(op, type, resultType, targetType);
+            return request(window().rgetAccumulate(
+                            origin,
+                            count,
+                            originType(op, type, typed),
+                            result,
+                            resultCount,
+                            Datatype.of(resultType, typed),
+                            rank,
+                            displacement,
+                            targetCount,
+                            Datatype.of(targetType, typed),
+                            Op.forAccumulate(op)));
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    // Synchronisation. Assertions are 0, or some of the MPI.MODE_NO constants joined by |.
+
+    /** Collective: completes all ranks' operations since the last fence, and opens an epoch if operations follow. */
+    public void fence(int assertions) throws MPIException {
+        try {
+            window().fence(Modes.assertions(assertions));
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Lets the group's ranks access this one's window, until {@link #waitFor}. Never waits. */
+    public void post(Group origins, int assertions) throws MPIException {
+        try {
+            window().post(Group.of(origins), Modes.assertions(assertions));
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Opens an epoch on the group's ranks, which {@link #complete} ends. */
+    public void start(Group targets, int assertions) throws MPIException {
+        try {
+            window().start(Group.of(targets), Modes.assertions(assertions));
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Ends the epoch of {@link #start}: its operations are complete here, and at a target once that has waited. */
+    public void complete() throws MPIException {
+        try {
+            window().complete();
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Ends the epoch of {@link #post}, once each origin has completed. */
+    public void waitFor() throws MPIException {
+        try {
+            window().await();
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Ends the epoch of {@link #post} and returns true, if that needs no waiting. */
+    public boolean test() throws MPIException {
+        try {
+            return window().test();
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Locks one rank's window with {@link MPI#LOCK_SHARED} or {@link MPI#LOCK_EXCLUSIVE}, until {@link #unlock}. */
+    public void lock(int lockType, int rank, int assertions) throws MPIException {
+        try {
+            window().lock(Modes.lockType(lockType), rank, Modes.assertions(assertions));
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Completes the operations on a rank, here and there, and gives up its lock. */
+    public void unlock(int rank) throws MPIException {
+        try {
+            window().unlock(rank);
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Takes a shared lock on every rank, until {@link #unlockAll}. Not collective. */
+    public void lockAll(int assertions) throws MPIException {
+        try {
+            window().lockAll(Modes.assertions(assertions));
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Completes all operations, here and at their targets, and ends the epoch of {@link #lockAll}. */
+    public void unlockAll() throws MPIException {
+        try {
+            window().unlockAll();
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Completes the operations so far on a rank, here and there. */
+    public void flush(int rank) throws MPIException {
+        try {
+            window().flush(rank);
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Like {@link #flush}, for every rank. */
+    public void flushAll() throws MPIException {
+        try {
+            window().flushAll();
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Completes the operations so far on a rank here only: origins may be reused, and results have arrived. */
+    public void flushLocal(int rank) throws MPIException {
+        try {
+            window().flushLocal(rank);
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Like {@link #flushLocal}, for every rank. */
+    public void flushLocalAll() throws MPIException {
+        try {
+            window().flushLocalAll();
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Orders this thread's loads and stores of the window's memory. Call it in a loop that polls. */
+    public void sync() throws MPIException {
+        try {
+            window().sync();
+        } catch (OrielException e) {
+            throw failed(e);
+        }
+    }
+
+    // Properties.
+
+    /** Returns the window's ranks. */
+    public Group getGroup() throws MPIException {
+        return new Group(call(Window::group));
+    }
+
+    /** Returns the name, which error messages use; at first empty. */
+    public String getName() throws MPIException {
+        return call(Window::name);
+    }
+
+    /** Names the window, on this rank. */
+    public void setName(String name) throws MPIException {
+        run(live -> live.setName(name));
+    }
+
+    /** Returns a new info with the value of each key that Oriel knows. */
+    public Info getInfo() throws MPIException {
+        return new Info(call(Window::info));
+    }
+
+    /** Changes the keys that the info mentions, and ignores unknown ones. */
+    public void setInfo(Info info) throws MPIException {
+        run(live -> live.setInfo(Info.entriesOf(info)));
+    }
+
+    /** Returns a new key for attributes of windows. */
+    public static int createKeyval() throws MPIException {
+        return Attributes.createKey(Win.class);
+    }
+
+    /** Gives up a key. Values that were set under it stay. */
+    public static void freeKeyval(int key) throws MPIException {
+        Attributes.freeKey(Win.class, key);
+    }
+
+    /**
+     * Returns the value under a key, or null if there is none. {@link MPI#WIN_BASE} is a {@code Long}.
+     * {@link MPI#WIN_SIZE} and {@link MPI#WIN_DISP_UNIT} are bytes: an {@code Integer}, or from 2 GiB a {@code Long}.
+     */
+    public @Nullable Object getAttr(int key) throws MPIException {
+        return this.<@Nullable Object>call(live -> {
+            if (key == MPI.WIN_BASE) {
+                return live.memory().address();
+            }
+            if (key == MPI.WIN_SIZE) {
+                return narrowest(declaredBytes);
+            }
+            return key == MPI.WIN_DISP_UNIT
+                    ? narrowest(live.displacementUnit(live.group().rank()))
+                    : attributes.get(key);
+        });
+    }
+
+    /** Keeps a value under a key. */
+    public void setAttr(int key, Object value) throws MPIException {
+        run(_ -> attributes.set(key, value));
+    }
+
+    /** Deletes the value under a key, if there is one. */
+    public void deleteAttr(int key) throws MPIException {
+        run(_ -> attributes.delete(key));
+    }
+
+    /** Returns the error handler. It starts as fatal, whatever the communicator's is. */
+    public Errhandler getErrhandler() throws MPIException {
+        return call(_ -> handler);
+    }
+
+    /** Sets the error handler, on this rank. */
+    public void setErrhandler(Errhandler errhandler) throws MPIException {
+        run(_ -> handler = Errhandler.required(errhandler, "error handler"));
+    }
+
+    /** Ends the job with the code as its status if errors are fatal, and otherwise does nothing. */
+    public void callErrhandler(int errorCode) throws MPIException {
+        getErrhandler().report(errorCode);
+    }
+
+    /** Collective: ends the window, and returns once every rank has. No epoch may be open. */
+    @Override
+    public void free() throws MPIException {
+        run(Window::free);
+        window = null;
+        attributes.clear();
+    }
+
+    private Window window() {
+        Window live = window;
+        if (live == null) {
+            throw new OrielException(ErrorClass.WIN, "the window was freed");
+        }
+        return live;
+    }
+
+    private MPIException failed(OrielException error) {
+        return handler().raise(error);
+    }
+
+    private Errhandler handler() {
+        return window == null ? handler.onceFreed() : handler;
+    }
+
+    private <T extends @Nullable Object> T call(Function<Window, T> action) throws MPIException {
+        return handler().<T>call(() -> action.apply(window()));
+    }
+
+    private void run(Consumer<Window> action) throws MPIException {
+        handler().run(() -> action.accept(window()));
+    }
+
+    private Request request(io.oriel.Request operation) {
+        return new Request(operation, currentHandler);
+    }
+
+    /** Tells whether an accumulate goes by its types. One that only moves data takes unlike types as bytes. */
+    private static boolean isTyped(Op op, Datatype origin, Datatype result, Datatype target) {
+        return switch (Op.forAccumulate(op)) {
+            case NO_OP -> Datatype.alike(result, target);
+            case REPLACE -> Datatype.alike(origin, target) && Datatype.alike(result, target);
+            default -> true;
+        };
+    }
+
+    private static @Nullable TypeMap originType(Op op, Datatype type, boolean typed) {
+        return MPI.NO_OP.equals(op) ? null : Datatype.of(type, typed);
+    }
+
+    private static MemorySegment exposed(Buffer base, int size, ErrorClass refusal) {
+        long element = Base.bytesPerElement(base);
+        checkSize(size, element);
+        if (size == 0 && (base == null || !base.isDirect())) {
+            return MemorySegment.NULL;
+        }
+        MemorySegment memory = MPI.direct(base, refusal);
+        return memory.asSlice(0, Math.min(size * element, memory.byteSize()));
+    }
+
+    private static void checkSize(long size, long elementBytes) {
+        if (size < 0 || size > Long.MAX_VALUE / elementBytes) {
+            throw new OrielException(
+                    ErrorClass.SIZE,
+                    "the size, " + size + (size < 0 ? ", is negative" : ", overflows 64 bits in bytes"));
+        }
+    }
+
+    private static ByteBuffer view(MemorySegment memory) {
+        if (memory.byteSize() > MPI.MAX_BUFFER_BYTES) {
+            throw new OrielException(
+                    ErrorClass.SIZE,
+                    "a ByteBuffer cannot hold " + memory.byteSize() + " bytes; take a segment from getWindow()");
+        }
+        return memory.asByteBuffer().order(ByteOrder.nativeOrder());
+    }
+
+    private static Number narrowest(long bytes) {
+        if (bytes > Integer.MAX_VALUE) {
+            return bytes;
+        }
+        return (int) bytes;
+    }
+}
