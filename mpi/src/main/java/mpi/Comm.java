@@ -10,6 +10,8 @@ import io.oriel.runtime.collective.Collectives;
 import io.oriel.runtime.communicator.JobCommunicator;
 import io.oriel.runtime.message.Messages.Mode;
 import java.nio.Buffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
@@ -544,8 +546,9 @@ public abstract class Comm implements Freeable, Cloneable {
             throw Errhandler.general().raise(missing(null));
         }
         return comm.<T>call(live -> {
-            live.checkOnAllRanks(check::get);
-            return create.apply(live, check.get());
+            List<A> checked = new ArrayList<>(1);
+            live.checkOnAllRanks(() -> checked.add(check.get()));
+            return create.apply(live, checked.getFirst());
         });
     }
 
