@@ -9,6 +9,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Hints: keys with values, in the order in which they were first set. */
+@SuppressWarnings("AvoidCommonTypeNames") // Programs link against this name.
 public final class Info implements Freeable, Cloneable {
     /** Null once freed. */
     private @Nullable Map<String, String> entries;

@@ -219,7 +219,10 @@ public final class MPI {
 
     private MPI() {}
 
-    /** Collective: joins the job, and returns the arguments as they are. A process does so once. */
+    /**
+     * Collective: joins the job, or shares the {@link io.oriel.runtime.Job} that this process has joined already. It may
+     * be called once, and returns the arguments as they are.
+     */
     public static String[] Init(String[] args) throws MPIException {
         Session.start(THREAD_SINGLE);
         return args;

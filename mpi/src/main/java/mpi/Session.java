@@ -3,6 +3,7 @@ package mpi;
 import io.oriel.error.OrielException;
 import io.oriel.runtime.Job;
 import io.oriel.runtime.communicator.JobCommunicator;
+import io.oriel.runtime.communicator.Joined;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +21,7 @@ final class Session {
             throw finished ? notRunning() : new MPIException("MPI is initialized already: call MPI.Init only once");
         }
         try {
-            Job job = Job.join();
+            Job job = Joined.orJoin();
             MPI.COMM_WORLD.bind(JobCommunicator.of(job.world()));
             MPI.COMM_SELF.bind(JobCommunicator.of(job.self()));
             MPI.INFO_ENV.put("maxprocs", Integer.toString(job.world().size()));

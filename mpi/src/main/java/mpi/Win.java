@@ -28,7 +28,7 @@ public final class Win implements Freeable {
     private final long declaredBytes;
     private final Attributes attributes = new Attributes(Win.class);
     private volatile Errhandler handler = MPI.ERRORS_ARE_FATAL;
-    private final Supplier<Errhandler> currentHandler = () -> handler;
+    private final Supplier<Errhandler> currentHandler = this::handler;
 
     /** Null once freed, so that the handle no longer holds the memory. */
     private @Nullable Window window;

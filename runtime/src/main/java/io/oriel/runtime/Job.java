@@ -5,6 +5,7 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.progress.Service;
 import io.oriel.runtime.communicator.JobCommunicator;
+import io.oriel.runtime.communicator.Joined;
 import io.oriel.runtime.communicator.NodeName;
 import io.oriel.runtime.message.Exchange;
 import io.oriel.runtime.pmi.Launcher;
@@ -59,6 +60,7 @@ public final class Job implements AutoCloseable {
         Job job = new Job(Launcher.connect());
         Thread.UncaughtExceptionHandler earlier = Thread.getDefaultUncaughtExceptionHandler();
         Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> job.fail(thread, failure, earlier));
+        Joined.remember(job);
         return job;
     }
 
