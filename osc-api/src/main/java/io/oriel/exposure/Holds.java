@@ -87,7 +87,9 @@ final class Holds {
         Linker linker = Linker.nativeLinker();
         Runnable inside = Holds::waitInsideCall;
         try {
-            MethodHandle run = MethodHandles.publicLookup().bind(inside, "run", MethodType.methodType(void.class));
+            MethodHandle run = MethodHandles.publicLookup()
+                    .findVirtual(Runnable.class, "run", MethodType.methodType(void.class))
+                    .bindTo(inside);
             MemorySegment stub = linker.upcallStub(run, FunctionDescriptor.ofVoid(), Arena.global());
             return linker.downcallHandle(stub, FunctionDescriptor.ofVoid(ValueLayout.ADDRESS));
         } catch (ReflectiveOperationException e) {
