@@ -16,5 +16,43 @@
       <artifactId>oriel-osc-api</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- Only transport ucx needs it, so programs do not inherit it. -->
+    <dependency>
+      <groupId>org.openucx</groupId>
+      <artifactId>jucx</artifactId>
+      <version>1.18.1</version>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <id>command</id>
+      <activation>
+        <property>
+          <name>oriel.work</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <version>3.11.0</version>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>copy-dependencies</goal>
+                </goals>
+                <configuration>
+                  <includeArtifactIds>jucx</includeArtifactIds>
+                  <outputDirectory>${oriel.work}/lib</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -2,10 +2,13 @@ import org.jspecify.annotations.NullMarked;
 
 /** The backends for the network. */
 @NullMarked
+@SuppressWarnings("requires-automatic") // jucx has no module descriptor.
 module io.oriel.rdma {
+    requires static jucx;
     requires static org.jspecify;
     requires io.oriel.osc;
 
     provides io.oriel.spi.BackendProvider with
-            io.oriel.rdma.ofi.OfiTransport;
+            io.oriel.rdma.ofi.OfiTransport,
+            io.oriel.rdma.ucx.UcxTransport;
 }

@@ -1,0 +1,74 @@
+package io.oriel.rdma.ucx;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.rdma.Doorbell;
+
+/**
+ * Puts the progress thread to sleep on the worker's descriptor. Not all work shows there: a message to this process
+ * itself does not, nor does room in a full queue in shared memory. So while work is waiting the thread only naps, ever
+ * longer; and whoever leaves work behind ends a sleep that is longer than the first nap, which a busy program never meets.
+ */
+final class Sleeper {
+    private static final long FIRST_NAP_NANOS = 1_000_000;
+    private static final long LONGEST_NAP_NANOS = 32_000_000;
+
+    private final Worker worker;
+    private final Doorbell doorbell = new Doorbell();
+    private final int descriptor;
+
+    // Under the worker's lock.
+    private boolean newWork;
+    private boolean deep;
+    private long nap = FIRST_NAP_NANOS;
+
+    Sleeper(Worker worker) {
+        this.worker = worker;
+        descriptor = worker.descriptor();
+    }
+
+    /** Makes sure that progress is driven soon. The caller holds the worker's lock. */
+    void workIsWaiting() {
+        newWork = true;
+        if (deep) {
+            deep = false;
+            doorbell.ring();
+        }
+    }
+
+    void sleep(long nanos, Inbox inbox, Flights flights) {
+        long limit = FIRST_NAP_NANOS;
+        // Queueing for the lock would make its holder pay for a wake-up.
+        if (worker.lock.tryLock()) {
+            try {
+                if (worker.isClosed() || inbox.peek() != Inbox.EMPTY || !arm()) {
+                    return;
+                }
+                nap = newWork ? FIRST_NAP_NANOS : Math.min(2 * nap, LONGEST_NAP_NANOS);
+                limit = newWork || !flights.isEmpty() ? nap : nanos;
+                deep = !newWork;
+                newWork = false;
+            } finally {
+                worker.lock.unlock();
+            }
+        }
+        doorbell.await(descriptor, Math.min(nanos, limit));
+    }
+
+    void rouse() {
+        doorbell.ring();
+    }
+
+    void close() {
+        doorbell.close();
+    }
+
+    /** Returns false if there are events to handle first. */
+    private boolean arm() {
+        int status = Ucp.arm(worker.handle());
+        if (status != Ucp.OK && status != Ucp.BUSY) {
+            throw new OrielException(ErrorClass.INTERN, "UCX cannot wait for events: " + Ucp.describe(status));
+        }
+        return status == Ucp.OK;
+    }
+}

@@ -1,0 +1,34 @@
+package io.oriel.rdma.ucx;
+
+import io.oriel.spi.FabricAtomics;
+
+/** UCX's atomics: one word a call, no minimum or maximum, and in order because {@link UcxRegion} fences them. */
+record UcxAtomics(boolean byCpu) implements FabricAtomics {
+    static final int MISSING = -1;
+
+    static int opcode(Operation operation) {
+        return switch (operation) {
+            case READ, ADD -> Ucp.ATOMIC_ADD;
+            case SWAP -> Ucp.ATOMIC_SWAP;
+            case AND -> Ucp.ATOMIC_AND;
+            case OR -> Ucp.ATOMIC_OR;
+            case XOR -> Ucp.ATOMIC_XOR;
+            case COMPARE_AND_SWAP -> Ucp.ATOMIC_CSWAP;
+            case MIN, MAX, UNSIGNED_MIN, UNSIGNED_MAX -> MISSING;
+        };
+    }
+
+    static boolean offers(Operation operation, int width) {
+        return opcode(operation) != MISSING && (width == Integer.BYTES || width == Long.BYTES);
+    }
+
+    @Override
+    public int maxWords(Operation operation, int width) {
+        return offers(operation, width) ? 1 : 0;
+    }
+
+    @Override
+    public boolean ordered() {
+        return true;
+    }
+}

@@ -1,0 +1,165 @@
+package io.oriel.rdma.ucx;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.Raw;
+import io.oriel.rdma.ucx.Flights.Flight;
+import io.oriel.rdma.ucx.Flights.Kind;
+import io.oriel.spi.Backend;
+import io.oriel.spi.FabricAtomics.Operation;
+import io.oriel.spi.Region;
+import java.lang.ref.Cleaner;
+import org.jspecify.annotations.Nullable;
+import org.openucx.jucx.ucp.UcpRemoteKey;
+
+/** Another process's registered memory. Ranges are checked here, because a target that emulates RMA checks nothing. */
+final class UcxRegion implements Region {
+    /** A transfer takes a confirmation of its own, which only pays once it saves a second message. */
+    private static final long DIRECT_BYTES = 2L * Backend.MAX_MESSAGE_BYTES;
+
+    private static final Cleaner KEYS = Cleaner.create();
+
+    private final Worker worker;
+    private final Flights flights;
+    private final UcxLink link;
+    private final byte[] key;
+    private final long start;
+    private final long size;
+
+    /** Unpacked by the first transfer, since that takes an endpoint. Under the worker's lock. */
+    private long remoteKey;
+
+    UcxRegion(Worker worker, Flights flights, UcxLink link, byte[] key) {
+        if (key.length < UcxExposure.PACKED_KEY
+                || (key.length == UcxExposure.PACKED_KEY) != (UcxExposure.bytes(key) == 0)) {
+            throw new OrielException(ErrorClass.INTERN, "these " + key.length + " bytes are no key of transport ucx");
+        }
+        this.worker = worker;
+        this.flights = flights;
+        this.link = link;
+        this.key = key.clone();
+        start = UcxExposure.address(key);
+        size = UcxExposure.bytes(key);
+    }
+
+    @Override
+    public long mappedAddress() {
+        return 0;
+    }
+
+    @Override
+    public long directBytes() {
+        return DIRECT_BYTES;
+    }
+
+    @Override
+    public boolean tryWrite(long from, long offset, long bytes, Completion completion) {
+        return tryCopy(Kind.WRITE, from, offset, bytes, completion);
+    }
+
+    @Override
+    public boolean tryRead(long to, long offset, long bytes, Completion completion) {
+        return tryCopy(Kind.READ, to, offset, bytes, completion);
+    }
+
+    /** Always fetches: the reply shows that the word has been updated, which would otherwise take a flush. */
+    @Override
+    public boolean tryAtomic(
+            Operation operation,
+            int width,
+            long offset,
+            int words,
+            long operands,
+            long results,
+            Completion completion) {
+        if (words != 1 || !UcxAtomics.offers(operation, width) || (start + offset) % width != 0) {
+            throw new OrielException(
+                    ErrorClass.INTERN,
+                    "UCX has no atomic %s on %d words of %d bytes at offset %d"
+                            .formatted(operation, words, width, offset));
+        }
+        if (endsAtOnce(offset, width, completion)) {
+            return true;
+        }
+        worker.lock.lock();
+        try {
+            Flight flight = reserve(completion);
+            if (flight == null) {
+                return false;
+            }
+            long reply = flight.buffer();
+            long operand = reply + Long.BYTES;
+            if (operation == Operation.COMPARE_AND_SWAP) {
+                // UCX takes the expected value as the operand, and the new one in the reply's place.
+                Raw.putBits(reply, width, Raw.getBits(operands, width));
+                Raw.putBits(operand, width, Raw.getBits(operands + width, width));
+            } else {
+                Raw.putBits(operand, width, operation == Operation.READ ? 0 : Raw.getBits(operands, width));
+            }
+            flight.fetchTo(results, width);
+            long request = link.failure() != Ucp.OK || link.isIdle() ? link.failure() : Ucp.fence(worker.handle());
+            if (request == Ucp.OK) {
+                long parameters = worker.structs.atomic(width, reply);
+                int opcode = UcxAtomics.opcode(operation);
+                request = Ucp.atomic(link.handle(), opcode, operand, start + offset, remoteKey, parameters);
+            }
+            flights.launch(flight, Kind.ATOMIC, request);
+            return true;
+        } finally {
+            worker.lock.unlock();
+        }
+    }
+
+    private boolean tryCopy(Kind kind, long local, long offset, long bytes, Completion completion) {
+        if (endsAtOnce(offset, bytes, completion)) {
+            return true;
+        }
+        worker.lock.lock();
+        try {
+            Flight flight = reserve(completion);
+            if (flight == null) {
+                return false;
+            }
+            long request = link.failure();
+            if (request == Ucp.OK) {
+                long parameters = worker.structs.plain();
+                request = kind == Kind.WRITE
+                        ? Ucp.put(link.handle(), local, bytes, start + offset, remoteKey, parameters)
+                        : Ucp.get(link.handle(), local, bytes, start + offset, remoteKey, parameters);
+            }
+            flights.launch(flight, kind, request);
+            return true;
+        } finally {
+            worker.lock.unlock();
+        }
+    }
+
+    /** Ends a transfer that is out of range or empty. */
+    private boolean endsAtOnce(long offset, long bytes, Completion completion) {
+        if (offset < 0 || bytes < 0 || bytes > size - offset) {
+            completion.completed(new OrielException(
+                    ErrorClass.RMA_RANGE,
+                    "%d bytes at offset %d are not within the %d that are exposed".formatted(bytes, offset, size)));
+            return true;
+        }
+        if (bytes == 0) {
+            completion.completed(null);
+        }
+        return bytes == 0;
+    }
+
+    private @Nullable Flight reserve(Completion completion) {
+        worker.checkOpen();
+        if (remoteKey == 0 && link.failure() == Ucp.OK) {
+            UcpRemoteKey unpacked = worker.unpack(link.endpoint(), key, UcxExposure.PACKED_KEY);
+            Worker owner = worker; // The action must not keep this region reachable.
+            KEYS.register(this, () -> owner.release(unpacked));
+            remoteKey = unpacked.getNativeId();
+        }
+        Flight flight = link.reserve();
+        if (flight != null) {
+            flight.reportTo(completion, this);
+        }
+        return flight;
+    }
+}
