@@ -45,7 +45,8 @@ final class Ucp {
                 .downcallHandle(
                         find("ucp_atomic_op_nbx"),
                         FunctionDescriptor.of(
-                                JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
+                                JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG,
+                                JAVA_LONG));
     }
 
     private Ucp() {}
@@ -130,7 +131,7 @@ final class Ucp {
         }
     }
 
-    private static MemorySegment find(String function) {
+    static MemorySegment find(String function) {
         return Library.load().findOrThrow(function);
     }
 }

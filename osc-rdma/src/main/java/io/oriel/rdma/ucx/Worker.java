@@ -57,7 +57,7 @@ final class Worker {
         failures = new AtomicIntegerArray(processes);
         UcpContext opened = null;
         try (Signals _ = Signals.keep()) {
-            opened = new UcpContext(new UcpParams()
+            opened = VersionWarning.openWithout(new UcpParams()
                     .requestTagFeature()
                     .requestRmaFeature()
                     .requestAtomic32BitFeature()
