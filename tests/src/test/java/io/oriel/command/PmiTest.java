@@ -69,7 +69,6 @@ class PmiTest {
 
     @ParameterizedTest
     @CsvSource({
-        "PMIX_NAMESPACE, job, Oriel speaks only PMI-1",
         "PMI_FD, three, PMI_FD is 'three'",
         "PMI_FD, 999, descriptor 999 is not usable",
         "PMI_PORT, no-port, PMI_PORT is 'no-port'",

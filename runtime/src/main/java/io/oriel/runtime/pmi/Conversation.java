@@ -103,8 +103,7 @@ final class Conversation implements Runnable {
 
     private void haltIfOrphaned(String reason) {
         if (exitWithLauncher) {
-            System.err.println("oriel: this rank exits because its launcher is gone: " + reason);
-            Runtime.getRuntime().halt(1);
+            Exit.orphaned(reason);
         }
     }
 }

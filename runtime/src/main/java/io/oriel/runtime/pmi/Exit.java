@@ -12,6 +12,15 @@ final class Exit {
         return low == 0 && requested != 0 ? 1 : low;
     }
 
+    /** Halts a rank whose launcher is gone, since nothing else would ever end it. */
+    static void orphaned(String reason) {
+        try {
+            System.err.println("oriel: this rank exits because its launcher is gone: " + reason);
+        } finally {
+            Runtime.getRuntime().halt(1);
+        }
+    }
+
     /** Flushes in another thread, because a stream's lock may be held by a thread that will never let go. */
     static void flushStandardStreams() {
         Thread flusher = Thread.ofPlatform().name("oriel-flush").daemon().start(() -> {

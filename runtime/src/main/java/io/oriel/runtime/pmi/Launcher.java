@@ -10,10 +10,10 @@ import io.oriel.spi.Host;
  */
 public interface Launcher extends Host {
     /**
-     * Connects to {@code oriel run}, Hydra or Slurm, whichever the environment names. Without any, this process is a
-     * job of one rank. From now until {@link #finish}, the process exits if its launcher goes away.
+     * Connects to {@code oriel run}, Hydra, Open MPI or Slurm, whichever the environment names. Without any, this
+     * process is a job of one rank. From now until {@link #finish}, the process exits if its launcher goes away.
      *
-     * @throws OrielException if the launcher cannot be reached or does not speak PMI-1, or if this process has
+     * @throws OrielException if the launcher cannot be reached or speaks neither PMI-1 nor PMIx, or if this process has
      *     connected to it before
      */
     static Launcher connect() {
@@ -29,11 +29,16 @@ public interface Launcher extends Host {
         if (socket != null) {
             return PmiClient.overSocket(socket);
         }
-        if (System.getenv("PMIX_NAMESPACE") != null) {
+        String namespace = System.getenv("PMIX_NAMESPACE");
+        if (namespace != null) {
+            return new PmixClient(namespace);
+        }
+        String tasks = System.getenv("SLURM_STEP_NUM_TASKS");
+        if (tasks != null && !tasks.equals("1")) {
             throw new OrielException(
                     ErrorClass.OTHER,
-                    "this process was started through PMIx (PMIX_NAMESPACE is set), and Oriel speaks only PMI-1: "
-                            + "start it with 'oriel run', MPICH's mpiexec or 'srun --mpi=pmi2'");
+                    "srun started " + tasks + " tasks with no way to find one another: give it --mpi=pmix or"
+                            + " --mpi=pmi2, or start each with 'oriel run -n 1' if they are separate jobs");
         }
         return new NoLauncher();
     }

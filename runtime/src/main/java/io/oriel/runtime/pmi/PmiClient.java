@@ -8,12 +8,9 @@ import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.util.Base64;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A rank's side of PMI-1. */
 final class PmiClient implements Launcher {
-    private static final AtomicBoolean CONNECTED = new AtomicBoolean();
-
     /** Room in a line for all of a put but the store's name and the value. Keys stay under 64 characters. */
     private static final int PUT_OVERHEAD = 96;
 
@@ -51,7 +48,7 @@ final class PmiClient implements Launcher {
         int number = number("PMI_FD");
         int rank = number("PMI_RANK");
         int size = number("PMI_SIZE");
-        claimConnection();
+        Connection.claim();
         try {
             return new PmiClient(Conversation.open(new Wire(new InheritedChannel(number))), rank, size);
         } catch (IOException e) {
@@ -81,7 +78,7 @@ final class PmiClient implements Launcher {
     }
 
     private static PmiClient dial(SocketAddress address, int id, String setting) {
-        claimConnection();
+        Connection.claim();
         boolean interrupted = Thread.interrupted(); // It would close the channel.
         try {
             Conversation launcher = Conversation.open(new Wire(SocketChannel.open(address)));
@@ -96,12 +93,6 @@ final class PmiClient implements Launcher {
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }
-        }
-    }
-
-    private static void claimConnection() {
-        if (CONNECTED.getAndSet(true)) {
-            throw new OrielException(ErrorClass.OTHER, "this process has joined its job before; it can join only once");
         }
     }
 
