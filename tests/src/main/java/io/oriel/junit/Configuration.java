@@ -1,5 +1,6 @@
 package io.oriel.junit;
 
+import io.oriel.cluster.Cluster;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -7,12 +8,17 @@ import java.util.Map;
 import org.junit.jupiter.api.extension.ExtensionConfigurationException;
 
 /** All that tells one job from another. Tests with equal configurations share JVMs, whatever their setups' names. */
-record Configuration(int size, Map<String, String> environment, List<String> jvmOptions, List<String> beforeJoin) {
+record Configuration(
+        int size, int hosts, Map<String, String> environment, List<String> jvmOptions, List<String> beforeJoin) {
     static Configuration plain(int size) {
-        return new Configuration(size, Map.of(), List.of(), List.of());
+        return new Configuration(size, 1, Map.of(), List.of(), List.of());
     }
 
     static Configuration of(int size, Setup setup) {
+        if (setup.hosts() < 1 || setup.hosts() > Cluster.MAX_HOSTS) {
+            throw new ExtensionConfigurationException(
+                    "the setup '" + setup.name() + "' has " + setup.hosts() + " hosts, not 1 to " + Cluster.MAX_HOSTS);
+        }
         var environment = new HashMap<String, String>();
         for (String variable : setup.environment()) {
             int equals = variable.indexOf('=');
@@ -24,6 +30,6 @@ record Configuration(int size, Map<String, String> environment, List<String> jvm
         }
         List<String> beforeJoin =
                 Arrays.stream(setup.beforeJoin()).map(Class::getName).toList();
-        return new Configuration(size, environment, List.of(setup.jvmOptions()), beforeJoin);
+        return new Configuration(size, setup.hosts(), environment, List.of(setup.jvmOptions()), beforeJoin);
     }
 }

@@ -37,6 +37,13 @@ public @interface Setup {
     /** Classes that each rank creates, with no arguments, and runs in its main thread before it joins the job. */
     Class<? extends Runnable>[] beforeJoin() default {};
 
+    /**
+     * The number of hosts, up to 250; rank {@code r} runs on host {@code r % hosts}. Several hosts are made of this
+     * machine's namespaces, which takes root, {@code unshare}, {@code nsenter} and {@code ip}. They reach one another
+     * through their {@code eth0}, and nothing else.
+     */
+    int hosts() default 1;
+
     /** Holds repeated setups; the compiler writes it. */
     @Documented
     @Inherited

@@ -3,6 +3,7 @@ package io.oriel.junit;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.oriel.cluster.Cluster;
 import io.oriel.junit.Link.Kind;
 import io.oriel.junit.Link.Note;
 import io.oriel.runtime.launch.JavaArguments;
@@ -55,6 +56,7 @@ final class TestJob implements Closeable {
     private final ServerSocketChannel listener;
     private final Map<Integer, Link> links = new ConcurrentHashMap<>();
     private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
+    private @Nullable Cluster cluster;
     private boolean reusable;
 
     TestJob(Configuration configuration) throws IOException {
@@ -100,6 +102,10 @@ final class TestJob implements Closeable {
         var environment = new HashMap<>(System.getenv());
         environment.putAll(configuration.environment());
         List<String> command = RankJvm.command(JavaArguments.parse(arguments, environment), List.of(), environment);
+        if (configuration.hosts() > 1) {
+            cluster = new Cluster(configuration.hosts());
+            command = cluster.onHostOfRank(command);
+        }
         processes.start(command, configuration.environment(), false);
     }
 
@@ -235,7 +241,8 @@ final class TestJob implements Closeable {
     /** Kills the ranks. */
     @Override
     public void close() throws IOException {
-        try (listener) {
+        try (listener;
+                Cluster _ = cluster) {
             processes.close();
             processes.drain();
         } catch (InterruptedException e) {

@@ -1,0 +1,86 @@
+package io.oriel.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.io.BufferedReader;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * A private network made of Linux namespaces: a machine called {@code head}, and hosts called {@code host0},
+ * {@code host1} and so on. Each has an {@code eth0} on one bridge, and no route beyond. They share this machine's
+ * files, but for {@code /var/spool} and {@code /dev/shm}.
+ *
+ * <p>Nothing of a cluster has a name outside it, so any number can coexist. Its processes, interfaces and private files
+ * go when it closes, or when this JVM dies.
+ */
+public final class Cluster implements Closeable {
+    public static final int MAX_HOSTS = 250;
+
+    /** Within the cluster, the program that stands in for {@code ssh}. */
+    public static final String SSH = "/var/spool/ssh";
+
+    private static final int SECONDS_TO_END = 10;
+
+    private final int hosts;
+    private final Process keeper;
+    private final long first;
+
+    /** Makes a cluster, which takes root. */
+    public Cluster(int hosts) throws IOException {
+        this.hosts = hosts;
+        var command = new ArrayList<>(List.of("unshare", "--net", "--uts", "--ipc", "--pid", "--mount-proc"));
+        command.addAll(List.of("--kill-child", "bash", "-c", script(), "cluster", Integer.toString(hosts)));
+        keeper = new ProcessBuilder(command).redirectErrorStream(true).start();
+        var output = new StringBuilder();
+        BufferedReader lines = keeper.inputReader();
+        for (String line = lines.readLine(); !"ready".equals(line); line = lines.readLine()) {
+            if (line == null) {
+                throw new IOException("cannot make hosts from namespaces, which takes root and iproute2:\n" + output);
+            }
+            output.append(line).append('\n');
+        }
+        first = keeper.children().findFirst().orElseThrow().pid();
+    }
+
+    private static String script() throws IOException {
+        try (InputStream script = Objects.requireNonNull(Cluster.class.getResourceAsStream("cluster.sh"))) {
+            return new String(script.readAllBytes(), UTF_8);
+        }
+    }
+
+    /** Returns a command that runs the given one on the head, in this JVM's folder. */
+    public List<String> onHead(List<String> command) {
+        var words = new ArrayList<>(List.of("nsenter", "--target", Long.toString(first)));
+        words.addAll(List.of("--net", "--uts", "--ipc", "--pid", "--mount"));
+        words.addAll(List.of("env", "--chdir=" + Path.of("").toAbsolutePath(), "TMPDIR=/var/spool/tmp"));
+        words.addAll(command);
+        return words;
+    }
+
+    /** Returns a command that runs the given one on the host whose turn it is, by {@code ORIEL_RANK}. */
+    public List<String> onHostOfRank(List<String> command) {
+        String choose = "exec /var/spool/on host$((ORIEL_RANK % " + hosts + ")) \"$@\"";
+        var words = new ArrayList<>(List.of("sh", "-c", choose, "rank"));
+        words.addAll(command);
+        return onHead(words);
+    }
+
+    @Override
+    public void close() throws IOException {
+        keeper.getOutputStream().close();
+        try {
+            if (!keeper.waitFor(SECONDS_TO_END, SECONDS)) {
+                keeper.destroyForcibly();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}
