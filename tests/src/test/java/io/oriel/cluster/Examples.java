@@ -1,0 +1,28 @@
+package io.oriel.cluster;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.oriel.command.Command;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.spi.ToolProvider;
+import java.util.stream.Collectors;
+
+/** Compiles an example once, so that each rank need not. */
+final class Examples {
+    private Examples() {}
+
+    /** Returns those of Oriel's jars whose module matches, as a class path. */
+    static String jars(String modules) {
+        String all = Command.oriel("classpath").run().assertStatus(0).out().strip();
+        return Arrays.stream(all.split(":"))
+                .filter(jar -> jar.matches(".*/oriel-(" + modules + ")-[0-9][^/]*"))
+                .collect(Collectors.joining(":"));
+    }
+
+    static void compile(String example, String classPath, Path folder) {
+        String source = Command.ROOT.resolve("examples/" + example + ".java").toString();
+        ToolProvider javac = ToolProvider.findFirst("javac").orElseThrow();
+        assertEquals(0, javac.run(System.out, System.err, "-cp", classPath, "-d", folder.toString(), source));
+    }
+}

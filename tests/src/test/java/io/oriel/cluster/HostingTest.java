@@ -1,0 +1,64 @@
+package io.oriel.cluster;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.oriel.command.Command;
+import io.oriel.command.Conda;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The example in which MPICH hosts windows, with neither Oriel's runtime nor its command. */
+class HostingTest {
+    private static final String JAVA = System.getProperty("java.home") + "/bin/java";
+
+    private static Cluster cluster;
+    private static String classPath;
+
+    @BeforeAll
+    static void compile(@TempDir Path classes) throws IOException {
+        String jars = Examples.jars("datatype|ops|osc-api|osc-sm");
+        Examples.compile("HostedInMpich", jars, classes);
+        classPath = classes + ":" + jars;
+        cluster = new Cluster(0);
+    }
+
+    @AfterAll
+    static void endCluster() throws IOException {
+        if (cluster != null) {
+            cluster.close();
+        }
+    }
+
+    private static Command example(Launch launch, int ranks) {
+        return launch.on(cluster)
+                .with("-n", Integer.toString(ranks), JAVA, "--enable-native-access=ALL-UNNAMED", "-XX:-UsePerfData")
+                .with("-cp", classPath, "HostedInMpich");
+    }
+
+    @Test
+    void runsInMpich4() {
+        assertEquals(
+                "4 ranks drew 4000 tickets, each once\n",
+                example(Launch.HYDRA_4, 4).run().assertStatus(0).out());
+    }
+
+    @Test
+    void runsInMpich5() {
+        Command example = example(Launch.HYDRA_5, 2).with(Conda.folder("mpich") + "/lib/libmpi.so.12");
+        assertEquals(
+                "2 ranks drew 2000 tickets, each once\n",
+                example.run().assertStatus(0).out());
+    }
+
+    @Test
+    void aFailedStartAbortsThroughMpich() {
+        example(Launch.HYDRA_4, 2)
+                .environment("ORIEL_TRANSPORT", "ofi")
+                .run()
+                .assertFails(1, "transport \"ofi\" is not installed");
+    }
+}
