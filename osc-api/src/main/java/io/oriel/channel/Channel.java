@@ -233,7 +233,7 @@ public final class Channel {
         if (broken) {
             return true;
         }
-        if (!deliveries.deliver(address + Order.REPLY_HEADER, address + length, stager)) {
+        if (isAnswered() || !deliveries.deliver(address + Order.REPLY_HEADER, address + length, stager)) {
             return false;
         }
         answered.setRelease(answered.get() + 1);

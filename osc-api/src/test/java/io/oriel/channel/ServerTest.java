@@ -1,0 +1,144 @@
+package io.oriel.channel;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.accumulate.Accumulator;
+import io.oriel.accumulate.Policy;
+import io.oriel.control.Control;
+import io.oriel.control.Presence;
+import io.oriel.datatype.Datatype;
+import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.LayoutCursor;
+import io.oriel.datatype.layout.TypeMap;
+import io.oriel.error.ErrorClass;
+import io.oriel.exposure.Attachments;
+import io.oriel.exposure.Pin;
+import io.oriel.memory.Raw;
+import io.oriel.ops.Op;
+import io.oriel.progress.Links;
+import io.oriel.progress.Progress;
+import io.oriel.progress.Service;
+import io.oriel.spi.Backend;
+import io.oriel.spi.Exposure;
+import io.oriel.spi.Host;
+import io.oriel.spi.Link;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.reflect.Proxy;
+import java.util.SplittableRandom;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Feeds the target's side well-formed batches with a few bytes changed, and looks at the memory around its window. */
+@Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+class ServerTest {
+    private static final long WINDOW = 77;
+    private static final int SIZE = 4096;
+    private static final int MOAT = 1 << 16;
+    private static final Logger LOG = Logger.getLogger("io.oriel");
+
+    private final Arena arena = Arena.ofAuto();
+    private final MemorySegment memory = arena.allocate(MOAT + SIZE + MOAT, 64);
+    private final long controlBytes = new Control(1).bytes();
+    private final MemorySegment control = arena.allocate(controlBytes + MOAT, 128);
+    private final MemorySegment message = arena.allocate(Backend.MAX_MESSAGE_BYTES);
+    private int length;
+    private int replies;
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void malformedBatchesNeverThrowOrWriteOutsideTheWindow(boolean dynamic) {
+        LOG.setLevel(Level.OFF);
+        Server server = server(dynamic);
+        long start = dynamic ? memory.address() + MOAT : 0;
+        SplittableRandom random = new SplittableRandom(dynamic ? 1 : 2);
+        int rounds = 30_000;
+        for (int round = 0; round < rounds; round++) {
+            compose(random, start);
+            for (int changes = random.nextInt(4); changes > 0; changes--) {
+                message.set(ValueLayout.JAVA_BYTE, random.nextInt(Math.min(length, 96)), (byte) random.nextInt());
+            }
+            server.receive(0, message.address(), random.nextInt(8) == 0 ? random.nextInt(length) : length);
+            // An order may legitimately take the accumulate lock.
+            control.asSlice(0, controlBytes).fill((byte) 0);
+        }
+        MemorySegment zeros = arena.allocate(MOAT);
+        assertEquals(-1, memory.asSlice(0, MOAT).mismatch(zeros));
+        assertEquals(-1, memory.asSlice(MOAT + SIZE).mismatch(zeros));
+        assertEquals(-1, control.asSlice(controlBytes).mismatch(zeros));
+        assertTrue(memory.asSlice(MOAT, SIZE).mismatch(zeros) < SIZE, "some orders were served");
+        assertTrue(replies > rounds / 4 && replies < rounds * 9 / 10, replies + " batches were answered");
+    }
+
+    /** Leaves a valid batch in the message, whose transfers lie near the window's edges, and some of them over. */
+    private void compose(SplittableRandom random, long start) {
+        Batch batch = new Batch();
+        for (int orders = random.nextInt(1, 4); orders > 0; orders--) {
+            Order order = Order.values()[random.nextInt(Order.values().length)];
+            Basic type = random.nextBoolean() ? Basic.LONG : Basic.SHORT;
+            long offset = start + (random.nextBoolean() ? 0 : SIZE) + random.nextInt(-200, 200);
+            if (order.compareTo(Order.COMPARE_AND_SWAP) >= 0) {
+                boolean word = order.compareTo(Order.STORE_WORD) >= 0;
+                long where = word ? controlBytes + 8L * random.nextInt(-2, 3) : offset;
+                batch.draft(order, WINDOW, type, where, 0, random.nextLong(), Long.BYTES);
+                batch.commit(order, type.span());
+                continue;
+            }
+            TypeMap layout =
+                    TypeMap.of(Datatype.vector(random.nextInt(1, 9), 2, random.nextInt(-5, 6), TypeMap.of(type)));
+            int bytes =
+                    batch.draft(order, WINDOW, type, Op.SUM, new LayoutCursor().over(layout, 1, offset), layout.size());
+            Raw.ALL.asSlice(batch.data(), bytes).fill((byte) 1);
+            batch.commit(order, bytes);
+        }
+        batch.trySend(link((address, bytes) -> {
+            Raw.copy(address, message.address(), bytes);
+            length = bytes;
+        }));
+    }
+
+    private Server server(boolean dynamic) {
+        Link back = link((address, _) -> replies += Raw.getByte(address) == Service.Id.REPLY.tag() ? 1 : 0);
+        Backend backend = standIn(Backend.class, _ -> standIn(Exposure.class, _ -> new byte[8]));
+        Progress progress = new Progress(
+                standIn(Host.class, _ -> 0), new Links(0, backend, new Link[] {back}, null, new byte[0][], false));
+        Switchboard switchboard = new Switchboard(progress);
+        Presence singles =
+                new Presence(Control.SINGLES, control.address(), new long[] {control.address()}, progress.waiting());
+        Attachments attachments = dynamic ? new Attachments() : null;
+        if (dynamic) {
+            attachments.add(new Pin(memory.asSlice(MOAT, SIZE), ErrorClass.RMA_ATTACH));
+        }
+        switchboard.add(new Served(
+                WINDOW,
+                0,
+                dynamic ? 0 : memory.address() + MOAT,
+                dynamic ? 0 : SIZE,
+                control.address(),
+                controlBytes,
+                new Accumulator(new Policy(Policy.Words.MESSAGE, false), singles, progress.waiting()),
+                attachments,
+                new Faults()));
+        return new Server(switchboard, progress);
+    }
+
+    private static Link link(BiConsumer<Long, Integer> sent) {
+        return standIn(Link.class, arguments -> {
+            sent.accept((Long) arguments[0], (Integer) arguments[1]);
+            return true;
+        });
+    }
+
+    /** The server calls one method of each of these interfaces. */
+    private static <T> T standIn(Class<T> type, Function<Object[], Object> call) {
+        return type.cast(Proxy.newProxyInstance(
+                type.getClassLoader(), new Class<?>[] {type}, (_, _, arguments) -> call.apply(arguments)));
+    }
+}
