@@ -54,7 +54,8 @@ public final class MatrixMultiply {
         }
 
         void add(int row, int column, double factor, double[] tile) {
-            window.accumulateScaled(factor, tile, tile.length, Datatype.DOUBLE, owner(row), place(row, column), 1, patch);
+            window.accumulateScaled(
+                    factor, tile, tile.length, Datatype.DOUBLE, owner(row), place(row, column), 1, patch);
             window.flushLocal(owner(row));
         }
 
@@ -156,7 +157,8 @@ public final class MatrixMultiply {
             verify(world, c);
             long[] tasks = world.allGather(done);
             if (world.rank() == 0) {
-                System.out.printf("%d x %d product verified; tasks by rank: %s%n", c.side, c.side, Arrays.toString(tasks));
+                System.out.printf(
+                        "%d x %d product verified; tasks by rank: %s%n", c.side, c.side, Arrays.toString(tasks));
             }
         }
     }
