@@ -58,7 +58,7 @@ final class Server implements Service {
             if (e.errorClass() == ErrorClass.PROC_FAILED) {
                 throw e;
             }
-            Switchboard.dropped(process, e.reason());
+            switchboard.dropped(process, e.reason());
             return;
         }
         if (Raw.getByte(address + Order.BATCH_WANTS_REPLY) != 0) {

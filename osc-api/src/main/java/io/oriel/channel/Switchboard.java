@@ -52,6 +52,7 @@ public final class Switchboard {
     // Under the progress guard.
     private final Map<Key, Served> windows = new HashMap<>();
     private final Key probe = new Key(0);
+    private boolean hasDropped;
 
     public Switchboard(Progress progress) {
         this.progress = progress;
@@ -99,8 +100,11 @@ public final class Switchboard {
         }
     }
 
-    static void dropped(int process, String flaw) {
-        System.getLogger("io.oriel").log(Level.WARNING, "dropped a message from rank " + process + ": " + flaw);
+    /** Logs a malformed message; only the first as a warning, so that a flood of them cannot fill the log. */
+    void dropped(int process, String flaw) {
+        Level level = hasDropped ? Level.DEBUG : Level.WARNING;
+        hasDropped = true;
+        System.getLogger("io.oriel").log(level, "dropped a message from rank " + process + ": " + flaw);
     }
 
     private void receiveFault(int process, long address, int length) {

@@ -30,8 +30,6 @@ import java.lang.reflect.Proxy;
 import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.logging.Level;
-import java.util.logging.Logger;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -42,7 +40,6 @@ class ServerTest {
     private static final long WINDOW = 77;
     private static final int SIZE = 4096;
     private static final int MOAT = 1 << 16;
-    private static final Logger LOG = Logger.getLogger("io.oriel");
 
     private final Arena arena = Arena.ofAuto();
     private final MemorySegment memory = arena.allocate(MOAT + SIZE + MOAT, 64);
@@ -55,7 +52,6 @@ class ServerTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void malformedBatchesNeverThrowOrWriteOutsideTheWindow(boolean dynamic) {
-        LOG.setLevel(Level.OFF);
         Server server = server(dynamic);
         long start = dynamic ? memory.address() + MOAT : 0;
         SplittableRandom random = new SplittableRandom(dynamic ? 1 : 2);
