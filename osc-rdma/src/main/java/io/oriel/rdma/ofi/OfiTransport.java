@@ -1,9 +1,9 @@
 package io.oriel.rdma.ofi;
 
-import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.spi.Backend;
 import io.oriel.spi.BackendProvider;
+import io.oriel.spi.FabricAtomics;
 
 /** The transport {@code ofi}. Every job instantiates it, so it loads nothing until it is asked to. */
 public final class OfiTransport implements BackendProvider {
@@ -14,11 +14,17 @@ public final class OfiTransport implements BackendProvider {
 
     @Override
     public String describe() {
-        return "unavailable, because this build has no libfabric backend";
+        try (OfiBackend backend = OfiBackend.open(new Setup(0, 1, true, 0), Wishes.USUAL)) {
+            boolean atomics = backend.atomics().maxWords(FabricAtomics.Operation.ADD, Long.BYTES) > 0;
+            return "%s; on one node, provider %s, %s atomics of its own"
+                    .formatted(Library.load(), backend.provider().name(), atomics ? "with" : "without");
+        } catch (OrielException e) {
+            return "unavailable: " + e.reason();
+        }
     }
 
     @Override
     public Backend open(Setup setup) {
-        throw new OrielException(ErrorClass.OTHER, "transport ofi is " + describe());
+        return OfiBackend.open(setup, Wishes.USUAL);
     }
 }

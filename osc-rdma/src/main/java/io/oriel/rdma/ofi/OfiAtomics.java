@@ -1,0 +1,99 @@
+package io.oriel.rdma.ofi;
+
+import io.oriel.memory.Raw;
+import io.oriel.rdma.Native;
+import io.oriel.rdma.ofi.Abi.FiAtomicAttr;
+import io.oriel.rdma.ofi.Abi.FiOpsDomain;
+import io.oriel.rdma.ofi.Abi.FidDomain;
+import io.oriel.spi.FabricAtomics;
+import java.util.Set;
+
+/** The atomics that the provider confirms one by one: some claim the capability and have none. */
+final class OfiAtomics implements FabricAtomics {
+    /** Operands and results share an operation's buffer. The shm provider of 1.17 crashes at twice this. */
+    static final int MAX_BYTES = 2048;
+
+    /** The providers, or upper layers of providers, that send an atomic to the target's CPU. */
+    private static final Set<String> SOFTWARE = Set.of("ofi_rxm", "ofi_rxd", "sockets", "shm");
+
+    private final int[] narrow = new int[Operation.values().length];
+    private final int[] wide = new int[narrow.length];
+    private final boolean byCpu;
+    private final boolean ordered;
+
+    private OfiAtomics(Provider provider, Endpoint endpoint) {
+        long answer = endpoint.allocate(Abi.ROOMY);
+        for (Operation operation : Operation.values()) {
+            narrow[operation.ordinal()] = ask(endpoint.domain(), operation, Integer.BYTES, answer);
+            wide[operation.ordinal()] = ask(endpoint.domain(), operation, Long.BYTES, answer);
+        }
+        String name = provider.name();
+        byCpu = SOFTWARE.contains(name.substring(name.lastIndexOf(';') + 1));
+        ordered = provider.ordersAtomics(MAX_BYTES);
+    }
+
+    static FabricAtomics of(Provider provider, Endpoint endpoint) {
+        return provider.claimsAtomics() ? new OfiAtomics(provider, endpoint) : NONE;
+    }
+
+    static int op(Operation operation) {
+        return switch (operation) {
+            case READ -> Abi.FI_ATOMIC_READ;
+            case SWAP -> Abi.FI_ATOMIC_WRITE;
+            case ADD -> Abi.FI_SUM;
+            case AND -> Abi.FI_BAND;
+            case OR -> Abi.FI_BOR;
+            case XOR -> Abi.FI_BXOR;
+            case MIN, UNSIGNED_MIN -> Abi.FI_MIN;
+            case MAX, UNSIGNED_MAX -> Abi.FI_MAX;
+            case COMPARE_AND_SWAP -> Abi.FI_CSWAP;
+        };
+    }
+
+    /** Unsigned wherever the sign makes no difference, because only then does C define a sum that overflows. */
+    static int datatype(Operation operation, int width) {
+        if (operation == Operation.MIN || operation == Operation.MAX) {
+            return width == Long.BYTES ? Abi.FI_INT64 : Abi.FI_INT32;
+        }
+        return width == Long.BYTES ? Abi.FI_UINT64 : Abi.FI_UINT32;
+    }
+
+    @Override
+    public int maxWords(Operation operation, int width) {
+        return switch (width) {
+            case Integer.BYTES -> narrow[operation.ordinal()];
+            case Long.BYTES -> wide[operation.ordinal()];
+            default -> 0;
+        };
+    }
+
+    @Override
+    public boolean byCpu() {
+        return byCpu;
+    }
+
+    @Override
+    public boolean ordered() {
+        return ordered;
+    }
+
+    private static int ask(long domain, Operation operation, int width, long answer) {
+        return switch (operation) {
+            case COMPARE_AND_SWAP -> Math.min(1, ask(domain, operation, width, Abi.FI_COMPARE_ATOMIC, answer));
+            case READ -> ask(domain, operation, width, Abi.FI_FETCH_ATOMIC, answer);
+            default ->
+                Math.min(
+                        ask(domain, operation, width, Abi.FI_FETCH_ATOMIC, answer),
+                        ask(domain, operation, width, 0, answer));
+        };
+    }
+
+    private static int ask(long domain, Operation operation, int width, long form, long answer) {
+        var query = Library.method(domain, FidDomain.OPS, FiOpsDomain.QUERY_ATOMIC);
+        if ((int) Native.call(query, domain, datatype(operation, width), op(operation), answer, form, 0) != 0) {
+            return 0;
+        }
+        long count = Raw.getLong(answer + FiAtomicAttr.COUNT);
+        return count < 0 ? MAX_BYTES / width : (int) Math.min(count, MAX_BYTES / width);
+    }
+}

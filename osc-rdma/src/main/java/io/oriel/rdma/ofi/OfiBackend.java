@@ -1,0 +1,326 @@
+package io.oriel.rdma.ofi;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.Raw;
+import io.oriel.rdma.Envelope;
+import io.oriel.rdma.Nic;
+import io.oriel.rdma.Signals;
+import io.oriel.rdma.ofi.Abi.FiCqErrEntry;
+import io.oriel.rdma.ofi.Abi.FiCqMsgEntry;
+import io.oriel.spi.Backend;
+import io.oriel.spi.BackendProvider.Setup;
+import io.oriel.spi.Exposure;
+import io.oriel.spi.FabricAtomics;
+import io.oriel.spi.Link;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * One process's endpoint in libfabric. One lock covers every call of the library, and is never held while a receiver or
+ * a completion runs, so those may start operations.
+ */
+final class OfiBackend implements Backend {
+    private static final int ENTRIES_A_POLL = 16;
+
+    /** How long closing waits for peers that take nothing. */
+    private static final long CLOSE_NANOS = 5_000_000_000L;
+
+    /** With nothing in flight, a provider that refuses a message this long is dialling a process that has gone. */
+    private static final long REFUSED_NANOS = 100_000_000;
+
+    private static final long CLOSE_PAUSE_NANOS = 50_000;
+
+    private final Turnstile lock = new Turnstile();
+    private final List<Peer> peers = new ArrayList<>();
+    private final Library library;
+    private final Provider provider;
+    private final Endpoint endpoint;
+    private final FabricAtomics atomics;
+    private final Inbox inbox;
+    private final Outbox outbox;
+    private final Sleeper sleeper;
+    private final long entries;
+
+    /** What every address of the job starts with. */
+    private final byte[] kind;
+
+    private final byte[] address;
+    private boolean closed;
+    private volatile boolean left;
+
+    private OfiBackend(Setup setup, Library library, Provider provider, Endpoint endpoint) {
+        this.library = library;
+        this.provider = provider;
+        this.endpoint = endpoint;
+        Envelope envelope = new Envelope(setup);
+        atomics = OfiAtomics.of(provider, endpoint);
+        inbox = new Inbox(library, provider, endpoint, envelope, setup.processes());
+        outbox = new Outbox(library, provider, endpoint, envelope);
+        entries = endpoint.allocate((long) ENTRIES_A_POLL * FiCqMsgEntry.BYTES);
+        kind = (provider.name() + " with address format " + provider.addressFormat() + "\n")
+                .getBytes(StandardCharsets.UTF_8);
+        byte[] name = endpoint.name();
+        address = ByteBuffer.allocate(kind.length + name.length)
+                .put(kind)
+                .put(name)
+                .array();
+        inbox.post();
+        sleeper = new Sleeper(endpoint, lock);
+    }
+
+    static OfiBackend open(Setup setup, Wishes wishes) {
+        Nic nic = Nic.choose(setup);
+        Library library = Library.load();
+        // Providers hook signals as they start.
+        try (Signals _ = Signals.keep()) {
+            Provider provider = Provider.choose(library, wishes, setup.oneNode(), nic);
+            Endpoint endpoint = null;
+            try {
+                endpoint = new Endpoint(library, provider, setup.processes());
+                return new OfiBackend(setup, library, provider, endpoint);
+            } catch (RuntimeException e) {
+                if (endpoint != null) {
+                    endpoint.close();
+                }
+                provider.close();
+                throw e;
+            }
+        }
+    }
+
+    Provider provider() {
+        return provider;
+    }
+
+    @Override
+    public byte[] address() {
+        return address.clone();
+    }
+
+    @Override
+    public boolean reaches(byte[] other) {
+        return other.length > kind.length && Arrays.equals(other, 0, kind.length, kind, 0, kind.length);
+    }
+
+    @Override
+    public Link connect(int process, byte[] other) {
+        if (!reaches(other)) {
+            throw new OrielException(
+                    ErrorClass.NOT_SAME,
+                    "this rank uses provider %s, but rank %d uses %s: give all the same FI_PROVIDER and %s"
+                            .formatted(firstLine(kind), process, firstLine(other), Nic.SETTING));
+        }
+        lock.lock();
+        try {
+            checkOpen();
+            Peer peer = new Peer(process, endpoint.insert(Arrays.copyOfRange(other, kind.length, other.length)));
+            peers.add(peer);
+            return new OfiLink(this, lock, outbox, sleeper, peer);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Override
+    public Exposure expose(long start, long bytes) {
+        var registration = new Registry.Registration();
+        lock.lock();
+        try {
+            checkOpen();
+            long base = endpoint.registry().expose(registration, start, bytes);
+            return new Exposed(registration, OfiLink.key(base, registration.key()));
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Override
+    public FabricAtomics atomics() {
+        return atomics;
+    }
+
+    @Override
+    public int progress(Receiver receiver) {
+        int work;
+        lock.lockLast();
+        try {
+            work = closed ? 0 : collect();
+        } finally {
+            lock.unlock();
+        }
+        try {
+            inbox.deliver(receiver);
+            outbox.report();
+        } finally {
+            if (work > 0 || inbox.hasIdle() || outbox.hasUnfinished()) {
+                replenish();
+            }
+        }
+        return work + sleeper.polled();
+    }
+
+    @Override
+    public void sleep(long nanos) {
+        sleeper.sleep(nanos);
+    }
+
+    @Override
+    public void rouse() {
+        sleeper.rouse();
+    }
+
+    @Override
+    public void leave() {
+        left = true;
+    }
+
+    @Override
+    public void close() {
+        lock.lock();
+        try {
+            if (!closed) {
+                closed = true;
+                try {
+                    seeOff();
+                } finally {
+                    endpoint.close();
+                    provider.close();
+                    sleeper.close();
+                }
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** The caller holds the lock. */
+    boolean isClosed() {
+        return closed;
+    }
+
+    boolean hasLeft() {
+        return left;
+    }
+
+    boolean hasClosed(int process) {
+        return inbox.hasClosed(process);
+    }
+
+    /** Takes what the provider has to report to the inbox and the outbox, and returns how much it was. */
+    private int collect() {
+        long count = endpoint.read(entries, ENTRIES_A_POLL);
+        if (count == -Abi.FI_EAGAIN) {
+            return 0;
+        }
+        if (count == -Abi.FI_EAVAIL) {
+            return collectFailure();
+        }
+        library.check("fi_cq_read", count);
+        for (long entry = entries; entry < entries + count * FiCqMsgEntry.BYTES; entry += FiCqMsgEntry.BYTES) {
+            long context = Raw.getLong(entry + FiCqMsgEntry.OP_CONTEXT);
+            if (inbox.owns(context)) {
+                inbox.received(context, Raw.getLong(entry + FiCqMsgEntry.LEN));
+            } else {
+                outbox.ended(context, 0);
+            }
+        }
+        return (int) count;
+    }
+
+    private int collectFailure() {
+        long failure = endpoint.readFailure();
+        if (failure == 0) {
+            return 0;
+        }
+        long context = Raw.getLong(failure + FiCqErrEntry.OP_CONTEXT);
+        if (inbox.owns(context)) {
+            inbox.failed(context);
+        } else {
+            int error = Raw.getInt(failure + FiCqErrEntry.ERR);
+            outbox.ended(context, error == 0 ? Abi.FI_ENODATA : error);
+        }
+        return 1;
+    }
+
+    private void replenish() {
+        lock.lock();
+        try {
+            if (!closed) {
+                inbox.post();
+                outbox.resume();
+                sleeper.retrying(inbox.hasIdle() || outbox.hasUnfinished());
+                sleeper.disturb();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Closing an endpoint discards what it has queued, so first have each receiver confirm a last message. */
+    private void seeOff() {
+        long start = System.nanoTime();
+        long lastInFlight = start;
+        for (long now = start; now - start < CLOSE_NANOS; now = System.nanoTime()) {
+            int work = collect();
+            inbox.deliver((_, _, _) -> {});
+            inbox.post();
+            boolean owed = false;
+            for (Peer peer : peers) {
+                if (peer.loss == null && !inbox.hasClosed(peer.process)) {
+                    if (peer.owedFarewell) {
+                        outbox.sayFarewell(peer);
+                    }
+                    owed |= peer.owedFarewell;
+                    lastInFlight = peer.pending > 0 ? now : lastInFlight;
+                    owed |= peer.pending > 0;
+                }
+            }
+            if (!owed || now - lastInFlight > REFUSED_NANOS) {
+                return;
+            }
+            if (work == 0) {
+                LockSupport.parkNanos(CLOSE_PAUSE_NANOS);
+            }
+        }
+    }
+
+    private void checkOpen() {
+        if (closed) {
+            throw new OrielException(ErrorClass.OTHER, "the job is closed");
+        }
+    }
+
+    private static String firstLine(byte[] address) {
+        return new String(address, StandardCharsets.UTF_8).lines().findFirst().orElse("none");
+    }
+
+    private final class Exposed implements Exposure {
+        private final Registry.Registration registration;
+        private final byte[] key;
+
+        Exposed(Registry.Registration registration, byte[] key) {
+            this.registration = registration;
+            this.key = key;
+        }
+
+        @Override
+        public byte[] key() {
+            return key.clone();
+        }
+
+        @Override
+        public void close() {
+            lock.lock();
+            try {
+                endpoint.registry().release(registration);
+            } finally {
+                lock.unlock();
+            }
+        }
+    }
+}

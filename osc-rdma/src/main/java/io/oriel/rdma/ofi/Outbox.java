@@ -1,0 +1,253 @@
+package io.oriel.rdma.ofi;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.Raw;
+import io.oriel.rdma.Envelope;
+import io.oriel.spi.FabricAtomics;
+import io.oriel.spi.Region.Completion;
+import java.util.ArrayDeque;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Starts operations and sees them to their end. A method that starts one returns false if there is no room, or no
+ * connection yet. The caller holds the backend's lock, except for {@link #report}.
+ */
+final class Outbox {
+    private static final int OPERATIONS = 128;
+
+    /** So that a peer that has stalled leaves room for the others. */
+    private static final int OPERATIONS_A_PEER = 48;
+
+    /** Some providers queue injected messages without limit, so one in this many takes an operation all the same. */
+    private static final int INJECTS_IN_A_ROW = 64;
+
+    private static final long SENT = Abi.FI_COMPLETION | Abi.FI_INJECT_COMPLETE;
+
+    private final Library library;
+    private final Envelope envelope;
+    private final Registry registry;
+    private final Calls calls;
+    private final long injectBytes;
+    private final long pieceBytes;
+    private final long base;
+    private final Operation[] operations = new Operation[OPERATIONS];
+    private final ArrayDeque<Operation> pool = new ArrayDeque<>(OPERATIONS);
+
+    /** Transfers whose next piece the provider has yet to take. */
+    private final ArrayDeque<Operation> unfinished = new ArrayDeque<>(OPERATIONS);
+
+    /** Only the polling thread touches it. */
+    private final ArrayDeque<Completion> toReport = new ArrayDeque<>(OPERATIONS);
+
+    Outbox(Library library, Provider provider, Endpoint endpoint, Envelope envelope) {
+        this.library = library;
+        this.envelope = envelope;
+        registry = endpoint.registry();
+        injectBytes = provider.injectBytes();
+        pieceBytes = provider.pieceBytes();
+        long bytes = (long) OPERATIONS * Inbox.STRIDE;
+        base = endpoint.allocate(bytes);
+        calls = new Calls(endpoint, provider.claimsAtomics(), registry.registerBuffers(base, bytes));
+        for (int index = 0; index < OPERATIONS; index++) {
+            operations[index] = new Operation(base + (long) index * Inbox.STRIDE);
+            pool.add(operations[index]);
+        }
+    }
+
+    boolean send(Peer peer, long address, int length) {
+        Operation operation = next(peer);
+        if (operation == null) {
+            return false;
+        }
+        envelope.write(operation.buffer(), peer.sequence);
+        Raw.copy(address, operation.buffer() + Envelope.BYTES, length);
+        int bytes = Envelope.BYTES + length;
+        boolean inject = bytes <= injectBytes && (peer.sequence + Inbox.STEP) % (INJECTS_IN_A_ROW * Inbox.STEP) != 0;
+        long result = inject ? calls.inject(peer, operation.buffer(), bytes) : calls.send(peer, operation, bytes, SENT);
+        if (result != 0) {
+            if (result != -Abi.FI_EAGAIN) {
+                peer.loss = library.explain(result);
+            }
+            return false;
+        }
+        if (!inject) {
+            started(peer, null);
+        }
+        peer.sequence += Inbox.STEP;
+        peer.owedFarewell = true;
+        return true;
+    }
+
+    /** Sends the last message, whose completion shows that all before it have arrived. */
+    void sayFarewell(Peer peer) {
+        Operation operation = next(peer);
+        if (operation != null) {
+            envelope.write(operation.buffer(), peer.sequence | Inbox.FAREWELL);
+            long result = calls.send(peer, operation, Envelope.BYTES, Calls.DELIVERED);
+            peer.owedFarewell = result == -Abi.FI_EAGAIN;
+            if (result == 0) {
+                started(peer, null);
+            }
+        }
+    }
+
+    /** @throws OrielException if it cannot start, now or later */
+    boolean transfer(Peer peer, boolean write, long address, long remote, long key, long bytes, Completion completion) {
+        Operation operation = next(peer);
+        if (operation == null) {
+            return false;
+        }
+        operation.write = write;
+        operation.address = address;
+        operation.remote = remote;
+        operation.key = key;
+        operation.bytes = bytes;
+        if (!startPiece(peer, operation)) {
+            return false;
+        }
+        started(peer, completion);
+        return true;
+    }
+
+    /** @throws OrielException if it cannot start, now or later */
+    boolean atomic(
+            Peer peer,
+            FabricAtomics.Operation kind,
+            int width,
+            long remote,
+            long key,
+            int words,
+            long operands,
+            long results,
+            Completion completion) {
+        Operation operation = next(peer);
+        if (operation == null) {
+            return false;
+        }
+        // Copies cost less than registering the caller's memory.
+        if (kind != FabricAtomics.Operation.READ) {
+            long count = kind == FabricAtomics.Operation.COMPARE_AND_SWAP ? 2 : words;
+            Raw.copy(operands, operation.buffer(), count * width);
+        }
+        operation.remote = remote;
+        operation.key = key;
+        operation.results = results;
+        operation.resultBytes = results == 0 ? 0 : words * width;
+        int datatype = OfiAtomics.datatype(kind, width);
+        if (!accepted(peer, calls.atomic(peer, operation, OfiAtomics.op(kind), datatype, width, words))) {
+            return false;
+        }
+        started(peer, completion);
+        return true;
+    }
+
+    /** Takes the provider's report on an operation: 0, or an error number. Only the polling thread calls it. */
+    void ended(long context, int error) {
+        long index = Math.floorDiv(context - base, Inbox.STRIDE);
+        // A refused atomic yields further reports, on no operation.
+        if (index < 0 || index >= OPERATIONS) {
+            return;
+        }
+        Operation operation = operations[(int) index];
+        Peer peer = operation.peer;
+        if (peer == null) {
+            return;
+        }
+        registry.release(operation.local);
+        if (error != 0) {
+            if (operation.completion == null) {
+                peer.loss = library.explain(error);
+            }
+            finish(operation, failure(peer, error));
+        } else if (operation.bytes > pieceBytes) {
+            operation.address += pieceBytes;
+            operation.remote += pieceBytes;
+            operation.bytes -= pieceBytes;
+            unfinished.add(operation);
+        } else {
+            if (operation.resultBytes > 0) {
+                Raw.copy(operation.buffer() + Calls.RESULTS, operation.results, operation.resultBytes);
+            }
+            finish(operation, null);
+        }
+    }
+
+    boolean hasUnfinished() {
+        return !unfinished.isEmpty();
+    }
+
+    /** Offers the provider the next piece of each long transfer. Only the polling thread calls it. */
+    void resume() {
+        for (int left = unfinished.size(); left > 0; left--) {
+            Operation operation = unfinished.removeFirst();
+            try {
+                if (!startPiece(Objects.requireNonNull(operation.peer), operation)) {
+                    unfinished.add(operation);
+                }
+            } catch (OrielException failure) {
+                finish(operation, failure);
+            }
+        }
+    }
+
+    /** Calls the completions that are due, without the lock: they may start operations. Only the polling thread does. */
+    void report() {
+        for (Completion due; (due = toReport.poll()) != null; ) {
+            due.completed(null);
+        }
+    }
+
+    /** Returns a blank operation, which stays in the pool until it has {@link #started}; or null if there is no room. */
+    private @Nullable Operation next(Peer peer) {
+        Operation operation = peer.pending < OPERATIONS_A_PEER ? pool.peekFirst() : null;
+        if (operation != null) {
+            operation.bytes = 0;
+            operation.resultBytes = 0;
+        }
+        return operation;
+    }
+
+    private void started(Peer peer, @Nullable Completion completion) {
+        Operation operation = pool.removeFirst();
+        operation.peer = peer;
+        operation.completion = completion;
+        peer.pending++;
+    }
+
+    private boolean startPiece(Peer peer, Operation operation) {
+        long bytes = Math.min(operation.bytes, pieceBytes);
+        registry.registerLocal(operation.local, operation.address, bytes, operation.write ? Abi.FI_WRITE : Abi.FI_READ);
+        long result = calls.transfer(peer, operation, bytes);
+        if (result != 0) {
+            registry.release(operation.local);
+        }
+        return accepted(peer, result);
+    }
+
+    private boolean accepted(Peer peer, long result) {
+        if (result != 0 && result != -Abi.FI_EAGAIN) {
+            throw failure(peer, result);
+        }
+        return result == 0;
+    }
+
+    private void finish(Operation operation, @Nullable OrielException failure) {
+        Completion completion = operation.completion;
+        if (completion != null) {
+            toReport.add(failure == null ? completion : _ -> completion.completed(failure));
+        }
+        Objects.requireNonNull(operation.peer).pending--;
+        operation.peer = null;
+        operation.completion = null;
+        pool.addFirst(operation);
+    }
+
+    private OrielException failure(Peer peer, long error) {
+        return new OrielException(
+                ErrorClass.PROC_FAILED,
+                "an access to rank %d failed in %s (%s): the rank has ended, or no longer exposes that memory"
+                        .formatted(peer.process, library, library.explain(error)));
+    }
+}
