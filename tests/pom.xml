@@ -27,6 +27,12 @@
       <version>1.14.5</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.openucx</groupId>
+      <artifactId>jucx</artifactId>
+      <version>1.18.1</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -1,0 +1,77 @@
+package io.oriel.cluster;
+
+import static io.oriel.cluster.Launch.ranks;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.oriel.command.Command;
+import io.oriel.command.Result;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Whole jobs on two hosts, under the real launchers. */
+class TwoHostsTest {
+    private static Cluster cluster;
+
+    @BeforeAll
+    static void startCluster() throws IOException {
+        cluster = new Cluster(2);
+    }
+
+    @AfterAll
+    static void endCluster() throws IOException {
+        if (cluster != null) {
+            cluster.close();
+        }
+    }
+
+    private static Command hydra() {
+        return Launch.HYDRA_4.onTwoHosts(cluster);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"HYDRA_5", "MPIRUN_4", "MPIRUN_5"})
+    void runsAJob(Launch launch) {
+        assertEquals(
+                List.of(
+                        "0 of 4 on host0 got 103",
+                        "1 of 4 on host0 got 100",
+                        "2 of 4 on host1 got 101",
+                        "3 of 4 on host1 got 102"),
+                ranks(launch.onTwoHosts(cluster), 4, "ring")
+                        .run()
+                        .assertStatus(0)
+                        .sortedLines());
+    }
+
+    @Test
+    void runsTheHashTableOnANamedInterface(@TempDir Path classes) {
+        Examples.compile("HashTable", Examples.jars(".*"), classes);
+        Result result = hydra().with("-n", "4", Command.script(), "java", "-cp", classes.toString(), "HashTable", "500")
+                .environment("ORIEL_INTERFACE", "eth0")
+                .run();
+        Result.assertContains(result.assertStatus(0).out(), "2000 keys on 4 ranks, all verified");
+    }
+
+    @Test
+    void refusesSharedMemoryAlone() {
+        ranks(hydra(), 3, "ring")
+                .environment("ORIEL_TRANSPORT", "sm")
+                .run()
+                .assertFails(1, "ORIEL_TRANSPORT is sm, but the job spans several nodes");
+    }
+
+    @Test
+    void namesAMissingInterfaceAndThoseThatExist() {
+        ranks(hydra(), 3, "ring")
+                .environment("ORIEL_INTERFACE", "ib7")
+                .run()
+                .assertFails(1, "ORIEL_INTERFACE", "ib7", "eth0");
+    }
+}
