@@ -12,10 +12,12 @@ import io.oriel.exposure.Shareable;
 import io.oriel.group.Members;
 import io.oriel.ops.Op;
 import io.oriel.peer.Targets;
+import io.oriel.progress.Done;
 import io.oriel.transfer.Accumulates;
 import io.oriel.transfer.Copies;
 import io.oriel.transfer.DynamicRoute;
 import io.oriel.transfer.Elements;
+import io.oriel.transfer.Express;
 import io.oriel.transfer.Router;
 import io.oriel.transfer.Singles;
 import io.oriel.window.Creation;
@@ -66,6 +68,7 @@ public final class Window implements AutoCloseable {
     private final Parts parts;
     private final Targets targets;
     private final Epochs epochs;
+    private final Express express;
     private final Copies copies;
     private final Accumulates accumulates;
     private final Singles singles;
@@ -88,6 +91,7 @@ public final class Window implements AutoCloseable {
         targets = parts.targets();
         epochs = parts.epochs();
         Router router = parts.router();
+        express = new Express(targets, epochs, parts.accumulator());
         copies = new Copies(targets, epochs, router);
         accumulates = new Accumulates(targets, epochs, router);
         singles = new Singles(targets, epochs, router, parts.accumulator(), accumulates);
@@ -250,7 +254,7 @@ public final class Window implements AutoCloseable {
             long displacement,
             long targetCount,
             Datatype targetType) {
-        copy(true, origin, count, type, rank, displacement, targetCount, targetType, false);
+        write(origin, count, type, rank, displacement, targetCount, targetType, false);
     }
 
     /** Copies a whole buffer into a rank's window. */
@@ -267,7 +271,7 @@ public final class Window implements AutoCloseable {
             long displacement,
             long targetCount,
             Datatype targetType) {
-        copy(false, result, count, type, rank, displacement, targetCount, targetType, false);
+        read(result, count, type, rank, displacement, targetCount, targetType, false);
     }
 
     /** Fills a whole buffer from a rank's window. */
@@ -284,7 +288,7 @@ public final class Window implements AutoCloseable {
             long displacement,
             long targetCount,
             Datatype targetType) {
-        return copy(true, origin, count, type, rank, displacement, targetCount, targetType, true);
+        return write(origin, count, type, rank, displacement, targetCount, targetType, true);
     }
 
     /** Like {@link #put}; the request completes when the origin may be reused. */
@@ -301,7 +305,7 @@ public final class Window implements AutoCloseable {
             long displacement,
             long targetCount,
             Datatype targetType) {
-        return copy(false, result, count, type, rank, displacement, targetCount, targetType, true);
+        return read(result, count, type, rank, displacement, targetCount, targetType, true);
     }
 
     /** Like {@link #get}; the request completes when the data has arrived. */
@@ -503,7 +507,10 @@ public final class Window implements AutoCloseable {
     /** Like {@link #getAccumulate}, for one element of a predefined type. */
     public void fetchAndOp(@Nullable Object origin, Object result, Datatype type, int rank, long displacement, Op op) {
         try {
-            singles.update(origin, result, true, TypeMap.of(type), rank, displacement, op, false);
+            TypeMap element = TypeMap.of(type);
+            if (!express.fetchAndOp(origin, result, element, rank, displacement, op)) {
+                singles.fetchAndOp(origin, result, element, rank, displacement, op);
+            }
         } catch (OrielException e) {
             throw failed("fetchAndOp", e);
         }
@@ -529,7 +536,10 @@ public final class Window implements AutoCloseable {
     public void compareAndSwap(
             Object origin, Object compare, Object result, Datatype type, int rank, long displacement) {
         try {
-            singles.compareAndSwap(origin, compare, result, TypeMap.of(type), rank, displacement);
+            TypeMap element = TypeMap.of(type);
+            if (!express.compareAndSwap(origin, compare, result, element, rank, displacement)) {
+                singles.compareAndSwap(origin, compare, result, element, rank, displacement);
+            }
         } catch (OrielException e) {
             throw failed("compareAndSwap", e);
         }
@@ -817,9 +827,8 @@ public final class Window implements AutoCloseable {
 
     // What the forms of an operation share. Each catches for itself: a lambda here would be allocated on the hot path.
 
-    private Request copy(
-            boolean put,
-            @Nullable Object buffer,
+    private Request write(
+            @Nullable Object origin,
             long count,
             Datatype type,
             int rank,
@@ -828,25 +837,50 @@ public final class Window implements AutoCloseable {
             Datatype targetType,
             boolean request) {
         try {
-            return copies.copy(
-                    put,
-                    buffer,
-                    count,
-                    TypeMap.of(type),
-                    rank,
-                    displacement,
-                    targetCount,
-                    TypeMap.of(targetType),
-                    request);
+            TypeMap map = TypeMap.of(type);
+            return map.equals(targetType) && count == targetCount && express.put(origin, count, map, rank, displacement)
+                    ? Done.REQUEST
+                    : copies.copy(
+                            true, origin, count, map, rank, displacement, targetCount, TypeMap.of(targetType), request);
         } catch (OrielException e) {
-            throw failed(variant(put ? "put" : "get", request), e);
+            throw failed(variant("put", request), e);
+        }
+    }
+
+    private Request read(
+            @Nullable Object result,
+            long count,
+            Datatype type,
+            int rank,
+            long displacement,
+            long targetCount,
+            Datatype targetType,
+            boolean request) {
+        try {
+            TypeMap map = TypeMap.of(type);
+            return map.equals(targetType) && count == targetCount && express.get(result, count, map, rank, displacement)
+                    ? Done.REQUEST
+                    : copies.copy(
+                            false,
+                            result,
+                            count,
+                            map,
+                            rank,
+                            displacement,
+                            targetCount,
+                            TypeMap.of(targetType),
+                            request);
+        } catch (OrielException e) {
+            throw failed(variant("get", request), e);
         }
     }
 
     private Request copyWhole(boolean put, Object buffer, int rank, long displacement, boolean request) {
         TypeMap type = typeOf(buffer, put ? "put" : "get");
         long count = countOf(buffer, type, put ? "put" : "get");
-        return copy(put, buffer, count, type, rank, displacement, count, type, request);
+        return put
+                ? write(buffer, count, type, rank, displacement, count, type, request)
+                : read(buffer, count, type, rank, displacement, count, type, request);
     }
 
     private void store(Basic carrier, long bits, int rank, long displacement) {
@@ -878,8 +912,9 @@ public final class Window implements AutoCloseable {
         try {
             TypeMap from = TypeMap.of(type);
             TypeMap to = TypeMap.of(targetType);
-            return Singles.isSingle(count, from, targetCount, to)
-                    ? singles.update(origin, null, false, to, rank, displacement, op, request)
+            boolean single = count == 1 && targetCount == 1 && from.equals(to);
+            return single && express.accumulate(origin, to, rank, displacement, op)
+                    ? Done.REQUEST
                     : accumulates.accumulate(
                             null, origin, count, from, null, 0, null, rank, displacement, targetCount, to, op, request);
         } catch (OrielException e) {

@@ -39,6 +39,10 @@ public final class Buffers {
      */
     public static long address(@Nullable Object buffer, long low, long high, boolean write) {
         if (buffer instanceof Buffer nio) {
+            KnownBuffer known = KnownBuffer.of(nio);
+            if ((low | high | (high - low) | ((write ? known.writable : known.readable) - high)) >= 0) {
+                return known.address;
+            }
             return nioAddress(nio, low, high, write);
         }
         return NATIVE_SEGMENT.isInstance(buffer)

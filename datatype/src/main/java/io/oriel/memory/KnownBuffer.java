@@ -25,6 +25,11 @@ final class KnownBuffer extends WeakReference<Buffer> {
     final long address;
 
     final long byteSize;
+
+    /** How many bytes can be read, and written, with no further check; -1 if its scope needs one. */
+    final long readable;
+
+    final long writable;
     final boolean readOnly;
     final boolean closeable;
     final boolean confined;
@@ -39,6 +44,8 @@ final class KnownBuffer extends WeakReference<Buffer> {
         byteSize = segment.byteSize();
         readOnly = segment.isReadOnly();
         closeable = Buffers.isCloseable(segment);
+        readable = closeable ? -1 : byteSize;
+        writable = readOnly ? -1 : readable;
         confined = Buffers.isConfined(segment);
         whole = new WeakReference<>(segment);
     }

@@ -18,41 +18,44 @@ public final class Raw {
     /** The whole address space. As a constant, it lets the JIT drop the type and scope checks of each access. */
     public static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
+    /** Changes no address, but shows the JIT that it lies within {@link #ALL}, so that it drops the bounds check too. */
+    public static final long ADDRESS_BITS = (1L << 62) - 1;
+
     private static final VarHandle INT = JAVA_INT.varHandle();
     private static final VarHandle LONG = JAVA_LONG.varHandle();
 
     private Raw() {}
 
     public static byte getByte(long address) {
-        return ALL.get(JAVA_BYTE, address);
+        return ALL.get(JAVA_BYTE, address & ADDRESS_BITS);
     }
 
     public static void putByte(long address, byte value) {
-        ALL.set(JAVA_BYTE, address, value);
+        ALL.set(JAVA_BYTE, address & ADDRESS_BITS, value);
     }
 
     public static short getShort(long address) {
-        return ALL.get(JAVA_SHORT_UNALIGNED, address);
+        return ALL.get(JAVA_SHORT_UNALIGNED, address & ADDRESS_BITS);
     }
 
     public static void putShort(long address, short value) {
-        ALL.set(JAVA_SHORT_UNALIGNED, address, value);
+        ALL.set(JAVA_SHORT_UNALIGNED, address & ADDRESS_BITS, value);
     }
 
     public static int getInt(long address) {
-        return ALL.get(JAVA_INT_UNALIGNED, address);
+        return ALL.get(JAVA_INT_UNALIGNED, address & ADDRESS_BITS);
     }
 
     public static void putInt(long address, int value) {
-        ALL.set(JAVA_INT_UNALIGNED, address, value);
+        ALL.set(JAVA_INT_UNALIGNED, address & ADDRESS_BITS, value);
     }
 
     public static long getLong(long address) {
-        return ALL.get(JAVA_LONG_UNALIGNED, address);
+        return ALL.get(JAVA_LONG_UNALIGNED, address & ADDRESS_BITS);
     }
 
     public static void putLong(long address, long value) {
-        ALL.set(JAVA_LONG_UNALIGNED, address, value);
+        ALL.set(JAVA_LONG_UNALIGNED, address & ADDRESS_BITS, value);
     }
 
     /** Reads a value of 1, 2, 4 or 8 bytes, sign-extended. */
@@ -77,35 +80,35 @@ public final class Raw {
     }
 
     public static int getIntVolatile(long address) {
-        return (int) INT.getVolatile(ALL, address);
+        return (int) INT.getVolatile(ALL, address & ADDRESS_BITS);
     }
 
     public static void putIntRelease(long address, int value) {
-        INT.setRelease(ALL, address, value);
+        INT.setRelease(ALL, address & ADDRESS_BITS, value);
     }
 
     public static void putIntVolatile(long address, int value) {
-        INT.setVolatile(ALL, address, value);
+        INT.setVolatile(ALL, address & ADDRESS_BITS, value);
     }
 
     public static boolean compareAndSetInt(long address, int expected, int value) {
-        return INT.compareAndSet(ALL, address, expected, value);
+        return INT.compareAndSet(ALL, address & ADDRESS_BITS, expected, value);
     }
 
     public static long getLongVolatile(long address) {
-        return (long) LONG.getVolatile(ALL, address);
+        return (long) LONG.getVolatile(ALL, address & ADDRESS_BITS);
     }
 
     public static void putLongRelease(long address, long value) {
-        LONG.setRelease(ALL, address, value);
+        LONG.setRelease(ALL, address & ADDRESS_BITS, value);
     }
 
     public static long compareAndExchangeLong(long address, long expected, long value) {
-        return (long) LONG.compareAndExchange(ALL, address, expected, value);
+        return (long) LONG.compareAndExchange(ALL, address & ADDRESS_BITS, expected, value);
     }
 
     public static long getAndAddLong(long address, long delta) {
-        return (long) LONG.getAndAdd(ALL, address, delta);
+        return (long) LONG.getAndAdd(ALL, address & ADDRESS_BITS, delta);
     }
 
     /** Copies bytes; the two ranges may overlap. */

@@ -8,7 +8,7 @@ package io.oriel.control;
  *    0  lock             this rank's window lock: word, next ticket, ticket being served
  *  128  gate             rank 0 only: keeps lock-all and exclusive locks apart; the same three words
  *  152  leaseholders     rank 0 only: top of the stack of ranks with a lease on the gate
- *  256  lease            this rank's lease, and its link in that stack
+ *  256  lease            this rank's lease, its link in that stack, and its count of exclusive locks
  *  384  accumulate lock
  *  512  singles          this rank's threads that are in a single-word atomic
  *  640  dynamic          this rank's threads that are using a cached attachment
@@ -25,6 +25,7 @@ public final class Control {
     public static final long LEASEHOLDERS = GATE + 3 * Long.BYTES;
     public static final long LEASE = 2 * LINE;
     public static final long NEXT_LEASEHOLDER = LEASE + Long.BYTES;
+    public static final long EXCLUSIVE_LOCKS = LEASE + 2 * Long.BYTES;
     public static final long ACCUMULATE_LOCK = 3 * LINE;
     public static final long SINGLES = 4 * LINE;
     public static final long DYNAMIC = 5 * LINE;

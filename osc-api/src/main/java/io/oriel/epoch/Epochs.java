@@ -68,7 +68,7 @@ public final class Epochs {
         guard = new Guard(waiting);
         fence = new Fence(targets, ownControl, waiting);
         pscw = new Pscw(targets, ownControl, waiting);
-        locks = new Locks(targets, ownControl, waiting);
+        locks = new Locks(targets, ownControl, guard, waiting);
         locked = new byte[targets.group().size()];
     }
 
@@ -176,8 +176,21 @@ public final class Epochs {
     }
 
     public void lock(Target target, boolean exclusive, boolean noCheck) {
-        int rank = target.rank();
-        boolean holdsAnother;
+        byte how = noCheck ? UNCHECKED : exclusive ? EXCLUSIVE : SHARED;
+        boolean holdsAnother = reserve(target.rank(), how);
+        if (how == EXCLUSIVE) {
+            locks.lockExclusive(target, holdsAnother);
+        } else if (how == SHARED) {
+            locks.lockShared(target, holdsAnother);
+        }
+        target.setOpen(true);
+        // Last, or another thread could unlock the target before it is open.
+        VarHandle.releaseFence();
+        locked[target.rank()] = how;
+    }
+
+    /** Notes that a rank is about to be locked, and tells whether another one is. */
+    private boolean reserve(int rank, byte how) {
         guard.lock();
         try {
             if (access != Access.LOCKS) {
@@ -187,43 +200,48 @@ public final class Epochs {
                 throw sync("rank " + rank + " is locked already; a rank's threads share its locks");
             }
             locked[rank] = ACQUIRING;
-            holdsAnother = lockCount++ > 0;
+            if (how == EXCLUSIVE) {
+                locks.announceExclusive();
+            }
+            return lockCount++ > 0;
         } finally {
             guard.unlock();
         }
-        if (!noCheck) {
-            locks.lock(target, exclusive, holdsAnother);
-        }
-        target.setOpen(true);
-        // Last, or another thread could unlock the target before it is open.
-        VarHandle.releaseFence();
-        locked[rank] = noCheck ? UNCHECKED : exclusive ? EXCLUSIVE : SHARED;
     }
 
     public void unlock(Target target) {
+        byte how = forget(target);
+        if (how == EXCLUSIVE) {
+            locks.unlockExclusive(target);
+        } else if (how == SHARED) {
+            locks.unlockShared(target);
+        } else {
+            complete(target, false);
+        }
+        targets.faults().raise();
+    }
+
+    /** Ends a target's epoch, and returns how it was locked. */
+    private byte forget(Target target) {
         int rank = target.rank();
-        byte how;
         guard.lock();
         try {
-            how = locked[rank];
-            if (how == UNLOCKED || how == ACQUIRING) {
+            byte how = locked[rank];
+            if (how <= ACQUIRING) {
                 throw sync("rank " + rank + " has no lock to match" + (lockCount > 0 ? "" : ": " + access.description));
             }
             locked[rank] = UNLOCKED;
             target.setOpen(false);
+            if (how == EXCLUSIVE) {
+                locks.retractExclusive(target);
+            }
             if (--lockCount == 0) {
                 access = Access.NONE;
             }
+            return how;
         } finally {
             guard.unlock();
         }
-        if (how == UNCHECKED) {
-            complete(target, false);
-        } else {
-            target.completeWithNextWord();
-            locks.unlock(target, how == EXCLUSIVE);
-        }
-        targets.faults().raise();
     }
 
     public void lockAll(boolean noCheck) {

@@ -45,17 +45,22 @@ final class FairLock {
 
     /** Takes a claim; {@code clearWay} runs while other holders are all that it waits for. */
     void acquire(Target home, Claim claim, boolean urgent, @Nullable Runnable clearWay) {
-        long before = home.addWord(claim.word(), claim.unit());
-        if ((before & (urgent ? claim.conflicts() : claim.conflicts() | FIELD * URGENT | HEAD)) != 0) {
+        if (!claim(home, claim, urgent)) {
             await(home, claim, urgent, clearWay);
         }
+    }
+
+    /** Adds a claim, and tells whether that took the lock. If not, {@link #await} or {@link #release} must follow. */
+    static boolean claim(Target home, Claim claim, boolean urgent) {
+        long before = home.addWord(claim.word(), claim.unit());
+        return (before & (urgent ? claim.conflicts() : claim.conflicts() | FIELD * URGENT | HEAD)) == 0;
     }
 
     static void release(Target home, Claim claim) {
         home.addWord(claim.word(), -claim.unit());
     }
 
-    private void await(Target home, Claim claim, boolean urgent, @Nullable Runnable clearWay) {
+    void await(Target home, Claim claim, boolean urgent, @Nullable Runnable clearWay) {
         long word = claim.word();
         if (urgent) {
             home.addWord(word, URGENT - claim.unit());

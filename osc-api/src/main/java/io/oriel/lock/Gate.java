@@ -5,6 +5,8 @@ import io.oriel.lock.FairLock.Claim;
 import io.oriel.memory.Raw;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
+import io.oriel.progress.Guard;
+import io.oriel.progress.Waiting;
 
 /**
  * Keeps lock-all and exclusive locks apart without either contacting every rank: both pass a {@link FairLock} at rank 0,
@@ -14,24 +16,36 @@ import io.oriel.peer.Targets;
  * and its own memory. Leaseholders are on a stack, and a lock-all that finds any revokes them: an idle lease at once, a
  * busy one when its rank has no exclusive lock left.
  *
- * <pre>
- *  33        32       31                                   0
- * | revoked | leased | exclusive locks held or being taken |
- * </pre>
+ * <p>Using a lease takes no atomic of its own. The rank writes its count of exclusive locks, updates the target's lock
+ * word, which is a fence, and then reads its lease; a revoker marks the lease and then reads the count. So at least one
+ * sees the other.
  */
 final class Gate {
-    private static final long LEASED = 1L << 32;
-    private static final long REVOKED = 1L << 33;
+    private static final long NO_LEASE = 0;
+    private static final long LEASED = 1;
+
+    /** A revoker is looking at the count, and is about to say which of the other states holds. */
+    private static final long IN_QUESTION = 2;
+
+    /** Valid until the count is next 0, when its rank gives it back. */
+    private static final long REVOKED = 3;
 
     private final Targets targets;
     private final FairLock lock;
     private final long ownControl;
+    private final Guard guard;
+    private final Waiting waiting;
     private final Runnable revokeAll = this::revokeAll;
 
-    Gate(Targets targets, FairLock lock, long ownControl) {
+    /** Exclusive locks held or being taken. Under the guard; the control block has a copy. */
+    private long exclusiveLocks;
+
+    Gate(Targets targets, FairLock lock, long ownControl, Guard guard, Waiting waiting) {
         this.targets = targets;
         this.lock = lock;
         this.ownControl = ownControl;
+        this.guard = guard;
+        this.waiting = waiting;
     }
 
     void enterAll() {
@@ -42,32 +56,25 @@ final class Gate {
         FairLock.release(home(), Claim.ALL);
     }
 
-    void enterExclusive(boolean urgent) {
-        if ((Raw.getAndAddLong(lease(), 1) & LEASED) == 0) {
-            takeLease(urgent);
-        }
+    /** Changes the count of exclusive locks, under the guard. */
+    void countExclusive(int change) {
+        exclusiveLocks += change;
+        Raw.putLongRelease(ownControl + Control.EXCLUSIVE_LOCKS, exclusiveLocks);
     }
 
-    void exitExclusive() {
-        long idleAndRevoked = LEASED | REVOKED;
-        if (Raw.getAndAddLong(lease(), -1) - 1 == idleAndRevoked
-                && Raw.compareAndExchangeLong(lease(), idleAndRevoked, 0) == idleAndRevoked) {
-            FairLock.release(home(), Claim.LEASE);
-        }
+    /** Tells, after the count was raised and a fence, whether this rank has a lease. */
+    boolean isLeased() {
+        return lease() == LEASED || settledLease() != NO_LEASE;
     }
 
-    private void takeLease(boolean urgent) {
+    /** Gets a lease, for a lock that is counted. */
+    void takeLease(boolean urgent) {
         lock.acquire(home(), Claim.LEASE, urgent, null);
-        long seen;
-        do {
-            seen = Raw.getLongVolatile(lease());
-            if ((seen & LEASED) != 0) {
-                // Another thread of this rank got one meanwhile.
-                FairLock.release(home(), Claim.LEASE);
-                return;
-            }
-        } while (Raw.compareAndExchangeLong(lease(), seen, seen | LEASED) != seen);
-
+        if (Raw.compareAndExchangeLong(ownControl + Control.LEASE, NO_LEASE, LEASED) != NO_LEASE) {
+            // Another thread of this rank got one meanwhile, which the count keeps valid.
+            FairLock.release(home(), Claim.LEASE);
+            return;
+        }
         // The stack holds ranks plus one, so that 0 is its end.
         long top = 0;
         for (long expected = -1; top != expected; ) {
@@ -75,6 +82,23 @@ final class Gate {
             Raw.putLongRelease(ownControl + Control.NEXT_LEASEHOLDER, expected);
             top = home().swapWord(
                             Control.LEASEHOLDERS, expected, targets.group().rank() + 1L);
+        }
+    }
+
+    /** Gives back a lease that was revoked and is now idle, after the count was lowered and a fence. */
+    void yieldIfRevoked() {
+        if (lease() != LEASED && settledLease() == REVOKED && endIdleLease()) {
+            FairLock.release(home(), Claim.LEASE);
+        }
+    }
+
+    private boolean endIdleLease() {
+        guard.lock();
+        try {
+            return exclusiveLocks == 0
+                    && Raw.compareAndExchangeLong(ownControl + Control.LEASE, REVOKED, NO_LEASE) == REVOKED;
+        } finally {
+            guard.unlock();
         }
     }
 
@@ -87,23 +111,26 @@ final class Gate {
             Target holder = targets.get((int) (next - 1));
             // Read first: once revoked, the rank may take a new lease and link itself anew.
             next = holder.readWord(Control.NEXT_LEASEHOLDER);
-            revoke(holder);
+            holder.swapWord(Control.LEASE, LEASED, IN_QUESTION);
+            boolean idle = holder.readWord(Control.EXCLUSIVE_LOCKS) == 0;
+            holder.swapWord(Control.LEASE, IN_QUESTION, idle ? NO_LEASE : REVOKED);
+            if (idle) {
+                FairLock.release(home(), Claim.LEASE);
+            }
         }
     }
 
-    private void revoke(Target holder) {
-        long seen = LEASED;
-        for (long expected = -1; seen != expected; ) {
-            expected = seen;
-            seen = holder.swapWord(Control.LEASE, expected, expected == LEASED ? 0 : expected | REVOKED);
-        }
-        if (seen == LEASED) {
-            FairLock.release(home(), Claim.LEASE);
+    private long settledLease() {
+        for (long wait = 0; ; wait = waiting.pauseBriefly(wait)) {
+            long lease = lease();
+            if (lease != IN_QUESTION) {
+                return lease;
+            }
         }
     }
 
     private long lease() {
-        return ownControl + Control.LEASE;
+        return Raw.getLongVolatile(ownControl + Control.LEASE);
     }
 
     private Target home() {

@@ -23,8 +23,12 @@ public final class Target {
     private final long size;
     private final long unit;
     private final long mapped;
-    private final long mappedForAtomics;
     private final long control;
+
+    /** The largest displacement within the window if it is mapped, and for atomics too; otherwise -1. */
+    private final long lastMapped;
+
+    private final long lastMappedForAtomics;
 
     /** Whether a lock or a post lets operations in. Set by the epochs; the program orders its threads' calls. */
     private boolean open;
@@ -56,7 +60,8 @@ public final class Target {
         this.size = way.span().end();
         this.unit = way.unit();
         this.mapped = way.span().mapped();
-        this.mappedForAtomics = way.isAllMapped() ? mapped : 0;
+        this.lastMapped = mapped != 0 ? size / unit : -1;
+        this.lastMappedForAtomics = way.isAllMapped() ? lastMapped : -1;
         this.control = way.control();
         this.channel = channel;
         this.faults = faults;
@@ -90,9 +95,24 @@ public final class Target {
         return Objects.requireNonNull(way.atomics());
     }
 
-    /** Like {@link #mapped()}, but 0 if integers there are not for the CPU's atomics. */
-    public long mappedForAtomics() {
-        return mappedForAtomics;
+    /** Tells whether there are bytes, and that many from a displacement are in range and mapped. */
+    public boolean maps(long displacement, long bytes) {
+        return fits(displacement, lastMapped, bytes);
+    }
+
+    /** Like {@link #maps}, for memory whose integers the CPU's atomics may update. */
+    public boolean mapsAtomically(long displacement, long bytes) {
+        return fits(displacement, lastMappedForAtomics, bytes);
+    }
+
+    /** One branch for all: the last term can overflow only if one of the first two is negative. */
+    private boolean fits(long displacement, long last, long bytes) {
+        return (displacement | (last - displacement) | (bytes - 1) | (size - displacement * unit - bytes)) >= 0;
+    }
+
+    /** Returns where a displacement that it {@link #maps} is in this process. */
+    public long address(long displacement) {
+        return mapped + displacement * unit;
     }
 
     /** Returns the address of its window in this process, or 0. */
@@ -105,6 +125,7 @@ public final class Target {
         return control;
     }
 
+    /** Tells whether anything needs more than loads, stores and the CPU's atomics. */
     public boolean hasChannel() {
         return channel != null;
     }
@@ -168,8 +189,8 @@ public final class Target {
      * message follows those that are, so they need no reply of their own.
      */
     public void completeWithNextWord() {
-        if (control == 0) {
-            channel().directs().await();
+        if (channel != null && control == 0) {
+            channel.directs().await();
         } else if (channel != null) {
             channel.complete();
         }

@@ -51,8 +51,14 @@ public final class Targets {
      * @throws OrielException WIN once the window is freed; RANK
      */
     public Target get(int rank) {
-        Target target = rank >= 0 && rank < opened.length ? opened[rank] : null;
+        Target target = peek(rank);
         return target != null ? target : open(rank);
+    }
+
+    /** Returns a rank if it has been opened, and the window is not freed. */
+    public @Nullable Target peek(int rank) {
+        @Nullable Target[] all = opened;
+        return rank >= 0 && rank < all.length ? all[rank] : null;
     }
 
     public void checkLive() {

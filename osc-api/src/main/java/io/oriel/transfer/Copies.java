@@ -3,21 +3,18 @@ package io.oriel.transfer;
 import io.oriel.Request;
 import io.oriel.Team;
 import io.oriel.datatype.layout.Basic;
-import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.epoch.Epochs;
 import io.oriel.memory.Buffers;
 import io.oriel.memory.Raw;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
-import io.oriel.progress.Done;
 import java.lang.invoke.VarHandle;
-import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Put and get: checks each once, then copies straight away if both sides are contiguous and the target is mapped, and
- * otherwise hands it to the {@link Router}. Nothing changes, the epoch included, before all checks have passed.
+ * Put and get of any layout: checks each once, and hands it to the {@link Router}. Nothing changes, the epoch included,
+ * before all checks have passed.
  */
 public final class Copies {
     private final Targets targets;
@@ -52,19 +49,6 @@ public final class Copies {
         long offset = target.offset(displacement, targetType.low(targetCount), targetType.high(targetCount));
         epochs.admit(target);
 
-        if (target.mapped() != 0 && type.dense() && targetType.dense()) {
-            Object base = address == Buffers.MANAGED ? buffer : null;
-            try {
-                if (put) {
-                    Copy.bytes(base, address, null, target.mapped() + offset, bytes);
-                } else {
-                    Copy.bytes(null, target.mapped() + offset, base, address, bytes);
-                }
-                return Done.REQUEST;
-            } finally {
-                Reference.reachabilityFence(buffer);
-            }
-        }
         Transfer transfer = router.begin(put ? Transfer.Kind.PUT : Transfer.Kind.GET, targetType, targetCount);
         transfer.setLocal(buffer, address, count, type, bytes);
         return router.perform(transfer, target, offset, wantsRequest);

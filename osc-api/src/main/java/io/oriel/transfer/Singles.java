@@ -1,10 +1,8 @@
 package io.oriel.transfer;
 
-import io.oriel.Request;
 import io.oriel.Team;
 import io.oriel.accumulate.Accumulator;
 import io.oriel.datatype.layout.Basic;
-import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.epoch.Epochs;
 import io.oriel.memory.Buffers;
@@ -12,8 +10,6 @@ import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernels;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
-import io.oriel.progress.Done;
-import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,56 +31,17 @@ public final class Singles {
         this.accumulates = accumulates;
     }
 
-    /** Tells whether an accumulate is on one predefined element, and so is for {@link #update}. */
-    public static boolean isSingle(long count, TypeMap type, long targetCount, TypeMap targetType) {
-        return count == 1 && targetCount == 1 && type.equals(targetType) && type.predefined();
-    }
-
-    /** Updates an element from a buffer, and if it {@code fetches} leaves the old one in another. */
-    public Request update(
-            @Nullable Object origin,
-            @Nullable Object result,
-            boolean fetches,
-            TypeMap type,
-            int rank,
-            long displacement,
-            Op op,
-            boolean wantsRequest) {
-        Basic element = Checks.predefined(type);
-        Target target = rank == Team.PROC_NULL ? null : targets.get(rank);
-        if (target == null || target.mappedForAtomics() == 0 || !element.isScalar() || (op == Op.NO_OP && !fetches)) {
-            TypeMap sent = op == Op.NO_OP ? null : type;
-            return accumulates.accumulate(
-                    null,
-                    origin,
-                    1,
-                    sent,
-                    result,
-                    1,
-                    fetches ? type : null,
-                    rank,
-                    displacement,
-                    1,
-                    type,
-                    op,
-                    wantsRequest);
-        }
-        Kernels.of(element, op);
-        int width = element.span();
-        long operand = op == Op.NO_OP ? 0 : read(origin, width);
-        long to = fetches ? Buffers.address(result, 0, width, true) : 0;
-        long address = target.mappedForAtomics() + target.offset(displacement, 0, width);
-        epochs.admit(target);
-        long old = accumulator.fetchAndOp(rank, target.control(), element, op, address, operand);
-        if (fetches) {
-            write(result, to, width, old);
-        }
-        return Done.REQUEST;
+    /** Updates an element from a buffer, and leaves the old one in another. */
+    public void fetchAndOp(
+            @Nullable Object origin, @Nullable Object result, TypeMap type, int rank, long displacement, Op op) {
+        Checks.predefined(type);
+        TypeMap sent = op == Op.NO_OP ? null : type;
+        accumulates.accumulate(null, origin, 1, sent, result, 1, type, rank, displacement, 1, type, op, false);
     }
 
     /** Updates a scalar from its bits. Returns the old bits if it {@code fetches}, and 0 from no process. */
     public long update(Basic element, long operand, boolean fetches, int rank, long displacement, Op op) {
-        Kernels.of(element, op);
+        Kernels.check(element, op);
         if (op == Op.NO_OP && !fetches) {
             throw Checks.noOpWithoutFetch();
         }
@@ -95,9 +52,8 @@ public final class Singles {
         Target target = targets.get(rank);
         long offset = target.offset(displacement, 0, element.span());
         epochs.admit(target);
-        if (target.mappedForAtomics() != 0) {
-            return accumulator.fetchAndOp(
-                    rank, target.control(), element, op, target.mappedForAtomics() + offset, operand);
+        if (!target.hasChannel()) {
+            return accumulator.fetchAndOp(rank, target.control(), element, op, target.mapped() + offset, operand);
         }
         Transfer transfer = router.begin(Transfer.Kind.ACCUMULATE, TypeMap.of(element), 1);
         transfer.element = element;
@@ -128,20 +84,11 @@ public final class Singles {
         }
         Target target = targets.get(rank);
         int width = element.span();
-        long value = read(origin, width);
-        long expected = read(compare, width);
+        long value = Scalars.read(origin, width);
+        long expected = Scalars.read(compare, width);
         long to = Buffers.address(result, 0, width, true);
         long offset = target.offset(displacement, 0, width);
         epochs.admit(target);
-        if (target.mappedForAtomics() != 0) {
-            long address = target.mappedForAtomics() + offset;
-            write(
-                    result,
-                    to,
-                    width,
-                    accumulator.compareAndSwap(rank, target.control(), element, address, expected, value));
-            return;
-        }
         Transfer transfer = swap(element, expected, value);
         transfer.result.set(result, to, 1, type);
         transfer.incoming = width;
@@ -157,9 +104,8 @@ public final class Singles {
         Target target = targets.get(rank);
         long offset = target.offset(displacement, 0, element.span());
         epochs.admit(target);
-        return target.mappedForAtomics() != 0
-                ? accumulator.compareAndSwap(
-                        rank, target.control(), element, target.mappedForAtomics() + offset, expected, value)
+        return !target.hasChannel()
+                ? accumulator.compareAndSwap(rank, target.control(), element, target.mapped() + offset, expected, value)
                 : router.fetch(swap(element, expected, value), target, offset);
     }
 
@@ -170,22 +116,5 @@ public final class Singles {
         transfer.expected = expected;
         transfer.replacement = value;
         return transfer;
-    }
-
-    private static long read(@Nullable Object buffer, int width) {
-        long address = Buffers.address(buffer, 0, width, false);
-        try {
-            return Copy.load(address == Buffers.MANAGED ? buffer : null, address, width);
-        } finally {
-            Reference.reachabilityFence(buffer);
-        }
-    }
-
-    private static void write(@Nullable Object buffer, long address, int width, long bits) {
-        try {
-            Copy.store(address == Buffers.MANAGED ? buffer : null, address, width, bits);
-        } finally {
-            Reference.reachabilityFence(buffer);
-        }
     }
 }

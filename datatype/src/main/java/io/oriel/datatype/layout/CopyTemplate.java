@@ -1,5 +1,6 @@
 package io.oriel.datatype.layout;
 
+import static io.oriel.memory.Raw.ADDRESS_BITS;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
@@ -168,7 +169,7 @@ final class CopyTemplate extends CopyKernel {
         MemorySegment source = view(FROM, fromBase);
         MemorySegment target = view(TO, toBase);
         for (long i = 0, f = from, t = to; i < blocks; i++, f += fromStride, t += toStride) {
-            target.set(JAVA_BYTE, t, source.get(JAVA_BYTE, f));
+            target.set(JAVA_BYTE, t & ADDRESS_BITS, source.get(JAVA_BYTE, f & ADDRESS_BITS));
         }
     }
 
@@ -183,7 +184,7 @@ final class CopyTemplate extends CopyKernel {
         MemorySegment source = view(FROM, fromBase);
         MemorySegment target = view(TO, toBase);
         for (long i = 0, f = from, t = to; i < blocks; i++, f += fromStride, t += toStride) {
-            target.set(JAVA_SHORT_UNALIGNED, t, source.get(JAVA_SHORT_UNALIGNED, f));
+            target.set(JAVA_SHORT_UNALIGNED, t & ADDRESS_BITS, source.get(JAVA_SHORT_UNALIGNED, f & ADDRESS_BITS));
         }
     }
 
@@ -198,7 +199,7 @@ final class CopyTemplate extends CopyKernel {
         MemorySegment source = view(FROM, fromBase);
         MemorySegment target = view(TO, toBase);
         for (long i = 0, f = from, t = to; i < blocks; i++, f += fromStride, t += toStride) {
-            target.set(JAVA_INT_UNALIGNED, t, source.get(JAVA_INT_UNALIGNED, f));
+            target.set(JAVA_INT_UNALIGNED, t & ADDRESS_BITS, source.get(JAVA_INT_UNALIGNED, f & ADDRESS_BITS));
         }
     }
 
@@ -213,7 +214,7 @@ final class CopyTemplate extends CopyKernel {
         MemorySegment source = view(FROM, fromBase);
         MemorySegment target = view(TO, toBase);
         for (long i = 0, f = from, t = to; i < blocks; i++, f += fromStride, t += toStride) {
-            target.set(JAVA_LONG_UNALIGNED, t, source.get(JAVA_LONG_UNALIGNED, f));
+            target.set(JAVA_LONG_UNALIGNED, t & ADDRESS_BITS, source.get(JAVA_LONG_UNALIGNED, f & ADDRESS_BITS));
         }
     }
 
@@ -232,7 +233,7 @@ final class CopyTemplate extends CopyKernel {
         long last = blockBytes - Long.BYTES;
         for (long i = 0, f = from, t = to; i < blocks; i++, f += fromStride, t += toStride) {
             long tail = source.get(JAVA_LONG_UNALIGNED, f + last);
-            target.set(JAVA_LONG_UNALIGNED, t, source.get(JAVA_LONG_UNALIGNED, f));
+            target.set(JAVA_LONG_UNALIGNED, t & ADDRESS_BITS, source.get(JAVA_LONG_UNALIGNED, f & ADDRESS_BITS));
             target.set(JAVA_LONG_UNALIGNED, t + last, tail);
         }
     }
@@ -254,7 +255,7 @@ final class CopyTemplate extends CopyKernel {
             long second = source.get(JAVA_LONG_UNALIGNED, f + Long.BYTES);
             long third = source.get(JAVA_LONG_UNALIGNED, f + last - Long.BYTES);
             long fourth = source.get(JAVA_LONG_UNALIGNED, f + last);
-            target.set(JAVA_LONG_UNALIGNED, t, source.get(JAVA_LONG_UNALIGNED, f));
+            target.set(JAVA_LONG_UNALIGNED, t & ADDRESS_BITS, source.get(JAVA_LONG_UNALIGNED, f & ADDRESS_BITS));
             target.set(JAVA_LONG_UNALIGNED, t + Long.BYTES, second);
             target.set(JAVA_LONG_UNALIGNED, t + last - Long.BYTES, third);
             target.set(JAVA_LONG_UNALIGNED, t + last, fourth);

@@ -43,6 +43,11 @@ public final class TypeMap implements Datatype {
     private final long high;
     private final boolean dense;
 
+    /** The size if the type is dense and that is below 2^31; otherwise 0. */
+    private final long runSize;
+
+    private final @Nullable Basic scalar;
+
     /** The largest count known to name no byte twice. Losing a race to raise it only repeats a check. */
     private volatile long disjointCount;
 
@@ -61,6 +66,8 @@ public final class TypeMap implements Datatype {
         this.low = layout.low;
         this.high = layout.high;
         this.dense = size == 0 || (layout.runs == 1 && low == 0 && extent == size);
+        this.runSize = dense && size >>> 31 == 0 ? size : 0;
+        this.scalar = predefined && basic != null && basic.isScalar() ? basic : null;
         this.disjointCount = !layout.plainlyDisjoint ? 0 : elementsApart() ? Long.MAX_VALUE : 1;
     }
 
@@ -128,6 +135,17 @@ public final class TypeMap implements Datatype {
     public long bytes(long count) {
         // Two factors below 2^31 cannot overflow.
         return (count | size) >>> 31 == 0 ? count * size : largeBytes(count);
+    }
+
+    /** Returns the bytes of {@code count} elements if they are plainly one run from offset 0; otherwise 0. */
+    public long runBytes(long count) {
+        // All ones, unless the count is negative or so large that the product might overflow.
+        return (count * runSize) & ((count >>> 31) - 1) >> 63;
+    }
+
+    /** Returns which predefined scalar type this is, or null if it is any other type. */
+    public @Nullable Basic scalar() {
+        return scalar;
     }
 
     private long largeBytes(long count) {

@@ -1,5 +1,6 @@
 package io.oriel.ops.kernel;
 
+import static io.oriel.memory.Raw.ADDRESS_BITS;
 import static io.oriel.memory.Raw.ALL;
 import static io.oriel.ops.kernel.Arithmetic.asDouble;
 import static io.oriel.ops.kernel.Arithmetic.asFloat;
@@ -37,9 +38,6 @@ final class KernelTemplate extends Kernel {
 
     /** The shortest block for a vector loop or a bulk copy. No vector is wider. */
     private static final int LONG_BLOCK_BYTES = 256;
-
-    /** Changes no address, but shows the JIT that it lies within {@link Raw#ALL}. */
-    private static final long ADDRESS_BITS = (1L << 62) - 1;
 
     /** Made by the first long block. Threads may race to do so: the loops have no state. */
     private @Nullable Vectors vectors;
@@ -113,7 +111,7 @@ final class KernelTemplate extends Kernel {
 
     private static void elements(long from, long fromStride, long to, long toStride, long count) {
         for (long i = 0; i < count; i++, from += fromStride, to += toStride) {
-            element(from, to);
+            element(from & ADDRESS_BITS, to & ADDRESS_BITS);
         }
     }
 

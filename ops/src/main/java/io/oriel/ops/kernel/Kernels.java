@@ -30,6 +30,13 @@ public final class Kernels {
         return kernel != null ? kernel : create(type, op);
     }
 
+    /** Throws what {@link #of} would. The commonest case, a sum of words, needs no look-up. */
+    public static void check(Basic type, @Nullable Op op) {
+        if (op != Op.SUM || !type.isWord()) {
+            of(type, op);
+        }
+    }
+
     /**
      * Checks that compare-and-swap takes a type.
      *
