@@ -1,12 +1,11 @@
 package io.oriel.lock;
 
-import java.lang.invoke.VarHandle;
-
 import io.oriel.lock.FairLock.Claim;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
 import io.oriel.progress.Guard;
 import io.oriel.progress.Waiting;
+import java.lang.invoke.VarHandle;
 
 /** A window's locks among its ranks. Each is held when its call returns, and each release is a full fence. */
 public final class Locks {
