@@ -1,0 +1,23 @@
+package io.oriel.command;
+
+import static io.oriel.command.Result.assertContains;
+
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Runs the examples as their comments say to. Each verifies its own result, and fails the job if that is wrong. */
+class ExamplesTest {
+    @ParameterizedTest
+    @CsvSource({
+        "HashTable,      4, 50000, '200000 keys on 4 ranks, all verified'",
+        "MatrixMultiply, 3, 4,     256 x 256 product verified",
+        "MatrixMultiply, 3, 2,     128 x 128 product verified",
+        "WorkQueue,      3, 1000000, '78498 primes below 1000000, verified'"
+    })
+    void verifiesItself(String example, String ranks, String size, String report) {
+        Result result = Command.oriel("run", "-n", ranks, "examples/" + example + ".java", size)
+                .in(Command.ROOT)
+                .run();
+        assertContains(result.assertClean().out(), report);
+    }
+}
