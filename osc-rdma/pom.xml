@@ -10,6 +10,10 @@
   <artifactId>oriel-osc-rdma</artifactId>
   <description>The backend for the network: libfabric and UCX</description>
 
+  <properties>
+    <test.conda>${user.home}/.cache/oriel/conda</test.conda>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.oriel</groupId>
@@ -25,7 +29,56 @@
     </dependency>
   </dependencies>
 
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <!-- The tests measure threads, through a module that this one does not read. -->
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <useModulePath>false</useModulePath>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <!-- A process loads one libfabric, so the newer one, which bin/test installs, gets a JVM of its own. -->
+          <execution>
+            <id>libfabric-2</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>Ofi*Test</include>
+              </includes>
+              <reportNameSuffix>libfabric-2</reportNameSuffix>
+              <environmentVariables>
+                <ORIEL_LIBFABRIC>${test.conda}/libfabric/lib/libfabric.so.1</ORIEL_LIBFABRIC>
+              </environmentVariables>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+
   <profiles>
+    <profile>
+      <id>conda-elsewhere</id>
+      <activation>
+        <property>
+          <name>env.ORIEL_TEST_CONDA</name>
+        </property>
+      </activation>
+      <properties>
+        <test.conda>${env.ORIEL_TEST_CONDA}</test.conda>
+      </properties>
+    </profile>
     <profile>
       <id>command</id>
       <activation>

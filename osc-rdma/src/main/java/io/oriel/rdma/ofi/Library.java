@@ -25,7 +25,7 @@ final class Library {
         Native.setenv("IPATH_NO_BACKTRACE", "1", true);
         // The monitor patches mmap and its kin under the running JVM.
         Native.setenv("FI_MR_CACHE_MONITOR", "disabled", false);
-        // Queues and buffers no larger than Oriel fills, which more than halves a rank's memory.
+        // Queues and buffers no larger than Oriel fills, to keep a rank's memory down.
         Native.setenv("FI_OFI_RXM_RX_SIZE", "128", false);
         Native.setenv("FI_OFI_RXM_MSG_RX_SIZE", "128", false);
         Native.setenv("FI_OFI_RXM_BUFFER_SIZE", "8448", false);

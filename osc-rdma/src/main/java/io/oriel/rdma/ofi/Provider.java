@@ -135,7 +135,8 @@ final class Provider implements AutoCloseable {
 
     private static @Nullable Provider find(
             Library library, Wishes wishes, long caps, @Nullable Nic nic, @Nullable String name) {
-        LongPredicate named = info -> name == null || name.equals(name(info));
+        // The descriptor of 1.17's "net" stays readable for good, so an idle rank would spin. It can serve under ofi_rxm.
+        LongPredicate named = info -> name == null ? !name(info).equals("net") : name.equals(name(info));
         long found;
         if (nic == null) {
             found = first(library, wishes, caps, null, named.and(info -> !isLoopback(info)));

@@ -1,0 +1,166 @@
+package io.oriel.rdma.ofi;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.rdma.Station;
+import io.oriel.spi.Backend;
+import io.oriel.spi.BackendProvider.Setup;
+import io.oriel.spi.Region;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** What takes a process of its own: settings, sockets, signals and death. */
+@Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+class OfiProcessTest {
+    private static final int WINDOW_BYTES = 32 << 20;
+
+    private Process child;
+
+    /** Opens a backend and prints its address and a key, or else why it cannot; then serves until its input ends. */
+    static final class Child {
+        private Child() {}
+
+        public static void main(String[] args) throws IOException {
+            try (Station station = new Station(new OfiTransport().open(new Setup(1, 2, true, 7)))) {
+                long window = Arena.global().allocate(WINDOW_BYTES).address();
+                byte[] key = station.backend.expose(window, WINDOW_BYTES).key();
+                overflowTheStack();
+                System.out.println(HexFormat.of().formatHex(station.backend.address()));
+                System.out.println(HexFormat.of().formatHex(key));
+                System.in.readAllBytes();
+            } catch (OrielException e) {
+                System.out.println(e.getMessage());
+            }
+        }
+
+        /** The JVM survives this only with its own handler for SIGSEGV. */
+        @SuppressWarnings("InfiniteRecursion") // That is the point.
+        private static void overflowTheStack() {
+            try {
+                overflowTheStack();
+            } catch (StackOverflowError expected) {
+                // The deepest call returns, and so do the rest.
+            }
+        }
+    }
+
+    @AfterEach
+    void endChild() throws InterruptedException {
+        child.destroyForcibly().waitFor();
+    }
+
+    @Test
+    void aMissingLibraryIsNamedWithItsCure() throws IOException {
+        assertMentions(start(Map.of("ORIEL_LIBFABRIC", " /no/libfabric.so ")), "load /no/libfabric.so (", "libfabric1");
+    }
+
+    @Test
+    void aMissingProviderIsNamed() throws IOException {
+        assertMentions(start(Map.of("FI_PROVIDER", "nonesuch")), "FI_PROVIDER is \"nonesuch\"", "fi_info -l");
+    }
+
+    @Test
+    void aMissingInterfaceIsNamedWithThoseThatExist() throws IOException {
+        assertMentions(start(Map.of("ORIEL_INTERFACE", "nonesuch")), "\"nonesuch\"", " lo");
+    }
+
+    @Test
+    void theUsersProviderListensOnLoopbackOnly() throws IOException {
+        String address = start(Map.of("FI_PROVIDER", "sockets", "ORIEL_INTERFACE", " LO "));
+        assertMentions(new String(HexFormat.of().parseHex(address), UTF_8), "sockets with");
+        assertEquals(List.of("0100007F"), listeningAddresses());
+    }
+
+    @Test
+    void aTransferFailsWhenItsTargetIsKilled() throws Exception {
+        byte[] address = HexFormat.of().parseHex(start(Map.of()));
+        byte[] key = HexFormat.of().parseHex(child.inputReader(UTF_8).readLine());
+        assertEquals(List.of("0100007F"), listeningAddresses());
+        try (Arena arena = Arena.ofShared();
+                Station station = new Station(new OfiTransport().open(new Setup(0, 2, true, 7)))) {
+            Backend backend = station.backend;
+            Region region = backend.connect(1, address).open(key);
+            long local = arena.allocate(WINDOW_BYTES).address();
+            assertNull(write(station, region, local).get(20, TimeUnit.SECONDS));
+            assertEquals(
+                    0,
+                    new ProcessBuilder("sh", "-c", "kill -STOP " + child.pid())
+                            .start()
+                            .waitFor());
+            CompletableFuture<OrielException> doomed = write(station, region, local);
+            child.destroyForcibly();
+            OrielException failure = doomed.get(20, TimeUnit.SECONDS);
+            assertEquals(ErrorClass.PROC_FAILED, failure.errorClass());
+            assertMentions(failure.getMessage(), "rank 1");
+        }
+    }
+
+    private static CompletableFuture<OrielException> write(Station station, Region region, long local) {
+        var outcome = new CompletableFuture<OrielException>();
+        while (!region.tryWrite(local, 0, WINDOW_BYTES, outcome::complete)) {
+            station.pause();
+        }
+        return outcome;
+    }
+
+    /** Returns the child's first line. */
+    private String start(Map<String, String> settings) throws IOException {
+        var builder = new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "--enable-native-access=ALL-UNNAMED",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-XX:-UsePerfData",
+                "-cp",
+                System.getProperty("java.class.path"),
+                Child.class.getName());
+        builder.environment().putAll(settings);
+        child = builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
+        return child.inputReader(UTF_8).readLine();
+    }
+
+    /** Returns the distinct addresses of the child's listening sockets, as the kernel writes them. */
+    private List<String> listeningAddresses() throws IOException {
+        Path process = Path.of("/proc/" + child.pid());
+        var open = new ArrayList<String>();
+        try (var descriptors = Files.newDirectoryStream(process.resolve("fd"))) {
+            for (Path descriptor : descriptors) {
+                open.add(Files.readSymbolicLink(descriptor).toString());
+            }
+        }
+        var sockets = new ArrayList<String>();
+        for (String table : List.of("net/tcp", "net/tcp6")) {
+            if (Files.exists(process.resolve(table))) {
+                sockets.addAll(Files.readAllLines(process.resolve(table)));
+            }
+        }
+        return sockets.stream()
+                .map(line -> line.strip().split(" +", -1))
+                .filter(fields -> fields[3].equals("0A") && open.contains("socket:[" + fields[9] + "]"))
+                .map(fields -> fields[1].substring(0, fields[1].indexOf(':')))
+                .distinct()
+                .toList();
+    }
+
+    private static void assertMentions(String message, String... parts) {
+        for (String part : parts) {
+            assertTrue(message.contains(part), message);
+        }
+    }
+}
