@@ -52,7 +52,7 @@ final class Provider implements AutoCloseable {
                                     filter == null
                                             ? "fi_info lists what it has, and " + Nic.SETTING + " chooses an interface"
                                             : "FI_PROVIDER is \"" + filter
-                                                    + "\"; unset it, or name one that \"fi_info -l\" lists"));
+                                                    + "\"; unset it, or name one other than net that \"fi_info -l\" lists"));
         }
         Provider atomic = find(library, wishes, caps | Abi.FI_ATOMIC, nic, plain.name());
         if (atomic == null) {
@@ -135,8 +135,8 @@ final class Provider implements AutoCloseable {
 
     private static @Nullable Provider find(
             Library library, Wishes wishes, long caps, @Nullable Nic nic, @Nullable String name) {
-        // The descriptor of 1.17's "net" stays readable for good, so an idle rank would spin. It can serve under ofi_rxm.
-        LongPredicate named = info -> name == null ? !name(info).equals("net") : name.equals(name(info));
+        // The descriptor of 1.17's "net" stays readable for good, even under ofi_rxm, so an idle rank would spin.
+        LongPredicate named = info -> name == null ? !name(info).startsWith("net") : name.equals(name(info));
         long found;
         if (nic == null) {
             found = first(library, wishes, caps, null, named.and(info -> !isLoopback(info)));

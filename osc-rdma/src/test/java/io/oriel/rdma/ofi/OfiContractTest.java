@@ -53,7 +53,9 @@ class OfiContractTest {
     }
 
     @Nested
-    @EnabledIf(value = "io.oriel.rdma.ofi.OfiContractTest#isVersion2", disabledReason = "1.17 has it only under ofi_rxm")
+    @EnabledIf(
+            value = "io.oriel.rdma.ofi.OfiContractTest#isVersion2",
+            disabledReason = "1.17 has it only under ofi_rxm")
     class PlainTcp extends OnProvider {
         PlainTcp() {
             super("tcp");
