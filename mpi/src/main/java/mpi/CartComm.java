@@ -3,6 +3,7 @@ package mpi;
 import io.oriel.runtime.communicator.Dimensions;
 import io.oriel.runtime.communicator.Grid;
 import io.oriel.runtime.communicator.JobCommunicator;
+import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +41,7 @@ public final class CartComm extends Intracomm {
 
     /** Returns the rank at some coordinates, which wrap around where the grid is periodic. */
     public int getRank(int[] coordinates) throws MPIException {
-        return call(live -> grid(live).rank(coordinates));
+        return call(live -> grid(live).rank(fitted(coordinates, grid(live).dimensions())));
     }
 
     /** Returns the coordinates of a rank. */
@@ -57,12 +58,22 @@ public final class CartComm extends Intracomm {
 
     /** Collective: returns this rank's part of the grid, which has only the kept dimensions. */
     public CartComm sub(boolean[] kept) throws MPIException {
-        return sibling(call(live -> live.subGrid(kept)));
+        return sibling(call(live -> live.subGrid(fitted(kept, grid(live).dimensions()))));
     }
 
     @Override
     CartComm sibling(JobCommunicator other) {
         return new CartComm(other, handler());
+    }
+
+    /** As in C, an array with an entry for each dimension may be longer. */
+    static boolean[] fitted(boolean[] flags, int[] dimensions) {
+        boolean longer = flags != null && dimensions != null && flags.length > dimensions.length;
+        return longer ? Arrays.copyOf(flags, dimensions.length) : flags;
+    }
+
+    private static int[] fitted(int[] values, int[] dimensions) {
+        return values != null && values.length > dimensions.length ? Arrays.copyOf(values, dimensions.length) : values;
     }
 
     private static Grid grid(JobCommunicator communicator) {

@@ -70,7 +70,9 @@ public class Intracomm extends Comm {
     /** Returns a grid of the first ranks, in row-major order. Ranks are never reordered. */
     public final CartComm createCart(int[] dimensions, boolean[] periodic, boolean reorder) throws MPIException {
         return new CartComm(
-                this.<@Nullable JobCommunicator>call(live -> live.createGrid(dimensions, periodic)), handler());
+                this.<@Nullable JobCommunicator>call(
+                        live -> live.createGrid(dimensions, CartComm.fitted(periodic, dimensions))),
+                handler());
     }
 
     /** Collective: gives each rank the combined elements of the ranks up to and including itself. */
