@@ -20,7 +20,7 @@ final class Garbage {
 
     private static final AtomicLong OUTSTANDING = new AtomicLong();
 
-    /** Counts up as each free begins and ends; it stands still once the cleaner thread is through. */
+    /** Counts up as each free begins and ends; it stands still, and is even, once the cleaner thread is through. */
     private static final AtomicLong FREES = new AtomicLong();
 
     private static volatile long limit = LEAST_GROWTH;
@@ -37,9 +37,15 @@ final class Garbage {
         OUTSTANDING.addAndGet(bytes + OVERHEAD);
     }
 
-    static void freed(long bytes) {
-        OUTSTANDING.addAndGet(-bytes - OVERHEAD);
+    /** Frees a block, on the cleaner thread. */
+    static void free(long address, long bytes) {
         FREES.incrementAndGet();
+        try {
+            Shareable.free(address, bytes);
+            OUTSTANDING.addAndGet(-bytes - OVERHEAD);
+        } finally {
+            FREES.incrementAndGet();
+        }
     }
 
     /** Collects, and waits until the unreachable blocks are freed. Returns false if there was nothing to try. */
@@ -54,7 +60,7 @@ final class Garbage {
         for (int naps = 0; reached.getCount() > 0 && naps < 500; naps++) {
             LockSupport.parkNanos(CLEANER_NANOS);
         }
-        for (long seen = -1; seen != FREES.get(); LockSupport.parkNanos(CLEANER_NANOS)) {
+        for (long seen = -1; seen != FREES.get() || seen % 2 != 0; LockSupport.parkNanos(CLEANER_NANOS)) {
             seen = FREES.get();
         }
         // A collection costs in proportion to the live heap, so the next may be that much further off.

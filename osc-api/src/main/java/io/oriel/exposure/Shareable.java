@@ -53,9 +53,10 @@ public final class Shareable {
         }
         try {
             return MemorySegment.ofAddress(address).reinterpret(bytes, arena, _ -> {
-                free(address, bytes);
                 if (collected) {
-                    Garbage.freed(bytes);
+                    Garbage.free(address, bytes);
+                } else {
+                    free(address, bytes);
                 }
             });
         } catch (IllegalStateException | WrongThreadException e) {
