@@ -323,8 +323,12 @@ public abstract class Comm implements Freeable, Cloneable {
             @Nullable Datatype receiveType,
             int root)
             throws MPIException {
-        collective(all ->
-                all.gather(send, sendCount, Datatype.of(sendType), blocks(receive, receiveCount, receiveType), root));
+        collective(all -> all.gather(
+                send,
+                sendCount,
+                Datatype.of(sendType),
+                blocks(receive, receiveCount, onlyAt(root, receiveType)),
+                root));
     }
 
     /** In place: the root receives into the buffer, and the others send it. */
@@ -344,7 +348,11 @@ public abstract class Comm implements Freeable, Cloneable {
             int root)
             throws MPIException {
         collective(all -> all.gather(
-                send, sendCount, Datatype.of(sendType), blocks(receive, counts, displacements, receiveType), root));
+                send,
+                sendCount,
+                Datatype.of(sendType),
+                blocks(receive, counts, displacements, onlyAt(root, receiveType)),
+                root));
     }
 
     /** In place, for the root. */
@@ -368,8 +376,12 @@ public abstract class Comm implements Freeable, Cloneable {
             Datatype receiveType,
             int root)
             throws MPIException {
-        collective(all ->
-                all.scatter(blocks(send, sendCount, sendType), receive, receiveCount, Datatype.of(receiveType), root));
+        collective(all -> all.scatter(
+                blocks(send, sendCount, onlyAt(root, sendType)),
+                receive,
+                receiveCount,
+                Datatype.of(receiveType),
+                root));
     }
 
     /** In place: the root sends from the buffer, and the others receive into it. */
@@ -389,7 +401,11 @@ public abstract class Comm implements Freeable, Cloneable {
             int root)
             throws MPIException {
         collective(all -> all.scatter(
-                blocks(send, counts, displacements, sendType), receive, receiveCount, Datatype.of(receiveType), root));
+                blocks(send, counts, displacements, onlyAt(root, sendType)),
+                receive,
+                receiveCount,
+                Datatype.of(receiveType),
+                root));
     }
 
     /** In place, for the root. */
@@ -563,6 +579,11 @@ public abstract class Comm implements Freeable, Cloneable {
         return new Request(call(action), currentHandler);
     }
 
+    /** Away from the root the argument means nothing, and may be null. */
+    private @Nullable Datatype onlyAt(int root, @Nullable Datatype type) {
+        return of(this).rank() == root ? type : MPI.BYTE;
+    }
+
     private Object inPlaceAt(int root) throws MPIException {
         return call(live -> {
             if (live.rank() != root) {
@@ -588,12 +609,12 @@ public abstract class Comm implements Freeable, Cloneable {
     }
 
     private static Blocks blocks(@Nullable Object buffer, int count, @Nullable Datatype type) {
-        return Blocks.regular(buffer, count, Datatype.orNull(type));
+        return Blocks.regular(buffer, count, Datatype.of(type));
     }
 
     private static Blocks blocks(
             @Nullable Object buffer, int @Nullable [] counts, int @Nullable [] displacements, @Nullable Datatype type) {
-        return Blocks.varying(buffer, counts, displacements, Datatype.orNull(type));
+        return Blocks.varying(buffer, counts, displacements, Datatype.of(type));
     }
 
     private static int packedBytes(int count, Datatype type, byte[] packed, int position) {

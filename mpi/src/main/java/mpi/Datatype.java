@@ -44,11 +44,6 @@ public final class Datatype implements Freeable, Cloneable {
         return map;
     }
 
-    /** Like {@link #of(Datatype)}, but null for no type: the call may ignore the argument on this rank. */
-    static @Nullable TypeMap orNull(@Nullable Datatype type) {
-        return type == null ? null : type.map;
-    }
-
     /** Like {@link #of(Datatype)}; if not {@code typed}, the type's bytes match any others. */
     static TypeMap of(Datatype type, boolean typed) {
         TypeMap map = of(type);

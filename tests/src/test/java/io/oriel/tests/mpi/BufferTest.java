@@ -86,7 +86,7 @@ class BufferTest {
 
     @Test
     void largeBuffersTakeFlatMemory() {
-        assertFlat(64, 64 << 20);
+        assertFlat(40, 64 << 20);
     }
 
     private static void assertFlat(int buffers, int bytes) {

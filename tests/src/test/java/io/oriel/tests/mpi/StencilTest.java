@@ -90,20 +90,7 @@ class StencilTest {
         Result alone =
                 Command.of(java, "-cp", path, "Stencil", "16", "30").run().assertStatus(0);
         assertContains(alone.out(), "on 1 x 1 tiles");
-        Result two = Command.of(
-                        "mpiexec.mpich",
-                        "-launcher",
-                        "fork",
-                        "-hosts",
-                        "127.0.0.1",
-                        "-n",
-                        "2",
-                        java,
-                        "-cp",
-                        path,
-                        "Stencil",
-                        "16",
-                        "30")
+        Result two = Command.of("mpiexec.mpich", "-iface", "lo", "-n", "2", java, "-cp", path, "Stencil", "16", "30")
                 .run()
                 .assertStatus(0);
         assertContains(two.out(), "on 2 x 1 tiles");

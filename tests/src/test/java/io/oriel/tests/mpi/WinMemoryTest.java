@@ -9,7 +9,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.junit.MpiTest;
 import java.lang.foreign.ValueLayout;
-import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
@@ -87,6 +86,16 @@ class WinMemoryTest extends Ranks {
         win.free();
     }
 
+    @MpiTest(ranks = 3)
+    void bothApisShareOneWindow() throws MPIException {
+        Win win = over(longs(0));
+        win.lockAll(0);
+        long ticket = win.getWindow().fetchAndOp(1L, io.oriel.ops.Op.SUM, 0, 0);
+        win.unlockAll();
+        assertEquals(0 + 1 + 2, world.getCommunicator().allReduce(ticket, io.oriel.ops.Op.SUM));
+        win.free();
+    }
+
     @MpiTest
     void sizesPassTwoGibibytes() throws MPIException {
         long count = 5L << 26;
@@ -130,7 +139,7 @@ class WinMemoryTest extends Ranks {
         win.free();
         System.gc();
         assertTrue(weak.refersTo(null));
-        Reference.reachabilityFence(win);
+        assertFails(MPI.ERR_WIN, "freed", win::getBuffer);
     }
 
     @MpiTest(ranks = 3)
