@@ -165,8 +165,11 @@ final class Flights {
     }
 
     private void land(Flight flight, int status) {
-        Ucp.free(flight.request);
         Completion completion = flight.completion;
+        if (status != Ucp.OK && completion != null && Ucp.status(flight.request) == Ucp.IN_PROGRESS) {
+            worker.noteStuckTransfer();
+        }
+        Ucp.free(flight.request);
         if (completion == null) {
             if (status != Ucp.OK) {
                 // No message may follow one that was lost.

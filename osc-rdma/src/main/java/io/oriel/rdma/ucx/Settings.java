@@ -41,6 +41,8 @@ final class Settings {
         }
         if (mayUseTcp()) {
             prefer("UCX_TCP_CONN_NB", "y");
+            // TCP's own put is slower than emulation in large segments.
+            prefer("UCX_TCP_PUT_ENABLE", "n");
             // Each segment of an emulated transfer costs a system call, and a full message must fit in one.
             if (System.getenv(SEND_SEGMENT) == null && System.getenv(RECEIVE_SEGMENT) == null) {
                 prefer(SEND_SEGMENT, "256k");

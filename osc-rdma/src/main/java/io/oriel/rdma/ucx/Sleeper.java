@@ -13,6 +13,9 @@ final class Sleeper {
     private static final long FIRST_NAP_NANOS = 1_000_000;
     private static final long LONGEST_NAP_NANOS = 32_000_000;
 
+    /** UCX will not be armed for as long as a peer's queue in shared memory is full. */
+    private static final int REFUSALS_BEFORE_NAPPING = 100;
+
     private final Worker worker;
     private final Doorbell doorbell = new Doorbell();
     private final int descriptor;
@@ -20,6 +23,7 @@ final class Sleeper {
     // Under the worker's lock.
     private boolean newWork;
     private boolean deep;
+    private int refusals;
     private long nap = FIRST_NAP_NANOS;
 
     Sleeper(Worker worker) {
@@ -36,16 +40,27 @@ final class Sleeper {
         }
     }
 
+    /** Notes that progress has got something done. The caller holds the worker's lock. */
+    void worked() {
+        refusals = 0;
+    }
+
     void sleep(long nanos, Inbox inbox, Flights flights) {
         long limit = FIRST_NAP_NANOS;
         // Queueing for the lock would make its holder pay for a wake-up.
         if (worker.lock.tryLock()) {
             try {
-                if (worker.isClosed() || inbox.peek() != Inbox.EMPTY || !arm()) {
+                if (worker.isClosed() || inbox.peek() != Inbox.EMPTY) {
+                    return;
+                }
+                boolean armed = arm();
+                if (!armed && refusals < REFUSALS_BEFORE_NAPPING) {
+                    refusals++;
+                    nap = FIRST_NAP_NANOS / 2;
                     return;
                 }
                 nap = newWork ? FIRST_NAP_NANOS : Math.min(2 * nap, LONGEST_NAP_NANOS);
-                limit = newWork || !flights.isEmpty() ? nap : nanos;
+                limit = newWork || !armed || !flights.isEmpty() ? nap : nanos;
                 deep = !newWork;
                 newWork = false;
             } finally {

@@ -109,6 +109,9 @@ final class UcxBackend implements Backend {
             behind = false;
             work += flights.advance();
             length = inbox.peek();
+            if (work > 0) {
+                sleeper.worked();
+            }
         } finally {
             worker.lock.unlock();
         }
@@ -152,6 +155,10 @@ final class UcxBackend implements Backend {
             worker.lock.unlock();
         }
         flights.report();
+    }
+
+    Worker worker() {
+        return worker;
     }
 
     /** Runs the receiver outside the lock, on the oldest message and those after it, and returns how many it took. */

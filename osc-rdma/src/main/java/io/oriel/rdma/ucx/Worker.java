@@ -51,6 +51,7 @@ final class Worker {
 
     private final Arena upcalls = Arena.ofShared();
     private final MemorySegment errorHandler;
+    private boolean stuck;
     private boolean closed;
 
     Worker(int processes) {
@@ -154,6 +155,16 @@ final class Worker {
         }
     }
 
+    /** Returns how many memories and remote keys have yet to be released. Takes the lock itself. */
+    int owned() {
+        lock.lock();
+        try {
+            return memoriesAndKeys.size();
+        } finally {
+            lock.unlock();
+        }
+    }
+
     int progress() {
         try {
             return worker.progress();
@@ -172,8 +183,18 @@ final class Worker {
         }
     }
 
+    /** Notes that a transfer was given up which UCX still waits for. */
+    void noteStuckTransfer() {
+        stuck = true;
+    }
+
     void close() {
         closed = true;
+        if (stuck) {
+            // UCX would warn of such a transfer, or abort. The job has failed, so its exit will soon free it all.
+            memoriesAndKeys.clear();
+            return;
+        }
         for (Closeable owned : memoriesAndKeys.toArray(new Closeable[0])) {
             release(owned);
         }

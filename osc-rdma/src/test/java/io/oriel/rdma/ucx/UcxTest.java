@@ -1,0 +1,196 @@
+package io.oriel.rdma.ucx;
+
+import static java.util.Map.entry;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.error.OrielException;
+import io.oriel.spi.BackendProvider;
+import io.oriel.spi.BackendProvider.Setup;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** A JVM can load only one UCX, so each test starts its own. */
+class UcxTest {
+    private static final String CLASS_PATH = System.getProperty("java.class.path");
+
+    enum Version {
+        DEBIAN,
+        CONDA;
+
+        Path prefix() {
+            String usual = System.getenv("HOME") + "/.cache/oriel/conda";
+            return this == DEBIAN
+                    ? Path.of("/usr")
+                    : Path.of(System.getenv().getOrDefault("ORIEL_TEST_CONDA", usual), "ucx");
+        }
+
+        Map<String, String> over(String transports) {
+            return Map.of("UCX_TLS", transports, "ORIEL_UCX_LIBRARY", this == DEBIAN ? "" : prefix() + "/lib");
+        }
+    }
+
+    /** Prints what {@code oriel info} and choosing the transport say; with an argument, only finds the provider. */
+    static final class Chooser {
+        private Chooser() {}
+
+        public static void main(String[] arguments) {
+            for (BackendProvider provider : ServiceLoader.load(BackendProvider.class)) {
+                if (provider.name().equals("ucx") && arguments.length == 0) {
+                    System.out.println(provider.describe());
+                    try (var backend = provider.open(new Setup(0, 1, true, 1))) {
+                        System.out.println("opened, byCpu " + backend.atomics().byCpu());
+                    } catch (OrielException e) {
+                        System.out.println("refused: " + e.getMessage());
+                    }
+                }
+            }
+        }
+    }
+
+    @TempDir
+    Path folder;
+
+    @ParameterizedTest
+    @EnumSource
+    void worksOverTcpAndPrintsNothing(Version version) throws Exception {
+        assertEquals("", play(version.over("tcp,self"), "loopback", "self", "threads", "guards", "closing", "exit"));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void outlivesAPeerThatDies(Version version) throws Exception {
+        assertEquals("", play(version.over("tcp,self"), "death"));
+    }
+
+    @Test
+    void waitsIdlyForAStoppedPeerButNotForEver() throws Exception {
+        assertEquals("", play(Version.DEBIAN.over("tcp,self"), "stall"));
+    }
+
+    @Test
+    void worksOverTheTransportsThatUcxChooses() throws Exception {
+        assertEquals("", play(Version.CONDA.over("all"), "loopback", "threads", "closing", "exit"));
+    }
+
+    @Test
+    void namesTheCureForAMissingLibrary() throws Exception {
+        String output = choose(Map.of("ORIEL_UCX_LIBRARY", folder.toString()));
+        assertTrue(
+                output.matches("(?s)unavailable: cannot load .*libucx0.*\nrefused: cannot load .*libucx0.*"), output);
+    }
+
+    @Test
+    void namesTheCureForMissingJucx() throws Exception {
+        String withoutJucx = Arrays.stream(CLASS_PATH.split(":", -1))
+                .filter(entry -> !entry.contains("/jucx-"))
+                .collect(Collectors.joining(":"));
+        String output = java(Map.of(), "-cp", withoutJucx, Chooser.class.getName());
+        assertTrue(output.matches("unavailable: .*openucx:jucx.*\nrefused: .*openucx:jucx.*\n"), output);
+    }
+
+    @Test
+    void theUsersVariablesWin() throws Exception {
+        String output = choose(Map.of("UCX_NET_DEVICES", "missing0", "UCX_TLS", "tcp"));
+        assertTrue(output.contains("refused: UCX cannot start") && output.contains("(missing0)"), output);
+        assertTrue(choose(Map.of("UCX_ATOMIC_MODE", "guess")).contains("opened, byCpu false"));
+    }
+
+    @Test
+    void findingTheProviderLoadsNothingElse() throws Exception {
+        List<String> loaded = java(Map.of(), "-verbose:class", "-cp", CLASS_PATH, Chooser.class.getName(), "find")
+                .lines()
+                .filter(line -> line.matches(".*] (org.openucx|io.oriel.rdma.ucx).*") && !line.contains("UcxTest"))
+                .toList();
+        assertEquals(1, loaded.size(), loaded.toString());
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void layoutsAndConstantsMatchTheHeaders(Version version) throws Exception {
+        Map<String, Integer> facts = Map.ofEntries(
+                entry("offsetof(ucp_request_param_t, op_attr_mask)", Structs.REQUEST_MASK),
+                entry("offsetof(ucp_request_param_t, datatype)", Structs.REQUEST_DATATYPE),
+                entry("offsetof(ucp_request_param_t, reply_buffer)", Structs.REQUEST_REPLY),
+                entry("offsetof(ucp_request_param_t, memory_type)", Structs.REQUEST_MEMORY_TYPE),
+                entry("offsetof(ucp_ep_params_t, field_mask)", Structs.ENDPOINT_MASK),
+                entry("offsetof(ucp_ep_params_t, err_handler.cb)", Structs.ENDPOINT_HANDLER),
+                entry("offsetof(ucp_ep_params_t, err_handler.arg)", Structs.ENDPOINT_HANDLER_ARGUMENT),
+                entry("offsetof(ucp_tag_recv_info_t, length)", Structs.RECEIVED_LENGTH),
+                entry("(sizeof(ucp_request_param_t) <= " + Structs.BYTES + ")", 1),
+                entry("(sizeof(ucp_ep_params_t) <= " + Structs.BYTES + ")", 1),
+                entry("sizeof(ucs_status_t)", Byte.BYTES),
+                entry("sizeof(ucs_memory_type_t)", Integer.BYTES),
+                entry("UCP_OP_ATTR_FIELD_DATATYPE", Structs.HAS_DATATYPE),
+                entry("UCP_OP_ATTR_FIELD_REPLY_BUFFER", Structs.HAS_REPLY),
+                entry("UCP_OP_ATTR_FIELD_MEMORY_TYPE", Structs.HAS_MEMORY_TYPE),
+                entry("UCP_OP_ATTR_FLAG_NO_IMM_CMPL", Structs.ALWAYS_A_REQUEST),
+                entry("UCP_EP_PARAM_FIELD_ERR_HANDLER", Structs.HAS_HANDLER),
+                entry("UCS_MEMORY_TYPE_HOST", Structs.HOST_MEMORY),
+                entry("ucp_dt_make_contig(8)", 8 << Structs.CONTIGUOUS_SHIFT),
+                entry("UCS_OK", Ucp.OK),
+                entry("UCS_INPROGRESS", Ucp.IN_PROGRESS),
+                entry("UCS_ERR_BUSY", Ucp.BUSY),
+                entry("UCS_ERR_CONNECTION_RESET", Ucp.CONNECTION_RESET),
+                entry("UCP_ATOMIC_OP_ADD", Ucp.ATOMIC_ADD),
+                entry("UCP_ATOMIC_OP_SWAP", Ucp.ATOMIC_SWAP),
+                entry("UCP_ATOMIC_OP_CSWAP", Ucp.ATOMIC_CSWAP),
+                entry("UCP_ATOMIC_OP_AND", Ucp.ATOMIC_AND),
+                entry("UCP_ATOMIC_OP_OR", Ucp.ATOMIC_OR),
+                entry("UCP_ATOMIC_OP_XOR", Ucp.ATOMIC_XOR),
+                entry("UCS_LOG_FUNC_RC_STOP", VersionWarning.LOG_STOP),
+                entry("UCS_LOG_FUNC_RC_CONTINUE", VersionWarning.LOG_CONTINUE));
+        Path include = version.prefix().resolve("include");
+        assertTrue(Files.exists(include.resolve("ucp/api/ucp.h")), "run 'bin/test --install' to fill " + include);
+        var source =
+                new StringBuilder("#include <stddef.h>\n#include <ucp/api/ucp.h>\n#include <ucs/debug/log_def.h>\n");
+        facts.forEach((fact, value) -> source.append("_Static_assert(%s == %d, \"%1$s\");\n".formatted(fact, value)));
+        Path file = Files.writeString(folder.resolve("layouts.c"), source);
+        run(Map.of(), List.of("gcc", "-fsyntax-only", "-I" + include, file.toString()));
+    }
+
+    private String play(Map<String, String> variables, String... scenarios) throws Exception {
+        var arguments = new ArrayList<>(List.of("-cp", CLASS_PATH, Scenarios.class.getName()));
+        arguments.addAll(List.of(scenarios));
+        return java(variables, arguments.toArray(new String[0]));
+    }
+
+    private String choose(Map<String, String> variables) throws Exception {
+        return java(variables, "-cp", CLASS_PATH, Chooser.class.getName());
+    }
+
+    private String java(Map<String, String> variables, String... arguments) throws Exception {
+        var command = new ArrayList<>(Peer.JAVA);
+        command.addAll(List.of(arguments));
+        return run(variables, command);
+    }
+
+    /** Returns all that a command prints, which must succeed. */
+    private String run(Map<String, String> variables, List<String> command) throws IOException, InterruptedException {
+        Path output = folder.resolve("output");
+        var builder = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(output.toFile());
+        builder.environment().keySet().removeIf(name -> name.matches("UCX_.*|ORIEL_.*|.*JAVA.*_OPTIONS"));
+        builder.environment().putAll(variables);
+        Process process = builder.start();
+        boolean late = !process.waitFor(120, TimeUnit.SECONDS);
+        process.descendants().forEach(ProcessHandle::destroyForcibly);
+        process.destroyForcibly();
+        String printed = Files.readString(output);
+        assertFalse(late, "no end after: " + printed);
+        assertEquals(0, process.exitValue(), printed);
+        return printed;
+    }
+}
