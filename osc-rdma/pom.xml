@@ -62,6 +62,22 @@
               </environmentVariables>
             </configuration>
           </execution>
+          <!-- Likewise the newer UCX. -->
+          <execution>
+            <id>newer-ucx</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>UcxContractTest</include>
+              </includes>
+              <reportNameSuffix>newer-ucx</reportNameSuffix>
+              <environmentVariables>
+                <ORIEL_UCX_LIBRARY>${test.conda}/ucx/lib</ORIEL_UCX_LIBRARY>
+              </environmentVariables>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
     </plugins>

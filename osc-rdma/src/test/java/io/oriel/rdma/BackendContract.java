@@ -47,6 +47,11 @@ public abstract class BackendContract {
     /** Tells whether the backend should offer every atomic, or else none. */
     protected abstract boolean hasAtomics();
 
+    /** Tells whether the backend should offer one atomic. */
+    protected boolean offers(Operation operation) {
+        return hasAtomics();
+    }
+
     @BeforeAll
     void connect() {
         origin = station(0, SECRET);
@@ -165,7 +170,7 @@ public abstract class BackendContract {
                 for (int variant = 0; variant < 8; variant++) {
                     int width = (variant & 1) == 0 ? 4 : 8;
                     int most = origin.backend.atomics().maxWords(operation, width);
-                    assertEquals(hasAtomics(), most > 0, operation.name());
+                    assertEquals(offers(operation), most > 0, operation.name());
                     if (most == 0) {
                         continue;
                     }

@@ -1,0 +1,26 @@
+package io.oriel.rdma.ucx;
+
+import io.oriel.rdma.BackendContract;
+import io.oriel.rdma.Native;
+import io.oriel.spi.Backend;
+import io.oriel.spi.BackendProvider.Setup;
+import io.oriel.spi.FabricAtomics.Operation;
+
+/** The contract over TCP, on the UCX that this JVM finds. */
+class UcxContractTest extends BackendContract {
+    @Override
+    protected Backend open(Setup setup) {
+        Native.setenv("UCX_TLS", "tcp,self", true);
+        return new UcxTransport().open(setup);
+    }
+
+    @Override
+    protected boolean hasAtomics() {
+        return true;
+    }
+
+    @Override
+    protected boolean offers(Operation operation) {
+        return !operation.name().endsWith("MIN") && !operation.name().endsWith("MAX");
+    }
+}
