@@ -151,6 +151,8 @@ public final class Progress {
     }
 
     private void serve(Backend backend) {
+        // On a node nothing wakes the thread until a sender has waited in vain.
+        Standby standby = backend.equals(links.node()) ? null : new Standby(() -> programPolls);
         try {
             long lastTick = System.nanoTime();
             long lastWork = lastTick - LINGER_NANOS;
@@ -164,7 +166,8 @@ public final class Progress {
                     continue;
                 }
                 Thread.yield();
-                if (polls != programPolls || now - lastWork >= LINGER_NANOS) {
+                boolean unneeded = polls != programPolls || now - lastWork >= LINGER_NANOS;
+                if (unneeded && (standby == null || !standby.nap(TICK_NANOS))) {
                     backend.sleep(isBusy() ? BUSY_SLEEP_NANOS : TICK_NANOS);
                 }
             }

@@ -2,8 +2,8 @@ package io.oriel.spi;
 
 /** Moves bytes between processes, and knows nothing of windows. Any thread may call it. */
 public interface Backend extends AutoCloseable {
-    /** Every backend carries messages of up to this many bytes. */
-    int MAX_MESSAGE_BYTES = 8192;
+    /** Every backend carries messages of up to this many bytes: with an envelope, what libfabric sends without a rendezvous. */
+    int MAX_MESSAGE_BYTES = (16 << 10) - 64;
 
     /** Takes the messages that a backend has received. */
     interface Receiver {

@@ -1,20 +1,9 @@
 package io.oriel.rdma.ofi;
 
 import io.oriel.rdma.Doorbell;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Decides how the progress thread sleeps. On the provider's descriptor every arrival wakes it, which slows the sender
- * and takes the core from a program that is polling for that very message. So while another thread polls often, it
- * stands by on a timer instead.
- */
+/** Puts the progress thread to sleep on the provider's descriptor, or on a timer if nothing would announce work there. */
 final class Sleeper {
-    /** The longest that a request goes unserved after the program has stopped polling. */
-    private static final long STANDBY_NANOS = 1_000_000;
-
-    /** Another thread polls often if it does so this many nanoseconds apart, on average. */
-    private static final long OFTEN_NANOS = 50_000;
-
     /** Between two polls when nothing would announce work. */
     private static final long BLIND_NANOS = 2_000_000;
 
@@ -22,14 +11,8 @@ final class Sleeper {
     private final Endpoint endpoint;
     private final Turnstile lock;
 
-    // Racy: they only choose between two correct ways to sleep.
-    private @Nullable Thread thread;
-    private int otherPolls;
+    /** Racy: it only keeps the progress thread awake a little longer. */
     private boolean stirred;
-
-    // The sleeping thread's own.
-    private int pollsSeen;
-    private long seenAt = System.nanoTime();
 
     // Under the lock.
     private boolean onDescriptor;
@@ -47,12 +30,7 @@ final class Sleeper {
      * Notes a poll. Returns 1 for the first after the descriptor has ended a sleep, else 0: the provider serves reads,
      * writes and atomics without a completion, and that is work too, with more likely to follow.
      */
-    @SuppressWarnings("ReferenceEquality") // Threads have identity.
     int polled() {
-        if (Thread.currentThread() != thread) {
-            otherPolls++;
-            return 0;
-        }
         int work = stirred ? 1 : 0;
         stirred = false;
         return work;
@@ -75,9 +53,8 @@ final class Sleeper {
     }
 
     void sleep(long nanos) {
-        thread = Thread.currentThread();
         asleep = true;
-        if (!roused && nanos > 0 && !standBy(nanos)) {
+        if (!roused && nanos > 0) {
             block(nanos);
         }
         asleep = false;
@@ -95,27 +72,6 @@ final class Sleeper {
 
     void close() {
         bell.close();
-    }
-
-    /** Sleeps for as long as another thread polls often, and tells whether one did. */
-    private boolean standBy(long nanos) {
-        long start = System.nanoTime();
-        long now = start;
-        boolean slept = false;
-        while (!roused && now - start < nanos && othersPollOften(now)) {
-            bell.await(Doorbell.NO_DESCRIPTOR, Math.min(STANDBY_NANOS, nanos - (now - start)));
-            now = System.nanoTime();
-            slept = true;
-        }
-        return slept || roused;
-    }
-
-    private boolean othersPollOften(long now) {
-        int polls = otherPolls;
-        boolean often = (polls - pollsSeen) * OFTEN_NANOS > now - seenAt;
-        pollsSeen = polls;
-        seenAt = now;
-        return often;
     }
 
     private void block(long nanos) {
