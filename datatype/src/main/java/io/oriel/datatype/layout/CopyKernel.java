@@ -7,7 +7,7 @@ import java.lang.invoke.MethodHandles;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The copy loops from one class of memory to another. Each pair of classes gets its own copy of {@link CopyTemplate}
+ * The copy loops from one class of memory to another. Each pair of classes gets its own copy of a template
  * when it is first used, so no loop ever sees two kinds of memory on one side.
  */
 abstract class CopyKernel {
@@ -56,9 +56,17 @@ abstract class CopyKernel {
 
     private static CopyKernel create(int slot) {
         Class<?>[] pair = {BASES[slot / BASES.length], BASES[slot % BASES.length]};
-        CopyKernel kernel = Templates.instantiate(MethodHandles.lookup(), CopyTemplate.class, CopyKernel.class, pair);
+        boolean oneArray = pair[0].isArray() != pair[1].isArray();
+        CopyKernel kernel = oneArray && ArrayElements.layout(pair[pair[0].isArray() ? 0 : 1]) != null
+                ? Templates.instantiate(MethodHandles.lookup(), ArrayTemplate.class, CopyKernel.class, pair)
+                : bySegments(pair);
         KERNELS[slot] = kernel;
         return kernel;
+    }
+
+    /** Returns a kernel that takes any pair of classes, at any alignment. */
+    static CopyKernel bySegments(Class<?>[] pair) {
+        return Templates.instantiate(MethodHandles.lookup(), CopyTemplate.class, CopyKernel.class, pair);
     }
 
     abstract long load(@Nullable Object fromBase, long from, int width);

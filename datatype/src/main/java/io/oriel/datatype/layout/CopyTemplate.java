@@ -15,9 +15,9 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The source of every {@link CopyKernel}. The two classes of base are constants, so the JIT knows each segment's exact
- * class. Every method wraps arrays in segments for itself and passes none on, so that those are never allocated,
- * whatever is inlined. For the same reason each block size has its own loop.
+ * The source of the general {@link CopyKernel}s. The two classes of base are constants, so the JIT knows each segment's exact
+ * class. Every method wraps arrays in segments for itself and passes none on, so that escape analysis can
+ * remove them. For the same reason each block size has its own loop.
  */
 final class CopyTemplate extends CopyKernel {
     private static final Class<?> FROM = Templates.constant(MethodHandles.lookup(), Class[].class)[0];

@@ -1,0 +1,68 @@
+package io.oriel.cluster;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.oriel.Window;
+import io.oriel.datatype.Datatype;
+import io.oriel.datatype.layout.Copy;
+import io.oriel.engine.Core;
+import io.oriel.junit.MpiTest;
+import io.oriel.junit.Setup;
+import io.oriel.ops.Op;
+import io.oriel.progress.Progress;
+import io.oriel.progress.Service;
+import io.oriel.runtime.Communicator;
+import io.oriel.runtime.Job;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.reflect.Field;
+import java.util.EnumSet;
+import java.util.SplittableRandom;
+
+/** One rank sends another seeded rubbish that has the job's secret. The setups are its own, so no other test follows. */
+@Setup(name = "sm, for rubbish")
+@Setup(name = "ofi, for rubbish", environment = "ORIEL_TRANSPORT=ofi")
+@Setup(
+        name = "ucx, for rubbish",
+        environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self"})
+class MalformedMessagesTest {
+    /** Every service but the nudges, whose two forms are both well-formed with any content. */
+    private static final Service.Id[] SERVICES =
+            EnumSet.complementOf(EnumSet.of(Service.Id.NUDGE)).toArray(new Service.Id[0]);
+
+    @MpiTest
+    void theReceiverGoesOnAndItsWindowIsUntouched(Job job, Communicator world) throws ReflectiveOperationException {
+        try (Window window = Window.allocate(world, 512, Datatype.LONG)) {
+            if (world.rank() == 0) {
+                Field core = Job.class.getDeclaredField("core");
+                core.setAccessible(true);
+                sendRubbish(((Core) core.get(job)).progress());
+            }
+            assertEquals(2, world.allReduce(1, Op.SUM));
+            assertEquals(-1, window.memory().mismatch(MemorySegment.ofArray(new long[512])));
+            window.fence();
+            window.putLong(7, 1 - world.rank(), 3);
+            window.fence();
+            assertEquals(7, window.memory().getAtIndex(ValueLayout.JAVA_LONG, 3));
+        }
+    }
+
+    private static void sendRubbish(Progress progress) {
+        SplittableRandom random = new SplittableRandom(4);
+        long message = Arena.global().allocate(256).address();
+        for (int round = 0; round < 20_000; round++) {
+            byte[] bytes = new byte[random.nextInt(1, random.nextBoolean() ? 48 : 256)];
+            random.nextBytes(bytes);
+            // Kinds, flags and lengths are small numbers near the start.
+            for (int i = 1; i < Math.min(bytes.length, 7); i++) {
+                bytes[i] = (byte) random.nextInt(random.nextBoolean() ? 2 : 12);
+            }
+            bytes[0] = SERVICES[random.nextInt(SERVICES.length)].tag();
+            Copy.bytes(bytes, 0, null, message, bytes.length);
+            for (long wait = 0; !progress.links().to(1).trySend(message, bytes.length); ) {
+                wait = progress.waiting().pauseForReply(wait, 1);
+            }
+        }
+    }
+}
