@@ -1,0 +1,263 @@
+package io.oriel.tests.window;
+
+import static io.oriel.datatype.Datatype.LONG;
+import static io.oriel.tests.window.Checks.assertRefused;
+import static io.oriel.tests.window.Checks.assertSameBytes;
+import static io.oriel.tests.window.Checks.filled;
+import static io.oriel.tests.window.Checks.randomBytes;
+import static io.oriel.tests.window.Checks.sequence;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.oriel.Window;
+import io.oriel.datatype.Datatype;
+import io.oriel.error.ErrorClass;
+import io.oriel.junit.MpiTest;
+import io.oriel.ops.Op;
+import io.oriel.runtime.Communicator;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.stream.Stream;
+
+/** The results of accumulates and fetches that do not race. */
+@OnEveryTransport
+class AccumulateTest {
+    private static final int BYTES = 16 * 80;
+
+    @MpiTest(timeoutSeconds = 180)
+    void everyOperationOnEveryTypeMatchesTheModelOrIsRefused(Communicator world) {
+        Rig.each(Kind.ROUTES, world, BYTES, rig -> {
+            SplittableRandom random = new SplittableRandom(1);
+            for (Element element : Element.values()) {
+                MemorySegment model = element.random(random, BYTES / element.extent);
+                rig.memory.copyFrom(model);
+                rig.epoch(() -> {
+                    for (Op op : Op.values()) {
+                        if (element.takes(op)) {
+                            applyInEachForm(rig, element, op, model, random);
+                        } else {
+                            assertRefused(
+                                    ErrorClass.OP,
+                                    () -> rig.window.accumulate(
+                                            model, 1, element.type, rig.next, rig.at(rig.next, 0), 1, element.type, op),
+                                    op + " is not defined on " + element);
+                        }
+                    }
+                });
+                assertSameBytes(model, rig.memory, element);
+            }
+        });
+    }
+
+    /** All ranks draw the same, so the model is of each rank's window. It starts one element in, to spare neighbours. */
+    private static void applyInEachForm(Rig rig, Element element, Op op, MemorySegment model, SplittableRandom random) {
+        Datatype type = element.type;
+        long at = rig.at(rig.next, element.extent);
+        MemorySegment there = model.asSlice(element.extent);
+        for (int n : new int[] {1, 3, 70}) {
+            Shape shape = Shape.contiguous(element, n);
+            if (op != Op.NO_OP) {
+                MemorySegment operands = element.random(random, n);
+                rig.window.accumulate(operands, n, type, rig.next, at, n, type, op);
+                shape.apply(op, operands, shape, there);
+            }
+            MemorySegment operands = op == Op.NO_OP ? null : element.random(random, n);
+            MemorySegment result = randomBytes(n, (long) n * element.extent);
+            MemorySegment expected = randomBytes(n, (long) n * element.extent);
+            if (n == 1) {
+                rig.window.fetchAndOp(operands, result, type, rig.next, at, op);
+            } else {
+                rig.window.getAccumulate(operands, n, type, result, n, type, rig.next, at, n, type, op);
+            }
+            rig.window.flushLocal(rig.next);
+            shape.apply(Op.REPLACE, there, shape, expected);
+            shape.apply(op, operands, shape, there);
+            assertSameBytes(expected, result, op + " fetching " + shape);
+        }
+    }
+
+    @MpiTest(ranks = {1, 2})
+    void compareAndSwapOfEveryWidthSwapsExactlyWhenItMatches(Communicator world) {
+        Rig.each(world, 32, rig -> {
+            for (Element element : Element.values()) {
+                for (int offset : new int[] {8, 9}) {
+                    MemorySegment model = randomBytes(offset, 32);
+                    MemorySegment held =
+                            model.asSlice(offset, element.extent).fill((byte) (element == Element.BOOLEAN ? 1 : -3));
+                    rig.memory.copyFrom(model);
+                    rig.epoch(() -> compareAndSwap(rig, element, rig.at(rig.next, offset), held));
+                    assertSameBytes(model, rig.memory, element + " at " + offset);
+                }
+            }
+        });
+    }
+
+    private static void compareAndSwap(Rig rig, Element element, long at, MemorySegment held) {
+        byte[] old = held.toArray(JAVA_BYTE);
+        byte[] zero = new byte[element.extent];
+        byte[] missed = new byte[element.extent];
+        byte[] matched = new byte[element.extent];
+        if (!element.takesCompareAndSwap()) {
+            assertRefused(
+                    ErrorClass.TYPE,
+                    () -> rig.window.compareAndSwap(zero, old, missed, element.type, rig.next, at),
+                    element.name());
+            return;
+        }
+        byte[] almost = old.clone();
+        almost[almost.length - 1] = 0;
+        rig.window.compareAndSwap(zero, almost, missed, element.type, rig.next, at);
+        rig.window.compareAndSwap(zero, old, matched, element.type, rig.next, at);
+        rig.window.flushLocal(rig.next);
+        assertArrayEquals(old, missed, element::name);
+        assertArrayEquals(old, matched, element::name);
+        held.fill((byte) 0);
+    }
+
+    @MpiTest
+    void noOpIgnoresTheOriginArguments(Communicator world) {
+        Rig.each(world, 24, rig -> {
+            long at = rig.word(rig.next, 0);
+            long[] full = new long[3];
+            long[] whole = new long[3];
+            rig.store(0, sequence(1, 3));
+            rig.epoch(() -> {
+                rig.window.getAccumulate("no buffer", -1, null, full, 3, LONG, rig.next, at, 3, LONG, Op.NO_OP);
+                rig.window.getAccumulate(null, whole, Op.NO_OP, rig.next, at);
+            });
+            assertArrayEquals(sequence(1, 3), full);
+            assertArrayEquals(sequence(1, 3), whole);
+            assertArrayEquals(sequence(1, 3), rig.load(0, 3));
+        });
+    }
+
+    @MpiTest(ranks = {1, 2})
+    void aScaledAccumulateAddsTheProductForEveryNumericType(Communicator world) {
+        int n = 1100;
+        Rig.each(Kind.ROUTES, world, 16L * Shape.SPREAD * n, rig -> {
+            SplittableRandom random = new SplittableRandom(2);
+            long at = rig.at(rig.next, 0);
+            for (Element element : Stream.of(Element.values())
+                    .filter(each -> each.takes(Op.SUM))
+                    .toList()) {
+                Shape here = Shape.random(random, element, n);
+                Shape there = Shape.random(random, element, n);
+                MemorySegment factor = element.random(random, 1);
+                MemorySegment products = element.random(random, here.reach());
+                MemorySegment origin =
+                        Arena.ofAuto().allocate(products.byteSize()).copyFrom(products);
+                MemorySegment model = element.random(random, there.reach());
+                rig.memory.copyFrom(model);
+
+                rig.epoch(() -> rig.window.accumulateScaled(
+                        factor, origin, here.count, here.type, rig.next, at, there.count, there.type));
+                assertSameBytes(products, origin, "the origin, " + here);
+                for (long i = 0; i < products.byteSize(); i += element.extent) {
+                    element.apply(Op.PROD, factor, 0, products, i);
+                }
+                here.apply(Op.SUM, products, there, model);
+                assertSameBytes(model, rig.memory.asSlice(0, model.byteSize()), there);
+            }
+        });
+    }
+
+    @MpiTest(ranks = 3)
+    void aFactorMayBeANumber(Communicator world) {
+        Rig.each(world, 48, rig -> {
+            Window window = rig.window;
+            Datatype complex = Datatype.DOUBLE_COMPLEX;
+            rig.epoch(() -> {
+                window.accumulateScaled(-2, new long[] {1, 2}, 0, rig.word(0, 0));
+                window.accumulateScaled(0.5, new double[] {1, 2}, 0, rig.word(0, 2));
+                window.accumulateScaled(2, new double[] {1, -1}, 1, complex, 0, rig.word(0, 4), 1, complex);
+                assertRefused(
+                        ErrorClass.ARG,
+                        () -> window.accumulateScaled(0.5, new long[] {1}, 0, rig.word(0, 0)),
+                        "0.5",
+                        "no integer");
+                assertRefused(
+                        ErrorClass.TYPE,
+                        () -> window.accumulateScaled(new int[2], new long[] {1}, 0, rig.word(0, 0)),
+                        "factor holds INT");
+                assertRefused(
+                        ErrorClass.ARG,
+                        () -> window.accumulateScaled(null, new long[] {1}, 0, rig.word(0, 0)),
+                        "factor is null");
+                assertRefused(
+                        ErrorClass.OP, () -> window.accumulateScaled(1, new boolean[1], 0, rig.word(0, 0)), "BOOLEAN");
+            });
+            if (rig.rank == 0) {
+                assertArrayEquals(new long[] {-6, -12}, rig.load(0, 2));
+                assertArrayEquals(
+                        new double[] {1.5, 3, 6, -6}, rig.memory.asSlice(16).toArray(JAVA_DOUBLE_UNALIGNED));
+            }
+        });
+    }
+
+    @MpiTest(ranks = {1, 2})
+    void oneOriginsAccumulatesApplyInOrderWhateverTheirSizes(Communicator world) {
+        int n = 40_000;
+        Rig.each(world, 8L * n, rig -> {
+            Window window = rig.window;
+            long last = rig.word(rig.next, n - 1);
+            MemorySegment large = Arena.ofAuto().allocateFrom(JAVA_LONG, filled(1, n));
+            long[] before = new long[n];
+            long[] swapped = {0};
+            rig.epoch(() -> {
+                window.accumulate(large, n, LONG, rig.next, rig.word(rig.next, 0), n, LONG, Op.REPLACE);
+                window.accumulate(2L, Op.REPLACE, rig.next, last);
+                window.getAccumulate(null, before, Op.NO_OP, rig.next, rig.word(rig.next, 0));
+                window.accumulate(5L, Op.PROD, rig.next, last);
+                window.accumulate(large, n, LONG, rig.next, rig.word(rig.next, 0), n, LONG, Op.SUM);
+                window.compareAndSwap(new long[] {20}, new long[] {11}, swapped, LONG, rig.next, last);
+            });
+            assertArrayEquals(new long[] {1, 2}, Arrays.copyOfRange(before, n - 2, n));
+            assertEquals(11, swapped[0]);
+            assertArrayEquals(new long[] {2, 20}, rig.load(n - 2, 2));
+        });
+    }
+
+    @MpiTest
+    void replaceBetweenMaxlocsKeepsItsPlaceAndTiesTakeTheLowerIndex(Communicator world) {
+        Datatype pair = Datatype.INT_INT;
+        Rig.each(world, 16, rig -> {
+            long at = rig.at(rig.next, 0);
+            rig.epoch(() -> {
+                rig.window.accumulate(new int[] {9, 1, 9, 1}, 2, pair, rig.next, at, 2, pair, Op.MAXLOC);
+                rig.window.accumulate(new int[] {4, 5, 4, 5}, 2, pair, rig.next, at, 2, pair, Op.REPLACE);
+                rig.window.accumulate(new int[] {4, 3, 4, 7}, 2, pair, rig.next, at, 2, pair, Op.MAXLOC);
+            });
+            assertArrayEquals(new int[] {4, 3, 4, 5}, rig.memory.toArray(JAVA_INT_UNALIGNED));
+        });
+    }
+
+    @MpiTest
+    void stridedPaddedPairsKeepTheirOrderAndTheirPadding(Communicator world) {
+        int n = 1500;
+        Rig.each(Kind.ROUTES, world, 32L * n, rig -> {
+            SplittableRandom random = new SplittableRandom(3);
+            for (Element element : List.of(Element.SHORT_INT, Element.LONG_INT, Element.DOUBLE_INT)) {
+                Datatype strided = Datatype.vector(n, 1, 2, element.type);
+                MemorySegment model = element.random(random, 32L * n / element.extent);
+                rig.memory.copyFrom(model);
+                rig.epoch(() -> {
+                    for (Op op : List.of(Op.MAXLOC, Op.REPLACE, Op.MINLOC)) {
+                        MemorySegment pairs = element.random(random, n);
+                        rig.window.accumulate(pairs, n, element.type, rig.next, rig.at(rig.next, 0), 1, strided, op);
+                        for (long at = 0; at < pairs.byteSize(); at += element.extent) {
+                            element.apply(op, pairs, at, model, 2 * at);
+                        }
+                    }
+                });
+                assertSameBytes(model, rig.memory, element);
+            }
+        });
+    }
+}

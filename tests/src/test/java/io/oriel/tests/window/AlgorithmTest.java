@@ -1,0 +1,157 @@
+package io.oriel.tests.window;
+
+import static io.oriel.datatype.Datatype.LONG;
+import static io.oriel.tests.window.Checks.assertTickets;
+import static io.oriel.tests.window.Checks.filled;
+import static io.oriel.tests.window.Checks.sequence;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+
+import io.oriel.Epoch;
+import io.oriel.LockType;
+import io.oriel.Window;
+import io.oriel.datatype.Datatype;
+import io.oriel.junit.MpiTest;
+import io.oriel.ops.Op;
+import io.oriel.runtime.Communicator;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.LongStream;
+
+/** The shared data structures that programs build from windows. */
+@OnEveryTransport
+class AlgorithmTest {
+    private static final long NIL = 0;
+
+    /** A node is a link and a value. A link is an address, with the rank plus one in its top byte. */
+    @MpiTest(ranks = {3, 8})
+    void aLinkedListGrowsUnderEachKindOfLock(Communicator world) {
+        int each = 5;
+        for (Sync mode : List.of(Sync.EXCLUSIVE_LOCK, Sync.SHARED_LOCK, Sync.LOCK_ALL)) {
+            Rig.each(Kind.DYNAMIC, world, 16, rig -> {
+                Window window = rig.window;
+                long head = link(0, rig.word(0, 0));
+                long tail = head;
+                for (int i = 0; i < each; i++) {
+                    MemorySegment node = rig.kind.provide(16, Arena.ofAuto());
+                    node.setAtIndex(JAVA_LONG, 1, (long) rig.rank * each + i);
+                    long mine = link(rig.rank, window.attach(node));
+                    while (tail != mine) {
+                        try (Epoch _ = switch (mode) {
+                            case EXCLUSIVE_LOCK -> window.lock(LockType.EXCLUSIVE, rank(tail));
+                            case SHARED_LOCK -> window.lock(LockType.SHARED, rank(tail));
+                            default -> window.lockAll();
+                        }) {
+                            long behind = window.compareAndSwap(NIL, mine, rank(tail), address(tail));
+                            tail = behind == NIL ? mine : behind;
+                        }
+                    }
+                }
+                LongStream.Builder values = LongStream.builder();
+                rig.epoch(() -> {
+                    for (long at = window.getLong(0, address(head));
+                            at != NIL;
+                            at = window.getLong(rank(at), address(at))) {
+                        values.add(window.getLong(rank(at), address(at) + 8));
+                    }
+                });
+                assertArrayEquals(
+                        sequence(0, each * rig.size), values.build().sorted().toArray());
+            });
+        }
+    }
+
+    private static long link(int rank, long address) {
+        return (rank + 1L) << 56 | address;
+    }
+
+    private static int rank(long link) {
+        return (int) (link >> 56) - 1;
+    }
+
+    private static long address(long link) {
+        return link & ((1L << 56) - 1);
+    }
+
+    @MpiTest(ranks = {2, 8})
+    void anMcsMutexGuardsACounter(Communicator world) {
+        int behind = 0;
+        int turn = 1;
+        int tail = 2;
+        int counter = 3;
+        Rig.each(Kind.ROUTES, world, 32, rig -> {
+            long self = rig.rank + 1L;
+            long[] tickets = new long[80 / rig.size];
+            rig.epoch(() -> Arrays.setAll(tickets, _ -> {
+                long ahead = swap(rig, self, 0, tail);
+                if (ahead != NIL) {
+                    swap(rig, self, (int) ahead - 1, behind);
+                    take(rig, turn);
+                }
+                long ticket = increment(rig, 0, counter);
+                if (rig.window.compareAndSwap(self, NIL, 0, rig.word(0, tail)) != self) {
+                    swap(rig, 1, (int) take(rig, behind) - 1, turn);
+                }
+                return ticket;
+            }));
+            assertTickets(world, tickets);
+        });
+    }
+
+    private static long swap(Rig rig, long value, int target, int word) {
+        return rig.window.fetchAndOp(value, Op.REPLACE, target, rig.word(target, word));
+    }
+
+    /** Waits for a word of this rank to be set, and clears it. */
+    private static long take(Rig rig, int word) {
+        long value;
+        while ((value = swap(rig, NIL, rig.rank, word)) == NIL) {
+            rig.window.sync();
+        }
+        return value;
+    }
+
+    private static long increment(Rig rig, int target, int word) {
+        long old = rig.window.getLong(target, rig.word(target, word));
+        rig.window.putLong(old + 1, target, rig.word(target, word));
+        rig.window.flush(target);
+        return old;
+    }
+
+    /** Each rank adds to its own entry and gets all the others', in one exclusive epoch. */
+    @MpiTest(ranks = {3, 8})
+    void anArrayCounterGivesUniqueTickets(Communicator world) {
+        int rank = world.rank();
+        long[] others =
+                LongStream.range(0, world.size()).filter(other -> other != rank).toArray();
+        counter(world, new long[] {rank}, others);
+    }
+
+    /** Each rank adds along its path in a binary tree, and gets the siblings of that path. */
+    @MpiTest(ranks = 8)
+    void aTreeCounterGivesUniqueTickets(Communicator world) {
+        long[] path = LongStream.iterate(8L + world.rank(), node -> node > 1, node -> node / 2)
+                .toArray();
+        counter(world, path, LongStream.of(path).map(node -> node ^ 1).toArray());
+    }
+
+    private static void counter(Communicator world, long[] added, long[] read) {
+        Datatype adds = Datatype.indexedBlock(1, added, LONG);
+        Datatype reads = Datatype.indexedBlock(1, read, LONG);
+        Rig.each(Kind.ROUTES, world, 8 * 16, rig -> {
+            long[] tickets = new long[80 / rig.size];
+            long[] got = new long[read.length];
+            for (int i = 0; i < tickets.length; i++) {
+                try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, 0)) {
+                    rig.window.get(got, got.length, LONG, 0, rig.word(0, 0), 1, reads);
+                    rig.window.accumulate(
+                            filled(1, added.length), added.length, LONG, 0, rig.word(0, 0), 1, adds, Op.SUM);
+                }
+                tickets[i] = i + LongStream.of(got).sum();
+            }
+            assertTickets(world, tickets);
+        });
+    }
+}

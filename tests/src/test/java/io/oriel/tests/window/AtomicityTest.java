@@ -1,0 +1,244 @@
+package io.oriel.tests.window;
+
+import static io.oriel.datatype.Datatype.DOUBLE;
+import static io.oriel.datatype.Datatype.LONG;
+import static io.oriel.tests.window.Checks.assertTickets;
+import static io.oriel.tests.window.Checks.filled;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.oriel.datatype.Datatype;
+import io.oriel.junit.MpiTest;
+import io.oriel.ops.Op;
+import io.oriel.runtime.Communicator;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.List;
+import java.util.SplittableRandom;
+
+/**
+ * Accumulates that race. The target takes part, so on the program's own memory its CPU atomics and kernels race with
+ * the other ranks' messages.
+ */
+@OnEveryTransport
+class AtomicityTest {
+    /** Mapped operations are so quick that it takes many for ranks to overlap at all. */
+    private static int rounds(Rig rig, int byMessage) {
+        boolean mapped = rig.kind == Kind.ALLOCATE || rig.kind == Kind.DYNAMIC_WITH_ALLOC_MEM;
+        return (mapped ? 20 : 1) * byMessage / rig.size / Math.max(1, rig.size / 3);
+    }
+
+    @MpiTest(ranks = {1, 2, 3, 8})
+    void fetchedIncrementsOfOneHotRankNeverRepeat(Communicator world) {
+        Rig.each(Kind.ROUTES, world, 32, rig -> {
+            int rounds = rounds(rig, 800);
+            long[][] tickets = new long[4][rounds];
+            rig.epoch(() -> {
+                for (int i = 0; i < rounds; i++) {
+                    tickets[0][i] = rig.window.fetchAndOp(1L, Op.SUM, 0, rig.at(0, 0));
+                    tickets[1][i] = rig.window.fetchAndOp(1, Op.SUM, 0, rig.at(0, 8));
+                    tickets[2][i] = (long) rig.window.fetchAndOp(1.0, Op.SUM, 0, rig.at(0, 24));
+                    tickets[3][i] = rig.window.fetchAndOp(1L, Op.SUM, 0, rig.at(0, 13));
+                }
+            });
+            for (long[] each : tickets) {
+                assertTickets(world, each);
+            }
+        });
+    }
+
+    @MpiTest(ranks = 3)
+    void allFetchFromAll(Communicator world) {
+        int rounds = 20;
+        Rig.each(world, 8, rig -> {
+            long[][] tickets = new long[rig.size][rounds];
+            MemorySegment one = Arena.ofAuto().allocateFrom(JAVA_LONG, 1);
+            rig.epoch(() -> {
+                for (int i = 0; i < rounds * rig.size; i++) {
+                    int target = (rig.rank + i) % rig.size;
+                    MemorySegment result =
+                            MemorySegment.ofArray(tickets[target]).asSlice(8L * (i / rig.size));
+                    rig.window.fetchAndOp(one, result, LONG, target, rig.word(target, 0), Op.SUM);
+                }
+            });
+            for (long[] each : tickets) {
+                assertTickets(world, each);
+            }
+        });
+    }
+
+    @MpiTest(
+            ranks = {2, 3, 8},
+            timeoutSeconds = 120)
+    void singlesAndRunsOnTheSameIntegersLoseNothing(Communicator world) {
+        int n = 48;
+        Rig.each(Kind.ROUTES, world, 8L * n, rig -> {
+            int rounds = rounds(rig, 2400);
+            MemorySegment ones = Arena.ofAuto().allocateFrom(JAVA_LONG, filled(1, n));
+            long[] added = new long[n];
+            SplittableRandom random = new SplittableRandom(rig.rank);
+            rig.epoch(() -> {
+                for (int round = 0; round < rounds; round++) {
+                    int count = random.nextInt(3) == 0 ? random.nextInt(2, n + 1) : 1;
+                    rig.window.accumulate(ones, count, LONG, 0, rig.word(0, 0), count, LONG, Op.SUM);
+                    for (int i = 0; i < count; i++) {
+                        added[i]++;
+                    }
+                    if (round % 16 == 0) {
+                        increment(rig, rig.word(0, 0));
+                        added[0]++;
+                    }
+                }
+            });
+            world.allReduce(added, Op.SUM);
+            assertArrayEquals(rig.rank == 0 ? added : new long[n], rig.load(0, n));
+        });
+    }
+
+    /** One rank does nothing but singles for as long as another does nothing but runs, so they overlap for certain. */
+    @MpiTest(ranks = {2, 3})
+    void aStreamOfSinglesLosesNothingToAStreamOfRuns(Communicator world) {
+        int n = 24;
+        Rig.each(Kind.ROUTES, world, 4L * n, rig -> {
+            int[] ones = new int[n];
+            Arrays.fill(ones, 1);
+            for (int runner = 0; runner < 2; runner++) {
+                boolean runs = rig.rank == runner;
+                int rounds = rounds(rig, 20_000);
+                long[] singles = {0};
+                rig.memory.fill((byte) 0);
+                rig.epoch(() -> {
+                    for (int round = 0; runs && round < rounds; round++) {
+                        rig.window.accumulate(ones, Op.SUM, 0, rig.at(0, 0));
+                    }
+                    while (!runs && rig.window.fetchAndOp(0, Op.NO_OP, 0, rig.at(0, 0)) < rounds) {
+                        for (int i = 0; i < 100; i++, singles[0]++) {
+                            rig.window.accumulate(1, Op.SUM, 0, rig.at(0, 4));
+                        }
+                    }
+                });
+                long expected = rounds + world.allReduce(singles[0], Op.SUM);
+                assertEquals(rig.rank == 0 ? (int) expected : 0, rig.memory.get(JAVA_INT_UNALIGNED, 4));
+            }
+        });
+    }
+
+    private static void increment(Rig rig, long at) {
+        for (long seen = 0, expected = -1; seen != expected; ) {
+            expected = seen;
+            seen = rig.window.compareAndSwap(expected, expected + 1, 0, at);
+        }
+    }
+
+    @MpiTest(ranks = {2, 8})
+    void swapsAndCompareAndSwapsOnOneWordLoseNoValue(Communicator world) {
+        Rig.each(Kind.ROUTES, world, 8, rig -> {
+            int rounds = rounds(rig, 800);
+            long[] balance = {0};
+            rig.epoch(() -> {
+                long guess = 0;
+                for (int round = 1; round <= rounds; round++) {
+                    long value = (long) round << 35 | rig.rank;
+                    boolean swaps = round % 3 == 0;
+                    long old = swaps
+                            ? rig.window.fetchAndOp(value, Op.REPLACE, 0, rig.word(0, 0))
+                            : rig.window.compareAndSwap(guess, value, 0, rig.word(0, 0));
+                    boolean stored = swaps || old == guess;
+                    balance[0] += stored ? value - old : 0;
+                    guess = stored ? value : old;
+                }
+            });
+            assertEquals(world.allReduce(rig.load(0), Op.SUM), world.allReduce(balance[0], Op.SUM));
+        });
+    }
+
+    @MpiTest(ranks = 8)
+    void doublesSumAlikeThroughAOneElementIndexedType(Communicator world) {
+        Datatype indexed = Datatype.indexed(new long[] {1}, new long[] {0}, DOUBLE);
+        Rig.each(Kind.ROUTES, world, 16, rig -> {
+            int rounds = rounds(rig, 2000);
+            double[] half = {0.5};
+            rig.epoch(() -> {
+                for (int round = 0; round < rounds; round++) {
+                    Datatype mixed = round % 2 == 0 ? DOUBLE : indexed;
+                    rig.window.accumulate(half, 1, indexed, 0, rig.word(0, 0), 1, indexed, Op.SUM);
+                    rig.window.accumulate(half, 1, mixed, 0, rig.word(0, 1), 1, mixed, Op.SUM);
+                }
+            });
+            double sum = rig.rank == 0 ? 0.5 * rounds * rig.size : 0;
+            assertArrayEquals(new double[] {sum, sum}, rig.memory.toArray(JAVA_DOUBLE_UNALIGNED));
+        });
+    }
+
+    /** Each writer stores elements whose bytes are all alike, so a torn one shows. */
+    @MpiTest(ranks = 3, timeoutSeconds = 120)
+    void noOpReadsNeverSeeATornElement(Communicator world) {
+        int n = 9;
+        Rig.each(Kind.ROUTES, world, 16 * n + 64, rig -> {
+            for (Element element : List.of(Element.LONG, Element.DOUBLE_COMPLEX, Element.LONG_INT, Element.INT_INT)) {
+                Datatype type = element.type;
+                long at = rig.at(0, 60);
+                byte[] written = new byte[n * element.extent];
+                byte[] read = new byte[n * element.extent];
+                rig.memory.fill((byte) 0);
+                rig.epoch(() -> {
+                    for (int round = 0; round < rounds(rig, 600); round++) {
+                        int count = round % 2 == 0 ? 1 : n;
+                        Arrays.fill(written, (byte) (3 * round + rig.rank));
+                        rig.window.accumulate(written, count, type, 0, at, count, type, Op.REPLACE);
+                        rig.window.getAccumulate(null, 0, null, read, count, type, 0, at, count, type, Op.NO_OP);
+                        rig.window.flushLocal(0);
+                        for (int i = 0; i < count * element.extent; i += element.extent) {
+                            assertEquals(read[i], read[i + (int) type.size() - 1], element::name);
+                        }
+                    }
+                });
+            }
+        });
+    }
+
+    @MpiTest(ranks = 3)
+    void racingMaxlocsLeaveTheGreatestPairWhole(Communicator world) {
+        Rig.each(Kind.ROUTES, world, 16, rig -> {
+            int rounds = rounds(rig, 900);
+            rig.epoch(() -> {
+                long[] old = new long[2];
+                for (long round = 1; round <= rounds; round++) {
+                    long value = round * rig.size + rig.rank;
+                    rig.window.fetchAndOp(
+                            new long[] {value, value}, old, Datatype.LONG_INT, 0, rig.at(0, 0), Op.MAXLOC);
+                    rig.window.flushLocal(0);
+                    assertEquals(old[0], old[1]);
+                }
+            });
+            assertArrayEquals(filled(rig.rank == 0 ? (rounds + 1L) * rig.size - 1 : 0, 2), rig.load(0, 2));
+        });
+    }
+
+    /** Rank 0 stores to its byte directly, so no lock can hide a neighbour's update of the whole word. */
+    @MpiTest(ranks = 3)
+    void narrowAtomicsLeaveTheirNeighboursAlone(Communicator world) {
+        Rig.each(Kind.ROUTES, world, 8, rig -> {
+            int rounds = rounds(rig, 3000);
+            Datatype type = rig.rank == 1 ? Datatype.INT8 : Datatype.SHORT;
+            byte[] one = {1, 0};
+            rig.epoch(() -> {
+                for (int round = 0; round < rounds; round++) {
+                    if (rig.rank == 0) {
+                        rig.memory.set(JAVA_BYTE, 0, (byte) (rig.memory.get(JAVA_BYTE, 0) + 1));
+                        rig.window.sync();
+                    } else {
+                        rig.window.accumulate(one, 1, type, 0, rig.at(0, rig.rank), 1, type, Op.SUM);
+                    }
+                }
+            });
+            long expected = (rounds & 0xffL) * 0x101 | (rounds & 0xffffL) << 16;
+            assertEquals(rig.rank == 0 ? expected : 0, rig.load(0));
+        });
+    }
+}

@@ -1,0 +1,171 @@
+package io.oriel.tests.window;
+
+import static io.oriel.datatype.Datatype.LONG;
+import static io.oriel.tests.window.Checks.assertRefused;
+import static io.oriel.tests.window.Checks.sequence;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.oriel.Window;
+import io.oriel.datatype.Datatype;
+import io.oriel.error.ErrorClass;
+import io.oriel.junit.MpiTest;
+import io.oriel.ops.Op;
+import io.oriel.runtime.Communicator;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.LongBuffer;
+import java.util.stream.LongStream;
+
+@OnEveryTransport
+class BufferTest {
+    @MpiTest(ranks = {1, 2})
+    void everyKindOfBufferServesEveryOperation(Communicator world) {
+        Rig.each(world, 8 * 2500, rig -> {
+            for (Storage storage : Storage.values()) {
+                for (int n : new int[] {1, 3, 2500}) {
+                    try (Storage.Arenas arenas = new Storage.Arenas()) {
+                        exercise(rig, storage, n, arenas);
+                    }
+                }
+            }
+        });
+    }
+
+    private static void exercise(Rig rig, Storage storage, int n, Storage.Arenas arenas) {
+        Window window = rig.window;
+        long at = rig.word(rig.next, 0);
+        Object origin =
+                storage.copyOf(MemorySegment.ofArray(sequence(1, n)), arenas).object();
+        Storage.Buffer got = storage.copyOf(MemorySegment.ofArray(new long[n]), arenas);
+        Storage.Buffer old = storage.copyOf(MemorySegment.ofArray(new long[n]), arenas);
+        Storage.Buffer added = storage.copyOf(MemorySegment.ofArray(new long[1]), arenas);
+        Storage.Buffer swapped = storage.copyOf(MemorySegment.ofArray(new long[1]), arenas);
+        Object five =
+                storage.copyOf(MemorySegment.ofArray(new long[] {5}), arenas).object();
+        rig.epoch(() -> {
+            window.put(origin, n, LONG, rig.next, at, n, LONG);
+            window.flush(rig.next);
+            window.get(got.object(), n, LONG, rig.next, at, n, LONG);
+            window.flush(rig.next);
+            window.accumulate(origin, n, LONG, rig.next, at, n, LONG, Op.SUM);
+            window.getAccumulate(origin, n, LONG, old.object(), n, LONG, rig.next, at, n, LONG, Op.SUM);
+            window.accumulateScaled(1, origin, n, LONG, rig.next, at, n, LONG);
+            window.fetchAndOp(origin, added.object(), LONG, rig.next, at, Op.SUM);
+            window.compareAndSwap(origin, five, swapped.object(), LONG, rig.next, at);
+        });
+        String what = n + " in " + storage;
+        long[] expected =
+                LongStream.rangeClosed(1, n).map(i -> i == 1 ? 1 : 4 * i).toArray();
+        assertArrayEquals(expected, rig.load(0, n), what);
+        assertArrayEquals(sequence(1, n), got.bytes().toArray(JAVA_LONG_UNALIGNED), what);
+        assertArrayEquals(
+                LongStream.rangeClosed(1, n).map(i -> 2 * i).toArray(),
+                old.bytes().toArray(JAVA_LONG_UNALIGNED),
+                what);
+        assertEquals(4, added.bytes().get(JAVA_LONG_UNALIGNED, 0), what);
+        assertEquals(5, swapped.bytes().get(JAVA_LONG_UNALIGNED, 0), what);
+    }
+
+    @MpiTest
+    void arraysOfEveryPrimitiveTypeGoWhole(Communicator world) {
+        Object[] sent = {
+            new byte[] {1, -2, 3},
+            new boolean[] {true, false, true},
+            new short[] {1, -2, 3},
+            new char[] {'a', 'b', 'c'},
+            new int[] {1, -2, 3},
+            new long[] {1, -2, 3},
+            new float[] {1, -2.5f, 3},
+            new double[] {1, -2.5, 3}
+        };
+        Rig.each(world, 32L * sent.length, rig -> {
+            Object[] got = {
+                new byte[3],
+                new boolean[3],
+                new short[3],
+                new char[3],
+                new int[3],
+                new long[3],
+                new float[3],
+                new double[3]
+            };
+            rig.epoch(() -> {
+                for (int i = 0; i < sent.length; i++) {
+                    rig.window.put(sent[i], rig.next, rig.at(rig.next, 32L * i + 1));
+                    rig.window.flush(rig.next);
+                    rig.window.get(got[i], rig.next, rig.at(rig.next, 32L * i + 1));
+                }
+            });
+            assertArrayEquals(sent, got);
+        });
+    }
+
+    @MpiTest
+    void aNioBufferCountsFromZeroToItsCapacity(Communicator world) {
+        Rig.each(world, 24, rig -> {
+            LongBuffer narrowed = LongBuffer.wrap(sequence(1, 3)).position(1).limit(2);
+            rig.epoch(() -> rig.window.put(narrowed.asReadOnlyBuffer(), rig.next, rig.word(rig.next, 0)));
+            assertArrayEquals(sequence(1, 3), rig.load(0, 3));
+        });
+    }
+
+    @MpiTest(ranks = {1, 2})
+    void scalarFormsCarryTheirValues(Communicator world) {
+        Rig.each(world, 24, rig -> {
+            Window window = rig.window;
+            int next = rig.next;
+            rig.epoch(() -> {
+                window.putInt(-7, next, rig.word(next, 0));
+                window.putLong(Long.MIN_VALUE, next, rig.word(next, 1));
+                window.putDouble(-0.5, next, rig.word(next, 2));
+                window.flush(next);
+                assertEquals(-7, window.getInt(next, rig.word(next, 0)));
+                assertEquals(Long.MIN_VALUE, window.getLong(next, rig.word(next, 1)));
+                assertEquals(-0.5, window.getDouble(next, rig.word(next, 2)));
+
+                window.accumulate(3, Op.PROD, next, rig.word(next, 0));
+                window.accumulate(-1L, Op.SUM, next, rig.word(next, 1));
+                window.accumulate(2.0, Op.SUM, next, rig.word(next, 2));
+                assertEquals(-21, window.fetchAndOp(-30, Op.MIN, next, rig.word(next, 0)));
+                assertEquals(Long.MAX_VALUE, window.fetchAndOp(-3L, Op.REPLACE, next, rig.word(next, 1)));
+                assertEquals(1.5, window.fetchAndOp(4.0, Op.MAX, next, rig.word(next, 2)));
+                assertEquals(-30, window.compareAndSwap(-30, 8, next, rig.word(next, 0)));
+                assertEquals(-3, window.compareAndSwap(-3L, 9L, next, rig.word(next, 1)));
+            });
+            assertArrayEquals(new long[] {8, 9, Double.doubleToLongBits(4)}, rig.load(0, 3));
+        });
+    }
+
+    @MpiTest
+    void aTypedWindowGivesShortFormsItsTypeAndRefusesOthers(Communicator world) {
+        int other = 1 - world.rank();
+        try (Window window = Window.allocate(world, 4, Datatype.UINT32)) {
+            window.fence();
+            window.accumulate(-1, Op.MAX, other, 1);
+            window.accumulate(new int[] {-2}, Op.MAX, other, 2);
+            window.accumulate(MemorySegment.ofArray(new int[] {-3}), Op.MAX, other, 3);
+            assertRefused(ErrorClass.TYPE, () -> window.putLong(1, other, 0), "holds UINT32", "passes LONG");
+            assertRefused(ErrorClass.TYPE, () -> window.put(new float[1], other, 0), "holds UINT32", "passes FLOAT");
+            assertRefused(ErrorClass.COUNT, () -> window.put(ByteBuffer.allocate(6), other, 0), "6 bytes");
+            window.fence();
+            assertArrayEquals(new int[] {0, -1, -2, -3}, window.memory().toArray(JAVA_INT));
+        }
+    }
+
+    @MpiTest
+    void aWindowsOwnMemoryIsABufferToo(Communicator world) {
+        int n = 3000;
+        Rig.each(world, 24L * n, rig -> {
+            rig.store(0, sequence(rig.rank, n));
+            rig.epoch(() -> {
+                rig.window.put(rig.memory, n, LONG, rig.next, rig.word(rig.next, n), n, LONG);
+                rig.window.get(rig.memory.asSlice(16L * n), n, LONG, rig.next, rig.word(rig.next, 0), n, LONG);
+            });
+            assertArrayEquals(sequence(rig.previous, n), rig.load(n, n));
+            assertArrayEquals(sequence(rig.next, n), rig.load(2L * n, n));
+        });
+    }
+}

@@ -1,0 +1,171 @@
+package io.oriel.tests.window;
+
+import static io.oriel.datatype.Datatype.LONG;
+import static io.oriel.tests.window.Checks.filled;
+import static io.oriel.tests.window.Checks.sequence;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.Epoch;
+import io.oriel.LockType;
+import io.oriel.Window;
+import io.oriel.datatype.Datatype;
+import io.oriel.junit.MpiTest;
+import io.oriel.ops.Op;
+import io.oriel.runtime.Communicator;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/** What flushes promise, here and at the target, and that a target need not help. */
+@OnEveryTransport
+class CompletionTest {
+    private static final int WORDS = 5000;
+    private static final int[] COUNTS = {1, 100, 1100, WORDS};
+
+    @MpiTest(ranks = 3)
+    void afterAFlushTheTargetLoadsTheDataAndAThirdRankGetsIt(Communicator world) {
+        Rig.each(world, 8L * WORDS, rig -> {
+            Window window = rig.window;
+            MemorySegment buffer = Arena.ofAuto().allocate(JAVA_LONG, WORDS);
+            rig.epoch(() -> {
+                for (int round = 0; round < 24; round++) {
+                    int count = COUNTS[round % COUNTS.length];
+                    long[] data = sequence(round + 1, count);
+                    if (rig.rank == 0) {
+                        if (round % 3 == 0) {
+                            window.accumulate(data, Op.REPLACE, 1, rig.word(1, 0));
+                        } else {
+                            window.put(data, 1, rig.word(1, 0));
+                        }
+                        Runnable flush = round < 12 ? () -> window.flush(1) : window::flushAll;
+                        flush.run();
+                        rig.tell(2);
+                    } else if (rig.rank == 2) {
+                        rig.hear(0);
+                        window.rget(buffer, rig.previous, rig.word(1, 0)).await();
+                        assertArrayEquals(data, buffer.asSlice(0, 8L * count).toArray(JAVA_LONG));
+                        rig.tell(1);
+                    } else {
+                        rig.hear(2);
+                        window.sync();
+                        assertArrayEquals(data, rig.load(0, count));
+                    }
+                    world.barrier();
+                }
+            });
+        });
+    }
+
+    /** The signal goes through mapped memory, so it would overtake data that was still in a message. */
+    @MpiTest(ranks = 3)
+    void flushedDataIsThereBeforeASignalInAnotherWindowAndShowsThroughAnOverlappingOne(Communicator world) {
+        Rig.each(world, 8L * WORDS, rig -> {
+            MemorySegment buffer = Arena.ofAuto().allocate(JAVA_LONG, WORDS);
+            try (Window signals = Window.allocate(world, 1, LONG);
+                    Window overlapping = Window.create(world, rig.memory, LONG);
+                    Epoch _ = signals.lockAll();
+                    Epoch _ = overlapping.lockAll();
+                    Epoch _ = rig.window.lockAll()) {
+                for (long round = 1; round <= 20; round++) {
+                    if (rig.rank == 0) {
+                        rig.window.putLong(round, 1, rig.word(1, 7));
+                        rig.window.flush(1);
+                        signals.accumulate(round, Op.REPLACE, 2, 0);
+                        signals.flush(2);
+                        rig.hear(2);
+                    } else if (rig.rank == 2) {
+                        while (signals.fetchAndOp(0L, Op.NO_OP, 2, 0) != round) {
+                            signals.sync();
+                        }
+                        overlapping.rget(buffer, 1, 0).await();
+                        assertEquals(round, buffer.getAtIndex(JAVA_LONG, 7));
+                        rig.tell(0);
+                    }
+                }
+            }
+        });
+    }
+
+    @MpiTest
+    void aSourceMayBeOverwrittenAfterLocalCompletion(Communicator world) {
+        Rig.each(world, 8L * WORDS, rig -> {
+            MemorySegment source = Arena.ofAuto().allocate(JAVA_LONG, 2L * WORDS);
+            long at = rig.word(rig.next, 0);
+            for (int round = 0; round < 24; round++) {
+                int count = COUNTS[round % COUNTS.length];
+                Datatype type = Datatype.vector(count, 1, 1 + round / 12, LONG);
+                Runnable put = () -> rig.window.put(source, 1, type, rig.next, at, count, LONG);
+                Runnable spoil = () -> source.fill((byte) -1);
+                source.fill((byte) (round + 1));
+                switch (round % 3) {
+                    case 0 -> Sync.FLUSH_LOCAL.around(rig, put, spoil);
+                    case 1 ->
+                        Sync.FLUSH_LOCAL_ALL.around(
+                                rig,
+                                () -> rig.window.accumulate(source, 1, type, rig.next, at, count, LONG, Op.REPLACE),
+                                spoil);
+                    default ->
+                        rig.epoch(() -> {
+                            rig.window
+                                    .rput(source, 1, type, rig.next, at, count, LONG)
+                                    .await();
+                            spoil.run();
+                        });
+                }
+                assertArrayEquals(filled((round + 1) * 0x0101010101010101L, count), rig.load(0, count));
+            }
+        });
+    }
+
+    /** The target makes no call at all until it sees the origin's last write, so only the engine can have served it. */
+    @MpiTest
+    void operationsCompleteWhileTheTargetSleepsOrComputes(Communicator world) {
+        Rig.each(world, 8L * (WORDS + 1), rig -> {
+            Window window = rig.window;
+            for (long round = 1; round <= 2; round++) {
+                rig.meet();
+                if (rig.rank == 1) {
+                    while ((long) JAVA_LONG.varHandle().getVolatile(rig.memory, 8L * WORDS) != round) {
+                        Threads.sleep(round == 1 ? 5 : 0);
+                    }
+                    continue;
+                }
+                Threads.sleep(5);
+                long[] got = new long[WORDS];
+                long first = rig.word(1, 0);
+                try (Epoch _ = window.lock(LockType.EXCLUSIVE, 1)) {
+                    window.put(Arena.ofAuto().allocateFrom(JAVA_LONG, sequence(0, WORDS)), 1, first);
+                    window.flush(1);
+                    window.accumulate(filled(1, WORDS), Op.SUM, 1, first);
+                    assertEquals(1, window.fetchAndOp(5L, Op.SUM, 1, first));
+                    assertEquals(6, window.compareAndSwap(6L, 1L, 1, first));
+                    window.flush(1);
+                    window.get(got, 1, first);
+                }
+                assertArrayEquals(sequence(1, WORDS), got);
+                try (Epoch _ = window.lockAll()) {
+                    window.putLong(round, 1, rig.word(1, WORDS));
+                }
+            }
+        });
+    }
+
+    @MpiTest
+    void aPollingLoopSeesWhatWasOnlyFlushedLocally(Communicator world) {
+        Rig.each(
+                world,
+                8,
+                rig -> rig.epoch(() -> {
+                    for (long round = 1; round <= 100; round++) {
+                        rig.window.accumulate(round, Op.REPLACE, rig.next, rig.word(rig.next, 0));
+                        rig.window.flushLocal(rig.next);
+                        while (rig.load(0) < round) {
+                            rig.window.sync();
+                        }
+                        assertTrue(rig.load(0) <= round + 1);
+                    }
+                }));
+    }
+}

@@ -1,0 +1,248 @@
+package io.oriel.tests.window;
+
+import static io.oriel.datatype.Datatype.BYTE;
+import static io.oriel.datatype.Datatype.DOUBLE;
+import static io.oriel.datatype.Datatype.INT;
+import static io.oriel.datatype.Datatype.LONG;
+import static io.oriel.tests.window.Checks.assertSameBytes;
+import static io.oriel.tests.window.Checks.assertZero;
+import static io.oriel.tests.window.Checks.filled;
+import static io.oriel.tests.window.Checks.randomBytes;
+import static io.oriel.tests.window.Checks.sequence;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.Epoch;
+import io.oriel.LockType;
+import io.oriel.Request;
+import io.oriel.Team;
+import io.oriel.Window;
+import io.oriel.datatype.Datatype;
+import io.oriel.datatype.Order;
+import io.oriel.junit.MpiTest;
+import io.oriel.ops.Op;
+import io.oriel.runtime.Communicator;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.SplittableRandom;
+
+@OnEveryTransport
+class LayoutTest {
+    private static final int N = 40;
+
+    @MpiTest(ranks = {1, 3})
+    void aMatrixIsTransposedByEitherSide(Communicator world) {
+        Datatype columns = Datatype.resized(Datatype.vector(N, 1, N, LONG), 0, 8);
+        long[] matrix = sequence(0, N * N);
+        long[] transposed = new long[N * N];
+        Arrays.setAll(transposed, i -> matrix[i % N * N + i / N]);
+        Rig.each(world, 8L * N * N, rig -> {
+            long at = rig.word(rig.next, 0);
+            rig.epoch(() -> rig.window.put(matrix, N * N, LONG, rig.next, at, N, columns));
+            assertArrayEquals(transposed, rig.load(0, N * N));
+
+            long[] back = new long[N * N];
+            rig.epoch(() -> rig.window.get(back, N, columns, rig.next, at, N * N, LONG));
+            assertArrayEquals(matrix, back);
+
+            rig.epoch(() -> rig.window.accumulate(matrix, N, columns, rig.next, at, N * N, LONG, Op.BXOR));
+            assertZero(rig.memory);
+        });
+    }
+
+    @MpiTest(ranks = {1, 3})
+    void sumThroughAPatchChangesOnlyItsEntries(Communicator world) {
+        long[] sizes = {N, N};
+        Datatype subarray = Datatype.subarray(sizes, new long[] {3, 4}, new long[] {2, 5}, Order.C, LONG);
+        Datatype fortran = Datatype.subarray(sizes, new long[] {4, 3}, new long[] {5, 2}, Order.FORTRAN, LONG);
+        Datatype indexed = Datatype.indexedBlock(4, new long[] {2 * N + 5, 3 * N + 5, 4 * N + 5}, LONG);
+        long[] expected = new long[N * N];
+        Arrays.setAll(expected, i -> i / N >= 2 && i / N < 5 && i % N >= 5 && i % N < 9 ? 15 : 10);
+        Rig.each(world, 8L * N * N, rig -> {
+            for (Datatype patch : List.of(subarray, fortran, indexed)) {
+                rig.store(0, filled(10, N * N));
+                rig.epoch(() -> rig.window.accumulate(
+                        filled(5, N * N), 1, indexed, rig.next, rig.word(rig.next, 0), 1, patch, Op.SUM));
+                assertArrayEquals(expected, rig.load(0, N * N));
+            }
+        });
+    }
+
+    @MpiTest
+    void structsLeaveTheirPaddingAlone(Communicator world) {
+        int count = 1500;
+        Datatype padded = Datatype.of(MemoryLayout.structLayout(
+                JAVA_BYTE, MemoryLayout.paddingLayout(7), JAVA_DOUBLE, JAVA_INT, MemoryLayout.paddingLayout(4)));
+        Datatype packed = Datatype.resized(
+                Datatype.struct(new long[] {1, 1, 1}, new long[] {0, 1, 9}, new Datatype[] {BYTE, DOUBLE, INT}), 0, 13);
+        MemorySegment records = randomBytes(1, 13L * count);
+        MemorySegment expected = randomBytes(2, 24L * count);
+        for (long i = 0; i < count; i++) {
+            MemorySegment.copy(records, 13 * i, expected, 24 * i, 1);
+            MemorySegment.copy(records, 13 * i + 1, expected, 24 * i + 8, 12);
+        }
+        Rig.each(world, 24L * count, rig -> {
+            long at = rig.at(rig.next, 0);
+            rig.memory.copyFrom(randomBytes(2, 24L * count));
+            rig.epoch(() -> rig.window.put(records, count, packed, rig.next, at, count, padded));
+            assertSameBytes(expected, rig.memory, "the window");
+
+            MemorySegment back = Arena.ofAuto().allocate(13L * count);
+            rig.epoch(() -> rig.window.get(back, count, packed, rig.next, at, count, padded));
+            assertSameBytes(records, back, "the result");
+        });
+    }
+
+    @MpiTest
+    void trueBoundsDecideTheRange(Communicator world) {
+        Datatype backwards = Datatype.vector(4, 1, -1, LONG);
+        Datatype roomy = Datatype.resized(LONG, -64, 1 << 20);
+        Datatype offset = Datatype.hindexedBlock(1, new long[] {-8}, LONG);
+        Rig.each(world, 48, rig -> {
+            rig.epoch(() -> {
+                rig.window.put(sequence(1, 4), 4, LONG, rig.next, rig.word(rig.next, 3), 1, backwards);
+                rig.window.put(new long[] {5}, 1, LONG, rig.next, rig.word(rig.next, 4), 1, roomy);
+                rig.window.accumulate(new long[] {6}, 1, LONG, rig.next, rig.word(rig.next, 6), 1, offset, Op.SUM);
+            });
+            assertArrayEquals(new long[] {4, 3, 2, 1, 5, 6}, rig.load(0, 6));
+        });
+    }
+
+    @MpiTest
+    void blocksMayLieFarApart(Communicator world) {
+        long far = (8 << 20) - 2;
+        Datatype ends = Datatype.indexedBlock(2, new long[] {far, 1}, LONG);
+        Rig.each(EnumSet.of(Kind.CREATE_OVER_FILE, Kind.DYNAMIC_WITH_ALLOC_MEM), world, 8 * (far + 2), rig -> {
+            rig.epoch(() -> rig.window.put(sequence(1, 4), 4, LONG, rig.next, rig.word(rig.next, 0), 1, ends));
+            assertArrayEquals(new long[] {0, 3, 4, 0}, rig.load(0, 4));
+            assertArrayEquals(new long[] {0, 1, 2}, rig.load(far - 1, 3));
+        });
+    }
+
+    @MpiTest
+    void aDestinationMayBeLongerAndASourceMayOverlapItself(Communicator world) {
+        Datatype thrice = Datatype.vector(3, 1, 0, LONG);
+        Rig.each(world, 40, rig -> {
+            long at = rig.word(rig.next, 0);
+            rig.epoch(() -> rig.window.put(new long[] {7}, 1, thrice, rig.next, at, 5, LONG));
+            assertArrayEquals(new long[] {7, 7, 7, 0, 0}, rig.load(0, 5));
+
+            long[] got = filled(-1, 4);
+            rig.epoch(() -> rig.window.get(got, 4, LONG, rig.next, at, 1, thrice));
+            assertArrayEquals(new long[] {7, 7, 7, -1}, got);
+        });
+    }
+
+    @MpiTest(timeoutSeconds = 180)
+    void generatedLayoutsUnderEveryEpochAndFlush(Communicator world) {
+        int most = 262_144;
+        SplittableRandom random = new SplittableRandom(7);
+        Rig.each(Kind.ROUTES, world, 4L * Shape.SPREAD * most, rig -> {
+            for (Sync sync : Sync.values()) {
+                for (int n : new int[] {1, 6, 510, 4096}) {
+                    roundTrip(rig, sync, random, n);
+                }
+            }
+            roundTrip(rig, Sync.values()[random.nextInt(Sync.values().length)], random, most);
+        });
+    }
+
+    /** All ranks draw the same, so each knows what the other sent. */
+    private static void roundTrip(Rig rig, Sync sync, SplittableRandom random, int n) {
+        Shape here = Shape.random(random, Element.INT, n);
+        Shape there = Shape.random(random, Element.INT, n);
+        String what = sync + " from " + here + " to " + there;
+        long at = rig.at(rig.next, 0);
+        MemorySegment data = Arena.ofAuto().allocate(4 * here.reach()).copyFrom(randomBytes(n, 4 * here.reach()));
+        MemorySegment model =
+                MemorySegment.ofArray(rig.memory.asSlice(0, 4 * there.reach()).toArray(JAVA_BYTE));
+
+        sync.around(rig, () -> rig.window.put(data, here.count, here.type, rig.next, at, there.count, there.type));
+        here.apply(Op.REPLACE, data, there, model);
+        sync.around(
+                rig,
+                () -> rig.window.accumulate(
+                        data, here.count, here.type, rig.next, at, there.count, there.type, Op.SUM));
+        here.apply(Op.SUM, data, there, model);
+        assertSameBytes(model, rig.memory.asSlice(0, model.byteSize()), what);
+
+        MemorySegment expected = MemorySegment.ofArray(data.toArray(JAVA_BYTE));
+        there.apply(Op.REPLACE, model, here, expected);
+        sync.around(
+                rig,
+                () -> rig.window.get(data, here.count, here.type, rig.next, at, there.count, there.type),
+                () -> assertSameBytes(expected, data, what));
+    }
+
+    @MpiTest(ranks = {1, 2})
+    void emptyTransfersNeedNoBufferAndNoRoom(Communicator world) {
+        Datatype nothing = Datatype.contiguous(0, LONG);
+        Rig.each(world, 8, rig -> {
+            Window window = rig.window;
+            long end = rig.word(rig.next, 1);
+            for (Sync sync : List.of(Sync.FENCE, Sync.PSCW, Sync.EXCLUSIVE_LOCK)) {
+                sync.around(rig, () -> {
+                    window.put(new long[0], rig.next, end);
+                    window.put(null, 0, LONG, rig.next, end, 0, LONG);
+                    window.put(null, 0, LONG, rig.next, end - 8, 1, LONG);
+                    window.get(null, 5, nothing, rig.next, end, 3, nothing);
+                    window.accumulate(null, 0, LONG, rig.next, end, 0, LONG, Op.SUM);
+                    window.accumulate(null, 1, nothing, rig.next, end, 1, nothing, Op.REPLACE);
+                    window.getAccumulate(null, 0, LONG, null, 0, LONG, rig.next, end, 0, LONG, Op.SUM);
+                    window.rget(null, 0, LONG, rig.next, end, 0, LONG).await();
+                });
+            }
+            assertZero(rig.memory);
+        });
+    }
+
+    @MpiTest(ranks = {1, 2})
+    void procNullTakesEveryCallAndChangesNothing(Communicator world) {
+        int none = Team.PROC_NULL;
+        Rig.each(world, 8, rig -> {
+            Window window = rig.window;
+            long[] one = {1};
+            long[] result = {9};
+            try (Epoch _ = window.lock(LockType.EXCLUSIVE, none)) {
+                window.put(one, none, 0);
+                window.putLong(1, none, 0);
+                window.get(result, none, 0);
+                window.accumulate(one, Op.SUM, none, 0);
+                window.accumulateScaled(2, one, none, 0);
+                window.getAccumulate(one, result, Op.SUM, none, 0);
+                window.fetchAndOp(one, result, LONG, none, 0, Op.SUM);
+                window.compareAndSwap(one, new long[1], result, LONG, none, 0);
+                assertEquals(0, window.fetchAndOp(1L, Op.SUM, none, 0));
+                assertEquals(0, window.compareAndSwap(0L, 1L, none, 0));
+                assertTrue(Request.testAll(
+                        window.rput(one, none, 0),
+                        window.rget(result, none, 0),
+                        window.raccumulate(one, Op.SUM, none, 0),
+                        window.rgetAccumulate(one, result, Op.SUM, none, 0)));
+                window.flush(none);
+                window.flushLocal(none);
+            }
+            window.lock(LockType.SHARED, none);
+            window.unlock(none);
+            rig.meet();
+            assertEquals(9, result[0]);
+            assertZero(rig.memory);
+        });
+    }
+
+    @MpiTest(ranks = 3)
+    void conflictingPutsAreNoError(Communicator world) {
+        Rig.each(world, 1, rig -> {
+            rig.epoch(() -> rig.window.put(new byte[] {(byte) (rig.rank + 1)}, 0, rig.at(0, 0)));
+            assertEquals(rig.rank == 0, rig.memory.get(JAVA_BYTE, 0) != 0);
+        });
+    }
+}

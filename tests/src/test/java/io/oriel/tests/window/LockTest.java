@@ -1,0 +1,271 @@
+package io.oriel.tests.window;
+
+import static io.oriel.tests.window.Checks.filled;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.oriel.Assertion;
+import io.oriel.Epoch;
+import io.oriel.LockType;
+import io.oriel.Window;
+import io.oriel.junit.MpiTest;
+import io.oriel.ops.Op;
+import io.oriel.runtime.Communicator;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+@OnEveryTransport
+class LockTest {
+    @MpiTest(ranks = {1, 2, 3, 8})
+    void emptySingleAndMultiTargetEpochs(Communicator world) {
+        Rig.each(world, 16, rig -> {
+            Window window = rig.window;
+            for (LockType type : LockType.values()) {
+                window.lock(type, rig.next).close();
+                try (Epoch _ = window.lock(type, rig.next)) {
+                    window.accumulate(1L, Op.SUM, rig.next, rig.word(rig.next, 0));
+                }
+                for (int target = 0; target < rig.size; target++) {
+                    window.lock(type, target);
+                    window.accumulate(1L, Op.SUM, target, rig.word(target, 1));
+                    window.flush(target);
+                }
+                for (int target = 0; target < rig.size; target++) {
+                    window.unlock(target);
+                }
+            }
+            window.lockAll().close();
+            rig.meet();
+            assertArrayEquals(new long[] {2, 2L * rig.size}, rig.load(0, 2));
+        });
+    }
+
+    @MpiTest(ranks = {2, 3, 8})
+    void anExclusiveLockGuardsOperationsAndTheOwnersLoadsAndStores(Communicator world) {
+        int rounds = 240 / world.size();
+        Rig.each(world, 8, rig -> {
+            for (int round = 0; round < rounds; round++) {
+                try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, 0)) {
+                    if (rig.rank == 0) {
+                        long seen = rig.load(0);
+                        Thread.yield();
+                        rig.store(0, seen + 1);
+                    } else {
+                        rig.window.putLong(rig.window.getLong(0, rig.word(0, 0)) + 1, 0, rig.word(0, 0));
+                    }
+                }
+            }
+            rig.meet();
+            assertEquals(rig.rank == 0 ? rounds * rig.size : 0, rig.load(0));
+        });
+    }
+
+    @MpiTest(ranks = 3)
+    void sharedLocksAndLockAllAreHeldTogether(Communicator world) {
+        Rig.each(world, 8, rig -> {
+            try (Epoch _ = rig.rank == 0 ? rig.window.lockAll() : rig.window.lock(LockType.SHARED, 1)) {
+                rig.window.accumulate(1L, Op.SUM, 1, rig.word(1, 0));
+                rig.window.flush(1);
+                world.barrier();
+                assertEquals(3, rig.window.fetchAndOp(0L, Op.NO_OP, 1, rig.word(1, 0)));
+            }
+        });
+    }
+
+    @MpiTest(ranks = 3)
+    void exclusiveLocksOnDistinctTargetsAreHeldTogether(Communicator world) {
+        Rig.each(world, 8, rig -> {
+            try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, rig.next)) {
+                rig.window.putLong(1, rig.next, rig.word(rig.next, 0));
+                rig.window.flush(rig.next);
+                world.barrier();
+            }
+            rig.meet();
+            assertEquals(1, rig.load(0));
+        });
+    }
+
+    @MpiTest
+    void dataIsVisibleOnceTheUnlockIsReportedEvenWithNoCheck(Communicator world) {
+        Rig.each(world, 8 * 3000, rig -> {
+            for (int round = 1; round <= 20; round++) {
+                long[] data = filled(round, round % 2 == 0 ? 3000 : 1);
+                if (rig.rank == 0) {
+                    try (Epoch _ = switch (round % 3) {
+                        case 0 -> rig.window.lock(LockType.EXCLUSIVE, 1);
+                        case 1 -> rig.window.lock(LockType.EXCLUSIVE, 1, Assertion.NO_CHECK);
+                        default -> rig.window.lockAll(Assertion.NO_CHECK);
+                    }) {
+                        rig.window.put(data, 1, rig.word(1, 0));
+                    }
+                    rig.tell(1);
+                    rig.hear(1);
+                } else {
+                    rig.hear(0);
+                    rig.window.sync();
+                    assertArrayEquals(data, rig.load(0, data.length));
+                    rig.tell(0);
+                }
+            }
+        });
+    }
+
+    @MpiTest(ranks = 3)
+    void aHolderOfAnExclusiveLockGoesAheadOfAWaitingLockAll(Communicator world) {
+        holderGoesFirst(world, LockType.EXCLUSIVE, rig -> rig.window.lockAll());
+    }
+
+    /** The waiter is first in line for rank 1, and keeps a lock-all waiting, when the holder wants rank 2. */
+    @MpiTest(ranks = 3)
+    void aHolderOfASharedLockGoesAheadOfAnExclusiveWaiterAndTheLockAllBehindIt(Communicator world) {
+        holderGoesFirst(world, LockType.SHARED, rig -> rig.window.lock(LockType.EXCLUSIVE, 1));
+    }
+
+    private static void holderGoesFirst(Communicator world, LockType first, Function<Rig, Epoch> waiter) {
+        Rig.each(Kind.ROUTES, world, 8, rig -> {
+            Window window = rig.window;
+            if (rig.rank == 0) {
+                try (Epoch _ = window.lock(first, 1)) {
+                    assertEquals(0, window.getLong(1, rig.word(1, 0)));
+                    world.barrier();
+                    Threads.sleep(60);
+                    try (Epoch _ = window.lock(LockType.EXCLUSIVE, 2)) {
+                        window.putLong(2, 2, rig.word(2, 0));
+                    }
+                    window.putLong(1, 1, rig.word(1, 0));
+                }
+            } else if (rig.rank == 1) {
+                world.barrier();
+                try (Epoch _ = waiter.apply(rig)) {
+                    assertEquals(1, window.getLong(1, rig.word(1, 0)));
+                }
+            } else {
+                world.barrier();
+                Threads.sleep(20);
+                window.lockAll().close();
+            }
+        });
+    }
+
+    /** Each holds a shared lock that a writer waits for, and wants the other's. Queueing would deadlock all four. */
+    @MpiTest(ranks = 8)
+    void holdersPassWaitingWriters(Communicator world) {
+        Rig.each(Kind.ROUTES, world, 8, rig -> {
+            Window window = rig.window;
+            int mine = rig.rank % 2;
+            if (rig.rank < 2) {
+                try (Epoch _ = window.lock(LockType.SHARED, mine)) {
+                    assertEquals(0, window.getLong(mine, rig.word(mine, 0)));
+                    world.barrier();
+                    Threads.sleep(50);
+                    try (Epoch _ = window.lock(LockType.SHARED, 1 - mine)) {
+                        window.getLong(1 - mine, rig.word(1 - mine, 0));
+                    }
+                    assertEquals(0, window.getLong(mine, rig.word(mine, 0)));
+                }
+            } else {
+                world.barrier();
+                try (Epoch _ = window.lock(LockType.EXCLUSIVE, mine)) {
+                    window.accumulate(1L, Op.SUM, mine, rig.word(mine, 0));
+                }
+            }
+            rig.meet();
+            assertEquals(rig.rank < 2 ? 3 : 0, rig.load(0));
+        });
+    }
+
+    /** All ranks but one take a lock over and over, so that it is never free, until the last has had its turn. */
+    @MpiTest(ranks = {3, 8})
+    void noWaiterStarves(Communicator world) {
+        Rig.each(EnumSet.of(Kind.ALLOCATE, Kind.CREATE_OVER_ARENA), world, 8, rig -> {
+            Window window = rig.window;
+            Supplier<Epoch> shared = () -> window.lock(LockType.SHARED, 1);
+            Supplier<Epoch> exclusive = () -> window.lock(LockType.EXCLUSIVE, 1);
+            Supplier<Epoch> all = window::lockAll;
+            List<Supplier<Epoch>> crowds = List.of(shared, all, exclusive, exclusive, exclusive);
+            List<Supplier<Epoch>> loners = List.of(exclusive, exclusive, shared, all, exclusive);
+            for (int turn = 0; turn < crowds.size(); turn++) {
+                world.barrier();
+                if (rig.rank == 0) {
+                    Threads.sleep(10);
+                    try (Epoch _ = loners.get(turn).get()) {
+                        window.accumulate(1L, Op.SUM, 1, rig.word(1, 0));
+                    }
+                }
+                for (long turns = 0; rig.rank != 0 && turns != turn + 1; ) {
+                    try (Epoch _ = crowds.get(turn).get()) {
+                        turns = window.fetchAndOp(0L, Op.NO_OP, 1, rig.word(1, 0));
+                        Threads.sleep(1);
+                    }
+                }
+            }
+            rig.meet();
+            assertEquals(rig.rank == 1 ? crowds.size() : 0, rig.load(0));
+        });
+    }
+
+    /** Writers move money between two ranks; whoever holds lock-all must find none missing. */
+    @MpiTest(
+            ranks = {2, 3, 8},
+            timeoutSeconds = 120)
+    void lockAllAndExclusiveLocksExcludeEachOtherUnderStress(Communicator world) {
+        Rig.each(EnumSet.of(Kind.ALLOCATE, Kind.CREATE_OVER_ARENA), world, 16, rig -> {
+            Window window = rig.window;
+            SplittableRandom random = new SplittableRandom(rig.rank);
+            int rounds = (rig.kind == Kind.ALLOCATE ? 80_000 : 4000) / rig.size / rig.size;
+            long moves = 0;
+            for (int round = 0; round < rounds; round++) {
+                if (random.nextInt(4) == 0) {
+                    try (Epoch _ = window.lockAll()) {
+                        long total = 0;
+                        for (int target = 0; target < rig.size; target++) {
+                            total += window.getLong(target, rig.word(target, 0));
+                        }
+                        assertEquals(0, total);
+                    }
+                    continue;
+                }
+                int low = random.nextInt(rig.size - 1);
+                int high = random.nextInt(low + 1, rig.size);
+                try (Epoch _ = window.lock(LockType.EXCLUSIVE, low)) {
+                    add(rig, low, 0, -round);
+                    add(rig, low, 1, 1);
+                    try (Epoch _ = window.lock(LockType.EXCLUSIVE, high)) {
+                        add(rig, high, 0, round);
+                    }
+                }
+                moves++;
+            }
+            rig.meet();
+            assertEquals(0, world.allReduce(rig.load(0), Op.SUM));
+            assertEquals(0, world.allReduce(rig.load(1) - moves, Op.SUM));
+        });
+    }
+
+    private static void add(Rig rig, int target, int word, long amount) {
+        long at = rig.word(target, word);
+        rig.window.putLong(rig.window.getLong(target, at) + amount, target, at);
+    }
+
+    @MpiTest
+    void aRankThatOnceLockedExclusivelyNeedNotCallAgainForALockAllToSucceed(Communicator world) {
+        Rig.each(Kind.ROUTES, world, 8, rig -> {
+            if (rig.rank == 1) {
+                try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, 1)) {
+                    rig.store(0, 5);
+                }
+                rig.tell(0);
+                rig.hear(0);
+            } else {
+                rig.hear(1);
+                try (Epoch _ = rig.window.lockAll()) {
+                    assertEquals(5, rig.window.getLong(1, rig.word(1, 0)));
+                }
+                rig.tell(1);
+            }
+        });
+    }
+}

@@ -1,0 +1,144 @@
+package io.oriel.tests.window;
+
+import static io.oriel.tests.window.Checks.sequence;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.Request;
+import io.oriel.junit.MpiTest;
+import io.oriel.ops.Op;
+import io.oriel.runtime.Communicator;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+@OnEveryTransport
+class RequestTest {
+    @MpiTest(ranks = {2, 3})
+    void aTokenGoesRoundARing(Communicator world) {
+        int laps = 4;
+        Rig.each(world, 8, rig -> {
+            rig.store(0, rig.rank == 0 ? 1 : 0);
+            rig.epoch(() -> {
+                long[] token = {0};
+                for (long mine = rig.rank + 1L; mine <= (long) laps * rig.size; mine += rig.size) {
+                    while (token[0] != mine) {
+                        rig.window
+                                .rgetAccumulate(null, token, Op.NO_OP, rig.rank, rig.word(rig.rank, 0))
+                                .await();
+                        Thread.yield();
+                    }
+                    rig.window
+                            .raccumulate(new long[] {mine + 1}, Op.REPLACE, rig.next, rig.word(rig.next, 0))
+                            .await();
+                    rig.window.flush(rig.next);
+                }
+            });
+            assertEquals(rig.rank + 1L + (rig.rank == 0 ? laps : laps - 1L) * rig.size, rig.load(0));
+        });
+    }
+
+    @MpiTest
+    void aPipelineGetsComputesAndPuts(Communicator world) {
+        int blocks = 30;
+        int n = 700;
+        Rig.each(world, 8L * blocks * n, rig -> {
+            rig.store(0, sequence(0, blocks * n));
+            rig.epoch(() -> {
+                long[][] buffers = new long[4][n];
+                Request[] puts = new Request[buffers.length];
+                for (int block = 0; block < blocks; block++) {
+                    int free = block < puts.length ? block : Request.awaitAny(puts);
+                    long[] buffer = buffers[free];
+                    long at = rig.word(rig.next, (long) block * n);
+                    rig.window.rget(buffer, rig.next, at).await();
+                    Arrays.setAll(buffer, i -> buffer[i] + 5);
+                    puts[free] = rig.window.rput(buffer, rig.next, at);
+                }
+                Request.awaitAll(puts);
+                assertArrayEquals(new Request[puts.length], puts);
+            });
+            assertArrayEquals(sequence(5, blocks * n), rig.load(0, blocks * n));
+        });
+    }
+
+    @MpiTest(ranks = 3)
+    void anySomeAndAllReportEachRequestOnceWithItsData(Communicator world) {
+        List<Function<Request[], int[]>> ways = List.of(
+                requests -> new int[] {Request.awaitAny(requests)},
+                requests -> IntStream.of(Request.testAny(requests))
+                        .filter(i -> i >= 0)
+                        .toArray(),
+                Request::awaitSome,
+                Request::testSome,
+                requests -> Request.testAll(requests)
+                        ? IntStream.range(1, requests.length).toArray()
+                        : new int[0]);
+        Rig.each(world, 8, rig -> {
+            rig.store(0, rig.rank + 1L);
+            rig.epoch(() -> {
+                for (Function<Request[], int[]> way : ways) {
+                    Request[] requests = new Request[10];
+                    long[][] got = new long[requests.length][1];
+                    for (int i = 1; i < requests.length; i++) {
+                        requests[i] = rig.window.rget(got[i], i % 3, rig.word(i % 3, 0));
+                    }
+                    for (BitSet reported = new BitSet(); reported.cardinality() < requests.length - 1; ) {
+                        for (int i : way.apply(requests)) {
+                            assertEquals(i % 3 + 1, got[i][0]);
+                            assertNull(requests[i]);
+                            assertFalse(reported.get(i));
+                            reported.set(i);
+                        }
+                    }
+                    assertEquals(-1, Request.awaitAny(requests));
+                    assertEquals(0, Request.awaitSome(requests).length);
+                    assertTrue(Request.testAll(requests));
+                }
+            });
+        });
+    }
+
+    @MpiTest
+    void requestsWorkInEveryEpochAndOutliveIt(Communicator world) {
+        Rig.each(world, 8, rig -> {
+            long expected = 0;
+            for (Sync sync : Sync.values()) {
+                long[] old = {-1};
+                Request[] request = new Request[1];
+                sync.around(
+                        rig,
+                        () -> request[0] = rig.window.rgetAccumulate(
+                                new long[] {1}, old, Op.SUM, rig.next, rig.word(rig.next, 0)));
+                assertEquals(expected++, old[0]);
+                rig.epoch(request[0]::await);
+                assertTrue(request[0].test());
+            }
+        });
+    }
+
+    @MpiTest
+    void tenThousandRequestsMayBePending(Communicator world) {
+        int count = 10_000;
+        Rig.each(Kind.ROUTES, world, 8L * count, rig -> {
+            Request[] requests = new Request[count];
+            long[][] got = new long[count][1];
+            rig.epoch(() -> {
+                Arrays.setAll(requests, i -> rig.window.rput(new long[] {i}, rig.next, rig.word(rig.next, i)));
+                Request.awaitAll(requests);
+                rig.window.flush(rig.next);
+                Arrays.setAll(requests, i -> rig.window.rget(got[i], rig.next, rig.word(rig.next, i)));
+                Request.awaitAll(requests);
+                assertArrayEquals(
+                        sequence(0, count),
+                        Stream.of(got).mapToLong(one -> one[0]).toArray());
+            });
+        });
+    }
+}

@@ -1,0 +1,129 @@
+package io.oriel.tests.window;
+
+import static io.oriel.datatype.Datatype.BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
+import io.oriel.Flavor;
+import io.oriel.Window;
+import io.oriel.runtime.Communicator;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.EnumSet;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.function.ThrowingConsumer;
+
+/** A zeroed window of one {@link Kind}, with a unit of one byte, and what a test needs to use all kinds alike. */
+final class Rig {
+    final Kind kind;
+    final Communicator world;
+    final Window window;
+
+    /** This rank's part of the window. */
+    final MemorySegment memory;
+
+    final int rank;
+    final int size;
+    final int next;
+    final int previous;
+
+    private final long[] bases;
+
+    private Rig(Kind kind, Communicator world, long bytes, Arena arena) throws IOException {
+        this.kind = kind;
+        this.world = world;
+        rank = world.rank();
+        size = world.size();
+        next = (rank + 1) % size;
+        previous = (rank + size - 1) % size;
+        window = switch (kind.flavor) {
+            case ALLOCATE -> Window.allocate(world, bytes, 1, Map.of());
+            case SHARED -> Window.allocateShared(world, bytes, 1, Map.of());
+            case CREATE -> Window.create(world, kind.provide(bytes, arena), 1, Map.of());
+            case DYNAMIC -> Window.createDynamic(world);
+        };
+        boolean dynamic = kind.flavor == Flavor.DYNAMIC;
+        memory = dynamic ? kind.provide(bytes, arena) : window.memory();
+        bases = world.allGather(dynamic ? window.attach(memory) : 0);
+    }
+
+    /** Collective: runs a test on every kind of window. Ranks may differ in their bytes. */
+    static void each(Communicator world, long bytes, ThrowingConsumer<Rig> test) {
+        each(EnumSet.allOf(Kind.class), world, bytes, test);
+    }
+
+    static void each(Set<Kind> kinds, Communicator world, long bytes, ThrowingConsumer<Rig> test) {
+        for (Kind kind : kinds) {
+            if (kind != Kind.SHARED || isOneNode(world)) {
+                on(kind, world, bytes, test);
+            }
+        }
+    }
+
+    /** After a failure nothing is closed, which could wait for other ranks: the job is ended anyway. */
+    static void on(Kind kind, Communicator world, long bytes, ThrowingConsumer<Rig> test) {
+        try {
+            Arena arena = Arena.ofShared();
+            Rig rig = new Rig(kind, world, bytes, arena);
+            test.accept(rig);
+            rig.window.free();
+            arena.close();
+        } catch (Throwable failure) {
+            throw new AssertionError("on " + kind + ": " + failure, failure);
+        }
+    }
+
+    static boolean isOneNode(Communicator world) {
+        try (Communicator node = world.splitByNode()) {
+            return node.size() == world.size();
+        }
+    }
+
+    /** Returns the displacement of a byte of a rank's memory. */
+    long at(int target, long offset) {
+        return bases[target] + offset;
+    }
+
+    /** Returns the displacement of a {@code long} of a rank's memory. */
+    long word(int target, long index) {
+        return at(target, index * Long.BYTES);
+    }
+
+    long load(long index) {
+        return memory.getAtIndex(JAVA_LONG_UNALIGNED, index);
+    }
+
+    long[] load(long index, int count) {
+        return memory.asSlice(index * Long.BYTES, (long) count * Long.BYTES).toArray(JAVA_LONG_UNALIGNED);
+    }
+
+    void store(long index, long value) {
+        memory.setAtIndex(JAVA_LONG_UNALIGNED, index, value);
+    }
+
+    void store(long index, long[] values) {
+        MemorySegment.copy(values, 0, memory, JAVA_LONG_UNALIGNED, index * Long.BYTES, values.length);
+    }
+
+    /** Collective: orders all ranks' loads, stores and completed operations so far before all later ones. */
+    void meet() {
+        window.sync();
+        world.barrier();
+        window.sync();
+    }
+
+    /** Collective: runs operations under lock-all, after all ranks' earlier stores and before their later loads. */
+    void epoch(Runnable operations) {
+        Sync.LOCK_ALL.around(this, operations);
+    }
+
+    /** Sends an empty message. */
+    void tell(int target) {
+        world.send(null, 0, BYTE, target, 0);
+    }
+
+    void hear(int source) {
+        world.receive(null, 0, BYTE, source, 0);
+    }
+}

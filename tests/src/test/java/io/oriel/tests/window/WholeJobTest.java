@@ -1,0 +1,151 @@
+package io.oriel.tests.window;
+
+import static io.oriel.datatype.Datatype.LONG;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.ErrorHandler;
+import io.oriel.LockType;
+import io.oriel.Window;
+import io.oriel.error.ErrorClass;
+import io.oriel.ops.Op;
+import io.oriel.runtime.Communicator;
+import io.oriel.runtime.Job;
+import io.oriel.runtime.launch.JavaArguments;
+import io.oriel.runtime.launch.LocalJob;
+import io.oriel.runtime.launch.Output;
+import io.oriel.runtime.launch.RankJvm;
+import io.oriel.runtime.pmi.Outcome;
+import java.io.ByteArrayOutputStream;
+import java.lang.foreign.Arena;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+
+/** How a job ends when a rank throws, or leaves windows open. */
+class WholeJobTest {
+    private static final String MESSAGE = "the program's own failure";
+
+    private record Ending(int status, String output) {}
+
+    /** The program that the ranks run; its argument names the scenario. */
+    static final class Program {
+        static void main(String[] arguments) {
+            try (Job job = Job.join()) {
+                Communicator world = job.world();
+                switch (arguments[0]) {
+                    case "allocated" -> {
+                        try (Window window = Window.allocate(world, 1, LONG)) {
+                            failOnRankOne(world, window, arguments[1]);
+                        }
+                    }
+                    case "created" -> {
+                        try (Arena arena = Arena.ofShared();
+                                Window window = Window.create(world, arena.allocate(8), LONG)) {
+                            failOnRankOne(world, window, arguments[1]);
+                        }
+                    }
+                    case "abort" -> {
+                        Window window = Window.allocate(world, 1, LONG);
+                        window.setErrorHandler(ErrorHandler.ABORT);
+                        if (world.rank() == 1) {
+                            window.unlockAll();
+                        }
+                        world.barrier();
+                    }
+                    default -> leaveWindowsOpen(world);
+                }
+            }
+        }
+
+        private static void failOnRankOne(Communicator world, Window window, String wait) {
+            window.fence();
+            if (wait.equals("fence")) {
+                window.putLong(1, 0, 0);
+            }
+            if (world.rank() == 1) {
+                throw new IllegalStateException(MESSAGE);
+            }
+            if (wait.equals("fence")) {
+                window.fence();
+            } else {
+                world.barrier();
+            }
+        }
+
+        /** Rank 0 leaves at once, holding a lock; the others then use its memory. */
+        private static void leaveWindowsOpen(Communicator world) {
+            Window.createDynamic(world).attach(Arena.ofShared().allocate(8));
+            Window allocated = Window.allocate(world, 1, LONG);
+            Window created = Window.create(world, Arena.ofShared().allocate(8), LONG);
+            if (world.rank() == 0) {
+                created.lock(LockType.EXCLUSIVE, 0);
+                created.putLong(40, 0, 0);
+            }
+            world.barrier();
+            if (world.rank() == 1) {
+                Threads.sleep(200);
+                created.lockAll();
+                allocated.lockAll();
+                allocated.accumulate(2L, Op.SUM, 0, 0);
+                System.out.println("sum " + (created.getLong(0, 0) + allocated.fetchAndOp(0L, Op.NO_OP, 0, 0)));
+            }
+        }
+    }
+
+    @Test
+    void aRankThatThrowsOutOfAnAllocatedWindowEndsTheJobWithItsException() throws Exception {
+        assertEndsWithTheException(run("allocated", "barrier"));
+        assertEndsWithTheException(run("allocated", "fence"));
+    }
+
+    @Test
+    void aRankThatThrowsOutOfACreatedWindowEndsTheJobWithItsException() throws Exception {
+        assertEndsWithTheException(run("created", "barrier"));
+        assertEndsWithTheException(run("created", "fence"));
+    }
+
+    @Test
+    void theAbortingHandlerEndsTheJobWithTheErrorsCode() throws Exception {
+        Ending ending = run("abort");
+        assertEquals(ErrorClass.RMA_SYNC.code(), ending.status(), ending.output());
+        assertTrue(ending.output().contains("no lockAll is there to match"), ending.output());
+    }
+
+    @Test
+    void aJobClosesWithLiveWindows() throws Exception {
+        Ending ending = run("open");
+        assertEquals(0, ending.status(), ending.output());
+        assertEquals(
+                List.of("sum 42"),
+                ending.output()
+                        .lines()
+                        .filter(line -> !line.contains("incubator"))
+                        .toList());
+    }
+
+    private static void assertEndsWithTheException(Ending ending) {
+        assertEquals(1, ending.status(), ending.output());
+        assertTrue(
+                ending.output().contains("rank 1 in thread \"main\" java.lang.IllegalStateException: " + MESSAGE),
+                ending.output());
+    }
+
+    private static Ending run(String... scenario) throws Exception {
+        List<String> words =
+                new ArrayList<>(List.of("-cp", System.getProperty("java.class.path"), Program.class.getName()));
+        words.addAll(List.of(scenario));
+        List<String> command = RankJvm.command(JavaArguments.parse(words, System.getenv()), List.of(), System.getenv());
+        ByteArrayOutputStream output = new ByteArrayOutputStream();
+        try (LocalJob job = new LocalJob(3, new Output(output, output, false))) {
+            job.start(command, Map.of(), false);
+            job.cancel(job.outcome()
+                    .completeOnTimeout(new Outcome(-1, "timed out"), 60, TimeUnit.SECONDS)
+                    .join());
+            return new Ending(job.await().status(), output.toString(StandardCharsets.UTF_8));
+        }
+    }
+}
