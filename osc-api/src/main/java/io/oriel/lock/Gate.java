@@ -7,6 +7,7 @@ import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
 import io.oriel.progress.Guard;
 import io.oriel.progress.Waiting;
+import java.lang.invoke.VarHandle;
 
 /**
  * Keeps lock-all and exclusive locks apart without either contacting every rank: both pass a {@link FairLock} at rank 0,
@@ -67,14 +68,30 @@ final class Gate {
         return lease() == LEASED || settledLease() != NO_LEASE;
     }
 
-    /** Gets a lease, for a lock that is counted. */
+    /** Changes the count, with a fence, for a caller that does not have the guard. */
+    void recountExclusive(int change) {
+        guard.lock();
+        countExclusive(change);
+        guard.unlock();
+        VarHandle.fullFence();
+    }
+
+    /**
+     * Gets a lease, for a lock that is counted. The lock does not count while it waits: it would keep another thread's
+     * lease from a lock-all that is ahead of it in the line.
+     */
     void takeLease(boolean urgent) {
+        recountExclusive(-1);
+        yieldIfRevoked();
         lock.acquire(home(), Claim.LEASE, urgent, null);
-        if (Raw.compareAndExchangeLong(ownControl + Control.LEASE, NO_LEASE, LEASED) != NO_LEASE) {
-            // Another thread of this rank got one meanwhile, which the count keeps valid.
-            FairLock.release(home(), Claim.LEASE);
-            return;
-        }
+        recountExclusive(1);
+        do {
+            if (isLeased()) {
+                // Another thread of this rank got one meanwhile, which the count now keeps valid.
+                FairLock.release(home(), Claim.LEASE);
+                return;
+            }
+        } while (Raw.compareAndExchangeLong(ownControl + Control.LEASE, NO_LEASE, LEASED) != NO_LEASE);
         // The stack holds ranks plus one, so that 0 is its end.
         long top = 0;
         for (long expected = -1; top != expected; ) {

@@ -5,16 +5,13 @@ import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
 import io.oriel.progress.Guard;
 import io.oriel.progress.Waiting;
-import java.lang.invoke.VarHandle;
 
 /** A window's locks among its ranks. Each is held when its call returns, and each release is a full fence. */
 public final class Locks {
     private final FairLock lock;
     private final Gate gate;
-    private final Guard guard;
 
     public Locks(Targets targets, long ownControl, Guard guard, Waiting waiting) {
-        this.guard = guard;
         lock = new FairLock(targets.window(), waiting);
         gate = new Gate(targets, lock, ownControl, guard, waiting);
     }
@@ -58,10 +55,7 @@ public final class Locks {
         target.completeWithNextWord();
         FairLock.release(target, Claim.EXCLUSIVE);
         if (target.hasChannel()) {
-            guard.lock();
-            gate.countExclusive(-1);
-            guard.unlock();
-            VarHandle.fullFence();
+            gate.recountExclusive(-1);
         }
         gate.yieldIfRevoked();
     }

@@ -1,0 +1,192 @@
+package io.oriel.tests.window;
+
+import static io.oriel.tests.window.Checks.assertTickets;
+import static io.oriel.tests.window.Checks.filled;
+import static io.oriel.tests.window.Checks.sequence;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.oriel.Epoch;
+import io.oriel.LockType;
+import io.oriel.Window;
+import io.oriel.junit.MpiTest;
+import io.oriel.ops.Op;
+import io.oriel.runtime.Communicator;
+import java.lang.foreign.Arena;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.function.IntConsumer;
+import java.util.stream.Stream;
+
+/** Several threads of each rank on one window. */
+@OnEveryTransport
+class ThreadTest {
+    private static final int BLOCK = 2100;
+
+    @MpiTest(
+            ranks = {1, 2},
+            timeoutSeconds = 120)
+    void aDozenThreadsMixAllOperations(Communicator world) {
+        mix(world, Thread.ofPlatform().daemon(), 12, 60);
+    }
+
+    @MpiTest(timeoutSeconds = 120)
+    void aHundredVirtualThreadsMixAllOperations(Communicator world) {
+        mix(world, Thread.ofVirtual(), 100, 6);
+    }
+
+    /** Block 0 is for all to accumulate into; each thread has another block of the next rank to itself. */
+    private static void mix(Communicator world, Thread.Builder builder, int threads, int rounds) {
+        Rig.each(Kind.ROUTES, world, 8L * BLOCK * (threads + 1), rig -> {
+            Window window = rig.window;
+            long[] tickets = new long[threads * rounds];
+            rig.epoch(() -> Threads.run(builder, threads, thread -> {
+                long own = rig.word(rig.next, BLOCK * (thread + 1L));
+                for (int round = 0; round < rounds; round++) {
+                    tickets[thread * rounds + round] = window.fetchAndOp(1L, Op.SUM, 0, rig.word(0, 0));
+                    window.accumulate(filled(1, 20), Op.SUM, 0, rig.word(0, 1));
+                    window.accumulate(1L, Op.SUM, 0, rig.word(0, 1));
+
+                    long[] data = sequence(1000L * thread + round, round % 3 == 0 ? BLOCK : 5);
+                    long[] back = new long[data.length];
+                    window.put(Arena.ofAuto().allocateFrom(JAVA_LONG, data), rig.next, own);
+                    window.flush(rig.next);
+                    window.get(back, rig.next, own);
+                    window.flushLocalAll();
+                    assertArrayEquals(data, back);
+                }
+            }));
+            assertTickets(world, tickets);
+            long all = rig.rank == 0 ? (long) tickets.length * rig.size : 0;
+            assertArrayEquals(new long[] {2 * all, all}, rig.load(1, 2));
+        });
+    }
+
+    @MpiTest(ranks = 3, timeoutSeconds = 120)
+    void threadsLockDistinctTargetsAtOnce(Communicator world) {
+        int rounds = 80;
+        Rig.each(Kind.ROUTES, world, 8, rig -> {
+            Threads.run(rig.size, target -> {
+                for (int round = 0; round < rounds; round++) {
+                    try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, target)) {
+                        long at = rig.word(target, 0);
+                        rig.window.putLong(rig.window.getLong(target, at) + 1, target, at);
+                    }
+                }
+            });
+            rig.epoch(
+                    () -> assertEquals((long) rounds * rig.size, rig.window.getLong(rig.next, rig.word(rig.next, 0))));
+        });
+    }
+
+    /** One thread waits behind a lock-all, while another of its rank goes ahead, and then holds nothing. */
+    @MpiTest(ranks = 3)
+    void aThreadThatWaitsBehindALockAllDoesNotKeepItOut(Communicator world) {
+        Rig.on(Kind.ALLOCATE, world, 8, rig -> {
+            IntConsumer add = target -> {
+                try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, target)) {
+                    rig.window.accumulate(1L, Op.SUM, target, 0);
+                }
+            };
+            if (rig.rank == 0) {
+                try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, 0)) {
+                    rig.window.putLong(1, 0, 0);
+                    rig.window.flush(0);
+                    rig.tell(1);
+                    rig.hear(2);
+                }
+            } else if (rig.rank == 1) {
+                rig.hear(0);
+                FutureTask<Boolean> all = Threads.startBlocked(() -> {
+                    try (Epoch _ = rig.window.lockAll()) {
+                        assertEquals(1, rig.window.getLong(0, 0));
+                    }
+                });
+                rig.tell(2);
+                Threads.join(all);
+            } else {
+                rig.hear(1);
+                FutureTask<Boolean> first = Threads.startBlocked(() -> add.accept(1));
+                FutureTask<Boolean> second = new FutureTask<>(() -> add.accept(2), true);
+                Thread.ofPlatform().daemon().start(second);
+                Threads.sleep(50);
+                rig.tell(0);
+                Threads.join(first);
+                Threads.join(second);
+            }
+            rig.meet();
+            assertEquals(1, rig.load(0));
+        });
+    }
+
+    /** Each thread of ranks 1 and 2 raises both words of one target; rank 0 must always find the two equal. */
+    @MpiTest(ranks = 3, timeoutSeconds = 120)
+    void threadsExclusiveLocksAndLockAllExcludeEachOtherUnderStress(Communicator world) {
+        int rounds = 1500;
+        Rig.each(EnumSet.of(Kind.ALLOCATE, Kind.CREATE_OVER_ARENA), world, 16, rig -> {
+            Window window = rig.window;
+            for (long done = 0; rig.rank == 0 && done < 2L * rounds * rig.size; ) {
+                done = 0;
+                try (Epoch _ = window.lockAll()) {
+                    for (int target = 0; target < rig.size; target++) {
+                        long count = window.getLong(target, 0);
+                        assertEquals(count, window.getLong(target, 8));
+                        done += count;
+                    }
+                }
+            }
+            if (rig.rank != 0) {
+                Threads.run(rig.size, target -> {
+                    for (int round = 0; round < rounds; round++) {
+                        try (Epoch _ = window.lock(LockType.EXCLUSIVE, target)) {
+                            window.putLong(window.getLong(target, 0) + 1, target, 0);
+                            window.putLong(window.getLong(target, 8) + 1, target, 8);
+                        }
+                    }
+                });
+            }
+        });
+    }
+
+    @MpiTest
+    void threadsShareAnActiveEpoch(Communicator world) {
+        Rig.each(world, 8, rig -> {
+            for (Sync sync : List.of(Sync.FENCE, Sync.PSCW)) {
+                sync.around(
+                        rig,
+                        () -> Threads.run(4, _ -> rig.window.accumulate(1L, Op.SUM, rig.next, rig.word(rig.next, 0))));
+            }
+            assertEquals(8, rig.load(0));
+        });
+    }
+
+    @MpiTest
+    void threadsCreateUseAndFreeWindowsOfTheirOwnAtOnce(Communicator world) {
+        List<Communicator> teams = Stream.generate(world::dup).limit(3).toList();
+        Threads.run(
+                teams.size(),
+                thread -> Rig.each(teams.get(thread), 8, rig -> {
+                    Sync.FENCE.around(rig, () -> rig.window.putLong(thread + 1L, rig.next, rig.word(rig.next, 0)));
+                    assertEquals(thread + 1, rig.load(0));
+                }));
+        teams.forEach(Communicator::close);
+    }
+
+    @MpiTest
+    void anInterruptNeitherEndsAWaitNorIsLost(Communicator world) {
+        Rig.each(Kind.ROUTES, world, 8, rig -> {
+            rig.window.fence();
+            if (rig.rank == 0) {
+                Thread.currentThread().interrupt();
+            } else {
+                Threads.sleep(20);
+            }
+            rig.window.putLong(1, rig.next, rig.word(rig.next, 0));
+            rig.window.fence();
+            assertEquals(rig.rank == 0, Thread.interrupted());
+            assertEquals(1, rig.load(0));
+        });
+    }
+}
