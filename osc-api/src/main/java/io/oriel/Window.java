@@ -810,7 +810,7 @@ public final class Window implements AutoCloseable {
 
     /**
      * Like {@link #free}, but safe while an exception unwinds, and without effect on a window that has ended. It leaves
-     * allocated memory in place for the other ranks and returns at once. If the memory is the program's it waits for them,
+     * allocated memory in place for the other ranks and returns at once. In a created or dynamic window it waits for them,
      * unless one of them turns out to be waiting for this rank in another call.
      */
     @Override

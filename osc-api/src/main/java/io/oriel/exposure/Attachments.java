@@ -151,10 +151,6 @@ public final class Attachments {
         return true;
     }
 
-    public boolean isEmpty() {
-        return attached.isEmpty();
-    }
-
     public void releaseAll() {
         attached.forEach(Attachment::release);
         attached.clear();

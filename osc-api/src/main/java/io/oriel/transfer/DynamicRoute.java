@@ -90,15 +90,6 @@ public final class DynamicRoute {
         }
     }
 
-    public boolean hasAttachments() {
-        progress.guard().lockRegardless();
-        try {
-            return !attachments.isEmpty();
-        } finally {
-            progress.guard().unlock();
-        }
-    }
-
     void perform(Transfer transfer, Target target, long address) {
         if (target.control() == 0) {
             performFromAfar(transfer, target, address);

@@ -6,7 +6,6 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
-import io.oriel.transfer.DynamicRoute;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
@@ -65,10 +64,9 @@ public final class Lifetime {
 
     /** Ends the window on this rank. It waits only to give the program its own memory back, and never in a deadlock. */
     public void close() {
-        DynamicRoute dynamic = parts.dynamic();
-        boolean lent = dynamic == null ? parts.flavor() == Flavor.CREATE : dynamic.hasAttachments();
         end();
-        if (lent) {
+        // A rank with nothing attached waits too, or its next call would make the others give up waiting.
+        if (parts.flavor() == Flavor.CREATE || parts.flavor() == Flavor.DYNAMIC) {
             parts.closing().awaitUnlessNeeded();
         }
         targets.faults().raise();

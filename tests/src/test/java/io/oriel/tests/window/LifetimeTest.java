@@ -1,0 +1,236 @@
+package io.oriel.tests.window;
+
+import static io.oriel.datatype.Datatype.BYTE;
+import static io.oriel.datatype.Datatype.LONG;
+import static io.oriel.tests.window.Checks.assertRefused;
+import static io.oriel.tests.window.Checks.assertZero;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.Epoch;
+import io.oriel.Flavor;
+import io.oriel.LockType;
+import io.oriel.Window;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.junit.MpiTest;
+import io.oriel.runtime.Communicator;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Memory stays valid for as long as any rank may touch it, and no longer. */
+@OnEveryTransport
+class LifetimeTest {
+    private static final List<Kind> IN_ARENAS = List.of(
+            Kind.CREATE_OVER_ALLOC_MEM,
+            Kind.CREATE_OVER_ARENA,
+            Kind.CREATE_OVER_FILE,
+            Kind.DYNAMIC_WITH_ALLOC_MEM,
+            Kind.DYNAMIC_WITH_ARENA);
+
+    private static Window expose(Kind kind, Communicator world, MemorySegment memory) {
+        if (kind.flavor == Flavor.CREATE) {
+            return Window.create(world, memory, BYTE);
+        }
+        Window window = Window.createDynamic(world);
+        window.attach(memory);
+        return window;
+    }
+
+    private static long start(Kind kind, Communicator world, MemorySegment memory, int rank) {
+        return world.allGather(kind.flavor == Flavor.CREATE ? 0 : memory.address())[rank];
+    }
+
+    @MpiTest(ranks = 3)
+    void freeWaitsForEveryRanksOperations(Communicator world) {
+        List<MemorySegment> kept = new ArrayList<>();
+        Rig.on(Kind.CREATE_OVER_DIRECT_BUFFER, world, 8, rig -> {
+            kept.add(rig.memory);
+            if (rig.rank == 2) {
+                Threads.sleep(50);
+                try (Epoch _ = rig.window.lockAll()) {
+                    IntStream.range(0, 3).forEach(target -> rig.window.putLong(7, target, 0));
+                }
+            }
+        });
+        assertEquals(7, kept.getFirst().get(JAVA_LONG, 0));
+    }
+
+    @MpiTest
+    void anAllocatedWindowServesOthersAfterOneRankHasClosedIt(Communicator world) {
+        Window window = Window.allocate(world, 1, LONG);
+        window.memory().set(JAVA_LONG, 0, 5);
+        if (world.rank() == 0) {
+            window.close();
+        }
+        world.barrier();
+        if (world.rank() == 1) {
+            try (window;
+                    Epoch _ = window.lock(LockType.EXCLUSIVE, 0)) {
+                assertEquals(5, window.getLong(0, 0));
+            }
+        }
+    }
+
+    /** Rank 1 has nothing attached. If its close returned at once, its next call would make rank 0 give up waiting. */
+    @MpiTest(ranks = 3)
+    void closeGivesTheProgramsMemoryBackThoughOneRankIsLate(Communicator world) throws IOException {
+        for (Kind kind : List.of(Kind.CREATE_OVER_ARENA, Kind.DYNAMIC_WITH_ARENA)) {
+            Arena arena = Arena.ofShared();
+            try (Window _ = expose(kind, world, kind.provide(world.rank() == 1 ? 0 : 8, arena))) {
+                Threads.sleep(world.rank() == 2 ? 500 : 0);
+            }
+            arena.close();
+            world.broadcast(new long[1], 0);
+        }
+    }
+
+    @MpiTest
+    void memoryTouchedAfterFreeThrows(Communicator world) {
+        List<MemorySegment> stale = new ArrayList<>();
+        Rig.each(EnumSet.of(Kind.ALLOCATE, Kind.SHARED), world, 8, rig -> {
+            stale.add(rig.memory);
+            stale.add(rig.window.sharedMemory(rig.kind == Kind.SHARED ? rig.next : rig.rank));
+        });
+        Rig.on(
+                Kind.ALLOCATE,
+                world,
+                8,
+                rig -> rig.epoch(() -> {
+                    for (MemorySegment memory : stale) {
+                        assertThrows(IllegalStateException.class, () -> memory.set(JAVA_LONG, 0, 1));
+                        assertRefused(ErrorClass.BUFFER, () -> rig.window.get(memory, rig.next, 0), "closed");
+                    }
+                }));
+    }
+
+    @MpiTest
+    void aNewWindowIsZeroedWhateverTheLastOneHeld(Communicator world) {
+        for (long bytes : new long[] {100, 100, 300_001, 300_001}) {
+            Rig.each(EnumSet.of(Kind.ALLOCATE, Kind.SHARED, Kind.CREATE_OVER_ALLOC_MEM), world, bytes, rig -> {
+                assertZero(rig.memory);
+                rig.memory.fill((byte) -1);
+            });
+        }
+    }
+
+    @MpiTest
+    void theArenaOfExposedMemoryCannotBeClosedUntilTheWindowIsFreed(Communicator world) throws IOException {
+        int other = 1 - world.rank();
+        for (Kind kind : IN_ARENAS) {
+            Arena arena = Arena.ofShared();
+            MemorySegment memory = kind.provide(8, arena);
+            Window window = expose(kind, world, memory);
+            assertThrows(IllegalStateException.class, arena::close, kind::name);
+            long at = start(kind, world, memory, other);
+            window.fence();
+            window.putLong(7, other, at);
+            window.fence();
+            window.free();
+            assertEquals(7, memory.get(JAVA_LONG, 0));
+            arena.close();
+        }
+    }
+
+    @MpiTest(ranks = 1)
+    void anArenaCanBeClosedOnceItsLastSegmentIsDetached(Communicator world) {
+        try (Window window = Window.createDynamic(world)) {
+            Arena arena = Arena.ofShared();
+            List<MemorySegment> segments = List.of(arena.allocate(8), Window.allocMem(8, arena));
+            segments.forEach(window::attach);
+            for (MemorySegment segment : segments) {
+                assertThrows(IllegalStateException.class, arena::close);
+                window.detach(segment);
+            }
+            arena.close();
+        }
+    }
+
+    @MpiTest
+    void aWindowWhoseMemoryAnotherExposesCannotBeFreedFirst(Communicator world) {
+        Rig.on(Kind.ALLOCATE, world, 8, rig -> {
+            try (Window _ = Window.create(world, rig.memory, LONG)) {
+                assertRefused(ErrorClass.BASE, rig.window::free, "other window");
+                rig.epoch(() -> rig.window.putLong(7, rig.next, 0));
+                assertEquals(7, rig.load(0));
+            }
+        });
+    }
+
+    /** The get is either complete, or refused at its completion, or the arena stays open. Never does it land late. */
+    @MpiTest
+    void closingTheArenaOfAPendingGetWritesNoFreedMemory(Communicator world) {
+        Rig.each(Kind.ROUTES, world, 8 * 4000, rig -> {
+            rig.memory.fill((byte) 1);
+            rig.epoch(() -> {
+                for (int round = 0; round < 8; round++) {
+                    Arena arena = round % 2 == 0 ? Arena.ofShared() : Arena.ofConfined();
+                    // The test's own view outlives the arena, and so shows what freed memory would have suffered.
+                    MemorySegment backing = Arena.ofAuto().allocate(round < 4 ? 8 : 8 * 4000);
+                    MemorySegment buffer = backing.reinterpret(arena, _ -> backing.fill((byte) 0));
+                    rig.window.get(round % 4 < 2 ? buffer : buffer.asByteBuffer(), rig.next, rig.word(rig.next, 0));
+                    arena.close();
+                    try {
+                        rig.window.flush(rig.next);
+                    } catch (OrielException e) {
+                        assertRefused(
+                                ErrorClass.BUFFER,
+                                () -> {
+                                    throw e;
+                                },
+                                "closed");
+                    }
+                    assertZero(backing);
+                    assertEquals(0x01010101, rig.window.getInt(rig.next, rig.word(rig.next, 0)));
+                }
+            });
+        });
+    }
+
+    @MpiTest
+    void exposedMemorySurvivesACollectionWithNoReferenceLeft(Communicator world) throws IOException {
+        int other = 1 - world.rank();
+        for (Kind kind : IN_ARENAS) {
+            MemorySegment memory = kind.provide(8, Arena.ofAuto());
+            WeakReference<Object> owner = new WeakReference<>(memory.scope());
+            try (Window window = expose(kind, world, memory)) {
+                memory.set(JAVA_LONG, 0, 7);
+                long at = start(kind, world, memory, other);
+                memory = null;
+                System.gc();
+                assertNotNull(owner.get(), kind::name);
+                window.fence();
+                assertEquals(7, window.getLong(other, at));
+                window.fence();
+            }
+        }
+    }
+
+    /** If the buffer was collected, the get must have been complete: a test's view of the same bytes tells. */
+    @MpiTest
+    void aPendingGetKeepsItsBufferReachable(Communicator world) {
+        Rig.each(Kind.ROUTES, world, 8, rig -> {
+            rig.store(0, 7);
+            rig.epoch(() -> {
+                MemorySegment backing = Arena.ofAuto().allocate(JAVA_LONG);
+                MemorySegment buffer = backing.reinterpret(Arena.ofAuto(), null);
+                WeakReference<Object> owner = new WeakReference<>(buffer.scope());
+                rig.window.get(buffer, rig.next, rig.word(rig.next, 0));
+                buffer = null;
+                System.gc();
+                assertTrue(owner.get() != null || backing.get(JAVA_LONG, 0) == 7);
+                rig.window.flush(rig.next);
+                assertEquals(7, backing.get(JAVA_LONG, 0));
+            });
+        });
+    }
+}
