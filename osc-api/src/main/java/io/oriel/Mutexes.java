@@ -49,6 +49,9 @@ public final class Mutexes implements AutoCloseable {
      * @throws OrielException on every rank: COUNT unless the count is from 1 to 2<sup>24</sup>; NOT_SAME
      */
     public static Mutexes create(Team team, int count) {
+        if (team == null) {
+            throw new OrielException(ErrorClass.COMM, "Mutexes.create: the team is null");
+        }
         ByteBuffer[] counts = Agreement.gather(team.host(), () -> {
             if (count < 1 || count > MAX_COUNT) {
                 throw new OrielException(ErrorClass.COUNT, "there can be 1 to " + MAX_COUNT + " mutexes, not " + count);
