@@ -8,6 +8,7 @@ import io.oriel.Window;
 import io.oriel.junit.MpiTest;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
+import io.oriel.spi.Backend;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,14 +19,15 @@ import java.util.stream.Stream;
 /**
  * Seeded random programs against a sequential model. Every rank draws the whole program and models every window. There
  * are no races, because in each epoch each origin has a slot of each window to itself.
+ * The variable {@code ORIEL_TEST_SEED} chooses other programs.
  */
 @OnEveryTransport
 class RandomProgramTest {
-    private static final long SEED = Long.getLong("oriel.seed", 20_250_101);
+    private static final long SEED = Long.parseLong(System.getenv().getOrDefault("ORIEL_TEST_SEED", "1"));
     private static final int EPOCHS = 9;
 
-    /** The sizes at which a transfer changes its way: a message, a stage, and the least cross-memory copy. */
-    private static final int[] THRESHOLDS = {8 << 10, 12 << 10, 16 << 10, 32 << 10};
+    /** Sizes near which a transfer changes its way: a stage, a message, and the least cross-memory copy. */
+    private static final int[] THRESHOLDS = {8 << 10, 12 << 10, Backend.MAX_MESSAGE_BYTES, 16 << 10, 32 << 10};
 
     private static final int SLOT_BYTES = Shape.SPREAD * (33 << 10);
 

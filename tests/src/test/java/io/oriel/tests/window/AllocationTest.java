@@ -1,0 +1,155 @@
+package io.oriel.tests.window;
+
+import static io.oriel.datatype.Datatype.DOUBLE;
+import static io.oriel.datatype.Datatype.LONG;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.junit.jupiter.api.Assertions.fail;
+
+import com.sun.management.ThreadMXBean;
+import io.oriel.Epoch;
+import io.oriel.Group;
+import io.oriel.LockType;
+import io.oriel.Mutexes;
+import io.oriel.Window;
+import io.oriel.datatype.Datatype;
+import io.oriel.junit.MpiTest;
+import io.oriel.ops.Op;
+import io.oriel.runtime.Communicator;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** Operations and epochs allocate nothing in the steady state, at the origin or where they are served. */
+@OnEveryTransport
+class AllocationTest {
+    private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+    private static final int BATCH = 50;
+    private static final Duration TIME_TO_COMPILE = Duration.ofSeconds(100);
+
+    private long spentOnAsking;
+
+    static long allocatedHere() {
+        return THREADS.getCurrentThreadAllocatedBytes();
+    }
+
+    @MpiTest(timeoutSeconds = 600)
+    void operationsOnNativeBuffersAllocateNothing(Communicator world) {
+        assertOperationsAllocateNothing(world, Arena.ofAuto().allocate(JAVA_LONG, 8), ByteBuffer.allocateDirect(64));
+    }
+
+    @MpiTest(timeoutSeconds = 600)
+    void operationsOnArraysAllocateNothing(Communicator world) {
+        assertOperationsAllocateNothing(world, new long[8], new long[8]);
+    }
+
+    private void assertOperationsAllocateNothing(Communicator world, Object origin, Object result) {
+        int n = 2048;
+        Datatype strided = Datatype.vector(8, 1, 2, LONG);
+        MemorySegment large = Arena.ofAuto().allocate(JAVA_LONG, n);
+        Rig.each(Kind.ROUTES, world, 8L * n, rig -> {
+            Window w = rig.window;
+            int next = rig.next;
+            long at = rig.word(next, 0);
+            Map<String, Runnable> operations = new LinkedHashMap<>();
+            operations.put("scalar copies", () -> w.putLong(w.getLong(next, at), next, at));
+            operations.put("put", () -> w.put(origin, next, at));
+            operations.put("put of one", () -> w.put(origin, 1, LONG, next, at, 1, LONG));
+            operations.put("get", () -> w.get(result, next, at));
+            operations.put("large put", () -> w.put(large, n, LONG, next, at, n, LONG));
+            operations.put("large get", () -> w.get(large, n, LONG, next, at, n, LONG));
+            operations.put("strided put", () -> w.put(origin, 8, LONG, next, at, 1, strided));
+            operations.put("rput", () -> w.rput(origin, next, at).await());
+            operations.put("scalar accumulate", () -> w.accumulate(1.0, Op.SUM, next, at));
+            operations.put("accumulate", () -> w.accumulate(origin, 8, LONG, next, at, 8, LONG, Op.SUM));
+            operations.put("long accumulate", () -> w.accumulate(large, 256, DOUBLE, next, at, 256, DOUBLE, Op.SUM));
+            operations.put("strided accumulate", () -> w.accumulate(origin, 8, LONG, next, at, 1, strided, Op.SUM));
+            operations.put("scaled accumulate", () -> w.accumulateScaled(2, origin, 8, LONG, next, at, 8, LONG));
+            operations.put(
+                    "getAccumulate",
+                    () -> w.getAccumulate(origin, 8, LONG, result, 8, LONG, next, at, 8, LONG, Op.SUM));
+            operations.put("fetchAndOp", () -> w.fetchAndOp(origin, result, LONG, next, at, Op.SUM));
+            operations.put("scalar fetchAndOp", () -> w.fetchAndOp(1L, Op.SUM, next, at));
+            operations.put("scalar compareAndSwap", () -> w.compareAndSwap(1L, 2L, next, at));
+            operations.put("compareAndSwap", () -> w.compareAndSwap(origin, large, result, LONG, next, at));
+            operations.put("sync and flushes", () -> {
+                w.sync();
+                w.flushLocal(next);
+                w.flushLocalAll();
+                w.flushAll();
+            });
+            rig.epoch(() -> operations.forEach((name, operation) -> assertAllocatesNothing(world, name, () -> {
+                operation.run();
+                w.flush(next);
+            })));
+        });
+    }
+
+    @MpiTest(timeoutSeconds = 600)
+    void epochsAllocateNothing(Communicator world) {
+        Rig.each(Kind.ROUTES, world, 8, rig -> {
+            Window w = rig.window;
+            Group other = world.group().include(rig.next);
+            Runnable put = () -> w.putLong(1, rig.next, rig.word(rig.next, 0));
+            w.fence();
+            assertAllocatesNothing(world, "fence", () -> {
+                put.run();
+                w.fence();
+            });
+            assertAllocatesNothing(world, "post and start", () -> {
+                w.post(other);
+                try (Epoch _ = w.start(other)) {
+                    put.run();
+                }
+                w.await();
+            });
+            assertAllocatesNothing(world, "locks", () -> {
+                try (Epoch _ = w.lock(LockType.EXCLUSIVE, rig.next)) {
+                    put.run();
+                }
+                w.lock(LockType.SHARED, rig.next).close();
+                w.lockAll().close();
+            });
+        });
+        try (Mutexes mutexes = Mutexes.create(world, 1)) {
+            assertAllocatesNothing(world, "mutex", () -> mutexes.lock(0).close());
+        }
+    }
+
+    /**
+     * Collective: repeats a batch until one allocates nothing on any rank. That waits out the JIT and the rare
+     * allocations of a long wait, however slow the machine is, but not an allocation in every call.
+     */
+    private void assertAllocatesNothing(Communicator world, String name, Runnable call) {
+        long[] threads = Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().equals("oriel-progress"))
+                .mapToLong(Thread::threadId)
+                .toArray();
+        long deadline = System.nanoTime() + TIME_TO_COMPILE.toNanos();
+        for (long bytes = -1; bytes != 0; ) {
+            long before = allocated(threads);
+            for (int i = 0; i < BATCH; i++) {
+                call.run();
+            }
+            bytes = world.allReduce(allocated(threads) - before, Op.SUM);
+            if (bytes != 0 && System.nanoTime() - deadline > 0) {
+                fail(name + " still allocates " + bytes + " bytes in " + BATCH + " calls on each rank");
+            }
+        }
+    }
+
+    /** Returns what this thread and some others have allocated, less what it costs to ask. */
+    private long allocated(long[] threads) {
+        long start = allocatedHere();
+        long others = 0;
+        for (long thread : threads) {
+            others += THREADS.getThreadAllocatedBytes(thread);
+        }
+        long total = others + start - spentOnAsking;
+        spentOnAsking += allocatedHere() - start;
+        return total;
+    }
+}

@@ -1,0 +1,224 @@
+package io.oriel.tests.window;
+
+import static io.oriel.datatype.Datatype.BYTE;
+import static io.oriel.datatype.Datatype.LONG;
+import static io.oriel.tests.window.Checks.assertRefused;
+import static io.oriel.tests.window.Checks.assertSameBytes;
+import static io.oriel.tests.window.Checks.assertZero;
+import static io.oriel.tests.window.Checks.filled;
+import static io.oriel.tests.window.Checks.randomBytes;
+import static io.oriel.tests.window.Checks.sequence;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.oriel.Window;
+import io.oriel.datatype.Datatype;
+import io.oriel.error.ErrorClass;
+import io.oriel.junit.MpiTest;
+import io.oriel.ops.Op;
+import io.oriel.runtime.Communicator;
+import io.oriel.spi.Backend;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+/** Many operations, many windows, and sizes that no {@code int} holds. */
+@OnEveryTransport
+class VolumeTest {
+    private static final long GIB = 1L << 30;
+
+    @MpiTest(ranks = {2, 3})
+    void thousandsOfTinyUpdatesInOneEpoch(Communicator world) {
+        int each = 5000;
+        Rig.each(Kind.ROUTES, world, 8, rig -> {
+            Sync.FENCE.around(rig, () -> {
+                for (int i = 0; i < each * rig.size; i++) {
+                    rig.window.accumulate(1L, Op.SUM, i % rig.size, rig.word(i % rig.size, 0));
+                }
+            });
+            assertEquals((long) each * rig.size, rig.load(0));
+        });
+    }
+
+    @MpiTest
+    void thousandsOfGetsInOneEpoch(Communicator world) {
+        int large = 128 << 10;
+        Rig.each(Kind.ROUTES, world, large, rig -> {
+            rig.memory.copyFrom(randomBytes(rig.rank, large));
+            MemorySegment expected = randomBytes(rig.next, large);
+            List<MemorySegment> copies = Stream.generate(() -> Arena.ofAuto().allocate(large))
+                    .limit(100)
+                    .toList();
+            MemorySegment words = MemorySegment.ofArray(new long[large / 8]);
+            rig.epoch(() -> {
+                copies.forEach(copy -> rig.window.get(copy, rig.next, rig.at(rig.next, 0)));
+                for (long at = 0; at < large; at += 8) {
+                    rig.window.get(words.asSlice(at, 8), rig.next, rig.at(rig.next, at));
+                }
+            });
+            copies.forEach(copy -> assertSameBytes(expected, copy, "a large get"));
+            assertSameBytes(expected, words, "the small gets");
+        });
+    }
+
+    @MpiTest
+    void everySizeAroundThePowersOfTwoArrivesExactly(Communicator world) {
+        int most = (1 << 21) + 2;
+        MemorySegment data = Arena.ofAuto().allocate(most).copyFrom(randomBytes(5, most));
+        MemorySegment back = Arena.ofAuto().allocate(most);
+        int[] sizes = IntStream.concat(
+                        IntStream.rangeClosed(1, 21)
+                                .flatMap(bit -> IntStream.rangeClosed((1 << bit) - 1, (1 << bit) + 1)),
+                        IntStream.rangeClosed(Backend.MAX_MESSAGE_BYTES - 80, Backend.MAX_MESSAGE_BYTES))
+                .toArray();
+        Rig.each(Kind.ROUTES, world, most, rig -> {
+            for (int bytes : sizes) {
+                rig.memory.asSlice(0, bytes + 1).fill((byte) 0);
+                back.asSlice(0, bytes + 1).fill((byte) 0);
+                rig.epoch(() -> {
+                    rig.window.put(data, bytes, BYTE, rig.next, rig.at(rig.next, 0), bytes, BYTE);
+                    rig.window.flush(rig.next);
+                    rig.window.get(back, bytes, BYTE, rig.next, rig.at(rig.next, 0), bytes, BYTE);
+                });
+                for (MemorySegment copy : List.of(rig.memory, back)) {
+                    assertSameBytes(data.asSlice(0, bytes), copy.asSlice(0, bytes), "a copy");
+                    assertZero(copy.asSlice(bytes, 1));
+                }
+            }
+        });
+    }
+
+    @MpiTest
+    void onePutOfThirtyThousandBlocksTakesLittleMemory(Communicator world) {
+        int blocks = 30_000;
+        long length = 2000;
+        long[] starts =
+                LongStream.range(0, blocks).map(i -> i * 2010 + i * i % 7).toArray();
+        Datatype type = Datatype.hindexedBlock(length, starts, BYTE);
+        MemorySegment data = randomBytes(6, world.rank() == 0 ? blocks * length : 0);
+        Rig.each(
+                EnumSet.of(Kind.ALLOCATE, Kind.CREATE_OVER_ARENA),
+                world,
+                world.rank() == 1 ? type.extent() : 0,
+                rig -> {
+                    rig.epoch(() -> {
+                        if (rig.rank == 0) {
+                            long before = AllocationTest.allocatedHere();
+                            rig.window.put(data, data.byteSize(), BYTE, 1, 0, 1, type);
+                            assertTrue(AllocationTest.allocatedHere() - before < data.byteSize() / 4);
+                        }
+                    });
+                    MemorySegment expected = randomBytes(6, rig.rank == 1 ? blocks * length : 0);
+                    for (int i = 0; rig.rank == 1 && i < blocks; i++) {
+                        assertSameBytes(expected.asSlice(i * length, length), rig.memory.asSlice(starts[i], length), i);
+                    }
+                });
+    }
+
+    @MpiTest
+    void fiveHundredWindowsLiveAtOnce(Communicator world) {
+        int other = 1 - world.rank();
+        List<Window> windows = new ArrayList<>();
+        for (int i = 0; i < 500; i++) {
+            windows.add(
+                    i % 2 == 0
+                            ? Window.allocate(world, 1, LONG)
+                            : Window.create(world, Arena.ofAuto().allocate(8), LONG));
+            windows.get(i).fence();
+            windows.get(i).putLong(i, other, 0);
+        }
+        windows.reversed().forEach(Window::fence);
+        assertArrayEquals(
+                sequence(0, 500),
+                windows.stream()
+                        .mapToLong(window -> window.memory().get(JAVA_LONG, 0))
+                        .toArray());
+        Collections.shuffle(windows, new SplittableRandom(8));
+        windows.forEach(Window::free);
+    }
+
+    @MpiTest(ranks = 3, timeoutSeconds = 180)
+    void emptySmallAndGibibyteSegmentsShareAWindow(Communicator world) throws IOException {
+        assumeMemory(world, 2 * GIB);
+        long[] sizes = {0, 8, GIB};
+        Rig.each(EnumSet.of(Kind.SHARED, Kind.CREATE_OVER_FILE), world, sizes[world.rank()], rig -> {
+            rig.epoch(() -> {
+                rig.window.accumulate(1L, Op.SUM, 1, 0);
+                rig.window.accumulate(1L, Op.SUM, 2, GIB - 8);
+            });
+            assertEquals(sizes[rig.rank], rig.memory.byteSize());
+            if (rig.rank > 0) {
+                assertEquals(3, rig.load(sizes[rig.rank] / 8 - 1));
+            }
+        });
+    }
+
+    @MpiTest(timeoutSeconds = 300)
+    void aWindowOfEightAndAHalfGigabytesIsAccessedInTheRightPlaces(Communicator world) throws IOException {
+        long bytes = 8_500_000_000L;
+        int n = 4096;
+        long[] places = {0, 2 * GIB - 8, 4 * GIB - 8, 6 * GIB + 8, bytes - 8L * n};
+        assumeMemory(world, bytes + 2 * GIB);
+        Rig.each(EnumSet.of(Kind.ALLOCATE, Kind.CREATE_OVER_FILE), world, world.rank() == 1 ? bytes : 0, rig -> {
+            rig.epoch(() -> {
+                for (int i = 0; rig.rank == 0 && i < places.length; i++) {
+                    rig.window.put(Arena.ofAuto().allocateFrom(JAVA_LONG, sequence(places[i], n)), 1, places[i]);
+                    rig.window.flush(1);
+                    rig.window.accumulate(filled(1, n), Op.SUM, 1, places[i]);
+                    assertEquals(places[i] + 1, rig.window.fetchAndOp(0L, Op.NO_OP, 1, places[i]));
+                }
+                assertRefused(ErrorClass.RMA_RANGE, () -> rig.window.getLong(1, bytes - 7), "8500000000 bytes");
+            });
+            for (int i = 0; rig.rank == 1 && i < places.length; i++) {
+                assertArrayEquals(sequence(places[i] + 1, n), rig.load(places[i] / 8, n));
+            }
+        });
+    }
+
+    @MpiTest(timeoutSeconds = 300)
+    void singleTransfersPassTwoGibibytes(Communicator world) throws IOException {
+        long words = 2 * GIB / 8 + 5000;
+        long[] marks = {0, words / 3, 2 * GIB / 8 - 1, 2 * GIB / 8, words - 1};
+        assumeMemory(world, 6 * GIB);
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment buffer = arena.allocate(JAVA_LONG, world.rank() == 0 ? words : 0);
+            Rig.each(
+                    EnumSet.of(Kind.ALLOCATE, Kind.CREATE_OVER_ARENA),
+                    world,
+                    world.rank() == 1 ? 8 * words : 0,
+                    rig -> {
+                        rig.epoch(() -> {
+                            if (rig.rank == 0) {
+                                LongStream.of(marks).forEach(mark -> buffer.setAtIndex(JAVA_LONG, mark, mark + 1));
+                                rig.window.put(buffer, 1, 0);
+                                rig.window.flush(1);
+                                rig.window.accumulate(buffer, words, LONG, 1, 0, words, LONG, Op.SUM);
+                                rig.window.flush(1);
+                                rig.window.get(buffer, 1, 0);
+                            }
+                        });
+                        for (long mark : marks) {
+                            assertEquals(
+                                    2 * (mark + 1), (rig.rank == 0 ? buffer : rig.memory).getAtIndex(JAVA_LONG, mark));
+                        }
+                    });
+        }
+    }
+
+    /** Collective: skips a test on a machine that is too small for it. */
+    private static void assumeMemory(Communicator world, long bytes) throws IOException {
+        long available = world.allReduce(Linux.bytes("/proc/meminfo", "MemAvailable:"), Op.MIN);
+        assumeTrue(available >= bytes, "the test needs " + bytes + " bytes of memory");
+    }
+}
