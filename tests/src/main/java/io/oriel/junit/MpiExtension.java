@@ -38,7 +38,10 @@ final class MpiExtension implements TestTemplateInvocationContextProvider {
                 runs.add(new RemoteRun(count, Configuration.plain(size), timeout));
             }
             for (Setup setup : setups) {
-                runs.add(new RemoteRun(count + ", " + setup.name(), Configuration.of(size, setup), timeout));
+                if (setup.onlyRanks().length == 0
+                        || Arrays.stream(setup.onlyRanks()).anyMatch(only -> only == size)) {
+                    runs.add(new RemoteRun(count + ", " + setup.name(), Configuration.of(size, setup), timeout));
+                }
             }
         }
         return runs.stream();

@@ -44,6 +44,9 @@ public @interface Setup {
      */
     int hosts() default 1;
 
+    /** The only counts of ranks to run this setup with, to save time on a slow one; by default, all of a test's. */
+    int[] onlyRanks() default {};
+
     /** Holds repeated setups; the compiler writes it. */
     @Documented
     @Inherited

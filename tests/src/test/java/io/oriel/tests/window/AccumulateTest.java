@@ -28,6 +28,7 @@ import java.util.stream.Stream;
 
 /** The results of accumulates and fetches that do not race. */
 @OnEveryTransport
+@OnEveryMechanism
 class AccumulateTest {
     private static final int BYTES = 16 * 80;
 

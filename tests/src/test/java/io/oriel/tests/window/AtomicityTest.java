@@ -26,6 +26,7 @@ import java.util.SplittableRandom;
  * the other ranks' messages.
  */
 @OnEveryTransport
+@OnEveryMechanism
 class AtomicityTest {
     /** Mapped operations are so quick that it takes many for ranks to overlap at all. */
     private static int rounds(Rig rig, int byMessage) {

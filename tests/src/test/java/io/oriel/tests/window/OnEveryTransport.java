@@ -11,4 +11,13 @@ import java.lang.annotation.Target;
 @Target(ElementType.TYPE)
 @Setup(name = "sm")
 @Setup(name = "sm without cross-memory copy", beforeJoin = NoCrossMemoryCopy.class)
+@Setup(
+        name = "ofi",
+        environment = "ORIEL_TRANSPORT=ofi",
+        onlyRanks = {2, 3})
+@Setup(
+        name = "ucx",
+        environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self"},
+        onlyRanks = {2, 3})
+@Setup(name = "two hosts, auto", hosts = 2, environment = "ORIEL_TRANSPORT=auto", onlyRanks = 3)
 @interface OnEveryTransport {}

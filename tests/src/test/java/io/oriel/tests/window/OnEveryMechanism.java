@@ -1,0 +1,30 @@
+package io.oriel.tests.window;
+
+import io.oriel.junit.Setup;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/** The ways to keep accumulates apart that no transport of this machine chooses by itself. */
+@Retention(RetentionPolicy.RUNTIME)
+@Target(ElementType.TYPE)
+@Setup(
+        name = "sm, emulated at the origin",
+        environment = "ORIEL_WINDOW_INFO=oriel_emulation=origin",
+        onlyRanks = {2, 3})
+@Setup(
+        name = "two hosts, NIC atomics, emulated at the origin",
+        hosts = 2,
+        environment = "ORIEL_WINDOW_INFO=oriel_integer_atomics=nic;oriel_emulation=origin",
+        onlyRanks = {2, 3})
+@Setup(
+        name = "ucx, NIC atomics",
+        environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self", "ORIEL_WINDOW_INFO=oriel_integer_atomics=nic"},
+        onlyRanks = {2, 3})
+@Setup(
+        name = "two hosts, sockets, messages",
+        hosts = 2,
+        environment = {"FI_PROVIDER=sockets", "ORIEL_WINDOW_INFO=oriel_integer_atomics=message"},
+        onlyRanks = {2, 3})
+@interface OnEveryMechanism {}
