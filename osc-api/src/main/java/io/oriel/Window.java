@@ -912,8 +912,12 @@ public final class Window implements AutoCloseable {
         try {
             TypeMap from = TypeMap.of(type);
             TypeMap to = TypeMap.of(targetType);
-            boolean single = count == 1 && targetCount == 1 && from.equals(to);
-            return single && express.accumulate(origin, to, rank, displacement, op)
+            boolean done = from.equals(to)
+                    && count == targetCount
+                    && (count == 1
+                            ? express.accumulate(origin, to, rank, displacement, op)
+                            : express.accumulateRun(origin, count, to, rank, displacement, op));
+            return done
                     ? Done.REQUEST
                     : accumulates.accumulate(
                             null, origin, count, from, null, 0, null, rank, displacement, targetCount, to, op, request);

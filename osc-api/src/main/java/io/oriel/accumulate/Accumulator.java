@@ -3,6 +3,7 @@ package io.oriel.accumulate;
 import io.oriel.control.Control;
 import io.oriel.control.Presence;
 import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.Lockstep;
 import io.oriel.memory.Raw;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Atomics;
@@ -22,6 +23,9 @@ import io.oriel.progress.Waiting;
  * <p>A target is given by its rank and the address of its control block.
  */
 public final class Accumulator {
+    /** Up to this many integers go one by one, which is quicker than waiting for every rank's singles. */
+    private static final int FEW_WORDS = 4;
+
     private final Presence singles;
     private final Waiting waiting;
 
@@ -61,20 +65,36 @@ public final class Accumulator {
         return old;
     }
 
-    /** Tells whether even a long run of integers has to go word by word. */
-    boolean wordsTakeNoLock() {
-        return wordsTakeNoLock;
+    /**
+     * Combines one run of native elements, if it is long enough for a kernel and short enough for one turn at the lock.
+     * Otherwise it returns false, and a {@link Combiner} has to.
+     */
+    public boolean tryRun(int rank, long control, Basic type, Kernel kernel, long from, long to, long bytes) {
+        if (bytes > Combiner.TURN_BYTES || goesWordByWord(type, bytes)) {
+            return false;
+        }
+        beginRun(rank, control, type);
+        try {
+            Lockstep.applyApart(kernel, from, 0, to, 0, bytes, 1);
+            return true;
+        } finally {
+            endRun(control);
+        }
+    }
+
+    boolean goesWordByWord(Basic type, long bytes) {
+        return type.isWord() && (wordsTakeNoLock || bytes <= (long) FEW_WORDS * type.span());
     }
 
     /** Keeps every other update of the type out of the target, until {@link #endRun}. */
-    public void beginRun(int rank, long control, Basic type) {
+    void beginRun(int rank, long control, Basic type) {
         lock(control);
         if (type.isWord()) {
             singles.drain(tag(rank));
         }
     }
 
-    public void endRun(long control) {
+    void endRun(long control) {
         unlock(control);
     }
 

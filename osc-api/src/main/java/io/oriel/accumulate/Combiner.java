@@ -12,11 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Applies an accumulate to any layout of addressable memory. Reusable, by one thread at a time. */
 public final class Combiner {
-    /** Up to this many integers go one by one, which is quicker than waiting for every rank's singles. */
-    private static final int FEW_WORDS = 4;
-
     /** The accumulate lock is let go after this many bytes, to give others a turn. */
-    private static final long TURN_BYTES = 3L << 18;
+    static final long TURN_BYTES = 3L << 18;
 
     private final BlockAction run = this::run;
     private final BlockAction singly = this::singly;
@@ -46,7 +43,7 @@ public final class Combiner {
         this.op = op;
         this.fetched = fetched;
         Accumulator exclusion = Objects.requireNonNull(accumulator);
-        if (type.isWord() && (bytes <= (long) FEW_WORDS * type.span() || exclusion.wordsTakeNoLock())) {
+        if (exclusion.goesWordByWord(type, bytes)) {
             Lockstep.walk(operands, elements, bytes, singly);
             return;
         }

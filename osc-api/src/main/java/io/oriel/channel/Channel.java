@@ -2,6 +2,7 @@ package io.oriel.channel;
 
 import io.oriel.Request;
 import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.ErrorClass;
@@ -105,6 +106,22 @@ public final class Channel {
             }
             commit(order, bytes, payload.result(), type, position, payload.faults());
             return bytes;
+        } finally {
+            guard.unlock();
+        }
+    }
+
+    /** Adds a put of up to {@link #UNSPLIT_BYTES} contiguous bytes; the source is as {@link Copy} takes it. */
+    public void putRun(long window, long offset, @Nullable Object base, long from, int bytes) {
+        guard.lock();
+        try {
+            if (!batch.hasRoomFor(bytes)) {
+                send();
+            }
+            batch.draft(Order.PUT_RUN, window, Basic.BYTE, offset, bytes, 0, 0);
+            Copy.bytes(base, from, null, batch.data(), bytes);
+            batch.commit(Order.PUT_RUN, bytes);
+            lastTicket.setRelease(sent.get() + 1);
         } finally {
             guard.unlock();
         }

@@ -21,6 +21,8 @@ public enum Order {
     GET_ACCUMULATE(true, true),
     /** A fetching accumulate with NO_OP. */
     READ(false, true),
+    /** A short put to an offset, of a length, which needs no layout. The data follows the body. */
+    PUT_RUN(true, false),
     /** On the element at an offset: the expected value, then the new one. */
     COMPARE_AND_SWAP(false, true),
     /**

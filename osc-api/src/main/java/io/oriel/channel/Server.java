@@ -79,6 +79,7 @@ final class Server implements Service {
         return switch (order) {
             case PUT, GET, ACCUMULATE, GET_ACCUMULATE, READ ->
                 transfer(process, window, order, type, op, body, bodyLength, end);
+            case PUT_RUN -> putRun(process, window, body, bodyLength, end);
             case COMPARE_AND_SWAP, FIND_ATTACHMENT, END_LEASE, STORE_WORD, ADD_WORD, SWAP_WORD -> {
                 require(bodyLength == Order.FIXED_BODY, "an order's body has the wrong length");
                 if (window == null) {
@@ -115,6 +116,20 @@ final class Server implements Service {
             }
         }
         return next;
+    }
+
+    private long putRun(int process, @Nullable Served window, long body, int bodyLength, long end) {
+        require(bodyLength == Order.FIXED_BODY, "an order's body has the wrong length");
+        long offset = Raw.getLong(body);
+        long bytes = Raw.getLong(body + Long.BYTES);
+        long data = body + bodyLength;
+        require(bytes > 0 && bytes <= end - data, "data is cut short");
+        if (window != null && holds(window, offset, offset + bytes)) {
+            Copy.bytes(null, data, null, window.base() + offset, bytes);
+        } else if (window != null) {
+            report(process, window, offset, offset + bytes);
+        }
+        return data + bytes;
     }
 
     private void fixed(int process, Served window, Order order, Basic type, long body) {

@@ -52,6 +52,10 @@ public final class Switchboard {
     // Under the progress guard.
     private final Map<Key, Served> windows = new HashMap<>();
     private final Key probe = new Key(0);
+
+    /** The window under the probe's number: orders come in runs for one window. */
+    private @Nullable Served probed;
+
     private boolean hasDropped;
 
     public Switchboard(Progress progress) {
@@ -75,17 +79,22 @@ public final class Switchboard {
     /** Starts serving a window. Under the progress guard. */
     public void add(Served window) {
         windows.put(new Key(window.id()), window);
+        probed = windows.get(probe);
     }
 
     /** Stops serving a window. Under the progress guard. */
     public void remove(long id) {
         windows.remove(new Key(id));
+        probed = windows.get(probe);
     }
 
     @Nullable
     Served window(long id) {
-        probe.id = id;
-        return windows.get(probe);
+        if (probe.id != id) {
+            probe.id = id;
+            probed = windows.get(probe);
+        }
+        return probed;
     }
 
     void reportFault(int process, long window, ErrorClass errorClass, String reason) {

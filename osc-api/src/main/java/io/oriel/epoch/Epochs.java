@@ -8,7 +8,7 @@ import io.oriel.group.Members;
 import io.oriel.lock.Locks;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
-import io.oriel.progress.Guard;
+import io.oriel.progress.BiasedGuard;
 import io.oriel.progress.Waiting;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +45,7 @@ public final class Epochs {
 
     private final Targets targets;
     private final Waiting waiting;
-    private final Guard guard;
+    private final BiasedGuard guard;
     private final Fence fence;
     private final Pscw pscw;
     private final Locks locks;
@@ -65,7 +65,7 @@ public final class Epochs {
         this.targets = targets;
         this.waiting = waiting;
         this.startWaits = startWaits;
-        guard = new Guard(waiting);
+        guard = new BiasedGuard(waiting);
         fence = new Fence(targets, ownControl, waiting);
         pscw = new Pscw(targets, ownControl, waiting);
         locks = new Locks(targets, ownControl, guard, waiting);

@@ -5,7 +5,7 @@ import io.oriel.lock.FairLock.Claim;
 import io.oriel.memory.Raw;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
-import io.oriel.progress.Guard;
+import io.oriel.progress.BiasedGuard;
 import io.oriel.progress.Waiting;
 import java.lang.invoke.VarHandle;
 
@@ -34,14 +34,14 @@ final class Gate {
     private final Targets targets;
     private final FairLock lock;
     private final long ownControl;
-    private final Guard guard;
+    private final BiasedGuard guard;
     private final Waiting waiting;
     private final Runnable revokeAll = this::revokeAll;
 
     /** Exclusive locks held or being taken. Under the guard; the control block has a copy. */
     private long exclusiveLocks;
 
-    Gate(Targets targets, FairLock lock, long ownControl, Guard guard, Waiting waiting) {
+    Gate(Targets targets, FairLock lock, long ownControl, BiasedGuard guard, Waiting waiting) {
         this.targets = targets;
         this.lock = lock;
         this.ownControl = ownControl;

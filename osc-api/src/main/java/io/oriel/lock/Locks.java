@@ -3,7 +3,7 @@ package io.oriel.lock;
 import io.oriel.lock.FairLock.Claim;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
-import io.oriel.progress.Guard;
+import io.oriel.progress.BiasedGuard;
 import io.oriel.progress.Waiting;
 
 /** A window's locks among its ranks. Each is held when its call returns, and each release is a full fence. */
@@ -11,7 +11,7 @@ public final class Locks {
     private final FairLock lock;
     private final Gate gate;
 
-    public Locks(Targets targets, long ownControl, Guard guard, Waiting waiting) {
+    public Locks(Targets targets, long ownControl, BiasedGuard guard, Waiting waiting) {
         lock = new FairLock(targets.window(), waiting);
         gate = new Gate(targets, lock, ownControl, guard, waiting);
     }

@@ -9,7 +9,9 @@ import io.oriel.memory.Buffers;
 import io.oriel.memory.Raw;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
+import io.oriel.progress.Done;
 import java.lang.invoke.VarHandle;
+import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,6 +51,16 @@ public final class Copies {
         long offset = target.offset(displacement, targetType.low(targetCount), targetType.high(targetCount));
         epochs.admit(target);
 
+        if (put && !wantsRequest && type.dense() && targetType.dense() && router.isShortPutByMessage(target, bytes)) {
+            try {
+                target.channel()
+                        .putRun(targets.window(), offset, address == Buffers.MANAGED ? buffer : null, address, (int)
+                                bytes);
+                return Done.REQUEST;
+            } finally {
+                Reference.reachabilityFence(buffer);
+            }
+        }
         Transfer transfer = router.begin(put ? Transfer.Kind.PUT : Transfer.Kind.GET, targetType, targetCount);
         transfer.setLocal(buffer, address, count, type, bytes);
         return router.perform(transfer, target, offset, wantsRequest);

@@ -7,6 +7,7 @@ import io.oriel.datatype.layout.TypeMap;
 import io.oriel.epoch.Epochs;
 import io.oriel.memory.Buffers;
 import io.oriel.ops.Op;
+import io.oriel.ops.kernel.Kernel;
 import io.oriel.ops.kernel.Kernels;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
@@ -75,6 +76,27 @@ public final class Express {
         epochs.admit(target);
         accumulator.fetchAndOp(rank, target.control(), scalar, op, target.address(displacement), operand);
         return true;
+    }
+
+    /** Accumulates a run of scalars from native memory. Its epoch may have been opened even if it returns false. */
+    public boolean accumulateRun(
+            @Nullable Object origin, long count, TypeMap type, int rank, long displacement, Op op) {
+        Target target = targets.peek(rank);
+        Basic scalar = type.scalar();
+        long bytes = type.runBytes(count);
+        if (target == null || scalar == null || op == Op.NO_OP || !target.mapsAtomically(displacement, bytes)) {
+            return false;
+        }
+        Kernel kernel = Kernels.of(scalar, op);
+        long from = Buffers.address(origin, 0, bytes, false);
+        epochs.admit(target);
+        try {
+            return from != Buffers.MANAGED
+                    && accumulator.tryRun(
+                            rank, target.control(), scalar, kernel, from, target.address(displacement), bytes);
+        } finally {
+            Reference.reachabilityFence(origin);
+        }
     }
 
     public boolean fetchAndOp(

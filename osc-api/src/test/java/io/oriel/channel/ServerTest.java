@@ -80,6 +80,12 @@ class ServerTest {
             Order order = Order.values()[random.nextInt(Order.values().length)];
             Basic type = random.nextBoolean() ? Basic.LONG : Basic.SHORT;
             long offset = start + (random.nextBoolean() ? 0 : SIZE) + random.nextInt(-200, 200);
+            if (order == Order.PUT_RUN) {
+                batch.draft(order, WINDOW, type, offset, 100, 0, 0);
+                Raw.ALL.asSlice(batch.data(), 100).fill((byte) 1);
+                batch.commit(order, 100);
+                continue;
+            }
             if (order.compareTo(Order.COMPARE_AND_SWAP) >= 0) {
                 boolean word = order.compareTo(Order.STORE_WORD) >= 0;
                 long where = word ? controlBytes + 8L * random.nextInt(-2, 3) : offset;

@@ -63,7 +63,7 @@ final class NodeLink implements Link {
 
     private boolean copy(boolean write, long local, long remote, long bytes, Region.Completion completion) {
         for (long done = 0; done < bytes; ) {
-            long copied = Libc.copyAcross(write, pid, local + done, remote + done, bytes - done);
+            long copied = CrossMemory.copy(write, pid, local + done, remote + done, bytes - done);
             if (copied == -Libc.EPERM || copied == -Libc.ENOSYS) {
                 copyForbidden = true;
                 System.getLogger("io.oriel")

@@ -1,7 +1,18 @@
 package io.oriel.datatype.layout;
 
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+
 /** Walks two streams in step. */
 public final class Lockstep {
+    /**
+     * Not final, so that the JIT cannot see through it. A kernel's loop is then compiled by itself: inlined at the bottom
+     * of a deep call, it would hit the depth limit halfway, and make a call for every vector.
+     */
+    @SuppressWarnings("FieldCanBeFinal")
+    private static MethodHandle apply = findApply();
+
     private Lockstep() {}
 
     /**
@@ -22,7 +33,8 @@ public final class Lockstep {
             long toBytes = toLength == block ? block * to.blocks() : toLength;
             long available = Math.min(left, Math.min(fromBytes, toBytes));
             long blocks = available == block ? 1 : available / block;
-            action.apply(
+            applyApart(
+                    action,
                     from.offset(),
                     fromLength == block ? from.stride() : block,
                     to.offset(),
@@ -33,6 +45,31 @@ public final class Lockstep {
             from.advance(moved);
             to.advance(moved);
             left -= moved;
+        }
+    }
+
+    /** Calls an action so that the JIT compiles it by itself. */
+    public static void applyApart(
+            BlockAction action, long from, long fromStride, long to, long toStride, long blockBytes, long blocks) {
+        try {
+            apply.invokeExact(action, from, fromStride, to, toStride, blockBytes, blocks);
+        } catch (RuntimeException | Error e) {
+            throw e;
+        } catch (Throwable impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
+
+    private static MethodHandle findApply() {
+        Class<?> word = long.class;
+        try {
+            return MethodHandles.lookup()
+                    .findVirtual(
+                            BlockAction.class,
+                            "apply",
+                            MethodType.methodType(void.class, word, word, word, word, word, word));
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("BlockAction has no apply", e);
         }
     }
 }

@@ -4,6 +4,7 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import io.oriel.rdma.Native;
+import io.oriel.spi.Backend;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.util.Objects;
@@ -28,7 +29,7 @@ final class Library {
         // Queues and buffers no larger than Oriel fills, to keep a rank's memory down.
         Native.setenv("FI_OFI_RXM_RX_SIZE", "128", false);
         Native.setenv("FI_OFI_RXM_MSG_RX_SIZE", "128", false);
-        Native.setenv("FI_OFI_RXM_BUFFER_SIZE", "8448", false);
+        Native.setenv("FI_OFI_RXM_BUFFER_SIZE", Integer.toString(Backend.MAX_MESSAGE_BYTES + 256), false);
         // In microseconds: a new connection waits this long, and the progress thread spins meanwhile.
         Native.setenv("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000", false);
         // That provider's own thread would spin for 10 ms after each message.

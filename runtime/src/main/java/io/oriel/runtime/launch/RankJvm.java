@@ -27,6 +27,24 @@ public final class RankJvm {
     /** Otherwise methods skip profiling while the compiler is busy, and are then never inlined into the hot paths. */
     private static final String ALWAYS_PROFILE = "-XX:Tier3DelayOn=100000";
 
+    /**
+     * Where the general paths begin. Inlined into each caller, they keep the one optimising compiler of a small machine
+     * busy for seconds, and make the fast paths beside them too big to inline.
+     */
+    private static final List<String> COMPILED_APART = List.of(
+            "transfer.Copies::copy",
+            "transfer.Accumulates::accumulate",
+            "transfer.Routes::perform",
+            "transfer.Express::accumulateRun",
+            "channel.Channel::transfer",
+            "channel.Channel::complete",
+            "channel.Server::serve",
+            "epoch.Epochs::admitFirst",
+            "progress.Waiting::step",
+            "progress.Progress::dispatch",
+            "error.OrielException::*",
+            "Window::failed");
+
     private static final List<String> COLLECTOR_FLAGS =
             List.of("UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC", "UseEpsilonGC");
 
@@ -64,6 +82,10 @@ public final class RankJvm {
             options.addAll(ArgumentFile.split(environment.getOrDefault(variable, "")));
         }
         var tuning = new ArrayList<>(List.of(COLLECTOR, NO_COUNTER_FILE, ALWAYS_PROFILE));
+        tuning.add("-XX:CompileCommand=quiet");
+        for (String method : COMPILED_APART) {
+            tuning.add("-XX:CompileCommand=dontinline,io.oriel." + method);
+        }
         for (String option : options) {
             if (option.startsWith("@") || option.startsWith("-XX:Flags=") || option.startsWith("-XX:VMOptionsFile=")) {
                 return List.of();
