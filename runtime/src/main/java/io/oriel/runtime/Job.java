@@ -96,7 +96,7 @@ public final class Job implements AutoCloseable {
     }
 
     /**
-     * Closes the open windows and refuses further calls. It does not wait for other ranks, and may be repeated. The
+     * Closes the open windows and refuses further calls. It waits for other ranks only as {@code Window.close()} does, and may be repeated. The
      * process goes on serving its peers, and its exit waits until they no longer need it.
      */
     @Override

@@ -7,7 +7,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** Has the kernel refuse this process's cross-memory copies, as a container's seccomp profile may. */
-final class NoCrossMemoryCopy implements Runnable {
+public final class NoCrossMemoryCopy implements Runnable {
     private static final boolean AMD64 = System.getProperty("os.arch").equals("amd64");
     private static final int SYS_PROCESS_VM_READV = AMD64 ? 310 : 270;
     private static final int SYS_PROCESS_VM_WRITEV = AMD64 ? 311 : 271;

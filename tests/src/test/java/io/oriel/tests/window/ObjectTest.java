@@ -76,7 +76,7 @@ class ObjectTest {
     @MpiTest
     void infoHasDefaultsKeepsUnmentionedKeysAndIgnoresUnknownOnes(Communicator world) {
         Map<String, String> given = Map.of("Accumulate_Ordering", " WAW, rar ", "same_size", "TRUE", "colour", "blue");
-        try (Window plain = Window.createDynamic(world);
+        try (Window plain = Window.allocate(world, 1, LONG);
                 Window window = Window.allocate(world, 1, LONG, given)) {
             Map<String, String> expected = new HashMap<>(plain.info());
             assertTrue(expected.keySet()

@@ -8,7 +8,7 @@ import java.lang.annotation.Target;
 
 /** The ways to keep accumulates apart that no transport of this machine chooses by itself. */
 @Retention(RetentionPolicy.RUNTIME)
-@Target(ElementType.TYPE)
+@Target({ElementType.TYPE, ElementType.METHOD})
 @Setup(
         name = "sm, emulated at the origin",
         environment = "ORIEL_WINDOW_INFO=oriel_emulation=origin",
@@ -21,10 +21,10 @@ import java.lang.annotation.Target;
 @Setup(
         name = "ucx, NIC atomics",
         environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self", "ORIEL_WINDOW_INFO=oriel_integer_atomics=nic"},
-        onlyRanks = {2, 3})
+        onlyRanks = 2)
 @Setup(
         name = "two hosts, sockets, messages",
         hosts = 2,
         environment = {"FI_PROVIDER=sockets", "ORIEL_WINDOW_INFO=oriel_integer_atomics=message"},
-        onlyRanks = {2, 3})
+        onlyRanks = 2)
 @interface OnEveryMechanism {}

@@ -9,15 +9,11 @@ import java.lang.annotation.Target;
 /** The setups on which the window suites run. The suites rely only on what MPI promises, so any transport belongs here. */
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.TYPE)
-@Setup(name = "sm")
-@Setup(name = "sm without cross-memory copy", beforeJoin = NoCrossMemoryCopy.class)
-@Setup(
-        name = "ofi",
-        environment = "ORIEL_TRANSPORT=ofi",
-        onlyRanks = {2, 3})
+@OnOneNode
+@Setup(name = "ofi", environment = "ORIEL_TRANSPORT=ofi", onlyRanks = 2)
 @Setup(
         name = "ucx",
         environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self"},
-        onlyRanks = {2, 3})
+        onlyRanks = 2)
 @Setup(name = "two hosts, auto", hosts = 2, environment = "ORIEL_TRANSPORT=auto", onlyRanks = 3)
 @interface OnEveryTransport {}

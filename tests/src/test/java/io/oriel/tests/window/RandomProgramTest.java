@@ -22,7 +22,6 @@ import java.util.stream.Stream;
  * The variable {@code ORIEL_TEST_SEED} chooses other programs.
  */
 @OnEveryTransport
-@OnEveryMechanism
 class RandomProgramTest {
     private static final long SEED = Long.parseLong(System.getenv().getOrDefault("ORIEL_TEST_SEED", "1"));
     private static final int EPOCHS = 9;

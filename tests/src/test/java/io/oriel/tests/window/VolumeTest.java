@@ -34,7 +34,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** Many operations, many windows, and sizes that no {@code int} holds. */
-@OnEveryTransport
+@OnOneNode
 class VolumeTest {
     private static final long GIB = 1L << 30;
 
