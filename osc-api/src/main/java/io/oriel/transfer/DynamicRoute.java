@@ -112,7 +112,7 @@ public final class DynamicRoute {
     }
 
     private void performFromAfar(Transfer transfer, Target target, long address) {
-        if (transfer.targetType.dense() && transfer.targetType.bytes(transfer.targetCount) <= Channel.UNSPLIT_BYTES) {
+        if (isOneOrder(transfer)) {
             routes.perform(transfer, target, Span.BY_MESSAGE, address);
             return;
         }
@@ -128,6 +128,14 @@ public final class DynamicRoute {
         } finally {
             target.channel().tell(Order.END_LEASE, targets.window(), found.number(), 0);
         }
+    }
+
+    /** Tells whether a transfer is one order on all of its range, which the target then serves or refuses whole. */
+    private static boolean isOneOrder(Transfer transfer) {
+        long bytes = transfer.targetType.bytes(transfer.targetCount);
+        return transfer.targetType.dense()
+                && bytes <= Channel.UNSPLIT_BYTES
+                && (transfer.outgoing == 0 || transfer.outgoing == bytes);
     }
 
     /** Carries out a transfer whose lowest byte is in a span, as far as the span's lease is needed. */

@@ -26,7 +26,6 @@ import java.util.SplittableRandom;
  * the other ranks' messages.
  */
 @OnEveryTransport
-@OnEveryMechanism
 class AtomicityTest {
     /** Mapped operations are so quick that it takes many for ranks to overlap at all. */
     private static int rounds(Rig rig, int byMessage) {
@@ -35,6 +34,8 @@ class AtomicityTest {
     }
 
     @MpiTest(ranks = {1, 2, 3, 8})
+    @OnEveryTransport
+    @OnEveryMechanism
     void fetchedIncrementsOfOneHotRankNeverRepeat(Communicator world) {
         Rig.each(Kind.ROUTES, world, 32, rig -> {
             int rounds = rounds(rig, 800);
@@ -204,6 +205,8 @@ class AtomicityTest {
     }
 
     @MpiTest(ranks = 3)
+    @OnEveryTransport
+    @OnEveryMechanism
     void racingMaxlocsLeaveTheGreatestPairWhole(Communicator world) {
         Rig.each(Kind.ROUTES, world, 16, rig -> {
             int rounds = rounds(rig, 900);

@@ -8,7 +8,7 @@ import java.lang.annotation.Target;
 
 /** The setups on which the window suites run. The suites rely only on what MPI promises, so any transport belongs here. */
 @Retention(RetentionPolicy.RUNTIME)
-@Target(ElementType.TYPE)
+@Target({ElementType.TYPE, ElementType.METHOD})
 @OnOneNode
 @Setup(name = "ofi", environment = "ORIEL_TRANSPORT=ofi", onlyRanks = 2)
 @Setup(
