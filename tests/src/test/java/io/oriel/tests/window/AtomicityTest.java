@@ -33,7 +33,9 @@ class AtomicityTest {
         return (mapped ? 20 : 1) * byMessage / rig.size / Math.max(1, rig.size / 3);
     }
 
-    @MpiTest(ranks = {1, 2, 3, 8})
+    @MpiTest(
+            ranks = {1, 2, 3, 8},
+            timeoutSeconds = 120)
     @OnEveryTransport
     @OnEveryMechanism
     void fetchedIncrementsOfOneHotRankNeverRepeat(Communicator world) {

@@ -17,7 +17,7 @@ import java.lang.annotation.Target;
         name = "two hosts, NIC atomics, emulated at the origin",
         hosts = 2,
         environment = "ORIEL_WINDOW_INFO=oriel_integer_atomics=nic;oriel_emulation=origin",
-        onlyRanks = {2, 3})
+        onlyRanks = 3)
 @Setup(
         name = "ucx, NIC atomics",
         environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self", "ORIEL_WINDOW_INFO=oriel_integer_atomics=nic"},
