@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.rdma.Pause;
 import io.oriel.rdma.Station;
 import io.oriel.spi.Backend;
 import io.oriel.spi.BackendProvider.Setup;
@@ -98,11 +99,7 @@ class OfiProcessTest {
             Region region = backend.connect(1, address).open(key);
             long local = arena.allocate(WINDOW_BYTES).address();
             assertNull(write(station, region, local).get(20, TimeUnit.SECONDS));
-            assertEquals(
-                    0,
-                    new ProcessBuilder("sh", "-c", "kill -STOP " + child.pid())
-                            .start()
-                            .waitFor());
+            Pause.stop(child);
             CompletableFuture<OrielException> doomed = write(station, region, local);
             child.destroyForcibly();
             OrielException failure = doomed.get(20, TimeUnit.SECONDS);

@@ -40,12 +40,6 @@ record Peer(Process process, Link link, Region region) implements AutoCloseable 
         return process.waitFor();
     }
 
-    void signal(String name) throws IOException, InterruptedException {
-        new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid())
-                .start()
-                .waitFor();
-    }
-
     @Override
     public void close() {
         process.destroyForcibly();

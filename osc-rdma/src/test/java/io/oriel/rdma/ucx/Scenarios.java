@@ -10,6 +10,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
+import io.oriel.rdma.Pause;
 import io.oriel.spi.Backend;
 import io.oriel.spi.Exposure;
 import io.oriel.spi.FabricAtomics.Operation;
@@ -138,7 +139,7 @@ final class Scenarios {
         rank.serve((_, _, _) -> {});
         try (Peer peer = Peer.start(rank.backend, BYTES)) {
             assertEquals(0, firstWord(peer));
-            peer.signal("STOP");
+            Pause.stop(peer.process());
             Region region = peer.region();
             List<Outcome> outcomes = new ArrayList<>();
             outcomes.add(Outcome.of(done -> region.tryRead(LOCAL, 0, BYTES, done)));
@@ -160,12 +161,12 @@ final class Scenarios {
         Thread progress = rank.serve((_, _, _) -> {});
         try (Peer peer = Peer.start(rank.backend, BYTES)) {
             assertEquals(0, firstWord(peer));
-            peer.signal("STOP");
+            Pause.stop(peer.process());
             int sent = fill(peer.link());
             assertIdle(progress);
-            peer.signal("CONT");
+            Pause.resume(peer.process());
             await("all messages", () -> firstWord(peer) == sent);
-            peer.signal("STOP");
+            Pause.stop(peer.process());
             fill(peer.link());
             rank.close();
         }
