@@ -9,6 +9,8 @@ module io.oriel.osc {
 
     exports io.oriel;
     exports io.oriel.spi;
+    exports io.oriel.count to
+            io.oriel.runtime;
     exports io.oriel.engine to
             io.oriel.runtime;
     exports io.oriel.group to

@@ -14,6 +14,7 @@ import io.oriel.ops.Op;
 import io.oriel.peer.Targets;
 import io.oriel.progress.Done;
 import io.oriel.transfer.Accumulates;
+import io.oriel.transfer.Briefs;
 import io.oriel.transfer.Copies;
 import io.oriel.transfer.DynamicRoute;
 import io.oriel.transfer.Elements;
@@ -69,6 +70,7 @@ public final class Window implements AutoCloseable {
     private final Targets targets;
     private final Epochs epochs;
     private final Express express;
+    private final Briefs briefs;
     private final Copies copies;
     private final Accumulates accumulates;
     private final Singles singles;
@@ -82,7 +84,6 @@ public final class Window implements AutoCloseable {
     private final @Nullable Epoch[] unlocks;
 
     private volatile Hints hints;
-    private volatile String name = "";
     private volatile ErrorHandler errorHandler = ErrorHandler.THROW;
 
     private Window(Core core, Parts parts) {
@@ -92,6 +93,7 @@ public final class Window implements AutoCloseable {
         epochs = parts.epochs();
         Router router = parts.router();
         express = new Express(targets, epochs, parts.accumulator());
+        briefs = new Briefs(targets, epochs, parts.policy());
         copies = new Copies(targets, epochs, router);
         accumulates = new Accumulates(targets, epochs, router);
         singles = new Singles(targets, epochs, router, parts.accumulator(), accumulates);
@@ -99,6 +101,7 @@ public final class Window implements AutoCloseable {
         hints = parts.hints();
         unlocks = new Epoch[targets.group().size()];
         lifetime = new Lifetime(parts);
+        targets.counters().open();
     }
 
     // Creating. Each call is collective over the team, and fails on all its ranks or on none.
@@ -198,6 +201,7 @@ public final class Window implements AutoCloseable {
             return new Window(
                     team.core(), Creation.create(team.core(), team.host(), Members.of(team.group()), flavor, plan));
         } catch (OrielException e) {
+            team.core().counters().failed(null, e.errorClass());
             throw e.at("rank " + team.rank() + ", Window." + call);
         }
     }
@@ -508,7 +512,8 @@ public final class Window implements AutoCloseable {
     public void fetchAndOp(@Nullable Object origin, Object result, Datatype type, int rank, long displacement, Op op) {
         try {
             TypeMap element = TypeMap.of(type);
-            if (!express.fetchAndOp(origin, result, element, rank, displacement, op)) {
+            if (!express.fetchAndOp(origin, result, element, rank, displacement, op)
+                    && !briefs.fetchAndOp(origin, result, element, rank, displacement, op)) {
                 singles.fetchAndOp(origin, result, element, rank, displacement, op);
             }
         } catch (OrielException e) {
@@ -537,7 +542,8 @@ public final class Window implements AutoCloseable {
             Object origin, Object compare, Object result, Datatype type, int rank, long displacement) {
         try {
             TypeMap element = TypeMap.of(type);
-            if (!express.compareAndSwap(origin, compare, result, element, rank, displacement)) {
+            if (!express.compareAndSwap(origin, compare, result, element, rank, displacement)
+                    && !briefs.compareAndSwap(origin, compare, result, element, rank, displacement)) {
                 singles.compareAndSwap(origin, compare, result, element, rank, displacement);
             }
         } catch (OrielException e) {
@@ -745,12 +751,12 @@ public final class Window implements AutoCloseable {
 
     /** Returns the name that messages use for the window; at first empty. */
     public String name() {
-        return query("name", () -> name);
+        return query("name", targets.counters()::name);
     }
 
     /** Names the window, on this rank. */
     public void setName(String name) {
-        run("setName", () -> this.name = required(name, ErrorClass.ARG, "name"));
+        run("setName", () -> targets.counters().rename(required(name, ErrorClass.ARG, "name")));
     }
 
     /**
@@ -822,7 +828,7 @@ public final class Window implements AutoCloseable {
 
     @Override
     public String toString() {
-        return name.isEmpty() ? "window " + (targets.window() & 0xffffffffL) : "window \"" + name + '"';
+        return targets.counters().toString();
     }
 
     // What the forms of an operation share. Each catches for itself: a lambda here would be allocated on the hot path.
@@ -838,7 +844,10 @@ public final class Window implements AutoCloseable {
             boolean request) {
         try {
             TypeMap map = TypeMap.of(type);
-            return map.equals(targetType) && count == targetCount && express.put(origin, count, map, rank, displacement)
+            return map.equals(targetType)
+                            && count == targetCount
+                            && (express.put(origin, count, map, rank, displacement)
+                                    || (!request && briefs.put(origin, count, map, rank, displacement)))
                     ? Done.REQUEST
                     : copies.copy(
                             true, origin, count, map, rank, displacement, targetCount, TypeMap.of(targetType), request);
@@ -858,7 +867,10 @@ public final class Window implements AutoCloseable {
             boolean request) {
         try {
             TypeMap map = TypeMap.of(type);
-            return map.equals(targetType) && count == targetCount && express.get(result, count, map, rank, displacement)
+            return map.equals(targetType)
+                            && count == targetCount
+                            && (express.get(result, count, map, rank, displacement)
+                                    || (!request && briefs.get(result, count, map, rank, displacement)))
                     ? Done.REQUEST
                     : copies.copy(
                             false,
@@ -916,6 +928,7 @@ public final class Window implements AutoCloseable {
                     && count == targetCount
                     && (count == 1
                             ? express.accumulate(origin, to, rank, displacement, op)
+                                    || (!request && briefs.accumulate(origin, to, rank, displacement, op))
                             : express.accumulateRun(origin, count, to, rank, displacement, op));
             return done
                     ? Done.REQUEST
@@ -1073,6 +1086,7 @@ public final class Window implements AutoCloseable {
     /** Says where an error happened, and shows it to the handler. */
     private OrielException failed(String call, OrielException cause) {
         OrielException error = cause.at("rank " + targets.group().rank() + ", " + this + ", " + call);
+        targets.counters().failed(error.errorClass());
         errorHandler.handle(this, error);
         return error;
     }

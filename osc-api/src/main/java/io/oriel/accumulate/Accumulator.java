@@ -82,6 +82,11 @@ public final class Accumulator {
         }
     }
 
+    /** Tells whether elements that start at an address are updated by the CPU's atomics, and not under the lock. */
+    public boolean usesAtomics(Basic type, long address, long bytes) {
+        return isAtomic(type, address) && goesWordByWord(type, bytes);
+    }
+
     boolean goesWordByWord(Basic type, long bytes) {
         return type.isWord() && (wordsTakeNoLock || bytes <= (long) FEW_WORDS * type.span());
     }

@@ -23,7 +23,6 @@ final class Batch {
     private final Wire wire = new Wire();
     private int length = Order.BATCH_HEADER;
     private int replyLength = Order.REPLY_HEADER;
-    private boolean wantsReply;
 
     Batch() {
         Raw.putByte(start, Service.Id.BATCH.tag());
@@ -45,11 +44,11 @@ final class Batch {
     }
 
     /** Drafts an order with a fixed body. Returns false if the batch is full. */
-    boolean draft(Order order, long window, Basic type, long where, long first, long second, int fetchedBytes) {
+    boolean draft(Order order, long window, Basic type, Op op, long where, long first, long second, int fetchedBytes) {
         if (length + Order.HEADER + Order.FIXED_BODY > CAPACITY || replyLength + 1 + fetchedBytes > CAPACITY) {
             return false;
         }
-        header(order, window, type, Op.NO_OP, Order.FIXED_BODY);
+        header(order, window, type, op, Order.FIXED_BODY);
         Raw.putLong(body(), where);
         Raw.putLong(body() + Long.BYTES, first);
         Raw.putLong(body() + 2 * Long.BYTES, second);
@@ -69,26 +68,20 @@ final class Batch {
     void commit(Order order, int bytes) {
         length = (int) (data() - start) + (order.carriesData() ? bytes : 0);
         replyLength += order.fetches() ? 1 + bytes : 0;
-        wantsReply |= order.carriesData() || order.fetches();
     }
 
-    boolean isEmpty() {
-        return length == Order.BATCH_HEADER;
-    }
-
-    boolean wantsReply() {
-        return wantsReply;
+    boolean fetches() {
+        return replyLength > Order.REPLY_HEADER;
     }
 
     /** Sends the batch and empties it, unless the link has no room. */
-    boolean trySend(Link link) {
+    boolean trySend(Link link, boolean wantsReply) {
         Raw.putByte(start + Order.BATCH_WANTS_REPLY, (byte) (wantsReply ? 1 : 0));
         if (!link.trySend(start, length)) {
             return false;
         }
         length = Order.BATCH_HEADER;
         replyLength = Order.REPLY_HEADER;
-        wantsReply = false;
         return true;
     }
 

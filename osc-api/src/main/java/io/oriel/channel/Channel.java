@@ -1,6 +1,7 @@
 package io.oriel.channel;
 
 import io.oriel.Request;
+import io.oriel.count.Route;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.Cursor;
@@ -22,6 +23,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +38,7 @@ public final class Channel {
     public static final int UNSPLIT_BYTES = 1024;
 
     private static final int MAX_UNANSWERED = 32;
+    private static final TypeMap BYTE = TypeMap.of(Basic.BYTE);
 
     /** An attachment of the other process's; the key is empty if only messages reach it. */
     public record Found(long start, long end, long number, ByteBuffer key) {}
@@ -63,24 +66,44 @@ public final class Channel {
     /** For the answer to a question, which is asked and awaited under the guard. */
     private final MemorySegment answer = Arena.ofAuto().allocate(Order.ATTACHMENT_BYTES, Long.BYTES);
 
-    private final Operand answerOperand = new Operand();
-
     private final AtomicLong lastTicket = new AtomicLong();
     private final AtomicLong lastFetch = new AtomicLong();
     private final AtomicLong sent = new AtomicLong();
     private final AtomicLong answered = new AtomicLong();
 
+    /** For the count of pending operations: the orders so far, and how many there were when each ticket left. */
+    private long orders;
+
+    private final long[] ordersByTicket = new long[2 * MAX_UNANSWERED];
+
+    /** Counts the times that the link had no room; null unless it is a fabric's. */
+    private final @Nullable LongAdder retries;
+
+    /** The window of the latest call, to name in the log of a long wait. Racy, like the counts. */
+    private long latestWindow;
+
     /** Set under the progress guard when a wait has failed: a late reply must not reach a buffer that is gone. */
     private volatile boolean broken;
 
-    Channel(int process, Progress progress) {
+    Channel(int process, Progress progress, LongAdder fabricRetries) {
         this.process = process;
         this.progress = progress;
         link = progress.links().to(process);
         waiting = progress.waiting();
         guard = new Guard(waiting);
-        directs = new Directs(process, waiting);
-        answerOperand.set(null, answer.address(), answer.byteSize(), TypeMap.of(Basic.BYTE));
+        retries = progress.links().usesFabric(process) ? fabricRetries : null;
+        directs = new Directs(wait -> waiting.pauseForReply(wait, process, latestWindow), fabricRetries);
+    }
+
+    /** Notes which window the next calls are for, and returns this channel. */
+    public Channel concerning(long window) {
+        latestWindow = window;
+        return this;
+    }
+
+    /** Returns the route of the {@link #directs()}' reads and writes. */
+    public Route directRoute() {
+        return retries == null ? Route.CROSS_MEMORY : Route.FABRIC;
     }
 
     public Directs directs() {
@@ -104,7 +127,11 @@ public final class Channel {
             if (order.carriesData()) {
                 payload.pack(position, batch.data(), bytes);
             }
-            commit(order, bytes, payload.result(), type, position, payload.faults());
+            commit(order, bytes);
+            if (order.fetches()) {
+                Operand to = payload.result();
+                deliveries.add(to.buffer(), to.start(), to.count(), to.type(), type, position, bytes, payload.faults());
+            }
             return bytes;
         } finally {
             guard.unlock();
@@ -118,32 +145,58 @@ public final class Channel {
             if (!batch.hasRoomFor(bytes)) {
                 send();
             }
-            batch.draft(Order.PUT_RUN, window, Basic.BYTE, offset, bytes, 0, 0);
+            batch.draft(Order.PUT_RUN, window, Basic.BYTE, Op.NO_OP, offset, bytes, 0, 0);
             Copy.bytes(base, from, null, batch.data(), bytes);
-            batch.commit(Order.PUT_RUN, bytes);
-            lastTicket.setRelease(sent.get() + 1);
+            commit(Order.PUT_RUN, bytes);
         } finally {
             guard.unlock();
         }
     }
 
-    public void compareAndSwap(long window, Basic type, long offset, long expected, long value, Payload payload) {
+    /** Adds an order with a fixed body that fetches nothing. */
+    public void add(Order order, long window, Basic type, Op op, long where, long value) {
         guard.lock();
         try {
-            draft(Order.COMPARE_AND_SWAP, window, type, offset, expected, value, type.span());
-            commit(Order.COMPARE_AND_SWAP, type.span(), payload.result(), type, 0, payload.faults());
+            draft(order, window, type, op, where, value, 0, 0);
+            commit(order, 0);
         } finally {
             guard.unlock();
         }
     }
 
-    /** Sends an order that has no answer, behind all orders so far, without waiting. */
+    /** Adds an order with a fixed body that fetches contiguous bytes, to a buffer as {@link Operand} takes it. */
+    public void fetch(
+            Order order,
+            long window,
+            Basic type,
+            Op op,
+            long where,
+            long first,
+            long second,
+            @Nullable Object buffer,
+            long address,
+            int bytes,
+            Faults faults) {
+        guard.lock();
+        try {
+            draft(order, window, type, op, where, first, second, bytes);
+            commit(order, bytes);
+            deliveries.add(buffer, address, bytes, BYTE, Basic.BYTE, 0, bytes, faults);
+        } finally {
+            guard.unlock();
+        }
+    }
+
+    /**
+     * Sends an order that has no answer, behind all orders so far, without waiting. Unless those fetch, they get no reply
+     * either: the next batch that gets one covers them, and most often nobody needs it sooner.
+     */
     public void tell(Order order, long window, long where, long value) {
         guard.lock();
         try {
-            draft(order, window, Basic.LONG, where, value, 0, 0);
+            draft(order, window, Basic.LONG, Op.NO_OP, where, value, 0, 0);
             batch.commit(order, 0);
-            send();
+            send(batch.fetches());
         } finally {
             guard.unlock();
         }
@@ -187,9 +240,14 @@ public final class Channel {
         return answered.get() >= lastTicket.get();
     }
 
+    /** Tells whether all operations so far are complete at the target. */
+    public boolean isIdle() {
+        return isAnswered() && directs.inFlight() == 0;
+    }
+
     /** Sends what has gathered. */
     public void push() {
-        if (sent.get() < lastTicket.get()) {
+        if (owesBatch()) {
             guard.lock();
             try {
                 send();
@@ -257,11 +315,16 @@ public final class Channel {
         return true;
     }
 
+    /** Returns roughly how many orders and transfers are not known to be complete. */
+    long pending() {
+        return orders - ordersByTicket[(int) answered.get() & (ordersByTicket.length - 1)] + directs.inFlight();
+    }
+
     /** Sends, without waiting, what a program left behind with no call to complete it. */
     void sweep() {
-        if (sent.get() < lastTicket.get() && guard.tryLock()) {
+        if (owesBatch() && guard.tryLock()) {
             try {
-                if (!batch.isEmpty() && trySend()) {
+                if (owesBatch() && trySend(true)) {
                     link.wake();
                 }
             } finally {
@@ -271,15 +334,17 @@ public final class Channel {
     }
 
     private void ask(Order order, long window, long where, long first, long second, int bytes, Faults faults) {
-        draft(order, window, Basic.LONG, where, first, second, bytes);
-        commit(order, bytes, answerOperand, Basic.BYTE, 0, faults);
+        draft(order, window, Basic.LONG, Op.NO_OP, where, first, second, bytes);
+        commit(order, bytes);
+        deliveries.add(null, answer.address(), bytes, BYTE, Basic.BYTE, 0, bytes, faults);
         send();
         awaitAnswer(sent.get());
     }
 
-    private void draft(Order order, long window, Basic type, long where, long first, long second, int fetchedBytes) {
+    private void draft(
+            Order order, long window, Basic type, Op op, long where, long first, long second, int fetchedBytes) {
         makeRoomToFetch(order);
-        while (!batch.draft(order, window, type, where, first, second, fetchedBytes)) {
+        while (!batch.draft(order, window, type, op, where, first, second, fetchedBytes)) {
             send();
         }
     }
@@ -293,29 +358,47 @@ public final class Channel {
         }
     }
 
-    private void commit(Order order, int bytes, Operand result, Basic type, long position, Faults faults) {
+    private void commit(Order order, int bytes) {
         batch.commit(order, bytes);
+        orders++;
         long ticket = sent.get() + 1;
         lastTicket.setRelease(ticket);
         if (order.fetches()) {
-            deliveries.add(result, type, position, bytes, faults);
             lastFetch.setRelease(ticket);
         }
     }
 
+    /** Tells whether there are orders, in the batch or gone ahead of it, for which no reply has been asked. */
+    private boolean owesBatch() {
+        return sent.get() < lastTicket.get();
+    }
+
     private void send() {
-        for (long wait = 0; !batch.isEmpty() && !trySend(); ) {
+        if (owesBatch()) {
+            send(true);
+        }
+    }
+
+    private void send(boolean numbered) {
+        for (long wait = 0; !trySend(numbered); ) {
             wait = pauseOrBreak(wait);
         }
     }
 
-    private boolean trySend() {
-        boolean numbered = batch.wantsReply();
-        if ((numbered && sent.get() - answered.get() >= MAX_UNANSWERED) || !batch.trySend(link)) {
+    private boolean trySend(boolean numbered) {
+        long ticket = sent.get() + 1;
+        if (numbered && ticket - answered.get() > MAX_UNANSWERED) {
+            return false;
+        }
+        ordersByTicket[(int) ticket & (ordersByTicket.length - 1)] = orders;
+        if (!batch.trySend(link, numbered)) {
+            if (retries != null) {
+                retries.increment();
+            }
             return false;
         }
         if (numbered) {
-            sent.setRelease(sent.get() + 1);
+            sent.setRelease(ticket);
         }
         return true;
     }
@@ -335,7 +418,7 @@ public final class Channel {
 
     private long pauseOrBreak(long wait) {
         try {
-            long next = waiting.pauseForReply(wait, process);
+            long next = waiting.pauseForReply(wait, process, latestWindow);
             if (broken) {
                 throw new OrielException(ErrorClass.PROC_FAILED, "the way to rank " + process + " has failed");
             }

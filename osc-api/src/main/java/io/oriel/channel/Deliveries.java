@@ -1,6 +1,7 @@
 package io.oriel.channel;
 
 import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import io.oriel.operand.Operand;
@@ -34,7 +35,15 @@ final class Deliveries {
         return added.get() - delivered.get() == CAPACITY;
     }
 
-    void add(Operand to, Basic element, long position, int bytes, Faults faults) {
+    void add(
+            @Nullable Object buffer,
+            long address,
+            long count,
+            TypeMap type,
+            Basic element,
+            long position,
+            int bytes,
+            Faults faults) {
         long sequence = added.get();
         int index = (int) sequence & (CAPACITY - 1);
         Delivery delivery = ring[index];
@@ -42,7 +51,7 @@ final class Deliveries {
             delivery = new Delivery();
             ring[index] = delivery;
         }
-        delivery.to.set(to);
+        delivery.to.set(buffer, address, count, type);
         delivery.element = element;
         delivery.position = position;
         delivery.bytes = bytes;

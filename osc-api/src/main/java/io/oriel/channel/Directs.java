@@ -4,7 +4,6 @@ import io.oriel.datatype.layout.Copy;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import io.oriel.operand.Operand;
-import io.oriel.progress.Waiting;
 import io.oriel.spi.FabricAtomics.Operation;
 import io.oriel.spi.Region;
 import java.lang.foreign.Arena;
@@ -13,6 +12,8 @@ import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,17 +72,19 @@ public final class Directs {
         }
     }
 
-    private final int process;
-    private final Waiting waiting;
+    /** One step of waiting for the target. */
+    private final LongUnaryOperator pause;
+
+    private final LongAdder retries;
     private final MemorySegment scratch = Arena.ofAuto().allocate(CAPACITY * SLOT_BYTES, Long.BYTES);
     private final Slot[] slots = new Slot[CAPACITY];
     private final AtomicLong issued = new AtomicLong();
     private final AtomicInteger inFlight = new AtomicInteger();
     private final AtomicInteger atomicsInFlight = new AtomicInteger();
 
-    Directs(int process, Waiting waiting) {
-        this.process = process;
-        this.waiting = waiting;
+    Directs(LongUnaryOperator pause, LongAdder retries) {
+        this.pause = pause;
+        this.retries = retries;
         Arrays.setAll(slots, i -> new Slot(scratch.address() + (long) i * SLOT_BYTES));
     }
 
@@ -90,13 +93,17 @@ public final class Directs {
             boolean write, Region region, long offset, Operand local, long address, long bytes, Faults faults) {
         Slot slot = claim(faults);
         slot.local.set(local);
-        for (long wait = 0; bytes >= region.directBytes(); wait = waiting.pauseForReply(wait, process)) {
-            if (write ? region.tryWrite(address, offset, bytes, slot) : region.tryRead(address, offset, bytes, slot)) {
-                return true;
+        for (long wait = 0;
+                !(write
+                        ? region.tryWrite(address, offset, bytes, slot)
+                        : region.tryRead(address, offset, bytes, slot)); ) {
+            if (bytes < region.directBytes()) {
+                slot.completed(null);
+                return false;
             }
+            wait = retry(wait);
         }
-        slot.completed(null);
-        return false;
+        return true;
     }
 
     /** Starts an atomic whose operands and results the caller keeps valid until {@link #awaitAtomics}. */
@@ -135,7 +142,7 @@ public final class Directs {
         if (inFlight.get() > 0) {
             long ticket = ticket();
             for (long wait = 0; !isDone(ticket); ) {
-                wait = waiting.pauseForReply(wait, process);
+                wait = pause.applyAsLong(wait);
             }
         }
     }
@@ -154,6 +161,10 @@ public final class Directs {
                 await();
             }
         }
+    }
+
+    int inFlight() {
+        return inFlight.get();
     }
 
     long ticket() {
@@ -184,13 +195,18 @@ public final class Directs {
         slot.atomicOffset = offset;
         atomicsInFlight.incrementAndGet();
         for (long wait = 0; !region.tryAtomic(operation, width, offset, words, operands, results, slot); ) {
-            wait = waiting.pauseForReply(wait, process);
+            wait = retry(wait);
         }
+    }
+
+    private long retry(long wait) {
+        retries.increment();
+        return pause.applyAsLong(wait);
     }
 
     private Slot claim(Faults faults) {
         long ticket = issued.incrementAndGet();
-        for (long wait = 0; ; wait = waiting.pauseForReply(wait, process)) {
+        for (long wait = 0; ; wait = pause.applyAsLong(wait)) {
             for (Slot slot : slots) {
                 if (slot.ticket.get() == 0 && slot.ticket.compareAndSet(0, ticket)) {
                     inFlight.incrementAndGet();

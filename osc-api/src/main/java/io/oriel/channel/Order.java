@@ -23,6 +23,11 @@ public enum Order {
     READ(false, true),
     /** A short put to an offset, of a length, which needs no layout. The data follows the body. */
     PUT_RUN(true, false),
+    /** A short get from an offset, of a length. */
+    GET_RUN(false, true),
+    /** An accumulate of one scalar at an offset, with the operand's bits. */
+    UPDATE(false, false),
+    FETCH_AND_UPDATE(false, true),
     /** On the element at an offset: the expected value, then the new one. */
     COMPARE_AND_SWAP(false, true),
     /**

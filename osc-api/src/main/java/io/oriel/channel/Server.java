@@ -1,5 +1,6 @@
 package io.oriel.channel;
 
+import io.oriel.accumulate.Accumulator;
 import io.oriel.accumulate.Combiner;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Copy;
@@ -80,12 +81,20 @@ final class Server implements Service {
             case PUT, GET, ACCUMULATE, GET_ACCUMULATE, READ ->
                 transfer(process, window, order, type, op, body, bodyLength, end);
             case PUT_RUN -> putRun(process, window, body, bodyLength, end);
-            case COMPARE_AND_SWAP, FIND_ATTACHMENT, END_LEASE, STORE_WORD, ADD_WORD, SWAP_WORD -> {
+            case GET_RUN,
+                    UPDATE,
+                    FETCH_AND_UPDATE,
+                    COMPARE_AND_SWAP,
+                    FIND_ATTACHMENT,
+                    END_LEASE,
+                    STORE_WORD,
+                    ADD_WORD,
+                    SWAP_WORD -> {
                 require(bodyLength == Order.FIXED_BODY, "an order's body has the wrong length");
                 if (window == null) {
                     refuse(order);
                 } else {
-                    fixed(process, window, order, type, body);
+                    fixed(process, window, order, type, op, body);
                 }
                 yield body + bodyLength;
             }
@@ -124,15 +133,13 @@ final class Server implements Service {
         long bytes = Raw.getLong(body + Long.BYTES);
         long data = body + bodyLength;
         require(bytes > 0 && bytes <= end - data, "data is cut short");
-        if (window != null && holds(window, offset, offset + bytes)) {
+        if (window != null && admits(process, window, Order.PUT_RUN, offset, bytes)) {
             Copy.bytes(null, data, null, window.base() + offset, bytes);
-        } else if (window != null) {
-            report(process, window, offset, offset + bytes);
         }
         return data + bytes;
     }
 
-    private void fixed(int process, Served window, Order order, Basic type, long body) {
+    private void fixed(int process, Served window, Order order, Basic type, Op op, long body) {
         long where = Raw.getLong(body);
         long first = Raw.getLong(body + Long.BYTES);
         long second = Raw.getLong(body + 2 * Long.BYTES);
@@ -146,21 +153,50 @@ final class Server implements Service {
             case ADD_WORD -> Raw.putLong(accept(Long.BYTES), Raw.getAndAddLong(word(window, where), first));
             case SWAP_WORD ->
                 Raw.putLong(accept(Long.BYTES), Raw.compareAndExchangeLong(word(window, where), first, second));
-            default -> compareAndSwap(process, window, type, where, first, second);
+            case GET_RUN -> getRun(process, window, where, first);
+            default -> update(process, window, order, type, op, where, first, second);
         }
     }
 
-    private void compareAndSwap(int process, Served window, Basic type, long offset, long expected, long value) {
-        Kernels.checkCompareAndSwap(type);
-        if (!holds(window, offset, offset + type.span())) {
-            report(process, window, offset, offset + type.span());
-            refuse(Order.COMPARE_AND_SWAP);
+    private void getRun(int process, Served window, long offset, long bytes) {
+        require(bytes > 0, "it asks for no bytes");
+        if (admits(process, window, Order.GET_RUN, offset, bytes)) {
+            Copy.bytes(null, window.base() + offset, null, accept(bytes), bytes);
+        }
+    }
+
+    /** Serves one of the three orders that update one scalar. */
+    private void update(
+            int process, Served window, Order order, Basic type, Op op, long offset, long first, long second) {
+        boolean swaps = order == Order.COMPARE_AND_SWAP;
+        if (swaps) {
+            Kernels.checkCompareAndSwap(type);
+        } else {
+            require(type.isScalar(), "its element is no scalar");
+            Kernels.check(type, op);
+        }
+        if (!admits(process, window, order, offset, type.span())) {
             return;
         }
-        long fetched = accept(type.span());
-        long old = window.accumulator()
-                .compareAndSwap(window.rank(), window.control(), type, window.base() + offset, expected, value);
-        Raw.putBits(fetched, type.span(), old);
+        long fetched = order.fetches() ? accept(type.span()) : 0;
+        long address = window.base() + offset;
+        Accumulator accumulator = window.accumulator();
+        long old = swaps
+                ? accumulator.compareAndSwap(window.rank(), window.control(), type, address, first, second)
+                : accumulator.fetchAndOp(window.rank(), window.control(), type, op, address, first);
+        if (fetched != 0) {
+            Raw.putBits(fetched, type.span(), old);
+        }
+    }
+
+    /** Tells whether the window holds a run, and refuses the order if it does not. */
+    private boolean admits(int process, Served window, Order order, long offset, long bytes) {
+        if (holds(window, offset, offset + bytes)) {
+            return true;
+        }
+        report(process, window, offset, offset + bytes);
+        refuse(order);
+        return false;
     }
 
     private void findAttachment(int process, Served window, long address, boolean lease) {

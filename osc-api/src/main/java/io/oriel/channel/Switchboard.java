@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /** An engine's channels to other processes, and the windows that it serves for them. */
@@ -48,6 +49,7 @@ public final class Switchboard {
     private final Progress progress;
     private final AtomicReferenceArray<@Nullable Channel> channels;
     private final Queue<Channel> opened = new ConcurrentLinkedQueue<>();
+    private final LongAdder fabricRetries = new LongAdder();
 
     // Under the progress guard.
     private final Map<Key, Served> windows = new HashMap<>();
@@ -69,11 +71,19 @@ public final class Switchboard {
     public synchronized Channel channel(int process) {
         Channel channel = channels.get(process);
         if (channel == null) {
-            channel = new Channel(process, progress);
+            channel = new Channel(process, progress, fabricRetries);
             channels.set(process, channel);
             opened.add(channel);
         }
         return channel;
+    }
+
+    public long pendingOperations() {
+        return opened.stream().mapToLong(Channel::pending).sum();
+    }
+
+    public long fabricRetries() {
+        return fabricRetries.sum();
     }
 
     /** Starts serving a window. Under the progress guard. */

@@ -15,6 +15,7 @@ package io.oriel.control;
  *  768  detaches         how often this rank has detached memory
  *  896  fence            for each round, the last fence that its partner has reached
  *  ...  partners         for each rank, its last post to this one, and its last complete
+ *  ...  holders          for each rank, how it holds the lock, and how the gate; only for the log of a long wait
  * </pre>
  */
 public final class Control {
@@ -38,12 +39,14 @@ public final class Control {
     private static final long PARTNER_BYTES = 2 * Long.BYTES;
 
     private final long partners;
+    private final long holders;
     private final long bytes;
 
     public Control(int ranks) {
         int rounds = Integer.SIZE - Integer.numberOfLeadingZeros(ranks - 1);
         partners = fence(rounds);
-        bytes = partners + ranks * PARTNER_BYTES;
+        holders = partners + Math.ceilDiv(ranks * PARTNER_BYTES, LINE) * LINE;
+        bytes = holders + ranks * PARTNER_BYTES;
     }
 
     public static long fence(int round) {
@@ -56,6 +59,11 @@ public final class Control {
 
     public long completeBy(int rank) {
         return postBy(rank) + Long.BYTES;
+    }
+
+    /** Returns where a rank notes that it holds the {@link #LOCK} or the {@link #GATE}. */
+    public long heldBy(int rank, long lock) {
+        return holders + rank * PARTNER_BYTES + (lock == LOCK ? 0 : Long.BYTES);
     }
 
     public long bytes() {

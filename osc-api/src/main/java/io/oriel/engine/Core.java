@@ -2,6 +2,7 @@ package io.oriel.engine;
 
 import io.oriel.Group;
 import io.oriel.channel.Switchboard;
+import io.oriel.count.Counters;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.Members;
@@ -20,6 +21,7 @@ public final class Core implements Engine {
     private final Members group;
     private final Progress progress;
     private final Switchboard switchboard;
+    private final Counters counters;
     private final Closings closings;
 
     /** What a process sends by a fabric can be lost when it exits, so then all stay until all have left. */
@@ -33,6 +35,8 @@ public final class Core implements Engine {
         group = Members.world(host.size(), host.rank());
         progress = new Progress(host, links);
         switchboard = new Switchboard(progress);
+        counters = new Counters(host.rank(), switchboard::pendingOperations, switchboard::fabricRetries);
+        progress.waiting().log().describeWindowsBy(counters::describe);
         closings = new Closings(progress);
         everyone = links.fabric() == null ? null : closings.addJob(group);
     }
@@ -62,6 +66,10 @@ public final class Core implements Engine {
 
     public Switchboard switchboard() {
         return switchboard;
+    }
+
+    public Counters counters() {
+        return counters;
     }
 
     public Closings closings() {

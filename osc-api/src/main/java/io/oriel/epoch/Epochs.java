@@ -2,6 +2,7 @@ package io.oriel.epoch;
 
 import io.oriel.Group;
 import io.oriel.channel.Channel;
+import io.oriel.count.Wait;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.Members;
@@ -211,6 +212,8 @@ public final class Epochs {
 
     public void unlock(Target target) {
         byte how = forget(target);
+        long start =
+                target.hasChannel() && how != UNCHECKED ? targets.counters().clock() : 0;
         if (how == EXCLUSIVE) {
             locks.unlockExclusive(target);
         } else if (how == SHARED) {
@@ -218,6 +221,7 @@ public final class Epochs {
         } else {
             complete(target, false);
         }
+        targets.counters().waited(Wait.FLUSH, start);
         targets.faults().raise();
     }
 
@@ -275,8 +279,7 @@ public final class Epochs {
         } finally {
             guard.unlock();
         }
-        targets.complete();
-        VarHandle.fullFence();
+        completeAll(false);
         if (how == SHARED) {
             locks.unlockAll();
         }
@@ -299,12 +302,14 @@ public final class Epochs {
     }
 
     private void flushChannel(Channel channel, boolean local) {
+        long start = channel.isIdle() ? 0 : targets.counters().clock();
         if (local) {
             channel.dispatch();
             channel.completeLocally();
         } else {
             channel.complete();
         }
+        targets.counters().waited(Wait.FLUSH, start);
         targets.faults().raise();
     }
 
@@ -313,13 +318,21 @@ public final class Epochs {
         if (access == Access.NONE || access == Access.AFTER_FENCE) {
             throw conflict();
         }
-        if (local) {
-            targets.completeLocally();
-        } else {
-            targets.complete();
+        completeAll(local);
+        targets.faults().raise();
+    }
+
+    private void completeAll(boolean local) {
+        if (targets.hasPending()) {
+            long start = targets.counters().clock();
+            if (local) {
+                targets.completeLocally();
+            } else {
+                targets.complete();
+            }
+            targets.counters().waited(Wait.FLUSH, start);
         }
         VarHandle.fullFence();
-        targets.faults().raise();
     }
 
     /** A program that polls its window calls this in the loop, so it also moves everything along. */

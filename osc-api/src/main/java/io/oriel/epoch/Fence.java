@@ -1,7 +1,9 @@
 package io.oriel.epoch;
 
 import io.oriel.control.Control;
+import io.oriel.count.Wait;
 import io.oriel.memory.Raw;
+import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
 import io.oriel.progress.Waiting;
 
@@ -24,15 +26,33 @@ final class Fence {
 
     /** Returns once every rank has called it, with the operations that each made before complete. */
     void synchronise() {
-        targets.complete();
+        long start = targets.counters().clock();
         epoch++;
-        for (int round = 0, distance = 1; distance < size; round++, distance *= 2) {
-            int ahead = rank + distance - (rank + distance < size ? 0 : size);
-            int behind = rank - distance + (rank < distance ? size : 0);
-            targets.get(ahead).signal(Control.fence(round), epoch);
-            for (long wait = 0; Raw.getLongVolatile(ownControl + Control.fence(round)) < epoch; ) {
-                wait = waiting.pause(wait, targets.group().process(behind));
-            }
+        int round = 0;
+        Target next = targets.get(ahead(1));
+        // If all that is pending goes to the first partner, the signal follows it without a round trip between.
+        if (size > 1
+                && next.hasChannel()
+                && !next.channel().isAnswered()
+                && !targets.hasPendingBeside(next.channel())) {
+            next.signalWithOperations(Control.fence(round), epoch);
+            awaitSignal(round++);
         }
+        targets.complete();
+        for (; 1L << round < size; round++) {
+            targets.get(ahead(1 << round)).signal(Control.fence(round), epoch);
+            awaitSignal(round);
+        }
+        targets.counters().waited(Wait.FENCE, start);
+    }
+
+    private void awaitSignal(int round) {
+        for (long wait = 0; Raw.getLongVolatile(ownControl + Control.fence(round)) < epoch; ) {
+            wait = waiting.pause(wait, targets.group().process(ahead(size - (1 << round))), targets.window());
+        }
+    }
+
+    private int ahead(int distance) {
+        return distance < size - rank ? rank + distance : distance - (size - rank);
     }
 }

@@ -2,6 +2,7 @@ package io.oriel.epoch;
 
 import io.oriel.Group;
 import io.oriel.control.Control;
+import io.oriel.count.Wait;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.Members;
@@ -81,9 +82,11 @@ final class Pscw {
 
     void awaitPost(Target target) {
         long word = ownControl + layout.postBy(target.rank());
+        long start = targets.counters().clock();
         for (long wait = 0; Raw.getLongVolatile(word) < started[target.rank()]; ) {
-            wait = waiting.pause(wait, target.process());
+            wait = waiting.pause(wait, target.process(), targets.window());
         }
+        targets.counters().waited(Wait.PSCW, start);
     }
 
     void complete(Members group) {
@@ -95,11 +98,13 @@ final class Pscw {
     }
 
     void awaitCompletes(Members origins) {
+        long start = targets.counters().clock();
         for (int i = 0; i < origins.size(); i++) {
             for (long wait = 0; !hasCompleted(rank(origins, i)); ) {
-                wait = waiting.pause(wait, origins.process(i));
+                wait = waiting.pause(wait, origins.process(i), targets.window());
             }
         }
+        targets.counters().waited(Wait.PSCW, start);
     }
 
     boolean allCompleted(Members origins) {

@@ -1,6 +1,7 @@
 package io.oriel.lock;
 
 import io.oriel.control.Control;
+import io.oriel.count.WindowCounters;
 import io.oriel.peer.Target;
 import io.oriel.progress.Waiting;
 import org.jspecify.annotations.Nullable;
@@ -36,10 +37,14 @@ final class FairLock {
     }
 
     private final long window;
+    private final WindowCounters counters;
+    private final Holders holders;
     private final Waiting waiting;
 
-    FairLock(long window, Waiting waiting) {
-        this.window = window;
+    FairLock(WindowCounters counters, Holders holders, Waiting waiting) {
+        this.window = counters.id();
+        this.counters = counters;
+        this.holders = holders;
         this.waiting = waiting;
     }
 
@@ -61,25 +66,27 @@ final class FairLock {
     }
 
     void await(Target home, Claim claim, boolean urgent, @Nullable Runnable clearWay) {
+        counters.contended();
         long word = claim.word();
         if (urgent) {
             home.addWord(word, URGENT - claim.unit());
-            take(home, claim, claim.conflicts(), URGENT, clearWay);
+            take(0, home, claim, claim.conflicts(), URGENT, clearWay);
             return;
         }
         release(home, claim);
         long ticket = home.addWord(word + NEXT_TICKET, 1);
-        for (long wait = 0; home.readWord(word + SERVING) != ticket; ) {
-            wait = waiting.pauseInWindow(wait, window);
+        long wait = 0;
+        while (home.readWord(word + SERVING) != ticket) {
+            wait = pause(wait, home, claim);
         }
         home.addWord(word, HEAD);
-        take(home, claim, claim.conflicts() | FIELD * URGENT, HEAD, clearWay);
+        take(Waiting.anew(wait), home, claim, claim.conflicts() | FIELD * URGENT, HEAD, clearWay);
         home.addWord(word + SERVING, 1);
     }
 
     /** Turns this waiter's mark into its claim, once nothing blocks it. */
-    private void take(Target home, Claim claim, long blockers, long mark, @Nullable Runnable clearWay) {
-        for (long wait = 0; ; wait = waiting.pauseInWindow(wait, window)) {
+    private void take(long firstWait, Target home, Claim claim, long blockers, long mark, @Nullable Runnable clearWay) {
+        for (long wait = firstWait; ; wait = pause(wait, home, claim)) {
             long seen = home.readWord(claim.word());
             if ((seen & blockers) == 0 && home.swapWord(claim.word(), seen, seen - mark + claim.unit()) == seen) {
                 return;
@@ -88,5 +95,13 @@ final class FairLock {
                 clearWay.run();
             }
         }
+    }
+
+    private long pause(long wait, Target home, Claim claim) {
+        long next = waiting.pauseForLock(wait, window);
+        if (Waiting.fallsDue(wait, next)) {
+            waiting.log().report(window, holders.describe(home, claim));
+        }
+        return next;
     }
 }

@@ -33,6 +33,7 @@ final class Gate {
 
     private final Targets targets;
     private final FairLock lock;
+    private final Holders holders;
     private final long ownControl;
     private final BiasedGuard guard;
     private final Waiting waiting;
@@ -41,9 +42,10 @@ final class Gate {
     /** Exclusive locks held or being taken. Under the guard; the control block has a copy. */
     private long exclusiveLocks;
 
-    Gate(Targets targets, FairLock lock, long ownControl, BiasedGuard guard, Waiting waiting) {
+    Gate(Targets targets, FairLock lock, Holders holders, long ownControl, BiasedGuard guard, Waiting waiting) {
         this.targets = targets;
         this.lock = lock;
+        this.holders = holders;
         this.ownControl = ownControl;
         this.guard = guard;
         this.waiting = waiting;
@@ -51,9 +53,11 @@ final class Gate {
 
     void enterAll() {
         lock.acquire(home(), Claim.ALL, false, revokeAll);
+        holders.add(home(), Claim.ALL);
     }
 
     void exitAll() {
+        holders.remove(home(), Claim.ALL);
         FairLock.release(home(), Claim.ALL);
     }
 
@@ -92,6 +96,7 @@ final class Gate {
                 return;
             }
         } while (Raw.compareAndExchangeLong(ownControl + Control.LEASE, NO_LEASE, LEASED) != NO_LEASE);
+        holders.add(home(), Claim.LEASE);
         // The stack holds ranks plus one, so that 0 is its end.
         long top = 0;
         for (long expected = -1; top != expected; ) {
@@ -105,6 +110,7 @@ final class Gate {
     /** Gives back a lease that was revoked and is now idle, after the count was lowered and a fence. */
     void yieldIfRevoked() {
         if (lease() != LEASED && settledLease() == REVOKED && endIdleLease()) {
+            holders.remove(home(), Claim.LEASE);
             FairLock.release(home(), Claim.LEASE);
         }
     }
@@ -132,6 +138,7 @@ final class Gate {
             boolean idle = holder.readWord(Control.EXCLUSIVE_LOCKS) == 0;
             holder.swapWord(Control.LEASE, IN_QUESTION, idle ? NO_LEASE : REVOKED);
             if (idle) {
+                holders.remove(home(), Claim.LEASE, holder.rank());
                 FairLock.release(home(), Claim.LEASE);
             }
         }

@@ -61,7 +61,11 @@ public final class Operand {
 
     /** Tells whether the memory may be gone once the call returns, with nothing to stop a late access. */
     public boolean isBorrowed() {
-        return isRaw() && (buffer == null || Buffers.isConfined(buffer));
+        return isBorrowed(buffer, address);
+    }
+
+    public static boolean isBorrowed(@Nullable Object buffer, long address) {
+        return address != Buffers.MANAGED && (buffer == null || Buffers.isConfined(buffer));
     }
 
     public LayoutCursor bytes(LayoutCursor cursor) {

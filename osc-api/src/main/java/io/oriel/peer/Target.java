@@ -3,9 +3,11 @@ package io.oriel.peer;
 import io.oriel.channel.Channel;
 import io.oriel.channel.Faults;
 import io.oriel.channel.Order;
+import io.oriel.datatype.layout.Basic;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
+import io.oriel.ops.Op;
 import io.oriel.spi.Region;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +31,9 @@ public final class Target {
     private final long lastMapped;
 
     private final long lastMappedForAtomics;
+
+    /** The same for a window of known size that is not mapped. */
+    private final long lastServed;
 
     /** Whether a lock or a post lets operations in. Set by the epochs; the program orders its threads' calls. */
     private boolean open;
@@ -62,6 +67,7 @@ public final class Target {
         this.mapped = way.span().mapped();
         this.lastMapped = mapped != 0 ? size / unit : -1;
         this.lastMappedForAtomics = way.isAllMapped() ? lastMapped : -1;
+        this.lastServed = mapped == 0 && way.span().region() != null ? size / unit : -1;
         this.control = way.control();
         this.channel = channel;
         this.faults = faults;
@@ -105,6 +111,11 @@ public final class Target {
         return fits(displacement, lastMappedForAtomics, bytes);
     }
 
+    /** Like {@link #maps}, for bytes that are not mapped, and few enough for one order. */
+    public boolean serves(long displacement, long bytes) {
+        return fits(displacement, lastServed, bytes) && bytes <= Channel.UNSPLIT_BYTES;
+    }
+
     /** One branch for all: the last term can overflow only if one of the first two is negative. */
     private boolean fits(long displacement, long last, long bytes) {
         return (displacement | (last - displacement) | (bytes - 1) | (size - displacement * unit - bytes)) >= 0;
@@ -131,7 +142,7 @@ public final class Target {
     }
 
     public Channel channel() {
-        return Objects.requireNonNull(channel);
+        return Objects.requireNonNull(channel).concerning(window);
     }
 
     public boolean isOpen() {
@@ -190,9 +201,9 @@ public final class Target {
      */
     public void completeWithNextWord() {
         if (channel != null && control == 0) {
-            channel.directs().await();
+            channel().directs().await();
         } else if (channel != null) {
-            channel.complete();
+            channel().complete();
         }
     }
 
@@ -205,6 +216,22 @@ public final class Target {
         }
     }
 
+    /** Stores a word of the control block that nobody waits for: from afar it leaves with the next order. */
+    public void note(long offset, long value) {
+        if (control != 0) {
+            Raw.putLongRelease(control + offset, value);
+        } else {
+            channel().add(Order.STORE_WORD, window, Basic.LONG, Op.NO_OP, offset, value);
+        }
+    }
+
+    /** Signals behind the operations so far, in their message, which the channel then still has to complete. */
+    public void signalWithOperations(long offset, long value) {
+        channel().directs().await();
+        channel().add(Order.STORE_WORD, window, Basic.LONG, Op.NO_OP, offset, value);
+        channel().dispatch();
+    }
+
     /**
      * Completes the operations so far locally, and signals so that the target sees the word only after them. Behind
      * messages the signal is a message too, which saves waiting for their reply.
@@ -213,7 +240,7 @@ public final class Target {
         if (channel == null) {
             Raw.putLongRelease(control + offset, value);
         } else {
-            channel.completeLocally();
+            channel().completeLocally();
             channel.tell(Order.STORE_WORD, window, offset, value);
         }
     }

@@ -3,6 +3,7 @@ package io.oriel.peer;
 import io.oriel.channel.Channel;
 import io.oriel.channel.Faults;
 import io.oriel.channel.Switchboard;
+import io.oriel.count.WindowCounters;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.Members;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** The ranks of a window. Each is opened on first use, so that a far one costs no connection before. Thread-safe. */
 public final class Targets {
     private final long window;
+    private final WindowCounters counters;
     private final Members group;
     private final IntFunction<Target.Way> ways;
     private final Switchboard switchboard;
@@ -24,9 +26,10 @@ public final class Targets {
     private volatile Channel[] channels = {};
     private volatile boolean freed;
 
-    public Targets(long window, Members group, IntFunction<Target.Way> ways, Switchboard switchboard) {
-        this.window = window;
-        this.group = group;
+    public Targets(WindowCounters counters, IntFunction<Target.Way> ways, Switchboard switchboard) {
+        this.counters = counters;
+        this.window = counters.id();
+        this.group = counters.group();
         this.ways = ways;
         this.switchboard = switchboard;
         opened = new Target[group.size()];
@@ -39,6 +42,10 @@ public final class Targets {
 
     public Members group() {
         return group;
+    }
+
+    public WindowCounters counters() {
+        return counters;
     }
 
     public Faults faults() {
@@ -71,16 +78,34 @@ public final class Targets {
         return freed;
     }
 
-    public synchronized void free() {
-        freed = true;
-        Arrays.fill(opened, null);
+    public void free() {
+        synchronized (this) {
+            freed = true;
+            Arrays.fill(opened, null);
+        }
+        counters.close();
+    }
+
+    /** Tells whether any operation so far may be incomplete. */
+    public boolean hasPending() {
+        return hasPendingBeside(null);
+    }
+
+    /** Tells whether any operation so far may be incomplete, other than those on one channel. */
+    public boolean hasPendingBeside(@Nullable Channel exempt) {
+        for (Channel channel : channels) {
+            if (!channel.equals(exempt) && !channel.isIdle()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Returns once all operations so far are complete at their targets. */
     public void complete() {
         Channel[] all = channels;
         for (Channel channel : all) {
-            channel.push();
+            channel.concerning(window).push();
         }
         for (Channel channel : all) {
             channel.complete();
@@ -98,7 +123,7 @@ public final class Targets {
     /** Sends off the operations that have gathered. */
     public void dispatch() {
         for (Channel channel : channels) {
-            channel.dispatch();
+            channel.concerning(window).dispatch();
         }
     }
 

@@ -15,15 +15,16 @@ import java.util.concurrent.locks.LockSupport;
  * a small part of the time that it has been idle. Every method throws PROC_FAILED once a process has died.
  *
  * <pre>
- *  63                              24 23        16 15          0
- * | start, in units of 1,024 ns      | ticks seen | spins       |
+ *  63                              24 23        16   15      14    0
+ * | start, in units of 1,024 ns      | ticks seen | overdue | spins |
  * </pre>
  */
 public final class Waiting {
     /** In place of a process: any other process may end the wait. */
     public static final int ANYONE = -1;
 
-    private static final long SPINS_MASK = 0xffff;
+    private static final long SPINS_MASK = 0x7fff;
+    private static final long OVERDUE = SPINS_MASK + 1;
     private static final int TICKS_SHIFT = 16;
     private static final long TICKS_MASK = 0xff;
     private static final int START_SHIFT = 24;
@@ -45,6 +46,8 @@ public final class Waiting {
         PROGRAM,
         /** The process's engine, which serves messages until it exits. */
         ENGINE,
+        /** The holders of a window's lock, whom only the waiter can name. */
+        HOLDERS,
         /** Someone who is in a short critical section. */
         NOBODY,
         /** The same, and the waiter holds a lock that a message's handler may want, so it must not run any. */
@@ -54,6 +57,7 @@ public final class Waiting {
     private final Progress progress;
     private final Links links;
     private final Watch watch;
+    private final WaitLog log;
     private final int spins;
 
     /** When a waiter last served a message. Racy: it only shortens naps. */
@@ -63,6 +67,7 @@ public final class Waiting {
         this.progress = progress;
         this.links = links;
         this.watch = new Watch(progress, links);
+        log = new WaitLog(links.self());
         boolean coresShared = links.nodeSize() > Runtime.getRuntime().availableProcessors();
         spins = coresShared ? SPINS_ON_SHARED_CORES : SPINS_WITH_A_CORE_EACH;
     }
@@ -72,9 +77,19 @@ public final class Waiting {
         return step(wait, process, Need.PROGRAM, Watch.NO_WINDOW);
     }
 
+    /** Like {@link #pause(long, int)}, for one process's call on a window, which is given by its job-wide number. */
+    public long pause(long wait, int process, long window) {
+        return step(wait, process, Need.PROGRAM, window);
+    }
+
     /** Waits a step for a process to take or answer messages, which it does until it exits. */
     public long pauseForReply(long wait, int process) {
         return step(wait, process, Need.ENGINE, Watch.NO_WINDOW);
+    }
+
+    /** Like {@link #pauseForReply(long, int)}, for the messages of a window. */
+    public long pauseForReply(long wait, int process, long window) {
+        return step(wait, process, Need.ENGINE, window);
     }
 
     /** Waits a step for a thread or process to leave a short critical section. */
@@ -87,9 +102,28 @@ public final class Waiting {
         return step(wait, ANYONE, Need.NOBODY_NO_PROGRESS, Watch.NO_WINDOW);
     }
 
-    /** Waits a step for whichever ranks of a window, given by its job-wide number, have yet to unlock or close it. */
+    /** Waits a step for whichever ranks of a window, given by its job-wide number, have yet to close it. */
     public long pauseInWindow(long wait, long window) {
         return step(wait, ANYONE, Need.ENGINE, window);
+    }
+
+    /** Waits a step for a window's lock. It is for the caller to {@link #log} the wait when it {@link #fallsDue}. */
+    public long pauseForLock(long wait, long window) {
+        return step(wait, ANYONE, Need.HOLDERS, window);
+    }
+
+    /** Tells whether the step between two states of a wait has made it long enough to log. True once a wait. */
+    public static boolean fallsDue(long before, long after) {
+        return (~before & after & OVERDUE) != 0;
+    }
+
+    /** Returns the state for a wait's next stage, which spins again but is not logged again. */
+    public static long anew(long wait) {
+        return wait & OVERDUE;
+    }
+
+    public WaitLog log() {
+        return log;
     }
 
     /** Throws if a process has died. For calls that the program repeats instead of waiting. */
@@ -111,7 +145,7 @@ public final class Waiting {
 
     private long step(long wait, int process, Need need, long window) {
         if (need != Need.NOBODY_NO_PROGRESS && progress.poll() > 0) {
-            lastWork = wait > SPINS_MASK ? System.nanoTime() : lastWork;
+            lastWork = wait >>> START_SHIFT != 0 ? System.nanoTime() : lastWork;
             // More is likely to follow, so spin anew; but not for ever without a look at the peers.
             return (wait & SPINS_MASK) < spins ? wait + 1 : look(wait, process, need, window) & ~SPINS_MASK;
         }
@@ -136,15 +170,30 @@ public final class Waiting {
             links.to(process).wake();
         }
         if (wait >>> START_SHIFT == 0) {
-            return Math.max(1, clock()) << START_SHIFT | (wait & SPINS_MASK);
+            return Math.max(1, clock()) << START_SHIFT | wait;
         }
         long elapsed = elapsed(wait);
         long ticks = elapsed >> TICK_SHIFT & TICKS_MASK;
         if (ticks == (wait >> TICKS_SHIFT & TICKS_MASK)) {
             return wait;
         }
-        watch.stalled(process, need, window, elapsed);
-        return (wait & ~(TICKS_MASK << TICKS_SHIFT)) | ticks << TICKS_SHIFT;
+        watch.stalled(process, need, process == ANYONE ? window : Watch.NO_WINDOW, elapsed);
+        long next =
+                (wait & ~(TICKS_MASK << TICKS_SHIFT)) | ticks << TICKS_SHIFT | (log.isOverdue(elapsed) ? OVERDUE : 0);
+        if (fallsDue(wait, next) && need != Need.HOLDERS) {
+            log.report(window, awaited(process, need));
+        }
+        return next;
+    }
+
+    private static String awaited(int process, Need need) {
+        if (need != Need.PROGRAM && need != Need.ENGINE) {
+            return "another thread or rank to finish an update";
+        }
+        if (process == ANYONE) {
+            return "the other ranks";
+        }
+        return "rank " + process + (need == Need.PROGRAM ? " to make its matching call" : " to answer");
     }
 
     private static long clock() {

@@ -2,6 +2,7 @@ package io.oriel.transfer;
 
 import io.oriel.Request;
 import io.oriel.Team;
+import io.oriel.count.Kind;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.epoch.Epochs;
@@ -65,7 +66,7 @@ public final class Accumulates {
         Target target = targets.get(rank);
         long offset = target.offset(displacement, targetType.low(targetCount), targetType.high(targetCount));
 
-        Transfer transfer = router.begin(Transfer.Kind.ACCUMULATE, targetType, targetCount);
+        Transfer transfer = router.begin(Kind.ACCUMULATE, targetType, targetCount);
         try {
             transfer.element = element;
             transfer.op = op;

@@ -2,6 +2,8 @@ package io.oriel.transfer;
 
 import io.oriel.channel.Channel;
 import io.oriel.channel.Order;
+import io.oriel.count.Kind;
+import io.oriel.count.Route;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.operand.Operand;
@@ -21,12 +23,13 @@ final class ChannelRoute implements Updater {
         this.window = window;
     }
 
-    /** Starts a put or get; the cursor gives offsets in the window. */
-    void copy(Transfer transfer, Channel channel, Span span, Cursor remote) {
-        boolean put = transfer.kind == Transfer.Kind.PUT;
+    /** Starts a put or get, and returns the route of its large blocks, if any; the cursor gives offsets in the window. */
+    Route copy(Transfer transfer, Channel channel, Span span, Cursor remote) {
+        boolean put = transfer.kind == Kind.PUT;
         Operand local = transfer.local();
         long bytes = put ? transfer.outgoing : transfer.incoming;
         Region region = local.isRaw() ? span.region() : null;
+        Route route = Route.MESSAGE;
         for (long position = 0; position < bytes; ) {
             long left = bytes - position;
             if (region != null && Math.min(remote.length(), left) >= region.directBytes()) {
@@ -34,6 +37,7 @@ final class ChannelRoute implements Updater {
                 long run = Math.min(Math.min(remote.length(), here.length()), left);
                 long there = remote.offset() - span.start();
                 if (channel.directs().start(put, region, there, local, here.offset(), run, transfer.faults())) {
+                    route = channel.directRoute();
                     remote.advance(run);
                     position += run;
                     continue;
@@ -42,6 +46,7 @@ final class ChannelRoute implements Updater {
             Order order = put ? Order.PUT : Order.GET;
             position += channel.transfer(order, window, Basic.BYTE, Op.REPLACE, remote, transfer, position, left);
         }
+        return route;
     }
 
     @Override
@@ -49,8 +54,21 @@ final class ChannelRoute implements Updater {
         Channel channel = target.channel();
         // A message could overtake them.
         channel.directs().awaitAtomics();
-        if (transfer.kind == Transfer.Kind.COMPARE_AND_SWAP) {
-            channel.compareAndSwap(window, transfer.element, offset, transfer.expected, transfer.replacement, transfer);
+        if (transfer.kind == Kind.COMPARE_AND_SWAP) {
+            Basic type = transfer.element;
+            Operand result = transfer.result;
+            channel.fetch(
+                    Order.COMPARE_AND_SWAP,
+                    window,
+                    type,
+                    Op.NO_OP,
+                    offset,
+                    transfer.expected,
+                    transfer.replacement,
+                    result.buffer(),
+                    result.start(),
+                    type.span(),
+                    transfer.faults());
             return;
         }
         Order order = op == Op.NO_OP ? Order.READ : transfer.incoming > 0 ? Order.GET_ACCUMULATE : Order.ACCUMULATE;

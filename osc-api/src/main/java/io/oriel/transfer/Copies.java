@@ -2,6 +2,8 @@ package io.oriel.transfer;
 
 import io.oriel.Request;
 import io.oriel.Team;
+import io.oriel.count.Kind;
+import io.oriel.count.Route;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.epoch.Epochs;
@@ -9,9 +11,7 @@ import io.oriel.memory.Buffers;
 import io.oriel.memory.Raw;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
-import io.oriel.progress.Done;
 import java.lang.invoke.VarHandle;
-import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,17 +51,7 @@ public final class Copies {
         long offset = target.offset(displacement, targetType.low(targetCount), targetType.high(targetCount));
         epochs.admit(target);
 
-        if (put && !wantsRequest && type.dense() && targetType.dense() && router.isShortPutByMessage(target, bytes)) {
-            try {
-                target.channel()
-                        .putRun(targets.window(), offset, address == Buffers.MANAGED ? buffer : null, address, (int)
-                                bytes);
-                return Done.REQUEST;
-            } finally {
-                Reference.reachabilityFence(buffer);
-            }
-        }
-        Transfer transfer = router.begin(put ? Transfer.Kind.PUT : Transfer.Kind.GET, targetType, targetCount);
+        Transfer transfer = router.begin(put ? Kind.PUT : Kind.GET, targetType, targetCount);
         transfer.setLocal(buffer, address, count, type, bytes);
         return router.perform(transfer, target, offset, wantsRequest);
     }
@@ -77,9 +67,10 @@ public final class Copies {
         epochs.admit(target);
         if (target.mapped() != 0) {
             Raw.putBits(target.mapped() + offset, type.span(), bits);
+            targets.counters().count(Kind.PUT, Route.MAPPED, rank, type.span());
             return;
         }
-        Transfer transfer = router.begin(Transfer.Kind.PUT, TypeMap.of(type), 1);
+        Transfer transfer = router.begin(Kind.PUT, TypeMap.of(type), 1);
         transfer.setOperand(bits);
         router.perform(transfer, target, offset, false);
     }
@@ -97,9 +88,10 @@ public final class Copies {
             long bits = Raw.getBits(target.mapped() + offset, type.span());
             // Or the JIT would hoist the load out of a polling loop.
             VarHandle.acquireFence();
+            targets.counters().count(Kind.GET, Route.MAPPED, rank, type.span());
             return bits;
         }
-        Transfer transfer = router.begin(Transfer.Kind.GET, TypeMap.of(type), 1);
+        Transfer transfer = router.begin(Kind.GET, TypeMap.of(type), 1);
         return router.fetch(transfer, target, offset);
     }
 }

@@ -65,6 +65,7 @@ public final class DynamicRoute {
         progress.guard().lockRegardless();
         try {
             attachments.add(pin);
+            targets.counters().addExposedBytes(pin.segment().byteSize());
         } catch (OrielException overlap) {
             pin.close();
             throw overlap;
@@ -80,6 +81,7 @@ public final class DynamicRoute {
         detaching.lock();
         try {
             Attachments.Attachment detached = remove(memory);
+            targets.counters().addExposedBytes(detached.start() - detached.end());
             leases.drain(tag(targets.group().rank(), Raw.getAndAddLong(ownControl + Control.DETACHES, 1)));
             for (long wait = 0; detached.isLeased(); ) {
                 wait = progress.waiting().pauseBriefly(wait);

@@ -1,6 +1,9 @@
 package io.oriel.transfer;
 
 import io.oriel.accumulate.Accumulator;
+import io.oriel.count.Kind;
+import io.oriel.count.Route;
+import io.oriel.count.WindowCounters;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.TypeMap;
@@ -25,11 +28,13 @@ public final class Express {
     private final Targets targets;
     private final Epochs epochs;
     private final Accumulator accumulator;
+    private final WindowCounters counters;
 
     public Express(Targets targets, Epochs epochs, Accumulator accumulator) {
         this.targets = targets;
         this.epochs = epochs;
         this.accumulator = accumulator;
+        counters = targets.counters();
     }
 
     public boolean put(@Nullable Object origin, long count, TypeMap type, int rank, long displacement) {
@@ -42,6 +47,7 @@ public final class Express {
         epochs.admit(target);
         try {
             Copy.bytes(from == Buffers.MANAGED ? origin : null, from, null, target.address(displacement), bytes);
+            counters.count(Kind.PUT, Route.MAPPED, rank, bytes);
             return true;
         } finally {
             Reference.reachabilityFence(origin);
@@ -58,6 +64,7 @@ public final class Express {
         epochs.admit(target);
         try {
             Copy.bytes(null, target.address(displacement), to == Buffers.MANAGED ? result : null, to, bytes);
+            counters.count(Kind.GET, Route.MAPPED, rank, bytes);
             return true;
         } finally {
             Reference.reachabilityFence(result);
@@ -74,7 +81,9 @@ public final class Express {
         Kernels.check(scalar, op);
         long operand = Scalars.read(origin, scalar.span());
         epochs.admit(target);
-        accumulator.fetchAndOp(rank, target.control(), scalar, op, target.address(displacement), operand);
+        long address = target.address(displacement);
+        accumulator.fetchAndOp(rank, target.control(), scalar, op, address, operand);
+        countMapped(counters, accumulator, Kind.ACCUMULATE, scalar, rank, address, scalar.span());
         return true;
     }
 
@@ -91,9 +100,13 @@ public final class Express {
         long from = Buffers.address(origin, 0, bytes, false);
         epochs.admit(target);
         try {
-            return from != Buffers.MANAGED
-                    && accumulator.tryRun(
-                            rank, target.control(), scalar, kernel, from, target.address(displacement), bytes);
+            long address = target.address(displacement);
+            if (from == Buffers.MANAGED
+                    || !accumulator.tryRun(rank, target.control(), scalar, kernel, from, address, bytes)) {
+                return false;
+            }
+            countMapped(counters, accumulator, Kind.ACCUMULATE, scalar, rank, address, bytes);
+            return true;
         } finally {
             Reference.reachabilityFence(origin);
         }
@@ -111,8 +124,9 @@ public final class Express {
         long operand = op == Op.NO_OP ? 0 : Scalars.read(origin, width);
         long to = Buffers.address(result, 0, width, true);
         epochs.admit(target);
-        long old = accumulator.fetchAndOp(rank, target.control(), scalar, op, target.address(displacement), operand);
-        Scalars.write(result, to, width, old);
+        long address = target.address(displacement);
+        Scalars.write(result, to, width, accumulator.fetchAndOp(rank, target.control(), scalar, op, address, operand));
+        countMapped(counters, accumulator, Kind.GET_ACCUMULATE, scalar, rank, address, width);
         return true;
     }
 
@@ -142,6 +156,20 @@ public final class Express {
                 to,
                 width,
                 accumulator.compareAndSwap(rank, target.control(), scalar, address, expected, value));
+        countMapped(counters, accumulator, Kind.COMPARE_AND_SWAP, scalar, rank, address, width);
         return true;
+    }
+
+    static void countMapped(
+            WindowCounters counters,
+            Accumulator accumulator,
+            Kind kind,
+            Basic type,
+            int rank,
+            long address,
+            long bytes) {
+        if (counters.isOn()) {
+            counters.countAtomic(kind, Route.MAPPED, rank, bytes, accumulator.usesAtomics(type, address, bytes));
+        }
     }
 }

@@ -1,6 +1,7 @@
 package io.oriel.transfer;
 
 import io.oriel.channel.Directs;
+import io.oriel.count.Kind;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.memory.Raw;
@@ -29,7 +30,7 @@ final class FabricRoute implements Updater {
     @Nullable
     Operation offered(Transfer transfer, Op op) {
         boolean signed = transfer.element.kind() == Basic.Kind.SIGNED;
-        Operation operation = transfer.kind == Transfer.Kind.COMPARE_AND_SWAP
+        Operation operation = transfer.kind == Kind.COMPARE_AND_SWAP
                 ? Operation.COMPARE_AND_SWAP
                 : switch (op) {
                     case NO_OP -> Operation.READ;

@@ -2,6 +2,7 @@ package io.oriel.transfer;
 
 import io.oriel.accumulate.Accumulator;
 import io.oriel.accumulate.Combiner;
+import io.oriel.count.Kind;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.Cursor;
@@ -21,7 +22,7 @@ final class MappedRoute implements Updater {
     static void copy(Transfer transfer, Cursor remote) {
         Operand local = transfer.local();
         Cursor here = local.bytes(transfer.localCursor);
-        if (transfer.kind == Transfer.Kind.PUT) {
+        if (transfer.kind == Kind.PUT) {
             Copy.layouts(local.base(), here, null, remote, transfer.outgoing);
         } else {
             Copy.layouts(null, remote, local.base(), here, transfer.incoming);
@@ -32,7 +33,7 @@ final class MappedRoute implements Updater {
     public void update(Transfer transfer, Target target, Span span, long offset, Op op, long position, long bytes) {
         Basic type = transfer.element;
         long address = span.address(offset);
-        if (transfer.kind == Transfer.Kind.COMPARE_AND_SWAP) {
+        if (transfer.kind == Kind.COMPARE_AND_SWAP) {
             long old = accumulator.compareAndSwap(
                     target.rank(), target.control(), type, address, transfer.expected, transfer.replacement);
             Copy.store(transfer.result.base(), transfer.result.start(), type.span(), old);

@@ -1,6 +1,7 @@
 package io.oriel.transfer;
 
 import io.oriel.control.Control;
+import io.oriel.count.Kind;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.memory.Raw;
@@ -31,9 +32,9 @@ final class OriginRoute implements Updater {
                 wait = waiting.pauseBriefly(wait);
             }
             try {
-                move(Transfer.Kind.GET, transfer, target, span, offset, at, old, chunk);
+                move(Kind.GET, transfer, target, span, offset, at, old, chunk);
                 if (combine(transfer, op, old, updated, chunk)) {
-                    move(Transfer.Kind.PUT, transfer, target, span, offset, at, updated, chunk);
+                    move(Kind.PUT, transfer, target, span, offset, at, updated, chunk);
                 }
             } finally {
                 target.swapWord(Control.ACCUMULATE_LOCK, 1, 0);
@@ -44,7 +45,7 @@ final class OriginRoute implements Updater {
 
     /** Computes the new elements, and tells whether there are any to put back. */
     private static boolean combine(Transfer transfer, Op op, long old, long updated, int bytes) {
-        if (transfer.kind == Transfer.Kind.COMPARE_AND_SWAP) {
+        if (transfer.kind == Kind.COMPARE_AND_SWAP) {
             Raw.putBits(updated, bytes, transfer.replacement);
             return Raw.getBits(old, bytes) == transfer.expected;
         }
@@ -55,14 +56,7 @@ final class OriginRoute implements Updater {
 
     /** Gets or puts the elements from {@code position} on, but not the holes inside them, and waits for that. */
     private void move(
-            Transfer.Kind kind,
-            Transfer whole,
-            Target target,
-            Span span,
-            long offset,
-            long position,
-            long stage,
-            int bytes) {
+            Kind kind, Transfer whole, Target target, Span span, long offset, long position, long stage, int bytes) {
         TypeMap staged = TypeMap.packed(whole.element);
         long count = bytes / whole.element.span();
         Transfer part = Transfer.take(kind, whole.targetType, whole.targetCount, whole.faults());

@@ -1,7 +1,7 @@
 package io.oriel.transfer;
 
 import io.oriel.Request;
-import io.oriel.channel.Channel;
+import io.oriel.count.Kind;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.memory.Raw;
 import io.oriel.peer.Target;
@@ -21,13 +21,8 @@ public final class Router {
         this.dynamic = dynamic;
     }
 
-    /** Tells whether a contiguous put would be one order, with nothing to look up first; such puts come in bursts. */
-    boolean isShortPutByMessage(Target target, long bytes) {
-        return bytes <= Channel.UNSPLIT_BYTES && target.mapped() == 0 && dynamic == null;
-    }
-
     /** Returns a transfer to fill in. The next two methods give it back. */
-    Transfer begin(Transfer.Kind kind, TypeMap targetType, long targetCount) {
+    Transfer begin(Kind kind, TypeMap targetType, long targetCount) {
         return Transfer.take(kind, targetType, targetCount, targets.faults());
     }
 

@@ -2,6 +2,9 @@ package io.oriel.transfer;
 
 import io.oriel.accumulate.Accumulator;
 import io.oriel.accumulate.Policy;
+import io.oriel.count.Kind;
+import io.oriel.count.Route;
+import io.oriel.count.WindowCounters;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.ops.Op;
@@ -12,28 +15,35 @@ import io.oriel.spi.FabricAtomics;
 
 /** Chooses how a transfer reaches one span of a target: for accumulates, by the window's {@link Policy}. */
 public final class Routes {
+    private final WindowCounters counters;
     private final Policy policy;
+    private final Accumulator accumulator;
     private final MappedRoute mapped;
     private final ChannelRoute byChannel;
     private final OriginRoute atOrigin;
     private final FabricRoute byFabric;
 
-    public Routes(long window, Policy policy, Accumulator accumulator, FabricAtomics atomics, Waiting waiting) {
+    public Routes(
+            WindowCounters counters, Policy policy, Accumulator accumulator, FabricAtomics atomics, Waiting waiting) {
+        this.counters = counters;
         this.policy = policy;
+        this.accumulator = accumulator;
         mapped = new MappedRoute(accumulator);
-        byChannel = new ChannelRoute(window);
+        byChannel = new ChannelRoute(counters.id());
         atOrigin = new OriginRoute(byChannel, waiting);
         byFabric = new FabricRoute(atomics);
     }
 
     /** Starts a transfer whose displacement is at {@code offset} in the window. */
     void perform(Transfer transfer, Target target, Span span, long offset) {
-        if (transfer.kind == Transfer.Kind.ACCUMULATE || transfer.kind == Transfer.Kind.COMPARE_AND_SWAP) {
+        if (transfer.kind == Kind.ACCUMULATE || transfer.kind == Kind.COMPARE_AND_SWAP) {
             update(transfer, target, span, offset);
         } else if (span.mapped() != 0) {
             MappedRoute.copy(transfer, transfer.target(span.address(offset), 0));
+            counters.count(transfer.countsAs(), Route.MAPPED, target.rank(), transfer.bytes());
         } else {
-            byChannel.copy(transfer, target.channel(), span, transfer.target(offset, 0));
+            Route route = byChannel.copy(transfer, target.channel(), span, transfer.target(offset, 0));
+            counters.count(transfer.countsAs(), route, target.rank(), transfer.bytes());
         }
         if (span.mapped() != 0) {
             return;
@@ -41,7 +51,7 @@ public final class Routes {
         // Nothing can keep a confined arena open, so the call outlasts the use of its memory.
         if (transfer.incoming > 0 && transfer.result.isBorrowed()) {
             target.channel().completeLocally();
-        } else if (transfer.kind == Transfer.Kind.PUT && transfer.origin.isBorrowed()) {
+        } else if (transfer.kind == Kind.PUT && transfer.origin.isBorrowed()) {
             target.channel().directs().await();
         }
     }
@@ -49,7 +59,7 @@ public final class Routes {
     /** Splits a transfer where its origin ends, after which it only fetches, and where its words change alignment. */
     private void update(Transfer transfer, Target target, Span span, long offset) {
         boolean alignmentMatters = transfer.element.isWord() && policy.wordsTakeNoLock();
-        for (long position = 0, end = Math.max(transfer.outgoing, transfer.incoming); position < end; ) {
+        for (long position = 0, end = transfer.bytes(); position < end; ) {
             boolean updates = position < transfer.outgoing;
             Op op = updates ? transfer.op : Op.NO_OP;
             long bytes = (updates ? transfer.outgoing : end) - position;
@@ -61,8 +71,21 @@ public final class Routes {
             }
             Updater updater = words ? forWords(transfer, target, span, op) : forOthers(span);
             updater.update(transfer, target, span, offset, op, position, bytes);
+            if (position == 0 && counters.isOn()) {
+                count(transfer, target, updater, target.base() + offset);
+            }
             position += bytes;
         }
+    }
+
+    /** Counts an update by the way that its first elements went. */
+    private void count(Transfer transfer, Target target, Updater updater, long address) {
+        Route route = updater.equals(mapped) ? Route.MAPPED : updater.equals(byFabric) ? Route.FABRIC : Route.MESSAGE;
+        boolean isNative = route == Route.MAPPED
+                ? accumulator.usesAtomics(
+                        transfer.element, transfer.target(address, 0).offset(), transfer.bytes())
+                : route == Route.FABRIC && byFabric.offered(transfer, transfer.op) != null;
+        counters.countAtomic(transfer.countsAs(), route, target.rank(), transfer.bytes(), isNative);
     }
 
     private Updater forOthers(Span span) {

@@ -2,6 +2,7 @@ package io.oriel.transfer;
 
 import io.oriel.Team;
 import io.oriel.accumulate.Accumulator;
+import io.oriel.count.Kind;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.epoch.Epochs;
@@ -53,9 +54,10 @@ public final class Singles {
         long offset = target.offset(displacement, 0, element.span());
         epochs.admit(target);
         if (!target.hasChannel()) {
+            count(fetches ? Kind.GET_ACCUMULATE : Kind.ACCUMULATE, element, rank, target.mapped() + offset);
             return accumulator.fetchAndOp(rank, target.control(), element, op, target.mapped() + offset, operand);
         }
-        Transfer transfer = router.begin(Transfer.Kind.ACCUMULATE, TypeMap.of(element), 1);
+        Transfer transfer = router.begin(Kind.ACCUMULATE, TypeMap.of(element), 1);
         transfer.element = element;
         transfer.op = op;
         if (op != Op.NO_OP) {
@@ -104,13 +106,19 @@ public final class Singles {
         Target target = targets.get(rank);
         long offset = target.offset(displacement, 0, element.span());
         epochs.admit(target);
-        return !target.hasChannel()
-                ? accumulator.compareAndSwap(rank, target.control(), element, target.mapped() + offset, expected, value)
-                : router.fetch(swap(element, expected, value), target, offset);
+        if (target.hasChannel()) {
+            return router.fetch(swap(element, expected, value), target, offset);
+        }
+        count(Kind.COMPARE_AND_SWAP, element, rank, target.mapped() + offset);
+        return accumulator.compareAndSwap(rank, target.control(), element, target.mapped() + offset, expected, value);
+    }
+
+    private void count(Kind kind, Basic element, int rank, long address) {
+        Express.countMapped(targets.counters(), accumulator, kind, element, rank, address, element.span());
     }
 
     private Transfer swap(Basic element, long expected, long value) {
-        Transfer transfer = router.begin(Transfer.Kind.COMPARE_AND_SWAP, TypeMap.of(element), 1);
+        Transfer transfer = router.begin(Kind.COMPARE_AND_SWAP, TypeMap.of(element), 1);
         transfer.element = element;
         transfer.outgoing = element.span();
         transfer.expected = expected;

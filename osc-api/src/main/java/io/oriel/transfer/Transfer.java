@@ -3,6 +3,7 @@ package io.oriel.transfer;
 import io.oriel.accumulate.Combiner;
 import io.oriel.channel.Channel;
 import io.oriel.channel.Faults;
+import io.oriel.count.Kind;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.LayoutCursor;
@@ -30,14 +31,9 @@ final class Transfer implements Channel.Payload {
     private static final int POOLED = 64;
     private static final AtomicReferenceArray<@Nullable Transfer> POOL = new AtomicReferenceArray<>(POOLED);
 
-    enum Kind {
-        PUT,
-        GET,
-        ACCUMULATE,
-        COMPARE_AND_SWAP
-    }
-
+    /** ACCUMULATE also if it fetches. */
     Kind kind = Kind.PUT;
+
     final Operand origin = new Operand();
     final Operand result = new Operand();
     TypeMap targetType = TypeMap.of(Basic.BYTE);
@@ -135,8 +131,17 @@ final class Transfer implements Channel.Payload {
         return kind == Kind.PUT ? origin : result;
     }
 
+    /** Returns the bytes that it touches at the target. */
+    long bytes() {
+        return Math.max(outgoing, incoming);
+    }
+
     boolean isOneElement() {
-        return Math.max(outgoing, incoming) == element.span();
+        return bytes() == element.span();
+    }
+
+    Kind countsAs() {
+        return kind == Kind.ACCUMULATE && incoming > 0 ? Kind.GET_ACCUMULATE : kind;
     }
 
     /** Returns one of three rooms for elements. The first is for {@link #stageOperands}. */

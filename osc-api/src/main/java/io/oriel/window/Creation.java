@@ -5,6 +5,7 @@ import io.oriel.accumulate.Accumulator;
 import io.oriel.channel.Served;
 import io.oriel.control.Control;
 import io.oriel.control.Presence;
+import io.oriel.count.WindowCounters;
 import io.oriel.engine.Agreement;
 import io.oriel.engine.Closings;
 import io.oriel.engine.Core;
@@ -109,7 +110,9 @@ public final class Creation {
 
     private Parts assemble(Roster roster) {
         Waiting waiting = progress.waiting();
-        Targets targets = new Targets(roster.id(), group, roster::way, core.switchboard());
+        long exposed = flavor == Flavor.DYNAMIC ? 0 : roster.size(group.rank());
+        WindowCounters counters = new WindowCounters(core.counters(), roster.id(), flavor, group, exposed);
+        Targets targets = new Targets(counters, roster::way, core.switchboard());
         long[] nodeControls = openNode(roster, targets);
         long base = targets.get(group.rank()).mapped();
         Accumulator accumulator = new Accumulator(
@@ -126,7 +129,7 @@ public final class Creation {
                 attachments,
                 targets.faults());
         Routes routes = new Routes(
-                roster.id(), roster.policy(), accumulator, progress.links().atomics(), waiting);
+                counters, roster.policy(), accumulator, progress.links().atomics(), waiting);
         DynamicRoute dynamic = null;
         if (attachments != null) {
             Presence leases = new Presence(Control.DYNAMIC, control, nodeControls, waiting);
@@ -137,7 +140,18 @@ public final class Creation {
         Plan own = Objects.requireNonNull(plan);
         Router router = new Router(targets, routes, dynamic);
         Hints hints = own.hints().following(roster.policy());
-        return new Parts(flavor, own, base, targets, epochs, accumulator, router, hints, dynamic, register(served));
+        return new Parts(
+                flavor,
+                own,
+                base,
+                targets,
+                epochs,
+                roster.policy(),
+                accumulator,
+                router,
+                hints,
+                dynamic,
+                register(served));
     }
 
     /** Opens the ranks of this node now, while a failure can still be shared, and returns their control blocks. */

@@ -2,6 +2,7 @@ package io.oriel.window;
 
 import io.oriel.Flavor;
 import io.oriel.accumulate.Accumulator;
+import io.oriel.accumulate.Policy;
 import io.oriel.engine.Closings;
 import io.oriel.epoch.Epochs;
 import io.oriel.peer.Targets;
@@ -21,6 +22,7 @@ public record Parts(
         long base,
         Targets targets,
         Epochs epochs,
+        Policy policy,
         Accumulator accumulator,
         Router router,
         Hints hints,

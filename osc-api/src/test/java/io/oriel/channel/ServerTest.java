@@ -81,15 +81,16 @@ class ServerTest {
             Basic type = random.nextBoolean() ? Basic.LONG : Basic.SHORT;
             long offset = start + (random.nextBoolean() ? 0 : SIZE) + random.nextInt(-200, 200);
             if (order == Order.PUT_RUN) {
-                batch.draft(order, WINDOW, type, offset, 100, 0, 0);
+                batch.draft(order, WINDOW, type, Op.NO_OP, offset, 100, 0, 0);
                 Raw.ALL.asSlice(batch.data(), 100).fill((byte) 1);
                 batch.commit(order, 100);
                 continue;
             }
-            if (order.compareTo(Order.COMPARE_AND_SWAP) >= 0) {
+            if (order.compareTo(Order.GET_RUN) >= 0) {
                 boolean word = order.compareTo(Order.STORE_WORD) >= 0;
                 long where = word ? controlBytes + 8L * random.nextInt(-2, 3) : offset;
-                batch.draft(order, WINDOW, type, where, 0, random.nextLong(), Long.BYTES);
+                long first = order == Order.COMPARE_AND_SWAP ? 0 : type.span();
+                batch.draft(order, WINDOW, type, Op.SUM, where, first, random.nextLong(), Long.BYTES);
                 batch.commit(order, type.span());
                 continue;
             }
@@ -100,10 +101,12 @@ class ServerTest {
             Raw.ALL.asSlice(batch.data(), bytes).fill((byte) 1);
             batch.commit(order, bytes);
         }
-        batch.trySend(link((address, bytes) -> {
-            Raw.copy(address, message.address(), bytes);
-            length = bytes;
-        }));
+        batch.trySend(
+                link((address, bytes) -> {
+                    Raw.copy(address, message.address(), bytes);
+                    length = bytes;
+                }),
+                true);
     }
 
     private Server server(boolean dynamic) {

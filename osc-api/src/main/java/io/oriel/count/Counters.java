@@ -1,0 +1,93 @@
+package io.oriel.count;
+
+import io.oriel.error.ErrorClass;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What one process does with its windows. Nothing is counted until somebody observes it. Thread-safe. */
+public final class Counters {
+    private final int process;
+    private final LongSupplier pendingOperations;
+    private final LongSupplier fabricRetries;
+    private final Map<Long, WindowCounters> live = new ConcurrentHashMap<>();
+    private volatile Observer[] observers = {};
+
+    public Counters(int process, LongSupplier pendingOperations, LongSupplier fabricRetries) {
+        this.process = process;
+        this.pendingOperations = pendingOperations;
+        this.fabricRetries = fabricRetries;
+    }
+
+    /** Returns this process's rank in the job. */
+    public int process() {
+        return process;
+    }
+
+    /** Returns how many orders and transfers, of all windows, are not yet known to be complete at their targets. */
+    public long pendingOperations() {
+        return pendingOperations.getAsLong();
+    }
+
+    /** Returns how often a fabric has had no room for a message or a transfer. */
+    public long fabricRetries() {
+        return fabricRetries.getAsLong();
+    }
+
+    /** Starts counting, and tells an observer of the live windows and of all that follows. */
+    public synchronized void observe(Observer observer) {
+        for (WindowCounters window : live.values()) {
+            window.start();
+            observer.opened(window);
+        }
+        observers = Stream.concat(Arrays.stream(observers), Stream.of(observer)).toArray(Observer[]::new);
+    }
+
+    /** Tells an observer no more. The windows that are counted stay so. */
+    public synchronized void forget(Observer observer) {
+        observers = Arrays.stream(observers)
+                .filter(other -> !other.equals(observer))
+                .toArray(Observer[]::new);
+    }
+
+    /** Names a window, given its job-wide number, for a message. */
+    public String describe(long window) {
+        WindowCounters known = live.get(window);
+        return known != null ? known.toString() : WindowCounters.describe(window, "");
+    }
+
+    /** Reports that a call threw; the window is null if it was to create one. */
+    public void failed(@Nullable WindowCounters window, ErrorClass errorClass) {
+        for (Observer observer : observers) {
+            observer.failed(window, errorClass);
+        }
+    }
+
+    Observer[] observers() {
+        return observers;
+    }
+
+    synchronized void open(WindowCounters window) {
+        live.put(window.id(), window);
+        for (Observer observer : observers) {
+            window.start();
+            observer.opened(window);
+        }
+    }
+
+    synchronized void renamed(WindowCounters window) {
+        for (Observer observer : live.containsKey(window.id()) ? observers : new Observer[0]) {
+            observer.renamed(window);
+        }
+    }
+
+    synchronized void close(WindowCounters window) {
+        live.remove(window.id());
+        for (Observer observer : observers) {
+            observer.closed(window);
+        }
+    }
+}

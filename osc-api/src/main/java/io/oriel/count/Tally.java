@@ -1,0 +1,72 @@
+package io.oriel.count;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.atomic.AtomicLongArray;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sums that many threads add to. A thread that gets a stripe to itself adds with plain stores, since three atomic
+ * instructions would cost as much as the put that they count. The other threads share atomic cells.
+ */
+final class Tally {
+    private static final int STRIPES = 32;
+    private static final VarHandle STRIPE = MethodHandles.arrayElementVarHandle(long[][].class);
+    private static final VarHandle CELL = MethodHandles.arrayElementVarHandle(long[].class);
+
+    /** In each, the cells and then the id of the thread that owns them. */
+    private final long[] @Nullable [] stripes = new long[STRIPES][];
+
+    private final AtomicLongArray shared;
+
+    Tally(int cells) {
+        shared = new AtomicLongArray(cells);
+    }
+
+    /** Adds 1 to a cell, and an amount both to the next and to another. */
+    void add(int cell, int other, long amount) {
+        long[] own = ownStripe();
+        if (own != null) {
+            own[cell]++;
+            own[cell + 1] += amount;
+            own[other] += amount;
+        } else {
+            shared.incrementAndGet(cell);
+            shared.addAndGet(cell + 1, amount);
+            shared.addAndGet(other, amount);
+        }
+    }
+
+    void increment(int cell) {
+        long[] own = ownStripe();
+        if (own != null) {
+            own[cell]++;
+        } else {
+            shared.incrementAndGet(cell);
+        }
+    }
+
+    long sum(int cell) {
+        long sum = shared.get(cell);
+        for (int i = 0; i < STRIPES; i++) {
+            long[] stripe = (long[]) STRIPE.getAcquire(stripes, i);
+            sum += stripe == null ? 0 : (long) CELL.getOpaque(stripe, cell);
+        }
+        return sum;
+    }
+
+    private long @Nullable [] ownStripe() {
+        long thread = Thread.currentThread().threadId();
+        long[] stripe = stripes[(int) thread & (STRIPES - 1)];
+        if (stripe == null) {
+            return claim(thread);
+        }
+        return stripe[stripe.length - 1] == thread ? stripe : null;
+    }
+
+    private long @Nullable [] claim(long thread) {
+        long[] stripe = new long[shared.length() + 1];
+        stripe[stripe.length - 1] = thread;
+        return STRIPE.compareAndSet(stripes, (int) thread & (STRIPES - 1), (long[]) null, stripe) ? stripe : null;
+    }
+}

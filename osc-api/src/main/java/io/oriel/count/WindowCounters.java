@@ -1,0 +1,178 @@
+package io.oriel.count;
+
+import io.oriel.Flavor;
+import io.oriel.error.ErrorClass;
+import io.oriel.group.Members;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one rank does with one window. Until it is observed, each of the engine's calls is one branch. Thread-safe.
+ *
+ * <p>An operation counts at its origin, once it has passed its checks, unless it is empty or goes to no process. Its
+ * bytes are those that it touches in the target's window.
+ */
+public final class WindowCounters {
+    private static final int ROUTES = Route.values().length;
+
+    // The cells: for each kind and route, operations and bytes; native and emulated atomics; bytes by rank.
+    private static final int NATIVE = 2 * ROUTES * Kind.values().length;
+    private static final int EMULATED = NATIVE + 1;
+    private static final int BY_RANK = EMULATED + 1;
+
+    private final Counters counters;
+    private final long id;
+    private final Flavor flavor;
+    private final Members group;
+    private final AtomicLong exposedBytes;
+    private volatile String name = "";
+
+    /** Null until the window is observed. Racy: a thread that is late to see it misses a few operations. */
+    private @Nullable Tally tally;
+
+    public WindowCounters(Counters counters, long id, Flavor flavor, Members group, long exposedBytes) {
+        this.counters = counters;
+        this.id = id;
+        this.flavor = flavor;
+        this.group = group;
+        this.exposedBytes = new AtomicLong(exposedBytes);
+    }
+
+    // For observers.
+
+    /** Returns the window's job-wide number, which is the same on all its ranks and never reused. */
+    public long id() {
+        return id;
+    }
+
+    /** Returns the name that the program gave the window, or "". */
+    public String name() {
+        return name;
+    }
+
+    public Flavor flavor() {
+        return flavor;
+    }
+
+    public Members group() {
+        return group;
+    }
+
+    /** Returns the bytes of this rank's memory in the window. */
+    public long exposedBytes() {
+        return exposedBytes.get();
+    }
+
+    public long operations(Kind kind, Route route) {
+        return sum(cell(kind, route));
+    }
+
+    public long bytes(Kind kind, Route route) {
+        return sum(cell(kind, route) + 1);
+    }
+
+    /** Returns the bytes of all operations on a rank of the window. */
+    public long bytesWith(int rank) {
+        return sum(BY_RANK + rank);
+    }
+
+    /** Returns the accumulates and swaps that were atomics of the CPU or the fabric, with no lock, message or loop. */
+    public long nativeAtomics() {
+        return sum(NATIVE);
+    }
+
+    /** Returns the other accumulates and swaps. */
+    public long emulatedAtomics() {
+        return sum(EMULATED);
+    }
+
+    @Override
+    public String toString() {
+        return describe(id, name);
+    }
+
+    // For the engine.
+
+    /** Tells whether anything is counted, for a caller that has to work out what. */
+    public boolean isOn() {
+        return tally != null;
+    }
+
+    public void count(Kind kind, Route route, int rank, long bytes) {
+        Tally on = tally;
+        if (on != null) {
+            on.add(cell(kind, route), BY_RANK + rank, bytes);
+        }
+    }
+
+    /** Counts an accumulate or a swap. */
+    public void countAtomic(Kind kind, Route route, int rank, long bytes, boolean isNative) {
+        Tally on = tally;
+        if (on != null) {
+            on.add(cell(kind, route), BY_RANK + rank, bytes);
+            on.increment(isNative ? NATIVE : EMULATED);
+        }
+    }
+
+    /** Returns the start of a wait, for {@link #waited}. */
+    public long clock() {
+        return tally == null ? 0 : System.nanoTime() | 1;
+    }
+
+    public void waited(Wait wait, long start) {
+        if (start != 0) {
+            long nanos = Math.max(0, System.nanoTime() - start);
+            for (Observer observer : counters.observers()) {
+                observer.waited(this, wait, nanos);
+            }
+        }
+    }
+
+    public void contended() {
+        for (Observer observer : counters.observers()) {
+            observer.contended(this);
+        }
+    }
+
+    public void failed(ErrorClass errorClass) {
+        counters.failed(this, errorClass);
+    }
+
+    public void addExposedBytes(long change) {
+        exposedBytes.addAndGet(change);
+    }
+
+    /** Announces the window, once all its ranks have created it. */
+    public void open() {
+        counters.open(this);
+    }
+
+    public void rename(String name) {
+        this.name = name;
+        counters.renamed(this);
+    }
+
+    public void close() {
+        counters.close(this);
+    }
+
+    /** Under the lock of the process's counters. */
+    void start() {
+        if (tally == null) {
+            tally = new Tally(BY_RANK + group.size());
+        }
+    }
+
+    static String describe(long id, String name) {
+        return name.isEmpty() ? "window " + (id & 0xffffffffL) : "window \"" + name + '"';
+    }
+
+    private long sum(int cell) {
+        Tally on = tally;
+        return on == null ? 0 : on.sum(cell);
+    }
+
+    private static int cell(Kind kind, Route route) {
+        return 2 * (kind.ordinal() * ROUTES + route.ordinal());
+    }
+}
