@@ -35,6 +35,9 @@ public final class Progress {
     /** Counts the polls by the program's threads. Racy: it only tells a progress thread that it is not needed. */
     private int programPolls;
 
+    /** Counts the polls that found work, under the guard. Read without it, as a hint. */
+    private int workDone;
+
     private volatile boolean stopped;
 
     public Progress(Host host, Links links) {
@@ -112,6 +115,10 @@ public final class Progress {
         }
     }
 
+    int workDone() {
+        return workDone;
+    }
+
     boolean isStopped() {
         return stopped;
     }
@@ -137,6 +144,7 @@ public final class Progress {
             if (tick) {
                 postbox.tick();
             }
+            workDone += work > 0 ? 1 : 0;
             return work;
         } finally {
             guard.unlock();

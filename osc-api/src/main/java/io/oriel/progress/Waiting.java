@@ -15,16 +15,18 @@ import java.util.concurrent.locks.LockSupport;
  * a small part of the time that it has been idle. Every method throws PROC_FAILED once a process has died.
  *
  * <pre>
- *  63                              24 23        16   15      14    0
- * | start, in units of 1,024 ns      | ticks seen | overdue | spins |
+ *  63                         24 23        16   15      14           9 8     0
+ * | start, in units of 1,024 ns | ticks seen | overdue | fruitful polls | spins |
  * </pre>
  */
 public final class Waiting {
     /** In place of a process: any other process may end the wait. */
     public static final int ANYONE = -1;
 
-    private static final long SPINS_MASK = 0x7fff;
-    private static final long OVERDUE = SPINS_MASK + 1;
+    private static final long SPINS_MASK = 0x1ff;
+    private static final long FRUITFUL_POLL = SPINS_MASK + 1;
+    private static final long OVERDUE = 1 << 15;
+    private static final long FRUITFUL_MASK = OVERDUE - FRUITFUL_POLL;
     private static final int TICKS_SHIFT = 16;
     private static final long TICKS_MASK = 0xff;
     private static final int START_SHIFT = 24;
@@ -60,8 +62,9 @@ public final class Waiting {
     private final WaitLog log;
     private final int spins;
 
-    /** When a waiter last served a message. Racy: it only shortens naps. */
+    // When a waiter last found that any thread had served a message. Racy: they only shorten naps.
     private long lastWork = System.nanoTime();
+    private int workSeen;
 
     Waiting(Progress progress, Links links) {
         this.progress = progress;
@@ -145,29 +148,40 @@ public final class Waiting {
 
     private long step(long wait, int process, Need need, long window) {
         if (need != Need.NOBODY_NO_PROGRESS && progress.poll() > 0) {
-            lastWork = wait >>> START_SHIFT != 0 ? System.nanoTime() : lastWork;
             // More is likely to follow, so spin anew; but not for ever without a look at the peers.
-            return (wait & SPINS_MASK) < spins ? wait + 1 : look(wait, process, need, window) & ~SPINS_MASK;
+            return (wait & FRUITFUL_MASK) != FRUITFUL_MASK
+                    ? (wait & ~SPINS_MASK) + FRUITFUL_POLL
+                    : look(wait, process, need, window) & ~(FRUITFUL_MASK | SPINS_MASK);
         }
         if ((wait & SPINS_MASK) < spins) {
             Thread.onSpinWait();
             return wait + 1;
         }
         long next = look(wait, process, need, window);
-        long idle = Math.min(elapsed(next), System.nanoTime() - lastWork);
+        rest(elapsed(next));
+        return next;
+    }
+
+    /** A waiter that napped on while a progress thread serves a stream of requests would leave them to the slower thread. */
+    private void rest(long waited) {
+        long now = System.nanoTime();
+        if (workSeen != progress.workDone()) {
+            workSeen = progress.workDone();
+            lastWork = now;
+        }
+        long idle = Math.min(waited, now - lastWork);
         if (idle < YIELD_NANOS) {
             Thread.yield();
         } else {
             nap(Math.min(idle >> NAP_SHIFT, LONGEST_NAP_NANOS));
         }
-        return next;
     }
 
     /** Starts the wait's clock, wakes the process that it is for, and once a tick asks whether it can still end. */
     private long look(long wait, int process, Need need, long window) {
         watch.checkFailure();
         if (process != ANYONE) {
-            links.to(process).wake();
+            links.to(process).remind();
         }
         if (wait >>> START_SHIFT == 0) {
             return Math.max(1, clock()) << START_SHIFT | wait;

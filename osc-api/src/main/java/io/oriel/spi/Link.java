@@ -26,6 +26,11 @@ public interface Link {
      */
     void wake();
 
+    /** Like {@link #wake}, for a caller that will soon call again: it may do nothing while the process is serving. */
+    default void remind() {
+        wake();
+    }
+
     /** Returns the memory that the process exposed under a key. */
     Region open(byte[] key);
 

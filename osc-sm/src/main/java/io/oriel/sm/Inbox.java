@@ -11,6 +11,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * <pre>
  *    0  tail      messages claimed; senders advance it by compare-and-swap
  *  128  head      messages consumed; senders cache it
+ *  136  taken     the head, or one more while a message is being served
  *  256  doorbell  the futex on which the owner's progress thread sleeps
  *  384  cookie    tells this ring from whatever else a wrong process id might lead to
  *  392  left      set once the owner's program is done
@@ -24,6 +25,7 @@ final class Inbox {
     private static final int CELLS = 128;
     private static final long TAIL = 0;
     private static final long HEAD = 128;
+    private static final long TAKEN = 136;
     private static final long DOORBELL = 256;
     private static final long COOKIE = 384;
     private static final long LEFT = 392;
@@ -81,6 +83,7 @@ final class Inbox {
         int received = 0;
         while (received < MESSAGES_A_POLL && Raw.getLongVolatile(cell(head)) == head + 1) {
             long cell = cell(head);
+            Raw.putLongRelease(base + TAKEN, head + 1);
             try {
                 receiver.receive(Raw.getInt(cell + SENDER), cell + MESSAGE, Raw.getInt(cell + LENGTH));
             } finally {
@@ -89,6 +92,10 @@ final class Inbox {
             received++;
         }
         return received;
+    }
+
+    boolean isBeingServed() {
+        return Raw.getLongVolatile(base + TAKEN) != Raw.getLongVolatile(base + HEAD);
     }
 
     boolean isEmpty() {

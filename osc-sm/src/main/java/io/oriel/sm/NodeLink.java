@@ -42,6 +42,13 @@ final class NodeLink implements Link {
     }
 
     @Override
+    public void remind() {
+        if (!inbox.isBeingServed()) {
+            wake();
+        }
+    }
+
+    @Override
     public Region open(byte[] key) {
         ByteBuffer fields = ByteBuffer.wrap(key);
         long remote = fields.getLong();

@@ -28,20 +28,45 @@ public final class RankJvm {
     private static final String ALWAYS_PROFILE = "-XX:Tier3DelayOn=100000";
 
     /**
-     * Where the general paths begin. Inlined into each caller, they keep the one optimising compiler of a small machine
-     * busy for seconds, and make the fast paths beside them too big to inline.
+     * Where the general paths begin, and the stages of a message. Inlined into each caller, they keep the one optimising
+     * compiler of a small machine busy for seconds, and make the fast paths beside them too big to inline.
      */
     private static final List<String> COMPILED_APART = List.of(
             "transfer.Copies::copy",
             "transfer.Accumulates::accumulate",
             "transfer.Routes::perform",
             "transfer.Express::accumulateRun",
+            "transfer.Briefs::*",
             "channel.Channel::transfer",
+            "channel.Channel::putRun",
+            "channel.Channel::add",
+            "channel.Channel::fetch",
+            "channel.Channel::tell",
+            "channel.Channel::ask",
+            "channel.Channel::trySend",
             "channel.Channel::complete",
+            "channel.Channel::receive",
+            "channel.Batch::header",
             "channel.Server::serve",
+            "channel.Server::transfer",
+            "channel.Server::putRun",
+            "channel.Server::fixed",
+            "channel.Server::update",
             "epoch.Epochs::admitFirst",
             "progress.Waiting::step",
+            "progress.Waiting::look",
+            "progress.Progress::drive",
             "progress.Progress::dispatch",
+            "sm.Inbox::trySend",
+            "sm.Inbox::receive",
+            "sm.NodeLink::wake",
+            "sm.NodeBackend::sleep",
+            "sm.Libc::callLong",
+            "rdma.Native::call",
+            "rdma.ofi.Outbox::send",
+            "rdma.ofi.OfiBackend::progress",
+            "rdma.ucx.UcxLink::trySend",
+            "rdma.ucx.UcxBackend::progress",
             "error.OrielException::*",
             "Window::failed");
 

@@ -1,0 +1,33 @@
+package io.oriel.tests.launch;
+
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.runtime.launch.JavaArguments;
+import io.oriel.runtime.launch.RankJvm;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** The JVM ignores a hint about a method that has been renamed, and the ranks would silently warm up more slowly. */
+class CompilerHintsTest {
+    @Test
+    void eachHintNamesAMethod() throws ClassNotFoundException {
+        List<String> hints =
+                RankJvm.command(JavaArguments.parse(List.of("Main"), Map.of()), List.of(), Map.of()).stream()
+                        .filter(word -> word.startsWith("-XX:CompileCommand=") && word.contains("::"))
+                        .map(word -> word.substring(word.indexOf(',') + 1))
+                        .toList();
+        assertFalse(hints.isEmpty());
+        for (String hint : hints) {
+            String[] names = hint.split("::", -1);
+            Class<?> type = Class.forName(names[0], false, getClass().getClassLoader());
+            assertTrue(
+                    names[1].equals("*")
+                            || Stream.of(type.getDeclaredMethods())
+                                    .anyMatch(method -> method.getName().equals(names[1])),
+                    hint);
+        }
+    }
+}
