@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.oriel.osc {
     requires static org.jspecify;
+    requires jdk.net;
     requires transitive io.oriel.datatype;
     requires transitive io.oriel.ops;
 
@@ -17,6 +18,8 @@ module io.oriel.osc {
             io.oriel.runtime;
     exports io.oriel.progress to
             io.oriel.runtime;
+    exports io.oriel.network to
+            io.oriel.rdma;
 
     uses io.oriel.spi.Allocator;
     uses io.oriel.spi.BackendProvider;

@@ -2,6 +2,7 @@ package io.oriel.engine;
 
 import io.oriel.group.Members;
 import io.oriel.memory.Raw;
+import io.oriel.progress.Census;
 import io.oriel.progress.Progress;
 import io.oriel.progress.Service;
 import java.lang.foreign.Arena;
@@ -30,6 +31,7 @@ public final class Closings implements Service {
     private static final long STALE_NUDGE_NANOS = 100_000_000;
 
     private final Progress progress;
+    private final Census census;
     private final MemorySegment message = Arena.ofAuto().allocate(MESSAGE_BYTES);
     private final AtomicInteger serial = new AtomicInteger();
 
@@ -62,6 +64,7 @@ public final class Closings implements Service {
 
         /** Announces that this rank will not touch the window again. */
         public void arrive() {
+            census.closed(window);
             progress.guard().lockRegardless();
             try {
                 countArrival();
@@ -77,11 +80,15 @@ public final class Closings implements Service {
             }
         }
 
-        /** Like {@link #await}, but returns early when a rank turns out to wait for this one somewhere else. */
+        /** Like {@link #await}, but returns early when a rank that has yet to arrive cannot until this one goes on. */
         public void awaitUnlessNeeded() {
             long since = System.nanoTime() + STALE_NUDGE_NANOS;
-            for (long wait = 0; !released && !progress.waiting().watch().isNeededSince(since, window); ) {
-                wait = progress.waiting().pauseInWindow(wait, window);
+            try (Census.Inquiry inquiry = census.inquire(window)) {
+                for (long wait = 0; !released; wait = progress.waiting().pauseInWindow(wait, window)) {
+                    if (progress.waiting().watch().isNeededSince(since, window) && inquiry.findsDeadlock()) {
+                        return;
+                    }
+                }
             }
         }
 
@@ -120,6 +127,7 @@ public final class Closings implements Service {
 
     Closings(Progress progress) {
         this.progress = progress;
+        census = progress.waiting().watch().census();
         progress.register(Id.CLOSE, this);
     }
 
@@ -132,6 +140,7 @@ public final class Closings implements Service {
     public Closing add(long window, Members group, Runnable release) {
         Closing closing = new Closing(window, group, release);
         live.put(window, closing);
+        census.opened(window);
         return closing;
     }
 
@@ -143,6 +152,7 @@ public final class Closings implements Service {
     /** Forgets a window whose creation failed. Under the progress guard. */
     public void remove(long window) {
         live.remove(window);
+        census.closed(window);
     }
 
     @Override

@@ -5,6 +5,7 @@ import io.oriel.channel.Switchboard;
 import io.oriel.count.Counters;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.fault.Sentinel;
 import io.oriel.group.Members;
 import io.oriel.progress.Links;
 import io.oriel.progress.Progress;
@@ -23,6 +24,7 @@ public final class Core implements Engine {
     private final Switchboard switchboard;
     private final Counters counters;
     private final Closings closings;
+    private final Sentinel sentinel;
 
     /** What a process sends by a fabric can be lost when it exits, so then all stay until all have left. */
     private final Closings.@Nullable Closing everyone;
@@ -30,7 +32,8 @@ public final class Core implements Engine {
     private final AtomicBoolean left = new AtomicBoolean();
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private Core(Host host, Links links) {
+    private Core(Host host, Startup.Connections connections) {
+        Links links = connections.links();
         this.host = host;
         group = Members.world(host.size(), host.rank());
         progress = new Progress(host, links);
@@ -39,6 +42,8 @@ public final class Core implements Engine {
         progress.waiting().log().describeWindowsBy(counters::describe);
         closings = new Closings(progress);
         everyone = links.fabric() == null ? null : closings.addJob(group);
+        sentinel = new Sentinel(host, progress.waiting().watch(), connections.ring());
+        sentinel.start();
     }
 
     /** Collective: returns an engine that serves nothing until its {@link #progress()} is started. */
@@ -107,13 +112,16 @@ public final class Core implements Engine {
         if (!closed.compareAndSet(false, true)) {
             return;
         }
+        boolean finished = false;
         try {
             leave();
             closings.awaitAll();
             for (long wait = 0; progress.isBusy(); ) {
                 wait = progress.waiting().pauseBriefly(wait);
             }
+            finished = true;
         } finally {
+            sentinel.dismiss(finished);
             progress.stop();
             progress.links().backends().forEach(Backend::close);
         }

@@ -2,6 +2,7 @@ package io.oriel.engine;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.fault.Ring;
 import io.oriel.progress.Codec;
 import io.oriel.progress.Links;
 import io.oriel.spi.Backend;
@@ -15,6 +16,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -22,26 +24,36 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Connects a job's processes, on all or on none. They agree twice: first on their version and their addresses within a
- * node, and then, once it is known whether they need one, on their addresses in a fabric.
+ * node, and then, once it is known whether they need one, on their addresses in a fabric. On several nodes they
+ * agree once more, on having dialled the ring.
  */
 final class Startup {
+    /** The ways to the other processes, and the ring if they are on several nodes. */
+    record Connections(Links links, @Nullable Ring ring) {}
+
     // The parts of a process's first card.
     private static final int IDENTITY = 0;
     private static final int NODE_ADDRESS = 1;
     private static final int SECRET = 2;
+
+    // The parts of its second.
+    private static final int FABRIC_ADDRESS = 0;
+    private static final int RING_ADDRESS = 1;
 
     private final Host host;
     private final @Nullable Link[] near;
     private String transport = Backends.AUTO;
     private @Nullable Backend node;
     private @Nullable Backend fabric;
+    private Duration linkTimeout = Duration.ZERO;
+    private @Nullable Ring ring;
 
     private Startup(Host host) {
         this.host = host;
         near = new Link[host.size()];
     }
 
-    static Links connect(Host host) {
+    static Connections connect(Host host) {
         Startup startup = new Startup(host);
         try {
             return startup.run();
@@ -51,11 +63,14 @@ final class Startup {
                     opened.close();
                 }
             }
+            if (startup.ring != null) {
+                startup.ring.close();
+            }
             throw e;
         }
     }
 
-    private Links run() {
+    private Connections run() {
         ByteBuffer[] firstRound = Agreement.gather(host, this::openNode);
         byte[][][] cards = new byte[host.size()][][];
         for (int process = 0; process < cards.length; process++) {
@@ -64,16 +79,43 @@ final class Startup {
         }
         ByteBuffer[] secondRound = Agreement.gather(host, () -> connectNodeAndOpenFabric(cards));
         byte[][] addresses = new byte[host.size()][];
+        byte[][] doors = new byte[host.size()][];
         for (int process = 0; process < addresses.length; process++) {
-            addresses[process] = new byte[secondRound[process].remaining()];
-            secondRound[process].get(addresses[process]);
+            byte[][] card = Codec.split(secondRound[process]);
+            addresses[process] = card[FABRIC_ADDRESS];
+            doors[process] = card[RING_ADDRESS];
         }
+        joinRing(doors);
         boolean forced = fabric != null && !transport.equals(Backends.AUTO);
-        return new Links(host.rank(), Objects.requireNonNull(node), near, fabric, addresses, forced);
+        return new Connections(
+                new Links(host.rank(), Objects.requireNonNull(node), near, fabric, addresses, forced), ring);
+    }
+
+    /** One process that has turned the ring off does so for all. */
+    private void joinRing(byte[][] doors) {
+        Ring open = ring;
+        if (open == null) {
+            return;
+        }
+        if (Arrays.stream(doors).anyMatch(door -> door.length == 0)) {
+            open.close();
+            ring = null;
+        } else {
+            boolean interrupted = Thread.interrupted(); // It would close the channels.
+            try {
+                Agreement.run(host, () -> open.dialNext(doors));
+                open.admitPrevious();
+            } finally {
+                if (interrupted) {
+                    Thread.currentThread().interrupt();
+                }
+            }
+        }
     }
 
     private byte[] openNode() {
         transport = Backends.chosen();
+        linkTimeout = Ring.timeout();
         node = Backends.provider(Backends.NODE).open(new Setup(host.rank(), host.size(), true, 0));
         String identity = "Oriel " + Core.version() + " with transport " + transport;
         byte[] secret = host.rank() == 0 ? randomBytes() : new byte[0];
@@ -92,12 +134,16 @@ final class Startup {
             }
         }
         BackendProvider provider = Backends.fabric(transport, oneNode);
-        if (provider == null) {
-            return new byte[0];
+        ByteBuffer secrets = ByteBuffer.wrap(cards[0][SECRET]);
+        if (provider != null) {
+            fabric = provider.open(new Setup(host.rank(), host.size(), oneNode, secrets.getLong(0)));
         }
-        long secret = ByteBuffer.wrap(cards[0][SECRET]).getLong();
-        fabric = provider.open(new Setup(host.rank(), host.size(), oneNode, secret));
-        return fabric.address();
+        if (!oneNode && !linkTimeout.isZero()) {
+            // A secret of its own, because a dial may try an address that leads to a stranger.
+            ring = new Ring(new Setup(host.rank(), host.size(), false, secrets.getLong(Long.BYTES)), linkTimeout);
+        }
+        return Codec.join(
+                List.of(fabric == null ? new byte[0] : fabric.address(), ring == null ? new byte[0] : ring.card()));
     }
 
     private static void checkSame(byte[] first, int process, byte[] theirs) {
@@ -115,7 +161,7 @@ final class Startup {
     /** {@code SecureRandom} reads the same source, but takes far longer to load. */
     private static byte[] randomBytes() {
         try (var random = new DataInputStream(new FileInputStream("/dev/urandom"))) {
-            byte[] bytes = new byte[Long.BYTES];
+            byte[] bytes = new byte[2 * Long.BYTES];
             random.readFully(bytes);
             return bytes;
         } catch (IOException e) {

@@ -49,6 +49,7 @@ public final class Progress {
         postbox = new Postbox(this, links);
         Arrays.fill(services, (Service) (_, _, _) -> {});
         register(Service.Id.NUDGE, waiting.watch());
+        register(Service.Id.CENSUS, waiting.watch().census());
     }
 
     /** Sets the service for one kind of message, before {@link #start()}. */

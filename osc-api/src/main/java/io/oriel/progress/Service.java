@@ -8,6 +8,7 @@ public interface Service {
     /** The first byte of a message says which service gets it. */
     enum Id {
         NUDGE,
+        CENSUS,
         BATCH,
         REPLY,
         FAULT,

@@ -6,15 +6,18 @@ import io.oriel.memory.Raw;
 import io.oriel.spi.Link;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Tells a long wait from a hopeless one. It fails waits when a process has died, or has left without making the call
  * that they need. And it <em>nudges</em> the processes that are waited for: one that is itself waiting in a window's
- * {@code close()}, perhaps on its way out with an exception, learns that the two would wait for each other.
+ * {@code close()}, perhaps on its way out with an exception, then holds a {@link Census}.
  */
 public final class Watch implements Service {
     static final long NO_WINDOW = 0;
@@ -38,6 +41,7 @@ public final class Watch implements Service {
 
     private final Progress progress;
     private final Links links;
+    private final Census census;
     private final Map<Integer, Long> leftSince = new ConcurrentHashMap<>();
     private final MemorySegment message = Arena.ofAuto().allocate(NUDGE_BYTES);
     private final Map<Integer, Nudge> nudges = new ConcurrentHashMap<>();
@@ -49,6 +53,49 @@ public final class Watch implements Service {
     Watch(Progress progress, Links links) {
         this.progress = progress;
         this.links = links;
+        census = new Census(links, this);
+    }
+
+    /** Returns the reason that a job fails with when these processes have died. */
+    public static String deathOf(List<Integer> processes) {
+        return processes.stream().map(process -> "rank " + process).collect(Collectors.joining(" and "))
+                + " of the job ended without closing it";
+    }
+
+    public Census census() {
+        return census;
+    }
+
+    /** Returns why the job has failed, or null. */
+    public @Nullable String failure() {
+        return failure;
+    }
+
+    /** Makes every wait throw PROC_FAILED from now on. The first reason stays, since later ones follow from it. */
+    public synchronized void fail(String reason) {
+        if (failure == null) {
+            failure = reason;
+        }
+    }
+
+    /** Asks the backends what has become of the processes, unless that has just been done. */
+    public void lookAtPeers() {
+        long now = System.nanoTime();
+        if (now - lastCheck < CHECK_NANOS) {
+            return;
+        }
+        lastCheck = now;
+        List<Integer> dead = new ArrayList<>(0);
+        for (int process : links.connected()) {
+            switch (links.state(process)) {
+                case RUNNING -> {}
+                case LEFT, EXITED -> leftSince.putIfAbsent(process, now);
+                case DEAD -> dead.add(process);
+            }
+        }
+        if (!dead.isEmpty()) {
+            fail(deathOf(dead));
+        }
     }
 
     /** Notes that this process's program will make no more calls. */
@@ -89,18 +136,12 @@ public final class Watch implements Service {
     }
 
     void checkAlive() {
-        long now = System.nanoTime();
-        if (now - lastCheck >= CHECK_NANOS) {
-            lastCheck = now;
-            for (int process : links.connected()) {
-                switch (links.state(process)) {
-                    case RUNNING -> {}
-                    case LEFT, EXITED -> leftSince.putIfAbsent(process, now);
-                    case DEAD -> failure = "rank " + process + " of the job ended without closing it";
-                }
-            }
-        }
+        lookAtPeers();
         checkFailure();
+    }
+
+    boolean hasLeft(int process) {
+        return process == links.self() ? left : leftSince.containsKey(process);
     }
 
     /** Called once a tick by a wait that has lasted {@code elapsed} nanoseconds. */
@@ -111,11 +152,13 @@ public final class Watch implements Service {
             throw new OrielException(
                     ErrorClass.PROC_FAILED, who + " has left the job without making the call that this one waits for");
         }
+        if (need != Waiting.Need.PROGRAM && window == NO_WINDOW) {
+            return;
+        }
+        census.stalled(process, elapsed);
         if (process != Waiting.ANYONE) {
-            if (need == Waiting.Need.PROGRAM) {
-                nudge(process, window);
-            }
-        } else if (elapsed >= NUDGE_ANYONE_NANOS && (need == Waiting.Need.PROGRAM || window != NO_WINDOW)) {
+            nudge(process, window);
+        } else if (elapsed >= NUDGE_ANYONE_NANOS) {
             for (int i = 0; i < Math.min(NUDGES_A_TICK, links.size()); i++) {
                 nudge(takeTurn(), window);
             }

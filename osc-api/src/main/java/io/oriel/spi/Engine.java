@@ -20,7 +20,7 @@ public sealed interface Engine extends AutoCloseable permits Core {
     /** Returns the processes of the host, from which the group of each {@link io.oriel.Team} is taken. */
     Group group();
 
-    /** Closes the windows that are still open, serves them until their other ranks have closed them, and stops. */
+    /** Closes the windows that are still open, serves them until their other ranks have closed them, and stops. If a process is known to have died, it aborts the job instead. */
     @Override
     void close();
 }

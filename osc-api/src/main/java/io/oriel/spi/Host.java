@@ -14,6 +14,6 @@ public interface Host {
     /** Collective: returns every rank's bytes, by rank. Lengths may differ, and may be zero. */
     byte[][] allGather(byte[] mine);
 
-    /** Ends every process of the job with an exit status. Does not return. */
+    /** Ends every process of the job with an exit status. Does not return. Any thread may call it, at any time. */
     void abort(int status);
 }

@@ -1,7 +1,7 @@
 package io.oriel.rdma.ucx;
 
+import io.oriel.network.Nic;
 import io.oriel.rdma.Native;
-import io.oriel.rdma.Nic;
 import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.oriel.rdma.ucx;
 
+import io.oriel.network.Nic;
 import io.oriel.rdma.Envelope;
-import io.oriel.rdma.Nic;
 import io.oriel.spi.Backend;
 import io.oriel.spi.BackendProvider.Setup;
 import io.oriel.spi.Exposure;

@@ -1,4 +1,4 @@
-package io.oriel.rdma;
+package io.oriel.network;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -13,7 +13,7 @@ import java.util.Objects;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
-/** The network interface on which a backend listens, and its address: an IPv4 one, if it has any. */
+/** The network interface on which a process listens, and its address: an IPv4 one, if it has any. */
 public record Nic(String name, InetAddress address) {
     public static final String SETTING = "ORIEL_INTERFACE";
 
