@@ -16,6 +16,7 @@ final class Exit {
     static void orphaned(String reason) {
         try {
             System.err.println("oriel: this rank exits because its launcher is gone: " + reason);
+            Witness.dismiss();
         } finally {
             Runtime.getRuntime().halt(1);
         }

@@ -50,7 +50,9 @@ final class PmiClient implements Launcher {
         int size = number("PMI_SIZE");
         Connection.claim();
         try {
-            return new PmiClient(Conversation.open(new Wire(new InheritedChannel(number))), rank, size);
+            var client = new PmiClient(Conversation.open(new Wire(new InheritedChannel(number))), rank, size);
+            Witness.summon(rank, number);
+            return client;
         } catch (IOException e) {
             throw unreachable("PMI_FD=" + descriptor, e);
         }
@@ -170,6 +172,7 @@ final class PmiClient implements Launcher {
     public synchronized void finish() {
         if (!finished) {
             finished = true;
+            Witness.dismiss();
             try {
                 launcher.ask("cmd=finalize", "finalize_ack");
             } catch (IOException e) {
@@ -188,6 +191,7 @@ final class PmiClient implements Launcher {
         int exitStatus = Exit.status(status);
         try {
             Exit.flushStandardStreams();
+            Witness.dismiss();
             if (!finished) {
                 launcher.sendLast("cmd=abort exitcode=" + exitStatus);
             }
