@@ -72,6 +72,11 @@ public final class Cluster implements Closeable {
         return onHead(words);
     }
 
+    /** Returns the path by which this JVM reaches a file of the head, such as one in its {@code /proc}. */
+    public Path file(String absolutePath) {
+        return Path.of("/proc/" + first + "/root" + absolutePath);
+    }
+
     @Override
     public void close() throws IOException {
         keeper.getOutputStream().close();

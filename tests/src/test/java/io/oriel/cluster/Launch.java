@@ -9,7 +9,7 @@ import java.io.InputStream;
 import java.util.List;
 
 /** The real launchers. They run on a cluster's head, so they reach no network and leave nothing behind. */
-enum Launch {
+public enum Launch {
     HYDRA_4,
     HYDRA_5,
     MPIRUN_4,
@@ -19,11 +19,11 @@ enum Launch {
 
     private static final String SLURM_CONF = "/var/spool/slurm/slurm.conf";
 
-    static Command onHead(Cluster cluster, String... words) {
+    public static Command onHead(Cluster cluster, String... words) {
         return Command.of(cluster.onHead(List.of(words)).toArray(String[]::new));
     }
 
-    static void startSlurm(Cluster cluster) throws IOException {
+    public static void startSlurm(Cluster cluster) throws IOException {
         try (InputStream script = Launch.class.getResourceAsStream("slurm.sh")) {
             onHead(cluster, "bash", "-c", new String(script.readAllBytes(), UTF_8))
                     .run()
@@ -37,7 +37,7 @@ enum Launch {
     }
 
     /** Returns the launcher and its options, up to the count of ranks. */
-    Command on(Cluster cluster) {
+    public Command on(Cluster cluster) {
         return switch (this) {
             case HYDRA_4 -> onHead(cluster, "mpiexec.mpich");
             case HYDRA_5 -> onHead(cluster, Conda.folder("mpich") + "/bin/mpiexec");
@@ -51,7 +51,7 @@ enum Launch {
     }
 
     /** Returns the launcher with the options that put two ranks on each of two hosts. */
-    Command onTwoHosts(Cluster cluster) {
+    public Command onTwoHosts(Cluster cluster) {
         String hosts = "host0:2,host1:2";
         return switch (this) {
             case HYDRA_4, HYDRA_5 ->

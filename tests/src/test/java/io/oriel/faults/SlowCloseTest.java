@@ -1,0 +1,72 @@
+package io.oriel.faults;
+
+import static io.oriel.datatype.Datatype.LONG;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import io.oriel.Window;
+import io.oriel.junit.MpiTest;
+import io.oriel.junit.Setup;
+import io.oriel.runtime.Communicator;
+import java.lang.foreign.Arena;
+import java.time.Duration;
+
+/** The close of a created window outwaits a slow rank, so that its arena can be closed, and gives way in a deadlock. */
+@Setup(name = "ofi", environment = "ORIEL_TRANSPORT=ofi")
+class SlowCloseTest {
+    /** Twice what it takes to find a deadlock. */
+    private static final Duration SLOW = Duration.ofMillis(1200);
+
+    @MpiTest(ranks = 3)
+    void outwaitsASlowRankWhileAnOutsiderAndAnotherThreadWaitForThisOne(Communicator world)
+            throws InterruptedException {
+        Thread listener = new Thread(() -> world.receive(new int[1], 0, 0));
+        try (Communicator part = world.split(world.rank() / 2, 0);
+                Arena arena = Arena.ofShared();
+                Window _ = Window.create(part, arena.allocate(8), LONG)) {
+            if (world.rank() > 0) {
+                listener.start();
+            }
+            if (world.rank() == 1) {
+                Thread.sleep(SLOW);
+            }
+        }
+        for (int rank = 1; world.rank() == 0 && rank < world.size(); rank++) {
+            world.send(new int[1], rank, 0);
+        }
+        listener.join();
+    }
+
+    @MpiTest(ranks = 3)
+    void givesWayToARankThatWaitsForItThroughAnother(Communicator world) {
+        try (Communicator part = world.split(world.rank() / 2, 0)) {
+            closeOutOfStep(part, world, 2);
+        }
+    }
+
+    @MpiTest(ranks = 3)
+    void givesWayToARankThatWaitsForAnyoneOnceNobodyRuns(Communicator world) {
+        closeOutOfStep(world, world, Communicator.ANY_SOURCE);
+    }
+
+    /** Rank 0 closes the window before it sends to rank 2, which sends to rank 1; those two close it afterwards. */
+    private static void closeOutOfStep(Communicator team, Communicator world, int source) {
+        try (Arena arena = Arena.ofShared()) {
+            Window window = Window.create(team, arena.allocate(8), LONG);
+            switch (world.rank()) {
+                case 0 -> {
+                    window.close();
+                    assertThrows(IllegalStateException.class, arena::close);
+                    world.send(new int[1], 2, 0);
+                }
+                case 2 -> {
+                    world.receive(new int[1], source == 2 ? 0 : source, 0);
+                    world.send(new int[1], 1, 0);
+                }
+                default -> world.receive(new int[1], source, 0);
+            }
+            window.close();
+            // Rank 0 has released the window by the time that any other rank's close returns.
+            world.barrier();
+        }
+    }
+}

@@ -1,0 +1,35 @@
+package io.oriel.faults;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+
+/** A rank's side of keeping in step with its test, without Oriel's help. {@link Testbed} is the other. */
+final class Stage {
+    static final String CUE = "/var/spool/cue";
+
+    private Stage() {}
+
+    /** Returns the rank that this process will have. */
+    static int rank() {
+        return Stream.of("ORIEL_RANK", "PMI_RANK", "PMIX_RANK")
+                .map(System::getenv)
+                .filter(Objects::nonNull)
+                .mapToInt(Integer::parseInt)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** Says that this rank is where the test wants it, and which process it is. */
+    static void ready() {
+        System.out.println("ready " + rank() + " " + ProcessHandle.current().pid() + ".");
+    }
+
+    static void awaitCue() {
+        while (!Files.exists(Path.of(CUE))) {
+            LockSupport.parkNanos(20_000_000);
+        }
+    }
+}

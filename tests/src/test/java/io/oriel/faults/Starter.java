@@ -1,0 +1,59 @@
+package io.oriel.faults;
+
+import io.oriel.cluster.Cluster;
+import io.oriel.cluster.Launch;
+import io.oriel.command.Command;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The launchers. Slurm is told to let the other ranks run on when one fails, which is its default. */
+enum Starter {
+    ORIEL_RUN,
+    HYDRA,
+    MPIRUN,
+    SRUN_PMI2,
+    SRUN_PMIX,
+    HYDRA_5,
+    MPIRUN_5;
+
+    static final int RANKS = 3;
+
+    /** Whether to try every combination, and not only a selection that covers each pair. */
+    static final boolean WHOLE_MATRIX = Boolean.getBoolean("oriel.faults.all");
+
+    /** {@code oriel run} is for one machine, and this Slurm has one node. */
+    boolean canRun(Transport transport) {
+        return !transport.spansHosts() || (this != ORIEL_RUN && !isSlurm());
+    }
+
+    boolean isSlurm() {
+        return this == SRUN_PMI2 || this == SRUN_PMIX;
+    }
+
+    Command command(Cluster cluster, Transport transport, List<String> javaArguments) {
+        var words = new ArrayList<>(List.of("-n", Integer.toString(RANKS)));
+        if (this != ORIEL_RUN) {
+            words.add(Command.JAVA);
+        }
+        words.addAll(javaArguments);
+        Command launcher = launcher(cluster, transport.spansHosts());
+        transport.environment().forEach(launcher::environment);
+        return launcher.with(words.toArray(String[]::new));
+    }
+
+    private Command launcher(Cluster cluster, boolean twoHosts) {
+        return switch (this) {
+            case ORIEL_RUN -> Launch.onHead(cluster, Command.script(), "run");
+            case HYDRA -> place(Launch.HYDRA_4, cluster, twoHosts);
+            case HYDRA_5 -> place(Launch.HYDRA_5, cluster, twoHosts);
+            case MPIRUN -> place(Launch.MPIRUN_4, cluster, twoHosts);
+            case MPIRUN_5 -> place(Launch.MPIRUN_5, cluster, twoHosts);
+            case SRUN_PMI2 -> Launch.SRUN_PMI2.on(cluster).with("-K0");
+            case SRUN_PMIX -> Launch.SRUN_PMIX.on(cluster).with("-K0");
+        };
+    }
+
+    private static Command place(Launch launch, Cluster cluster, boolean twoHosts) {
+        return twoHosts ? launch.onTwoHosts(cluster) : launch.on(cluster);
+    }
+}

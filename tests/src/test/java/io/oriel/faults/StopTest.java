@@ -1,0 +1,138 @@
+package io.oriel.faults;
+
+import static io.oriel.datatype.Datatype.LONG;
+import static io.oriel.faults.Fault.VICTIM;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.oriel.Assertion;
+import io.oriel.Epoch;
+import io.oriel.LockType;
+import io.oriel.Window;
+import io.oriel.command.Result;
+import io.oriel.command.Running;
+import io.oriel.ops.Op;
+import io.oriel.runtime.Communicator;
+import io.oriel.runtime.Job;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
+
+/** A rank stands still, as in a long collection, for five times the links' time-out. */
+class StopTest {
+    private static final Duration STOP = Duration.ofSeconds(20);
+    private static final int RUN = 1 << 20;
+
+    private static final Map<Transport, Starter> SELECTION = Map.of(
+            Transport.SM, Starter.ORIEL_RUN,
+            Transport.OFI, Starter.SRUN_PMI2,
+            Transport.UCX, Starter.SRUN_PMIX,
+            Transport.TWO_HOSTS, Starter.MPIRUN,
+            Transport.TWO_HOSTS_UCX, Starter.HYDRA);
+
+    /**
+     * While the victim is stopped, rank 0 waits in the close of a created window and rank 1 for a message from anyone.
+     * Other threads of both have transfers on their way to the victim, and wait for a lock that it holds.
+     */
+    static final class Program {
+        static void main() throws InterruptedException {
+            try (Job job = Job.join();
+                    Window counter = Window.allocate(job.world(), 1, LONG);
+                    Window run = Window.allocate(job.world(), 2 * RUN, LONG)) {
+                Communicator world = job.world();
+                int rank = world.rank();
+                List<Thread> workers;
+                long seen;
+                try (Arena arena = Arena.ofShared()) {
+                    MemorySegment own = arena.allocate(JAVA_LONG);
+                    try (Window created = Window.create(world, own, LONG)) {
+                        if (rank == VICTIM) {
+                            counter.lock(LockType.EXCLUSIVE, 0);
+                            counter.fetchAndOp(10L, Op.SUM, 0, 0);
+                        }
+                        world.barrier();
+                        Stage.ready();
+                        Stage.awaitCue();
+                        workers = rank == VICTIM ? List.of() : startWorkers(counter, run);
+                        if (rank == VICTIM) {
+                            counter.unlock(0);
+                            try (Epoch _ = created.lock(LockType.SHARED, 0)) {
+                                created.putLong(42, 0, 0);
+                            }
+                            world.send(new int[1], 1, 0);
+                        } else if (rank == 1) {
+                            world.receive(new int[1], Communicator.ANY_SOURCE, 0);
+                        }
+                    }
+                    seen = own.get(JAVA_LONG, 0);
+                }
+                for (Thread worker : workers) {
+                    worker.join();
+                }
+                world.barrier();
+                System.out.println("rank " + rank + " has " + seen + " " + sum(counter) + " " + sum(run));
+            }
+        }
+
+        private static List<Thread> startWorkers(Window counter, Window run) {
+            long[] ones = new long[RUN];
+            Arrays.fill(ones, 1);
+            return List.of(
+                    Thread.ofPlatform().start(() -> {
+                        try (Epoch _ = counter.lock(LockType.EXCLUSIVE, 0)) {
+                            counter.putLong(counter.getLong(0, 0) + 1, 0, 0);
+                        }
+                    }),
+                    Thread.ofPlatform().start(() -> {
+                        run.lockAll(Assertion.NO_CHECK);
+                        run.put(ones, VICTIM, run.group().rank() * (long) RUN);
+                        run.flush(VICTIM);
+                        run.fetchAndOp(1L, Op.SUM, VICTIM, run.group().rank() * (long) RUN);
+                        run.unlockAll();
+                    }));
+        }
+
+        private static long sum(Window window) {
+            return Arrays.stream(window.memory().toArray(JAVA_LONG)).sum();
+        }
+    }
+
+    @TestFactory
+    List<DynamicTest> isNoDeathAndTheResultIsRight() {
+        Map<String, Together.Trial> trials = new LinkedHashMap<>();
+        for (Transport transport : Transport.values()) {
+            for (Starter starter : Starter.values()) {
+                if (Starter.WHOLE_MATRIX ? starter.canRun(transport) : starter == SELECTION.get(transport)) {
+                    trials.put(transport + " under " + starter, () -> stop(transport, starter));
+                }
+            }
+        }
+        return Together.run(2 * SELECTION.size(), trials);
+    }
+
+    private static void stop(Transport transport, Starter starter) throws IOException, InterruptedException {
+        try (var testbed = new Testbed(transport);
+                Running job = testbed.start(starter, transport, Program.class)) {
+            long victim = Testbed.awaitReady(job, Starter.RANKS).get(VICTIM);
+            testbed.stop(job, victim);
+            testbed.cue();
+            Thread.sleep(STOP);
+            testbed.signal("CONT", victim);
+            Result result = job.await().assertStatus(0);
+            assertEquals(
+                    List.of("rank 0 has 42 12 0", "rank 1 has 0 0 0", "rank 2 has 0 0 " + (2 * RUN + 2)),
+                    result.sortedLines().stream()
+                            .filter(line -> line.startsWith("rank"))
+                            .toList(),
+                    result::toString);
+            testbed.awaitNothingLeft(job, "");
+        }
+    }
+}

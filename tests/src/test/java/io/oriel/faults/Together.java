@@ -1,0 +1,39 @@
+package io.oriel.faults;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.DynamicTest;
+
+/** Runs tests that mostly wait at the same time, and reports each by itself. */
+final class Together {
+    interface Trial {
+        void run() throws Exception;
+    }
+
+    private Together() {}
+
+    static List<DynamicTest> run(int atOnce, Map<String, Trial> trials) {
+        ExecutorService threads = Executors.newFixedThreadPool(atOnce);
+        List<DynamicTest> tests = new ArrayList<>();
+        trials.forEach((name, trial) -> {
+            Future<?> outcome = threads.submit(() -> {
+                trial.run();
+                return name;
+            });
+            tests.add(DynamicTest.dynamicTest(name, () -> {
+                try {
+                    outcome.get();
+                } catch (ExecutionException e) {
+                    throw new AssertionError(name + ": " + e.getCause().getMessage(), e.getCause());
+                }
+            }));
+        });
+        threads.shutdown();
+        return tests;
+    }
+}
