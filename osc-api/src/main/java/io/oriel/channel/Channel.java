@@ -66,6 +66,9 @@ public final class Channel {
     /** For the answer to a question, which is asked and awaited under the guard. */
     private final MemorySegment answer = Arena.ofAuto().allocate(Order.ATTACHMENT_BYTES, Long.BYTES);
 
+    /** Takes the refusal of a question to which "no" is an answer. */
+    private final Faults unheeded = new Faults();
+
     private final AtomicLong lastTicket = new AtomicLong();
     private final AtomicLong lastFetch = new AtomicLong();
     private final AtomicLong sent = new AtomicLong();
@@ -214,12 +217,12 @@ public final class Channel {
     }
 
     /** Returns the attachment of a dynamic window that holds an address, and may take a lease on it. */
-    public @Nullable Found findAttachment(long window, long address, boolean lease, Faults faults) {
+    public @Nullable Found findAttachment(long window, long address, boolean lease) {
         guard.lock();
         try {
             long at = answer.address();
             Raw.putLong(at + Order.ATTACHMENT_END, 0);
-            ask(Order.FIND_ATTACHMENT, window, address, lease ? 1 : 0, 0, Order.ATTACHMENT_BYTES, faults);
+            ask(Order.FIND_ATTACHMENT, window, address, lease ? 1 : 0, 0, Order.ATTACHMENT_BYTES, unheeded);
             long end = Raw.getLong(at + Order.ATTACHMENT_END);
             if (end == 0) {
                 return null;

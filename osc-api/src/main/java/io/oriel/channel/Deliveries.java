@@ -1,5 +1,7 @@
 package io.oriel.channel;
 
+import io.oriel.error.ErrorClass;
+
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.OrielException;
@@ -77,6 +79,9 @@ final class Deliveries {
                     Objects.requireNonNull(delivery.faults).record(closedMeanwhile);
                 }
                 at += delivery.bytes;
+            } else {
+                Objects.requireNonNull(delivery.faults)
+                        .record(new OrielException(ErrorClass.RMA_RANGE, "its target does not expose those bytes"));
             }
             delivery.to.clear();
             delivered.setRelease(sequence + 1);

@@ -12,6 +12,14 @@ public final class Faults {
         first.compareAndSet(null, failure);
     }
 
+    public boolean isEmpty() {
+        return first.get() == null;
+    }
+
+    public void clear() {
+        first.setRelease(null);
+    }
+
     /** Throws the failure, once. Calls that complete operations end with this. */
     public void raise() {
         OrielException failure = first.get() == null ? null : first.getAndSet(null);

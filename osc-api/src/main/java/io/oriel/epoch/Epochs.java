@@ -356,12 +356,22 @@ public final class Epochs {
     /** Ends the access epochs that a program left open, so that no other rank waits for them for ever. */
     public void abandon() {
         if (lockedAll > ACQUIRING) {
-            unlockAll();
+            regardless(this::unlockAll);
         }
         for (int rank = 0; lockCount > 0 && rank < locked.length; rank++) {
             if (locked[rank] > ACQUIRING) {
-                unlock(targets.get(rank));
+                Target target = targets.get(rank);
+                regardless(() -> unlock(target));
             }
+        }
+    }
+
+    /** An unlock may end by reporting an earlier operation's failure, which must not keep the other locks held. */
+    private void regardless(Runnable unlock) {
+        try {
+            unlock.run();
+        } catch (OrielException e) {
+            System.getLogger("io.oriel").log(System.Logger.Level.WARNING, "while giving up a lock left held", e);
         }
     }
 

@@ -191,7 +191,7 @@ public final class DynamicRoute {
     }
 
     private Channel.Found ask(Target target, long address, boolean lease) {
-        Channel.Found found = target.channel().findAttachment(targets.window(), address, lease, targets.faults());
+        Channel.Found found = target.channel().findAttachment(targets.window(), address, lease);
         if (found == null) {
             throw new OrielException(
                     ErrorClass.RMA_RANGE, "rank %d has no memory attached at 0x%x".formatted(target.rank(), address));

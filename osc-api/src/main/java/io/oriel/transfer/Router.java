@@ -43,8 +43,13 @@ public final class Router {
         try {
             transfer.incoming = transfer.targetType.size();
             transfer.result.set(null, transfer.resultWord(), 1, transfer.targetType);
+            transfer.keepFaults();
             route(transfer, target, offset);
-            targets.faults().raise();
+            if (!transfer.faults().isEmpty()) {
+                // A target says why it refused, but to the window.
+                targets.faults().raise();
+                transfer.faults().raise();
+            }
             return Raw.getBits(transfer.resultWord(), (int) transfer.incoming);
         } finally {
             transfer.giveBack();

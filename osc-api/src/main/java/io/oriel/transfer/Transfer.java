@@ -61,7 +61,8 @@ final class Transfer implements Channel.Payload {
     private final AtomicBoolean taken = new AtomicBoolean(true);
     private final MemorySegment words = Arena.ofAuto().allocate(64, 64);
     private MemorySegment stages = MemorySegment.NULL;
-    private @Nullable Faults faults;
+    private final Faults ownFaults = new Faults();
+ private @Nullable Faults faults;
 
     private Transfer() {}
 
@@ -107,6 +108,12 @@ final class Transfer implements Channel.Payload {
         outgoing = targetType.size();
         Raw.putBits(words.address(), (int) outgoing, bits);
         origin.set(null, words.address(), 1, targetType);
+    }
+
+    /** Keeps this transfer's failures from the window's, where another thread could take them. */
+    void keepFaults() {
+        ownFaults.clear();
+        faults = ownFaults;
     }
 
     /** Returns room for a scalar call's result. */
