@@ -23,9 +23,6 @@ final class Ucp {
     static final int ATOMIC_ADD = 0;
     static final int ATOMIC_SWAP = 1;
     static final int ATOMIC_CSWAP = 2;
-    static final int ATOMIC_AND = 3;
-    static final int ATOMIC_OR = 4;
-    static final int ATOMIC_XOR = 5;
 
     private static final MemorySegment SEND = find("ucp_tag_send_nbx");
     private static final MemorySegment RECEIVE = find("ucp_tag_recv_nbx");

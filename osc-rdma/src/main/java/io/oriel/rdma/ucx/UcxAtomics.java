@@ -2,7 +2,7 @@ package io.oriel.rdma.ucx;
 
 import io.oriel.spi.FabricAtomics;
 
-/** UCX's atomics: one word a call, no minimum or maximum, and in order because {@link UcxRegion} fences them. */
+/** UCX's atomics: one word a call, only sums and swaps, and in order because {@link UcxRegion} fences them. */
 record UcxAtomics(boolean byCpu) implements FabricAtomics {
     static final int MISSING = -1;
 
@@ -10,10 +10,9 @@ record UcxAtomics(boolean byCpu) implements FabricAtomics {
         return switch (operation) {
             case READ, ADD -> Ucp.ATOMIC_ADD;
             case SWAP -> Ucp.ATOMIC_SWAP;
-            case AND -> Ucp.ATOMIC_AND;
-            case OR -> Ucp.ATOMIC_OR;
-            case XOR -> Ucp.ATOMIC_XOR;
             case COMPARE_AND_SWAP -> Ucp.ATOMIC_CSWAP;
+            // UCX has these, but Debian's 1.13.1 combines the word with itself when a process targets its own memory.
+            case AND, OR, XOR -> MISSING;
             case MIN, MAX, UNSIGNED_MIN, UNSIGNED_MAX -> MISSING;
         };
     }

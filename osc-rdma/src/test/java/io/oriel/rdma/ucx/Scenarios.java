@@ -212,9 +212,6 @@ final class Scenarios {
                     case READ -> word;
                     case SWAP -> operand;
                     case ADD -> word + operand;
-                    case AND -> word & operand;
-                    case OR -> word | operand;
-                    case XOR -> word ^ operand;
                     case COMPARE_AND_SWAP -> expected == word ? operand : word;
                     default -> null;
                 };

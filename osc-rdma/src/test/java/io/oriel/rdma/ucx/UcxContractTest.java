@@ -21,6 +21,9 @@ class UcxContractTest extends BackendContract {
 
     @Override
     protected boolean offers(Operation operation) {
-        return !operation.name().endsWith("MIN") && !operation.name().endsWith("MAX");
+        return switch (operation) {
+            case READ, SWAP, ADD, COMPARE_AND_SWAP -> true;
+            default -> false;
+        };
     }
 }

@@ -148,9 +148,6 @@ class UcxTest {
                 entry("UCP_ATOMIC_OP_ADD", Ucp.ATOMIC_ADD),
                 entry("UCP_ATOMIC_OP_SWAP", Ucp.ATOMIC_SWAP),
                 entry("UCP_ATOMIC_OP_CSWAP", Ucp.ATOMIC_CSWAP),
-                entry("UCP_ATOMIC_OP_AND", Ucp.ATOMIC_AND),
-                entry("UCP_ATOMIC_OP_OR", Ucp.ATOMIC_OR),
-                entry("UCP_ATOMIC_OP_XOR", Ucp.ATOMIC_XOR),
                 entry("UCS_LOG_FUNC_RC_STOP", VersionWarning.LOG_STOP),
                 entry("UCS_LOG_FUNC_RC_CONTINUE", VersionWarning.LOG_CONTINUE));
         Path include = version.prefix().resolve("include");
