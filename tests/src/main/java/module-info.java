@@ -3,7 +3,7 @@ import org.jspecify.annotations.NullMarked;
 /** The JUnit 5 extension that runs a test in several ranks. */
 @NullMarked
 module io.oriel.tests {
-    requires transitive io.oriel.runtime;
+    requires transitive io.oriel.mpi;
     requires transitive org.junit.jupiter.api;
     requires static org.jspecify;
 

@@ -9,12 +9,19 @@ import org.junit.jupiter.api.extension.ExtensionConfigurationException;
 
 /** All that tells one job from another. Tests with equal configurations share JVMs, whatever their setups' names. */
 record Configuration(
-        int size, int hosts, Map<String, String> environment, List<String> jvmOptions, List<String> beforeJoin) {
-    static Configuration plain(int size) {
-        return new Configuration(size, 1, Map.of(), List.of(), List.of());
+        int size,
+        boolean standalone,
+        int hosts,
+        Map<String, String> environment,
+        List<String> jvmOptions,
+        List<String> beforeJoin) {
+    private static final String TRANSPORT = "ORIEL_TRANSPORT";
+
+    static Configuration plain(int size, boolean standalone) {
+        return new Configuration(size, standalone, 1, Map.of(), List.of(), List.of());
     }
 
-    static Configuration of(int size, Setup setup) {
+    static Configuration of(int size, boolean standalone, Setup setup) {
         if (setup.hosts() < 1 || setup.hosts() > Cluster.MAX_HOSTS) {
             throw new ExtensionConfigurationException(
                     "the setup '" + setup.name() + "' has " + setup.hosts() + " hosts, not 1 to " + Cluster.MAX_HOSTS);
@@ -30,6 +37,16 @@ record Configuration(
         }
         List<String> beforeJoin =
                 Arrays.stream(setup.beforeJoin()).map(Class::getName).toList();
-        return new Configuration(size, setup.hosts(), environment, List.of(setup.jvmOptions()), beforeJoin);
+        return new Configuration(size, standalone, setup.hosts(), environment, List.of(setup.jvmOptions()), beforeJoin);
+    }
+
+    boolean namesTransport() {
+        return environment.containsKey(TRANSPORT);
+    }
+
+    Configuration on(String transport) {
+        var variables = new HashMap<>(environment);
+        variables.put(TRANSPORT, transport);
+        return new Configuration(size, standalone, hosts, variables, jvmOptions, beforeJoin);
     }
 }

@@ -4,8 +4,12 @@ import java.lang.reflect.AnnotatedElement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.ExtensionConfigurationException;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -13,8 +17,10 @@ import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
 import org.junit.platform.commons.support.AnnotationSupport;
 
-/** Turns an {@link MpiTest} into one run for each setup and count of ranks. */
+/** Turns an {@link MpiTest} into one run for each count of ranks, setup and transport. */
 final class MpiExtension implements TestTemplateInvocationContextProvider {
+    private static final String TRANSPORTS_PARAMETER = "oriel.transports";
+
     @Override
     public boolean supportsTestTemplate(ExtensionContext context) {
         return AnnotationSupport.isAnnotated(context.getTestMethod(), MpiTest.class);
@@ -31,20 +37,46 @@ final class MpiExtension implements TestTemplateInvocationContextProvider {
         }
         Duration timeout = Duration.ofSeconds(test.timeoutSeconds());
         List<Setup> setups = setups(context);
-        var runs = new ArrayList<TestTemplateInvocationContext>();
+        var runs = new ArrayList<RemoteRun>();
         for (int size : test.ranks()) {
             String count = size == 1 ? "1 rank" : size + " ranks";
             if (setups.isEmpty()) {
-                runs.add(new RemoteRun(count, Configuration.plain(size), timeout));
+                runs.add(new RemoteRun(count, Configuration.plain(size, test.standalone()), timeout));
             }
             for (Setup setup : setups) {
-                if (setup.onlyRanks().length == 0
-                        || Arrays.stream(setup.onlyRanks()).anyMatch(only -> only == size)) {
-                    runs.add(new RemoteRun(count + ", " + setup.name(), Configuration.of(size, setup), timeout));
+                if (counts(test, setup).contains(size)) {
+                    Configuration configuration = Configuration.of(size, test.standalone(), setup);
+                    runs.add(new RemoteRun(count + ", " + setup.name(), configuration, timeout));
                 }
             }
         }
-        return runs.stream();
+        List<String> transports = transports(test, context);
+        return runs.stream().flatMap(run -> run.onEach(transports));
+    }
+
+    /** Never none, so that no setup misses a test unnoticed. */
+    private static List<Integer> counts(MpiTest test, Setup setup) {
+        List<Integer> all = IntStream.of(test.ranks())
+                .boxed()
+                .sorted(Comparator.reverseOrder())
+                .toList();
+        if (setup.onlyRanks().length == 0) {
+            return all;
+        }
+        return IntStream.of(setup.onlyRanks())
+                .mapToObj(wanted -> Collections.min(all, Comparator.comparingInt(count -> Math.abs(count - wanted))))
+                .toList();
+    }
+
+    private static List<String> transports(MpiTest test, ExtensionContext context) {
+        String names = test.transports().length > 0
+                ? String.join(",", test.transports())
+                : context.getConfigurationParameter(TRANSPORTS_PARAMETER).orElse("");
+        return Stream.of(names.split(","))
+                .map(name -> name.strip().toLowerCase(Locale.ROOT))
+                .filter(name -> !name.isEmpty())
+                .distinct()
+                .toList();
     }
 
     private static List<Setup> setups(ExtensionContext context) {

@@ -11,6 +11,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import mpi.MPI;
+import mpi.MPIException;
 import org.junit.platform.commons.support.ReflectionSupport;
 import org.opentest4j.TestAbortedException;
 
@@ -25,13 +27,13 @@ final class RankMain {
         this.junit = junit;
     }
 
-    /** Takes the path of JUnit's socket, then the names of the classes to run before joining. */
+    /** Takes the path of JUnit's socket, whether the test is standalone, and the names of the classes to run before joining. */
     static void main(String[] arguments) throws IOException, InterruptedException {
         var rank = new RankMain(new Link(SocketChannel.open(UnixDomainSocketAddress.of(arguments[0]))));
         rank.send(new Note(Kind.HELLO, List.of(System.getenv("ORIEL_RANK")), List.of()));
         Thread listener = Thread.ofPlatform().name("oriel-junit").daemon().start(rank::listen);
         try {
-            rank.serve(List.of(arguments).subList(1, arguments.length));
+            rank.serve(Boolean.parseBoolean(arguments[1]), List.of(arguments).subList(2, arguments.length));
         } catch (Throwable failure) {
             rank.report(failure);
             // JUnit's JVM ends the job once it has read the report. An exit could overtake that.
@@ -42,24 +44,33 @@ final class RankMain {
         System.exit(0);
     }
 
-    private void serve(List<String> beforeJoin) throws ClassNotFoundException, InterruptedException {
+    private void serve(boolean standalone, List<String> beforeJoin)
+            throws ClassNotFoundException, InterruptedException, MPIException {
         for (String name : beforeJoin) {
             ReflectionSupport.newInstance(Class.forName(name).asSubclass(Runnable.class))
                     .run();
         }
-        Job job = Job.join();
+        Job job = standalone ? null : join();
         send(new Note(Kind.DONE));
         for (Note order = orders.take(); order.kind() == Kind.RUN; order = orders.take()) {
             List<String> words = order.words();
             passing = true;
             new TestCall(words.subList(2, words.size()), words.get(0), words.get(1)).run(job, this::report);
-            if (passing) {
+            if (passing && job != null) {
                 // A test that closes the job, or leaves a collective unmatched, must fail here and not in the next.
                 job.world().barrier();
             }
             send(new Note(Kind.DONE));
         }
-        job.close();
+        if (job != null) {
+            job.close();
+        }
+    }
+
+    private static Job join() throws MPIException {
+        Job job = Job.join();
+        MPI.InitThread(new String[0], MPI.THREAD_MULTIPLE);
+        return job;
     }
 
     private void report(Throwable failure) {

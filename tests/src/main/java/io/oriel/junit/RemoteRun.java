@@ -3,6 +3,7 @@ package io.oriel.junit;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.extension.Extension;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -15,6 +16,14 @@ import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
 /** One run of a test, as JUnit sees it. The calls that JUnit would make here are made in the ranks instead. */
 record RemoteRun(String name, Configuration configuration, Duration timeout)
         implements TestTemplateInvocationContext, InvocationInterceptor, ParameterResolver {
+    /** Returns this run on each of some transports; or as it is, if there are none or its setup has chosen one. */
+    Stream<RemoteRun> onEach(List<String> transports) {
+        if (transports.isEmpty() || configuration.namesTransport()) {
+            return Stream.of(this);
+        }
+        return transports.stream().map(each -> new RemoteRun(name + ", " + each, configuration.on(each), timeout));
+    }
+
     @Override
     public String getDisplayName(int index) {
         return name;

@@ -14,7 +14,7 @@ import java.lang.annotation.Target;
  *
  * {@snippet :
  * @Retention(RetentionPolicy.RUNTIME)
- * @Setup(name = "sm", environment = "ORIEL_TRANSPORT=sm")
+ * @Setup(name = "two hosts", hosts = 2)
  * @Setup(name = "small heap", jvmOptions = "-Xmx32m")
  * @interface OnEverySetup {}
  * }
@@ -28,7 +28,7 @@ public @interface Setup {
     /** The name in test reports. */
     String name();
 
-    /** Environment variables to add, each as {@code NAME=value}. */
+    /** Environment variables to add, each as {@code NAME=value}. {@code ORIEL_TRANSPORT} here overrides a test's transports. */
     String[] environment() default {};
 
     /** Options for each rank's JVM. */
@@ -44,7 +44,10 @@ public @interface Setup {
      */
     int hosts() default 1;
 
-    /** The only counts of ranks to run this setup with, to save time on a slow one; by default, all of a test's. */
+    /**
+     * Saves time on a slow setup: of a test's counts of ranks it runs only the nearest to each of these, and the larger of
+     * two that are as near. By default it runs all.
+     */
     int[] onlyRanks() default {};
 
     /** Holds repeated setups; the compiler writes it. */

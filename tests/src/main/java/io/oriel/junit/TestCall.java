@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.extension.ParameterResolutionException;
@@ -34,7 +35,7 @@ record TestCall(List<String> classes, String method, String parameterTypes) {
     }
 
     /** Runs the test. A failure is reported before the {@code @AfterEach} methods, which may wait for other ranks. */
-    void run(Job job, Consumer<Throwable> onFailure) {
+    void run(@Nullable Job job, Consumer<Throwable> onFailure) {
         var instances = new ArrayList<Object>();
         try {
             for (String name : classes) {
@@ -74,12 +75,16 @@ record TestCall(List<String> classes, String method, String parameterTypes) {
         return AnnotationSupport.findAnnotatedMethods(instance.getClass(), annotation, order);
     }
 
-    private static void invoke(Method method, Object instance, Job job) {
+    private static void invoke(Method method, Object instance, @Nullable Job job) {
         var arguments = new ArrayList<Object>();
         for (Class<?> type : method.getParameterTypes()) {
             if (!PARAMETER_TYPES.contains(type)) {
                 throw new ParameterResolutionException(method.getName() + " takes a " + type.getName()
                         + ", but a rank can supply only a Communicator and a Job");
+            }
+            if (job == null) {
+                throw new ParameterResolutionException(method.getName() + " takes a " + type.getName()
+                        + ", but a standalone test has no job until it joins one");
             }
             arguments.add(type == Job.class ? job : job.world());
         }

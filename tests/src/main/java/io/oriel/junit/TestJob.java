@@ -85,8 +85,12 @@ final class TestJob implements Closeable {
         words.addAll(call.classes());
         tellAll(new Note(Kind.RUN, words, List.of()));
         awaitRanks(run.name(), run.timeout());
-        String _ = errors.take();
-        reusable = true;
+        if (configuration.standalone()) {
+            awaitExit(run.name());
+        } else {
+            String _ = errors.take();
+            reusable = true;
+        }
     }
 
     private void start() throws IOException {
@@ -98,6 +102,7 @@ final class TestJob implements Closeable {
         var arguments = new ArrayList<>(List.of("-ea", "-cp", classPath()));
         arguments.addAll(configuration.jvmOptions());
         arguments.addAll(List.of(RankMain.class.getName(), socket.toString()));
+        arguments.add(Boolean.toString(configuration.standalone()));
         arguments.addAll(configuration.beforeJoin());
         var environment = new HashMap<>(System.getenv());
         environment.putAll(configuration.environment());
@@ -170,7 +175,7 @@ final class TestJob implements Closeable {
             }
         }
         if (!skips.isEmpty()) {
-            reusable = done == configuration.size() && skips.size() == done;
+            reusable = !configuration.standalone() && done == configuration.size() && skips.size() == done;
             throw new TestAbortedException(skips.values().iterator().next().getMessage());
         }
     }
@@ -224,17 +229,21 @@ final class TestJob implements Closeable {
     /** Lets idle ranks close their job and exit, and throws if they cannot. */
     void finish() throws IOException, InterruptedException {
         try {
-            tellAll(new Note(Kind.QUIT));
-            Outcome outcome = processes
-                    .outcome()
-                    .completeOnTimeout(new Outcome(1, "it timed out"), TIME_TO_FINISH.toSeconds(), SECONDS)
-                    .join();
-            if (!outcome.equals(Outcome.SUCCESS)) {
-                processes.cancel(outcome);
-                throw died(configuration + ", while closing,");
-            }
+            awaitExit(configuration.toString());
         } finally {
             close();
+        }
+    }
+
+    private void awaitExit(String run) throws InterruptedException {
+        tellAll(new Note(Kind.QUIT));
+        Outcome outcome = processes
+                .outcome()
+                .completeOnTimeout(new Outcome(1, "it timed out"), TIME_TO_FINISH.toSeconds(), SECONDS)
+                .join();
+        if (!outcome.equals(Outcome.SUCCESS)) {
+            processes.cancel(outcome);
+            throw died(run + ", while closing,");
         }
     }
 

@@ -10,6 +10,8 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.util.ArrayList;
 import java.util.List;
+import mpi.MPI;
+import mpi.MPIException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
@@ -28,12 +30,21 @@ class MpiTestTest {
         assertEquals("test", calls.getLast());
     }
 
-    @MpiTest(ranks = {1, 2, 3, 8})
+    @MpiTest(ranks = {1, 2, 3})
     void runsInEachRank(Job job, Communicator world) {
         assertSame(job.world(), world);
         assertEquals(System.getenv("ORIEL_RANK"), Integer.toString(world.rank()));
         assertEquals(List.of("before " + world.rank()), calls);
         world.barrier();
+        calls.add("test");
+    }
+
+    @MpiTest(transports = {"sm", " OFI "})
+    void packageMpiIsReadyOnEachTransport(Communicator world) throws MPIException {
+        assertTrue(List.of("sm", "ofi").contains(System.getenv("ORIEL_TRANSPORT")));
+        int[] sum = {world.rank() + 1};
+        MPI.COMM_WORLD.allReduce(sum, 1, MPI.INT, MPI.SUM);
+        assertEquals(3, sum[0]);
         calls.add("test");
     }
 

@@ -15,6 +15,8 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.List;
+import mpi.MPI;
+import mpi.MPIException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Disabled;
 import org.junit.jupiter.api.MethodOrderer;
@@ -37,10 +39,15 @@ class ReportTest {
     private record Report(String name, Status status, String trace) {}
 
     private static List<Report> run(Class<?> sample) {
+        return run(sample, "");
+    }
+
+    private static List<Report> run(Class<?> sample, String transports) {
         var reports = new ArrayList<Report>();
         var request = LauncherDiscoveryRequestBuilder.request()
                 .selectors(selectClass(sample))
                 .configurationParameter("junit.jupiter.conditions.deactivate", "org.junit.*DisabledCondition")
+                .configurationParameter("oriel.transports", transports)
                 .build();
         LauncherFactory.create().execute(request, new TestExecutionListener() {
             @Override
@@ -86,8 +93,17 @@ class ReportTest {
     }
 
     @Disabled(SAMPLE)
+    @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
     static class Hangs {
-        @MpiTest(timeoutSeconds = 2)
+        /** Loads the classes, on which a busy machine could spend all of the next test's time. */
+        @Order(1)
+        @MpiTest
+        void warmsUp(Communicator world) {
+            world.barrier();
+        }
+
+        @Order(2)
+        @MpiTest(timeoutSeconds = 3)
         void sample(Communicator world) throws InterruptedException {
             if (world.rank() == 1) {
                 Thread.currentThread().join();
@@ -98,8 +114,8 @@ class ReportTest {
 
     @Test
     void showsEveryRanksStackAtATimeOut() {
-        String trace = failureOf(Hangs.class);
-        assertContains(trace, "timed out after 2 s");
+        String trace = run(Hangs.class).getLast().trace();
+        assertContains(trace, "timed out after 3 s");
         assertContains(trace, "rank 0: thread \"main\"");
         assertContains(trace, ".barrier(");
         assertContains(trace, "rank 1: thread \"main\" is WAITING");
@@ -211,5 +227,62 @@ class ReportTest {
         assertEquals("1 rank, second", reports.get(1).name());
         assertContains(reports.get(3).trace(), "after 3 tests");
         assertFalse(ProcessHandle.current().children().anyMatch(child -> !before.contains(child)));
+    }
+
+    @Disabled(SAMPLE)
+    @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+    static class Choices {
+        @Order(1)
+        @MpiTest(ranks = 1)
+        void takesTheParameter() {}
+
+        @Order(2)
+        @MpiTest(ranks = 1, transports = "sm")
+        void namesItsOwn() {}
+
+        @Order(3)
+        @MpiTest(ranks = {9, 1})
+        @Setup(name = "slow", environment = "ORIEL_TRANSPORT=sm", onlyRanks = 2)
+        void hasNoneOfTheSetupsCounts() {}
+    }
+
+    @Test
+    void runsOnEachChosenTransportAndRefusesAnUnknownOne() {
+        List<Report> reports = run(Choices.class, " SM, pigeon");
+        assertEquals(
+                List.of("1 rank, sm", "1 rank, pigeon", "1 rank, sm", "1 rank, slow"),
+                reports.stream().map(Report::name).toList());
+        assertEquals(
+                List.of(SUCCESSFUL, FAILED, SUCCESSFUL, SUCCESSFUL),
+                reports.stream().map(Report::status).toList());
+        assertContains(reports.get(1).trace(), "\"pigeon\" is not installed");
+    }
+
+    @Disabled(SAMPLE)
+    @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+    static class WholePrograms {
+        @Order(1)
+        @MpiTest(standalone = true)
+        void passes() throws MPIException {
+            MPI.Init(new String[0]);
+            assertEquals(2, MPI.COMM_WORLD.getSize());
+            MPI.Finalize();
+        }
+
+        @Order(2)
+        @MpiTest(standalone = true)
+        void neverFinalizes() throws MPIException {
+            MPI.Init(new String[0]);
+        }
+    }
+
+    @Test
+    void aStandaloneTestStartsAndEndsMpiItself() {
+        List<Report> reports = run(WholePrograms.class);
+        assertEquals(
+                List.of(SUCCESSFUL, FAILED),
+                reports.stream().map(Report::status).toList(),
+                reports::toString);
+        assertContains(reports.get(1).trace(), "2 ranks, while closing, ended: rank ");
     }
 }

@@ -25,9 +25,6 @@ abstract class Ranks {
 
     @BeforeEach
     final void initialize() throws MPIException {
-        if (!MPI.isInitialized()) {
-            MPI.Init(new String[0]);
-        }
         world.setErrhandler(MPI.ERRORS_RETURN);
         rank = world.getRank();
         size = world.getSize();
