@@ -6,6 +6,9 @@ import static org.junit.jupiter.api.Assertions.assertSame;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.junit.MpiTest;
+import io.oriel.junit.Setup;
+import io.oriel.tests.window.AlsoCrowded;
+import io.oriel.tests.window.OnEveryTransport;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -20,8 +23,10 @@ import mpi.Op;
 import mpi.UserFunction;
 import mpi.Win;
 
+@OnEveryTransport
 class WinTest extends Ranks {
     @MpiTest(ranks = {1, 2, 3, 8})
+    @AlsoCrowded
     void putAndGetCountElementsAndIgnorePositions() throws MPIException {
         IntBuffer memory = MPI.newIntBuffer(6);
         Win win = returning(new Win(memory.position(3).limit(4), 6, 2, MPI.INFO_NULL, world));
@@ -43,6 +48,7 @@ class WinTest extends Ranks {
     }
 
     @MpiTest(ranks = {1, 2, 3, 8})
+    @AlsoCrowded
     void atomicsLoseNothing() throws MPIException {
         for (LongBuffer memory : List.of(
                 MPI.newLongBuffer(4),
@@ -184,6 +190,7 @@ class WinTest extends Ranks {
     }
 
     @MpiTest
+    @Setup(name = "sm")
     void theHotPathAllocatesNothing() throws MPIException {
         Win win = over(MPI.newLongBuffer(2));
         LongBuffer one = longs(1);
@@ -205,6 +212,27 @@ class WinTest extends Ranks {
             least = Math.min(least, threads.getCurrentThreadAllocatedBytes() - before);
         }
         assertEquals(0, least);
+        win.free();
+    }
+
+    @MpiTest
+    void aTypeMayBeFreedAsSoonAsTheCallReturns() throws MPIException {
+        IntBuffer memory = ByteBuffer.allocateDirect(24)
+                .order(ByteOrder.nativeOrder())
+                .asIntBuffer()
+                .put(3, 9)
+                .put(5, 8);
+        IntBuffer got = ints(0, 0, 0);
+        Win win = over(memory);
+        Datatype spaced = Datatype.createVector(2, 1, 2, MPI.INT);
+        spaced.commit();
+        win.fence(0);
+        win.put(ints(1, 0, 2), 1, spaced, next, 0, 1, spaced);
+        win.get(got, 1, spaced, next, 3, 1, spaced);
+        spaced.free();
+        win.fence(0);
+        assertHolds(memory, 1, 0, 2, 9, 0, 8);
+        assertHolds(got, 9, 0, 8);
         win.free();
     }
 }

@@ -62,7 +62,7 @@ class AccumulateTest {
         Datatype type = element.type;
         long at = rig.at(rig.next, element.extent);
         MemorySegment there = model.asSlice(element.extent);
-        for (int n : new int[] {1, 3, 70}) {
+        for (int n : Rig.ON_FABRIC ? new int[] {1, 3} : new int[] {1, 3, 70}) {
             Shape shape = Shape.contiguous(element, n);
             if (op != Op.NO_OP) {
                 MemorySegment operands = element.random(random, n);
@@ -141,7 +141,7 @@ class AccumulateTest {
 
     @MpiTest(ranks = {1, 2})
     void aScaledAccumulateAddsTheProductForEveryNumericType(Communicator world) {
-        int n = 1100;
+        int n = Rig.ON_FABRIC ? 140 : 1100;
         Rig.each(Kind.ROUTES, world, 16L * Shape.SPREAD * n, rig -> {
             SplittableRandom random = new SplittableRandom(2);
             long at = rig.at(rig.next, 0);
@@ -170,6 +170,7 @@ class AccumulateTest {
     }
 
     @MpiTest(ranks = 3)
+    @OnEveryTransport
     void aFactorMayBeANumber(Communicator world) {
         Rig.each(world, 48, rig -> {
             Window window = rig.window;
@@ -204,7 +205,8 @@ class AccumulateTest {
 
     @MpiTest(ranks = {1, 2})
     void oneOriginsAccumulatesApplyInOrderWhateverTheirSizes(Communicator world) {
-        int n = 40_000;
+        // Either is more than any one message, stage or fabric atomic takes.
+        int n = Rig.ON_FABRIC ? 4200 : 40_000;
         Rig.each(world, 8L * n, rig -> {
             Window window = rig.window;
             long last = rig.word(rig.next, n - 1);

@@ -27,6 +27,7 @@ class AlgorithmTest {
 
     /** A node is a link and a value. A link is an address, with the rank plus one in its top byte. */
     @MpiTest(ranks = {3, 8})
+    @AlsoCrowded
     void aLinkedListGrowsUnderEachKindOfLock(Communicator world) {
         int each = 5;
         for (Sync mode : List.of(Sync.EXCLUSIVE_LOCK, Sync.SHARED_LOCK, Sync.LOCK_ALL)) {
@@ -75,7 +76,8 @@ class AlgorithmTest {
         return link & ((1L << 56) - 1);
     }
 
-    @MpiTest(ranks = {2, 8})
+    @MpiTest(ranks = {2, 3, 8})
+    @AlsoCrowded
     void anMcsMutexGuardsACounter(Communicator world) {
         int behind = 0;
         int turn = 1;
@@ -83,7 +85,7 @@ class AlgorithmTest {
         int counter = 3;
         Rig.each(Kind.ROUTES, world, 32, rig -> {
             long self = rig.rank + 1L;
-            long[] tickets = new long[80 / rig.size];
+            long[] tickets = new long[rig.rounds(80, 80, 24) / rig.size];
             rig.epoch(() -> Arrays.setAll(tickets, _ -> {
                 long ahead = swap(rig, self, 0, tail);
                 if (ahead != NIL) {
@@ -122,6 +124,7 @@ class AlgorithmTest {
 
     /** Each rank adds to its own entry and gets all the others', in one exclusive epoch. */
     @MpiTest(ranks = {3, 8})
+    @AlsoCrowded
     void anArrayCounterGivesUniqueTickets(Communicator world) {
         int rank = world.rank();
         long[] others =
@@ -130,7 +133,8 @@ class AlgorithmTest {
     }
 
     /** Each rank adds along its path in a binary tree, and gets the siblings of that path. */
-    @MpiTest(ranks = 8)
+    @MpiTest(ranks = {3, 8})
+    @AlsoCrowded
     void aTreeCounterGivesUniqueTickets(Communicator world) {
         long[] path = LongStream.iterate(8L + world.rank(), node -> node > 1, node -> node / 2)
                 .toArray();
@@ -141,7 +145,7 @@ class AlgorithmTest {
         Datatype adds = Datatype.indexedBlock(1, added, LONG);
         Datatype reads = Datatype.indexedBlock(1, read, LONG);
         Rig.each(Kind.ROUTES, world, 8 * 16, rig -> {
-            long[] tickets = new long[80 / rig.size];
+            long[] tickets = new long[rig.rounds(80, 80, 24) / rig.size];
             long[] got = new long[read.length];
             for (int i = 0; i < tickets.length; i++) {
                 try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, 0)) {

@@ -13,6 +13,7 @@ import io.oriel.Mutexes;
 import io.oriel.Window;
 import io.oriel.datatype.Datatype;
 import io.oriel.junit.MpiTest;
+import io.oriel.junit.Setup;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import java.lang.foreign.Arena;
@@ -24,7 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** Operations and epochs allocate nothing in the steady state, at the origin or where they are served. */
-@OnOneNode
+@Setup(name = "sm")
 class AllocationTest {
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     private static final int BATCH = 50;

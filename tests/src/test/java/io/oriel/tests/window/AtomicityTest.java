@@ -27,16 +27,15 @@ import java.util.SplittableRandom;
  */
 @OnEveryTransport
 class AtomicityTest {
-    /** Mapped operations are so quick that it takes many for ranks to overlap at all. */
+    /** Returns each rank's share of the rounds. */
     private static int rounds(Rig rig, int byMessage) {
-        boolean mapped = rig.kind == Kind.ALLOCATE || rig.kind == Kind.DYNAMIC_WITH_ALLOC_MEM;
-        return (mapped ? 20 : 1) * byMessage / rig.size / Math.max(1, rig.size / 3);
+        return rig.rounds(20 * byMessage, byMessage, byMessage / 6) / rig.size / Math.max(1, rig.size - 3);
     }
 
     @MpiTest(
             ranks = {1, 2, 3, 8},
             timeoutSeconds = 120)
-    @OnEveryTransport
+    @AlsoCrowded
     @OnEveryMechanism
     void fetchedIncrementsOfOneHotRankNeverRepeat(Communicator world) {
         Rig.each(Kind.ROUTES, world, 32, rig -> {
@@ -79,6 +78,8 @@ class AtomicityTest {
     @MpiTest(
             ranks = {2, 3, 8},
             timeoutSeconds = 120)
+    @AlsoCrowded
+    @OnEveryMechanism
     void singlesAndRunsOnTheSameIntegersLoseNothing(Communicator world) {
         int n = 48;
         Rig.each(Kind.ROUTES, world, 8L * n, rig -> {
@@ -113,7 +114,7 @@ class AtomicityTest {
             Arrays.fill(ones, 1);
             for (int runner = 0; runner < 2; runner++) {
                 boolean runs = rig.rank == runner;
-                int rounds = rounds(rig, 20_000);
+                int rounds = rig.rounds(400_000, 20_000, 600) / rig.size;
                 long[] singles = {0};
                 rig.memory.fill((byte) 0);
                 rig.epoch(() -> {
@@ -139,7 +140,9 @@ class AtomicityTest {
         }
     }
 
-    @MpiTest(ranks = {2, 8})
+    @MpiTest(ranks = {2, 3, 8})
+    @AlsoCrowded
+    @OnEveryMechanism
     void swapsAndCompareAndSwapsOnOneWordLoseNoValue(Communicator world) {
         Rig.each(Kind.ROUTES, world, 8, rig -> {
             int rounds = rounds(rig, 800);
@@ -161,7 +164,8 @@ class AtomicityTest {
         });
     }
 
-    @MpiTest(ranks = 8)
+    @MpiTest(ranks = {3, 8})
+    @AlsoCrowded
     void doublesSumAlikeThroughAOneElementIndexedType(Communicator world) {
         Datatype indexed = Datatype.indexed(new long[] {1}, new long[] {0}, DOUBLE);
         Rig.each(Kind.ROUTES, world, 16, rig -> {
@@ -191,7 +195,7 @@ class AtomicityTest {
                 byte[] read = new byte[n * element.extent];
                 rig.memory.fill((byte) 0);
                 rig.epoch(() -> {
-                    for (int round = 0; round < rounds(rig, 600); round++) {
+                    for (int round = 0; round < rounds(rig, 300); round++) {
                         int count = round % 2 == 0 ? 1 : n;
                         Arrays.fill(written, (byte) (3 * round + rig.rank));
                         rig.window.accumulate(written, count, type, 0, at, count, type, Op.REPLACE);
@@ -206,7 +210,7 @@ class AtomicityTest {
         });
     }
 
-    @MpiTest(ranks = 3)
+    @MpiTest(ranks = {2, 3})
     @OnEveryTransport
     @OnEveryMechanism
     void racingMaxlocsLeaveTheGreatestPairWhole(Communicator world) {
@@ -245,6 +249,32 @@ class AtomicityTest {
             });
             long expected = (rounds & 0xffL) * 0x101 | (rounds & 0xffffL) << 16;
             assertEquals(rig.rank == 0 ? expected : 0, rig.load(0));
+        });
+    }
+
+    /** Floating-point elements have no atomics of their own, and each size and layout takes another way to them. */
+    @MpiTest(ranks = {2, 3})
+    @OnEveryTransport
+    @OnEveryMechanism
+    void singlesRunsAndStridesOfDoublesLoseNothing(Communicator world) {
+        int n = 64;
+        Datatype strided = Datatype.vector(n / 2, 1, 2, DOUBLE);
+        double[] ones = new double[n];
+        Arrays.fill(ones, 1);
+        Rig.each(Kind.ROUTES, world, 8L * n, rig -> {
+            int rounds = rounds(rig, 600);
+            long at = rig.word(0, 0);
+            rig.epoch(() -> {
+                for (int round = 0; round < rounds; round++) {
+                    rig.window.accumulate(1.0, Op.SUM, 0, at);
+                    rig.window.accumulate(ones, Op.SUM, 0, at);
+                    rig.window.accumulate(ones, n / 2, DOUBLE, 0, at, 1, strided, Op.SUM);
+                }
+            });
+            double each = rig.rank == 0 ? (double) rounds * rig.size : 0;
+            double[] expected = new double[n];
+            Arrays.setAll(expected, i -> (i == 0 ? 3 : 2 - i % 2) * each);
+            assertArrayEquals(expected, rig.memory.toArray(JAVA_DOUBLE_UNALIGNED));
         });
     }
 }

@@ -23,7 +23,7 @@ import java.util.stream.LongStream;
 class BufferTest {
     @MpiTest(ranks = {1, 2})
     void everyKindOfBufferServesEveryOperation(Communicator world) {
-        Rig.each(world, 8 * 2500, rig -> {
+        Rig.each(Kind.ROUTES, world, 8 * 2500, rig -> {
             for (Storage storage : Storage.values()) {
                 for (int n : new int[] {1, 3, 2500}) {
                     try (Storage.Arenas arenas = new Storage.Arenas()) {

@@ -90,7 +90,7 @@ class CompletionTest {
 
     @MpiTest
     void aSourceMayBeOverwrittenAfterLocalCompletion(Communicator world) {
-        Rig.each(world, 8L * WORDS, rig -> {
+        Rig.each(Kind.ROUTES, world, 8L * WORDS, rig -> {
             MemorySegment source = Arena.ofAuto().allocate(JAVA_LONG, 2L * WORDS);
             long at = rig.word(rig.next, 0);
             for (int round = 0; round < 24; round++) {

@@ -28,6 +28,7 @@ import java.util.function.Supplier;
 @OnEveryTransport
 class CreationTest {
     @MpiTest(ranks = {3, 8})
+    @AlsoCrowded
     void theTargetsUnitScalesADisplacement(Communicator world) {
         int rank = world.rank();
         long unit = 3L * rank + 1;

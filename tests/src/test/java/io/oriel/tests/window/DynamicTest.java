@@ -142,7 +142,7 @@ class DynamicTest {
         });
     }
 
-    @MpiTest(ranks = 1)
+    @MpiTest
     void onlyTrueOverlapAndUnfitMemoryAreRefused(Communicator world) {
         try (Arena arena = Arena.ofShared();
                 Arena confined = Arena.ofConfined();
@@ -166,7 +166,7 @@ class DynamicTest {
         }
     }
 
-    @MpiTest(ranks = 1)
+    @MpiTest
     void onlyADynamicWindowAttaches(Communicator world) {
         Rig.each(EnumSet.complementOf(EnumSet.copyOf(Kind.DYNAMIC)), world, 8, rig -> {
             assertRefused(ErrorClass.RMA_FLAVOR, () -> rig.window.attach(rig.memory), rig.kind.flavor.name());

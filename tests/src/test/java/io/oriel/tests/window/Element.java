@@ -35,6 +35,9 @@ enum Element {
     FLOAT_INT(Datatype.FLOAT_INT, Family.FLOATING_PAIR, 4),
     DOUBLE_INT(Datatype.DOUBLE_INT, Family.FLOATING_PAIR, 8);
 
+    /** Random elements repeat after this many, which saves time. It is a prime, so no chunk's size is a multiple. */
+    private static final int PERIOD = 251;
+
     private enum Family {
         BYTE,
         BOOLEAN,
@@ -80,6 +83,15 @@ enum Element {
 
     /** Returns random elements with random padding. Zeros and ties are frequent, and no product overflows to NaN. */
     MemorySegment random(SplittableRandom random, long count) {
+        MemorySegment values = MemorySegment.ofArray(new byte[Math.toIntExact(count * extent)]);
+        MemorySegment period = draw(random, Math.min(count, PERIOD));
+        for (long at = 0; at < values.byteSize(); at += period.byteSize()) {
+            MemorySegment.copy(period, 0, values, at, Math.min(period.byteSize(), values.byteSize() - at));
+        }
+        return values;
+    }
+
+    private MemorySegment draw(SplittableRandom random, long count) {
         MemorySegment values = randomBytes(random.nextLong(), count * extent);
         for (long at = 0; at < values.byteSize(); at += extent) {
             int small = random.nextInt(-2, 3);
@@ -160,7 +172,7 @@ enum Element {
         return family == Family.SIGNED || family == Family.UNSIGNED;
     }
 
-    private boolean isPair() {
+    boolean isPair() {
         return family == Family.INTEGER_PAIR || family == Family.FLOATING_PAIR;
     }
 

@@ -25,6 +25,7 @@ class ExhaustionTest {
     private static final long MIB = 1 << 20;
 
     @MpiTest
+    @OnEveryTransport
     void moreThanTheMachineHasFailsOnAllRanks(Communicator world) throws IOException {
         long machine = Linux.bytes("/proc/meminfo", "MemTotal:") + Linux.bytes("/proc/meminfo", "SwapTotal:");
         for (long bytes : new long[] {2 * machine, 1L << 55, Long.MAX_VALUE}) {
@@ -92,6 +93,7 @@ class ExhaustionTest {
 
     /** Containers give /dev/shm 64 MiB, and touching more of it is a SIGBUS. */
     @MpiTest
+    @OnEveryTransport
     void aLargeWindowIsUsableAndTakesNothingFromDevShm(Communicator world) throws IOException {
         try (Window window = Window.allocate(world, world.rank() == 0 ? 256 * MIB : 0, BYTE)) {
             window.memory().fill((byte) 1);

@@ -25,6 +25,7 @@ class FenceTest {
     private static final int EPOCHS = 24;
 
     @MpiTest(ranks = {1, 2, 3, 8})
+    @AlsoCrowded
     void batchesOfEachOperationReachEveryRank(Communicator world) {
         int size = world.size();
         Rig.each(world, 8L * (size + 2), rig -> {
@@ -49,6 +50,7 @@ class FenceTest {
     }
 
     @MpiTest(ranks = {2, 3, 8})
+    @AlsoCrowded
     void noFenceReturnsBeforeALateRanksOperations(Communicator world) {
         Rig.each(Kind.ROUTES, world, 16, rig -> {
             rig.window.fence();

@@ -14,7 +14,7 @@ import java.util.EnumSet;
 import java.util.Set;
 
 /** The ways in which a window gets its memory. Each has its own route within a node. */
-enum Kind {
+public enum Kind {
     ALLOCATE(Flavor.ALLOCATE),
     SHARED(Flavor.SHARED),
     CREATE_OVER_ALLOC_MEM(Flavor.CREATE),
@@ -24,9 +24,12 @@ enum Kind {
     DYNAMIC_WITH_ALLOC_MEM(Flavor.DYNAMIC),
     DYNAMIC_WITH_ARENA(Flavor.DYNAMIC);
 
-    /** One kind for each route, for tests that take long. */
-    static final Set<Kind> ROUTES = Collections.unmodifiableSet(
-            EnumSet.of(ALLOCATE, CREATE_OVER_ARENA, DYNAMIC_WITH_ALLOC_MEM, DYNAMIC_WITH_ARENA));
+    /** One kind for each flavour and route, for tests that take long. */
+    public static final Set<Kind> ROUTES = Collections.unmodifiableSet(
+            EnumSet.of(ALLOCATE, SHARED, CREATE_OVER_ARENA, DYNAMIC_WITH_ALLOC_MEM, DYNAMIC_WITH_ARENA));
+
+    /** The most direct kind and the least, for tests of bulk that take long even so. */
+    public static final Set<Kind> ENDS = Collections.unmodifiableSet(EnumSet.of(ALLOCATE, DYNAMIC_WITH_ARENA));
 
     static final Set<Kind> DYNAMIC =
             Collections.unmodifiableSet(EnumSet.of(DYNAMIC_WITH_ALLOC_MEM, DYNAMIC_WITH_ARENA));
@@ -35,6 +38,11 @@ enum Kind {
 
     Kind(Flavor flavor) {
         this.flavor = flavor;
+    }
+
+    /** Returns whether the other ranks of a node can map such memory. */
+    boolean isShareable() {
+        return this == ALLOCATE || this == SHARED || this == CREATE_OVER_ALLOC_MEM || this == DYNAMIC_WITH_ALLOC_MEM;
     }
 
     /** Returns zeroed memory for the program to expose. */

@@ -145,13 +145,19 @@ class LayoutTest {
     void generatedLayoutsUnderEveryEpochAndFlush(Communicator world) {
         int most = 262_144;
         SplittableRandom random = new SplittableRandom(7);
+        int[] turn = {0};
         Rig.each(Kind.ROUTES, world, 4L * Shape.SPREAD * most, rig -> {
+            int[] counts = {1, 6, 510, 4096};
             for (Sync sync : Sync.values()) {
-                for (int n : new int[] {1, 6, 510, 4096}) {
-                    roundTrip(rig, sync, random, n);
+                // On a fabric the kinds share the counts out among them.
+                for (int i = 0; i < rig.rounds(counts.length, counts.length, 1); i++) {
+                    roundTrip(rig, sync, random, counts[(i + sync.ordinal() + turn[0]) % counts.length]);
                 }
             }
-            roundTrip(rig, Sync.values()[random.nextInt(Sync.values().length)], random, most);
+            turn[0]++;
+            if (!Rig.ON_FABRIC || Kind.ENDS.contains(rig.kind)) {
+                roundTrip(rig, Sync.values()[random.nextInt(Sync.values().length)], random, most);
+            }
         });
     }
 
@@ -190,6 +196,7 @@ class LayoutTest {
             long end = rig.word(rig.next, 1);
             for (Sync sync : List.of(Sync.FENCE, Sync.PSCW, Sync.EXCLUSIVE_LOCK)) {
                 sync.around(rig, () -> {
+                    window.putLong(1, Team.PROC_NULL, 0);
                     window.put(new long[0], rig.next, end);
                     window.put(null, 0, LONG, rig.next, end, 0, LONG);
                     window.put(null, 0, LONG, rig.next, end - 8, 1, LONG);

@@ -4,7 +4,9 @@ import static io.oriel.datatype.Datatype.BYTE;
 import static io.oriel.datatype.Datatype.LONG;
 import static io.oriel.tests.window.Checks.assertRefused;
 import static io.oriel.tests.window.Checks.assertZero;
+import static io.oriel.tests.window.Checks.sequence;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -141,7 +143,7 @@ class LifetimeTest {
         }
     }
 
-    @MpiTest(ranks = 1)
+    @MpiTest
     void anArenaCanBeClosedOnceItsLastSegmentIsDetached(Communicator world) {
         try (Window window = Window.createDynamic(world)) {
             Arena arena = Arena.ofShared();
@@ -231,6 +233,26 @@ class LifetimeTest {
                 rig.window.flush(rig.next);
                 assertEquals(7, backing.get(JAVA_LONG, 0));
             });
+        });
+    }
+
+    /** Collecting the buffer spoils its bytes, as reuse of freed memory would. */
+    @MpiTest
+    void aPendingPutKeepsItsBufferReachable(Communicator world) {
+        int n = 20_000;
+        Rig.each(Kind.ENDS, world, 8L * n, rig -> {
+            rig.epoch(() -> {
+                MemorySegment backing = Arena.ofAuto().allocateFrom(JAVA_LONG, sequence(1, n));
+                MemorySegment buffer = backing.reinterpret(Arena.ofAuto(), null);
+                WeakReference<Object> owner = new WeakReference<>(buffer.scope());
+                rig.window.put(buffer, rig.next, rig.word(rig.next, 0));
+                buffer = null;
+                System.gc();
+                if (owner.get() == null) {
+                    backing.fill((byte) -1);
+                }
+            });
+            assertArrayEquals(sequence(1, n), rig.load(0, n));
         });
     }
 }

@@ -15,7 +15,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 
 /** The system calls with which a rank restricts itself. */
-final class Linux {
+public final class Linux {
     static final int RLIMIT_FSIZE = 1;
     static final int RLIMIT_NOFILE = 7;
     static final int RLIMIT_AS = 9;
@@ -54,7 +54,7 @@ final class Linux {
     }
 
     /** Returns, in bytes, a figure that a file under {@code /proc} gives in kB. */
-    static long bytes(String file, String label) throws IOException {
+    public static long bytes(String file, String label) throws IOException {
         for (String line : Files.readAllLines(Path.of(file))) {
             if (line.startsWith(label)) {
                 return Long.parseLong(line.replaceAll("\\D", "")) << 10;

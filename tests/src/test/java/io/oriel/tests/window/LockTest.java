@@ -20,6 +20,7 @@ import java.util.function.Supplier;
 @OnEveryTransport
 class LockTest {
     @MpiTest(ranks = {1, 2, 3, 8})
+    @AlsoCrowded
     void emptySingleAndMultiTargetEpochs(Communicator world) {
         Rig.each(world, 16, rig -> {
             Window window = rig.window;
@@ -44,9 +45,10 @@ class LockTest {
     }
 
     @MpiTest(ranks = {2, 3, 8})
+    @AlsoCrowded
     void anExclusiveLockGuardsOperationsAndTheOwnersLoadsAndStores(Communicator world) {
-        int rounds = 240 / world.size();
         Rig.each(world, 8, rig -> {
+            int rounds = rig.rounds(240, 240, 60) / rig.size;
             for (int round = 0; round < rounds; round++) {
                 try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, 0)) {
                     if (rig.rank == 0) {
@@ -150,8 +152,9 @@ class LockTest {
         });
     }
 
-    /** Each holds a shared lock that a writer waits for, and wants the other's. Queueing would deadlock all four. */
-    @MpiTest(ranks = 8)
+    /** Each holds a shared lock that a writer waits for, and wants the other's. Queueing would deadlock them all. */
+    @MpiTest(ranks = {3, 8})
+    @AlsoCrowded
     void holdersPassWaitingWriters(Communicator world) {
         Rig.each(Kind.ROUTES, world, 8, rig -> {
             Window window = rig.window;
@@ -168,17 +171,20 @@ class LockTest {
                 }
             } else {
                 world.barrier();
-                try (Epoch _ = window.lock(LockType.EXCLUSIVE, mine)) {
-                    window.accumulate(1L, Op.SUM, mine, rig.word(mine, 0));
-                }
+                Threads.run(2, target -> {
+                    try (Epoch _ = window.lock(LockType.EXCLUSIVE, target)) {
+                        window.accumulate(1L, Op.SUM, target, rig.word(target, 0));
+                    }
+                });
             }
             rig.meet();
-            assertEquals(rig.rank < 2 ? 3 : 0, rig.load(0));
+            assertEquals(rig.rank < 2 ? rig.size - 2 : 0, rig.load(0));
         });
     }
 
     /** All ranks but one take a lock over and over, so that it is never free, until the last has had its turn. */
     @MpiTest(ranks = {3, 8})
+    @AlsoCrowded
     void noWaiterStarves(Communicator world) {
         Rig.each(EnumSet.of(Kind.ALLOCATE, Kind.CREATE_OVER_ARENA), world, 8, rig -> {
             Window window = rig.window;
@@ -211,11 +217,12 @@ class LockTest {
     @MpiTest(
             ranks = {2, 3, 8},
             timeoutSeconds = 120)
+    @AlsoCrowded
     void lockAllAndExclusiveLocksExcludeEachOtherUnderStress(Communicator world) {
         Rig.each(EnumSet.of(Kind.ALLOCATE, Kind.CREATE_OVER_ARENA), world, 16, rig -> {
             Window window = rig.window;
             SplittableRandom random = new SplittableRandom(rig.rank);
-            int rounds = (rig.kind == Kind.ALLOCATE ? 80_000 : 4000) / rig.size / rig.size;
+            int rounds = rig.rounds(80_000, 4000, 600) / rig.size / rig.size;
             long moves = 0;
             for (int round = 0; round < rounds; round++) {
                 if (random.nextInt(4) == 0) {
@@ -265,6 +272,29 @@ class LockTest {
                     assertEquals(5, rig.window.getLong(1, rig.word(1, 0)));
                 }
                 rig.tell(1);
+            }
+        });
+    }
+
+    @MpiTest
+    void noCheckAcquiresNothingAndSoReleasesNothing(Communicator world) {
+        Rig.each(world, 8, rig -> {
+            Window window = rig.window;
+            if (rig.rank == 1) {
+                try (Epoch _ = window.lock(LockType.EXCLUSIVE, 1)) {
+                    rig.tell(0);
+                    rig.hear(0);
+                    Threads.sleep(5);
+                    rig.store(0, 7);
+                }
+                return;
+            }
+            rig.hear(1);
+            window.lock(LockType.EXCLUSIVE, 1, Assertion.NO_CHECK).close();
+            window.lockAll(Assertion.NO_CHECK).close();
+            rig.tell(1);
+            try (Epoch _ = window.lock(LockType.SHARED, 1)) {
+                assertEquals(7, window.getLong(1, rig.word(1, 0)));
             }
         });
     }

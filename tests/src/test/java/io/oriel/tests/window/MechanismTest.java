@@ -28,7 +28,7 @@ class MechanismTest {
     }
 
     @MpiTest
-    @Setup(name = "ofi", environment = "ORIEL_TRANSPORT=ofi")
+    @Setup(name = "ofi", environment = "ORIEL_TRANSPORT=ofi", jvmOptions = OnEveryTransport.QUICK_JIT)
     void aSoftwareFabricsAtomicsAreUsedExceptInADynamicWindow(Communicator world) {
         try (Window allocated = Window.allocate(world, 1, Datatype.LONG);
                 Window dynamic = Window.createDynamic(world)) {

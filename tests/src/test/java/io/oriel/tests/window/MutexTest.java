@@ -23,10 +23,11 @@ class MutexTest {
     @MpiTest(
             ranks = {1, 2, 3, 8},
             timeoutSeconds = 120)
+    @AlsoCrowded
     void eachMutexExcludesAllThreadsOfAllRanks(Communicator world) {
         int count = 5;
         int threads = 3;
-        int rounds = 1200 / world.size() / count * count;
+        int rounds = (Rig.ON_FABRIC ? 120 : 1200) / world.size() / count * count;
         try (Mutexes mutexes = Mutexes.create(world, count)) {
             Rig.on(Kind.ALLOCATE, world, 8L * count, rig -> {
                 rig.epoch(() -> Threads.run(threads, thread -> {
@@ -49,6 +50,7 @@ class MutexTest {
     }
 
     @MpiTest(ranks = {3, 8})
+    @AlsoCrowded
     void ranksGetAMutexInTheOrderInWhichTheyAsked(Communicator world) {
         try (Mutexes mutexes = Mutexes.create(world, 1)) {
             Rig.on(
@@ -80,7 +82,7 @@ class MutexTest {
         }
     }
 
-    @MpiTest(ranks = 1)
+    @MpiTest
     void threadsGetAMutexInTheOrderInWhichTheyAsked(Communicator world) {
         try (Mutexes mutexes = Mutexes.create(world, 1)) {
             List<Integer> order = new ArrayList<>();

@@ -131,7 +131,7 @@ class ObjectTest {
         }
     }
 
-    @MpiTest(ranks = 1)
+    @MpiTest
     void attributesAreDeletedWhenReplacedRemovedOrFreed(Communicator world) {
         List<String> deleted = new ArrayList<>();
         AttributeKey<String> first = new AttributeKey<>((window, value) -> deleted.add(window.name() + value));
@@ -156,7 +156,7 @@ class ObjectTest {
         assertEquals(List.of("w1", "w2", "w4", "w3"), deleted);
     }
 
-    @MpiTest(ranks = 1)
+    @MpiTest
     void aCallbackThatThrowsKeepsTheValueAndTheWindow(Communicator world) {
         AtomicBoolean objects = new AtomicBoolean(true);
         AttributeKey<Integer> key = new AttributeKey<>((_, _) -> {
@@ -198,7 +198,7 @@ class ObjectTest {
         });
     }
 
-    @MpiTest(ranks = 1)
+    @MpiTest
     void allocMemIsZeroedAlignedAndEndsWithItsArena() {
         for (long bytes : new long[] {0, 1, 100, 100, 200_000, 200_000}) {
             Arena arena = Arena.ofConfined();

@@ -1,5 +1,7 @@
 package io.oriel.tests.window;
 
+import static io.oriel.tests.window.OnEveryTransport.QUICK_JIT;
+
 import io.oriel.junit.Setup;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
@@ -9,11 +11,21 @@ import java.lang.annotation.Target;
 /** The setups on which the window suites run. The suites rely only on what MPI promises, so any transport belongs here. */
 @Retention(RetentionPolicy.RUNTIME)
 @Target({ElementType.TYPE, ElementType.METHOD})
-@OnOneNode
-@Setup(name = "ofi", environment = "ORIEL_TRANSPORT=ofi", onlyRanks = 2)
+@Setup(
+        name = "sm",
+        onlyRanks = {1, 2, 3})
+@Setup(name = "sm-no-copy", beforeJoin = NoCrossMemoryCopy.class, jvmOptions = QUICK_JIT, onlyRanks = 2)
+@Setup(name = "ofi", environment = "ORIEL_TRANSPORT=ofi", jvmOptions = QUICK_JIT, onlyRanks = 2)
 @Setup(
         name = "ucx",
         environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self"},
+        jvmOptions = QUICK_JIT,
         onlyRanks = 2)
-@Setup(name = "two hosts, auto", hosts = 2, environment = "ORIEL_TRANSPORT=auto", onlyRanks = 3)
-@interface OnEveryTransport {}
+@Setup(name = "two-hosts", hosts = 2, environment = "ORIEL_TRANSPORT=auto", jvmOptions = QUICK_JIT, onlyRanks = 3)
+public @interface OnEveryTransport {
+    /**
+     * Turns the optimising compiler off. On a small machine it takes the cores that ranks wait on, and so multiplies the
+     * time of each round trip. {@code sm} keeps it, because its races need the speed; and so does {@code bin/soak}.
+     */
+    String QUICK_JIT = "-XX:TieredStopAtLevel=1";
+}

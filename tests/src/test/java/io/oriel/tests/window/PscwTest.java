@@ -22,6 +22,7 @@ class PscwTest {
     private static final int EPOCHS = 24;
 
     @MpiTest(ranks = {1, 2, 3, 8})
+    @AlsoCrowded
     void aRingEndsEachEpochByWaitOrByTest(Communicator world) {
         Rig.each(world, 8, rig -> {
             Window window = rig.window;
@@ -44,6 +45,7 @@ class PscwTest {
     }
 
     @MpiTest(ranks = {3, 8})
+    @AlsoCrowded
     void everyRankIsOriginAndTargetOfEveryOther(Communicator world) {
         Rig.each(world, 8, rig -> {
             for (int epoch = 1; epoch <= 5; epoch++) {
@@ -79,6 +81,7 @@ class PscwTest {
     }
 
     @MpiTest(ranks = {2, 8})
+    @AlsoCrowded
     void halfTheRanksStartBeforeTheyPost(Communicator world) {
         Rig.each(world, 8, rig -> {
             Group partner = world.group().include(rig.rank ^ 1);

@@ -126,7 +126,7 @@ class RequestTest {
     @MpiTest
     void tenThousandRequestsMayBePending(Communicator world) {
         int count = 10_000;
-        Rig.each(Kind.ROUTES, world, 8L * count, rig -> {
+        Rig.each(Rig.ON_FABRIC ? Kind.ENDS : Kind.ROUTES, world, 8L * count, rig -> {
             Request[] requests = new Request[count];
             long[][] got = new long[count][1];
             rig.epoch(() -> {

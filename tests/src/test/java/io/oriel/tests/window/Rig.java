@@ -15,17 +15,21 @@ import java.util.Set;
 import org.junit.jupiter.api.function.ThrowingConsumer;
 
 /** A zeroed window of one {@link Kind}, with a unit of one byte, and what a test needs to use all kinds alike. */
-final class Rig {
+public final class Rig {
+    /** The setups name a transport only if they use a fabric. */
+    public static final boolean ON_FABRIC =
+            !System.getenv().getOrDefault("ORIEL_TRANSPORT", "sm").equals("sm");
+
     final Kind kind;
     final Communicator world;
-    final Window window;
+    public final Window window;
 
     /** This rank's part of the window. */
-    final MemorySegment memory;
+    public final MemorySegment memory;
 
-    final int rank;
+    public final int rank;
     final int size;
-    final int next;
+    public final int next;
     final int previous;
 
     private final long[] bases;
@@ -48,12 +52,19 @@ final class Rig {
         bases = world.allGather(dynamic ? window.attach(memory) : 0);
     }
 
-    /** Collective: runs a test on every kind of window. Ranks may differ in their bytes. */
+    /**
+     * Collective: runs a test on every kind of window. Ranks may differ in their bytes. The program's own memory takes
+     * one route whatever it is made of, so on a fabric an arena stands for all of it.
+     */
     static void each(Communicator world, long bytes, ThrowingConsumer<Rig> test) {
-        each(EnumSet.allOf(Kind.class), world, bytes, test);
+        Set<Kind> kinds = EnumSet.allOf(Kind.class);
+        if (ON_FABRIC) {
+            kinds.removeAll(Set.of(Kind.CREATE_OVER_DIRECT_BUFFER, Kind.CREATE_OVER_FILE));
+        }
+        each(kinds, world, bytes, test);
     }
 
-    static void each(Set<Kind> kinds, Communicator world, long bytes, ThrowingConsumer<Rig> test) {
+    public static void each(Set<Kind> kinds, Communicator world, long bytes, ThrowingConsumer<Rig> test) {
         for (Kind kind : kinds) {
             if (kind != Kind.SHARED || isOneNode(world)) {
                 on(kind, world, bytes, test);
@@ -62,7 +73,7 @@ final class Rig {
     }
 
     /** After a failure nothing is closed, which could wait for other ranks: the job is ended anyway. */
-    static void on(Kind kind, Communicator world, long bytes, ThrowingConsumer<Rig> test) {
+    public static void on(Kind kind, Communicator world, long bytes, ThrowingConsumer<Rig> test) {
         try {
             Arena arena = Arena.ofShared();
             Rig rig = new Rig(kind, world, bytes, arena);
@@ -74,10 +85,18 @@ final class Rig {
         }
     }
 
-    static boolean isOneNode(Communicator world) {
+    public static boolean isOneNode(Communicator world) {
         try (Communicator node = world.splitByNode()) {
             return node.size() == world.size();
         }
+    }
+
+    /**
+     * Chooses how often to repeat something, by what a round trip costs. Mapped operations are so quick that it takes
+     * many for ranks to overlap at all, and on a fabric a few are enough.
+     */
+    int rounds(int mapped, int byMessage, int onFabric) {
+        return ON_FABRIC ? onFabric : kind.isShareable() ? mapped : byMessage;
     }
 
     /** Returns the displacement of a byte of a rank's memory. */
@@ -86,11 +105,11 @@ final class Rig {
     }
 
     /** Returns the displacement of a {@code long} of a rank's memory. */
-    long word(int target, long index) {
+    public long word(int target, long index) {
         return at(target, index * Long.BYTES);
     }
 
-    long load(long index) {
+    public long load(long index) {
         return memory.getAtIndex(JAVA_LONG_UNALIGNED, index);
     }
 
@@ -114,7 +133,7 @@ final class Rig {
     }
 
     /** Collective: runs operations under lock-all, after all ranks' earlier stores and before their later loads. */
-    void epoch(Runnable operations) {
+    public void epoch(Runnable operations) {
         Sync.LOCK_ALL.around(this, operations);
     }
 

@@ -139,9 +139,22 @@ final class Shape {
 
     /** Combines all elements of this shape into the first ones of another. */
     void apply(Op op, MemorySegment from, Shape destination, MemorySegment to) {
-        for (int i = 0; i < elements; i++) {
-            element.apply(op, from, places[i], to, destination.places[i]);
+        boolean copies = op == Op.REPLACE && !element.isPair();
+        for (int i = 0, run = 1; i < elements && op != Op.NO_OP; i += run) {
+            if (copies) {
+                run = 1;
+                while (i + run < elements && abuts(i + run) && destination.abuts(i + run)) {
+                    run++;
+                }
+                MemorySegment.copy(from, places[i], to, destination.places[i], (long) run * element.extent);
+            } else {
+                element.apply(op, from, places[i], to, destination.places[i]);
+            }
         }
+    }
+
+    private boolean abuts(int i) {
+        return places[i] == places[i - 1] + element.extent;
     }
 
     @Override

@@ -4,24 +4,30 @@ import static io.oriel.datatype.Datatype.BYTE;
 import static io.oriel.datatype.Datatype.LONG;
 import static io.oriel.tests.window.Checks.assertRefused;
 import static io.oriel.tests.window.Checks.assertTickets;
+import static io.oriel.tests.window.Checks.filled;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.oriel.Assertion;
 import io.oriel.Epoch;
 import io.oriel.Flavor;
 import io.oriel.Group;
+import io.oriel.LockType;
 import io.oriel.Team;
 import io.oriel.Window;
 import io.oriel.error.ErrorClass;
 import io.oriel.junit.MpiTest;
+import io.oriel.junit.Setup;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongUnaryOperator;
@@ -31,6 +37,7 @@ class SharedTest {
     private static final Map<String, String> APART = Map.of("alloc_shared_noncontig", "true");
 
     @MpiTest(ranks = {1, 2, 3, 8})
+    @AlsoCrowded
     void segmentsAbutInRankOrderEmptyOnesIncluded(Communicator world) {
         LongUnaryOperator bytes = rank -> rank % 3 == 1 ? 0 : 5 * rank + 3;
         try (Communicator node = world.splitByNode();
@@ -46,6 +53,7 @@ class SharedTest {
     }
 
     @MpiTest(ranks = {2, 8})
+    @AlsoCrowded
     void storeSyncBarrierSyncLoad(Communicator world) {
         for (Map<String, String> info : List.of(Map.<String, String>of(), APART)) {
             try (Communicator node = world.splitByNode();
@@ -149,6 +157,59 @@ class SharedTest {
                 rig.window.await();
                 assertEquals(11, rig.load(0));
             }
+        });
+    }
+
+    @MpiTest(ranks = 3)
+    void procNullGivesTheLowestSegmentOfACreatedOrAllocatedWindowToo(Communicator world) {
+        Rig.each(EnumSet.complementOf(EnumSet.copyOf(Kind.DYNAMIC)), world, 8L * world.rank(), rig -> {
+            assertEquals(rig.window.sharedMemory(1), rig.window.sharedMemory(Team.PROC_NULL));
+            assertTrue(rig.rank != 1 || rig.window.sharedMemory(Team.PROC_NULL).equals(rig.memory));
+        });
+    }
+
+    @MpiTest(ranks = 3)
+    void aLockOnAMappedPeerGuardsLoadsAndStoresFromTheMomentItReturns(Communicator world) {
+        try (Communicator node = world.splitByNode()) {
+            Rig.on(Kind.SHARED, node, 8, rig -> {
+                int rounds = rig.rounds(2000, 2000, 50);
+                MemorySegment counter = rig.window.sharedMemory(0);
+                for (int round = 0; round < rounds; round++) {
+                    try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, 0)) {
+                        long seen = counter.get(JAVA_LONG, 0);
+                        Thread.yield();
+                        counter.set(JAVA_LONG, 0, seen + 1);
+                    }
+                }
+                rig.meet();
+                assertEquals((long) rounds * rig.size, counter.get(JAVA_LONG, 0));
+            });
+        }
+    }
+
+    /** Each rank sets its flag and then reads the other's. Only a store that passes a later load lets both miss. */
+    @MpiTest
+    @Setup(name = "sm")
+    void syncKeepsAStoreBeforeALaterLoad(Communicator world) {
+        int rounds = 500_000;
+        Rig.on(Kind.SHARED, world, 8L * rounds, rig -> {
+            MemorySegment theirs = rig.window.sharedMemory(rig.next);
+            long[] seen = new long[rounds];
+            rig.epoch(() -> {
+                for (int round = 0; round < rounds; round++) {
+                    // Keeps the two in step while both have a core, so that their stores are in flight together.
+                    for (int spins = 0;
+                            spins < 200 && round > 0 && theirs.getAtIndex(JAVA_LONG, round - 1) == 0;
+                            spins++) {
+                        VarHandle.acquireFence();
+                    }
+                    rig.store(round, 1);
+                    rig.window.sync();
+                    seen[round] = theirs.getAtIndex(JAVA_LONG, round);
+                }
+            });
+            world.allReduce(seen, Op.MAX);
+            assertArrayEquals(filled(1, rounds), seen);
         });
     }
 }

@@ -29,12 +29,12 @@ class ThreadTest {
             ranks = {1, 2},
             timeoutSeconds = 120)
     void aDozenThreadsMixAllOperations(Communicator world) {
-        mix(world, Thread.ofPlatform().daemon(), 12, 60);
+        mix(world, Thread.ofPlatform().daemon(), 12, Rig.ON_FABRIC ? 6 : 60);
     }
 
     @MpiTest(timeoutSeconds = 120)
     void aHundredVirtualThreadsMixAllOperations(Communicator world) {
-        mix(world, Thread.ofVirtual(), 100, 6);
+        mix(world, Thread.ofVirtual(), 100, Rig.ON_FABRIC ? 1 : 6);
     }
 
     /** Block 0 is for all to accumulate into; each thread has another block of the next rank to itself. */
@@ -66,8 +66,8 @@ class ThreadTest {
 
     @MpiTest(ranks = 3, timeoutSeconds = 120)
     void threadsLockDistinctTargetsAtOnce(Communicator world) {
-        int rounds = 80;
         Rig.each(Kind.ROUTES, world, 8, rig -> {
+            int rounds = rig.rounds(80, 80, 15);
             Threads.run(rig.size, target -> {
                 for (int round = 0; round < rounds; round++) {
                     try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, target)) {
@@ -124,8 +124,8 @@ class ThreadTest {
     /** Each thread of ranks 1 and 2 raises both words of one target; rank 0 must always find the two equal. */
     @MpiTest(ranks = 3, timeoutSeconds = 120)
     void threadsExclusiveLocksAndLockAllExcludeEachOtherUnderStress(Communicator world) {
-        int rounds = 1500;
         Rig.each(EnumSet.of(Kind.ALLOCATE, Kind.CREATE_OVER_ARENA), world, 16, rig -> {
+            int rounds = rig.rounds(1500, 500, 60);
             Window window = rig.window;
             for (long done = 0; rig.rank == 0 && done < 2L * rounds * rig.size; ) {
                 done = 0;

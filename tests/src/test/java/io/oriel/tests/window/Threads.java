@@ -9,11 +9,11 @@ import java.util.concurrent.FutureTask;
 import java.util.function.IntConsumer;
 
 /** Runs a test's body in several threads of one rank. */
-final class Threads {
+public final class Threads {
     private Threads() {}
 
     /** Returns once the body has ended in each thread, to which it passes that thread's number. */
-    static void run(Thread.Builder builder, int count, IntConsumer body) {
+    public static void run(Thread.Builder builder, int count, IntConsumer body) {
         CyclicBarrier start = new CyclicBarrier(count);
         List<FutureTask<Integer>> tasks = new ArrayList<>();
         for (int i = 0; i < count; i++) {

@@ -18,6 +18,7 @@ import io.oriel.Window;
 import io.oriel.datatype.Datatype;
 import io.oriel.error.ErrorClass;
 import io.oriel.junit.MpiTest;
+import io.oriel.junit.Setup;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import io.oriel.spi.Backend;
@@ -28,20 +29,21 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** Many operations, many windows, and sizes that no {@code int} holds. */
-@OnOneNode
+@OnEveryTransport
 class VolumeTest {
     private static final long GIB = 1L << 30;
 
     @MpiTest(ranks = {2, 3})
     void thousandsOfTinyUpdatesInOneEpoch(Communicator world) {
-        int each = 5000;
         Rig.each(Kind.ROUTES, world, 8, rig -> {
+            int each = rig.rounds(5000, 5000, 1000);
             Sync.FENCE.around(rig, () -> {
                 for (int i = 0; i < each * rig.size; i++) {
                     rig.window.accumulate(1L, Op.SUM, i % rig.size, rig.word(i % rig.size, 0));
@@ -58,17 +60,17 @@ class VolumeTest {
             rig.memory.copyFrom(randomBytes(rig.rank, large));
             MemorySegment expected = randomBytes(rig.next, large);
             List<MemorySegment> copies = Stream.generate(() -> Arena.ofAuto().allocate(large))
-                    .limit(100)
+                    .limit(rig.rounds(100, 100, 30))
                     .toList();
-            MemorySegment words = MemorySegment.ofArray(new long[large / 8]);
+            MemorySegment words = MemorySegment.ofArray(new long[rig.rounds(large / 8, large / 8, 2000)]);
             rig.epoch(() -> {
                 copies.forEach(copy -> rig.window.get(copy, rig.next, rig.at(rig.next, 0)));
-                for (long at = 0; at < large; at += 8) {
+                for (long at = 0; at < words.byteSize(); at += 8) {
                     rig.window.get(words.asSlice(at, 8), rig.next, rig.at(rig.next, at));
                 }
             });
             copies.forEach(copy -> assertSameBytes(expected, copy, "a large get"));
-            assertSameBytes(expected, words, "the small gets");
+            assertSameBytes(expected.asSlice(0, words.byteSize()), words, "the small gets");
         });
     }
 
@@ -82,7 +84,7 @@ class VolumeTest {
                                 .flatMap(bit -> IntStream.rangeClosed((1 << bit) - 1, (1 << bit) + 1)),
                         IntStream.rangeClosed(Backend.MAX_MESSAGE_BYTES - 80, Backend.MAX_MESSAGE_BYTES))
                 .toArray();
-        Rig.each(Kind.ROUTES, world, most, rig -> {
+        Rig.each(Rig.ON_FABRIC ? Kind.ENDS : Kind.ROUTES, world, most, rig -> {
             for (int bytes : sizes) {
                 rig.memory.asSlice(0, bytes + 1).fill((byte) 0);
                 back.asSlice(0, bytes + 1).fill((byte) 0);
@@ -152,7 +154,10 @@ class VolumeTest {
     void emptySmallAndGibibyteSegmentsShareAWindow(Communicator world) throws IOException {
         assumeMemory(world, 2 * GIB);
         long[] sizes = {0, 8, GIB};
-        Rig.each(EnumSet.of(Kind.SHARED, Kind.CREATE_OVER_FILE), world, sizes[world.rank()], rig -> {
+        // A shared window is the same on every transport, and takes all its memory at once.
+        Set<Kind> kinds =
+                Rig.ON_FABRIC ? EnumSet.of(Kind.CREATE_OVER_FILE) : EnumSet.of(Kind.SHARED, Kind.CREATE_OVER_FILE);
+        Rig.each(kinds, world, sizes[world.rank()], rig -> {
             rig.epoch(() -> {
                 rig.window.accumulate(1L, Op.SUM, 1, 0);
                 rig.window.accumulate(1L, Op.SUM, 2, GIB - 8);
@@ -164,13 +169,13 @@ class VolumeTest {
         });
     }
 
+    /** The file is sparse, and so takes only the pages that are touched. */
     @MpiTest(timeoutSeconds = 300)
-    void aWindowOfEightAndAHalfGigabytesIsAccessedInTheRightPlaces(Communicator world) throws IOException {
+    void aWindowOfEightAndAHalfGigabytesIsAccessedInTheRightPlaces(Communicator world) {
         long bytes = 8_500_000_000L;
         int n = 4096;
         long[] places = {0, 2 * GIB - 8, 4 * GIB - 8, 6 * GIB + 8, bytes - 8L * n};
-        assumeMemory(world, bytes + 2 * GIB);
-        Rig.each(EnumSet.of(Kind.ALLOCATE, Kind.CREATE_OVER_FILE), world, world.rank() == 1 ? bytes : 0, rig -> {
+        Rig.on(Kind.CREATE_OVER_FILE, world, world.rank() == 1 ? bytes : 0, rig -> {
             rig.epoch(() -> {
                 for (int i = 0; rig.rank == 0 && i < places.length; i++) {
                     rig.window.put(Arena.ofAuto().allocateFrom(JAVA_LONG, sequence(places[i], n)), 1, places[i]);
@@ -178,7 +183,7 @@ class VolumeTest {
                     rig.window.accumulate(filled(1, n), Op.SUM, 1, places[i]);
                     assertEquals(places[i] + 1, rig.window.fetchAndOp(0L, Op.NO_OP, 1, places[i]));
                 }
-                assertRefused(ErrorClass.RMA_RANGE, () -> rig.window.getLong(1, bytes - 7), "8500000000 bytes");
+                assertRefused(ErrorClass.RMA_RANGE, () -> rig.window.getLong(1, bytes - 7), bytes + " bytes");
             });
             for (int i = 0; rig.rank == 1 && i < places.length; i++) {
                 assertArrayEquals(sequence(places[i] + 1, n), rig.load(places[i] / 8, n));
@@ -187,32 +192,33 @@ class VolumeTest {
     }
 
     @MpiTest(timeoutSeconds = 300)
+    @Setup(name = "sm")
     void singleTransfersPassTwoGibibytes(Communicator world) throws IOException {
         long words = 2 * GIB / 8 + 5000;
         long[] marks = {0, words / 3, 2 * GIB / 8 - 1, 2 * GIB / 8, words - 1};
-        assumeMemory(world, 6 * GIB);
+        assumeMemory(world, 8 * GIB);
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment buffer = arena.allocate(JAVA_LONG, world.rank() == 0 ? words : 0);
-            Rig.each(
-                    EnumSet.of(Kind.ALLOCATE, Kind.CREATE_OVER_ARENA),
-                    world,
-                    world.rank() == 1 ? 8 * words : 0,
-                    rig -> {
-                        rig.epoch(() -> {
-                            if (rig.rank == 0) {
-                                LongStream.of(marks).forEach(mark -> buffer.setAtIndex(JAVA_LONG, mark, mark + 1));
-                                rig.window.put(buffer, 1, 0);
-                                rig.window.flush(1);
-                                rig.window.accumulate(buffer, words, LONG, 1, 0, words, LONG, Op.SUM);
-                                rig.window.flush(1);
-                                rig.window.get(buffer, 1, 0);
-                            }
-                        });
-                        for (long mark : marks) {
-                            assertEquals(
-                                    2 * (mark + 1), (rig.rank == 0 ? buffer : rig.memory).getAtIndex(JAVA_LONG, mark));
+            for (Kind kind : List.of(Kind.ALLOCATE, Kind.CREATE_OVER_ARENA)) {
+                // Memory that Oriel allocates is tried beyond 4 GiB on the way.
+                long at = kind == Kind.ALLOCATE ? 2 * GIB : 0;
+                Rig.on(kind, world, world.rank() == 1 ? at + 8 * words : 0, rig -> {
+                    rig.epoch(() -> {
+                        if (rig.rank == 0) {
+                            LongStream.of(marks).forEach(mark -> buffer.setAtIndex(JAVA_LONG, mark, mark + 1));
+                            rig.window.put(buffer, 1, at);
+                            rig.window.flush(1);
+                            rig.window.accumulate(buffer, words, LONG, 1, at, words, LONG, Op.SUM);
+                            rig.window.flush(1);
+                            rig.window.get(buffer, 1, at);
                         }
                     });
+                    MemorySegment sums = rig.rank == 0 ? buffer : rig.memory.asSlice(at);
+                    for (long mark : marks) {
+                        assertEquals(2 * (mark + 1), sums.getAtIndex(JAVA_LONG, mark));
+                    }
+                });
+            }
         }
     }
 

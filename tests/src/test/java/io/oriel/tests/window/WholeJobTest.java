@@ -11,30 +11,23 @@ import io.oriel.error.ErrorClass;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Job;
-import io.oriel.runtime.launch.JavaArguments;
-import io.oriel.runtime.launch.LocalJob;
-import io.oriel.runtime.launch.Output;
-import io.oriel.runtime.launch.RankJvm;
-import io.oriel.runtime.pmi.Outcome;
-import java.io.ByteArrayOutputStream;
+import io.oriel.tests.window.WholeJob.Ending;
 import java.lang.foreign.Arena;
-import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** How a job ends when a rank throws, or leaves windows open. */
 class WholeJobTest {
     private static final String MESSAGE = "the program's own failure";
 
-    private record Ending(int status, String output) {}
-
     /** The program that the ranks run; its argument names the scenario. */
     static final class Program {
         static void main(String[] arguments) {
-            try (Job job = Job.join()) {
+            try (Job job = WholeJob.join()) {
                 Communicator world = job.world();
                 switch (arguments[0]) {
                     case "allocated" -> {
@@ -96,28 +89,35 @@ class WholeJobTest {
         }
     }
 
-    @Test
-    void aRankThatThrowsOutOfAnAllocatedWindowEndsTheJobWithItsException() throws Exception {
-        assertEndsWithTheException(run("allocated", "barrier"));
-        assertEndsWithTheException(run("allocated", "fence"));
-    }
-
-    @Test
-    void aRankThatThrowsOutOfACreatedWindowEndsTheJobWithItsException() throws Exception {
-        assertEndsWithTheException(run("created", "barrier"));
-        assertEndsWithTheException(run("created", "fence"));
+    @ParameterizedTest
+    @CsvSource({
+        "sm, allocated, fence",
+        "sm, created, barrier",
+        "sm-no-copy, created, fence",
+        "ofi, allocated, barrier",
+        "ucx, created, barrier",
+        "two-hosts, created, barrier"
+    })
+    void aRankThatThrowsOutOfAWindowEndsTheJobWithItsException(String route, String flavor, String wait)
+            throws Exception {
+        Ending ending = run(route, flavor, wait);
+        assertEquals(1, ending.status(), ending.output());
+        assertTrue(
+                ending.output().contains("rank 1 in thread \"main\" java.lang.IllegalStateException: " + MESSAGE),
+                ending.output());
     }
 
     @Test
     void theAbortingHandlerEndsTheJobWithTheErrorsCode() throws Exception {
-        Ending ending = run("abort");
+        Ending ending = run("sm", "abort");
         assertEquals(ErrorClass.RMA_SYNC.code(), ending.status(), ending.output());
         assertTrue(ending.output().contains("no lockAll is there to match"), ending.output());
     }
 
-    @Test
-    void aJobClosesWithLiveWindows() throws Exception {
-        Ending ending = run("open");
+    @ParameterizedTest
+    @MethodSource("io.oriel.tests.window.WholeJob#routes")
+    void aJobClosesWithLiveWindows(String route) throws Exception {
+        Ending ending = run(route, "open");
         assertEquals(0, ending.status(), ending.output());
         assertEquals(
                 List.of("sum 42"),
@@ -127,25 +127,8 @@ class WholeJobTest {
                         .toList());
     }
 
-    private static void assertEndsWithTheException(Ending ending) {
-        assertEquals(1, ending.status(), ending.output());
-        assertTrue(
-                ending.output().contains("rank 1 in thread \"main\" java.lang.IllegalStateException: " + MESSAGE),
-                ending.output());
-    }
-
-    private static Ending run(String... scenario) throws Exception {
-        List<String> words =
-                new ArrayList<>(List.of("-cp", System.getProperty("java.class.path"), Program.class.getName()));
-        words.addAll(List.of(scenario));
-        List<String> command = RankJvm.command(JavaArguments.parse(words, System.getenv()), List.of(), System.getenv());
-        ByteArrayOutputStream output = new ByteArrayOutputStream();
-        try (LocalJob job = new LocalJob(3, new Output(output, output, false))) {
-            job.start(command, Map.of(), false);
-            job.cancel(job.outcome()
-                    .completeOnTimeout(new Outcome(-1, "timed out"), 60, TimeUnit.SECONDS)
-                    .join());
-            return new Ending(job.await().status(), output.toString(StandardCharsets.UTF_8));
-        }
+    private static Ending run(String route, String... scenario) throws Exception {
+        return new WholeJob(route, route.equals("sm") || route.equals("two-hosts") ? 3 : 2, Map.of())
+                .run(Program.class, scenario);
     }
 }

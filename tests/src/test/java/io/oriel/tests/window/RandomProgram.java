@@ -1,0 +1,256 @@
+package io.oriel.tests.window;
+
+import static io.oriel.tests.window.Checks.assertSameBytes;
+
+import io.oriel.Request;
+import io.oriel.ops.Op;
+import io.oriel.runtime.Communicator;
+import io.oriel.spi.Backend;
+import io.oriel.tests.window.Call.Verb;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.stream.Stream;
+
+/**
+ * A race-free program that follows from a seed and the number of ranks, checked against a sequential model. Every rank
+ * draws the whole program and models every rank's memory.
+ *
+ * <p>That memory is a row of slots. In each epoch every thread of every origin has one to itself, and the last is for
+ * all of them to accumulate into, with one operation whose result does not depend on their order.
+ */
+final class RandomProgram {
+    private static final int EPOCHS = 5;
+
+    /** Sizes near which a transfer changes its way: a stage, a message, and the least cross-memory copy. */
+    private static final int[] THRESHOLDS = {1 << 10, 8 << 10, 12 << 10, Backend.MAX_MESSAGE_BYTES, 16 << 10, 32 << 10};
+
+    static final int SMALL = 1200;
+    private static final int MEDIUM = 33 << 10;
+    static final int LARGE = 300 << 10;
+
+    /** A call starts within this many elements of its slot, so that successive ones overlap unevenly. */
+    private static final int LEEWAY = 4;
+
+    private final SplittableRandom random;
+    private final int size;
+    private final Element element;
+    private final List<Op> ops;
+    private final int threads;
+    private final boolean virtual;
+
+    /** The most bytes that a call moves. */
+    private final int largest;
+
+    /** The bytes before the first slot, which misalign every element. */
+    private final int skew;
+
+    private final int slots;
+    private final long slotBytes;
+    private final MemorySegment[] models;
+
+    private RandomProgram(SplittableRandom random, int size, int mostBytes) {
+        this.random = random;
+        this.size = size;
+        List<Element> padded = List.of(Element.SHORT_INT, Element.LONG_INT, Element.DOUBLE_INT);
+        List<Element> all = List.of(Element.values());
+        element = pick(random, pick(random, List.of(Call.SCALARS, Call.SCALARS, padded, all, all)));
+        ops = Stream.of(Op.values()).filter(element::takes).toList();
+        largest = Math.min(mostBytes, random.nextInt(20) == 0 ? LARGE : random.nextBoolean() ? MEDIUM : SMALL);
+        threads = largest == LARGE || random.nextBoolean() ? 1 : random.nextInt(2, largest == SMALL ? 6 : 3);
+        virtual = random.nextBoolean();
+        skew = random.nextInt(5) == 0 ? random.nextInt(1, 8) : 0;
+        slots = size * threads;
+        slotBytes = (long) Shape.SPREAD * (largest / element.extent + Call.SURPLUS + LEEWAY) * element.extent;
+        models = new MemorySegment[size];
+        Arrays.setAll(models, _ -> contents());
+    }
+
+    /** Collective: runs one program. Consecutive seeds go through the kinds of window. */
+    static void run(Communicator world, long seed, int mostBytes) {
+        Kind kind = Kind.values()[Math.floorMod(seed, Kind.values().length)];
+        SplittableRandom random = new SplittableRandom(seed);
+        // The ranks are shuffled, and at times split into teams that run side by side.
+        int[] teams =
+                random.ints(world.size(), 0, random.nextInt(4) == 0 ? 2 : 1).toArray();
+        int[] keys = random.ints(world.size()).toArray();
+        try (Communicator near = kind == Kind.SHARED ? world.splitByNode() : world.dup();
+                Communicator team = near.split(teams[world.rank()], keys[world.rank()])) {
+            RandomProgram program = new RandomProgram(random, team.size(), mostBytes);
+            try {
+                Rig.on(kind, team, program.models[0].byteSize(), program::run);
+            } catch (AssertionError failure) {
+                throw new AssertionError("seed " + seed + ", " + program + ", " + failure.getMessage(), failure);
+            }
+        }
+    }
+
+    static <T> T pick(SplittableRandom random, List<T> choices) {
+        return choices.get(random.nextInt(choices.size()));
+    }
+
+    private MemorySegment contents() {
+        MemorySegment memory = MemorySegment.ofArray(new byte[Math.toIntExact(skew + (slots + 1) * slotBytes)]);
+        memory.asSlice(skew).copyFrom(element.random(random, (slots + 1) * slotBytes / element.extent));
+        return memory;
+    }
+
+    private void run(Rig rig) {
+        rig.memory.copyFrom(models[rig.rank]);
+        for (int number = 0; number < EPOCHS; number++) {
+            // A thread could not use another's confined arena.
+            try (Storage.Arenas arenas =
+                    threads == 1 ? new Storage.Arenas() : new Storage.Arenas(Arena.ofShared(), Arena.ofShared())) {
+                new Round(rig, number, arenas).run();
+            }
+        }
+    }
+
+    private int elements() {
+        int bytes = switch (random.nextInt(8)) {
+            case 0, 1 -> 1;
+            case 2, 3 -> random.nextInt(1, 8) * element.extent;
+            case 4 -> random.nextInt(SMALL);
+            case 5 -> random.nextInt(largest);
+            default -> THRESHOLDS[random.nextInt(THRESHOLDS.length)] + random.nextInt(-80, 40);
+        };
+        return Math.max(1, bytes % largest / element.extent);
+    }
+
+    /** One epoch, with the calls that are made in it. */
+    private final class Round {
+        private final Rig rig;
+        private final int number;
+        private final Storage.Arenas arenas;
+        private final RandomEpoch epoch = new RandomEpoch(random, size);
+
+        /** Only products of integers are exact however many there are. */
+        private final Op commonOp = pick(
+                random,
+                ops.stream()
+                        .filter(op -> op != Op.REPLACE && op != Op.NO_OP)
+                        .filter(op -> op != Op.PROD || element.takes(Op.BAND))
+                        .toList());
+
+        /** This rank's calls, by thread and phase. */
+        private final List<List<List<Call>>> scripts = new ArrayList<>();
+
+        /** What a wrong byte in this rank's memory may come from. */
+        private final List<Object> story = new ArrayList<>();
+
+        Round(Rig rig, int number, Storage.Arenas arenas) {
+            this.rig = rig;
+            this.number = number;
+            this.arenas = arenas;
+            story.add("epoch " + number + ", " + epoch);
+        }
+
+        void run() {
+            for (int origin = 0; origin < size; origin++) {
+                for (int thread = 0; thread < threads; thread++) {
+                    List<List<Call>> script = drawScript(origin, (origin * threads + thread + number) % slots);
+                    if (origin == rig.rank) {
+                        scripts.add(script);
+                    }
+                }
+            }
+            epoch.around(rig, this::performAll, () -> scripts.forEach(script -> check(script.getLast())));
+            assertSameBytes(models[rig.rank], rig.memory, story);
+        }
+
+        private List<List<Call>> drawScript(int origin, int slot) {
+            List<List<Call>> script = new ArrayList<>();
+            for (int phase = 0; phase < epoch.phases; phase++) {
+                List<Call> calls = new ArrayList<>();
+                for (int target : epoch.targets(origin)) {
+                    drawCalls(calls, target, slot);
+                }
+                for (Call call : calls) {
+                    if (origin == rig.rank) {
+                        call.prepare(arenas);
+                    }
+                    if (call.target == rig.rank) {
+                        story.add(List.of(call, "from rank " + origin));
+                    }
+                    call.model(random, models[call.target]);
+                }
+                script.add(calls);
+            }
+            return script;
+        }
+
+        /** Draws one put, one get, or a few accumulates that overlap; and at times one into the common slot. */
+        private void drawCalls(List<Call> calls, int target, int slot) {
+            switch (random.nextInt(4)) {
+                case 0 -> calls.add(call(Verb.PUT, Op.REPLACE, target, slot));
+                case 1 -> calls.add(call(Verb.GET, Op.NO_OP, target, slot));
+                default -> {
+                    for (int left = random.nextInt(1, 5); left > 0; left--) {
+                        calls.add(accumulate(target, slot));
+                    }
+                }
+            }
+            if (random.nextInt(3) == 0) {
+                calls.add(call(Verb.ACCUMULATE, commonOp, target, slots));
+            }
+        }
+
+        private Call accumulate(int target, int slot) {
+            Op op = pick(random, ops);
+            int choice = random.nextInt(8);
+            if (choice == 0 && element.takesCompareAndSwap()) {
+                return call(Verb.COMPARE_AND_SWAP, Op.REPLACE, target, slot);
+            } else if (choice == 1 && element.takes(Op.SUM)) {
+                return call(Verb.SCALED_ACCUMULATE, Op.SUM, target, slot);
+            } else if (choice == 2) {
+                return call(Verb.FETCH_AND_OP, op, target, slot);
+            }
+            return call(choice < 5 || op == Op.NO_OP ? Verb.GET_ACCUMULATE : Verb.ACCUMULATE, op, target, slot);
+        }
+
+        private Call call(Verb verb, Op op, int target, int slot) {
+            long offset = skew + slot * slotBytes + (long) random.nextInt(LEEWAY) * element.extent;
+            return new Call(random, verb, op, element, elements(), target, offset);
+        }
+
+        private void check(List<Call> calls) {
+            for (int i = 0; i < calls.size(); i++) {
+                calls.get(i).check(List.of(story.getFirst(), calls.subList(0, i + 1)));
+            }
+        }
+
+        private void performAll() {
+            if (threads == 1) {
+                perform(0);
+            } else {
+                Threads.run(virtual ? Thread.ofVirtual() : Thread.ofPlatform().daemon(), threads, this::perform);
+            }
+        }
+
+        private void perform(int thread) {
+            int[] targets = epoch.targets(rig.rank);
+            for (int phase = 0; phase < epoch.phases && targets.length > 0; phase++) {
+                List<Call> calls = scripts.get(thread).get(phase);
+                List<Request> requests = new ArrayList<>();
+                calls.forEach(call -> call.make(rig, requests));
+                Request.awaitAll(requests.toArray(Request[]::new));
+                if (phase < epoch.phases - 1) {
+                    if ((number + thread + phase) % 2 == 0) {
+                        rig.window.flushAll();
+                    } else {
+                        Arrays.stream(targets).forEach(rig.window::flush);
+                    }
+                    check(calls);
+                }
+            }
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "%d ranks with %d %s threads".formatted(size, threads, virtual && threads > 1 ? "virtual" : "platform");
+    }
+}
