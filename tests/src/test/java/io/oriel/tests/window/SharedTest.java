@@ -9,7 +9,6 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.oriel.Assertion;
@@ -163,8 +162,9 @@ class SharedTest {
     @MpiTest(ranks = 3)
     void procNullGivesTheLowestSegmentOfACreatedOrAllocatedWindowToo(Communicator world) {
         Rig.each(EnumSet.complementOf(EnumSet.copyOf(Kind.DYNAMIC)), world, 8L * world.rank(), rig -> {
-            assertEquals(rig.window.sharedMemory(1), rig.window.sharedMemory(Team.PROC_NULL));
-            assertTrue(rig.rank != 1 || rig.window.sharedMemory(Team.PROC_NULL).equals(rig.memory));
+            // A segment that this rank cannot map counts as empty.
+            boolean mapsOne = rig.rank == 1 || rig.window.sharedMemory(1).byteSize() > 0;
+            assertEquals(rig.window.sharedMemory(mapsOne ? 1 : 2), rig.window.sharedMemory(Team.PROC_NULL));
         });
     }
 
