@@ -114,6 +114,7 @@ class DatatypeTest {
         Datatype empty = Datatype.contiguous(0, DOUBLE);
         assertArrayEquals(of(0, 0, 0, 0, 0), measures(Datatype.vector(3, 0, 2, DOUBLE)));
         assertArrayEquals(of(1, 0, 16, 0, 1), measures(pair(BYTE, 16, empty)));
+        assertArrayEquals(of(0, 0, 0, 0, 0), measures(pair(empty, 16, empty)));
         assertEquals(
                 Basic.DOUBLE, TypeMap.of(Datatype.indexed(of(), of(), DOUBLE)).basic());
         assertEquals(Basic.DOUBLE, TypeMap.of(pair(empty, 0, empty)).basic());

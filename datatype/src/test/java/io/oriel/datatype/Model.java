@@ -3,6 +3,7 @@ package io.oriel.datatype;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.TypeMap;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.LongStream;
 
@@ -43,7 +44,8 @@ public record Model(
         for (Placed copy : copies) {
             copy.model.elements.forEach(e -> elements.add(new Element(copy.offset + e.offset, e.basic)));
         }
-        List<Placed> counted = struct || !elements.isEmpty() ? copies : List.of();
+        boolean bounded = !elements.isEmpty() || (struct && copies.stream().anyMatch(copy -> copy.model.sticky));
+        List<Placed> counted = bounded ? copies : List.of();
         boolean sticky = counted.stream().anyMatch(copy -> copy.model.sticky);
         List<Placed> bounding =
                 counted.stream().filter(copy -> copy.model.sticky == sticky).toList();
@@ -72,23 +74,37 @@ public record Model(
     }
 
     public List<Element> elements(long count) {
-        return LongStream.range(0, count)
-                .boxed()
-                .flatMap(i -> elements.stream().map(e -> new Element(i * extent() + e.offset, e.basic)))
-                .toList();
+        List<Element> all = new ArrayList<>();
+        for (long i = 0; i < count; i++) {
+            for (Element element : elements) {
+                all.add(new Element(i * extent() + element.offset, element.basic));
+            }
+        }
+        return all;
     }
 
     /** Returns the offset of each byte of the stream. */
     public long[] offsets(long count) {
-        return elements(count).stream()
-                .flatMapToLong(e -> scalars(e.basic).stream()
-                        .flatMapToLong(s -> LongStream.range(0, s.width).map(i -> e.offset + s.offset + i)))
-                .toArray();
+        LongStream.Builder offsets = LongStream.builder();
+        for (Element element : elements(count)) {
+            for (Scalar scalar : scalars(element.basic)) {
+                for (int i = 0; i < scalar.width; i++) {
+                    offsets.add(element.offset + scalar.offset + i);
+                }
+            }
+        }
+        return offsets.build().toArray();
     }
 
     public boolean overlaps(long count) {
         long[] offsets = offsets(count);
-        return LongStream.of(offsets).distinct().count() < offsets.length;
+        Arrays.sort(offsets);
+        for (int i = 1; i < offsets.length; i++) {
+            if (offsets[i - 1] == offsets[i]) {
+                return true;
+            }
+        }
+        return false;
     }
 
     @Override

@@ -26,7 +26,6 @@ public final class TypeBuilder {
     private long lower = Long.MAX_VALUE;
     private long upper = Long.MIN_VALUE;
     private long alignment = 1;
-    private boolean bounded;
     private boolean sticky;
 
     private TypeBuilder(String name, boolean struct, int depth, @Nullable Basic basic) {
@@ -134,7 +133,6 @@ public final class TypeBuilder {
         if (bounds.sticky() == sticky) {
             lower = Math.min(lower, Math.addExact(Math.min(first, last), bounds.lower()));
             upper = Math.max(upper, Math.addExact(Math.max(first, last), bounds.upper()));
-            bounded = true;
         }
     }
 
@@ -153,7 +151,7 @@ public final class TypeBuilder {
 
     /** Finishes a type whose bounds follow from its blocks. */
     public TypeMap build() {
-        if (!bounded) {
+        if (elements == 0 && !sticky) {
             return new TypeMap(this, Bounds.EMPTY, false);
         }
         try {
