@@ -18,6 +18,7 @@
     <module>osc-rdma</module>
     <module>runtime</module>
     <module>mpi</module>
+    <module>metrics</module>
     <module>tests</module>
     <module>bench</module>
   </modules>

@@ -22,6 +22,12 @@
       <version>${junit.version}</version>
     </dependency>
     <dependency>
+      <groupId>io.oriel</groupId>
+      <artifactId>oriel-metrics</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.junit.platform</groupId>
       <artifactId>junit-platform-launcher</artifactId>
       <version>1.14.5</version>

@@ -11,13 +11,17 @@ module io.oriel.osc {
     exports io.oriel;
     exports io.oriel.spi;
     exports io.oriel.count to
-            io.oriel.runtime;
+            io.oriel.runtime,
+            io.oriel.metrics;
     exports io.oriel.engine to
-            io.oriel.runtime;
+            io.oriel.runtime,
+            io.oriel.metrics;
     exports io.oriel.group to
-            io.oriel.runtime;
+            io.oriel.runtime,
+            io.oriel.metrics;
     exports io.oriel.progress to
-            io.oriel.runtime;
+            io.oriel.runtime,
+            io.oriel.metrics;
     exports io.oriel.network to
             io.oriel.rdma;
 

@@ -17,8 +17,12 @@ module io.oriel.runtime {
             io.oriel.mpi;
     exports io.oriel.runtime.message to
             io.oriel.mpi;
+    exports io.oriel.runtime.monitor to
+            io.oriel.metrics;
     exports io.oriel.runtime.launch to
             io.oriel.tests;
     exports io.oriel.runtime.pmi to
             io.oriel.tests;
+
+    uses io.oriel.runtime.monitor.Monitor;
 }

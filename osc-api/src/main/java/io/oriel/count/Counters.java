@@ -29,7 +29,8 @@ public final class Counters {
 
     /** Returns how many orders and transfers, of all windows, are not yet known to be complete at their targets. */
     public long pendingOperations() {
-        return pendingOperations.getAsLong();
+        // The parts are read without a lock, so answers may be seen before their orders.
+        return Math.max(0, pendingOperations.getAsLong());
     }
 
     /** Returns how often a fabric has had no room for a message or a transfer. */
@@ -79,15 +80,26 @@ public final class Counters {
     }
 
     synchronized void renamed(WindowCounters window) {
-        for (Observer observer : live.containsKey(window.id()) ? observers : new Observer[0]) {
-            observer.renamed(window);
+        if (live.containsKey(window.id())) {
+            for (Observer observer : observers) {
+                observer.renamed(window);
+            }
+        }
+    }
+
+    synchronized void used(WindowCounters window) {
+        if (live.containsKey(window.id())) {
+            for (Observer observer : observers) {
+                observer.used(window);
+            }
         }
     }
 
     synchronized void close(WindowCounters window) {
-        live.remove(window.id());
-        for (Observer observer : observers) {
-            observer.closed(window);
+        if (live.remove(window.id()) != null) {
+            for (Observer observer : observers) {
+                observer.closed(window);
+            }
         }
     }
 }

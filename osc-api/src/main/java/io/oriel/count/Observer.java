@@ -9,6 +9,9 @@ public interface Observer {
 
     void renamed(WindowCounters window);
 
+    /** One of the window's counts of operations or atomics may have left zero. Called a few times in a window's life. */
+    void used(WindowCounters window);
+
     /** The window's counts are final now. */
     void closed(WindowCounters window);
 

@@ -23,27 +23,23 @@ final class Tally {
         shared = new AtomicLongArray(cells);
     }
 
-    /** Adds 1 to a cell, and an amount both to the next and to another. */
-    void add(int cell, int other, long amount) {
+    /** Adds 1 to a cell, and an amount both to the next and to another. Returns true at least for the cell's first 1. */
+    boolean add(int cell, int other, long amount) {
         long[] own = ownStripe();
         if (own != null) {
-            own[cell]++;
             own[cell + 1] += amount;
             own[other] += amount;
-        } else {
-            shared.incrementAndGet(cell);
-            shared.addAndGet(cell + 1, amount);
-            shared.addAndGet(other, amount);
+            return own[cell]++ == 0;
         }
+        shared.addAndGet(cell + 1, amount);
+        shared.addAndGet(other, amount);
+        return shared.getAndIncrement(cell) == 0;
     }
 
-    void increment(int cell) {
+    /** Adds 1 to a cell. Returns true at least for its first 1. */
+    boolean increment(int cell) {
         long[] own = ownStripe();
-        if (own != null) {
-            own[cell]++;
-        } else {
-            shared.incrementAndGet(cell);
-        }
+        return (own != null ? own[cell]++ : shared.getAndIncrement(cell)) == 0;
     }
 
     long sum(int cell) {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class WindowCounters {
     private static final int ROUTES = Route.values().length;
 
-    // The cells: for each kind and route, operations and bytes; native and emulated atomics; bytes by rank.
+    // The cells: for each kind and route, operations and bytes; native and emulated atomics; bytes by rank and route.
     private static final int NATIVE = 2 * ROUTES * Kind.values().length;
     private static final int EMULATED = NATIVE + 1;
     private static final int BY_RANK = EMULATED + 1;
@@ -71,9 +71,9 @@ public final class WindowCounters {
         return sum(cell(kind, route) + 1);
     }
 
-    /** Returns the bytes of all operations on a rank of the window. */
-    public long bytesWith(int rank) {
-        return sum(BY_RANK + rank);
+    /** Returns the bytes of all operations that took a route to a rank of the window. */
+    public long bytesWith(int rank, Route route) {
+        return sum(cell(rank, route));
     }
 
     /** Returns the accumulates and swaps that were atomics of the CPU or the fabric, with no lock, message or loop. */
@@ -100,8 +100,8 @@ public final class WindowCounters {
 
     public void count(Kind kind, Route route, int rank, long bytes) {
         Tally on = tally;
-        if (on != null) {
-            on.add(cell(kind, route), BY_RANK + rank, bytes);
+        if (on != null && on.add(cell(kind, route), cell(rank, route), bytes)) {
+            counters.used(this);
         }
     }
 
@@ -109,8 +109,10 @@ public final class WindowCounters {
     public void countAtomic(Kind kind, Route route, int rank, long bytes, boolean isNative) {
         Tally on = tally;
         if (on != null) {
-            on.add(cell(kind, route), BY_RANK + rank, bytes);
-            on.increment(isNative ? NATIVE : EMULATED);
+            boolean first = on.add(cell(kind, route), cell(rank, route), bytes);
+            if (on.increment(isNative ? NATIVE : EMULATED) || first) {
+                counters.used(this);
+            }
         }
     }
 
@@ -159,7 +161,7 @@ public final class WindowCounters {
     /** Under the lock of the process's counters. */
     void start() {
         if (tally == null) {
-            tally = new Tally(BY_RANK + group.size());
+            tally = new Tally(BY_RANK + ROUTES * group.size());
         }
     }
 
@@ -170,6 +172,10 @@ public final class WindowCounters {
     private long sum(int cell) {
         Tally on = tally;
         return on == null ? 0 : on.sum(cell);
+    }
+
+    private static int cell(int rank, Route route) {
+        return BY_RANK + rank * ROUTES + route.ordinal();
     }
 
     private static int cell(Kind kind, Route route) {

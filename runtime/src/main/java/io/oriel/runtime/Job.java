@@ -8,6 +8,8 @@ import io.oriel.runtime.communicator.JobCommunicator;
 import io.oriel.runtime.communicator.Joined;
 import io.oriel.runtime.communicator.NodeName;
 import io.oriel.runtime.message.Exchange;
+import io.oriel.runtime.monitor.Monitor;
+import io.oriel.runtime.monitor.Monitoring;
 import io.oriel.runtime.pmi.Launcher;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -33,16 +35,19 @@ public final class Job implements AutoCloseable {
     private final Exchange exchange;
     private final Communicator world;
     private final Communicator self;
+    private final @Nullable Monitor monitor;
     private volatile boolean failing;
 
     private Job(Launcher launcher) {
         this.launcher = launcher;
-        core = Core.open(launcher);
+        var monitoring = new Monitoring(launcher);
+        core = Core.open(monitoring);
         exchange = new Exchange(core.progress());
         core.progress().register(Service.Id.HOST, exchange);
         core.progress().start();
         world = JobCommunicator.world(core, exchange);
         self = JobCommunicator.self(core, exchange);
+        monitor = monitoring.start(core);
     }
 
     /**
@@ -106,6 +111,9 @@ public final class Job implements AutoCloseable {
         }
         exchange.close();
         core.leave();
+        if (monitor != null) {
+            monitor.leave();
+        }
         try {
             Runtime.getRuntime().addShutdownHook(new Thread(this::finish, "oriel-exit"));
         } catch (IllegalStateException _) {
@@ -117,6 +125,9 @@ public final class Job implements AutoCloseable {
     private void finish() {
         if (!failing) {
             core.close();
+            if (monitor != null) {
+                monitor.finish();
+            }
             launcher.finish();
         }
     }

@@ -2,7 +2,6 @@ package io.oriel.runtime.cli;
 
 import io.oriel.error.OrielException;
 import io.oriel.runtime.launch.JavaArguments;
-import io.oriel.runtime.launch.RankJvm;
 import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +18,7 @@ final class Exec {
         try {
             Map<String, String> environment = Installation.environment();
             JavaArguments user = JavaArguments.parse(List.of(arguments), environment);
-            String words = String.join("\0", RankJvm.command(user, Installation.jars(), environment)) + "\0";
+            String words = String.join("\0", Installation.rankCommand(user, environment)) + "\0";
             System.out.writeBytes(words.getBytes(Charset.forName(System.getProperty("native.encoding"))));
             System.out.flush();
         } catch (OrielException e) {

@@ -1,6 +1,9 @@
 package io.oriel.runtime.cli;
 
+import io.oriel.runtime.launch.JavaArguments;
 import io.oriel.runtime.launch.RankJvm;
+import io.oriel.runtime.monitor.Settings;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,8 +15,28 @@ final class Installation {
 
     /** Returns the absolute paths of the jars that a program needs, which do not include the command's own. */
     static List<String> jars() {
-        String jars = Objects.requireNonNull(System.getProperty("oriel.jars"), "start this through bin/oriel");
-        return List.of(jars.split(":", -1));
+        var jars = new ArrayList<>(paths("oriel.jars"));
+        jars.addAll(paths("oriel.micrometer"));
+        return jars;
+    }
+
+    /**
+     * Returns the command that starts a rank. On the module path, Oriel's Micrometer would hide a copy that the program
+     * has on its class path or in its jar, so it goes there only for the endpoint.
+     */
+    static List<String> rankCommand(JavaArguments user, Map<String, String> environment) {
+        if (user.usesClassPathOnly()) {
+            return RankJvm.command(user, jars(), environment);
+        }
+        List<String> jars = Settings.wantsEndpoint(environment) ? jars() : paths("oriel.jars");
+        var command = new ArrayList<>(RankJvm.command(user, jars, environment));
+        command.add(1, "--add-reads=io.oriel.metrics=ALL-UNNAMED");
+        return command;
+    }
+
+    private static List<String> paths(String property) {
+        String paths = Objects.requireNonNull(System.getProperty(property), "start this through bin/oriel");
+        return List.of(paths.split(":", -1));
     }
 
     static String version() {

@@ -3,7 +3,6 @@ package io.oriel.runtime.cli;
 import io.oriel.runtime.launch.JavaArguments;
 import io.oriel.runtime.launch.LocalJob;
 import io.oriel.runtime.launch.Output;
-import io.oriel.runtime.launch.RankJvm;
 import io.oriel.runtime.pmi.Outcome;
 import java.io.IOException;
 import java.time.Duration;
@@ -20,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IParameterConsumer;
 import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -30,7 +30,7 @@ import picocli.CommandLine.TypeConversionException;
 @Command(
         name = "run",
         sortOptions = false,
-        customSynopsis = "oriel run -n N [--transport NAME] [--tag-output] JAVA-ARGS...",
+        customSynopsis = "oriel run -n N [--transport NAME] [--tag-output] [METRICS-OPTIONS] JAVA-ARGS...",
         description = {
             "Starts N ranks on this machine.",
             "Rank 0 gets the standard input. The first rank that fails ends the job, and gives it its status."
@@ -60,6 +60,9 @@ final class RunCommand implements Callable<Integer> {
     @Option(names = "--tag-output", description = "Start each line of output with its rank.")
     boolean tagOutput;
 
+    @Mixin
+    MetricsOptions metrics = new MetricsOptions();
+
     @Parameters(
             paramLabel = "JAVA-ARGS",
             arity = "1..*",
@@ -76,6 +79,8 @@ final class RunCommand implements Callable<Integer> {
         if (transport != null) {
             additions.put("ORIEL_TRANSPORT", transport);
         }
+        additions.putAll(metrics.variables(environment, ranks));
+        environment.putAll(additions);
         var ended = new CountDownLatch(1);
         try (var job = new LocalJob(ranks, Output.standard(tagOutput))) {
             Optional<JavaArguments> program = user.isPlainSourceProgram()
@@ -85,7 +90,7 @@ final class RunCommand implements Callable<Integer> {
                 return 1;
             }
             Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(job, ended)));
-            job.start(RankJvm.command(program.get(), Installation.jars(), environment), additions, true);
+            job.start(Installation.rankCommand(program.get(), environment), additions, true);
             Outcome outcome = job.await();
             if (!outcome.reason().isEmpty()) {
                 System.err.println("oriel: " + outcome.reason());

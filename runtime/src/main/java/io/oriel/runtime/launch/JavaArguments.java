@@ -73,7 +73,7 @@ public record JavaArguments(
     }
 
     /** Returns whether the program runs from the class path alone. With {@code -jar}, java ignores the class path. */
-    boolean usesClassPathOnly() {
+    public boolean usesClassPathOnly() {
         return modulePath == null && (program.isEmpty() || !program.getFirst().startsWith("-"));
     }
 

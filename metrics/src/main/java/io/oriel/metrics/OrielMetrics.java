@@ -1,0 +1,68 @@
+package io.oriel.metrics;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.oriel.count.Counters;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.metrics.meter.Binding;
+import io.oriel.runtime.monitor.Monitoring;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The meters of this process's rank: its operations, waits and errors, in total and for each window's name. Any thread
+ * may call any method.
+ *
+ * {@snippet :
+ * try (Job job = Job.join()) { // or MPI.Init(args)
+ *     new OrielMetrics().bindTo(registry);
+ * }
+ * }
+ */
+public final class OrielMetrics implements MeterBinder, AutoCloseable {
+    private record Bound(OrielMetrics binder, Binding binding) {}
+
+    /** Of all binders, since a second one would record each wait in the first one's timers again. Its own lock. */
+    private static final Map<MeterRegistry, Bound> BOUND = new IdentityHashMap<>();
+
+    /** Creates a binder. It counts nothing until it is bound. */
+    public OrielMetrics() {}
+
+    /**
+     * Counts in a registry from now on, also for the windows that exist already. Local. Does nothing if that registry
+     * has Oriel's meters.
+     *
+     * @throws OrielException OTHER if this process has not joined a job; ARG if the registry is null
+     */
+    @Override
+    public void bindTo(@Nullable MeterRegistry registry) {
+        if (registry == null) {
+            throw new OrielException(ErrorClass.ARG, "OrielMetrics.bindTo: the registry is null");
+        }
+        Counters counters = Monitoring.counters();
+        if (counters == null) {
+            throw new OrielException(
+                    ErrorClass.OTHER,
+                    "OrielMetrics.bindTo: this process has no rank yet; call Job.join() or MPI.Init first");
+        }
+        synchronized (BOUND) {
+            BOUND.computeIfAbsent(registry, _ -> new Bound(this, Binding.open(counters, registry)));
+        }
+    }
+
+    /** Removes the meters from every registry that this binder gave them to. It may be bound again. */
+    @Override
+    public void close() {
+        synchronized (BOUND) {
+            for (var all = BOUND.values().iterator(); all.hasNext(); ) {
+                Bound bound = all.next();
+                if (bound.binder().equals(this)) {
+                    all.remove();
+                    bound.binding().close();
+                }
+            }
+        }
+    }
+}

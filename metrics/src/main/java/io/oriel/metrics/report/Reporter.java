@@ -1,0 +1,59 @@
+package io.oriel.metrics.report;
+
+import io.oriel.engine.Core;
+import io.oriel.runtime.monitor.Settings;
+import io.oriel.spi.Host;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps a rank's account while its job runs. At the exit, rank 0 makes the report from all of them. */
+public final class Reporter {
+    private final Settings settings;
+    private final Host host;
+    private final List<String> nodes;
+    private final Ledger ledger;
+    private volatile @Nullable Account account;
+
+    /** Starts counting. */
+    public Reporter(Settings settings, Core core, Host host, List<String> nodes) {
+        this.settings = settings;
+        this.host = host;
+        this.nodes = nodes;
+        ledger = new Ledger(core.progress().links());
+        core.counters().observe(ledger);
+    }
+
+    /** Ends this rank's account. Local. */
+    public void stop() {
+        account = ledger.close();
+    }
+
+    /** Collective, after {@link #stop}. If the page cannot be written after all, the summary takes its place. */
+    public void publish() {
+        byte[][] all = host.allGather(Objects.requireNonNull(account).encode());
+        if (host.rank() != 0) {
+            return;
+        }
+        var report = new Report(
+                IntStream.range(0, all.length)
+                        .mapToObj(rank -> Account.decode(rank, all[rank]))
+                        .toList(),
+                nodes);
+        Path page = settings.page();
+        try {
+            if (page == null) {
+                System.err.print(Summary.of(report));
+            } else {
+                Files.writeString(page, Page.of(report));
+                System.err.println("oriel: wrote the report to " + page);
+            }
+        } catch (IOException e) {
+            System.err.print("oriel: " + settings.cannotWrite(e) + "\n" + Summary.of(report));
+        }
+    }
+}

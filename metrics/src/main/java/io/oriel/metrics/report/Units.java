@@ -1,0 +1,60 @@
+package io.oriel.metrics.report;
+
+import io.oriel.count.Route;
+import io.oriel.count.Wait;
+import io.oriel.metrics.label.Labels;
+import java.util.List;
+import java.util.Locale;
+
+/** Figures as a report writes them: in ASCII, and the same in every locale. */
+final class Units {
+    private static final List<String> BYTES = List.of("B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB");
+    private static final List<String> TIMES = List.of("ns", "us", "ms", "s");
+
+    private Units() {}
+
+    static String bytes(long bytes) {
+        return scaled(bytes, 1024, BYTES);
+    }
+
+    static String time(long nanos) {
+        return scaled(nanos, 1000, TIMES);
+    }
+
+    static String count(long count) {
+        return String.format(Locale.ROOT, "%,d", count);
+    }
+
+    static String count(long count, String noun) {
+        return count(count) + " " + noun + (count == 1 ? "" : "s");
+    }
+
+    /** Never rounds a share to all or nothing. */
+    static String percent(long part, long whole) {
+        long percent = Math.round(100.0 * part / Math.max(1, whole));
+        if (percent == 0 && part > 0) {
+            return "<1%";
+        }
+        return percent == 100 && part < whole ? ">99%" : percent + "%";
+    }
+
+    static String name(Route route) {
+        return Labels.of(route).replace('_', '-');
+    }
+
+    static String name(Wait wait) {
+        return wait == Wait.PSCW ? wait.name() : Labels.of(wait);
+    }
+
+    /** Returns about three digits, and a unit. */
+    private static String scaled(long amount, int step, List<String> units) {
+        double value = (double) amount;
+        int unit = 0;
+        while (value >= step - 0.5 && unit < units.size() - 1) {
+            value /= step;
+            unit++;
+        }
+        String format = unit == 0 || value >= 99.95 ? "%.0f" : value >= 9.995 ? "%.1f" : "%.2f";
+        return amount == 0 ? "0" : String.format(Locale.ROOT, format, value) + " " + units.get(unit);
+    }
+}

@@ -1,0 +1,84 @@
+package io.oriel.runtime.cli;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.runtime.monitor.Settings;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Stack;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.IParameterPreprocessor;
+import picocli.CommandLine.Model.ArgSpec;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+
+/** The options of {@code oriel run} that show what a job does. Each sets a variable for the ranks. */
+final class MetricsOptions {
+    @Option(
+            names = "--metrics-port",
+            paramLabel = "P",
+            description = "Serve /metrics for Prometheus, rank R on port P + R. The default is " + Settings.PORT + ".")
+    @Nullable
+    String port;
+
+    @Option(
+            names = "--metrics-address",
+            paramLabel = "HOST",
+            description = "The address to serve them on. The default is " + Settings.ADDRESS + ", or else loopback.")
+    @Nullable
+    String address;
+
+    @Option(
+            names = "--report",
+            paramLabel = "FILE.html",
+            arity = "0..1",
+            preprocessor = OnlyAPage.class,
+            description = "End with a summary of waits, traffic and cheaper routes: on standard error, or as a page."
+                    + " The default is " + Settings.REPORT + ".")
+    @Nullable
+    String report;
+
+    /** Returns the variables to add to an environment, and refuses now what every rank would refuse. */
+    Map<String, String> variables(Map<String, String> environment, int ranks) {
+        var variables = new HashMap<String, String>();
+        add(variables, "--metrics-port", Settings.PORT, port);
+        add(variables, "--metrics-address", Settings.ADDRESS, address);
+        add(variables, "--report", Settings.REPORT, report);
+        var all = new HashMap<>(environment);
+        all.putAll(variables);
+        Settings settings = Settings.of(all);
+        if (settings.endpoint(ranks - 1) == null && address != null) {
+            throw new OrielException(ErrorClass.ARG, "--metrics-address needs --metrics-port or " + Settings.PORT);
+        }
+        settings.checkPage();
+        return variables;
+    }
+
+    private static void add(Map<String, String> variables, String option, String variable, @Nullable String value) {
+        if (value == null) {
+            return;
+        }
+        if (value.isBlank()) {
+            throw new OrielException(ErrorClass.ARG, "the value of " + option + " is empty");
+        }
+        variables.put(variable, value);
+    }
+
+    /** Keeps a bare {@code --report} from taking the program's name as its file. */
+    static final class OnlyAPage implements IParameterPreprocessor {
+        @Override
+        @SuppressWarnings("JdkObsolete") // The Stack is picocli's.
+        public boolean preprocess(
+                Stack<String> arguments, CommandSpec command, ArgSpec option, Map<String, Object> info) {
+            boolean attached = "=".equals(info.get("separator"));
+            if (!attached && (arguments.isEmpty() || !isPage(arguments.peek()))) {
+                arguments.push("on");
+            }
+            return false;
+        }
+
+        private static boolean isPage(String word) {
+            return !word.startsWith("-") && Settings.namesAPage(word);
+        }
+    }
+}
