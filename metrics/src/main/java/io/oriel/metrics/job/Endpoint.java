@@ -57,9 +57,8 @@ final class Endpoint {
         } catch (IOException e) {
             throw new OrielException(
                     ErrorClass.OTHER,
-                    "cannot serve metrics on port " + address.getPort() + " of " + address.getHostString() + ": "
-                            + e.getMessage() + ". Each rank of a node takes one port, from --metrics-port or "
-                            + Settings.PORT + " on");
+                    "cannot serve metrics on port " + address.getPort() + " of " + address.getAddress().getHostAddress() + ": "
+                            + e.getMessage() + ". The ranks of a node need consecutive free ports; choose another first one with --metrics-port or " + Settings.PORT);
         }
     }
 

@@ -25,6 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 
 /** Which meters a registry has, as windows come, get their names, and go. */
@@ -178,12 +179,19 @@ class BinderTest {
                 return id;
             }
         });
+        Logger log = Logger.getLogger("io.oriel");
+        var warnings = new ArrayList<String>();
+        log.setFilter(entry -> !warnings.add(entry.getThrown().getMessage()));
         try (var meters = new Readings(registry);
                 Window window = named(world, "w")) {
             put(window, 3);
             assertEquals(3, meters.sum("oriel.operations"));
             assertNull(registry.find(BY_WINDOW).meter());
+        } finally {
+            log.setFilter(null);
         }
+        assertEquals(1, warnings.size());
+        assertContains(warnings.getFirst(), "this test's filter refuses");
     }
 
     /** Repeats a batch until one allocates nothing, which waits out the JIT; or until the test's deadline. */

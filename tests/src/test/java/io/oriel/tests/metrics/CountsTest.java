@@ -98,6 +98,7 @@ class CountsTest {
             window.put(words(WORDS / 2), other, 0);
             window.get(words(WORDS / 4), other, WORDS / 2);
         }
+        assertTrue(isOnAFabric() || meters.sum("oriel.fabric.retries") == 0);
         assertEquals(Map.of("put " + route, 1L, "get " + route, 1L), meters.by("oriel.operations", "kind", "route"));
         assertEquals(
                 Map.of("put " + route, 4L * WORDS, "get " + route, 2L * WORDS),
@@ -282,31 +283,53 @@ class CountsTest {
     @MpiTest
     @Setup(name = "sm")
     @Setup(name = "ofi", environment = "ORIEL_TRANSPORT=ofi")
-    void operationsArePendingUntilTheirFlush(Communicator world) {
+    void operationsArePendingUntilTheirTargetHasAnswered(Communicator world) throws Exception {
         try (Window window = overOwnMemory(world);
                 Epoch _ = window.lockAll()) {
             window.getLong(other, 0);
-            for (int i = 0; i < 10; i++) {
-                window.putLong(i, other, i);
+            long pid = world.allGather(ProcessHandle.current().pid())[other];
+            if (world.rank() == 0) {
+                try (var _ = new Stopped(pid)) {
+                    for (int i = 0; i < 10; i++) {
+                        window.putLong(i, other, i);
+                    }
+                    assertEquals(10, meters.sum("oriel.operations.pending"));
+                }
+                window.flush(other);
+                assertEquals(0, meters.sum("oriel.operations.pending"));
             }
-            assertEquals(10, meters.sum("oriel.operations.pending"));
-            window.flush(other);
-            assertEquals(0, meters.sum("oriel.operations.pending"));
+            world.barrier();
         }
     }
 
-    /** libfabric's reliable endpoints refuse the first transfers to a peer, until they have connected to it. */
+    /** More writes than a socket holds, and messages behind them, use up the fabric's room for a stopped peer. */
     @MpiTest
-    @Setup(name = "sm")
     @Setup(name = "ofi", environment = "ORIEL_TRANSPORT=ofi")
-    void onlyAFabricHasRetries(Communicator world) {
-        try (Window window = overOwnMemory(world);
+    void aFabricWithoutRoomCountsRetries(Communicator world) throws Exception {
+        MemorySegment block = words(1 << 17);
+        try (Window window = Window.create(world, words(1 << 17), LONG);
                 Epoch _ = window.lockAll()) {
-            for (int i = 0; i < 200; i++) {
-                window.put(new long[WORDS], other, 0);
+            window.getLong(other, 0);
+            long pid = world.allGather(ProcessHandle.current().pid())[other];
+            if (world.rank() == 0) {
+                long before = meters.sum("oriel.fabric.retries");
+                CompletableFuture<Void> flood;
+                try (var _ = new Stopped(pid)) {
+                    flood = CompletableFuture.runAsync(() -> {
+                        for (int i = 0; i < 32; i++) {
+                            window.put(block, other, 0);
+                        }
+                        window.put(new long[1 << 17], other, 0);
+                    });
+                    while (meters.sum("oriel.fabric.retries") == before) {
+                        Thread.sleep(1);
+                    }
+                }
+                flood.join();
+                assertEquals(33, meters.sum("oriel.operations", "kind", "put"));
             }
+            world.barrier();
         }
-        assertEquals(isOnAFabric(), meters.sum("oriel.fabric.retries") > 0);
     }
 
     @MpiTest
