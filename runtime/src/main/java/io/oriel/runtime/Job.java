@@ -124,10 +124,11 @@ public final class Job implements AutoCloseable {
 
     private void finish() {
         if (!failing) {
-            core.close();
+            // The monitor may wait for all ranks, so the engine must still be there to notice a death.
             if (monitor != null) {
                 monitor.finish();
             }
+            core.close();
             launcher.finish();
         }
     }
