@@ -8,7 +8,6 @@ import io.oriel.error.OrielException;
 import io.oriel.metrics.meter.Binding;
 import io.oriel.runtime.monitor.Monitoring;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +24,7 @@ public final class OrielMetrics implements MeterBinder, AutoCloseable {
     private record Bound(OrielMetrics binder, Binding binding) {}
 
     /** Of all binders, since a second one would record each wait in the first one's timers again. Its own lock. */
-    private static final Map<MeterRegistry, Bound> BOUND = new IdentityHashMap<>();
+    private static final IdentityHashMap<MeterRegistry, Bound> BOUND = new IdentityHashMap<>();
 
     /** Creates a binder. It counts nothing until it is bound. */
     public OrielMetrics() {}

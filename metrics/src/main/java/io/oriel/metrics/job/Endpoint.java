@@ -57,8 +57,10 @@ final class Endpoint {
         } catch (IOException e) {
             throw new OrielException(
                     ErrorClass.OTHER,
-                    "cannot serve metrics on port " + address.getPort() + " of " + address.getAddress().getHostAddress() + ": "
-                            + e.getMessage() + ". The ranks of a node need consecutive free ports; choose another first one with --metrics-port or " + Settings.PORT);
+                    "cannot serve metrics on port " + address.getPort() + " of "
+                            + address.getAddress().getHostAddress() + ": " + e.getMessage()
+                            + ". The ranks of a node need consecutive free ports; choose another first one with --metrics-port or "
+                            + Settings.PORT);
         }
     }
 

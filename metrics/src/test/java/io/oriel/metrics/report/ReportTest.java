@@ -68,7 +68,8 @@ class ReportTest {
         byTarget[(rank + 1) % ranks] += rank;
         var usage = new Usage();
         usage.add(Wait.FENCE, 1000L * rank);
-        byte[] bytes = Account.of(rank, 1_000_000_000, Map.of("w", usage), byTarget).encode();
+        byte[] bytes =
+                Account.of(rank, 1_000_000_000, Map.of("w", usage), byTarget).encode();
         assertTrue(bytes.length < 200);
         return Account.decode(rank, bytes);
     }

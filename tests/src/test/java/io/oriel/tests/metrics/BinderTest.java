@@ -126,13 +126,20 @@ class BinderTest {
     @MpiTest
     void anyNameIsSafeInAScrape(Communicator world) throws IOException {
         Map<String, String> labels = Map.of(
-                "a\"b\\c{d=\"e\"} 1", "a\"b\\c{d=\"e\"} 1",
-                "%s $1 <b> é 窓 😀", "%s $1 <b> é 窓 😀",
-                "x\n# TYPE y\r\0\033", "x\uFFFD# TYPE y\uFFFD\uFFFD\uFFFD",
-                "half \uD83D", "half \uFFFD",
-                "half \uDE00", "half \uFFFD",
-                "😀".repeat(100_000), "😀".repeat(127) + "…",
-                "(other)", "(other)");
+                "a\"b\\c{d=\"e\"} 1",
+                "a\"b\\c{d=\"e\"} 1",
+                "%s $1 <b> é 窓 😀",
+                "%s $1 <b> é 窓 😀",
+                "x\n# TYPE y\r\0\033",
+                "x\uFFFD# TYPE y\uFFFD\uFFFD\uFFFD",
+                "half \uD83D",
+                "half \uFFFD",
+                "half \uDE00",
+                "half \uFFFD",
+                "😀".repeat(100_000),
+                "😀".repeat(127) + "…",
+                "(other)",
+                "(other)");
         var registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
         var windows = new ArrayList<Window>();
         try (var meters = new Readings(registry)) {
@@ -141,7 +148,8 @@ class BinderTest {
                 put(windows.getLast(), 1);
                 assertEquals(name, windows.getLast().name());
             }
-            assertEquals(Set.copyOf(labels.values()), meters.by(BY_WINDOW, "window").keySet());
+            assertEquals(
+                    Set.copyOf(labels.values()), meters.by(BY_WINDOW, "window").keySet());
             assertEquals(labels.size(), meters.sum(BY_WINDOW));
             Prometheus.assertWellFormed(registry.scrape());
             windows.forEach(Window::close);

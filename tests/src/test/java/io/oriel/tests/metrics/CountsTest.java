@@ -268,7 +268,8 @@ class CountsTest {
                 told.join();
 
                 assertEquals(1, meters.sum("oriel.lock.contentions"));
-                Timer timer = meters.registry.get("oriel.wait").tag("in", "lock").timer();
+                Timer timer =
+                        meters.registry.get("oriel.wait").tag("in", "lock").timer();
                 assertEquals(1, timer.count());
                 assertTrue(timer.totalTime(TimeUnit.MILLISECONDS) >= heldMillis);
                 assertTrue(timer.totalTime(TimeUnit.NANOSECONDS) <= elapsed);
@@ -390,7 +391,17 @@ class CountsTest {
                     Map.of("put", 5L, "get", 4L, "accumulate", 6L, "get_accumulate", 6L, "compare_and_swap", 2L),
                     meters.by(prefix + "operations", "kind"));
             assertEquals(
-                    Map.of("put", 120L, "get", 144L, "accumulate", 888L, "get_accumulate", 160L, "compare_and_swap", 16L),
+                    Map.of(
+                            "put",
+                            120L,
+                            "get",
+                            144L,
+                            "accumulate",
+                            888L,
+                            "get_accumulate",
+                            160L,
+                            "compare_and_swap",
+                            16L),
                     meters.by(prefix + "transferred", "kind"));
             assertEquals(14, meters.sum(prefix + "atomics"));
         }

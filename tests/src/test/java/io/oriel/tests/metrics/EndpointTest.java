@@ -113,7 +113,8 @@ class EndpointTest {
         assertEquals(
                 List.of(),
                 loaded.lines()
-                        .filter(line -> line.matches("(io\\.(micrometer|prometheus|oriel\\.metrics)|com\\.sun\\.net).*"))
+                        .filter(line ->
+                                line.matches("(io\\.(micrometer|prometheus|oriel\\.metrics)|com\\.sun\\.net).*"))
                         .toList());
     }
 
@@ -123,7 +124,8 @@ class EndpointTest {
         List<String> copy = Arrays.stream(System.getProperty("java.class.path").split(":"))
                 .filter(jar -> jar.matches(".*/(micrometer-(core|commons)|HdrHistogram)-[^/]*"))
                 .toList();
-        String core = copy.stream().filter(jar -> jar.contains("-core-")).findAny().orElseThrow();
+        String core =
+                copy.stream().filter(jar -> jar.contains("-core-")).findAny().orElseThrow();
         String expected = "1 " + Path.of(core).toUri().toURL() + "\n";
         String classPath = Command.TEST_CLASSES + ":" + String.join(":", copy);
         Command onClassPath = Command.oriel("run", "-n", "1", "--metrics-port=" + Ports.free(1))

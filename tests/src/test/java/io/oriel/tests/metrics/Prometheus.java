@@ -62,11 +62,11 @@ final class Prometheus implements AutoCloseable {
     private void await(String what, String query, Predicate<List<Double>> condition) {
         server.awaitThat(what, () -> {
             try {
-                return condition.test(VALUE.matcher(
-                                Ports.get(port, "/api/v1/query?query=" + URLEncoder.encode(query, UTF_8)))
-                        .results()
-                        .map(value -> Double.parseDouble(value.group(1).replace("Inf", "Infinity")))
-                        .toList());
+                return condition.test(
+                        VALUE.matcher(Ports.get(port, "/api/v1/query?query=" + URLEncoder.encode(query, UTF_8)))
+                                .results()
+                                .map(value -> Double.parseDouble(value.group(1).replace("Inf", "Infinity")))
+                                .toList());
             } catch (IOException notReady) {
                 return false;
             }

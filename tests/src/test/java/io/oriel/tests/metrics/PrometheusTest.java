@@ -68,8 +68,7 @@ class PrometheusTest {
                 .results()
                 .map(found -> found.group(1) != null
                         ? found.group(1)
-                        : "%s and on (%s) {job='oriel',%2$s!=''}"
-                                .formatted(found.group(2), found.group(3)))
+                        : "%s and on (%s) {job='oriel',%2$s!=''}".formatted(found.group(2), found.group(3)))
                 .map(query -> query.replace("\\\"", "\"")
                         .replace("$__rate_interval", "5m")
                         .replaceAll("\\$(job|rank|window)", ".+"))

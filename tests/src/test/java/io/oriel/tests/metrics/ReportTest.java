@@ -46,9 +46,7 @@ class ReportTest {
 
                 Hint: Window (unnamed, created) moved 16 B within a node by message or cross-memory copy.
                 Memory from Window.allocate, Window.allocMem or MPI.newXBuffer is mapped, which is faster.
-                """
-                        .lines(),
-                result.err().lines().map(line -> line.strip().replaceAll(" +", " ")));
+                """.lines(), result.err().lines().map(line -> line.strip().replaceAll(" +", " ")));
     }
 
     @Test
@@ -57,7 +55,9 @@ class ReportTest {
         Result result = Programs.run(2, Ring.class, "--transport", "ofi", "--report", "my report.HTML")
                 .in(folder)
                 .run();
-        assertEquals("oriel: wrote the report to " + file.toRealPath() + "\n", result.assertStatus(0).err());
+        assertEquals(
+                "oriel: wrote the report to " + file.toRealPath() + "\n",
+                result.assertStatus(0).err());
         String page = Files.readString(file);
         assertContains(page, "title=\"rank 0 on rank 1: 80 bytes\"");
         assertContains(page, "title=\"rank 1 on rank 0: 168 bytes\"");
