@@ -11,6 +11,7 @@ import io.oriel.progress.Codec;
 import io.oriel.progress.Links;
 import io.oriel.spi.FabricAtomics;
 import io.oriel.spi.Region;
+import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,14 +35,35 @@ final class Roster {
     private final Flavor flavor;
     private final Members group;
     private final Links links;
-    private final long[] sizes;
-    private final long[] units;
+    private final ByRank sizes;
+    private final ByRank units;
     private final long id;
 
     /** In a contiguous shared window, where each rank's segment starts in rank 0's block, and where that ends. */
     private final long @Nullable [] starts;
 
-    private ByteBuffer[] keys = {};
+    /** Every window keeps this for all its ranks, so it is one array: all keys of a near rank, few of a far one. */
+    private byte[] keys = {};
+
+    /** Where each rank's keys start, and where the last one's end. */
+    private int[] keyStarts = {};
+
+    /** A number for each rank, which is kept once if all have the same. */
+    private static final class ByRank {
+        private final long[] values;
+
+        ByRank(long[] all) {
+            int same = 1;
+            while (same < all.length && all[same] == all[0]) {
+                same++;
+            }
+            values = same == all.length ? new long[] {all[0]} : all;
+        }
+
+        long of(int rank) {
+            return values[values.length == 1 ? 0 : rank];
+        }
+    }
 
     /** Returns a rank's part in the first exchange. */
     static byte[] offer(Flavor flavor, Plan plan, long id) {
@@ -61,8 +83,8 @@ final class Roster {
     Roster(Members group, Links links, ByteBuffer[] offers) {
         this.group = group;
         this.links = links;
-        sizes = new long[offers.length];
-        units = new long[offers.length];
+        long[] offeredSizes = new long[offers.length];
+        long[] offeredUnits = new long[offers.length];
         Flavor[] flavors = Flavor.values();
         flavor = flavors[offers[0].get(0)];
         boolean noncontiguous = true;
@@ -79,11 +101,13 @@ final class Roster {
                         ErrorClass.NOT_SAME,
                         "ranks 0 and %d differ in the info key %s or %s".formatted(rank, Hints.WORDS, Hints.EMULATION));
             }
-            sizes[rank] = offers[rank].getLong();
-            units[rank] = offers[rank].getLong();
+            offeredSizes[rank] = offers[rank].getLong();
+            offeredUnits[rank] = offers[rank].getLong();
         }
+        sizes = new ByRank(offeredSizes);
+        units = new ByRank(offeredUnits);
         id = offers[0].getLong();
-        starts = flavor == Flavor.SHARED && !noncontiguous ? starts(sizes) : null;
+        starts = flavor == Flavor.SHARED && !noncontiguous ? starts(offeredSizes) : null;
         policy = new Policy(words(offers[0].get(OFFERED_WORDS)), offers[0].get(OFFERED_AT_ORIGIN) != 0);
     }
 
@@ -144,41 +168,67 @@ final class Roster {
 
     /** Returns how many bytes a rank provides: its own segment's, or in a contiguous window rank 0 all of them. */
     long blockBytes(int rank) {
-        return starts == null ? sizes[rank] : rank == 0 ? starts[sizes.length] : 0;
+        return starts == null ? sizes.of(rank) : rank == 0 ? starts[group.size()] : 0;
     }
 
-    void setKeys(ByteBuffer[] keys) {
-        this.keys = keys;
+    void setKeys(ByteBuffer[] gathered) {
+        var kept = new ByteArrayOutputStream();
+        keyStarts = new int[gathered.length + 1];
+        for (int rank = 0; rank < gathered.length; rank++) {
+            byte[][] parts = Codec.split(gathered[rank]);
+            if (isMapped(rank)) {
+                kept.writeBytes(Codec.join(List.of(parts)));
+            } else if (parts.length > FABRIC_DATA) {
+                kept.writeBytes(parts[BASE]);
+                kept.writeBytes(parts[FABRIC_DATA]);
+            }
+            keyStarts[rank + 1] = kept.size();
+        }
+        keys = kept.toByteArray();
     }
 
     long size(int rank) {
-        return sizes[rank];
+        return sizes.of(rank);
     }
 
-    /** Opens a rank's memory. From afar its control block is reached by messages alone. */
+    /** Opens a rank's memory. */
     Target.Way way(int rank) {
-        byte[][] theirs = keysOf(rank);
+        return isMapped(rank) ? nearWay(rank) : farWay(rank);
+    }
+
+    private Target.Way nearWay(int rank) {
+        byte[][] theirs = Codec.split(keysOf(rank));
         int process = group.process(rank);
-        boolean near = isMapped(rank);
-        long control = near ? links.near(process).open(theirs[NODE_CONTROL]).mappedAddress() : 0;
+        long control = links.near(process).open(theirs[NODE_CONTROL]).mappedAddress();
         if (flavor == Flavor.DYNAMIC) {
-            return new Target.Way(units[rank], 0, Span.BY_MESSAGE, control, null);
+            return new Target.Way(units.of(rank), 0, Span.BY_MESSAGE, control, null);
         }
         if (starts != null) {
-            long start = links.near(group.process(0)).open(keysOf(0)[NODE_DATA]).mappedAddress() + starts[rank];
-            return new Target.Way(units[rank], start, new Span(0, sizes[rank], start, null), control, null);
+            long start = links.near(group.process(0))
+                            .open(Codec.split(keysOf(0))[NODE_DATA])
+                            .mappedAddress()
+                    + starts[rank];
+            return new Target.Way(units.of(rank), start, new Span(0, size(rank), start, null), control, null);
         }
-        Region data = near
-                ? links.near(process).open(theirs[NODE_DATA])
-                : links.far(process).open(theirs[FABRIC_DATA]);
-        Region atomics = switch (policy.words()) {
-            case MESSAGE -> null;
-            case CPU -> near ? null : data;
-            case NIC -> near ? links.far(process).open(theirs[FABRIC_DATA]) : data;
-        };
+        Region data = links.near(process).open(theirs[NODE_DATA]);
+        Region atomics = policy.words() == Policy.Words.NIC ? links.far(process).open(theirs[FABRIC_DATA]) : null;
         long base = ByteBuffer.wrap(theirs[BASE]).getLong();
         return new Target.Way(
-                units[rank], base, new Span(0, sizes[rank], data.mappedAddress(), data), control, atomics);
+                units.of(rank), base, new Span(0, size(rank), data.mappedAddress(), data), control, atomics);
+    }
+
+    /** From afar a control block is reached by messages alone. */
+    private Target.Way farWay(int rank) {
+        if (flavor == Flavor.DYNAMIC) {
+            return new Target.Way(units.of(rank), 0, Span.BY_MESSAGE, 0, null);
+        }
+        ByteBuffer theirs = keysOf(rank);
+        long base = theirs.getLong();
+        byte[] key = new byte[theirs.remaining()];
+        theirs.get(key);
+        Region data = links.far(group.process(rank)).open(key);
+        Region atomics = policy.words() == Policy.Words.MESSAGE ? null : data;
+        return new Target.Way(units.of(rank), base, new Span(0, size(rank), data.mappedAddress(), data), 0, atomics);
     }
 
     /** Tells whether a rank is reached through shared memory, as a shared window's are whatever the transport. */
@@ -187,7 +237,7 @@ final class Roster {
         return flavor == Flavor.SHARED ? links.isNear(process) : !links.usesFabric(process);
     }
 
-    private byte[][] keysOf(int rank) {
-        return Codec.split(keys[rank].duplicate());
+    private ByteBuffer keysOf(int rank) {
+        return ByteBuffer.wrap(keys, keyStarts[rank], keyStarts[rank + 1] - keyStarts[rank]);
     }
 }
