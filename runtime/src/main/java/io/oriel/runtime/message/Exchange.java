@@ -6,6 +6,9 @@ import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import io.oriel.progress.Progress;
 import io.oriel.progress.Service;
+import io.oriel.spi.Backend;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +26,7 @@ public final class Exchange implements Service {
     private final @Nullable Peer[] peers;
     private final ArrayDeque<Outbox> backlogs = new ArrayDeque<>();
     private final ArrayDeque<Pull> readyPulls = new ArrayDeque<>();
+    private final ArrayDeque<MemorySegment> spareFrames = new ArrayDeque<>();
     private final AtomicLong nextContext;
 
     /** Backlogs and pulls, which end without any program's help. Unmatched requests do not count. Set under the guard. */
@@ -180,6 +184,15 @@ public final class Exchange implements Service {
                 outbox.drop(new OrielException(ErrorClass.PROC_FAILED, "the destination has ended"));
             }
         }
+    }
+
+    MemorySegment borrowFrame() {
+        MemorySegment spare = spareFrames.poll();
+        return spare != null ? spare : Arena.ofAuto().allocate(Backend.MAX_MESSAGE_BYTES, Long.BYTES);
+    }
+
+    void returnFrame(MemorySegment frame) {
+        spareFrames.push(frame);
     }
 
     void defer(Outbox outbox) {

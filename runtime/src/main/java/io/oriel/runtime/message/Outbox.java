@@ -2,9 +2,7 @@ package io.oriel.runtime.message;
 
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
-import io.oriel.spi.Backend;
 import io.oriel.spi.Link;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 
@@ -57,8 +55,10 @@ final class Outbox {
     private final Exchange exchange;
     private final int process;
     private final Link link;
-    private final MemorySegment frame = Arena.ofAuto().allocate(Backend.MAX_MESSAGE_BYTES, Long.BYTES);
     private final ArrayDeque<Item> items = new ArrayDeque<>();
+
+    /** Borrowed for as long as a frame is unsent, so that an idle peer costs no buffer. */
+    private MemorySegment frame = MemorySegment.NULL;
 
     /** The length of the frame that found no room; 0 if there is none. */
     private int held;
@@ -96,7 +96,7 @@ final class Outbox {
                 stuck = fresh;
                 break;
             }
-            held = 0;
+            releaseFrame();
             wake |= wakeAfterFrame;
             sent++;
         }
@@ -116,13 +116,23 @@ final class Outbox {
 
     private boolean composeNext() {
         Item item = items.remove();
+        frame = exchange.borrowFrame();
         held = item.compose(frame.address());
         if (item.hasMore()) {
             items.add(item);
         }
         byte kind = Raw.getByte(frame.address() + Frame.KIND);
         wakeAfterFrame = !item.isAttended() && kind != Frame.EAGER && kind != Frame.DATA;
+        if (held == 0) {
+            releaseFrame();
+        }
         return held > 0;
+    }
+
+    private void releaseFrame() {
+        exchange.returnFrame(frame);
+        frame = MemorySegment.NULL;
+        held = 0;
     }
 
     /** Tells whether the backlog is gone, in which case the caller forgets this outbox until it is deferred again. */
@@ -137,7 +147,9 @@ final class Outbox {
     }
 
     void drop(OrielException failure) {
-        held = 0;
+        if (held > 0) {
+            releaseFrame();
+        }
         while (!items.isEmpty()) {
             items.remove().fail(failure);
         }
