@@ -23,8 +23,11 @@ public final class Targets {
     /** Read without a lock: a target's fields are final, or start at their defaults. */
     private final @Nullable Target[] opened;
 
-    private volatile Channel[] channels = {};
+    private volatile @Nullable Used newest;
     private volatile boolean freed;
+
+    /** The channels of the opened ranks, newest first. */
+    private record Used(Channel channel, @Nullable Used older) {}
 
     public Targets(WindowCounters counters, IntFunction<Target.Way> ways, Switchboard switchboard) {
         this.counters = counters;
@@ -93,8 +96,8 @@ public final class Targets {
 
     /** Tells whether any operation so far may be incomplete, other than those on one channel. */
     public boolean hasPendingBeside(@Nullable Channel exempt) {
-        for (Channel channel : channels) {
-            if (!channel.equals(exempt) && !channel.isIdle()) {
+        for (Used used = newest; used != null; used = used.older()) {
+            if (!used.channel().equals(exempt) && !used.channel().isIdle()) {
                 return true;
             }
         }
@@ -103,27 +106,27 @@ public final class Targets {
 
     /** Returns once all operations so far are complete at their targets. */
     public void complete() {
-        Channel[] all = channels;
-        for (Channel channel : all) {
-            channel.concerning(window).push();
+        Used all = newest;
+        for (Used used = all; used != null; used = used.older()) {
+            used.channel().concerning(window).push();
         }
-        for (Channel channel : all) {
-            channel.complete();
+        for (Used used = all; used != null; used = used.older()) {
+            used.channel().complete();
         }
     }
 
     /** Returns once no operation so far needs its buffers any more. */
     public void completeLocally() {
         dispatch();
-        for (Channel channel : channels) {
-            channel.completeLocally();
+        for (Used used = newest; used != null; used = used.older()) {
+            used.channel().completeLocally();
         }
     }
 
     /** Sends off the operations that have gathered. */
     public void dispatch() {
-        for (Channel channel : channels) {
-            channel.concerning(window).dispatch();
+        for (Used used = newest; used != null; used = used.older()) {
+            used.channel().concerning(window).dispatch();
         }
     }
 
@@ -140,9 +143,7 @@ public final class Targets {
             Channel channel = null;
             if (!way.isAllMapped()) {
                 channel = switchboard.channel(process);
-                Channel[] more = Arrays.copyOf(channels, channels.length + 1);
-                more[more.length - 1] = channel;
-                channels = more;
+                newest = new Used(channel, newest);
             }
             target = new Target(rank, process, window, way, channel, faults);
             opened[rank] = target;
