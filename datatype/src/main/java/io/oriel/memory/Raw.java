@@ -107,6 +107,10 @@ public final class Raw {
         return (long) LONG.compareAndExchange(ALL, address & ADDRESS_BITS, expected, value);
     }
 
+    public static long getAndSetLong(long address, long value) {
+        return (long) LONG.getAndSet(ALL, address & ADDRESS_BITS, value);
+    }
+
     public static long getAndAddLong(long address, long delta) {
         return (long) LONG.getAndAdd(ALL, address & ADDRESS_BITS, delta);
     }

@@ -37,10 +37,11 @@ public enum Order {
     FIND_ATTACHMENT(false, true),
     /** On the attachment with a number. */
     END_LEASE(false, false),
-    /** On a word of the control block, as are the next two. */
+    /** On a word of the control block, as are the next three. */
     STORE_WORD(false, false),
     ADD_WORD(false, true),
-    SWAP_WORD(false, true);
+    SWAP_WORD(false, true),
+    EXCHANGE_WORD(false, true);
 
     static final int BATCH_WANTS_REPLY = 1;
     static final int BATCH_HEADER = 2;

@@ -89,7 +89,8 @@ final class Server implements Service {
                     END_LEASE,
                     STORE_WORD,
                     ADD_WORD,
-                    SWAP_WORD -> {
+                    SWAP_WORD,
+                    EXCHANGE_WORD -> {
                 require(bodyLength == Order.FIXED_BODY, "an order's body has the wrong length");
                 if (window == null) {
                     refuse(order);
@@ -153,6 +154,7 @@ final class Server implements Service {
             case ADD_WORD -> Raw.putLong(accept(Long.BYTES), Raw.getAndAddLong(word(window, where), first));
             case SWAP_WORD ->
                 Raw.putLong(accept(Long.BYTES), Raw.compareAndExchangeLong(word(window, where), first, second));
+            case EXCHANGE_WORD -> Raw.putLong(accept(Long.BYTES), Raw.getAndSetLong(word(window, where), first));
             case GET_RUN -> getRun(process, window, where, first);
             default -> update(process, window, order, type, op, where, first, second);
         }

@@ -5,10 +5,11 @@ package io.oriel.control;
  * Words that different ranks fight over are two cache lines apart.
  *
  * <pre>
- *    0  lock             this rank's window lock: word, next ticket, ticket being served
- *  128  gate             rank 0 only: keeps lock-all and exclusive locks apart; the same three words
- *  152  leaseholders     rank 0 only: top of the stack of ranks with a lease on the gate
+ *    0  lock             this rank's window lock: word, next ticket, ticket being served, last far waiter
+ *  128  gate             rank 0 only: keeps lock-all and exclusive locks apart; the same four words
+ *  160  leaseholders     rank 0 only: top of the stack of ranks with a lease on the gate
  *  256  lease            this rank's lease, its link in that stack, and its count of exclusive locks
+ *  280  queue            while this rank queues for a far lock: the rank behind it, and whether its turn has come
  *  384  accumulate lock
  *  512  singles          this rank's threads that are in a single-word atomic
  *  640  dynamic          this rank's threads that are using a cached attachment
@@ -23,10 +24,12 @@ public final class Control {
 
     public static final long LOCK = 0;
     public static final long GATE = LINE;
-    public static final long LEASEHOLDERS = GATE + 3 * Long.BYTES;
+    public static final long LEASEHOLDERS = GATE + 4 * Long.BYTES;
     public static final long LEASE = 2 * LINE;
     public static final long NEXT_LEASEHOLDER = LEASE + Long.BYTES;
     public static final long EXCLUSIVE_LOCKS = LEASE + 2 * Long.BYTES;
+    public static final long NEXT_IN_QUEUE = LEASE + 3 * Long.BYTES;
+    public static final long QUEUE_TURN = LEASE + 4 * Long.BYTES;
     public static final long ACCUMULATE_LOCK = 3 * LINE;
     public static final long SINGLES = 4 * LINE;
     public static final long DYNAMIC = 5 * LINE;

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  *  60     59        40 39        20 19         0
- * | head | urgent     | second     | first      |     then two more words: next ticket, ticket being served
+ * | head | urgent     | second     | first      |     then: next ticket, ticket being served, last far waiter
  * </pre>
  *
  * <p>Waiters line up by ticket, and the one at the head shuts the fast path, so none starves. An <em>urgent</em> waiter
@@ -39,12 +39,14 @@ final class FairLock {
     private final long window;
     private final WindowCounters counters;
     private final Holders holders;
+    private final FarQueue queue;
     private final Waiting waiting;
 
-    FairLock(WindowCounters counters, Holders holders, Waiting waiting) {
+    FairLock(WindowCounters counters, Holders holders, FarQueue queue, Waiting waiting) {
         this.window = counters.id();
         this.counters = counters;
         this.holders = holders;
+        this.queue = queue;
         this.waiting = waiting;
     }
 
@@ -74,14 +76,18 @@ final class FairLock {
             return;
         }
         release(home, claim);
+        boolean queues = queue.reserve(home);
+        long wait = queues ? queue.enter(home, claim) : 0;
         long ticket = home.addWord(word + NEXT_TICKET, 1);
-        long wait = 0;
         while (home.readWord(word + SERVING) != ticket) {
             wait = pause(wait, home, claim);
         }
         home.addWord(word, HEAD);
         take(Waiting.anew(wait), home, claim, claim.conflicts() | FIELD * URGENT, HEAD, clearWay);
         home.addWord(word + SERVING, 1);
+        if (queues) {
+            queue.exit(home, claim);
+        }
     }
 
     /** Turns this waiter's mark into its claim, once nothing blocks it. */

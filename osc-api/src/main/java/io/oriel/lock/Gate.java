@@ -31,6 +31,9 @@ final class Gate {
     /** Valid until the count is next 0, when its rank gives it back. */
     private static final long REVOKED = 3;
 
+    /** The link of a rank that is on the stack, and has yet to learn who is below it. So a push never has to retry. */
+    private static final long UNLINKED = -1;
+
     private final Targets targets;
     private final FairLock lock;
     private final Holders holders;
@@ -98,13 +101,9 @@ final class Gate {
         } while (Raw.compareAndExchangeLong(ownControl + Control.LEASE, NO_LEASE, LEASED) != NO_LEASE);
         holders.add(home(), Claim.LEASE);
         // The stack holds ranks plus one, so that 0 is its end.
-        long top = 0;
-        for (long expected = -1; top != expected; ) {
-            expected = top;
-            Raw.putLongRelease(ownControl + Control.NEXT_LEASEHOLDER, expected);
-            top = home().swapWord(
-                            Control.LEASEHOLDERS, expected, targets.group().rank() + 1L);
-        }
+        Raw.putLongRelease(ownControl + Control.NEXT_LEASEHOLDER, UNLINKED);
+        long below = home().exchangeWord(Control.LEASEHOLDERS, targets.group().rank() + 1L);
+        Raw.putLongRelease(ownControl + Control.NEXT_LEASEHOLDER, below);
     }
 
     /** Gives back a lease that was revoked and is now idle, after the count was lowered and a fence. */
@@ -126,20 +125,26 @@ final class Gate {
     }
 
     private void revokeAll() {
-        long next = home().readWord(Control.LEASEHOLDERS);
-        if (next == 0 || home().swapWord(Control.LEASEHOLDERS, next, 0) != next) {
-            return;
-        }
+        long next = home().readWord(Control.LEASEHOLDERS) == 0 ? 0 : home().exchangeWord(Control.LEASEHOLDERS, 0);
         while (next != 0) {
             Target holder = targets.get((int) (next - 1));
             // Read first: once revoked, the rank may take a new lease and link itself anew.
-            next = holder.readWord(Control.NEXT_LEASEHOLDER);
+            next = linkOf(holder);
             holder.swapWord(Control.LEASE, LEASED, IN_QUESTION);
             boolean idle = holder.readWord(Control.EXCLUSIVE_LOCKS) == 0;
             holder.swapWord(Control.LEASE, IN_QUESTION, idle ? NO_LEASE : REVOKED);
             if (idle) {
                 holders.remove(home(), Claim.LEASE, holder.rank());
                 FairLock.release(home(), Claim.LEASE);
+            }
+        }
+    }
+
+    private long linkOf(Target holder) {
+        for (long wait = 0; ; wait = waiting.pauseBriefly(wait)) {
+            long link = holder.readWord(Control.NEXT_LEASEHOLDER);
+            if (link != UNLINKED) {
+                return link;
             }
         }
     }

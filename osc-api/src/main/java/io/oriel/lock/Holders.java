@@ -46,9 +46,18 @@ final class Holders {
                 found.add("rank " + group.process(rank) + " holds " + name(claim.word(), unit));
             }
         }
-        String wanted =
-                name(claim.word(), claim.unit()) + (claim.word() == Control.LOCK ? " on rank " + home.process() : "");
-        return wanted + (found.isEmpty() ? " behind other waiters" : " while " + String.join(", ", found));
+        return found.isEmpty()
+                ? describeInLine(home, claim)
+                : wanted(home, claim) + " while " + String.join(", ", found);
+    }
+
+    /** Like {@link #describe}, without the search, which from afar takes a round trip for each rank. */
+    static String describeInLine(Target home, Claim claim) {
+        return wanted(home, claim) + " behind other waiters";
+    }
+
+    private static String wanted(Target home, Claim claim) {
+        return name(claim.word(), claim.unit()) + (claim.word() == Control.LOCK ? " on rank " + home.process() : "");
     }
 
     private static String name(long word, long unit) {

@@ -18,7 +18,7 @@ public final class Locks {
     public Locks(Targets targets, long ownControl, BiasedGuard guard, Waiting waiting) {
         counters = targets.counters();
         holders = new Holders(targets.group());
-        lock = new FairLock(counters, holders, waiting);
+        lock = new FairLock(counters, holders, new FarQueue(targets, ownControl, waiting), waiting);
         gate = new Gate(targets, lock, holders, ownControl, guard, waiting);
     }
 

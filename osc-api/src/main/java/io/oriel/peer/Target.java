@@ -195,6 +195,13 @@ public final class Target {
                 : channel().updateWord(Order.SWAP_WORD, window, offset, expected, value, faults);
     }
 
+    /** Replaces a word of the control block, whatever it holds, and returns its old value. */
+    public long exchangeWord(long offset, long value) {
+        return control != 0
+                ? Raw.getAndSetLong(control + offset, value)
+                : channel().updateWord(Order.EXCHANGE_WORD, window, offset, value, 0, faults);
+    }
+
     /**
      * Sees to it that the operations so far are complete by the time that the next update of a word is. One that is a
      * message follows those that are, so they need no reply of their own.
