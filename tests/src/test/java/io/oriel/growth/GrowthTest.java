@@ -1,0 +1,152 @@
+package io.oriel.growth;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntUnaryOperator;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Bounds what the protocols cost as ranks grow, by the {@link Simulation}'s counts. It has a JVM to itself, to weigh. */
+class GrowthTest {
+    private static final List<Integer> SIZES = List.of(16, 50, 256);
+    private static final int KIB = 1024;
+
+    private static List<List<String>> table = List.of();
+
+    @BeforeAll
+    static void simulate(@TempDir Path folder) throws IOException, InterruptedException {
+        Path output = folder.resolve("output");
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "--enable-native-access=ALL-UNNAMED",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-XX:MarkSweepAlwaysCompactCount=1",
+                "-Djdk.virtualThreadScheduler.parallelism=1",
+                "-cp",
+                System.getProperty("java.class.path"),
+                Simulation.class.getName()));
+        SIZES.forEach(size -> command.add(size.toString()));
+        ProcessBuilder builder =
+                new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(output.toFile());
+        // The log of a long wait asks who holds a lock, which would be counted.
+        builder.environment().put("ORIEL_WAIT_WARNING", "off");
+        Process process = builder.start();
+        try {
+            assertTrue(process.waitFor(5, TimeUnit.MINUTES), "the simulation timed out");
+        } finally {
+            process.destroyForcibly();
+        }
+        assertEquals(0, process.exitValue(), Files.readString(output));
+        table = Files.readAllLines(output).stream()
+                .filter(line -> line.startsWith("| "))
+                .map(line -> Arrays.stream(line.substring(1).split("\\|"))
+                        .map(String::strip)
+                        .toList())
+                .toList();
+    }
+
+    @Test
+    void aFenceTakesLogRounds() {
+        for (int size : SIZES) {
+            assertEquals(log(size), count(size, Step.FENCE, "Rounds"));
+            assertEquals(log(size), count(size, Step.FENCE, "Messages"));
+        }
+        atMost(Step.PUT_FENCE, "Rounds", size -> log(size) + 2);
+        atMost(Step.PUT_FENCE, "Busiest", size -> log(size) + 4);
+    }
+
+    @Test
+    void pscwTouchesOnlyNeighbours() {
+        atMost(Step.PSCW, "Rounds", _ -> 2);
+        atMost(Step.PSCW, "Busiest", _ -> 4);
+        atMost(Step.PSCW, "Peers", _ -> 2);
+    }
+
+    @Test
+    void aLockTouchesOnlyItsTarget() {
+        for (Step step : List.of(Step.SHARED, Step.EXCLUSIVE)) {
+            atMost(step, "Rounds", _ -> 6);
+            atMost(step, "Busiest", _ -> 6);
+            atMost(step, "Peers", _ -> 2);
+        }
+    }
+
+    @Test
+    void lockAllDoesNotContactEveryRank() {
+        atMost(Step.LOCK_ALL, "Rounds", _ -> 8);
+        atMost(Step.LOCK_ALL, "Messages", _ -> 10);
+    }
+
+    @Test
+    void revokingLeasesCostsTheSameForEach() {
+        atMost(Step.REVOKE, "Messages", _ -> 12);
+    }
+
+    @Test
+    void aContendedLockPassesOnAtConstantCost() {
+        atMost(Step.CONTENDED, "Rounds", size -> 16 * size);
+        atMost(Step.CONTENDED, "Messages", _ -> 40);
+        atMost(Step.MIXED, "Messages", _ -> 128);
+    }
+
+    @Test
+    void ranksTakeTheirLeasesTogether() {
+        atMost(Step.FIRST_EXCLUSIVE, "Rounds", _ -> 12);
+        atMost(Step.FIRST_EXCLUSIVE, "Messages", _ -> 12);
+    }
+
+    @Test
+    void creatingAndFreeingTakeLogRounds() {
+        atMost(Step.CREATE, "Rounds", size -> 6 * log(size));
+        atMost(Step.CREATE, "Busiest", size -> 6 * log(size));
+        atMost(Step.FREE, "Rounds", size -> 2 * log(size));
+        atMost(Step.FREE, "Busiest", _ -> 3);
+    }
+
+    @Test
+    void connectionsOpenOnFirstUse() {
+        atMost(Step.SHARED, "Connections", size -> 2 * log(size));
+    }
+
+    @Test
+    void aWindowKeepsFewBytesForEachRank() {
+        atMost(Step.CREATE, "Heap", size -> 8 * KIB + 64 * size);
+        atMost(Step.CREATE, "Shareable", size -> 2 * KIB + 32 * size);
+    }
+
+    @Test
+    void aPeerInACollectiveKeepsNoBuffer() {
+        atMost(Step.FIRST_CREATE, "Buffers", _ -> 96 * KIB);
+    }
+
+    private static void atMost(Step step, String column, IntUnaryOperator bound) {
+        for (int size : SIZES) {
+            double count = count(size, step, column);
+            int most = bound.applyAsInt(size);
+            assertTrue(count <= most, "%s of %s on %d ranks: %s, over %d".formatted(column, step, size, count, most));
+        }
+    }
+
+    private static double count(int size, Step step, String column) {
+        List<String> row = table.stream()
+                .filter(cells -> cells.subList(0, 2).equals(List.of(Integer.toString(size), step.name())))
+                .findFirst()
+                .orElseThrow();
+        return Double.parseDouble(row.get(table.getFirst().indexOf(column)));
+    }
+
+    /** Rounded up. */
+    private static int log(int size) {
+        return Integer.SIZE - Integer.numberOfLeadingZeros(size - 1);
+    }
+}

@@ -1,0 +1,96 @@
+package io.oriel.growth;
+
+import io.oriel.growth.Network.Traffic;
+import java.lang.management.BufferPoolMXBean;
+import java.lang.management.ManagementFactory;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+
+/** Runs the real protocols on simulated ranks in this JVM, and prints a table for each number of ranks that it is given. */
+public final class Simulation {
+    private static final long CLEANER_NANOS = 10_000_000;
+
+    /** The bytes of all ranks: live on the heap, in native buffers, and in windows and their control blocks. */
+    private record State(long heap, long buffers, long shareable) {}
+
+    private final int size;
+    private final Consumer<String> table;
+    private final Network network;
+    private final Rank[] ranks;
+    private final Program[] programs;
+    private State state;
+
+    private Simulation(int size, Consumer<String> table) {
+        this.size = size;
+        this.table = table;
+        network = new Network(size);
+        ranks = new Rank[size];
+        programs = new Program[size];
+        state = weigh(0);
+    }
+
+    public static void main(String[] sizes) throws InterruptedException {
+        // Loads the classes, whose own state would be charged to the ranks.
+        new Simulation(5, _ -> {}).run();
+        System.out.println("| Ranks | Step | Rounds | Messages | Bytes | Busiest | Peers | Connections | Heap | Buffers"
+                + " | Shareable |");
+        for (String size : sizes) {
+            // The scheduler still refers to the last thread that it ran, and so to the last simulation.
+            Thread.ofVirtual().start(() -> {}).join();
+            new Simulation(Integer.parseInt(size), System.out::println).run();
+        }
+    }
+
+    private void run() throws InterruptedException {
+        byte[][] addresses = new byte[size][0];
+        Arrays.setAll(ranks, rank -> new Rank(network, rank, addresses));
+        Arrays.setAll(programs, rank -> new Program(ranks[rank].world()));
+        report("ENGINE", new Traffic(0, 0, 0, 0, 0, 0));
+        for (Step step : Step.values()) {
+            Traffic traffic = network.run(rank -> programs[rank].run(step), rank -> ranks[rank].poll());
+            Arrays.stream(programs).forEach(program -> program.checkAfter(step));
+            report(step.name(), traffic);
+        }
+        network.run(rank -> programs[rank].finish(), rank -> ranks[rank].poll());
+    }
+
+    /** Messages, their bytes and the state that a step added are means for a rank. */
+    private void report(String step, Traffic traffic) {
+        State before = state;
+        state = weigh(Arrays.stream(ranks).mapToLong(Rank::shareableBytes).sum());
+        table.accept(String.format(
+                Locale.ROOT,
+                "| %d | %s | %d | %.1f | %d | %d | %d | %d | %d | %d | %d |",
+                size,
+                step,
+                traffic.rounds(),
+                (double) traffic.messages() / size,
+                traffic.bytes() / size,
+                traffic.busiest(),
+                traffic.peers(),
+                traffic.connections(),
+                (state.heap() - before.heap()) / size,
+                (state.buffers() - before.buffers()) / size,
+                (state.shareable() - before.shareable()) / size));
+    }
+
+    private static State weigh(long shareable) {
+        System.gc();
+        long heap = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+        // Native memory goes some time after the collection that found it unreachable.
+        long buffers = -1;
+        for (long now = buffers(); now != buffers; now = buffers()) {
+            buffers = now;
+            LockSupport.parkNanos(CLEANER_NANOS);
+        }
+        return new State(heap, buffers, shareable);
+    }
+
+    private static long buffers() {
+        return ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
+                .mapToLong(BufferPoolMXBean::getMemoryUsed)
+                .sum();
+    }
+}

@@ -1,0 +1,18 @@
+package io.oriel.growth;
+
+/** What the simulated ranks do, in this order; {@link Program} says how. */
+enum Step {
+    FIRST_CREATE,
+    CREATE,
+    FENCE,
+    PUT_FENCE,
+    PSCW,
+    SHARED,
+    LOCK_ALL,
+    FIRST_EXCLUSIVE,
+    EXCLUSIVE,
+    REVOKE,
+    CONTENDED,
+    MIXED,
+    FREE
+}
