@@ -60,6 +60,10 @@
           <plugin>
             <artifactId>maven-dependency-plugin</artifactId>
             <version>3.11.0</version>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <excludeGroupIds>io.oriel</excludeGroupIds>
+            </configuration>
             <executions>
               <execution>
                 <phase>package</phase>
@@ -67,9 +71,18 @@
                   <goal>copy-dependencies</goal>
                 </goals>
                 <configuration>
-                  <includeScope>runtime</includeScope>
-                  <excludeGroupIds>io.oriel</excludeGroupIds>
                   <outputDirectory>${oriel.work}/lib/micrometer</outputDirectory>
+                </configuration>
+              </execution>
+              <execution>
+                <id>unpack</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>unpack-dependencies</goal>
+                </goals>
+                <configuration>
+                  <excludes>META-INF/MANIFEST.MF</excludes>
+                  <outputDirectory>${oriel.work}/lib/micrometer-classes</outputDirectory>
                 </configuration>
               </execution>
             </executions>

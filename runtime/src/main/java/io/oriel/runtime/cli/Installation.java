@@ -26,7 +26,10 @@ final class Installation {
      */
     static List<String> rankCommand(JavaArguments user, Map<String, String> environment) {
         if (user.usesClassPathOnly()) {
-            return RankJvm.command(user, jars(), environment);
+            // The same classes, unpacked: a service look-up opens every jar, even in a job without metrics.
+            var entries = new ArrayList<>(paths("oriel.jars"));
+            entries.addAll(paths("oriel.micrometer.classes"));
+            return RankJvm.command(user, entries, environment);
         }
         List<String> jars = Settings.wantsEndpoint(environment) ? jars() : paths("oriel.jars");
         var command = new ArrayList<>(RankJvm.command(user, jars, environment));

@@ -16,7 +16,7 @@ import io.oriel.Epoch;
 import io.oriel.Window;
 import io.oriel.error.OrielException;
 import io.oriel.junit.MpiTest;
-import io.oriel.metrics.OrielMetrics;
+import io.oriel.junit.Setup;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import java.io.IOException;
@@ -26,17 +26,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.logging.Logger;
-import org.junit.jupiter.api.Test;
 
 /** Which meters a registry has, as windows come, get their names, and go. */
+@Setup(name = "sm", environment = Readings.APART)
 class BinderTest {
     private static final String BY_WINDOW = "oriel.window.operations";
-
-    @Test
-    void refusesToBindWithoutAJob() {
-        var refusal = assertThrows(OrielException.class, () -> new OrielMetrics().bindTo(new SimpleMeterRegistry()));
-        assertContains(refusal.getMessage(), "call Job.join() or MPI.Init first");
-    }
 
     @MpiTest
     void aWindowHasOnlyTheMetersThatItUsesAndTakesThemAlong(Communicator world) {

@@ -2,6 +2,7 @@ package io.oriel.tests.metrics;
 
 import static io.oriel.datatype.Datatype.DOUBLE;
 import static io.oriel.datatype.Datatype.LONG;
+import static io.oriel.tests.metrics.Readings.APART;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -32,6 +33,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
 /** The counts equal the work done, by kind and by route. */
+@Setup(name = "sm", environment = APART)
 class CountsTest {
     private static final int WORDS = 1 << 15;
 
@@ -77,7 +79,9 @@ class CountsTest {
     }
 
     @MpiTest
-    @Setup(name = "ofi", environment = "ORIEL_TRANSPORT=ofi")
+    @Setup(
+            name = "ofi",
+            environment = {"ORIEL_TRANSPORT=ofi", APART})
     @Setup(
             name = "ucx",
             environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self"})
@@ -89,8 +93,10 @@ class CountsTest {
     }
 
     @MpiTest
-    @Setup(name = "sm")
-    @Setup(name = "ofi", environment = "ORIEL_TRANSPORT=ofi")
+    @Setup(name = "sm", environment = APART)
+    @Setup(
+            name = "ofi",
+            environment = {"ORIEL_TRANSPORT=ofi", APART})
     void largeBlocksGoByTheBackendsOwnCopy(Communicator world) {
         String route = isOnAFabric() ? "fabric" : "cross_memory";
         try (Window window = overOwnMemory(world);
@@ -125,7 +131,9 @@ class CountsTest {
     }
 
     @MpiTest
-    @Setup(name = "ofi", environment = "ORIEL_TRANSPORT=ofi")
+    @Setup(
+            name = "ofi",
+            environment = {"ORIEL_TRANSPORT=ofi", APART})
     void aFabricsOwnAtomicsAreNative(Communicator world) {
         try (Window window = Window.allocate(world, 64, 8, Map.of("oriel_integer_atomics", "nic"));
                 Epoch _ = window.lockAll()) {
@@ -282,8 +290,10 @@ class CountsTest {
     }
 
     @MpiTest
-    @Setup(name = "sm")
-    @Setup(name = "ofi", environment = "ORIEL_TRANSPORT=ofi")
+    @Setup(name = "sm", environment = APART)
+    @Setup(
+            name = "ofi",
+            environment = {"ORIEL_TRANSPORT=ofi", APART})
     void operationsArePendingUntilTheirTargetHasAnswered(Communicator world) throws Exception {
         try (Window window = overOwnMemory(world);
                 Epoch _ = window.lockAll()) {
@@ -305,7 +315,9 @@ class CountsTest {
 
     /** More writes than a socket holds, and messages behind them, use up the fabric's room for a stopped peer. */
     @MpiTest
-    @Setup(name = "ofi", environment = "ORIEL_TRANSPORT=ofi")
+    @Setup(
+            name = "ofi",
+            environment = {"ORIEL_TRANSPORT=ofi", APART})
     void aFabricWithoutRoomCountsRetries(Communicator world) throws Exception {
         MemorySegment block = words(1 << 17);
         try (Window window = Window.create(world, words(1 << 17), LONG);

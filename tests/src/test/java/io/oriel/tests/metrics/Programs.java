@@ -127,11 +127,16 @@ final class Programs {
         }
     }
 
-    /** Binds a registry of its own, and prints its count and where its Micrometer is from. */
+    /** Binds a registry of its own, first too early. Prints that refusal, a count, and where its Micrometer is from. */
     static final class OwnRegistry {
         static void main(String[] arguments) throws MPIException {
-            MPI.Init(arguments);
             var registry = new SimpleMeterRegistry();
+            try {
+                new OrielMetrics().bindTo(registry);
+            } catch (OrielException tooEarly) {
+                System.out.println(tooEarly.reason());
+            }
+            MPI.Init(arguments);
             new OrielMetrics().bindTo(registry);
             new Win(MPI.newLongBuffer(1), 1, 1, MPI.INFO_NULL, MPI.COMM_WORLD).fence(0);
             System.out.println(registry.get("oriel.wait").timer().count() + " "

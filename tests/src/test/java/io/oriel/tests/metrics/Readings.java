@@ -13,6 +13,9 @@ import java.util.TreeMap;
 
 /** A bound registry, and short ways to read it. Tags are pairs of a key and a value. */
 final class Readings implements AutoCloseable {
+    /** A variable that changes nothing, but gets these tests JVMs in which no other suite has left a window open. */
+    static final String APART = "ORIEL_REPORT=off";
+
     final MeterRegistry registry;
     private final OrielMetrics binder = new OrielMetrics();
 
