@@ -13,11 +13,14 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What depends on how the JVM was started, each in a JVM of its own. */
+@Execution(ExecutionMode.CONCURRENT)
 class JvmTest {
     private static final String VECTORS = "--add-modules=jdk.incubator.vector";
     private static final String NO_MODULE = "scalar, because the JVM was started without --add-modules";
@@ -74,7 +77,8 @@ class JvmTest {
 
     private String java(List<String> arguments) throws Exception {
         var command = new ArrayList<>(arguments);
-        command.addFirst(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(
+                0, List.of(System.getProperty("java.home") + "/bin/java", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
         Path log = folder.resolve("output");
         Process process = new ProcessBuilder(command)
                 .redirectErrorStream(true)
