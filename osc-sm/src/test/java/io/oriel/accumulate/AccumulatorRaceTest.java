@@ -1,0 +1,96 @@
+package io.oriel.accumulate;
+
+import io.oriel.control.Control;
+import io.oriel.control.Presence;
+import io.oriel.datatype.layout.Basic;
+import io.oriel.memory.Raw;
+import io.oriel.ops.Op;
+import io.oriel.race.Node;
+import io.oriel.race.Races;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Singles and runs on the same element of rank 1's window. An operation's first argument is its rank. */
+class AccumulatorRaceTest {
+    private static final int TARGET = 1;
+
+    @Test
+    void updatesOfOneElementExcludeEachOther() {
+        new Races(Accumulated.class, Sequential.class, 120)
+                .scenario("", List.of("add 0; swap 0 1 10", "run 2"), "add 1")
+                // The second thread of a rank is present in another slot than the first.
+                .scenario("crowd 0", List.of("add 0", "run 1"), "add 1")
+                .scenario("", List.of("run 0", "run 1", "add 2"), "add 1")
+                .scenario("", List.of("addShort 0; addShort 0", "swapShort 1 1 10"), "addShort 2")
+                .check();
+    }
+
+    public static final class Accumulated {
+        private final List<Accumulator> ranks = List.of(Node.accumulator(0), Node.accumulator(1), Node.accumulator(2));
+        private final long control = Node.control(TARGET);
+        private final long element = Node.data(TARGET);
+
+        public Accumulated() {
+            Node.reset();
+        }
+
+        public long add(int rank) {
+            return ranks.get(rank).fetchAndOp(TARGET, control, Basic.LONG, Op.SUM, element, 1);
+        }
+
+        public long swap(int rank, int expected, int value) {
+            return ranks.get(rank).compareAndSwap(TARGET, control, Basic.LONG, element, expected, value);
+        }
+
+        public long addShort(int rank) {
+            return ranks.get(rank).fetchAndOp(TARGET, control, Basic.SHORT, Op.SUM, element, 1);
+        }
+
+        public long swapShort(int rank, int expected, int value) {
+            return ranks.get(rank).compareAndSwap(TARGET, control, Basic.SHORT, element, expected, value);
+        }
+
+        /** Leaves a thread of the rank in a single on another target. */
+        public void crowd(int rank) {
+            new Presence(Control.SINGLES, Node.control(rank), new long[0], Node.waiting()).enter(TARGET + 2);
+        }
+
+        /** Does what a kernel does, since Lincheck cannot switch threads inside a hidden class. */
+        public long run(int rank) {
+            ranks.get(rank).beginRun(TARGET, control, Basic.LONG);
+            long old = Raw.getLong(element);
+            Races.linger(element);
+            Raw.putLong(element, old + 1);
+            ranks.get(rank).endRun(control);
+            return old;
+        }
+    }
+
+    public static final class Sequential {
+        private long element;
+
+        public long add(int rank) {
+            return element++;
+        }
+
+        public long swap(int rank, int expected, int value) {
+            long old = element;
+            element = old == expected ? value : old;
+            return old;
+        }
+
+        public long addShort(int rank) {
+            return add(rank);
+        }
+
+        public long swapShort(int rank, int expected, int value) {
+            return swap(rank, expected, value);
+        }
+
+        public void crowd(int rank) {}
+
+        public long run(int rank) {
+            return add(rank);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package io.oriel.progress;
+
+import io.oriel.race.Node;
+import io.oriel.race.Races;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** {@link Guard} and {@link BiasedGuard}, around a counter. */
+class GuardRaceTest {
+    @Test
+    void guardsExclude() {
+        new Races(Guarded.class, Sequential.class, 120)
+                .scenario("", List.of("underGuard; underGuard", "regardless"), "underGuard")
+                .scenario("own", List.of("underBias; underBias", "underBias"), "underBias")
+                .scenario("own", List.of("underBias", "underBias", "underBias"), "underBias")
+                .check();
+    }
+
+    public static final class Guarded {
+        private final Guard guard = new Guard(Node.waiting());
+        private BiasedGuard biased;
+        private int counter;
+
+        public int underGuard() {
+            guard.lock();
+            int old = counter++;
+            guard.unlock();
+            return old;
+        }
+
+        public int regardless() {
+            guard.lockRegardless();
+            int old = counter++;
+            guard.unlock();
+            return old;
+        }
+
+        public int underBias() {
+            biased.lock();
+            int old = counter++;
+            biased.unlock();
+            return old;
+        }
+
+        /** The calls before a race are made by its first thread, which so becomes the owner. */
+        public void own() {
+            biased = new BiasedGuard(Node.waiting());
+        }
+    }
+
+    public static final class Sequential {
+        private int counter;
+
+        public int underGuard() {
+            return counter++;
+        }
+
+        public int regardless() {
+            return counter++;
+        }
+
+        public int underBias() {
+            return counter++;
+        }
+
+        public void own() {}
+    }
+}
