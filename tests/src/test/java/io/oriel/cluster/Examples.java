@@ -12,10 +12,13 @@ import java.util.stream.Collectors;
 final class Examples {
     private Examples() {}
 
+    static String classPath() {
+        return Command.oriel("classpath").run().assertStatus(0).out().strip();
+    }
+
     /** Returns those of Oriel's jars whose module matches, as a class path. */
     static String jars(String modules) {
-        String all = Command.oriel("classpath").run().assertStatus(0).out().strip();
-        return Arrays.stream(all.split(":"))
+        return Arrays.stream(classPath().split(":"))
                 .filter(jar -> jar.matches(".*/oriel-(" + modules + ")-[0-9][^/]*"))
                 .collect(Collectors.joining(":"));
     }

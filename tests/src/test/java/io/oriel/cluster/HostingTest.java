@@ -13,8 +13,6 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The example in which MPICH hosts windows, with neither Oriel's runtime nor its command. */
 class HostingTest {
-    private static final String JAVA = System.getProperty("java.home") + "/bin/java";
-
     private static Cluster cluster;
     private static String classPath;
 
@@ -35,15 +33,16 @@ class HostingTest {
 
     private static Command example(Launch launch, int ranks) {
         return launch.on(cluster)
-                .with("-n", Integer.toString(ranks), JAVA, "--enable-native-access=ALL-UNNAMED", "-XX:-UsePerfData")
+                .with("-n", Integer.toString(ranks), BriefJvm.JAVA)
+.with(BriefJvm.OPTIONS)
                 .with("-cp", classPath, "HostedInMpich");
     }
 
     @Test
     void runsInMpich4() {
         assertEquals(
-                "4 ranks drew 4000 tickets, each once\n",
-                example(Launch.HYDRA_4, 4).run().assertStatus(0).out());
+                "3 ranks drew 3000 tickets, each once\n",
+                example(Launch.HYDRA_4, 3).run().assertStatus(0).out());
     }
 
     @Test

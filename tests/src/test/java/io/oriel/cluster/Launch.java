@@ -66,8 +66,16 @@ public enum Launch {
         return onHead(cluster, program, "--allow-run-as-root", "--oversubscribe", "--bind-to", "none");
     }
 
-    /** Adds the count of ranks and {@code oriel java} of one of the {@link Ranks}. */
+    /** Adds the count of ranks, and a plain JVM with one of the {@link Ranks}. */
     static Command ranks(Command launcher, int count, String... arguments) {
+        return launcher.with("-n", Integer.toString(count))
+                .with(BriefJvm.command())
+                .with(Ranks.class.getName())
+                .with(arguments);
+    }
+
+    /** The same through {@code oriel java}, as users start a rank. */
+    static Command orielRanks(Command launcher, int count, String... arguments) {
         return launcher.with("-n", Integer.toString(count), Command.script(), "java")
                 .with("-XX:TieredStopAtLevel=1", "-cp", Command.TEST_CLASSES, Ranks.class.getName())
                 .with(arguments);

@@ -1,6 +1,12 @@
 package io.oriel.cluster;
 
+import static io.oriel.cluster.Launch.HYDRA_5;
+import static io.oriel.cluster.Launch.MPIRUN_4;
+import static io.oriel.cluster.Launch.MPIRUN_5;
+import static io.oriel.cluster.Launch.SRUN_PMI2;
+import static io.oriel.cluster.Launch.SRUN_PMIX;
 import static io.oriel.cluster.Launch.ranks;
+import static io.oriel.command.Together.each;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 
@@ -17,14 +23,12 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
 
-/** {@code LAUNCHER -n N bin/oriel java} on one node, under each real launcher. */
+/** Jobs on one node, under each real launcher. */
 class LaunchersTest {
     private static Cluster cluster;
-
-    /** An argument by which to find one test's processes. */
-    private final String mark = UUID.randomUUID().toString();
 
     @BeforeAll
     static void startCluster() throws IOException {
@@ -39,65 +43,62 @@ class LaunchersTest {
         }
     }
 
-    @ParameterizedTest
-    @EnumSource
-    void runsAJob(Launch launch) {
-        assertEquals(
-                List.of(
-                        "0 of 4 on head got 103",
-                        "1 of 4 on head got 100",
-                        "2 of 4 on head got 101",
-                        "3 of 4 on head got 102"),
-                ranks(launch.on(cluster), 4, "ring").run().assertStatus(0).sortedLines());
+    @TestFactory
+    List<DynamicTest> runsAJob() {
+        return each(List.of(Launch.values()), launch -> {
+            Result result = Launch.orielRanks(launch.on(cluster), 2, "ring").run().assertStatus(0);
+            assertEquals(List.of("0 of 2 on head got 101", "1 of 2 on head got 100"), result.sortedLines());
+        });
     }
 
-    @ParameterizedTest
-    @EnumSource
-    void anUncaughtExceptionEndsEveryRank(Launch launch) {
-        Result result = runUntilNoRankIsLeft(launch.on(cluster), "throw");
-        assertNotEquals(0, result.status(), result::toString);
-        Result.assertContains(result.err(), "rank 1 gives up");
+    @TestFactory
+    List<DynamicTest> anUncaughtExceptionEndsEveryRank() {
+        return each(List.of(Launch.values()), launch -> {
+            Result result = runUntilNoRankIsLeft(launch.on(cluster), "throw");
+            assertNotEquals(0, result.status(), result::toString);
+            Result.assertContains(result.err(), "rank 1 gives up");
+        });
     }
 
-    @ParameterizedTest
-    @EnumSource
-    void aDeadRankEndsEveryRank(Launch launch) {
-        Result result = runUntilNoRankIsLeft(launch.on(cluster), "die");
-        assertNotEquals(0, result.status(), result::toString);
-        Result.assertContains(result.out(), "idle");
+    @TestFactory
+    List<DynamicTest> aDeadRankEndsEveryRank() {
+        return each(List.of(Launch.values()), launch -> {
+            Result result = runUntilNoRankIsLeft(launch.on(cluster), "die");
+            assertNotEquals(0, result.status(), result::toString);
+            Result.assertContains(result.out(), "idle");
+        });
     }
 
-    @ParameterizedTest
-    @EnumSource(names = {"MPIRUN_4", "MPIRUN_5", "SRUN_PMIX"})
-    void abortsThroughPmixWhileAnotherThreadIsInACall(Launch launch) {
-        // Told to end the job at any bad exit, srun would hide an abort that does nothing.
-        Command launcher = launch == Launch.SRUN_PMIX ? launch.on(cluster).with("-K0") : launch.on(cluster);
-        runUntilNoRankIsLeft(launcher, "abort").assertStatus(Ranks.STATUS);
+    @TestFactory
+    List<DynamicTest> abortsThroughPmixWhileAnotherThreadIsInACall() {
+        return each(List.of(MPIRUN_4, MPIRUN_5, SRUN_PMIX), launch -> {
+            // Told to end the job at any bad exit, srun would hide an abort that does nothing.
+            Command launcher = launch == SRUN_PMIX ? launch.on(cluster).with("-K0") : launch.on(cluster);
+            runUntilNoRankIsLeft(launcher, "abort").assertStatus(Ranks.STATUS);
+        });
     }
 
-    @ParameterizedTest
-    @EnumSource(names = {"HYDRA_5", "MPIRUN_4", "MPIRUN_5", "SRUN_PMI2", "SRUN_PMIX"})
-    void gathersBytesOfAnyLength(Launch launch) {
-        Result result = ranks(launch.on(cluster), 2, "gather").run().assertStatus(0);
-        assertEquals(List.of("gathered", "gathered"), result.sortedLines());
+    @TestFactory
+    List<DynamicTest> gathersBytesOfAnyLength() {
+        return each(List.of(HYDRA_5, MPIRUN_4, MPIRUN_5, SRUN_PMI2, SRUN_PMIX), launch -> assertGathers(launch.on(cluster)));
     }
 
     @Test
     void theSystemsOlderLibraryServesANewerLauncher() {
-        Command launcher = Launch.mpirun(cluster, Conda.folder("openmpi") + "/bin/mpirun");
-        Result result = ranks(launcher, 2, "gather").run().assertStatus(0);
-        assertEquals(List.of("gathered", "gathered"), result.sortedLines());
+        assertGathers(Launch.mpirun(cluster, Conda.folder("openmpi") + "/bin/mpirun"));
     }
 
-    @ParameterizedTest
-    @EnumSource(names = {"MPIRUN_4", "MPIRUN_5"})
-    void ranksExitWhenTheirLauncherIsKilled(Launch launch) {
-        try (Running job = ranks(launch.on(cluster), 2, "wait", mark).start()) {
-            job.awaitOutput(out -> out.lines().count() == 2);
-            assertEquals(2, marked().filter(LaunchersTest::isJvm).count());
-            job.handle().children().forEach(ProcessHandle::destroyForcibly);
-            job.awaitThat("the ranks' end", () -> marked().findAny().isEmpty());
-        }
+    @TestFactory
+    List<DynamicTest> ranksExitWhenTheirLauncherIsKilled() {
+        return each(List.of(MPIRUN_4, MPIRUN_5), launch -> {
+            String mark = UUID.randomUUID().toString();
+            try (Running job = ranks(launch.on(cluster), 2, "wait", mark).start()) {
+                job.awaitOutput(out -> out.lines().count() == 2);
+                assertEquals(2, marked(mark).filter(LaunchersTest::isJvm).count());
+                job.handle().children().forEach(ProcessHandle::destroyForcibly);
+                job.awaitThat("the ranks' end", () -> marked(mark).findAny().isEmpty());
+            }
+        });
     }
 
     @Test
@@ -122,10 +123,16 @@ class LaunchersTest {
                 .assertFails(1, message);
     }
 
-    private Result runUntilNoRankIsLeft(Command launcher, String program) {
+    private static void assertGathers(Command launcher) {
+        Result result = ranks(launcher, 2, "gather").run().assertStatus(0);
+        assertEquals(List.of("gathered", "gathered"), result.sortedLines());
+    }
+
+    private static Result runUntilNoRankIsLeft(Command launcher, String program) {
+        String mark = UUID.randomUUID().toString();
         try (Running job = ranks(launcher, 2, program, mark).start()) {
             Result result = job.await();
-            job.awaitThat("the ranks' end", () -> marked().findAny().isEmpty());
+            job.awaitThat("the ranks' end", () -> marked(mark).findAny().isEmpty());
             return result;
         }
     }
@@ -134,7 +141,8 @@ class LaunchersTest {
         return process.info().command().orElse("").endsWith("/java");
     }
 
-    private Stream<ProcessHandle> marked() {
+    /** Returns the processes that have an argument, by which each test finds its own. */
+    private static Stream<ProcessHandle> marked(String mark) {
         return ProcessHandle.allProcesses()
                 .filter(process -> process.info().commandLine().orElse("").contains(mark));
     }

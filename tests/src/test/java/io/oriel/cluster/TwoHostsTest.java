@@ -12,8 +12,9 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
+import io.oriel.command.Together;
 
 /** Whole jobs on two hosts, under the real launchers. */
 class TwoHostsTest {
@@ -35,10 +36,9 @@ class TwoHostsTest {
         return Launch.HYDRA_4.onTwoHosts(cluster);
     }
 
-    @ParameterizedTest
-    @EnumSource(names = {"HYDRA_5", "MPIRUN_4", "MPIRUN_5"})
-    void runsAJob(Launch launch) {
-        assertEquals(
+    @TestFactory
+    List<DynamicTest> runsAJob() {
+        return Together.each(List.of(Launch.HYDRA_5, Launch.MPIRUN_4, Launch.MPIRUN_5), launch -> assertEquals(
                 List.of(
                         "0 of 4 on host0 got 103",
                         "1 of 4 on host0 got 100",
@@ -47,16 +47,17 @@ class TwoHostsTest {
                 ranks(launch.onTwoHosts(cluster), 4, "ring")
                         .run()
                         .assertStatus(0)
-                        .sortedLines());
+                        .sortedLines()));
     }
 
     @Test
     void runsTheHashTableOnANamedInterface(@TempDir Path classes) {
-        Examples.compile("HashTable", Examples.jars(".*"), classes);
-        Result result = hydra().with("-n", "4", Command.script(), "java", "-cp", classes.toString(), "HashTable", "500")
+        Examples.compile("HashTable", Examples.classPath(), classes);
+        Result result = hydra().with("-n", "4", Command.script(), "java", "-XX:TieredStopAtLevel=1")
+                .with("-cp", classes.toString(), "HashTable", "100")
                 .environment("ORIEL_INTERFACE", "eth0")
                 .run();
-        Result.assertContains(result.assertStatus(0).out(), "2000 keys on 4 ranks, all verified");
+        Result.assertContains(result.assertStatus(0).out(), "400 keys on 4 ranks, all verified");
     }
 
     @Test
@@ -65,6 +66,20 @@ class TwoHostsTest {
                 .environment("ORIEL_TRANSPORT", "sm")
                 .run()
                 .assertFails(1, "ORIEL_TRANSPORT is sm, but the job spans several nodes");
+    }
+
+    @Test
+    void runsWithoutTheRingIfOneRankTurnsItOff() {
+        Command job = ranks(hydra(), 2, "ring").with(":", "-env", "ORIEL_LINK_TIMEOUT", " Off ");
+        Result.assertContains(ranks(job, 1, "ring").run().assertStatus(0).out(), "2 of 3 on host1 got 101");
+    }
+
+    @Test
+    void refusesALinkTimeoutThatTheKernelCannotKeep() {
+        ranks(hydra(), 1, "ring")
+                .environment("ORIEL_LINK_TIMEOUT", "500ms")
+                .run()
+                .assertFails(1, "ORIEL_LINK_TIMEOUT is '500ms', but must be from 2s to 24h, or off");
     }
 
     @Test

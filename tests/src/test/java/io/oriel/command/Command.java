@@ -16,12 +16,6 @@ public final class Command {
     public static final String TEST_CLASSES =
             ROOT.resolve("tests/target/test-classes").toString();
 
-    public static final String JAVA = System.getProperty("java.home") + "/bin/java";
-
-    /** The options of a plain JVM that hosts a rank, and does little but start and stop. */
-    public static final List<String> BRIEF_JVM = List.of(
-            "--enable-native-access=ALL-UNNAMED", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData");
-
     private static final String SCRIPT = ROOT.resolve("bin/oriel").toString();
     private static boolean built;
 
@@ -61,7 +55,11 @@ public final class Command {
 
     /** Adds arguments. */
     public Command with(String... arguments) {
-        builder.command().addAll(List.of(arguments));
+        return with(List.of(arguments));
+    }
+
+    public Command with(List<String> arguments) {
+        builder.command().addAll(arguments);
         return this;
     }
 

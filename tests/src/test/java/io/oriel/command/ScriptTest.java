@@ -31,24 +31,18 @@ class ScriptTest {
         assertContains(result.assertClean().out(), "Oriel");
     }
 
-    /** One test, since each build of a fresh copy takes seconds. */
+    /** One test, since each build takes seconds. */
     @Test
     void buildsOnceForEachStateOfTheSources() throws IOException {
         Path checkout = Files.createDirectory(folder.resolve("my checkout"));
-        String copy = "cp --parents -r bin .mvn pom.xml */pom.xml */src \"$0\"";
-        Command.of("sh", "-c", copy, checkout.toString()).in(Command.ROOT).run().assertClean();
+        // With the files' times and the jars that were built from them, the first state needs no build.
+        String copy = "jars=$(\"$1\" classpath); jars=${jars%%:*}; jars=${jars%/*};"
+                + " cp --parents -pr bin .mvn pom.xml */pom.xml */src \".build/${jars##*/}\" \"$0\"";
+        Command.of("sh", "-c", copy, checkout.toString(), Command.script()).in(Command.ROOT).run().assertClean();
         Path link = Files.createSymbolicLink(folder.resolve("link"), checkout.resolve("bin/oriel"));
         Command classPath = Command.of(link.toString(), "classpath").in(folder).deadline(Duration.ofMinutes(10));
 
-        String first;
-        try (Running one = classPath.start();
-                Running other = classPath.start()) {
-            Result a = one.await().assertStatus(0);
-            Result b = other.await().assertStatus(0);
-            assertEquals(1, (a.err() + b.err()).lines().count(), a.err() + b.err());
-            assertEquals(a.out(), b.out());
-            first = a.out();
-        }
+        String first = classPath.run().assertStatus(0).out();
         assertEquals(first, classPath.run().assertClean().out());
 
         Path source = checkout.resolve("datatype/src/main/java/io/oriel/error/Added.java");
@@ -58,7 +52,14 @@ class ScriptTest {
                 classPath.run().assertFails(1, "Added.java", "the build failed").out());
 
         Files.writeString(source, "package io.oriel.error; final class Added {}");
-        assertNotEquals(first, classPath.run().assertStatus(0).out());
+        try (Running one = classPath.start();
+                Running other = classPath.start()) {
+            Result a = one.await().assertStatus(0);
+            Result b = other.await().assertStatus(0);
+            assertEquals(1, (a.err() + b.err()).lines().count(), a.err() + b.err());
+            assertEquals(a.out(), b.out());
+            assertNotEquals(first, a.out());
+        }
         assertTrue(Files.exists(Path.of(first.substring(0, first.indexOf(':')))), "a running job keeps its jars");
         assertFalse(Files.exists(checkout.resolve("datatype/target")), "Maven's own folders are left alone");
     }

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.command.Result;
 import io.oriel.command.Running;
+import io.oriel.command.Together;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,9 +1,11 @@
 package io.oriel.faults;
 
+import io.oriel.cluster.BriefJvm;
 import io.oriel.cluster.Launch;
 import io.oriel.command.Command;
 import io.oriel.command.Result;
 import io.oriel.command.Running;
+import io.oriel.command.Together;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.runtime.Job;
@@ -112,10 +114,10 @@ class DetectionTest {
             for (int rank = 0; rank < Starter.RANKS; rank++) {
                 String host = rank == Fault.VICTIM ? "host1" : "host0";
                 Command command = transport.spansHosts()
-                        ? Launch.onHead(testbed.cluster(), "/var/spool/on", host, Command.JAVA)
-                        : Launch.onHead(testbed.cluster(), Command.JAVA);
+                        ? Launch.onHead(testbed.cluster(), "/var/spool/on", host)
+                        : Launch.onHead(testbed.cluster());
                 transport.environment().forEach(command::environment);
-                ranks.add(command.with(Testbed.javaArguments(program, arguments).toArray(String[]::new))
+                ranks.add(command.with(BriefJvm.command()).with(Testbed.javaArguments(program, arguments))
                         .environment("ORIEL_PMI_SOCKET", SOCKET)
                         .environment("ORIEL_RANK", Integer.toString(rank))
                         .deadline(Testbed.DEADLINE)

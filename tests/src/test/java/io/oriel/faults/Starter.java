@@ -1,9 +1,9 @@
 package io.oriel.faults;
 
+import io.oriel.cluster.BriefJvm;
 import io.oriel.cluster.Cluster;
 import io.oriel.cluster.Launch;
 import io.oriel.command.Command;
-import java.util.ArrayList;
 import java.util.List;
 
 /** The launchers. Slurm is told to let the other ranks run on when one fails, which is its default. */
@@ -31,14 +31,11 @@ enum Starter {
     }
 
     Command command(Cluster cluster, Transport transport, List<String> javaArguments) {
-        var words = new ArrayList<>(List.of("-n", Integer.toString(RANKS)));
-        if (this != ORIEL_RUN) {
-            words.add(Command.JAVA);
-        }
-        words.addAll(javaArguments);
         Command launcher = launcher(cluster, transport.spansHosts());
         transport.environment().forEach(launcher::environment);
-        return launcher.with(words.toArray(String[]::new));
+        return launcher.with("-n", Integer.toString(RANKS))
+                .with(this == ORIEL_RUN ? List.of("-XX:TieredStopAtLevel=1", "-cp", Command.TEST_CLASSES) : BriefJvm.command())
+                .with(javaArguments);
     }
 
     private Command launcher(Cluster cluster, boolean twoHosts) {

@@ -11,6 +11,7 @@ import io.oriel.LockType;
 import io.oriel.Window;
 import io.oriel.command.Result;
 import io.oriel.command.Running;
+import io.oriel.command.Together;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Job;

@@ -4,7 +4,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.cluster.Cluster;
 import io.oriel.cluster.Launch;
-import io.oriel.command.Command;
 import io.oriel.command.Running;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -40,9 +39,7 @@ final class Testbed implements AutoCloseable {
     }
 
     static List<String> javaArguments(Class<?> program, String... arguments) {
-        var words = new ArrayList<>(Command.BRIEF_JVM);
-        words.addAll(List.of("-Djava.io.tmpdir=" + TEMPORARY, "-cp", System.getProperty("java.class.path")));
-        words.add(program.getName());
+        var words = new ArrayList<>(List.of("-Djava.io.tmpdir=" + TEMPORARY, program.getName()));
         words.addAll(List.of(arguments));
         return words;
     }
