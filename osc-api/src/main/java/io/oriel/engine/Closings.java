@@ -1,5 +1,8 @@
 package io.oriel.engine;
 
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.progress.Waiting;
 import io.oriel.group.Members;
 import io.oriel.memory.Raw;
 import io.oriel.progress.Census;
@@ -27,8 +30,8 @@ public final class Closings implements Service {
     /** The job's number, which no window has. */
     private static final long JOB = -1;
 
-    /** A nudge that arrives this soon after a close began may have been sent before it. */
-    private static final long STALE_NUDGE_NANOS = 100_000_000;
+    /** A close that is shorter asks nobody. */
+    private static final long PATIENCE_NANOS = 100_000_000;
 
     private final Progress progress;
     private final Census census;
@@ -42,12 +45,16 @@ public final class Closings implements Service {
     public final class Closing {
         private final long window;
         private final Members group;
-        private final Runnable release;
+        private volatile Runnable release;
         private volatile Runnable abandon = () -> {};
 
         /** This rank and its children in the tree, until each has arrived. */
         private int missing;
 
+        /** The process of the child that arrived last. */
+        private int lastChild = -1;
+
+        private volatile boolean arrived;
         private volatile boolean released;
 
         private Closing(long window, Members group, Runnable release) {
@@ -64,6 +71,7 @@ public final class Closings implements Service {
 
         /** Announces that this rank will not touch the window again. */
         public void arrive() {
+            arrived = true;
             census.closed(window);
             progress.guard().lockRegardless();
             try {
@@ -82,10 +90,10 @@ public final class Closings implements Service {
 
         /** Like {@link #await}, but returns early when a rank that has yet to arrive cannot until this one goes on. */
         public void awaitUnlessNeeded() {
-            long since = System.nanoTime() + STALE_NUDGE_NANOS;
+            long since = System.nanoTime() + PATIENCE_NANOS;
             try (Census.Inquiry inquiry = census.inquire(window)) {
                 for (long wait = 0; !released; wait = progress.waiting().pauseInWindow(wait, window)) {
-                    if (progress.waiting().watch().isNeededSince(since, window) && inquiry.findsDeadlock()) {
+                    if (System.nanoTime() - since > 0 && inquiry.findsDeadlock()) {
                         return;
                     }
                 }
@@ -94,6 +102,15 @@ public final class Closings implements Service {
 
         private long firstChild() {
             return 2L * group.rank() + 1;
+        }
+
+        /** Returns a child that has yet to arrive, or else the parent. */
+        private int awaited() {
+            if (missing == 0 || firstChild() >= group.size()) {
+                return group.process(Math.max(0, group.rank() - 1) / 2);
+            }
+            int first = group.process((int) firstChild());
+            return first == lastChild && firstChild() + 1 < group.size() ? group.process((int) firstChild() + 1) : first;
         }
 
         private void countArrival() {
@@ -128,6 +145,7 @@ public final class Closings implements Service {
     Closings(Progress progress) {
         this.progress = progress;
         census = progress.waiting().watch().census();
+        progress.waiting().watch().followClosingsBy(this::awaitedBy);
         progress.register(Id.CLOSE, this);
     }
 
@@ -159,15 +177,47 @@ public final class Closings implements Service {
     public void receive(int process, long address, int length) {
         Closing closing = length == MESSAGE_BYTES ? live.get(Raw.getLong(address + WINDOW)) : null;
         if (closing != null && Raw.getByte(address + RELEASES) == 0) {
+            closing.lastChild = process;
             closing.countArrival();
         } else if (closing != null && closing.missing == 0) {
             closing.release();
         }
     }
 
-    /** Newest first, since a window may expose the memory of an older one. */
+    /**
+     * Closes the windows that the program has left open, with no one left to take an error. Newest first, since a window
+     * may expose the memory of an older one; and twice, since a dynamic window may expose that of a newer one.
+     */
     public void abandonAll() {
-        snapshot().reversed().forEach(closing -> closing.abandon.run());
+        snapshot().reversed().forEach(closing -> abandon(closing, false));
+        snapshot().reversed().forEach(closing -> abandon(closing, true));
+    }
+
+    private void abandon(Closing closing, boolean lastTry) {
+        try {
+            closing.abandon.run();
+        } catch (OrielException e) {
+            boolean mayClearUp = !lastTry && e.errorClass() == ErrorClass.BASE;
+            if (!mayClearUp && progress.waiting().watch().failure() == null) {
+                System.getLogger("io.oriel").log(System.Logger.Level.WARNING, "while closing a window left open", e);
+            }
+            if (lastTry && !closing.arrived) {
+                // All ranks wait for the arrival. The memory may still be in use, so it stays until the exit.
+                closing.release = () -> {};
+                closing.arrive();
+            }
+        }
+    }
+
+    /** Returns the process that keeps a window from its release, as far as this one knows. */
+    private int awaitedBy(long window) {
+        progress.guard().lockRegardless();
+        try {
+            Closing closing = live.get(window);
+            return closing == null ? Waiting.ANYONE : closing.awaited();
+        } finally {
+            progress.guard().unlock();
+        }
     }
 
     void awaitAll() {

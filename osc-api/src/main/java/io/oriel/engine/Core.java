@@ -124,6 +124,7 @@ public final class Core implements Engine {
             sentinel.dismiss(finished);
             progress.stop();
             progress.links().backends().forEach(Backend::close);
+            Descriptors.release();
         }
     }
 }

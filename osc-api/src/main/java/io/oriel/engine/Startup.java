@@ -63,6 +63,7 @@ final class Startup {
                     opened.close();
                 }
             }
+            Descriptors.release();
             if (startup.ring != null) {
                 startup.ring.close();
             }
@@ -137,6 +138,7 @@ final class Startup {
         ByteBuffer secrets = ByteBuffer.wrap(cards[0][SECRET]);
         if (provider != null) {
             fabric = provider.open(new Setup(host.rank(), host.size(), oneNode, secrets.getLong(0)));
+            Descriptors.reserve(host.size());
         }
         if (!oneNode && !linkTimeout.isZero()) {
             // A secret of its own, because a dial may try an address that leads to a stranger.

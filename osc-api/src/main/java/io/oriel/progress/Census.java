@@ -9,15 +9,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds out whether a wait in a window's {@code close()} is a deadlock, by asking every process whom it waits for. Only a
- * thread that is waiting answers, so a process that computes or is stopped never counts as stuck.
+ * Finds out whether a wait in a window's {@code close()} is a deadlock. It asks those who wait for this process whom they
+ * wait for, then those who wait for them, and everyone only if one waits for anyone. Only a thread that is waiting
+ * answers, so a process that computes or is stopped never counts as stuck.
  *
  * <p>A question is: tag (1), round (8), window (8). An answer is: tag (1), round (8), how long it has waited (8), for
- * which process (4), whether it has yet to close the window (1).
+ * which process (4), whether it has yet to close the window (1), a process that waits for it, or else itself (4).
  */
 public final class Census implements Service {
     private static final int ROUND = 1;
@@ -26,7 +28,8 @@ public final class Census implements Service {
     private static final int WAITED = 9;
     private static final int AWAITED = 17;
     private static final int OPEN = 21;
-    private static final int ANSWER_BYTES = 22;
+    private static final int WAITER = 22;
+    private static final int ANSWER_BYTES = 26;
 
     /** Each round that finds nothing lasts twice as long, which spares a long wait and suits a slow machine. */
     private static final long FIRST_ROUND_NANOS = 400_000_000;
@@ -38,7 +41,7 @@ public final class Census implements Service {
 
     private record Question(int process, long round, long window, long time) {}
 
-    record Answer(int awaited, boolean open) {}
+    record Answer(int awaited, boolean open, int waiter) {}
 
     private final Links links;
     private final Watch watch;
@@ -53,6 +56,7 @@ public final class Census implements Service {
     /** One thread's questions about one window. */
     public final class Inquiry implements AutoCloseable {
         private final long window;
+        private final BitSet involved = new BitSet();
         private final BitSet unasked = new BitSet();
         private final Map<Integer, Answer> answers = new ConcurrentHashMap<>();
         private long round;
@@ -67,6 +71,10 @@ public final class Census implements Service {
 
         /** Takes a step, and tells whether a rank that has yet to close the window cannot go on until this one does. */
         public boolean findsDeadlock() {
+            watch.nudgers(window).forEach(this::involve);
+            if (involved.isEmpty()) {
+                return false;
+            }
             if (round == 0) {
                 begin();
             } else if (answers.size() > judged && judge()) {
@@ -97,8 +105,7 @@ public final class Census implements Service {
             round = rounds.incrementAndGet();
             start = System.nanoTime();
             inquiries.put(round, this);
-            unasked.set(0, links.size());
-            unasked.clear(links.self());
+            unasked.or(involved);
         }
 
         /** Takes only waits that are older than the round: then there was a moment at which all of them waited. */
@@ -111,12 +118,25 @@ public final class Census implements Service {
         private boolean judge() {
             Map<Integer, Answer> heard = new HashMap<>(answers);
             judged = heard.size();
-            for (int process = 0; process < links.size(); process++) {
-                if (process != links.self() && watch.hasLeft(process)) {
-                    heard.put(process, new Answer(Waiting.ANYONE, false));
+            heard.values().forEach(answer -> involve(answer.waiter()));
+            if (heard.values().stream().anyMatch(Answer::open)
+                    && heard.values().stream().anyMatch(answer -> answer.awaited() == Waiting.ANYONE)) {
+                for (int process = 0; process < links.size(); process++) {
+                    if (watch.hasLeft(process)) {
+                        heard.put(process, new Answer(Waiting.ANYONE, false, process));
+                    } else {
+                        involve(process);
+                    }
                 }
             }
             return isDeadlock(links.self(), links.size(), heard);
+        }
+
+        private void involve(int process) {
+            if (process != links.self() && !involved.get(process)) {
+                involved.set(process);
+                unasked.set(process);
+            }
         }
     }
 
@@ -134,20 +154,23 @@ public final class Census implements Service {
         open.remove(window);
     }
 
-    /** Returns an inquiry that asks nothing until its first step. */
+    /** Returns an inquiry that asks nothing until a process waits for this one. */
     public Inquiry inquire(long window) {
         return new Inquiry(window);
     }
 
     /** Tells whether a process with the window open waits for {@code self} through a chain, or while nobody runs. */
     static boolean isDeadlock(int self, int size, Map<Integer, Answer> answers) {
+        BitSet visited = new BitSet();
         for (Answer first : answers.values()) {
-            Answer next = first.open() ? first : null;
-            for (int hops = 0; next != null && hops < size; hops++) {
+            for (Answer next = first.open() ? first : null; next != null; next = answers.get(next.awaited())) {
                 if (next.awaited() == self || answers.size() == size - 1) {
                     return true;
                 }
-                next = answers.get(next.awaited());
+                if (next.awaited() == Waiting.ANYONE || visited.get(next.awaited())) {
+                    break;
+                }
+                visited.set(next.awaited());
             }
         }
         return false;
@@ -166,8 +189,10 @@ public final class Census implements Service {
         } else if (length == ANSWER_BYTES) {
             long round = Raw.getLong(address + ROUND);
             Inquiry inquiry = inquiries.get(round);
-            if (inquiry != null) {
-                var answer = new Answer(Raw.getInt(address + AWAITED), Raw.getByte(address + OPEN) != 0);
+            int awaited = Raw.getInt(address + AWAITED);
+            int waiter = Raw.getInt(address + WAITER);
+            if (inquiry != null && (awaited == Waiting.ANYONE || isProcess(awaited)) && isProcess(waiter)) {
+                var answer = new Answer(awaited, Raw.getByte(address + OPEN) != 0, waiter);
                 inquiry.hear(process, round, Raw.getLong(address + WAITED), answer);
             }
         }
@@ -216,7 +241,14 @@ public final class Census implements Service {
         Raw.putLong(at + WAITED, waited);
         Raw.putInt(at + AWAITED, awaited);
         Raw.putByte(at + OPEN, (byte) (open.containsKey(question.window()) ? 1 : 0));
+        // Any will do: if it matters which, a later round names another.
+        List<Integer> waiters = watch.nudgers(question.window());
+        Raw.putInt(at + WAITER, waiters.isEmpty() ? links.self() : waiters.get(ThreadLocalRandom.current().nextInt(waiters.size())));
         send(question.process(), ANSWER_BYTES);
+    }
+
+    private boolean isProcess(int number) {
+        return number >= 0 && number < links.size();
     }
 
     private boolean send(int process, int length) {

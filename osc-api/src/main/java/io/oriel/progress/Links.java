@@ -116,6 +116,10 @@ public final class Links {
         return nodeSize;
     }
 
+    boolean isConnected(int process) {
+        return isNear(process) || far.get(process) != null;
+    }
+
     /** Returns the processes that have a link so far. */
     Iterable<Integer> connected() {
         return connected;

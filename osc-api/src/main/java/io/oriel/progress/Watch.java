@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongToIntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,12 @@ public final class Watch implements Service {
     private static final long NUDGE_ANYONE_NANOS = 3_000_000_000L;
 
     private static final int NUDGES_A_TICK = 8;
+    private static final int SMALL_JOB = 64;
+    private static final long STRANGER_NANOS = 1_000_000_000;
+
+    /** Longer than a waiter takes to nudge all that it is connected to. */
+    private static final long NUDGE_LIFE_NANOS = 10_000_000_000L;
+
     private static final int NUDGE_BYTES = 1 + Long.BYTES;
 
     /** The answer to a nudge from a process that has left, which is how other nodes learn of it: the bare tag. */
@@ -46,6 +53,9 @@ public final class Watch implements Service {
     private final MemorySegment message = Arena.ofAuto().allocate(NUDGE_BYTES);
     private final Map<Integer, Nudge> nudges = new ConcurrentHashMap<>();
     private int nextToNudge;
+    private int nextStranger;
+    private long lastStranger = System.nanoTime();
+    private volatile LongToIntFunction closings = _ -> Waiting.ANYONE;
     private volatile long lastCheck = System.nanoTime();
     private volatile @Nullable String failure;
     private volatile boolean left;
@@ -53,6 +63,8 @@ public final class Watch implements Service {
     Watch(Progress progress, Links links) {
         this.progress = progress;
         this.links = links;
+        nextToNudge = links.self();
+        nextStranger = links.self();
         census = new Census(links, this);
     }
 
@@ -103,14 +115,22 @@ public final class Watch implements Service {
         left = true;
     }
 
-    /** Tells whether, after {@code time}, a process has waited for this one in anything but that window's locks or close. */
-    public boolean isNeededSince(long time, long window) {
-        for (Nudge nudge : nudges.values()) {
-            if (nudge.time() - time > 0 && nudge.window() != window) {
-                return true;
-            }
+    /** Says which process a wait for a window's closing depends on just now, by the window's number. */
+    public void followClosingsBy(LongToIntFunction closings) {
+        this.closings = closings;
+    }
+
+    /** Returns the processes that have lately waited for this one, in anything but that window's locks or close. */
+    List<Integer> nudgers(long window) {
+        if (nudges.isEmpty()) {
+            return List.of();
         }
-        return false;
+        long now = System.nanoTime();
+        nudges.values().removeIf(nudge -> now - nudge.time() > NUDGE_LIFE_NANOS);
+        return nudges.entrySet().stream()
+                .filter(nudge -> nudge.getValue().window() != window)
+                .map(Map.Entry::getKey)
+                .toList();
     }
 
     @Override
@@ -155,13 +175,16 @@ public final class Watch implements Service {
         if (need != Waiting.Need.PROGRAM && window == NO_WINDOW) {
             return;
         }
-        census.stalled(process, elapsed);
-        if (process != Waiting.ANYONE) {
-            nudge(process, window);
+        int awaited = need == Waiting.Need.ENGINE ? closings.applyAsInt(window) : process;
+        census.stalled(awaited, elapsed);
+        if (left) {
+            // Whoever is closing a window needs nothing more from this process's program.
+            return;
+        }
+        if (awaited != Waiting.ANYONE) {
+            nudge(awaited, window);
         } else if (elapsed >= NUDGE_ANYONE_NANOS) {
-            for (int i = 0; i < Math.min(NUDGES_A_TICK, links.size()); i++) {
-                nudge(takeTurn(), window);
-            }
+            nudgeSome(window);
         }
     }
 
@@ -179,9 +202,20 @@ public final class Watch implements Service {
         return since != null && System.nanoTime() - since >= GRACE_NANOS;
     }
 
-    private synchronized int takeTurn() {
-        nextToNudge = (nextToNudge + 1) % links.size();
-        return nextToNudge;
+    /** A nudge opens a connection, so in a large job those without one take their turns slowly. */
+    private synchronized void nudgeSome(long window) {
+        for (int seen = 0, sent = 0; seen < links.size() && sent < NUDGES_A_TICK; seen++) {
+            nextToNudge = (nextToNudge + 1) % links.size();
+            if (links.size() <= SMALL_JOB || links.isConnected(nextToNudge)) {
+                nudge(nextToNudge, window);
+                sent++;
+            }
+        }
+        if (links.size() > SMALL_JOB && System.nanoTime() - lastStranger >= STRANGER_NANOS) {
+            lastStranger = System.nanoTime();
+            nextStranger = (nextStranger + 1) % links.size();
+            nudge(nextStranger, window);
+        }
     }
 
     /** A nudge that finds no room is dropped: the next tick sends another. */

@@ -9,6 +9,7 @@ import io.oriel.count.WindowCounters;
 import io.oriel.engine.Agreement;
 import io.oriel.engine.Closings;
 import io.oriel.engine.Core;
+import io.oriel.engine.Descriptors;
 import io.oriel.epoch.Epochs;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -33,6 +34,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,13 +77,17 @@ public final class Creation {
     }
 
     private Parts run(Supplier<Plan> planner) {
-        Roster roster = new Roster(group, progress.links(), Agreement.gather(host, () -> offer(planner.get())));
+        Roster roster = new Roster(group, progress.links(), Agreement.gather(host, () -> offer(planner)));
         roster.setKeys(Agreement.gather(host, () -> expose(roster)));
         Agreement.run(host, () -> parts = assemble(roster));
         return Objects.requireNonNull(parts);
     }
 
-    private byte[] offer(Plan chosen) {
+    private byte[] offer(Supplier<Plan> planner) {
+        if (IntStream.range(0, group.size()).map(group::process).anyMatch(progress.links()::usesFabric)) {
+            Descriptors.requireSpare();
+        }
+        Plan chosen = planner.get();
         plan = chosen;
         if (flavor == Flavor.CREATE) {
             Pin pin = new Pin(chosen.memory(), ErrorClass.BASE);

@@ -87,15 +87,11 @@ public final class Lifetime {
         parts.closing().arrive();
     }
 
-    /** Closes a window that is still open when its program is done, with no one left to take an error. */
+    /** Closes a window that is still open when its program is done. */
     private void abandon() {
-        try {
-            if (!targets.isFreed()) {
-                parts.epochs().abandon();
-                close();
-            }
-        } catch (OrielException e) {
-            System.getLogger("io.oriel").log(System.Logger.Level.WARNING, "while closing a window left open", e);
+        if (!targets.isFreed()) {
+            parts.epochs().abandon();
+            close();
         }
     }
 

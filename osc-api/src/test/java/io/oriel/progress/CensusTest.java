@@ -15,11 +15,11 @@ class CensusTest {
     }
 
     private static Answer open(int awaited) {
-        return new Answer(awaited, true);
+        return new Answer(awaited, true, 0);
     }
 
     private static Answer closed(int awaited) {
-        return new Answer(awaited, false);
+        return new Answer(awaited, false, 0);
     }
 
     @Test
