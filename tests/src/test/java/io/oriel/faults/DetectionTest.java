@@ -6,6 +6,8 @@ import io.oriel.command.Command;
 import io.oriel.command.Result;
 import io.oriel.command.Running;
 import io.oriel.command.Together;
+import io.oriel.Window;
+import io.oriel.datatype.Datatype;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.runtime.Job;
@@ -28,7 +30,7 @@ class DetectionTest {
         Map<String, Together.Trial> trials = new LinkedHashMap<>();
         trials.put("a cut link on TWO_HOSTS", () -> cut(Transport.TWO_HOSTS));
         trials.put("a cut link on TWO_HOSTS_UCX", () -> cut(Transport.TWO_HOSTS_UCX));
-        trials.put("a rank that has left", DetectionTest::leave);
+        trials.put("ranks that leave early, or with windows open", DetectionTest::leave);
         List<Fault> faults = List.of(
                 Fault.KILLED_IN_AN_ACCUMULATE,
                 Fault.KILLED_IN_A_FENCE,
@@ -87,12 +89,15 @@ class DetectionTest {
         }
     }
 
-    /** Rank 1 waits for a rank that has closed the job, and with which it has no connection in the fabric yet. */
+    /** Rank 1 waits for a rank that has closed the job, and with which it has no connection in the fabric yet.
+     * Rank 0 leaves a window open whose memory an older one exposes. */
     static final class Leaving {
         static void main() {
             try (Job job = Job.join()) {
                 Stage.ready();
-                if (job.world().rank() == 1) {
+                if (job.world().rank() == 0) {
+                    Window.createDynamic(job.self()).attach(Window.allocate(job.self(), 1, Datatype.LONG).memory());
+                } else if (job.world().rank() == 1) {
                     job.world().receive(new int[1], Fault.VICTIM, 0);
                 }
             } catch (OrielException e) {

@@ -4,78 +4,102 @@ import static io.oriel.datatype.Datatype.BYTE;
 import static io.oriel.datatype.Datatype.LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.oriel.Window;
 import io.oriel.command.Result;
-import io.oriel.error.ErrorClass;
+import io.oriel.command.Running;
+import io.oriel.command.Together;
 import io.oriel.error.OrielException;
-import io.oriel.junit.MpiTest;
-import io.oriel.junit.Setup;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
+import io.oriel.runtime.Job;
 import java.io.FileInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
 
-/** One rank runs out of memory or descriptors. The setups are this class's own, since the limits stay. */
-@Setup(name = "ofi, limited", environment = "ORIEL_TRANSPORT=ofi")
-@Setup(
-        name = "ucx, limited",
-        environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self"})
-@Setup(name = "two hosts, limited", hosts = 2, environment = "ORIEL_TRANSPORT=auto")
+/** One rank runs out of descriptors, before the fabric has made any connection, and then out of memory. */
 class FabricExhaustionTest {
-    private static final long MIB = 1 << 20;
+    private static final int MIB = 1 << 20;
 
-    @MpiTest(ranks = 3)
-    void aWindowWithoutMemoryOnOneRankFailsOnAll(Communicator world) throws IOException, InterruptedException {
-        limitRankOne(world, "--fsize=" + 100 * MIB);
-        long bytes = world.rank() == 1 ? 200 * MIB : 8;
-        OrielException refusal = assertThrows(OrielException.class, () -> Window.allocate(world, bytes, BYTE));
-        assertEquals(ErrorClass.NO_MEM, refusal.errorClass());
-        Result.assertContains(refusal.getMessage(), "rank 1");
-        assertWindowsWork(world);
-    }
-
-    @MpiTest(ranks = 3)
-    void aWindowAmongConnectedRanksNeedsNoDescriptor(Communicator world) throws IOException, InterruptedException {
-        // Loading classes does.
-        assertWindowsWork(world);
-        limitRankOne(world, "--nofile=256");
-        List<FileInputStream> hoard = new ArrayList<>();
-        try {
-            if (world.rank() == 1) {
-                assertThrows(FileNotFoundException.class, () -> {
-                    while (true) {
-                        hoard.add(new FileInputStream("/dev/null"));
+    static final class Program {
+        static void main() throws IOException, InterruptedException {
+            try (Job job = Job.join()) {
+                Communicator world = job.world();
+                boolean poor = world.rank() == Fault.VICTIM;
+                List<FileInputStream> hoard = new ArrayList<>();
+                if (poor) {
+                    String self = "--pid=" + ProcessHandle.current().pid();
+                    new ProcessBuilder("prlimit", self, "--nofile=256", "--fsize=" + 100 * MIB)
+                            .start()
+                            .waitFor();
+                    Stage.readyOnceIn("allGather");
+                    takeAll(hoard);
+                } else {
+                    Stage.ready();
+                    Stage.awaitCue();
+                }
+                tryWindow(world, 8);
+                for (FileInputStream file : hoard) {
+                    file.close();
+                }
+                tryWindow(world, poor ? 200 * MIB : 8);
+                try (Window window = Window.allocate(world, 1, LONG)) {
+                    window.fence();
+                    for (int rank = 0; rank < world.size(); rank++) {
+                        window.fetchAndOp(1L, Op.SUM, rank, 0);
                     }
-                });
+                    window.fence();
+                    System.out.println("counted " + window.memory().get(JAVA_LONG, 0));
+                }
             }
-            assertWindowsWork(world);
-        } finally {
-            for (FileInputStream file : hoard) {
-                file.close();
+        }
+
+        private static void takeAll(List<FileInputStream> hoard) {
+            try {
+                while (true) {
+                    hoard.add(new FileInputStream("/dev/null"));
+                }
+            } catch (FileNotFoundException _) {
+                // There is none left.
+            }
+        }
+
+        private static void tryWindow(Communicator world, long bytes) {
+            try {
+                Window.allocate(world, bytes, BYTE).free();
+            } catch (OrielException e) {
+                System.out.println(e.errorClass() + " " + e.reason());
             }
         }
     }
 
-    private static void limitRankOne(Communicator world, String limit) throws IOException, InterruptedException {
-        if (world.rank() == 1) {
-            String self = "--pid=" + ProcessHandle.current().pid();
-            assertEquals(0, new ProcessBuilder("prlimit", self, limit).start().waitFor());
+    @TestFactory
+    List<DynamicTest> theWindowFailsOnAllRanksAndTheJobGoesOn() {
+        Map<String, Together.Trial> trials = new LinkedHashMap<>();
+        for (Transport transport : List.of(Transport.OFI, Transport.UCX, Transport.TWO_HOSTS, Transport.TWO_HOSTS_UCX)) {
+            trials.put(transport.name(), () -> exhaust(transport));
         }
+        return Together.run(trials.size(), trials);
     }
 
-    private static void assertWindowsWork(Communicator world) {
-        Window window = Window.allocate(world, 1, LONG);
-        window.fence();
-        for (int rank = 0; rank < world.size(); rank++) {
-            window.fetchAndOp(1L, Op.SUM, rank, 0);
+    private static void exhaust(Transport transport) throws IOException {
+        try (var testbed = new Testbed(transport);
+                Running job = testbed.start(Starter.HYDRA, transport, Program.class)) {
+            Testbed.awaitReady(job, Starter.RANKS);
+            testbed.cue();
+            Result result = job.await().assertStatus(0);
+            for (String line : List.of("NO_MEM .*rank 2.* free descriptors.*", "NO_MEM .*rank 2.* memory file.*", "counted 3")) {
+                assertEquals(
+                        Starter.RANKS,
+                        result.out().lines().filter(printed -> printed.matches(line)).count(),
+                        result::toString);
+            }
         }
-        window.fence();
-        assertEquals(world.size(), window.memory().get(JAVA_LONG, 0));
-        window.free();
     }
 }

@@ -64,7 +64,7 @@ enum Fault {
             accumulateForEver(reals, counts);
         } else if (this == KILLED_IN_A_FENCE || !victim) {
             String call = this == KILLED_HOLDING_A_LOCK ? "lock" : "fence";
-            readyOnceIn(call);
+            Stage.readyOnceIn(call);
             if (this == KILLED_HOLDING_A_LOCK) {
                 counts.lock(LockType.EXCLUSIVE, 0);
                 counts.fetchAndOp(1L, Op.SUM, 0, 0);
@@ -96,17 +96,6 @@ enum Fault {
                 Stage.ready();
             }
         }
-    }
-
-    private static void readyOnceIn(String method) {
-        Thread caller = Thread.currentThread();
-        Thread.ofPlatform().daemon().start(() -> {
-            while (Arrays.stream(caller.getStackTrace())
-                    .noneMatch(frame -> frame.getMethodName().equals(method))) {
-                LockSupport.parkNanos(1_000_000);
-            }
-            Stage.ready();
-        });
     }
 
     private static void stayAway(boolean computing) {

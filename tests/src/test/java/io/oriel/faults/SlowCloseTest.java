@@ -48,6 +48,22 @@ class SlowCloseTest {
         closeOutOfStep(world, world, Communicator.ANY_SOURCE);
     }
 
+    @MpiTest(ranks = 3)
+    void givesWayToRanksThatFreeAnotherWindowFirst(Communicator world) {
+        try (Arena arena = Arena.ofShared()) {
+            Window created = Window.create(world, arena.allocate(8), LONG);
+            Window other = Window.allocate(world, 1, LONG);
+            if (world.rank() == 2) {
+                created.close();
+                assertThrows(IllegalStateException.class, arena::close);
+            }
+            other.free();
+            created.close();
+            // Its release reaches rank 2 behind that of the first.
+            Window.allocate(world, 1, LONG).free();
+        }
+    }
+
     /** Rank 0 closes the window before it sends to rank 2, which sends to rank 1; those two close it afterwards. */
     private static void closeOutOfStep(Communicator team, Communicator world, int source) {
         try (Arena arena = Arena.ofShared()) {

@@ -2,6 +2,7 @@ package io.oriel.faults;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
@@ -25,6 +26,18 @@ final class Stage {
     /** Says that this rank is where the test wants it, and which process it is. */
     static void ready() {
         System.out.println("ready " + rank() + " " + ProcessHandle.current().pid() + ".");
+    }
+
+    /** Says so once the calling thread is in a method of that name. */
+    static void readyOnceIn(String method) {
+        Thread caller = Thread.currentThread();
+        Thread.ofPlatform().daemon().start(() -> {
+            while (Arrays.stream(caller.getStackTrace())
+                    .noneMatch(frame -> frame.getMethodName().equals(method))) {
+                LockSupport.parkNanos(1_000_000);
+            }
+            ready();
+        });
     }
 
     static void awaitCue() {
