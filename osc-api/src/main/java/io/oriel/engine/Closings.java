@@ -2,12 +2,12 @@ package io.oriel.engine;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.progress.Waiting;
 import io.oriel.group.Members;
 import io.oriel.memory.Raw;
 import io.oriel.progress.Census;
 import io.oriel.progress.Progress;
 import io.oriel.progress.Service;
+import io.oriel.progress.Waiting;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -110,7 +110,9 @@ public final class Closings implements Service {
                 return group.process(Math.max(0, group.rank() - 1) / 2);
             }
             int first = group.process((int) firstChild());
-            return first == lastChild && firstChild() + 1 < group.size() ? group.process((int) firstChild() + 1) : first;
+            return first == lastChild && firstChild() + 1 < group.size()
+                    ? group.process((int) firstChild() + 1)
+                    : first;
         }
 
         private void countArrival() {

@@ -243,7 +243,11 @@ public final class Census implements Service {
         Raw.putByte(at + OPEN, (byte) (open.containsKey(question.window()) ? 1 : 0));
         // Any will do: if it matters which, a later round names another.
         List<Integer> waiters = watch.nudgers(question.window());
-        Raw.putInt(at + WAITER, waiters.isEmpty() ? links.self() : waiters.get(ThreadLocalRandom.current().nextInt(waiters.size())));
+        Raw.putInt(
+                at + WAITER,
+                waiters.isEmpty()
+                        ? links.self()
+                        : waiters.get(ThreadLocalRandom.current().nextInt(waiters.size())));
         send(question.process(), ANSWER_BYTES);
     }
 

@@ -31,7 +31,8 @@ public final class BriefJvm {
             var plain = new ArrayList<>(List.of(JAVA, "-cp", Examples.classPath() + ":" + programs));
             plain.addAll(OPTIONS);
             Path cache = TARGET.resolve("brief-programs.aot");
-            Command.of().with(plain)
+            Command.of()
+                    .with(plain)
                     .with("-XX:AOTCacheOutput=" + cache, Ranks.class.getName(), "ring")
                     .environment("ORIEL_TRANSPORT", "ofi")
                     .run()

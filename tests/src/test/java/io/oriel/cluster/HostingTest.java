@@ -34,7 +34,7 @@ class HostingTest {
     private static Command example(Launch launch, int ranks) {
         return launch.on(cluster)
                 .with("-n", Integer.toString(ranks), BriefJvm.JAVA)
-.with(BriefJvm.OPTIONS)
+                .with(BriefJvm.OPTIONS)
                 .with("-cp", classPath, "HostedInMpich");
     }
 

@@ -20,11 +20,11 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.api.DynamicTest;
-import org.junit.jupiter.api.TestFactory;
 
 /** Jobs on one node, under each real launcher. */
 class LaunchersTest {
@@ -46,7 +46,8 @@ class LaunchersTest {
     @TestFactory
     List<DynamicTest> runsAJob() {
         return each(List.of(Launch.values()), launch -> {
-            Result result = Launch.orielRanks(launch.on(cluster), 2, "ring").run().assertStatus(0);
+            Result result =
+                    Launch.orielRanks(launch.on(cluster), 2, "ring").run().assertStatus(0);
             assertEquals(List.of("0 of 2 on head got 101", "1 of 2 on head got 100"), result.sortedLines());
         });
     }
@@ -80,7 +81,9 @@ class LaunchersTest {
 
     @TestFactory
     List<DynamicTest> gathersBytesOfAnyLength() {
-        return each(List.of(HYDRA_5, MPIRUN_4, MPIRUN_5, SRUN_PMI2, SRUN_PMIX), launch -> assertGathers(launch.on(cluster)));
+        return each(
+                List.of(HYDRA_5, MPIRUN_4, MPIRUN_5, SRUN_PMI2, SRUN_PMIX),
+                launch -> assertGathers(launch.on(cluster)));
     }
 
     @Test

@@ -5,16 +5,16 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.oriel.command.Command;
 import io.oriel.command.Result;
+import io.oriel.command.Together;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
-import io.oriel.command.Together;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Whole jobs on two hosts, under the real launchers. */
 class TwoHostsTest {
@@ -38,16 +38,18 @@ class TwoHostsTest {
 
     @TestFactory
     List<DynamicTest> runsAJob() {
-        return Together.each(List.of(Launch.HYDRA_5, Launch.MPIRUN_4, Launch.MPIRUN_5), launch -> assertEquals(
-                List.of(
-                        "0 of 4 on host0 got 103",
-                        "1 of 4 on host0 got 100",
-                        "2 of 4 on host1 got 101",
-                        "3 of 4 on host1 got 102"),
-                ranks(launch.onTwoHosts(cluster), 4, "ring")
-                        .run()
-                        .assertStatus(0)
-                        .sortedLines()));
+        return Together.each(
+                List.of(Launch.HYDRA_5, Launch.MPIRUN_4, Launch.MPIRUN_5),
+                launch -> assertEquals(
+                        List.of(
+                                "0 of 4 on host0 got 103",
+                                "1 of 4 on host0 got 100",
+                                "2 of 4 on host1 got 101",
+                                "3 of 4 on host1 got 102"),
+                        ranks(launch.onTwoHosts(cluster), 4, "ring")
+                                .run()
+                                .assertStatus(0)
+                                .sortedLines()));
     }
 
     @Test

@@ -28,7 +28,8 @@ final class Programs {
     }
 
     static String[] javaArguments(String... arguments) {
-        var all = new ArrayList<>(List.of("-XX:TieredStopAtLevel=1", "-cp", Command.TEST_CLASSES, Programs.class.getName()));
+        var all = new ArrayList<>(
+                List.of("-XX:TieredStopAtLevel=1", "-cp", Command.TEST_CLASSES, Programs.class.getName()));
         all.addAll(List.of(arguments));
         return all.toArray(String[]::new);
     }

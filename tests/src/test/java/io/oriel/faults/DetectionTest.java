@@ -1,12 +1,12 @@
 package io.oriel.faults;
 
+import io.oriel.Window;
 import io.oriel.cluster.BriefJvm;
 import io.oriel.cluster.Launch;
 import io.oriel.command.Command;
 import io.oriel.command.Result;
 import io.oriel.command.Running;
 import io.oriel.command.Together;
-import io.oriel.Window;
 import io.oriel.datatype.Datatype;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -96,7 +96,9 @@ class DetectionTest {
             try (Job job = Job.join()) {
                 Stage.ready();
                 if (job.world().rank() == 0) {
-                    Window.createDynamic(job.self()).attach(Window.allocate(job.self(), 1, Datatype.LONG).memory());
+                    Window.createDynamic(job.self())
+                            .attach(Window.allocate(job.self(), 1, Datatype.LONG)
+                                    .memory());
                 } else if (job.world().rank() == 1) {
                     job.world().receive(new int[1], Fault.VICTIM, 0);
                 }
@@ -122,7 +124,8 @@ class DetectionTest {
                         ? Launch.onHead(testbed.cluster(), "/var/spool/on", host)
                         : Launch.onHead(testbed.cluster());
                 transport.environment().forEach(command::environment);
-                ranks.add(command.with(BriefJvm.command()).with(Testbed.javaArguments(program, arguments))
+                ranks.add(command.with(BriefJvm.command())
+                        .with(Testbed.javaArguments(program, arguments))
                         .environment("ORIEL_PMI_SOCKET", SOCKET)
                         .environment("ORIEL_RANK", Integer.toString(rank))
                         .deadline(Testbed.DEADLINE)

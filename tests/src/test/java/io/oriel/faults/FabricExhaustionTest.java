@@ -82,7 +82,8 @@ class FabricExhaustionTest {
     @TestFactory
     List<DynamicTest> theWindowFailsOnAllRanksAndTheJobGoesOn() {
         Map<String, Together.Trial> trials = new LinkedHashMap<>();
-        for (Transport transport : List.of(Transport.OFI, Transport.UCX, Transport.TWO_HOSTS, Transport.TWO_HOSTS_UCX)) {
+        for (Transport transport :
+                List.of(Transport.OFI, Transport.UCX, Transport.TWO_HOSTS, Transport.TWO_HOSTS_UCX)) {
             trials.put(transport.name(), () -> exhaust(transport));
         }
         return Together.run(trials.size(), trials);
@@ -94,10 +95,14 @@ class FabricExhaustionTest {
             Testbed.awaitReady(job, Starter.RANKS);
             testbed.cue();
             Result result = job.await().assertStatus(0);
-            for (String line : List.of("NO_MEM .*rank 2.* free descriptors.*", "NO_MEM .*rank 2.* memory file.*", "counted 3")) {
+            for (String line :
+                    List.of("NO_MEM .*rank 2.* free descriptors.*", "NO_MEM .*rank 2.* memory file.*", "counted 3")) {
                 assertEquals(
                         Starter.RANKS,
-                        result.out().lines().filter(printed -> printed.matches(line)).count(),
+                        result.out()
+                                .lines()
+                                .filter(printed -> printed.matches(line))
+                                .count(),
                         result::toString);
             }
         }

@@ -34,7 +34,10 @@ enum Starter {
         Command launcher = launcher(cluster, transport.spansHosts());
         transport.environment().forEach(launcher::environment);
         return launcher.with("-n", Integer.toString(RANKS))
-                .with(this == ORIEL_RUN ? List.of("-XX:TieredStopAtLevel=1", "-cp", Command.TEST_CLASSES) : BriefJvm.command())
+                .with(
+                        this == ORIEL_RUN
+                                ? List.of("-XX:TieredStopAtLevel=1", "-cp", Command.TEST_CLASSES)
+                                : BriefJvm.command())
                 .with(javaArguments);
     }
 
