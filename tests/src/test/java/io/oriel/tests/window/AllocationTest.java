@@ -23,12 +23,28 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 
 /** Operations and epochs allocate nothing in the steady state, at the origin or where they are served. */
 @Setup(name = "sm")
+@Setup(name = "ofi, optimised", environment = "ORIEL_TRANSPORT=ofi", jvmOptions = AllocationTest.COMPILE_EARLY)
+@Setup(
+        name = "ucx, optimised",
+        environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self"},
+        jvmOptions = AllocationTest.COMPILE_EARLY)
 class AllocationTest {
+    /** The usual thousands of calls before a method is optimised would each be a round trip. */
+    static final String COMPILE_EARLY = "-XX:CompileThresholdScaling=0.1";
+
+    /** A fabric treats the flavours alike, but for the leases of a dynamic window, which do allocate. */
+    private static final Set<Kind> KINDS = Rig.ON_FABRIC ? Set.of(Kind.ALLOCATE) : Kind.ROUTES;
+
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     private static final int BATCH = 50;
+
+    /** A fabric's progress thread allocates a little as time passes. One object in every call of one rank is more. */
+    private static final long TOLERATED = Rig.ON_FABRIC ? 16 * BATCH - 1 : 0;
+
     private static final Duration TIME_TO_COMPILE = Duration.ofSeconds(100);
 
     private long spentOnAsking;
@@ -43,6 +59,7 @@ class AllocationTest {
     }
 
     @MpiTest(timeoutSeconds = 600)
+    @Setup(name = "sm")
     void operationsOnArraysAllocateNothing(Communicator world) {
         assertOperationsAllocateNothing(world, new long[8], new long[8]);
     }
@@ -51,7 +68,7 @@ class AllocationTest {
         int n = 2048;
         Datatype strided = Datatype.vector(8, 1, 2, LONG);
         MemorySegment large = Arena.ofAuto().allocate(JAVA_LONG, n);
-        Rig.each(Kind.ROUTES, world, 8L * n, rig -> {
+        Rig.each(KINDS, world, 8L * n, rig -> {
             Window w = rig.window;
             int next = rig.next;
             long at = rig.word(next, 0);
@@ -91,7 +108,7 @@ class AllocationTest {
 
     @MpiTest(timeoutSeconds = 600)
     void epochsAllocateNothing(Communicator world) {
-        Rig.each(Kind.ROUTES, world, 8, rig -> {
+        Rig.each(KINDS, world, 8, rig -> {
             Window w = rig.window;
             Group other = world.group().include(rig.next);
             Runnable put = () -> w.putLong(1, rig.next, rig.word(rig.next, 0));
@@ -130,13 +147,13 @@ class AllocationTest {
                 .mapToLong(Thread::threadId)
                 .toArray();
         long deadline = System.nanoTime() + TIME_TO_COMPILE.toNanos();
-        for (long bytes = -1; bytes != 0; ) {
+        for (long bytes = Long.MAX_VALUE; bytes > TOLERATED; ) {
             long before = allocated(threads);
             for (int i = 0; i < BATCH; i++) {
                 call.run();
             }
             bytes = world.allReduce(allocated(threads) - before, Op.SUM);
-            if (bytes != 0 && System.nanoTime() - deadline > 0) {
+            if (bytes > TOLERATED && System.nanoTime() - deadline > 0) {
                 fail(name + " still allocates " + bytes + " bytes in " + BATCH + " calls on each rank");
             }
         }

@@ -184,7 +184,7 @@ class DynamicTest {
             long start = world.allGather(memory.address())[0];
             MemorySegment ones = Arena.ofAuto().allocateFrom(JAVA_LONG, filled(1, n));
             rig.epoch(() -> {
-                for (int round = 0; rig.rank == 0 && round < 150; round++) {
+                for (int round = 0; rig.rank == 0 && round < rig.rounds(150, 100, 30); round++) {
                     window.attach(memory);
                     while (memory.get(JAVA_LONG, 0) == 0) {
                         window.sync();

@@ -45,6 +45,15 @@ public enum Kind {
         return this == ALLOCATE || this == SHARED || this == CREATE_OVER_ALLOC_MEM || this == DYNAMIC_WITH_ALLOC_MEM;
     }
 
+    /** Returns the kind of this flavour whose memory is an arena's, if there is one, and else this kind. */
+    Kind inAnArena() {
+        return switch (flavor) {
+            case CREATE -> CREATE_OVER_ARENA;
+            case DYNAMIC -> DYNAMIC_WITH_ARENA;
+            case ALLOCATE, SHARED -> this;
+        };
+    }
+
     /** Returns zeroed memory for the program to expose. */
     MemorySegment provide(long bytes, Arena arena) throws IOException {
         return switch (this) {

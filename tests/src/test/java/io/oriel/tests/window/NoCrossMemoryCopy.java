@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Has the kernel refuse this process's cross-memory copies, as a container's seccomp profile may. */
 public final class NoCrossMemoryCopy implements Runnable {
@@ -24,8 +25,15 @@ public final class NoCrossMemoryCopy implements Runnable {
     private static final int ALLOW = 0x7fff0000;
     private static final int ERRNO = 0x00050000;
 
+    private static final AtomicBoolean IN_FORCE = new AtomicBoolean();
+
+    static boolean isInForce() {
+        return IN_FORCE.get();
+    }
+
     @Override
     public void run() {
+        IN_FORCE.set(true);
         try (Arena arena = Arena.ofConfined()) {
             long[] filter = {
                 instruction(LOAD_WORD, 0, 0),

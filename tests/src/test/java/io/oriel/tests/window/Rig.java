@@ -20,6 +20,8 @@ public final class Rig {
     public static final boolean ON_FABRIC =
             !System.getenv().getOrDefault("ORIEL_TRANSPORT", "sm").equals("sm");
 
+    private static final boolean ON_PLAIN_SM = !ON_FABRIC && !NoCrossMemoryCopy.isInForce();
+
     final Kind kind;
     final Communicator world;
     public final Window window;
@@ -52,21 +54,22 @@ public final class Rig {
         bases = world.allGather(dynamic ? window.attach(memory) : 0);
     }
 
-    /**
-     * Collective: runs a test on every kind of window. Ranks may differ in their bytes. The program's own memory takes
-     * one route whatever it is made of, so on a fabric an arena stands for all of it.
-     */
+    /** Collective: runs a test on every kind of window. Ranks may differ in their bytes. */
     static void each(Communicator world, long bytes, ThrowingConsumer<Rig> test) {
-        Set<Kind> kinds = EnumSet.allOf(Kind.class);
-        if (ON_FABRIC) {
-            kinds.removeAll(Set.of(Kind.CREATE_OVER_DIRECT_BUFFER, Kind.CREATE_OVER_FILE));
-        }
-        each(kinds, world, bytes, test);
+        each(EnumSet.allOf(Kind.class), world, bytes, test);
     }
 
+    /**
+     * Collective: runs a test on some kinds of window. What a window's memory is made of matters only to ranks that may
+     * map or copy it. Elsewhere an arena stands for the rest of its flavour, and {@link RandomProgram} tries them all.
+     */
     public static void each(Set<Kind> kinds, Communicator world, long bytes, ThrowingConsumer<Rig> test) {
+        boolean oneNode = isOneNode(world);
+        boolean mixed = !oneNode && world.size() > 2;
         for (Kind kind : kinds) {
-            if (kind != Kind.SHARED || isOneNode(world)) {
+            Kind plain = kind.inAnArena();
+            boolean matters = ON_PLAIN_SM || (mixed && kind.isShareable()) || kind == plain || !kinds.contains(plain);
+            if (matters && (kind != Kind.SHARED || oneNode)) {
                 on(kind, world, bytes, test);
             }
         }
@@ -96,7 +99,7 @@ public final class Rig {
      * many for ranks to overlap at all, and on a fabric a few are enough.
      */
     int rounds(int mapped, int byMessage, int onFabric) {
-        return ON_FABRIC ? onFabric : kind.isShareable() ? mapped : byMessage;
+        return ON_FABRIC ? onFabric : ON_PLAIN_SM && kind.isShareable() ? mapped : byMessage;
     }
 
     /** Returns the displacement of a byte of a rank's memory. */

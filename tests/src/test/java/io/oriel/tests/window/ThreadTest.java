@@ -49,7 +49,7 @@ class ThreadTest {
                     window.accumulate(filled(1, 20), Op.SUM, 0, rig.word(0, 1));
                     window.accumulate(1L, Op.SUM, 0, rig.word(0, 1));
 
-                    long[] data = sequence(1000L * thread + round, round % 3 == 0 ? BLOCK : 5);
+                    long[] data = sequence(1000L * thread + round, (thread + round) % 3 == 0 ? BLOCK : 5);
                     long[] back = new long[data.length];
                     window.put(Arena.ofAuto().allocateFrom(JAVA_LONG, data), rig.next, own);
                     window.flush(rig.next);
