@@ -6,6 +6,7 @@ import static io.oriel.tests.load.LoadTest.SMALL_HEAP;
 import static io.oriel.tests.load.LoadTest.TOUCHED;
 import static io.oriel.tests.load.LoadTest.WHOLE_HEAP;
 import static io.oriel.tests.window.OnEveryTransport.QUICK_JIT;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -21,15 +22,18 @@ import io.oriel.runtime.Communicator;
 import io.oriel.tests.window.Kind;
 import io.oriel.tests.window.Linux;
 import io.oriel.tests.window.Rig;
+import io.oriel.tests.window.Threads;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
+import java.util.stream.LongStream;
 
 /**
  * Long runs in little memory. The heap is resident from the start and the optimising compiler is off, so that whatever
@@ -139,6 +143,20 @@ class LoadTest {
                         assertEquals(word % 2 == 0 && word % 100 != 0 ? 7 : 0, rig.load(words + word));
                     }
                 });
+    }
+
+    @MpiTest
+    void hundredsOfVirtualThreadsDrawTicketsOnOneCarrier(Communicator world) {
+        int threads = 400;
+        Rig.each(Kind.ENDS, world, 8, rig -> {
+            long[] tickets = new long[threads];
+            rig.epoch(() -> Threads.run(
+                    Thread.ofVirtual(),
+                    threads,
+                    thread -> tickets[thread] = rig.window.fetchAndOp(1L, Op.SUM, rig.next, rig.word(rig.next, 0))));
+            Arrays.sort(tickets);
+            assertArrayEquals(LongStream.range(0, threads).toArray(), tickets);
+        });
     }
 
     /** The thread that would end the wait needs the only carrier, on which the waiter runs. */
