@@ -1,0 +1,40 @@
+package io.oriel.bench;
+
+import java.util.Locale;
+
+/** What {@code oriel bench} measures. Each is one table, with a row for each case and a column for each operation. */
+enum Benchmark {
+    LATENCY("Latency of one operation and its flush", "Size (B)", "us"),
+    BANDWIDTH("Bandwidth, with up to 64 operations a flush", "Size (B)", "MB/s"),
+    RATE("Message rate, with 64 operations a flush", "Size (B)", "million/s"),
+    ATOMICS("Latency of an atomic on one long, and its flush", "Origins", "us"),
+    EPOCHS("Time of an epoch with one put of 8 B", "Epoch", "us"),
+    STRIDED("Time for 1,024 doubles in blocks, with three times as much between, and a flush", "Block (B)", "us"),
+    THREADS("Message rate of a rank's threads together, at 8 B and 64 operations a flush", "Threads", "million/s"),
+    HASHTABLE("The hash table example", "Ranks", "million/s"),
+    STENCIL("The stencil example", "Ranks", "million/s"),
+    MATRIX("The matrix example", "Ranks", "GFLOP/s");
+
+    final String title;
+    final String rowHeading;
+    final String unit;
+
+    Benchmark(String title, String rowHeading, String unit) {
+        this.title = title;
+        this.rowHeading = rowHeading;
+        this.unit = unit;
+    }
+
+    boolean isExample() {
+        return compareTo(HASHTABLE) >= 0;
+    }
+
+    boolean lessIsBetter() {
+        return unit.equals("us");
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}
