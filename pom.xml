@@ -8,6 +8,12 @@
   <packaging>pom</packaging>
   <name>Oriel</name>
   <description>MPI-3 one-sided communication for the JVM</description>
+  <licenses>
+    <license>
+      <name>Apache-2.0</name>
+      <url>https://www.apache.org/licenses/LICENSE-2.0</url>
+    </license>
+  </licenses>
 
   <!-- Each module depends only on those above it. -->
   <modules>
@@ -21,16 +27,21 @@
     <module>metrics</module>
     <module>tests</module>
     <module>bench</module>
+    <!-- These two have no code. -->
+    <module>bom</module>
+    <module>dist</module>
   </modules>
 
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <jucx.version>1.18.1</jucx.version>
+    <picocli.version>4.7.7</picocli.version>
     <junit.version>5.14.5</junit.version>
     <test.jvm.flags>--enable-native-access=ALL-UNNAMED --add-modules jdk.incubator.vector</test.jvm.flags>
     <!-- Ordinals index tables and travel in messages, which is safe because all ranks run one version;
          and ranks that share a core have to yield to each other. -->
-    <errorprone>-Xplugin:ErrorProne -Xep:EnumOrdinal:OFF -Xep:ThreadPriorityCheck:OFF -XepExcludedPaths:.*/target/generated-sources/.*</errorprone>
+    <errorprone>-Xplugin:ErrorProne -Xep:EnumOrdinal:OFF -Xep:ThreadPriorityCheck:OFF -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.oriel,mpi -XepOpt:NullAway:JSpecifyMode=true</nullaway>
   </properties>
 
@@ -84,6 +95,10 @@
           </configuration>
         </plugin>
         <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.2.0</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.5</version>
           <configuration>
@@ -121,6 +136,40 @@
             </goals>
             <configuration>
               <version>[25,)</version>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- After package, so that only mvn install pays for them. -->
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.4.0</version>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+            <configuration>
+              <doclint>all,-missing</doclint>
+              <quiet>true</quiet>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <additionalJOptions>
+                <option>-J-XX:TieredStopAtLevel=1</option>
+                <option>-J-XX:+UseSerialGC</option>
+              </additionalJOptions>
             </configuration>
           </execution>
         </executions>
@@ -217,14 +266,6 @@
       </activation>
       <build>
         <directory>${oriel.work}/${project.artifactId}</directory>
-        <plugins>
-          <plugin>
-            <artifactId>maven-jar-plugin</artifactId>
-            <configuration>
-              <outputDirectory>${oriel.work}/lib</outputDirectory>
-            </configuration>
-          </plugin>
-        </plugins>
       </build>
     </profile>
   </profiles>

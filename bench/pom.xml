@@ -8,10 +8,15 @@
   </parent>
 
   <artifactId>oriel-bench</artifactId>
-  <description>Benchmarks</description>
+  <description>oriel bench; and, as test sources that do not ship, the JMH benchmarks</description>
 
   <properties>
     <jmh.version>1.37</jmh.version>
+    <!-- It is part of the command, and no library. -->
+    <maven.install.skip>true</maven.install.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+    <maven.source.skip>true</maven.source.skip>
+    <skipTests>true</skipTests>
   </properties>
 
   <dependencies>
@@ -24,11 +29,18 @@
       <groupId>io.oriel</groupId>
       <artifactId>oriel-metrics</artifactId>
       <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+      <version>${picocli.version}</version>
     </dependency>
     <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 
@@ -36,15 +48,37 @@
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
-        <configuration>
-          <annotationProcessorPaths combine.children="append">
-            <path>
-              <groupId>org.openjdk.jmh</groupId>
-              <artifactId>jmh-generator-annprocess</artifactId>
-              <version>${jmh.version}</version>
-            </path>
-          </annotationProcessorPaths>
-        </configuration>
+        <executions>
+          <execution>
+            <id>examples</id>
+            <phase>compile</phase>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/../examples</root>
+              </compileSourceRoots>
+              <includes>
+                <include>HashTable.java</include>
+                <include>MatrixMultiply.java</include>
+                <include>Stencil.java</include>
+              </includes>
+            </configuration>
+          </execution>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <annotationProcessorPaths combine.children="append">
+                <path>
+                  <groupId>org.openjdk.jmh</groupId>
+                  <artifactId>jmh-generator-annprocess</artifactId>
+                  <version>${jmh.version}</version>
+                </path>
+              </annotationProcessorPaths>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>
@@ -79,6 +113,7 @@
                 </goals>
                 <configuration>
                   <executable>java</executable>
+                  <classpathScope>test</classpathScope>
                   <commandlineArgs>${test.jvm.flags} -cp %classpath org.openjdk.jmh.Main -foe true ${jmh}</commandlineArgs>
                 </configuration>
               </execution>

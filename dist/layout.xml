@@ -18,7 +18,8 @@
         <include>README.md</include>
         <include>docs/**</include>
         <include>examples/**</include>
-        <include>monitoring/**</include>
+        <include>metrics/grafana-dashboard.json</include>
+        <include>metrics/prometheus.yml</include>
       </includes>
       <outputDirectory>.</outputDirectory>
     </fileSet>

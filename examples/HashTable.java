@@ -106,7 +106,7 @@ public final class HashTable {
             }
             if (world.rank() == 0) {
                 System.out.printf(
-                        "%d keys on %d ranks, all verified: %.1f million inserts/s, %.1f million look-ups/s%n",
+                        "%d keys on %d ranks, all verified: %.2f million inserts/s, %.2f million look-ups/s%n",
                         total, world.size(), 1e3 * total / (filled - start), 2e3 * total / (queried - filled));
             }
         }

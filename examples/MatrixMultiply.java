@@ -152,13 +152,16 @@ public final class MatrixMultiply {
                 Window counter = Window.allocate(job.world(), 1, Datatype.INT);
                 Epoch _ = counter.lockAll()) {
             Communicator world = job.world();
+            long start = System.nanoTime();
             long done = multiply(counter, a, b, c);
             c.settle();
+            double rate = 2.0 * c.side * c.side * c.side / (System.nanoTime() - start);
             verify(world, c);
             long[] tasks = world.allGather(done);
             if (world.rank() == 0) {
                 System.out.printf(
-                        "%d x %d product verified; tasks by rank: %s%n", c.side, c.side, Arrays.toString(tasks));
+                        "%d x %d product verified; tasks by rank: %s; %.2f GFLOP/s%n",
+                        c.side, c.side, Arrays.toString(tasks), rate);
             }
         }
     }

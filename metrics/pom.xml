@@ -46,49 +46,4 @@
       <scope>runtime</scope>
     </dependency>
   </dependencies>
-
-  <profiles>
-    <profile>
-      <id>command</id>
-      <activation>
-        <property>
-          <name>oriel.work</name>
-        </property>
-      </activation>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-dependency-plugin</artifactId>
-            <version>3.11.0</version>
-            <configuration>
-              <includeScope>runtime</includeScope>
-              <excludeGroupIds>io.oriel</excludeGroupIds>
-            </configuration>
-            <executions>
-              <execution>
-                <phase>package</phase>
-                <goals>
-                  <goal>copy-dependencies</goal>
-                </goals>
-                <configuration>
-                  <outputDirectory>${oriel.work}/lib/micrometer</outputDirectory>
-                </configuration>
-              </execution>
-              <execution>
-                <id>unpack</id>
-                <phase>package</phase>
-                <goals>
-                  <goal>unpack-dependencies</goal>
-                </goals>
-                <configuration>
-                  <excludes>META-INF/MANIFEST.MF</excludes>
-                  <outputDirectory>${oriel.work}/lib/micrometer-classes</outputDirectory>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-  </profiles>
 </project>

@@ -24,7 +24,7 @@
     <dependency>
       <groupId>org.openucx</groupId>
       <artifactId>jucx</artifactId>
-      <version>1.18.1</version>
+      <version>${jucx.version}</version>
       <optional>true</optional>
     </dependency>
   </dependencies>
@@ -94,34 +94,6 @@
       <properties>
         <test.conda>${env.ORIEL_TEST_CONDA}</test.conda>
       </properties>
-    </profile>
-    <profile>
-      <id>command</id>
-      <activation>
-        <property>
-          <name>oriel.work</name>
-        </property>
-      </activation>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-dependency-plugin</artifactId>
-            <version>3.11.0</version>
-            <executions>
-              <execution>
-                <phase>package</phase>
-                <goals>
-                  <goal>copy-dependencies</goal>
-                </goals>
-                <configuration>
-                  <includeArtifactIds>jucx</includeArtifactIds>
-                  <outputDirectory>${oriel.work}/lib</outputDirectory>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
     </profile>
   </profiles>
 </project>

@@ -36,7 +36,7 @@
     <dependency>
       <groupId>org.openucx</groupId>
       <artifactId>jucx</artifactId>
-      <version>1.18.1</version>
+      <version>${jucx.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

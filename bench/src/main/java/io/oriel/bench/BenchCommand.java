@@ -1,10 +1,9 @@
 package io.oriel.bench;
 
-import java.nio.file.StandardOpenOption;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -12,6 +11,7 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
@@ -19,7 +19,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
-import picocli.CommandLine;
 
 /** {@code oriel bench}. */
 @Command(
@@ -64,7 +63,10 @@ final class BenchCommand implements Callable<Integer> {
     @Option(names = "--against-c", description = "Also run the C twins, on this machine, with each MPI on the PATH.")
     boolean againstC;
 
-    @Option(names = "--mpi", paramLabel = "FOLDER", description = "One more C MPI, with bin, include and lib in that folder.")
+    @Option(
+            names = "--mpi",
+            paramLabel = "FOLDER",
+            description = "One more C MPI, with bin, include and lib in that folder.")
     List<Path> prefixes = new ArrayList<>();
 
     @Option(names = "--csv", paramLabel = "FILE", description = "Write all figures to this file.")
@@ -78,7 +80,10 @@ final class BenchCommand implements Callable<Integer> {
     @Option(names = "--quick", description = "Only see that everything runs; the figures mean little.")
     boolean quick;
 
-    @Option(names = {"-h", "--help"}, usageHelp = true, description = "Show this help message and exit.")
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this help message and exit.")
     boolean help;
 
     @Spec
@@ -101,11 +106,13 @@ final class BenchCommand implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         againstC |= !prefixes.isEmpty();
         if (ranks < 2) {
-            throw new ParameterException(command.commandLine(), "-n is " + ranks + ", but the benchmarks need 2 ranks or more");
+            throw new ParameterException(
+                    command.commandLine(), "-n is " + ranks + ", but the benchmarks need 2 ranks or more");
         }
         if (againstC && (!launcher.isEmpty() || transport == Transport.OFI || transport == Transport.UCX)) {
             throw new ParameterException(
-                    command.commandLine(), "the C twins run in one node's shared memory, so not with --launcher, ofi or ucx");
+                    command.commandLine(),
+                    "the C twins run in one node's shared memory, so not with --launcher, ofi or ucx");
         }
         // Now, and not after minutes of measuring.
         if (charts != null) {

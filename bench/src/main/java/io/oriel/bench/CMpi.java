@@ -25,18 +25,26 @@ record CMpi(String name, Path launcher, int ranks, Path twin) implements Library
             Files.copy(text, source, StandardCopyOption.REPLACE_EXISTING);
         }
         Map<Path, List<String>> compilers = new LinkedHashMap<>();
-        for (String ending : ENDINGS.stream().anyMatch(each -> onPath("mpicc" + each).isPresent()) ? ENDINGS : List.of("")) {
+        for (String ending :
+                ENDINGS.stream().anyMatch(each -> onPath("mpicc" + each).isPresent()) ? ENDINGS : List.of("")) {
             onPath("mpicc" + ending)
                     .ifPresent(compiler -> compilers.put(
-                            compiler.resolveSibling("mpiexec" + ending), List.of(compiler.toString(), source.toString())));
+                            compiler.resolveSibling("mpiexec" + ending),
+                            List.of(compiler.toString(), source.toString())));
         }
         for (Path prefix : prefixes) {
             // Not its mpicc: a relocated one names a compiler that may not be there.
             Path lib = prefix.toAbsolutePath().resolve("lib");
             compilers.put(
                     prefix.resolve("bin/mpiexec"),
-                    List.of("cc", source.toString(), "-I" + prefix.resolve("include"), "-L" + lib, "-Wl,-rpath," + lib,
-                            "-Wl,--allow-shlib-undefined", "-lmpi"));
+                    List.of(
+                            "cc",
+                            source.toString(),
+                            "-I" + prefix.resolve("include"),
+                            "-L" + lib,
+                            "-Wl,-rpath," + lib,
+                            "-Wl,--allow-shlib-undefined",
+                            "-lmpi"));
         }
         List<CMpi> found = new ArrayList<>();
         for (var entry : compilers.entrySet()) {
@@ -59,7 +67,9 @@ record CMpi(String name, Path launcher, int ranks, Path twin) implements Library
 
     @Override
     public List<String> micro(List<String> arguments) {
-        return Stream.concat(Stream.of(launcher.toString(), "-n", Integer.toString(ranks), twin.toString()), arguments.stream())
+        return Stream.concat(
+                        Stream.of(launcher.toString(), "-n", Integer.toString(ranks), twin.toString()),
+                        arguments.stream())
                 .toList();
     }
 

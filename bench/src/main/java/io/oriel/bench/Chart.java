@@ -1,7 +1,6 @@
 package io.oriel.bench;
 
 import java.math.BigDecimal;
-
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -9,7 +8,8 @@ import java.util.Locale;
 /** Draws one benchmark as SVG: a line for each case, with a dot for each library on a logarithmic axis. */
 final class Chart {
     /** Told apart also by people who are colour-blind. Oriel's is the first. */
-    private static final List<String> COLOURS = List.of("#d55e00", "#0072b2", "#009e73", "#56b4e9", "#cc79a7", "#777777");
+    private static final List<String> COLOURS =
+            List.of("#d55e00", "#0072b2", "#009e73", "#56b4e9", "#cc79a7", "#777777");
 
     private static final int WIDTH = 760;
     private static final int LEFT = 230;
@@ -32,7 +32,9 @@ final class Chart {
                 .toList();
         libraries = Tables.distinct(results, Result::library);
         cases = Tables.distinct(results, Chart::label);
-        var exponents = results.stream().mapToDouble(result -> Math.log10(result.value())).summaryStatistics();
+        var exponents = results.stream()
+                .mapToDouble(result -> Math.log10(result.value()))
+                .summaryStatistics();
         lowest = (int) Math.floor(exponents.getMin());
         highest = (int) Math.floor(exponents.getMax()) + 1;
     }
@@ -44,19 +46,27 @@ final class Chart {
     private String draw() {
         Benchmark benchmark = results.getFirst().benchmark();
         int bottom = TOP + cases.size() * LINE;
-        add("<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='sans-serif' font-size='12'>", WIDTH, bottom + 46);
+        add(
+                "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='sans-serif' font-size='12'>",
+                WIDTH, bottom + 46);
         add("<rect width='100%%' height='100%%' fill='white'/>");
         add("<text x='12' y='22' font-size='14' font-weight='bold'>%s</text>", benchmark.title);
         for (int i = 0; i < libraries.size(); i++) {
             dot(18 + 140 * i, 44, libraries.get(i));
-            add("<text x='%d' y='48'>%s</text>", 28 + 140 * i, libraries.get(i).replace("&", "&amp;").replace("<", "&lt;"));
+            add(
+                    "<text x='%d' y='48'>%s</text>",
+                    28 + 140 * i, libraries.get(i).replace("&", "&amp;").replace("<", "&lt;"));
         }
         for (int exponent = lowest; exponent <= highest; exponent++) {
             double x = x(exponent);
             add("<line x1='%.1f' x2='%.1f' y1='%d' y2='%d' stroke='#bbb'/>", x, x, TOP - LINE / 2, bottom);
-            add("<text x='%.1f' y='%d' text-anchor='middle'>%s</text>", x, bottom + 16, BigDecimal.ONE.scaleByPowerOfTen(exponent).toPlainString());
+            add(
+                    "<text x='%.1f' y='%d' text-anchor='middle'>%s</text>",
+                    x, bottom + 16, BigDecimal.ONE.scaleByPowerOfTen(exponent).toPlainString());
         }
-        add("<text x='%d' y='%d' text-anchor='middle'>%s: %s is faster</text>", (LEFT + RIGHT) / 2, bottom + 36, benchmark.unit, benchmark.lessIsBetter() ? "left" : "right");
+        add(
+                "<text x='%d' y='%d' text-anchor='middle'>%s: %s is faster</text>",
+                (LEFT + RIGHT) / 2, bottom + 36, benchmark.unit, benchmark.lessIsBetter() ? "left" : "right");
         for (int i = 0; i < cases.size(); i++) {
             int y = TOP + i * LINE;
             add("<line x1='%d' x2='%d' y1='%d' y2='%d' stroke='#eee'/>", LEFT, RIGHT, y, y);
@@ -76,7 +86,9 @@ final class Chart {
         }
         String row = result.row();
         if (benchmark != Benchmark.EPOCHS) {
-            row = benchmark.rowHeading.endsWith("(B)") ? row + " B" : benchmark.rowHeading.toLowerCase(Locale.ROOT) + ": " + row;
+            row = benchmark.rowHeading.endsWith("(B)")
+                    ? row + " B"
+                    : benchmark.rowHeading.toLowerCase(Locale.ROOT) + ": " + row;
         }
         return result.column() + ", " + row;
     }

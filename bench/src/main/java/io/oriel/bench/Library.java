@@ -15,5 +15,7 @@ interface Library {
     Optional<List<String>> example(Benchmark example, List<String> arguments);
 
     /** Returns the variables to set, where the user has not. */
-    default Map<String, String> environment() { return Map.of(); }
+    default Map<String, String> environment() {
+        return Map.of();
+    }
 }

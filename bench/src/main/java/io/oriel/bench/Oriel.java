@@ -34,6 +34,8 @@ record Oriel(List<String> start, String jar) implements Library {
     }
 
     private List<String> command(String program, List<String> arguments) {
-        return Stream.of(start, List.of("-cp", jar, program), arguments).flatMap(List::stream).toList();
+        return Stream.of(start, List.of("-cp", jar, program), arguments)
+                .flatMap(List::stream)
+                .toList();
     }
 }

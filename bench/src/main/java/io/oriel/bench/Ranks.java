@@ -1,5 +1,9 @@
 package io.oriel.bench;
 
+import static io.oriel.datatype.Datatype.BYTE;
+import static io.oriel.datatype.Datatype.DOUBLE;
+import static io.oriel.datatype.Datatype.LONG;
+
 import io.oriel.Assertion;
 import io.oriel.Epoch;
 import io.oriel.Group;
@@ -19,9 +23,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
-import static io.oriel.datatype.Datatype.BYTE;
-import static io.oriel.datatype.Datatype.DOUBLE;
-import static io.oriel.datatype.Datatype.LONG;
 
 /** The micro-benchmarks, as their ranks run them: rank 0 works on the last rank. {@code twin.c} takes the same steps. */
 final class Ranks {
@@ -85,7 +86,11 @@ final class Ranks {
             long bytes = size;
             report(Benchmark.LATENCY, size, "put", micros(origin, steps -> puts(steps, 1, bytes, 0)));
             report(Benchmark.LATENCY, size, "get", micros(origin, steps -> gets(steps, 1, bytes)));
-            report(Benchmark.LATENCY, size, "accumulate", micros(origin, steps -> sums(steps, bytes / 8, bytes / 8, DOUBLE)));
+            report(
+                    Benchmark.LATENCY,
+                    size,
+                    "accumulate",
+                    micros(origin, steps -> sums(steps, bytes / 8, bytes / 8, DOUBLE)));
         }
     }
 
@@ -93,7 +98,11 @@ final class Ranks {
         for (long size = 8; size <= LARGEST; size *= 2) {
             long bytes = size;
             long burst = Math.min(BURST, LARGEST / size);
-            report(Benchmark.BANDWIDTH, size, "put", burst * size / micros(origin, steps -> puts(steps, burst, bytes, 0)));
+            report(
+                    Benchmark.BANDWIDTH,
+                    size,
+                    "put",
+                    burst * size / micros(origin, steps -> puts(steps, burst, bytes, 0)));
             report(Benchmark.BANDWIDTH, size, "get", burst * size / micros(origin, steps -> gets(steps, burst, bytes)));
         }
     }
@@ -184,7 +193,11 @@ final class Ranks {
                     window.flush(target);
                 }
             }));
-            report(Benchmark.STRIDED, 8 * block, "accumulate", micros(origin, steps -> sums(steps, STRIDED_DOUBLES, 1, spread)));
+            report(
+                    Benchmark.STRIDED,
+                    8 * block,
+                    "accumulate",
+                    micros(origin, steps -> sums(steps, STRIDED_DOUBLES, 1, spread)));
         }
     }
 
@@ -192,10 +205,13 @@ final class Ranks {
         try (ExecutorService pool = Executors.newFixedThreadPool(MOST_THREADS)) {
             for (int count = 1; count <= MOST_THREADS; count *= 2) {
                 int threads = count;
-                double micros = micros(origin, steps -> IntStream.range(0, threads)
-                        .mapToObj(thread -> CompletableFuture.runAsync(() -> puts(steps, BURST, 8, 4096L * thread), pool))
-                        .toList()
-                        .forEach(CompletableFuture::join));
+                double micros = micros(
+                        origin,
+                        steps -> IntStream.range(0, threads)
+                                .mapToObj(thread ->
+                                        CompletableFuture.runAsync(() -> puts(steps, BURST, 8, 4096L * thread), pool))
+                                .toList()
+                                .forEach(CompletableFuture::join));
                 report(Benchmark.THREADS, threads, "put", threads * BURST / micros);
             }
         }

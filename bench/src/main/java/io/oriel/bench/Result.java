@@ -16,5 +16,4 @@ record Result(String library, Benchmark benchmark, String row, String column, do
         Benchmark benchmark = Benchmark.valueOf(fields[1].toUpperCase(Locale.ROOT));
         return Optional.of(new Result(library, benchmark, fields[2], fields[3], Double.parseDouble(fields[4])));
     }
-
 }

@@ -43,7 +43,8 @@ final class Runner {
                 if (found.isEmpty()) {
                     System.err.println(line);
                 } else if (onTerminal) {
-                    System.err.print("\r\033[K" + progress + ": " + found.getLast().column() + ", " + found.getLast().row());
+                    System.err.print("\r\033[K" + progress + ": "
+                            + found.getLast().column() + ", " + found.getLast().row());
                 }
             });
         } finally {
@@ -65,7 +66,12 @@ final class Runner {
         List<Result> rates = new ArrayList<>();
         for (Matcher rate = RATE.matcher(line); rate.find(); ) {
             String column = Objects.requireNonNullElse(rate.group(2), "multiply");
-            rates.add(new Result(library.name(), example, "all", column, Double.parseDouble(rate.group(1).replace(',', '.'))));
+            rates.add(new Result(
+                    library.name(),
+                    example,
+                    "all",
+                    column,
+                    Double.parseDouble(rate.group(1).replace(',', '.'))));
         }
         return rates;
     }

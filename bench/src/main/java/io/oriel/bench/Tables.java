@@ -21,7 +21,9 @@ final class Tables {
         }
         StringBuilder text = new StringBuilder();
         for (String column : distinct(results, Result::column)) {
-            List<Result> part = results.stream().filter(result -> result.column().equals(column)).toList();
+            List<Result> part = results.stream()
+                    .filter(result -> result.column().equals(column))
+                    .toList();
             text.append(title).append(": ").append(column).append('\n').append(table(part, Result::library, true));
         }
         return text.toString();
@@ -32,7 +34,14 @@ final class Tables {
         for (Result result : results) {
             String library = result.library().replaceAll("[,\"]", " ");
             Benchmark benchmark = result.benchmark();
-            csv.append(String.join(",", library, benchmark.toString(), result.row(), result.column(), Double.toString(result.value()), benchmark.unit))
+            csv.append(String.join(
+                            ",",
+                            library,
+                            benchmark.toString(),
+                            result.row(),
+                            result.column(),
+                            Double.toString(result.value()),
+                            benchmark.unit))
                     .append('\n');
         }
         return csv.toString();
@@ -48,14 +57,18 @@ final class Tables {
 
     private static String table(List<Result> results, Function<Result, String> heading, boolean withLead) {
         List<String> headings = distinct(results, heading);
-        StringBuilder table = new StringBuilder("%-16s".formatted("# " + results.getFirst().benchmark().rowHeading));
+        StringBuilder table =
+                new StringBuilder("%-16s".formatted("# " + results.getFirst().benchmark().rowHeading));
         headings.forEach(each -> table.append(cell(each)));
         table.append(withLead ? cell("Oriel's lead") : "").append('\n');
         for (String row : distinct(results, Result::row)) {
-            List<Result> line = results.stream().filter(result -> result.row().equals(row)).toList();
+            List<Result> line =
+                    results.stream().filter(result -> result.row().equals(row)).toList();
             table.append("%-16s".formatted(row));
             for (String each : headings) {
-                Optional<Result> found = line.stream().filter(result -> heading.apply(result).equals(each)).findFirst();
+                Optional<Result> found = line.stream()
+                        .filter(result -> heading.apply(result).equals(each))
+                        .findFirst();
                 table.append(cell(found.map(result -> number(result.value())).orElse("-")));
             }
             table.append(withLead ? cell(lead(line)) : "").append('\n');

@@ -19,7 +19,13 @@ import picocli.CommandLine.ScopeType;
         scope = ScopeType.INHERIT,
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
-        subcommands = {RunCommand.class, Main.JavaCommand.class, Main.ClasspathCommand.class, InfoCommand.class})
+        subcommands = {
+            RunCommand.class,
+            Main.JavaCommand.class,
+            Main.ClasspathCommand.class,
+            InfoCommand.class,
+            Main.BenchCommand.class
+        })
 final class Main {
     private Main() {}
 
@@ -73,6 +79,10 @@ final class Main {
             throw new OrielException(ErrorClass.ARG, "'oriel java' needs a program to run; see 'oriel java --help'");
         }
     }
+
+    /** Only the line in the help: {@code bin/oriel} hands it to the module that has it. */
+    @Command(name = "bench", description = "Measures Oriel, and on request the installed C MPIs.")
+    static final class BenchCommand {}
 
     @Command(name = "classpath", description = "Prints Oriel's class path, for javac or a plain java.")
     static final class ClasspathCommand implements Runnable {
