@@ -105,6 +105,9 @@
             <argLine>${test.jvm.flags}</argLine>
             <useModulePath>false</useModulePath>
             <trimStackTrace>false</trimStackTrace>
+            <systemPropertyVariables>
+              <oriel.version>${project.version}</oriel.version>
+            </systemPropertyVariables>
           </configuration>
         </plugin>
         <plugin>
@@ -115,6 +118,7 @@
             <java>
               <includes>
                 <include>src/*/java/**/*.java</include>
+                <include>src/test/project/**/*.java</include>
                 <include>examples/*.java</include>
               </includes>
               <palantirJavaFormat>

@@ -47,6 +47,22 @@
         <exclude>info.picocli:*</exclude>
       </excludes>
     </dependencySet>
+    <!-- The same for a rank's class path, where each look-up of a service would open every jar. -->
+    <dependencySet>
+      <outputDirectory>lib/micrometer-classes</outputDirectory>
+      <useProjectArtifact>false</useProjectArtifact>
+      <unpack>true</unpack>
+      <unpackOptions>
+        <excludes>
+          <exclude>META-INF/MANIFEST.MF</exclude>
+        </excludes>
+      </unpackOptions>
+      <excludes>
+        <exclude>io.oriel:*</exclude>
+        <exclude>org.openucx:*</exclude>
+        <exclude>info.picocli:*</exclude>
+      </excludes>
+    </dependencySet>
     <!-- For the command alone. -->
     <dependencySet>
       <outputDirectory>lib/cli</outputDirectory>

@@ -11,6 +11,8 @@
   <description>The backend for the network: libfabric and UCX</description>
 
   <properties>
+    <!-- It exports nothing. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
     <test.conda>${user.home}/.cache/oriel/conda</test.conda>
   </properties>
 

@@ -10,6 +10,11 @@
   <artifactId>oriel-osc-sm</artifactId>
   <description>The backend for ranks on one node</description>
 
+  <properties>
+    <!-- It exports nothing. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.oriel</groupId>

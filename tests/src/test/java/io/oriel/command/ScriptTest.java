@@ -34,14 +34,7 @@ class ScriptTest {
     /** One test, since each build takes seconds. */
     @Test
     void buildsOnceForEachStateOfTheSources() throws IOException {
-        Path checkout = Files.createDirectory(folder.resolve("my checkout"));
-        // With the files' times and the jars that were built from them, the first state needs no build.
-        String copy = "jars=$(\"$1\" classpath); jars=${jars%%:*}; jars=${jars%/*};"
-                + " cp --parents -pr bin .mvn pom.xml */pom.xml */src \".build/${jars##*/}\" \"$0\"";
-        Command.of("sh", "-c", copy, checkout.toString(), Command.script())
-                .in(Command.ROOT)
-                .run()
-                .assertClean();
+        Path checkout = Checkout.cloneInto(folder, "my checkout");
         Path link = Files.createSymbolicLink(folder.resolve("link"), checkout.resolve("bin/oriel"));
         Command classPath = Command.of(link.toString(), "classpath").in(folder).deadline(Duration.ofMinutes(10));
 

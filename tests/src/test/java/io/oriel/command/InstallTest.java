@@ -1,0 +1,110 @@
+package io.oriel.command;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.zip.ZipFile;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import static io.oriel.command.Result.assertContains;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
+
+/** What {@code mvn install} gives, used from outside the checkout, which has been deleted by then. */
+class InstallTest {
+    private static final String VERSION = System.getProperty("oriel.version");
+    private static final Duration TIME_FOR_MAVEN = Duration.ofMinutes(8);
+
+    @TempDir
+    static Path folder;
+
+    @BeforeAll
+    static void install() throws IOException {
+        shareAllButOriel(Path.of(System.getProperty("localRepository")), repository());
+        Path checkout = Checkout.cloneInto(folder, "checkout");
+        maven(checkout, "install", "-Dmaven.test.skip").assertStatus(0);
+        String tarball = checkout.resolve("dist/target/oriel-" + VERSION + ".tar.gz").toString();
+        Command.of("tar", "xf", tarball).in(folder).run().assertClean();
+        Command.of("rm", "-r", "-f", checkout.toString()).run().assertClean();
+        Files.writeString(Files.createDirectory(folder.resolve("no-maven")).resolve("mvn"), "#!/bin/sh\nexit 1\n").toFile().setExecutable(true);
+    }
+
+    @Test
+    void theTarballRunsWithoutMaven() {
+        Result result = Command.of("bin/oriel", "run", "-n", "2", "examples/HashTable.java", "1000")
+                .in(folder.resolve("oriel-" + VERSION))
+                .environment("PATH", folder.resolve("no-maven") + ":" + System.getenv("PATH"))
+                .run();
+        assertContains(result.assertClean().out(), "2000 keys on 2 ranks, all verified");
+        assertFalse(Files.exists(folder.resolve("oriel-" + VERSION + "/.build")));
+    }
+
+    @Test
+    void artifactsHaveSourcesAndJavadoc() throws IOException {
+        Map<String, String> classes = Map.of(
+                "datatype", "io.oriel.datatype/io/oriel/datatype/Datatype",
+                "ops", "io.oriel.ops/io/oriel/ops/Op",
+                "osc-api", "io.oriel.osc/io/oriel/Window",
+                "runtime", "io.oriel.runtime/io/oriel/runtime/Job",
+                "mpi", "io.oriel.mpi/mpi/Win",
+                "tests", "io.oriel.tests/io/oriel/junit/MpiTest");
+        for (var entry : classes.entrySet()) {
+            String jar = "%s/io/oriel/oriel-%s/%s/oriel-%2$s-%3$s".formatted(repository(), entry.getKey(), VERSION);
+            String page = entry.getValue();
+            try (var sources = new ZipFile(jar + "-sources.jar");
+                    var javadoc = new ZipFile(jar + "-javadoc.jar")) {
+                assertNotNull(sources.getEntry(page.substring(page.indexOf('/') + 1) + ".java"), page);
+                assertNotNull(javadoc.getEntry(page + ".html"), page);
+            }
+        }
+    }
+
+    /** The project is a module, and its one dependency comes from the BOM. */
+    @Test
+    void aSeparateProjectUsesTheApiAndTheExtension() throws IOException {
+        Path project = folder.resolve("project");
+        Command.of("cp", "-r", Command.ROOT + "/tests/src/test/project", project.toString()).run().assertClean();
+        Result built = maven(project, "test", "-Doriel.version=" + VERSION).assertStatus(0);
+        assertContains(built.out(), "Tests run: 2, Failures: 0, Errors: 0, Skipped: 0");
+
+        String oriel = folder.resolve("oriel-" + VERSION + "/bin/oriel").toString();
+        for (List<String> program : List.of(
+                List.of("-cp", "target/classes", "org.example.Tickets"),
+                List.of("-p", "target/classes", "-m", "org.example/org.example.Tickets"))) {
+            Result result = Command.of(oriel, "run", "-n", "2").with(program.toArray(String[]::new)).in(project).run();
+            assertEquals(List.of("ticket 0", "ticket 1"), result.assertClean().sortedLines());
+        }
+    }
+
+    private static Path repository() {
+        return folder.resolve("repository");
+    }
+
+    private static Result maven(Path project, String... arguments) {
+        return Command.of("mvn", "--batch-mode", "--no-transfer-progress", "-Dmaven.repo.local=" + repository())
+                .with(arguments)
+                .environment("JAVA_HOME", System.getProperty("java.home"))
+                .environment("MAVEN_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+                .in(project)
+                .deadline(TIME_FOR_MAVEN)
+                .run();
+    }
+
+    /** Makes a repository that has the user's downloads, but into which Oriel is installed apart. */
+    private static void shareAllButOriel(Path real, Path own) throws IOException {
+        Files.createDirectories(own);
+        for (File entry : real.toFile().listFiles()) {
+            if (entry.getName().equals("io")) {
+                shareAllButOriel(entry.toPath(), own.resolve("io"));
+            } else if (!entry.getName().equals("oriel")) {
+                Files.createSymbolicLink(own.resolve(entry.getName()), entry.toPath());
+            }
+        }
+    }
+}

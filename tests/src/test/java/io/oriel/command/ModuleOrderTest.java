@@ -1,0 +1,53 @@
+package io.oriel.command;
+
+import java.lang.module.ModuleDescriptor;
+import java.lang.module.ModuleFinder;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+/** The compiler holds each module to its descriptor; this holds the descriptors to the design. */
+class ModuleOrderTest {
+    private static final List<String> CORE = List.of("datatype", "ops", "osc-api", "osc-sm", "osc-rdma", "runtime", "mpi");
+    private static final List<String> ORDER = Stream.concat(CORE.stream(), Stream.of("metrics", "tests")).toList();
+
+    @Test
+    void aModuleRequiresOnlyThoseAboveIt() {
+        List<String> above = new ArrayList<>();
+        for (String folder : ORDER) {
+            ModuleDescriptor module = descriptor(folder);
+            for (ModuleDescriptor.Requires requires : module.requires()) {
+                String name = requires.name();
+                boolean optional = requires.modifiers().contains(ModuleDescriptor.Requires.Modifier.STATIC);
+                if (name.startsWith("io.oriel.")) {
+                    assertTrue(above.contains(name), folder + " requires " + name + ", which is not above it");
+                } else if (CORE.contains(folder) && !optional) {
+                    assertTrue(name.matches("(java|jdk)\\..*"), folder + " needs more than the JDK: " + name);
+                }
+            }
+            above.add(module.name());
+        }
+    }
+
+    @Test
+    void onlyTheApiIsExported() {
+        List<String> exported = ORDER.stream()
+                .flatMap(folder -> descriptor(folder).exports().stream())
+                .filter(exports -> !exports.isQualified())
+                .map(ModuleDescriptor.Exports::source)
+                .sorted()
+                .toList();
+        assertEquals(
+                List.of("io.oriel", "io.oriel.datatype", "io.oriel.error", "io.oriel.junit", "io.oriel.metrics", "io.oriel.ops", "io.oriel.runtime", "io.oriel.spi", "mpi"),
+                exported);
+    }
+
+    private static ModuleDescriptor descriptor(String folder) {
+        Path classes = Command.ROOT.resolve(folder).resolve("target/classes");
+        return ModuleFinder.of(classes).findAll().iterator().next().descriptor();
+    }
+}
