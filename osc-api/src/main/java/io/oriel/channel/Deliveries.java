@@ -1,9 +1,8 @@
 package io.oriel.channel;
 
-import io.oriel.error.ErrorClass;
-
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.TypeMap;
+import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import io.oriel.operand.Operand;

@@ -62,7 +62,7 @@ final class Transfer implements Channel.Payload {
     private final MemorySegment words = Arena.ofAuto().allocate(64, 64);
     private MemorySegment stages = MemorySegment.NULL;
     private final Faults ownFaults = new Faults();
- private @Nullable Faults faults;
+    private @Nullable Faults faults;
 
     private Transfer() {}
 

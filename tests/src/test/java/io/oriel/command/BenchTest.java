@@ -1,5 +1,9 @@
 package io.oriel.command;
 
+import static io.oriel.command.Result.assertContains;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,9 +14,6 @@ import java.util.stream.Collectors;
 import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static io.oriel.command.Result.assertContains;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 /** That {@code oriel bench} runs and reports; never how fast anything is. */
 class BenchTest {
@@ -23,25 +24,42 @@ class BenchTest {
 
     @Test
     void everyBenchmarkGivesATableAndRowsOfCsv() throws IOException {
-        Result result = Command.oriel("bench", "--quick", "--csv", "all.csv").in(folder).deadline(DEADLINE).run();
+        Result result = Command.oriel("bench", "--quick", "--csv", "all.csv")
+                .in(folder)
+                .deadline(DEADLINE)
+                .run();
         assertContains(result.assertStatus(0).err(), "[10/10] matrix on Oriel");
-        assertEquals(10, result.out().lines().filter(line -> line.matches("# [A-Z].* \\([^B]+\\)|.*MB/s\\)")).count(), result.out());
+        assertEquals(
+                10,
+                result.out()
+                        .lines()
+                        .filter(line -> line.matches("# [A-Z].* \\([^B]+\\)|.*MB/s\\)"))
+                        .count(),
+                result.out());
         List<List<String>> rows = rows("all.csv");
         assertEquals(10, rows.stream().map(row -> row.get(1)).distinct().count());
-        assertEquals(3 * 20, rows.stream().filter(row -> row.get(1).equals("latency")).count(), "8 B to 4 MiB");
+        assertEquals(
+                3 * 20,
+                rows.stream().filter(row -> row.get(1).equals("latency")).count(),
+                "8 B to 4 MiB");
     }
 
     @Test
     void theCTwinTakesTheSameCases() throws Exception {
-        Result result = Command.oriel("bench", "--quick", "--against-c", "--csv=c.csv", "--charts=charts", " Epochs", "STRIDED")
+        Result result = Command.oriel(
+                        "bench", "--quick", "--against-c", "--csv=c.csv", "--charts=charts", " Epochs", "STRIDED")
                 .in(folder)
                 .deadline(DEADLINE)
                 .run();
         assertContains(result.assertStatus(0).out(), "Oriel's lead");
         Map<String, List<List<String>>> cases = rows("c.csv").stream()
-                .collect(Collectors.groupingBy(row -> row.get(0).split(" ", -1)[0], Collectors.mapping(row -> row.subList(1, 4), Collectors.toList())));
+                .collect(Collectors.groupingBy(
+                        row -> row.get(0).split(" ", -1)[0],
+                        Collectors.mapping(row -> row.subList(1, 4), Collectors.toList())));
         assertEquals(cases.get("Oriel"), cases.get("MPICH"));
-        var chart = DocumentBuilderFactory.newInstance().newDocumentBuilder().parse(folder.resolve("charts/epochs.svg").toFile());
+        var chart = DocumentBuilderFactory.newInstance()
+                .newDocumentBuilder()
+                .parse(folder.resolve("charts/epochs.svg").toFile());
         assertTrue(chart.getElementsByTagName("circle").getLength() >= 2 * 5, "a dot for each epoch and library");
     }
 
@@ -53,6 +71,9 @@ class BenchTest {
     }
 
     private List<List<String>> rows(String file) throws IOException {
-        return Files.readAllLines(folder.resolve(file)).stream().skip(1).map(line -> List.of(line.split(",", -1))).toList();
+        return Files.readAllLines(folder.resolve(file)).stream()
+                .skip(1)
+                .map(line -> List.of(line.split(",", -1)))
+                .toList();
     }
 }

@@ -16,7 +16,10 @@ final class Checkout {
     private Checkout() {}
 
     static Path cloneInto(Path folder, String name) {
-        Command.of("sh", "-c", SCRIPT, folder.toString(), name).in(Command.ROOT).run().assertStatus(0);
+        Command.of("sh", "-c", SCRIPT, folder.toString(), name)
+                .in(Command.ROOT)
+                .run()
+                .assertStatus(0);
         return folder.resolve(name);
     }
 }

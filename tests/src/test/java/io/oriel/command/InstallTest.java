@@ -1,5 +1,10 @@
 package io.oriel.command;
 
+import static io.oriel.command.Result.assertContains;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
+
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,10 +16,6 @@ import java.util.zip.ZipFile;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static io.oriel.command.Result.assertContains;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertNotNull;
 
 /** What {@code mvn install} gives, used from outside the checkout, which has been deleted by then. */
 class InstallTest {
@@ -29,10 +30,13 @@ class InstallTest {
         shareAllButOriel(Path.of(System.getProperty("localRepository")), repository());
         Path checkout = Checkout.cloneInto(folder, "checkout");
         maven(checkout, "install", "-Dmaven.test.skip").assertStatus(0);
-        String tarball = checkout.resolve("dist/target/oriel-" + VERSION + ".tar.gz").toString();
+        String tarball =
+                checkout.resolve("dist/target/oriel-" + VERSION + ".tar.gz").toString();
         Command.of("tar", "xf", tarball).in(folder).run().assertClean();
         Command.of("rm", "-r", "-f", checkout.toString()).run().assertClean();
-        Files.writeString(Files.createDirectory(folder.resolve("no-maven")).resolve("mvn"), "#!/bin/sh\nexit 1\n").toFile().setExecutable(true);
+        Files.writeString(Files.createDirectory(folder.resolve("no-maven")).resolve("mvn"), "#!/bin/sh\nexit 1\n")
+                .toFile()
+                .setExecutable(true);
     }
 
     @Test
@@ -69,7 +73,9 @@ class InstallTest {
     @Test
     void aSeparateProjectUsesTheApiAndTheExtension() throws IOException {
         Path project = folder.resolve("project");
-        Command.of("cp", "-r", Command.ROOT + "/tests/src/test/project", project.toString()).run().assertClean();
+        Command.of("cp", "-r", Command.ROOT + "/tests/src/test/project", project.toString())
+                .run()
+                .assertClean();
         Result built = maven(project, "test", "-Doriel.version=" + VERSION).assertStatus(0);
         assertContains(built.out(), "Tests run: 2, Failures: 0, Errors: 0, Skipped: 0");
 
@@ -77,7 +83,10 @@ class InstallTest {
         for (List<String> program : List.of(
                 List.of("-cp", "target/classes", "org.example.Tickets"),
                 List.of("-p", "target/classes", "-m", "org.example/org.example.Tickets"))) {
-            Result result = Command.of(oriel, "run", "-n", "2").with(program.toArray(String[]::new)).in(project).run();
+            Result result = Command.of(oriel, "run", "-n", "2")
+                    .with(program.toArray(String[]::new))
+                    .in(project)
+                    .run();
             assertEquals(List.of("ticket 0", "ticket 1"), result.assertClean().sortedLines());
         }
     }

@@ -1,5 +1,8 @@
 package io.oriel.command;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import java.lang.module.ModuleDescriptor;
 import java.lang.module.ModuleFinder;
 import java.nio.file.Path;
@@ -7,13 +10,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 /** The compiler holds each module to its descriptor; this holds the descriptors to the design. */
 class ModuleOrderTest {
-    private static final List<String> CORE = List.of("datatype", "ops", "osc-api", "osc-sm", "osc-rdma", "runtime", "mpi");
-    private static final List<String> ORDER = Stream.concat(CORE.stream(), Stream.of("metrics", "tests")).toList();
+    private static final List<String> CORE =
+            List.of("datatype", "ops", "osc-api", "osc-sm", "osc-rdma", "runtime", "mpi");
+    private static final List<String> ORDER =
+            Stream.concat(CORE.stream(), Stream.of("metrics", "tests")).toList();
 
     @Test
     void aModuleRequiresOnlyThoseAboveIt() {
@@ -42,7 +45,16 @@ class ModuleOrderTest {
                 .sorted()
                 .toList();
         assertEquals(
-                List.of("io.oriel", "io.oriel.datatype", "io.oriel.error", "io.oriel.junit", "io.oriel.metrics", "io.oriel.ops", "io.oriel.runtime", "io.oriel.spi", "mpi"),
+                List.of(
+                        "io.oriel",
+                        "io.oriel.datatype",
+                        "io.oriel.error",
+                        "io.oriel.junit",
+                        "io.oriel.metrics",
+                        "io.oriel.ops",
+                        "io.oriel.runtime",
+                        "io.oriel.spi",
+                        "mpi"),
                 exported);
     }
 
