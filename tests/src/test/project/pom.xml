@@ -48,6 +48,10 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.5</version>
+        <configuration>
+          <!-- Otherwise Oriel would be on the module path, and its extension, which needs its internals, would not. -->
+          <useModulePath>false</useModulePath>
+        </configuration>
       </plugin>
     </plugins>
   </build>

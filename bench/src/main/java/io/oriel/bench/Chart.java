@@ -28,7 +28,7 @@ final class Chart {
         List<String> columns = Tables.distinct(all, Result::column);
         results = all.stream()
                 .filter(result -> result.value() > 0)
-                .sorted(Comparator.comparing(result -> columns.indexOf(result.column())))
+                .sorted(Comparator.comparingInt(result -> columns.indexOf(result.column())))
                 .toList();
         libraries = Tables.distinct(results, Result::library);
         cases = Tables.distinct(results, Chart::label);

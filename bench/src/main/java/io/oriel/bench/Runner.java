@@ -1,5 +1,6 @@
 package io.oriel.bench;
 
+import java.io.Console;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,7 +16,8 @@ final class Runner {
     private final String memory;
     private final boolean quick;
     private final int jobs;
-    private final boolean onTerminal = System.console() != null;
+    private final boolean onTerminal =
+            Optional.ofNullable(System.console()).filter(Console::isTerminal).isPresent();
     private int started;
 
     Runner(String memory, boolean quick, int jobs) {
