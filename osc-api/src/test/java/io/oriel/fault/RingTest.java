@@ -1,5 +1,7 @@
 package io.oriel.fault;
 
+import java.net.SocketException;
+
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -81,7 +83,12 @@ class RingTest {
                     .write(ByteBuffer.allocate(12).putLong(SECRET + 1).putInt(0).array());
             join(cards);
             assertEquals(-1, silent.getInputStream().read());
-            assertEquals(-1, wrong.getInputStream().read());
+            try {
+                assertEquals(-1, wrong.getInputStream().read());
+            } catch (SocketException e) {
+                // The right caller may be heard first, and the kernel resets a connection that is closed unread.
+                assertEquals("Connection reset", e.getMessage());
+            }
         }
         assertNull(rings.get(1).await(Duration.ofMillis(50)));
         rings.get(0).close();
