@@ -1006,6 +1006,9 @@ public final class Window implements AutoCloseable {
     }
 
     private void flush(int rank, boolean local) {
+        if (epochs.flushAtOnce(rank)) {
+            return;
+        }
         try {
             if (rank == Team.PROC_NULL) {
                 targets.checkLive();

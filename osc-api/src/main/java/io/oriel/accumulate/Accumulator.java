@@ -87,6 +87,15 @@ public final class Accumulator {
         return isAtomic(type, address) && goesWordByWord(type, bytes);
     }
 
+    /** Updates a run of words by one atomic each, if that is all they need; otherwise returns false. */
+    boolean tryWords(Basic type, Op op, long from, long to, long bytes) {
+        if (!wordsTakeNoLock || !isAtomic(type, to) || op == Op.NO_OP) {
+            return false;
+        }
+        Atomics.apply(type, op, from, to, bytes);
+        return true;
+    }
+
     boolean goesWordByWord(Basic type, long bytes) {
         return type.isWord() && (wordsTakeNoLock || bytes <= (long) FEW_WORDS * type.span());
     }

@@ -69,6 +69,10 @@ public final class Combiner {
         Accumulator exclusion = Objects.requireNonNull(accumulator);
         int width = type.span();
         for (long block = 0; block < blocks; block++) {
+            if (fetched == 0
+                    && exclusion.tryWords(type, op, from + block * fromStride, to + block * toStride, blockBytes)) {
+                continue;
+            }
             for (long at = 0; at < blockBytes; at += width) {
                 long operand = Raw.getBits(from + block * fromStride + at, width);
                 long old = exclusion.fetchAndOp(rank, control, type, op, to + block * toStride + at, operand);

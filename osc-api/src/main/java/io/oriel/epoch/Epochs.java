@@ -56,6 +56,13 @@ public final class Epochs {
 
     private Access access = Access.NONE;
     private boolean allOpen;
+
+    /** The window's size if all its ranks are mapped, and otherwise 0. */
+    private final int mappedRanks;
+
+    /** The same while all are open, and otherwise 0: below this rank, a flush is only a fence. */
+    private int openMappedRanks;
+
     private final byte[] locked;
     private int lockCount;
     private byte lockedAll;
@@ -71,6 +78,7 @@ public final class Epochs {
         pscw = new Pscw(targets, ownControl, waiting);
         locks = new Locks(targets, ownControl, guard, waiting);
         locked = new byte[targets.group().size()];
+        mappedRanks = targets.areAllMapped() ? locked.length : 0;
     }
 
     /** Returns once an operation may go to the target. */
@@ -85,7 +93,7 @@ public final class Epochs {
         try {
             if (access == Access.AFTER_FENCE || access == Access.FENCE) {
                 access = Access.FENCE;
-                allOpen = true;
+                setAllOpen(true);
                 return;
             }
             checkReachable(target);
@@ -106,7 +114,7 @@ public final class Epochs {
                 requireNoAccess();
             }
             requireNoExposure();
-            allOpen = false;
+            setAllOpen(false);
             fence.synchronise();
             access = noSucceed ? Access.NONE : Access.AFTER_FENCE;
         } finally {
@@ -260,7 +268,7 @@ public final class Epochs {
         if (!noCheck) {
             locks.lockAll();
         }
-        allOpen = true;
+        setAllOpen(true);
         VarHandle.releaseFence();
         lockedAll = noCheck ? UNCHECKED : SHARED;
     }
@@ -274,7 +282,7 @@ public final class Epochs {
                 throw sync("no lockAll is there to match: " + access.description);
             }
             lockedAll = UNLOCKED;
-            allOpen = false;
+            setAllOpen(false);
             access = Access.NONE;
         } finally {
             guard.unlock();
@@ -284,6 +292,15 @@ public final class Epochs {
             locks.unlockAll();
         }
         targets.faults().raise();
+    }
+
+    /** Flushes if that takes no look at the target, whose loads would be most of the time; otherwise returns false. */
+    public boolean flushAtOnce(int rank) {
+        if (rank < 0 || rank >= openMappedRanks) {
+            return false;
+        }
+        VarHandle.fullFence();
+        return true;
     }
 
     /** Completes the operations so far at the target, or with {@code local} only as far as their buffers go. */
@@ -373,6 +390,11 @@ public final class Epochs {
         } catch (OrielException e) {
             System.getLogger("io.oriel").log(System.Logger.Level.WARNING, "while giving up a lock left held", e);
         }
+    }
+
+    private void setAllOpen(boolean open) {
+        allOpen = open;
+        openMappedRanks = open ? mappedRanks : 0;
     }
 
     private void enter() {

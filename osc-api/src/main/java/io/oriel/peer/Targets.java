@@ -8,6 +8,7 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.Members;
 import java.util.Arrays;
+import java.util.Objects;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -67,8 +68,21 @@ public final class Targets {
 
     /** Returns a rank if it has been opened, and the window is not freed. */
     public @Nullable Target peek(int rank) {
-        @Nullable Target[] all = opened;
-        return rank >= 0 && rank < all.length ? all[rank] : null;
+        return peek(opened, rank);
+    }
+
+    /** Returns what {@link #peek} reads, for a fast path to keep one load nearer. */
+    public @Nullable Target[] table() {
+        return opened;
+    }
+
+    public static @Nullable Target peek(@Nullable Target[] table, int rank) {
+        return rank >= 0 && rank < table.length ? table[rank] : null;
+    }
+
+    /** Tells whether every rank is open, and needs nothing but loads, stores and the CPU's atomics. */
+    public boolean areAllMapped() {
+        return newest == null && Arrays.stream(opened).allMatch(Objects::nonNull);
     }
 
     public void checkLive() {

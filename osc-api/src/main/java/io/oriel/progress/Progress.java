@@ -38,6 +38,10 @@ public final class Progress {
     /** Counts the polls that found work, under the guard. Read without it, as a hint. */
     private int workDone;
 
+    // Hints too: the messages so far, and how often a fabric's progress thread has found work that was none.
+    private int messages;
+    private int unseenWork;
+
     private volatile boolean stopped;
 
     public Progress(Host host, Links links) {
@@ -120,6 +124,10 @@ public final class Progress {
         return workDone;
     }
 
+    int unseenWork() {
+        return unseenWork;
+    }
+
     boolean isStopped() {
         return stopped;
     }
@@ -153,6 +161,7 @@ public final class Progress {
     }
 
     private void dispatch(int process, long address, int length) {
+        messages++;
         int tag = length > 0 ? Raw.getByte(address) : -1;
         if (tag >= 0 && tag < services.length) {
             services[tag].receive(process, address, length);
@@ -170,7 +179,9 @@ public final class Progress {
                 long now = System.nanoTime();
                 boolean tick = now - lastTick >= TICK_NANOS;
                 lastTick = tick ? now : lastTick;
+                int before = messages;
                 if (drive(tick) > 0) {
+                    unseenWork += standby != null && messages == before ? 1 : 0;
                     lastWork = now;
                     continue;
                 }

@@ -39,6 +39,10 @@ public final class Waiting {
     private static final int SPINS_WITH_A_CORE_EACH = 256;
     private static final int SPINS_ON_SHARED_CORES = 4;
     private static final long YIELD_NANOS = 2_000_000;
+
+    /** Some fabrics serve reads, writes and atomics without telling a poller, to whom a stream of them looks like silence. */
+    private static final long YIELD_AFTER_UNSEEN_WORK_NANOS = 50_000_000;
+
     private static final long LONGEST_NAP_NANOS = 8_000_000;
     private static final int NAP_SHIFT = 4;
 
@@ -65,6 +69,7 @@ public final class Waiting {
     // When a waiter last found that any thread had served a message. Racy: they only shorten naps.
     private long lastWork = System.nanoTime();
     private int workSeen;
+    private int unseenWorkSeen;
 
     Waiting(Progress progress, Links links) {
         this.progress = progress;
@@ -165,9 +170,12 @@ public final class Waiting {
     /** A waiter that napped on while a progress thread serves a stream of requests would leave them to the slower thread. */
     private void rest(long waited) {
         long now = System.nanoTime();
-        if (workSeen != progress.workDone()) {
+        if (unseenWorkSeen != progress.unseenWork()) {
+            unseenWorkSeen = progress.unseenWork();
+            lastWork = now + (spins == SPINS_WITH_A_CORE_EACH ? YIELD_AFTER_UNSEEN_WORK_NANOS : 0);
+        } else if (workSeen != progress.workDone()) {
             workSeen = progress.workDone();
-            lastWork = now;
+            lastWork = now - lastWork > 0 ? now : lastWork;
         }
         long idle = Math.min(waited, now - lastWork);
         if (idle < YIELD_NANOS) {

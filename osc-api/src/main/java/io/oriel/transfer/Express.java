@@ -25,20 +25,20 @@ import org.jspecify.annotations.Nullable;
  * <p>Every branch costs the compiled code a hundred bytes, and only small methods are inlined into a program's loops.
  */
 public final class Express {
-    private final Targets targets;
+    private final @Nullable Target[] targets;
     private final Epochs epochs;
     private final Accumulator accumulator;
     private final WindowCounters counters;
 
     public Express(Targets targets, Epochs epochs, Accumulator accumulator) {
-        this.targets = targets;
+        this.targets = targets.table();
         this.epochs = epochs;
         this.accumulator = accumulator;
         counters = targets.counters();
     }
 
     public boolean put(@Nullable Object origin, long count, TypeMap type, int rank, long displacement) {
-        Target target = targets.peek(rank);
+        Target target = Targets.peek(targets, rank);
         long bytes = type.runBytes(count);
         if (target == null || !target.maps(displacement, bytes)) {
             return false;
@@ -55,7 +55,7 @@ public final class Express {
     }
 
     public boolean get(@Nullable Object result, long count, TypeMap type, int rank, long displacement) {
-        Target target = targets.peek(rank);
+        Target target = Targets.peek(targets, rank);
         long bytes = type.runBytes(count);
         if (target == null || !target.maps(displacement, bytes)) {
             return false;
@@ -73,7 +73,7 @@ public final class Express {
 
     /** Accumulates one element. */
     public boolean accumulate(@Nullable Object origin, TypeMap type, int rank, long displacement, Op op) {
-        Target target = targets.peek(rank);
+        Target target = Targets.peek(targets, rank);
         Basic scalar = type.scalar();
         if (target == null || scalar == null || op == Op.NO_OP || !target.mapsAtomically(displacement, scalar.span())) {
             return false;
@@ -90,7 +90,7 @@ public final class Express {
     /** Accumulates a run of scalars from native memory. Its epoch may have been opened even if it returns false. */
     public boolean accumulateRun(
             @Nullable Object origin, long count, TypeMap type, int rank, long displacement, Op op) {
-        Target target = targets.peek(rank);
+        Target target = Targets.peek(targets, rank);
         Basic scalar = type.scalar();
         long bytes = type.runBytes(count);
         if (target == null || scalar == null || op == Op.NO_OP || !target.mapsAtomically(displacement, bytes)) {
@@ -114,7 +114,7 @@ public final class Express {
 
     public boolean fetchAndOp(
             @Nullable Object origin, @Nullable Object result, TypeMap type, int rank, long displacement, Op op) {
-        Target target = targets.peek(rank);
+        Target target = Targets.peek(targets, rank);
         Basic scalar = type.scalar();
         if (target == null || scalar == null || !target.mapsAtomically(displacement, scalar.span())) {
             return false;
@@ -137,7 +137,7 @@ public final class Express {
             TypeMap type,
             int rank,
             long displacement) {
-        Target target = targets.peek(rank);
+        Target target = Targets.peek(targets, rank);
         Basic scalar = type.scalar();
         if (target == null
                 || scalar == null

@@ -27,6 +27,20 @@ public final class Atomics {
         return op == Op.SUM ? add(type, address, operand) : fetchAndOther(type, op, address, operand);
     }
 
+    /** Does {@link #fetchAndOp} on each word of a run, with the operands at another address, and keeps no old value. */
+    public static void apply(Basic type, Op op, long operands, long address, long bytes) {
+        Kernel kernel = Kernels.of(type, op);
+        int width = type.span();
+        for (long at = 0; at < bytes; at += width) {
+            long operand = Raw.getBits(operands + at, width);
+            if (op == Op.SUM) {
+                add(type, address + at, operand);
+            } else {
+                update(type, kernel, address + at, operand);
+            }
+        }
+    }
+
     /** Writes {@code value} if the word equals {@code expected}, and returns the old value either way. */
     public static long compareAndSwap(Basic type, long address, long expected, long value) {
         return isLong(type)

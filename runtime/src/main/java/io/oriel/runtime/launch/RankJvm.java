@@ -70,6 +70,22 @@ public final class RankJvm {
             "error.OrielException::*",
             "Window::failed");
 
+    /**
+     * What only messages and long accumulates run. At a few thousand calls a second, the JVM's usual thresholds would leave
+     * it slow for seconds, and then take a core from a rank to compile it.
+     */
+    private static final List<String> COMPILED_EARLY = List.of(
+            "channel.*",
+            "rdma.*",
+            "ops.kernel.Vectors*",
+            "transfer.Briefs",
+            "transfer.ChannelRoute",
+            "transfer.FabricRoute",
+            "transfer.Routes",
+            "transfer.Transfer",
+            "accumulate.Combiner",
+            "datatype.layout.Wire*");
+
     private static final List<String> COLLECTOR_FLAGS =
             List.of("UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC", "UseEpsilonGC");
 
@@ -110,6 +126,9 @@ public final class RankJvm {
         tuning.add("-XX:CompileCommand=quiet");
         for (String method : COMPILED_APART) {
             tuning.add("-XX:CompileCommand=dontinline,io.oriel." + method);
+        }
+        for (String name : COMPILED_EARLY) {
+            tuning.add("-XX:CompileCommand=CompileThresholdScaling,io.oriel." + name + "::*,0.04");
         }
         for (String option : options) {
             if (option.startsWith("@") || option.startsWith("-XX:Flags=") || option.startsWith("-XX:VMOptionsFile=")) {

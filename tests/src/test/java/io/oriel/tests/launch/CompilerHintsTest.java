@@ -16,7 +16,7 @@ class CompilerHintsTest {
     void eachHintNamesAMethod() throws ClassNotFoundException {
         List<String> hints =
                 RankJvm.command(JavaArguments.parse(List.of("Main"), Map.of()), List.of(), Map.of()).stream()
-                        .filter(word -> word.startsWith("-XX:CompileCommand=") && word.contains("::"))
+                        .filter(word -> word.startsWith("-XX:CompileCommand=dontinline,"))
                         .map(word -> word.substring(word.indexOf(',') + 1))
                         .toList();
         assertFalse(hints.isEmpty());
