@@ -10,6 +10,11 @@
   <artifactId>oriel-tests</artifactId>
   <description>The JUnit extension that runs ranks, and the multi-process suites</description>
 
+  <properties>
+    <!-- They would take the tests past their time. -DexcludedGroups=none runs them too. -->
+    <excludedGroups>thorough</excludedGroups>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.oriel</groupId>

@@ -12,6 +12,14 @@ import org.jspecify.annotations.Nullable;
 /** Memory that the ranks of a node can map. Any thread may call it. */
 public final class Shareable {
     private static final long DEFAULT_ALIGNMENT = 64;
+
+    /**
+     * Blocks from this size on start in the middle of a page. The kernel's copy is slow between a page's start and the
+     * place just after it where {@code malloc} starts large blocks, and so most direct buffers.
+     */
+    private static final long STAGGERED_BYTES = 16 << 10;
+
+    private static final long PAGE_BYTES = 4096;
     private static final Class<?> COLLECTED_SCOPE = Arena.ofAuto().scope().getClass();
 
     /** Found on first use, so that its absence is an error of the call and not of this class. */
@@ -44,23 +52,25 @@ public final class Shareable {
             throw new OrielException(ErrorClass.ARG, "the arena is null");
         }
         boolean collected = arena.scope().getClass() == COLLECTED_SCOPE;
+        long stagger = bytes >= STAGGERED_BYTES && bytes <= Long.MAX_VALUE - PAGE_BYTES ? PAGE_BYTES / 2 : 0;
+        long taken = stagger + bytes;
         if (collected) {
-            Garbage.makeRoom(bytes);
+            Garbage.makeRoom(taken);
         }
-        long address = allocate(bytes, DEFAULT_ALIGNMENT);
+        long address = allocate(taken, stagger == 0 ? DEFAULT_ALIGNMENT : PAGE_BYTES);
         if (collected) {
-            Garbage.allocated(bytes);
+            Garbage.allocated(taken);
         }
         try {
-            return MemorySegment.ofAddress(address).reinterpret(bytes, arena, _ -> {
+            return MemorySegment.ofAddress(address + stagger).reinterpret(bytes, arena, _ -> {
                 if (collected) {
-                    Garbage.free(address, bytes);
+                    Garbage.free(address, taken);
                 } else {
-                    free(address, bytes);
+                    free(address, taken);
                 }
             });
         } catch (IllegalStateException | WrongThreadException e) {
-            free(address, bytes);
+            free(address, taken);
             throw new OrielException(ErrorClass.ARG, "the arena is closed, or confined to another thread", e);
         }
     }

@@ -236,7 +236,7 @@ public final class Target {
     public void signalWithOperations(long offset, long value) {
         channel().directs().await();
         channel().add(Order.STORE_WORD, window, Basic.LONG, Op.NO_OP, offset, value);
-        channel().dispatch();
+        channel().push();
     }
 
     /**

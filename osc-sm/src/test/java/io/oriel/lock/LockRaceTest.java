@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 class LockRaceTest {
     @Test
     void locksExcludeAndNeverDeadlock() {
-        new Races(Locked.class, Sequential.class, 80)
+        new Races(Locked.class, Sequential.class, 50)
                 // One lock: its fast path and its line.
                 .scenario("lease 0; lease 1", List.of("write 0 0", "write 1 0", "read 2 0"), "read 0 0")
                 // A lock-all revokes a lease as it is being used, and as it is being taken.

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import javax.xml.parsers.DocumentBuilderFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -23,6 +24,7 @@ class BenchTest {
     Path folder;
 
     @Test
+    @Tag("thorough")
     void everyBenchmarkGivesATableAndRowsOfCsv() throws IOException {
         Result result = Command.oriel("bench", "--quick", "--csv", "all.csv")
                 .in(folder)

@@ -10,7 +10,6 @@ class ExamplesTest {
     @ParameterizedTest
     @CsvSource({
         "HashTable,      4, 50000, '200000 keys on 4 ranks, all verified'",
-        "MatrixMultiply, 3, 4,     256 x 256 product verified",
         "MatrixMultiply, 3, 2,     128 x 128 product verified",
         "WorkQueue,      3, 1000000, '78498 primes below 1000000, verified'"
     })

@@ -13,21 +13,27 @@ import java.util.spi.ToolProvider;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The examples, which verify their own results, with 32 ranks on two cores. */
 class CrowdTest {
+    @Test
+    void theStencilFinishes(@TempDir Path classes) throws IOException {
+        finishes("Stencil", "8 50", "Verified 50 steps on 8 x 4 tiles", classes);
+    }
+
+    @Tag("thorough")
     @ParameterizedTest
     @CsvSource({
         "HashTable,      2000,   '64000 keys on 32 ranks, all verified'",
         "MatrixMultiply, 6,      384 x 384 product verified",
-        "WorkQueue,      100000, '9592 primes below 100000, verified'",
-        "Stencil,        8 50,   Verified 50 steps on 8 x 4 tiles"
+        "WorkQueue,      100000, '9592 primes below 100000, verified'"
     })
-    void thirtyTwoRanksOnTwoCoresFinish(String example, String arguments, String report, @TempDir Path classes)
-            throws IOException {
+    void finishes(String example, String arguments, String report, @TempDir Path classes) throws IOException {
         String source = Command.ROOT.resolve("examples/" + example + ".java").toString();
         String path = System.getProperty("java.class.path");
         ToolProvider javac = ToolProvider.findFirst("javac").orElseThrow();

@@ -28,6 +28,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 
 /** Memory stays valid for as long as any rank may touch it, and no longer. */
 @OnEveryTransport
@@ -85,6 +86,7 @@ class LifetimeTest {
 
     /** Rank 1 has nothing attached. If its close returned at once, its next call would make rank 0 give up waiting. */
     @MpiTest(ranks = 3)
+    @Tag("thorough")
     void closeGivesTheProgramsMemoryBackThoughOneRankIsLate(Communicator world) throws IOException {
         for (Kind kind : List.of(Kind.CREATE_OVER_ARENA, Kind.DYNAMIC_WITH_ARENA)) {
             Arena arena = Arena.ofShared();

@@ -34,6 +34,7 @@ import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 
 /** Many operations, many windows, and sizes that no {@code int} holds. */
 @OnEveryTransport
@@ -193,6 +194,7 @@ class VolumeTest {
 
     @MpiTest(timeoutSeconds = 300)
     @Setup(name = "sm")
+    @Tag("thorough")
     void singleTransfersPassTwoGibibytes(Communicator world) throws IOException {
         long words = 2 * GIB / 8 + 5000;
         long[] marks = {0, words / 3, 2 * GIB / 8 - 1, 2 * GIB / 8, words - 1};
