@@ -37,7 +37,8 @@ public final class Channel {
     /** A contiguous transfer of up to this many bytes is one order, which its target serves or refuses whole. */
     public static final int UNSPLIT_BYTES = 1024;
 
-    private static final int MAX_UNANSWERED = 32;
+    private static final int MAX_UNANSWERED = 16;
+    private static final int BATCHES_A_REPLY = 5;
     private static final TypeMap BYTE = TypeMap.of(Basic.BYTE);
 
     /** An attachment of the other process's; the key is empty if only messages reach it. */
@@ -73,6 +74,9 @@ public final class Channel {
     private final AtomicLong lastFetch = new AtomicLong();
     private final AtomicLong sent = new AtomicLong();
     private final AtomicLong answered = new AtomicLong();
+
+    /** The batches sent since the last that asked for a reply. Under the guard. */
+    private int unasked;
 
     /** For the count of pending operations: the orders so far, and how many there were when each ticket left. */
     private long orders;
@@ -120,11 +124,11 @@ public final class Channel {
         try {
             makeRoomToFetch(order);
             if (maxBytes <= UNSPLIT_BYTES && !batch.hasRoomFor(maxBytes)) {
-                send();
+                sendFull();
             }
             int bytes = batch.draft(order, window, type, op, layout, maxBytes);
             if (bytes == 0) {
-                send();
+                sendFull();
                 bytes = batch.draft(order, window, type, op, layout, maxBytes);
             }
             if (order.carriesData()) {
@@ -146,7 +150,7 @@ public final class Channel {
         guard.lock();
         try {
             if (!batch.hasRoomFor(bytes)) {
-                send();
+                sendFull();
             }
             batch.draft(Order.PUT_RUN, window, Basic.BYTE, Op.NO_OP, offset, bytes, 0, 0);
             Copy.bytes(base, from, null, batch.data(), bytes);
@@ -348,7 +352,7 @@ public final class Channel {
             Order order, long window, Basic type, Op op, long where, long first, long second, int fetchedBytes) {
         makeRoomToFetch(order);
         while (!batch.draft(order, window, type, op, where, first, second, fetchedBytes)) {
-            send();
+            sendFull();
         }
     }
 
@@ -382,6 +386,11 @@ public final class Channel {
         }
     }
 
+    /** More orders follow a full batch, and one reply does for several: on a network each costs as much as a batch. */
+    private void sendFull() {
+        send(batch.fetches() || unasked >= BATCHES_A_REPLY - 1);
+    }
+
     private void send(boolean numbered) {
         for (long wait = 0; !trySend(numbered); ) {
             wait = pauseOrBreak(wait);
@@ -400,6 +409,7 @@ public final class Channel {
             }
             return false;
         }
+        unasked = numbered ? 0 : Math.min(unasked + 1, BATCHES_A_REPLY);
         if (numbered) {
             sent.setRelease(ticket);
         }
