@@ -19,7 +19,14 @@ final class Tally {
 
     private final AtomicLongArray shared;
 
-    Tally(int cells) {
+    /** The thread that created the window most often uses it too, and finds its stripe with the fewest loads. */
+    private final long creator;
+
+    private final long[] creators;
+
+    Tally(int cells, long creator) {
+        this.creator = creator;
+        creators = new long[cells];
         shared = new AtomicLongArray(cells);
     }
 
@@ -43,7 +50,7 @@ final class Tally {
     }
 
     long sum(int cell) {
-        long sum = shared.get(cell);
+        long sum = shared.get(cell) + (long) CELL.getOpaque(creators, cell);
         for (int i = 0; i < STRIPES; i++) {
             long[] stripe = (long[]) STRIPE.getAcquire(stripes, i);
             sum += stripe == null ? 0 : (long) CELL.getOpaque(stripe, cell);
@@ -53,6 +60,10 @@ final class Tally {
 
     private long @Nullable [] ownStripe() {
         long thread = Thread.currentThread().threadId();
+        return thread == creator ? creators : stripeOf(thread);
+    }
+
+    private long @Nullable [] stripeOf(long thread) {
         long[] stripe = stripes[(int) thread & (STRIPES - 1)];
         if (stripe == null) {
             return claim(thread);

@@ -24,6 +24,7 @@ public final class WindowCounters {
     private final long id;
     private final Flavor flavor;
     private final Members group;
+    private final long creator = Thread.currentThread().threadId();
     private final AtomicLong exposedBytes;
     private volatile String name = "";
 
@@ -161,7 +162,7 @@ public final class WindowCounters {
     /** Under the lock of the process's counters. */
     void start() {
         if (tally == null) {
-            tally = new Tally(BY_RANK + ROUTES * group.size());
+            tally = new Tally(BY_RANK + ROUTES * group.size(), creator);
         }
     }
 
