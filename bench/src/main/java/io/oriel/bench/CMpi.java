@@ -13,10 +13,20 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** An installed C MPI, with the twins of the benchmarks compiled for it. Its jobs stay on this machine's loopback. */
+/** An installed C MPI, with the twins of the benchmarks compiled for it. */
 record CMpi(String name, Path launcher, int ranks, Path twin) implements Library {
     /** Debian installs each MPI's commands under such endings. */
     private static final List<String> ENDINGS = List.of(".openmpi", ".mpich");
+
+    /** Open MPI 5 cannot be told to keep to loopback while it sees another interface. */
+    private static final List<String> ON_LOOPBACK = List.of(
+            "unshare",
+            "--map-root-user",
+            "--net",
+            "sh",
+            "-c",
+            "PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec \"$@\"",
+            "sh");
 
     /** Returns the MPIs in the given folders, and those on the PATH. */
     static List<CMpi> find(List<Path> prefixes, int ranks, Path scratch) throws IOException, InterruptedException {
@@ -67,10 +77,8 @@ record CMpi(String name, Path launcher, int ranks, Path twin) implements Library
 
     @Override
     public List<String> micro(List<String> arguments) {
-        return Stream.concat(
-                        Stream.of(launcher.toString(), "-n", Integer.toString(ranks), twin.toString()),
-                        arguments.stream())
-                .toList();
+        List<String> job = List.of(launcher.toString(), "-n", Integer.toString(ranks), twin.toString());
+        return Stream.of(ON_LOOPBACK, job, arguments).flatMap(List::stream).toList();
     }
 
     @Override
@@ -82,18 +90,11 @@ record CMpi(String name, Path launcher, int ranks, Path twin) implements Library
 
     @Override
     public Map<String, String> environment() {
-        return Map.ofEntries(
-                Map.entry("OMPI_MCA_btl_tcp_if_include", "lo"),
-                Map.entry("OMPI_MCA_oob_tcp_if_include", "lo"),
-                Map.entry("PRTE_MCA_oob_tcp_if_include", "lo"),
-                Map.entry("OMPI_MCA_rmaps_base_oversubscribe", "1"),
-                Map.entry("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
-                Map.entry("OMPI_ALLOW_RUN_AS_ROOT", "1"),
-                Map.entry("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"),
-                Map.entry("HYDRA_IFACE", "lo"),
-                Map.entry("UCX_NET_DEVICES", "lo"),
-                Map.entry("FI_TCP_IFACE", "lo"),
-                Map.entry("FI_SOCKETS_IFACE", "lo"));
+        return Map.of(
+                "OMPI_MCA_rmaps_base_oversubscribe", "1",
+                "PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe",
+                "OMPI_ALLOW_RUN_AS_ROOT", "1",
+                "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
     }
 
     private static Optional<Path> onPath(String command) {
