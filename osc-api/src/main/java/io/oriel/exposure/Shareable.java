@@ -57,7 +57,7 @@ public final class Shareable {
         if (collected) {
             Garbage.makeRoom(taken);
         }
-        long address = allocate(taken, stagger == 0 ? DEFAULT_ALIGNMENT : PAGE_BYTES);
+        long address = stagger == 0 ? allocate(bytes, DEFAULT_ALIGNMENT) : allocatePadded(bytes, taken);
         if (collected) {
             Garbage.allocated(taken);
         }
@@ -72,6 +72,14 @@ public final class Shareable {
         } catch (IllegalStateException | WrongThreadException e) {
             free(address, taken);
             throw new OrielException(ErrorClass.ARG, "the arena is closed, or confined to another thread", e);
+        }
+    }
+
+    private static long allocatePadded(long bytes, long taken) {
+        try {
+            return allocate(taken, PAGE_BYTES);
+        } catch (OrielException e) {
+            throw new OrielException(e.errorClass(), "no room for " + bytes + " bytes with padding: " + e.reason(), e);
         }
     }
 

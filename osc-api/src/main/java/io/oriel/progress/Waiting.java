@@ -163,12 +163,15 @@ public final class Waiting {
             return wait + 1;
         }
         long next = look(wait, process, need, window);
-        rest(elapsed(next));
+        long waited = elapsed(next);
+        // A far lock is polled by messages, whose own replies would keep its waiter, and the lock's rank, busy for
+        // good.
+        rest(need == Need.HOLDERS ? waited : Math.min(waited, sinceWork()));
         return next;
     }
 
     /** A waiter that napped on while a progress thread serves a stream of requests would leave them to the slower thread. */
-    private void rest(long waited) {
+    private long sinceWork() {
         long now = System.nanoTime();
         if (unseenWorkSeen != progress.unseenWork()) {
             unseenWorkSeen = progress.unseenWork();
@@ -177,7 +180,10 @@ public final class Waiting {
             workSeen = progress.workDone();
             lastWork = now - lastWork > 0 ? now : lastWork;
         }
-        long idle = Math.min(waited, now - lastWork);
+        return now - lastWork;
+    }
+
+    private static void rest(long idle) {
         if (idle < YIELD_NANOS) {
             Thread.yield();
         } else {
