@@ -12,6 +12,9 @@ module io.oriel.datatype {
             io.oriel.osc,
             io.oriel.runtime,
             io.oriel.mpi;
+    exports io.oriel.error.place to
+            io.oriel.osc,
+            io.oriel.runtime;
     exports io.oriel.memory to
             io.oriel.ops,
             io.oriel.osc,

@@ -1,6 +1,6 @@
 import org.jspecify.annotations.NullMarked;
 
-/** Windows: the API, the protocols behind it, and the SPI for backends and hosts. */
+/** Windows: the API, the protocols behind it, and the interfaces for hosts and backends. */
 @NullMarked
 module io.oriel.osc {
     requires static org.jspecify;
@@ -10,6 +10,10 @@ module io.oriel.osc {
 
     exports io.oriel;
     exports io.oriel.spi;
+    exports io.oriel.backend to
+            io.oriel.sm,
+            io.oriel.rdma,
+            io.oriel.runtime;
     exports io.oriel.count to
             io.oriel.runtime,
             io.oriel.metrics;
@@ -25,6 +29,6 @@ module io.oriel.osc {
     exports io.oriel.network to
             io.oriel.rdma;
 
-    uses io.oriel.spi.Allocator;
-    uses io.oriel.spi.BackendProvider;
+    uses io.oriel.backend.Allocator;
+    uses io.oriel.backend.BackendProvider;
 }

@@ -8,7 +8,7 @@ module io.oriel.rdma {
     requires static org.jspecify;
     requires io.oriel.osc;
 
-    provides io.oriel.spi.BackendProvider with
+    provides io.oriel.backend.BackendProvider with
             io.oriel.rdma.ofi.OfiTransport,
             io.oriel.rdma.ucx.UcxTransport;
 }

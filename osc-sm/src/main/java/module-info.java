@@ -6,8 +6,8 @@ module io.oriel.sm {
     requires static org.jspecify;
     requires io.oriel.osc;
 
-    provides io.oriel.spi.Allocator with
+    provides io.oriel.backend.Allocator with
             io.oriel.sm.NodeAllocator;
-    provides io.oriel.spi.BackendProvider with
+    provides io.oriel.backend.BackendProvider with
             io.oriel.sm.NodeTransport;
 }

@@ -2,23 +2,22 @@ package io.oriel;
 
 import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.Basic;
-import io.oriel.datatype.layout.TypeMap;
 import io.oriel.engine.Core;
 import io.oriel.epoch.Assertions;
 import io.oriel.epoch.Epochs;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.error.place.Places;
 import io.oriel.exposure.Shareable;
 import io.oriel.group.Members;
 import io.oriel.ops.Op;
+import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
-import io.oriel.progress.Done;
 import io.oriel.transfer.Accumulates;
-import io.oriel.transfer.Briefs;
 import io.oriel.transfer.Copies;
 import io.oriel.transfer.DynamicRoute;
 import io.oriel.transfer.Elements;
-import io.oriel.transfer.Express;
+import io.oriel.transfer.Orders;
 import io.oriel.transfer.Router;
 import io.oriel.transfer.Singles;
 import io.oriel.window.Creation;
@@ -69,8 +68,7 @@ public final class Window implements AutoCloseable {
     private final Parts parts;
     private final Targets targets;
     private final Epochs epochs;
-    private final Express express;
-    private final Briefs briefs;
+
     private final Copies copies;
     private final Accumulates accumulates;
     private final Singles singles;
@@ -92,12 +90,11 @@ public final class Window implements AutoCloseable {
         targets = parts.targets();
         epochs = parts.epochs();
         Router router = parts.router();
-        express = new Express(targets, epochs, parts.accumulator());
-        briefs = new Briefs(targets, epochs, parts.policy());
-        copies = new Copies(targets, epochs, router);
-        accumulates = new Accumulates(targets, epochs, router);
-        singles = new Singles(targets, epochs, router, parts.accumulator(), accumulates);
+        Orders orders = new Orders(targets, parts.policy());
         elements = new Elements(parts.plan().element());
+        copies = new Copies(targets, epochs, router, orders, elements);
+        singles = new Singles(targets, epochs, router, orders, parts.accumulator());
+        accumulates = new Accumulates(targets, epochs, router, singles, parts.accumulator(), elements);
         hints = parts.hints();
         unlocks = new Epoch[targets.group().size()];
         lifetime = new Lifetime(parts);
@@ -202,7 +199,7 @@ public final class Window implements AutoCloseable {
                     team.core(), Creation.create(team.core(), team.host(), Members.of(team.group()), flavor, plan));
         } catch (OrielException e) {
             team.core().counters().failed(null, e.errorClass());
-            throw e.at("rank " + team.rank() + ", Window." + call);
+            throw Places.at("rank " + team.rank() + ", Window." + call, e);
         }
     }
 
@@ -247,7 +244,7 @@ public final class Window implements AutoCloseable {
         run("detach", () -> dynamic().detach(memory));
     }
 
-    // Put and get.
+    // Put and get. Each operation catches for itself: a lambda would be allocated on the hot path.
 
     /** Copies from the origin buffer into a rank's window. */
     public void put(
@@ -258,12 +255,20 @@ public final class Window implements AutoCloseable {
             long displacement,
             long targetCount,
             Datatype targetType) {
-        write(origin, count, type, rank, displacement, targetCount, targetType, false);
+        try {
+            copies.put(origin, count, type, rank, displacement, targetCount, targetType);
+        } catch (OrielException e) {
+            throw failed("put", e);
+        }
     }
 
     /** Copies a whole buffer into a rank's window. */
     public void put(Object origin, int rank, long displacement) {
-        copyWhole(true, origin, rank, displacement, false);
+        try {
+            copies.put(origin, rank, displacement);
+        } catch (OrielException e) {
+            throw failed("put", e);
+        }
     }
 
     /** Copies from a rank's window into the result buffer. */
@@ -275,12 +280,20 @@ public final class Window implements AutoCloseable {
             long displacement,
             long targetCount,
             Datatype targetType) {
-        read(result, count, type, rank, displacement, targetCount, targetType, false);
+        try {
+            copies.get(result, count, type, rank, displacement, targetCount, targetType);
+        } catch (OrielException e) {
+            throw failed("get", e);
+        }
     }
 
     /** Fills a whole buffer from a rank's window. */
     public void get(Object result, int rank, long displacement) {
-        copyWhole(false, result, rank, displacement, false);
+        try {
+            copies.get(result, rank, displacement);
+        } catch (OrielException e) {
+            throw failed("get", e);
+        }
     }
 
     /** Like {@link #put}; the request completes when the origin may be reused. */
@@ -292,12 +305,22 @@ public final class Window implements AutoCloseable {
             long displacement,
             long targetCount,
             Datatype targetType) {
-        return write(origin, count, type, rank, displacement, targetCount, targetType, true);
+        try {
+            copies.put(origin, count, type, rank, displacement, targetCount, targetType);
+            return targets.request(rank, false);
+        } catch (OrielException e) {
+            throw failed("rput", e);
+        }
     }
 
     /** Like {@link #put}; the request completes when the origin may be reused. */
     public Request rput(Object origin, int rank, long displacement) {
-        return copyWhole(true, origin, rank, displacement, true);
+        try {
+            copies.put(origin, rank, displacement);
+            return targets.request(rank, false);
+        } catch (OrielException e) {
+            throw failed("rput", e);
+        }
     }
 
     /** Like {@link #get}; the request completes when the data has arrived. */
@@ -309,12 +332,22 @@ public final class Window implements AutoCloseable {
             long displacement,
             long targetCount,
             Datatype targetType) {
-        return read(result, count, type, rank, displacement, targetCount, targetType, true);
+        try {
+            copies.get(result, count, type, rank, displacement, targetCount, targetType);
+            return targets.request(rank, true);
+        } catch (OrielException e) {
+            throw failed("rget", e);
+        }
     }
 
     /** Like {@link #get}; the request completes when the data has arrived. */
     public Request rget(Object result, int rank, long displacement) {
-        return copyWhole(false, result, rank, displacement, true);
+        try {
+            copies.get(result, rank, displacement);
+            return targets.request(rank, true);
+        } catch (OrielException e) {
+            throw failed("rget", e);
+        }
     }
 
     /** Puts one {@code int}. */
@@ -359,27 +392,35 @@ public final class Window implements AutoCloseable {
             long targetCount,
             Datatype targetType,
             Op op) {
-        combine(origin, count, type, rank, displacement, targetCount, targetType, op, false);
+        try {
+            accumulates.accumulate(origin, count, type, rank, displacement, targetCount, targetType, op);
+        } catch (OrielException e) {
+            throw failed("accumulate", e);
+        }
     }
 
     /** Combines a whole buffer into a rank's window. */
     public void accumulate(Object origin, Op op, int rank, long displacement) {
-        combineWhole(origin, op, rank, displacement, false);
+        try {
+            accumulates.accumulate(origin, op, rank, displacement);
+        } catch (OrielException e) {
+            throw failed("accumulate", e);
+        }
     }
 
     /** Combines one {@code int} into a rank's window. */
     public void accumulate(int operand, Op op, int rank, long displacement) {
-        update(Basic.INT, operand, false, op, rank, displacement);
+        update(Basic.INT, operand, op, rank, displacement);
     }
 
     /** Combines one {@code long} into a rank's window. */
     public void accumulate(long operand, Op op, int rank, long displacement) {
-        update(Basic.LONG, operand, false, op, rank, displacement);
+        update(Basic.LONG, operand, op, rank, displacement);
     }
 
     /** Combines one {@code double} into a rank's window. */
     public void accumulate(double operand, Op op, int rank, long displacement) {
-        update(Basic.DOUBLE, Double.doubleToRawLongBits(operand), false, op, rank, displacement);
+        update(Basic.DOUBLE, Double.doubleToRawLongBits(operand), op, rank, displacement);
     }
 
     /** Like {@link #accumulate}; the request completes when the origin may be reused. */
@@ -392,12 +433,22 @@ public final class Window implements AutoCloseable {
             long targetCount,
             Datatype targetType,
             Op op) {
-        return combine(origin, count, type, rank, displacement, targetCount, targetType, op, true);
+        try {
+            accumulates.accumulate(origin, count, type, rank, displacement, targetCount, targetType, op);
+            return targets.request(rank, false);
+        } catch (OrielException e) {
+            throw failed("raccumulate", e);
+        }
     }
 
     /** Like {@link #accumulate}; the request completes when the origin may be reused. */
     public Request raccumulate(Object origin, Op op, int rank, long displacement) {
-        return combineWhole(origin, op, rank, displacement, true);
+        try {
+            accumulates.accumulate(origin, op, rank, displacement);
+            return targets.request(rank, false);
+        } catch (OrielException e) {
+            throw failed("raccumulate", e);
+        }
     }
 
     /**
@@ -415,21 +466,7 @@ public final class Window implements AutoCloseable {
             long targetCount,
             Datatype targetType) {
         try {
-            Object scale = required(factor, ErrorClass.ARG, "factor");
-            accumulates.accumulate(
-                    scale,
-                    origin,
-                    count,
-                    TypeMap.of(type),
-                    null,
-                    0,
-                    null,
-                    rank,
-                    displacement,
-                    targetCount,
-                    TypeMap.of(targetType),
-                    Op.SUM,
-                    false);
+            accumulates.addScaled(factor, origin, count, type, rank, displacement, targetCount, targetType);
         } catch (OrielException e) {
             throw failed("accumulateScaled", e);
         }
@@ -437,9 +474,11 @@ public final class Window implements AutoCloseable {
 
     /** Accumulates target += factor × origin, for a whole buffer. */
     public void accumulateScaled(Object factor, Object origin, int rank, long displacement) {
-        TypeMap type = typeOf(origin, "accumulateScaled");
-        long count = countOf(origin, type, "accumulateScaled");
-        accumulateScaled(factor, origin, count, type, rank, displacement, count, type);
+        try {
+            accumulates.addScaled(factor, origin, rank, displacement);
+        } catch (OrielException e) {
+            throw failed("accumulateScaled", e);
+        }
     }
 
     /** Accumulates, and fetches each element as it was just before. {@link Op#NO_OP} ignores the three origin arguments. */
@@ -455,24 +494,31 @@ public final class Window implements AutoCloseable {
             long targetCount,
             Datatype targetType,
             Op op) {
-        exchange(
-                origin,
-                count,
-                type,
-                result,
-                resultCount,
-                resultType,
-                rank,
-                displacement,
-                targetCount,
-                targetType,
-                op,
-                false);
+        try {
+            accumulates.getAccumulate(
+                    origin,
+                    count,
+                    type,
+                    result,
+                    resultCount,
+                    resultType,
+                    rank,
+                    displacement,
+                    targetCount,
+                    targetType,
+                    op);
+        } catch (OrielException e) {
+            throw failed("getAccumulate", e);
+        }
     }
 
     /** Accumulates, and fetches as many elements as fill the result. {@link Op#NO_OP} ignores the origin. */
     public void getAccumulate(@Nullable Object origin, Object result, Op op, int rank, long displacement) {
-        exchangeWhole(origin, result, op, rank, displacement, false);
+        try {
+            accumulates.getAccumulate(origin, result, op, rank, displacement);
+        } catch (OrielException e) {
+            throw failed("getAccumulate", e);
+        }
     }
 
     /** Like {@link #getAccumulate}; the request completes when the result has arrived. */
@@ -488,34 +534,39 @@ public final class Window implements AutoCloseable {
             long targetCount,
             Datatype targetType,
             Op op) {
-        return exchange(
-                origin,
-                count,
-                type,
-                result,
-                resultCount,
-                resultType,
-                rank,
-                displacement,
-                targetCount,
-                targetType,
-                op,
-                true);
+        try {
+            accumulates.getAccumulate(
+                    origin,
+                    count,
+                    type,
+                    result,
+                    resultCount,
+                    resultType,
+                    rank,
+                    displacement,
+                    targetCount,
+                    targetType,
+                    op);
+            return targets.request(rank, true);
+        } catch (OrielException e) {
+            throw failed("rgetAccumulate", e);
+        }
     }
 
     /** Like {@link #getAccumulate}; the request completes when the result has arrived. */
     public Request rgetAccumulate(@Nullable Object origin, Object result, Op op, int rank, long displacement) {
-        return exchangeWhole(origin, result, op, rank, displacement, true);
+        try {
+            accumulates.getAccumulate(origin, result, op, rank, displacement);
+            return targets.request(rank, true);
+        } catch (OrielException e) {
+            throw failed("rgetAccumulate", e);
+        }
     }
 
     /** Like {@link #getAccumulate}, for one element of a predefined type. */
     public void fetchAndOp(@Nullable Object origin, Object result, Datatype type, int rank, long displacement, Op op) {
         try {
-            TypeMap element = TypeMap.of(type);
-            if (!express.fetchAndOp(origin, result, element, rank, displacement, op)
-                    && !briefs.fetchAndOp(origin, result, element, rank, displacement, op)) {
-                singles.fetchAndOp(origin, result, element, rank, displacement, op);
-            }
+            accumulates.fetchAndOp(origin, result, type, rank, displacement, op);
         } catch (OrielException e) {
             throw failed("fetchAndOp", e);
         }
@@ -523,40 +574,39 @@ public final class Window implements AutoCloseable {
 
     /** Updates one {@code int} atomically, and returns its old value. */
     public int fetchAndOp(int operand, Op op, int rank, long displacement) {
-        return (int) update(Basic.INT, operand, true, op, rank, displacement);
+        return (int) exchange(Basic.INT, operand, op, rank, displacement);
     }
 
     /** Updates one {@code long} atomically, and returns its old value. */
     public long fetchAndOp(long operand, Op op, int rank, long displacement) {
-        return update(Basic.LONG, operand, true, op, rank, displacement);
+        return exchange(Basic.LONG, operand, op, rank, displacement);
     }
 
     /** Updates one {@code double} atomically, and returns its old value. */
     public double fetchAndOp(double operand, Op op, int rank, long displacement) {
         long bits = Double.doubleToRawLongBits(operand);
-        return Double.longBitsToDouble(update(Basic.DOUBLE, bits, true, op, rank, displacement));
+        return Double.longBitsToDouble(exchange(Basic.DOUBLE, bits, op, rank, displacement));
     }
 
     /** Replaces one integer, boolean or byte by the origin's if it equals {@code compare}'s, and fetches the old one. */
     public void compareAndSwap(
             Object origin, Object compare, Object result, Datatype type, int rank, long displacement) {
         try {
-            TypeMap element = TypeMap.of(type);
-            if (!express.compareAndSwap(origin, compare, result, element, rank, displacement)
-                    && !briefs.compareAndSwap(origin, compare, result, element, rank, displacement)) {
-                singles.compareAndSwap(origin, compare, result, element, rank, displacement);
-            }
+            singles.compareAndSwap(origin, compare, result, type, rank, displacement);
         } catch (OrielException e) {
             throw failed("compareAndSwap", e);
         }
     }
 
-    /** Replaces one {@code int} if it is as expected, and returns its old value either way. */
+    /**
+     * Replaces one {@code int} if it is as expected, and returns its old value either way. The expected value comes first,
+     * as in Java's own atomics; in the form with buffers it comes second, as in MPI.
+     */
     public int compareAndSwap(int expected, int value, int rank, long displacement) {
         return (int) swap(Basic.INT, expected, value, rank, displacement);
     }
 
-    /** Replaces one {@code long} if it is as expected, and returns its old value either way. */
+    /** Like {@link #compareAndSwap(int, int, int, long)}, for one {@code long}. */
     public long compareAndSwap(long expected, long value, int rank, long displacement) {
         return swap(Basic.LONG, expected, value, rank, displacement);
     }
@@ -653,11 +703,11 @@ public final class Window implements AutoCloseable {
             boolean exclusive = required(type, ErrorClass.LOCKTYPE, "lock type") == LockType.EXCLUSIVE;
             boolean noCheck = Assertions.ACCESS.check(assertions, Assertion.NO_CHECK);
             hints.checkLocksAllowed();
-            if (rank == Team.PROC_NULL) {
-                targets.checkLive();
+            Target target = targets.getUnlessNone(rank);
+            if (target == null) {
                 return () -> {};
             }
-            epochs.lock(targets.get(rank), exclusive, noCheck);
+            epochs.lock(target, exclusive, noCheck);
             Epoch unlock = unlocks[rank];
             if (unlock == null) {
                 unlock = () -> unlock(rank);
@@ -672,10 +722,9 @@ public final class Window implements AutoCloseable {
     /** Completes the operations on a rank, here and there, and gives up its lock. */
     public void unlock(int rank) {
         try {
-            if (rank == Team.PROC_NULL) {
-                targets.checkLive();
-            } else {
-                epochs.unlock(targets.get(rank));
+            Target target = targets.getUnlessNone(rank);
+            if (target != null) {
+                epochs.unlock(target);
             }
         } catch (OrielException e) {
             throw failed("unlock", e);
@@ -831,73 +880,9 @@ public final class Window implements AutoCloseable {
         return targets.counters().toString();
     }
 
-    // What the forms of an operation share. Each catches for itself: a lambda here would be allocated on the hot path.
-
-    private Request write(
-            @Nullable Object origin,
-            long count,
-            Datatype type,
-            int rank,
-            long displacement,
-            long targetCount,
-            Datatype targetType,
-            boolean request) {
-        try {
-            TypeMap map = TypeMap.of(type);
-            return map.equals(targetType)
-                            && count == targetCount
-                            && (express.put(origin, count, map, rank, displacement)
-                                    || (!request && briefs.put(origin, count, map, rank, displacement)))
-                    ? Done.REQUEST
-                    : copies.copy(
-                            true, origin, count, map, rank, displacement, targetCount, TypeMap.of(targetType), request);
-        } catch (OrielException e) {
-            throw failed(variant("put", request), e);
-        }
-    }
-
-    private Request read(
-            @Nullable Object result,
-            long count,
-            Datatype type,
-            int rank,
-            long displacement,
-            long targetCount,
-            Datatype targetType,
-            boolean request) {
-        try {
-            TypeMap map = TypeMap.of(type);
-            return map.equals(targetType)
-                            && count == targetCount
-                            && (express.get(result, count, map, rank, displacement)
-                                    || (!request && briefs.get(result, count, map, rank, displacement)))
-                    ? Done.REQUEST
-                    : copies.copy(
-                            false,
-                            result,
-                            count,
-                            map,
-                            rank,
-                            displacement,
-                            targetCount,
-                            TypeMap.of(targetType),
-                            request);
-        } catch (OrielException e) {
-            throw failed(variant("get", request), e);
-        }
-    }
-
-    private Request copyWhole(boolean put, Object buffer, int rank, long displacement, boolean request) {
-        TypeMap type = typeOf(buffer, put ? "put" : "get");
-        long count = countOf(buffer, type, put ? "put" : "get");
-        return put
-                ? write(buffer, count, type, rank, displacement, count, type, request)
-                : read(buffer, count, type, rank, displacement, count, type, request);
-    }
-
     private void store(Basic carrier, long bits, int rank, long displacement) {
         try {
-            copies.store(elements.scalar(carrier), bits, rank, displacement);
+            copies.store(carrier, bits, rank, displacement);
         } catch (OrielException e) {
             throw failed("put", e);
         }
@@ -905,101 +890,31 @@ public final class Window implements AutoCloseable {
 
     private long load(Basic carrier, int rank, long displacement) {
         try {
-            return copies.load(elements.scalar(carrier), rank, displacement);
+            return copies.load(carrier, rank, displacement);
         } catch (OrielException e) {
             throw failed("get", e);
         }
     }
 
-    private Request combine(
-            @Nullable Object origin,
-            long count,
-            Datatype type,
-            int rank,
-            long displacement,
-            long targetCount,
-            Datatype targetType,
-            Op op,
-            boolean request) {
+    private void update(Basic carrier, long operand, Op op, int rank, long displacement) {
         try {
-            TypeMap from = TypeMap.of(type);
-            TypeMap to = TypeMap.of(targetType);
-            boolean done = from.equals(to)
-                    && count == targetCount
-                    && (count == 1
-                            ? express.accumulate(origin, to, rank, displacement, op)
-                                    || (!request && briefs.accumulate(origin, to, rank, displacement, op))
-                            : express.accumulateRun(origin, count, to, rank, displacement, op));
-            return done
-                    ? Done.REQUEST
-                    : accumulates.accumulate(
-                            null, origin, count, from, null, 0, null, rank, displacement, targetCount, to, op, request);
+            singles.accumulate(operand, elements.scalar(carrier), op, rank, displacement);
         } catch (OrielException e) {
-            throw failed(variant("accumulate", request), e);
+            throw failed("accumulate", e);
         }
     }
 
-    private Request combineWhole(Object origin, Op op, int rank, long displacement, boolean request) {
-        TypeMap type = typeOf(origin, "accumulate");
-        long count = countOf(origin, type, "accumulate");
-        return combine(origin, count, type, rank, displacement, count, type, op, request);
-    }
-
-    private Request exchange(
-            @Nullable Object origin,
-            long count,
-            @Nullable Datatype type,
-            @Nullable Object result,
-            long resultCount,
-            Datatype resultType,
-            int rank,
-            long displacement,
-            long targetCount,
-            Datatype targetType,
-            Op op,
-            boolean request) {
+    private long exchange(Basic carrier, long operand, Op op, int rank, long displacement) {
         try {
-            TypeMap from = op == Op.NO_OP ? null : TypeMap.of(type);
-            return accumulates.accumulate(
-                    null,
-                    origin,
-                    count,
-                    from,
-                    result,
-                    resultCount,
-                    TypeMap.of(resultType),
-                    rank,
-                    displacement,
-                    targetCount,
-                    TypeMap.of(targetType),
-                    op,
-                    request);
+            return singles.fetchAndOp(operand, elements.scalar(carrier), op, rank, displacement);
         } catch (OrielException e) {
-            throw failed(variant("getAccumulate", request), e);
-        }
-    }
-
-    private Request exchangeWhole(
-            @Nullable Object origin, Object result, Op op, int rank, long displacement, boolean request) {
-        TypeMap type = typeOf(result, "getAccumulate");
-        long count = countOf(result, type, "getAccumulate");
-        TypeMap originType = op == Op.NO_OP ? type : typeOf(origin, "getAccumulate");
-        long originCount = op == Op.NO_OP ? 0 : countOf(origin, originType, "getAccumulate");
-        return exchange(
-                origin, originCount, originType, result, count, type, rank, displacement, count, type, op, request);
-    }
-
-    private long update(Basic carrier, long operand, boolean fetches, Op op, int rank, long displacement) {
-        try {
-            return singles.update(elements.scalar(carrier), operand, fetches, rank, displacement, op);
-        } catch (OrielException e) {
-            throw failed(fetches ? "fetchAndOp" : "accumulate", e);
+            throw failed("fetchAndOp", e);
         }
     }
 
     private long swap(Basic carrier, long expected, long value, int rank, long displacement) {
         try {
-            return singles.compareAndSwap(elements.scalar(carrier), expected, value, rank, displacement);
+            return singles.compareAndSwap(expected, value, elements.scalar(carrier), rank, displacement);
         } catch (OrielException e) {
             throw failed("compareAndSwap", e);
         }
@@ -1010,10 +925,9 @@ public final class Window implements AutoCloseable {
             return;
         }
         try {
-            if (rank == Team.PROC_NULL) {
-                targets.checkLive();
-            } else {
-                epochs.flush(targets.get(rank), local);
+            Target target = targets.getUnlessNone(rank);
+            if (target != null) {
+                epochs.flush(target, local);
             }
         } catch (OrielException e) {
             throw failed(local ? "flushLocal" : "flush", e);
@@ -1025,22 +939,6 @@ public final class Window implements AutoCloseable {
             epochs.flushAll(local);
         } catch (OrielException e) {
             throw failed(local ? "flushLocalAll" : "flushAll", e);
-        }
-    }
-
-    private TypeMap typeOf(@Nullable Object buffer, String call) {
-        try {
-            return elements.type(buffer);
-        } catch (OrielException e) {
-            throw failed(call, e);
-        }
-    }
-
-    private long countOf(@Nullable Object buffer, TypeMap type, String call) {
-        try {
-            return Elements.count(buffer, type);
-        } catch (OrielException e) {
-            throw failed(call, e);
         }
     }
 
@@ -1082,13 +980,9 @@ public final class Window implements AutoCloseable {
         return argument;
     }
 
-    private static String variant(String call, boolean request) {
-        return request ? "r" + call : call;
-    }
-
     /** Says where an error happened, and shows it to the handler. */
     private OrielException failed(String call, OrielException cause) {
-        OrielException error = cause.at("rank " + targets.group().rank() + ", " + this + ", " + call);
+        OrielException error = Places.at("rank " + targets.group().rank() + ", " + this + ", " + call, cause);
         targets.counters().failed(error.errorClass());
         errorHandler.handle(this, error);
         return error;

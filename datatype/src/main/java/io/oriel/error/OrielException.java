@@ -30,11 +30,4 @@ public final class OrielException extends RuntimeException {
     public String reason() {
         return reason;
     }
-
-    /** Returns the same failure, with the place where it happened in front of its reason. */
-    public OrielException at(String place) {
-        var placed = new OrielException(errorClass, place + ": " + reason, getCause());
-        placed.setStackTrace(getStackTrace());
-        return placed;
-    }
 }

@@ -1,13 +1,13 @@
 package io.oriel.channel;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.Link;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.Wire;
 import io.oriel.memory.Raw;
 import io.oriel.ops.Op;
 import io.oriel.progress.Service;
-import io.oriel.spi.Backend;
-import io.oriel.spi.Link;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 

@@ -1,6 +1,7 @@
 package io.oriel.channel;
 
 import io.oriel.Request;
+import io.oriel.backend.Link;
 import io.oriel.count.Route;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Copy;
@@ -17,7 +18,6 @@ import io.oriel.progress.Guard;
 import io.oriel.progress.Pending;
 import io.oriel.progress.Progress;
 import io.oriel.progress.Waiting;
-import io.oriel.spi.Link;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -437,9 +437,7 @@ public final class Channel {
             }
             return next;
         } catch (RuntimeException | Error e) {
-            progress.guard().lockRegardless();
-            broken = true;
-            progress.guard().unlock();
+            progress.guard().run(() -> broken = true);
             throw e;
         }
     }

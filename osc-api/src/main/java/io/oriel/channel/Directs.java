@@ -1,11 +1,11 @@
 package io.oriel.channel;
 
+import io.oriel.backend.FabricAtomics.Operation;
+import io.oriel.backend.Region;
 import io.oriel.datatype.layout.Copy;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import io.oriel.operand.Operand;
-import io.oriel.spi.FabricAtomics.Operation;
-import io.oriel.spi.Region;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;

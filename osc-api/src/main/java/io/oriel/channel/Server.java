@@ -2,6 +2,7 @@ package io.oriel.channel;
 
 import io.oriel.accumulate.Accumulator;
 import io.oriel.accumulate.Combiner;
+import io.oriel.backend.Backend;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.LayoutCursor;
@@ -14,7 +15,6 @@ import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernels;
 import io.oriel.progress.Progress;
 import io.oriel.progress.Service;
-import io.oriel.spi.Backend;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;

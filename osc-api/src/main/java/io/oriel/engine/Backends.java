@@ -1,8 +1,8 @@
 package io.oriel.engine;
 
+import io.oriel.backend.BackendProvider;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.spi.BackendProvider;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

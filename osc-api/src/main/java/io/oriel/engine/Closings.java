@@ -73,12 +73,7 @@ public final class Closings implements Service {
         public void arrive() {
             arrived = true;
             census.closed(window);
-            progress.guard().lockRegardless();
-            try {
-                countArrival();
-            } finally {
-                progress.guard().unlock();
-            }
+            progress.guard().run(this::countArrival);
         }
 
         /** Returns once all ranks have arrived and the window is released. */
@@ -213,13 +208,10 @@ public final class Closings implements Service {
 
     /** Returns the process that keeps a window from its release, as far as this one knows. */
     private int awaitedBy(long window) {
-        progress.guard().lockRegardless();
-        try {
+        return progress.guard().call(() -> {
             Closing closing = live.get(window);
             return closing == null ? Waiting.ANYONE : closing.awaited();
-        } finally {
-            progress.guard().unlock();
-        }
+        });
     }
 
     void awaitAll() {
@@ -227,11 +219,6 @@ public final class Closings implements Service {
     }
 
     private List<Closing> snapshot() {
-        progress.guard().lockRegardless();
-        try {
-            return new ArrayList<>(live.values());
-        } finally {
-            progress.guard().unlock();
-        }
+        return progress.guard().call(() -> new ArrayList<>(live.values()));
     }
 }

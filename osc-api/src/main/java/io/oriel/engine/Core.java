@@ -1,15 +1,16 @@
 package io.oriel.engine;
 
 import io.oriel.Group;
+import io.oriel.backend.Backend;
 import io.oriel.channel.Switchboard;
 import io.oriel.count.Counters;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.error.place.Places;
 import io.oriel.fault.Sentinel;
 import io.oriel.group.Members;
 import io.oriel.progress.Links;
 import io.oriel.progress.Progress;
-import io.oriel.spi.Backend;
 import io.oriel.spi.Engine;
 import io.oriel.spi.Host;
 import java.util.Objects;
@@ -51,7 +52,7 @@ public final class Core implements Engine {
         try {
             return new Core(host, Startup.connect(host));
         } catch (OrielException e) {
-            throw e.at("rank " + host.rank() + ", joining the job");
+            throw Places.at("rank " + host.rank() + ", joining the job", e);
         }
     }
 

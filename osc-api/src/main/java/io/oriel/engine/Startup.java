@@ -1,15 +1,15 @@
 package io.oriel.engine;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.BackendProvider;
+import io.oriel.backend.BackendProvider.Setup;
+import io.oriel.backend.Link;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.fault.Ring;
 import io.oriel.progress.Codec;
 import io.oriel.progress.Links;
-import io.oriel.spi.Backend;
-import io.oriel.spi.BackendProvider;
-import io.oriel.spi.BackendProvider.Setup;
 import io.oriel.spi.Host;
-import io.oriel.spi.Link;
 import java.io.DataInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;

@@ -88,6 +88,13 @@ public final class Epochs {
         }
     }
 
+    /** Checks that bytes from a displacement are in range, then {@linkplain #admit(Target) admits}; returns their offset. */
+    public long admit(Target target, long displacement, int bytes) {
+        long offset = target.offset(displacement, 0, bytes);
+        admit(target);
+        return offset;
+    }
+
     private void admitFirst(Target target) {
         enter();
         try {

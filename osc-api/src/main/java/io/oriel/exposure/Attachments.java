@@ -1,9 +1,9 @@
 package io.oriel.exposure;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.Exposure;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.spi.Backend;
-import io.oriel.spi.Exposure;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.IdentityHashMap;

@@ -1,8 +1,8 @@
 package io.oriel.exposure;
 
+import io.oriel.backend.Allocator;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.spi.Allocator;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Iterator;

@@ -1,11 +1,11 @@
 package io.oriel.fault;
 
+import io.oriel.backend.BackendProvider.Setup;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.network.Nic;
 import io.oriel.progress.Durations;
 import io.oriel.progress.Watch;
-import io.oriel.spi.BackendProvider.Setup;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.StandardSocketOptions;

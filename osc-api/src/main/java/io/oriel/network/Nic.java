@@ -1,8 +1,8 @@
 package io.oriel.network;
 
+import io.oriel.backend.BackendProvider.Setup;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.spi.BackendProvider.Setup;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.NetworkInterface;

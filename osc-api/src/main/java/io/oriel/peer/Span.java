@@ -1,6 +1,6 @@
 package io.oriel.peer;
 
-import io.oriel.spi.Region;
+import io.oriel.backend.Region;
 import org.jspecify.annotations.Nullable;
 
 /**

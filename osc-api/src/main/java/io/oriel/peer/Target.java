@@ -1,5 +1,6 @@
 package io.oriel.peer;
 
+import io.oriel.backend.Region;
 import io.oriel.channel.Channel;
 import io.oriel.channel.Faults;
 import io.oriel.channel.Order;
@@ -8,7 +9,6 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import io.oriel.ops.Op;
-import io.oriel.spi.Region;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -27,13 +27,11 @@ public final class Target {
     private final long mapped;
     private final long control;
 
-    /** The largest displacement within the window if it is mapped, and for atomics too; otherwise -1. */
-    private final long lastMapped;
+    /** The largest displacement within the window. */
+    private final long last;
 
-    private final long lastMappedForAtomics;
-
-    /** The same for a window of known size that is not mapped. */
-    private final long lastServed;
+    /** The most bytes that need no {@code Transfer}: any if they are mapped, one order's if it serves them, else 0. */
+    private final long longestRun;
 
     /** Whether a lock or a post lets operations in. Set by the epochs; the program orders its threads' calls. */
     private boolean open;
@@ -65,9 +63,8 @@ public final class Target {
         this.size = way.span().end();
         this.unit = way.unit();
         this.mapped = way.span().mapped();
-        this.lastMapped = mapped != 0 ? size / unit : -1;
-        this.lastMappedForAtomics = way.isAllMapped() ? lastMapped : -1;
-        this.lastServed = mapped == 0 && way.span().region() != null ? size / unit : -1;
+        this.last = size / unit;
+        this.longestRun = mapped != 0 ? Long.MAX_VALUE : isServed() ? Channel.UNSPLIT_BYTES : 0;
         this.control = way.control();
         this.channel = channel;
         this.faults = faults;
@@ -101,27 +98,23 @@ public final class Target {
         return Objects.requireNonNull(way.atomics());
     }
 
-    /** Tells whether there are bytes, and that many from a displacement are in range and mapped. */
-    public boolean maps(long displacement, long bytes) {
-        return fits(displacement, lastMapped, bytes);
+    /** Tells whether its window is of known size and not mapped, so that an order can name a place in it. */
+    public boolean isServed() {
+        return mapped == 0 && way.span().region() != null;
     }
 
-    /** Like {@link #maps}, for memory whose integers the CPU's atomics may update. */
-    public boolean mapsAtomically(long displacement, long bytes) {
-        return fits(displacement, lastMappedForAtomics, bytes);
+    /** Tells whether there are bytes, and that many from a displacement are in range, and mapped or fit one order. */
+    public boolean takesRun(long displacement, long bytes) {
+        // One branch for all: a later term can overflow only if an earlier one is negative.
+        return (displacement
+                        | (last - displacement)
+                        | (bytes - 1)
+                        | (longestRun - bytes)
+                        | (size - displacement * unit - bytes))
+                >= 0;
     }
 
-    /** Like {@link #maps}, for bytes that are not mapped, and few enough for one order. */
-    public boolean serves(long displacement, long bytes) {
-        return fits(displacement, lastServed, bytes) && bytes <= Channel.UNSPLIT_BYTES;
-    }
-
-    /** One branch for all: the last term can overflow only if one of the first two is negative. */
-    private boolean fits(long displacement, long last, long bytes) {
-        return (displacement | (last - displacement) | (bytes - 1) | (size - displacement * unit - bytes)) >= 0;
-    }
-
-    /** Returns where a displacement that it {@link #maps} is in this process. */
+    /** Returns where a displacement within its mapped window is in this process. */
     public long address(long displacement) {
         return mapped + displacement * unit;
     }

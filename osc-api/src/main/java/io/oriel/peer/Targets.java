@@ -1,5 +1,7 @@
 package io.oriel.peer;
 
+import io.oriel.Request;
+import io.oriel.Team;
 import io.oriel.channel.Channel;
 import io.oriel.channel.Faults;
 import io.oriel.channel.Switchboard;
@@ -7,6 +9,7 @@ import io.oriel.count.WindowCounters;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.Members;
+import io.oriel.progress.Done;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.IntFunction;
@@ -63,6 +66,16 @@ public final class Targets {
      */
     public Target get(int rank) {
         Target target = peek(rank);
+        return target != null ? target : open(rank);
+    }
+
+    /** Like {@link #get}, but returns null for {@link Team#PROC_NULL}. */
+    public @Nullable Target getUnlessNone(int rank) {
+        Target target = peek(rank);
+        if (target == null && rank == Team.PROC_NULL) {
+            checkLive();
+            return null;
+        }
         return target != null ? target : open(rank);
     }
 
@@ -135,6 +148,12 @@ public final class Targets {
         for (Used used = newest; used != null; used = used.older()) {
             used.channel().completeLocally();
         }
+    }
+
+    /** Returns a request for the local completion of an operation that this thread has just started on a rank. */
+    public Request request(int rank, boolean fetches) {
+        Target target = peek(rank);
+        return target != null && target.hasChannel() ? target.channel().request(fetches, faults) : Done.REQUEST;
     }
 
     /** Sends off the operations that have gathered. */

@@ -1,6 +1,7 @@
 package io.oriel.progress;
 
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 
 /**
  * A lock among this process's threads that costs one atomic instruction, allocates nothing, and drives progress while
@@ -22,10 +23,23 @@ public final class Guard {
         }
     }
 
-    /** Locks even after a peer has died: for cleaning up. */
-    public void lockRegardless() {
+    /** Runs an action under the lock, even after a peer has died: for setting up and cleaning up. */
+    public void run(Runnable action) {
+        call(() -> {
+            action.run();
+            return this;
+        });
+    }
+
+    /** Like {@link #run}, for an action with a result. */
+    public <T> T call(Supplier<T> action) {
         while (!tryLock()) {
             Thread.yield();
+        }
+        try {
+            return action.get();
+        } finally {
+            unlock();
         }
     }
 

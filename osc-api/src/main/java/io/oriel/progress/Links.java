@@ -1,8 +1,8 @@
 package io.oriel.progress;
 
-import io.oriel.spi.Backend;
-import io.oriel.spi.FabricAtomics;
-import io.oriel.spi.Link;
+import io.oriel.backend.Backend;
+import io.oriel.backend.FabricAtomics;
+import io.oriel.backend.Link;
 import java.util.List;
 import java.util.Objects;
 import java.util.Queue;

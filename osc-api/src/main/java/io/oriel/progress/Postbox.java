@@ -1,8 +1,8 @@
 package io.oriel.progress;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.Link;
 import io.oriel.memory.Raw;
-import io.oriel.spi.Backend;
-import io.oriel.spi.Link;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;

@@ -1,9 +1,9 @@
 package io.oriel.progress;
 
+import io.oriel.backend.Backend;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
-import io.oriel.spi.Backend;
 import io.oriel.spi.Host;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
@@ -109,9 +109,7 @@ public final class Progress {
 
     /** Stops for good: once this returns, nothing polls the backends or writes to a buffer. */
     public void stop() {
-        stopped = true;
-        guard.lockRegardless();
-        guard.unlock();
+        guard.run(() -> stopped = true);
         rouse();
         for (Thread thread : threads) {
             while (thread.isAlive()) {

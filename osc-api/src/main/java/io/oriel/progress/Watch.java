@@ -1,9 +1,9 @@
 package io.oriel.progress;
 
+import io.oriel.backend.Link;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
-import io.oriel.spi.Link;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;

@@ -1,42 +1,176 @@
 package io.oriel.transfer;
 
-import io.oriel.Request;
 import io.oriel.Team;
+import io.oriel.accumulate.Accumulator;
 import io.oriel.count.Kind;
+import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.epoch.Epochs;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
 import io.oriel.memory.Buffers;
 import io.oriel.operand.Operand;
 import io.oriel.ops.Op;
+import io.oriel.ops.kernel.Kernel;
 import io.oriel.ops.kernel.Kernels;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
+import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Accumulates of any size and layout: checks each once, and hands it to the {@link Router}. Nothing changes, the epoch
- * included, before all checks have passed.
+ * Accumulates from buffers. One scalar goes to {@link Singles}, a run of them on a mapped target straight to its kernel,
+ * and all else to the {@link Router}. Nothing changes, the epoch included, before all checks have passed.
  */
 public final class Accumulates {
     private final Targets targets;
     private final Epochs epochs;
     private final Router router;
+    private final Singles singles;
+    private final Accumulator accumulator;
+    private final Elements elements;
 
-    public Accumulates(Targets targets, Epochs epochs, Router router) {
+    public Accumulates(
+            Targets targets,
+            Epochs epochs,
+            Router router,
+            Singles singles,
+            Accumulator accumulator,
+            Elements elements) {
         this.targets = targets;
         this.epochs = epochs;
         this.router = router;
+        this.singles = singles;
+        this.accumulator = accumulator;
+        this.elements = elements;
+    }
+
+    public void accumulate(
+            @Nullable Object origin,
+            long count,
+            Datatype type,
+            int rank,
+            long displacement,
+            long targetCount,
+            Datatype targetType,
+            Op op) {
+        TypeMap from = TypeMap.of(type);
+        Basic scalar = from.equals(targetType) && count == targetCount ? from.scalar() : null;
+        if (scalar != null && count == 1) {
+            singles.accumulateFrom(origin, scalar, op, rank, displacement);
+        } else if (scalar == null || !tryRun(origin, from.runBytes(count), scalar, op, rank, displacement)) {
+            Checks.updates(op);
+            combine(null, origin, count, from, null, 0, null, rank, displacement, targetCount, targetType, op);
+        }
+    }
+
+    /** Accumulates a whole buffer. */
+    public void accumulate(Object origin, Op op, int rank, long displacement) {
+        TypeMap type = elements.type(origin);
+        long count = Elements.count(origin, type);
+        accumulate(origin, count, type, rank, displacement, count, type, op);
+    }
+
+    public void addScaled(
+            @Nullable Object factor,
+            @Nullable Object origin,
+            long count,
+            Datatype type,
+            int rank,
+            long displacement,
+            long targetCount,
+            Datatype targetType) {
+        if (factor == null) {
+            throw new OrielException(ErrorClass.ARG, "the factor is null");
+        }
+        combine(
+                factor,
+                origin,
+                count,
+                TypeMap.of(type),
+                null,
+                0,
+                null,
+                rank,
+                displacement,
+                targetCount,
+                targetType,
+                Op.SUM);
+    }
+
+    /** Adds a multiple of a whole buffer. */
+    public void addScaled(Object factor, Object origin, int rank, long displacement) {
+        TypeMap type = elements.type(origin);
+        long count = Elements.count(origin, type);
+        addScaled(factor, origin, count, type, rank, displacement, count, type);
+    }
+
+    public void getAccumulate(
+            @Nullable Object origin,
+            long count,
+            @Nullable Datatype type,
+            @Nullable Object result,
+            long resultCount,
+            Datatype resultType,
+            int rank,
+            long displacement,
+            long targetCount,
+            Datatype targetType,
+            Op op) {
+        TypeMap from = op == Op.NO_OP ? null : TypeMap.of(type);
+        TypeMap into = TypeMap.of(resultType);
+        combine(null, origin, count, from, result, resultCount, into, rank, displacement, targetCount, targetType, op);
+    }
+
+    /** Fetches as many elements as fill the result. */
+    public void getAccumulate(@Nullable Object origin, Object result, Op op, int rank, long displacement) {
+        TypeMap type = elements.type(result);
+        long count = Elements.count(result, type);
+        TypeMap from = op == Op.NO_OP ? null : elements.type(origin);
+        long sent = from == null ? 0 : Elements.count(origin, from);
+        combine(null, origin, sent, from, result, count, type, rank, displacement, count, type, op);
+    }
+
+    public void fetchAndOp(@Nullable Object origin, Object result, Datatype type, int rank, long displacement, Op op) {
+        Basic scalar = TypeMap.of(type).scalar();
+        if (scalar != null) {
+            singles.fetchAndOp(origin, result, scalar, op, rank, displacement);
+        } else {
+            Checks.predefined(TypeMap.of(type));
+            getAccumulate(origin, 1, type, result, 1, type, rank, displacement, 1, type, op);
+        }
+    }
+
+    /** Combines a run from native memory into a mapped target. Its epoch may have opened even if it returns false. */
+    private boolean tryRun(@Nullable Object origin, long bytes, Basic type, Op op, int rank, long displacement) {
+        Target target = targets.peek(rank);
+        if (target == null || op == Op.NO_OP || target.hasChannel() || !target.takesRun(displacement, bytes)) {
+            return false;
+        }
+        Kernel kernel = Kernels.of(type, op);
+        long from = Buffers.address(origin, 0, bytes, false);
+        epochs.admit(target);
+        try {
+            long to = target.address(displacement);
+            if (from == Buffers.MANAGED || !accumulator.tryRun(rank, target.control(), type, kernel, from, to, bytes)) {
+                return false;
+            }
+            singles.countMapped(Kind.ACCUMULATE, target, type, to, bytes);
+            return true;
+        } finally {
+            Reference.reachabilityFence(origin);
+        }
     }
 
     /**
-     * Accumulates, and may scale or fetch.
+     * Accumulates any layout, and may scale or fetch.
      *
      * @param factor a number or a buffer with one element, by which the origin is multiplied; or null
      * @param type null if and only if the operation is NO_OP
      * @param resultType null if nothing is fetched
      */
-    public Request accumulate(
+    private void combine(
             @Nullable Object factor,
             @Nullable Object origin,
             long count,
@@ -47,21 +181,20 @@ public final class Accumulates {
             int rank,
             long displacement,
             long targetCount,
-            TypeMap targetType,
-            Op op,
-            boolean wantsRequest) {
-        if (op == Op.NO_OP && resultType == null) {
-            throw Checks.noOpWithoutFetch();
-        }
+            Datatype targetDatatype,
+            Op op) {
+        TypeMap targetType = TypeMap.of(targetDatatype);
         long sent = type == null ? 0 : Checks.match(type, count, targetType, targetCount);
         long fetched = resultType == null ? 0 : Checks.match(targetType, targetCount, resultType, resultCount);
         if (targetType.size() == 0) {
-            return Checks.nothingToMove(targets, epochs, rank, displacement);
+            Checks.nothingToMove(targets, epochs, rank, displacement);
+            return;
         }
         Basic element = Checks.element(targetType);
         Kernels.of(element, op);
         if ((sent == 0 && fetched == 0) || rank == Team.PROC_NULL) {
-            return Checks.nothingToMove(targets, epochs, rank, displacement);
+            Checks.nothingToMove(targets, epochs, rank, displacement);
+            return;
         }
         Target target = targets.get(rank);
         long offset = target.offset(displacement, targetType.low(targetCount), targetType.high(targetCount));
@@ -87,7 +220,7 @@ public final class Accumulates {
             transfer.giveBack();
             throw e;
         }
-        return router.perform(transfer, target, offset, wantsRequest);
+        router.perform(transfer, target, offset);
     }
 
     private static void describe(

@@ -1,5 +1,6 @@
 package io.oriel.transfer;
 
+import io.oriel.backend.Region;
 import io.oriel.channel.Channel;
 import io.oriel.channel.Order;
 import io.oriel.count.Kind;
@@ -10,7 +11,6 @@ import io.oriel.operand.Operand;
 import io.oriel.ops.Op;
 import io.oriel.peer.Span;
 import io.oriel.peer.Target;
-import io.oriel.spi.Region;
 
 /**
  * Starts a transfer to memory that this process cannot address. Large blocks of native memory go by the backend's own

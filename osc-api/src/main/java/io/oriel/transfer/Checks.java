@@ -1,15 +1,14 @@
 package io.oriel.transfer;
 
-import io.oriel.Request;
-import io.oriel.Team;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.epoch.Epochs;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.ops.Op;
+import io.oriel.ops.kernel.Kernels;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
-import io.oriel.progress.Done;
 
 /** The checks that all operations share. */
 final class Checks {
@@ -28,16 +27,14 @@ final class Checks {
     }
 
     /** Finishes an operation that is empty or has no target: it needs no buffer, and no range. */
-    static Request nothingToMove(Targets targets, Epochs epochs, int rank, long displacement) {
-        targets.checkLive();
-        if (rank != Team.PROC_NULL) {
-            Target target = targets.get(rank);
+    static void nothingToMove(Targets targets, Epochs epochs, int rank, long displacement) {
+        Target target = targets.getUnlessNone(rank);
+        if (target != null) {
             if (displacement < 0) {
                 throw Target.negativeDisplacement(displacement);
             }
             epochs.admit(target);
         }
-        return Done.REQUEST;
     }
 
     /** Returns the one predefined type that the target of an accumulate is built from. */
@@ -67,7 +64,20 @@ final class Checks {
         return element(type);
     }
 
-    static OrielException noOpWithoutFetch() {
-        return new OrielException(ErrorClass.OP, "NO_OP is for the calls that fetch");
+    /** Returns the type of a compare-and-swap. */
+    static Basic comparable(TypeMap type) {
+        Basic element = type.scalar();
+        if (element == null || !element.isWord()) {
+            element = predefined(type);
+            Kernels.checkCompareAndSwap(element);
+        }
+        return element;
+    }
+
+    /** Checks the operation of a call that fetches nothing. */
+    static void updates(Op op) {
+        if (op == Op.NO_OP) {
+            throw new OrielException(ErrorClass.OP, "NO_OP is for the calls that fetch");
+        }
     }
 }

@@ -1,5 +1,6 @@
 package io.oriel.transfer;
 
+import io.oriel.backend.Region;
 import io.oriel.channel.Channel;
 import io.oriel.channel.Order;
 import io.oriel.control.Control;
@@ -15,7 +16,6 @@ import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
 import io.oriel.progress.Guard;
 import io.oriel.progress.Progress;
-import io.oriel.spi.Region;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
@@ -62,16 +62,13 @@ public final class DynamicRoute {
 
     public void attach(@Nullable MemorySegment memory) {
         Pin pin = new Pin(memory, ErrorClass.RMA_ATTACH);
-        progress.guard().lockRegardless();
         try {
-            attachments.add(pin);
-            targets.counters().addExposedBytes(pin.segment().byteSize());
+            progress.guard().run(() -> attachments.add(pin));
         } catch (OrielException overlap) {
             pin.close();
             throw overlap;
-        } finally {
-            progress.guard().unlock();
         }
+        targets.counters().addExposedBytes(pin.segment().byteSize());
     }
 
     public void detach(@Nullable MemorySegment memory) {
@@ -207,12 +204,7 @@ public final class DynamicRoute {
     }
 
     private Attachments.Attachment remove(MemorySegment memory) {
-        progress.guard().lockRegardless();
-        try {
-            return attachments.remove(memory);
-        } finally {
-            progress.guard().unlock();
-        }
+        return progress.guard().call(() -> attachments.remove(memory));
     }
 
     private static long tag(int rank, long detaches) {

@@ -1,5 +1,7 @@
 package io.oriel.transfer;
 
+import io.oriel.backend.FabricAtomics;
+import io.oriel.backend.FabricAtomics.Operation;
 import io.oriel.channel.Directs;
 import io.oriel.count.Kind;
 import io.oriel.datatype.layout.Basic;
@@ -11,8 +13,6 @@ import io.oriel.ops.kernel.Kernel;
 import io.oriel.ops.kernel.Kernels;
 import io.oriel.peer.Span;
 import io.oriel.peer.Target;
-import io.oriel.spi.FabricAtomics;
-import io.oriel.spi.FabricAtomics.Operation;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,12 +1,10 @@
 package io.oriel.transfer;
 
-import io.oriel.Request;
 import io.oriel.count.Kind;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.memory.Raw;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
-import io.oriel.progress.Done;
 import org.jspecify.annotations.Nullable;
 
 /** Sends a checked {@link Transfer} down the route that reaches its target. */
@@ -26,13 +24,10 @@ public final class Router {
         return Transfer.take(kind, targetType, targetCount, targets.faults());
     }
 
-    /** Starts a transfer at a byte offset in the target's window. The request means something only if wanted. */
-    Request perform(Transfer transfer, Target target, long offset, boolean wantsRequest) {
+    /** Starts a transfer at a byte offset in the target's window. */
+    void perform(Transfer transfer, Target target, long offset) {
         try {
             route(transfer, target, offset);
-            return wantsRequest && target.hasChannel()
-                    ? target.channel().request(transfer.incoming > 0, targets.faults())
-                    : Done.REQUEST;
         } finally {
             transfer.giveBack();
         }
@@ -41,9 +36,7 @@ public final class Router {
     /** Carries out a transfer that fetches one scalar, and returns that. */
     long fetch(Transfer transfer, Target target, long offset) {
         try {
-            transfer.incoming = transfer.targetType.size();
-            transfer.result.set(null, transfer.resultWord(), 1, transfer.targetType);
-            transfer.keepFaults();
+            transfer.into(null, transfer.resultWord()).keepFaults();
             route(transfer, target, offset);
             if (!transfer.faults().isEmpty()) {
                 // A target says why it refused, but to the window.

@@ -2,6 +2,7 @@ package io.oriel.transfer;
 
 import io.oriel.accumulate.Accumulator;
 import io.oriel.accumulate.Policy;
+import io.oriel.backend.FabricAtomics;
 import io.oriel.count.Kind;
 import io.oriel.count.Route;
 import io.oriel.count.WindowCounters;
@@ -11,7 +12,6 @@ import io.oriel.ops.Op;
 import io.oriel.peer.Span;
 import io.oriel.peer.Target;
 import io.oriel.progress.Waiting;
-import io.oriel.spi.FabricAtomics;
 
 /** Chooses how a transfer reaches one span of a target: for accumulates, by the window's {@link Policy}. */
 public final class Routes {

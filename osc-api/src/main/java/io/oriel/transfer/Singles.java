@@ -3,6 +3,9 @@ package io.oriel.transfer;
 import io.oriel.Team;
 import io.oriel.accumulate.Accumulator;
 import io.oriel.count.Kind;
+import io.oriel.count.Route;
+import io.oriel.count.WindowCounters;
+import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.epoch.Epochs;
@@ -14,113 +17,153 @@ import io.oriel.peer.Targets;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Atomic operations on one element. A scalar on a mapped target is updated straight away; the rest goes to the
- * {@link Router}. Nothing changes, the epoch included, before all checks have passed.
+ * Atomic operations on one scalar, which comes as its bits or in a buffer. A mapped target is updated at once; another
+ * gets an order, or else the {@link Router} decides. From no process, bits are 0 and buffers are not looked at. Nothing
+ * changes, the epoch included, before all checks have passed.
  */
 public final class Singles {
     private final Targets targets;
     private final Epochs epochs;
     private final Router router;
+    private final Orders orders;
     private final Accumulator accumulator;
-    private final Accumulates accumulates;
+    private final WindowCounters counters;
 
-    public Singles(Targets targets, Epochs epochs, Router router, Accumulator accumulator, Accumulates accumulates) {
+    public Singles(Targets targets, Epochs epochs, Router router, Orders orders, Accumulator accumulator) {
         this.targets = targets;
         this.epochs = epochs;
         this.router = router;
+        this.orders = orders;
         this.accumulator = accumulator;
-        this.accumulates = accumulates;
+        counters = targets.counters();
     }
 
-    /** Updates an element from a buffer, and leaves the old one in another. */
-    public void fetchAndOp(
-            @Nullable Object origin, @Nullable Object result, TypeMap type, int rank, long displacement, Op op) {
-        Checks.predefined(type);
-        TypeMap sent = op == Op.NO_OP ? null : type;
-        accumulates.accumulate(null, origin, 1, sent, result, 1, type, rank, displacement, 1, type, op, false);
+    void accumulateFrom(@Nullable Object origin, Basic type, Op op, int rank, long displacement) {
+        accumulate(rank == Team.PROC_NULL ? 0 : Scalars.read(origin, type.span()), type, op, rank, displacement);
     }
 
-    /** Updates a scalar from its bits. Returns the old bits if it {@code fetches}, and 0 from no process. */
-    public long update(Basic element, long operand, boolean fetches, int rank, long displacement, Op op) {
-        Kernels.check(element, op);
-        if (op == Op.NO_OP && !fetches) {
-            throw Checks.noOpWithoutFetch();
+    public void accumulate(long operand, Basic type, Op op, int rank, long displacement) {
+        Kernels.check(type, op);
+        Checks.updates(op);
+        Target target = targets.getUnlessNone(rank);
+        if (target == null) {
+            return;
         }
-        if (rank == Team.PROC_NULL) {
-            targets.checkLive();
+        long offset = epochs.admit(target, displacement, type.span());
+        if (!target.hasChannel()) {
+            updateMapped(Kind.ACCUMULATE, target, offset, type, op, operand);
+        } else if (orders.mayUpdate(target, false)) {
+            orders.accumulate(target, offset, type, op, operand);
+        } else {
+            router.perform(update(type, op, operand), target, offset);
+        }
+    }
+
+    /** Leaves the old value in a buffer. */
+    void fetchAndOp(@Nullable Object origin, @Nullable Object result, Basic type, Op op, int rank, long displacement) {
+        Kernels.check(type, op);
+        Target target = targets.getUnlessNone(rank);
+        if (target == null) {
+            return;
+        }
+        int width = type.span();
+        long operand = op == Op.NO_OP ? 0 : Scalars.read(origin, width);
+        long to = Buffers.address(result, 0, width, true);
+        long offset = epochs.admit(target, displacement, width);
+        if (!target.hasChannel()) {
+            Scalars.write(result, to, width, updateMapped(Kind.GET_ACCUMULATE, target, offset, type, op, operand));
+        } else if (orders.mayUpdate(target, true)) {
+            orders.fetchAndOp(target, offset, type, op, operand, result, to);
+        } else {
+            router.perform(update(type, op, operand).into(result, to), target, offset);
+        }
+    }
+
+    /** Waits for the old bits. */
+    public long fetchAndOp(long operand, Basic type, Op op, int rank, long displacement) {
+        Kernels.check(type, op);
+        Target target = targets.getUnlessNone(rank);
+        if (target == null) {
             return 0;
         }
-        Target target = targets.get(rank);
-        long offset = target.offset(displacement, 0, element.span());
-        epochs.admit(target);
-        if (!target.hasChannel()) {
-            count(fetches ? Kind.GET_ACCUMULATE : Kind.ACCUMULATE, element, rank, target.mapped() + offset);
-            return accumulator.fetchAndOp(rank, target.control(), element, op, target.mapped() + offset, operand);
-        }
-        Transfer transfer = router.begin(Kind.ACCUMULATE, TypeMap.of(element), 1);
-        transfer.element = element;
-        transfer.op = op;
-        if (op != Op.NO_OP) {
-            transfer.setOperand(operand);
-        }
-        if (fetches) {
-            return router.fetch(transfer, target, offset);
-        }
-        router.perform(transfer, target, offset, false);
-        return 0;
+        long offset = epochs.admit(target, displacement, type.span());
+        return target.hasChannel()
+                ? router.fetch(update(type, op, operand), target, offset)
+                : updateMapped(Kind.GET_ACCUMULATE, target, offset, type, op, operand);
     }
 
-    /** Compares and swaps with the elements in buffers. */
+    /** Leaves the old value in a buffer. */
     public void compareAndSwap(
             @Nullable Object origin,
             @Nullable Object compare,
             @Nullable Object result,
-            TypeMap type,
+            Datatype datatype,
             int rank,
             long displacement) {
-        Basic element = Checks.predefined(type);
-        Kernels.checkCompareAndSwap(element);
-        if (rank == Team.PROC_NULL) {
-            targets.checkLive();
+        Basic type = Checks.comparable(TypeMap.of(datatype));
+        Target target = targets.getUnlessNone(rank);
+        if (target == null) {
             return;
         }
-        Target target = targets.get(rank);
-        int width = element.span();
+        int width = type.span();
         long value = Scalars.read(origin, width);
         long expected = Scalars.read(compare, width);
         long to = Buffers.address(result, 0, width, true);
-        long offset = target.offset(displacement, 0, width);
-        epochs.admit(target);
-        Transfer transfer = swap(element, expected, value);
-        transfer.result.set(result, to, 1, type);
-        transfer.incoming = width;
-        router.perform(transfer, target, offset, false);
+        long offset = epochs.admit(target, displacement, width);
+        if (!target.hasChannel()) {
+            Scalars.write(result, to, width, swapMapped(target, offset, type, expected, value));
+        } else if (orders.mayUpdate(target, true)) {
+            orders.compareAndSwap(target, offset, type, expected, value, result, to);
+        } else {
+            router.perform(swap(type, expected, value).into(result, to), target, offset);
+        }
     }
 
-    /** Compares and swaps with bits, and returns the old ones; 0 from no process. */
-    public long compareAndSwap(Basic element, long expected, long value, int rank, long displacement) {
-        if (rank == Team.PROC_NULL) {
-            targets.checkLive();
+    /** Waits for the old bits. */
+    public long compareAndSwap(long expected, long value, Basic type, int rank, long displacement) {
+        Target target = targets.getUnlessNone(rank);
+        if (target == null) {
             return 0;
         }
-        Target target = targets.get(rank);
-        long offset = target.offset(displacement, 0, element.span());
-        epochs.admit(target);
-        if (target.hasChannel()) {
-            return router.fetch(swap(element, expected, value), target, offset);
+        long offset = epochs.admit(target, displacement, type.span());
+        return target.hasChannel()
+                ? router.fetch(swap(type, expected, value), target, offset)
+                : swapMapped(target, offset, type, expected, value);
+    }
+
+    private long updateMapped(Kind kind, Target target, long offset, Basic type, Op op, long operand) {
+        long address = target.mapped() + offset;
+        countMapped(kind, target, type, address, type.span());
+        return accumulator.fetchAndOp(target.rank(), target.control(), type, op, address, operand);
+    }
+
+    private long swapMapped(Target target, long offset, Basic type, long expected, long value) {
+        long address = target.mapped() + offset;
+        countMapped(Kind.COMPARE_AND_SWAP, target, type, address, type.span());
+        return accumulator.compareAndSwap(target.rank(), target.control(), type, address, expected, value);
+    }
+
+    void countMapped(Kind kind, Target target, Basic type, long address, long bytes) {
+        if (counters.isOn()) {
+            boolean isNative = accumulator.usesAtomics(type, address, bytes);
+            counters.countAtomic(kind, Route.MAPPED, target.rank(), bytes, isNative);
         }
-        count(Kind.COMPARE_AND_SWAP, element, rank, target.mapped() + offset);
-        return accumulator.compareAndSwap(rank, target.control(), element, target.mapped() + offset, expected, value);
     }
 
-    private void count(Kind kind, Basic element, int rank, long address) {
-        Express.countMapped(targets.counters(), accumulator, kind, element, rank, address, element.span());
+    private Transfer update(Basic type, Op op, long operand) {
+        Transfer transfer = router.begin(Kind.ACCUMULATE, TypeMap.of(type), 1);
+        transfer.element = type;
+        transfer.op = op;
+        if (op != Op.NO_OP) {
+            transfer.setOperand(operand);
+        }
+        return transfer;
     }
 
-    private Transfer swap(Basic element, long expected, long value) {
-        Transfer transfer = router.begin(Kind.COMPARE_AND_SWAP, TypeMap.of(element), 1);
-        transfer.element = element;
-        transfer.outgoing = element.span();
+    private Transfer swap(Basic type, long expected, long value) {
+        Transfer transfer = router.begin(Kind.COMPARE_AND_SWAP, TypeMap.of(type), 1);
+        transfer.element = type;
+        transfer.outgoing = type.span();
         transfer.expected = expected;
         transfer.replacement = value;
         return transfer;

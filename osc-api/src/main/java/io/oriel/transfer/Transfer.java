@@ -110,6 +110,13 @@ final class Transfer implements Channel.Payload {
         origin.set(null, words.address(), 1, targetType);
     }
 
+    /** Makes a checked buffer the result, for one element of the target's type. */
+    Transfer into(@Nullable Object buffer, long address) {
+        incoming = targetType.size();
+        result.set(buffer, address, 1, targetType);
+        return this;
+    }
+
     /** Keeps this transfer's failures from the window's, where another thread could take them. */
     void keepFaults() {
         ownFaults.clear();

@@ -2,6 +2,8 @@ package io.oriel.window;
 
 import io.oriel.Flavor;
 import io.oriel.accumulate.Accumulator;
+import io.oriel.backend.Backend;
+import io.oriel.backend.Exposure;
 import io.oriel.channel.Served;
 import io.oriel.control.Control;
 import io.oriel.control.Presence;
@@ -21,8 +23,6 @@ import io.oriel.peer.Targets;
 import io.oriel.progress.Links;
 import io.oriel.progress.Progress;
 import io.oriel.progress.Waiting;
-import io.oriel.spi.Backend;
-import io.oriel.spi.Exposure;
 import io.oriel.spi.Host;
 import io.oriel.transfer.DynamicRoute;
 import io.oriel.transfer.Router;
@@ -71,7 +71,7 @@ public final class Creation {
         try {
             return creation.run(planner);
         } catch (RuntimeException | Error e) {
-            creation.guarded(creation::release);
+            creation.progress.guard().run(creation::release);
             throw e;
         }
     }
@@ -177,15 +177,12 @@ public final class Creation {
     }
 
     private Closings.Closing register(Served served) {
-        progress.guard().lockRegardless();
-        try {
+        return progress.guard().call(() -> {
             core.switchboard().add(served);
             resources.push(() -> core.switchboard().remove(served.id()));
             resources.push(() -> core.closings().remove(served.id()));
             return core.closings().add(served.id(), group, this::release);
-        } finally {
-            progress.guard().unlock();
-        }
+        });
     }
 
     private long allocate(long bytes, long alignment) {
@@ -203,15 +200,6 @@ public final class Creation {
     private void release() {
         while (!resources.isEmpty()) {
             resources.pop().run();
-        }
-    }
-
-    private void guarded(Runnable action) {
-        progress.guard().lockRegardless();
-        try {
-            action.run();
-        } finally {
-            progress.guard().unlock();
         }
     }
 }

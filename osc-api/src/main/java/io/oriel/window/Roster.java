@@ -2,6 +2,8 @@ package io.oriel.window;
 
 import io.oriel.Flavor;
 import io.oriel.accumulate.Policy;
+import io.oriel.backend.FabricAtomics;
+import io.oriel.backend.Region;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.Members;
@@ -9,8 +11,6 @@ import io.oriel.peer.Span;
 import io.oriel.peer.Target;
 import io.oriel.progress.Codec;
 import io.oriel.progress.Links;
-import io.oriel.spi.FabricAtomics;
-import io.oriel.spi.Region;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

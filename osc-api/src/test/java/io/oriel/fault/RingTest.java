@@ -5,9 +5,9 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.oriel.backend.BackendProvider.Setup;
 import io.oriel.error.OrielException;
 import io.oriel.progress.Codec;
-import io.oriel.spi.BackendProvider.Setup;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;

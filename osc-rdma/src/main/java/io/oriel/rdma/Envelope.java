@@ -1,8 +1,8 @@
 package io.oriel.rdma;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.BackendProvider.Setup;
 import io.oriel.memory.Raw;
-import io.oriel.spi.Backend;
-import io.oriel.spi.BackendProvider.Setup;
 import java.lang.System.Logger.Level;
 
 /**

@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertNull;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.Link;
 import io.oriel.memory.Raw;
-import io.oriel.spi.Backend;
-import io.oriel.spi.Link;
 import java.lang.foreign.Arena;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;

@@ -1,7 +1,7 @@
 package io.oriel.sm;
 
+import io.oriel.backend.Backend;
 import io.oriel.memory.Raw;
-import io.oriel.spi.Backend;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**

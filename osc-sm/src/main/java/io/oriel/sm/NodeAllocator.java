@@ -1,6 +1,6 @@
 package io.oriel.sm;
 
-import io.oriel.spi.Allocator;
+import io.oriel.backend.Allocator;
 
 /** Hands out the {@link SharedHeap}'s memory. */
 public final class NodeAllocator implements Allocator {

@@ -1,10 +1,10 @@
 package io.oriel.sm;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.Exposure;
+import io.oriel.backend.Link;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.spi.Backend;
-import io.oriel.spi.Exposure;
-import io.oriel.spi.Link;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;

@@ -1,9 +1,9 @@
 package io.oriel.sm;
 
+import io.oriel.backend.Link;
+import io.oriel.backend.Region;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.spi.Link;
-import io.oriel.spi.Region;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.oriel.sm;
 
-import io.oriel.spi.Backend;
-import io.oriel.spi.BackendProvider;
+import io.oriel.backend.Backend;
+import io.oriel.backend.BackendProvider;
 import java.lang.foreign.Arena;
 
 /** The transport {@code sm}. */

@@ -29,10 +29,7 @@ class GuardRaceTest {
         }
 
         public int regardless() {
-            guard.lockRegardless();
-            int old = counter++;
-            guard.unlock();
-            return old;
+            return guard.call(() -> counter++);
         }
 
         public int underBias() {

@@ -8,6 +8,7 @@ import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.error.place.Places;
 import io.oriel.memory.Buffers;
 import io.oriel.ops.Op;
 import io.oriel.runtime.communicator.JobCommunicator;
@@ -113,9 +114,10 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
         Datatype type = typeOf(send, "allGather");
         Datatype receiveType = typeOf(receive, "allGather");
         if (!type.equals(receiveType) && !type.equals(Datatype.BYTE) && !receiveType.equals(Datatype.BYTE)) {
-            throw new OrielException(
-                            ErrorClass.TYPE, "a buffer of " + type + " cannot be gathered in one of " + receiveType)
-                    .at(JobCommunicator.of(this).place("allGather"));
+            throw Places.at(
+                    JobCommunicator.of(this).place("allGather"),
+                    new OrielException(
+                            ErrorClass.TYPE, "a buffer of " + type + " cannot be gathered in one of " + receiveType));
         }
         allGather(send, receive, length(send, type), type);
     }
@@ -193,7 +195,7 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
             Basic carrier = Buffers.carrier(buffer);
             return TypeMap.of(carrier == null ? Basic.BYTE : carrier);
         } catch (OrielException e) {
-            throw e.at(JobCommunicator.of(this).place(call));
+            throw Places.at(JobCommunicator.of(this).place(call), e);
         }
     }
 

@@ -1,6 +1,6 @@
 package io.oriel.growth;
 
-import io.oriel.spi.Backend;
+import io.oriel.backend.Backend;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;

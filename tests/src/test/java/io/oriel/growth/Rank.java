@@ -1,5 +1,6 @@
 package io.oriel.growth;
 
+import io.oriel.backend.Link;
 import io.oriel.engine.Core;
 import io.oriel.fault.Sentinel;
 import io.oriel.progress.Links;
@@ -8,7 +9,6 @@ import io.oriel.runtime.Communicator;
 import io.oriel.runtime.communicator.JobCommunicator;
 import io.oriel.runtime.message.Exchange;
 import io.oriel.spi.Host;
-import io.oriel.spi.Link;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 

@@ -1,10 +1,10 @@
 package io.oriel.growth;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.Exposure;
+import io.oriel.backend.Link;
+import io.oriel.backend.Region;
 import io.oriel.progress.Service;
-import io.oriel.spi.Backend;
-import io.oriel.spi.Exposure;
-import io.oriel.spi.Link;
-import io.oriel.spi.Region;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;

@@ -1,5 +1,6 @@
 package io.oriel.rdma.ofi;
 
+import io.oriel.backend.Backend;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.rdma.Envelope;
@@ -7,7 +8,6 @@ import io.oriel.rdma.Native;
 import io.oriel.rdma.ofi.Abi.FiContext2;
 import io.oriel.rdma.ofi.Abi.FiOpsMsg;
 import io.oriel.rdma.ofi.Abi.FidEp;
-import io.oriel.spi.Backend;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

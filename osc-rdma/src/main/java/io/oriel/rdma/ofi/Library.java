@@ -1,10 +1,10 @@
 package io.oriel.rdma.ofi;
 
+import io.oriel.backend.Backend;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import io.oriel.rdma.Native;
-import io.oriel.spi.Backend;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.util.Objects;

@@ -1,11 +1,11 @@
 package io.oriel.rdma.ofi;
 
+import io.oriel.backend.FabricAtomics;
 import io.oriel.memory.Raw;
 import io.oriel.rdma.Native;
 import io.oriel.rdma.ofi.Abi.FiAtomicAttr;
 import io.oriel.rdma.ofi.Abi.FiOpsDomain;
 import io.oriel.rdma.ofi.Abi.FidDomain;
-import io.oriel.spi.FabricAtomics;
 import java.util.Set;
 
 /** The atomics that the provider confirms one by one: some claim the capability and have none. */

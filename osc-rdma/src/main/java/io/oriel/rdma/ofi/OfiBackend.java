@@ -1,5 +1,10 @@
 package io.oriel.rdma.ofi;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.BackendProvider.Setup;
+import io.oriel.backend.Exposure;
+import io.oriel.backend.FabricAtomics;
+import io.oriel.backend.Link;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
@@ -8,11 +13,6 @@ import io.oriel.rdma.Envelope;
 import io.oriel.rdma.Signals;
 import io.oriel.rdma.ofi.Abi.FiCqErrEntry;
 import io.oriel.rdma.ofi.Abi.FiCqMsgEntry;
-import io.oriel.spi.Backend;
-import io.oriel.spi.BackendProvider.Setup;
-import io.oriel.spi.Exposure;
-import io.oriel.spi.FabricAtomics;
-import io.oriel.spi.Link;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;

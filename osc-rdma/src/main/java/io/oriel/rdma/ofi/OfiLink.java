@@ -1,11 +1,11 @@
 package io.oriel.rdma.ofi;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.FabricAtomics;
+import io.oriel.backend.Link;
+import io.oriel.backend.Region;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.spi.Backend;
-import io.oriel.spi.FabricAtomics;
-import io.oriel.spi.Link;
-import io.oriel.spi.Region;
 import java.nio.ByteBuffer;
 
 /** The way to one process. The provider connects on first use, and refuses everything until it has. */

@@ -1,9 +1,9 @@
 package io.oriel.rdma.ofi;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.BackendProvider;
+import io.oriel.backend.FabricAtomics;
 import io.oriel.error.OrielException;
-import io.oriel.spi.Backend;
-import io.oriel.spi.BackendProvider;
-import io.oriel.spi.FabricAtomics;
 
 /** The transport {@code ofi}. Every job instantiates it, so it loads nothing until it is asked to. */
 public final class OfiTransport implements BackendProvider {

@@ -1,7 +1,7 @@
 package io.oriel.rdma.ofi;
 
+import io.oriel.backend.Region;
 import io.oriel.rdma.ofi.Abi.FiContext2;
-import io.oriel.spi.Region;
 import org.jspecify.annotations.Nullable;
 
 /** A send, transfer or atomic that the provider will report on. Pooled, and touched only under the backend's lock. */

@@ -1,11 +1,11 @@
 package io.oriel.rdma.ofi;
 
+import io.oriel.backend.FabricAtomics;
+import io.oriel.backend.Region.Completion;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import io.oriel.rdma.Envelope;
-import io.oriel.spi.FabricAtomics;
-import io.oriel.spi.Region.Completion;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

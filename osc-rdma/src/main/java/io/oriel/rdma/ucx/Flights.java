@@ -1,10 +1,10 @@
 package io.oriel.rdma.ucx;
 
+import io.oriel.backend.Region;
+import io.oriel.backend.Region.Completion;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
-import io.oriel.spi.Region;
-import io.oriel.spi.Region.Completion;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;

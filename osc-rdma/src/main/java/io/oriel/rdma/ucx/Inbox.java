@@ -1,9 +1,9 @@
 package io.oriel.rdma.ucx;
 
+import io.oriel.backend.Backend;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.rdma.Envelope;
-import io.oriel.spi.Backend;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 

@@ -1,6 +1,6 @@
 package io.oriel.rdma.ucx;
 
-import io.oriel.spi.FabricAtomics;
+import io.oriel.backend.FabricAtomics;
 
 /** UCX's atomics: one word a call, only sums and swaps, and in order because {@link UcxRegion} fences them. */
 record UcxAtomics(boolean byCpu) implements FabricAtomics {

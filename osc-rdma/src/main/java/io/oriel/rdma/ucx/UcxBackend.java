@@ -1,12 +1,12 @@
 package io.oriel.rdma.ucx;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.BackendProvider.Setup;
+import io.oriel.backend.Exposure;
+import io.oriel.backend.FabricAtomics;
+import io.oriel.backend.Link;
 import io.oriel.network.Nic;
 import io.oriel.rdma.Envelope;
-import io.oriel.spi.Backend;
-import io.oriel.spi.BackendProvider.Setup;
-import io.oriel.spi.Exposure;
-import io.oriel.spi.FabricAtomics;
-import io.oriel.spi.Link;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 

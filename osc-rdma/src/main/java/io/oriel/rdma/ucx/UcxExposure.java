@@ -1,6 +1,6 @@
 package io.oriel.rdma.ucx;
 
-import io.oriel.spi.Exposure;
+import io.oriel.backend.Exposure;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.openucx.jucx.ucp.UcpMemory;

@@ -1,14 +1,14 @@
 package io.oriel.rdma.ucx;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.Link;
+import io.oriel.backend.Region;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import io.oriel.rdma.Envelope;
 import io.oriel.rdma.ucx.Flights.Flight;
 import io.oriel.rdma.ucx.Flights.Kind;
-import io.oriel.spi.Backend;
-import io.oriel.spi.Link;
-import io.oriel.spi.Region;
 import org.jspecify.annotations.Nullable;
 import org.openucx.jucx.ucp.UcpEndpoint;
 

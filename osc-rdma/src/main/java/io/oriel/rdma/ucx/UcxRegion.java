@@ -1,13 +1,13 @@
 package io.oriel.rdma.ucx;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.FabricAtomics.Operation;
+import io.oriel.backend.Region;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import io.oriel.rdma.ucx.Flights.Flight;
 import io.oriel.rdma.ucx.Flights.Kind;
-import io.oriel.spi.Backend;
-import io.oriel.spi.FabricAtomics.Operation;
-import io.oriel.spi.Region;
 import java.lang.ref.Cleaner;
 import org.jspecify.annotations.Nullable;
 import org.openucx.jucx.ucp.UcpRemoteKey;

@@ -1,8 +1,8 @@
 package io.oriel.rdma.ucx;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.BackendProvider;
 import io.oriel.error.OrielException;
-import io.oriel.spi.Backend;
-import io.oriel.spi.BackendProvider;
 
 /** The transport {@code ucx}. Every job makes one, so it touches neither jucx nor UCX until it is asked to. */
 public final class UcxTransport implements BackendProvider {

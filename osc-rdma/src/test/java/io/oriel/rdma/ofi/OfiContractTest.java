@@ -3,8 +3,8 @@ package io.oriel.rdma.ofi;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.oriel.backend.BackendProvider.Setup;
 import io.oriel.rdma.BackendContract;
-import io.oriel.spi.BackendProvider.Setup;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.condition.EnabledIf;
 

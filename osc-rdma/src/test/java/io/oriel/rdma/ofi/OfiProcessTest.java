@@ -5,13 +5,13 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.BackendProvider.Setup;
+import io.oriel.backend.Region;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.rdma.Pause;
 import io.oriel.rdma.Station;
-import io.oriel.spi.Backend;
-import io.oriel.spi.BackendProvider.Setup;
-import io.oriel.spi.Region;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.file.Files;

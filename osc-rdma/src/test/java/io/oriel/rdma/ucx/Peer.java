@@ -1,9 +1,9 @@
 package io.oriel.rdma.ucx;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.Link;
+import io.oriel.backend.Region;
 import io.oriel.memory.Raw;
-import io.oriel.spi.Backend;
-import io.oriel.spi.Link;
-import io.oriel.spi.Region;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;

@@ -1,7 +1,7 @@
 package io.oriel.rdma.ucx;
 
-import io.oriel.spi.Backend;
-import io.oriel.spi.BackendProvider.Setup;
+import io.oriel.backend.Backend;
+import io.oriel.backend.BackendProvider.Setup;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 

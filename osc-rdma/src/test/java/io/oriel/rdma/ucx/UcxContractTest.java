@@ -1,10 +1,10 @@
 package io.oriel.rdma.ucx;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.BackendProvider.Setup;
+import io.oriel.backend.FabricAtomics.Operation;
 import io.oriel.rdma.BackendContract;
 import io.oriel.rdma.Native;
-import io.oriel.spi.Backend;
-import io.oriel.spi.BackendProvider.Setup;
-import io.oriel.spi.FabricAtomics.Operation;
 
 /** The contract over TCP, on the UCX that this JVM finds. */
 class UcxContractTest extends BackendContract {

@@ -5,9 +5,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.oriel.backend.BackendProvider;
+import io.oriel.backend.BackendProvider.Setup;
 import io.oriel.error.OrielException;
-import io.oriel.spi.BackendProvider;
-import io.oriel.spi.BackendProvider.Setup;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -4,6 +4,7 @@ import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.error.place.Places;
 import io.oriel.runtime.message.Payload;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +41,7 @@ public abstract class Blocks {
                     try {
                         blocks[rank] = Payload.of(buffer, starts[rank], lengths[rank], map, write);
                     } catch (OrielException e) {
-                        throw e.at("the block for rank " + rank);
+                        throw Places.at("the block for rank " + rank, e);
                     }
                 }
                 return blocks;

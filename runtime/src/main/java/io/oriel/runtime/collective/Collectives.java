@@ -4,6 +4,7 @@ import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.error.place.Places;
 import io.oriel.runtime.message.Channel;
 import io.oriel.runtime.message.Context;
 import io.oriel.runtime.message.Payload;
@@ -161,7 +162,7 @@ public final class Collectives {
             Payload output = Payload.destination(inOut, count, type);
             reduction(in, count, type, operator).combineInto(output);
         } catch (OrielException e) {
-            throw e.at("reduceLocal");
+            throw Places.at("reduceLocal", e);
         }
     }
 
@@ -207,7 +208,7 @@ public final class Collectives {
                 inCall.setRelease(false);
             }
         } catch (OrielException e) {
-            throw e.at(context.place(call.title));
+            throw Places.at(context.place(call.title), e);
         }
     }
 

@@ -9,6 +9,7 @@ import io.oriel.engine.Agreement;
 import io.oriel.engine.Core;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.error.place.Places;
 import io.oriel.group.Members;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
@@ -247,8 +248,10 @@ public final class JobCommunicator extends Communicator {
     @Override
     public void close() {
         if (context.id() == WORLD || context.id() == SELF) {
-            throw new OrielException(ErrorClass.COMM, "the world and self communicators are closed only with the job")
-                    .at(place("close"));
+            throw Places.at(
+                    place("close"),
+                    new OrielException(
+                            ErrorClass.COMM, "the world and self communicators are closed only with the job"));
         }
         context.free();
     }
@@ -262,7 +265,7 @@ public final class JobCommunicator extends Communicator {
         try {
             return steps.get();
         } catch (OrielException e) {
-            throw e.at(place(call));
+            throw Places.at(place(call), e);
         }
     }
 

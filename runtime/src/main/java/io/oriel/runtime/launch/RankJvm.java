@@ -33,10 +33,10 @@ public final class RankJvm {
      */
     private static final List<String> COMPILED_APART = List.of(
             "transfer.Copies::copy",
-            "transfer.Accumulates::accumulate",
+            "transfer.Accumulates::combine",
             "transfer.Routes::perform",
-            "transfer.Express::accumulateRun",
-            "transfer.Briefs::*",
+            "transfer.Accumulates::tryRun",
+            "transfer.Orders::*",
             "channel.Channel::transfer",
             "channel.Channel::putRun",
             "channel.Channel::add",
@@ -78,7 +78,7 @@ public final class RankJvm {
             "channel.*",
             "rdma.*",
             "ops.kernel.Vectors*",
-            "transfer.Briefs",
+            "transfer.Orders",
             "transfer.ChannelRoute",
             "transfer.FabricRoute",
             "transfer.Routes",

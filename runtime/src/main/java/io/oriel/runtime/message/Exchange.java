@@ -1,12 +1,12 @@
 package io.oriel.runtime.message;
 
+import io.oriel.backend.Backend;
 import io.oriel.datatype.layout.Copy;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import io.oriel.progress.Progress;
 import io.oriel.progress.Service;
-import io.oriel.spi.Backend;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;

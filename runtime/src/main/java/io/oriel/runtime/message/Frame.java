@@ -1,8 +1,8 @@
 package io.oriel.runtime.message;
 
+import io.oriel.backend.Backend;
 import io.oriel.memory.Raw;
 import io.oriel.progress.Service;
-import io.oriel.spi.Backend;
 
 /**
  * The layout of what travels in one message of a backend. A short message is one {@link #EAGER} frame. Any other starts

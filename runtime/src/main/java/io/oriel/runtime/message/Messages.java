@@ -7,6 +7,7 @@ import static io.oriel.runtime.Communicator.ANY_TAG;
 import io.oriel.datatype.Datatype;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.error.place.Places;
 import io.oriel.progress.Guard;
 import io.oriel.progress.Progress;
 import io.oriel.progress.Waiting;
@@ -41,7 +42,7 @@ public final class Messages {
             send.start(destination).settle();
             send.check();
         } catch (OrielException e) {
-            throw e.at(context.place("send"));
+            throw Places.at(context.place("send"), e);
         }
     }
 
@@ -51,7 +52,7 @@ public final class Messages {
             return newSend(Payload.source(buffer, count, type), tag, mode, false)
                     .start(destination);
         } catch (OrielException e) {
-            throw e.at(context.place("startSend"));
+            throw Places.at(context.place("startSend"), e);
         }
     }
 
@@ -62,7 +63,7 @@ public final class Messages {
             receive.start(context.id(), source, tag).settle();
             return receive.status();
         } catch (OrielException e) {
-            throw e.at(context.place("receive"));
+            throw Places.at(context.place("receive"), e);
         }
     }
 
@@ -72,7 +73,7 @@ public final class Messages {
             return new Receive(context, Payload.destination(buffer, count, type), false)
                     .start(context.id(), source, tag);
         } catch (OrielException e) {
-            throw e.at(context.place("startReceive"));
+            throw Places.at(context.place("startReceive"), e);
         }
     }
 
@@ -99,7 +100,7 @@ public final class Messages {
             send.start(destination).settleWith(receive, context.id(), source, receiveTag);
             return receive.status();
         } catch (OrielException e) {
-            throw e.at(context.place("sendReceive"));
+            throw Places.at(context.place("sendReceive"), e);
         }
     }
 
@@ -115,7 +116,7 @@ public final class Messages {
             }
             return status;
         } catch (OrielException e) {
-            throw e.at(context.place("probe"));
+            throw Places.at(context.place("probe"), e);
         }
     }
 
@@ -127,7 +128,7 @@ public final class Messages {
             progress.waiting().checkPeers();
             return find(source, tag);
         } catch (OrielException e) {
-            throw e.at(context.place("probe"));
+            throw Places.at(context.place("probe"), e);
         }
     }
 

@@ -1,8 +1,8 @@
 package io.oriel.runtime.message;
 
+import io.oriel.backend.Link;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
-import io.oriel.spi.Link;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 

@@ -1,8 +1,8 @@
 package io.oriel.runtime.message;
 
+import io.oriel.backend.Backend;
+import io.oriel.backend.Link;
 import io.oriel.progress.Links;
-import io.oriel.spi.Backend;
-import io.oriel.spi.Link;
 import java.util.HashMap;
 import java.util.Map;
 

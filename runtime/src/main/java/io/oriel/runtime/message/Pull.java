@@ -1,8 +1,8 @@
 package io.oriel.runtime.message;
 
+import io.oriel.backend.Link;
+import io.oriel.backend.Region;
 import io.oriel.error.OrielException;
-import io.oriel.spi.Link;
-import io.oriel.spi.Region;
 import org.jspecify.annotations.Nullable;
 
 /**

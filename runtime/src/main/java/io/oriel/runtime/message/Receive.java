@@ -3,6 +3,7 @@ package io.oriel.runtime.message;
 import io.oriel.Team;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.error.place.Places;
 import io.oriel.progress.Guard;
 import io.oriel.progress.Waiting;
 import io.oriel.runtime.Communicator;
@@ -219,7 +220,7 @@ public final class Receive extends Transfer implements ReceiveRequest {
             try {
                 buffer.checkStillWritable();
             } catch (OrielException e) {
-                throw e.at(context.place(call()));
+                throw Places.at(context.place(call()), e);
             }
             sink.copyTo(buffer);
         }

@@ -1,6 +1,7 @@
 package io.oriel.runtime.message;
 
 import io.oriel.Team;
+import io.oriel.backend.Exposure;
 import io.oriel.datatype.layout.Copy;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
@@ -8,7 +9,6 @@ import io.oriel.progress.Guard;
 import io.oriel.progress.Waiting;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Status;
-import io.oriel.spi.Exposure;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

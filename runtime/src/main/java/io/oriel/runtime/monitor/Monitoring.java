@@ -7,6 +7,7 @@ import io.oriel.engine.Agreement;
 import io.oriel.engine.Core;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.error.place.Places;
 import io.oriel.runtime.communicator.NodeName;
 import io.oriel.spi.Host;
 import java.util.Arrays;
@@ -53,7 +54,7 @@ public final class Monitoring implements Host {
             return monitor;
         } catch (OrielException e) {
             core.close();
-            throw e.at("rank " + rank() + ", joining the job");
+            throw Places.at("rank " + rank() + ", joining the job", e);
         }
     }
 

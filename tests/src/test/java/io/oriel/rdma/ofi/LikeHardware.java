@@ -2,8 +2,8 @@ package io.oriel.rdma.ofi;
 
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.oriel.spi.Backend;
-import io.oriel.spi.BackendProvider;
+import io.oriel.backend.Backend;
+import io.oriel.backend.BackendProvider;
 
 /** libfabric with virtual addresses, the provider's keys, registered local memory, and transfers in pieces. */
 public final class LikeHardware implements BackendProvider {

@@ -1,10 +1,10 @@
 package io.oriel.tests.messages;
 
-import io.oriel.spi.Backend;
-import io.oriel.spi.BackendProvider;
-import io.oriel.spi.Exposure;
-import io.oriel.spi.Link;
-import io.oriel.spi.Region;
+import io.oriel.backend.Backend;
+import io.oriel.backend.BackendProvider;
+import io.oriel.backend.Exposure;
+import io.oriel.backend.Link;
+import io.oriel.backend.Region;
 import java.util.Queue;
 import java.util.ServiceLoader;
 import java.util.concurrent.ConcurrentLinkedQueue;

@@ -1,6 +1,6 @@
 package io.oriel.tests.messages;
 
-import io.oriel.spi.Allocator;
+import io.oriel.backend.Allocator;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;

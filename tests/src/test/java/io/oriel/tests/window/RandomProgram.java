@@ -3,9 +3,9 @@ package io.oriel.tests.window;
 import static io.oriel.tests.window.Checks.assertSameBytes;
 
 import io.oriel.Request;
+import io.oriel.backend.Backend;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
-import io.oriel.spi.Backend;
 import io.oriel.tests.window.Call.Verb;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

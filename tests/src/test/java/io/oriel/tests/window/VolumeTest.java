@@ -15,13 +15,13 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.oriel.Window;
+import io.oriel.backend.Backend;
 import io.oriel.datatype.Datatype;
 import io.oriel.error.ErrorClass;
 import io.oriel.junit.MpiTest;
 import io.oriel.junit.Setup;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
-import io.oriel.spi.Backend;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

@@ -1,4 +1,4 @@
-package io.oriel.spi;
+package io.oriel.backend;
 
 /** Local memory that other processes can reach. */
 public interface Exposure extends AutoCloseable {

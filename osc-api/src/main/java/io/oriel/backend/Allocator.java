@@ -1,4 +1,4 @@
-package io.oriel.spi;
+package io.oriel.backend;
 
 import io.oriel.error.OrielException;
 

@@ -1,4 +1,4 @@
-package io.oriel.spi;
+package io.oriel.backend;
 
 /** A backend's way to one process. Any thread may call it. */
 public interface Link {

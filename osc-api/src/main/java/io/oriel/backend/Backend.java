@@ -1,4 +1,4 @@
-package io.oriel.spi;
+package io.oriel.backend;
 
 /** Moves bytes between processes, and knows nothing of windows. Any thread may call it. */
 public interface Backend extends AutoCloseable {

@@ -1,4 +1,4 @@
-package io.oriel.spi;
+package io.oriel.backend;
 
 /** What a backend's own atomics, on integers of 4 and 8 bytes, can do. Every process of a job gets the same answers. */
 public interface FabricAtomics {
