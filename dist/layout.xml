@@ -13,6 +13,7 @@
     <fileSet>
       <directory>..</directory>
       <includes>
+        <include>bin/archives.sh</include>
         <include>bin/jdk.sh</include>
         <include>LICENSE</include>
         <include>README.md</include>

@@ -1,26 +1,20 @@
 package io.oriel.sm;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static io.oriel.memory.CLibrary.EINTR;
+import static io.oriel.memory.CLibrary.callInt;
+import static io.oriel.memory.CLibrary.callLong;
+import static io.oriel.memory.CLibrary.find;
+import static io.oriel.memory.CLibrary.structs;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
 
-/**
- * The system calls that this backend needs. Like the kernel's own, each returns a result, or minus the error number.
- *
- * <p>All take integers and pointers only, so one downcall handle serves them all: each further shape would add
- * milliseconds to every rank's start.
- */
+/** The system calls that this backend needs. Each returns a result, or minus the error number. */
 final class Libc {
     static final int EPERM = 1;
-    static final int EINTR = 4;
     static final int ENOSYS = 38;
 
     private static final int CLOEXEC_READ_WRITE = 0x80002;
@@ -46,12 +40,6 @@ final class Libc {
                     "Oriel runs on amd64, aarch64 and riscv64, not on " + System.getProperty("os.arch"));
     };
 
-    private static final MethodHandle CALL = Linker.nativeLinker()
-            .downcallHandle(
-                    FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
-                    Linker.Option.captureCallState("errno"),
-                    Linker.Option.firstVariadicArg(2));
-
     private static final MemorySegment MEMFD_CREATE = find("memfd_create");
     private static final MemorySegment OPEN = find("open");
     private static final MemorySegment CLOSE = find("close");
@@ -63,13 +51,8 @@ final class Libc {
     private static final MemorySegment PRCTL = find("prctl");
     private static final MemorySegment GETPID = find("getpid");
     private static final MemorySegment GETPPID = find("getppid");
-    private static final MemorySegment STRERROR = find("strerror");
     private static final MemorySegment PROCESS_VM_READV = find("process_vm_readv");
     private static final MemorySegment PROCESS_VM_WRITEV = find("process_vm_writev");
-
-    /** Each thread's errno, and behind it room for a call's structs. */
-    private static final ThreadLocal<MemorySegment> SCRATCH =
-            ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(JAVA_LONG, 5));
 
     private Libc() {}
 
@@ -148,41 +131,5 @@ final class Libc {
         Raw.putLong(iovecs + 16, remote);
         Raw.putLong(iovecs + 24, bytes);
         return callLong(write ? PROCESS_VM_WRITEV : PROCESS_VM_READV, pid, iovecs, 1, iovecs + 16, 1, 0);
-    }
-
-    /** Returns the text for a negative result. */
-    static String describe(long result) {
-        return Raw.ALL.getString(callLong(STRERROR, -result, 0, 0, 0, 0, 0));
-    }
-
-    private static long structs() {
-        return SCRATCH.get().address() + Long.BYTES;
-    }
-
-    private static int callInt(MemorySegment function, long a, long b, long c, long d) {
-        MemorySegment errno = SCRATCH.get();
-        int result = (int) call(function, errno, a, b, c, d, 0, 0);
-        return result == -1 ? -errno.get(JAVA_INT, 0) : result;
-    }
-
-    private static long callLong(MemorySegment function, long a, long b, long c, long d, long e, long f) {
-        MemorySegment errno = SCRATCH.get();
-        long result = call(function, errno, a, b, c, d, e, f);
-        return result == -1 ? -errno.get(JAVA_INT, 0) : result;
-    }
-
-    private static long call(
-            MemorySegment function, MemorySegment errno, long a, long b, long c, long d, long e, long f) {
-        try {
-            return (long) CALL.invokeExact(function, errno, a, b, c, d, e, f);
-        } catch (RuntimeException | Error unchecked) {
-            throw unchecked;
-        } catch (Throwable impossible) {
-            throw new AssertionError(impossible);
-        }
-    }
-
-    private static MemorySegment find(String name) {
-        return Linker.nativeLinker().defaultLookup().findOrThrow(name);
     }
 }

@@ -4,6 +4,7 @@ import io.oriel.backend.Link;
 import io.oriel.backend.Region;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.memory.CLibrary;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -80,7 +81,8 @@ final class NodeLink implements Link {
             if (copied < 0) {
                 completion.completed(new OrielException(
                         state() == State.RUNNING ? ErrorClass.OTHER : ErrorClass.PROC_FAILED,
-                        "cannot copy " + (write ? "to" : "from") + " process " + pid + ": " + Libc.describe(copied)));
+                        "cannot copy " + (write ? "to" : "from") + " process " + pid + ": "
+                                + CLibrary.describe(copied)));
                 return true;
             }
             done += copied;

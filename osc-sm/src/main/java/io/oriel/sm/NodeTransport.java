@@ -2,6 +2,7 @@ package io.oriel.sm;
 
 import io.oriel.backend.Backend;
 import io.oriel.backend.BackendProvider;
+import io.oriel.memory.CLibrary;
 import java.lang.foreign.Arena;
 
 /** The transport {@code sm}. */
@@ -15,14 +16,14 @@ public final class NodeTransport implements BackendProvider {
     public String describe() {
         int file = Libc.createMemoryFile("oriel");
         if (file < 0) {
-            return "unavailable, because memfd_create fails: " + Libc.describe(file);
+            return "unavailable, because memfd_create fails: " + CLibrary.describe(file);
         }
         Libc.close(file);
         try (Arena arena = Arena.ofConfined()) {
             long word = arena.allocate(2).address();
             long copied = Libc.copyAcross(false, Libc.pid(), word, word + 1, 1);
             return copied < 0
-                    ? "mapped memory and messages; cross-memory copy is forbidden: " + Libc.describe(copied)
+                    ? "mapped memory and messages; cross-memory copy is forbidden: " + CLibrary.describe(copied)
                     : "mapped memory, messages, and cross-memory copy between ranks that may trace each other";
         }
     }

@@ -2,6 +2,7 @@ package io.oriel.sm;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.memory.CLibrary;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -20,7 +21,7 @@ final class PeerHeap implements AutoCloseable {
             throw new OrielException(
                     ErrorClass.OTHER,
                     "cannot open the memory of rank %d as %s: %s. Ranks on one node need the same user and PID namespace"
-                            .formatted(process, path, Libc.describe(file)));
+                            .formatted(process, path, CLibrary.describe(file)));
         }
     }
 

@@ -2,6 +2,7 @@ package io.oriel.sm;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.memory.CLibrary;
 import io.oriel.memory.Raw;
 import java.util.NavigableMap;
 import java.util.Objects;
@@ -142,7 +143,7 @@ final class SharedHeap {
 
     static long check(long result, String failure) {
         if (result < 0) {
-            throw new OrielException(ErrorClass.NO_MEM, failure + ": " + Libc.describe(result));
+            throw new OrielException(ErrorClass.NO_MEM, failure + ": " + CLibrary.describe(result));
         }
         return result;
     }

@@ -106,7 +106,7 @@ final class TestJob implements Closeable {
         arguments.addAll(configuration.beforeJoin());
         var environment = new HashMap<>(System.getenv());
         environment.putAll(configuration.environment());
-        List<String> command = RankJvm.command(JavaArguments.parse(arguments, environment), List.of(), environment);
+        List<String> command = RankJvm.command(JavaArguments.parse(arguments, environment), environment);
         if (configuration.hosts() > 1) {
             cluster = new Cluster(configuration.hosts());
             command = cluster.onHostOfRank(command);

@@ -70,7 +70,7 @@ class PmiTest {
     @ParameterizedTest
     @CsvSource({
         "PMI_FD, three, PMI_FD is 'three'",
-        "PMI_FD, 999, descriptor 999 is not usable",
+        "PMI_FD, 999, PMI_FD=999",
         "PMI_PORT, no-port, PMI_PORT is 'no-port'",
         "ORIEL_PMI_SOCKET, target/no-such-socket, lacks ORIEL_RANK"
     })

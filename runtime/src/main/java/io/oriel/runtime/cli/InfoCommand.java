@@ -2,13 +2,12 @@ package io.oriel.runtime.cli;
 
 import io.oriel.engine.Backends;
 import io.oriel.ops.kernel.Kernels;
-import picocli.CommandLine.Command;
 
 /** {@code oriel info}. */
-@Command(name = "info", description = "Prints versions, the vector width, and the transports that this machine has.")
-final class InfoCommand implements Runnable {
-    @Override
-    public void run() {
+final class InfoCommand {
+    private InfoCommand() {}
+
+    static void print() {
         row("Oriel", Installation.version());
         row("JDK", Runtime.version() + " (" + property("java.vendor") + ") in " + property("java.home"));
         row("System", property("os.name") + " " + property("os.version") + " " + property("os.arch"));

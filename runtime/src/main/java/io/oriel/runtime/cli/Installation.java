@@ -26,13 +26,12 @@ final class Installation {
      */
     static List<String> rankCommand(JavaArguments user, Map<String, String> environment) {
         if (user.usesClassPathOnly()) {
-            // The same classes, unpacked: a service look-up opens every jar, even in a job without metrics.
-            var entries = new ArrayList<>(paths("oriel.jars"));
-            entries.addAll(paths("oriel.micrometer.classes"));
-            return RankJvm.command(user, entries, environment);
+            // Micrometer's classes are unpacked: a service look-up opens every jar, even in a job without metrics.
+            JavaArguments last = user.withLastOnClassPath(String.join(":", paths("oriel.micrometer.classes")));
+            return RankJvm.command(last, paths("oriel.jars"), System.getProperty("oriel.archive"), environment);
         }
         List<String> jars = Settings.wantsEndpoint(environment) ? jars() : paths("oriel.jars");
-        var command = new ArrayList<>(RankJvm.command(user, jars, environment));
+        var command = new ArrayList<>(RankJvm.command(user, jars, null, environment));
         command.add(1, "--add-reads=io.oriel.metrics=ALL-UNNAMED");
         return command;
     }

@@ -6,60 +6,61 @@ import io.oriel.runtime.monitor.Settings;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Stack;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.IParameterPreprocessor;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.Model.OptionSpec;
 
 /** The options of {@code oriel run} that show what a job does. Each sets a variable for the ranks. */
 final class MetricsOptions {
-    @Option(
-            names = "--metrics-port",
-            paramLabel = "P",
-            description = "Serve /metrics for Prometheus, rank R on port P + R. The default is " + Settings.PORT + ".")
-    @Nullable
-    String port;
+    private final OptionSpec port = OptionSpec.builder("--metrics-port")
+            .paramLabel("P")
+            .type(String.class)
+            .description("Serve /metrics for Prometheus, rank R on port P + R. The default is " + Settings.PORT + ".")
+            .build();
 
-    @Option(
-            names = "--metrics-address",
-            paramLabel = "HOST",
-            description = "The address to serve them on. The default is " + Settings.ADDRESS + ", or else loopback.")
-    @Nullable
-    String address;
+    private final OptionSpec address = OptionSpec.builder("--metrics-address")
+            .paramLabel("HOST")
+            .type(String.class)
+            .description("The address to serve them on. The default is " + Settings.ADDRESS + ", or else loopback.")
+            .build();
 
-    @Option(
-            names = "--report",
-            paramLabel = "FILE.html",
-            arity = "0..1",
-            preprocessor = OnlyAPage.class,
-            description = "End with a summary of waits, traffic and cheaper routes: on standard error, or as a page."
+    private final OptionSpec report = OptionSpec.builder("--report")
+            .paramLabel("FILE.html")
+            .type(String.class)
+            .arity("0..1")
+            .preprocessor(new OnlyAPage())
+            .description("End with a summary of waits, traffic and cheaper routes: on standard error, or as a page."
                     + " The default is " + Settings.REPORT + ".")
-    @Nullable
-    String report;
+            .build();
+
+    void addTo(CommandSpec command) {
+        command.addOption(port).addOption(address).addOption(report);
+    }
 
     /** Returns the variables to add to an environment, and refuses now what every rank would refuse. */
     Map<String, String> variables(Map<String, String> environment, int ranks) {
         var variables = new HashMap<String, String>();
-        add(variables, "--metrics-port", Settings.PORT, port);
-        add(variables, "--metrics-address", Settings.ADDRESS, address);
-        add(variables, "--report", Settings.REPORT, report);
+        add(variables, port, Settings.PORT);
+        add(variables, address, Settings.ADDRESS);
+        add(variables, report, Settings.REPORT);
         var all = new HashMap<>(environment);
         all.putAll(variables);
         Settings settings = Settings.of(all);
-        if (settings.endpoint(ranks - 1) == null && address != null) {
+        if (settings.endpoint(ranks - 1) == null && address.getValue() != null) {
             throw new OrielException(ErrorClass.ARG, "--metrics-address needs --metrics-port or " + Settings.PORT);
         }
         settings.checkPage();
         return variables;
     }
 
-    private static void add(Map<String, String> variables, String option, String variable, @Nullable String value) {
+    private static void add(Map<String, String> variables, OptionSpec option, String variable) {
+        String value = option.getValue();
         if (value == null) {
             return;
         }
         if (value.isBlank()) {
-            throw new OrielException(ErrorClass.ARG, "the value of " + option + " is empty");
+            throw new OrielException(ErrorClass.ARG, "the value of " + option.longestName() + " is empty");
         }
         variables.put(variable, value);
     }

@@ -12,69 +12,73 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Stack;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Command;
 import picocli.CommandLine.IParameterConsumer;
-import picocli.CommandLine.ITypeConverter;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Model.PositionalParamSpec;
 import picocli.CommandLine.TypeConversionException;
 
 /** {@code oriel run}. */
-@Command(
-        name = "run",
-        sortOptions = false,
-        customSynopsis = "oriel run -n N [--transport NAME] [--tag-output] [METRICS-OPTIONS] JAVA-ARGS...",
-        description = {
-            "Starts N ranks on this machine.",
-            "Rank 0 gets the standard input. The first rank that fails ends the job, and gives it its status."
-        })
-final class RunCommand implements Callable<Integer> {
+final class RunCommand {
     private static final int MAX_RANKS = 4096;
 
     /** How long a signal waits for the ranks to end and for their last output, which nobody may be reading. */
     private static final Duration TIME_TO_STOP = Duration.ofSeconds(5);
 
-    @Option(
-            names = "-n",
-            paramLabel = "N",
-            required = true,
-            converter = RankCount.class,
-            description = "The number of ranks, from 1 to " + MAX_RANKS + ".")
-    int ranks;
+    private final OptionSpec rankCount = OptionSpec.builder("-n")
+            .paramLabel("N")
+            .type(Integer.class)
+            .converters(RunCommand::rankCount)
+            .required(true)
+            .description("The number of ranks, from 1 to " + MAX_RANKS + ".")
+            .build();
 
-    @Option(
-            names = "--transport",
-            paramLabel = "NAME",
-            converter = TransportName.class,
-            description = "auto, sm, ofi or ucx. The default is ORIEL_TRANSPORT, or else auto.")
-    @Nullable
-    String transport;
+    private final OptionSpec transportName = OptionSpec.builder("--transport")
+            .paramLabel("NAME")
+            .type(String.class)
+            .converters(RunCommand::transportName)
+            .description("auto, sm, ofi or ucx. The default is ORIEL_TRANSPORT, or else auto.")
+            .build();
 
-    @Option(names = "--tag-output", description = "Start each line of output with its rank.")
-    boolean tagOutput;
+    private final OptionSpec tagOutput = OptionSpec.builder("--tag-output")
+            .initialValue(false)
+            .description("Start each line of output with its rank.")
+            .build();
 
-    @Mixin
-    MetricsOptions metrics = new MetricsOptions();
+    private final MetricsOptions metrics = new MetricsOptions();
 
-    @Parameters(
-            paramLabel = "JAVA-ARGS",
-            arity = "1..*",
-            parameterConsumer = AllTheRest.class,
-            description =
-                    "java's own: options, then a class, -jar FILE, -m MODULE or a .java file, then its arguments.")
-    List<String> javaArguments = new ArrayList<>();
+    private final PositionalParamSpec javaArguments = PositionalParamSpec.builder()
+            .paramLabel("JAVA-ARGS")
+            .arity("1..*")
+            .type(List.class)
+            .auxiliaryTypes(String.class)
+            .required(true)
+            .parameterConsumer(new AllTheRest())
+            .description("java's own: options, then a class, -jar FILE, -m MODULE or a .java file, then its arguments.")
+            .build();
 
-    @Override
-    public Integer call() throws IOException, InterruptedException {
+    CommandSpec describe() {
+        CommandSpec run = Main.command(
+                "run",
+                "Starts N ranks on this machine.",
+                "Rank 0 gets the standard input. The first rank that fails ends the job, and gives it its status.");
+        run.usageMessage()
+                .sortOptions(false)
+                .customSynopsis("oriel run -n N [--transport NAME] [--tag-output] [METRICS-OPTIONS] JAVA-ARGS...");
+        run.addOption(rankCount).addOption(transportName).addOption(tagOutput).addPositional(javaArguments);
+        metrics.addTo(run);
+        return run;
+    }
+
+    /** Runs the job that the parsed command line describes, and returns its status. */
+    int execute() throws IOException, InterruptedException {
+        int ranks = rankCount.getValue();
+        String transport = transportName.getValue();
         Map<String, String> environment = Installation.environment();
-        JavaArguments user = JavaArguments.parse(javaArguments, environment);
+        JavaArguments user = JavaArguments.parse(javaArguments.getValue(), environment);
         Map<String, String> additions = Installation.hiddenVariables();
         if (transport != null) {
             additions.put("ORIEL_TRANSPORT", transport);
@@ -82,7 +86,7 @@ final class RunCommand implements Callable<Integer> {
         additions.putAll(metrics.variables(environment, ranks));
         environment.putAll(additions);
         var ended = new CountDownLatch(1);
-        try (var job = new LocalJob(ranks, Output.standard(tagOutput))) {
+        try (var job = new LocalJob(ranks, Output.standard(tagOutput.getValue()))) {
             Optional<JavaArguments> program = user.isPlainSourceProgram()
                     ? SourceProgram.compile(user, job.folder().resolve("classes"))
                     : Optional.of(user);
@@ -121,26 +125,20 @@ final class RunCommand implements Callable<Integer> {
         }
     }
 
-    static final class RankCount implements ITypeConverter<Integer> {
-        @Override
-        public Integer convert(String text) {
-            String digits = text.strip();
-            int count = digits.matches("[0-9]{1,9}") ? Integer.parseInt(digits) : 0;
-            if (count < 1 || count > MAX_RANKS) {
-                throw new TypeConversionException("'" + text + "' is not a number of ranks from 1 to " + MAX_RANKS);
-            }
-            return count;
+    private static int rankCount(String text) {
+        String digits = text.strip();
+        int count = digits.matches("[0-9]{1,9}") ? Integer.parseInt(digits) : 0;
+        if (count < 1 || count > MAX_RANKS) {
+            throw new TypeConversionException("'" + text + "' is not a number of ranks from 1 to " + MAX_RANKS);
         }
+        return count;
     }
 
-    static final class TransportName implements ITypeConverter<String> {
-        @Override
-        public String convert(String text) {
-            String name = text.strip().toLowerCase(Locale.ROOT);
-            if (!List.of("auto", "sm", "ofi", "ucx").contains(name)) {
-                throw new TypeConversionException("'" + text + "' is not one of auto, sm, ofi and ucx");
-            }
-            return name;
+    private static String transportName(String text) {
+        String name = text.strip().toLowerCase(Locale.ROOT);
+        if (!List.of("auto", "sm", "ofi", "ucx").contains(name)) {
+            throw new TypeConversionException("'" + text + "' is not one of auto, sm, ofi and ucx");
         }
+        return name;
     }
 }

@@ -72,6 +72,11 @@ public record JavaArguments(
         return new JavaArguments(options, classPath, modulePath, program);
     }
 
+    /** Returns these arguments with more at the end of the class path. */
+    public JavaArguments withLastOnClassPath(String entries) {
+        return new JavaArguments(options, classPath + ":" + entries, modulePath, program);
+    }
+
     /** Returns whether the program runs from the class path alone. With {@code -jar}, java ignores the class path. */
     public boolean usesClassPathOnly() {
         return modulePath == null && (program.isEmpty() || !program.getFirst().startsWith("-"));

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** The command that starts a rank: this JDK's {@code java}, Oriel's flags and jars, and the user's arguments. */
 public final class RankJvm {
@@ -26,6 +27,10 @@ public final class RankJvm {
 
     /** Otherwise methods skip profiling while the compiler is busy, and are then never inlined into the hot paths. */
     private static final String ALWAYS_PROFILE = "-XX:Tier3DelayOn=100000";
+
+    /** At the usual 200 calls, compiling what runs only while a rank starts takes a quarter of that start. */
+    private static final List<String> COMPILE_LATER = List.of(
+            "-XX:Tier3InvocationThreshold=3000", "-XX:Tier3MinInvocationThreshold=1500", "-XX:Tier3CompileThreshold=15000");
 
     /**
      * Where the general paths begin, and the stages of a message. Inlined into each caller, they keep the one optimising
@@ -61,7 +66,7 @@ public final class RankJvm {
             "sm.Inbox::receive",
             "sm.NodeLink::wake",
             "sm.NodeBackend::sleep",
-            "sm.Libc::callLong",
+            "memory.CLibrary::callLong",
             "rdma.Native::call",
             "rdma.ofi.Outbox::send",
             "rdma.ofi.OfiBackend::progress",
@@ -89,23 +94,34 @@ public final class RankJvm {
     private static final List<String> COLLECTOR_FLAGS =
             List.of("UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC", "UseEpsilonGC");
 
+    /** Options by which a program sees to class-data sharing itself. */
+    private static final List<String> SHARING_OPTIONS =
+            List.of("-Xshare", "-XX:SharedArchiveFile", "-XX:ArchiveClassesAtExit", "-XX:AOT");
+
     private RankJvm() {}
+
+    /** Returns the command for a program that has Oriel on its own class path. */
+    public static List<String> command(JavaArguments user, Map<String, String> environment) {
+        return command(user, List.of(), null, environment);
+    }
 
     /**
      * Returns the whole command.
      *
      * @param jars Oriel's jars, which go on the class path if the program uses only that, else on the module path
+     * @param archive a class-data archive that was made with just these jars on the class path, so they come first
      * @param environment the variables that the JVM will see
      */
-    public static List<String> command(JavaArguments user, List<String> jars, Map<String, String> environment) {
+    public static List<String> command(
+            JavaArguments user, List<String> jars, @Nullable String archive, Map<String, String> environment) {
         var command = new ArrayList<String>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(FLAGS);
-        command.addAll(tuning(user, environment));
+        command.addAll(tuning(user, archive, environment));
         command.addAll(user.options());
         String oriel = String.join(":", jars);
         if (user.usesClassPathOnly()) {
-            command.addAll(List.of("-cp", jars.isEmpty() ? user.classPath() : user.classPath() + ":" + oriel));
+            command.addAll(List.of("-cp", jars.isEmpty() ? user.classPath() : oriel + ":" + user.classPath()));
         } else {
             String modules = moduleNames(jars);
             command.addAll(List.of("-cp", user.classPath()));
@@ -117,12 +133,13 @@ public final class RankJvm {
     }
 
     /** Leaves out what the user has decided: two collectors are an error, and a variable's options come too early. */
-    private static List<String> tuning(JavaArguments user, Map<String, String> environment) {
+    private static List<String> tuning(JavaArguments user, @Nullable String archive, Map<String, String> environment) {
         var options = new ArrayList<>(user.options());
         for (String variable : OPTION_VARIABLES) {
             options.addAll(ArgumentFile.split(environment.getOrDefault(variable, "")));
         }
         var tuning = new ArrayList<>(List.of(COLLECTOR, NO_COUNTER_FILE, ALWAYS_PROFILE));
+        tuning.addAll(COMPILE_LATER);
         tuning.add("-XX:CompileCommand=quiet");
         for (String method : COMPILED_APART) {
             tuning.add("-XX:CompileCommand=dontinline,io.oriel." + method);
@@ -130,7 +147,11 @@ public final class RankJvm {
         for (String name : COMPILED_EARLY) {
             tuning.add("-XX:CompileCommand=CompileThresholdScaling,io.oriel." + name + "::*,0.04");
         }
+        boolean shares = archive != null;
         for (String option : options) {
+            for (String own : SHARING_OPTIONS) {
+                shares &= !option.startsWith(own);
+            }
             if (option.startsWith("@") || option.startsWith("-XX:Flags=") || option.startsWith("-XX:VMOptionsFile=")) {
                 return List.of();
             }
@@ -140,6 +161,10 @@ public final class RankJvm {
             } else if (flag.equals("UsePerfData")) {
                 tuning.remove(NO_COUNTER_FILE);
             }
+        }
+        if (shares) {
+            // The JVM does without an archive that does not suit its options, and would say so on the standard output.
+            tuning.addAll(List.of("-XX:SharedArchiveFile=" + archive, "-Xlog:cds*=off,aot*=off"));
         }
         return tuning;
     }

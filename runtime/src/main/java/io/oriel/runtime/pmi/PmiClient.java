@@ -4,8 +4,7 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.net.SocketAddress;
-import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ByteChannel;
 import java.nio.channels.SocketChannel;
 import java.util.Base64;
 
@@ -50,7 +49,7 @@ final class PmiClient implements Launcher {
         int size = number("PMI_SIZE");
         Connection.claim();
         try {
-            var client = new PmiClient(Conversation.open(new Wire(new InheritedChannel(number))), rank, size);
+            var client = new PmiClient(Conversation.open(new Wire(new Descriptor(number))), rank, size);
             Witness.summon(rank, number);
             return client;
         } catch (IOException e) {
@@ -64,7 +63,7 @@ final class PmiClient implements Launcher {
         try {
             int port = Integer.parseInt(hostAndPort.substring(colon + 1).strip());
             var address = new InetSocketAddress(hostAndPort.substring(0, colon).strip(), port);
-            return dial(address, number("PMI_ID"), "PMI_PORT=" + hostAndPort);
+            return dial(() -> SocketChannel.open(address), number("PMI_ID"), "PMI_PORT=" + hostAndPort);
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
             throw new OrielException(
                     ErrorClass.ARG, "PMI_PORT is '" + hostAndPort + "', but must be a known host, ':' and a port", e);
@@ -74,16 +73,20 @@ final class PmiClient implements Launcher {
     /** Connects as {@code oriel run} asks. */
     static PmiClient overSocket(String path) {
         return dial(
-                UnixDomainSocketAddress.of(path),
+                () -> Descriptor.connect(path),
                 number(PmiServer.RANK_VARIABLE),
                 PmiServer.SOCKET_VARIABLE + "=" + path);
     }
 
-    private static PmiClient dial(SocketAddress address, int id, String setting) {
+    private interface Dialler {
+        ByteChannel connect() throws IOException;
+    }
+
+    private static PmiClient dial(Dialler dialler, int id, String setting) {
         Connection.claim();
         boolean interrupted = Thread.interrupted(); // It would close the channel.
         try {
-            Conversation launcher = Conversation.open(new Wire(SocketChannel.open(address)));
+            Conversation launcher = Conversation.open(new Wire(dialler.connect()));
             launcher.ask("cmd=initack pmiid=" + id, "initack");
             // Size, rank and a debug flag follow, a line each.
             var settings = new Message(launcher.next().line() + " "

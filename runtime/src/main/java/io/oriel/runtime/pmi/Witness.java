@@ -3,12 +3,10 @@ package io.oriel.runtime.pmi;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.oriel.memory.CLibrary;
 import java.io.File;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -38,13 +36,6 @@ final class Witness {
 
     /** The writing end of the shell's input, which the kernel closes with this process. */
     private static final AtomicInteger PIPE = new AtomicInteger(NONE);
-
-    /** Linked on first use, so that a rank without a witness does not pay for it. */
-    private static final class Libc {
-        static final MethodHandle CALL = Linker.nativeLinker()
-                .downcallHandle(FunctionDescriptor.of(
-                        JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
-    }
 
     private Witness() {}
 
@@ -101,14 +92,8 @@ final class Witness {
         return errors == 0;
     }
 
-    /** Calls a function whose arguments are integers or pointers; it ignores those that it does not have. */
     private static int call(String function, long... arguments) {
         long[] a = Arrays.copyOf(arguments, ARGUMENTS);
-        MemorySegment address = Linker.nativeLinker().defaultLookup().findOrThrow(function);
-        try {
-            return (int) Libc.CALL.invokeExact(address, a[0], a[1], a[2], a[3], a[4], a[5]);
-        } catch (Throwable e) {
-            throw new LinkageError("cannot call " + function, e);
-        }
+        return CLibrary.callInt(CLibrary.find(function), a[0], a[1], a[2], a[3], a[4], a[5]);
     }
 }

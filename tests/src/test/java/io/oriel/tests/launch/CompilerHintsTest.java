@@ -14,11 +14,10 @@ import org.junit.jupiter.api.Test;
 class CompilerHintsTest {
     @Test
     void eachHintNamesAMethod() throws ClassNotFoundException {
-        List<String> hints =
-                RankJvm.command(JavaArguments.parse(List.of("Main"), Map.of()), List.of(), Map.of()).stream()
-                        .filter(word -> word.startsWith("-XX:CompileCommand=dontinline,"))
-                        .map(word -> word.substring(word.indexOf(',') + 1))
-                        .toList();
+        List<String> hints = RankJvm.command(JavaArguments.parse(List.of("Main"), Map.of()), Map.of()).stream()
+                .filter(word -> word.startsWith("-XX:CompileCommand=dontinline,"))
+                .map(word -> word.substring(word.indexOf(',') + 1))
+                .toList();
         assertFalse(hints.isEmpty());
         for (String hint : hints) {
             String[] names = hint.split("::", -1);

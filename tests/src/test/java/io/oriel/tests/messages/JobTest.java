@@ -33,7 +33,7 @@ class JobTest {
         var output = new ByteArrayOutputStream();
         var arguments = List.of("-cp", System.getProperty("java.class.path"), Ending.class.getName(), ending.name());
         try (var job = new LocalJob(2, new Output(output, output, false))) {
-            job.start(RankJvm.command(JavaArguments.parse(arguments, Map.of()), List.of(), Map.of()), Map.of(), false);
+            job.start(RankJvm.command(JavaArguments.parse(arguments, Map.of()), Map.of()), Map.of(), false);
             job.outcome().get(DEADLINE_SECONDS, TimeUnit.SECONDS);
             Outcome outcome = job.await();
             return new Result(outcome.status(), output.toString(StandardCharsets.UTF_8) + outcome.reason());

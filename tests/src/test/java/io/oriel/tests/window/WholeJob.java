@@ -75,7 +75,7 @@ record WholeJob(String route, int ranks, Map<String, String> variables) {
         List<String> words = new ArrayList<>(
                 List.of("-ea", "-D" + ROUTE_PROPERTY + "=" + route, "-cp", System.getProperty("java.class.path")));
         words.addAll(javaArguments);
-        List<String> command = RankJvm.command(JavaArguments.parse(words, System.getenv()), List.of(), System.getenv());
+        List<String> command = RankJvm.command(JavaArguments.parse(words, System.getenv()), System.getenv());
         try (Cluster cluster = setup.hosts() > 1 ? new Cluster(setup.hosts()) : null;
                 LocalJob job = new LocalJob(ranks, output)) {
             job.start(cluster == null ? command : cluster.onHostOfRank(command), environment, false);
