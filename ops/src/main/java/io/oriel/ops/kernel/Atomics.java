@@ -43,7 +43,7 @@ public final class Atomics {
 
     /** Writes {@code value} if the word equals {@code expected}, and returns the old value either way. */
     public static long compareAndSwap(Basic type, long address, long expected, long value) {
-        return isLong(type)
+        return type.span() == Long.BYTES
                 ? Raw.compareAndExchangeLong(address, expected, value)
                 : (int) INT.compareAndExchange(ALL, address, (int) expected, (int) value);
     }
@@ -55,19 +55,21 @@ public final class Atomics {
         if (op == Op.REPLACE) {
             return swap(type, address, operand);
         }
-        return update(type, Kernels.of(type, op), address, isLong(type) ? operand : (int) operand);
+        return update(type, Kernels.of(type, op), address, type.span() == Long.BYTES ? operand : (int) operand);
     }
 
     private static long add(Basic type, long address, long operand) {
-        return isLong(type) ? Raw.getAndAddLong(address, operand) : (int) INT.getAndAdd(ALL, address, (int) operand);
+        return type.span() == Long.BYTES
+                ? Raw.getAndAddLong(address, operand)
+                : (int) INT.getAndAdd(ALL, address, (int) operand);
     }
 
     private static long read(Basic type, long address) {
-        return isLong(type) ? Raw.getLongVolatile(address) : Raw.getIntVolatile(address);
+        return type.span() == Long.BYTES ? Raw.getLongVolatile(address) : Raw.getIntVolatile(address);
     }
 
     private static long swap(Basic type, long address, long value) {
-        return isLong(type)
+        return type.span() == Long.BYTES
                 ? (long) LONG.getAndSet(ALL, address, value)
                 : (int) INT.getAndSet(ALL, address, (int) value);
     }
@@ -81,9 +83,5 @@ public final class Atomics {
             }
             current = found;
         }
-    }
-
-    private static boolean isLong(Basic type) {
-        return type.span() == Long.BYTES;
     }
 }

@@ -30,7 +30,16 @@ public final class RankJvm {
 
     /** At the usual 200 calls, compiling what runs only while a rank starts takes a quarter of that start. */
     private static final List<String> COMPILE_LATER = List.of(
-            "-XX:Tier3InvocationThreshold=3000", "-XX:Tier3MinInvocationThreshold=1500", "-XX:Tier3CompileThreshold=15000");
+            "-XX:Tier3InvocationThreshold=3000",
+            "-XX:Tier3MinInvocationThreshold=1500",
+            "-XX:Tier3CompileThreshold=15000");
+
+    /**
+     * The JDK takes ten calls from a segment to its memory. Cut off at the usual depth, or left a call because a profile
+     * from other work makes it look rare, an access costs as much as the rest of an operation.
+     */
+    private static final List<String> INLINE_ACCESSES =
+            List.of("-XX:MaxInlineLevel=30", "-XX:CompileCommand=inline,io.oriel.memory.Raw::*");
 
     /**
      * Where the general paths begin, and the stages of a message. Inlined into each caller, they keep the one optimising
@@ -141,6 +150,7 @@ public final class RankJvm {
         var tuning = new ArrayList<>(List.of(COLLECTOR, NO_COUNTER_FILE, ALWAYS_PROFILE));
         tuning.addAll(COMPILE_LATER);
         tuning.add("-XX:CompileCommand=quiet");
+        tuning.addAll(INLINE_ACCESSES);
         for (String method : COMPILED_APART) {
             tuning.add("-XX:CompileCommand=dontinline,io.oriel." + method);
         }
