@@ -30,9 +30,9 @@ public final class RankJvm {
 
     /** At the usual 200 calls, compiling what runs only while a rank starts takes a quarter of that start. */
     private static final List<String> COMPILE_LATER = List.of(
-            "-XX:Tier3InvocationThreshold=3000",
-            "-XX:Tier3MinInvocationThreshold=1500",
-            "-XX:Tier3CompileThreshold=15000");
+            "-XX:Tier3InvocationThreshold=1000",
+            "-XX:Tier3MinInvocationThreshold=500",
+            "-XX:Tier3CompileThreshold=10000");
 
     /**
      * The JDK takes ten calls from a segment to its memory. Cut off at the usual depth, or left a call because a profile
@@ -84,21 +84,12 @@ public final class RankJvm {
             "error.OrielException::*",
             "Window::failed");
 
-    /**
-     * What only messages and long accumulates run. At a few thousand calls a second, the JVM's usual thresholds would leave
-     * it slow for seconds, and then take a core from a rank to compile it.
-     */
-    private static final List<String> COMPILED_EARLY = List.of(
-            "channel.*",
-            "rdma.*",
-            "ops.kernel.Vectors*",
-            "transfer.Orders",
-            "transfer.ChannelRoute",
-            "transfer.FabricRoute",
-            "transfer.Routes",
-            "transfer.Transfer",
-            "accumulate.Combiner",
-            "datatype.layout.Wire*");
+    // At a few thousand messages a second, the JVM's usual thresholds would leave Oriel slow for seconds. What is
+    // compiled
+    // apart goes first, so that the small methods that it inlines need no compilation of their own.
+    private static final double OWN_THRESHOLDS = 0.2;
+    private static final double APART_THRESHOLDS = 0.1;
+    private static final double VECTOR_THRESHOLDS = 0.04;
 
     private static final List<String> COLLECTOR_FLAGS =
             List.of("UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC", "UseEpsilonGC");
@@ -151,11 +142,11 @@ public final class RankJvm {
         tuning.addAll(COMPILE_LATER);
         tuning.add("-XX:CompileCommand=quiet");
         tuning.addAll(INLINE_ACCESSES);
+        tuning.add(earlier("*::*", OWN_THRESHOLDS));
+        tuning.add(earlier("ops.kernel.Vectors*::*", VECTOR_THRESHOLDS));
         for (String method : COMPILED_APART) {
             tuning.add("-XX:CompileCommand=dontinline,io.oriel." + method);
-        }
-        for (String name : COMPILED_EARLY) {
-            tuning.add("-XX:CompileCommand=CompileThresholdScaling,io.oriel." + name + "::*,0.04");
+            tuning.add(earlier(method, APART_THRESHOLDS));
         }
         boolean shares = archive != null;
         for (String option : options) {
@@ -177,6 +168,10 @@ public final class RankJvm {
             tuning.addAll(List.of("-XX:SharedArchiveFile=" + archive, "-Xlog:cds*=off,aot*=off"));
         }
         return tuning;
+    }
+
+    private static String earlier(String methods, double scale) {
+        return "-XX:CompileCommand=CompileThresholdScaling,io.oriel." + methods + "," + scale;
     }
 
     private static String moduleNames(List<String> jars) {
