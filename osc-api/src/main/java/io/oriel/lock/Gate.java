@@ -13,9 +13,10 @@ import java.lang.invoke.VarHandle;
  * Keeps lock-all and exclusive locks apart without either contacting every rank: both pass a {@link FairLock} at rank 0,
  * which admits many of one kind or many of the other.
  *
- * <p>A rank that locks exclusively passes once and keeps a <em>lease</em>, so its later locks touch only their target
- * and its own memory. Leaseholders are on a stack, and a lock-all that finds any revokes them: an idle lease at once, a
- * busy one when its rank has no exclusive lock left.
+ * <p>A rank that keeps locking exclusively stays past the gate with a <em>lease</em>, so its later locks touch only their
+ * target and its own memory. Leaseholders are on a stack, and a lock-all that finds any revokes them: an idle lease at
+ * once, a busy one when its rank has no exclusive lock left. A rank's first few leases are born revoked and never get on
+ * the stack, so a lock-all contacts no rank that has locked only now and then.
  *
  * <p>Using a lease takes no atomic of its own. The rank writes its count of exclusive locks, updates the target's lock
  * word, which is a fence, and then reads its lease; a revoker marks the lease and then reads the count. So at least one
@@ -34,6 +35,9 @@ final class Gate {
     /** The link of a rank that is on the stack, and has yet to learn who is below it. So a push never has to retry. */
     private static final long UNLINKED = -1;
 
+    /** Revoking a lease takes about as many round trips as passing the gate this often. */
+    static final int PASSES_BEFORE_A_LEASE = 2;
+
     private final Targets targets;
     private final FairLock lock;
     private final Holders holders;
@@ -44,6 +48,9 @@ final class Gate {
 
     /** Exclusive locks held or being taken. Under the guard; the control block has a copy. */
     private long exclusiveLocks;
+
+    /** Since the last lasting lease. Racy: it only decides when the next comes. */
+    private int passes;
 
     Gate(Targets targets, FairLock lock, Holders holders, long ownControl, BiasedGuard guard, Waiting waiting) {
         this.targets = targets;
@@ -70,6 +77,11 @@ final class Gate {
         Raw.putLongRelease(ownControl + Control.EXCLUSIVE_LOCKS, exclusiveLocks);
     }
 
+    /** Tells whether it is worth finding out if this rank {@link #isLeased}. */
+    boolean seemsLeased() {
+        return lease() != NO_LEASE;
+    }
+
     /** Tells, after the count was raised and a fence, whether this rank has a lease. */
     boolean isLeased() {
         return lease() == LEASED || settledLease() != NO_LEASE;
@@ -92,14 +104,20 @@ final class Gate {
         yieldIfRevoked();
         lock.acquire(home(), Claim.LEASE, urgent, null);
         recountExclusive(1);
+        long state = passes < PASSES_BEFORE_A_LEASE ? REVOKED : LEASED;
         do {
             if (isLeased()) {
                 // Another thread of this rank got one meanwhile, which the count now keeps valid.
                 FairLock.release(home(), Claim.LEASE);
                 return;
             }
-        } while (Raw.compareAndExchangeLong(ownControl + Control.LEASE, NO_LEASE, LEASED) != NO_LEASE);
+        } while (Raw.compareAndExchangeLong(ownControl + Control.LEASE, NO_LEASE, state) != NO_LEASE);
         holders.add(home(), Claim.LEASE);
+        if (state == REVOKED) {
+            passes++;
+            return;
+        }
+        passes = 0;
         // The stack holds ranks plus one, so that 0 is its end.
         Raw.putLongRelease(ownControl + Control.NEXT_LEASEHOLDER, UNLINKED);
         long below = home().exchangeWord(Control.LEASEHOLDERS, targets.group().rank() + 1L);

@@ -47,10 +47,13 @@ public final class Locks {
 
     public void lockExclusive(Target target, boolean holdsAnother) {
         long start = target.control() == 0 ? counters.clock() : 0;
-        boolean held = FairLock.claim(target, Claim.EXCLUSIVE, holdsAnother);
-        if (!gate.isLeased()) {
+        boolean claims = gate.seemsLeased();
+        boolean held = claims && FairLock.claim(target, Claim.EXCLUSIVE, holdsAnother);
+        if (!claims || !gate.isLeased()) {
             start = start != 0 ? start : counters.clock();
-            FairLock.release(target, Claim.EXCLUSIVE);
+            if (claims) {
+                FairLock.release(target, Claim.EXCLUSIVE);
+            }
             gate.takeLease(holdsAnother);
             lock.acquire(target, Claim.EXCLUSIVE, holdsAnother, null);
         } else if (!held) {

@@ -17,10 +17,13 @@ class LockRaceTest {
                 .scenario("lease 0; lease 1", List.of("write 0 0", "write 1 0", "read 2 0"), "read 0 0")
                 // A lock-all revokes a lease as it is being used, and as it is being taken.
                 .scenario("lease 0", List.of("readAll 1", "write 0 0"), "readAll 1; lease 0")
+                .scenario("earn 0", List.of("write 0 0; write 0 1", "readAll 1"), "readAll 1; lease 0")
+                // A rank passes the gate without a lease that lasts, and two of its threads share such a pass.
                 .scenario("", List.of("write 0 0; write 0 1", "readAll 1"), "readAll 1; lease 0")
-                // Two ranks, and then two threads of one rank, take leases at once.
-                .scenario("", List.of("write 0 0", "write 1 1"), "readAll 2")
                 .scenario("read 0 0", List.of("write 0 0", "write 0 1"), "readAll 2")
+                // Two ranks, and then two threads of one rank, take leases at once.
+                .scenario("earn 0; earn 1", List.of("write 0 0", "write 1 1"), "readAll 2")
+                .scenario("earn 0", List.of("write 0 0", "write 0 1"), "readAll 2")
                 // Rank 0 holds what rank 1 waits for, whose lease rank 2 waits for; so rank 0 has to pass rank 2.
                 .scenario("lease 1; hold 0 0", List.of("write 1 0", "readAll 2", "writeAndLetGo 0 1 0"), "readAll 2")
                 .check();
@@ -75,8 +78,20 @@ class LockRaceTest {
             return rank(rank).write(target, false);
         }
 
+        /** Lets the rank's next exclusive lock take a lease that lasts. */
+        public void earn(int rank) {
+            for (int pass = 0; pass < Gate.PASSES_BEFORE_A_LEASE; pass++) {
+                lockBriefly(rank);
+            }
+        }
+
         /** Leaves the rank with an idle lease. */
         public void lease(int rank) {
+            earn(rank);
+            lockBriefly(rank);
+        }
+
+        private void lockBriefly(int rank) {
             rank(rank).lock(0, false);
             rank(rank).unlock(0);
         }
@@ -133,6 +148,8 @@ class LockRaceTest {
         public long readAll(int rank) {
             return 100 * counters[0] + counters[1];
         }
+
+        public void earn(int rank) {}
 
         public void lease(int rank) {}
 

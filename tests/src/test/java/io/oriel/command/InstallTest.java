@@ -4,6 +4,7 @@ import static io.oriel.command.Result.assertContains;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.File;
 import java.io.IOException;
@@ -16,6 +17,8 @@ import java.util.zip.ZipFile;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What {@code mvn install} gives, used from outside the checkout, which has been deleted by then. */
 class InstallTest {
@@ -47,6 +50,25 @@ class InstallTest {
                 .run();
         assertContains(result.assertClean().out(), "2000 keys on 2 ranks, all verified");
         assertFalse(Files.exists(folder.resolve("oriel-" + VERSION + "/.build")));
+    }
+
+    @Test
+    void ranksLoadOrielFromAnArchive() {
+        assertContains(hashTable("-Xlog:class+load").out(), "io.oriel.Window source: shared objects file");
+    }
+
+    /** With the first the JVM refuses the archive; with the second it would refuse to start. */
+    @ParameterizedTest
+    @ValueSource(strings = {"-XX:ObjectAlignmentInBytes=16", "-XX:AOTMode=off"})
+    void optionsThatDoNotSuitTheArchiveStillWork(String option) {
+        assertTrue(hashTable(option).assertClean().out().startsWith("200 keys on 2 ranks, all verified"));
+    }
+
+    private static Result hashTable(String option) {
+        return Command.of("bin/oriel", "run", "-n", "2", option, "examples/HashTable.java", "100")
+                .in(folder.resolve("oriel-" + VERSION))
+                .run()
+                .assertStatus(0);
     }
 
     @Test

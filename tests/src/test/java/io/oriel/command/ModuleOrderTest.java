@@ -1,6 +1,5 @@
 package io.oriel.command;
 
-import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.lang.module.ModuleDescriptor;
@@ -15,7 +14,7 @@ import org.junit.jupiter.api.Test;
 class ModuleOrderTest {
     private static final List<String> CORE =
             List.of("datatype", "ops", "osc-api", "osc-sm", "osc-rdma", "runtime", "mpi");
-    private static final List<String> ORDER =
+    static final List<String> ORDER =
             Stream.concat(CORE.stream(), Stream.of("metrics", "tests")).toList();
 
     @Test
@@ -36,30 +35,11 @@ class ModuleOrderTest {
         }
     }
 
-    @Test
-    void onlyTheApiIsExported() {
-        List<String> exported = ORDER.stream()
-                .flatMap(folder -> descriptor(folder).exports().stream())
-                .filter(exports -> !exports.isQualified())
-                .map(ModuleDescriptor.Exports::source)
-                .sorted()
-                .toList();
-        assertEquals(
-                List.of(
-                        "io.oriel",
-                        "io.oriel.datatype",
-                        "io.oriel.error",
-                        "io.oriel.junit",
-                        "io.oriel.metrics",
-                        "io.oriel.ops",
-                        "io.oriel.runtime",
-                        "io.oriel.spi",
-                        "mpi"),
-                exported);
+    static ModuleDescriptor descriptor(String folder) {
+        return ModuleFinder.of(classes(folder)).findAll().iterator().next().descriptor();
     }
 
-    private static ModuleDescriptor descriptor(String folder) {
-        Path classes = Command.ROOT.resolve(folder).resolve("target/classes");
-        return ModuleFinder.of(classes).findAll().iterator().next().descriptor();
+    static Path classes(String folder) {
+        return Command.ROOT.resolve(folder).resolve("target/classes");
     }
 }

@@ -85,6 +85,8 @@ class GrowthTest {
     void lockAllDoesNotContactEveryRank() {
         atMost(Step.LOCK_ALL, "Rounds", _ -> 8);
         atMost(Step.LOCK_ALL, "Messages", _ -> 10);
+        atMost(Step.LONE_LOCK_ALL, "Rounds", _ -> 8);
+        atMost(Step.LONE_LOCK_ALL, "Peers", _ -> 2);
     }
 
     @Test
@@ -101,8 +103,9 @@ class GrowthTest {
 
     @Test
     void ranksTakeTheirLeasesTogether() {
-        atMost(Step.FIRST_EXCLUSIVE, "Rounds", _ -> 12);
-        atMost(Step.FIRST_EXCLUSIVE, "Messages", _ -> 12);
+        atMost(Step.FIRST_EXCLUSIVE, "Rounds", _ -> 8);
+        atMost(Step.LEASE, "Rounds", _ -> 16);
+        atMost(Step.LEASE, "Messages", _ -> 16);
     }
 
     @Test

@@ -56,12 +56,12 @@ final class Program {
             }
             case SHARED -> readNext(window().lock(LockType.SHARED, next));
             case LOCK_ALL -> readNext(window().lockAll());
-            case FIRST_EXCLUSIVE, EXCLUSIVE -> {
-                try (Epoch _ = window().lock(LockType.EXCLUSIVE, next)) {
-                    window().putLong(value(step, rank), next, FROM_PREVIOUS);
-                }
+            case FIRST_EXCLUSIVE, EXCLUSIVE -> writeNext(step);
+            case LEASE -> {
+                writeNext(step);
+                writeNext(step);
             }
-            case REVOKE -> {
+            case LONE_LOCK_ALL, REVOKE -> {
                 if (rank == 1) {
                     readNext(window().lockAll());
                 }
@@ -82,7 +82,7 @@ final class Program {
 
     /** Checks what other ranks have written under locks, once all have finished the step. */
     void checkAfter(Step step) {
-        if (step == Step.FIRST_EXCLUSIVE || step == Step.EXCLUSIVE) {
+        if (step == Step.FIRST_EXCLUSIVE || step == Step.LEASE || step == Step.EXCLUSIVE) {
             expect(value(step, previous), word(FROM_PREVIOUS));
         } else if (step == Step.CONTENDED && rank == 0) {
             expect(world.size(), word(COUNTER));
@@ -103,6 +103,12 @@ final class Program {
     private void putToNeighbours(Step step) {
         window().putLong(value(step, rank), next, FROM_PREVIOUS);
         window().putLong(value(step, rank), previous, FROM_NEXT);
+    }
+
+    private void writeNext(Step step) {
+        try (Epoch _ = window().lock(LockType.EXCLUSIVE, next)) {
+            window().putLong(value(step, rank), next, FROM_PREVIOUS);
+        }
     }
 
     private void increment() {

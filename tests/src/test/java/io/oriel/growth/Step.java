@@ -10,6 +10,8 @@ enum Step {
     SHARED,
     LOCK_ALL,
     FIRST_EXCLUSIVE,
+    LONE_LOCK_ALL,
+    LEASE,
     EXCLUSIVE,
     REVOKE,
     CONTENDED,

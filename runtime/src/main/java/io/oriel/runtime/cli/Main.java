@@ -19,9 +19,10 @@ final class Main {
         System.setProperty("picocli.disable.closures", "true");
         System.setProperty("picocli.converters.excludes", "java.(sql|time).*");
         var run = new RunCommand();
+        CommandSpec runModel = run.describe();
         var commandLine = new CommandLine(
                         command("oriel", "Runs Java programs that use MPI-3 one-sided communication."))
-                .addSubcommand(run.describe())
+                .addSubcommand(runModel)
                 .addSubcommand(javaCommand())
                 .addSubcommand(command("classpath", "Prints Oriel's class path, for javac or a plain java."))
                 .addSubcommand(
@@ -31,7 +32,7 @@ final class Main {
                 .setPosixClusteredShortOptionsAllowed(false)
                 .setParameterExceptionHandler((e, _) -> refuse(e))
                 .setExecutionStrategy(parsed -> execute(parsed, run));
-        commandLine.getSubcommands().get("run").setUnmatchedOptionsArePositionalParams(true);
+        runModel.parser().unmatchedOptionsArePositionalParams(true);
         System.exit(commandLine.execute(arguments));
     }
 
