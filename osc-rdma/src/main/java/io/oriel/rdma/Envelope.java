@@ -13,7 +13,7 @@ import java.lang.System.Logger.Level;
  * | the job's secret | sender   | sequence | message ...
  * </pre>
  *
- * <p>The sequence number is the backend's, for a fabric that may reorder messages.
+ * <p>The sequence word is the backend's, for a fabric that may reorder messages.
  */
 public final class Envelope {
     public static final int BYTES = 16;

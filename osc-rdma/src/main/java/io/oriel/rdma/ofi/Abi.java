@@ -54,6 +54,7 @@ final class Abi {
     static final int FI_EP_RDM = 3;
     static final int FI_THREAD_DOMAIN = 3;
     static final int FI_RM_ENABLED = 2;
+    static final int FI_PROGRESS_MANUAL = 2;
     static final int FI_CQ_FORMAT_MSG = 2;
     static final int FI_WAIT_NONE = 0;
     static final int FI_WAIT_FD = 3;
@@ -116,6 +117,7 @@ final class Abi {
     interface FiDomainAttr {
         int NAME = 8;
         int THREADING = 16;
+        int DATA_PROGRESS = 24;
         int RESOURCE_MGMT = 28;
         int AV_TYPE = 32;
         int MR_MODE = 36;
@@ -286,6 +288,7 @@ final class Abi {
     interface FiOpsRma {
         int READMSG = 24;
         int WRITEMSG = 48;
+        int INJECT = 56;
     }
 
     interface FiOpsAtomic {

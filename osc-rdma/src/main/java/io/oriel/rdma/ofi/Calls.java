@@ -27,6 +27,7 @@ final class Calls {
     private final long endpoint;
     private final long buffersDescriptor;
     private final MemorySegment inject;
+    private final MemorySegment injectWrite;
     private final MemorySegment send;
     private final MemorySegment read;
     private final MemorySegment write;
@@ -50,6 +51,7 @@ final class Calls {
         endpoint = owner.handle();
         inject = Library.method(endpoint, FidEp.MSG, FiOpsMsg.INJECT);
         send = Library.method(endpoint, FidEp.MSG, FiOpsMsg.SENDMSG);
+        injectWrite = Library.method(endpoint, FidEp.RMA, FiOpsRma.INJECT);
         read = Library.method(endpoint, FidEp.RMA, FiOpsRma.READMSG);
         write = Library.method(endpoint, FidEp.RMA, FiOpsRma.WRITEMSG);
         update = atomics ? Library.method(endpoint, FidEp.ATOMIC, FiOpsAtomic.WRITEMSG) : MemorySegment.NULL;
@@ -95,18 +97,41 @@ final class Calls {
         return Native.call(send, endpoint, message, flags);
     }
 
+    /** Writes a copy into a peer's lane, on which the provider will not report. */
+    long injectInLane(Peer peer, long address, int bytes, long place) {
+        return Native.call(injectWrite, endpoint, address, bytes, peer.address, place, peer.laneKey);
+    }
+
+    /** Writes the start of the operation's buffer into a peer's lane. */
+    long writeInLane(Peer peer, Operation operation, int bytes, long place, long flags) {
+        describeTransfer(peer, operation, operation.buffer(), bytes, buffersDescriptor, place, peer.laneKey);
+        return Native.call(write, endpoint, transfer, flags);
+    }
+
     /** Starts the next piece of a read or write. */
     long transfer(Peer peer, Operation operation, long bytes) {
-        range(local, operation.address, bytes);
-        Raw.putLong(descriptor, operation.local.descriptor());
-        Raw.putLong(remote + FiRmaIov.ADDR, operation.remote);
-        Raw.putLong(remote + FiRmaIov.LEN, bytes);
-        Raw.putLong(remote + FiRmaIov.KEY, operation.key);
-        Raw.putLong(transfer + FiMsgRma.ADDR, peer.address);
-        Raw.putLong(transfer + FiMsgRma.CONTEXT, operation.context);
+        describeTransfer(
+                peer,
+                operation,
+                operation.address,
+                bytes,
+                operation.local.descriptor(),
+                operation.remote,
+                operation.key);
         return operation.write
                 ? Native.call(write, endpoint, transfer, DELIVERED)
                 : Native.call(read, endpoint, transfer, Abi.FI_COMPLETION);
+    }
+
+    private void describeTransfer(
+            Peer peer, Operation operation, long address, long bytes, long localDescriptor, long place, long key) {
+        range(local, address, bytes);
+        Raw.putLong(descriptor, localDescriptor);
+        Raw.putLong(remote + FiRmaIov.ADDR, place);
+        Raw.putLong(remote + FiRmaIov.LEN, bytes);
+        Raw.putLong(remote + FiRmaIov.KEY, key);
+        Raw.putLong(transfer + FiMsgRma.ADDR, peer.address);
+        Raw.putLong(transfer + FiMsgRma.CONTEXT, operation.context);
     }
 
     /** Starts an atomic whose operands are in the operation's buffer. */

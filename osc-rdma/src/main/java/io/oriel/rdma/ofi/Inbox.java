@@ -15,26 +15,22 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 
 /**
- * The buffers that wait for messages. A provider fills them in each sender's order, but may report them in another, so
- * a message is held until those with earlier sequence numbers have been delivered. Only the polling thread calls it.
+ * The buffers that wait for messages. A provider fills them in each sender's order, but may report them in another, and
+ * other messages come by the {@link Lanes}. So a message is held until those with earlier sequence numbers have been delivered. Only the polling thread calls it.
  */
 final class Inbox {
-    /** A sender's sequence numbers rise by this much, which leaves a bit for {@link #FAREWELL}. */
-    static final int STEP = 2;
-
-    /** Marks the empty message with which a sender closes. */
-    static final int FAREWELL = 1;
-
     private static final int BUFFERS = 64;
     private static final int BUFFER_BYTES = Envelope.BYTES + Backend.MAX_MESSAGE_BYTES;
 
     /** The provider's context, then the buffer, up to a whole cache line. */
     static final int STRIDE = (FiContext2.BYTES + BUFFER_BYTES + 63) & -64;
 
+    /** One of the provider's buffers, or with no context a lane's slot; and the message in it. */
     private static final class Buffer {
         final long context;
+        long message;
         int sender;
-        int sequence;
+        int stamp;
         int length;
 
         Buffer(long context) {
@@ -48,6 +44,7 @@ final class Inbox {
 
     private final Library library;
     private final Envelope envelope;
+    private final Lanes lanes;
     private final long endpoint;
     private final MemorySegment receive;
     private final long base;
@@ -55,10 +52,15 @@ final class Inbox {
     private final Buffer[] buffers;
     private final ArrayDeque<Buffer> idle = new ArrayDeque<>(BUFFERS);
     private final List<Buffer> arrived = new ArrayList<>(BUFFERS);
+    private final ArrayDeque<Buffer> spareSlots = new ArrayDeque<>();
     private final int[] expected;
     private final AtomicIntegerArray closed;
 
-    Inbox(Library library, Provider provider, Endpoint endpoint, Envelope envelope, int processes) {
+    /** How many of the provider's buffers have arrived and wait for their turn. */
+    private int held;
+
+    Inbox(Library library, Provider provider, Endpoint endpoint, Envelope envelope, Lanes lanes, int processes) {
+        this.lanes = lanes;
         this.library = library;
         this.envelope = envelope;
         this.endpoint = endpoint.handle();
@@ -108,10 +110,28 @@ final class Inbox {
         if (buffer.sender == Envelope.STRANGER) {
             idle.add(buffer);
         } else {
-            buffer.sequence = Envelope.sequence(buffer.address());
+            held++;
+            buffer.stamp = Envelope.sequence(buffer.address());
+            buffer.message = buffer.address() + Envelope.BYTES;
             buffer.length = (int) length - Envelope.BYTES;
             arrived.add(buffer);
         }
+    }
+
+    /** Takes in what has arrived in the lanes, and returns how many messages. The caller holds the backend's lock. */
+    int searchLanes() {
+        int count = 0;
+        for (int process = 0; process < lanes.count(); process++) {
+            for (long trailer; (trailer = lanes.next(process)) != Lanes.NONE; count++) {
+                Buffer slot = spareSlots.isEmpty() ? new Buffer(0) : spareSlots.pop();
+                slot.sender = process;
+                slot.stamp = Lane.stamp(trailer);
+                slot.length = Lane.length(trailer);
+                slot.message = trailer - slot.length;
+                arrived.add(slot);
+            }
+        }
+        return count;
     }
 
     /** Takes back a buffer whose message was too long to be one of the job's, or whose sender has gone. */
@@ -124,25 +144,39 @@ final class Inbox {
         int index = 0;
         while (index < arrived.size()) {
             Buffer buffer = arrived.get(index);
-            if ((buffer.sequence & ~FAREWELL) != expected[buffer.sender]) {
-                index++;
-                continue;
-            }
-            arrived.remove(index);
-            index = 0;
-            expected[buffer.sender] += STEP;
-            idle.add(buffer);
-            if ((buffer.sequence & FAREWELL) == 0) {
-                receiver.receive(buffer.sender, buffer.address() + Envelope.BYTES, buffer.length);
+            if (Stamp.hasSequence(buffer.stamp, expected[buffer.sender])) {
+                arrived.remove(index);
+                index = 0;
+                deliver(buffer, receiver);
             } else {
-                closed.set(buffer.sender, 1);
+                index++;
             }
         }
         // A message that is merely late has a buffer of its own.
-        if (arrived.size() == buffers.length) {
+        if (held == buffers.length) {
             throw new OrielException(
                     ErrorClass.PROC_FAILED,
                     "a message from rank " + arrived.getFirst().sender + " was lost with a broken connection");
+        }
+    }
+
+    private void deliver(Buffer buffer, Backend.Receiver receiver) {
+        expected[buffer.sender]++;
+        lanes.heard(buffer.sender, buffer.stamp);
+        try {
+            if (Stamp.isFarewell(buffer.stamp)) {
+                closed.set(buffer.sender, 1);
+            } else {
+                receiver.receive(buffer.sender, buffer.message, buffer.length);
+            }
+        } finally {
+            if (buffer.context == 0) {
+                spareSlots.push(buffer);
+                lanes.delivered(buffer.sender);
+            } else {
+                held--;
+                idle.add(buffer);
+            }
         }
     }
 

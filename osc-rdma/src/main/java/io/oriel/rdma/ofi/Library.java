@@ -68,6 +68,11 @@ final class Library {
         call(object, Abi.Fid.OPS, Abi.FiOps.CLOSE, 0, 0, 0);
     }
 
+    /** Tells whether this is 1.17, the last version with the old TCP provider. */
+    boolean isOldest() {
+        return version == Abi.VERSION;
+    }
+
     MemorySegment function(String name) {
         return symbols.findOrThrow(name);
     }

@@ -41,6 +41,7 @@ final class OfiBackend implements Backend {
     private final Provider provider;
     private final Endpoint endpoint;
     private final FabricAtomics atomics;
+    private final Lanes lanes;
     private final Inbox inbox;
     private final Outbox outbox;
     private final Sleeper sleeper;
@@ -59,18 +60,20 @@ final class OfiBackend implements Backend {
         this.endpoint = endpoint;
         Envelope envelope = new Envelope(setup);
         atomics = OfiAtomics.of(provider, endpoint);
-        inbox = new Inbox(library, provider, endpoint, envelope, setup.processes());
-        outbox = new Outbox(library, provider, endpoint, envelope);
+        lanes = new Lanes(setup, library, provider, endpoint);
+        inbox = new Inbox(library, provider, endpoint, envelope, lanes, setup.processes());
+        outbox = new Outbox(library, provider, endpoint, envelope, lanes);
         entries = endpoint.allocate((long) ENTRIES_A_POLL * FiCqMsgEntry.BYTES);
         kind = (provider.name() + " with address format " + provider.addressFormat() + "\n")
                 .getBytes(StandardCharsets.UTF_8);
         byte[] name = endpoint.name();
-        address = ByteBuffer.allocate(kind.length + name.length)
+        address = ByteBuffer.allocate(kind.length + Lanes.CARD_BYTES + name.length)
                 .put(kind)
+                .put(lanes.card())
                 .put(name)
                 .array();
         inbox.post();
-        sleeper = new Sleeper(endpoint, lock);
+        sleeper = new Sleeper(endpoint, lanes, lock);
     }
 
     static OfiBackend open(Setup setup, Wishes wishes) {
@@ -104,7 +107,8 @@ final class OfiBackend implements Backend {
 
     @Override
     public boolean reaches(byte[] other) {
-        return other.length > kind.length && Arrays.equals(other, 0, kind.length, kind, 0, kind.length);
+        return other.length > kind.length + Lanes.CARD_BYTES
+                && Arrays.equals(other, 0, kind.length, kind, 0, kind.length);
     }
 
     @Override
@@ -118,7 +122,9 @@ final class OfiBackend implements Backend {
         lock.lock();
         try {
             checkOpen();
-            Peer peer = new Peer(process, endpoint.insert(Arrays.copyOfRange(other, kind.length, other.length)));
+            byte[] name = Arrays.copyOfRange(other, kind.length + Lanes.CARD_BYTES, other.length);
+            Peer peer = new Peer(process, endpoint.insert(name));
+            lanes.connect(peer, ByteBuffer.wrap(other, kind.length, Lanes.CARD_BYTES));
             peers.add(peer);
             return new OfiLink(this, lock, outbox, sleeper, peer);
         } finally {
@@ -211,8 +217,13 @@ final class OfiBackend implements Backend {
         return inbox.hasClosed(process);
     }
 
-    /** Takes what the provider has to report to the inbox and the outbox, and returns how much it was. */
+    /** Takes what has happened to the inbox and the outbox, and returns how much it was. */
     private int collect() {
+        int reports = collectReports();
+        return reports + inbox.searchLanes();
+    }
+
+    private int collectReports() {
         long count = endpoint.read(entries, ENTRIES_A_POLL);
         if (count == -Abi.FI_EAGAIN) {
             return 0;

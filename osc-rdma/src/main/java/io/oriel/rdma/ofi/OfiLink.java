@@ -32,6 +32,10 @@ final class OfiLink implements Link {
         this.peer = peer;
     }
 
+    Peer peer() {
+        return peer;
+    }
+
     /** Returns what {@link #open} takes. */
     static byte[] key(long base, long key) {
         return ByteBuffer.allocate(KEY_BYTES).putLong(base).putLong(key).array();
@@ -49,7 +53,9 @@ final class OfiLink implements Link {
                 return true;
             }
             if (peer.loss == null) {
-                return outbox.send(peer, address, length);
+                boolean sent = outbox.send(peer, address, length);
+                sleeper.checkLanes();
+                return sent;
             }
             if (backend.hasLeft()) {
                 return true;
@@ -137,7 +143,10 @@ final class OfiLink implements Link {
             lock.lock();
             try {
                 checkOpen();
-                return outbox.atomic(peer, operation, width, base + offset, key, words, operands, results, completion);
+                boolean started =
+                        outbox.atomic(peer, operation, width, base + offset, key, words, operands, results, completion);
+                sleeper.checkLanes();
+                return started;
             } catch (OrielException e) {
                 failure = e;
             } finally {

@@ -27,6 +27,7 @@ final class Outbox {
 
     private final Library library;
     private final Envelope envelope;
+    private final Lanes lanes;
     private final Registry registry;
     private final Calls calls;
     private final long injectBytes;
@@ -41,7 +42,8 @@ final class Outbox {
     /** Only the polling thread touches it. */
     private final ArrayDeque<Completion> toReport = new ArrayDeque<>(OPERATIONS);
 
-    Outbox(Library library, Provider provider, Endpoint endpoint, Envelope envelope) {
+    Outbox(Library library, Provider provider, Endpoint endpoint, Envelope envelope, Lanes lanes) {
+        this.lanes = lanes;
         this.library = library;
         this.envelope = envelope;
         registry = endpoint.registry();
@@ -61,35 +63,54 @@ final class Outbox {
         if (operation == null) {
             return false;
         }
-        envelope.write(operation.buffer(), peer.sequence);
+        long result = lanes.hasRoom(peer, length)
+                ? sendInLane(peer, operation, address, length)
+                : sendInEnvelope(peer, operation, address, length);
+        if (result == 0) {
+            peer.sequence++;
+            peer.owedFarewell = true;
+        } else if (result != -Abi.FI_EAGAIN) {
+            peer.loss = library.explain(result);
+        }
+        return result == 0;
+    }
+
+    private long sendInEnvelope(Peer peer, Operation operation, long address, int length) {
+        envelope.write(operation.buffer(), lanes.stamp(peer, false));
         Raw.copy(address, operation.buffer() + Envelope.BYTES, length);
         int bytes = Envelope.BYTES + length;
-        boolean inject = bytes <= injectBytes && (peer.sequence + Inbox.STEP) % (INJECTS_IN_A_ROW * Inbox.STEP) != 0;
-        long result = inject ? calls.inject(peer, operation.buffer(), bytes) : calls.send(peer, operation, bytes, SENT);
-        if (result != 0) {
-            if (result != -Abi.FI_EAGAIN) {
-                peer.loss = library.explain(result);
-            }
-            return false;
-        }
-        if (!inject) {
+        return bytes <= injectBytes && (peer.sequence + 1) % INJECTS_IN_A_ROW != 0
+                ? calls.inject(peer, operation.buffer(), bytes)
+                : expectReport(peer, calls.send(peer, operation, bytes, SENT));
+    }
+
+    private long sendInLane(Peer peer, Operation operation, long address, int length) {
+        Raw.copy(address, operation.buffer(), length);
+        Lane.writeTrailer(operation.buffer() + length, peer.written, lanes.stamp(peer, false), length);
+        int bytes = length + Lane.TRAILER_BYTES;
+        long place = peer.lane + Lane.trailer(peer.written) - length;
+        long result = bytes <= injectBytes
+                ? calls.injectInLane(peer, operation.buffer(), bytes, place)
+                : expectReport(peer, calls.writeInLane(peer, operation, bytes, place, SENT));
+        peer.written += result == 0 ? 1 : 0;
+        return result;
+    }
+
+    /** Passes on the result of starting a message, whose operation is in use if that worked. */
+    private long expectReport(Peer peer, long result) {
+        if (result == 0) {
             started(peer, null);
         }
-        peer.sequence += Inbox.STEP;
-        peer.owedFarewell = true;
-        return true;
+        return result;
     }
 
     /** Sends the last message, whose completion shows that all before it have arrived. */
     void sayFarewell(Peer peer) {
         Operation operation = next(peer);
         if (operation != null) {
-            envelope.write(operation.buffer(), peer.sequence | Inbox.FAREWELL);
-            long result = calls.send(peer, operation, Envelope.BYTES, Calls.DELIVERED);
+            envelope.write(operation.buffer(), lanes.stamp(peer, true));
+            long result = expectReport(peer, calls.send(peer, operation, Envelope.BYTES, Calls.DELIVERED));
             peer.owedFarewell = result == -Abi.FI_EAGAIN;
-            if (result == 0) {
-                started(peer, null);
-            }
         }
     }
 

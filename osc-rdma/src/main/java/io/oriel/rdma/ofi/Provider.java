@@ -82,6 +82,12 @@ final class Provider implements AutoCloseable {
         return (Raw.getLong(info + FiInfo.CAPS) & Abi.FI_ATOMIC) != 0;
     }
 
+    /** Tells whether it has no thread that moves data. The variable gives it one, whatever it reports. */
+    boolean worksOnlyWhenCalled() {
+        return Raw.getInt(member(FiInfo.DOMAIN_ATTR, FiDomainAttr.DATA_PROGRESS)) == Abi.FI_PROGRESS_MANUAL
+                && System.getenv("FI_OFI_RXM_DATA_AUTO_PROGRESS") == null;
+    }
+
     /** Tells whether atomics of up to that size apply in the order in which they were started. */
     boolean ordersAtomics(long bytes) {
         long order = Raw.getLong(member(FiInfo.TX_ATTR, FiTxAttr.MSG_ORDER));

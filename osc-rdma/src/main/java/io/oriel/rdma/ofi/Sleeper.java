@@ -9,6 +9,7 @@ final class Sleeper {
 
     private final Doorbell bell = new Doorbell();
     private final Endpoint endpoint;
+    private final Lanes lanes;
     private final Turnstile lock;
 
     /** Racy: it only keeps the progress thread awake a little longer. */
@@ -21,7 +22,8 @@ final class Sleeper {
     private volatile boolean asleep;
     private volatile boolean roused;
 
-    Sleeper(Endpoint endpoint, Turnstile lock) {
+    Sleeper(Endpoint endpoint, Lanes lanes, Turnstile lock) {
+        this.lanes = lanes;
         this.endpoint = endpoint;
         this.lock = lock;
     }
@@ -41,6 +43,13 @@ final class Sleeper {
         if (onDescriptor) {
             onDescriptor = false;
             bell.ring();
+        }
+    }
+
+    /** Follows any call in which the provider may have filled a lane, which the descriptor would not show. */
+    void checkLanes() {
+        if (onDescriptor && lanes.haveNews()) {
+            disturb();
         }
     }
 
@@ -79,7 +88,7 @@ final class Sleeper {
         lock.lock();
         try {
             int verdict = retrying || endpoint.descriptor() == Doorbell.NO_DESCRIPTOR ? -1 : endpoint.tryWait();
-            if (verdict == -Abi.FI_EAGAIN) {
+            if (verdict == -Abi.FI_EAGAIN || lanes.haveNews()) {
                 return;
             }
             announced = verdict == 0;

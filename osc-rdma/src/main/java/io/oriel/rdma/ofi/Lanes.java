@@ -1,0 +1,120 @@
+package io.oriel.rdma.ofi;
+
+import io.oriel.backend.BackendProvider.Setup;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+
+/**
+ * This process's end of a {@link Lane} from and to each process. The TCP provider of libfabric 1.17 signals itself, with
+ * two system calls, for each message that it receives, but not for a write; so short messages are quicker as writes.
+ *
+ * <p>That provider stores a write's bytes in order, and only during a call. Others need not, and get no lanes. Nor do
+ * large jobs, since a poll looks at every lane. The caller holds the backend's lock, unless told otherwise.
+ */
+final class Lanes {
+    static final int CARD_BYTES = 1 + 2 * Long.BYTES;
+
+    /** In place of an address. */
+    static final long NONE = -1;
+
+    private static final int MOST_PROCESSES = 64;
+
+    private final Setup setup;
+    private final long start;
+    private final byte[] card;
+
+    // By process: how many of its messages have been found in its lane here, and how many delivered.
+    private final int[] found;
+    private final AtomicIntegerArray taken;
+
+    /** By process: how many it has last said that it took from this one. */
+    private final AtomicIntegerArray acknowledged;
+
+    Lanes(Setup setup, Library library, Provider provider, Endpoint endpoint) {
+        this.setup = setup;
+        boolean suitable = setup.processes() <= MOST_PROCESSES
+                && library.isOldest()
+                && provider.name().equals("tcp;ofi_rxm")
+                && provider.worksOnlyWhenCalled()
+                && !provider.demands(Abi.FI_MR_PROV_KEY);
+        int count = suitable ? setup.processes() : 0;
+        found = new int[count];
+        taken = new AtomicIntegerArray(count);
+        acknowledged = new AtomicIntegerArray(count);
+        long bytes = (long) count * Lane.BYTES;
+        start = endpoint.allocate(bytes);
+        var registration = new Registry.Registration();
+        long base = endpoint.registry().expose(registration, start, bytes);
+        // The key stands in for the envelope, so it is of use only to who has the job's secret.
+        card = ByteBuffer.allocate(CARD_BYTES)
+                .put((byte) (suitable ? 1 : 0))
+                .putLong(base)
+                .putLong(suitable ? registration.key() ^ setup.secret() : 0)
+                .array();
+    }
+
+    /** Returns what another process needs to write here. */
+    byte[] card() {
+        return card.clone();
+    }
+
+    /** Tells a peer where this process's lane is at its end, if both have lanes. */
+    void connect(Peer peer, ByteBuffer theirCard) {
+        if (theirCard.get() != 0 && count() > 0) {
+            peer.lane = theirCard.getLong() + (long) setup.process() * Lane.BYTES;
+            peer.laneKey = theirCard.getLong() ^ setup.secret();
+        }
+    }
+
+    /** Returns the number of lanes: one for each process, or none. */
+    int count() {
+        return found.length;
+    }
+
+    boolean hasRoom(Peer peer, int length) {
+        return peer.lane != NONE
+                && length <= Lane.MAX_MESSAGE_BYTES
+                && Byte.toUnsignedInt((byte) (peer.written - acknowledged.get(peer.process))) < Lane.SLOTS;
+    }
+
+    /** Returns the stamp of the next message to a peer. */
+    int stamp(Peer peer, boolean farewell) {
+        return Stamp.of(peer.sequence, count() == 0 ? 0 : taken.get(peer.process), farewell);
+    }
+
+    /** Tells whether {@link #next} would find a message in any lane. */
+    boolean haveNews() {
+        for (int process = 0; process < found.length; process++) {
+            if (Lane.holds(trailer(process), found[process])) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Returns the trailer of a process's next message, or {@link #NONE}. It stays in place until it is delivered. */
+    long next(int process) {
+        long trailer = trailer(process);
+        if (!Lane.holds(trailer, found[process])) {
+            return NONE;
+        }
+        found[process]++;
+        return trailer;
+    }
+
+    /** Notes the stamp of a message whose turn has come. Only the polling thread calls it, without the lock. */
+    void heard(int process, int stamp) {
+        if (count() > 0) {
+            acknowledged.setRelease(process, Stamp.taken(stamp));
+        }
+    }
+
+    /** Frees the slot of a process's oldest message. Only the polling thread calls it, without the lock. */
+    void delivered(int process) {
+        taken.setRelease(process, taken.get(process) + 1);
+    }
+
+    private long trailer(int process) {
+        return start + (long) process * Lane.BYTES + Lane.trailer(found[process]);
+    }
+}

@@ -1,0 +1,96 @@
+package io.oriel.rdma.ofi;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.backend.BackendProvider.Setup;
+import io.oriel.rdma.Station;
+import io.oriel.rdma.Station.Message;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** On libfabric 1.17. The receivers sleep between messages, so one that woke nobody would never be taken. */
+@Timeout(30)
+class LanesTest {
+    private final Station[] stations = new Station[2];
+    private final OfiLink[] links = new OfiLink[2];
+
+    @BeforeEach
+    void connect() {
+        var wishes = new Wishes("tcp;ofi_rxm", Wishes.USUAL.offeredModes(), 0, Wishes.USUAL.pieceBytes());
+        for (int process = 0; process < 2; process++) {
+            stations[process] = new Station(OfiBackend.open(new Setup(process, 2, true, 7), wishes));
+        }
+        for (int process = 0; process < 2; process++) {
+            int other = 1 - process;
+            links[process] = (OfiLink) stations[process].backend.connect(other, stations[other].backend.address());
+        }
+    }
+
+    @AfterEach
+    void disconnect() {
+        stations[0].close();
+        stations[1].close();
+    }
+
+    @Test
+    void aConversationInShortMessagesStaysInTheLanes() throws InterruptedException {
+        int rounds = 4 * Lane.MAX_MESSAGE_BYTES;
+        for (int round = 0; round < rounds; round++) {
+            String text = text(round, round % (Lane.MAX_MESSAGE_BYTES + 1));
+            for (int process = 0; process < 2; process++) {
+                stations[process].send(links[process], text);
+                assertEquals(new Message(process, text), stations[1 - process].take());
+            }
+        }
+        assertEquals(rounds, links[0].peer().written);
+        assertEquals(rounds, links[1].peer().written);
+    }
+
+    @Test
+    void crossingBurstsOverflowInOrderAndFindTheLanesAgain() throws InterruptedException {
+        var random = new SplittableRandom(1);
+        for (int burst = 0; burst < 100; burst++) {
+            int before = links[0].peer().written;
+            String[] texts = new String[3 * Lane.SLOTS];
+            for (int i = 0; i < texts.length; i++) {
+                texts[i] = text(burst + i, random.nextInt(Lane.MAX_MESSAGE_BYTES + 50));
+            }
+            for (int process = 0; process < 2; process++) {
+                for (String text : texts) {
+                    stations[process].send(links[process], text);
+                }
+            }
+            for (int process = 0; process < 2; process++) {
+                for (String text : texts) {
+                    assertEquals(new Message(1 - process, text), stations[process].take());
+                }
+            }
+            // Its stamp frees all slots, and is too long for a lane itself.
+            stations[1].send(links[1], text(burst, Lane.SLOT_BYTES));
+            stations[0].take();
+            assertTrue(links[0].peer().written > before, "burst " + burst + " found no room");
+        }
+    }
+
+    @Test
+    void stampsWrapAround() {
+        for (int sequence : new int[] {0, (1 << 23) - 1, 1 << 23, Integer.MAX_VALUE, Integer.MIN_VALUE}) {
+            int stamp = Stamp.of(sequence, 0x1ff, false);
+            assertTrue(Stamp.hasSequence(stamp, sequence));
+            assertFalse(Stamp.hasSequence(stamp, sequence + 1));
+            assertFalse(Stamp.isFarewell(stamp));
+            assertEquals(0xff, Stamp.taken(stamp));
+        }
+    }
+
+    private static String text(int seed, int length) {
+        var text = new StringBuilder();
+        new SplittableRandom(seed).ints(length, 'a', 'z').forEach(text::appendCodePoint);
+        return text.toString();
+    }
+}
