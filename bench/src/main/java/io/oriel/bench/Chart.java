@@ -72,8 +72,8 @@ final class Chart {
             add("<line x1='%d' x2='%d' y1='%d' y2='%d' stroke='#eee'/>", LEFT, RIGHT, y, y);
             add("<text x='%d' y='%d' text-anchor='end'>%s</text>", LEFT - 12, y + 4, cases.get(i));
         }
-        // Oriel's dots last, so that none is hidden.
-        for (Result result : results.reversed()) {
+        // Oriel's larger dots come first, so that they hide no other.
+        for (Result result : results) {
             dot(x(Math.log10(result.value())), TOP + cases.indexOf(label(result)) * LINE, result.library());
         }
         return svg.append("</svg>\n").toString();

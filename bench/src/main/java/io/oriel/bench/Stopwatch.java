@@ -11,10 +11,10 @@ import java.util.function.LongConsumer;
 final class Stopwatch {
     private static final int BATCHES = 5;
 
-    /** The first case of an operation waits this many batches for the compiler; its other sizes need little. */
+    /** The first case of an operation waits this many batches for the compiler; another may take a new branch, and needs less. */
     private static final int FIRST_WARM_UP_BATCHES = 50;
 
-    private static final int WARM_UP_BATCHES = 5;
+    private static final int WARM_UP_BATCHES = 20;
 
     private final Communicator world;
     private final long batchNanos;

@@ -388,6 +388,7 @@ public final class Epochs {
                 regardless(() -> unlock(target));
             }
         }
+        setAllOpen(false);
     }
 
     /** An unlock may end by reporting an earlier operation's failure, which must not keep the other locks held. */
