@@ -10,13 +10,12 @@ find_archives() {
 # Runs a small job to learn which classes the command and a rank load, and archives them. The folder appears whole. If
 # anything fails it has only a log, and jobs start without. So does a job that comes while another is at this.
 make_archives() (
-  mkdir -p "$lib/archives"
+  mkdir -p "$lib/archives" || exit
   exec 9>"$lib/archives/lock"
   flock --nonblock 9 && [[ ! -d $archives ]] || exit 0
   local work=$lib/archives/work jars=("$lib"/*.jar) dump=(-Xshare:dump -XX:+UseSerialGC -XX:-UsePerfData) lists
   rm -rf "$work"
-  mkdir "$work"
-  cd "$work"
+  mkdir "$work" && cd "$work" || exit
   exec </dev/null >log 2>&1
   unset "${!ORIEL_@}" JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS CLASSPATH
   if (exec_tool -XX:DumpLoadedClassList=command.all io.oriel.runtime.cli.Main \

@@ -83,10 +83,6 @@ public final class Raw {
         return (int) INT.getVolatile(ALL, address & ADDRESS_BITS);
     }
 
-    public static void putIntRelease(long address, int value) {
-        INT.setRelease(ALL, address & ADDRESS_BITS, value);
-    }
-
     public static void putIntVolatile(long address, int value) {
         INT.setVolatile(ALL, address & ADDRESS_BITS, value);
     }

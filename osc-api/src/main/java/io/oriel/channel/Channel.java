@@ -92,6 +92,9 @@ public final class Channel {
     /** Set under the progress guard when a wait has failed: a late reply must not reach a buffer that is gone. */
     private volatile boolean broken;
 
+    /** Made in advance, since the failure may be a lack of memory. */
+    private final Runnable breakOff = () -> broken = true;
+
     Channel(int process, Progress progress, LongAdder fabricRetries) {
         this.process = process;
         this.progress = progress;
@@ -437,7 +440,7 @@ public final class Channel {
             }
             return next;
         } catch (RuntimeException | Error e) {
-            progress.guard().run(() -> broken = true);
+            progress.guard().run(breakOff);
             throw e;
         }
     }

@@ -25,21 +25,27 @@ public final class Guard {
 
     /** Runs an action under the lock, even after a peer has died: for setting up and cleaning up. */
     public void run(Runnable action) {
-        call(() -> {
+        lockRegardless();
+        try {
             action.run();
-            return this;
-        });
+        } finally {
+            unlock();
+        }
     }
 
     /** Like {@link #run}, for an action with a result. */
     public <T> T call(Supplier<T> action) {
-        while (!tryLock()) {
-            Thread.yield();
-        }
+        lockRegardless();
         try {
             return action.get();
         } finally {
             unlock();
+        }
+    }
+
+    private void lockRegardless() {
+        while (!tryLock()) {
+            Thread.yield();
         }
     }
 

@@ -25,72 +25,6 @@ public final class RankJvm {
     /** The JVM's counter file slows start-up, and is left behind when a rank is killed. */
     private static final String NO_COUNTER_FILE = "-XX:-UsePerfData";
 
-    /** Otherwise methods skip profiling while the compiler is busy, and are then never inlined into the hot paths. */
-    private static final String ALWAYS_PROFILE = "-XX:Tier3DelayOn=100000";
-
-    /** At the usual 200 calls, compiling what runs only while a rank starts takes a quarter of that start. */
-    private static final List<String> COMPILE_LATER = List.of(
-            "-XX:Tier3InvocationThreshold=1000",
-            "-XX:Tier3MinInvocationThreshold=500",
-            "-XX:Tier3CompileThreshold=10000");
-
-    /**
-     * The JDK takes ten calls from a segment to its memory. Cut off at the usual depth, or left a call because a profile
-     * from other work makes it look rare, an access costs as much as the rest of an operation.
-     */
-    private static final List<String> INLINE_ACCESSES =
-            List.of("-XX:MaxInlineLevel=30", "-XX:CompileCommand=inline,io.oriel.memory.Raw::*");
-
-    /**
-     * Where the general paths begin, and the stages of a message. Inlined into each caller, they keep the one optimising
-     * compiler of a small machine busy for seconds, and make the fast paths beside them too big to inline.
-     */
-    private static final List<String> COMPILED_APART = List.of(
-            "transfer.Copies::copy",
-            "transfer.Accumulates::combine",
-            "transfer.Routes::perform",
-            "transfer.Accumulates::tryRun",
-            "transfer.Orders::*",
-            "channel.Channel::transfer",
-            "channel.Channel::putRun",
-            "channel.Channel::add",
-            "channel.Channel::fetch",
-            "channel.Channel::tell",
-            "channel.Channel::ask",
-            "channel.Channel::trySend",
-            "channel.Channel::complete",
-            "channel.Channel::receive",
-            "channel.Batch::header",
-            "channel.Server::serve",
-            "channel.Server::transfer",
-            "channel.Server::putRun",
-            "channel.Server::fixed",
-            "channel.Server::update",
-            "epoch.Epochs::admitFirst",
-            "progress.Waiting::step",
-            "progress.Waiting::look",
-            "progress.Progress::drive",
-            "progress.Progress::dispatch",
-            "sm.Inbox::trySend",
-            "sm.Inbox::receive",
-            "sm.NodeLink::wake",
-            "sm.NodeBackend::sleep",
-            "memory.CLibrary::callLong",
-            "rdma.Native::call",
-            "rdma.ofi.Outbox::send",
-            "rdma.ofi.OfiBackend::progress",
-            "rdma.ucx.UcxLink::trySend",
-            "rdma.ucx.UcxBackend::progress",
-            "error.OrielException::*",
-            "Window::failed");
-
-    // At a few thousand messages a second, the JVM's usual thresholds would leave Oriel slow for seconds. What is
-    // compiled
-    // apart goes first, so that the small methods that it inlines need no compilation of their own.
-    private static final double OWN_THRESHOLDS = 0.2;
-    private static final double APART_THRESHOLDS = 0.1;
-    private static final double VECTOR_THRESHOLDS = 0.04;
-
     private static final List<String> COLLECTOR_FLAGS =
             List.of("UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC", "UseEpsilonGC");
 
@@ -138,29 +72,19 @@ public final class RankJvm {
         for (String variable : OPTION_VARIABLES) {
             options.addAll(ArgumentFile.split(environment.getOrDefault(variable, "")));
         }
-        var tuning = new ArrayList<>(List.of(COLLECTOR, NO_COUNTER_FILE, ALWAYS_PROFILE));
-        tuning.addAll(COMPILE_LATER);
-        tuning.add("-XX:CompileCommand=quiet");
-        tuning.addAll(INLINE_ACCESSES);
-        tuning.add(earlier("*::*", OWN_THRESHOLDS));
-        tuning.add(earlier("ops.kernel.Vectors*::*", VECTOR_THRESHOLDS));
-        for (String method : COMPILED_APART) {
-            tuning.add("-XX:CompileCommand=dontinline,io.oriel." + method);
-            tuning.add(earlier(method, APART_THRESHOLDS));
-        }
+        var tuning = new ArrayList<>(List.of(COLLECTOR, NO_COUNTER_FILE));
+        tuning.addAll(CompilerHints.options());
         boolean shares = archive != null;
         for (String option : options) {
-            for (String own : SHARING_OPTIONS) {
-                shares &= !option.startsWith(own);
-            }
             if (option.startsWith("@") || option.startsWith("-XX:Flags=") || option.startsWith("-XX:VMOptionsFile=")) {
                 return List.of();
             }
-            String flag = option.startsWith("-XX:+") || option.startsWith("-XX:-") ? option.substring(5) : "";
+            shares &= SHARING_OPTIONS.stream().noneMatch(option::startsWith);
+            String flag = flagOf(option);
             if (COLLECTOR_FLAGS.contains(flag) || flag.equals("AggressiveHeap")) {
                 tuning.remove(COLLECTOR);
-            } else if (flag.equals("UsePerfData")) {
-                tuning.remove(NO_COUNTER_FILE);
+            } else if (!flag.equals("CompileCommand")) {
+                tuning.removeIf(own -> flagOf(own).equals(flag));
             }
         }
         if (shares) {
@@ -170,8 +94,14 @@ public final class RankJvm {
         return tuning;
     }
 
-    private static String earlier(String methods, double scale) {
-        return "-XX:CompileCommand=CompileThresholdScaling,io.oriel." + methods + "," + scale;
+    /** Returns the name of the flag that an {@code -XX} option sets; for any other option, nothing. */
+    private static String flagOf(String option) {
+        if (!option.startsWith("-XX:")) {
+            return "";
+        }
+        int start = option.startsWith("-XX:+") || option.startsWith("-XX:-") ? 5 : 4;
+        int equals = option.indexOf('=');
+        return option.substring(start, equals < 0 ? option.length() : equals);
     }
 
     private static String moduleNames(List<String> jars) {

@@ -13,6 +13,14 @@ import org.junit.jupiter.api.Test;
 /** The JVM ignores a hint about a method that has been renamed, and the ranks would silently warm up more slowly. */
 class CompilerHintsTest {
     @Test
+    void aHintGivesWayToTheSameFlagInTheEnvironment() {
+        Map<String, String> environment = Map.of("JAVA_TOOL_OPTIONS", "-XX:MaxInlineLevel=9");
+        List<String> command = RankJvm.command(JavaArguments.parse(List.of("Main"), environment), environment);
+        assertFalse(command.stream().anyMatch(word -> word.contains("MaxInlineLevel")));
+        assertTrue(command.contains("-XX:Tier3DelayOn=100000"));
+    }
+
+    @Test
     void eachHintNamesAMethod() throws ClassNotFoundException {
         List<String> hints = RankJvm.command(JavaArguments.parse(List.of("Main"), Map.of()), Map.of()).stream()
                 .filter(word -> word.startsWith("-XX:CompileCommand=dontinline,"))

@@ -1,0 +1,91 @@
+package io.oriel.runtime.launch;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** The options that tell a rank's JIT what to compile when, and what to inline. Oriel works without them, more slowly. */
+final class CompilerHints {
+    /** Otherwise methods skip profiling while the compiler is busy, and are then never inlined into the hot paths. */
+    private static final String ALWAYS_PROFILE = "-XX:Tier3DelayOn=100000";
+
+    /** At the usual 200 calls, compiling what runs only while a rank starts slows that start by a tenth. */
+    private static final List<String> COMPILE_LATER = List.of(
+            "-XX:Tier3InvocationThreshold=1000",
+            "-XX:Tier3MinInvocationThreshold=500",
+            "-XX:Tier3CompileThreshold=10000");
+
+    /**
+     * The JDK takes ten calls from a segment to its memory. Cut off at the usual depth, or left a call because a profile
+     * from other work makes it look rare, an access costs as much as the rest of an operation.
+     */
+    private static final List<String> INLINE_ACCESSES =
+            List.of("-XX:MaxInlineLevel=30", "-XX:CompileCommand=inline,io.oriel.memory.Raw::*");
+
+    /**
+     * Where the general paths begin, and the stages of a message. Inlined into each caller, they keep the one optimising
+     * compiler of a small machine busy for seconds, and make the fast paths beside them too big to inline.
+     */
+    private static final List<String> COMPILED_APART = List.of(
+            "transfer.Copies::copy",
+            "transfer.Accumulates::combine",
+            "transfer.Routes::perform",
+            "transfer.Accumulates::tryRun",
+            "transfer.Orders::*",
+            "channel.Channel::transfer",
+            "channel.Channel::putRun",
+            "channel.Channel::add",
+            "channel.Channel::fetch",
+            "channel.Channel::tell",
+            "channel.Channel::ask",
+            "channel.Channel::trySend",
+            "channel.Channel::complete",
+            "channel.Channel::receive",
+            "channel.Batch::header",
+            "channel.Server::serve",
+            "channel.Server::transfer",
+            "channel.Server::putRun",
+            "channel.Server::fixed",
+            "channel.Server::update",
+            "epoch.Epochs::admitFirst",
+            "progress.Waiting::step",
+            "progress.Waiting::look",
+            "progress.Progress::drive",
+            "progress.Progress::dispatch",
+            "sm.Inbox::trySend",
+            "sm.Inbox::receive",
+            "sm.NodeLink::wake",
+            "sm.NodeBackend::sleep",
+            "memory.CLibrary::callLong",
+            "rdma.Native::call",
+            "rdma.ofi.Outbox::send",
+            "rdma.ofi.OfiBackend::progress",
+            "rdma.ucx.UcxLink::trySend",
+            "rdma.ucx.UcxBackend::progress",
+            "error.OrielException::*",
+            "Window::failed");
+
+    // At a few thousand messages a second, the JVM's usual thresholds would leave Oriel slow for seconds.
+    // What is compiled apart goes first, so that the small methods that it inlines need no compilation of their own.
+    private static final double OWN_THRESHOLDS = 0.2;
+    private static final double APART_THRESHOLDS = 0.1;
+    private static final double VECTOR_THRESHOLDS = 0.04;
+
+    private CompilerHints() {}
+
+    static List<String> options() {
+        var options = new ArrayList<>(List.of("-XX:CompileCommand=quiet", ALWAYS_PROFILE));
+        options.addAll(COMPILE_LATER);
+        options.addAll(INLINE_ACCESSES);
+        options.add(earlier("*::*", OWN_THRESHOLDS));
+        options.add(earlier("ops.kernel.Vectors*::*", VECTOR_THRESHOLDS));
+        for (String method : COMPILED_APART) {
+            options.add("-XX:CompileCommand=dontinline,io.oriel." + method);
+            options.add(earlier(method, APART_THRESHOLDS));
+        }
+        return options;
+    }
+
+    private static String earlier(String methods, double scale) {
+        return "-XX:CompileCommand=CompileThresholdScaling,io.oriel." + methods + "," + scale;
+    }
+}
