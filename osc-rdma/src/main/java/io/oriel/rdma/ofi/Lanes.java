@@ -34,7 +34,7 @@ final class Lanes {
         this.setup = setup;
         boolean suitable = setup.processes() <= MOST_PROCESSES
                 && library.isOldest()
-                && provider.name().equals("tcp;ofi_rxm")
+                && provider.name().equals(Provider.RXM_OVER_TCP)
                 && provider.worksOnlyWhenCalled()
                 && !provider.demands(Abi.FI_MR_PROV_KEY);
         int count = suitable ? setup.processes() : 0;

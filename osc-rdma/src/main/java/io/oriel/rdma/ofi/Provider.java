@@ -21,6 +21,11 @@ final class Provider implements AutoCloseable {
     private static final long ATOMIC_ORDER =
             Abi.FI_ORDER_ATOMIC_RAR | Abi.FI_ORDER_ATOMIC_RAW | Abi.FI_ORDER_ATOMIC_WAR | Abi.FI_ORDER_ATOMIC_WAW;
 
+    static final String RXM_OVER_TCP = "tcp;ofi_rxm";
+
+    /** What that provider can inject, which saves it a completion; unasked, it offers half. */
+    private static final long TCP_INJECT_BYTES = 128;
+
     private final Library library;
     private final Wishes wishes;
     private final long info;
@@ -143,22 +148,26 @@ final class Provider implements AutoCloseable {
             Library library, Wishes wishes, long caps, @Nullable Nic nic, @Nullable String name) {
         // The descriptor of 1.17's "net" stays readable for good, even under ofi_rxm, so an idle rank would spin.
         LongPredicate named = info -> name == null ? !name(info).startsWith("net") : name.equals(name(info));
+        long injectBytes = RXM_OVER_TCP.equals(name) ? TCP_INJECT_BYTES : 0;
         long found;
         if (nic == null) {
-            found = first(library, wishes, caps, null, named.and(info -> !isLoopback(info)));
+            found = first(library, wishes, caps, injectBytes, null, named.and(info -> !isLoopback(info)));
         } else {
-            found = first(library, wishes, caps, nic.address().getHostAddress(), named.and(Provider::usesIp));
+            found = first(
+                    library, wishes, caps, injectBytes, nic.address().getHostAddress(), named.and(Provider::usesIp));
             if (found == 0) {
                 // A provider with addresses of its own kind listens on no interface.
-                found = first(library, wishes, caps, null, named.and(info -> !usesIp(info)));
+                found = first(library, wishes, caps, injectBytes, null, named.and(info -> !usesIp(info)));
             }
         }
         return found == 0 ? null : new Provider(library, wishes, found);
     }
 
     /** Returns a copy of the first offer that passes the test, or 0. */
-    private static long first(Library library, Wishes wishes, long caps, @Nullable String source, LongPredicate test) {
+    private static long first(
+            Library library, Wishes wishes, long caps, long injectBytes, @Nullable String source, LongPredicate test) {
         long hints = hints(library, wishes, caps);
+        Raw.putLong(Raw.getLong(hints + FiInfo.TX_ATTR) + FiTxAttr.INJECT_SIZE, injectBytes);
         long offers = 0;
         try (Arena arena = Arena.ofConfined()) {
             long out = arena.allocate(Long.BYTES, Long.BYTES).address();
