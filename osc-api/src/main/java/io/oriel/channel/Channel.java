@@ -93,7 +93,7 @@ public final class Channel {
     private volatile boolean broken;
 
     /** Made in advance, since the failure may be a lack of memory. */
-    private final Runnable breakOff = () -> broken = true;
+    private final Runnable breakOff;
 
     Channel(int process, Progress progress, LongAdder fabricRetries) {
         this.process = process;
@@ -101,6 +101,7 @@ public final class Channel {
         link = progress.links().to(process);
         waiting = progress.waiting();
         guard = new Guard(waiting);
+        breakOff = () -> broken = true;
         retries = progress.links().usesFabric(process) ? fabricRetries : null;
         directs = new Directs(wait -> waiting.pauseForReply(wait, process, latestWindow), fabricRetries);
     }
