@@ -16,7 +16,8 @@ import java.util.concurrent.atomic.AtomicIntegerArray;
 
 /**
  * The buffers that wait for messages. A provider fills them in each sender's order, but may report them in another, and
- * other messages come by the {@link Lanes}. So a message is held until those with earlier sequence numbers have been delivered. Only the polling thread calls it.
+ * other messages come by the {@link Lanes}. So a message is held until those with earlier sequence numbers have been
+ * delivered. Only the polling thread calls it.
  */
 final class Inbox {
     private static final int BUFFERS = 64;
