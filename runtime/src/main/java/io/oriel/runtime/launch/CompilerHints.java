@@ -8,11 +8,9 @@ final class CompilerHints {
     /** Otherwise methods skip profiling while the compiler is busy, and are then never inlined into the hot paths. */
     private static final String ALWAYS_PROFILE = "-XX:Tier3DelayOn=100000";
 
-    /** At the usual 200 calls, compiling what runs only while a rank starts slows that start by a tenth. */
-    private static final List<String> COMPILE_LATER = List.of(
-            "-XX:Tier3InvocationThreshold=1000",
-            "-XX:Tier3MinInvocationThreshold=500",
-            "-XX:Tier3CompileThreshold=10000");
+    /** What is busy only while a rank starts, and so is not worth compiling then. */
+    private static final List<String> COMPILED_LATE =
+            List.of("jdk.internal.classfile.*", "java.util.zip.*", "java.lang.invoke.MethodType*");
 
     /**
      * The JDK takes ten calls from a segment to its memory. Cut off at the usual depth, or left a call because a profile
@@ -99,23 +97,35 @@ final class CompilerHints {
     private static final double OWN_THRESHOLDS = 0.2;
     private static final double APART_THRESHOLDS = 0.1;
     private static final double VECTOR_THRESHOLDS = 0.04;
+    private static final double START_UP_THRESHOLDS = 15;
+
+    /**
+     * Optimised before the JDK's part of it has a profile, a native call is not inlined whole, and allocates for good. So
+     * these keep the usual thresholds; nor may the JDK's own be raised.
+     */
+    private static final List<String> NATIVE_CALLS = List.of("memory.CLibrary::*", "rdma.Native::*");
 
     private CompilerHints() {}
 
     static List<String> options() {
         var options = new ArrayList<>(List.of("-XX:CompileCommand=quiet", ALWAYS_PROFILE));
-        options.addAll(COMPILE_LATER);
+        for (String classes : COMPILED_LATE) {
+            options.add(scaled(classes + "::*", START_UP_THRESHOLDS));
+        }
         options.addAll(INLINE_ACCESSES);
-        options.add(earlier("*::*", OWN_THRESHOLDS));
-        options.add(earlier("ops.kernel.Vectors*::*", VECTOR_THRESHOLDS));
+        options.add(scaled("io.oriel.*::*", OWN_THRESHOLDS));
+        options.add(scaled("io.oriel.ops.kernel.Vectors*::*", VECTOR_THRESHOLDS));
         for (String method : COMPILED_APART) {
             options.add("-XX:CompileCommand=dontinline,io.oriel." + method);
-            options.add(earlier(method, APART_THRESHOLDS));
+            options.add(scaled("io.oriel." + method, APART_THRESHOLDS));
+        }
+        for (String methods : NATIVE_CALLS) {
+            options.add(scaled("io.oriel." + methods, 1));
         }
         return options;
     }
 
-    private static String earlier(String methods, double scale) {
-        return "-XX:CompileCommand=CompileThresholdScaling,io.oriel." + methods + "," + scale;
+    private static String scaled(String methods, double scale) {
+        return "-XX:CompileCommand=CompileThresholdScaling," + methods + "," + scale;
     }
 }
