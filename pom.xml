@@ -4,7 +4,7 @@
 
   <groupId>io.oriel</groupId>
   <artifactId>oriel-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Oriel</name>
   <description>MPI-3 one-sided communication for the JVM</description>

@@ -4,7 +4,7 @@
   <parent>
     <groupId>io.oriel</groupId>
     <artifactId>oriel-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>oriel-bench</artifactId>

@@ -11,9 +11,12 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -24,9 +27,14 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
-/** Holds the exported names to {@code api.txt}. A line there is a promise: add to it with care, and never take away. */
+/**
+ * Compares the exported names with two lists: {@code api.txt} has those of the present code, and {@code api-0.1.0.txt}
+ * has those of that release. A release's list never changes, and the code keeps every name in it.
+ */
 class ApiTest {
     private static final Path PROMISED = Command.ROOT.resolve("tests/src/test/resources/api.txt");
+    private static final Path RELEASED = PROMISED.resolveSibling("api-0.1.0.txt");
+    private static final String RELEASED_SHA_256 = "edf50814ed7265c2735467c167c42262f77af95f4a6741c04feb8303fafa432c";
     private static final Set<String> PACKAGES = new TreeSet<>();
     private static final Set<String> NAMES = new TreeSet<>();
 
@@ -46,6 +54,17 @@ class ApiTest {
     @Test
     void everyPromiseIsKept() throws IOException {
         assertEquals("", lacking(NAMES, Files.readAllLines(PROMISED)), "programs that use these would break");
+    }
+
+    @Test
+    void everyNameOfTheReleaseIsKept() throws IOException {
+        assertEquals("", lacking(NAMES, Files.readAllLines(RELEASED)), "programs for release 0.1.0 would break");
+    }
+
+    @Test
+    void theListOfTheReleaseIsUnchanged() throws IOException, NoSuchAlgorithmException {
+        byte[] digest = MessageDigest.getInstance("SHA-256").digest(Files.readAllBytes(RELEASED));
+        assertEquals(RELEASED_SHA_256, HexFormat.of().formatHex(digest), RELEASED + " must never be edited");
     }
 
     @Test
