@@ -34,6 +34,9 @@ final class Library {
         Native.setenv("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000", false);
         // That provider's own thread would spin for 10 ms after each message.
         Native.setenv("FI_SOCKETS_PE_WAITTIME", "0", false);
+        // It also leaves a partly received header in the socket. Linux then keeps charging the whole packet around that
+        // header to the receive buffer, and if the packet fills the buffer, the rest of the header never comes.
+        Native.setenv("FI_SOCKETS_MAX_BUF_SZ", Integer.toString(4 << 20), false);
 
         String named = Objects.requireNonNullElse(System.getenv(SETTING), "").strip();
         String file = named.isEmpty() ? "libfabric.so.1" : named;
