@@ -33,7 +33,9 @@ final class Factors {
 
     /** For a complex type the number is the real part. */
     private static void storeNumber(Number number, Basic type, long address) {
-        Raw.zero(address, type.span());
+        // The room is two words, which hold an element of any type.
+        Raw.putLong(address, 0);
+        Raw.putLong(address + Long.BYTES, 0);
         switch (type) {
             case FLOAT, FLOAT_COMPLEX -> Raw.putInt(address, Float.floatToRawIntBits(number.floatValue()));
             case DOUBLE, DOUBLE_COMPLEX -> Raw.putLong(address, Double.doubleToRawLongBits(number.doubleValue()));
