@@ -13,6 +13,7 @@ module io.oriel.datatype {
             io.oriel.runtime,
             io.oriel.mpi;
     exports io.oriel.error.place to
+            io.oriel.mpi,
             io.oriel.osc,
             io.oriel.runtime;
     exports io.oriel.memory to

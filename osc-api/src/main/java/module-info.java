@@ -24,6 +24,7 @@ module io.oriel.osc {
             io.oriel.runtime,
             io.oriel.metrics;
     exports io.oriel.progress to
+            io.oriel.rdma,
             io.oriel.runtime,
             io.oriel.metrics;
     exports io.oriel.network to

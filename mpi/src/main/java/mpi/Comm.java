@@ -310,7 +310,7 @@ public abstract class Comm implements Freeable, Cloneable {
 
     /** Copies the root's buffer to all ranks. */
     public final void bcast(@Nullable Object buffer, int count, Datatype type, int root) throws MPIException {
-        run(live -> live.broadcast(buffer, count, Datatype.of(type), root));
+        collective(all -> all.broadcast(buffer, count, Datatype.of(type), root));
     }
 
     /** Gives the root every rank's block, in rank order. */
@@ -552,7 +552,7 @@ public abstract class Comm implements Freeable, Cloneable {
     }
 
     final void collective(Consumer<Collectives> action) throws MPIException {
-        run(live -> action.accept(live.collectives()));
+        run(live -> action.accept(live.collectivesWithSpareRoom()));
     }
 
     /** Collective: creates something from checked arguments. If the check fails on any rank, all ranks fail. */

@@ -55,6 +55,12 @@ public final class Datatype implements Freeable, Cloneable {
         return first != null && second != null && first.element != null && first.element == second.element;
     }
 
+    /** Tells whether a put or get can go by its types. The commonest case, both sides the same, looks at neither. */
+    @SuppressWarnings("ReferenceEquality") // A handle is its own identity.
+    static boolean alike(@Nullable Datatype first, int firstCount, @Nullable Datatype second, int secondCount) {
+        return (first == second && firstCount == secondCount) || alike(first, second);
+    }
+
     /** Returns {@code count} elements, each one extent after the last. */
     public static Datatype createContiguous(int count, Datatype oldType) throws MPIException {
         return derive(oldType, old -> io.oriel.datatype.Datatype.contiguous(count, old));

@@ -1,6 +1,7 @@
 package mpi;
 
 import io.oriel.error.OrielException;
+import io.oriel.error.place.Places;
 import org.jspecify.annotations.Nullable;
 
 /** A call that failed. The message states the offending value and the broken rule. */
@@ -26,7 +27,10 @@ public final class MPIException extends Exception {
     }
 
     static MPIException of(OrielException cause) {
-        return new MPIException(cause.errorClass().code(), cause.getMessage(), cause);
+        // The layers below name the call themselves, but the checks of this package do not.
+        String call = Places.callMade("") + ": ";
+        String message = String.valueOf(cause.getMessage());
+        return new MPIException(cause.errorClass().code(), message.contains(call) ? message : call + message, cause);
     }
 
     /** Returns one of the {@code MPI.ERR_} constants, or the code of another {@link io.oriel.error.ErrorClass}. */

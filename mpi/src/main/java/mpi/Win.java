@@ -139,7 +139,7 @@ public final class Win implements Freeable {
             Datatype targetType)
             throws MPIException {
         try {
-            boolean typed = Datatype.alike(type, targetType);
+            boolean typed = Datatype.alike(type, count, targetType, targetCount);
             window().put(
                             origin,
                             count,
@@ -177,7 +177,7 @@ public final class Win implements Freeable {
             Datatype targetType)
             throws MPIException {
         try {
-            boolean typed = Datatype.alike(type, targetType);
+            boolean typed = Datatype.alike(type, count, targetType, targetCount);
             window().get(
                             result,
                             count,
@@ -349,7 +349,7 @@ public final class Win implements Freeable {
             Datatype targetType)
             throws MPIException {
         try {
-            boolean typed = Datatype.alike(type, targetType);
+            boolean typed = Datatype.alike(type, count, targetType, targetCount);
             return request(window().rput(
                             origin,
                             count,
@@ -387,7 +387,7 @@ public final class Win implements Freeable {
             Datatype targetType)
             throws MPIException {
         try {
-            boolean typed = Datatype.alike(type, targetType);
+            boolean typed = Datatype.alike(type, count, targetType, targetCount);
             return request(window().rget(
                             result,
                             count,

@@ -4,6 +4,7 @@ import io.oriel.datatype.Datatype;
 import io.oriel.engine.Agreement;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.progress.JobFailure;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -28,6 +29,10 @@ public final class Mutexes implements AutoCloseable {
 
     private final Window window;
     private final QueueLocks queues;
+
+    /** An {@link Error} may leave a mutex's queue half changed, and so fails the job. */
+    private final JobFailure jobFailure;
+
     private final int rank;
     private final int count;
     private final AtomicReferenceArray<@Nullable Epoch> unlocks;
@@ -37,6 +42,7 @@ public final class Mutexes implements AutoCloseable {
         this.window = window;
         this.rank = team.rank();
         this.count = count;
+        jobFailure = team.core().progress().failure();
         window.setName("mutexes");
         window.lockAll(Assertion.NO_CHECK);
         queues = new QueueLocks(window, count, team.core().progress().waiting());
@@ -76,7 +82,12 @@ public final class Mutexes implements AutoCloseable {
      */
     public Epoch lock(int mutex) {
         check("lock", mutex, false);
-        queues.lock(mutex);
+        try {
+            queues.lock(mutex);
+        } catch (Error e) {
+            jobFailure.record(e);
+            throw e;
+        }
         Epoch unlock = unlocks.get(mutex);
         if (unlock == null) {
             unlock = () -> unlock(mutex);
@@ -88,7 +99,12 @@ public final class Mutexes implements AutoCloseable {
     /** Takes a mutex and returns true, if nobody holds it or waits for it. */
     public boolean tryLock(int mutex) {
         check("tryLock", mutex, false);
-        return queues.tryLock(mutex);
+        try {
+            return queues.tryLock(mutex);
+        } catch (Error e) {
+            jobFailure.record(e);
+            throw e;
+        }
     }
 
     /**
@@ -98,7 +114,12 @@ public final class Mutexes implements AutoCloseable {
      */
     public void unlock(int mutex) {
         check("unlock", mutex, true);
-        queues.unlock(mutex);
+        try {
+            queues.unlock(mutex);
+        } catch (Error e) {
+            jobFailure.record(e);
+            throw e;
+        }
     }
 
     /**

@@ -1,5 +1,7 @@
 package io.oriel;
 
+import io.oriel.count.Wait;
+import io.oriel.count.WindowCounters;
 import io.oriel.group.Members;
 import io.oriel.ops.Op;
 import io.oriel.progress.Waiting;
@@ -22,6 +24,7 @@ final class QueueLocks {
     private static final int NOBODY = 0;
 
     private final Window window;
+    private final WindowCounters counters;
     private final Members group;
     private final int self;
     private final int count;
@@ -32,6 +35,7 @@ final class QueueLocks {
 
     QueueLocks(Window window, int count, Waiting waiting) {
         this.window = window;
+        counters = window.counters();
         this.count = count;
         this.waiting = waiting;
         group = Members.of(window.group());
@@ -50,13 +54,17 @@ final class QueueLocks {
         for (long wait = 0; serving.get(lock) != ticket; ) {
             wait = waiting.pauseBriefly(wait);
         }
+        // Taken at once, or the next call on the window would report the time as its own.
+        long waited = waiting.clock().take();
         int ahead = window.fetchAndOp(self + 1, Op.REPLACE, home(lock), tail(lock)) - 1;
         if (ahead >= 0) {
             tell(ahead, behind(lock), self + 1);
             for (long wait = 0; !take(turn(lock)); ) {
                 wait = waiting.pause(wait, group.process(ahead));
+                waited += waiting.clock().take();
             }
         }
+        counters.addWait(Wait.LOCK, waited);
         owners.set(lock, Thread.currentThread());
     }
 

@@ -1,5 +1,7 @@
 package io.oriel;
 
+import io.oriel.channel.RmaRequest;
+import io.oriel.count.WindowCounters;
 import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.engine.Core;
@@ -13,6 +15,7 @@ import io.oriel.group.Members;
 import io.oriel.ops.Op;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
+import io.oriel.progress.JobFailure;
 import io.oriel.transfer.Accumulates;
 import io.oriel.transfer.Copies;
 import io.oriel.transfer.DynamicRoute;
@@ -57,14 +60,19 @@ import org.jspecify.annotations.Nullable;
  * that return a value wait for it. Accumulates are atomic for each element, across all accumulate calls, and one
  * thread's apply in order. Puts and gets are unordered.
  *
- * <p><b>Errors.</b> A wrong call throws {@link OrielException}, writes nothing and leaves the window usable.
+ * <p><b>Errors.</b> A wrong call throws {@link OrielException}, writes nothing and leaves the window usable. An operation
+ * that fails after its call has returned reports that through its request, or else at the next flush, unlock, fence or
+ * complete that covers its target. An {@link Error}, such as a stack overflow inside an operation, ends the job.
  *
- * <p><b>Threads.</b> Any number may use a window at once. Epochs and locks belong to the rank, not to a thread.
+ * <p><b>Threads.</b> Any number may use a window at once. Epochs and locks belong to the rank, not to a thread. If one
+ * thread ends the window, the calls that others have begun finish first, and their later calls throw WIN. No call ends
+ * early on an interrupt, and each leaves the interrupt flag set.
  */
 public final class Window implements AutoCloseable {
     private static final Assertion[] NO_ASSERTIONS = {};
 
     private final Core core;
+    private final JobFailure jobFailure;
     private final Parts parts;
     private final Targets targets;
     private final Epochs epochs;
@@ -86,6 +94,7 @@ public final class Window implements AutoCloseable {
 
     private Window(Core core, Parts parts) {
         this.core = core;
+        jobFailure = core.progress().failure();
         this.parts = parts;
         targets = parts.targets();
         epochs = parts.epochs();
@@ -97,7 +106,7 @@ public final class Window implements AutoCloseable {
         accumulates = new Accumulates(targets, epochs, router, singles, parts.accumulator(), elements);
         hints = parts.hints();
         unlocks = new Epoch[targets.group().size()];
-        lifetime = new Lifetime(parts);
+        lifetime = new Lifetime(parts, core);
         targets.counters().open();
     }
 
@@ -199,7 +208,10 @@ public final class Window implements AutoCloseable {
                     team.core(), Creation.create(team.core(), team.host(), Members.of(team.group()), flavor, plan));
         } catch (OrielException e) {
             team.core().counters().failed(null, e.errorClass());
-            throw Places.at("rank " + team.rank() + ", Window." + call, e);
+            throw Places.at("rank " + team.rank() + ", " + Places.callMade("Window." + call), e);
+        } catch (Error e) {
+            team.core().progress().failure().record(e);
+            throw e;
         }
     }
 
@@ -211,8 +223,8 @@ public final class Window implements AutoCloseable {
     }
 
     /**
-     * Returns a rank's memory for loads and stores, or an empty segment if this process cannot map it. For
-     * {@link Team#PROC_NULL}, the lowest rank's that is not empty. The segment closes with the window.
+     * Returns a rank's memory for loads and stores, or an empty segment if this process cannot map it.
+     * {@link Team#PROC_NULL} stands for the lowest rank that has memory in the window. The segment closes with the window.
      *
      * @throws OrielException RMA_FLAVOR in a dynamic window
      */
@@ -231,7 +243,7 @@ public final class Window implements AutoCloseable {
      * @throws OrielException RMA_ATTACH if it overlaps attached memory, or {@link #create} would refuse it; RMA_FLAVOR
      */
     public long attach(MemorySegment memory) {
-        run("attach", () -> dynamic().attach(memory));
+        runProtocol("attach", () -> dynamic().attach(memory));
         return memory.address();
     }
 
@@ -241,7 +253,7 @@ public final class Window implements AutoCloseable {
      * @throws OrielException BASE if there is none; RMA_FLAVOR
      */
     public void detach(MemorySegment memory) {
-        run("detach", () -> dynamic().detach(memory));
+        runProtocol("detach", () -> dynamic().detach(memory));
     }
 
     // Put and get. Each operation catches for itself: a lambda would be allocated on the hot path.
@@ -256,8 +268,8 @@ public final class Window implements AutoCloseable {
             long targetCount,
             Datatype targetType) {
         try {
-            copies.put(origin, count, type, rank, displacement, targetCount, targetType);
-        } catch (OrielException e) {
+            copies.put(origin, count, type, rank, displacement, targetCount, targetType, null);
+        } catch (OrielException | Error e) {
             throw failed("put", e);
         }
     }
@@ -265,8 +277,8 @@ public final class Window implements AutoCloseable {
     /** Copies a whole buffer into a rank's window. */
     public void put(Object origin, int rank, long displacement) {
         try {
-            copies.put(origin, rank, displacement);
-        } catch (OrielException e) {
+            copies.put(origin, rank, displacement, null);
+        } catch (OrielException | Error e) {
             throw failed("put", e);
         }
     }
@@ -281,8 +293,8 @@ public final class Window implements AutoCloseable {
             long targetCount,
             Datatype targetType) {
         try {
-            copies.get(result, count, type, rank, displacement, targetCount, targetType);
-        } catch (OrielException e) {
+            copies.get(result, count, type, rank, displacement, targetCount, targetType, null);
+        } catch (OrielException | Error e) {
             throw failed("get", e);
         }
     }
@@ -290,8 +302,8 @@ public final class Window implements AutoCloseable {
     /** Fills a whole buffer from a rank's window. */
     public void get(Object result, int rank, long displacement) {
         try {
-            copies.get(result, rank, displacement);
-        } catch (OrielException e) {
+            copies.get(result, rank, displacement, null);
+        } catch (OrielException | Error e) {
             throw failed("get", e);
         }
     }
@@ -306,9 +318,10 @@ public final class Window implements AutoCloseable {
             long targetCount,
             Datatype targetType) {
         try {
-            copies.put(origin, count, type, rank, displacement, targetCount, targetType);
-            return targets.request(rank, false);
-        } catch (OrielException e) {
+            RmaRequest request = targets.newRequest(rank);
+            copies.put(origin, count, type, rank, displacement, targetCount, targetType, request);
+            return targets.issue(request, "rput", rank, false);
+        } catch (OrielException | Error e) {
             throw failed("rput", e);
         }
     }
@@ -316,9 +329,10 @@ public final class Window implements AutoCloseable {
     /** Like {@link #put}; the request completes when the origin may be reused. */
     public Request rput(Object origin, int rank, long displacement) {
         try {
-            copies.put(origin, rank, displacement);
-            return targets.request(rank, false);
-        } catch (OrielException e) {
+            RmaRequest request = targets.newRequest(rank);
+            copies.put(origin, rank, displacement, request);
+            return targets.issue(request, "rput", rank, false);
+        } catch (OrielException | Error e) {
             throw failed("rput", e);
         }
     }
@@ -333,9 +347,10 @@ public final class Window implements AutoCloseable {
             long targetCount,
             Datatype targetType) {
         try {
-            copies.get(result, count, type, rank, displacement, targetCount, targetType);
-            return targets.request(rank, true);
-        } catch (OrielException e) {
+            RmaRequest request = targets.newRequest(rank);
+            copies.get(result, count, type, rank, displacement, targetCount, targetType, request);
+            return targets.issue(request, "rget", rank, true);
+        } catch (OrielException | Error e) {
             throw failed("rget", e);
         }
     }
@@ -343,41 +358,42 @@ public final class Window implements AutoCloseable {
     /** Like {@link #get}; the request completes when the data has arrived. */
     public Request rget(Object result, int rank, long displacement) {
         try {
-            copies.get(result, rank, displacement);
-            return targets.request(rank, true);
-        } catch (OrielException e) {
+            RmaRequest request = targets.newRequest(rank);
+            copies.get(result, rank, displacement, request);
+            return targets.issue(request, "rget", rank, true);
+        } catch (OrielException | Error e) {
             throw failed("rget", e);
         }
     }
 
     /** Puts one {@code int}. */
     public void putInt(int value, int rank, long displacement) {
-        store(Basic.INT, value, rank, displacement);
+        store("putInt", Basic.INT, value, rank, displacement);
     }
 
     /** Puts one {@code long}. */
     public void putLong(long value, int rank, long displacement) {
-        store(Basic.LONG, value, rank, displacement);
+        store("putLong", Basic.LONG, value, rank, displacement);
     }
 
     /** Puts one {@code double}. */
     public void putDouble(double value, int rank, long displacement) {
-        store(Basic.DOUBLE, Double.doubleToRawLongBits(value), rank, displacement);
+        store("putDouble", Basic.DOUBLE, Double.doubleToRawLongBits(value), rank, displacement);
     }
 
     /** Gets one {@code int}, and waits for it. Not atomic: for that, fetch with {@link Op#NO_OP}. */
     public int getInt(int rank, long displacement) {
-        return (int) load(Basic.INT, rank, displacement);
+        return (int) load("getInt", Basic.INT, rank, displacement);
     }
 
     /** Gets one {@code long}, and waits for it. Not atomic: for that, fetch with {@link Op#NO_OP}. */
     public long getLong(int rank, long displacement) {
-        return load(Basic.LONG, rank, displacement);
+        return load("getLong", Basic.LONG, rank, displacement);
     }
 
     /** Gets one {@code double}, and waits for it. Not atomic: for that, fetch with {@link Op#NO_OP}. */
     public double getDouble(int rank, long displacement) {
-        return Double.longBitsToDouble(load(Basic.DOUBLE, rank, displacement));
+        return Double.longBitsToDouble(load("getDouble", Basic.DOUBLE, rank, displacement));
     }
 
     // Accumulates. All of a call's types are built from one predefined type.
@@ -393,8 +409,8 @@ public final class Window implements AutoCloseable {
             Datatype targetType,
             Op op) {
         try {
-            accumulates.accumulate(origin, count, type, rank, displacement, targetCount, targetType, op);
-        } catch (OrielException e) {
+            accumulates.accumulate(origin, count, type, rank, displacement, targetCount, targetType, op, null);
+        } catch (OrielException | Error e) {
             throw failed("accumulate", e);
         }
     }
@@ -402,8 +418,8 @@ public final class Window implements AutoCloseable {
     /** Combines a whole buffer into a rank's window. */
     public void accumulate(Object origin, Op op, int rank, long displacement) {
         try {
-            accumulates.accumulate(origin, op, rank, displacement);
-        } catch (OrielException e) {
+            accumulates.accumulate(origin, op, rank, displacement, null);
+        } catch (OrielException | Error e) {
             throw failed("accumulate", e);
         }
     }
@@ -434,9 +450,10 @@ public final class Window implements AutoCloseable {
             Datatype targetType,
             Op op) {
         try {
-            accumulates.accumulate(origin, count, type, rank, displacement, targetCount, targetType, op);
-            return targets.request(rank, false);
-        } catch (OrielException e) {
+            RmaRequest request = targets.newRequest(rank);
+            accumulates.accumulate(origin, count, type, rank, displacement, targetCount, targetType, op, request);
+            return targets.issue(request, "raccumulate", rank, false);
+        } catch (OrielException | Error e) {
             throw failed("raccumulate", e);
         }
     }
@@ -444,9 +461,10 @@ public final class Window implements AutoCloseable {
     /** Like {@link #accumulate}; the request completes when the origin may be reused. */
     public Request raccumulate(Object origin, Op op, int rank, long displacement) {
         try {
-            accumulates.accumulate(origin, op, rank, displacement);
-            return targets.request(rank, false);
-        } catch (OrielException e) {
+            RmaRequest request = targets.newRequest(rank);
+            accumulates.accumulate(origin, op, rank, displacement, request);
+            return targets.issue(request, "raccumulate", rank, false);
+        } catch (OrielException | Error e) {
             throw failed("raccumulate", e);
         }
     }
@@ -467,7 +485,7 @@ public final class Window implements AutoCloseable {
             Datatype targetType) {
         try {
             accumulates.addScaled(factor, origin, count, type, rank, displacement, targetCount, targetType);
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed("accumulateScaled", e);
         }
     }
@@ -476,7 +494,7 @@ public final class Window implements AutoCloseable {
     public void accumulateScaled(Object factor, Object origin, int rank, long displacement) {
         try {
             accumulates.addScaled(factor, origin, rank, displacement);
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed("accumulateScaled", e);
         }
     }
@@ -506,8 +524,9 @@ public final class Window implements AutoCloseable {
                     displacement,
                     targetCount,
                     targetType,
-                    op);
-        } catch (OrielException e) {
+                    op,
+                    null);
+        } catch (OrielException | Error e) {
             throw failed("getAccumulate", e);
         }
     }
@@ -515,8 +534,8 @@ public final class Window implements AutoCloseable {
     /** Accumulates, and fetches as many elements as fill the result. {@link Op#NO_OP} ignores the origin. */
     public void getAccumulate(@Nullable Object origin, Object result, Op op, int rank, long displacement) {
         try {
-            accumulates.getAccumulate(origin, result, op, rank, displacement);
-        } catch (OrielException e) {
+            accumulates.getAccumulate(origin, result, op, rank, displacement, null);
+        } catch (OrielException | Error e) {
             throw failed("getAccumulate", e);
         }
     }
@@ -535,6 +554,7 @@ public final class Window implements AutoCloseable {
             Datatype targetType,
             Op op) {
         try {
+            RmaRequest request = targets.newRequest(rank);
             accumulates.getAccumulate(
                     origin,
                     count,
@@ -546,9 +566,10 @@ public final class Window implements AutoCloseable {
                     displacement,
                     targetCount,
                     targetType,
-                    op);
-            return targets.request(rank, true);
-        } catch (OrielException e) {
+                    op,
+                    request);
+            return targets.issue(request, "rgetAccumulate", rank, true);
+        } catch (OrielException | Error e) {
             throw failed("rgetAccumulate", e);
         }
     }
@@ -556,9 +577,10 @@ public final class Window implements AutoCloseable {
     /** Like {@link #getAccumulate}; the request completes when the result has arrived. */
     public Request rgetAccumulate(@Nullable Object origin, Object result, Op op, int rank, long displacement) {
         try {
-            accumulates.getAccumulate(origin, result, op, rank, displacement);
-            return targets.request(rank, true);
-        } catch (OrielException e) {
+            RmaRequest request = targets.newRequest(rank);
+            accumulates.getAccumulate(origin, result, op, rank, displacement, request);
+            return targets.issue(request, "rgetAccumulate", rank, true);
+        } catch (OrielException | Error e) {
             throw failed("rgetAccumulate", e);
         }
     }
@@ -567,7 +589,7 @@ public final class Window implements AutoCloseable {
     public void fetchAndOp(@Nullable Object origin, Object result, Datatype type, int rank, long displacement, Op op) {
         try {
             accumulates.fetchAndOp(origin, result, type, rank, displacement, op);
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed("fetchAndOp", e);
         }
     }
@@ -593,7 +615,7 @@ public final class Window implements AutoCloseable {
             Object origin, Object compare, Object result, Datatype type, int rank, long displacement) {
         try {
             singles.compareAndSwap(origin, compare, result, type, rank, displacement);
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed("compareAndSwap", e);
         }
     }
@@ -622,7 +644,7 @@ public final class Window implements AutoCloseable {
     public void fence(Assertion... assertions) {
         try {
             epochs.fence(Assertions.FENCE.check(assertions, Assertion.NO_SUCCEED));
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed("fence", e);
         }
     }
@@ -637,7 +659,7 @@ public final class Window implements AutoCloseable {
         try {
             Assertions.POST.check(assertions, Assertion.NO_CHECK);
             epochs.post(Members.of(origins));
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed("post", e);
         }
     }
@@ -655,7 +677,7 @@ public final class Window implements AutoCloseable {
         try {
             epochs.start(Members.of(group), Assertions.ACCESS.check(assertions, Assertion.NO_CHECK));
             return complete;
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed("start", e);
         }
     }
@@ -664,7 +686,7 @@ public final class Window implements AutoCloseable {
     public void complete() {
         try {
             epochs.complete();
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed("complete", e);
         }
     }
@@ -673,7 +695,7 @@ public final class Window implements AutoCloseable {
     public void await() {
         try {
             epochs.await();
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed("await", e);
         }
     }
@@ -682,7 +704,7 @@ public final class Window implements AutoCloseable {
     public boolean test() {
         try {
             return epochs.test();
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed("test", e);
         }
     }
@@ -691,7 +713,7 @@ public final class Window implements AutoCloseable {
 
     /**
      * Locks one rank's window, and opens an epoch on it that {@link #unlock} ends. Several ranks may be locked at once. No
-     * waiter starves, but a rank that holds a lock on this window goes ahead of those that hold none.
+     * waiter starves. A rank that holds a lock on this window passes earlier waiters only where waiting could deadlock.
      */
     public Epoch lock(LockType type, int rank) {
         return lock(type, rank, NO_ASSERTIONS);
@@ -714,7 +736,7 @@ public final class Window implements AutoCloseable {
                 unlocks[rank] = unlock;
             }
             return unlock;
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed("lock", e);
         }
     }
@@ -726,7 +748,7 @@ public final class Window implements AutoCloseable {
             if (target != null) {
                 epochs.unlock(target);
             }
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed("unlock", e);
         }
     }
@@ -743,7 +765,7 @@ public final class Window implements AutoCloseable {
             hints.checkLocksAllowed();
             epochs.lockAll(noCheck);
             return unlockAll;
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed("lockAll", e);
         }
     }
@@ -752,7 +774,7 @@ public final class Window implements AutoCloseable {
     public void unlockAll() {
         try {
             epochs.unlockAll();
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed("unlockAll", e);
         }
     }
@@ -781,7 +803,7 @@ public final class Window implements AutoCloseable {
     public void sync() {
         try {
             epochs.sync();
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed("sync", e);
         }
     }
@@ -880,26 +902,26 @@ public final class Window implements AutoCloseable {
         return targets.counters().toString();
     }
 
-    private void store(Basic carrier, long bits, int rank, long displacement) {
+    private void store(String call, Basic carrier, long bits, int rank, long displacement) {
         try {
             copies.store(carrier, bits, rank, displacement);
-        } catch (OrielException e) {
-            throw failed("put", e);
+        } catch (OrielException | Error e) {
+            throw failed(call, e);
         }
     }
 
-    private long load(Basic carrier, int rank, long displacement) {
+    private long load(String call, Basic carrier, int rank, long displacement) {
         try {
             return copies.load(carrier, rank, displacement);
-        } catch (OrielException e) {
-            throw failed("get", e);
+        } catch (OrielException | Error e) {
+            throw failed(call, e);
         }
     }
 
     private void update(Basic carrier, long operand, Op op, int rank, long displacement) {
         try {
-            singles.accumulate(operand, elements.scalar(carrier), op, rank, displacement);
-        } catch (OrielException e) {
+            singles.accumulate(operand, elements.scalar(carrier), op, rank, displacement, null);
+        } catch (OrielException | Error e) {
             throw failed("accumulate", e);
         }
     }
@@ -907,7 +929,7 @@ public final class Window implements AutoCloseable {
     private long exchange(Basic carrier, long operand, Op op, int rank, long displacement) {
         try {
             return singles.fetchAndOp(operand, elements.scalar(carrier), op, rank, displacement);
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed("fetchAndOp", e);
         }
     }
@@ -915,7 +937,7 @@ public final class Window implements AutoCloseable {
     private long swap(Basic carrier, long expected, long value, int rank, long displacement) {
         try {
             return singles.compareAndSwap(expected, value, elements.scalar(carrier), rank, displacement);
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed("compareAndSwap", e);
         }
     }
@@ -929,7 +951,7 @@ public final class Window implements AutoCloseable {
             if (target != null) {
                 epochs.flush(target, local);
             }
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed(local ? "flushLocal" : "flush", e);
         }
     }
@@ -937,12 +959,13 @@ public final class Window implements AutoCloseable {
     private void flushAll(boolean local) {
         try {
             epochs.flushAll(local);
-        } catch (OrielException e) {
+        } catch (OrielException | Error e) {
             throw failed(local ? "flushLocalAll" : "flushAll", e);
         }
     }
 
     private DynamicRoute dynamic() {
+        targets.checkLive();
         DynamicRoute dynamic = parts.dynamic();
         if (dynamic == null) {
             throw new OrielException(
@@ -952,9 +975,18 @@ public final class Window implements AutoCloseable {
     }
 
     private void end(String call, Runnable ending) {
-        run(call, epochs::checkAllClosed);
+        runProtocol(call, epochs::checkAllClosed);
         attributes.clear();
-        run(call, ending);
+        runProtocol(call, ending);
+    }
+
+    /** Runs a call that changes what other threads or ranks depend on. */
+    private void runProtocol(String call, Runnable action) {
+        try {
+            action.run();
+        } catch (OrielException | Error e) {
+            throw failed(call, e);
+        }
     }
 
     private void run(String call, Runnable action) {
@@ -980,12 +1012,28 @@ public final class Window implements AutoCloseable {
         return argument;
     }
 
-    /** Says where an error happened, and shows it to the handler. */
-    private OrielException failed(String call, OrielException cause) {
-        OrielException error = Places.at("rank " + targets.group().rank() + ", " + this + ", " + call, cause);
+    /**
+     * Says where an error happened, and shows it to the handler. An {@link Error} can strike between any two steps of a
+     * protocol, even with another rank's accumulate lock held, so it fails the job and is thrown on.
+     */
+    private OrielException failed(String call, Throwable cause) {
+        if (cause instanceof Error error) {
+            jobFailure.record(error);
+            throw error;
+        }
+        return report(call, (OrielException) cause);
+    }
+
+    private OrielException report(String call, OrielException cause) {
+        core.progress().awaitTransfersIfFailed();
+        OrielException error = Places.at(targets.counters().place(call), cause);
         targets.counters().failed(error.errorClass());
         errorHandler.handle(this, error);
         return error;
+    }
+
+    WindowCounters counters() {
+        return targets.counters();
     }
 
     @SuppressWarnings("SystemOut") // The job's last words must not depend on how logging is set up.

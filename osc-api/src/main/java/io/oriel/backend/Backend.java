@@ -1,9 +1,20 @@
 package io.oriel.backend;
 
-/** Moves bytes between processes, and knows nothing of windows. Any thread may call it. */
+/**
+ * Moves bytes between processes, and knows nothing of windows. Any thread may call it.
+ *
+ * <p>A backend reports a failure as an {@code OrielException}. The engine works on after one from {@link #expose},
+ * {@link Link#open} or a {@link Region}'s transfers. One from any other method fails the job.
+ */
 public interface Backend extends AutoCloseable {
     /** Every backend carries messages of up to this many bytes: with an envelope, what libfabric sends without a rendezvous. */
     int MAX_MESSAGE_BYTES = (16 << 10) - 64;
+
+    /** What other processes may do with exposed memory. A device refuses to register read-only pages for writing. */
+    enum Access {
+        READ,
+        READ_WRITE
+    }
 
     /** Takes the messages that a backend has received. */
     interface Receiver {
@@ -20,8 +31,12 @@ public interface Backend extends AutoCloseable {
     /** Returns the link to a process, which may be this one. Called once for each, and never waits for that process. */
     Link connect(int process, byte[] address);
 
-    /** Lets other processes reach a range of memory, which stays valid until the exposure is closed. */
-    Exposure expose(long address, long bytes);
+    /**
+     * Lets other processes reach a range of memory, which stays valid until the exposure is closed.
+     *
+     * @throws OrielException if the memory cannot be registered; the backend works on
+     */
+    Exposure expose(long address, long bytes, Access access);
 
     /** Returns what the backend's own atomics can do. Memory that is mapped needs none. */
     default FabricAtomics atomics() {

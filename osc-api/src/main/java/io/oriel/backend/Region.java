@@ -6,6 +6,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Another process's exposed memory, and what the backend can do with it unaided. The engine sends whatever is left as
  * messages, which that process serves. Any thread may call it.
+ *
+ * <p>A method that starts a transfer may throw an {@code OrielException}. The transfer has then not started, and its
+ * completion is not called.
  */
 public interface Region {
     /** Is told once that a transfer has ended: in the call that started it, or in {@link Backend#progress}. */
@@ -48,4 +51,7 @@ public interface Region {
             Completion completion) {
         throw new UnsupportedOperationException("this backend has no atomics of its own");
     }
+
+    /** Frees what the backend keeps for the region, as soon as the transfers in flight have ended. A later one still works. */
+    default void close() {}
 }

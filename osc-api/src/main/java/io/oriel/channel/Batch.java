@@ -35,7 +35,7 @@ final class Batch {
     int draft(Order order, long window, Basic type, Op op, Cursor layout, long maxBytes) {
         long most = order.fetches() ? Math.min(maxBytes, CAPACITY - replyLength - 1) : maxBytes;
         int room = CAPACITY - length - Order.HEADER;
-        if (most < type.span() || room <= 0) {
+        if (most < type.span() || room <= 0 || replyLength + statusBytes(0) > CAPACITY) {
             return 0;
         }
         int bytes = (int) wire.write(layout, most, type.span(), body(), room, order.carriesData());
@@ -45,7 +45,7 @@ final class Batch {
 
     /** Drafts an order with a fixed body. Returns false if the batch is full. */
     boolean draft(Order order, long window, Basic type, Op op, long where, long first, long second, int fetchedBytes) {
-        if (length + Order.HEADER + Order.FIXED_BODY > CAPACITY || replyLength + 1 + fetchedBytes > CAPACITY) {
+        if (length + Order.HEADER + Order.FIXED_BODY > CAPACITY || replyLength + statusBytes(fetchedBytes) > CAPACITY) {
             return false;
         }
         header(order, window, type, op, Order.FIXED_BODY);
@@ -67,7 +67,7 @@ final class Batch {
     /** Adds the draft, which carries or fetches that many bytes. */
     void commit(Order order, int bytes) {
         length = (int) (data() - start) + (order.carriesData() ? bytes : 0);
-        replyLength += order.fetches() ? 1 + bytes : 0;
+        replyLength += order.hasStatus() ? statusBytes(order.fetches() ? bytes : 0) : 0;
     }
 
     boolean fetches() {
@@ -75,7 +75,8 @@ final class Batch {
     }
 
     /** Sends the batch and empties it, unless the link has no room. */
-    boolean trySend(Link link, boolean wantsReply) {
+    boolean trySend(Link link, boolean wantsReply, long ticket) {
+        Raw.putLong(start + Order.TICKET, ticket);
         Raw.putByte(start + Order.BATCH_WANTS_REPLY, (byte) (wantsReply ? 1 : 0));
         if (!link.trySend(start, length)) {
             return false;
@@ -83,6 +84,11 @@ final class Batch {
         length = Order.BATCH_HEADER;
         replyLength = Order.REPLY_HEADER;
         return true;
+    }
+
+    /** Returns the room that an order's status takes in the reply, whether the target serves or refuses the order. */
+    private static int statusBytes(int fetchedBytes) {
+        return 1 + Math.max(fetchedBytes, Refusal.BYTES);
     }
 
     private long body() {

@@ -1,6 +1,5 @@
 package io.oriel.channel;
 
-import io.oriel.Request;
 import io.oriel.backend.Link;
 import io.oriel.count.Route;
 import io.oriel.datatype.layout.Basic;
@@ -13,15 +12,14 @@ import io.oriel.memory.Raw;
 import io.oriel.operand.Operand;
 import io.oriel.operand.Stager;
 import io.oriel.ops.Op;
-import io.oriel.progress.Done;
 import io.oriel.progress.Guard;
-import io.oriel.progress.Pending;
 import io.oriel.progress.Progress;
 import io.oriel.progress.Waiting;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +50,7 @@ public final class Channel {
         /** Returns where fetched bytes go. */
         Operand result();
 
-        Faults faults();
+        ErrorSink errors();
     }
 
     private final int process;
@@ -67,8 +65,7 @@ public final class Channel {
     /** For the answer to a question, which is asked and awaited under the guard. */
     private final MemorySegment answer = Arena.ofAuto().allocate(Order.ATTACHMENT_BYTES, Long.BYTES);
 
-    /** Takes the refusal of a question to which "no" is an answer. */
-    private final Faults unheeded = new Faults();
+    private final BlockingError answerError = new BlockingError();
 
     private final AtomicLong lastTicket = new AtomicLong();
     private final AtomicLong lastFetch = new AtomicLong();
@@ -89,21 +86,15 @@ public final class Channel {
     /** The window of the latest call, to name in the log of a long wait. Racy, like the counts. */
     private long latestWindow;
 
-    /** Set under the progress guard when a wait has failed: a late reply must not reach a buffer that is gone. */
-    private volatile boolean broken;
-
-    /** Made in advance, since the failure may be a lack of memory. */
-    private final Runnable breakOff;
-
     Channel(int process, Progress progress, LongAdder fabricRetries) {
         this.process = process;
         this.progress = progress;
         link = progress.links().to(process);
         waiting = progress.waiting();
         guard = new Guard(waiting);
-        breakOff = () -> broken = true;
+
         retries = progress.links().usesFabric(process) ? fabricRetries : null;
-        directs = new Directs(wait -> waiting.pauseForReply(wait, process, latestWindow), fabricRetries);
+        directs = new Directs(this::pause, progress.failure(), fabricRetries);
     }
 
     /** Notes which window the next calls are for, and returns this channel. */
@@ -139,9 +130,17 @@ public final class Channel {
                 payload.pack(position, batch.data(), bytes);
             }
             commit(order, bytes);
-            if (order.fetches()) {
+            if (order.hasStatus()) {
                 Operand to = payload.result();
-                deliveries.add(to.buffer(), to.start(), to.count(), to.type(), type, position, bytes, payload.faults());
+                deliveries.add(
+                        to.buffer(),
+                        to.start(),
+                        to.count(),
+                        to.type(),
+                        type,
+                        position,
+                        order.fetches() ? bytes : 0,
+                        payload.errors());
             }
             return bytes;
         } finally {
@@ -187,12 +186,12 @@ public final class Channel {
             @Nullable Object buffer,
             long address,
             int bytes,
-            Faults faults) {
+            ErrorSink errors) {
         guard.lock();
         try {
             draft(order, window, type, op, where, first, second, bytes);
             commit(order, bytes);
-            deliveries.add(buffer, address, bytes, BYTE, Basic.BYTE, 0, bytes, faults);
+            deliveries.add(buffer, address, bytes, BYTE, Basic.BYTE, 0, bytes, errors);
         } finally {
             guard.unlock();
         }
@@ -214,10 +213,10 @@ public final class Channel {
     }
 
     /** Adds to a control word or swaps it, and returns its old value. */
-    public long updateWord(Order order, long window, long offset, long first, long second, Faults faults) {
+    public long updateWord(Order order, long window, long offset, long first, long second) {
         guard.lock();
         try {
-            ask(order, window, offset, first, second, Long.BYTES, faults);
+            ask(order, window, offset, first, second, Long.BYTES);
             return Raw.getLong(answer.address());
         } finally {
             guard.unlock();
@@ -229,8 +228,8 @@ public final class Channel {
         guard.lock();
         try {
             long at = answer.address();
-            Raw.putLong(at + Order.ATTACHMENT_END, 0);
-            ask(Order.FIND_ATTACHMENT, window, address, lease ? 1 : 0, 0, Order.ATTACHMENT_BYTES, unheeded);
+
+            ask(Order.FIND_ATTACHMENT, window, address, lease ? 1 : 0, 0, Order.ATTACHMENT_BYTES);
             long end = Raw.getLong(at + Order.ATTACHMENT_END);
             if (end == 0) {
                 return null;
@@ -288,42 +287,51 @@ public final class Channel {
         directs.await();
     }
 
-    /** Returns a request for the local completion of the operation that was just added. */
-    public Request request(boolean fetches, Faults faults) {
-        long ticket = fetches ? lastFetch.get() : 0;
-        long directTicket = directs.ticket();
-        dispatch();
-        if (ticket == 0 && directs.isDone(directTicket)) {
-            faults.raise();
-            return Done.REQUEST;
-        }
-        return new Pending(progress) {
-            @Override
-            protected boolean isDone() {
-                if (answered.get() < ticket || !directs.isDone(directTicket)) {
-                    return false;
-                }
-                faults.raise();
-                return true;
-            }
-
-            @Override
-            protected long pause(long wait) {
-                return pauseOrBreak(wait);
-            }
-        };
+    Progress progress() {
+        return progress;
     }
 
-    /** Takes a reply, under the progress guard. Returns false if it makes no sense. */
+    /** Returns the ticket of the latest order that has a status. */
+    long lastFetch() {
+        return lastFetch.get();
+    }
+
+    boolean isAnswered(long ticket) {
+        return answered.get() >= ticket;
+    }
+
+    /** Tells whether a read or write is in flight, and can still end because the other process lives. */
+    boolean hasTransfers() {
+        return directs.hasReadsOrWrites() && !progress.links().hasEnded(process);
+    }
+
+    /** Waits a step for the other process to take or answer messages. */
+    long pause(long wait) {
+        return waiting.pauseForReply(wait, process, latestWindow);
+    }
+
+    /** Takes a reply, under the progress guard. Returns false if it answers nothing that this channel has sent. */
     boolean receive(long address, int length, Stager stager) {
-        if (broken) {
-            return true;
-        }
-        if (isAnswered() || !deliveries.deliver(address + Order.REPLY_HEADER, address + length, stager)) {
+        long ticket = answered.get() + 1;
+        if (length < Order.REPLY_HEADER || Raw.getLong(address + Order.TICKET) != ticket) {
             return false;
         }
-        answered.setRelease(answered.get() + 1);
+        long body = address + Order.REPLY_HEADER;
+        if (Raw.getByte(address + Order.REPLY_STATUS) != Order.SERVED) {
+            byte[] reason = new byte[length - Order.REPLY_HEADER];
+            Copy.bytes(null, body, reason, 0, reason.length);
+            throw lost("could not carry out this rank's operations: " + new String(reason, StandardCharsets.UTF_8));
+        }
+        if (!deliveries.deliver(body, address + length, stager)) {
+            throw lost("sent a reply that does not fit this rank's operations");
+        }
+        answered.setRelease(ticket);
         return true;
+    }
+
+    /** Nobody knows which orders of the batch were served, so the exception leaves the handler, and fails the job. */
+    private OrielException lost(String reason) {
+        return new OrielException(ErrorClass.INTERN, "rank " + process + " " + reason);
     }
 
     /** Returns roughly how many orders and transfers are not known to be complete. */
@@ -344,12 +352,13 @@ public final class Channel {
         }
     }
 
-    private void ask(Order order, long window, long where, long first, long second, int bytes, Faults faults) {
+    private void ask(Order order, long window, long where, long first, long second, int bytes) {
         draft(order, window, Basic.LONG, Op.NO_OP, where, first, second, bytes);
         commit(order, bytes);
-        deliveries.add(null, answer.address(), bytes, BYTE, Basic.BYTE, 0, bytes, faults);
+        deliveries.add(null, answer.address(), bytes, BYTE, Basic.BYTE, 0, bytes, answerError);
         send();
         awaitAnswer(sent.get());
+        answerError.raise();
     }
 
     private void draft(
@@ -361,10 +370,10 @@ public final class Channel {
     }
 
     private void makeRoomToFetch(Order order) {
-        if (order.fetches() && deliveries.isFull()) {
+        if (order.hasStatus() && deliveries.isFull()) {
             send();
             for (long wait = 0; deliveries.isFull(); ) {
-                wait = pauseOrBreak(wait);
+                wait = pause(wait);
             }
         }
     }
@@ -374,7 +383,7 @@ public final class Channel {
         orders++;
         long ticket = sent.get() + 1;
         lastTicket.setRelease(ticket);
-        if (order.fetches()) {
+        if (order.hasStatus()) {
             lastFetch.setRelease(ticket);
         }
     }
@@ -397,7 +406,7 @@ public final class Channel {
 
     private void send(boolean numbered) {
         for (long wait = 0; !trySend(numbered); ) {
-            wait = pauseOrBreak(wait);
+            wait = pause(wait);
         }
     }
 
@@ -407,7 +416,7 @@ public final class Channel {
             return false;
         }
         ordersByTicket[(int) ticket & (ordersByTicket.length - 1)] = orders;
-        if (!batch.trySend(link, numbered)) {
+        if (!batch.trySend(link, numbered, ticket)) {
             if (retries != null) {
                 retries.increment();
             }
@@ -429,20 +438,7 @@ public final class Channel {
 
     private void awaitAnswer(long ticket) {
         for (long wait = 0; answered.get() < ticket; ) {
-            wait = pauseOrBreak(wait);
-        }
-    }
-
-    private long pauseOrBreak(long wait) {
-        try {
-            long next = waiting.pauseForReply(wait, process, latestWindow);
-            if (broken) {
-                throw new OrielException(ErrorClass.PROC_FAILED, "the way to rank " + process + " has failed");
-            }
-            return next;
-        } catch (RuntimeException | Error e) {
-            progress.guard().run(breakOff);
-            throw e;
+            wait = pause(wait);
         }
     }
 }

@@ -2,7 +2,6 @@ package io.oriel.channel;
 
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.TypeMap;
-import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import io.oriel.operand.Operand;
@@ -25,7 +24,7 @@ final class Deliveries {
         int bytes;
 
         @Nullable
-        Faults faults;
+        ErrorSink errors;
     }
 
     private final @Nullable Delivery[] ring = new Delivery[CAPACITY];
@@ -44,20 +43,28 @@ final class Deliveries {
             Basic element,
             long position,
             int bytes,
-            Faults faults) {
+            ErrorSink errors) {
         long sequence = added.get();
         int index = (int) sequence & (CAPACITY - 1);
         Delivery delivery = ring[index];
         if (delivery == null) {
-            delivery = new Delivery();
+            delivery = reuseOrAllocate();
             ring[index] = delivery;
         }
         delivery.to.set(buffer, address, count, type);
         delivery.element = element;
         delivery.position = position;
         delivery.bytes = bytes;
-        delivery.faults = faults;
+        delivery.errors = errors;
         added.setRelease(sequence + 1);
+    }
+
+    /** Takes the entry that was delivered last, so that a series of blocking calls needs only one entry. */
+    private Delivery reuseOrAllocate() {
+        int last = (int) (delivered.get() - 1) & (CAPACITY - 1);
+        Delivery spare = ring[last];
+        ring[last] = null;
+        return spare != null ? spare : new Delivery();
     }
 
     /** Delivers the body of a reply. Returns false if it does not fit what was asked for. */
@@ -73,16 +80,21 @@ final class Deliveries {
                     return false;
                 }
                 try {
-                    stager.unpack(delivery.to, delivery.element, delivery.position, at, delivery.bytes);
+                    if (delivery.bytes > 0) {
+                        stager.unpack(delivery.to, delivery.element, delivery.position, at, delivery.bytes);
+                    }
                 } catch (OrielException closedMeanwhile) {
-                    Objects.requireNonNull(delivery.faults).record(closedMeanwhile);
+                    Objects.requireNonNull(delivery.errors).record(closedMeanwhile);
                 }
                 at += delivery.bytes;
+            } else if (Refusal.BYTES <= end - at) {
+                Objects.requireNonNull(delivery.errors).record(Refusal.read(at));
+                at += Refusal.BYTES;
             } else {
-                Objects.requireNonNull(delivery.faults)
-                        .record(new OrielException(ErrorClass.RMA_RANGE, "its target does not expose those bytes"));
+                return false;
             }
             delivery.to.clear();
+            delivery.errors = null;
             delivered.setRelease(sequence + 1);
         }
         return true;

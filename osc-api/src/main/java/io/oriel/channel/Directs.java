@@ -6,6 +6,7 @@ import io.oriel.datatype.layout.Copy;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import io.oriel.operand.Operand;
+import io.oriel.progress.JobFailure;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The reads, writes and atomics that a backend is carrying out for one channel. They end in any order. Any thread may
- * call it.
+ * call it. A transfer that the backend refuses to start fails like one that ends badly: through its {@link ErrorSink}.
  */
 public final class Directs {
     private static final int CAPACITY = 32;
@@ -39,10 +40,16 @@ public final class Directs {
         volatile long atomicOffset = NO_ATOMIC;
 
         @Nullable
-        Faults faults;
+        ErrorSink errors;
 
         Slot(long words) {
             this.words = words;
+        }
+
+        /** Frees the slot of a transfer that never started. */
+        void cancel() {
+            resultBytes = 0;
+            completed(null);
         }
 
         long result() {
@@ -55,17 +62,19 @@ public final class Directs {
                 if (failure != null) {
                     throw failure;
                 }
-                if (resultBytes > 0) {
+                // Once the job has failed, the call that threw has given the buffer back.
+                if (resultBytes > 0 && !jobFailure.hasOccurred()) {
                     Copy.bytes(null, result(), local.base(), local.start(), resultBytes);
                 }
             } catch (OrielException e) {
-                Objects.requireNonNull(faults).record(e);
+                Objects.requireNonNull(errors).record(e);
             }
             if (atomicOffset != NO_ATOMIC) {
                 atomicOffset = NO_ATOMIC;
                 atomicsInFlight.decrementAndGet();
             }
             local.clear();
+            errors = null;
             resultBytes = 0;
             ticket.set(0);
             inFlight.decrementAndGet();
@@ -75,6 +84,7 @@ public final class Directs {
     /** One step of waiting for the target. */
     private final LongUnaryOperator pause;
 
+    private final JobFailure jobFailure;
     private final LongAdder retries;
     private final MemorySegment scratch = Arena.ofAuto().allocate(CAPACITY * SLOT_BYTES, Long.BYTES);
     private final Slot[] slots = new Slot[CAPACITY];
@@ -82,7 +92,8 @@ public final class Directs {
     private final AtomicInteger inFlight = new AtomicInteger();
     private final AtomicInteger atomicsInFlight = new AtomicInteger();
 
-    Directs(LongUnaryOperator pause, LongAdder retries) {
+    Directs(LongUnaryOperator pause, JobFailure jobFailure, LongAdder retries) {
+        this.jobFailure = jobFailure;
         this.pause = pause;
         this.retries = retries;
         Arrays.setAll(slots, i -> new Slot(scratch.address() + (long) i * SLOT_BYTES));
@@ -90,20 +101,25 @@ public final class Directs {
 
     /** Starts a read or write. Returns false if it turns out that the region takes none of that size. */
     public boolean start(
-            boolean write, Region region, long offset, Operand local, long address, long bytes, Faults faults) {
-        Slot slot = claim(faults);
+            boolean write, Region region, long offset, Operand local, long address, long bytes, ErrorSink errors) {
+        Slot slot = claim(errors);
         slot.local.set(local);
-        for (long wait = 0;
-                !(write
+        for (long wait = 0; ; wait = retry(wait, slot)) {
+            try {
+                if (write
                         ? region.tryWrite(address, offset, bytes, slot)
-                        : region.tryRead(address, offset, bytes, slot)); ) {
-            if (bytes < region.directBytes()) {
-                slot.completed(null);
-                return false;
+                        : region.tryRead(address, offset, bytes, slot)) {
+                    return true;
+                }
+                if (bytes < region.directBytes()) {
+                    slot.cancel();
+                    return false;
+                }
+            } catch (OrielException e) {
+                slot.completed(e);
+                return true;
             }
-            wait = retry(wait);
         }
-        return true;
     }
 
     /** Starts an atomic whose operands and results the caller keeps valid until {@link #awaitAtomics}. */
@@ -115,8 +131,8 @@ public final class Directs {
             int words,
             long operands,
             long results,
-            Faults faults) {
-        submit(claim(faults), region, operation, width, offset, words, operands, results);
+            ErrorSink errors) {
+        submit(claim(errors), region, operation, width, offset, words, operands, results);
     }
 
     /** Starts an atomic on one word, with a copy of its operands. Any result is stored when it completes. */
@@ -127,8 +143,8 @@ public final class Directs {
             long offset,
             long operands,
             @Nullable Operand result,
-            Faults faults) {
-        Slot slot = claim(faults);
+            ErrorSink errors) {
+        Slot slot = claim(errors);
         Raw.copy(operands, slot.words, 2L * width);
         if (result != null) {
             slot.local.set(result);
@@ -167,6 +183,11 @@ public final class Directs {
         return inFlight.get();
     }
 
+    /** Tells whether a read or write is in flight. Unlike an atomic, it works on the program's buffer itself. */
+    boolean hasReadsOrWrites() {
+        return inFlight.get() > atomicsInFlight.get();
+    }
+
     long ticket() {
         return issued.get();
     }
@@ -194,23 +215,35 @@ public final class Directs {
             long results) {
         slot.atomicOffset = offset;
         atomicsInFlight.incrementAndGet();
-        for (long wait = 0; !region.tryAtomic(operation, width, offset, words, operands, results, slot); ) {
-            wait = retry(wait);
+        for (long wait = 0; ; wait = retry(wait, slot)) {
+            try {
+                if (region.tryAtomic(operation, width, offset, words, operands, results, slot)) {
+                    return;
+                }
+            } catch (OrielException e) {
+                slot.completed(e);
+                return;
+            }
         }
     }
 
-    private long retry(long wait) {
+    private long retry(long wait, Slot slot) {
         retries.increment();
-        return pause.applyAsLong(wait);
+        try {
+            return pause.applyAsLong(wait);
+        } catch (OrielException e) {
+            slot.cancel();
+            throw e;
+        }
     }
 
-    private Slot claim(Faults faults) {
+    private Slot claim(ErrorSink errors) {
         long ticket = issued.incrementAndGet();
         for (long wait = 0; ; wait = pause.applyAsLong(wait)) {
             for (Slot slot : slots) {
                 if (slot.ticket.get() == 0 && slot.ticket.compareAndSet(0, ticket)) {
                     inFlight.incrementAndGet();
-                    slot.faults = faults;
+                    slot.errors = errors;
                     return slot;
                 }
             }

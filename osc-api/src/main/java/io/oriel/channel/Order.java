@@ -7,12 +7,16 @@ import io.oriel.datatype.layout.Wire;
  * asks for one gets one reply, and both keep their order.
  *
  * <pre>
- * batch   tag (1), reply wanted (1), orders
+ * batch   tag (1), reply wanted (1), ticket (8), orders
  * order   kind (1), basic type (1), operation (1), length of layout (2), window (8), body
  *         transfers:  the target's layout in {@link Wire} form, then any data
  *         the rest:   an offset or address (8), two values (8 each)
- * reply   tag (1), then for each order that fetches: SERVED (1) and the data, or REFUSED (1)
+ * reply   tag (1), SERVED (1), ticket (8), then for each order that has a status: SERVED (1) and any data,
+ *         or REFUSED (1) and a {@link Refusal}
  * </pre>
+ *
+ * <p>A batch's ticket is the number of the first reply that covers it. A target that cannot make sense of a batch always
+ * replies, with REFUSED in the header and the reason in UTF-8.
  */
 public enum Order {
     PUT(true, false),
@@ -21,6 +25,10 @@ public enum Order {
     GET_ACCUMULATE(true, true),
     /** A fetching accumulate with NO_OP. */
     READ(false, true),
+    /** A put whose status is in the reply, so that its request learns whether the target refused it. */
+    CONFIRMED_PUT(true, false),
+    /** The same for an accumulate. */
+    CONFIRMED_ACCUMULATE(true, false),
     /** A short put to an offset, of a length, which needs no layout. The data follows the body. */
     PUT_RUN(true, false),
     /** A short get from an offset, of a length. */
@@ -31,8 +39,8 @@ public enum Order {
     /** On the element at an offset: the expected value, then the new one. */
     COMPARE_AND_SWAP(false, true),
     /**
-     * Which attachment holds an address? Fetches its start (8), end (8), number (8), length of key (4) and key. If the
-     * first value is not 0, it also takes a lease, which a detach waits for.
+     * Which attachment holds an address? Fetches its start (8), end (8), number (8), length of key (4) and key; the
+     * end is 0 if none does. If the first value is not 0, it also takes a lease, which a detach waits for.
      */
     FIND_ATTACHMENT(false, true),
     /** On the attachment with a number. */
@@ -44,8 +52,10 @@ public enum Order {
     EXCHANGE_WORD(false, true);
 
     static final int BATCH_WANTS_REPLY = 1;
-    static final int BATCH_HEADER = 2;
-    static final int REPLY_HEADER = 1;
+    static final int REPLY_STATUS = 1;
+    static final int TICKET = 2;
+    static final int BATCH_HEADER = 10;
+    static final int REPLY_HEADER = 10;
 
     static final int KIND = 0;
     static final int TYPE = 1;
@@ -78,5 +88,10 @@ public enum Order {
 
     public boolean fetches() {
         return fetches;
+    }
+
+    /** Tells whether the reply to the order's batch says what became of the order. */
+    boolean hasStatus() {
+        return fetches || this == CONFIRMED_PUT || this == CONFIRMED_ACCUMULATE;
     }
 }

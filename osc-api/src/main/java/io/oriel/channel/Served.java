@@ -2,6 +2,7 @@ package io.oriel.channel;
 
 import io.oriel.accumulate.Accumulator;
 import io.oriel.exposure.Attachments;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id the window's number, the same on all its ranks and never reused
  * @param attachments null unless the window is dynamic
+ * @param errors by process, where the failures of this rank's operations on that process go
  */
 public record Served(
         long id,
@@ -19,4 +21,4 @@ public record Served(
         long controlBytes,
         Accumulator accumulator,
         @Nullable Attachments attachments,
-        Faults faults) {}
+        IntFunction<@Nullable ErrorSink> errors) {}

@@ -17,6 +17,7 @@ import io.oriel.progress.Progress;
 import io.oriel.progress.Service;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +35,7 @@ final class Server implements Service {
     private final LayoutCursor staged = new LayoutCursor();
     private final Combiner combiner = new Combiner();
     private final MemorySegment reply = Arena.ofAuto().allocate(Backend.MAX_MESSAGE_BYTES, 64);
+    private final MemorySegment fault = Arena.ofAuto().allocate(Switchboard.FAULT_BYTES);
     private int replyLength;
 
     /** The last window that the batch in hand has had a refusal reported for: one is enough. */
@@ -43,28 +45,43 @@ final class Server implements Service {
         this.switchboard = switchboard;
         this.progress = progress;
         Raw.putByte(reply.address(), Id.REPLY.tag());
+        Raw.putByte(fault.address(), Id.FAULT.tag());
     }
 
     @Override
     public void receive(int process, long address, int length) {
+        if (length < Order.BATCH_HEADER) {
+            switchboard.dropped(process, "it has no header");
+            return;
+        }
+        Raw.putByte(reply.address() + Order.REPLY_STATUS, Order.SERVED);
+        Raw.putLong(reply.address() + Order.TICKET, Raw.getLong(address + Order.TICKET));
         replyLength = Order.REPLY_HEADER;
         reported = 0;
+        boolean replies = Raw.getByte(address + Order.BATCH_WANTS_REPLY) != 0;
         long end = address + length;
         try {
-            require(length >= Order.BATCH_HEADER, "it has no header");
             for (long at = address + Order.BATCH_HEADER; at < end; ) {
                 at = serve(process, at, end);
             }
         } catch (OrielException e) {
-            if (e.errorClass() == ErrorClass.PROC_FAILED) {
+            if (progress.failure().hasOccurred()) {
                 throw e;
             }
             switchboard.dropped(process, e.reason());
-            return;
+            refuseBatch(e.reason());
+            replies = true;
         }
-        if (Raw.getByte(address + Order.BATCH_WANTS_REPLY) != 0) {
+        if (replies) {
             progress.postbox().post(process, reply.address(), replyLength, false);
         }
+    }
+
+    private void refuseBatch(String reason) {
+        byte[] text = reason.getBytes(StandardCharsets.UTF_8);
+        replyLength = Math.min(Order.REPLY_HEADER + text.length, Backend.MAX_MESSAGE_BYTES);
+        Raw.putByte(reply.address() + Order.REPLY_STATUS, Order.REFUSED);
+        Copy.bytes(text, 0, null, reply.address() + Order.REPLY_HEADER, replyLength - Order.REPLY_HEADER);
     }
 
     /** Serves one order, and returns where the next begins. */
@@ -78,7 +95,7 @@ final class Server implements Service {
         require(bodyLength >= 0 && bodyLength <= end - body, "an order's body is cut short");
         Served window = switchboard.window(Raw.getLong(at + Order.WINDOW));
         return switch (order) {
-            case PUT, GET, ACCUMULATE, GET_ACCUMULATE, READ ->
+            case PUT, GET, ACCUMULATE, GET_ACCUMULATE, READ, CONFIRMED_PUT, CONFIRMED_ACCUMULATE ->
                 transfer(process, window, order, type, op, body, bodyLength, end);
             case PUT_RUN -> putRun(process, window, body, bodyLength, end);
             case GET_RUN,
@@ -93,7 +110,7 @@ final class Server implements Service {
                     EXCHANGE_WORD -> {
                 require(bodyLength == Order.FIXED_BODY, "an order's body has the wrong length");
                 if (window == null) {
-                    refuse(order);
+                    refuseUnknownWindow(order);
                 } else {
                     fixed(process, window, order, type, op, body);
                 }
@@ -109,13 +126,19 @@ final class Server implements Service {
         long data = body + length;
         require(bytes <= (order.carriesData() ? end - data : Backend.MAX_MESSAGE_BYTES), "data is cut short");
         long next = order.carriesData() ? data + bytes : data;
-        if (window == null || !holdsLayout(process, window)) {
-            refuse(order);
+        if (window == null) {
+            refuseUnknownWindow(order);
+            return next;
+        }
+        if (!admitsLayout(process, window, order)) {
             return next;
         }
         long fetched = order.fetches() ? accept(bytes) : 0;
+        if (order.hasStatus() && !order.fetches()) {
+            accept(0);
+        }
         switch (order) {
-            case PUT -> Copy.layouts(null, staged.overRun(data, bytes), null, layout, bytes);
+            case PUT, CONFIRMED_PUT -> Copy.layouts(null, staged.overRun(data, bytes), null, layout, bytes);
             case GET -> Copy.layouts(null, layout, null, staged.overRun(fetched, bytes), bytes);
             default -> {
                 Op applied = order == Order.READ ? Op.NO_OP : op;
@@ -196,21 +219,20 @@ final class Server implements Service {
         if (holds(window, offset, offset + bytes)) {
             return true;
         }
-        report(process, window, offset, offset + bytes);
-        refuse(order);
+        refuse(process, window, order, offset, bytes);
         return false;
     }
 
     private void findAttachment(int process, Served window, long address, boolean lease) {
         Attachments attachments = window.attachments();
         Attachments.Attachment found = attachments == null ? null : attachments.find(address);
+        long to = accept(Order.ATTACHMENT_BYTES);
         if (attachments == null || found == null) {
-            refuse(Order.FIND_ATTACHMENT);
+            Raw.putLong(to + Order.ATTACHMENT_END, 0);
             return;
         }
         byte[] key = found.key(progress.links().backend(process));
         int keyLength = key.length <= Order.ATTACHMENT_BYTES - Order.ATTACHMENT_KEY ? key.length : 0;
-        long to = accept(Order.ATTACHMENT_BYTES);
         if (lease) {
             attachments.lease(found);
         }
@@ -222,7 +244,7 @@ final class Server implements Service {
     }
 
     /** The holes of a layout in a dynamic window need not be attached, so then each block is looked at. */
-    private boolean holdsLayout(int process, Served window) {
+    private boolean admitsLayout(int process, Served window, Order order) {
         if (holds(window, layout.low(), layout.high())) {
             return true;
         }
@@ -230,7 +252,7 @@ final class Server implements Service {
             long start = layout.offset() - window.base();
             long length = layout.length();
             if (!holds(window, start, start + length)) {
-                report(process, window, start, start + length);
+                refuse(process, window, order, start, length);
                 return false;
             }
             layout.advance(length);
@@ -252,14 +274,15 @@ final class Server implements Service {
         return window.control() + offset;
     }
 
-    private void report(int process, Served window, long start, long end) {
-        if (reported != window.id()) {
+    /** Says in the reply that an order is refused, or in a message of its own if the order has no status. */
+    private void refuse(int process, Served window, Order order, long start, long bytes) {
+        if (order.hasStatus()) {
+            Refusal.write(status(Order.REFUSED, Refusal.BYTES), window.rank(), start, bytes);
+        } else if (reported != window.id()) {
             reported = window.id();
-            switchboard.reportFault(
-                    process,
-                    window.id(),
-                    ErrorClass.RMA_RANGE,
-                    "rank %d does not expose the %d bytes at 0x%x".formatted(window.rank(), end - start, start));
+            Raw.putLong(fault.address() + Switchboard.FAULT_WINDOW, window.id());
+            Refusal.write(fault.address() + Switchboard.FAULT_REFUSAL, window.rank(), start, bytes);
+            progress.postbox().post(process, fault.address(), Switchboard.FAULT_BYTES, false);
         }
     }
 
@@ -268,9 +291,9 @@ final class Server implements Service {
         return status(Order.SERVED, bytes);
     }
 
-    private void refuse(Order order) {
-        if (order.fetches()) {
-            status(Order.REFUSED, 0);
+    private void refuseUnknownWindow(Order order) {
+        if (order.hasStatus()) {
+            Refusal.write(status(Order.REFUSED, Refusal.BYTES), Refusal.NO_WINDOW, 0, 0);
         }
     }
 

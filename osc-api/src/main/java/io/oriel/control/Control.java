@@ -5,31 +5,28 @@ package io.oriel.control;
  * Words that different ranks fight over are two cache lines apart.
  *
  * <pre>
- *    0  lock             this rank's window lock: word, next ticket, ticket being served, last far waiter
- *  128  gate             rank 0 only: keeps lock-all and exclusive locks apart; the same four words
- *  160  leaseholders     rank 0 only: top of the stack of ranks with a lease on the gate
- *  256  lease            this rank's lease, its link in that stack, and its count of exclusive locks
- *  280  queue            while this rank queues for a far lock: the rank behind it, and whether its turn has come
+ *    0  lock             this rank's window lock, as a {@code FairLock} lays it out
+ *  128  global lock      the same, at rank 0 of a window whose ranks all map each other
+ *  256  tree             in other windows: how this rank uses the global lock, and which children have a grant of it
+ *  272  queue            while this rank queues for a far lock: the rank behind it, and whether its turn has come
  *  384  accumulate lock
  *  512  singles          this rank's threads that are in a single-word atomic
  *  640  dynamic          this rank's threads that are using a cached attachment
  *  768  detaches         how often this rank has detached memory
  *  896  fence            for each round, the last fence that its partner has reached
  *  ...  partners         for each rank, its last post to this one, and its last complete
- *  ...  holders          for each rank, how it holds the lock, and how the gate; only for the log of a long wait
+ *  ...  holders          for each rank, how it holds the lock, and the global lock; only for the log of a long wait
  * </pre>
  */
 public final class Control {
     public static final long LINE = 128;
 
     public static final long LOCK = 0;
-    public static final long GATE = LINE;
-    public static final long LEASEHOLDERS = GATE + 4 * Long.BYTES;
-    public static final long LEASE = 2 * LINE;
-    public static final long NEXT_LEASEHOLDER = LEASE + Long.BYTES;
-    public static final long EXCLUSIVE_LOCKS = LEASE + 2 * Long.BYTES;
-    public static final long NEXT_IN_QUEUE = LEASE + 3 * Long.BYTES;
-    public static final long QUEUE_TURN = LEASE + 4 * Long.BYTES;
+    public static final long GLOBAL_LOCK = LINE;
+    public static final long TREE_USE = 2 * LINE;
+    public static final long TREE_CHILDREN = TREE_USE + Long.BYTES;
+    public static final long NEXT_IN_QUEUE = TREE_USE + 2 * Long.BYTES;
+    public static final long QUEUE_TURN = TREE_USE + 3 * Long.BYTES;
     public static final long ACCUMULATE_LOCK = 3 * LINE;
     public static final long SINGLES = 4 * LINE;
     public static final long DYNAMIC = 5 * LINE;
@@ -64,7 +61,7 @@ public final class Control {
         return postBy(rank) + Long.BYTES;
     }
 
-    /** Returns where a rank notes that it holds the {@link #LOCK} or the {@link #GATE}. */
+    /** Returns where a rank notes that it holds the {@link #LOCK} or the {@link #GLOBAL_LOCK}. */
     public long heldBy(int rank, long lock) {
         return holders + rank * PARTNER_BYTES + (lock == LOCK ? 0 : Long.BYTES);
     }

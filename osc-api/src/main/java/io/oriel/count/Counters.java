@@ -1,6 +1,7 @@
 package io.oriel.count;
 
 import io.oriel.error.ErrorClass;
+import io.oriel.progress.WaitClock;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -13,10 +14,12 @@ public final class Counters {
     private final int process;
     private final LongSupplier pendingOperations;
     private final LongSupplier fabricRetries;
+    private final WaitClock waitClock;
     private final Map<Long, WindowCounters> live = new ConcurrentHashMap<>();
     private volatile Observer[] observers = {};
 
-    public Counters(int process, LongSupplier pendingOperations, LongSupplier fabricRetries) {
+    public Counters(int process, LongSupplier pendingOperations, LongSupplier fabricRetries, WaitClock waitClock) {
+        this.waitClock = waitClock;
         this.process = process;
         this.pendingOperations = pendingOperations;
         this.fabricRetries = fabricRetries;
@@ -40,6 +43,7 @@ public final class Counters {
 
     /** Starts counting, and tells an observer of the live windows and of all that follows. */
     public synchronized void observe(Observer observer) {
+        waitClock.start();
         for (WindowCounters window : live.values()) {
             window.start();
             observer.opened(window);
@@ -65,6 +69,23 @@ public final class Counters {
         for (Observer observer : observers) {
             observer.failed(window, errorClass);
         }
+    }
+
+    /** Reports what this thread has waited since its last report, as a wait outside any window. */
+    public void countWait(Wait wait) {
+        waited(null, wait, waitClock.take());
+    }
+
+    void waited(@Nullable WindowCounters window, Wait wait, long nanos) {
+        if (nanos > 0) {
+            for (Observer observer : observers) {
+                observer.waited(window, wait, nanos);
+            }
+        }
+    }
+
+    WaitClock waitClock() {
+        return waitClock;
     }
 
     Observer[] observers() {

@@ -15,8 +15,8 @@ public interface Observer {
     /** The window's counts are final now. */
     void closed(WindowCounters window);
 
-    /** Called on a hot path: it must be quick, and allocate nothing. */
-    void waited(WindowCounters window, Wait wait, long nanos);
+    /** The window is null for a message or a collective. Called on a hot path: it must be quick, and allocate nothing. */
+    void waited(@Nullable WindowCounters window, Wait wait, long nanos);
 
     /** A lock was not free when it was asked for. As hot as {@link #waited}. */
     void contended(WindowCounters window);

@@ -2,6 +2,7 @@ package io.oriel.count;
 
 import io.oriel.Flavor;
 import io.oriel.error.ErrorClass;
+import io.oriel.error.place.Places;
 import io.oriel.group.Members;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -94,6 +95,11 @@ public final class WindowCounters {
 
     // For the engine.
 
+    /** Says who is in which call on this window, for the front of an error message. */
+    public String place(String call) {
+        return "rank " + group.rank() + ", " + this + ", " + Places.callMade(call);
+    }
+
     /** Tells whether anything is counted, for a caller that has to work out what. */
     public boolean isOn() {
         return tally != null;
@@ -122,13 +128,21 @@ public final class WindowCounters {
         return tally == null ? 0 : System.nanoTime() | 1;
     }
 
+    /** Reports the whole time since {@link #clock} as one wait; with a start of 0, it is the same as {@link #countWait}. */
     public void waited(Wait wait, long start) {
-        if (start != 0) {
-            long nanos = Math.max(0, System.nanoTime() - start);
-            for (Observer observer : counters.observers()) {
-                observer.waited(this, wait, nanos);
-            }
+        if (tally != null) {
+            long measured = counters.waitClock().take();
+            counters.waited(this, wait, start == 0 ? measured : Math.max(1, System.nanoTime() - start));
         }
+    }
+
+    /** Reports what this thread has waited since its last report, if it has waited at all. */
+    public void countWait(Wait wait) {
+        waited(wait, 0);
+    }
+
+    public void addWait(Wait wait, long nanos) {
+        counters.waited(this, wait, nanos);
     }
 
     public void contended() {

@@ -195,7 +195,7 @@ public final class Closings implements Service {
             closing.abandon.run();
         } catch (OrielException e) {
             boolean mayClearUp = !lastTry && e.errorClass() == ErrorClass.BASE;
-            if (!mayClearUp && progress.waiting().watch().failure() == null) {
+            if (!mayClearUp && !progress.failure().hasOccurred()) {
                 System.getLogger("io.oriel").log(System.Logger.Level.WARNING, "while closing a window left open", e);
             }
             if (lastTry && !closing.arrived) {

@@ -9,6 +9,7 @@ import io.oriel.error.OrielException;
 import io.oriel.error.place.Places;
 import io.oriel.fault.Sentinel;
 import io.oriel.group.Members;
+import io.oriel.lock.TreeLockService;
 import io.oriel.progress.Links;
 import io.oriel.progress.Progress;
 import io.oriel.spi.Engine;
@@ -25,6 +26,7 @@ public final class Core implements Engine {
     private final Switchboard switchboard;
     private final Counters counters;
     private final Closings closings;
+    private final TreeLockService globalLocks;
     private final Sentinel sentinel;
 
     /** What a process sends by a fabric can be lost when it exits, so then all stay until all have left. */
@@ -37,13 +39,18 @@ public final class Core implements Engine {
         Links links = connections.links();
         this.host = host;
         group = Members.world(host.size(), host.rank());
-        progress = new Progress(host, links);
+        progress = new Progress(links);
         switchboard = new Switchboard(progress);
-        counters = new Counters(host.rank(), switchboard::pendingOperations, switchboard::fabricRetries);
+        counters = new Counters(
+                host.rank(),
+                switchboard::pendingOperations,
+                switchboard::fabricRetries,
+                progress.waiting().clock());
         progress.waiting().log().describeWindowsBy(counters::describe);
         closings = new Closings(progress);
+        globalLocks = new TreeLockService(progress);
         everyone = links.fabric() == null ? null : closings.addJob(group);
-        sentinel = new Sentinel(host, progress.waiting().watch(), connections.ring());
+        sentinel = new Sentinel(host, progress.failure(), progress.waiting().watch(), connections.ring());
         sentinel.start();
     }
 
@@ -78,6 +85,10 @@ public final class Core implements Engine {
         return counters;
     }
 
+    public TreeLockService globalLocks() {
+        return globalLocks;
+    }
+
     public Closings closings() {
         return closings;
     }
@@ -98,13 +109,24 @@ public final class Core implements Engine {
         if (left.compareAndSet(false, true)) {
             try {
                 closings.abandonAll();
+            } catch (Error e) {
+                progress.failure().record(e);
+                throw e;
             } finally {
-                progress.links().backends().forEach(Backend::leave);
+                announceLeaving();
                 progress.waiting().watch().leave();
                 if (everyone != null) {
                     everyone.arrive();
                 }
             }
+        }
+    }
+
+    private void announceLeaving() {
+        try {
+            progress.links().backends().forEach(Backend::leave);
+        } catch (RuntimeException e) {
+            progress.failure().record(e);
         }
     }
 

@@ -14,6 +14,7 @@ import java.io.DataInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -35,6 +36,7 @@ final class Startup {
     private static final int IDENTITY = 0;
     private static final int NODE_ADDRESS = 1;
     private static final int SECRET = 2;
+    private static final int CPU_MASK = 3;
 
     // The parts of its second.
     private static final int FABRIC_ADDRESS = 0;
@@ -89,7 +91,18 @@ final class Startup {
         joinRing(doors);
         boolean forced = fabric != null && !transport.equals(Backends.AUTO);
         return new Connections(
-                new Links(host.rank(), Objects.requireNonNull(node), near, fabric, addresses, forced), ring);
+                new Links(host.rank(), Objects.requireNonNull(node), near, fabric, addresses, forced, nodeCores(cards)),
+                ring);
+    }
+
+    private int nodeCores(byte[][][] cards) {
+        BigInteger union = BigInteger.ZERO;
+        for (int process = 0; process < cards.length; process++) {
+            if (near[process] != null) {
+                union = union.or(new BigInteger(cards[process][CPU_MASK]));
+            }
+        }
+        return CpuAffinity.nodeCores(new BigInteger(cards[host.rank()][CPU_MASK]), union);
     }
 
     /** One process that has turned the ring off does so for all. */
@@ -120,7 +133,11 @@ final class Startup {
         node = Backends.provider(Backends.NODE).open(new Setup(host.rank(), host.size(), true, 0));
         String identity = "Oriel " + Core.version() + " with transport " + transport;
         byte[] secret = host.rank() == 0 ? randomBytes() : new byte[0];
-        return Codec.join(List.of(identity.getBytes(StandardCharsets.UTF_8), node.address(), secret));
+        return Codec.join(List.of(
+                identity.getBytes(StandardCharsets.UTF_8),
+                node.address(),
+                secret,
+                CpuAffinity.ownMask().toByteArray()));
     }
 
     /** Connects within the node at once, because a process's memory can be opened only while it lives. */

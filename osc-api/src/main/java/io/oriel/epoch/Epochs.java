@@ -1,12 +1,15 @@
 package io.oriel.epoch;
 
 import io.oriel.Group;
+import io.oriel.LockType;
 import io.oriel.channel.Channel;
 import io.oriel.count.Wait;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.Members;
 import io.oriel.lock.Locks;
+import io.oriel.lock.TreeLock;
+import io.oriel.peer.ActiveCalls;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
 import io.oriel.progress.BiasedGuard;
@@ -45,6 +48,7 @@ public final class Epochs {
     private static final byte UNCHECKED = 4;
 
     private final Targets targets;
+    private final ActiveCalls calls;
     private final Waiting waiting;
     private final BiasedGuard guard;
     private final Fence fence;
@@ -69,15 +73,16 @@ public final class Epochs {
     private Members started = Members.NONE;
     private @Nullable Members posted;
 
-    public Epochs(Targets targets, long ownControl, boolean startWaits, Waiting waiting) {
+    public Epochs(Targets targets, long ownControl, @Nullable TreeLock tree, boolean startWaits, Waiting waiting) {
         this.targets = targets;
         this.waiting = waiting;
         this.startWaits = startWaits;
         guard = new BiasedGuard(waiting);
+        calls = targets.calls();
+        locked = new byte[targets.group().size()];
         fence = new Fence(targets, ownControl, waiting);
         pscw = new Pscw(targets, ownControl, waiting);
-        locks = new Locks(targets, ownControl, guard, waiting);
-        locked = new byte[targets.group().size()];
+        locks = new Locks(targets, ownControl, tree, this::heldOn, waiting);
         mappedRanks = targets.areAllMapped() ? locked.length : 0;
     }
 
@@ -111,7 +116,16 @@ public final class Epochs {
             guard.unlock();
         }
         pscw.awaitPost(target);
-        target.setOpen(true);
+        enter();
+        try {
+            // Another thread may have completed the epoch meanwhile.
+            checkReachable(target);
+            if (access == Access.START) {
+                target.setOpen(true);
+            }
+        } finally {
+            guard.unlock();
+        }
     }
 
     public void fence(boolean noSucceed) {
@@ -127,7 +141,7 @@ public final class Epochs {
         } finally {
             guard.unlock();
         }
-        targets.faults().raise();
+        targets.raiseErrors();
     }
 
     public void post(Members origins) {
@@ -154,11 +168,14 @@ public final class Epochs {
             access = Access.START;
             started = group;
             pscw.start(group);
+            if (noCheck) {
+                pscw.open(group);
+            }
         } finally {
             guard.unlock();
         }
-        if (noCheck || startWaits) {
-            pscw.open(group, !noCheck);
+        if (!noCheck && startWaits) {
+            pscw.awaitPosts(group);
         }
     }
 
@@ -173,7 +190,8 @@ public final class Epochs {
         } finally {
             guard.unlock();
         }
-        targets.faults().raise();
+        targets.counters().countWait(Wait.PSCW);
+        targets.raiseErrors();
     }
 
     public void await() {
@@ -193,21 +211,31 @@ public final class Epochs {
 
     public void lock(Target target, boolean exclusive, boolean noCheck) {
         byte how = noCheck ? UNCHECKED : exclusive ? EXCLUSIVE : SHARED;
-        boolean holdsAnother = reserve(target.rank(), how);
-        if (how == EXCLUSIVE) {
-            locks.lockExclusive(target, holdsAnother);
-        } else if (how == SHARED) {
-            locks.lockShared(target, holdsAnother);
+        int call = calls.enter();
+        try {
+            boolean holdsAnother = reserve(target.rank());
+            if (how == EXCLUSIVE) {
+                locks.lockExclusive(target, holdsAnother);
+            } else if (how == SHARED) {
+                locks.lockShared(target, holdsAnother);
+            }
+            target.setOpen(true);
+            // Last, or another thread could unlock the target before it is open.
+            VarHandle.releaseFence();
+            locked[target.rank()] = how;
+        } finally {
+            calls.exit(call);
         }
-        target.setOpen(true);
-        // Last, or another thread could unlock the target before it is open.
-        VarHandle.releaseFence();
-        locked[target.rank()] = how;
+    }
+
+    private @Nullable LockType heldOn(int rank) {
+        byte how = locked[rank];
+        return how == EXCLUSIVE ? LockType.EXCLUSIVE : how == SHARED ? LockType.SHARED : null;
     }
 
     /** Notes that a rank is about to be locked, and tells whether another one is. */
-    private boolean reserve(int rank, byte how) {
-        guard.lock();
+    private boolean reserve(int rank) {
+        enter();
         try {
             if (access != Access.LOCKS) {
                 requireNoAccess();
@@ -216,9 +244,7 @@ public final class Epochs {
                 throw sync("rank " + rank + " is locked already; a rank's threads share its locks");
             }
             locked[rank] = ACQUIRING;
-            if (how == EXCLUSIVE) {
-                locks.announceExclusive();
-            }
+
             return lockCount++ > 0;
         } finally {
             guard.unlock();
@@ -226,6 +252,16 @@ public final class Epochs {
     }
 
     public void unlock(Target target) {
+        int call = calls.enter();
+        try {
+            targets.checkLive();
+            release(target);
+        } finally {
+            calls.exit(call);
+        }
+    }
+
+    private void release(Target target) {
         byte how = forget(target);
         long start =
                 target.hasChannel() && how != UNCHECKED ? targets.counters().clock() : 0;
@@ -237,7 +273,7 @@ public final class Epochs {
             complete(target, false);
         }
         targets.counters().waited(Wait.FLUSH, start);
-        targets.faults().raise();
+        target.errors().raise();
     }
 
     /** Ends a target's epoch, and returns how it was locked. */
@@ -251,9 +287,7 @@ public final class Epochs {
             }
             locked[rank] = UNLOCKED;
             target.setOpen(false);
-            if (how == EXCLUSIVE) {
-                locks.retractExclusive(target);
-            }
+
             if (--lockCount == 0) {
                 access = Access.NONE;
             }
@@ -264,6 +298,15 @@ public final class Epochs {
     }
 
     public void lockAll(boolean noCheck) {
+        int call = calls.enter();
+        try {
+            acquireAll(noCheck);
+        } finally {
+            calls.exit(call);
+        }
+    }
+
+    private void acquireAll(boolean noCheck) {
         enter();
         try {
             requireNoAccess();
@@ -281,8 +324,18 @@ public final class Epochs {
     }
 
     public void unlockAll() {
+        int call = calls.enter();
+        try {
+            targets.checkLive();
+            releaseAll();
+        } finally {
+            calls.exit(call);
+        }
+    }
+
+    private void releaseAll() {
         byte how;
-        enter();
+        guard.lock();
         try {
             how = lockedAll;
             if (how == UNLOCKED || how == ACQUIRING) {
@@ -298,7 +351,7 @@ public final class Epochs {
         if (how == SHARED) {
             locks.unlockAll();
         }
-        targets.faults().raise();
+        targets.raiseErrors();
     }
 
     /** Flushes if that takes no look at the target, whose loads would be most of the time; otherwise returns false. */
@@ -321,6 +374,7 @@ public final class Epochs {
     private void complete(Target target, boolean local) {
         if (target.hasChannel()) {
             flushChannel(target.channel(), local);
+            target.errors().raise();
         }
         VarHandle.fullFence();
     }
@@ -334,7 +388,6 @@ public final class Epochs {
             channel.complete();
         }
         targets.counters().waited(Wait.FLUSH, start);
-        targets.faults().raise();
     }
 
     public void flushAll(boolean local) {
@@ -343,7 +396,7 @@ public final class Epochs {
             throw conflict();
         }
         completeAll(local);
-        targets.faults().raise();
+        targets.raiseErrors();
     }
 
     private void completeAll(boolean local) {
@@ -364,31 +417,44 @@ public final class Epochs {
         targets.checkLive();
         targets.dispatch();
         waiting.breathe();
+        targets.counters().countWait(Wait.FLUSH);
         VarHandle.fullFence();
     }
 
     public void checkAllClosed() {
+        whileAllClosed(() -> {});
+    }
+
+    /** Checks that no epoch is open, and runs an action during which no thread can open one. */
+    public void whileAllClosed(Runnable action) {
         enter();
         try {
             requireNoAccess();
             requireNoExposure();
+            action.run();
         } finally {
             guard.unlock();
         }
     }
 
+    /** Waits for a fence, post, start or complete that began before the window was freed, and closes the fence epoch. */
+    public void closeActiveTarget() {
+        guard.lock();
+        setAllOpen(false);
+        guard.unlock();
+    }
+
     /** Ends the access epochs that a program left open, so that no other rank waits for them for ever. */
     public void abandon() {
         if (lockedAll > ACQUIRING) {
-            regardless(this::unlockAll);
+            regardless(this::releaseAll);
         }
         for (int rank = 0; lockCount > 0 && rank < locked.length; rank++) {
             if (locked[rank] > ACQUIRING) {
-                Target target = targets.get(rank);
-                regardless(() -> unlock(target));
+                Target target = targets.getEvenIfFreed(rank);
+                regardless(() -> release(target));
             }
         }
-        setAllOpen(false);
     }
 
     /** An unlock may end by reporting an earlier operation's failure, which must not keep the other locks held. */
@@ -396,7 +462,10 @@ public final class Epochs {
         try {
             unlock.run();
         } catch (OrielException e) {
-            System.getLogger("io.oriel").log(System.Logger.Level.WARNING, "while giving up a lock left held", e);
+            // The abort of a failed job names its cause.
+            if (e.errorClass() != ErrorClass.PROC_FAILED) {
+                System.getLogger("io.oriel").log(System.Logger.Level.WARNING, "while giving up a lock left held", e);
+            }
         }
     }
 
@@ -406,8 +475,11 @@ public final class Epochs {
     }
 
     private void enter() {
-        targets.checkLive();
         guard.lock();
+        if (targets.isFreed()) {
+            guard.unlock();
+            throw Targets.freed();
+        }
     }
 
     private Members origins() {

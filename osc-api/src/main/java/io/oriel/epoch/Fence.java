@@ -48,6 +48,7 @@ final class Fence {
 
     private void awaitSignal(int round) {
         for (long wait = 0; Raw.getLongVolatile(ownControl + Control.fence(round)) < epoch; ) {
+            targets.checkLive();
             wait = waiting.pause(wait, targets.group().process(ahead(size - (1 << round))), targets.window());
         }
     }

@@ -69,14 +69,16 @@ final class Pscw {
         }
     }
 
-    /** Opens the group's targets, if need be after waiting for their posts. */
-    void open(Members group, boolean awaitPosts) {
+    /** Returns once each of the group's targets has posted. */
+    void awaitPosts(Members group) {
         for (int i = 0; i < group.size(); i++) {
-            Target target = targets.get(rank(group, i));
-            if (awaitPosts) {
-                awaitPost(target);
-            }
-            target.setOpen(true);
+            awaitPost(targets.get(rank(group, i)));
+        }
+    }
+
+    void open(Members group) {
+        for (int i = 0; i < group.size(); i++) {
+            targets.get(rank(group, i)).setOpen(true);
         }
     }
 
@@ -84,6 +86,7 @@ final class Pscw {
         long word = ownControl + layout.postBy(target.rank());
         long start = targets.counters().clock();
         for (long wait = 0; Raw.getLongVolatile(word) < started[target.rank()]; ) {
+            targets.checkLive();
             wait = waiting.pause(wait, target.process(), targets.window());
         }
         targets.counters().waited(Wait.PSCW, start);
@@ -101,6 +104,7 @@ final class Pscw {
         long start = targets.counters().clock();
         for (int i = 0; i < origins.size(); i++) {
             for (long wait = 0; !hasCompleted(rank(origins, i)); ) {
+                targets.checkLive();
                 wait = waiting.pause(wait, origins.process(i), targets.window());
             }
         }

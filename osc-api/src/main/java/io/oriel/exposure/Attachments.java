@@ -52,11 +52,20 @@ public final class Attachments {
             return leases.get() > 0;
         }
 
-        /** Returns the key for a backend's peers, and exposes the memory there on first use. */
+        /**
+         * Returns the key for a backend's peers, and exposes the memory there on first use. The key is empty if the
+         * backend cannot expose the memory, which leaves the peers to reach it by messages.
+         */
         public byte[] key(Backend backend) {
-            return exposures
-                    .computeIfAbsent(backend, _ -> backend.expose(start, bytes))
-                    .key();
+            try {
+                return exposures
+                        .computeIfAbsent(backend, _ -> backend.expose(start, bytes, Backend.Access.READ_WRITE))
+                        .key();
+            } catch (OrielException e) {
+                System.getLogger("io.oriel")
+                        .log(System.Logger.Level.DEBUG, "attached memory is reached by messages", e);
+                return new byte[0];
+            }
         }
 
         /** Lets the memory go, once no rank can be using it. */

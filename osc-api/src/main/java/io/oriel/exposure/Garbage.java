@@ -1,10 +1,10 @@
 package io.oriel.exposure;
 
+import io.oriel.progress.Uninterruptible;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
 
 /**
  * Starts a garbage collection when shareable memory in automatic arenas piles up. The collector sees only the few bytes
@@ -58,9 +58,9 @@ final class Garbage {
         MemorySegment.NULL.reinterpret(Arena.ofAuto(), _ -> reached.countDown());
         System.gc();
         for (int naps = 0; reached.getCount() > 0 && naps < 500; naps++) {
-            LockSupport.parkNanos(CLEANER_NANOS);
+            Uninterruptible.sleep(CLEANER_NANOS);
         }
-        for (long seen = -1; seen != FREES.get() || seen % 2 != 0; LockSupport.parkNanos(CLEANER_NANOS)) {
+        for (long seen = -1; seen != FREES.get() || seen % 2 != 0; Uninterruptible.sleep(CLEANER_NANOS)) {
             seen = FREES.get();
         }
         // A collection costs in proportion to the live heap, so the next may be that much further off.

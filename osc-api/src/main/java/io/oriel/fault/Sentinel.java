@@ -1,22 +1,33 @@
 package io.oriel.fault;
 
-import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.progress.JobFailure;
+import io.oriel.progress.Uninterruptible;
 import io.oriel.progress.Watch;
 import io.oriel.spi.Host;
+import java.lang.ref.Reference;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The thread that ends a job in which a process has died, whatever the program is doing and whatever its launcher would
- * do. It makes the waits throw, leaves the program a moment to report that, and aborts.
+ * The thread that looks for dead ranks and ends a failed job, whatever the program is doing and whatever its launcher
+ * would do. It leaves the program a moment to report the exception that its waits throw, and then aborts.
  */
 public final class Sentinel {
     private static final Duration ROUND = Duration.ofMillis(250);
     private static final Duration GRACE = Duration.ofSeconds(1);
+    private static final long GRACE_STEP_NANOS = 10_000_000;
+    private static final int FRAMES_SHOWN = 40;
+
+    /** Heap that the thread gives up when the job fails, so that it can say why even if the heap is full. */
+    private static final int RESERVE_BYTES = 1 << 20;
 
     private final Host host;
+    private final JobFailure failure;
+    private final byte[] outOfMemoryMessage;
     private final Watch watch;
     private final @Nullable Ring ring;
     private final Thread thread =
@@ -24,16 +35,17 @@ public final class Sentinel {
     private volatile boolean dismissed;
 
     /** Takes over the ring, if the job has one. */
-    public Sentinel(Host host, Watch watch, @Nullable Ring ring) {
+    public Sentinel(Host host, JobFailure failure, Watch watch, @Nullable Ring ring) {
+        this.failure = failure;
+        outOfMemoryMessage = ("oriel: rank " + host.rank() + " aborts the job: java.lang.OutOfMemoryError\n")
+                .getBytes(StandardCharsets.UTF_8);
         this.host = host;
         this.watch = watch;
         this.ring = ring;
     }
 
     public void start() {
-        if (host.size() > 1) {
-            thread.start();
-        }
+        thread.start();
     }
 
     /**
@@ -48,7 +60,7 @@ public final class Sentinel {
             ring.wake();
         }
         while (thread.isAlive()) {
-            LockSupport.parkNanos(50_000);
+            Uninterruptible.sleep(50_000);
         }
         if (ring != null) {
             if (finished) {
@@ -59,27 +71,49 @@ public final class Sentinel {
     }
 
     private void guard() {
-        while (!dismissed && watch.failure() == null) {
+        watchUntilFailure();
+        if (failure.hasOccurred()) {
             try {
-                patrol();
-            } catch (OrielException e) {
-                watch.fail(e.reason());
+                report();
             } catch (OutOfMemoryError _) {
-                // The program may yet recover from that, and must be watched if it does.
+                System.err.write(outOfMemoryMessage, 0, outOfMemoryMessage.length);
+            } finally {
+                host.abort(failure.errorClass().code());
             }
         }
-        String failure = watch.failure();
-        if (failure != null) {
-            try {
-                long end = System.nanoTime() + GRACE.toNanos();
-                while (!dismissed && end - System.nanoTime() > 0) {
-                    LockSupport.parkNanos(end - System.nanoTime());
+    }
+
+    private void watchUntilFailure() {
+        byte[] reserve = new byte[dismissed ? 0 : RESERVE_BYTES];
+        try {
+            while (!dismissed && !failure.hasOccurred()) {
+                try {
+                    patrol();
+                } catch (OutOfMemoryError _) {
+                    // The program may yet recover from that, and must be watched if it does.
                 }
-                // Not a logger, which is slow to load and silent once the JVM is shutting down.
-                System.err.println("oriel: rank " + host.rank() + " aborts the job: " + failure);
-            } finally {
-                host.abort(ErrorClass.PROC_FAILED.code());
             }
+        } catch (RuntimeException | Error e) {
+            failure.record(e);
+        } finally {
+            Reference.reachabilityFence(reserve);
+        }
+    }
+
+    /** Uses no logger, which is slow to load and silent once the JVM is shutting down. */
+    private void report() {
+        Throwable cause = failure.cause();
+        // The program has been thrown an Error itself, and has had its chance to report that.
+        long end = System.nanoTime() + (cause instanceof Error ? 0 : GRACE.toNanos());
+        while (!dismissed && end - System.nanoTime() > 0) {
+            Uninterruptible.sleep(GRACE_STEP_NANOS);
+        }
+        System.err.println("oriel: rank " + host.rank() + " aborts the job: "
+                + failure.toException().reason());
+        if (cause != null && !(cause instanceof OrielException)) {
+            Arrays.stream(cause.getStackTrace())
+                    .limit(FRAMES_SHOWN)
+                    .forEach(frame -> System.err.println("\tat " + frame));
         }
     }
 
@@ -91,7 +125,7 @@ public final class Sentinel {
         } else {
             String news = ring.await(ROUND);
             if (news != null) {
-                watch.fail(news);
+                failure.recordLoss(news);
             }
         }
         watch.lookAtPeers();

@@ -10,30 +10,52 @@ import org.jspecify.annotations.Nullable;
  * A lock in a control block, for two kinds of claim. Free of contention it costs one atomic to take and one to give.
  *
  * <pre>
- *  60     59        40 39        20 19         0
- * | head | urgent     | second     | first      |     then: next ticket, ticket being served, last far waiter
+ * word 0   | waiters (20 bits) | holders of the second kind (20) | holders of the first kind (20) |
+ * word 1   the tickets drawn so far
+ * word 2   the waiters that have left the queue so far
+ * word 3   the head of the queue: | its ticket | SUSPENDED | WANTED |, or 0
+ * word 4   the tail of the {@link FarQueue}
  * </pre>
  *
- * <p>Waiters line up by ticket, and the one at the head shuts the fast path, so none starves. An <em>urgent</em> waiter
- * holds another lock already. It passes the line and waits for the holders alone, since a waiter ahead of it might be
- * waiting, through others, for the lock that it holds.
+ * <p>Only word 0 decides who holds the lock; the others make it fair. A waiter shuts the fast path, draws a ticket, and
+ * takes the lock when it is the head of the queue. It may become the head once as many waiters have left as drew a
+ * ticket before it.
+ *
+ * <p>A waiter whose rank holds another lock may instead <em>pass</em> the head and join the present holders, if waiting
+ * could deadlock. The head limits that by a {@link PassingSchedule}. A waiter that has passed has left the queue out of
+ * turn, so several waiters may then qualify as the head. The one with the lowest ticket displaces the others.
  */
 final class FairLock {
     private static final int FIELD_BITS = 20;
     private static final long FIELD = (1L << FIELD_BITS) - 1;
     private static final long FIRST = 1;
     private static final long SECOND = FIRST << FIELD_BITS;
-    private static final long URGENT = SECOND << FIELD_BITS;
-    private static final long HEAD = URGENT << FIELD_BITS;
-    private static final long NEXT_TICKET = Long.BYTES;
-    private static final long SERVING = 2 * Long.BYTES;
+    private static final long WAITER = SECOND << FIELD_BITS;
+
+    private static final long TICKETS = Long.BYTES;
+    private static final long DEPARTURES = 2 * Long.BYTES;
+    private static final long HEAD = 3 * Long.BYTES;
+    static final long FAR_QUEUE_TAIL = 4 * Long.BYTES;
+
+    /** A waiter wants to pass the head. */
+    private static final long WANTED = 1;
+
+    /** The head lets nobody pass just now. */
+    private static final long SUSPENDED = 2;
+
+    private static final int TICKET_SHIFT = 2;
 
     /** A way to hold a lock: which word, what a holder adds to it, and which holders it cannot share it with. */
     record Claim(long word, long unit, long conflicts) {
         static final Claim SHARED = new Claim(Control.LOCK, FIRST, FIELD * SECOND);
         static final Claim EXCLUSIVE = new Claim(Control.LOCK, SECOND, FIELD * (FIRST | SECOND));
-        static final Claim ALL = new Claim(Control.GATE, FIRST, FIELD * SECOND);
-        static final Claim LEASE = new Claim(Control.GATE, SECOND, FIELD * FIRST);
+        static final Claim ALL = new Claim(Control.GLOBAL_LOCK, FIRST, FIELD * SECOND);
+        static final Claim ANY_EXCLUSIVE = new Claim(Control.GLOBAL_LOCK, SECOND, FIELD * FIRST);
+
+        /** Tells whether a lock word has holders, and all of them are of this kind and may share the lock. */
+        boolean canJoin(long seen) {
+            return (seen & conflicts) == 0 && (seen & FIELD * unit) != 0;
+        }
     }
 
     private final long window;
@@ -50,57 +72,103 @@ final class FairLock {
         this.waiting = waiting;
     }
 
-    /** Takes a claim; {@code clearWay} runs while other holders are all that it waits for. */
-    void acquire(Target home, Claim claim, boolean urgent, @Nullable Runnable clearWay) {
-        if (!claim(home, claim, urgent)) {
-            await(home, claim, urgent, clearWay);
+    /** @param risk says when the request may pass earlier ones; null if it never may */
+    void acquire(Target home, Claim claim, @Nullable DeadlockRisk risk) {
+        if ((home.addWord(claim.word(), claim.unit()) & (claim.conflicts() | FIELD * WAITER)) != 0) {
+            await(home, claim, risk);
         }
     }
 
-    /** Adds a claim, and tells whether that took the lock. If not, {@link #await} or {@link #release} must follow. */
-    static boolean claim(Target home, Claim claim, boolean urgent) {
-        long before = home.addWord(claim.word(), claim.unit());
-        return (before & (urgent ? claim.conflicts() : claim.conflicts() | FIELD * URGENT | HEAD)) == 0;
+    /** Joins the holders of the claim's kind, whoever waits. Returns false if there are none. */
+    static boolean tryJoin(Target home, Claim claim) {
+        if (claim.canJoin(home.addWord(claim.word(), claim.unit()))) {
+            return true;
+        }
+        release(home, claim);
+        return false;
     }
 
     static void release(Target home, Claim claim) {
         home.addWord(claim.word(), -claim.unit());
     }
 
-    void await(Target home, Claim claim, boolean urgent, @Nullable Runnable clearWay) {
+    static boolean hasWaiters(Target home, long word) {
+        return (home.readWord(word) & FIELD * WAITER) != 0;
+    }
+
+    private void await(Target home, Claim claim, @Nullable DeadlockRisk risk) {
         counters.contended();
         long word = claim.word();
-        if (urgent) {
-            home.addWord(word, URGENT - claim.unit());
-            take(0, home, claim, claim.conflicts(), URGENT, clearWay);
-            return;
-        }
-        release(home, claim);
-        boolean queues = queue.reserve(home);
+        home.addWord(word, WAITER - claim.unit());
+        // Nobody can leave the far queue early, so a request that may have to pass stays out of it.
+        boolean queues = risk == null && queue.reserve(home);
         long wait = queues ? queue.enter(home, claim) : 0;
-        long ticket = home.addWord(word + NEXT_TICKET, 1);
-        while (home.readWord(word + SERVING) != ticket) {
-            wait = pause(wait, home, claim);
+        long ticket = home.addWord(word + TICKETS, 1) + 1;
+        long head = awaitTurn(wait, home, claim, ticket, risk);
+        while (head >>> TICKET_SHIFT == ticket) {
+            long seen = home.swapWord(word + HEAD, head, 0);
+            head = seen == head ? 0 : seen;
         }
-        home.addWord(word, HEAD);
-        take(Waiting.anew(wait), home, claim, claim.conflicts() | FIELD * URGENT, HEAD, clearWay);
-        home.addWord(word + SERVING, 1);
+        home.addWord(word + DEPARTURES, 1);
         if (queues) {
             queue.exit(home, claim);
         }
     }
 
-    /** Turns this waiter's mark into its claim, once nothing blocks it. */
-    private void take(long firstWait, Target home, Claim claim, long blockers, long mark, @Nullable Runnable clearWay) {
+    /** Returns once this waiter holds the lock, with the head word as it last saw it. */
+    private long awaitTurn(long firstWait, Target home, Claim claim, long ticket, @Nullable DeadlockRisk risk) {
+        long word = claim.word();
+        long since = System.nanoTime();
+        boolean qualifies = false;
+        PassingSchedule schedule = null;
+        long head = 0;
         for (long wait = firstWait; ; wait = pause(wait, home, claim)) {
-            long seen = home.readWord(claim.word());
-            if ((seen & blockers) == 0 && home.swapWord(claim.word(), seen, seen - mark + claim.unit()) == seen) {
-                return;
+            if (!qualifies && home.readWord(word + DEPARTURES) >= ticket - 1) {
+                qualifies = true;
+                wait = Waiting.anew(wait);
             }
-            if (clearWay != null) {
-                clearWay.run();
+            if (qualifies && (head == 0 || head >>> TICKET_SHIFT > ticket)) {
+                long seen = home.swapWord(word + HEAD, head, ticket << TICKET_SHIFT);
+                head = seen == head ? ticket << TICKET_SHIFT : seen;
+            } else if (qualifies || risk != null) {
+                head = home.readWord(word + HEAD);
+            }
+            if (head >>> TICKET_SHIFT == ticket) {
+                long seen = home.readWord(word);
+                if ((seen & claim.conflicts()) == 0 && take(home, claim, seen)) {
+                    return head;
+                }
+                schedule = schedule == null && (head & WANTED) != 0 ? new PassingSchedule() : schedule;
+                if (schedule != null) {
+                    publish(home, word, head, schedule.allows((head & WANTED) != 0));
+                }
+            } else if (risk != null && head != 0 && tryPass(home, claim, head, risk, since)) {
+                return head;
             }
         }
+    }
+
+    /** Tells the other waiters whether they may pass. If the head word has changed, the next poll tries again. */
+    private static void publish(Target home, long word, long head, boolean allowed) {
+        if (allowed == ((head & SUSPENDED) != 0)) {
+            home.swapWord(word + HEAD, head, (head ^ SUSPENDED) & ~WANTED);
+        }
+    }
+
+    private static boolean tryPass(Target home, Claim claim, long head, DeadlockRisk risk, long since) {
+        long seen = home.readWord(claim.word());
+        if (!claim.canJoin(seen) || !risk.exists(since)) {
+            return false;
+        }
+        if ((head & WANTED) == 0) {
+            home.swapWord(claim.word() + HEAD, head, head | WANTED);
+        }
+        return (head & SUSPENDED) == 0 && take(home, claim, seen);
+    }
+
+    /** Turns this waiter into a holder, if the lock word is still as it was seen. */
+    private static boolean take(Target home, Claim claim, long seen) {
+        return home.swapWord(claim.word(), seen, seen - WAITER + claim.unit()) == seen;
     }
 
     private long pause(long wait, Target home, Claim claim) {

@@ -19,7 +19,7 @@ final class FarQueue {
     private static final int FEW_RANKS = 4;
 
     /** Beside the lock's word. Like the links, it holds a rank plus one, so that 0 is nobody. */
-    private static final long LAST = 3 * Long.BYTES;
+    private static final long LAST = FairLock.FAR_QUEUE_TAIL;
 
     private final Targets targets;
     private final long ownControl;
@@ -74,6 +74,6 @@ final class FarQueue {
     }
 
     private Target member(long link) {
-        return targets.get((int) (link - 1));
+        return targets.getEvenIfFreed((int) (link - 1));
     }
 }

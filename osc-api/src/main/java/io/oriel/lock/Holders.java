@@ -4,22 +4,25 @@ import io.oriel.control.Control;
 import io.oriel.group.Members;
 import io.oriel.lock.FairLock.Claim;
 import io.oriel.peer.Target;
+import io.oriel.peer.Targets;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
  * Notes beside each lock which ranks hold it, so that a waiter can name them though they are stopped or stuck. No
- * protocol depends on the notes, and one from afar may be a moment late.
+ * protocol depends on the notes, and one from afar may be a moment late. Ranks are named as in the job.
  */
 final class Holders {
-    private static final int MOST_NAMED = 8;
+    static final int MOST_NAMED = 8;
 
+    private final Targets targets;
     private final Members group;
     private final Control layout;
     private final int self;
 
-    Holders(Members group) {
-        this.group = group;
+    Holders(Targets targets) {
+        this.targets = targets;
+        group = targets.group();
         layout = new Control(group.size());
         self = group.rank();
     }
@@ -30,40 +33,52 @@ final class Holders {
 
     /** Comes before the release, with which it then travels. */
     void remove(Target home, Claim claim) {
-        remove(home, claim, self);
+        home.note(layout.heldBy(self, claim.word()), 0);
     }
 
-    void remove(Target home, Claim claim, int rank) {
-        home.note(layout.heldBy(rank, claim.word()), 0);
-    }
-
-    /** Says what a claim waits for. Ranks are those of the job, as everywhere in the log. */
+    /** Says what a claim waits for. */
     String describe(Target home, Claim claim) {
         List<String> found = new ArrayList<>();
-        for (int rank = 0; rank < group.size() && found.size() < MOST_NAMED; rank++) {
-            long unit = home.readWord(layout.heldBy(rank, claim.word()));
-            if (unit != 0) {
-                found.add("rank " + group.process(rank) + " holds " + name(claim.word(), unit));
+        if (claim.equals(Claim.ALL)) {
+            // An exclusive lock leaves its note only at its target.
+            for (int rank = 0; rank < group.size(); rank++) {
+                find(targets.getEvenIfFreed(rank), Claim.EXCLUSIVE, found);
             }
+        } else if (claim.equals(Claim.ANY_EXCLUSIVE)) {
+            find(home, Claim.ALL, found);
+        } else {
+            find(home, Claim.EXCLUSIVE, found);
+            find(home, Claim.SHARED, found);
         }
-        return found.isEmpty()
-                ? describeInLine(home, claim)
-                : wanted(home, claim) + " while " + String.join(", ", found);
+        return sentence(wanted(home, claim), found);
     }
 
     /** Like {@link #describe}, without the search, which from afar takes a round trip for each rank. */
     static String describeInLine(Target home, Claim claim) {
-        return wanted(home, claim) + " behind other waiters";
+        return sentence(wanted(home, claim), List.of());
+    }
+
+    static String sentence(String wanted, List<String> holders) {
+        return wanted + (holders.isEmpty() ? " behind other waiters" : " while " + String.join(", ", holders));
+    }
+
+    static String holding(int process, Claim claim) {
+        return "rank " + process + " holds " + name(claim);
+    }
+
+    static String name(Claim claim) {
+        return claim.equals(Claim.ALL) ? "lockAll" : claim.equals(Claim.SHARED) ? "a shared lock" : "an exclusive lock";
+    }
+
+    private void find(Target home, Claim claim, List<String> found) {
+        for (int rank = 0; rank < group.size() && found.size() < MOST_NAMED; rank++) {
+            if (home.readWord(layout.heldBy(rank, claim.word())) == claim.unit()) {
+                found.add(holding(group.process(rank), claim));
+            }
+        }
     }
 
     private static String wanted(Target home, Claim claim) {
-        return name(claim.word(), claim.unit()) + (claim.word() == Control.LOCK ? " on rank " + home.process() : "");
-    }
-
-    private static String name(long word, long unit) {
-        if (unit == Claim.EXCLUSIVE.unit()) {
-            return "an exclusive lock";
-        }
-        return word == Control.LOCK ? "a shared lock" : "lockAll";
+        return name(claim) + (claim.word() == Control.LOCK ? " on rank " + home.process() : "");
     }
 }

@@ -1,94 +1,137 @@
 package io.oriel.lock;
 
+import io.oriel.LockType;
+import io.oriel.control.Control;
 import io.oriel.count.Wait;
 import io.oriel.count.WindowCounters;
 import io.oriel.lock.FairLock.Claim;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
-import io.oriel.progress.BiasedGuard;
 import io.oriel.progress.Waiting;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
 
-/** A window's locks among its ranks. Each is held when its call returns, and each release is a full fence. */
+/**
+ * A window's locks among its ranks. Each is held when its call returns, and each release is a full fence. An exclusive
+ * lock takes the {@link GlobalLock} and then its target's {@link FairLock}; {@code lockAll} takes only the former, and a
+ * shared lock only the latter.
+ *
+ * <p>Requests are served in order. The exception is a request of a rank that holds another lock of the window: an
+ * earlier waiter may be waiting, perhaps through other ranks, for that lock. Such a request passes the earlier ones if
+ * some rank waits for a lock that this rank holds. It also passes once it has waited for a second, because the ranks may
+ * depend on each other in ways that the locks do not show, such as a message.
+ */
 public final class Locks {
+    private static final long PATIENCE_NANOS = 1_000_000_000;
+    private static final int RANK_BITS = 20;
+
+    private final Targets targets;
     private final WindowCounters counters;
     private final Holders holders;
     private final FairLock lock;
-    private final Gate gate;
+    private final GlobalLock global;
+    private final IntFunction<@Nullable LockType> held;
+    private final DeadlockRisk risk = this::couldDeadlock;
 
-    public Locks(Targets targets, long ownControl, BiasedGuard guard, Waiting waiting) {
+    // The next two only decide who may pass, and so a race on them cannot break mutual exclusion.
+
+    /** Whether a request has waited out its patience since this rank last held no lock. */
+    private boolean impatient;
+
+    /** The thread id and the target of one exclusive lock that this rank holds, or 0. */
+    private long outerExclusive;
+
+    /**
+     * @param tree null if all ranks map each other
+     * @param held by rank, the lock that this rank holds on it
+     */
+    public Locks(
+            Targets targets,
+            long ownControl,
+            @Nullable TreeLock tree,
+            IntFunction<@Nullable LockType> held,
+            Waiting waiting) {
+        this.targets = targets;
+        this.held = held;
         counters = targets.counters();
-        holders = new Holders(targets.group());
+        holders = new Holders(targets);
         lock = new FairLock(counters, holders, new FarQueue(targets, ownControl, waiting), waiting);
-        gate = new Gate(targets, lock, holders, ownControl, guard, waiting);
+        global = tree != null ? tree : new SharedMemoryGlobalLock(lock, holders, targets.get(0));
     }
 
-    /** Comes before {@link #lockExclusive}, under the guard. */
-    public void announceExclusive() {
-        gate.countExclusive(1);
-    }
-
-    /** Comes before {@link #unlockExclusive}, under the guard. While operations may be pending, the lock still counts. */
-    public void retractExclusive(Target target) {
-        if (!target.hasChannel()) {
-            gate.countExclusive(-1);
-        }
-    }
-
-    /** Locks a target; {@code holdsAnother} lets this rank go ahead of waiters that hold nothing. */
     public void lockShared(Target target, boolean holdsAnother) {
         long start = target.control() == 0 ? counters.clock() : 0;
-        if (!FairLock.claim(target, Claim.SHARED, holdsAnother)) {
-            start = start != 0 ? start : counters.clock();
-            lock.await(target, Claim.SHARED, holdsAnother, null);
-        }
+        lock.acquire(target, Claim.SHARED, riskOf(holdsAnother));
         holders.add(target, Claim.SHARED);
         counters.waited(Wait.LOCK, start);
     }
 
     public void lockExclusive(Target target, boolean holdsAnother) {
         long start = target.control() == 0 ? counters.clock() : 0;
-        boolean claims = gate.seemsLeased();
-        boolean held = claims && FairLock.claim(target, Claim.EXCLUSIVE, holdsAnother);
-        if (!claims || !gate.isLeased()) {
-            start = start != 0 ? start : counters.clock();
-            if (claims) {
-                FairLock.release(target, Claim.EXCLUSIVE);
-            }
-            gate.takeLease(holdsAnother);
-            lock.acquire(target, Claim.EXCLUSIVE, holdsAnother, null);
-        } else if (!held) {
-            start = start != 0 ? start : counters.clock();
-            lock.await(target, Claim.EXCLUSIVE, holdsAnother, null);
+        long thread = Thread.currentThread().threadId();
+        // A waiting lockAll needs this very thread's outer lock, so to wait behind it would be a certain deadlock.
+        if (outerExclusive >>> RANK_BITS != thread || !global.joinExclusive()) {
+            global.acquireForExclusive(riskOf(holdsAnother));
         }
+        // Passing cannot help here: whoever keeps an earlier waiter from the target keeps this request from it too.
+        lock.acquire(target, Claim.EXCLUSIVE, null);
         holders.add(target, Claim.EXCLUSIVE);
+        if (outerExclusive == 0) {
+            outerExclusive = thread << RANK_BITS | target.rank();
+        }
         counters.waited(Wait.LOCK, start);
     }
 
     /** Completes the operations on a target, and unlocks it. */
     public void unlockShared(Target target) {
-        target.completeWithNextWord();
-        holders.remove(target, Claim.SHARED);
-        FairLock.release(target, Claim.SHARED);
+        unlock(target, Claim.SHARED);
     }
 
     /** Completes the operations on a target, and unlocks it. */
     public void unlockExclusive(Target target) {
-        target.completeWithNextWord();
-        holders.remove(target, Claim.EXCLUSIVE);
-        FairLock.release(target, Claim.EXCLUSIVE);
-        if (target.hasChannel()) {
-            gate.recountExclusive(-1);
+        if ((outerExclusive & ((1 << RANK_BITS) - 1)) == target.rank()) {
+            outerExclusive = 0;
         }
-        gate.yieldIfRevoked();
+        unlock(target, Claim.EXCLUSIVE);
+        global.releaseForExclusive();
     }
 
     public void lockAll() {
         long start = counters.clock();
-        gate.enterAll();
+        global.acquireForAll();
         counters.waited(Wait.LOCK, start);
     }
 
     public void unlockAll() {
-        gate.exitAll();
+        global.releaseForAll();
+    }
+
+    private void unlock(Target target, Claim claim) {
+        target.completeWithNextWord();
+        holders.remove(target, claim);
+        FairLock.release(target, claim);
+    }
+
+    private @Nullable DeadlockRisk riskOf(boolean holdsAnother) {
+        impatient &= holdsAnother;
+        return holdsAnother ? risk : null;
+    }
+
+    private boolean couldDeadlock(long since) {
+        impatient |= System.nanoTime() - since > PATIENCE_NANOS;
+        return impatient || blocksWaiters();
+    }
+
+    private boolean blocksWaiters() {
+        for (int rank = 0; rank < targets.group().size(); rank++) {
+            LockType type = held.apply(rank);
+            if (type == LockType.EXCLUSIVE && global.hasWaiters()) {
+                return true;
+            }
+            if (type != null && FairLock.hasWaiters(targets.getEvenIfFreed(rank), Control.LOCK)) {
+                return true;
+            }
+        }
+        return false;
     }
 }

@@ -19,4 +19,11 @@ public record Span(
     public long address(long offset) {
         return mapped + offset - start;
     }
+
+    /** Frees what the backend keeps for the span. */
+    public void close() {
+        if (region != null) {
+            region.close();
+        }
+    }
 }

@@ -2,24 +2,43 @@ package io.oriel.peer;
 
 import io.oriel.backend.Region;
 import io.oriel.channel.Channel;
-import io.oriel.channel.Faults;
+import io.oriel.channel.DeferredErrors;
+import io.oriel.channel.ErrorSink;
 import io.oriel.channel.Order;
+import io.oriel.channel.RmaRequest;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import io.oriel.ops.Op;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** One rank of a window, as this rank reaches it: by address where it can, and through a channel where it cannot. */
 public final class Target {
+    private static final VarHandle OPEN;
+
+    static {
+        try {
+            OPEN = MethodHandles.lookup().findVarHandle(Target.class, "open", boolean.class);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("Target has no field open", e);
+        }
+    }
+
     private final int rank;
     private final int process;
     private final long window;
     private final Way way;
     private final @Nullable Channel channel;
-    private final Faults faults;
+    private final boolean dynamic;
+    private final DeferredErrors errors = new DeferredErrors();
+
+    /** A request whose operation succeeded within its call, kept so that the next one allocates nothing. */
+    private final AtomicReference<@Nullable RmaRequest> spareRequest = new AtomicReference<>();
 
     // What the fast paths need of the way, one load nearer.
     private final long size;
@@ -30,10 +49,11 @@ public final class Target {
     /** The largest displacement within the window. */
     private final long last;
 
-    /** The most bytes that need no {@code Transfer}: any if they are mapped, one order's if it serves them, else 0. */
-    private final long longestRun;
+    /** The window's size if it is mapped, and otherwise 0. */
+    private final long mappedSize;
 
-    /** Whether a lock or a post lets operations in. Set by the epochs; the program orders its threads' calls. */
+    /** Whether a lock or a post lets operations in. One thread may wait for the post, and another then use the target. */
+    @SuppressWarnings("UnusedVariable") // It is read through its handle.
     private boolean open;
 
     /**
@@ -55,7 +75,7 @@ public final class Target {
         }
     }
 
-    Target(int rank, int process, long window, Way way, @Nullable Channel channel, Faults faults) {
+    Target(int rank, int process, long window, Way way, @Nullable Channel channel) {
         this.rank = rank;
         this.process = process;
         this.window = window;
@@ -64,10 +84,10 @@ public final class Target {
         this.unit = way.unit();
         this.mapped = way.span().mapped();
         this.last = size / unit;
-        this.longestRun = mapped != 0 ? Long.MAX_VALUE : isServed() ? Channel.UNSPLIT_BYTES : 0;
+        this.mappedSize = mapped != 0 ? size : 0;
         this.control = way.control();
         this.channel = channel;
-        this.faults = faults;
+        this.dynamic = way.span().equals(Span.BY_MESSAGE);
     }
 
     public int rank() {
@@ -103,15 +123,19 @@ public final class Target {
         return mapped == 0 && way.span().region() != null;
     }
 
-    /** Tells whether there are bytes, and that many from a displacement are in range, and mapped or fit one order. */
-    public boolean takesRun(long displacement, long bytes) {
+    /** Tells whether there are bytes, and that many from a displacement are in range and mapped. */
+    public boolean mapsRun(long displacement, long bytes) {
+        return isWithin(mappedSize, displacement, bytes);
+    }
+
+    /** Tells whether there are bytes, and that many from a displacement are in range and fit one order. */
+    public boolean servesRun(long displacement, long bytes) {
+        return isServed() && bytes <= Channel.UNSPLIT_BYTES && isWithin(size, displacement, bytes);
+    }
+
+    private boolean isWithin(long end, long displacement, long bytes) {
         // One branch for all: a later term can overflow only if an earlier one is negative.
-        return (displacement
-                        | (last - displacement)
-                        | (bytes - 1)
-                        | (longestRun - bytes)
-                        | (size - displacement * unit - bytes))
-                >= 0;
+        return (displacement | (last - displacement) | (bytes - 1) | (end - displacement * unit - bytes)) >= 0;
     }
 
     /** Returns where a displacement within its mapped window is in this process. */
@@ -138,12 +162,31 @@ public final class Target {
         return Objects.requireNonNull(channel).concerning(window);
     }
 
+    /** Returns the failures of this rank's operations on the target that no call has reported yet. */
+    public DeferredErrors errors() {
+        return errors;
+    }
+
+    /** Returns where the failure of an operation goes: to its request if it has one. */
+    public ErrorSink errors(@Nullable RmaRequest request) {
+        return request != null ? request : errors;
+    }
+
+    AtomicReference<@Nullable RmaRequest> spareRequest() {
+        return spareRequest;
+    }
+
+    /** Tells whether only the target knows which addresses are valid, so that it may refuse an operation. */
+    public boolean isDynamic() {
+        return dynamic;
+    }
+
     public boolean isOpen() {
-        return open;
+        return (boolean) OPEN.getAcquire(this);
     }
 
     public void setOpen(boolean open) {
-        this.open = open;
+        OPEN.setRelease(this, open);
     }
 
     /** Returns the byte offset of a displacement, having checked that bytes {@code [low, high)} from there exist. */
@@ -170,6 +213,13 @@ public final class Target {
                         .formatted(low, high, displacement, unit, size, rank));
     }
 
+    void closeRegions() {
+        way.span().close();
+        if (way.atomics() != null) {
+            way.atomics().close();
+        }
+    }
+
     public long readWord(long offset) {
         return control != 0 ? Raw.getLongVolatile(control + offset) : addWord(offset, 0);
     }
@@ -178,21 +228,21 @@ public final class Target {
     public long addWord(long offset, long delta) {
         return control != 0
                 ? Raw.getAndAddLong(control + offset, delta)
-                : channel().updateWord(Order.ADD_WORD, window, offset, delta, 0, faults);
+                : channel().updateWord(Order.ADD_WORD, window, offset, delta, 0);
     }
 
     /** Swaps a word of the control block if it is as expected, and returns its old value. */
     public long swapWord(long offset, long expected, long value) {
         return control != 0
                 ? Raw.compareAndExchangeLong(control + offset, expected, value)
-                : channel().updateWord(Order.SWAP_WORD, window, offset, expected, value, faults);
+                : channel().updateWord(Order.SWAP_WORD, window, offset, expected, value);
     }
 
     /** Replaces a word of the control block, whatever it holds, and returns its old value. */
     public long exchangeWord(long offset, long value) {
         return control != 0
                 ? Raw.getAndSetLong(control + offset, value)
-                : channel().updateWord(Order.EXCHANGE_WORD, window, offset, value, 0, faults);
+                : channel().updateWord(Order.EXCHANGE_WORD, window, offset, value, 0);
     }
 
     /**
@@ -242,6 +292,10 @@ public final class Target {
         } else {
             channel().completeLocally();
             channel.tell(Order.STORE_WORD, window, offset, value);
+            if (dynamic) {
+                // The call that ends the epoch has to report an operation that the target refuses.
+                channel.complete();
+            }
         }
     }
 }

@@ -3,14 +3,17 @@ package io.oriel.peer;
 import io.oriel.Request;
 import io.oriel.Team;
 import io.oriel.channel.Channel;
-import io.oriel.channel.Faults;
+import io.oriel.channel.DeferredErrors;
+import io.oriel.channel.RmaRequest;
 import io.oriel.channel.Switchboard;
 import io.oriel.count.WindowCounters;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.Members;
 import io.oriel.progress.Done;
+import io.oriel.progress.Waiting;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +25,7 @@ public final class Targets {
     private final Members group;
     private final IntFunction<Target.Way> ways;
     private final Switchboard switchboard;
-    private final Faults faults = new Faults();
+    private final ActiveCalls calls = new ActiveCalls();
 
     /** Read without a lock: a target's fields are final, or start at their defaults. */
     private final @Nullable Target[] opened;
@@ -30,8 +33,12 @@ public final class Targets {
     private volatile @Nullable Used newest;
     private volatile boolean freed;
 
-    /** The channels of the opened ranks, newest first. */
-    private record Used(Channel channel, @Nullable Used older) {}
+    /** Once the window is freed, the ranks that calls in progress may still be using. */
+    private List<Target> retired = List.of();
+
+    /** The opened ranks that have a channel, newest first. */
+    private record Used(
+            Channel channel, Target target, @Nullable Used older) {}
 
     public Targets(WindowCounters counters, IntFunction<Target.Way> ways, Switchboard switchboard) {
         this.counters = counters;
@@ -55,8 +62,30 @@ public final class Targets {
         return counters;
     }
 
-    public Faults faults() {
-        return faults;
+    /** Returns the calls in progress. A call that touches any rank's memory enters there before it asks for a rank. */
+    public ActiveCalls calls() {
+        return calls;
+    }
+
+    /** Throws the deferred errors of all ranks, for a call that has completed all operations. */
+    public void raiseErrors() {
+        OrielException failure = null;
+        for (Used used = newest; used != null; used = used.older()) {
+            failure = used.target().errors().take(failure);
+        }
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    /** Returns the deferred errors of a process, or null if this rank has made no operation on it. */
+    public @Nullable DeferredErrors errorsOf(int process) {
+        for (Used used = newest; used != null; used = used.older()) {
+            if (used.target().process() == process) {
+                return used.target().errors();
+            }
+        }
+        return null;
     }
 
     /**
@@ -67,6 +96,12 @@ public final class Targets {
     public Target get(int rank) {
         Target target = peek(rank);
         return target != null ? target : open(rank);
+    }
+
+    /** Like {@link #get}, but also once the window is freed: for a lock protocol that was under way, and has to finish. */
+    public Target getEvenIfFreed(int rank) {
+        Target target = peek(rank);
+        return target != null ? target : connect(rank);
     }
 
     /** Like {@link #get}, but returns null for {@link Team#PROC_NULL}. */
@@ -100,20 +135,36 @@ public final class Targets {
 
     public void checkLive() {
         if (freed) {
-            throw new OrielException(ErrorClass.WIN, "the window is freed");
+            throw freed();
         }
+    }
+
+    public static OrielException freed() {
+        return new OrielException(ErrorClass.WIN, "the window is freed");
     }
 
     public boolean isFreed() {
         return freed;
     }
 
-    public void free() {
-        synchronized (this) {
-            freed = true;
-            Arrays.fill(opened, null);
+    /** Makes all further calls throw WIN. */
+    public synchronized void free() {
+        freed = true;
+        retired = Arrays.stream(opened).filter(Objects::nonNull).toList();
+        Arrays.fill(opened, null);
+    }
+
+    /** Admits no more operations after {@link #free}, and returns once the calls that began before have ended. */
+    public void awaitCalls(Waiting waiting) {
+        retired.forEach(target -> target.setOpen(false));
+        calls.awaitNone(waiting);
+    }
+
+    /** Frees what the backends keep for the ranks' memory, once all operations are complete. */
+    public void closeRegions() {
+        for (Used used = newest; used != null; used = used.older()) {
+            used.target().closeRegions();
         }
-        counters.close();
     }
 
     /** Tells whether any operation so far may be incomplete. */
@@ -150,10 +201,30 @@ public final class Targets {
         }
     }
 
-    /** Returns a request for the local completion of an operation that this thread has just started on a rank. */
-    public Request request(int rank, boolean fetches) {
-        Target target = peek(rank);
-        return target != null && target.hasChannel() ? target.channel().request(fetches, faults) : Done.REQUEST;
+    /**
+     * Returns the request for an operation that is about to start on a rank. It is null if the operation will be complete
+     * when its call returns, and also for a wrong rank, which the operation's own checks report.
+     */
+    public @Nullable RmaRequest newRequest(int rank) {
+        Target target = rank >= 0 && rank < opened.length ? get(rank) : null;
+        if (target == null || !target.hasChannel()) {
+            return null;
+        }
+        RmaRequest spare = target.spareRequest().getAndSet(null);
+        return spare != null ? spare : new RmaRequest(target.channel(), counters, target.errors());
+    }
+
+    /** Sends off the operation that this thread has just started with {@link #newRequest}, and returns its request. */
+    public Request issue(@Nullable RmaRequest request, String call, int rank, boolean fetches) {
+        if (request == null) {
+            return Done.REQUEST;
+        }
+        Target target = getEvenIfFreed(rank);
+        if (request.issue(call, fetches || (target.isDynamic() && target.control() == 0))) {
+            return request;
+        }
+        target.spareRequest().setRelease(request);
+        return Done.REQUEST;
     }
 
     /** Sends off the operations that have gathered. */
@@ -169,17 +240,20 @@ public final class Targets {
             throw new OrielException(
                     ErrorClass.RANK, "rank " + rank + " is not among the window's ranks, 0 to " + (opened.length - 1));
         }
+        return connect(rank);
+    }
+
+    private synchronized Target connect(int rank) {
         Target target = opened[rank];
         if (target == null) {
             int process = group.process(rank);
             Target.Way way = ways.apply(rank);
-            Channel channel = null;
-            if (!way.isAllMapped()) {
-                channel = switchboard.channel(process);
-                newest = new Used(channel, newest);
+            Channel channel = way.isAllMapped() ? null : switchboard.channel(process);
+            target = new Target(rank, process, window, way, channel);
+            if (channel != null) {
+                newest = new Used(channel, target, newest);
             }
-            target = new Target(rank, process, window, way, channel, faults);
-            opened[rank] = target;
+            opened[rank] = freed ? null : target;
         }
         return target;
     }

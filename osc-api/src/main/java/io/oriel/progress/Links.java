@@ -16,9 +16,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Links {
     private final int self;
+    private final JobFailure failure;
     private final Backend node;
     private final @Nullable Link[] near;
-    private final int nodeSize;
+    private final boolean sharesCores;
     private final @Nullable Backend fabric;
     private final byte[][] fabricAddresses;
     private final boolean fabricWithinNode;
@@ -28,6 +29,7 @@ public final class Links {
     /**
      * @param near by process; null for those on other nodes
      * @param fabricAddresses by process, if there is a fabric
+     * @param nodeCores how many cores the processes of this node may use between them
      */
     public Links(
             int self,
@@ -35,20 +37,24 @@ public final class Links {
             @Nullable Link[] near,
             @Nullable Backend fabric,
             byte[][] fabricAddresses,
-            boolean fabricWithinNode) {
+            boolean fabricWithinNode,
+            int nodeCores) {
         this.self = self;
+        failure = new JobFailure(self);
         this.node = node;
-        this.near = near;
+        this.near = new Link[near.length];
         this.fabric = fabric;
         this.fabricAddresses = fabricAddresses;
         this.fabricWithinNode = fabricWithinNode;
         far = new AtomicReferenceArray<>(near.length);
         for (int process = 0; process < near.length; process++) {
-            if (isNear(process)) {
+            Link link = near[process];
+            if (link != null) {
+                this.near[process] = new FailStopLink(link, failure);
                 connected.add(process);
             }
         }
-        nodeSize = connected.size();
+        sharesCores = connected.size() > nodeCores;
     }
 
     public int self() {
@@ -112,8 +118,20 @@ public final class Links {
         return (isNear(process) ? near(process) : far(process)).state();
     }
 
-    int nodeSize() {
-        return nodeSize;
+    /** Tells whether this node has more of the job's processes than cores for them. */
+    public boolean sharesCores() {
+        return sharesCores;
+    }
+
+    /** Returns the job's failure, which these links record when a backend throws. */
+    public JobFailure failure() {
+        return failure;
+    }
+
+    /** Tells whether a process is known to have ended, so that it can no longer take part in a transfer. */
+    public boolean hasEnded(int process) {
+        Link.State state = state(process);
+        return state == Link.State.EXITED || state == Link.State.DEAD;
     }
 
     boolean isConnected(int process) {
@@ -128,7 +146,13 @@ public final class Links {
     private synchronized Link connect(int process) {
         Link link = far.get(process);
         if (link == null) {
-            link = Objects.requireNonNull(fabric).connect(process, fabricAddresses[process]);
+            try {
+                link = new FailStopLink(
+                        Objects.requireNonNull(fabric).connect(process, fabricAddresses[process]), failure);
+            } catch (RuntimeException | Error e) {
+                failure.record(e);
+                throw e;
+            }
             far.set(process, link);
             if (!isNear(process)) {
                 connected.add(process);

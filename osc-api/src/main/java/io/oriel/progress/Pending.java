@@ -1,6 +1,7 @@
 package io.oriel.progress;
 
 import io.oriel.Request;
+import io.oriel.error.OrielException;
 import org.jspecify.annotations.Nullable;
 
 /** A request that completes as progress is driven. */
@@ -17,20 +18,38 @@ public abstract class Pending implements Request {
     /** Takes one step of {@link Waiting} for whatever completes the operation. */
     protected abstract long pause(long wait);
 
+    /** Reports the time that this thread has waited for the operation to the metrics. */
+    protected abstract void countWait();
+
     @Override
     public final boolean test() {
-        if (isDone()) {
+        try {
+            if (!isDone()) {
+                progress.poll();
+                progress.waiting().checkPeers();
+                if (!isDone()) {
+                    return false;
+                }
+            }
+            countWait();
             return true;
+        } catch (OrielException e) {
+            progress.awaitTransfersIfFailed();
+            throw e;
         }
-        progress.poll();
-        progress.waiting().checkPeers();
-        return isDone();
     }
 
     @Override
     public final void await() {
-        for (long wait = 0; !isDone(); ) {
-            wait = pause(wait);
+        try {
+            for (long wait = 0; !isDone(); ) {
+                wait = pause(wait);
+            }
+        } catch (OrielException e) {
+            progress.awaitTransfersIfFailed();
+            throw e;
+        } finally {
+            countWait();
         }
     }
 
@@ -47,7 +66,12 @@ public abstract class Pending implements Request {
     public static long pause(@Nullable Request[] requests, long wait) {
         for (Request request : requests) {
             if (request instanceof Pending pending) {
-                return pending.progress.waiting().pause(wait, Waiting.ANYONE);
+                try {
+                    return pending.progress.waiting().pause(wait, Waiting.ANYONE);
+                } catch (OrielException e) {
+                    pending.progress.awaitTransfersIfFailed();
+                    throw e;
+                }
             }
         }
         Thread.yield();

@@ -16,6 +16,9 @@ import java.util.Map;
 public final class Postbox {
     private record Letter(MemorySegment bytes, int length, boolean wake) {}
 
+    /** How many buffers are kept for later backlogs. The collector takes the rest. */
+    private static final int MOST_SPARE = 32;
+
     private final Progress progress;
     private final Links links;
     private final Map<Integer, ArrayDeque<Letter>> backlogs = new HashMap<>();
@@ -77,7 +80,10 @@ public final class Postbox {
         boolean wake = false;
         Letter next;
         while ((next = letters.peek()) != null && link.trySend(next.bytes().address(), next.length())) {
-            spare.push(letters.remove().bytes());
+            letters.remove();
+            if (spare.size() < MOST_SPARE) {
+                spare.push(next.bytes());
+            }
             wake |= next.wake();
             sent++;
         }

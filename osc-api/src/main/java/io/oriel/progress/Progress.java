@@ -1,14 +1,11 @@
 package io.oriel.progress;
 
 import io.oriel.backend.Backend;
-import io.oriel.error.ErrorClass;
-import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
-import io.oriel.spi.Host;
-import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes messages from the backends to their services. Waiting threads drive it; when none does, one daemon thread for
@@ -22,7 +19,7 @@ public final class Progress {
 
     private static final long BUSY_SLEEP_NANOS = 200_000;
 
-    private final Host host;
+    private final JobFailure failure;
     private final Links links;
     private final Backend[] backends;
     private final Waiting waiting;
@@ -42,10 +39,13 @@ public final class Progress {
     private int messages;
     private int unseenWork;
 
+    /** Set by a progress thread, and cleared by whichever thread next has the guard and runs the tick. */
+    private volatile boolean tickDue;
+
     private volatile boolean stopped;
 
-    public Progress(Host host, Links links) {
-        this.host = host;
+    public Progress(Links links) {
+        failure = links.failure();
         this.links = links;
         backends = links.backends().toArray(new Backend[0]);
         waiting = new Waiting(this, links);
@@ -71,6 +71,10 @@ public final class Progress {
         return links;
     }
 
+    public JobFailure failure() {
+        return failure;
+    }
+
     public Waiting waiting() {
         return waiting;
     }
@@ -87,13 +91,17 @@ public final class Progress {
     /** Drives progress once, unless another thread is at it, and returns how much work it did. */
     public int poll() {
         programPolls++;
-        return drive(false);
+        return drive();
     }
 
     /** Tells the progress threads that a service has become busy. */
     public void rouse() {
         for (Backend backend : backends) {
-            backend.rouse();
+            try {
+                backend.rouse();
+            } catch (RuntimeException e) {
+                failure.record(e);
+            }
         }
     }
 
@@ -105,6 +113,19 @@ public final class Progress {
             }
         }
         return postbox.isBusy();
+    }
+
+    /**
+     * Returns once nothing can touch the program's buffers any more, if the job has failed. A call runs this before it
+     * throws, because the program may then free its buffers. A failed job delivers no more messages, but a read or write
+     * that a backend has started ends only by completing, or with its peer.
+     */
+    public void awaitTransfersIfFailed() {
+        while (failure.hasOccurred() && guard.call(this::hasTransfers)) {
+            if (drive() == 0) {
+                Uninterruptible.sleep(BUSY_SLEEP_NANOS);
+            }
+        }
     }
 
     /** Stops for good: once this returns, nothing polls the backends or writes to a buffer. */
@@ -130,7 +151,12 @@ public final class Progress {
         return stopped;
     }
 
-    private int drive(boolean tick) {
+    private boolean hasTransfers() {
+        return !stopped && Arrays.stream(services).anyMatch(Service::hasTransfers);
+    }
+
+    /** Whatever is thrown here leaves a message half handled, and belongs to no call in particular. So it fails the job. */
+    private int drive() {
         if (!guard.tryLock()) {
             return 0;
         }
@@ -138,30 +164,53 @@ public final class Progress {
             if (stopped) {
                 return 0;
             }
-            int work = postbox.advance();
+            int work = 0;
             for (Backend backend : backends) {
                 work += backend.progress(receiver);
             }
-            for (Service service : services) {
-                work += service.advance();
-                if (tick) {
-                    service.tick();
-                }
-            }
-            if (tick) {
-                postbox.tick();
+            if (!failure.hasOccurred()) {
+                work += advance();
             }
             workDone += work > 0 ? 1 : 0;
             return work;
+        } catch (RuntimeException e) {
+            failure.record(e);
+            return 0;
+        } catch (Error e) {
+            failure.record(e);
+            throw e;
         } finally {
             guard.unlock();
+        }
+    }
+
+    private int advance() {
+        int work = postbox.advance();
+        for (Service service : services) {
+            work += service.advance();
+        }
+        if (tickDue) {
+            tickDue = false;
+            tick();
+        }
+        return work;
+    }
+
+    private void tick() {
+        try {
+            for (Service service : services) {
+                service.tick();
+            }
+            postbox.tick();
+        } catch (OutOfMemoryError _) {
+            // The program may yet free memory, and the next tick does the same work.
         }
     }
 
     private void dispatch(int process, long address, int length) {
         messages++;
         int tag = length > 0 ? Raw.getByte(address) : -1;
-        if (tag >= 0 && tag < services.length) {
+        if (tag >= 0 && tag < services.length && !failure.hasOccurred()) {
             services[tag].receive(process, address, length);
         }
     }
@@ -175,24 +224,34 @@ public final class Progress {
             while (!stopped) {
                 int polls = programPolls;
                 long now = System.nanoTime();
-                boolean tick = now - lastTick >= TICK_NANOS;
-                lastTick = tick ? now : lastTick;
+                if (now - lastTick >= TICK_NANOS) {
+                    lastTick = now;
+                    tickDue = true;
+                }
                 int before = messages;
-                if (drive(tick) > 0) {
+                if (drive() > 0) {
                     unseenWork += standby != null && messages == before ? 1 : 0;
                     lastWork = now;
                     continue;
                 }
                 Thread.yield();
                 boolean unneeded = polls != programPolls || now - lastWork >= LINGER_NANOS;
-                if (unneeded && (standby == null || !standby.nap(TICK_NANOS))) {
-                    backend.sleep(isBusy() ? BUSY_SLEEP_NANOS : TICK_NANOS);
+                if (unneeded) {
+                    sleep(backend, standby);
                 }
             }
         } catch (RuntimeException | Error e) {
-            // Peers would wait for ever for what this thread serves.
-            System.getLogger("io.oriel").log(Level.ERROR, "rank " + links.self() + " cannot serve its peers", e);
-            host.abort((e instanceof OrielException known ? known.errorClass() : ErrorClass.INTERN).code());
+            failure.record(e);
+        }
+    }
+
+    private void sleep(Backend backend, @Nullable Standby standby) {
+        try {
+            if (standby == null || !standby.nap(TICK_NANOS)) {
+                backend.sleep(isBusy() ? BUSY_SLEEP_NANOS : TICK_NANOS);
+            }
+        } catch (OutOfMemoryError _) {
+            // The JDK may allocate for a native call. Missing one sleep does no harm.
         }
     }
 }

@@ -13,6 +13,7 @@ public interface Service {
         REPLY,
         FAULT,
         CLOSE,
+        GLOBAL_LOCK,
         /** The host's own messages. */
         HOST;
 
@@ -37,6 +38,11 @@ public interface Service {
         return false;
     }
 
-    /** Called about ten times a second. */
+    /** Tells whether a backend is still reading or writing one of the program's buffers, for a peer that lives. */
+    default boolean hasTransfers() {
+        return false;
+    }
+
+    /** Called about ten times a second. It must leave its state whole if it runs out of memory. */
     default void tick() {}
 }

@@ -1,6 +1,5 @@
 package io.oriel.progress;
 
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntSupplier;
 
 /**
@@ -27,7 +26,7 @@ final class Standby {
         long start = System.nanoTime();
         long now = start;
         while (now - start < nanos && pollsOften(now)) {
-            LockSupport.parkNanos(NAP_NANOS);
+            Uninterruptible.sleep(NAP_NANOS);
             now = System.nanoTime();
         }
         return now != start;

@@ -1,7 +1,5 @@
 package io.oriel.progress;
 
-import java.util.concurrent.locks.LockSupport;
-
 /**
  * The one way to wait: spin, then yield, then sleep, all the while driving progress and watching the peers.
  *
@@ -12,7 +10,8 @@ import java.util.concurrent.locks.LockSupport;
  * }
  *
  * <p>A wait's whole state is that {@code long}, so waiting allocates nothing. Nobody has to wake a sleeper: it naps for
- * a small part of the time that it has been idle. Every method throws PROC_FAILED once a process has died.
+ * a small part of the time that it has been idle. Every method throws once the job has failed. An interrupt
+ * neither ends nor shortens a wait.
  *
  * <pre>
  *  63                         24 23        16   15      14           9 8     0
@@ -64,6 +63,7 @@ public final class Waiting {
     private final Links links;
     private final Watch watch;
     private final WaitLog log;
+    private final WaitClock waitClock = new WaitClock();
     private final int spins;
 
     // When a waiter last found that any thread had served a message. Racy: they only shorten naps.
@@ -76,8 +76,7 @@ public final class Waiting {
         this.links = links;
         this.watch = new Watch(progress, links);
         log = new WaitLog(links.self());
-        boolean coresShared = links.nodeSize() > Runtime.getRuntime().availableProcessors();
-        spins = coresShared ? SPINS_ON_SHARED_CORES : SPINS_WITH_A_CORE_EACH;
+        spins = links.sharesCores() ? SPINS_ON_SHARED_CORES : SPINS_WITH_A_CORE_EACH;
     }
 
     /** Waits a step for a call by the program of a process, or of {@link #ANYONE}; fails if it has left the job. */
@@ -130,6 +129,10 @@ public final class Waiting {
         return wait & OVERDUE;
     }
 
+    public WaitClock clock() {
+        return waitClock;
+    }
+
     public WaitLog log() {
         return log;
     }
@@ -152,6 +155,18 @@ public final class Waiting {
     }
 
     private long step(long wait, int process, Need need, long window) {
+        long[] sum = waitClock.sum();
+        if (sum == null) {
+            return idle(wait, process, need, window);
+        }
+        // A handler that runs during this step may wait too. Setting the sum, and not adding to it, counts that once.
+        long origin = System.nanoTime() - sum[0];
+        long next = idle(wait, process, need, window);
+        sum[0] = System.nanoTime() - origin;
+        return next;
+    }
+
+    private long idle(long wait, int process, Need need, long window) {
         if (need != Need.NOBODY_NO_PROGRESS && progress.poll() > 0) {
             // More is likely to follow, so spin anew; but not for ever without a look at the peers.
             return (wait & FRUITFUL_MASK) != FRUITFUL_MASK
@@ -184,21 +199,34 @@ public final class Waiting {
     }
 
     private static void rest(long idle) {
-        if (idle < YIELD_NANOS) {
-            Thread.yield();
-        } else {
-            nap(Math.min(idle >> NAP_SHIFT, LONGEST_NAP_NANOS));
+        try {
+            if (idle < YIELD_NANOS) {
+                Thread.yield();
+            } else {
+                Uninterruptible.sleep(Math.min(idle >> NAP_SHIFT, LONGEST_NAP_NANOS));
+            }
+        } catch (OutOfMemoryError _) {
+            // The first sleep loads classes. The wait goes on without it.
         }
     }
 
     /** Starts the wait's clock, wakes the process that it is for, and once a tick asks whether it can still end. */
     private long look(long wait, int process, Need need, long window) {
         watch.checkFailure();
+        try {
+            return lookAtPeers(wait, process, need, window);
+        } catch (OutOfMemoryError _) {
+            // The wait itself needs no memory, and its next step looks again.
+            return wait;
+        }
+    }
+
+    private long lookAtPeers(long wait, int process, Need need, long window) {
         if (process != ANYONE) {
             links.to(process).remind();
         }
         if (wait >>> START_SHIFT == 0) {
-            return Math.max(1, clock()) << START_SHIFT | wait;
+            return Math.max(1, now()) << START_SHIFT | wait;
         }
         long elapsed = elapsed(wait);
         long ticks = elapsed >> TICK_SHIFT & TICKS_MASK;
@@ -224,20 +252,11 @@ public final class Waiting {
         return "rank " + process + (need == Need.PROGRAM ? " to make its matching call" : " to answer");
     }
 
-    private static long clock() {
+    private static long now() {
         return System.nanoTime() >> CLOCK_SHIFT & CLOCK_MASK;
     }
 
     private static long elapsed(long wait) {
-        return (clock() - (wait >>> START_SHIFT) & CLOCK_MASK) << CLOCK_SHIFT;
-    }
-
-    /** Sleeps through an interrupt, and keeps it: peers count on a synchronisation call to finish. */
-    private static void nap(long nanos) {
-        boolean interrupted = Thread.interrupted();
-        LockSupport.parkNanos(nanos);
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        return (now() - (wait >>> START_SHIFT) & CLOCK_MASK) << CLOCK_SHIFT;
     }
 }

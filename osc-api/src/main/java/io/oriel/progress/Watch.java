@@ -13,7 +13,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongToIntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Tells a long wait from a hopeless one. It fails waits when a process has died, or has left without making the call
@@ -57,7 +56,7 @@ public final class Watch implements Service {
     private long lastStranger = System.nanoTime();
     private volatile LongToIntFunction closings = _ -> Waiting.ANYONE;
     private volatile long lastCheck = System.nanoTime();
-    private volatile @Nullable String failure;
+
     private volatile boolean left;
 
     Watch(Progress progress, Links links) {
@@ -78,18 +77,6 @@ public final class Watch implements Service {
         return census;
     }
 
-    /** Returns why the job has failed, or null. */
-    public @Nullable String failure() {
-        return failure;
-    }
-
-    /** Makes every wait throw PROC_FAILED from now on. The first reason stays, since later ones follow from it. */
-    public synchronized void fail(String reason) {
-        if (failure == null) {
-            failure = reason;
-        }
-    }
-
     /** Asks the backends what has become of the processes, unless that has just been done. */
     public void lookAtPeers() {
         long now = System.nanoTime();
@@ -106,7 +93,7 @@ public final class Watch implements Service {
             }
         }
         if (!dead.isEmpty()) {
-            fail(deathOf(dead));
+            links.failure().recordLoss(deathOf(dead));
         }
     }
 
@@ -146,9 +133,8 @@ public final class Watch implements Service {
     }
 
     void checkFailure() {
-        String known = failure;
-        if (known != null) {
-            throw new OrielException(ErrorClass.PROC_FAILED, known);
+        if (links.failure().hasOccurred()) {
+            throw links.failure().toException();
         }
         if (progress.isStopped()) {
             throw new OrielException(ErrorClass.OTHER, "the job was closed during the call");

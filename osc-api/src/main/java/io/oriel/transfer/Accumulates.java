@@ -2,6 +2,7 @@ package io.oriel.transfer;
 
 import io.oriel.Team;
 import io.oriel.accumulate.Accumulator;
+import io.oriel.channel.RmaRequest;
 import io.oriel.count.Kind;
 import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.Basic;
@@ -14,6 +15,7 @@ import io.oriel.operand.Operand;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernel;
 import io.oriel.ops.kernel.Kernels;
+import io.oriel.peer.ActiveCalls;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
 import java.lang.ref.Reference;
@@ -25,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Accumulates {
     private final Targets targets;
+    private final ActiveCalls calls;
     private final Epochs epochs;
     private final Router router;
     private final Singles singles;
@@ -39,6 +42,7 @@ public final class Accumulates {
             Accumulator accumulator,
             Elements elements) {
         this.targets = targets;
+        calls = targets.calls();
         this.epochs = epochs;
         this.router = router;
         this.singles = singles;
@@ -54,22 +58,23 @@ public final class Accumulates {
             long displacement,
             long targetCount,
             Datatype targetType,
-            Op op) {
+            Op op,
+            @Nullable RmaRequest request) {
         TypeMap from = TypeMap.of(type);
         Basic scalar = from.equals(targetType) && count == targetCount ? from.scalar() : null;
         if (scalar != null && count == 1) {
-            singles.accumulateFrom(origin, scalar, op, rank, displacement);
+            singles.accumulateFrom(origin, scalar, op, rank, displacement, request);
         } else if (scalar == null || !tryRun(origin, from.runBytes(count), scalar, op, rank, displacement)) {
             Checks.updates(op);
-            combine(null, origin, count, from, null, 0, null, rank, displacement, targetCount, targetType, op);
+            combine(null, origin, count, from, null, 0, null, rank, displacement, targetCount, targetType, op, request);
         }
     }
 
     /** Accumulates a whole buffer. */
-    public void accumulate(Object origin, Op op, int rank, long displacement) {
+    public void accumulate(Object origin, Op op, int rank, long displacement, @Nullable RmaRequest request) {
         TypeMap type = elements.type(origin);
         long count = Elements.count(origin, type);
-        accumulate(origin, count, type, rank, displacement, count, type, op);
+        accumulate(origin, count, type, rank, displacement, count, type, op, request);
     }
 
     public void addScaled(
@@ -96,7 +101,8 @@ public final class Accumulates {
                 displacement,
                 targetCount,
                 targetType,
-                Op.SUM);
+                Op.SUM,
+                null);
     }
 
     /** Adds a multiple of a whole buffer. */
@@ -117,19 +123,34 @@ public final class Accumulates {
             long displacement,
             long targetCount,
             Datatype targetType,
-            Op op) {
+            Op op,
+            @Nullable RmaRequest request) {
         TypeMap from = op == Op.NO_OP ? null : TypeMap.of(type);
         TypeMap into = TypeMap.of(resultType);
-        combine(null, origin, count, from, result, resultCount, into, rank, displacement, targetCount, targetType, op);
+        combine(
+                null,
+                origin,
+                count,
+                from,
+                result,
+                resultCount,
+                into,
+                rank,
+                displacement,
+                targetCount,
+                targetType,
+                op,
+                request);
     }
 
     /** Fetches as many elements as fill the result. */
-    public void getAccumulate(@Nullable Object origin, Object result, Op op, int rank, long displacement) {
+    public void getAccumulate(
+            @Nullable Object origin, Object result, Op op, int rank, long displacement, @Nullable RmaRequest request) {
         TypeMap type = elements.type(result);
         long count = Elements.count(result, type);
         TypeMap from = op == Op.NO_OP ? null : elements.type(origin);
         long sent = from == null ? 0 : Elements.count(origin, from);
-        combine(null, origin, sent, from, result, count, type, rank, displacement, count, type, op);
+        combine(null, origin, sent, from, result, count, type, rank, displacement, count, type, op, request);
     }
 
     public void fetchAndOp(@Nullable Object origin, Object result, Datatype type, int rank, long displacement, Op op) {
@@ -138,20 +159,21 @@ public final class Accumulates {
             singles.fetchAndOp(origin, result, scalar, op, rank, displacement);
         } else {
             Checks.predefined(TypeMap.of(type));
-            getAccumulate(origin, 1, type, result, 1, type, rank, displacement, 1, type, op);
+            getAccumulate(origin, 1, type, result, 1, type, rank, displacement, 1, type, op, null);
         }
     }
 
     /** Combines a run from native memory into a mapped target. Its epoch may have opened even if it returns false. */
     private boolean tryRun(@Nullable Object origin, long bytes, Basic type, Op op, int rank, long displacement) {
         Target target = targets.peek(rank);
-        if (target == null || op == Op.NO_OP || target.hasChannel() || !target.takesRun(displacement, bytes)) {
+        if (target == null || op == Op.NO_OP || target.hasChannel() || !target.mapsRun(displacement, bytes)) {
             return false;
         }
         Kernel kernel = Kernels.of(type, op);
         long from = Buffers.address(origin, 0, bytes, false);
-        epochs.admit(target);
+        int call = calls.enter();
         try {
+            epochs.admit(target);
             long to = target.address(displacement);
             if (from == Buffers.MANAGED || !accumulator.tryRun(rank, target.control(), type, kernel, from, to, bytes)) {
                 return false;
@@ -160,6 +182,7 @@ public final class Accumulates {
             return true;
         } finally {
             Reference.reachabilityFence(origin);
+            calls.exit(call);
         }
     }
 
@@ -182,45 +205,51 @@ public final class Accumulates {
             long displacement,
             long targetCount,
             Datatype targetDatatype,
-            Op op) {
-        TypeMap targetType = TypeMap.of(targetDatatype);
-        long sent = type == null ? 0 : Checks.match(type, count, targetType, targetCount);
-        long fetched = resultType == null ? 0 : Checks.match(targetType, targetCount, resultType, resultCount);
-        if (targetType.size() == 0) {
-            Checks.nothingToMove(targets, epochs, rank, displacement);
-            return;
-        }
-        Basic element = Checks.element(targetType);
-        Kernels.of(element, op);
-        if ((sent == 0 && fetched == 0) || rank == Team.PROC_NULL) {
-            Checks.nothingToMove(targets, epochs, rank, displacement);
-            return;
-        }
-        Target target = targets.get(rank);
-        long offset = target.offset(displacement, targetType.low(targetCount), targetType.high(targetCount));
-
-        Transfer transfer = router.begin(Kind.ACCUMULATE, targetType, targetCount);
+            Op op,
+            @Nullable RmaRequest request) {
+        int call = calls.enter();
         try {
-            transfer.element = element;
-            transfer.op = op;
-            if (type != null && sent > 0) {
-                describe(transfer.origin, origin, count, type, element, false);
-                transfer.outgoing = type.elements(count) * element.span();
+            TypeMap targetType = TypeMap.of(targetDatatype);
+            long sent = type == null ? 0 : Checks.match(type, count, targetType, targetCount);
+            long fetched = resultType == null ? 0 : Checks.match(targetType, targetCount, resultType, resultCount);
+            if (targetType.size() == 0) {
+                Checks.nothingToMove(targets, epochs, rank, displacement);
+                return;
             }
-            if (resultType != null) {
-                describe(transfer.result, result, resultCount, resultType, element, true);
-                transfer.incoming = targetType.elements(targetCount) * element.span();
+            Basic element = Checks.element(targetType);
+            Kernels.of(element, op);
+            if ((sent == 0 && fetched == 0) || rank == Team.PROC_NULL) {
+                Checks.nothingToMove(targets, epochs, rank, displacement);
+                return;
             }
-            if (factor != null) {
-                Factors.store(factor, element, transfer.factor());
-                transfer.scaled = true;
+            Target target = targets.get(rank);
+            long offset = target.offset(displacement, targetType.low(targetCount), targetType.high(targetCount));
+
+            Transfer transfer = router.begin(Kind.ACCUMULATE, targetType, targetCount);
+            try {
+                transfer.element = element;
+                transfer.op = op;
+                if (type != null && sent > 0) {
+                    describe(transfer.origin, origin, count, type, element, false);
+                    transfer.outgoing = type.elements(count) * element.span();
+                }
+                if (resultType != null) {
+                    describe(transfer.result, result, resultCount, resultType, element, true);
+                    transfer.incoming = targetType.elements(targetCount) * element.span();
+                }
+                if (factor != null) {
+                    Factors.store(factor, element, transfer.factor());
+                    transfer.scaled = true;
+                }
+                epochs.admit(target);
+            } catch (RuntimeException | Error e) {
+                transfer.giveBack();
+                throw e;
             }
-            epochs.admit(target);
-        } catch (RuntimeException | Error e) {
-            transfer.giveBack();
-            throw e;
+            router.perform(transfer, target, offset, request);
+        } finally {
+            calls.exit(call);
         }
-        router.perform(transfer, target, offset);
     }
 
     private static void describe(

@@ -24,7 +24,8 @@ final class ChannelRoute implements Updater {
     }
 
     /** Starts a put or get, and returns the route of its large blocks, if any; the cursor gives offsets in the window. */
-    Route copy(Transfer transfer, Channel channel, Span span, Cursor remote) {
+    Route copy(Transfer transfer, Target target, Span span, Cursor remote) {
+        Channel channel = target.channel();
         boolean put = transfer.kind == Kind.PUT;
         Operand local = transfer.local();
         long bytes = put ? transfer.outgoing : transfer.incoming;
@@ -36,14 +37,14 @@ final class ChannelRoute implements Updater {
                 Cursor here = local.bytes(transfer.localCursor).seek(position);
                 long run = Math.min(Math.min(remote.length(), here.length()), left);
                 long there = remote.offset() - span.start();
-                if (channel.directs().start(put, region, there, local, here.offset(), run, transfer.faults())) {
+                if (channel.directs().start(put, region, there, local, here.offset(), run, transfer.errors())) {
                     route = channel.directRoute();
                     remote.advance(run);
                     position += run;
                     continue;
                 }
             }
-            Order order = put ? Order.PUT : Order.GET;
+            Order order = !put ? Order.GET : needsConfirmation(transfer, target) ? Order.CONFIRMED_PUT : Order.PUT;
             position += channel.transfer(order, window, Basic.BYTE, Op.REPLACE, remote, transfer, position, left);
         }
         return route;
@@ -68,13 +69,23 @@ final class ChannelRoute implements Updater {
                     result.buffer(),
                     result.start(),
                     type.span(),
-                    transfer.faults());
+                    transfer.errors());
             return;
         }
-        Order order = op == Op.NO_OP ? Order.READ : transfer.incoming > 0 ? Order.GET_ACCUMULATE : Order.ACCUMULATE;
+        Order order;
+        if (transfer.incoming > 0) {
+            order = op == Op.NO_OP ? Order.READ : Order.GET_ACCUMULATE;
+        } else {
+            order = needsConfirmation(transfer, target) ? Order.CONFIRMED_ACCUMULATE : Order.ACCUMULATE;
+        }
         Cursor elements = transfer.target(offset, position);
         for (long at = position, end = position + bytes; at < end; ) {
             at += channel.transfer(order, window, transfer.element, op, elements, transfer, at, end - at);
         }
+    }
+
+    /** Tells whether a request has to learn the target's verdict: only the target checks a dynamic address from afar. */
+    private static boolean needsConfirmation(Transfer transfer, Target target) {
+        return transfer.requested && target.isDynamic() && target.control() == 0;
     }
 }

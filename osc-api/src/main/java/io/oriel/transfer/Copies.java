@@ -1,6 +1,7 @@
 package io.oriel.transfer;
 
 import io.oriel.Team;
+import io.oriel.channel.RmaRequest;
 import io.oriel.count.Kind;
 import io.oriel.count.Route;
 import io.oriel.count.WindowCounters;
@@ -11,6 +12,7 @@ import io.oriel.datatype.layout.TypeMap;
 import io.oriel.epoch.Epochs;
 import io.oriel.memory.Buffers;
 import io.oriel.memory.Raw;
+import io.oriel.peer.ActiveCalls;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
 import java.lang.invoke.VarHandle;
@@ -28,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class Copies {
     private final Targets targets;
     private final @Nullable Target[] opened;
+    private final ActiveCalls calls;
     private final Epochs epochs;
     private final Router router;
     private final Orders orders;
@@ -36,6 +39,7 @@ public final class Copies {
 
     public Copies(Targets targets, Epochs epochs, Router router, Orders orders, Elements elements) {
         this.targets = targets;
+        calls = targets.calls();
         this.epochs = epochs;
         this.router = router;
         this.orders = orders;
@@ -51,25 +55,24 @@ public final class Copies {
             int rank,
             long displacement,
             long targetCount,
-            Datatype targetType) {
+            Datatype targetType,
+            @Nullable RmaRequest request) {
         Target target = Targets.peek(opened, rank);
         long bytes = runBytes(count, type, targetCount, targetType);
-        if (target == null || !target.takesRun(displacement, bytes)) {
-            copy(Kind.PUT, origin, count, type, rank, displacement, targetCount, targetType);
+        if (target == null || !target.mapsRun(displacement, bytes)) {
+            copy(Kind.PUT, origin, count, type, rank, displacement, targetCount, targetType, request);
             return;
         }
         long from = Buffers.address(origin, 0, bytes, false);
-        Object base = from == Buffers.MANAGED ? origin : null;
-        epochs.admit(target);
+        long to = target.address(displacement);
+        int call = calls.enter();
         try {
-            if (target.mapped() == 0) {
-                orders.put(target, displacement * target.unit(), base, from, (int) bytes);
-                return;
-            }
-            Copy.bytes(base, from, null, target.address(displacement), bytes);
-            counters.count(Kind.PUT, Route.MAPPED, rank, bytes);
+            epochs.admit(target);
+            Copy.bytes(from == Buffers.MANAGED ? origin : null, from, null, to, bytes);
+            counters.count(Kind.PUT, Route.MAPPED, target.rank(), bytes);
         } finally {
             Reference.reachabilityFence(origin);
+            calls.exit(call);
         }
     }
 
@@ -80,39 +83,39 @@ public final class Copies {
             int rank,
             long displacement,
             long targetCount,
-            Datatype targetType) {
+            Datatype targetType,
+            @Nullable RmaRequest request) {
         Target target = Targets.peek(opened, rank);
         long bytes = runBytes(count, type, targetCount, targetType);
-        if (target == null || !target.takesRun(displacement, bytes)) {
-            copy(Kind.GET, result, count, type, rank, displacement, targetCount, targetType);
+        if (target == null || !target.mapsRun(displacement, bytes)) {
+            copy(Kind.GET, result, count, type, rank, displacement, targetCount, targetType, request);
             return;
         }
         long to = Buffers.address(result, 0, bytes, true);
-        epochs.admit(target);
+        long from = target.address(displacement);
+        int call = calls.enter();
         try {
-            if (target.mapped() == 0) {
-                orders.get(target, displacement * target.unit(), result, to, (int) bytes);
-                return;
-            }
-            Copy.bytes(null, target.address(displacement), to == Buffers.MANAGED ? result : null, to, bytes);
-            counters.count(Kind.GET, Route.MAPPED, rank, bytes);
+            epochs.admit(target);
+            Copy.bytes(null, from, to == Buffers.MANAGED ? result : null, to, bytes);
+            counters.count(Kind.GET, Route.MAPPED, target.rank(), bytes);
         } finally {
             Reference.reachabilityFence(result);
+            calls.exit(call);
         }
     }
 
     /** Puts a whole buffer. */
-    public void put(Object origin, int rank, long displacement) {
+    public void put(Object origin, int rank, long displacement, @Nullable RmaRequest request) {
         TypeMap type = elements.type(origin);
         long count = Elements.count(origin, type);
-        put(origin, count, type, rank, displacement, count, type);
+        put(origin, count, type, rank, displacement, count, type, request);
     }
 
     /** Fills a whole buffer. */
-    public void get(Object result, int rank, long displacement) {
+    public void get(Object result, int rank, long displacement, @Nullable RmaRequest request) {
         TypeMap type = elements.type(result);
         long count = Elements.count(result, type);
-        get(result, count, type, rank, displacement, count, type);
+        get(result, count, type, rank, displacement, count, type, request);
     }
 
     /** Puts the bits of one {@code int}, {@code long} or {@code double}. */
@@ -122,15 +125,20 @@ public final class Copies {
         if (target == null) {
             return;
         }
-        long offset = epochs.admit(target, displacement, type.span());
-        if (target.mapped() != 0) {
-            Raw.putBits(target.mapped() + offset, type.span(), bits);
-            counters.count(Kind.PUT, Route.MAPPED, rank, type.span());
-            return;
+        int call = calls.enter();
+        try {
+            long offset = epochs.admit(target, displacement, type.span());
+            if (target.mapped() != 0) {
+                Raw.putBits(target.mapped() + offset, type.span(), bits);
+                counters.count(Kind.PUT, Route.MAPPED, rank, type.span());
+                return;
+            }
+            Transfer transfer = router.begin(Kind.PUT, TypeMap.of(type), 1);
+            transfer.setOperand(bits);
+            router.perform(transfer, target, offset, null);
+        } finally {
+            calls.exit(call);
         }
-        Transfer transfer = router.begin(Kind.PUT, TypeMap.of(type), 1);
-        transfer.setOperand(bits);
-        router.perform(transfer, target, offset);
     }
 
     /** Gets one {@code int}, {@code long} or {@code double}, and returns its bits; 0 from no process. */
@@ -140,21 +148,50 @@ public final class Copies {
         if (target == null) {
             return 0;
         }
-        long offset = epochs.admit(target, displacement, type.span());
-        if (target.mapped() != 0) {
-            long bits = Raw.getBits(target.mapped() + offset, type.span());
-            // Or the JIT would hoist the load out of a polling loop.
-            VarHandle.acquireFence();
-            counters.count(Kind.GET, Route.MAPPED, rank, type.span());
-            return bits;
+        int call = calls.enter();
+        try {
+            long offset = epochs.admit(target, displacement, type.span());
+            if (target.mapped() != 0) {
+                long bits = Raw.getBits(target.mapped() + offset, type.span());
+                // Or the JIT would hoist the load out of a polling loop.
+                VarHandle.acquireFence();
+                counters.count(Kind.GET, Route.MAPPED, rank, type.span());
+                return bits;
+            }
+            return router.fetch(router.begin(Kind.GET, TypeMap.of(type), 1), target, offset);
+        } finally {
+            calls.exit(call);
         }
-        return router.fetch(router.begin(Kind.GET, TypeMap.of(type), 1), target, offset);
     }
 
     /** Returns the bytes of a run, or 0 if the two sides make none. */
     private static long runBytes(long count, Datatype type, long targetCount, Datatype targetType) {
         TypeMap map = TypeMap.of(type);
         return map.equals(targetType) && count == targetCount ? map.runBytes(count) : 0;
+    }
+
+    /** Sends a run as one order, if its target serves it and it is short. */
+    private boolean tryOrder(
+            Kind kind, @Nullable Object buffer, long bytes, int rank, long displacement, @Nullable RmaRequest request) {
+        Target target = Targets.peek(opened, rank);
+        if (target == null || !target.servesRun(displacement, bytes)) {
+            return false;
+        }
+        long address = Buffers.address(buffer, 0, bytes, kind == Kind.GET);
+        long offset = displacement * target.unit();
+        int call = calls.enter();
+        try {
+            epochs.admit(target);
+            if (kind == Kind.PUT) {
+                orders.put(target, offset, address == Buffers.MANAGED ? buffer : null, address, (int) bytes);
+            } else {
+                orders.get(target, offset, buffer, address, (int) bytes, request);
+            }
+            return true;
+        } finally {
+            Reference.reachabilityFence(buffer);
+            calls.exit(call);
+        }
     }
 
     private void copy(
@@ -165,7 +202,11 @@ public final class Copies {
             int rank,
             long displacement,
             long targetCount,
-            Datatype targetType) {
+            Datatype targetType,
+            @Nullable RmaRequest request) {
+        if (tryOrder(kind, buffer, runBytes(count, type, targetCount, targetType), rank, displacement, request)) {
+            return;
+        }
         TypeMap here = TypeMap.of(type);
         TypeMap there = TypeMap.of(targetType);
         long bytes = kind == Kind.PUT
@@ -178,10 +219,15 @@ public final class Copies {
         Target target = targets.get(rank);
         long address = Buffers.address(buffer, here.low(count), here.high(count), kind == Kind.GET);
         long offset = target.offset(displacement, there.low(targetCount), there.high(targetCount));
-        epochs.admit(target);
+        int call = calls.enter();
+        try {
+            epochs.admit(target);
 
-        Transfer transfer = router.begin(kind, there, targetCount);
-        transfer.setLocal(buffer, address, count, here, bytes);
-        router.perform(transfer, target, offset);
+            Transfer transfer = router.begin(kind, there, targetCount);
+            transfer.setLocal(buffer, address, count, here, bytes);
+            router.perform(transfer, target, offset, request);
+        } finally {
+            calls.exit(call);
+        }
     }
 }

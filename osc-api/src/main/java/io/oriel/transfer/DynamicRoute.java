@@ -5,6 +5,7 @@ import io.oriel.channel.Channel;
 import io.oriel.channel.Order;
 import io.oriel.control.Control;
 import io.oriel.control.Presence;
+import io.oriel.count.Wait;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -17,6 +18,7 @@ import io.oriel.peer.Targets;
 import io.oriel.progress.Guard;
 import io.oriel.progress.Progress;
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
@@ -61,6 +63,35 @@ public final class DynamicRoute {
     }
 
     public void attach(@Nullable MemorySegment memory) {
+        whileLive(() -> add(memory));
+    }
+
+    public void detach(@Nullable MemorySegment memory) {
+        whileLive(() -> revoke(memory));
+        targets.counters().countWait(Wait.OPERATION);
+    }
+
+    /** Frees what the backends keep for the other ranks' attachments, once all operations are complete. */
+    public void closeRegions() {
+        for (int rank = 0; rank < known.length(); rank++) {
+            KnownAttachments cache = known.get(rank);
+            if (cache != null) {
+                cache.clear();
+            }
+        }
+    }
+
+    private void whileLive(Runnable change) {
+        int call = targets.calls().enter();
+        try {
+            targets.checkLive();
+            change.run();
+        } finally {
+            targets.calls().exit(call);
+        }
+    }
+
+    private void add(@Nullable MemorySegment memory) {
         Pin pin = new Pin(memory, ErrorClass.RMA_ATTACH);
         try {
             progress.guard().run(() -> attachments.add(pin));
@@ -71,7 +102,7 @@ public final class DynamicRoute {
         targets.counters().addExposedBytes(pin.segment().byteSize());
     }
 
-    public void detach(@Nullable MemorySegment memory) {
+    private void revoke(@Nullable MemorySegment memory) {
         if (memory == null || !memory.isNative()) {
             throw new OrielException(ErrorClass.BASE, "the memory is null or on the Java heap, so it is not attached");
         }
@@ -179,12 +210,10 @@ public final class DynamicRoute {
     }
 
     private KnownAttachments knownOf(Target target) {
-        KnownAttachments cache = known.get(target.rank());
-        if (cache == null) {
-            cache = new KnownAttachments();
-            known.set(target.rank(), cache);
+        if (known.get(target.rank()) == null) {
+            known.compareAndSet(target.rank(), null, new KnownAttachments());
         }
-        return cache;
+        return Objects.requireNonNull(known.get(target.rank()));
     }
 
     private Channel.Found ask(Target target, long address, boolean lease) {

@@ -62,7 +62,7 @@ final class FabricRoute implements Updater {
             }
             Operand result = transfer.incoming > 0 ? transfer.result : null;
             directs.startSingle(
-                    target.atomics(), operation, width, words.offset(), transfer.stage(0), result, transfer.faults());
+                    target.atomics(), operation, width, words.offset(), transfer.stage(0), result, transfer.errors());
             return;
         }
         directs.awaitAtomics();
@@ -77,6 +77,7 @@ final class FabricRoute implements Updater {
                 done += run;
             }
             directs.awaitAtomics();
+            transfer.blockingError.raise();
             transfer.deliver(at, transfer.stage(1), chunk);
         }
     }
@@ -96,7 +97,7 @@ final class FabricRoute implements Updater {
                         count,
                         transfer.stage(0) + done,
                         results,
-                        transfer.faults());
+                        transfer.blockingError);
         return count * width;
     }
 
@@ -112,9 +113,9 @@ final class FabricRoute implements Updater {
             Raw.putBits(pair, width, kernel.combine(expected, operand));
             Raw.putBits(pair + width, width, expected);
             directs.startAtomic(
-                    target.atomics(), Operation.COMPARE_AND_SWAP, width, offset, 1, pair, old, transfer.faults());
+                    target.atomics(), Operation.COMPARE_AND_SWAP, width, offset, 1, pair, old, transfer.blockingError);
             directs.awaitAtomics();
-            transfer.faults().raise();
+            transfer.blockingError.raise();
             if (Raw.getBits(old, width) == expected) {
                 return width;
             }

@@ -2,6 +2,7 @@ package io.oriel.transfer;
 
 import io.oriel.peer.Span;
 import java.util.NavigableSet;
+import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
@@ -57,12 +58,21 @@ final class KnownAttachments {
 
     synchronized void add(Span span, long label) {
         if (known.size() == MOST) {
-            known.clear();
+            clear();
         }
         Known added = new Known(span, label);
         probe.start = span.end();
-        known.subSet(added, probe).clear();
+        forget(known.subSet(added, probe));
         known.add(added);
+    }
+
+    synchronized void clear() {
+        forget(known);
+    }
+
+    private static void forget(Set<Known> entries) {
+        entries.forEach(entry -> entry.span.close());
+        entries.clear();
     }
 
     private synchronized @Nullable Known floor(long address) {

@@ -2,10 +2,11 @@ package io.oriel.transfer;
 
 import io.oriel.accumulate.Policy;
 import io.oriel.channel.Channel;
-import io.oriel.channel.Faults;
 import io.oriel.channel.Order;
+import io.oriel.channel.RmaRequest;
 import io.oriel.count.Kind;
 import io.oriel.count.Route;
+import io.oriel.count.Wait;
 import io.oriel.count.WindowCounters;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.operand.Operand;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Orders {
     private final long window;
-    private final Faults faults;
+
     private final WindowCounters counters;
 
     /** Whether the window lets a target apply updates of any type. */
@@ -28,7 +29,7 @@ public final class Orders {
 
     public Orders(Targets targets, Policy policy) {
         window = targets.window();
-        faults = targets.faults();
+
         counters = targets.counters();
         targetsUpdate = !policy.atOrigin() && policy.words() != Policy.Words.NIC;
     }
@@ -41,10 +42,11 @@ public final class Orders {
     void put(Target target, long offset, @Nullable Object base, long from, int bytes) {
         target.channel().putRun(window, offset, base, from, bytes);
         counters.count(Kind.PUT, Route.MESSAGE, target.rank(), bytes);
+        counters.countWait(Wait.OPERATION);
     }
 
-    void get(Target target, long offset, @Nullable Object result, long to, int bytes) {
-        fetch(target, Order.GET_RUN, Basic.BYTE, Op.NO_OP, offset, bytes, 0, result, to, bytes);
+    void get(Target target, long offset, @Nullable Object result, long to, int bytes, @Nullable RmaRequest request) {
+        fetch(target, Order.GET_RUN, Basic.BYTE, Op.NO_OP, offset, bytes, 0, result, to, bytes, request);
         counters.count(Kind.GET, Route.MESSAGE, target.rank(), bytes);
     }
 
@@ -53,17 +55,18 @@ public final class Orders {
         // A message could overtake them.
         channel.directs().awaitAtomics();
         channel.add(Order.UPDATE, window, type, op, offset, operand);
+        counters.countWait(Wait.OPERATION);
         counters.countAtomic(Kind.ACCUMULATE, Route.MESSAGE, target.rank(), type.span(), false);
     }
 
     void fetchAndOp(Target target, long offset, Basic type, Op op, long operand, @Nullable Object result, long to) {
-        fetch(target, Order.FETCH_AND_UPDATE, type, op, offset, operand, 0, result, to, type.span());
+        fetch(target, Order.FETCH_AND_UPDATE, type, op, offset, operand, 0, result, to, type.span(), null);
         counters.countAtomic(Kind.GET_ACCUMULATE, Route.MESSAGE, target.rank(), type.span(), false);
     }
 
     void compareAndSwap(
             Target target, long offset, Basic type, long expected, long value, @Nullable Object result, long to) {
-        fetch(target, Order.COMPARE_AND_SWAP, type, Op.NO_OP, offset, expected, value, result, to, type.span());
+        fetch(target, Order.COMPARE_AND_SWAP, type, Op.NO_OP, offset, expected, value, result, to, type.span(), null);
         counters.countAtomic(Kind.COMPARE_AND_SWAP, Route.MESSAGE, target.rank(), type.span(), false);
     }
 
@@ -77,12 +80,16 @@ public final class Orders {
             long second,
             @Nullable Object result,
             long to,
-            int bytes) {
+            int bytes,
+            @Nullable RmaRequest request) {
         Channel channel = target.channel();
-        channel.fetch(order, window, type, op, offset, first, second, result, to, bytes, faults);
+        channel.fetch(order, window, type, op, offset, first, second, result, to, bytes, target.errors(request));
         // Nothing can keep a confined arena open, so the call outlasts the use of its memory.
+        long start = 0;
         if (Operand.isBorrowed(result, to)) {
+            start = counters.clock();
             channel.completeLocally();
         }
+        counters.waited(Wait.OPERATION, start);
     }
 }

@@ -59,15 +59,16 @@ final class OriginRoute implements Updater {
             Kind kind, Transfer whole, Target target, Span span, long offset, long position, long stage, int bytes) {
         TypeMap staged = TypeMap.packed(whole.element);
         long count = bytes / whole.element.span();
-        Transfer part = Transfer.take(kind, whole.targetType, whole.targetCount, whole.faults());
+        Transfer part = Transfer.take(kind, whole.targetType, whole.targetCount);
+        part.reportTo(part.blockingError);
         try {
             part.setLocal(null, stage, count, staged, count * staged.size());
             Cursor remote = part.target(offset, position / whole.element.span() * staged.size());
-            byChannel.copy(part, target.channel(), span, remote);
+            byChannel.copy(part, target, span, remote);
             target.channel().complete();
+            part.blockingError.raise();
         } finally {
             part.giveBack();
         }
-        whole.faults().raise();
     }
 }

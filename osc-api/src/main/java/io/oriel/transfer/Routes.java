@@ -42,7 +42,7 @@ public final class Routes {
             MappedRoute.copy(transfer, transfer.target(span.address(offset), 0));
             counters.count(transfer.countsAs(), Route.MAPPED, target.rank(), transfer.bytes());
         } else {
-            Route route = byChannel.copy(transfer, target.channel(), span, transfer.target(offset, 0));
+            Route route = byChannel.copy(transfer, target, span, transfer.target(offset, 0));
             counters.count(transfer.countsAs(), route, target.rank(), transfer.bytes());
         }
         if (span.mapped() != 0) {

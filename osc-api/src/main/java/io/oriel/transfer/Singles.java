@@ -2,8 +2,10 @@ package io.oriel.transfer;
 
 import io.oriel.Team;
 import io.oriel.accumulate.Accumulator;
+import io.oriel.channel.RmaRequest;
 import io.oriel.count.Kind;
 import io.oriel.count.Route;
+import io.oriel.count.Wait;
 import io.oriel.count.WindowCounters;
 import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.Basic;
@@ -12,6 +14,7 @@ import io.oriel.epoch.Epochs;
 import io.oriel.memory.Buffers;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernels;
+import io.oriel.peer.ActiveCalls;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Singles {
     private final Targets targets;
+    private final ActiveCalls calls;
     private final Epochs epochs;
     private final Router router;
     private final Orders orders;
@@ -31,6 +35,7 @@ public final class Singles {
 
     public Singles(Targets targets, Epochs epochs, Router router, Orders orders, Accumulator accumulator) {
         this.targets = targets;
+        calls = targets.calls();
         this.epochs = epochs;
         this.router = router;
         this.orders = orders;
@@ -38,24 +43,31 @@ public final class Singles {
         counters = targets.counters();
     }
 
-    void accumulateFrom(@Nullable Object origin, Basic type, Op op, int rank, long displacement) {
-        accumulate(rank == Team.PROC_NULL ? 0 : Scalars.read(origin, type.span()), type, op, rank, displacement);
+    void accumulateFrom(
+            @Nullable Object origin, Basic type, Op op, int rank, long displacement, @Nullable RmaRequest request) {
+        accumulate(
+                rank == Team.PROC_NULL ? 0 : Scalars.read(origin, type.span()), type, op, rank, displacement, request);
     }
 
-    public void accumulate(long operand, Basic type, Op op, int rank, long displacement) {
+    public void accumulate(long operand, Basic type, Op op, int rank, long displacement, @Nullable RmaRequest request) {
         Kernels.check(type, op);
         Checks.updates(op);
         Target target = targets.getUnlessNone(rank);
         if (target == null) {
             return;
         }
-        long offset = epochs.admit(target, displacement, type.span());
-        if (!target.hasChannel()) {
-            updateMapped(Kind.ACCUMULATE, target, offset, type, op, operand);
-        } else if (orders.mayUpdate(target, false)) {
-            orders.accumulate(target, offset, type, op, operand);
-        } else {
-            router.perform(update(type, op, operand), target, offset);
+        int call = calls.enter();
+        try {
+            long offset = epochs.admit(target, displacement, type.span());
+            if (!target.hasChannel()) {
+                updateMapped(Kind.ACCUMULATE, target, offset, type, op, operand);
+            } else if (orders.mayUpdate(target, false)) {
+                orders.accumulate(target, offset, type, op, operand);
+            } else {
+                router.perform(update(type, op, operand), target, offset, request);
+            }
+        } finally {
+            calls.exit(call);
         }
     }
 
@@ -69,13 +81,18 @@ public final class Singles {
         int width = type.span();
         long operand = op == Op.NO_OP ? 0 : Scalars.read(origin, width);
         long to = Buffers.address(result, 0, width, true);
-        long offset = epochs.admit(target, displacement, width);
-        if (!target.hasChannel()) {
-            Scalars.write(result, to, width, updateMapped(Kind.GET_ACCUMULATE, target, offset, type, op, operand));
-        } else if (orders.mayUpdate(target, true)) {
-            orders.fetchAndOp(target, offset, type, op, operand, result, to);
-        } else {
-            router.perform(update(type, op, operand).into(result, to), target, offset);
+        int call = calls.enter();
+        try {
+            long offset = epochs.admit(target, displacement, width);
+            if (!target.hasChannel()) {
+                Scalars.write(result, to, width, updateMapped(Kind.GET_ACCUMULATE, target, offset, type, op, operand));
+            } else if (orders.mayUpdate(target, true)) {
+                orders.fetchAndOp(target, offset, type, op, operand, result, to);
+            } else {
+                router.perform(update(type, op, operand).into(result, to), target, offset, null);
+            }
+        } finally {
+            calls.exit(call);
         }
     }
 
@@ -86,10 +103,15 @@ public final class Singles {
         if (target == null) {
             return 0;
         }
-        long offset = epochs.admit(target, displacement, type.span());
-        return target.hasChannel()
-                ? router.fetch(update(type, op, operand), target, offset)
-                : updateMapped(Kind.GET_ACCUMULATE, target, offset, type, op, operand);
+        int call = calls.enter();
+        try {
+            long offset = epochs.admit(target, displacement, type.span());
+            return target.hasChannel()
+                    ? router.fetch(update(type, op, operand), target, offset)
+                    : updateMapped(Kind.GET_ACCUMULATE, target, offset, type, op, operand);
+        } finally {
+            calls.exit(call);
+        }
     }
 
     /** Leaves the old value in a buffer. */
@@ -109,13 +131,18 @@ public final class Singles {
         long value = Scalars.read(origin, width);
         long expected = Scalars.read(compare, width);
         long to = Buffers.address(result, 0, width, true);
-        long offset = epochs.admit(target, displacement, width);
-        if (!target.hasChannel()) {
-            Scalars.write(result, to, width, swapMapped(target, offset, type, expected, value));
-        } else if (orders.mayUpdate(target, true)) {
-            orders.compareAndSwap(target, offset, type, expected, value, result, to);
-        } else {
-            router.perform(swap(type, expected, value).into(result, to), target, offset);
+        int call = calls.enter();
+        try {
+            long offset = epochs.admit(target, displacement, width);
+            if (!target.hasChannel()) {
+                Scalars.write(result, to, width, swapMapped(target, offset, type, expected, value));
+            } else if (orders.mayUpdate(target, true)) {
+                orders.compareAndSwap(target, offset, type, expected, value, result, to);
+            } else {
+                router.perform(swap(type, expected, value).into(result, to), target, offset, null);
+            }
+        } finally {
+            calls.exit(call);
         }
     }
 
@@ -125,28 +152,36 @@ public final class Singles {
         if (target == null) {
             return 0;
         }
-        long offset = epochs.admit(target, displacement, type.span());
-        return target.hasChannel()
-                ? router.fetch(swap(type, expected, value), target, offset)
-                : swapMapped(target, offset, type, expected, value);
+        int call = calls.enter();
+        try {
+            long offset = epochs.admit(target, displacement, type.span());
+            return target.hasChannel()
+                    ? router.fetch(swap(type, expected, value), target, offset)
+                    : swapMapped(target, offset, type, expected, value);
+        } finally {
+            calls.exit(call);
+        }
     }
 
     private long updateMapped(Kind kind, Target target, long offset, Basic type, Op op, long operand) {
         long address = target.mapped() + offset;
+        long old = accumulator.fetchAndOp(target.rank(), target.control(), type, op, address, operand);
         countMapped(kind, target, type, address, type.span());
-        return accumulator.fetchAndOp(target.rank(), target.control(), type, op, address, operand);
+        return old;
     }
 
     private long swapMapped(Target target, long offset, Basic type, long expected, long value) {
         long address = target.mapped() + offset;
+        long old = accumulator.compareAndSwap(target.rank(), target.control(), type, address, expected, value);
         countMapped(Kind.COMPARE_AND_SWAP, target, type, address, type.span());
-        return accumulator.compareAndSwap(target.rank(), target.control(), type, address, expected, value);
+        return old;
     }
 
     void countMapped(Kind kind, Target target, Basic type, long address, long bytes) {
         if (counters.isOn()) {
             boolean isNative = accumulator.usesAtomics(type, address, bytes);
             counters.countAtomic(kind, Route.MAPPED, target.rank(), bytes, isNative);
+            counters.countWait(Wait.OPERATION);
         }
     }
 

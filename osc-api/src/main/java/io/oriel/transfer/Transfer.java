@@ -1,8 +1,9 @@
 package io.oriel.transfer;
 
 import io.oriel.accumulate.Combiner;
+import io.oriel.channel.BlockingError;
 import io.oriel.channel.Channel;
-import io.oriel.channel.Faults;
+import io.oriel.channel.ErrorSink;
 import io.oriel.count.Kind;
 import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Cursor;
@@ -58,20 +59,25 @@ final class Transfer implements Channel.Payload {
     final Stager stager = new Stager();
     final Combiner combiner = new Combiner();
 
+    /** Takes the failures of the steps that the call itself waits for. */
+    final BlockingError blockingError = new BlockingError();
+
+    /** Whether the operation has a request. */
+    boolean requested;
+
     private final AtomicBoolean taken = new AtomicBoolean(true);
     private final MemorySegment words = Arena.ofAuto().allocate(64, 64);
     private MemorySegment stages = MemorySegment.NULL;
-    private final Faults ownFaults = new Faults();
-    private @Nullable Faults faults;
+    private @Nullable ErrorSink errors;
 
     private Transfer() {}
 
-    static Transfer take(Kind kind, TypeMap targetType, long targetCount, Faults faults) {
+    static Transfer take(Kind kind, TypeMap targetType, long targetCount) {
         Transfer transfer = take();
         transfer.kind = kind;
         transfer.targetType = targetType;
         transfer.targetCount = targetCount;
-        transfer.faults = faults;
+        transfer.requested = false;
         transfer.outgoing = 0;
         transfer.incoming = 0;
         transfer.element = Basic.BYTE;
@@ -100,6 +106,7 @@ final class Transfer implements Channel.Payload {
     void giveBack() {
         origin.clear();
         result.clear();
+        errors = null;
         taken.setRelease(false);
     }
 
@@ -117,10 +124,9 @@ final class Transfer implements Channel.Payload {
         return this;
     }
 
-    /** Keeps this transfer's failures from the window's, where another thread could take them. */
-    void keepFaults() {
-        ownFaults.clear();
-        faults = ownFaults;
+    /** Says where the transfer's failure goes. */
+    void reportTo(ErrorSink sink) {
+        errors = sink;
     }
 
     /** Returns room for a scalar call's result. */
@@ -215,7 +221,7 @@ final class Transfer implements Channel.Payload {
     }
 
     @Override
-    public Faults faults() {
-        return Objects.requireNonNull(faults);
+    public ErrorSink errors() {
+        return Objects.requireNonNull(errors);
     }
 }

@@ -19,6 +19,7 @@ import io.oriel.exposure.Attachments;
 import io.oriel.exposure.Pin;
 import io.oriel.exposure.Shareable;
 import io.oriel.group.Members;
+import io.oriel.lock.TreeLock;
 import io.oriel.peer.Targets;
 import io.oriel.progress.Links;
 import io.oriel.progress.Progress;
@@ -94,7 +95,8 @@ public final class Creation {
             resources.push(pin::close);
             block = pin.segment().address();
         }
-        return Roster.offer(flavor, chosen, core.closings().newWindowId());
+        return Roster.offer(
+                flavor, chosen, progress.links().atomics(), core.closings().newWindowId());
     }
 
     private byte[] expose(Roster roster) {
@@ -133,7 +135,7 @@ public final class Creation {
                 new Control(group.size()).bytes(),
                 accumulator,
                 attachments,
-                targets.faults());
+                targets::errorsOf);
         Routes routes = new Routes(
                 counters, roster.policy(), accumulator, progress.links().atomics(), waiting);
         DynamicRoute dynamic = null;
@@ -142,7 +144,7 @@ public final class Creation {
             dynamic = new DynamicRoute(targets, routes, attachments, control, leases, progress);
             resources.push(attachments::releaseAll);
         }
-        Epochs epochs = new Epochs(targets, control, flavor == Flavor.SHARED, waiting);
+        Epochs epochs = new Epochs(targets, control, treeLock(roster, targets), flavor == Flavor.SHARED, waiting);
         Plan own = Objects.requireNonNull(plan);
         Router router = new Router(targets, routes, dynamic);
         Hints hints = own.hints().following(roster.policy());
@@ -150,6 +152,7 @@ public final class Creation {
                 flavor,
                 own,
                 base,
+                roster.firstRankWithMemory(),
                 targets,
                 epochs,
                 roster.policy(),
@@ -176,6 +179,15 @@ public final class Creation {
         return Arrays.copyOf(controls, near);
     }
 
+    /** Returns this rank's part of the global lock, unless all ranks map each other and so can share one word. */
+    private @Nullable TreeLock treeLock(Roster roster, Targets targets) {
+        if (!roster.usesFabric()) {
+            return null;
+        }
+        resources.push(() -> core.globalLocks().remove(roster.id()));
+        return core.globalLocks().add(targets, control);
+    }
+
     private Closings.Closing register(Served served) {
         return progress.guard().call(() -> {
             core.switchboard().add(served);
@@ -192,7 +204,7 @@ public final class Creation {
     }
 
     private byte[] expose(Backend backend, long address, long bytes) {
-        Exposure exposure = backend.expose(address, bytes);
+        Exposure exposure = backend.expose(address, bytes, Backend.Access.READ_WRITE);
         resources.push(exposure::close);
         return exposure.key();
     }

@@ -2,6 +2,8 @@ package io.oriel.window;
 
 import io.oriel.Flavor;
 import io.oriel.Team;
+import io.oriel.count.Wait;
+import io.oriel.engine.Core;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.peer.Target;
@@ -11,6 +13,7 @@ import java.lang.foreign.MemorySegment;
 
 /** The segments through which a program sees a window's memory, and the ways in which the window ends. */
 public final class Lifetime {
+    private final Core core;
     private final Parts parts;
     private final Targets targets;
 
@@ -19,7 +22,8 @@ public final class Lifetime {
 
     private final MemorySegment memory;
 
-    public Lifetime(Parts parts) {
+    public Lifetime(Parts parts, Core core) {
+        this.core = core;
         this.parts = parts;
         targets = parts.targets();
         MemorySegment own = parts.plan().memory();
@@ -42,11 +46,7 @@ public final class Lifetime {
             throw new OrielException(ErrorClass.RMA_FLAVOR, "a dynamic window has no segments to query");
         }
         if (rank == Team.PROC_NULL) {
-            int lowest = 0;
-            while (lowest < targets.group().size() - 1 && sharedMemory(lowest).byteSize() == 0) {
-                lowest++;
-            }
-            return sharedMemory(lowest);
+            return sharedMemory(parts.firstRankWithMemory());
         }
         if (rank == targets.group().rank()) {
             return memory;
@@ -57,23 +57,67 @@ public final class Lifetime {
 
     /** Ends the window on this rank, unless it throws, and waits for all ranks to have done so. */
     public void free() {
-        end();
+        end(false);
         parts.closing().await();
-        targets.faults().raise();
+        core.counters().countWait(Wait.COLLECTIVE);
+        targets.raiseErrors();
     }
 
     /** Ends the window on this rank. It waits only to give the program its own memory back, and never in a deadlock. */
     public void close() {
-        end();
+        end(false);
+        awaitOwnMemory();
+    }
+
+    private void awaitOwnMemory() {
         // A rank with nothing attached waits too, or its next call would make the others give up waiting.
         if (parts.flavor() == Flavor.CREATE || parts.flavor() == Flavor.DYNAMIC) {
             parts.closing().awaitUnlessNeeded();
         }
-        targets.faults().raise();
+        core.counters().countWait(Wait.COLLECTIVE);
+        targets.raiseErrors();
     }
 
-    private synchronized void end() {
+    /**
+     * Ends the window on this rank, and announces that once no thread of the rank can touch its memory any more.
+     *
+     * @param abandoned whether the job is closing, so that open epochs are given up and not refused
+     */
+    private synchronized void end(boolean abandoned) {
         targets.checkLive();
+        if (abandoned) {
+            parts.epochs().abandon();
+            refuseCalls();
+        } else {
+            parts.epochs().whileAllClosed(this::refuseCalls);
+        }
+        try {
+            release(abandoned);
+        } catch (RuntimeException e) {
+            // The window cannot be ended again, and the other ranks wait for this one's arrival.
+            core.progress().failure().record(e);
+            throw e;
+        }
+    }
+
+    private void release(boolean abandoned) {
+        parts.epochs().closeActiveTarget();
+        targets.awaitCalls(core.progress().waiting());
+        if (abandoned) {
+            // A call that was in progress may have taken a lock, and so let in another operation.
+            parts.epochs().abandon();
+            targets.awaitCalls(core.progress().waiting());
+        }
+        targets.complete();
+        targets.closeRegions();
+        if (parts.dynamic() != null) {
+            parts.dynamic().closeRegions();
+        }
+        targets.counters().close();
+        parts.closing().arrive();
+    }
+
+    private void refuseCalls() {
         targets.complete();
         try {
             arena.close();
@@ -84,18 +128,21 @@ public final class Lifetime {
                     e);
         }
         targets.free();
-        parts.closing().arrive();
     }
 
     /** Closes a window that is still open when its program is done. */
     private void abandon() {
         if (!targets.isFreed()) {
-            parts.epochs().abandon();
-            close();
+            end(true);
+            awaitOwnMemory();
         }
     }
 
     private MemorySegment view(long address, long bytes) {
-        return MemorySegment.ofAddress(address).reinterpret(bytes, arena, null);
+        try {
+            return MemorySegment.ofAddress(address).reinterpret(bytes, arena, null);
+        } catch (IllegalStateException _) {
+            throw Targets.freed();
+        }
     }
 }

@@ -19,10 +19,11 @@ import org.jspecify.annotations.Nullable;
 
 /** What the ranks of a window have told each other while creating it. */
 final class Roster {
-    private static final int OFFER_BYTES = 4 + 3 * Long.BYTES;
+    private static final int OFFER_BYTES = 5 + 3 * Long.BYTES;
 
     private static final int OFFERED_WORDS = 2;
     private static final int OFFERED_AT_ORIGIN = 3;
+    private static final int OFFERED_BY_FABRIC = 4;
     private static final int UNCHOSEN = -1;
 
     // The parts of a rank's keys; the last only if the window uses the fabric.
@@ -66,13 +67,14 @@ final class Roster {
     }
 
     /** Returns a rank's part in the first exchange. */
-    static byte[] offer(Flavor flavor, Plan plan, long id) {
+    static byte[] offer(Flavor flavor, Plan plan, FabricAtomics atomics, long id) {
         return ByteBuffer.allocate(OFFER_BYTES)
                 .put((byte) flavor.ordinal())
                 .put((byte) (plan.hints().noncontiguous() ? 1 : 0))
                 .put((byte)
                         plan.hints().words().map(Enum::ordinal).orElse(UNCHOSEN).intValue())
                 .put((byte) (plan.hints().atOrigin() ? 1 : 0))
+                .put((byte) bestWords(atomics).ordinal())
                 .putLong(plan.size())
                 .putLong(plan.unit())
                 .putLong(id)
@@ -101,6 +103,7 @@ final class Roster {
                         ErrorClass.NOT_SAME,
                         "ranks 0 and %d differ in the info key %s or %s".formatted(rank, Hints.WORDS, Hints.EMULATION));
             }
+            offers[rank].position(OFFERED_BY_FABRIC + 1);
             offeredSizes[rank] = offers[rank].getLong();
             offeredUnits[rank] = offers[rank].getLong();
         }
@@ -108,26 +111,40 @@ final class Roster {
         units = new ByRank(offeredUnits);
         id = offers[0].getLong();
         starts = flavor == Flavor.SHARED && !noncontiguous ? starts(offeredSizes) : null;
-        policy = new Policy(words(offers[0].get(OFFERED_WORDS)), offers[0].get(OFFERED_AT_ORIGIN) != 0);
+        policy = new Policy(words(offers), offers[0].get(OFFERED_AT_ORIGIN) != 0);
     }
 
     /** A dynamic window's addresses are checked at the target, which a fabric's atomics would pass by. */
-    private Policy.Words words(int wanted) {
-        if (flavor == Flavor.DYNAMIC || !usesFabric()) {
+    private Policy.Words words(ByteBuffer[] offers) {
+        int wanted = offers[0].get(OFFERED_WORDS);
+        if (flavor == Flavor.DYNAMIC || !usesFabric() || wanted == Policy.Words.MESSAGE.ordinal()) {
             return Policy.Words.MESSAGE;
         }
-        FabricAtomics atomics = links.atomics();
-        boolean usable = atomics.maxWords(FabricAtomics.Operation.COMPARE_AND_SWAP, Integer.BYTES) > 0
-                && atomics.maxWords(FabricAtomics.Operation.COMPARE_AND_SWAP, Long.BYTES) > 0;
-        Policy.Words best = !usable ? Policy.Words.MESSAGE : atomics.byCpu() ? Policy.Words.CPU : Policy.Words.NIC;
+        Policy.Words best = Policy.Words.values()[offers[0].get(OFFERED_BY_FABRIC)];
+        for (int rank = 1; rank < offers.length; rank++) {
+            Policy.Words theirs = Policy.Words.values()[offers[rank].get(OFFERED_BY_FABRIC)];
+            if (theirs != best) {
+                throw new OrielException(
+                        ErrorClass.NOT_SAME,
+                        ("the fabric's atomics are of kind %s on rank 0, but %s on rank %d, which would lose updates:"
+                                        + " give all ranks the same UCX_ATOMIC_MODE and FI_PROVIDER")
+                                .formatted(best, theirs, rank));
+            }
+        }
         Policy.Words words = wanted == UNCHOSEN ? best : Policy.Words.values()[wanted];
-        if (words != Policy.Words.MESSAGE && words != best && best != Policy.Words.CPU) {
+        if (words != best && best != Policy.Words.CPU) {
             throw new OrielException(
                     ErrorClass.INFO_VALUE,
                     "info key %s asks for %s, but the fabric's atomics are %s"
-                            .formatted(Hints.WORDS, words, usable ? "not the CPU's" : "missing"));
+                            .formatted(Hints.WORDS, words, best == Policy.Words.NIC ? "not the CPU's" : "missing"));
         }
         return words;
+    }
+
+    private static Policy.Words bestWords(FabricAtomics atomics) {
+        boolean usable = atomics.maxWords(FabricAtomics.Operation.COMPARE_AND_SWAP, Integer.BYTES) > 0
+                && atomics.maxWords(FabricAtomics.Operation.COMPARE_AND_SWAP, Long.BYTES) > 0;
+        return !usable ? Policy.Words.MESSAGE : atomics.byCpu() ? Policy.Words.CPU : Policy.Words.NIC;
     }
 
     /** Returns a rank's part in the second exchange, given the keys of its control block and of its data. */
@@ -191,6 +208,15 @@ final class Roster {
         return sizes.of(rank);
     }
 
+    /** Returns the lowest rank whose size is not 0, or rank 0 if there is none. */
+    int firstRankWithMemory() {
+        int rank = 0;
+        while (rank < group.size() && size(rank) == 0) {
+            rank++;
+        }
+        return rank % group.size();
+    }
+
     /** Opens a rank's memory. */
     Target.Way way(int rank) {
         return isMapped(rank) ? nearWay(rank) : farWay(rank);
@@ -226,9 +252,16 @@ final class Roster {
         long base = theirs.getLong();
         byte[] key = new byte[theirs.remaining()];
         theirs.get(key);
-        Region data = links.far(group.process(rank)).open(key);
-        Region atomics = policy.words() == Policy.Words.MESSAGE ? null : data;
-        return new Target.Way(units.of(rank), base, new Span(0, size(rank), data.mappedAddress(), data), 0, atomics);
+        try {
+            Region data = links.far(group.process(rank)).open(key);
+            Region atomics = policy.words() == Policy.Words.MESSAGE ? null : data;
+            return new Target.Way(
+                    units.of(rank), base, new Span(0, size(rank), data.mappedAddress(), data), 0, atomics);
+        } catch (OrielException e) {
+            // A fence or a lock may be opening the rank, and the others would wait for ever for the rest of it.
+            links.failure().record(e);
+            throw e;
+        }
     }
 
     /** Tells whether a rank is reached through shared memory, as a shared window's are whatever the transport. */

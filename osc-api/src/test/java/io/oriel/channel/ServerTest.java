@@ -22,7 +22,6 @@ import io.oriel.ops.Op;
 import io.oriel.progress.Links;
 import io.oriel.progress.Progress;
 import io.oriel.progress.Service;
-import io.oriel.spi.Host;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -30,6 +29,7 @@ import java.lang.reflect.Proxy;
 import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -48,6 +48,19 @@ class ServerTest {
     private final MemorySegment message = arena.allocate(Backend.MAX_MESSAGE_BYTES);
     private int length;
     private int replies;
+    private byte lastStatus;
+    private long lastTicket;
+
+    @Test
+    void aBatchThatCannotBeServedGetsAReplyWithItsTicketThoughItAskedForNone() {
+        Server server = server(false);
+        Batch batch = new Batch();
+        batch.draft(Order.UPDATE, WINDOW, Basic.DOUBLE, Op.BXOR, 0, 1, 0, 0);
+        batch.commit(Order.UPDATE, 0);
+        batch.trySend(link((address, bytes) -> server.receive(0, address, bytes)), false, 42);
+        assertEquals(Order.REFUSED, lastStatus);
+        assertEquals(42, lastTicket);
+    }
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
@@ -106,14 +119,20 @@ class ServerTest {
                     Raw.copy(address, message.address(), bytes);
                     length = bytes;
                 }),
-                true);
+                true,
+                1);
     }
 
     private Server server(boolean dynamic) {
-        Link back = link((address, _) -> replies += Raw.getByte(address) == Service.Id.REPLY.tag() ? 1 : 0);
+        Link back = link((address, _) -> {
+            if (Raw.getByte(address) == Service.Id.REPLY.tag()) {
+                lastStatus = Raw.getByte(address + Order.REPLY_STATUS);
+                lastTicket = Raw.getLong(address + Order.TICKET);
+                replies += lastStatus == Order.SERVED ? 1 : 0;
+            }
+        });
         Backend backend = standIn(Backend.class, _ -> standIn(Exposure.class, _ -> new byte[8]));
-        Progress progress = new Progress(
-                standIn(Host.class, _ -> 0), new Links(0, backend, new Link[] {back}, null, new byte[0][], false));
+        Progress progress = new Progress(new Links(0, backend, new Link[] {back}, null, new byte[0][], false, 1));
         Switchboard switchboard = new Switchboard(progress);
         Presence singles =
                 new Presence(Control.SINGLES, control.address(), new long[] {control.address()}, progress.waiting());
@@ -130,7 +149,7 @@ class ServerTest {
                 controlBytes,
                 new Accumulator(new Policy(Policy.Words.MESSAGE, false), singles, progress.waiting()),
                 attachments,
-                new Faults()));
+                _ -> null));
         return new Server(switchboard, progress);
     }
 

@@ -18,6 +18,9 @@ import io.oriel.rdma.Station.Message;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
@@ -29,6 +32,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 
 /** What the SPI promises, for two backends that talk over loopback. A subclass opens them. */
 @Timeout(30)
@@ -131,7 +135,8 @@ public abstract class BackendContract {
     void transfersAreCompleteAtTheirDestinationThoughNobodyPolls() throws Exception {
         var random = new SplittableRandom(2);
         MemorySegment window = arena.allocate(9 << 20);
-        try (Exposure exposure = target.backend.expose(window.address(), window.byteSize())) {
+        try (Exposure exposure =
+                target.backend.expose(window.address(), window.byteSize(), Backend.Access.READ_WRITE)) {
             Region region = forth.open(exposure.key());
             for (int bytes : new int[] {1, 8, 8191, 65_536, 65_537, 300_001, 8 << 20}) {
                 byte[] data = new byte[bytes];
@@ -150,9 +155,23 @@ public abstract class BackendContract {
     }
 
     @Test
+    void readOnlyPagesCanBeExposedForReading(@TempDir Path folder) throws Exception {
+        Path file = Files.writeString(folder.resolve("data"), text(1, 100_000));
+        try (FileChannel channel = FileChannel.open(file)) {
+            MemorySegment pages = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), arena);
+            MemorySegment local = arena.allocate(pages.byteSize());
+            try (Exposure exposure = target.backend.expose(pages.address(), pages.byteSize(), Backend.Access.READ)) {
+                Region region = forth.open(exposure.key());
+                complete(done -> region.tryRead(local.address(), 0, local.byteSize(), done));
+                assertEquals(-1, pages.mismatch(local));
+            }
+        }
+    }
+
+    @Test
     void emptyMemoryCanBeExposed() throws Exception {
         long address = arena.allocate(1).address();
-        try (Exposure exposure = target.backend.expose(address, 0)) {
+        try (Exposure exposure = target.backend.expose(address, 0, Backend.Access.READ_WRITE)) {
             Region region = forth.open(exposure.key());
             complete(done -> region.tryWrite(address, 0, 0, done));
         }
@@ -164,7 +183,7 @@ public abstract class BackendContract {
         long window = arena.allocate(8192, 8).address();
         long operands = arena.allocate(4096, 8).address();
         long results = arena.allocate(4096, 8).address();
-        try (Exposure exposure = target.backend.expose(window, 8192)) {
+        try (Exposure exposure = target.backend.expose(window, 8192, Backend.Access.READ_WRITE)) {
             Region region = forth.open(exposure.key());
             for (Operation operation : Operation.values()) {
                 for (int variant = 0; variant < 8; variant++) {

@@ -15,6 +15,7 @@ import java.util.concurrent.atomic.AtomicLong;
  *  256  doorbell  the futex on which the owner's progress thread sleeps
  *  384  cookie    tells this ring from whatever else a wrong process id might lead to
  *  392  left      set once the owner's program is done
+ *  400  senders   how many other processes have connected to the ring and not yet closed
  *  512  cells     each: stamp (8), sender (4), length (4), message
  * </pre>
  *
@@ -29,6 +30,7 @@ final class Inbox {
     private static final long DOORBELL = 256;
     private static final long COOKIE = 384;
     private static final long LEFT = 392;
+    private static final long SENDERS = 400;
     private static final long FIRST_CELL = 512;
 
     private static final long SENDER = 8;
@@ -104,10 +106,13 @@ final class Inbox {
 
     /** Sleeps unless there are messages. A sender claims its cell before it rings, so one of the two sees the other. */
     void sleep(long nanos) {
-        if (Raw.compareAndSetInt(base + DOORBELL, AWAKE, ASLEEP) && isEmpty()) {
-            Libc.futexWait(base + DOORBELL, ASLEEP, nanos);
+        try {
+            if (Raw.compareAndSetInt(base + DOORBELL, AWAKE, ASLEEP) && isEmpty()) {
+                Libc.futexWait(base + DOORBELL, ASLEEP, nanos);
+            }
+        } finally {
+            Raw.putIntVolatile(base + DOORBELL, AWAKE);
         }
-        Raw.putIntVolatile(base + DOORBELL, AWAKE);
     }
 
     /** Ends the current sleep, or else the next. */
@@ -135,6 +140,19 @@ final class Inbox {
 
     void leave() {
         Raw.putIntVolatile(base + LEFT, 1);
+    }
+
+    void countSenders(int change) {
+        Raw.getAndAddLong(base + SENDERS, change);
+    }
+
+    boolean hasSenders() {
+        return Raw.getLongVolatile(base + SENDERS) != 0;
+    }
+
+    /** Returns the ring's address in this process. */
+    long base() {
+        return base;
     }
 
     private long cell(long position) {

@@ -23,6 +23,7 @@ final class Libc {
     private static final int MAP_SHARED = 1;
     private static final int MAP_FIXED_PRIVATE_ANONYMOUS_NORESERVE = 0x10 | 0x2 | 0x20 | 0x4000;
     private static final int FALLOC_FL_PUNCH_HOLE_KEEP_SIZE = 3;
+    private static final int MADV_REMOVE = 9;
     private static final int LOCK_SH = 1;
     private static final int LOCK_EX = 2;
     private static final int LOCK_NB = 4;
@@ -47,6 +48,8 @@ final class Libc {
     private static final MemorySegment FALLOCATE = find("fallocate");
     private static final MemorySegment FLOCK = find("flock");
     private static final MemorySegment MMAP = find("mmap");
+    private static final MemorySegment MUNMAP = find("munmap");
+    private static final MemorySegment MADVISE = find("madvise");
     private static final MemorySegment SYSCALL = find("syscall");
     private static final MemorySegment PRCTL = find("prctl");
     private static final MemorySegment GETPID = find("getpid");
@@ -88,6 +91,15 @@ final class Libc {
     /** Returns the pages of a range to the system; it reads as zeros afterwards. */
     static int punchHole(int file, long offset, long bytes) {
         return callInt(FALLOCATE, file, FALLOC_FL_PUNCH_HOLE_KEEP_SIZE, offset, bytes);
+    }
+
+    /** Like {@link #punchHole}, for whole mapped pages. Registration caches watch this call, and miss the other. */
+    static int removePages(long address, long bytes) {
+        return callInt(MADVISE, address, bytes, MADV_REMOVE, 0);
+    }
+
+    static void unmap(long address, long bytes) {
+        callInt(MUNMAP, address, bytes, 0, 0);
     }
 
     static boolean tryLock(int file, boolean exclusive) {

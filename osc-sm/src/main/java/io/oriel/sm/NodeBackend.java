@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** One process's end of the transport within a node. */
 final class NodeBackend implements Backend {
@@ -18,14 +19,14 @@ final class NodeBackend implements Backend {
     private final Inbox inbox;
     private final NodeAddress address;
     private final List<PeerHeap> peers = new CopyOnWriteArrayList<>();
+    private final List<Inbox> peerInboxes = new CopyOnWriteArrayList<>();
+    private final AtomicBoolean closed = new AtomicBoolean();
 
     NodeBackend(int self) {
         this.self = self;
-        // Never freed: peers that outlive this backend may still write to it.
-        long base = heap.allocate(Inbox.BYTES, 128);
-        inbox = new Inbox(base);
+        inbox = InboxPool.take(heap);
         inbox.setCookie(ThreadLocalRandom.current().nextLong());
-        Place place = Objects.requireNonNull(heap.locate(base, Inbox.BYTES));
+        Place place = Objects.requireNonNull(heap.locate(inbox.base(), Inbox.BYTES));
         address = new NodeAddress(NodeAddress.thisNode(), Libc.pid(), heap.file(), place, inbox.cookie());
         Libc.trustSiblings();
     }
@@ -55,12 +56,14 @@ final class NodeBackend implements Backend {
                     "process %d is not rank %d: ranks on one node need the same PID namespace"
                             .formatted(peer.pid(), process));
         }
+        peerInbox.countSenders(1);
+        peerInboxes.add(peerInbox);
         return new NodeLink(self, peerInbox, peer.pid(), peerHeap);
     }
 
     /** A key is the memory's address in this process, then its {@link Place} if it is shareable. */
     @Override
-    public Exposure expose(long start, long bytes) {
+    public Exposure expose(long start, long bytes, Access access) {
         Place place = heap.locate(start, bytes);
         ByteBuffer key = ByteBuffer.allocate(Long.BYTES + (place == null ? 0 : Place.BYTES))
                 .putLong(start);
@@ -102,6 +105,10 @@ final class NodeBackend implements Backend {
 
     @Override
     public void close() {
-        peers.forEach(PeerHeap::close);
+        if (closed.compareAndSet(false, true)) {
+            peerInboxes.forEach(peerInbox -> peerInbox.countSenders(-1));
+            peers.forEach(PeerHeap::close);
+            InboxPool.giveBack(inbox);
+        }
     }
 }

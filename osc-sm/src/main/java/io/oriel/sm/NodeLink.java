@@ -6,6 +6,7 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.CLibrary;
 import java.lang.System.Logger.Level;
+import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +19,7 @@ final class NodeLink implements Link {
     private final Inbox inbox;
     private final int pid;
 
-    /** Null on the link to this process itself. */
+    /** Null on the link to this process itself. The inbox is mapped for as long as this is reachable. */
     private final @Nullable PeerHeap heap;
 
     private volatile boolean copyForbidden;
@@ -32,20 +33,32 @@ final class NodeLink implements Link {
 
     @Override
     public boolean trySend(long address, int length) {
-        return inbox.trySend(self, address, length);
+        try {
+            return inbox.trySend(self, address, length);
+        } finally {
+            Reference.reachabilityFence(heap);
+        }
     }
 
     @Override
     public void wake() {
-        if (!inbox.isEmpty()) {
-            inbox.ring();
+        try {
+            if (!inbox.isEmpty()) {
+                inbox.ring();
+            }
+        } finally {
+            Reference.reachabilityFence(heap);
         }
     }
 
     @Override
     public void remind() {
-        if (!inbox.isBeingServed()) {
-            wake();
+        try {
+            if (!inbox.isBeingServed()) {
+                wake();
+            }
+        } finally {
+            Reference.reachabilityFence(heap);
         }
     }
 
@@ -63,10 +76,14 @@ final class NodeLink implements Link {
     public State state() {
         // In this order: a process leaves before it ends.
         boolean ended = heap != null && heap.isOrphaned();
-        if (inbox.hasLeft()) {
-            return ended ? State.EXITED : State.LEFT;
+        try {
+            if (inbox.hasLeft()) {
+                return ended ? State.EXITED : State.LEFT;
+            }
+            return ended ? State.DEAD : State.RUNNING;
+        } finally {
+            Reference.reachabilityFence(heap);
         }
-        return ended ? State.DEAD : State.RUNNING;
     }
 
     private boolean copy(boolean write, long local, long remote, long bytes, Region.Completion completion) {

@@ -3,6 +3,8 @@ package io.oriel.sm;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.CLibrary;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -12,6 +14,10 @@ final class PeerHeap implements AutoCloseable {
 
     private final int file;
     private final Map<Long, Mapping> chunks = new HashMap<>();
+
+    /** Unmaps the chunks once this object is unreachable: until then, a thread may still be sending through its link. */
+    private final Arena mappings = Arena.ofAuto();
+
     private boolean closed;
 
     PeerHeap(int process, int pid, int fileThere) {
@@ -34,6 +40,8 @@ final class PeerHeap implements AutoCloseable {
             long address = Libc.map(file, place.chunkOffset(), place.chunkBytes());
             chunk = new Mapping(SharedHeap.check(address, "cannot map another rank's memory"), place.chunkBytes());
             chunks.put(place.chunkOffset(), chunk);
+            long bytes = place.chunkBytes();
+            MemorySegment.ofAddress(address).reinterpret(mappings, mapping -> Libc.unmap(mapping.address(), bytes));
         }
         return chunk.address() + place.offset();
     }

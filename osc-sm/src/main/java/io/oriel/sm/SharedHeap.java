@@ -92,10 +92,20 @@ final class SharedHeap {
 
     synchronized void free(long address, long bytes) {
         long size = blockSize(bytes);
-        if (size < SMALLEST_HOLE || Libc.punchHole(file, chunkAt(address).fileOffsetOf(address), size) < 0) {
-            Raw.zero(address, size);
-        }
+        discard(address, size);
         free.give(address, size);
+    }
+
+    /** Zeroes a range. If it is large, its whole pages go back to the system. */
+    private static void discard(long address, long bytes) {
+        long first = FreeRanges.alignUp(address, PAGE);
+        long last = (address + bytes) & -PAGE;
+        if (bytes < SMALLEST_HOLE || Libc.removePages(first, last - first) < 0) {
+            Raw.zero(address, bytes);
+        } else {
+            Raw.zero(address, first - address);
+            Raw.zero(last, address + bytes - last);
+        }
     }
 
     /** Returns where a range lies in the file, or null if it is not this heap's memory. */

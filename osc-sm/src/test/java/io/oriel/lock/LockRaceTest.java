@@ -1,43 +1,41 @@
 package io.oriel.lock;
 
+import io.oriel.LockType;
 import io.oriel.memory.Raw;
 import io.oriel.peer.Targets;
-import io.oriel.progress.BiasedGuard;
 import io.oriel.race.Node;
 import io.oriel.race.Races;
+import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** {@link FairLock} and {@link Gate}, around a counter on each target. An operation's first argument is its rank. */
+/** {@link FairLock} and {@link SharedMemoryGlobalLock}, around a counter on each target. An operation's first argument is its rank. */
 class LockRaceTest {
     @Test
     void locksExcludeAndNeverDeadlock() {
         new Races(Locked.class, Sequential.class, 50)
                 // One lock: its fast path and its line.
-                .scenario("lease 0; lease 1", List.of("write 0 0", "write 1 0", "read 2 0"), "read 0 0")
-                // A lock-all revokes a lease as it is being used, and as it is being taken.
-                .scenario("lease 0", List.of("readAll 1", "write 0 0"), "readAll 1; lease 0")
-                .scenario("earn 0", List.of("write 0 0; write 0 1", "readAll 1"), "readAll 1; lease 0")
-                // A rank passes the gate without a lease that lasts, and two of its threads share such a pass.
-                .scenario("", List.of("write 0 0; write 0 1", "readAll 1"), "readAll 1; lease 0")
-                .scenario("read 0 0", List.of("write 0 0", "write 0 1"), "readAll 2")
-                // Two ranks, and then two threads of one rank, take leases at once.
-                .scenario("earn 0; earn 1", List.of("write 0 0", "write 1 1"), "readAll 2")
-                .scenario("earn 0", List.of("write 0 0", "write 0 1"), "readAll 2")
-                // Rank 0 holds what rank 1 waits for, whose lease rank 2 waits for; so rank 0 has to pass rank 2.
-                .scenario("lease 1; hold 0 0", List.of("write 1 0", "readAll 2", "writeAndLetGo 0 1 0"), "readAll 2")
+                .scenario("read 0 0; read 1 0; read 2 0", List.of("write 0 0", "write 1 0", "read 2 0"), "read 0 0")
+                // A lock-all against the exclusive locks of one thread, of two threads, and of two ranks.
+                .scenario("read 0 0", List.of("write 0 0; write 0 1", "readAll 1"), "readAll 1; write 0 0")
+                .scenario("read 0 0", List.of("write 0 0", "write 0 1", "readAll 1"), "readAll 2")
+                .scenario("", List.of("write 0 0", "write 1 1", "readAll 2"), "readAll 2")
+                // Rank 1 waits for rank 0's lock, and rank 2 waits for rank 1; so rank 0 has to pass rank 2.
+                .scenario("hold 0 0", List.of("write 1 0", "readAll 2", "writeAndLetGo 0 1 0"), "readAll 2")
+                // Rank 0 holds what rank 1 waits for, and has to pass it to share the other lock with rank 2.
+                .scenario("hold 0 0; hold 2 1", List.of("write 1 0", "write 1 1", "readAndLetBothGo"), "readAll 2")
                 .check();
     }
 
     /** One rank's side of the locks, called as its epochs would. */
     private static final class Rank {
         final Targets targets;
-        final BiasedGuard guard = new BiasedGuard(Node.waiting());
+        final LockType[] held = new LockType[3];
         final Locks locks;
 
         Rank(int rank, Targets targets) {
             this.targets = targets;
-            locks = new Locks(targets, Node.control(rank), guard, Node.waiting());
+            locks = new Locks(targets, Node.control(rank), null, target -> held[target], Node.waiting());
         }
 
         long write(int target, boolean holdsAnother) {
@@ -52,16 +50,12 @@ class LockRaceTest {
         }
 
         void lock(int target, boolean holdsAnother) {
-            guard.lock();
-            locks.announceExclusive();
-            guard.unlock();
+
             locks.lockExclusive(targets.get(target), holdsAnother);
         }
 
         void unlock(int target) {
-            guard.lock();
-            locks.retractExclusive(targets.get(target));
-            guard.unlock();
+
             locks.unlockExclusive(targets.get(target));
         }
     }
@@ -72,28 +66,11 @@ class LockRaceTest {
 
         public Locked() {
             Node.reset();
+            Arrays.setAll(ranks, rank -> new Rank(rank, targets[rank]));
         }
 
         public long write(int rank, int target) {
             return rank(rank).write(target, false);
-        }
-
-        /** Lets the rank's next exclusive lock take a lease that lasts. */
-        public void earn(int rank) {
-            for (int pass = 0; pass < Gate.PASSES_BEFORE_A_LEASE; pass++) {
-                lockBriefly(rank);
-            }
-        }
-
-        /** Leaves the rank with an idle lease. */
-        public void lease(int rank) {
-            earn(rank);
-            lockBriefly(rank);
-        }
-
-        private void lockBriefly(int rank) {
-            rank(rank).lock(0, false);
-            rank(rank).unlock(0);
         }
 
         public long read(int rank, int target) {
@@ -113,6 +90,7 @@ class LockRaceTest {
 
         public void hold(int rank, int target) {
             rank(rank).locks.lockShared(targets[rank].get(target), false);
+            rank(rank).held[target] = LockType.SHARED;
         }
 
         public long writeAndLetGo(int rank, int target, int held) {
@@ -121,15 +99,19 @@ class LockRaceTest {
             return old;
         }
 
+        public void readAndLetBothGo() {
+            rank(0).locks.lockShared(targets[0].get(1), true);
+            letGo(0, 1);
+            letGo(0, 0);
+            letGo(2, 1);
+        }
+
         private void letGo(int rank, int target) {
+            rank(rank).held[target] = null;
             rank(rank).locks.unlockShared(targets[rank].get(target));
         }
 
-        /** Made on first use, so that its guard is biased to a thread of the race. */
         private Rank rank(int rank) {
-            if (ranks[rank] == null) {
-                ranks[rank] = new Rank(rank, targets[rank]);
-            }
             return ranks[rank];
         }
     }
@@ -149,9 +131,7 @@ class LockRaceTest {
             return 100 * counters[0] + counters[1];
         }
 
-        public void earn(int rank) {}
-
-        public void lease(int rank) {}
+        public void readAndLetBothGo() {}
 
         public void hold(int rank, int target) {}
 

@@ -17,8 +17,8 @@ import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
 import io.oriel.progress.Links;
 import io.oriel.progress.Progress;
+import io.oriel.progress.WaitClock;
 import io.oriel.progress.Waiting;
-import io.oriel.spi.Host;
 import java.lang.foreign.Arena;
 import java.lang.reflect.Proxy;
 import java.util.stream.IntStream;
@@ -34,18 +34,17 @@ public final class Node {
             Arena.global().allocate(BYTES, Control.LINE).address();
 
     /** Nothing is sent, so a wait finds no messages and no dead peers. */
-    private static final Progress PROGRESS = new Progress(
-            standIn(Host.class, 0),
-            new Links(
-                    0,
-                    standIn(Backend.class, 0),
-                    new Link[] {standIn(Link.class, Link.State.RUNNING)},
-                    null,
-                    new byte[0][],
-                    false));
+    private static final Progress PROGRESS = new Progress(new Links(
+            0,
+            standIn(Backend.class, 0),
+            new Link[] {standIn(Link.class, Link.State.RUNNING)},
+            null,
+            new byte[0][],
+            false,
+            1));
 
     private static final Switchboard SWITCHBOARD = new Switchboard(PROGRESS);
-    private static final Counters COUNTERS = new Counters(0, () -> 0, () -> 0);
+    private static final Counters COUNTERS = new Counters(0, () -> 0, () -> 0, new WaitClock());
 
     private Node() {}
 

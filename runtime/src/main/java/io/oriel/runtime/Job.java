@@ -13,6 +13,7 @@ import io.oriel.runtime.monitor.Monitoring;
 import io.oriel.runtime.pmi.Launcher;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.charset.StandardCharsets;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -36,13 +37,16 @@ public final class Job implements AutoCloseable {
     private final Communicator world;
     private final Communicator self;
     private final @Nullable Monitor monitor;
+    private final byte[] outOfMemoryMessage;
     private volatile boolean failing;
 
     private Job(Launcher launcher) {
         this.launcher = launcher;
+        outOfMemoryMessage = ("Exception on rank " + launcher.rank() + ": java.lang.OutOfMemoryError\n")
+                .getBytes(StandardCharsets.UTF_8);
         var monitoring = new Monitoring(launcher);
         core = Core.open(monitoring);
-        exchange = new Exchange(core.progress());
+        exchange = new Exchange(core.progress(), core.counters());
         core.progress().register(Service.Id.HOST, exchange);
         core.progress().start();
         world = JobCommunicator.world(core, exchange);
@@ -144,6 +148,8 @@ public final class Job implements AutoCloseable {
             if (earlier != null) {
                 earlier.uncaughtException(thread, failure);
             }
+        } catch (OutOfMemoryError _) {
+            System.err.write(outOfMemoryMessage, 0, outOfMemoryMessage.length);
         } finally {
             abort(UNCAUGHT_STATUS);
         }

@@ -20,6 +20,9 @@ class GrowthTest {
     private static final List<Integer> SIZES = List.of(16, 50, 256);
     private static final int KIB = 1024;
 
+    /** The most children of a rank in the global lock's tree. */
+    private static final int ARITY = 8;
+
     private static List<List<String>> table = List.of();
 
     @BeforeAll
@@ -82,16 +85,21 @@ class GrowthTest {
     }
 
     @Test
-    void lockAllDoesNotContactEveryRank() {
-        atMost(Step.LOCK_ALL, "Rounds", _ -> 8);
-        atMost(Step.LOCK_ALL, "Messages", _ -> 10);
-        atMost(Step.LONE_LOCK_ALL, "Rounds", _ -> 8);
-        atMost(Step.LONE_LOCK_ALL, "Peers", _ -> 2);
+    void aLoneRequestForTheGlobalLockTakesLogRoundsWhateverCameBefore() {
+        for (Step step : List.of(Step.LONE_LOCK_ALL, Step.LONE_EXCLUSIVE)) {
+            atMost(step, "Rounds", size -> 4 * depth(size) + 4);
+            atMost(step, "Busiest", _ -> ARITY + 4);
+        }
     }
 
     @Test
-    void revokingLeasesCostsTheSameForEach() {
-        atMost(Step.REVOKE, "Messages", _ -> 12);
+    void noRankHearsFromManyWhenAllTakeTheGlobalLock() {
+        for (Step step : List.of(Step.LOCK_ALL, Step.FIRST_EXCLUSIVE, Step.EXCLUSIVE_AGAIN, Step.LOCK_ALL_AGAIN)) {
+            atMost(step, "Rounds", size -> 4 * depth(size) + 4);
+            atMost(step, "Messages", _ -> 10);
+            atMost(step, "Busiest", _ -> 2 * ARITY + 8);
+            atMost(step, "Peers", _ -> ARITY + 3);
+        }
     }
 
     @Test
@@ -99,13 +107,6 @@ class GrowthTest {
         atMost(Step.CONTENDED, "Rounds", size -> 16 * size);
         atMost(Step.CONTENDED, "Messages", _ -> 40);
         atMost(Step.MIXED, "Messages", _ -> 128);
-    }
-
-    @Test
-    void ranksTakeTheirLeasesTogether() {
-        atMost(Step.FIRST_EXCLUSIVE, "Rounds", _ -> 8);
-        atMost(Step.LEASE, "Rounds", _ -> 16);
-        atMost(Step.LEASE, "Messages", _ -> 16);
     }
 
     @Test
@@ -146,6 +147,11 @@ class GrowthTest {
                 .findFirst()
                 .orElseThrow();
         return Double.parseDouble(row.get(table.getFirst().indexOf(column)));
+    }
+
+    /** Returns the depth of the global lock's tree, or one more. */
+    private static int depth(int size) {
+        return Math.ceilDiv(log(size), log(ARITY));
     }
 
     /** Rounded up. */

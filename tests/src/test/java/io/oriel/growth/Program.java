@@ -55,14 +55,16 @@ final class Program {
                 check(step);
             }
             case SHARED -> readNext(window().lock(LockType.SHARED, next));
-            case LOCK_ALL -> readNext(window().lockAll());
-            case FIRST_EXCLUSIVE, EXCLUSIVE -> writeNext(step);
-            case LEASE -> {
-                writeNext(step);
-                writeNext(step);
+            case LOCK_ALL, LOCK_ALL_AGAIN -> readNext(window().lockAll());
+            case FIRST_EXCLUSIVE, EXCLUSIVE, EXCLUSIVE_AGAIN -> writeNext(step);
+            case LONE_EXCLUSIVE -> {
+                if (rank == world.size() - 2) {
+                    writeNext(step);
+                }
             }
-            case LONE_LOCK_ALL, REVOKE -> {
-                if (rank == 1) {
+            case LONE_LOCK_ALL -> {
+                // A rank at the bottom of the global lock's tree.
+                if (rank == world.size() - 1) {
                     readNext(window().lockAll());
                 }
             }
@@ -82,7 +84,7 @@ final class Program {
 
     /** Checks what other ranks have written under locks, once all have finished the step. */
     void checkAfter(Step step) {
-        if (step == Step.FIRST_EXCLUSIVE || step == Step.LEASE || step == Step.EXCLUSIVE) {
+        if (step == Step.FIRST_EXCLUSIVE || step == Step.EXCLUSIVE_AGAIN || step == Step.EXCLUSIVE) {
             expect(value(step, previous), word(FROM_PREVIOUS));
         } else if (step == Step.CONTENDED && rank == 0) {
             expect(world.size(), word(COUNTER));

@@ -34,9 +34,9 @@ final class Rank {
         node = new SimulatedBackend(network, rank, false);
         Link[] near = new Link[addresses.length];
         near[rank] = node.connect(rank, node.address());
-        Links links = new Links(rank, node, near, new SimulatedBackend(network, rank, true), addresses, false);
+        Links links = new Links(rank, node, near, new SimulatedBackend(network, rank, true), addresses, false, 1);
         core = threadlessCore(new Joined(rank, addresses.length), links);
-        Exchange exchange = new Exchange(core.progress());
+        Exchange exchange = new Exchange(core.progress(), core.counters());
         core.progress().register(Service.Id.HOST, exchange);
         world = JobCommunicator.world(core, exchange);
     }

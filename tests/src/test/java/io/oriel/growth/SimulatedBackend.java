@@ -78,7 +78,7 @@ final class SimulatedBackend implements Backend {
     }
 
     @Override
-    public Exposure expose(long address, long bytes) {
+    public Exposure expose(long address, long bytes, Access access) {
         exposedBytes += bytes;
         return new Exposure() {
             @Override

@@ -108,11 +108,11 @@ public final class Binding implements Observer {
     }
 
     @Override
-    public void waited(WindowCounters window, Wait wait, long nanos) {
+    public void waited(@Nullable WindowCounters window, Wait wait, long nanos) {
         // Not by shielded(), whose lambda would be an allocation.
         try {
             totals.waited(wait, nanos);
-            Meters named = byWindow.get(window);
+            Meters named = window == null ? null : byWindow.get(window);
             if (named != null) {
                 named.waited(wait, nanos);
             }

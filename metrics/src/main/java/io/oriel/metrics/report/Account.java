@@ -20,11 +20,12 @@ import java.util.zip.InflaterInputStream;
  * One rank's part of the report. It travels through the launcher, so its size does not grow with the job's.
  *
  * @param nanos the time from joining the job to closing it
+ * @param outsideWindows the waits for messages and in collectives
  * @param windows by label
  * @param byBlock the bytes of this rank's operations on each {@linkplain #blockSize block} of ranks
  * @param heaviest the pairs with the most bytes, of which this rank is the origin
  */
-record Account(long nanos, Map<String, Usage> windows, List<Long> byBlock, List<Pair> heaviest) {
+record Account(long nanos, Usage outsideWindows, Map<String, Usage> windows, List<Long> byBlock, List<Pair> heaviest) {
     static final int MAX_PAIRS = 10;
     private static final int MAX_BLOCKS = 64;
 
@@ -38,7 +39,7 @@ record Account(long nanos, Map<String, Usage> windows, List<Long> byBlock, List<
         return Math.ceilDiv(ranks, MAX_BLOCKS);
     }
 
-    static Account of(int rank, long nanos, Map<String, Usage> windows, long[] byTarget) {
+    static Account of(int rank, long nanos, Usage outsideWindows, Map<String, Usage> windows, long[] byTarget) {
         int size = blockSize(byTarget.length);
         long[] byBlock = new long[Math.ceilDiv(byTarget.length, size)];
         for (int target = 0; target < byTarget.length; target++) {
@@ -50,17 +51,21 @@ record Account(long nanos, Map<String, Usage> windows, List<Long> byBlock, List<
                 .sorted(Pair.HEAVIEST_FIRST)
                 .limit(MAX_PAIRS)
                 .toList();
-        return new Account(nanos, windows, Arrays.stream(byBlock).boxed().toList(), heaviest);
+        return new Account(
+                nanos, outsideWindows, windows, Arrays.stream(byBlock).boxed().toList(), heaviest);
     }
 
     Usage total() {
-        return Usage.sum(windows.values());
+        Usage total = Usage.sum(windows.values());
+        total.add(outsideWindows);
+        return total;
     }
 
     byte[] encode() {
         var bytes = new ByteArrayOutputStream();
         try (var out = new DataOutputStream(new DeflaterOutputStream(bytes))) {
             out.writeLong(nanos);
+            outsideWindows.write(out);
             out.writeInt(windows.size());
             for (Map.Entry<String, Usage> window : windows.entrySet()) {
                 out.writeUTF(window.getKey());
@@ -83,7 +88,8 @@ record Account(long nanos, Map<String, Usage> windows, List<Long> byBlock, List<
 
     static Account decode(int rank, byte[] bytes) {
         try (var in = new DataInputStream(new InflaterInputStream(new ByteArrayInputStream(bytes)))) {
-            var account = new Account(in.readLong(), new LinkedHashMap<>(), new ArrayList<>(), new ArrayList<>());
+            var account = new Account(
+                    in.readLong(), Usage.read(in), new LinkedHashMap<>(), new ArrayList<>(), new ArrayList<>());
             for (int left = in.readInt(); left > 0; left--) {
                 account.windows.put(in.readUTF(), Usage.read(in));
             }

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class Ledger implements Observer {
     private final Links links;
     private final long start = System.nanoTime();
+    private final Usage outsideWindows = new Usage();
     private final Map<WindowCounters, Usage> live = new ConcurrentHashMap<>();
 
     // Under this object's lock.
@@ -33,7 +34,8 @@ final class Ledger implements Observer {
     /** Ends the account, with any window that could not be closed. */
     synchronized Account close() {
         List.copyOf(live.keySet()).forEach(this::closed);
-        return Account.of(links.self(), System.nanoTime() - start, new LinkedHashMap<>(ended), byTarget);
+        return Account.of(
+                links.self(), System.nanoTime() - start, outsideWindows, new LinkedHashMap<>(ended), byTarget);
     }
 
     @Override
@@ -63,8 +65,8 @@ final class Ledger implements Observer {
     }
 
     @Override
-    public void waited(WindowCounters window, Wait wait, long nanos) {
-        Usage usage = live.get(window);
+    public void waited(@Nullable WindowCounters window, Wait wait, long nanos) {
+        Usage usage = window == null ? outsideWindows : live.get(window);
         if (usage != null) {
             usage.add(wait, nanos);
         }

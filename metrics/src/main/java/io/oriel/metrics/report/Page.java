@@ -66,7 +66,7 @@ final class Page {
     }
 
     private void waits() {
-        begin("Where each rank waited", "Time in its windows' synchronisation, and the share of its run.");
+        begin("Where each rank waited", "Time that its calls waited, and the share of its run.");
         List<Usage> usages = report.accounts().stream().map(Account::total).toList();
         long longest = usages.stream().mapToLong(Usage::nanos).max().orElseThrow();
         html.add("<div class=\"scroll\"><table class=\"%s\">\n", report.ranks() <= MAX_ROOMY ? "waits" : "waits dense");

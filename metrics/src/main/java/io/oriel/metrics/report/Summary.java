@@ -41,10 +41,10 @@ final class Summary {
                         total.bytes() == 0 ? "no bytes" : Units.bytes(total.bytes()),
                         Units.count(total.get(Figure.CONTENTIONS), "contended lock"),
                         Units.count(total.get(Figure.ERRORS), "error")));
-        if (report.windows().isEmpty()) {
-            return text + "The job used no window.\n";
-        }
         waits();
+        if (report.windows().isEmpty()) {
+            return text + "\nThe job used no window.\n";
+        }
         if (report.ranks() <= MAX_MATRIX_RANKS) {
             matrix();
         } else {

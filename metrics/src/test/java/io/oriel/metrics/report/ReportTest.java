@@ -41,7 +41,7 @@ class ReportTest {
 
     @Test
     void aJobWithoutWindowsDividesByNothing() throws IOException {
-        var report = new Report(List.of(Account.of(0, 0, Map.of(), new long[1])), List.of("node"));
+        var report = new Report(List.of(Account.of(0, 0, new Usage(), Map.of(), new long[1])), List.of("node"));
         assertTrue(Summary.of(report).endsWith("The job used no window.\n"));
         assertFalse(Page.of(report).contains("NaN"));
     }
@@ -68,8 +68,8 @@ class ReportTest {
         byTarget[(rank + 1) % ranks] += rank;
         var usage = new Usage();
         usage.add(Wait.FENCE, 1000L * rank);
-        byte[] bytes =
-                Account.of(rank, 1_000_000_000, Map.of("w", usage), byTarget).encode();
+        byte[] bytes = Account.of(rank, 1_000_000_000, new Usage(), Map.of("w", usage), byTarget)
+                .encode();
         assertTrue(bytes.length < 200);
         return Account.decode(rank, bytes);
     }

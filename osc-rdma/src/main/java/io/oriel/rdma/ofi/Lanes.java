@@ -1,5 +1,6 @@
 package io.oriel.rdma.ofi;
 
+import io.oriel.backend.Backend;
 import io.oriel.backend.BackendProvider.Setup;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicIntegerArray;
@@ -44,7 +45,7 @@ final class Lanes {
         long bytes = (long) count * Lane.BYTES;
         start = endpoint.allocate(bytes);
         var registration = new Registry.Registration();
-        long base = endpoint.registry().expose(registration, start, bytes);
+        long base = endpoint.registry().expose(registration, start, bytes, Backend.Access.READ_WRITE);
         // The key stands in for the envelope, so it is of use only to who has the job's secret.
         card = ByteBuffer.allocate(CARD_BYTES)
                 .put((byte) (suitable ? 1 : 0))

@@ -9,6 +9,7 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import io.oriel.network.Nic;
+import io.oriel.progress.Uninterruptible;
 import io.oriel.rdma.Envelope;
 import io.oriel.rdma.Signals;
 import io.oriel.rdma.ofi.Abi.FiCqErrEntry;
@@ -18,7 +19,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 
 /**
  * One process's endpoint in libfabric. One lock covers every call of the library, and is never held while a receiver or
@@ -133,12 +133,12 @@ final class OfiBackend implements Backend {
     }
 
     @Override
-    public Exposure expose(long start, long bytes) {
+    public Exposure expose(long start, long bytes, Access access) {
         var registration = new Registry.Registration();
         lock.lock();
         try {
             checkOpen();
-            long base = endpoint.registry().expose(registration, start, bytes);
+            long base = endpoint.registry().expose(registration, start, bytes, access);
             return new Exposed(registration, OfiLink.key(base, registration.key()));
         } finally {
             lock.unlock();
@@ -295,9 +295,13 @@ final class OfiBackend implements Backend {
                 return;
             }
             if (work == 0) {
-                LockSupport.parkNanos(CLOSE_PAUSE_NANOS);
+                Uninterruptible.sleep(CLOSE_PAUSE_NANOS);
             }
         }
+        System.getLogger("io.oriel")
+                .log(
+                        System.Logger.Level.WARNING,
+                        "a peer has not confirmed this rank's last messages, which may be lost");
     }
 
     private void checkOpen() {

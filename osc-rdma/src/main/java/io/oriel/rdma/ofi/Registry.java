@@ -1,5 +1,6 @@
 package io.oriel.rdma.ofi;
 
+import io.oriel.backend.Backend;
 import io.oriel.memory.Raw;
 import io.oriel.rdma.Native;
 import io.oriel.rdma.ofi.Abi.FiOps;
@@ -15,7 +16,7 @@ import java.util.List;
 final class Registry {
     private static final MemorySegment GETRANDOM = Native.libc("getrandom");
     private static final long LOCAL_ACCESS = Abi.FI_SEND | Abi.FI_RECV | Abi.FI_READ | Abi.FI_WRITE;
-    private static final long REMOTE_ACCESS = Abi.FI_REMOTE_READ | Abi.FI_REMOTE_WRITE;
+
     private static final int KEY_ATTEMPTS = 64;
 
     /** The place of one memory region. It can be used again, so that a transfer need not allocate one. */
@@ -72,10 +73,14 @@ final class Registry {
     }
 
     /** Opens memory to peers, and returns the number by which they address its first byte. */
-    long expose(Registration place, long address, long bytes) {
+    long expose(Registration place, long address, long bytes, Backend.Access access) {
         // Hardware refuses an empty region, and nobody can access one.
         if (bytes > 0) {
-            register(place, address, bytes, REMOTE_ACCESS);
+            register(
+                    place,
+                    address,
+                    bytes,
+                    Abi.FI_REMOTE_READ | (access == Backend.Access.READ ? 0 : Abi.FI_REMOTE_WRITE));
         }
         return virtualAddresses ? address : 0;
     }

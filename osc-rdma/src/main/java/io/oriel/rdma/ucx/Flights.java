@@ -1,6 +1,5 @@
 package io.oriel.rdma.ucx;
 
-import io.oriel.backend.Region;
 import io.oriel.backend.Region.Completion;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -41,15 +40,14 @@ final class Flights {
         private long result;
         private int width;
 
-        @SuppressWarnings("UnusedVariable") // It keeps the remote key from being released.
-        private @Nullable Region region;
+        private @Nullable UcxRegion region;
 
         /** Returns room for a message; or for an atomic's old value, and in the next word its operand. */
         long buffer() {
             return buffer.address();
         }
 
-        void reportTo(Completion completion, Region region) {
+        void reportTo(Completion completion, UcxRegion region) {
             this.completion = completion;
             this.region = region;
         }
@@ -183,6 +181,9 @@ final class Flights {
                 Raw.putBits(flight.result, flight.width, Raw.getBits(flight.buffer(), flight.width));
             }
             ended.add(completion);
+        }
+        if (flight.region != null) {
+            flight.region.transferEnded();
         }
         flight.completion = null;
         flight.region = null;

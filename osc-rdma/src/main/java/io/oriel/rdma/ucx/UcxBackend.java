@@ -6,8 +6,8 @@ import io.oriel.backend.Exposure;
 import io.oriel.backend.FabricAtomics;
 import io.oriel.backend.Link;
 import io.oriel.network.Nic;
+import io.oriel.progress.Uninterruptible;
 import io.oriel.rdma.Envelope;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** One UCX worker, which carries tagged messages, RMA and atomics. */
@@ -81,10 +81,10 @@ final class UcxBackend implements Backend {
     }
 
     @Override
-    public Exposure expose(long start, long bytes) {
+    public Exposure expose(long start, long bytes, Access access) {
         worker.lock.lock();
         try {
-            return new UcxExposure(worker, start, bytes);
+            return new UcxExposure(worker, start, bytes, access);
         } finally {
             worker.lock.unlock();
         }
@@ -205,7 +205,7 @@ final class UcxBackend implements Backend {
         long start = System.nanoTime();
         while (!flights.isEmpty() && System.nanoTime() - start < nanos) {
             if (worker.progress() + flights.advance() == 0) {
-                LockSupport.parkNanos(CLOSING_NAP_NANOS);
+                Uninterruptible.sleep(CLOSING_NAP_NANOS);
             }
             inbox.discard();
         }

@@ -1,5 +1,6 @@
 package io.oriel.rdma.ucx;
 
+import io.oriel.backend.Backend;
 import io.oriel.backend.Exposure;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +22,9 @@ final class UcxExposure implements Exposure {
     private final byte[] key;
 
     /** The caller holds the worker's lock. */
-    UcxExposure(Worker worker, long address, long bytes) {
+    UcxExposure(Worker worker, long address, long bytes, Backend.Access access) {
         this.worker = worker;
-        memory = bytes == 0 ? null : worker.register(address, bytes);
+        memory = bytes == 0 ? null : worker.register(address, bytes, access);
         byte[] packed = memory == null ? new byte[0] : Worker.bytes(memory.getRemoteKeyBuffer());
         key = ByteBuffer.allocate(PACKED_KEY + packed.length)
                 .putLong(address)

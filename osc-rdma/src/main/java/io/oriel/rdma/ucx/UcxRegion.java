@@ -8,7 +8,6 @@ import io.oriel.error.OrielException;
 import io.oriel.memory.Raw;
 import io.oriel.rdma.ucx.Flights.Flight;
 import io.oriel.rdma.ucx.Flights.Kind;
-import java.lang.ref.Cleaner;
 import org.jspecify.annotations.Nullable;
 import org.openucx.jucx.ucp.UcpRemoteKey;
 
@@ -17,8 +16,6 @@ final class UcxRegion implements Region {
     /** A transfer takes a confirmation of its own, which only pays once it saves a second message. */
     private static final long DIRECT_BYTES = 2L * Backend.MAX_MESSAGE_BYTES;
 
-    private static final Cleaner KEYS = Cleaner.create();
-
     private final Worker worker;
     private final Flights flights;
     private final UcxLink link;
@@ -26,8 +23,11 @@ final class UcxRegion implements Region {
     private final long start;
     private final long size;
 
-    /** Unpacked by the first transfer, since that takes an endpoint. Under the worker's lock. */
+    // Under the worker's lock. The first transfer unpacks the key, since that takes an endpoint.
+    private @Nullable UcpRemoteKey unpacked;
     private long remoteKey;
+    private int transfers;
+    private boolean closed;
 
     UcxRegion(Worker worker, Flights flights, UcxLink link, byte[] key) {
         if (key.length < UcxExposure.PACKED_KEY
@@ -110,6 +110,32 @@ final class UcxRegion implements Region {
         }
     }
 
+    @Override
+    public void close() {
+        worker.lock.lock();
+        try {
+            closed = true;
+            releaseUnusedKey();
+        } finally {
+            worker.lock.unlock();
+        }
+    }
+
+    /** Notes the end of one of this region's transfers. The caller holds the worker's lock. */
+    void transferEnded() {
+        transfers--;
+        releaseUnusedKey();
+    }
+
+    private void releaseUnusedKey() {
+        // UCX may still hold on to the transfers of an endpoint that has failed, and so to their key.
+        if (closed && transfers == 0 && unpacked != null && link.failure() == Ucp.OK) {
+            worker.release(unpacked);
+            unpacked = null;
+            remoteKey = 0;
+        }
+    }
+
     private boolean tryCopy(Kind kind, long local, long offset, long bytes, Completion completion) {
         if (endsAtOnce(offset, bytes, completion)) {
             return true;
@@ -151,14 +177,14 @@ final class UcxRegion implements Region {
     private @Nullable Flight reserve(Completion completion) {
         worker.checkOpen();
         if (remoteKey == 0 && link.failure() == Ucp.OK) {
-            UcpRemoteKey unpacked = worker.unpack(link.endpoint(), key, UcxExposure.PACKED_KEY);
-            Worker owner = worker; // The action must not keep this region reachable.
-            KEYS.register(this, () -> owner.release(unpacked));
+            unpacked = worker.unpack(link.endpoint(), key, UcxExposure.PACKED_KEY);
+
             remoteKey = unpacked.getNativeId();
         }
         Flight flight = link.reserve();
         if (flight != null) {
             flight.reportTo(completion, this);
+            transfers++;
         }
         return flight;
     }

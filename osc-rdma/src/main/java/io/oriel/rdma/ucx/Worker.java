@@ -3,6 +3,7 @@ package io.oriel.rdma.ucx;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.oriel.backend.Backend;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.rdma.Signals;
@@ -24,6 +25,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.locks.ReentrantLock;
 import org.openucx.jucx.UcxException;
+import org.openucx.jucx.ucp.UcpConstants;
 import org.openucx.jucx.ucp.UcpContext;
 import org.openucx.jucx.ucp.UcpEndpoint;
 import org.openucx.jucx.ucp.UcpEndpointParams;
@@ -115,11 +117,15 @@ final class Worker {
         failures.compareAndSet(process, Ucp.OK, status);
     }
 
-    UcpMemory register(long address, long bytes) {
+    UcpMemory register(long address, long bytes, Backend.Access access) {
         checkOpen();
+        var parameters = new UcpMemMapParams().setAddress(address).setLength(bytes);
+        if (access == Backend.Access.READ) {
+            parameters.setProtection(
+                    UcpConstants.UCP_MEM_MAP_PROT_LOCAL_READ | UcpConstants.UCP_MEM_MAP_PROT_REMOTE_READ);
+        }
         try {
-            return own(
-                    context.memoryMap(new UcpMemMapParams().setAddress(address).setLength(bytes)));
+            return own(context.memoryMap(parameters));
         } catch (UcxException e) {
             throw new OrielException(
                     ErrorClass.NO_MEM,

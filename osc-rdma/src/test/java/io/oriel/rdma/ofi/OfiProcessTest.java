@@ -40,7 +40,9 @@ class OfiProcessTest {
         public static void main(String[] args) throws IOException {
             try (Station station = new Station(new OfiTransport().open(new Setup(1, 2, true, 7)))) {
                 long window = Arena.global().allocate(WINDOW_BYTES).address();
-                byte[] key = station.backend.expose(window, WINDOW_BYTES).key();
+                byte[] key = station.backend
+                        .expose(window, WINDOW_BYTES, Backend.Access.READ_WRITE)
+                        .key();
                 overflowTheStack();
                 System.out.println(HexFormat.of().formatHex(station.backend.address()));
                 System.out.println(HexFormat.of().formatHex(key));

@@ -50,8 +50,10 @@ record Peer(Process process, Link link, Region region) implements AutoCloseable 
         long memory = Arena.global().allocate(bytes, Long.BYTES).address();
         try (Rank rank = new Rank(1, Rank.SECRET)) {
             System.out.println(HexFormat.of().formatHex(rank.backend.address()));
-            System.out.println(
-                    HexFormat.of().formatHex(rank.backend.expose(memory, bytes).key()));
+            System.out.println(HexFormat.of()
+                    .formatHex(rank.backend
+                            .expose(memory, bytes, Backend.Access.READ_WRITE)
+                            .key()));
             rank.serve((_, _, _) -> Raw.getAndAddLong(memory, 1));
             System.in.readAllBytes();
         }

@@ -239,7 +239,8 @@ final class Scenarios {
         try (Rank other = new Rank(1, Rank.SECRET)) {
             Link there = rank.backend.connect(1, other.backend.address());
             Link back = other.backend.connect(0, rank.backend.address());
-            Region region = there.open(other.backend.expose(counter, 8).key());
+            Region region = there.open(
+                    other.backend.expose(counter, 8, Backend.Access.READ_WRITE).key());
             rank.serve((_, _, _) -> answers.decrementAndGet());
             other.serve((process, address, length) -> {
                 int number = Raw.getInt(address + length - 4);
@@ -298,18 +299,21 @@ final class Scenarios {
             assertEquals(0, received.get());
             log.setFilter(null);
 
-            try (Exposure empty = other.backend.expose(0, 0)) {
+            try (Exposure empty = other.backend.expose(0, 0, Backend.Access.READ_WRITE)) {
                 succeed(done -> link.open(empty.key()).tryWrite(LOCAL, 0, 0, done));
             }
-            try (Exposure exposure = other.backend.expose(LOCAL, 8)) {
-                succeed(done -> link.open(exposure.key()).tryRead(LOCAL + 8, 0, 8, done));
+            try (Exposure exposure = other.backend.expose(LOCAL, 8, Backend.Access.READ_WRITE)) {
+                Region region = link.open(exposure.key());
+                succeed(done -> region.tryRead(LOCAL + 8, 0, 8, done));
+                assertEquals(1, ((UcxBackend) rank.backend).worker().owned());
+                region.close();
+                assertEquals(0, ((UcxBackend) rank.backend).worker().owned());
+                // A transfer that lost a race with the close unpacks the key again, and frees it as it ends.
+                succeed(done -> region.tryRead(LOCAL + 8, 0, 8, done));
                 assertEquals(1, ((UcxBackend) other.backend).worker().owned());
             }
             assertEquals(0, ((UcxBackend) other.backend).worker().owned());
-            await("the key to be released", () -> {
-                System.gc();
-                return ((UcxBackend) rank.backend).worker().owned() == 0;
-            });
+            assertEquals(0, ((UcxBackend) rank.backend).worker().owned());
         }
     }
 

@@ -21,6 +21,11 @@ enum Call {
         this.title = title;
     }
 
+    /** Tells whether the call has a count for receiving beside the one for sending, unlike a reduction. */
+    boolean onlyMovesData() {
+        return this == BROADCAST || this == GATHER || this == SCATTER || this == ALL_GATHER || this == ALL_TO_ALL;
+    }
+
     byte label() {
         return (byte) ordinal();
     }

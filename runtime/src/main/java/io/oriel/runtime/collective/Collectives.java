@@ -1,5 +1,6 @@
 package io.oriel.runtime.collective;
 
+import io.oriel.count.Wait;
 import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.ErrorClass;
@@ -26,11 +27,26 @@ public final class Collectives {
 
     private final Context context;
     private final Channel channel;
-    private final AtomicBoolean inCall = new AtomicBoolean();
+    private final AtomicBoolean inCall;
+    private final boolean spareRoom;
 
     public Collectives(Context context, int tag) {
+        this(context, new Channel(context, tag), new AtomicBoolean(), false);
+    }
+
+    private Collectives(Context context, Channel channel, AtomicBoolean inCall, boolean spareRoom) {
         this.context = context;
-        this.channel = new Channel(context, tag);
+        this.channel = channel;
+        this.inCall = inCall;
+        this.spareRoom = spareRoom;
+    }
+
+    /**
+     * Returns the same communicator's collectives, except that those that only move data accept a receive count above
+     * what is sent. They deliver what was sent, and leave the rest of the buffer alone.
+     */
+    public Collectives withSpareRoom() {
+        return new Collectives(context, channel, inCall, true);
     }
 
     public void barrier() {
@@ -68,7 +84,7 @@ public final class Collectives {
                 return;
             }
             Payload room = Payload.destination(receive, count, type);
-            Round.checkLength(blocks[root].bytes(), room, root);
+            round.checkLength(blocks[root].bytes(), room, root);
             Movement.deal(round, blocks);
             // Last, in case the two buffers are one.
             blocks[root].copyTo(room);
@@ -84,7 +100,7 @@ public final class Collectives {
             Round round, @Nullable Object send, long count, @Nullable Datatype type, Blocks receive) {
         Payload[] blocks = receive.check(round.size(), true);
         if (!IN_PLACE.equals(send)) {
-            round.keep(Payload.source(send, count, type), blocks[round.rank()]);
+            blocks[round.rank()] = round.keep(Payload.source(send, count, type), blocks[round.rank()]);
         }
         return blocks;
     }
@@ -182,7 +198,7 @@ public final class Collectives {
             Movement.allGather(round, blocks);
             return all;
         } finally {
-            inCall.setRelease(false);
+            leave();
         }
     }
 
@@ -204,8 +220,13 @@ public final class Collectives {
             Round round = enter(call);
             try {
                 algorithm.accept(round);
+            } catch (VirtualMachineError | LinkageError e) {
+                // The other ranks would wait for ever for the rest of this rank's part. A program's operator may throw
+                // others.
+                context.exchange().progress().failure().record(e);
+                throw e;
             } finally {
-                inCall.setRelease(false);
+                leave();
             }
         } catch (OrielException e) {
             throw Places.at(context.place(call.title), e);
@@ -219,6 +240,11 @@ public final class Collectives {
                     ErrorClass.COMM,
                     "another collective is in progress on this communicator; give each thread its own, from dup()");
         }
-        return new Round(channel, call, context.rank(), context.size());
+        return new Round(channel, call, context.rank(), context.size(), spareRoom && call.onlyMovesData());
+    }
+
+    private void leave() {
+        inCall.setRelease(false);
+        context.exchange().countWait(Wait.COLLECTIVE);
     }
 }

@@ -1,5 +1,9 @@
 package io.oriel.runtime.collective;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
+
+import io.oriel.Team;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.runtime.message.Payload;
@@ -7,8 +11,10 @@ import java.lang.foreign.MemorySegment;
 
 /** The algorithms of the collectives that move data without combining it. */
 final class Movement {
-    /** Up to this mean block, an all-gather saves more by having few rounds than it loses by staging. */
+    /** Up to this size of block, an all-gather saves more by having few rounds than it loses by staging. */
     private static final long SHORT_BLOCK_BYTES = 4 << 10;
+
+    private static final short LONG_BLOCK = -1;
 
     private Movement() {}
 
@@ -23,12 +29,10 @@ final class Movement {
     static void broadcast(Round round, Payload data, int root) {
         int relative = Math.floorMod(round.rank() - root, round.size());
         int span = relative == 0 ? Integer.highestOneBit(round.size()) << 1 : Integer.lowestOneBit(relative);
-        if (relative != 0) {
-            round.receive(data, round.around(-span));
-        }
+        Payload received = relative == 0 ? data : round.receive(data, round.around(-span));
         for (int distance = span >>> 1; distance > 0; distance >>= 1) {
             if (relative + distance < round.size()) {
-                round.send(data, round.around(distance));
+                round.send(received, round.around(distance));
             }
         }
     }
@@ -49,44 +53,80 @@ final class Movement {
         }
     }
 
-    /** Fills the blocks of the other ranks, given this rank's own. */
+    /**
+     * Fills the blocks of the other ranks, given this rank's own. Short blocks travel by doubling, and long ones around a
+     * ring. The sender's length decides which a block is, because a receiver may have room for more.
+     */
     static void allGather(Round round, Payload[] blocks) {
-        long total = 0;
-        for (Payload block : blocks) {
-            total += block.bytes();
-        }
         // Up to three ranks, the ring has no more rounds than doubling.
-        if (round.size() > 3 && total <= SHORT_BLOCK_BYTES * round.size()) {
-            allGatherByDoubling(round, blocks, total);
+        boolean doubles = round.size() > 3;
+        if (doubles && !allGatherShortBlocks(round, blocks)) {
             return;
         }
         for (int step = 0; step < round.size() - 1; step++) {
-            round.exchange(
-                    blocks[round.around(-step)], round.around(1), blocks[round.around(-step - 1)], round.around(-1));
+            Payload sent = blocks[round.around(-step)];
+            int next = round.around(-step - 1);
+            blocks[next] = round.exchange(
+                    sent,
+                    doubles && isShort(sent.bytes()) ? Team.PROC_NULL : round.around(1),
+                    blocks[next],
+                    doubles && isShort(blocks[next].bytes()) ? Team.PROC_NULL : round.around(-1));
         }
     }
 
-    /** Bruck's algorithm: each rank doubles a run of packed blocks that begins with its own. */
-    private static void allGatherByDoubling(Round round, Payload[] blocks, long total) {
+    /**
+     * Bruck's algorithm: each rank doubles a series of records that begins with its own. The record of a short block is
+     * its length (2) and its data; that of a long block is {@link #LONG_BLOCK} (2) and its length (8). Cuts each block to
+     * that length, and tells whether any block is long.
+     */
+    private static boolean allGatherShortBlocks(Round round, Payload[] blocks) {
         int size = round.size();
-        long[] starts = new long[size + 1];
-        for (int i = 0; i < size; i++) {
-            starts[i + 1] = starts[i] + blocks[round.around(i)].bytes();
+        long capacity = 0;
+        for (Payload block : blocks) {
+            capacity += Short.BYTES + Math.min(block.bytes(), SHORT_BLOCK_BYTES);
         }
-        MemorySegment run = Scratch.borrow(total);
-        blocks[round.rank()].read(0, run.address(), starts[1]);
+        MemorySegment records = Scratch.borrow(capacity);
+        long[] starts = new long[size + 1];
+        starts[1] = writeRecord(records, blocks[round.rank()]);
+        boolean anyLong = !isShort(blocks[round.rank()].bytes());
         for (int have = 1; have < size; have <<= 1) {
             int more = Math.min(have, size - have);
-            round.exchange(
-                    Payload.run(run, 0, starts[more]),
-                    round.around(-have),
-                    Payload.run(run, starts[have], starts[have + more] - starts[have]),
-                    round.around(have));
+            round.withSpareRoom()
+                    .exchange(
+                            Payload.run(records, 0, starts[more]), round.around(-have),
+                            Payload.run(records, starts[have], capacity - starts[have]), round.around(have));
+            for (int i = have; i < have + more; i++) {
+                int rank = round.around(i);
+                long body = starts[i] + Short.BYTES;
+                short length = records.get(JAVA_SHORT_UNALIGNED, starts[i]);
+                long bytes = length == LONG_BLOCK ? records.get(JAVA_LONG_UNALIGNED, body) : length;
+                round.checkLength(bytes, blocks[rank], rank);
+                blocks[rank] = blocks[rank].prefix(bytes);
+                if (length > 0) {
+                    blocks[rank].write(0, records.address() + body, length);
+                }
+                starts[i + 1] = body + (length == LONG_BLOCK ? Long.BYTES : length);
+                anyLong |= length == LONG_BLOCK;
+            }
         }
-        for (int i = 1; i < size; i++) {
-            blocks[round.around(i)].write(0, run.address() + starts[i], starts[i + 1] - starts[i]);
+        Scratch.giveBack(records);
+        return anyLong;
+    }
+
+    /** Writes a block's record at the start of some memory, and returns the record's length. */
+    private static long writeRecord(MemorySegment to, Payload block) {
+        if (isShort(block.bytes())) {
+            to.set(JAVA_SHORT_UNALIGNED, 0, (short) block.bytes());
+            block.read(0, to.address() + Short.BYTES, block.bytes());
+            return Short.BYTES + block.bytes();
         }
-        Scratch.giveBack(run);
+        to.set(JAVA_SHORT_UNALIGNED, 0, LONG_BLOCK);
+        to.set(JAVA_LONG_UNALIGNED, Short.BYTES, block.bytes());
+        return Short.BYTES + Long.BYTES;
+    }
+
+    private static boolean isShort(long blockBytes) {
+        return blockBytes <= SHORT_BLOCK_BYTES;
     }
 
     static void allToAll(Round round, Payload[] data, Payload[] room) {

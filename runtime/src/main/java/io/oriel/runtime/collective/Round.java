@@ -10,24 +10,33 @@ import io.oriel.runtime.message.Receive;
 /**
  * The steps that one kind of collective takes on one communicator. Any send may wait for its receive, so no algorithm
  * relies on buffering. A receive fails unless its message is of the same call and of exactly the expected length.
+ *
+ * @param spareRoom whether a message may also be shorter than the room for it
  */
-record Round(Channel channel, Call call, int rank, int size) {
+record Round(Channel channel, Call call, int rank, int size, boolean spareRoom) {
     void send(Payload data, int destination) {
         channel.send(call.label(), data, destination);
     }
 
-    void receive(Payload room, int source) {
-        verify(channel.receive(room, source), room, source);
+    /** Returns the part of the room that was filled, as do the next two methods. */
+    Payload receive(Payload room, int source) {
+        return verify(channel.receive(room, source), room, source);
     }
 
-    void exchange(Payload data, int destination, Payload room, int source) {
-        verify(channel.exchange(call.label(), data, destination, room, source), room, source);
+    Payload exchange(Payload data, int destination, Payload room, int source) {
+        return verify(channel.exchange(call.label(), data, destination, room, source), room, source);
     }
 
     /** Moves this rank's own share. */
-    void keep(Payload data, Payload room) {
+    Payload keep(Payload data, Payload room) {
         checkLength(data.bytes(), room, rank);
         data.copyTo(room);
+        return room.prefix(data.bytes());
+    }
+
+    /** Returns the same steps, for messages whose length the receiver does not know. */
+    Round withSpareRoom() {
+        return new Round(channel, call, rank, size, true);
     }
 
     /** Returns the rank at a distance from this one, around the ring. */
@@ -41,9 +50,9 @@ record Round(Channel channel, Call call, int rank, int size) {
         return other >= 0 && other < size ? (int) other : Team.PROC_NULL;
     }
 
-    private void verify(Receive receive, Payload room, int source) {
+    private Payload verify(Receive receive, Payload room, int source) {
         if (source == Team.PROC_NULL) {
-            return;
+            return room;
         }
         if (receive.label() != call.label()) {
             throw new OrielException(
@@ -53,10 +62,11 @@ record Round(Channel channel, Call call, int rank, int size) {
         }
         checkLength(receive.sentBytes(), room, source);
         receive.check();
+        return room.prefix(receive.sentBytes());
     }
 
-    static void checkLength(long bytes, Payload room, int source) {
-        if (bytes != room.bytes()) {
+    void checkLength(long bytes, Payload room, int source) {
+        if (bytes > room.bytes() || (bytes < room.bytes() && !spareRoom)) {
             throw new OrielException(
                     bytes > room.bytes() ? ErrorClass.TRUNCATE : ErrorClass.NOT_SAME,
                     "rank " + source + " sends " + bytes + " bytes where this rank expects " + room.bytes()

@@ -1,7 +1,5 @@
 package io.oriel.runtime.communicator;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.oriel.Group;
 import io.oriel.Request;
 import io.oriel.datatype.Datatype;
@@ -12,6 +10,7 @@ import io.oriel.error.OrielException;
 import io.oriel.error.place.Places;
 import io.oriel.group.Members;
 import io.oriel.ops.Op;
+import io.oriel.progress.Links;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.ReceiveRequest;
 import io.oriel.runtime.Status;
@@ -23,10 +22,10 @@ import io.oriel.runtime.message.Context;
 import io.oriel.runtime.message.Exchange;
 import io.oriel.runtime.message.Messages;
 import io.oriel.spi.Host;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,6 +61,7 @@ public final class JobCommunicator extends Communicator {
     private final CollectiveHost host;
     private final Context context;
     private final Messages messages;
+    private final Collectives withSpareRoom;
     private final @Nullable Grid grid;
 
     private JobCommunicator(Core core, Context context, int tag, @Nullable Grid grid) {
@@ -71,6 +71,7 @@ public final class JobCommunicator extends Communicator {
         this.context = context;
         this.messages = new Messages(context);
         this.grid = grid;
+        withSpareRoom = host.collectives().withSpareRoom();
     }
 
     public static JobCommunicator world(Core core, Exchange exchange) {
@@ -90,6 +91,11 @@ public final class JobCommunicator extends Communicator {
 
     public Messages messages() {
         return messages;
+    }
+
+    /** Returns the collectives as package {@code mpi} has them: a receive may have room for more than is sent. */
+    public Collectives collectivesWithSpareRoom() {
+        return withSpareRoom;
     }
 
     public Collectives collectives() {
@@ -185,8 +191,11 @@ public final class JobCommunicator extends Communicator {
     /** Like {@link #splitByNode()}, but ordered by key, and only for the ranks that want to take part. */
     public @Nullable JobCommunicator splitByNode(boolean member, int key) {
         return creating("splitByNode", () -> {
-            ByteBuffer[] names = Agreement.gather(host, () -> NodeName.read().getBytes(UTF_8));
-            int first = Arrays.asList(names).indexOf(names[rank()]);
+            Links links = host.core().progress().links();
+            int first = IntStream.range(0, size())
+                    .filter(rank -> links.isNear(context.members().process(rank)))
+                    .findFirst()
+                    .orElseThrow();
             return divide(() -> member ? new Wish(first, key) : Wish.NONE, null);
         });
     }
@@ -266,6 +275,9 @@ public final class JobCommunicator extends Communicator {
             return steps.get();
         } catch (OrielException e) {
             throw Places.at(place(call), e);
+        } catch (Error e) {
+            host.core().progress().failure().record(e);
+            throw e;
         }
     }
 

@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** The name that tells nodes apart. */
+/** The host name of this process's node. */
 public final class NodeName {
     /** Not {@code InetAddress}, which asks the name service and can take seconds. */
     private static final Path HOST_NAME = Path.of("/proc/sys/kernel/hostname");

@@ -2,6 +2,7 @@ package io.oriel.runtime.message;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.error.place.Places;
 import io.oriel.group.Members;
 
 /** What a communicator's messages and collectives share: its members, its job-wide number, and whether it is open. */
@@ -65,6 +66,7 @@ public final class Context {
     /** Says who is in which call, for the front of an error message. */
     public String place(String call) {
         int process = members.process(rank);
-        return "rank " + process + (process == rank ? "" : " (" + rank + " in this communicator)") + ", " + call;
+        return "rank " + process + (process == rank ? "" : " (" + rank + " in this communicator)") + ", "
+                + Places.callMade(call);
     }
 }

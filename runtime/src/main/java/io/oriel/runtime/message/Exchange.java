@@ -1,6 +1,8 @@
 package io.oriel.runtime.message;
 
 import io.oriel.backend.Backend;
+import io.oriel.count.Counters;
+import io.oriel.count.Wait;
 import io.oriel.datatype.layout.Copy;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -10,6 +12,8 @@ import io.oriel.progress.Service;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -20,12 +24,17 @@ public final class Exchange implements Service {
 
     private static final int CONTEXT_COUNTER_BITS = 40;
 
+    /** How many frame buffers are kept for later. The collector takes the rest. */
+    private static final int MOST_SPARE_FRAMES = 32;
+
     final Progress progress;
+    private final Counters counters;
     final Matcher matcher = new Matcher();
 
     private final @Nullable Peer[] peers;
     private final ArrayDeque<Outbox> backlogs = new ArrayDeque<>();
     private final ArrayDeque<Pull> readyPulls = new ArrayDeque<>();
+    private final Set<Pull> pulls = new HashSet<>();
     private final ArrayDeque<MemorySegment> spareFrames = new ArrayDeque<>();
     private final AtomicLong nextContext;
 
@@ -34,7 +43,8 @@ public final class Exchange implements Service {
 
     private volatile boolean closed;
 
-    public Exchange(Progress progress) {
+    public Exchange(Progress progress, Counters counters) {
+        this.counters = counters;
         this.progress = progress;
         peers = new Peer[progress.links().size()];
         nextContext = new AtomicLong(((long) progress.links().self() << CONTEXT_COUNTER_BITS) + FIRST_CONTEXT);
@@ -52,6 +62,15 @@ public final class Exchange implements Service {
 
     public boolean isClosed() {
         return closed;
+    }
+
+    /** Reports the time that this thread has waited since its last report to the metrics. */
+    public void countWait(Wait wait) {
+        counters.countWait(wait);
+    }
+
+    public Progress progress() {
+        return progress;
     }
 
     Peer peer(int process) {
@@ -176,9 +195,17 @@ public final class Exchange implements Service {
         return chores > 0;
     }
 
+    @Override
+    public boolean hasTransfers() {
+        return pulls.stream().anyMatch(Pull::isReading);
+    }
+
     /** Drops what can no longer be delivered, which would keep this process from exiting. */
     @Override
     public void tick() {
+        if (backlogs.isEmpty()) {
+            return;
+        }
         for (Outbox outbox : backlogs) {
             if (outbox.isGone()) {
                 outbox.drop(new OrielException(ErrorClass.PROC_FAILED, "the destination has ended"));
@@ -192,7 +219,9 @@ public final class Exchange implements Service {
     }
 
     void returnFrame(MemorySegment frame) {
-        spareFrames.push(frame);
+        if (spareFrames.size() < MOST_SPARE_FRAMES) {
+            spareFrames.push(frame);
+        }
     }
 
     void defer(Outbox outbox) {
@@ -204,11 +233,13 @@ public final class Exchange implements Service {
         readyPulls.add(pull);
     }
 
-    void pullStarted() {
+    void pullStarted(Pull pull) {
+        pulls.add(pull);
         count(1);
     }
 
-    void pullEnded() {
+    void pullEnded(Pull pull) {
+        pulls.remove(pull);
         count(-1);
     }
 

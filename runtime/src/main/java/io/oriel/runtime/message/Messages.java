@@ -4,6 +4,7 @@ import static io.oriel.Team.PROC_NULL;
 import static io.oriel.runtime.Communicator.ANY_SOURCE;
 import static io.oriel.runtime.Communicator.ANY_TAG;
 
+import io.oriel.count.Wait;
 import io.oriel.datatype.Datatype;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -43,6 +44,8 @@ public final class Messages {
             send.check();
         } catch (OrielException e) {
             throw Places.at(context.place("send"), e);
+        } finally {
+            context.exchange().countWait(Wait.MESSAGE);
         }
     }
 
@@ -64,6 +67,8 @@ public final class Messages {
             return receive.status();
         } catch (OrielException e) {
             throw Places.at(context.place("receive"), e);
+        } finally {
+            context.exchange().countWait(Wait.MESSAGE);
         }
     }
 
@@ -101,6 +106,8 @@ public final class Messages {
             return receive.status();
         } catch (OrielException e) {
             throw Places.at(context.place("sendReceive"), e);
+        } finally {
+            context.exchange().countWait(Wait.MESSAGE);
         }
     }
 
@@ -117,6 +124,8 @@ public final class Messages {
             return status;
         } catch (OrielException e) {
             throw Places.at(context.place("probe"), e);
+        } finally {
+            context.exchange().countWait(Wait.MESSAGE);
         }
     }
 
@@ -128,7 +137,7 @@ public final class Messages {
             progress.waiting().checkPeers();
             return find(source, tag);
         } catch (OrielException e) {
-            throw Places.at(context.place("probe"), e);
+            throw Places.at(context.place("tryProbe"), e);
         }
     }
 

@@ -142,8 +142,7 @@ final class Outbox {
     }
 
     boolean isGone() {
-        Link.State state = exchange.progress.links().state(process);
-        return state == Link.State.EXITED || state == Link.State.DEAD;
+        return exchange.progress.links().hasEnded(process);
     }
 
     void drop(OrielException failure) {

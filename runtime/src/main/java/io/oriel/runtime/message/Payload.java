@@ -44,15 +44,34 @@ public final class Payload {
             TypeMap type,
             long count,
             boolean wholeElements) {
+        this(
+                buffer,
+                base,
+                start,
+                type,
+                count,
+                wholeElements,
+                wholeElements
+                        ? type.elements(count)
+                                * Objects.requireNonNull(type.basic()).span()
+                        : type.bytes(count));
+    }
+
+    private Payload(
+            @Nullable Object buffer,
+            @Nullable Object base,
+            long start,
+            TypeMap type,
+            long count,
+            boolean wholeElements,
+            long bytes) {
         this.buffer = buffer;
         this.base = base;
         this.start = start;
         this.type = type;
         this.count = count;
         this.wholeElements = wholeElements;
-        this.bytes = wholeElements
-                ? type.elements(count) * Objects.requireNonNull(type.basic()).span()
-                : type.bytes(count);
+        this.bytes = bytes;
     }
 
     /** Checks data to be read. The buffer may be null if there is none. */
@@ -113,6 +132,11 @@ public final class Payload {
     /** Returns some of these elements. */
     public Payload slice(long first, long elements) {
         return bytes == 0 ? this : new Payload(buffer, base, start + first * type.extent(), type, elements, false);
+    }
+
+    /** Returns the first bytes of the stream. */
+    public Payload prefix(long length) {
+        return length == bytes ? this : new Payload(buffer, base, start, type, count, wholeElements, length);
     }
 
     /** Returns the same data as a kernel takes it, with the holes inside predefined elements left in. */

@@ -1,6 +1,5 @@
 package io.oriel.runtime.message;
 
-import io.oriel.backend.Link;
 import io.oriel.backend.Region;
 import io.oriel.error.OrielException;
 import org.jspecify.annotations.Nullable;
@@ -15,24 +14,29 @@ final class Pull implements Region.Completion {
 
     private final Receive receive;
     private final Region region;
+    private final int process;
+
+    /** The bytes of the read that the backend is carrying out, or 0. */
     private long reading;
 
-    private Pull(Receive receive, Region region) {
+    private Pull(Receive receive, Region region, int process) {
+        this.process = process;
         this.receive = receive;
         this.region = region;
     }
 
-    static void start(Receive receive, Link link, byte[] key) {
+    static void start(Receive receive, Peer sender, byte[] key) {
         Region region;
         try {
-            region = link.open(key);
+            region = sender.link.open(key);
         } catch (OrielException _) {
             // Such as no room for a mapping. If the sender is gone, the wait for its frames will say so.
             receive.accept();
             return;
         }
-        receive.exchange.pullStarted();
-        new Pull(receive, region).step();
+        Pull pull = new Pull(receive, region, sender.process);
+        receive.exchange.pullStarted(pull);
+        pull.step();
         if (!receive.attended && !receive.hasEnded()) {
             receive.exchange.rouse();
         }
@@ -45,16 +49,43 @@ final class Pull implements Region.Completion {
             receive.write(region.mappedAddress() + receive.position(), piece);
             proceed();
         } else if (receive.directAddress() == 0 || piece < region.directBytes()) {
-            receive.exchange.pullEnded();
-            receive.accept();
+            leaveToFrames();
         } else {
-            reading = piece;
-            if (!region.tryRead(receive.directAddress(), receive.position(), piece, this)) {
-                receive.exchange.defer(this);
-                return false;
-            }
+            return read(piece);
         }
         return true;
+    }
+
+    /** Tells whether the backend is writing to the receive's buffer, for a sender that lives. */
+    boolean isReading() {
+        return reading > 0 && !receive.exchange.progress.links().hasEnded(process);
+    }
+
+    private boolean read(long piece) {
+        reading = piece;
+        try {
+            if (region.tryRead(receive.directAddress(), receive.position(), piece, this)) {
+                return true;
+            }
+        } catch (OrielException _) {
+            // Such as a buffer that cannot be registered.
+            reading = 0;
+            leaveToFrames();
+            return true;
+        }
+        reading = 0;
+        receive.exchange.defer(this);
+        return false;
+    }
+
+    private void leaveToFrames() {
+        end();
+        receive.accept();
+    }
+
+    private void end() {
+        region.close();
+        receive.exchange.pullEnded(this);
     }
 
     @Override
@@ -64,6 +95,7 @@ final class Pull implements Region.Completion {
         } else {
             receive.fail(failure);
         }
+        reading = 0;
         proceed();
     }
 
@@ -72,7 +104,7 @@ final class Pull implements Region.Completion {
             receive.exchange.defer(this);
         } else {
             receive.taken();
-            receive.exchange.pullEnded();
+            end();
         }
     }
 }

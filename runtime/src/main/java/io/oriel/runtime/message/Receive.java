@@ -65,6 +65,10 @@ public final class Receive extends Transfer implements ReceiveRequest {
                 exchange.matcher.remove(arrival);
                 take(arrival);
             }
+        } catch (RuntimeException | Error e) {
+            // The message may have been matched, and its sender would wait for ever.
+            exchange.progress.failure().record(e);
+            throw e;
         } finally {
             guard.unlock();
         }
@@ -99,7 +103,7 @@ public final class Receive extends Transfer implements ReceiveRequest {
         } else if (arrival.key.length == 0) {
             accept();
         } else {
-            Pull.start(this, from.link, arrival.key);
+            Pull.start(this, from, arrival.key);
         }
     }
 

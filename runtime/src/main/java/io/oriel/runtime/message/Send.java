@@ -1,6 +1,7 @@
 package io.oriel.runtime.message;
 
 import io.oriel.Team;
+import io.oriel.backend.Backend;
 import io.oriel.backend.Exposure;
 import io.oriel.datatype.layout.Copy;
 import io.oriel.error.OrielException;
@@ -55,6 +56,15 @@ public final class Send extends Transfer implements Outbox.Item {
             end(null);
             return this;
         }
+        try {
+            return enqueue(destination);
+        } catch (RuntimeException | Error e) {
+            exchange.progress.failure().record(e);
+            throw e;
+        }
+    }
+
+    private Send enqueue(int destination) {
         Guard guard = exchange.progress.guard();
         guard.lock();
         try {
@@ -83,6 +93,9 @@ public final class Send extends Transfer implements Outbox.Item {
             receive.start(receiveContext, source, receiveTag).settle();
             settle();
             check();
+        } catch (Error e) {
+            exchange.progress.failure().record(e);
+            throw e;
         } finally {
             abandon();
         }
@@ -122,10 +135,7 @@ public final class Send extends Transfer implements Outbox.Item {
         }
         int length = Frame.KEY;
         if (bytes > Frame.MAX_DATA && payload.address() != 0) {
-            exposure = to.backend.expose(payload.address(), bytes);
-            byte[] key = exposure.key();
-            Copy.bytes(key, 0, null, frame + Frame.KEY, key.length);
-            length += key.length;
+            length += expose(to, frame + Frame.KEY);
         }
         id = to.newId();
         to.offered.put(id, this);
@@ -134,6 +144,18 @@ public final class Send extends Transfer implements Outbox.Item {
         Raw.putLong(frame + Frame.BODY, id);
         Raw.putLong(frame + Frame.SECOND_WORD, bytes);
         return length;
+    }
+
+    /** Lets the receiver read the data itself, and returns the length of the key. Without one, it asks for frames. */
+    private int expose(Peer to, long keyAddress) {
+        try {
+            exposure = to.backend.expose(payload.address(), payload.bytes(), Backend.Access.READ);
+            byte[] key = exposure.key();
+            Copy.bytes(key, 0, null, keyAddress, key.length);
+            return key.length;
+        } catch (OrielException _) {
+            return 0;
+        }
     }
 
     private int composeData(long frame) {

@@ -1,16 +1,15 @@
 package io.oriel.runtime.message;
 
+import io.oriel.count.Wait;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.progress.Guard;
 import io.oriel.progress.Pending;
 import io.oriel.runtime.Status;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** One end of a message, as a request. Its state changes under the progress guard, and is final once it has ended. */
 public abstract sealed class Transfer extends Pending permits Send, Receive {
-    private static final long RETRY_NANOS = 10_000;
 
     final Context context;
     final Exchange exchange;
@@ -40,6 +39,9 @@ public abstract sealed class Transfer extends Pending permits Send, Receive {
             if (!ended) {
                 withdraw();
             }
+        } catch (Error e) {
+            exchange.progress.failure().record(e);
+            throw e;
         } finally {
             guard.unlock();
         }
@@ -65,6 +67,9 @@ public abstract sealed class Transfer extends Pending permits Send, Receive {
             for (long wait = 0; !ended; ) {
                 wait = pause(wait);
             }
+        } catch (Error e) {
+            exchange.progress.failure().record(e);
+            throw e;
         } finally {
             abandon();
         }
@@ -75,19 +80,19 @@ public abstract sealed class Transfer extends Pending permits Send, Receive {
         if (ended) {
             return;
         }
-        // Not lock(), which throws when a peer has died.
-        Guard guard = exchange.progress.guard();
-        while (!guard.tryLock()) {
-            LockSupport.parkNanos(RETRY_NANOS);
-        }
-        try {
+        // Not lock(), which throws when the job has failed.
+        exchange.progress.guard().run(() -> {
             if (!ended) {
                 withdraw();
                 fail(new OrielException(ErrorClass.OTHER, "the call was given up"));
             }
-        } finally {
-            guard.unlock();
-        }
+        });
+        exchange.progress.awaitTransfersIfFailed();
+    }
+
+    @Override
+    protected final void countWait() {
+        exchange.countWait(Wait.MESSAGE);
     }
 
     @Override

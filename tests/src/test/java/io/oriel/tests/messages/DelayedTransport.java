@@ -5,6 +5,7 @@ import io.oriel.backend.BackendProvider;
 import io.oriel.backend.Exposure;
 import io.oriel.backend.Link;
 import io.oriel.backend.Region;
+import io.oriel.junit.Setup;
 import java.util.Queue;
 import java.util.ServiceLoader;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -55,8 +56,8 @@ public final class DelayedTransport implements BackendProvider {
         }
 
         @Override
-        public Exposure expose(long address, long bytes) {
-            return real.expose(address, bytes);
+        public Exposure expose(long address, long bytes, Access access) {
+            return real.expose(address, bytes, access);
         }
 
         @Override

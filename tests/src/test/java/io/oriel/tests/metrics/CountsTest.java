@@ -12,6 +12,8 @@ import io.micrometer.core.instrument.distribution.CountAtBucket;
 import io.oriel.Epoch;
 import io.oriel.Group;
 import io.oriel.LockType;
+import io.oriel.Mutexes;
+import io.oriel.Request;
 import io.oriel.Team;
 import io.oriel.Window;
 import io.oriel.datatype.Datatype;
@@ -24,6 +26,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -225,7 +228,7 @@ class CountsTest {
             for (int i = 0; i < 3; i++) {
                 window.fence();
             }
-            assertEquals(Map.of("fence", 3L), meters.by("oriel.wait", "in"));
+            assertEquals(Map.of("fence", 3L), meters.by("oriel.window.wait", "in"));
 
             window.post(peer);
             try (Epoch _ = window.start(peer)) {
@@ -246,11 +249,72 @@ class CountsTest {
             }
             assertEquals(1, meters.sum("oriel.wait", "in", "lock"));
             assertEquals(0, meters.sum("oriel.lock.contentions"));
-            assertEquals(meters.by("oriel.wait", "in"), meters.by("oriel.window.wait", "in"));
+            Map<String, Long> totals = meters.by("oriel.wait", "in");
+            totals.remove("collective");
+            assertEquals(totals, meters.by("oriel.window.wait", "in"));
         }
     }
 
     /** Rank 0 gives the lock up a while after rank 1 has found it taken. */
+    @MpiTest
+    void everyCallThatWaitsForItsOperationIsTimed(Communicator world) {
+        try (Window window = overOwnMemory(world);
+                Epoch _ = window.lockAll();
+                Arena confined = Arena.ofConfined()) {
+            for (Runnable call : List.<Runnable>of(
+                    () -> window.getLong(other, 0),
+                    () -> window.fetchAndOp(1L, Op.SUM, other, 0),
+                    () -> window.compareAndSwap(1L, 2L, other, 0),
+                    () -> window.get(confined.allocate(8), other, 0),
+                    () -> window.rget(new long[1], other, 0).await())) {
+                long before = meters.sum("oriel.window.wait", "in", "operation");
+                call.run();
+                assertTrue(meters.sum("oriel.window.wait", "in", "operation") > before);
+            }
+        }
+    }
+
+    /** Rank 1 makes its call only once rank 0 is asleep in its own. */
+    @MpiTest
+    void messagesCollectivesMutexesAndFreeAreTimed(Communicator world) {
+        try (Mutexes mutexes = Mutexes.create(world, 1)) {
+            Window window = overOwnMemory(world);
+            Runnable send = () -> world.send(new int[1], 0, 1);
+            assertTimed(world, "message", () -> world.receive(new int[1], 1, 1), send);
+            assertTimed(
+                    world,
+                    "message",
+                    () -> Request.awaitAny(new Request[] {world.startReceive(new int[1], 1, 1)}),
+                    send);
+            assertTimed(world, "collective", world::barrier, world::barrier);
+            assertTimed(world, "collective", window::free, window::free);
+            if (world.rank() == 1) {
+                mutexes.lock(0);
+            }
+            world.barrier();
+            assertTimed(world, "lock", () -> mutexes.lock(0).close(), () -> mutexes.unlock(0));
+        }
+    }
+
+    private void assertTimed(Communicator world, String kind, Runnable waits, Runnable ends) {
+        if (world.rank() == 1) {
+            world.receive(new int[1], 0, 0);
+            ends.run();
+            return;
+        }
+        long before = meters.sum("oriel.wait", "in", kind);
+        Thread waiter = Thread.currentThread();
+        var told = CompletableFuture.runAsync(() -> {
+            while (waiter.getState() != Thread.State.TIMED_WAITING) {
+                LockSupport.parkNanos(100_000);
+            }
+            world.startSend(new int[1], 1, 0);
+        });
+        waits.run();
+        told.join();
+        assertTrue(meters.sum("oriel.wait", "in", kind) > before, kind);
+    }
+
     @MpiTest
     void aTakenLockIsContendedAndItsWaitIsTimed(Communicator world) throws InterruptedException {
         long heldMillis = 20;

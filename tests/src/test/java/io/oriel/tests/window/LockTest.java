@@ -2,20 +2,26 @@ package io.oriel.tests.window;
 
 import static io.oriel.tests.window.Checks.filled;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.Assertion;
 import io.oriel.Epoch;
 import io.oriel.LockType;
 import io.oriel.Window;
+import io.oriel.control.Control;
 import io.oriel.junit.MpiTest;
+import io.oriel.junit.Setup;
 import io.oriel.ops.Op;
+import io.oriel.peer.Targets;
 import io.oriel.runtime.Communicator;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.junit.platform.commons.support.ReflectionSupport;
 
 @OnEveryTransport
 class LockTest {
@@ -211,6 +217,120 @@ class LockTest {
             rig.meet();
             assertEquals(rig.rank == 1 ? crowds.size() : 0, rig.load(0));
         });
+    }
+
+    /** The readers overlap, so the lock is never free. Each also holds a lock that a second writer may be waiting for. */
+    @MpiTest(ranks = 3)
+    void readersThatHoldAnotherLockDoNotStarveAWriter(Communicator world) {
+        for (boolean blocksAnother : new boolean[] {false, true}) {
+            Rig.on(Kind.ALLOCATE, world, 8, rig -> {
+                Window window = rig.window;
+                if (rig.rank == 0) {
+                    world.barrier();
+                    Threads.run(blocksAnother ? 3 : 1, target -> {
+                        Threads.sleep(target == 0 ? 30 : 0);
+                        try (Epoch _ = window.lock(LockType.EXCLUSIVE, target)) {
+                            window.putLong(1, target, 0);
+                        }
+                    });
+                    return;
+                }
+                try (Epoch _ = window.lock(LockType.SHARED, rig.rank)) {
+                    world.barrier();
+                    for (long seen = 0; seen == 0; ) {
+                        try (Epoch _ = window.lock(LockType.SHARED, 0)) {
+                            seen = window.getLong(0, 0);
+                            Threads.sleep(2L + rig.rank);
+                        }
+                    }
+                }
+            });
+        }
+    }
+
+    @MpiTest
+    void threadsWhoseExclusiveLocksOverlapDoNotStarveALockAll(Communicator world) {
+        Rig.on(Kind.ALLOCATE, world, 8, rig -> {
+            Window window = rig.window;
+            if (rig.rank == 0) {
+                Threads.sleep(30);
+                try (Epoch _ = window.lockAll()) {
+                    window.putLong(1, 0, 0);
+                    window.putLong(1, 1, 0);
+                }
+            } else if (rig.rank == 1) {
+                Threads.run(2, target -> {
+                    for (long seen = 0; seen == 0; ) {
+                        try (Epoch _ = window.lock(LockType.EXCLUSIVE, target)) {
+                            seen = window.getLong(target, 0);
+                            Threads.sleep(2L + target);
+                        }
+                    }
+                });
+            }
+        });
+    }
+
+    /** Rank 0 reads, a thread of rank 1 waits to write, and rank 2, which holds an unrelated lock, comes last. */
+    @MpiTest(ranks = 3)
+    @Setup(name = "sm")
+    @Setup(name = "two-hosts", hosts = 2, environment = "ORIEL_TRANSPORT=auto", jvmOptions = OnEveryTransport.QUICK_JIT)
+    void aHolderWaitsItsTurnUnlessTheWaitProvesToBeADeadlock(Communicator world) {
+        for (boolean readerNeedsAMessage : new boolean[] {false, true}) {
+            Rig.on(Kind.ALLOCATE, world, 8, rig -> {
+                Window window = rig.window;
+                if (rig.rank == 0) {
+                    try (Epoch _ = window.lock(LockType.SHARED, 0)) {
+                        rig.tell(1);
+                        rig.hear(2);
+                        if (readerNeedsAMessage) {
+                            rig.hear(2);
+                        } else {
+                            Threads.sleep(50);
+                        }
+                    }
+                } else if (rig.rank == 1) {
+                    rig.hear(0);
+                    var writer = Threads.startBlocked(() -> {
+                        try (Epoch _ = window.lock(LockType.EXCLUSIVE, 0)) {
+                            window.putLong(1, 0, 0);
+                        }
+                    });
+                    awaitWaiter(window);
+                    rig.tell(2);
+                    Threads.join(writer);
+                } else {
+                    try (Epoch _ = window.lock(LockType.SHARED, 2)) {
+                        rig.hear(1);
+                        rig.tell(0);
+                        long start = System.nanoTime();
+                        try (Epoch _ = window.lock(LockType.SHARED, 0)) {
+                            boolean passed = window.getLong(0, 0) == 0;
+                            assertTrue(passed || !readerNeedsAMessage);
+                            assertTrue(!passed || System.nanoTime() - start > 1_000_000_000, "it passed without need");
+                        }
+                        // Once it has had to pass, it does not wait a second each time.
+                        for (int i = 0; i < 200 && readerNeedsAMessage; i++) {
+                            window.lock(LockType.SHARED, 0).close();
+                        }
+                        if (readerNeedsAMessage) {
+                            rig.tell(0);
+                        }
+                    }
+                }
+            });
+        }
+    }
+
+    /** Returns once a waiter has drawn its ticket for the lock on rank 0, which no call of the API tells. */
+    private static void awaitWaiter(Window window) {
+        Targets targets = (Targets) ReflectionSupport.tryToReadFieldValue(
+                        assertDoesNotThrow(() -> Window.class.getDeclaredField("targets")), window)
+                .toOptional()
+                .orElseThrow();
+        while (targets.get(0).readWord(Control.LOCK + Long.BYTES) == 0) {
+            Threads.sleep(1);
+        }
     }
 
     /** Writers move money between two ranks; whoever holds lock-all must find none missing. */

@@ -23,6 +23,7 @@ import io.oriel.junit.MpiTest;
 import io.oriel.junit.Setup;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.util.Arrays;
@@ -211,5 +212,16 @@ class SharedTest {
             world.allReduce(seen, Op.MAX);
             assertArrayEquals(filled(1, rounds), seen);
         });
+    }
+
+    @MpiTest(ranks = 3)
+    void noProcessStandsForTheSameRankEverywhereThoughNotAllCanMapIt(Communicator world) {
+        int owner = world.size() - 2;
+        long bytes = world.rank() < owner ? 0 : 8L * (1 + world.rank());
+        try (Window window = Window.create(world, Arena.ofAuto().allocate(bytes), 1, Map.of())) {
+            assertEquals(
+                    world.rank() == owner ? bytes : 0,
+                    window.sharedMemory(Team.PROC_NULL).byteSize());
+        }
     }
 }

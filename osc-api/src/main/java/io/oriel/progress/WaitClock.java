@@ -1,0 +1,34 @@
+package io.oriel.progress;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds up the time that each thread spends in {@link Waiting}, until the call that waited takes the sum and reports it
+ * to the metrics. So every wait is measured, wherever in the call it happens. The clock is off until there are metrics.
+ */
+public final class WaitClock {
+    private final ThreadLocal<long[]> sums = ThreadLocal.withInitial(() -> new long[1]);
+
+    /** Racy: a thread that is late to see it misses a few waits. */
+    private boolean running;
+
+    public void start() {
+        running = true;
+    }
+
+    /** Returns how many nanoseconds this thread has waited since it last asked. */
+    public long take() {
+        if (!running) {
+            return 0;
+        }
+        long[] sum = sums.get();
+        long nanos = sum[0];
+        sum[0] = 0;
+        return nanos;
+    }
+
+    /** Returns the cell with this thread's sum, or null while the clock is off. */
+    long @Nullable [] sum() {
+        return running ? sums.get() : null;
+    }
+}

@@ -1,0 +1,155 @@
+package io.oriel.tests.injection;
+
+import io.oriel.backend.Backend;
+import io.oriel.backend.Exposure;
+import io.oriel.backend.Link;
+import io.oriel.backend.Region;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
+
+/**
+ * Wraps a real backend, and makes one of its calls fail. A <em>place</em> is a method of the SPI together with the engine's
+ * methods that called it. The injector fails the first place that it has not failed before, and then no other.
+ */
+final class FaultInjector {
+    static final String REASON = "injected fault";
+
+    private static final Set<Class<?>> WRAPPED = Set.of(Link.class, Region.class, Exposure.class);
+    private static final int FRAMES_OF_A_PLACE = 3;
+
+    private final Set<String> failedBefore;
+    private final AtomicBoolean armed = new AtomicBoolean();
+    private final Queue<BooleanSupplier> heldReads = new ConcurrentLinkedQueue<>();
+    private final String only;
+    private final Set<Backend.Access> accesses = ConcurrentHashMap.newKeySet();
+    private final Set<Object> openRegions = ConcurrentHashMap.newKeySet();
+    private volatile String place;
+    private volatile boolean holdsReads;
+
+    /** @param failedBefore the places to leave alone, to which this injector adds its own */
+    FaultInjector(Set<String> failedBefore) {
+        this(failedBefore, "");
+    }
+
+    /** @param only the one method that may fail */
+    FaultInjector(Set<String> failedBefore, String only) {
+        this.only = only;
+        this.failedBefore = failedBefore;
+    }
+
+    void arm(boolean on) {
+        armed.set(on && place == null);
+    }
+
+    /** Returns the place that has failed, or null. */
+    String place() {
+        return place;
+    }
+
+    /** While this is on, reads count as started, but move no data. */
+    void holdReads(boolean on) {
+        holdsReads = on;
+    }
+
+    boolean hasHeldReads() {
+        return !heldReads.isEmpty();
+    }
+
+    <T> T wrap(Class<T> type, Object real) {
+        return type.cast(Proxy.newProxyInstance(
+                type.getClassLoader(),
+                new Class<?>[] {type},
+                (_, method, arguments) -> call(type, real, method, arguments)));
+    }
+
+    private Object call(Class<?> type, Object real, Method method, Object[] arguments) throws Throwable {
+        if (method.getDeclaringClass() == Object.class) {
+            return method.getName().equals("equals") ? isProxyOf(arguments[0], real) : method.invoke(real, arguments);
+        }
+        String name = type.getSimpleName() + "." + method.getName();
+        if (strikes(name)) {
+            if (real instanceof Backend backend && method.getName().equals("close")) {
+                backend.close();
+            }
+            throw fault();
+        }
+        if (arguments != null && arguments[arguments.length - 1] instanceof Region.Completion completion) {
+            String completed = placeOf("completion of " + name);
+            arguments[arguments.length - 1] =
+                    (Region.Completion) failure -> completion.completed(strikesAt(completed) ? fault() : failure);
+        }
+        if (holdsReads && real instanceof Region region && method.getName().equals("tryRead")) {
+            return heldReads.add(() -> region.tryRead(
+                    (long) arguments[0], (long) arguments[1], (long) arguments[2], (Region.Completion) arguments[3]));
+        }
+        if (!holdsReads && name.equals("Backend.progress")) {
+            heldReads.removeIf(BooleanSupplier::getAsBoolean);
+        }
+        try {
+            Object result = method.invoke(real, arguments);
+            observe(name, real, arguments, result);
+            return WRAPPED.contains(method.getReturnType()) ? wrap(method.getReturnType(), result) : result;
+        } catch (InvocationTargetException e) {
+            throw e.getCause();
+        }
+    }
+
+    /** Returns the kinds of access for which memory has been exposed. */
+    Set<Backend.Access> accesses() {
+        return accesses;
+    }
+
+    Set<Object> openRegions() {
+        return openRegions;
+    }
+
+    private void observe(String method, Object real, Object[] arguments, Object result) {
+        switch (method) {
+            case "Backend.expose" -> accesses.add((Backend.Access) arguments[2]);
+            case "Link.open" -> openRegions.add(result);
+            case "Region.close" -> openRegions.remove(real);
+            default -> {}
+        }
+    }
+
+    private static boolean isProxyOf(Object other, Object real) {
+        return other != null && Proxy.isProxyClass(other.getClass()) && other.hashCode() == real.hashCode();
+    }
+
+    private boolean strikes(String method) {
+        return armed.get() && strikesAt(placeOf(method));
+    }
+
+    private boolean strikesAt(String candidate) {
+        if (!candidate.startsWith(only) || failedBefore.contains(candidate) || !armed.compareAndSet(true, false)) {
+            return false;
+        }
+        place = candidate;
+        failedBefore.add(candidate);
+        return true;
+    }
+
+    private static String placeOf(String method) {
+        return method
+                + StackWalker.getInstance()
+                        .walk(frames -> frames.filter(frame -> frame.getClassName()
+                                        .matches("io\\.oriel\\.(?!tests|progress\\.FailStopLink).*"))
+                                .limit(FRAMES_OF_A_PLACE)
+                                .map(frame -> " < " + frame.getFileName() + ":" + frame.getMethodName())
+                                .collect(Collectors.joining()));
+    }
+
+    private static OrielException fault() {
+        return new OrielException(ErrorClass.OTHER, REASON);
+    }
+}

@@ -1,0 +1,88 @@
+package io.oriel.tests.injection;
+
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.engine.Core;
+import io.oriel.error.OrielException;
+import io.oriel.ops.Op;
+import io.oriel.progress.Service;
+import io.oriel.progress.Uninterruptible;
+import io.oriel.runtime.Communicator;
+import io.oriel.runtime.communicator.JobCommunicator;
+import io.oriel.runtime.message.Exchange;
+import io.oriel.spi.Host;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+
+/**
+ * A second job among the processes of a test, with an engine and backends of its own. It can fail without ending the
+ * processes: its abort does nothing, and the test passes the failure on to the other rank through the outer job.
+ */
+final class InnerJob implements AutoCloseable {
+    static final String PEER_ABORTED = "the other rank aborted the job";
+
+    final Core core;
+    final Communicator world;
+
+    private record OuterHost(JobCommunicator outer) implements Host {
+        @Override
+        public int rank() {
+            return outer.rank();
+        }
+
+        @Override
+        public int size() {
+            return outer.size();
+        }
+
+        @Override
+        public byte[][] allGather(byte[] mine) {
+            return outer.collectives().allGatherBytes(mine);
+        }
+
+        @Override
+        public void abort(int status) {}
+    }
+
+    /** Collective over the outer communicator. */
+    InnerJob(Communicator outer, FaultInjector injector) {
+        FaultyTransport.wrapNextBackendIn(injector);
+        core = Core.open(new OuterHost(JobCommunicator.of(outer)));
+        Exchange exchange = new Exchange(core.progress(), core.counters());
+        core.progress().register(Service.Id.HOST, exchange);
+        core.progress().start();
+        world = JobCommunicator.world(core, exchange);
+    }
+
+    boolean hasFailed() {
+        return core.progress().failure().hasOccurred();
+    }
+
+    /**
+     * Collective over the outer communicator: runs a rank's part in a thread, and waits until both parts have ended. If the
+     * job fails on one rank, it fails on the other too, as an abort would end that one.
+     */
+    void run(Communicator outer, Runnable part) {
+        FutureTask<Boolean> task = new FutureTask<>(part, true);
+        Thread.ofPlatform().daemon().start(task);
+        for (long running = 1; running > 0; Uninterruptible.sleep(500_000)) {
+            running = outer.allReduce(task.isDone() ? 0 : 1, Op.SUM);
+            if (outer.allReduce(hasFailed() ? 1 : 0, Op.SUM) > 0) {
+                core.progress().failure().recordLoss(PEER_ABORTED);
+            }
+        }
+        if (task.state() == Future.State.FAILED) {
+            throw new AssertionError(task.exceptionNow());
+        }
+    }
+
+    /** Both ranks close at once. A failed job throws from this, after it has freed its backends. */
+    @Override
+    public void close() {
+        try {
+            core.close();
+        } catch (OrielException e) {
+            assertTrue(e.reason().contains(FaultInjector.REASON) || e.reason().contains(PEER_ABORTED), e::toString);
+        }
+    }
+}
