@@ -1,5 +1,7 @@
 package io.oriel.backend;
 
+import io.oriel.error.OrielException;
+
 /**
  * Moves bytes between processes, and knows nothing of windows. Any thread may call it.
  *

@@ -176,6 +176,7 @@ public final class Epochs {
         }
         if (!noCheck && startWaits) {
             pscw.awaitPosts(group);
+            targets.checkLive();
         }
     }
 
@@ -196,6 +197,8 @@ public final class Epochs {
 
     public void await() {
         pscw.awaitCompletes(origins());
+        // If the job closed the window meanwhile, the wait may have read memory that has been reused.
+        targets.checkLive();
         posted = null;
     }
 
@@ -205,6 +208,7 @@ public final class Epochs {
             waiting.breathe();
             return false;
         }
+        targets.checkLive();
         posted = null;
         return true;
     }

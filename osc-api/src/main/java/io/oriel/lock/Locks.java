@@ -35,7 +35,7 @@ public final class Locks {
 
     // The next two only decide who may pass, and so a race on them cannot break mutual exclusion.
 
-    /** Whether a request has waited out its patience since this rank last held no lock. */
+    /** Whether a request has waited for a second since this rank last held no lock. */
     private boolean impatient;
 
     /** The thread id and the target of one exclusive lock that this rank holds, or 0. */

@@ -32,7 +32,11 @@ final class TreeNode {
         GRANT,
         /** To a child: nothing. */
         REVOKE,
-        /** To the parent: how many grants the node returns. */
+        /**
+         * To the parent: how many grants the node returns. Returning exclusive grants also cancels what the node has
+         * asked for exclusive locks, and it asks again for what it still needs. A request that has passed leaves such a
+         * question behind, which would revoke the next {@code lockAll} for nobody.
+         */
         RETURN
     }
 
@@ -149,6 +153,10 @@ final class TreeNode {
             waitingChildren[number] |= 1 << child;
         } else if (message == Message.RETURN && fromChild) {
             lent[(int) child] -= number;
+            if (mode == Want.EXCLUSIVE) {
+                waitingChildren[Want.EXCLUSIVE.ordinal()] &= ~(1 << child);
+                waitingChildren[Want.PASS.ordinal()] &= ~(1 << child);
+            }
         } else if (message == Message.GRANT && fromParent) {
             accept(number);
         } else if (message == Message.REVOKE && fromParent) {
@@ -175,6 +183,10 @@ final class TreeNode {
         }
         if (revoked && isIdle()) {
             sender.send(parent(), Message.RETURN, grants);
+            if (mode == Want.EXCLUSIVE) {
+                asked[Want.EXCLUSIVE.ordinal()] = false;
+                asked[Want.PASS.ordinal()] = false;
+            }
             grants = 0;
             mode = null;
             revoked = false;

@@ -1,12 +1,12 @@
 package io.oriel.peer;
 
-import io.oriel.progress.Waiting;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,7 +59,7 @@ public final class ActiveCalls {
     }
 
     /** Returns once every call that may have found the window live has ended. */
-    void awaitNone(Waiting waiting) {
+    void awaitNone(LongUnaryOperator pause) {
         VarHandle.fullFence();
         boolean fenced = false;
         for (int index = 0; index < SLOTS; index++) {
@@ -70,12 +70,12 @@ public final class ActiveCalls {
                     fenced = true;
                 }
                 for (long wait = 0; (long) CELL.getAcquire(TABLE, index * SLOT_LONGS + 1) == number; ) {
-                    wait = waiting.pauseBriefly(wait);
+                    wait = pause.applyAsLong(wait);
                 }
             }
         }
         for (long wait = 0; callsWithoutSlot.get() > 0; ) {
-            wait = waiting.pauseBriefly(wait);
+            wait = pause.applyAsLong(wait);
         }
     }
 

@@ -49,8 +49,8 @@ public final class Target {
     /** The largest displacement within the window. */
     private final long last;
 
-    /** The window's size if it is mapped, and otherwise 0. */
-    private final long mappedSize;
+    /** The same if the window is mapped, and otherwise -1. */
+    private final long lastMapped;
 
     /** Whether a lock or a post lets operations in. One thread may wait for the post, and another then use the target. */
     @SuppressWarnings("UnusedVariable") // It is read through its handle.
@@ -84,7 +84,7 @@ public final class Target {
         this.unit = way.unit();
         this.mapped = way.span().mapped();
         this.last = size / unit;
-        this.mappedSize = mapped != 0 ? size : 0;
+        this.lastMapped = mapped != 0 ? last : -1;
         this.control = way.control();
         this.channel = channel;
         this.dynamic = way.span().equals(Span.BY_MESSAGE);
@@ -125,17 +125,17 @@ public final class Target {
 
     /** Tells whether there are bytes, and that many from a displacement are in range and mapped. */
     public boolean mapsRun(long displacement, long bytes) {
-        return isWithin(mappedSize, displacement, bytes);
+        return isWithin(lastMapped, displacement, bytes);
     }
 
     /** Tells whether there are bytes, and that many from a displacement are in range and fit one order. */
     public boolean servesRun(long displacement, long bytes) {
-        return isServed() && bytes <= Channel.UNSPLIT_BYTES && isWithin(size, displacement, bytes);
+        return isServed() && bytes <= Channel.UNSPLIT_BYTES && isWithin(last, displacement, bytes);
     }
 
-    private boolean isWithin(long end, long displacement, long bytes) {
+    private boolean isWithin(long limit, long displacement, long bytes) {
         // One branch for all: a later term can overflow only if an earlier one is negative.
-        return (displacement | (last - displacement) | (bytes - 1) | (end - displacement * unit - bytes)) >= 0;
+        return (displacement | (limit - displacement) | (bytes - 1) | (size - displacement * unit - bytes)) >= 0;
     }
 
     /** Returns where a displacement within its mapped window is in this process. */

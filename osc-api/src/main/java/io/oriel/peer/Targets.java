@@ -11,11 +11,10 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.Members;
 import io.oriel.progress.Done;
-import io.oriel.progress.Waiting;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Objects;
 import java.util.function.IntFunction;
+import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The ranks of a window. Each is opened on first use, so that a far one costs no connection before. Thread-safe. */
@@ -33,8 +32,8 @@ public final class Targets {
     private volatile @Nullable Used newest;
     private volatile boolean freed;
 
-    /** Once the window is freed, the ranks that calls in progress may still be using. */
-    private List<Target> retired = List.of();
+    /** Takes the place of {@link #opened} once the window is freed, for the calls that are still in progress. */
+    private @Nullable Target[] retired = {};
 
     /** The opened ranks that have a channel, newest first. */
     private record Used(
@@ -62,7 +61,7 @@ public final class Targets {
         return counters;
     }
 
-    /** Returns the calls in progress. A call that touches any rank's memory enters there before it asks for a rank. */
+    /** Returns the calls in progress. A call that touches any rank's memory enters there before it checks its epoch. */
     public ActiveCalls calls() {
         return calls;
     }
@@ -150,14 +149,16 @@ public final class Targets {
     /** Makes all further calls throw WIN. */
     public synchronized void free() {
         freed = true;
-        retired = Arrays.stream(opened).filter(Objects::nonNull).toList();
+        retired = opened.clone();
         Arrays.fill(opened, null);
     }
 
     /** Admits no more operations after {@link #free}, and returns once the calls that began before have ended. */
-    public void awaitCalls(Waiting waiting) {
-        retired.forEach(target -> target.setOpen(false));
-        calls.awaitNone(waiting);
+    public void awaitCalls(LongUnaryOperator pause) {
+        synchronized (this) {
+            Arrays.stream(retired).filter(Objects::nonNull).forEach(target -> target.setOpen(false));
+        }
+        calls.awaitNone(pause);
     }
 
     /** Frees what the backends keep for the ranks' memory, once all operations are complete. */
@@ -244,7 +245,8 @@ public final class Targets {
     }
 
     private synchronized Target connect(int rank) {
-        Target target = opened[rank];
+        @Nullable Target[] table = freed ? retired : opened;
+        Target target = table[rank];
         if (target == null) {
             int process = group.process(rank);
             Target.Way way = ways.apply(rank);
@@ -253,7 +255,7 @@ public final class Targets {
             if (channel != null) {
                 newest = new Used(channel, target, newest);
             }
-            opened[rank] = freed ? null : target;
+            table[rank] = target;
         }
         return target;
     }

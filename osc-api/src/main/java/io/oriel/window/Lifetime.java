@@ -8,6 +8,7 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.peer.Target;
 import io.oriel.peer.Targets;
+import io.oriel.progress.Waiting;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
@@ -102,12 +103,18 @@ public final class Lifetime {
 
     private void release(boolean abandoned) {
         parts.epochs().closeActiveTarget();
-        targets.awaitCalls(core.progress().waiting());
+        Waiting waiting = core.progress().waiting();
         if (abandoned) {
-            // A call that was in progress may have taken a lock, and so let in another operation.
+            // A call in progress may get a lock meanwhile. Another rank's thread may be waiting for that one, while it
+            // holds
+            // a lock that a further thread of this rank waits for.
+            targets.awaitCalls(wait -> {
+                parts.epochs().abandon();
+                return waiting.pauseBriefly(wait);
+            });
             parts.epochs().abandon();
-            targets.awaitCalls(core.progress().waiting());
         }
+        targets.awaitCalls(waiting::pauseBriefly);
         targets.complete();
         targets.closeRegions();
         if (parts.dynamic() != null) {

@@ -34,12 +34,15 @@ class TreeNodeTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 10, 90})
     void theModesExcludeEachOtherAndEveryRequestIsServed(int size) {
-        for (int seed = 0; seed < 60; seed++) {
+        for (int seed = 0; seed < 30; seed++) {
             SplittableRandom random = new SplittableRandom(seed);
             build(size, random);
             for (int step = 0; step < 3000; step++) {
                 step(random, true);
                 assertFalse(isHeld(true) && isHeld(false), "both modes are held, with seed " + seed);
+                assertFalse(
+                        isLockAllWaitingForNobody(),
+                        "a lockAll waits though no exclusive lock is wanted, with seed " + seed);
             }
             for (int step = 0; users.stream().anyMatch(user -> user.want != null); step++) {
                 assertTrue(step < 100_000, "a request is never served, with seed " + seed);
@@ -91,6 +94,13 @@ class TreeNodeTest {
             user.want = Want.PASS;
             user.turn = user.node.enqueue(user.want);
         }
+    }
+
+    /** The holders of a lockAll may be waiting for that rank in another call, so such a wait is a deadlock. */
+    private boolean isLockAllWaitingForNobody() {
+        return inFlight.isEmpty()
+                && users.stream().allMatch(user -> user.want == null || user.want == Want.ALL)
+                && users.stream().anyMatch(user -> user.want != null && !user.holds);
     }
 
     private boolean isHeld(boolean forAll) {

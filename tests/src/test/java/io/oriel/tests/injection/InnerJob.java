@@ -59,15 +59,15 @@ final class InnerJob implements AutoCloseable {
     }
 
     /**
-     * Collective over the outer communicator: runs a rank's part in a thread, and waits until both parts have ended. If the
-     * job fails on one rank, it fails on the other too, as an abort would end that one.
+     * Collective over the outer communicator: runs a rank's part in a thread, and waits until both parts have ended. Once
+     * the job has failed on one rank and that rank's part has ended, it fails on the other too, as an abort would end it.
      */
     void run(Communicator outer, Runnable part) {
         FutureTask<Boolean> task = new FutureTask<>(part, true);
         Thread.ofPlatform().daemon().start(task);
         for (long running = 1; running > 0; Uninterruptible.sleep(500_000)) {
             running = outer.allReduce(task.isDone() ? 0 : 1, Op.SUM);
-            if (outer.allReduce(hasFailed() ? 1 : 0, Op.SUM) > 0) {
+            if (outer.allReduce(hasFailed() && task.isDone() ? 1 : 0, Op.SUM) > 0) {
                 core.progress().failure().recordLoss(PEER_ABORTED);
             }
         }

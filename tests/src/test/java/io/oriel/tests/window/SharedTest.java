@@ -163,9 +163,8 @@ class SharedTest {
     @MpiTest(ranks = 3)
     void procNullGivesTheLowestSegmentOfACreatedOrAllocatedWindowToo(Communicator world) {
         Rig.each(EnumSet.complementOf(EnumSet.copyOf(Kind.DYNAMIC)), world, 8L * world.rank(), rig -> {
-            // A segment that this rank cannot map counts as empty.
-            boolean mapsOne = rig.rank == 1 || rig.window.sharedMemory(1).byteSize() > 0;
-            assertEquals(rig.window.sharedMemory(mapsOne ? 1 : 2), rig.window.sharedMemory(Team.PROC_NULL));
+            // That segment is empty where this rank cannot map it.
+            assertEquals(rig.window.sharedMemory(1), rig.window.sharedMemory(Team.PROC_NULL));
         });
     }
 
