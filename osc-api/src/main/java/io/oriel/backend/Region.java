@@ -52,6 +52,6 @@ public interface Region {
         throw new UnsupportedOperationException("this backend has no atomics of its own");
     }
 
-    /** Frees what the backend keeps for the region, as soon as the transfers in flight have ended. A later one still works. */
+    /** Frees what the backend keeps for the region, once its transfers have ended. A later transfer still works. */
     default void close() {}
 }

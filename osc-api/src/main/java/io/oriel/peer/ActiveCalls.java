@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
  * Tracks which threads are inside a call on one window, so that the window's memory is not released under them.
  *
  * <p>A call first {@linkplain #enter enters}, and then checks its epoch, or that the window is live. The thread that
- * ends the window first sees to it that those checks fail, and then {@linkplain #awaitNone waits} for the calls. At least one of the two sees the other.
- * Entering is an ordinary store into the thread's own slot, because the ending thread supplies the fence between that
- * store and the check with an {@link AsymmetricFence}.
+ * ends the window first makes those checks fail, and then {@linkplain #awaitNone waits} for the calls. At least one of
+ * the two sees the other. Entering is an ordinary store into the thread's own slot, because the ending thread supplies
+ * the fence between that store and the check with an {@link AsymmetricFence}.
  *
  * <p>All windows share one table, in which a thread's id selects its slot. If another live thread owns that slot, the
  * thread counts its calls with an atomic instruction instead. Calls do not nest.

@@ -105,9 +105,8 @@ public final class Lifetime {
         parts.epochs().closeActiveTarget();
         Waiting waiting = core.progress().waiting();
         if (abandoned) {
-            // A call in progress may get a lock meanwhile. Another rank's thread may be waiting for that one, while it
-            // holds
-            // a lock that a further thread of this rank waits for.
+            // A call in progress may get a lock meanwhile. It is given up at once, because another rank may be waiting
+            // for it while holding a lock that a further thread of this rank waits for.
             targets.awaitCalls(wait -> {
                 parts.epochs().abandon();
                 return waiting.pauseBriefly(wait);
