@@ -19,7 +19,7 @@ make_archives() (
   exec </dev/null >log 2>&1
   unset "${!ORIEL_@}" JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS CLASSPATH
   if (exec_tool -XX:DumpLoadedClassList=command.all io.oriel.runtime.cli.Main \
-    run -n 2 -XX:DumpLoadedClassList=%p.rank io.oriel.mpi.Rehearsal); then
+    run -n 2 -XX:DumpLoadedClassList=%p.rank io.oriel.mpi.CdsTrainingRun); then
     # The JVM cannot archive picocli's classes, which have an old format, once these lines have made it link them.
     grep -v '^@.*\(picocli\|io/oriel/runtime/cli\)' command.all >command.list
     (exec_tool "${dump[@]}" -XX:SharedClassListFile=command.list -XX:SharedArchiveFile=command.jsa) || rm -f command.jsa &

@@ -12,9 +12,16 @@ module io.oriel.datatype {
             io.oriel.osc,
             io.oriel.runtime,
             io.oriel.mpi;
-    exports io.oriel.error.place to
+    exports io.oriel.error.context to
             io.oriel.mpi,
             io.oriel.osc,
+            io.oriel.runtime;
+    exports io.oriel.codegen to
+            io.oriel.ops;
+    exports io.oriel.ffi to
+            io.oriel.osc,
+            io.oriel.sm,
+            io.oriel.rdma,
             io.oriel.runtime;
     exports io.oriel.memory to
             io.oriel.ops,

@@ -14,6 +14,6 @@ module io.oriel.metrics {
 
     exports io.oriel.metrics;
 
-    provides io.oriel.runtime.monitor.Monitor with
-            io.oriel.metrics.job.JobMonitor;
+    provides io.oriel.runtime.monitor.MetricsPlugin with
+            io.oriel.metrics.job.JobMetrics;
 }

@@ -10,11 +10,11 @@ module io.oriel.osc {
 
     exports io.oriel;
     exports io.oriel.spi;
-    exports io.oriel.backend to
+    exports io.oriel.transport to
             io.oriel.sm,
             io.oriel.rdma,
             io.oriel.runtime;
-    exports io.oriel.count to
+    exports io.oriel.stats to
             io.oriel.runtime,
             io.oriel.metrics;
     exports io.oriel.engine to
@@ -23,13 +23,21 @@ module io.oriel.osc {
     exports io.oriel.group to
             io.oriel.runtime,
             io.oriel.metrics;
-    exports io.oriel.progress to
+    exports io.oriel.config to
+            io.oriel.sm,
             io.oriel.rdma,
+            io.oriel.runtime;
+    exports io.oriel.failure to
+            io.oriel.runtime;
+    exports io.oriel.progress to
             io.oriel.runtime,
             io.oriel.metrics;
-    exports io.oriel.network to
-            io.oriel.rdma;
+    exports io.oriel.window to
+            io.oriel.runtime;
+    exports io.oriel.wireup to
+            io.oriel.runtime,
+            io.oriel.metrics;
 
-    uses io.oriel.backend.Allocator;
-    uses io.oriel.backend.BackendProvider;
+    uses io.oriel.transport.SharedMemoryAllocator;
+    uses io.oriel.transport.TransportProvider;
 }

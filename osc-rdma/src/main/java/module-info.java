@@ -8,7 +8,7 @@ module io.oriel.rdma {
     requires static org.jspecify;
     requires io.oriel.osc;
 
-    provides io.oriel.backend.BackendProvider with
-            io.oriel.rdma.ofi.OfiTransport,
-            io.oriel.rdma.ucx.UcxTransport;
+    provides io.oriel.transport.TransportProvider with
+            io.oriel.rdma.ofi.OfiProvider,
+            io.oriel.rdma.ucx.UcxProvider;
 }

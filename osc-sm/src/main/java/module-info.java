@@ -6,8 +6,8 @@ module io.oriel.sm {
     requires static org.jspecify;
     requires io.oriel.osc;
 
-    provides io.oriel.backend.Allocator with
-            io.oriel.sm.NodeAllocator;
-    provides io.oriel.backend.BackendProvider with
-            io.oriel.sm.NodeTransport;
+    provides io.oriel.transport.SharedMemoryAllocator with
+            io.oriel.sm.SmAllocator;
+    provides io.oriel.transport.TransportProvider with
+            io.oriel.sm.SmProvider;
 }

@@ -15,14 +15,14 @@ module io.oriel.runtime {
             io.oriel.mpi;
     exports io.oriel.runtime.communicator to
             io.oriel.mpi;
-    exports io.oriel.runtime.message to
+    exports io.oriel.runtime.p2p to
             io.oriel.mpi;
     exports io.oriel.runtime.monitor to
             io.oriel.metrics;
     exports io.oriel.runtime.launch to
             io.oriel.tests;
-    exports io.oriel.runtime.pmi to
+    exports io.oriel.runtime.bootstrap to
             io.oriel.tests;
 
-    uses io.oriel.runtime.monitor.Monitor;
+    uses io.oriel.runtime.monitor.MetricsPlugin;
 }

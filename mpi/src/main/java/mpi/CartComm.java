@@ -1,7 +1,7 @@
 package mpi;
 
-import io.oriel.runtime.communicator.Dimensions;
-import io.oriel.runtime.communicator.Grid;
+import io.oriel.runtime.communicator.CartTopology;
+import io.oriel.runtime.communicator.DimsCreate;
 import io.oriel.runtime.communicator.JobCommunicator;
 import java.util.Arrays;
 import java.util.Objects;
@@ -15,7 +15,7 @@ public final class CartComm extends Intracomm {
 
     /** Replaces the zeros among the dimensions, as evenly as can be, so that their product is {@code ranks}. */
     public static void createDims(int ranks, int[] dimensions) throws MPIException {
-        Errhandler.general().run(() -> Dimensions.balance(ranks, dimensions));
+        Errhandler.general().run(() -> DimsCreate.balance(ranks, dimensions));
     }
 
     @Override
@@ -76,7 +76,7 @@ public final class CartComm extends Intracomm {
         return values != null && values.length > dimensions.length ? Arrays.copyOf(values, dimensions.length) : values;
     }
 
-    private static Grid grid(JobCommunicator communicator) {
+    private static CartTopology grid(JobCommunicator communicator) {
         return Objects.requireNonNull(communicator.grid());
     }
 }

@@ -5,10 +5,10 @@ import static io.oriel.runtime.collective.Collectives.IN_PLACE;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.runtime.Communicator;
-import io.oriel.runtime.collective.Blocks;
 import io.oriel.runtime.collective.Collectives;
+import io.oriel.runtime.collective.PerRankBuffer;
 import io.oriel.runtime.communicator.JobCommunicator;
-import io.oriel.runtime.message.Messages.Mode;
+import io.oriel.runtime.p2p.PointToPoint.Mode;
 import java.nio.Buffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,7 +27,7 @@ public abstract class Comm implements Freeable, Cloneable {
     /** For {@link Intracomm#splitType}: the ranks of one node. */
     public static final int TYPE_SHARED = 0;
 
-    private final Attributes attributes = new Attributes(Comm.class);
+    private final Keyvals attributes = new Keyvals(Comm.class);
     private volatile Errhandler handler;
     private final Supplier<Errhandler> currentHandler = this::handler;
     private volatile String name;
@@ -119,8 +119,8 @@ public abstract class Comm implements Freeable, Cloneable {
 
     /** Ends every rank of the job at once, with an exit status. */
     public final void abort(int errorCode) throws MPIException {
-        Session.check();
-        Session.abort(errorCode);
+        InitState.check();
+        InitState.abort(errorCode);
     }
 
     // Properties.
@@ -147,12 +147,12 @@ public abstract class Comm implements Freeable, Cloneable {
 
     /** Returns a new key for attributes of communicators. */
     public static int createKeyval() throws MPIException {
-        return Attributes.createKey(Comm.class);
+        return Keyvals.createKey(Comm.class);
     }
 
     /** Gives up a key. Values that were set under it stay. */
     public static void freeKeyval(int key) throws MPIException {
-        Attributes.freeKey(Comm.class, key);
+        Keyvals.freeKey(Comm.class, key);
     }
 
     /** Returns the value under a key, or null if there is none. Those of the predefined keys are {@code Integer}s. */
@@ -608,13 +608,13 @@ public abstract class Comm implements Freeable, Cloneable {
                 comm == null ? "the communicator is null" : "the communicator was freed, or this rank is not a member");
     }
 
-    private static Blocks blocks(@Nullable Object buffer, int count, @Nullable Datatype type) {
-        return Blocks.regular(buffer, count, Datatype.of(type));
+    private static PerRankBuffer blocks(@Nullable Object buffer, int count, @Nullable Datatype type) {
+        return PerRankBuffer.regular(buffer, count, Datatype.of(type));
     }
 
-    private static Blocks blocks(
+    private static PerRankBuffer blocks(
             @Nullable Object buffer, int @Nullable [] counts, int @Nullable [] displacements, @Nullable Datatype type) {
-        return Blocks.varying(buffer, counts, displacements, Datatype.of(type));
+        return PerRankBuffer.varying(buffer, counts, displacements, Datatype.of(type));
     }
 
     private static int packedBytes(int count, Datatype type, byte[] packed, int position) {

@@ -1,6 +1,6 @@
 package mpi;
 
-import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeBuilder;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.ErrorClass;
@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
  * the Java type that it is built from, or {@code byte} for structs and pairs.
  */
 public final class Datatype implements Freeable, Cloneable {
-    private final Base base;
-    private final @Nullable Basic element;
-    private final Attributes attributes = new Attributes(Datatype.class);
+    private final BaseType base;
+    private final @Nullable PredefinedType element;
+    private final Keyvals attributes = new Keyvals(Datatype.class);
     private volatile String name;
 
     /** Null once freed. */
@@ -27,7 +27,7 @@ public final class Datatype implements Freeable, Cloneable {
     /** Made on first use. A race only makes it twice. */
     private @Nullable TypeMap untyped;
 
-    Datatype(io.oriel.datatype.@Nullable Datatype type, Base base, String name) {
+    Datatype(io.oriel.datatype.@Nullable Datatype type, BaseType base, String name) {
         this.map = (TypeMap) type;
         this.element = map == null ? null : map.basic();
         this.base = base;
@@ -169,12 +169,12 @@ public final class Datatype implements Freeable, Cloneable {
 
     /** Returns a new key for attributes of datatypes. */
     public static int createKeyval() throws MPIException {
-        return Attributes.createKey(Datatype.class);
+        return Keyvals.createKey(Datatype.class);
     }
 
     /** Gives up a key. Values that were set under it stay. */
     public static void freeKeyval(int key) throws MPIException {
-        Attributes.freeKey(Datatype.class, key);
+        Keyvals.freeKey(Datatype.class, key);
     }
 
     /** Returns the value under a key, or null if there is none. */
@@ -211,12 +211,12 @@ public final class Datatype implements Freeable, Cloneable {
         return map == null;
     }
 
-    Base base() {
+    BaseType base() {
         return base;
     }
 
     static Datatype struct(Supplier<io.oriel.datatype.Datatype> constructor) throws MPIException {
-        return new Datatype(Errhandler.general().call(constructor), Base.BYTE, "");
+        return new Datatype(Errhandler.general().call(constructor), BaseType.BYTE, "");
     }
 
     /** Narrows a result, or throws COUNT rather than let it wrap around. */

@@ -34,7 +34,7 @@ public final class Errhandler {
 
     /** Makes a call to the layers below, and handles its failure. */
     <T extends @Nullable Object> T call(Supplier<T> action) throws MPIException {
-        Session.check();
+        InitState.check();
         try {
             return action.get();
         } catch (OrielException e) {
@@ -43,7 +43,7 @@ public final class Errhandler {
     }
 
     void run(Runnable action) throws MPIException {
-        Session.check();
+        InitState.check();
         try {
             action.run();
         } catch (OrielException e) {
@@ -58,16 +58,16 @@ public final class Errhandler {
 
     @SuppressWarnings("SystemOut") // The job's last words must not depend on how logging is set up.
     MPIException raise(MPIException error) {
-        if (!Session.isRunning()) {
-            return Session.notRunning();
+        if (!InitState.isRunning()) {
+            return InitState.notRunning();
         }
         if (fatal) {
             // In one piece, so that the lines of several ranks do not mingle.
             StringWriter text = new StringWriter();
-            text.write("Fatal error on rank " + Session.rank() + " (MPI.ERRORS_ARE_FATAL): ");
+            text.write("Fatal error on rank " + InitState.rank() + " (MPI.ERRORS_ARE_FATAL): ");
             error.printStackTrace(new PrintWriter(text));
             System.err.print(text);
-            Session.abort(error.getErrorClass());
+            InitState.abort(error.getErrorClass());
         }
         return error;
     }

@@ -17,7 +17,7 @@ public final class Info implements Freeable, Cloneable {
     /** Creates an empty info. */
     public Info() throws MPIException {
         this(Map.of());
-        Session.check();
+        InitState.check();
     }
 
     Info(@Nullable Map<String, String> entries) {

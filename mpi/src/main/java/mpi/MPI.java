@@ -1,7 +1,7 @@
 package mpi;
 
 import io.oriel.Window;
-import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -158,23 +158,24 @@ public final class MPI {
     public static final int SEEK_END = linked(604);
 
     // Datatypes. BYTE is unsigned, and both it and BOOLEAN allow arithmetic.
-    public static final Datatype BYTE = type(Basic.UINT8, Base.BYTE, "MPI_UINT8_T");
-    public static final Datatype BOOLEAN = type(Basic.UINT8, Base.BOOLEAN, "MPI_UINT8_T");
-    public static final Datatype CHAR = type(Basic.UINT16, Base.CHAR, "MPI_UINT16_T");
-    public static final Datatype SHORT = type(Basic.SHORT, Base.SHORT, "MPI_INT16_T");
-    public static final Datatype INT = type(Basic.INT, Base.INT, "MPI_INT32_T");
-    public static final Datatype LONG = type(Basic.LONG, Base.LONG, "MPI_INT64_T");
-    public static final Datatype FLOAT = type(Basic.FLOAT, Base.FLOAT, "MPI_FLOAT");
-    public static final Datatype DOUBLE = type(Basic.DOUBLE, Base.DOUBLE, "MPI_DOUBLE");
-    public static final Datatype PACKED = type(Basic.BYTE, Base.BYTE, "MPI_PACKED");
-    public static final Datatype FLOAT_COMPLEX = type(Basic.FLOAT_COMPLEX, Base.FLOAT, "MPI_C_COMPLEX");
-    public static final Datatype DOUBLE_COMPLEX = type(Basic.DOUBLE_COMPLEX, Base.DOUBLE, "MPI_C_DOUBLE_COMPLEX");
-    public static final Datatype INT2 = type(Basic.INT_INT, Base.BYTE, "MPI_2INT");
-    public static final Datatype SHORT_INT = type(Basic.SHORT_INT, Base.BYTE, "MPI_SHORT_INT");
-    public static final Datatype LONG_INT = type(Basic.LONG_INT, Base.BYTE, "MPI_LONG_INT");
-    public static final Datatype FLOAT_INT = type(Basic.FLOAT_INT, Base.BYTE, "MPI_FLOAT_INT");
-    public static final Datatype DOUBLE_INT = type(Basic.DOUBLE_INT, Base.BYTE, "MPI_DOUBLE_INT");
-    public static final Datatype DATATYPE_NULL = new Datatype(null, Base.BYTE, "");
+    public static final Datatype BYTE = type(PredefinedType.UINT8, BaseType.BYTE, "MPI_UINT8_T");
+    public static final Datatype BOOLEAN = type(PredefinedType.UINT8, BaseType.BOOLEAN, "MPI_UINT8_T");
+    public static final Datatype CHAR = type(PredefinedType.UINT16, BaseType.CHAR, "MPI_UINT16_T");
+    public static final Datatype SHORT = type(PredefinedType.SHORT, BaseType.SHORT, "MPI_INT16_T");
+    public static final Datatype INT = type(PredefinedType.INT, BaseType.INT, "MPI_INT32_T");
+    public static final Datatype LONG = type(PredefinedType.LONG, BaseType.LONG, "MPI_INT64_T");
+    public static final Datatype FLOAT = type(PredefinedType.FLOAT, BaseType.FLOAT, "MPI_FLOAT");
+    public static final Datatype DOUBLE = type(PredefinedType.DOUBLE, BaseType.DOUBLE, "MPI_DOUBLE");
+    public static final Datatype PACKED = type(PredefinedType.BYTE, BaseType.BYTE, "MPI_PACKED");
+    public static final Datatype FLOAT_COMPLEX = type(PredefinedType.FLOAT_COMPLEX, BaseType.FLOAT, "MPI_C_COMPLEX");
+    public static final Datatype DOUBLE_COMPLEX =
+            type(PredefinedType.DOUBLE_COMPLEX, BaseType.DOUBLE, "MPI_C_DOUBLE_COMPLEX");
+    public static final Datatype INT2 = type(PredefinedType.INT_INT, BaseType.BYTE, "MPI_2INT");
+    public static final Datatype SHORT_INT = type(PredefinedType.SHORT_INT, BaseType.BYTE, "MPI_SHORT_INT");
+    public static final Datatype LONG_INT = type(PredefinedType.LONG_INT, BaseType.BYTE, "MPI_LONG_INT");
+    public static final Datatype FLOAT_INT = type(PredefinedType.FLOAT_INT, BaseType.BYTE, "MPI_FLOAT_INT");
+    public static final Datatype DOUBLE_INT = type(PredefinedType.DOUBLE_INT, BaseType.BYTE, "MPI_DOUBLE_INT");
+    public static final Datatype DATATYPE_NULL = new Datatype(null, BaseType.BYTE, "");
 
     // Access to the pairs of MINLOC and MAXLOC in a buffer.
     public static final Int2 int2 = new Int2();
@@ -224,46 +225,46 @@ public final class MPI {
      * be called once, and returns the arguments as they are.
      */
     public static String[] Init(String[] args) throws MPIException {
-        Session.start(THREAD_SINGLE);
+        InitState.start(THREAD_SINGLE);
         return args;
     }
 
     /** Like {@link #Init}, and returns the level of thread support, which is the one required. */
     public static int InitThread(String[] args, int required) throws MPIException {
-        Session.start(Math.clamp(required, THREAD_SINGLE, THREAD_MULTIPLE));
-        return Session.threadLevel();
+        InitState.start(Math.clamp(required, THREAD_SINGLE, THREAD_MULTIPLE));
+        return InitState.threadLevel();
     }
 
     /** Collective: ends the windows that are still live, and returns once every rank has called it. */
     public static void Finalize() throws MPIException {
-        Session.finish();
+        InitState.finish();
     }
 
     /** Tells whether {@link #Init} has been called, even if {@link #Finalize} has too. */
     public static boolean isInitialized() throws MPIException {
-        return Session.hasStarted();
+        return InitState.hasStarted();
     }
 
     /** Tells whether {@link #Finalize} has been called. */
     public static boolean isFinalized() throws MPIException {
-        return Session.hasFinished();
+        return InitState.hasFinished();
     }
 
     /** Returns the level of thread support that the program asked for. */
     public static int queryThread() throws MPIException {
-        Session.check();
-        return Session.threadLevel();
+        InitState.check();
+        return InitState.threadLevel();
     }
 
     /** Tells whether this thread called {@link #Init}. */
     public static boolean isThreadMain() throws MPIException {
-        Session.check();
-        return Session.isMainThread();
+        InitState.check();
+        return InitState.isMainThread();
     }
 
     /** Returns the host name of this rank's node. */
     public static String getProcessorName() throws MPIException {
-        return Errhandler.general().call(Session::nodeName);
+        return Errhandler.general().call(InitState::nodeName);
     }
 
     /** Returns the version of the MPI standard. */
@@ -278,13 +279,13 @@ public final class MPI {
 
     /** Returns the seconds since this rank's {@link #Init}. */
     public static double wtime() throws MPIException {
-        Session.check();
-        return Session.seconds();
+        InitState.check();
+        return InitState.seconds();
     }
 
     /** Returns the unit in which {@link #wtime} counts, in seconds. */
     public static double wtick() throws MPIException {
-        Session.check();
+        InitState.check();
         return 1e-9;
     }
 
@@ -431,7 +432,7 @@ public final class MPI {
         }
     }
 
-    private static Datatype type(Basic element, Base base, String name) {
+    private static Datatype type(PredefinedType element, BaseType base, String name) {
         return new Datatype(TypeMap.of(element), base, name);
     }
 

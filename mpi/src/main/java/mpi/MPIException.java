@@ -1,7 +1,7 @@
 package mpi;
 
 import io.oriel.error.OrielException;
-import io.oriel.error.place.Places;
+import io.oriel.error.context.ErrorContext;
 import org.jspecify.annotations.Nullable;
 
 /** A call that failed. The message states the offending value and the broken rule. */
@@ -28,7 +28,7 @@ public final class MPIException extends Exception {
 
     static MPIException of(OrielException cause) {
         // The layers below name the call themselves, but the checks of this package do not.
-        String call = Places.callMade("") + ": ";
+        String call = ErrorContext.callMade("") + ": ";
         String message = String.valueOf(cause.getMessage());
         return new MPIException(cause.errorClass().code(), message.contains(call) ? message : call + message, cause);
     }

@@ -2,7 +2,7 @@ package mpi;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.runtime.collective.Operator;
+import io.oriel.runtime.collective.ReduceOp;
 import org.jspecify.annotations.Nullable;
 
 /** How a reduction or an accumulate combines elements. Accumulates take only the predefined ones. */
@@ -30,9 +30,9 @@ public final class Op implements Freeable {
         return op.predefined;
     }
 
-    static Operator forReduction(@Nullable Op op, Datatype type) {
+    static ReduceOp forReduction(@Nullable Op op, Datatype type) {
         UserFunction function = op == null ? null : op.function;
-        return function == null ? Operator.of(forAccumulate(op)) : function.on(type);
+        return function == null ? ReduceOp.of(forAccumulate(op)) : function.on(type);
     }
 
     /** Tells whether the operands may be swapped. */

@@ -1,7 +1,7 @@
 package mpi;
 
 import io.oriel.error.OrielException;
-import io.oriel.runtime.message.Transfer;
+import io.oriel.runtime.p2p.MessageRequest;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -50,7 +50,7 @@ public class Request implements Freeable {
     /** Ends a message that nothing has matched yet. Complete the request, and ask {@link Status#isCancelled}. */
     public final void cancel() throws MPIException {
         handler.get().run(() -> {
-            if (operation instanceof Transfer message) {
+            if (operation instanceof MessageRequest message) {
                 message.cancel();
             }
         });
@@ -59,7 +59,7 @@ public class Request implements Freeable {
     @Override
     public void free() throws MPIException {
         if (operation != null) {
-            Session.check();
+            InitState.check();
             operation = null;
         }
     }
@@ -177,7 +177,7 @@ public class Request implements Freeable {
 
     /** Tells whether the operation is complete, after waiting or not. */
     private boolean complete(boolean wait) throws MPIException {
-        Session.check();
+        InitState.check();
         io.oriel.Request pending = operation;
         try {
             if (pending != null && wait) {
@@ -191,7 +191,7 @@ public class Request implements Freeable {
     }
 
     private Status status(int index) {
-        return operation instanceof Transfer message
+        return operation instanceof MessageRequest message
                 ? new Status(message.envelope(), message.isCancelled(), index)
                 : new Status(Status.NO_MESSAGE, false, index);
     }
@@ -241,7 +241,7 @@ public class Request implements Freeable {
     }
 
     private static Request[] checked(Request @Nullable [] requests) throws MPIException {
-        Session.check();
+        InitState.check();
         if (requests == null || Arrays.asList(requests).contains(null)) {
             String what = requests == null ? "the array of requests is null" : "a request in the array is null";
             throw Errhandler.general()

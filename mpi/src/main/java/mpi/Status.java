@@ -53,7 +53,7 @@ public final class Status {
 
     /** Tells whether {@link Request#cancel} ended the operation before it was matched. */
     public boolean isCancelled() throws MPIException {
-        Session.check();
+        InitState.check();
         return cancelled;
     }
 

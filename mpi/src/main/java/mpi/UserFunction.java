@@ -2,7 +2,7 @@ package mpi;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.runtime.collective.Operator;
+import io.oriel.runtime.collective.ReduceOp;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -27,10 +27,10 @@ public abstract class UserFunction {
     public void call(ByteBuffer in, ByteBuffer inOut, int count, Datatype type) throws MPIException {
         Object results = type.base().toArray(inOut);
         call(type.base().toArray(in), results, count, type);
-        Base.copy(results, inOut);
+        BaseType.copy(results, inOut);
     }
 
-    final Operator.Custom on(Datatype type) {
+    final ReduceOp.Custom on(Datatype type) {
         return (in, inOut, count) -> {
             try {
                 call(view(in), view(inOut), count, type);

@@ -26,7 +26,7 @@ public final class Win implements Freeable {
     public static final int FLAVOR_SHARED = 1;
 
     private final long declaredBytes;
-    private final Attributes attributes = new Attributes(Win.class);
+    private final Keyvals attributes = new Keyvals(Win.class);
     private volatile Errhandler handler = MPI.ERRORS_ARE_FATAL;
     private final Supplier<Errhandler> currentHandler = this::handler;
 
@@ -38,7 +38,7 @@ public final class Win implements Freeable {
      * the buffer's type. If the size is beyond the capacity, the window has what the buffer holds.
      */
     public Win(Buffer base, int size, int displacementUnit, Info info, Comm comm) throws MPIException {
-        long element = Base.bytesPerElement(base);
+        long element = BaseType.bytesPerElement(base);
         declaredBytes = size * element;
         window = Comm.createTogether(
                 comm,
@@ -60,14 +60,14 @@ public final class Win implements Freeable {
     /** The same, with a {@code long} size. */
     public Win(long size, int displacementUnit, Info info, Comm comm, @Nullable Buffer base, int flavor)
             throws MPIException {
-        long element = Base.bytesPerElement(base);
+        long element = BaseType.bytesPerElement(base);
         long unit = displacementUnit * element;
         declaredBytes = size * element;
         window = Comm.createTogether(
                 comm,
                 () -> {
                     checkSize(size, element);
-                    return Modes.isShared(flavor);
+                    return WinFlags.isShared(flavor);
                 },
                 (team, shared) -> shared
                         ? Window.allocateShared(team, size * element, unit, Info.entriesOf(info))
@@ -508,7 +508,7 @@ public final class Win implements Freeable {
     /** Collective: completes all ranks' operations since the last fence, and opens an epoch if operations follow. */
     public void fence(int assertions) throws MPIException {
         try {
-            window().fence(Modes.assertions(assertions));
+            window().fence(WinFlags.assertions(assertions));
         } catch (OrielException e) {
             throw failed(e);
         }
@@ -517,7 +517,7 @@ public final class Win implements Freeable {
     /** Lets the group's ranks access this one's window, until {@link #waitFor}. Never waits. */
     public void post(Group origins, int assertions) throws MPIException {
         try {
-            window().post(Group.of(origins), Modes.assertions(assertions));
+            window().post(Group.of(origins), WinFlags.assertions(assertions));
         } catch (OrielException e) {
             throw failed(e);
         }
@@ -526,7 +526,7 @@ public final class Win implements Freeable {
     /** Opens an epoch on the group's ranks, which {@link #complete} ends. */
     public void start(Group targets, int assertions) throws MPIException {
         try {
-            window().start(Group.of(targets), Modes.assertions(assertions));
+            window().start(Group.of(targets), WinFlags.assertions(assertions));
         } catch (OrielException e) {
             throw failed(e);
         }
@@ -562,7 +562,7 @@ public final class Win implements Freeable {
     /** Locks one rank's window with {@link MPI#LOCK_SHARED} or {@link MPI#LOCK_EXCLUSIVE}, until {@link #unlock}. */
     public void lock(int lockType, int rank, int assertions) throws MPIException {
         try {
-            window().lock(Modes.lockType(lockType), rank, Modes.assertions(assertions));
+            window().lock(WinFlags.lockType(lockType), rank, WinFlags.assertions(assertions));
         } catch (OrielException e) {
             throw failed(e);
         }
@@ -580,7 +580,7 @@ public final class Win implements Freeable {
     /** Takes a shared lock on every rank, until {@link #unlockAll}. Not collective. */
     public void lockAll(int assertions) throws MPIException {
         try {
-            window().lockAll(Modes.assertions(assertions));
+            window().lockAll(WinFlags.assertions(assertions));
         } catch (OrielException e) {
             throw failed(e);
         }
@@ -669,12 +669,12 @@ public final class Win implements Freeable {
 
     /** Returns a new key for attributes of windows. */
     public static int createKeyval() throws MPIException {
-        return Attributes.createKey(Win.class);
+        return Keyvals.createKey(Win.class);
     }
 
     /** Gives up a key. Values that were set under it stay. */
     public static void freeKeyval(int key) throws MPIException {
-        Attributes.freeKey(Win.class, key);
+        Keyvals.freeKey(Win.class, key);
     }
 
     /**
@@ -770,7 +770,7 @@ public final class Win implements Freeable {
     }
 
     private static MemorySegment exposed(Buffer base, int size, ErrorClass refusal) {
-        long element = Base.bytesPerElement(base);
+        long element = BaseType.bytesPerElement(base);
         checkSize(size, element);
         if (size == 0 && (base == null || !base.isDirect())) {
             return MemorySegment.NULL;

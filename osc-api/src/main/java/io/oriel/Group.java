@@ -1,16 +1,16 @@
 package io.oriel;
 
 import io.oriel.error.OrielException;
-import io.oriel.group.Members;
+import io.oriel.group.RankGroup;
 
 /** An ordered set of the job's processes. Immutable; equal groups have the same members in the same order. */
-public sealed interface Group permits Members {
+public sealed interface Group permits RankGroup {
     /** The rank of a process that is not a member. */
     int UNDEFINED = -32766;
 
     /** Returns the group with no members. */
     static Group empty() {
-        return Members.NONE;
+        return RankGroup.NONE;
     }
 
     /** Returns the number of members. */

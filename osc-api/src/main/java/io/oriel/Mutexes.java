@@ -1,10 +1,10 @@
 package io.oriel;
 
 import io.oriel.datatype.Datatype;
-import io.oriel.engine.Agreement;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.progress.JobFailure;
+import io.oriel.failure.JobFailure;
+import io.oriel.wireup.CollectiveCheck;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -28,7 +28,7 @@ public final class Mutexes implements AutoCloseable {
     private static final int MAX_COUNT = 1 << 24;
 
     private final Window window;
-    private final QueueLocks queues;
+    private final McsMutexes queues;
 
     /** An {@link Error} may leave a mutex's queue half changed, and so fails the job. */
     private final JobFailure jobFailure;
@@ -45,7 +45,7 @@ public final class Mutexes implements AutoCloseable {
         jobFailure = team.core().progress().failure();
         window.setName("mutexes");
         window.lockAll(Assertion.NO_CHECK);
-        queues = new QueueLocks(window, count, team.core().progress().waiting());
+        queues = new McsMutexes(window, count, team.core().progress().waiting());
         unlocks = new AtomicReferenceArray<>(count);
     }
 
@@ -58,7 +58,7 @@ public final class Mutexes implements AutoCloseable {
         if (team == null) {
             throw new OrielException(ErrorClass.COMM, "Mutexes.create: the team is null");
         }
-        ByteBuffer[] counts = Agreement.gather(team.host(), () -> {
+        ByteBuffer[] counts = CollectiveCheck.gather(team.host(), () -> {
             if (count < 1 || count > MAX_COUNT) {
                 throw new OrielException(ErrorClass.COUNT, "there can be 1 to " + MAX_COUNT + " mutexes, not " + count);
             }
@@ -72,7 +72,7 @@ public final class Mutexes implements AutoCloseable {
                                 .formatted(counts[0].getInt(0), rank, counts[rank].getInt(0)));
             }
         }
-        return new Mutexes(team, count, Window.allocate(team, QueueLocks.words(count, team.size()), Datatype.INT));
+        return new Mutexes(team, count, Window.allocate(team, McsMutexes.words(count, team.size()), Datatype.INT));
     }
 
     /**

@@ -1,7 +1,7 @@
 package io.oriel;
 
 import io.oriel.error.OrielException;
-import io.oriel.progress.Pending;
+import io.oriel.progress.AbstractRequest;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -39,9 +39,9 @@ public interface Request {
 
     /** Returns the index of a complete request as soon as there is one, or -1 if all entries are null. */
     static int awaitAny(@Nullable Request[] requests) {
-        for (long wait = 0; ; wait = Pending.pause(requests, wait)) {
+        for (long wait = 0; ; wait = AbstractRequest.pause(requests, wait)) {
             int index = testAny(requests);
-            if (index >= 0 || !Pending.anyActive(requests)) {
+            if (index >= 0 || !AbstractRequest.anyActive(requests)) {
                 return index;
             }
         }
@@ -49,9 +49,9 @@ public interface Request {
 
     /** Returns the indices of the complete requests as soon as there is one; none if all entries are null. */
     static int[] awaitSome(@Nullable Request[] requests) {
-        for (long wait = 0; ; wait = Pending.pause(requests, wait)) {
+        for (long wait = 0; ; wait = AbstractRequest.pause(requests, wait)) {
             int[] indices = testSome(requests);
-            if (indices.length > 0 || !Pending.anyActive(requests)) {
+            if (indices.length > 0 || !AbstractRequest.anyActive(requests)) {
                 return indices;
             }
         }

@@ -1,9 +1,9 @@
 package io.oriel;
 
-import io.oriel.engine.Core;
+import io.oriel.engine.DefaultEngine;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.group.Members;
+import io.oriel.group.RankGroup;
 import io.oriel.spi.Engine;
 import io.oriel.spi.Host;
 
@@ -15,8 +15,8 @@ public class Team {
     /** The rank of no process: calls that name it succeed and do nothing. */
     public static final int PROC_NULL = -2;
 
-    private final Core core;
-    private final Members group;
+    private final DefaultEngine core;
+    private final RankGroup group;
     private final Host host;
     private final int rank;
 
@@ -28,8 +28,8 @@ public class Team {
      * @throws OrielException GROUP if the two differ in size or in this process's rank
      */
     public Team(Engine engine, Group group, Host host) {
-        this.core = (Core) engine;
-        this.group = Members.of(group);
+        this.core = (DefaultEngine) engine;
+        this.group = RankGroup.of(group);
         this.host = host;
         this.rank = host.rank();
         if (group.size() != host.size() || group.rank() != rank) {
@@ -55,7 +55,7 @@ public class Team {
         return group;
     }
 
-    final Core core() {
+    final DefaultEngine core() {
         return core;
     }
 

@@ -1,33 +1,33 @@
 package io.oriel;
 
-import io.oriel.channel.RmaRequest;
-import io.oriel.count.WindowCounters;
+import io.oriel.am.RmaRequest;
 import io.oriel.datatype.Datatype;
-import io.oriel.datatype.layout.Basic;
-import io.oriel.engine.Core;
-import io.oriel.epoch.Assertions;
-import io.oriel.epoch.Epochs;
+import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.engine.DefaultEngine;
+import io.oriel.epoch.AllowedAssertions;
+import io.oriel.epoch.EpochState;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.error.place.Places;
-import io.oriel.exposure.Shareable;
-import io.oriel.group.Members;
+import io.oriel.error.context.ErrorContext;
+import io.oriel.failure.JobFailure;
+import io.oriel.group.RankGroup;
 import io.oriel.ops.Op;
-import io.oriel.peer.Target;
-import io.oriel.peer.Targets;
-import io.oriel.progress.JobFailure;
-import io.oriel.transfer.Accumulates;
-import io.oriel.transfer.Copies;
-import io.oriel.transfer.DynamicRoute;
-import io.oriel.transfer.Elements;
-import io.oriel.transfer.Orders;
-import io.oriel.transfer.Router;
-import io.oriel.transfer.Singles;
-import io.oriel.window.Creation;
-import io.oriel.window.Hints;
-import io.oriel.window.Lifetime;
-import io.oriel.window.Parts;
-import io.oriel.window.Plan;
+import io.oriel.peer.PeerTable;
+import io.oriel.peer.WindowPeer;
+import io.oriel.rma.AccumulateOps;
+import io.oriel.rma.AtomicOps;
+import io.oriel.rma.DynamicWindow;
+import io.oriel.rma.ImplicitDatatype;
+import io.oriel.rma.PutGet;
+import io.oriel.rma.RmaDispatcher;
+import io.oriel.rma.ShortAmProtocol;
+import io.oriel.stats.WindowStats;
+import io.oriel.window.WindowComponents;
+import io.oriel.window.WindowFactory;
+import io.oriel.window.WindowInfo;
+import io.oriel.window.WindowLifecycle;
+import io.oriel.window.WindowSpec;
+import io.oriel.window.memory.SharedMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.Buffer;
@@ -71,17 +71,17 @@ import org.jspecify.annotations.Nullable;
 public final class Window implements AutoCloseable {
     private static final Assertion[] NO_ASSERTIONS = {};
 
-    private final Core core;
+    private final DefaultEngine core;
     private final JobFailure jobFailure;
-    private final Parts parts;
-    private final Targets targets;
-    private final Epochs epochs;
+    private final WindowComponents parts;
+    private final PeerTable targets;
+    private final EpochState epochs;
 
-    private final Copies copies;
-    private final Accumulates accumulates;
-    private final Singles singles;
-    private final Elements elements;
-    private final Lifetime lifetime;
+    private final PutGet copies;
+    private final AccumulateOps accumulates;
+    private final AtomicOps singles;
+    private final ImplicitDatatype elements;
+    private final WindowLifecycle lifetime;
     private final Attributes attributes = new Attributes(this);
 
     // Made once, so that opening an epoch allocates nothing.
@@ -89,24 +89,24 @@ public final class Window implements AutoCloseable {
     private final Epoch complete = this::complete;
     private final @Nullable Epoch[] unlocks;
 
-    private volatile Hints hints;
+    private volatile WindowInfo hints;
     private volatile ErrorHandler errorHandler = ErrorHandler.THROW;
 
-    private Window(Core core, Parts parts) {
+    private Window(DefaultEngine core, WindowComponents parts) {
         this.core = core;
         jobFailure = core.progress().failure();
         this.parts = parts;
         targets = parts.targets();
         epochs = parts.epochs();
-        Router router = parts.router();
-        Orders orders = new Orders(targets, parts.policy());
-        elements = new Elements(parts.plan().element());
-        copies = new Copies(targets, epochs, router, orders, elements);
-        singles = new Singles(targets, epochs, router, orders, parts.accumulator());
-        accumulates = new Accumulates(targets, epochs, router, singles, parts.accumulator(), elements);
+        RmaDispatcher router = parts.router();
+        ShortAmProtocol orders = new ShortAmProtocol(targets, parts.policy());
+        elements = new ImplicitDatatype(parts.plan().element());
+        copies = new PutGet(targets, epochs, router, orders, elements);
+        singles = new AtomicOps(targets, epochs, router, orders, parts.accumulator());
+        accumulates = new AccumulateOps(targets, epochs, router, singles, parts.accumulator(), elements);
         hints = parts.hints();
         unlocks = new Epoch[targets.group().size()];
-        lifetime = new Lifetime(parts, core);
+        lifetime = new WindowLifecycle(parts, core);
         targets.counters().open();
     }
 
@@ -119,7 +119,7 @@ public final class Window implements AutoCloseable {
 
     /** Collective: like {@link #allocate(Team, long, Datatype)}, with {@linkplain #info() info}. */
     public static Window allocate(Team team, long count, Datatype element, Map<String, String> info) {
-        return make("allocate", team, Flavor.ALLOCATE, () -> Plan.ofElements(count, element, info));
+        return make("allocate", team, Flavor.ALLOCATE, () -> WindowSpec.ofElements(count, element, info));
     }
 
     /**
@@ -128,7 +128,7 @@ public final class Window implements AutoCloseable {
      * @throws OrielException on every rank, if any has a wrong argument (SIZE, DISP, INFO_VALUE) or too little memory
      */
     public static Window allocate(Team team, long bytes, long displacementUnit, Map<String, String> info) {
-        return make("allocate", team, Flavor.ALLOCATE, () -> Plan.ofBytes(bytes, displacementUnit, info));
+        return make("allocate", team, Flavor.ALLOCATE, () -> WindowSpec.ofBytes(bytes, displacementUnit, info));
     }
 
     /** Collective: like {@link #allocateShared(Team, long, long, Map)}, in elements. */
@@ -138,7 +138,7 @@ public final class Window implements AutoCloseable {
 
     /** Collective: like {@link #allocateShared(Team, long, long, Map)}, in elements. */
     public static Window allocateShared(Team team, long count, Datatype element, Map<String, String> info) {
-        return make("allocateShared", team, Flavor.SHARED, () -> Plan.ofElements(count, element, info));
+        return make("allocateShared", team, Flavor.SHARED, () -> WindowSpec.ofElements(count, element, info));
     }
 
     /**
@@ -148,7 +148,7 @@ public final class Window implements AutoCloseable {
      * @throws OrielException RMA_SHARED if the ranks are not on one node
      */
     public static Window allocateShared(Team team, long bytes, long displacementUnit, Map<String, String> info) {
-        return make("allocateShared", team, Flavor.SHARED, () -> Plan.ofBytes(bytes, displacementUnit, info));
+        return make("allocateShared", team, Flavor.SHARED, () -> WindowSpec.ofBytes(bytes, displacementUnit, info));
     }
 
     /** Collective: like {@link #create(Team, MemorySegment, long, Map)}; displacements count elements. */
@@ -162,7 +162,7 @@ public final class Window implements AutoCloseable {
                 "create",
                 team,
                 Flavor.CREATE,
-                () -> Plan.ofElements(0, element, info).over(memory));
+                () -> WindowSpec.ofElements(0, element, info).over(memory));
     }
 
     /**
@@ -176,7 +176,7 @@ public final class Window implements AutoCloseable {
                 "create",
                 team,
                 Flavor.CREATE,
-                () -> Plan.ofBytes(0, displacementUnit, info).over(memory));
+                () -> WindowSpec.ofBytes(0, displacementUnit, info).over(memory));
     }
 
     /** Collective: creates a window with no memory until some is {@linkplain #attach attached}. */
@@ -186,7 +186,7 @@ public final class Window implements AutoCloseable {
 
     /** Collective: like {@link #createDynamic(Team)}, with {@linkplain #info() info}. */
     public static Window createDynamic(Team team, Map<String, String> info) {
-        return make("createDynamic", team, Flavor.DYNAMIC, () -> Plan.ofBytes(0, 1, info));
+        return make("createDynamic", team, Flavor.DYNAMIC, () -> WindowSpec.ofBytes(0, 1, info));
     }
 
     /**
@@ -196,19 +196,20 @@ public final class Window implements AutoCloseable {
      * @throws OrielException SIZE, NO_MEM
      */
     public static MemorySegment allocMem(long bytes, Arena arena) {
-        return Shareable.allocate(bytes, arena);
+        return SharedMemory.allocate(bytes, arena);
     }
 
-    private static Window make(String call, @Nullable Team team, Flavor flavor, Supplier<Plan> plan) {
+    private static Window make(String call, @Nullable Team team, Flavor flavor, Supplier<WindowSpec> plan) {
         if (team == null) {
             throw new OrielException(ErrorClass.COMM, "Window." + call + ": the team is null");
         }
         try {
             return new Window(
-                    team.core(), Creation.create(team.core(), team.host(), Members.of(team.group()), flavor, plan));
+                    team.core(),
+                    WindowFactory.create(team.core(), team.host(), RankGroup.of(team.group()), flavor, plan));
         } catch (OrielException e) {
             team.core().counters().failed(null, e.errorClass());
-            throw Places.at("rank " + team.rank() + ", " + Places.callMade("Window." + call), e);
+            throw ErrorContext.at("rank " + team.rank() + ", " + ErrorContext.callMade("Window." + call), e);
         } catch (Error e) {
             team.core().progress().failure().record(e);
             throw e;
@@ -368,32 +369,32 @@ public final class Window implements AutoCloseable {
 
     /** Puts one {@code int}. */
     public void putInt(int value, int rank, long displacement) {
-        store("putInt", Basic.INT, value, rank, displacement);
+        store("putInt", PredefinedType.INT, value, rank, displacement);
     }
 
     /** Puts one {@code long}. */
     public void putLong(long value, int rank, long displacement) {
-        store("putLong", Basic.LONG, value, rank, displacement);
+        store("putLong", PredefinedType.LONG, value, rank, displacement);
     }
 
     /** Puts one {@code double}. */
     public void putDouble(double value, int rank, long displacement) {
-        store("putDouble", Basic.DOUBLE, Double.doubleToRawLongBits(value), rank, displacement);
+        store("putDouble", PredefinedType.DOUBLE, Double.doubleToRawLongBits(value), rank, displacement);
     }
 
     /** Gets one {@code int}, and waits for it. Not atomic: for that, fetch with {@link Op#NO_OP}. */
     public int getInt(int rank, long displacement) {
-        return (int) load("getInt", Basic.INT, rank, displacement);
+        return (int) load("getInt", PredefinedType.INT, rank, displacement);
     }
 
     /** Gets one {@code long}, and waits for it. Not atomic: for that, fetch with {@link Op#NO_OP}. */
     public long getLong(int rank, long displacement) {
-        return load("getLong", Basic.LONG, rank, displacement);
+        return load("getLong", PredefinedType.LONG, rank, displacement);
     }
 
     /** Gets one {@code double}, and waits for it. Not atomic: for that, fetch with {@link Op#NO_OP}. */
     public double getDouble(int rank, long displacement) {
-        return Double.longBitsToDouble(load("getDouble", Basic.DOUBLE, rank, displacement));
+        return Double.longBitsToDouble(load("getDouble", PredefinedType.DOUBLE, rank, displacement));
     }
 
     // Accumulates. All of a call's types are built from one predefined type.
@@ -426,17 +427,17 @@ public final class Window implements AutoCloseable {
 
     /** Combines one {@code int} into a rank's window. */
     public void accumulate(int operand, Op op, int rank, long displacement) {
-        update(Basic.INT, operand, op, rank, displacement);
+        update(PredefinedType.INT, operand, op, rank, displacement);
     }
 
     /** Combines one {@code long} into a rank's window. */
     public void accumulate(long operand, Op op, int rank, long displacement) {
-        update(Basic.LONG, operand, op, rank, displacement);
+        update(PredefinedType.LONG, operand, op, rank, displacement);
     }
 
     /** Combines one {@code double} into a rank's window. */
     public void accumulate(double operand, Op op, int rank, long displacement) {
-        update(Basic.DOUBLE, Double.doubleToRawLongBits(operand), op, rank, displacement);
+        update(PredefinedType.DOUBLE, Double.doubleToRawLongBits(operand), op, rank, displacement);
     }
 
     /** Like {@link #accumulate}; the request completes when the origin may be reused. */
@@ -596,18 +597,18 @@ public final class Window implements AutoCloseable {
 
     /** Updates one {@code int} atomically, and returns its old value. */
     public int fetchAndOp(int operand, Op op, int rank, long displacement) {
-        return (int) exchange(Basic.INT, operand, op, rank, displacement);
+        return (int) exchange(PredefinedType.INT, operand, op, rank, displacement);
     }
 
     /** Updates one {@code long} atomically, and returns its old value. */
     public long fetchAndOp(long operand, Op op, int rank, long displacement) {
-        return exchange(Basic.LONG, operand, op, rank, displacement);
+        return exchange(PredefinedType.LONG, operand, op, rank, displacement);
     }
 
     /** Updates one {@code double} atomically, and returns its old value. */
     public double fetchAndOp(double operand, Op op, int rank, long displacement) {
         long bits = Double.doubleToRawLongBits(operand);
-        return Double.longBitsToDouble(exchange(Basic.DOUBLE, bits, op, rank, displacement));
+        return Double.longBitsToDouble(exchange(PredefinedType.DOUBLE, bits, op, rank, displacement));
     }
 
     /** Replaces one integer, boolean or byte by the origin's if it equals {@code compare}'s, and fetches the old one. */
@@ -625,12 +626,12 @@ public final class Window implements AutoCloseable {
      * as in Java's own atomics; in the form with buffers it comes second, as in MPI.
      */
     public int compareAndSwap(int expected, int value, int rank, long displacement) {
-        return (int) swap(Basic.INT, expected, value, rank, displacement);
+        return (int) swap(PredefinedType.INT, expected, value, rank, displacement);
     }
 
     /** Like {@link #compareAndSwap(int, int, int, long)}, for one {@code long}. */
     public long compareAndSwap(long expected, long value, int rank, long displacement) {
-        return swap(Basic.LONG, expected, value, rank, displacement);
+        return swap(PredefinedType.LONG, expected, value, rank, displacement);
     }
 
     // Active-target epochs.
@@ -643,7 +644,7 @@ public final class Window implements AutoCloseable {
     /** Collective: like {@link #fence()}, with any assertions but {@link Assertion#NO_CHECK}. */
     public void fence(Assertion... assertions) {
         try {
-            epochs.fence(Assertions.FENCE.check(assertions, Assertion.NO_SUCCEED));
+            epochs.fence(AllowedAssertions.FENCE.check(assertions, Assertion.NO_SUCCEED));
         } catch (OrielException | Error e) {
             throw failed("fence", e);
         }
@@ -657,8 +658,8 @@ public final class Window implements AutoCloseable {
     /** Like {@link #post(Group)}, with NO_CHECK, NO_PUT or NO_STORE. */
     public void post(Group origins, Assertion... assertions) {
         try {
-            Assertions.POST.check(assertions, Assertion.NO_CHECK);
-            epochs.post(Members.of(origins));
+            AllowedAssertions.POST.check(assertions, Assertion.NO_CHECK);
+            epochs.post(RankGroup.of(origins));
         } catch (OrielException | Error e) {
             throw failed("post", e);
         }
@@ -675,7 +676,7 @@ public final class Window implements AutoCloseable {
     /** Like {@link #start(Group)}, with NO_CHECK. */
     public Epoch start(Group group, Assertion... assertions) {
         try {
-            epochs.start(Members.of(group), Assertions.ACCESS.check(assertions, Assertion.NO_CHECK));
+            epochs.start(RankGroup.of(group), AllowedAssertions.ACCESS.check(assertions, Assertion.NO_CHECK));
             return complete;
         } catch (OrielException | Error e) {
             throw failed("start", e);
@@ -723,9 +724,9 @@ public final class Window implements AutoCloseable {
     public Epoch lock(LockType type, int rank, Assertion... assertions) {
         try {
             boolean exclusive = required(type, ErrorClass.LOCKTYPE, "lock type") == LockType.EXCLUSIVE;
-            boolean noCheck = Assertions.ACCESS.check(assertions, Assertion.NO_CHECK);
+            boolean noCheck = AllowedAssertions.ACCESS.check(assertions, Assertion.NO_CHECK);
             hints.checkLocksAllowed();
-            Target target = targets.getUnlessNone(rank);
+            WindowPeer target = targets.getUnlessNone(rank);
             if (target == null) {
                 return () -> {};
             }
@@ -744,7 +745,7 @@ public final class Window implements AutoCloseable {
     /** Completes the operations on a rank, here and there, and gives up its lock. */
     public void unlock(int rank) {
         try {
-            Target target = targets.getUnlessNone(rank);
+            WindowPeer target = targets.getUnlessNone(rank);
             if (target != null) {
                 epochs.unlock(target);
             }
@@ -761,7 +762,7 @@ public final class Window implements AutoCloseable {
     /** Like {@link #lockAll()}, with NO_CHECK. */
     public Epoch lockAll(Assertion... assertions) {
         try {
-            boolean noCheck = Assertions.ACCESS.check(assertions, Assertion.NO_CHECK);
+            boolean noCheck = AllowedAssertions.ACCESS.check(assertions, Assertion.NO_CHECK);
             hints.checkLocksAllowed();
             epochs.lockAll(noCheck);
             return unlockAll;
@@ -902,7 +903,7 @@ public final class Window implements AutoCloseable {
         return targets.counters().toString();
     }
 
-    private void store(String call, Basic carrier, long bits, int rank, long displacement) {
+    private void store(String call, PredefinedType carrier, long bits, int rank, long displacement) {
         try {
             copies.store(carrier, bits, rank, displacement);
         } catch (OrielException | Error e) {
@@ -910,7 +911,7 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    private long load(String call, Basic carrier, int rank, long displacement) {
+    private long load(String call, PredefinedType carrier, int rank, long displacement) {
         try {
             return copies.load(carrier, rank, displacement);
         } catch (OrielException | Error e) {
@@ -918,7 +919,7 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    private void update(Basic carrier, long operand, Op op, int rank, long displacement) {
+    private void update(PredefinedType carrier, long operand, Op op, int rank, long displacement) {
         try {
             singles.accumulate(operand, elements.scalar(carrier), op, rank, displacement, null);
         } catch (OrielException | Error e) {
@@ -926,7 +927,7 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    private long exchange(Basic carrier, long operand, Op op, int rank, long displacement) {
+    private long exchange(PredefinedType carrier, long operand, Op op, int rank, long displacement) {
         try {
             return singles.fetchAndOp(operand, elements.scalar(carrier), op, rank, displacement);
         } catch (OrielException | Error e) {
@@ -934,7 +935,7 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    private long swap(Basic carrier, long expected, long value, int rank, long displacement) {
+    private long swap(PredefinedType carrier, long expected, long value, int rank, long displacement) {
         try {
             return singles.compareAndSwap(expected, value, elements.scalar(carrier), rank, displacement);
         } catch (OrielException | Error e) {
@@ -947,7 +948,7 @@ public final class Window implements AutoCloseable {
             return;
         }
         try {
-            Target target = targets.getUnlessNone(rank);
+            WindowPeer target = targets.getUnlessNone(rank);
             if (target != null) {
                 epochs.flush(target, local);
             }
@@ -964,9 +965,9 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    private DynamicRoute dynamic() {
+    private DynamicWindow dynamic() {
         targets.checkLive();
-        DynamicRoute dynamic = parts.dynamic();
+        DynamicWindow dynamic = parts.dynamic();
         if (dynamic == null) {
             throw new OrielException(
                     ErrorClass.RMA_FLAVOR, "the window's flavor is " + parts.flavor() + ", not DYNAMIC");
@@ -1026,13 +1027,13 @@ public final class Window implements AutoCloseable {
 
     private OrielException report(String call, OrielException cause) {
         core.progress().awaitTransfersIfFailed();
-        OrielException error = Places.at(targets.counters().place(call), cause);
+        OrielException error = ErrorContext.at(targets.counters().place(call), cause);
         targets.counters().failed(error.errorClass());
         errorHandler.handle(this, error);
         return error;
     }
 
-    WindowCounters counters() {
+    WindowStats counters() {
         return targets.counters();
     }
 

@@ -123,9 +123,9 @@ final class BenchCommand implements Callable<Integer> {
         }
         Path scratch = Files.createTempDirectory("oriel-bench");
         try {
-            List<Library> libraries = new ArrayList<>(List.of(oriel()));
+            List<Subject> libraries = new ArrayList<>(List.of(oriel()));
             if (againstC) {
-                libraries.addAll(CMpi.find(prefixes, ranks, scratch));
+                libraries.addAll(CMpiSubject.find(prefixes, ranks, scratch));
             }
             measure(libraries, benchmarks.isEmpty() ? List.of(Benchmark.values()) : benchmarks);
             return ExitCode.OK;
@@ -139,12 +139,13 @@ final class BenchCommand implements Callable<Integer> {
         }
     }
 
-    private void measure(List<Library> libraries, List<Benchmark> chosen) throws IOException, InterruptedException {
-        Runner runner = new Runner(memory.name().toLowerCase(Locale.ROOT), quick, libraries.size() * chosen.size());
-        List<Result> all = new ArrayList<>();
+    private void measure(List<Subject> libraries, List<Benchmark> chosen) throws IOException, InterruptedException {
+        BenchmarkRunner runner =
+                new BenchmarkRunner(memory.name().toLowerCase(Locale.ROOT), quick, libraries.size() * chosen.size());
+        List<Measurement> all = new ArrayList<>();
         for (Benchmark benchmark : chosen) {
-            List<Result> results = new ArrayList<>(runner.run(libraries.getFirst(), benchmark));
-            for (Library other : libraries.subList(1, libraries.size())) {
+            List<Measurement> results = new ArrayList<>(runner.run(libraries.getFirst(), benchmark));
+            for (Subject other : libraries.subList(1, libraries.size())) {
                 try {
                     results.addAll(runner.run(other, benchmark));
                 } catch (IOException e) {
@@ -162,7 +163,7 @@ final class BenchCommand implements Callable<Integer> {
         }
     }
 
-    private Oriel oriel() {
+    private OrielSubject oriel() {
         String oriel = Objects.requireNonNull(System.getProperty("oriel.command"), "start this through bin/oriel");
         List<String> start = new ArrayList<>();
         if (launcher.isEmpty()) {
@@ -173,6 +174,6 @@ final class BenchCommand implements Callable<Integer> {
         if (transport != null) {
             start.addAll(0, List.of("env", "ORIEL_TRANSPORT=" + transport.name().toLowerCase(Locale.ROOT)));
         }
-        return new Oriel(start, Objects.requireNonNull(System.getProperty("oriel.bench")));
+        return new OrielSubject(start, Objects.requireNonNull(System.getProperty("oriel.bench")));
     }
 }

@@ -17,20 +17,20 @@ final class Chart {
     private static final int TOP = 70;
     private static final int LINE = 18;
 
-    private final List<Result> results;
+    private final List<Measurement> results;
     private final List<String> libraries;
     private final List<String> cases;
     private final int lowest;
     private final int highest;
     private final StringBuilder svg = new StringBuilder();
 
-    private Chart(List<Result> all) {
-        List<String> columns = Tables.distinct(all, Result::column);
+    private Chart(List<Measurement> all) {
+        List<String> columns = Tables.distinct(all, Measurement::column);
         results = all.stream()
                 .filter(result -> result.value() > 0)
                 .sorted(Comparator.comparingInt(result -> columns.indexOf(result.column())))
                 .toList();
-        libraries = Tables.distinct(results, Result::library);
+        libraries = Tables.distinct(results, Measurement::library);
         cases = Tables.distinct(results, Chart::label);
         var exponents = results.stream()
                 .mapToDouble(result -> Math.log10(result.value()))
@@ -39,7 +39,7 @@ final class Chart {
         highest = (int) Math.floor(exponents.getMax()) + 1;
     }
 
-    static String svg(List<Result> results) {
+    static String svg(List<Measurement> results) {
         return new Chart(results).draw();
     }
 
@@ -73,13 +73,13 @@ final class Chart {
             add("<text x='%d' y='%d' text-anchor='end'>%s</text>", LEFT - 12, y + 4, cases.get(i));
         }
         // Oriel's larger dots come first, so that they hide no other.
-        for (Result result : results) {
+        for (Measurement result : results) {
             dot(x(Math.log10(result.value())), TOP + cases.indexOf(label(result)) * LINE, result.library());
         }
         return svg.append("</svg>\n").toString();
     }
 
-    private static String label(Result result) {
+    private static String label(Measurement result) {
         Benchmark benchmark = result.benchmark();
         if (benchmark.isExample()) {
             return result.column();
@@ -99,7 +99,7 @@ final class Chart {
 
     private void dot(double x, int y, String library) {
         String colour = COLOURS.get(libraries.indexOf(library) % COLOURS.size());
-        add("<circle cx='%.1f' cy='%d' r='%d' fill='%s'/>", x, y, library.equals(Oriel.NAME) ? 6 : 4, colour);
+        add("<circle cx='%.1f' cy='%d' r='%d' fill='%s'/>", x, y, library.equals(OrielSubject.NAME) ? 6 : 4, colour);
     }
 
     @SuppressWarnings("AnnotateFormatMethod") // That would take a dependency for one annotation.

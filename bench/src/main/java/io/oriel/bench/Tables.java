@@ -13,25 +13,25 @@ final class Tables {
     private Tables() {}
 
     /** Returns one benchmark's table; with several libraries, one for each operation, with Oriel's lead over the best. */
-    static String text(List<Result> results) {
+    static String text(List<Measurement> results) {
         Benchmark benchmark = results.getFirst().benchmark();
         String title = "# " + benchmark.title + " (" + benchmark.unit + ")";
-        if (distinct(results, Result::library).size() == 1) {
-            return title + "\n" + table(results, Result::column, false);
+        if (distinct(results, Measurement::library).size() == 1) {
+            return title + "\n" + table(results, Measurement::column, false);
         }
         StringBuilder text = new StringBuilder();
-        for (String column : distinct(results, Result::column)) {
-            List<Result> part = results.stream()
+        for (String column : distinct(results, Measurement::column)) {
+            List<Measurement> part = results.stream()
                     .filter(result -> result.column().equals(column))
                     .toList();
-            text.append(title).append(": ").append(column).append('\n').append(table(part, Result::library, true));
+            text.append(title).append(": ").append(column).append('\n').append(table(part, Measurement::library, true));
         }
         return text.toString();
     }
 
-    static String csv(List<Result> results) {
+    static String csv(List<Measurement> results) {
         StringBuilder csv = new StringBuilder("library,benchmark,case,operation,value,unit\n");
-        for (Result result : results) {
+        for (Measurement result : results) {
             String library = result.library().replaceAll("[,\"]", " ");
             Benchmark benchmark = result.benchmark();
             csv.append(String.join(
@@ -47,7 +47,7 @@ final class Tables {
         return csv.toString();
     }
 
-    static List<String> distinct(List<Result> results, Function<Result, String> field) {
+    static List<String> distinct(List<Measurement> results, Function<Measurement, String> field) {
         return results.stream().map(field).distinct().toList();
     }
 
@@ -55,18 +55,18 @@ final class Tables {
         return new BigDecimal(value, DIGITS).toPlainString();
     }
 
-    private static String table(List<Result> results, Function<Result, String> heading, boolean withLead) {
+    private static String table(List<Measurement> results, Function<Measurement, String> heading, boolean withLead) {
         List<String> headings = distinct(results, heading);
         StringBuilder table =
                 new StringBuilder("%-16s".formatted("# " + results.getFirst().benchmark().rowHeading));
         headings.forEach(each -> table.append(cell(each)));
         table.append(withLead ? cell("Oriel's lead") : "").append('\n');
-        for (String row : distinct(results, Result::row)) {
-            List<Result> line =
+        for (String row : distinct(results, Measurement::row)) {
+            List<Measurement> line =
                     results.stream().filter(result -> result.row().equals(row)).toList();
             table.append("%-16s".formatted(row));
             for (String each : headings) {
-                Optional<Result> found = line.stream()
+                Optional<Measurement> found = line.stream()
                         .filter(result -> heading.apply(result).equals(each))
                         .findFirst();
                 table.append(cell(found.map(result -> number(result.value())).orElse("-")));
@@ -77,12 +77,12 @@ final class Tables {
     }
 
     /** Says how many times as fast Oriel is as the fastest other library. */
-    private static String lead(List<Result> line) {
+    private static String lead(List<Measurement> line) {
         double ours = 0;
         double best = 0;
-        for (Result result : line) {
+        for (Measurement result : line) {
             double speed = result.benchmark().lessIsBetter() ? 1 / result.value() : result.value();
-            if (result.library().equals(Oriel.NAME)) {
+            if (result.library().equals(OrielSubject.NAME)) {
                 ours = speed;
             } else {
                 best = Math.max(best, speed);

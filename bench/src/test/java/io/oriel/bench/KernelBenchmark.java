@@ -1,7 +1,7 @@
 package io.oriel.bench;
 
-import io.oriel.datatype.layout.Basic;
-import io.oriel.memory.Raw;
+import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Atomics;
 import io.oriel.ops.kernel.Kernels;
@@ -36,7 +36,7 @@ public class KernelBenchmark {
     private final long to = allocate();
 
     // Fields, so that the JIT cannot fold the choice of kernel, as it cannot in a window.
-    private Basic word = Basic.LONG;
+    private PredefinedType word = PredefinedType.LONG;
     private Op sum = Op.SUM;
     private Op max = Op.MAX;
 
@@ -47,10 +47,16 @@ public class KernelBenchmark {
     /** Fills the JDK's shared profiles with several types and operations, then the operands with ones. */
     @Setup
     public void mixTypesAndOperations() {
-        List<Basic> types = List.of(Basic.UINT8, Basic.SHORT, Basic.INT, Basic.LONG, Basic.FLOAT, Basic.DOUBLE);
+        List<PredefinedType> types = List.of(
+                PredefinedType.UINT8,
+                PredefinedType.SHORT,
+                PredefinedType.INT,
+                PredefinedType.LONG,
+                PredefinedType.FLOAT,
+                PredefinedType.DOUBLE);
         List<Op> ops = List.of(Op.SUM, Op.PROD, Op.MAX, Op.REPLACE);
         for (int round = 0; round < 200; round++) {
-            for (Basic type : types) {
+            for (PredefinedType type : types) {
                 for (Op op : ops) {
                     Kernels.of(type, op).apply(from, 0, to, 0, 4096, 1);
                     Kernels.of(type, op).apply(from, type.span(), to, STRIDE, type.span(), 64);
@@ -61,19 +67,19 @@ public class KernelBenchmark {
             }
         }
         for (int at = 0; at <= BYTES; at += Double.BYTES) {
-            Raw.putLong(from + at, Double.doubleToRawLongBits(1));
-            Raw.putLong(to + at, Double.doubleToRawLongBits(1));
+            UnsafeMemory.putLong(from + at, Double.doubleToRawLongBits(1));
+            UnsafeMemory.putLong(to + at, Double.doubleToRawLongBits(1));
         }
     }
 
     @Benchmark
     public void contiguousSumOfDoubles() {
-        Kernels.of(Basic.DOUBLE, sum).apply(from, 0, to, 0, BYTES, 1);
+        Kernels.of(PredefinedType.DOUBLE, sum).apply(from, 0, to, 0, BYTES, 1);
     }
 
     @Benchmark
     public void contiguousSumOfDoublesOffVectorBoundary() {
-        Kernels.of(Basic.DOUBLE, sum).apply(from, 0, to + Double.BYTES, 0, BYTES, 1);
+        Kernels.of(PredefinedType.DOUBLE, sum).apply(from, 0, to + Double.BYTES, 0, BYTES, 1);
     }
 
     @Benchmark
@@ -83,27 +89,28 @@ public class KernelBenchmark {
 
     @Benchmark
     public void contiguousMaxOfUnsignedBytes() {
-        Kernels.of(Basic.UINT8, max).apply(from, 0, to, 0, BYTES, 1);
+        Kernels.of(PredefinedType.UINT8, max).apply(from, 0, to, 0, BYTES, 1);
     }
 
     @Benchmark
     public void contiguousScalingOfDoubles() {
-        Scaling.of(Basic.DOUBLE).apply(from, to, BYTES / Double.BYTES);
+        Scaling.of(PredefinedType.DOUBLE).apply(from, to, BYTES / Double.BYTES);
     }
 
     @Benchmark
     public void stridedSumOfDoubles() {
-        Kernels.of(Basic.DOUBLE, sum).apply(from, Double.BYTES, to, STRIDE, Double.BYTES, ROWS);
+        Kernels.of(PredefinedType.DOUBLE, sum).apply(from, Double.BYTES, to, STRIDE, Double.BYTES, ROWS);
     }
 
     @Benchmark
     public void stridedMaxlocOfPairs() {
-        Kernels.of(Basic.DOUBLE_INT, Op.MAXLOC).apply(from, 16, to, 16, Basic.DOUBLE_INT.span(), ROWS);
+        Kernels.of(PredefinedType.DOUBLE_INT, Op.MAXLOC)
+                .apply(from, 16, to, 16, PredefinedType.DOUBLE_INT.span(), ROWS);
     }
 
     @Benchmark
     public void singleSumOfDoubles() {
-        Kernels.of(Basic.DOUBLE, sum).apply(from, 0, to, 0, Double.BYTES, 1);
+        Kernels.of(PredefinedType.DOUBLE, sum).apply(from, 0, to, 0, Double.BYTES, 1);
     }
 
     @Benchmark
@@ -118,7 +125,7 @@ public class KernelBenchmark {
 
     @Benchmark
     public long atomicCompareAndSwap() {
-        long current = Raw.getLong(to);
+        long current = UnsafeMemory.getLong(to);
         return Atomics.compareAndSwap(word, to, current, current + 1);
     }
 }

@@ -1,6 +1,6 @@
 package io.oriel.datatype;
 
-import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.OrielException;
 import java.lang.foreign.MemoryLayout;
@@ -19,80 +19,80 @@ import java.lang.foreign.MemoryLayout;
 // No default methods: with one, initialising TypeMap would initialise this interface, and two threads could deadlock.
 public sealed interface Datatype permits TypeMap {
     /** An untyped byte. Data made only of these matches any type. */
-    Datatype BYTE = TypeMap.of(Basic.BYTE);
+    Datatype BYTE = TypeMap.of(PredefinedType.BYTE);
     /** One byte that is 0 or 1. */
-    Datatype BOOLEAN = TypeMap.of(Basic.BOOLEAN);
+    Datatype BOOLEAN = TypeMap.of(PredefinedType.BOOLEAN);
     /** A signed integer of 8 bits. */
-    Datatype INT8 = TypeMap.of(Basic.INT8);
+    Datatype INT8 = TypeMap.of(PredefinedType.INT8);
     /** An unsigned integer of 8 bits. */
-    Datatype UINT8 = TypeMap.of(Basic.UINT8);
+    Datatype UINT8 = TypeMap.of(PredefinedType.UINT8);
     /** A signed integer of 16 bits. */
-    Datatype SHORT = TypeMap.of(Basic.SHORT);
+    Datatype SHORT = TypeMap.of(PredefinedType.SHORT);
     /** An unsigned integer of 16 bits, such as a {@code char}. */
-    Datatype UINT16 = TypeMap.of(Basic.UINT16);
+    Datatype UINT16 = TypeMap.of(PredefinedType.UINT16);
     /** A signed integer of 32 bits. */
-    Datatype INT = TypeMap.of(Basic.INT);
+    Datatype INT = TypeMap.of(PredefinedType.INT);
     /** An unsigned integer of 32 bits. */
-    Datatype UINT32 = TypeMap.of(Basic.UINT32);
+    Datatype UINT32 = TypeMap.of(PredefinedType.UINT32);
     /** A signed integer of 64 bits. */
-    Datatype LONG = TypeMap.of(Basic.LONG);
+    Datatype LONG = TypeMap.of(PredefinedType.LONG);
     /** An unsigned integer of 64 bits. */
-    Datatype UINT64 = TypeMap.of(Basic.UINT64);
+    Datatype UINT64 = TypeMap.of(PredefinedType.UINT64);
     /** A {@code float}. */
-    Datatype FLOAT = TypeMap.of(Basic.FLOAT);
+    Datatype FLOAT = TypeMap.of(PredefinedType.FLOAT);
     /** A {@code double}. */
-    Datatype DOUBLE = TypeMap.of(Basic.DOUBLE);
+    Datatype DOUBLE = TypeMap.of(PredefinedType.DOUBLE);
     /** Two {@code float}s: the real part, then the imaginary. */
-    Datatype FLOAT_COMPLEX = TypeMap.of(Basic.FLOAT_COMPLEX);
+    Datatype FLOAT_COMPLEX = TypeMap.of(PredefinedType.FLOAT_COMPLEX);
     /** Two {@code double}s: the real part, then the imaginary. */
-    Datatype DOUBLE_COMPLEX = TypeMap.of(Basic.DOUBLE_COMPLEX);
+    Datatype DOUBLE_COMPLEX = TypeMap.of(PredefinedType.DOUBLE_COMPLEX);
     /** A {@code short} value, and an {@code int} index at byte 4. Size 6, extent 8. */
-    Datatype SHORT_INT = TypeMap.of(Basic.SHORT_INT);
+    Datatype SHORT_INT = TypeMap.of(PredefinedType.SHORT_INT);
     /** An {@code int} value, and an {@code int} index at byte 4. */
-    Datatype INT_INT = TypeMap.of(Basic.INT_INT);
+    Datatype INT_INT = TypeMap.of(PredefinedType.INT_INT);
     /** A {@code long} value, and an {@code int} index at byte 8. Size 12, extent 16. */
-    Datatype LONG_INT = TypeMap.of(Basic.LONG_INT);
+    Datatype LONG_INT = TypeMap.of(PredefinedType.LONG_INT);
     /** A {@code float} value, and an {@code int} index at byte 4. */
-    Datatype FLOAT_INT = TypeMap.of(Basic.FLOAT_INT);
+    Datatype FLOAT_INT = TypeMap.of(PredefinedType.FLOAT_INT);
     /** A {@code double} value, and an {@code int} index at byte 8. Size 12, extent 16. */
-    Datatype DOUBLE_INT = TypeMap.of(Basic.DOUBLE_INT);
+    Datatype DOUBLE_INT = TypeMap.of(PredefinedType.DOUBLE_INT);
 
     /** Returns {@code count} elements of {@code type}, each one extent after the last. */
     static Datatype contiguous(long count, Datatype type) {
-        return BlockTypes.contiguous(count, TypeMap.of(type));
+        return IndexedTypes.contiguous(count, TypeMap.of(type));
     }
 
     /** Returns {@code count} blocks of {@code blockLength} elements, which start {@code stride} extents apart. */
     static Datatype vector(long count, long blockLength, long stride, Datatype type) {
-        return BlockTypes.vector(
+        return IndexedTypes.vector(
                 "vector", count, blockLength, stride, TypeMap.of(type).extent(), TypeMap.of(type));
     }
 
     /** Returns {@code count} blocks of {@code blockLength} elements, which start {@code stride} bytes apart. */
     static Datatype hvector(long count, long blockLength, long stride, Datatype type) {
-        return BlockTypes.vector("hvector", count, blockLength, stride, 1, TypeMap.of(type));
+        return IndexedTypes.vector("hvector", count, blockLength, stride, 1, TypeMap.of(type));
     }
 
     /** Returns blocks of the given lengths, at displacements that count extents of {@code type}. */
     static Datatype indexed(long[] blockLengths, long[] displacements, Datatype type) {
-        return BlockTypes.indexed(
+        return IndexedTypes.indexed(
                 "indexed", blockLengths, displacements, TypeMap.of(type).extent(), TypeMap.of(type));
     }
 
     /** Returns blocks of the given lengths, at displacements in bytes. */
     static Datatype hindexed(long[] blockLengths, long[] displacements, Datatype type) {
-        return BlockTypes.indexed("hindexed", blockLengths, displacements, 1, TypeMap.of(type));
+        return IndexedTypes.indexed("hindexed", blockLengths, displacements, 1, TypeMap.of(type));
     }
 
     /** Returns blocks of one length, at displacements that count extents of {@code type}. */
     static Datatype indexedBlock(long blockLength, long[] displacements, Datatype type) {
-        return BlockTypes.indexed(
+        return IndexedTypes.indexed(
                 "indexedBlock", blockLength, displacements, TypeMap.of(type).extent(), TypeMap.of(type));
     }
 
     /** Returns blocks of one length, at displacements in bytes. */
     static Datatype hindexedBlock(long blockLength, long[] displacements, Datatype type) {
-        return BlockTypes.indexed("hindexedBlock", blockLength, displacements, 1, TypeMap.of(type));
+        return IndexedTypes.indexed("hindexedBlock", blockLength, displacements, 1, TypeMap.of(type));
     }
 
     /**
@@ -100,7 +100,7 @@ public sealed interface Datatype permits TypeMap {
      * up to the strictest alignment of a member. If some members were resized, their bounds alone give the struct's.
      */
     static Datatype struct(long[] blockLengths, long[] displacements, Datatype[] types) {
-        return BlockTypes.struct(blockLengths, displacements, types);
+        return IndexedTypes.struct(blockLengths, displacements, types);
     }
 
     /**
@@ -108,7 +108,7 @@ public sealed interface Datatype permits TypeMap {
      * extent is the whole array's.
      */
     static Datatype subarray(long[] sizes, long[] subsizes, long[] starts, Order order, Datatype type) {
-        return ArrayTypes.subarray(sizes, subsizes, starts, order, TypeMap.of(type));
+        return SubarrayTypes.subarray(sizes, subsizes, starts, order, TypeMap.of(type));
     }
 
     /**
@@ -119,12 +119,12 @@ public sealed interface Datatype permits TypeMap {
      */
     static Datatype darray(
             int size, int rank, long[] sizes, Distribution[] distributions, long[] grid, Order order, Datatype type) {
-        return ArrayTypes.darray(size, rank, sizes, distributions, grid, order, TypeMap.of(type));
+        return SubarrayTypes.darray(size, rank, sizes, distributions, grid, order, TypeMap.of(type));
     }
 
     /** Returns the data of {@code type} with a new lower bound and extent in bytes. Either may be negative. */
     static Datatype resized(Datatype type, long lowerBound, long extent) {
-        return BlockTypes.resized(TypeMap.of(type), lowerBound, extent);
+        return IndexedTypes.resized(TypeMap.of(type), lowerBound, extent);
     }
 
     /**
@@ -134,7 +134,7 @@ public sealed interface Datatype permits TypeMap {
      * @throws OrielException TYPE if the layout holds a union, or a value that is not in native byte order
      */
     static Datatype of(MemoryLayout layout) {
-        return ForeignTypes.of(layout);
+        return MemoryLayoutTypes.of(layout);
     }
 
     /** Returns a distinct derived type with the same data and bounds. */

@@ -1,6 +1,6 @@
 package io.oriel.memory;
 
-import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import java.lang.foreign.Arena;
@@ -39,7 +39,7 @@ public final class Buffers {
      */
     public static long address(@Nullable Object buffer, long low, long high, boolean write) {
         if (buffer instanceof Buffer nio) {
-            KnownBuffer known = KnownBuffer.of(nio);
+            NioBufferCache known = NioBufferCache.of(nio);
             if ((low | high | (high - low) | ((write ? known.writable : known.readable) - high)) >= 0) {
                 return known.address;
             }
@@ -51,7 +51,7 @@ public final class Buffers {
     }
 
     private static long nioAddress(Buffer buffer, long low, long high, boolean write) {
-        KnownBuffer known = KnownBuffer.of(buffer);
+        NioBufferCache known = NioBufferCache.of(buffer);
         checkAccess(known.byteSize, known.readOnly, low, high, write);
         if (known.closeable) {
             checkScope(known.whole(buffer));
@@ -109,7 +109,7 @@ public final class Buffers {
         } else if (buffer instanceof boolean[] array) {
             return array.length;
         } else if (buffer instanceof Buffer nio) {
-            return KnownBuffer.of(nio).byteSize;
+            return NioBufferCache.of(nio).byteSize;
         } else if (buffer instanceof MemorySegment segment) {
             return segment.byteSize();
         }
@@ -119,7 +119,7 @@ public final class Buffers {
     /** Tells whether a buffer belongs to a confined arena, so that only its owner thread may touch it. */
     public static boolean isConfined(Object buffer) {
         if (buffer instanceof Buffer nio) {
-            return KnownBuffer.of(nio).confined;
+            return NioBufferCache.of(nio).confined;
         }
         return buffer instanceof MemorySegment segment && segment.scope().getClass() == CONFINED_SCOPE;
     }
@@ -134,23 +134,23 @@ public final class Buffers {
     }
 
     /** Returns the element type of an array or a typed nio buffer; null for a segment or a {@code ByteBuffer}. */
-    public static @Nullable Basic carrier(Object buffer) {
+    public static @Nullable PredefinedType carrier(Object buffer) {
         if (buffer instanceof long[] || buffer instanceof LongBuffer) {
-            return Basic.LONG;
+            return PredefinedType.LONG;
         } else if (buffer instanceof double[] || buffer instanceof DoubleBuffer) {
-            return Basic.DOUBLE;
+            return PredefinedType.DOUBLE;
         } else if (buffer instanceof int[] || buffer instanceof IntBuffer) {
-            return Basic.INT;
+            return PredefinedType.INT;
         } else if (buffer instanceof byte[]) {
-            return Basic.BYTE;
+            return PredefinedType.BYTE;
         } else if (buffer instanceof float[] || buffer instanceof FloatBuffer) {
-            return Basic.FLOAT;
+            return PredefinedType.FLOAT;
         } else if (buffer instanceof short[] || buffer instanceof ShortBuffer) {
-            return Basic.SHORT;
+            return PredefinedType.SHORT;
         } else if (buffer instanceof char[] || buffer instanceof CharBuffer) {
-            return Basic.UINT16;
+            return PredefinedType.UINT16;
         } else if (buffer instanceof boolean[]) {
-            return Basic.BOOLEAN;
+            return PredefinedType.BOOLEAN;
         } else if (buffer instanceof Buffer || buffer instanceof MemorySegment) {
             return null;
         }
@@ -159,7 +159,7 @@ public final class Buffers {
 
     /** Returns a segment over a buffer's whole capacity, which keeps its memory reachable. */
     public static MemorySegment whole(Buffer buffer) {
-        return KnownBuffer.of(buffer).whole(buffer);
+        return NioBufferCache.of(buffer).whole(buffer);
     }
 
     private static OrielException outside(long byteSize, long low, long high) {

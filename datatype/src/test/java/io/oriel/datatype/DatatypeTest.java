@@ -1,9 +1,9 @@
 package io.oriel.datatype;
 
-import static io.oriel.datatype.Checks.assertRefused;
 import static io.oriel.datatype.Datatype.BYTE;
 import static io.oriel.datatype.Datatype.DOUBLE;
 import static io.oriel.datatype.Datatype.INT;
+import static io.oriel.datatype.DatatypeAssertions.assertRefused;
 import static io.oriel.error.ErrorClass.ARG;
 import static io.oriel.error.ErrorClass.COUNT;
 import static io.oriel.error.ErrorClass.RANK;
@@ -23,7 +23,7 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
 import java.lang.foreign.MemoryLayout;
 import java.lang.module.Configuration;
@@ -59,7 +59,7 @@ class DatatypeTest {
     void randomTypesMeasureLikeTheirTypeMaps() {
         var types = new RandomTypes(new SplittableRandom(1));
         for (int i = 0; i < 5000; i++) {
-            Model model = types.next();
+            TypeModel model = types.next();
             TypeMap map = model.map();
             long[] one = model.offsets(1);
             long low = LongStream.of(one).min().orElse(0);
@@ -76,8 +76,8 @@ class DatatypeTest {
                     of(map.bytes(3), map.low(3), map.high(3), map.elements(3)),
                     model::recipe);
             assertEquals(Arrays.equals(three, LongStream.range(0, three.length).toArray()), map.dense(), model::recipe);
-            List<Basic> basics = model.elements().stream()
-                    .map(Model.Element::basic)
+            List<PredefinedType> basics = model.elements().stream()
+                    .map(TypeModel.Element::basic)
                     .distinct()
                     .toList();
             if (!basics.isEmpty()) {
@@ -88,7 +88,7 @@ class DatatypeTest {
 
     @Test
     void everyPredefinedTypeHasItsConstant() throws ReflectiveOperationException {
-        for (Basic basic : Basic.values()) {
+        for (PredefinedType basic : PredefinedType.values()) {
             TypeMap type = TypeMap.of(basic);
             assertSame(type, Datatype.class.getField(basic.name()).get(null));
             assertEquals(basic.name(), type.toString());
@@ -116,9 +116,10 @@ class DatatypeTest {
         assertArrayEquals(of(1, 0, 16, 0, 1), measures(pair(BYTE, 16, empty)));
         assertArrayEquals(of(0, 0, 0, 0, 0), measures(pair(empty, 16, empty)));
         assertEquals(
-                Basic.DOUBLE, TypeMap.of(Datatype.indexed(of(), of(), DOUBLE)).basic());
-        assertEquals(Basic.DOUBLE, TypeMap.of(pair(empty, 0, empty)).basic());
-        assertEquals(Basic.INT, TypeMap.of(pair(empty, 0, INT)).basic());
+                PredefinedType.DOUBLE,
+                TypeMap.of(Datatype.indexed(of(), of(), DOUBLE)).basic());
+        assertEquals(PredefinedType.DOUBLE, TypeMap.of(pair(empty, 0, empty)).basic());
+        assertEquals(PredefinedType.INT, TypeMap.of(pair(empty, 0, INT)).basic());
         assertNull(TypeMap.of(pair(empty, 0, Datatype.contiguous(0, INT))).basic());
     }
 

@@ -1,6 +1,6 @@
 package io.oriel.datatype;
 
-import static io.oriel.datatype.Checks.assertRefused;
+import static io.oriel.datatype.DatatypeAssertions.assertRefused;
 import static io.oriel.error.ErrorClass.ARG;
 import static io.oriel.error.ErrorClass.BUFFER;
 import static io.oriel.error.ErrorClass.COUNT;
@@ -25,17 +25,17 @@ class PackTest {
         int unpacked = 0;
         try (Arena confined = Arena.ofConfined();
                 Arena shared = Arena.ofShared()) {
-            List<Storage> buffers = Storage.everyKind(BYTES, confined, shared);
-            List<Storage> chunks = Storage.everyKind(BYTES + 8, confined, shared);
+            List<TestBuffer> buffers = TestBuffer.everyKind(BYTES, confined, shared);
+            List<TestBuffer> chunks = TestBuffer.everyKind(BYTES + 8, confined, shared);
             for (int i = 0; i < 3000; i++) {
-                Model model = types.next();
+                TypeModel model = types.next();
                 int count = random.nextInt(1, 4);
                 long[] offsets = model.offsets(count);
                 if (model.map().low(count) < 0 || model.map().high(count) > BYTES || offsets.length > BYTES) {
                     continue;
                 }
-                Storage buffer = buffers.get(random.nextInt(buffers.size()));
-                Storage chunk = chunks.get(random.nextInt(chunks.size()));
+                TestBuffer buffer = buffers.get(random.nextInt(buffers.size()));
+                TestBuffer chunk = chunks.get(random.nextInt(chunks.size()));
                 byte[] data = buffer.scramble(random);
                 byte[] stream = chunk.scramble(random);
                 for (long at = 0; at < offsets.length; ) {

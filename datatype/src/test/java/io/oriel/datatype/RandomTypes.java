@@ -1,7 +1,7 @@
 package io.oriel.datatype;
 
-import io.oriel.datatype.Model.Placed;
-import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.TypeModel.Placed;
+import io.oriel.datatype.layout.PredefinedType;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -15,30 +15,30 @@ public final class RandomTypes {
     private static final int MAX_ELEMENTS = 600;
 
     private final SplittableRandom random;
-    private final List<Basic> basics;
+    private final List<PredefinedType> basics;
     private final int reach;
 
     /** Byte displacements, strides and extents lie within {@code reach} of 0. */
-    public RandomTypes(SplittableRandom random, List<Basic> basics, int reach) {
+    public RandomTypes(SplittableRandom random, List<PredefinedType> basics, int reach) {
         this.random = random;
         this.basics = basics;
         this.reach = reach;
     }
 
     public RandomTypes(SplittableRandom random) {
-        this(random, List.of(Basic.values()), 64);
+        this(random, List.of(PredefinedType.values()), 64);
     }
 
-    public Model next() {
+    public TypeModel next() {
         return next(random.nextInt(5));
     }
 
-    private Model next(int depth) {
+    private TypeModel next(int depth) {
         if (depth == 0) {
-            return Model.of(basics.get(random.nextInt(basics.size())));
+            return TypeModel.of(basics.get(random.nextInt(basics.size())));
         }
-        Model child = next(depth - 1);
-        Model model = switch (random.nextInt(12)) {
+        TypeModel child = next(depth - 1);
+        TypeModel model = switch (random.nextInt(12)) {
             case 0 -> contiguous(child);
             case 1, 2, 3 -> vector(child, random.nextBoolean());
             case 4, 5 -> indexed(child, random.nextBoolean(), random.nextBoolean());
@@ -48,7 +48,7 @@ public final class RandomTypes {
             default -> resized(child);
         };
         if (random.nextInt(20) == 0) {
-            model = new Model(
+            model = new TypeModel(
                     model.type().dup(),
                     call("dup", model),
                     model.elements(),
@@ -69,7 +69,7 @@ public final class RandomTypes {
         return random.nextLong(-reach / 2, reach) & (random.nextBoolean() ? -4 : -1);
     }
 
-    private static void place(List<Placed> copies, long offset, long count, Model model) {
+    private static void place(List<Placed> copies, long offset, long count, TypeModel model) {
         for (long i = 0; i < count; i++) {
             copies.add(new Placed(offset + i * model.extent(), model));
         }
@@ -81,14 +81,14 @@ public final class RandomTypes {
                 .collect(Collectors.joining(", ", name + "(", ")"));
     }
 
-    private Model contiguous(Model child) {
+    private TypeModel contiguous(TypeModel child) {
         long count = count(4);
         List<Placed> copies = new ArrayList<>();
         place(copies, 0, count, child);
-        return Model.of(Datatype.contiguous(count, child.type()), call("contiguous", count, child), copies, false);
+        return TypeModel.of(Datatype.contiguous(count, child.type()), call("contiguous", count, child), copies, false);
     }
 
-    private Model vector(Model child, boolean inBytes) {
+    private TypeModel vector(TypeModel child, boolean inBytes) {
         long count = count(9);
         long length = random.nextBoolean() ? 1 : count(3);
         long stride = inBytes ? bytes() : random.nextLong(-5, 9);
@@ -99,10 +99,10 @@ public final class RandomTypes {
         Datatype type = inBytes
                 ? Datatype.hvector(count, length, stride, child.type())
                 : Datatype.vector(count, length, stride, child.type());
-        return Model.of(type, call(inBytes ? "hvector" : "vector", count, length, stride, child), copies, false);
+        return TypeModel.of(type, call(inBytes ? "hvector" : "vector", count, length, stride, child), copies, false);
     }
 
-    private Model indexed(Model child, boolean inBytes, boolean oneLength) {
+    private TypeModel indexed(TypeModel child, boolean inBytes, boolean oneLength) {
         long blocks = count(random.nextInt(6) == 0 ? 24 : 4);
         long length = count(2);
         long[] lengths = LongStream.generate(() -> oneLength ? length : count(3))
@@ -120,14 +120,14 @@ public final class RandomTypes {
                 ? (inBytes ? Datatype.hindexedBlock(length, places, old) : Datatype.indexedBlock(length, places, old))
                 : (inBytes ? Datatype.hindexed(lengths, places, old) : Datatype.indexed(lengths, places, old));
         String name = (inBytes ? "hindexed" : "indexed") + (oneLength ? "Block" : "");
-        return Model.of(type, call(name, oneLength ? length : lengths, places, child), copies, false);
+        return TypeModel.of(type, call(name, oneLength ? length : lengths, places, child), copies, false);
     }
 
-    private Model struct(Model child, int depth) {
+    private TypeModel struct(TypeModel child, int depth) {
         int blocks = (int) count(4);
         long[] lengths = new long[blocks];
         long[] places = new long[blocks];
-        List<Model> members = new ArrayList<>();
+        List<TypeModel> members = new ArrayList<>();
         List<Placed> copies = new ArrayList<>();
         for (int i = 0; i < blocks; i++) {
             members.add(random.nextBoolean() ? child : next(random.nextInt(depth)));
@@ -137,19 +137,19 @@ public final class RandomTypes {
                     : bytes();
             place(copies, places[i], lengths[i], members.get(i));
         }
-        Datatype[] types = members.stream().map(Model::type).toArray(Datatype[]::new);
-        return Model.of(
+        Datatype[] types = members.stream().map(TypeModel::type).toArray(Datatype[]::new);
+        return TypeModel.of(
                 Datatype.struct(lengths, places, types), call("struct", lengths, places, members), copies, true);
     }
 
-    private Model resized(Model child) {
+    private TypeModel resized(TypeModel child) {
         long lower = random.nextBoolean() ? 0 : bytes();
         long extent = random.nextBoolean() ? random.nextLong(-4, 9) : bytes();
         return child.resizedAs(
                 Datatype.resized(child.type(), lower, extent), call("resized", child, lower, extent), lower, extent);
     }
 
-    private Model subarray(Model child) {
+    private TypeModel subarray(TypeModel child) {
         long[] sizes = random.longs(random.nextInt(1, 4), 1, 6).toArray();
         long[] subsizes = LongStream.of(sizes).map(size -> count((int) size)).toArray();
         long[] starts = new long[sizes.length];
@@ -165,7 +165,7 @@ public final class RandomTypes {
         });
     }
 
-    private Model darray(Model child) {
+    private TypeModel darray(TypeModel child) {
         int dimensions = random.nextInt(1, 4);
         long[] sizes = random.longs(dimensions, 1, 10).toArray();
         long[] grid = random.longs(dimensions, 1, 4).toArray();
@@ -197,8 +197,8 @@ public final class RandomTypes {
     }
 
     /** Visits every element of an array in memory order, and keeps those chosen. */
-    private static Model select(
-            Datatype type, String recipe, Model child, long[] sizes, Order order, Predicate<long[]> chosen) {
+    private static TypeModel select(
+            Datatype type, String recipe, TypeModel child, long[] sizes, Order order, Predicate<long[]> chosen) {
         long total = LongStream.of(sizes).reduce(1, Math::multiplyExact);
         List<Placed> copies = new ArrayList<>();
         for (long flat = 0; flat < total; flat++) {
@@ -213,6 +213,6 @@ public final class RandomTypes {
                 copies.add(new Placed(flat * child.extent(), child));
             }
         }
-        return Model.of(type, recipe, copies, false).resizedAs(type, recipe, 0, total * child.extent());
+        return TypeModel.of(type, recipe, copies, false).resizedAs(type, recipe, 0, total * child.extent());
     }
 }

@@ -1,14 +1,14 @@
 package io.oriel.memory;
 
-import static io.oriel.datatype.Checks.assertRefused;
+import static io.oriel.datatype.DatatypeAssertions.assertRefused;
 import static io.oriel.error.ErrorClass.BUFFER;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.oriel.datatype.Storage;
-import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.TestBuffer;
+import io.oriel.datatype.layout.PredefinedType;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.WeakReference;
@@ -26,7 +26,7 @@ class BuffersTest {
     void everyKindIsCheckedAgainstItsWholeCapacity() {
         try (Arena confined = Arena.ofConfined();
                 Arena shared = Arena.ofShared()) {
-            for (Storage storage : Storage.everyKind(64, confined, shared)) {
+            for (TestBuffer storage : TestBuffer.everyKind(64, confined, shared)) {
                 MemorySegment view = storage.view();
                 boolean raw = view.isNative() && !view.scope().equals(shared.scope());
                 assertEquals(raw ? view.address() : Buffers.MANAGED, storage.address(), storage::toString);
@@ -96,7 +96,13 @@ class BuffersTest {
     @Test
     void carriersAreElementTypes() {
         ByteBuffer bytes = ByteBuffer.allocate(8);
-        List<Basic> typed = List.of(Basic.UINT16, Basic.SHORT, Basic.INT, Basic.LONG, Basic.FLOAT, Basic.DOUBLE);
+        List<PredefinedType> typed = List.of(
+                PredefinedType.UINT16,
+                PredefinedType.SHORT,
+                PredefinedType.INT,
+                PredefinedType.LONG,
+                PredefinedType.FLOAT,
+                PredefinedType.DOUBLE);
         assertEquals(
                 typed,
                 Stream.<Object>of(new char[0], new short[0], new int[0], new long[0], new float[0], new double[0])
@@ -113,8 +119,8 @@ class BuffersTest {
                                 bytes.asDoubleBuffer())
                         .map(Buffers::carrier)
                         .toList());
-        assertEquals(Basic.BYTE, Buffers.carrier(new byte[0]));
-        assertEquals(Basic.BOOLEAN, Buffers.carrier(new boolean[0]));
+        assertEquals(PredefinedType.BYTE, Buffers.carrier(new byte[0]));
+        assertEquals(PredefinedType.BOOLEAN, Buffers.carrier(new boolean[0]));
         assertNull(Buffers.carrier(bytes));
         assertNull(Buffers.carrier(MemorySegment.NULL));
     }

@@ -2,11 +2,11 @@ package io.oriel.metrics;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
-import io.oriel.count.Counters;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.metrics.meter.Binding;
-import io.oriel.runtime.monitor.Monitoring;
+import io.oriel.metrics.meter.RegistryBinding;
+import io.oriel.runtime.monitor.MetricsStartup;
+import io.oriel.stats.EngineStats;
 import java.util.IdentityHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * }
  */
 public final class OrielMetrics implements MeterBinder, AutoCloseable {
-    private record Bound(OrielMetrics binder, Binding binding) {}
+    private record Bound(OrielMetrics binder, RegistryBinding binding) {}
 
     /** Of all binders, since a second one would record each wait in the first one's timers again. Its own lock. */
     private static final IdentityHashMap<MeterRegistry, Bound> BOUND = new IdentityHashMap<>();
@@ -40,14 +40,14 @@ public final class OrielMetrics implements MeterBinder, AutoCloseable {
         if (registry == null) {
             throw new OrielException(ErrorClass.ARG, "OrielMetrics.bindTo: the registry is null");
         }
-        Counters counters = Monitoring.counters();
+        EngineStats counters = MetricsStartup.counters();
         if (counters == null) {
             throw new OrielException(
                     ErrorClass.OTHER,
                     "OrielMetrics.bindTo: this process has no rank yet; call Job.join() or MPI.Init first");
         }
         synchronized (BOUND) {
-            BOUND.computeIfAbsent(registry, _ -> new Bound(this, Binding.open(counters, registry)));
+            BOUND.computeIfAbsent(registry, _ -> new Bound(this, RegistryBinding.open(counters, registry)));
         }
     }
 

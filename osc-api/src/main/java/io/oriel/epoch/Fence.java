@@ -1,22 +1,22 @@
 package io.oriel.epoch;
 
-import io.oriel.control.Control;
-import io.oriel.count.Wait;
-import io.oriel.memory.Raw;
-import io.oriel.peer.Target;
-import io.oriel.peer.Targets;
-import io.oriel.progress.Waiting;
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.peer.PeerTable;
+import io.oriel.peer.WindowPeer;
+import io.oriel.progress.IdleStrategy;
+import io.oriel.stats.WaitKind;
+import io.oriel.window.state.WindowStateLayout;
 
 /** A dissemination barrier on the control blocks: in round k each rank signals the one 2^k ahead. One thread at a time. */
 final class Fence {
-    private final Targets targets;
+    private final PeerTable targets;
     private final long ownControl;
-    private final Waiting waiting;
+    private final IdleStrategy waiting;
     private final int rank;
     private final int size;
-    private long epoch = Control.FIRST_EPOCH;
+    private long epoch = WindowStateLayout.FIRST_EPOCH;
 
-    Fence(Targets targets, long ownControl, Waiting waiting) {
+    Fence(PeerTable targets, long ownControl, IdleStrategy waiting) {
         this.targets = targets;
         this.ownControl = ownControl;
         this.waiting = waiting;
@@ -29,25 +29,25 @@ final class Fence {
         long start = targets.counters().clock();
         epoch++;
         int round = 0;
-        Target next = targets.get(ahead(1));
+        WindowPeer next = targets.get(ahead(1));
         // If all that is pending goes to the first partner, the signal follows it without a round trip between.
         if (size > 1
                 && next.hasChannel()
                 && !next.channel().isAnswered()
                 && !targets.hasPendingBeside(next.channel())) {
-            next.signalWithOperations(Control.fence(round), epoch);
+            next.signalWithOperations(WindowStateLayout.fence(round), epoch);
             awaitSignal(round++);
         }
         targets.complete();
         for (; 1L << round < size; round++) {
-            targets.get(ahead(1 << round)).signal(Control.fence(round), epoch);
+            targets.get(ahead(1 << round)).signal(WindowStateLayout.fence(round), epoch);
             awaitSignal(round);
         }
-        targets.counters().waited(Wait.FENCE, start);
+        targets.counters().waited(WaitKind.FENCE, start);
     }
 
     private void awaitSignal(int round) {
-        for (long wait = 0; Raw.getLongVolatile(ownControl + Control.fence(round)) < epoch; ) {
+        for (long wait = 0; UnsafeMemory.getLongVolatile(ownControl + WindowStateLayout.fence(round)) < epoch; ) {
             targets.checkLive();
             wait = waiting.pause(wait, targets.group().process(ahead(size - (1 << round))), targets.window());
         }

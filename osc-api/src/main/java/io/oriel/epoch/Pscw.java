@@ -1,15 +1,15 @@
 package io.oriel.epoch;
 
 import io.oriel.Group;
-import io.oriel.control.Control;
-import io.oriel.count.Wait;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.group.Members;
-import io.oriel.memory.Raw;
-import io.oriel.peer.Target;
-import io.oriel.peer.Targets;
-import io.oriel.progress.Waiting;
+import io.oriel.group.RankGroup;
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.peer.PeerTable;
+import io.oriel.peer.WindowPeer;
+import io.oriel.progress.IdleStrategy;
+import io.oriel.stats.WaitKind;
+import io.oriel.window.state.WindowStateLayout;
 import java.util.Arrays;
 
 /**
@@ -19,11 +19,11 @@ import java.util.Arrays;
  * <p>Groups have been checked by the caller, who also keeps two threads from opening or closing the same epoch.
  */
 final class Pscw {
-    private final Targets targets;
-    private final Members ranks;
-    private final Control layout;
+    private final PeerTable targets;
+    private final RankGroup ranks;
+    private final WindowStateLayout layout;
     private final long ownControl;
-    private final Waiting waiting;
+    private final IdleStrategy waiting;
     private final long postWord;
     private final long completeWord;
 
@@ -32,20 +32,20 @@ final class Pscw {
 
     private final long[] started;
 
-    Pscw(Targets targets, long ownControl, Waiting waiting) {
+    Pscw(PeerTable targets, long ownControl, IdleStrategy waiting) {
         this.targets = targets;
         this.ownControl = ownControl;
         this.waiting = waiting;
         ranks = targets.group();
-        layout = new Control(ranks.size());
+        layout = new WindowStateLayout(ranks.size());
         postWord = layout.postBy(ranks.rank());
         completeWord = layout.completeBy(ranks.rank());
         posted = new long[ranks.size()];
-        Arrays.fill(posted, Control.FIRST_EPOCH);
+        Arrays.fill(posted, WindowStateLayout.FIRST_EPOCH);
         started = posted.clone();
     }
 
-    void checkGroup(Members group) {
+    void checkGroup(RankGroup group) {
         for (int i = 0; i < group.size(); i++) {
             if (rank(group, i) == Group.UNDEFINED) {
                 throw new OrielException(
@@ -56,51 +56,51 @@ final class Pscw {
         }
     }
 
-    void post(Members origins) {
+    void post(RankGroup origins) {
         for (int i = 0; i < origins.size(); i++) {
             int rank = rank(origins, i);
             targets.get(rank).signal(postWord, ++posted[rank]);
         }
     }
 
-    void start(Members group) {
+    void start(RankGroup group) {
         for (int i = 0; i < group.size(); i++) {
             started[rank(group, i)]++;
         }
     }
 
     /** Returns once each of the group's targets has posted. */
-    void awaitPosts(Members group) {
+    void awaitPosts(RankGroup group) {
         for (int i = 0; i < group.size(); i++) {
             awaitPost(targets.get(rank(group, i)));
         }
     }
 
-    void open(Members group) {
+    void open(RankGroup group) {
         for (int i = 0; i < group.size(); i++) {
             targets.get(rank(group, i)).setOpen(true);
         }
     }
 
-    void awaitPost(Target target) {
+    void awaitPost(WindowPeer target) {
         long word = ownControl + layout.postBy(target.rank());
         long start = targets.counters().clock();
-        for (long wait = 0; Raw.getLongVolatile(word) < started[target.rank()]; ) {
+        for (long wait = 0; UnsafeMemory.getLongVolatile(word) < started[target.rank()]; ) {
             targets.checkLive();
             wait = waiting.pause(wait, target.process(), targets.window());
         }
-        targets.counters().waited(Wait.PSCW, start);
+        targets.counters().waited(WaitKind.PSCW, start);
     }
 
-    void complete(Members group) {
+    void complete(RankGroup group) {
         for (int i = 0; i < group.size(); i++) {
-            Target target = targets.get(rank(group, i));
+            WindowPeer target = targets.get(rank(group, i));
             target.setOpen(false);
             target.signalAfterOperations(completeWord, started[target.rank()]);
         }
     }
 
-    void awaitCompletes(Members origins) {
+    void awaitCompletes(RankGroup origins) {
         long start = targets.counters().clock();
         for (int i = 0; i < origins.size(); i++) {
             for (long wait = 0; !hasCompleted(rank(origins, i)); ) {
@@ -108,10 +108,10 @@ final class Pscw {
                 wait = waiting.pause(wait, origins.process(i), targets.window());
             }
         }
-        targets.counters().waited(Wait.PSCW, start);
+        targets.counters().waited(WaitKind.PSCW, start);
     }
 
-    boolean allCompleted(Members origins) {
+    boolean allCompleted(RankGroup origins) {
         for (int i = 0; i < origins.size(); i++) {
             if (!hasCompleted(rank(origins, i))) {
                 return false;
@@ -121,10 +121,10 @@ final class Pscw {
     }
 
     private boolean hasCompleted(int rank) {
-        return Raw.getLongVolatile(ownControl + layout.completeBy(rank)) >= posted[rank];
+        return UnsafeMemory.getLongVolatile(ownControl + layout.completeBy(rank)) >= posted[rank];
     }
 
-    private int rank(Members group, int member) {
+    private int rank(RankGroup group, int member) {
         return ranks.rankOf(group.process(member));
     }
 }

@@ -1,12 +1,12 @@
 package io.oriel.lock;
 
-import io.oriel.control.Control;
-import io.oriel.lock.FairLock.Claim;
-import io.oriel.peer.Target;
+import io.oriel.lock.TicketLock.Claim;
+import io.oriel.peer.WindowPeer;
+import io.oriel.window.state.WindowStateLayout;
 import org.jspecify.annotations.Nullable;
 
-/** The global lock of a window whose ranks all map each other: one {@link FairLock} at rank 0, which needs no messages. */
-record SharedMemoryGlobalLock(FairLock lock, Holders holders, Target home) implements GlobalLock {
+/** The global lock of a window whose ranks all map each other: one {@link TicketLock} at rank 0, which needs no messages. */
+record SharedMemoryGlobalLock(TicketLock lock, LockOwnerLog holders, WindowPeer home) implements GlobalLock {
     @Override
     public void acquireForAll() {
         lock.acquire(home, Claim.ALL, null);
@@ -16,7 +16,7 @@ record SharedMemoryGlobalLock(FairLock lock, Holders holders, Target home) imple
     @Override
     public void releaseForAll() {
         holders.remove(home, Claim.ALL);
-        FairLock.release(home, Claim.ALL);
+        TicketLock.release(home, Claim.ALL);
     }
 
     @Override
@@ -26,16 +26,16 @@ record SharedMemoryGlobalLock(FairLock lock, Holders holders, Target home) imple
 
     @Override
     public boolean joinExclusive() {
-        return FairLock.tryJoin(home, Claim.ANY_EXCLUSIVE);
+        return TicketLock.tryJoin(home, Claim.ANY_EXCLUSIVE);
     }
 
     @Override
     public void releaseForExclusive() {
-        FairLock.release(home, Claim.ANY_EXCLUSIVE);
+        TicketLock.release(home, Claim.ANY_EXCLUSIVE);
     }
 
     @Override
     public boolean hasWaiters() {
-        return FairLock.hasWaiters(home, Control.GLOBAL_LOCK);
+        return TicketLock.hasWaiters(home, WindowStateLayout.GLOBAL_LOCK);
     }
 }

@@ -1,14 +1,14 @@
 package io.oriel.lock;
 
-import io.oriel.control.Control;
-import io.oriel.lock.FairLock.Claim;
+import io.oriel.lock.TicketLock.Claim;
 import io.oriel.lock.TreeNode.Want;
-import io.oriel.memory.Raw;
-import io.oriel.peer.Target;
-import io.oriel.peer.Targets;
-import io.oriel.progress.Guard;
-import io.oriel.progress.Progress;
-import io.oriel.progress.Waiting;
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.peer.PeerTable;
+import io.oriel.peer.WindowPeer;
+import io.oriel.progress.IdleStrategy;
+import io.oriel.progress.ProgressEngine;
+import io.oriel.progress.SpinLock;
+import io.oriel.window.state.WindowStateLayout;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,13 +22,13 @@ import org.jspecify.annotations.Nullable;
  * progress guard first.
  */
 public final class TreeLock implements GlobalLock {
-    private final Targets targets;
+    private final PeerTable targets;
     private final long ownControl;
-    private final Guard guard;
-    private final Waiting waiting;
+    private final SpinLock guard;
+    private final IdleStrategy waiting;
     private final TreeNode node;
 
-    TreeLock(Targets targets, long ownControl, Progress progress, TreeNode.Sender sender) {
+    TreeLock(PeerTable targets, long ownControl, ProgressEngine progress, TreeNode.Sender sender) {
         this.targets = targets;
         this.ownControl = ownControl;
         guard = progress.guard();
@@ -149,28 +149,28 @@ public final class TreeLock implements GlobalLock {
     /** Leaves in the control block what the log of a long wait needs to find the holders. */
     private void publish() {
         Want use = node.use();
-        Raw.putLongRelease(ownControl + Control.TREE_USE, use == null ? 0 : use.ordinal() + 1);
-        Raw.putLongRelease(ownControl + Control.TREE_CHILDREN, node.childrenWithGrants());
+        UnsafeMemory.putLongRelease(ownControl + WindowStateLayout.TREE_USE, use == null ? 0 : use.ordinal() + 1);
+        UnsafeMemory.putLongRelease(ownControl + WindowStateLayout.TREE_CHILDREN, node.childrenWithGrants());
     }
 
     private long pause(long wait, Want mode) {
         long next = waiting.pauseForLock(wait, targets.window());
-        if (Waiting.fallsDue(wait, next)) {
+        if (IdleStrategy.fallsDue(wait, next)) {
             List<String> holders = new ArrayList<>();
             findHolders(0, holders);
-            waiting.log().report(targets.window(), Holders.sentence(Holders.name(claimOf(mode)), holders));
+            waiting.log().report(targets.window(), LockOwnerLog.sentence(LockOwnerLog.name(claimOf(mode)), holders));
         }
         return next;
     }
 
     private void findHolders(int rank, List<String> found) {
-        Target target = targets.getEvenIfFreed(rank);
-        long use = target.readWord(Control.TREE_USE);
+        WindowPeer target = targets.getEvenIfFreed(rank);
+        long use = target.readWord(WindowStateLayout.TREE_USE);
         if (use != 0) {
-            found.add(Holders.holding(target.process(), claimOf(Want.values()[(int) use - 1])));
+            found.add(LockOwnerLog.holding(target.process(), claimOf(Want.values()[(int) use - 1])));
         }
-        long children = target.readWord(Control.TREE_CHILDREN);
-        for (; children != 0 && found.size() < Holders.MOST_NAMED; children &= children - 1) {
+        long children = target.readWord(WindowStateLayout.TREE_CHILDREN);
+        for (; children != 0 && found.size() < LockOwnerLog.MOST_NAMED; children &= children - 1) {
             findHolders(TreeNode.ARITY * rank + 1 + Long.numberOfTrailingZeros(children), found);
         }
     }

@@ -1,15 +1,15 @@
 package io.oriel.operand;
 
-import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.LayoutCursor;
+import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.memory.Buffers;
 import org.jspecify.annotations.Nullable;
 
 /** A checked buffer of the program's, with its count and type. Mutable, so that operations allocate nothing. */
 public final class Operand {
-    private static final TypeMap NO_TYPE = TypeMap.of(Basic.BYTE);
+    private static final TypeMap NO_TYPE = TypeMap.of(PredefinedType.BYTE);
 
     /** Keeps raw memory reachable, and is the way to managed memory. Null for the engine's own scratch. */
     private @Nullable Object buffer;

@@ -1,19 +1,19 @@
 package io.oriel.operand;
 
-import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.LayoutCursor;
+import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
 
 /**
  * Moves a stretch of an operand to or from contiguous native memory. There, and in positions, an element of the given
- * basic type takes its whole span; with {@link Basic#BYTE} that is the plain packed form. One thread at a time.
+ * basic type takes its whole span; with {@link PredefinedType#BYTE} that is the plain packed form. One thread at a time.
  */
 public final class Stager {
     private final LayoutCursor operandSide = new LayoutCursor();
     private final LayoutCursor stagedSide = new LayoutCursor();
 
-    public void pack(Operand from, Basic element, long position, long to, long bytes) {
+    public void pack(Operand from, PredefinedType element, long position, long to, long bytes) {
         if (from.type().dense()) {
             Copy.bytes(from.base(), from.start() + position, null, to, bytes);
             return;
@@ -26,7 +26,7 @@ public final class Stager {
         Copy.layouts(from.base(), operandSide.seek(position), null, stagedSide.overRun(to, bytes), bytes);
     }
 
-    public void unpack(Operand to, Basic element, long position, long from, long bytes) {
+    public void unpack(Operand to, PredefinedType element, long position, long from, long bytes) {
         if (to.type().dense()) {
             Copy.bytes(null, from, to.base(), to.start() + position, bytes);
             return;
@@ -42,7 +42,7 @@ public final class Stager {
         }
     }
 
-    private static boolean hasHole(Basic element) {
+    private static boolean hasHole(PredefinedType element) {
         return TypeMap.of(element).size() != element.span();
     }
 }

@@ -1,6 +1,6 @@
 package io.oriel.peer;
 
-import io.oriel.memory.CLibrary;
+import io.oriel.ffi.Libc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
@@ -12,7 +12,7 @@ final class AsymmetricFence {
     private static final int SYS_MEMBARRIER = System.getProperty("os.arch").equals("amd64") ? 324 : 283;
     private static final int PRIVATE_EXPEDITED = 1 << 3;
     private static final int REGISTER_PRIVATE_EXPEDITED = 1 << 4;
-    private static final MemorySegment SYSCALL = CLibrary.find("syscall");
+    private static final MemorySegment SYSCALL = Libc.find("syscall");
 
     static {
         membarrier(REGISTER_PRIVATE_EXPEDITED);
@@ -28,6 +28,6 @@ final class AsymmetricFence {
     }
 
     private static long membarrier(int command) {
-        return CLibrary.callLong(SYSCALL, SYS_MEMBARRIER, command, 0, 0, 0, 0);
+        return Libc.callLong(SYSCALL, SYS_MEMBARRIER, command, 0, 0, 0, 0);
     }
 }

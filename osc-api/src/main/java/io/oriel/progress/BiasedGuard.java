@@ -4,7 +4,7 @@ import java.lang.foreign.Arena;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * A {@link Guard} that costs the thread that made it no atomic instruction, until another thread first wants it. A lock,
+ * A {@link SpinLock} that costs the thread that made it no atomic instruction, until another thread first wants it. A lock,
  * a put and an unlock would otherwise spend a third of their time here.
  *
  * <p>The owner notes that it is inside and then reads whether the bias still holds, with no fence between. The thread that
@@ -15,15 +15,15 @@ public final class BiasedGuard {
     private final long owner = Thread.currentThread().threadId();
     private final AtomicBoolean ownerInside = new AtomicBoolean();
     private final AtomicBoolean biased = new AtomicBoolean(true);
-    private final Guard shared;
-    private final Waiting waiting;
+    private final SpinLock shared;
+    private final IdleStrategy waiting;
 
     /** Whether the owner has been seen outside since the bias ended. Under the shared guard. */
     private boolean settled;
 
-    public BiasedGuard(Waiting waiting) {
+    public BiasedGuard(IdleStrategy waiting) {
         this.waiting = waiting;
-        shared = new Guard(waiting);
+        shared = new SpinLock(waiting);
     }
 
     public void lock() {

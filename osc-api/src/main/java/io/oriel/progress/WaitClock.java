@@ -3,7 +3,7 @@ package io.oriel.progress;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Adds up the time that each thread spends in {@link Waiting}, until the call that waited takes the sum and reports it
+ * Adds up the time that each thread spends in {@link IdleStrategy}, until the call that waited takes the sum and reports it
  * to the metrics. So every wait is measured, wherever in the call it happens. The clock is off until there are metrics.
  */
 public final class WaitClock {

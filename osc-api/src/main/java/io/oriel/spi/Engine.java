@@ -1,18 +1,18 @@
 package io.oriel.spi;
 
 import io.oriel.Group;
-import io.oriel.engine.Core;
+import io.oriel.engine.DefaultEngine;
 import io.oriel.error.OrielException;
 
 /** One process's share of the machinery behind windows: its backends, and their progress threads. */
-public sealed interface Engine extends AutoCloseable permits Core {
+public sealed interface Engine extends AutoCloseable permits DefaultEngine {
     /**
      * Collective over all processes that will share any window: opens the transport that {@code ORIEL_TRANSPORT} names.
      *
      * @throws OrielException on every process, if any of them cannot start or runs another version of Oriel
      */
     static Engine start(Host world) {
-        Core core = Core.open(world);
+        DefaultEngine core = DefaultEngine.open(world);
         core.progress().start();
         return core;
     }

@@ -2,7 +2,7 @@ package io.oriel.sm;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.memory.CLibrary;
+import io.oriel.ffi.Libc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
@@ -22,41 +22,41 @@ final class PeerHeap implements AutoCloseable {
 
     PeerHeap(int process, int pid, int fileThere) {
         String path = "/proc/" + pid + "/fd/" + fileThere;
-        file = Libc.open(path);
+        file = Syscalls.open(path);
         if (file < 0) {
             throw new OrielException(
                     ErrorClass.OTHER,
                     "cannot open the memory of rank %d as %s: %s. Ranks on one node need the same user and PID namespace"
-                            .formatted(process, path, CLibrary.describe(file)));
+                            .formatted(process, path, Libc.describe(file)));
         }
     }
 
-    synchronized long address(Place place) {
+    synchronized long address(HeapOffset place) {
         if (closed) {
             throw new OrielException(ErrorClass.OTHER, "the job is closed");
         }
         Mapping chunk = chunks.get(place.chunkOffset());
         if (chunk == null) {
-            long address = Libc.map(file, place.chunkOffset(), place.chunkBytes());
+            long address = Syscalls.map(file, place.chunkOffset(), place.chunkBytes());
             chunk = new Mapping(SharedHeap.check(address, "cannot map another rank's memory"), place.chunkBytes());
             chunks.put(place.chunkOffset(), chunk);
             long bytes = place.chunkBytes();
-            MemorySegment.ofAddress(address).reinterpret(mappings, mapping -> Libc.unmap(mapping.address(), bytes));
+            MemorySegment.ofAddress(address).reinterpret(mappings, mapping -> Syscalls.unmap(mapping.address(), bytes));
         }
         return chunk.address() + place.offset();
     }
 
     /** Tells whether the owner has ended. Unlike its process id, its lock is not fooled by a zombie or by reuse. */
     synchronized boolean isOrphaned() {
-        return closed || Libc.tryLock(file, false);
+        return closed || Syscalls.tryLock(file, false);
     }
 
     @Override
     public synchronized void close() {
         if (!closed) {
             closed = true;
-            chunks.values().forEach(chunk -> Libc.blank(chunk.address(), chunk.bytes()));
-            Libc.close(file);
+            chunks.values().forEach(chunk -> Syscalls.blank(chunk.address(), chunk.bytes()));
+            Syscalls.close(file);
         }
     }
 }

@@ -2,8 +2,8 @@ package io.oriel.sm;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.memory.CLibrary;
-import io.oriel.memory.Raw;
+import io.oriel.ffi.Libc;
+import io.oriel.memory.UnsafeMemory;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -42,13 +42,13 @@ final class SharedHeap {
 
     private final int file;
     private final NavigableMap<Long, Chunk> chunks = new TreeMap<>();
-    private final FreeRanges free = new FreeRanges();
+    private final FreeList free = new FreeList();
     private long fileBytes;
     private long committedUnchecked;
 
     private SharedHeap() {
-        file = (int) check(Libc.createMemoryFile("oriel"), "cannot create a memory file");
-        if (!Libc.tryLock(file, true)) {
+        file = (int) check(Syscalls.createMemoryFile("oriel"), "cannot create a memory file");
+        if (!Syscalls.tryLock(file, true)) {
             throw new OrielException(ErrorClass.OTHER, "cannot lock this process's memory file");
         }
     }
@@ -72,7 +72,7 @@ final class SharedHeap {
         long size = blockSize(bytes);
         long aligned = Math.max(alignment, size >= SMALLEST_HOLE ? PAGE : GRANULE);
         if (size >= COMMIT_STEP) {
-            Headroom.require(size);
+            MemoryLimits.require(size);
         }
         long address = free.take(size, aligned);
         if (address == 0) {
@@ -83,7 +83,7 @@ final class SharedHeap {
             commit(chunkAt(address).fileOffsetOf(address), size);
         } catch (OrielException e) {
             // Zeroing would touch pages that could not be had.
-            Libc.punchHole(file, chunkAt(address).fileOffsetOf(address), size);
+            Syscalls.punchHole(file, chunkAt(address).fileOffsetOf(address), size);
             free.give(address, size);
             throw e;
         }
@@ -98,18 +98,18 @@ final class SharedHeap {
 
     /** Zeroes a range. If it is large, its whole pages go back to the system. */
     private static void discard(long address, long bytes) {
-        long first = FreeRanges.alignUp(address, PAGE);
+        long first = FreeList.alignUp(address, PAGE);
         long last = (address + bytes) & -PAGE;
-        if (bytes < SMALLEST_HOLE || Libc.removePages(first, last - first) < 0) {
-            Raw.zero(address, bytes);
+        if (bytes < SMALLEST_HOLE || Syscalls.removePages(first, last - first) < 0) {
+            UnsafeMemory.zero(address, bytes);
         } else {
-            Raw.zero(address, first - address);
-            Raw.zero(last, address + bytes - last);
+            UnsafeMemory.zero(address, first - address);
+            UnsafeMemory.zero(last, address + bytes - last);
         }
     }
 
     /** Returns where a range lies in the file, or null if it is not this heap's memory. */
-    synchronized @Nullable Place locate(long address, long bytes) {
+    synchronized @Nullable HeapOffset locate(long address, long bytes) {
         var entry = chunks.floorEntry(address);
         if (entry == null) {
             return null;
@@ -117,12 +117,12 @@ final class SharedHeap {
         Chunk chunk = entry.getValue();
         long offset = address - chunk.address();
         return offset < chunk.bytes() && bytes <= chunk.bytes() - offset
-                ? new Place(chunk.fileOffset(), chunk.bytes(), offset)
+                ? new HeapOffset(chunk.fileOffset(), chunk.bytes(), offset)
                 : null;
     }
 
     private static long blockSize(long bytes) {
-        return FreeRanges.alignUp(Math.max(bytes, 1), GRANULE);
+        return FreeList.alignUp(Math.max(bytes, 1), GRANULE);
     }
 
     private Chunk chunkAt(long address) {
@@ -130,9 +130,9 @@ final class SharedHeap {
     }
 
     private void grow(long atLeast) {
-        long bytes = FreeRanges.alignUp(Math.max(atLeast + GRANULE, Math.max(FIRST_CHUNK, fileBytes)), PAGE);
-        check(Libc.resize(file, fileBytes + bytes), "cannot grow the memory file");
-        long address = check(Libc.map(file, fileBytes, bytes), "cannot map more of the memory file");
+        long bytes = FreeList.alignUp(Math.max(atLeast + GRANULE, Math.max(FIRST_CHUNK, fileBytes)), PAGE);
+        check(Syscalls.resize(file, fileBytes + bytes), "cannot grow the memory file");
+        long address = check(Syscalls.map(file, fileBytes, bytes), "cannot map more of the memory file");
         chunks.put(address, new Chunk(address, fileBytes, bytes));
         fileBytes += bytes;
         // The last granule stays out, or free ranges would merge across chunks that happen to be neighbours.
@@ -144,16 +144,16 @@ final class SharedHeap {
             long step = Math.min(COMMIT_STEP, bytes - done);
             committedUnchecked += step;
             if (committedUnchecked >= COMMIT_STEP) {
-                Headroom.require(bytes - done);
+                MemoryLimits.require(bytes - done);
                 committedUnchecked = 0;
             }
-            check(Libc.commit(file, offset + done, step), "cannot get pages for the memory file");
+            check(Syscalls.commit(file, offset + done, step), "cannot get pages for the memory file");
         }
     }
 
     static long check(long result, String failure) {
         if (result < 0) {
-            throw new OrielException(ErrorClass.NO_MEM, failure + ": " + CLibrary.describe(result));
+            throw new OrielException(ErrorClass.NO_MEM, failure + ": " + Libc.describe(result));
         }
         return result;
     }

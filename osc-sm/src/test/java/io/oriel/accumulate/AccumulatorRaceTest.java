@@ -1,12 +1,12 @@
 package io.oriel.accumulate;
 
-import io.oriel.control.Control;
-import io.oriel.control.Presence;
-import io.oriel.datatype.layout.Basic;
-import io.oriel.memory.Raw;
+import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.Op;
-import io.oriel.race.Node;
-import io.oriel.race.Races;
+import io.oriel.race.ModelChecker;
+import io.oriel.race.SharedWindowFixture;
+import io.oriel.window.state.ReaderIndicator;
+import io.oriel.window.state.WindowStateLayout;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -16,7 +16,7 @@ class AccumulatorRaceTest {
 
     @Test
     void updatesOfOneElementExcludeEachOther() {
-        new Races(Accumulated.class, Sequential.class, 120)
+        new ModelChecker(Accumulated.class, Sequential.class, 120)
                 .scenario("", List.of("add 0; swap 0 1 10", "run 2"), "add 1")
                 // The second thread of a rank is present in another slot than the first.
                 .scenario("crowd 0", List.of("add 0", "run 1"), "add 1")
@@ -26,41 +26,49 @@ class AccumulatorRaceTest {
     }
 
     public static final class Accumulated {
-        private final List<Accumulator> ranks = List.of(Node.accumulator(0), Node.accumulator(1), Node.accumulator(2));
-        private final long control = Node.control(TARGET);
-        private final long element = Node.data(TARGET);
+        private final List<LocalAccumulator> ranks = List.of(
+                SharedWindowFixture.accumulator(0),
+                SharedWindowFixture.accumulator(1),
+                SharedWindowFixture.accumulator(2));
+        private final long control = SharedWindowFixture.control(TARGET);
+        private final long element = SharedWindowFixture.data(TARGET);
 
         public Accumulated() {
-            Node.reset();
+            SharedWindowFixture.reset();
         }
 
         public long add(int rank) {
-            return ranks.get(rank).fetchAndOp(TARGET, control, Basic.LONG, Op.SUM, element, 1);
+            return ranks.get(rank).fetchAndOp(TARGET, control, PredefinedType.LONG, Op.SUM, element, 1);
         }
 
         public long swap(int rank, int expected, int value) {
-            return ranks.get(rank).compareAndSwap(TARGET, control, Basic.LONG, element, expected, value);
+            return ranks.get(rank).compareAndSwap(TARGET, control, PredefinedType.LONG, element, expected, value);
         }
 
         public long addShort(int rank) {
-            return ranks.get(rank).fetchAndOp(TARGET, control, Basic.SHORT, Op.SUM, element, 1);
+            return ranks.get(rank).fetchAndOp(TARGET, control, PredefinedType.SHORT, Op.SUM, element, 1);
         }
 
         public long swapShort(int rank, int expected, int value) {
-            return ranks.get(rank).compareAndSwap(TARGET, control, Basic.SHORT, element, expected, value);
+            return ranks.get(rank).compareAndSwap(TARGET, control, PredefinedType.SHORT, element, expected, value);
         }
 
         /** Leaves a thread of the rank in a single on another target. */
         public void crowd(int rank) {
-            new Presence(Control.SINGLES, Node.control(rank), new long[0], Node.waiting()).enter(TARGET + 2);
+            new ReaderIndicator(
+                            WindowStateLayout.SINGLES,
+                            SharedWindowFixture.control(rank),
+                            new long[0],
+                            SharedWindowFixture.waiting())
+                    .enter(TARGET + 2);
         }
 
         /** Does what a kernel does, since Lincheck cannot switch threads inside a hidden class. */
         public long run(int rank) {
-            ranks.get(rank).beginRun(TARGET, control, Basic.LONG);
-            long old = Raw.getLong(element);
-            Races.linger(element);
-            Raw.putLong(element, old + 1);
+            ranks.get(rank).beginRun(TARGET, control, PredefinedType.LONG);
+            long old = UnsafeMemory.getLong(element);
+            ModelChecker.linger(element);
+            UnsafeMemory.putLong(element, old + 1);
             ranks.get(rank).endRun(control);
             return old;
         }

@@ -1,19 +1,19 @@
 package io.oriel.lock;
 
 import io.oriel.LockType;
-import io.oriel.memory.Raw;
-import io.oriel.peer.Targets;
-import io.oriel.race.Node;
-import io.oriel.race.Races;
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.peer.PeerTable;
+import io.oriel.race.ModelChecker;
+import io.oriel.race.SharedWindowFixture;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** {@link FairLock} and {@link SharedMemoryGlobalLock}, around a counter on each target. An operation's first argument is its rank. */
+/** {@link TicketLock} and {@link SharedMemoryGlobalLock}, around a counter on each target. An operation's first argument is its rank. */
 class LockRaceTest {
     @Test
     void locksExcludeAndNeverDeadlock() {
-        new Races(Locked.class, Sequential.class, 50)
+        new ModelChecker(Locked.class, Sequential.class, 50)
                 // One lock: its fast path and its line.
                 .scenario("read 0 0; read 1 0; read 2 0", List.of("write 0 0", "write 1 0", "read 2 0"), "read 0 0")
                 // A lock-all against the exclusive locks of one thread, of two threads, and of two ranks.
@@ -29,22 +29,27 @@ class LockRaceTest {
 
     /** One rank's side of the locks, called as its epochs would. */
     private static final class Rank {
-        final Targets targets;
+        final PeerTable targets;
         final LockType[] held = new LockType[3];
-        final Locks locks;
+        final PassiveTargetLocks locks;
 
-        Rank(int rank, Targets targets) {
+        Rank(int rank, PeerTable targets) {
             this.targets = targets;
-            locks = new Locks(targets, Node.control(rank), null, target -> held[target], Node.waiting());
+            locks = new PassiveTargetLocks(
+                    targets,
+                    SharedWindowFixture.control(rank),
+                    null,
+                    target -> held[target],
+                    SharedWindowFixture.waiting());
         }
 
         long write(int target, boolean holdsAnother) {
             lock(target, holdsAnother);
-            long old = Raw.getLong(Node.data(target));
+            long old = UnsafeMemory.getLong(SharedWindowFixture.data(target));
             // What no other holder may see.
-            Raw.putLong(Node.data(target), -1);
-            Races.linger(Node.data(target));
-            Raw.putLong(Node.data(target), old + 1);
+            UnsafeMemory.putLong(SharedWindowFixture.data(target), -1);
+            ModelChecker.linger(SharedWindowFixture.data(target));
+            UnsafeMemory.putLong(SharedWindowFixture.data(target), old + 1);
             unlock(target);
             return old;
         }
@@ -61,11 +66,13 @@ class LockRaceTest {
     }
 
     public static final class Locked {
-        private final Targets[] targets = {Node.targets(0), Node.targets(1), Node.targets(2)};
+        private final PeerTable[] targets = {
+            SharedWindowFixture.targets(0), SharedWindowFixture.targets(1), SharedWindowFixture.targets(2)
+        };
         private final Rank[] ranks = new Rank[targets.length];
 
         public Locked() {
-            Node.reset();
+            SharedWindowFixture.reset();
             Arrays.setAll(ranks, rank -> new Rank(rank, targets[rank]));
         }
 
@@ -75,15 +82,16 @@ class LockRaceTest {
 
         public long read(int rank, int target) {
             hold(rank, target);
-            long value = Raw.getLong(Node.data(target));
+            long value = UnsafeMemory.getLong(SharedWindowFixture.data(target));
             letGo(rank, target);
             return value;
         }
 
         public long readAll(int rank) {
-            Locks locks = rank(rank).locks;
+            PassiveTargetLocks locks = rank(rank).locks;
             locks.lockAll();
-            long both = 100 * Raw.getLong(Node.data(0)) + Raw.getLong(Node.data(1));
+            long both = 100 * UnsafeMemory.getLong(SharedWindowFixture.data(0))
+                    + UnsafeMemory.getLong(SharedWindowFixture.data(1));
             locks.unlockAll();
             return both;
         }

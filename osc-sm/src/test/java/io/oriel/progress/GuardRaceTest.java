@@ -1,15 +1,15 @@
 package io.oriel.progress;
 
-import io.oriel.race.Node;
-import io.oriel.race.Races;
+import io.oriel.race.ModelChecker;
+import io.oriel.race.SharedWindowFixture;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** {@link Guard} and {@link BiasedGuard}, around a counter. */
+/** {@link SpinLock} and {@link BiasedGuard}, around a counter. */
 class GuardRaceTest {
     @Test
     void guardsExclude() {
-        new Races(Guarded.class, Sequential.class, 120)
+        new ModelChecker(Guarded.class, Sequential.class, 120)
                 .scenario("", List.of("underGuard; underGuard", "regardless"), "underGuard")
                 .scenario("own", List.of("underBias; underBias", "underBias"), "underBias")
                 .scenario("own", List.of("underBias", "underBias", "underBias"), "underBias")
@@ -17,7 +17,7 @@ class GuardRaceTest {
     }
 
     public static final class Guarded {
-        private final Guard guard = new Guard(Node.waiting());
+        private final SpinLock guard = new SpinLock(SharedWindowFixture.waiting());
         private BiasedGuard biased;
         private int counter;
 
@@ -41,7 +41,7 @@ class GuardRaceTest {
 
         /** The calls before a race are made by its first thread, which so becomes the owner. */
         public void own() {
-            biased = new BiasedGuard(Node.waiting());
+            biased = new BiasedGuard(SharedWindowFixture.waiting());
         }
     }
 

@@ -4,11 +4,11 @@ import io.oriel.Group;
 import io.oriel.Request;
 import io.oriel.Team;
 import io.oriel.datatype.Datatype;
-import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.error.place.Places;
+import io.oriel.error.context.ErrorContext;
 import io.oriel.memory.Buffers;
 import io.oriel.ops.Op;
 import io.oriel.runtime.communicator.JobCommunicator;
@@ -114,7 +114,7 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
         Datatype type = typeOf(send, "allGather");
         Datatype receiveType = typeOf(receive, "allGather");
         if (!type.equals(receiveType) && !type.equals(Datatype.BYTE) && !receiveType.equals(Datatype.BYTE)) {
-            throw Places.at(
+            throw ErrorContext.at(
                     JobCommunicator.of(this).place("allGather"),
                     new OrielException(
                             ErrorClass.TYPE, "a buffer of " + type + " cannot be gathered in one of " + receiveType));
@@ -192,10 +192,10 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
 
     private Datatype typeOf(Object buffer, String call) {
         try {
-            Basic carrier = Buffers.carrier(buffer);
-            return TypeMap.of(carrier == null ? Basic.BYTE : carrier);
+            PredefinedType carrier = Buffers.carrier(buffer);
+            return TypeMap.of(carrier == null ? PredefinedType.BYTE : carrier);
         } catch (OrielException e) {
-            throw Places.at(JobCommunicator.of(this).place(call), e);
+            throw ErrorContext.at(JobCommunicator.of(this).place(call), e);
         }
     }
 

@@ -1,16 +1,16 @@
 package io.oriel.runtime;
 
-import io.oriel.engine.Core;
+import io.oriel.engine.DefaultEngine;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.progress.Service;
+import io.oriel.progress.MessageHandler;
+import io.oriel.runtime.bootstrap.Bootstrap;
+import io.oriel.runtime.communicator.CurrentJob;
 import io.oriel.runtime.communicator.JobCommunicator;
-import io.oriel.runtime.communicator.Joined;
 import io.oriel.runtime.communicator.NodeName;
-import io.oriel.runtime.message.Exchange;
-import io.oriel.runtime.monitor.Monitor;
-import io.oriel.runtime.monitor.Monitoring;
-import io.oriel.runtime.pmi.Launcher;
+import io.oriel.runtime.monitor.MetricsPlugin;
+import io.oriel.runtime.monitor.MetricsStartup;
+import io.oriel.runtime.p2p.PointToPointEngine;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
@@ -31,23 +31,23 @@ public final class Job implements AutoCloseable {
     private static final int UNCAUGHT_STATUS = 1;
     private static final AtomicBoolean JOINED = new AtomicBoolean();
 
-    private final Launcher launcher;
-    private final Core core;
-    private final Exchange exchange;
+    private final Bootstrap launcher;
+    private final DefaultEngine core;
+    private final PointToPointEngine exchange;
     private final Communicator world;
     private final Communicator self;
-    private final @Nullable Monitor monitor;
+    private final @Nullable MetricsPlugin monitor;
     private final byte[] outOfMemoryMessage;
     private volatile boolean failing;
 
-    private Job(Launcher launcher) {
+    private Job(Bootstrap launcher) {
         this.launcher = launcher;
         outOfMemoryMessage = ("Exception on rank " + launcher.rank() + ": java.lang.OutOfMemoryError\n")
                 .getBytes(StandardCharsets.UTF_8);
-        var monitoring = new Monitoring(launcher);
-        core = Core.open(monitoring);
-        exchange = new Exchange(core.progress(), core.counters());
-        core.progress().register(Service.Id.HOST, exchange);
+        var monitoring = new MetricsStartup(launcher);
+        core = DefaultEngine.open(monitoring);
+        exchange = new PointToPointEngine(core.progress(), core.counters());
+        core.progress().register(MessageHandler.Id.HOST, exchange);
         core.progress().start();
         world = JobCommunicator.world(core, exchange);
         self = JobCommunicator.self(core, exchange);
@@ -66,10 +66,10 @@ public final class Job implements AutoCloseable {
             throw new OrielException(
                     ErrorClass.OTHER, "this process has called Job.join() before, and can join its job only once");
         }
-        Job job = new Job(Launcher.connect());
+        Job job = new Job(Bootstrap.connect());
         Thread.UncaughtExceptionHandler earlier = Thread.getDefaultUncaughtExceptionHandler();
         Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> job.fail(thread, failure, earlier));
-        Joined.remember(job);
+        CurrentJob.remember(job);
         return job;
     }
 

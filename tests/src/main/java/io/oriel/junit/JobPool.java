@@ -15,7 +15,7 @@ final class JobPool implements AutoCloseable {
     private final List<TestJob> idle = new ArrayList<>();
 
     /** Returns a job for the caller's use alone. */
-    synchronized TestJob take(Configuration configuration) throws IOException {
+    synchronized TestJob take(JobKey configuration) throws IOException {
         for (TestJob job : idle) {
             if (job.configuration().equals(configuration)) {
                 idle.remove(job);

@@ -37,16 +37,16 @@ final class MpiExtension implements TestTemplateInvocationContextProvider {
         }
         Duration timeout = Duration.ofSeconds(test.timeoutSeconds());
         List<Setup> setups = setups(context);
-        var runs = new ArrayList<RemoteRun>();
+        var runs = new ArrayList<RankInvocation>();
         for (int size : test.ranks()) {
             String count = size == 1 ? "1 rank" : size + " ranks";
             if (setups.isEmpty()) {
-                runs.add(new RemoteRun(count, Configuration.plain(size, test.standalone()), timeout));
+                runs.add(new RankInvocation(count, JobKey.plain(size, test.standalone()), timeout));
             }
             for (Setup setup : setups) {
                 if (counts(test, setup).contains(size)) {
-                    Configuration configuration = Configuration.of(size, test.standalone(), setup);
-                    runs.add(new RemoteRun(count + ", " + setup.name(), configuration, timeout));
+                    JobKey configuration = JobKey.of(size, test.standalone(), setup);
+                    runs.add(new RankInvocation(count + ", " + setup.name(), configuration, timeout));
                 }
             }
         }

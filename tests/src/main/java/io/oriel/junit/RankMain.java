@@ -1,7 +1,7 @@
 package io.oriel.junit;
 
-import io.oriel.junit.Link.Kind;
-import io.oriel.junit.Link.Note;
+import io.oriel.junit.RankConnection.Kind;
+import io.oriel.junit.RankConnection.Note;
 import io.oriel.runtime.Job;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -18,18 +18,18 @@ import org.opentest4j.TestAbortedException;
 
 /** A rank that runs tests on request. The main thread runs them; another listens, so that it can show a stuck test. */
 final class RankMain {
-    private final Link junit;
+    private final RankConnection junit;
     private final Thread main = Thread.currentThread();
     private final BlockingQueue<Note> orders = new LinkedBlockingQueue<>();
     private boolean passing;
 
-    private RankMain(Link junit) {
+    private RankMain(RankConnection junit) {
         this.junit = junit;
     }
 
     /** Takes the path of JUnit's socket, whether the test is standalone, and the names of the classes to run before joining. */
     static void main(String[] arguments) throws IOException, InterruptedException {
-        var rank = new RankMain(new Link(SocketChannel.open(UnixDomainSocketAddress.of(arguments[0]))));
+        var rank = new RankMain(new RankConnection(SocketChannel.open(UnixDomainSocketAddress.of(arguments[0]))));
         rank.send(new Note(Kind.HELLO, List.of(System.getenv("ORIEL_RANK")), List.of()));
         Thread listener = Thread.ofPlatform().name("oriel-junit").daemon().start(rank::listen);
         try {

@@ -4,13 +4,13 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.oriel.cluster.Cluster;
-import io.oriel.junit.Link.Kind;
-import io.oriel.junit.Link.Note;
+import io.oriel.junit.RankConnection.Kind;
+import io.oriel.junit.RankConnection.Note;
+import io.oriel.runtime.bootstrap.JobExit;
 import io.oriel.runtime.launch.JavaArguments;
-import io.oriel.runtime.launch.LocalJob;
-import io.oriel.runtime.launch.Output;
-import io.oriel.runtime.launch.RankJvm;
-import io.oriel.runtime.pmi.Outcome;
+import io.oriel.runtime.launch.LocalLauncher;
+import io.oriel.runtime.launch.OutputOptions;
+import io.oriel.runtime.launch.RankCommand;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
@@ -50,22 +50,22 @@ final class TestJob implements Closeable {
     /** The job's processes have ended, or must be ended. */
     private static final Event END = new Event(-1, new Note(Kind.QUIT));
 
-    private final Configuration configuration;
-    private final ErrorTail errors = new ErrorTail();
-    private final LocalJob processes;
+    private final JobKey configuration;
+    private final StderrTail errors = new StderrTail();
+    private final LocalLauncher processes;
     private final ServerSocketChannel listener;
-    private final Map<Integer, Link> links = new ConcurrentHashMap<>();
+    private final Map<Integer, RankConnection> links = new ConcurrentHashMap<>();
     private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
     private @Nullable Cluster cluster;
     private boolean reusable;
 
-    TestJob(Configuration configuration) throws IOException {
+    TestJob(JobKey configuration) throws IOException {
         this.configuration = configuration;
         listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
-        processes = new LocalJob(configuration.size(), new Output(System.out, errors, true));
+        processes = new LocalLauncher(configuration.size(), new OutputOptions(System.out, errors, true));
     }
 
-    Configuration configuration() {
+    JobKey configuration() {
         return configuration;
     }
 
@@ -75,7 +75,7 @@ final class TestJob implements Closeable {
     }
 
     /** Runs a test in every rank, and throws what JUnit should report. */
-    void run(TestCall call, RemoteRun run) throws IOException, InterruptedException {
+    void run(TestCall call, RankInvocation run) throws IOException, InterruptedException {
         reusable = false;
         if (links.isEmpty()) {
             start();
@@ -106,7 +106,7 @@ final class TestJob implements Closeable {
         arguments.addAll(configuration.beforeJoin());
         var environment = new HashMap<>(System.getenv());
         environment.putAll(configuration.environment());
-        List<String> command = RankJvm.command(JavaArguments.parse(arguments, environment), environment);
+        List<String> command = RankCommand.command(JavaArguments.parse(arguments, environment), environment);
         if (configuration.hosts() > 1) {
             cluster = new Cluster(configuration.hosts());
             command = cluster.onHostOfRank(command);
@@ -122,15 +122,15 @@ final class TestJob implements Closeable {
     private void accept() {
         try {
             for (int i = 0; i < configuration.size(); i++) {
-                var link = new Link(listener.accept());
+                var link = new RankConnection(listener.accept());
                 Thread.ofPlatform().name("rank-link").daemon().start(() -> listen(link));
             }
         } catch (IOException e) {
-            processes.cancel(new Outcome(1, "cannot accept a rank's connection: " + e));
+            processes.cancel(new JobExit(1, "cannot accept a rank's connection: " + e));
         }
     }
 
-    private void listen(Link link) {
+    private void listen(RankConnection link) {
         try (link) {
             int rank = Integer.parseInt(link.receive().words().getFirst());
             links.put(rank, link);
@@ -143,7 +143,7 @@ final class TestJob implements Closeable {
     }
 
     private void tellAll(Note note) {
-        for (Link link : links.values()) {
+        for (RankConnection link : links.values()) {
             try {
                 link.send(note);
             } catch (IOException _) {
@@ -237,11 +237,11 @@ final class TestJob implements Closeable {
 
     private void awaitExit(String run) throws InterruptedException {
         tellAll(new Note(Kind.QUIT));
-        Outcome outcome = processes
+        JobExit outcome = processes
                 .outcome()
-                .completeOnTimeout(new Outcome(1, "it timed out"), TIME_TO_FINISH.toSeconds(), SECONDS)
+                .completeOnTimeout(new JobExit(1, "it timed out"), TIME_TO_FINISH.toSeconds(), SECONDS)
                 .join();
-        if (!outcome.equals(Outcome.SUCCESS)) {
+        if (!outcome.equals(JobExit.SUCCESS)) {
             processes.cancel(outcome);
             throw died(run + ", while closing,");
         }

@@ -31,10 +31,10 @@ class HostingTest {
         }
     }
 
-    private static Command example(Launch launch, int ranks) {
+    private static Command example(ClusterLauncher launch, int ranks) {
         return launch.on(cluster)
-                .with("-n", Integer.toString(ranks), BriefJvm.JAVA)
-                .with(BriefJvm.OPTIONS)
+                .with("-n", Integer.toString(ranks), CdsJvm.JAVA)
+                .with(CdsJvm.OPTIONS)
                 .with("-cp", classPath, "HostedInMpich");
     }
 
@@ -42,12 +42,12 @@ class HostingTest {
     void runsInMpich4() {
         assertEquals(
                 "3 ranks drew 3000 tickets, each once\n",
-                example(Launch.HYDRA_4, 3).run().assertStatus(0).out());
+                example(ClusterLauncher.HYDRA_4, 3).run().assertStatus(0).out());
     }
 
     @Test
     void runsInMpich5() {
-        Command example = example(Launch.HYDRA_5, 2).with(Conda.folder("mpich") + "/lib/libmpi.so.12");
+        Command example = example(ClusterLauncher.HYDRA_5, 2).with(Conda.folder("mpich") + "/lib/libmpi.so.12");
         assertEquals(
                 "2 ranks drew 2000 tickets, each once\n",
                 example.run().assertStatus(0).out());
@@ -55,7 +55,7 @@ class HostingTest {
 
     @Test
     void aFailedStartAbortsThroughMpich() {
-        example(Launch.HYDRA_4, 2)
+        example(ClusterLauncher.HYDRA_4, 2)
                 .environment("ORIEL_TRANSPORT", "ofi")
                 .run()
                 .assertFails(1, "transport \"ofi\" is not installed");

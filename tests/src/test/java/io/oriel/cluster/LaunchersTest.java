@@ -1,19 +1,19 @@
 package io.oriel.cluster;
 
-import static io.oriel.cluster.Launch.HYDRA_5;
-import static io.oriel.cluster.Launch.MPIRUN_4;
-import static io.oriel.cluster.Launch.MPIRUN_5;
-import static io.oriel.cluster.Launch.SRUN_PMI2;
-import static io.oriel.cluster.Launch.SRUN_PMIX;
-import static io.oriel.cluster.Launch.ranks;
-import static io.oriel.command.Together.each;
+import static io.oriel.cluster.ClusterLauncher.HYDRA_5;
+import static io.oriel.cluster.ClusterLauncher.MPIRUN_4;
+import static io.oriel.cluster.ClusterLauncher.MPIRUN_5;
+import static io.oriel.cluster.ClusterLauncher.SRUN_PMI2;
+import static io.oriel.cluster.ClusterLauncher.SRUN_PMIX;
+import static io.oriel.cluster.ClusterLauncher.ranks;
+import static io.oriel.command.ParallelTests.each;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 
 import io.oriel.command.Command;
+import io.oriel.command.CommandResult;
 import io.oriel.command.Conda;
-import io.oriel.command.Result;
-import io.oriel.command.Running;
+import io.oriel.command.RunningCommand;
 import java.io.IOException;
 import java.util.List;
 import java.util.UUID;
@@ -33,7 +33,7 @@ class LaunchersTest {
     @BeforeAll
     static void startCluster() throws IOException {
         cluster = new Cluster(0);
-        Launch.startSlurm(cluster);
+        ClusterLauncher.startSlurm(cluster);
     }
 
     @AfterAll
@@ -45,28 +45,29 @@ class LaunchersTest {
 
     @TestFactory
     List<DynamicTest> runsAJob() {
-        return each(List.of(Launch.values()), launch -> {
-            Result result =
-                    Launch.orielRanks(launch.on(cluster), 2, "ring").run().assertStatus(0);
+        return each(List.of(ClusterLauncher.values()), launch -> {
+            CommandResult result = ClusterLauncher.orielRanks(launch.on(cluster), 2, "ring")
+                    .run()
+                    .assertStatus(0);
             assertEquals(List.of("0 of 2 on head got 101", "1 of 2 on head got 100"), result.sortedLines());
         });
     }
 
     @TestFactory
     List<DynamicTest> anUncaughtExceptionEndsEveryRank() {
-        return each(List.of(Launch.values()), launch -> {
-            Result result = runUntilNoRankIsLeft(launch.on(cluster), "throw");
+        return each(List.of(ClusterLauncher.values()), launch -> {
+            CommandResult result = runUntilNoRankIsLeft(launch.on(cluster), "throw");
             assertNotEquals(0, result.status(), result::toString);
-            Result.assertContains(result.err(), "rank 1 gives up");
+            CommandResult.assertContains(result.err(), "rank 1 gives up");
         });
     }
 
     @TestFactory
     List<DynamicTest> aDeadRankEndsEveryRank() {
-        return each(List.of(Launch.values()), launch -> {
-            Result result = runUntilNoRankIsLeft(launch.on(cluster), "die");
+        return each(List.of(ClusterLauncher.values()), launch -> {
+            CommandResult result = runUntilNoRankIsLeft(launch.on(cluster), "die");
             assertNotEquals(0, result.status(), result::toString);
-            Result.assertContains(result.out(), "idle");
+            CommandResult.assertContains(result.out(), "idle");
         });
     }
 
@@ -75,7 +76,7 @@ class LaunchersTest {
         return each(List.of(MPIRUN_4, MPIRUN_5, SRUN_PMIX), launch -> {
             // Told to end the job at any bad exit, srun would hide an abort that does nothing.
             Command launcher = launch == SRUN_PMIX ? launch.on(cluster).with("-K0") : launch.on(cluster);
-            runUntilNoRankIsLeft(launcher, "abort").assertStatus(Ranks.STATUS);
+            runUntilNoRankIsLeft(launcher, "abort").assertStatus(LauncherPrograms.STATUS);
         });
     }
 
@@ -88,14 +89,14 @@ class LaunchersTest {
 
     @Test
     void theSystemsOlderLibraryServesANewerLauncher() {
-        assertGathers(Launch.mpirun(cluster, Conda.folder("openmpi") + "/bin/mpirun"));
+        assertGathers(ClusterLauncher.mpirun(cluster, Conda.folder("openmpi") + "/bin/mpirun"));
     }
 
     @TestFactory
     List<DynamicTest> ranksExitWhenTheirLauncherIsKilled() {
         return each(List.of(MPIRUN_4, MPIRUN_5), launch -> {
             String mark = UUID.randomUUID().toString();
-            try (Running job = ranks(launch.on(cluster), 2, "wait", mark).start()) {
+            try (RunningCommand job = ranks(launch.on(cluster), 2, "wait", mark).start()) {
                 job.awaitOutput(out -> out.lines().count() == 2);
                 assertEquals(2, marked(mark).filter(LaunchersTest::isJvm).count());
                 job.handle().children().forEach(ProcessHandle::destroyForcibly);
@@ -106,9 +107,10 @@ class LaunchersTest {
 
     @Test
     void srunWithoutAProtocolIsAnErrorAndNotSeveralJobsOfOne() {
-        Result result = ranks(Launch.srun(cluster, "none"), 2, "ring").run();
+        CommandResult result =
+                ranks(ClusterLauncher.srun(cluster, "none"), 2, "ring").run();
         assertNotEquals(0, result.status(), result::toString);
-        Result.assertContains(result.err(), "give it --mpi=pmix or --mpi=pmi2");
+        CommandResult.assertContains(result.err(), "give it --mpi=pmix or --mpi=pmi2");
     }
 
     @ParameterizedTest
@@ -118,7 +120,14 @@ class LaunchersTest {
         ""             | cannot join through the launcher of PMIX_NAMESPACE=gone
         """)
     void explainsAPmixThatItCannotUse(String library, String message) {
-        Launch.onHead(cluster, Command.script(), "java", "-cp", Command.TEST_CLASSES, Ranks.class.getName(), "ring")
+        ClusterLauncher.onHead(
+                        cluster,
+                        Command.script(),
+                        "java",
+                        "-cp",
+                        Command.TEST_CLASSES,
+                        LauncherPrograms.class.getName(),
+                        "ring")
                 .environment("PMIX_NAMESPACE", "gone")
                 .environment("PMIX_RANK", "0")
                 .environment("ORIEL_PMIX_LIBRARY", library)
@@ -127,14 +136,14 @@ class LaunchersTest {
     }
 
     private static void assertGathers(Command launcher) {
-        Result result = ranks(launcher, 2, "gather").run().assertStatus(0);
+        CommandResult result = ranks(launcher, 2, "gather").run().assertStatus(0);
         assertEquals(List.of("gathered", "gathered"), result.sortedLines());
     }
 
-    private static Result runUntilNoRankIsLeft(Command launcher, String program) {
+    private static CommandResult runUntilNoRankIsLeft(Command launcher, String program) {
         String mark = UUID.randomUUID().toString();
-        try (Running job = ranks(launcher, 2, program, mark).start()) {
-            Result result = job.await();
+        try (RunningCommand job = ranks(launcher, 2, program, mark).start()) {
+            CommandResult result = job.await();
             job.awaitThat("the ranks' end", () -> marked(mark).findAny().isEmpty());
             return result;
         }

@@ -5,12 +5,12 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import io.oriel.Window;
 import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.Copy;
-import io.oriel.engine.Core;
+import io.oriel.engine.DefaultEngine;
 import io.oriel.junit.MpiTest;
 import io.oriel.junit.Setup;
 import io.oriel.ops.Op;
-import io.oriel.progress.Progress;
-import io.oriel.progress.Service;
+import io.oriel.progress.MessageHandler;
+import io.oriel.progress.ProgressEngine;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Job;
 import java.lang.foreign.Arena;
@@ -28,8 +28,8 @@ import java.util.SplittableRandom;
         environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self"})
 class MalformedMessagesTest {
     /** Every service but the nudges, whose two forms are both well-formed with any content. */
-    private static final Service.Id[] SERVICES =
-            EnumSet.complementOf(EnumSet.of(Service.Id.NUDGE)).toArray(new Service.Id[0]);
+    private static final MessageHandler.Id[] SERVICES =
+            EnumSet.complementOf(EnumSet.of(MessageHandler.Id.NUDGE)).toArray(new MessageHandler.Id[0]);
 
     @MpiTest
     void theReceiverGoesOnAndItsWindowIsUntouched(Job job, Communicator world) throws ReflectiveOperationException {
@@ -37,7 +37,7 @@ class MalformedMessagesTest {
             if (world.rank() == 0) {
                 Field core = Job.class.getDeclaredField("core");
                 core.setAccessible(true);
-                sendRubbish(((Core) core.get(job)).progress());
+                sendRubbish(((DefaultEngine) core.get(job)).progress());
             }
             assertEquals(2, world.allReduce(1, Op.SUM));
             assertEquals(-1, window.memory().mismatch(MemorySegment.ofArray(new long[512])));
@@ -48,7 +48,7 @@ class MalformedMessagesTest {
         }
     }
 
-    private static void sendRubbish(Progress progress) {
+    private static void sendRubbish(ProgressEngine progress) {
         SplittableRandom random = new SplittableRandom(4);
         long message = Arena.global().allocate(256).address();
         for (int round = 0; round < 20_000; round++) {

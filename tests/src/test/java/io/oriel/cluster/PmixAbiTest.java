@@ -4,7 +4,7 @@ import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.oriel.command.Command;
-import io.oriel.runtime.pmi.PmixAbi;
+import io.oriel.runtime.bootstrap.PmixAbi;
 import java.io.IOException;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.StructLayout;

@@ -6,15 +6,15 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.oriel.Window;
 import io.oriel.datatype.Datatype;
-import io.oriel.engine.Core;
+import io.oriel.engine.DefaultEngine;
 import io.oriel.error.OrielException;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Job;
+import io.oriel.runtime.bootstrap.JobExit;
 import io.oriel.runtime.launch.JavaArguments;
-import io.oriel.runtime.launch.LocalJob;
-import io.oriel.runtime.launch.Output;
-import io.oriel.runtime.launch.RankJvm;
-import io.oriel.runtime.pmi.Outcome;
+import io.oriel.runtime.launch.LocalLauncher;
+import io.oriel.runtime.launch.OutputOptions;
+import io.oriel.runtime.launch.RankCommand;
 import java.io.ByteArrayOutputStream;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
@@ -38,10 +38,10 @@ class RankDifferencesTest {
             }
         }
 
-        private static Core coreOf(Job job) throws ReflectiveOperationException {
+        private static DefaultEngine coreOf(Job job) throws ReflectiveOperationException {
             Field core = Job.class.getDeclaredField("core");
             core.setAccessible(true);
-            return (Core) core.get(job);
+            return (DefaultEngine) core.get(job);
         }
 
         private static String creationError(Communicator world) {
@@ -81,12 +81,12 @@ class RankDifferencesTest {
     private static void assertEachFinds(String expected, String what, String shell) throws Exception {
         List<String> words = List.of("-cp", System.getProperty("java.class.path"), Program.class.getName(), what);
         List<String> command = new ArrayList<>(List.of("sh", "-c", shell, "rank"));
-        command.addAll(RankJvm.command(JavaArguments.parse(words, System.getenv()), System.getenv()));
+        command.addAll(RankCommand.command(JavaArguments.parse(words, System.getenv()), System.getenv()));
         var output = new ByteArrayOutputStream();
-        try (LocalJob job = new LocalJob(2, new Output(output, output, false))) {
+        try (LocalLauncher job = new LocalLauncher(2, new OutputOptions(output, output, false))) {
             job.start(command, Map.of(), false);
             job.cancel(job.outcome()
-                    .completeOnTimeout(new Outcome(1, "the job timed out"), 60, TimeUnit.SECONDS)
+                    .completeOnTimeout(new JobExit(1, "the job timed out"), 60, TimeUnit.SECONDS)
                     .join());
             assertEquals(0, job.await().status(), () -> output.toString(UTF_8));
         }

@@ -1,11 +1,11 @@
 package io.oriel.cluster;
 
-import static io.oriel.cluster.Launch.ranks;
+import static io.oriel.cluster.ClusterLauncher.ranks;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.oriel.command.Command;
-import io.oriel.command.Result;
-import io.oriel.command.Together;
+import io.oriel.command.CommandResult;
+import io.oriel.command.ParallelTests;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -33,13 +33,13 @@ class TwoHostsTest {
     }
 
     private static Command hydra() {
-        return Launch.HYDRA_4.onTwoHosts(cluster);
+        return ClusterLauncher.HYDRA_4.onTwoHosts(cluster);
     }
 
     @TestFactory
     List<DynamicTest> runsAJob() {
-        return Together.each(
-                List.of(Launch.HYDRA_5, Launch.MPIRUN_4, Launch.MPIRUN_5),
+        return ParallelTests.each(
+                List.of(ClusterLauncher.HYDRA_5, ClusterLauncher.MPIRUN_4, ClusterLauncher.MPIRUN_5),
                 launch -> assertEquals(
                         List.of(
                                 "0 of 4 on host0 got 103",
@@ -55,11 +55,11 @@ class TwoHostsTest {
     @Test
     void runsTheHashTableOnANamedInterface(@TempDir Path classes) {
         Examples.compile("HashTable", Examples.classPath(), classes);
-        Result result = hydra().with("-n", "4", Command.script(), "java", "-XX:TieredStopAtLevel=1")
+        CommandResult result = hydra().with("-n", "4", Command.script(), "java", "-XX:TieredStopAtLevel=1")
                 .with("-cp", classes.toString(), "HashTable", "100")
                 .environment("ORIEL_INTERFACE", "eth0")
                 .run();
-        Result.assertContains(result.assertStatus(0).out(), "400 keys on 4 ranks, all verified");
+        CommandResult.assertContains(result.assertStatus(0).out(), "400 keys on 4 ranks, all verified");
     }
 
     @Test
@@ -73,7 +73,7 @@ class TwoHostsTest {
     @Test
     void runsWithoutTheRingIfOneRankTurnsItOff() {
         Command job = ranks(hydra(), 2, "ring").with(":", "-env", "ORIEL_LINK_TIMEOUT", " Off ");
-        Result.assertContains(ranks(job, 1, "ring").run().assertStatus(0).out(), "2 of 3 on host1 got 101");
+        CommandResult.assertContains(ranks(job, 1, "ring").run().assertStatus(0).out(), "2 of 3 on host1 got 101");
     }
 
     @Test

@@ -1,8 +1,8 @@
 package io.oriel.command;
 
 import static io.oriel.command.Command.oriel;
-import static io.oriel.command.Programs.javaArguments;
-import static io.oriel.command.Result.assertContains;
+import static io.oriel.command.CommandPrograms.javaArguments;
+import static io.oriel.command.CommandResult.assertContains;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The commands, and the ways to name a program. */
 class ArgumentsTest {
-    private static final String MAIN = Programs.class.getName();
+    private static final String MAIN = CommandPrograms.class.getName();
     private static final String HELLO = """
             package app;
             public class Hello {
@@ -54,7 +54,7 @@ class ArgumentsTest {
     }
 
     private void assertGreets(String... program) {
-        Result result =
+        CommandResult result =
                 oriel("run", "-n", "2").with(program).with("!").in(folder).run();
         assertEquals(List.of("hello 0!", "hello 1!"), result.assertClean().sortedLines());
     }
@@ -64,7 +64,8 @@ class ArgumentsTest {
     void passesAProgramsArgumentsUntouched(String command) {
         String[] arguments = {"arguments", "--help", "-n", "9", "--", "", "a b\nc", "@file", "*", "\"q\"", "-cp", "${x}"
         };
-        Result result = oriel(command.split(" ")).with(javaArguments(arguments)).run();
+        CommandResult result =
+                oriel(command.split(" ")).with(javaArguments(arguments)).run();
         assertEquals(String.join("|", arguments) + "\n", result.assertStatus(0).out());
     }
 
@@ -142,7 +143,8 @@ class ArgumentsTest {
     @ParameterizedTest
     @ValueSource(strings = {"void main() { int x = }", "void main() { missing(); }"})
     void showsACompileErrorOnce(String source) throws IOException {
-        Result result = oriel("run", "-n", "4", write("Bad.java", source)).run().assertFails(1, source);
+        CommandResult result =
+                oriel("run", "-n", "4", write("Bad.java", source)).run().assertFails(1, source);
         assertEquals(
                 1,
                 result.err()
@@ -169,14 +171,14 @@ class ArgumentsTest {
 
     @Test
     void javaBecomesTheJvm() {
-        try (Running jvm = oriel("java").with(javaArguments("pid")).start()) {
+        try (RunningCommand jvm = oriel("java").with(javaArguments("pid")).start()) {
             assertEquals(jvm.handle().pid() + "\n", jvm.await().out());
         }
     }
 
     @Test
     void tellsTheRanksTheTransport() {
-        Result result = oriel("run", "-n", "1", "--transport", " OFI ")
+        CommandResult result = oriel("run", "-n", "1", "--transport", " OFI ")
                 .with(javaArguments("variable", "ORIEL_TRANSPORT"))
                 .environment("ORIEL_TRANSPORT", "sm")
                 .run();

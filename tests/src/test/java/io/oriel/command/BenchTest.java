@@ -1,6 +1,6 @@
 package io.oriel.command;
 
-import static io.oriel.command.Result.assertContains;
+import static io.oriel.command.CommandResult.assertContains;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -26,7 +26,7 @@ class BenchTest {
     @Test
     @Tag("thorough")
     void everyBenchmarkGivesATableAndRowsOfCsv() throws IOException {
-        Result result = Command.oriel("bench", "--quick", "--csv", "all.csv")
+        CommandResult result = Command.oriel("bench", "--quick", "--csv", "all.csv")
                 .in(folder)
                 .deadline(DEADLINE)
                 .run();
@@ -48,7 +48,7 @@ class BenchTest {
 
     @Test
     void theCTwinTakesTheSameCases() throws Exception {
-        Result result = Command.oriel(
+        CommandResult result = Command.oriel(
                         "bench", "--quick", "--against-c", "--csv=c.csv", "--charts=charts", " Epochs", "STRIDED")
                 .in(folder)
                 .deadline(DEADLINE)

@@ -79,17 +79,17 @@ public final class Command {
         return this;
     }
 
-    public Running start() {
+    public RunningCommand start() {
         try {
-            return new Running(builder, deadline);
+            return new RunningCommand(builder, deadline);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
     /** Runs the command to its end, with empty input. */
-    public Result run() {
-        try (Running running = start()) {
+    public CommandResult run() {
+        try (RunningCommand running = start()) {
             return running.await();
         }
     }

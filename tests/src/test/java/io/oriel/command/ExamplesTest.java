@@ -1,6 +1,6 @@
 package io.oriel.command;
 
-import static io.oriel.command.Result.assertContains;
+import static io.oriel.command.CommandResult.assertContains;
 
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -14,7 +14,7 @@ class ExamplesTest {
         "WorkQueue,      3, 1000000, '78498 primes below 1000000, verified'"
     })
     void verifiesItself(String example, String ranks, String size, String report) {
-        Result result = Command.oriel("run", "-n", ranks, "examples/" + example + ".java", size)
+        CommandResult result = Command.oriel("run", "-n", ranks, "examples/" + example + ".java", size)
                 .in(Command.ROOT)
                 .run();
         assertContains(result.assertClean().out(), report);

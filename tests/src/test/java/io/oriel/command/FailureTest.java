@@ -15,30 +15,30 @@ class FailureTest {
     @Test
     void returnsTheFirstFailuresStatus() {
         assertEquals(
-                new Result(42, "", "oriel: rank 1 exited with status 42\n"),
-                Programs.run(3, "exit", "42").run());
+                new CommandResult(42, "", "oriel: rank 1 exited with status 42\n"),
+                CommandPrograms.run(3, "exit", "42").run());
     }
 
     @Test
     void failsARankThatExitsWithoutFinalising() {
-        Programs.run(2, "exit", "0").run().assertFails(1, "rank 1 exited without finalising");
+        CommandPrograms.run(2, "exit", "0").run().assertFails(1, "rank 1 exited without finalising");
     }
 
     @Test
     void failsARankThatNeverJoinsWhileOthersWait() {
-        Programs.run(2, "absent").run().assertFails(1, "rank 1 exited without joining");
+        CommandPrograms.run(2, "absent").run().assertFails(1, "rank 1 exited without joining");
     }
 
     @Test
     void showsAnUncaughtExceptionWhileOthersWait() {
-        Programs.run(3, "throw")
+        CommandPrograms.run(3, "throw")
                 .run()
                 .assertFails(1, "IllegalStateException: rank 1 gives up", "Programs.throwInsideJob(", "oriel: rank ");
     }
 
     @Test
     void namesTheSignalThatKilledARankAndLeavesNothing() {
-        try (Running job = Programs.run(2, "linger", "joined").start()) {
+        try (RunningCommand job = CommandPrograms.run(2, "linger", "joined").start()) {
             List<Lingering> ranks = awaitRanks(job);
             ProcessHandle.of(ranks.get(1).processes().getFirst()).orElseThrow().destroyForcibly();
             job.await().assertFails(137, "rank 1 exited with status 137 (killed by SIGKILL)");
@@ -51,8 +51,8 @@ class FailureTest {
     void leavesNothingAfterASignalToTheLauncher(String signal, int status, String mode) {
         // A test run in the background inherits an ignored SIGINT.
         Command command = Command.of("env", "--default-signal=INT", Command.script(), "run", "-n", "2")
-                .with(Programs.javaArguments("linger", mode));
-        try (Running job = command.start()) {
+                .with(CommandPrograms.javaArguments("linger", mode));
+        try (RunningCommand job = command.start()) {
             List<Lingering> ranks = awaitRanks(job);
             Command.of("sh", "-c", "kill -s " + signal + " " + job.handle().pid())
                     .run()
@@ -64,7 +64,7 @@ class FailureTest {
 
     @Test
     void aJoinedRankExitsByItselfWhenTheLauncherAndItsHelperDie() throws IOException {
-        try (Running job = Programs.run(2, "linger", "joined").start()) {
+        try (RunningCommand job = CommandPrograms.run(2, "linger", "joined").start()) {
             List<Lingering> ranks = awaitRanks(job);
             List<Long> jvms =
                     ranks.stream().map(rank -> rank.processes().getFirst()).toList();
@@ -89,7 +89,7 @@ class FailureTest {
     /** A rank's own process comes first. */
     private record Lingering(List<Long> processes, Path socket) {}
 
-    private static List<Lingering> awaitRanks(Running job) {
+    private static List<Lingering> awaitRanks(RunningCommand job) {
         return job.awaitOutput(out -> out.endsWith("\n") && out.lines().count() == 2)
                 .lines()
                 .sorted()
@@ -99,7 +99,7 @@ class FailureTest {
                 .toList();
     }
 
-    private static void awaitNothingLeft(Running job, List<Lingering> ranks) {
+    private static void awaitNothingLeft(RunningCommand job, List<Lingering> ranks) {
         for (Lingering rank : ranks) {
             job.awaitThat(
                     "the end of " + rank,

@@ -1,6 +1,6 @@
 package io.oriel.command;
 
-import static io.oriel.command.Result.assertContains;
+import static io.oriel.command.CommandResult.assertContains;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
@@ -44,7 +44,7 @@ class InstallTest {
 
     @Test
     void theTarballRunsWithoutMaven() {
-        Result result = Command.of("bin/oriel", "run", "-n", "2", "examples/HashTable.java", "1000")
+        CommandResult result = Command.of("bin/oriel", "run", "-n", "2", "examples/HashTable.java", "1000")
                 .in(folder.resolve("oriel-" + VERSION))
                 .environment("PATH", folder.resolve("no-maven") + ":" + System.getenv("PATH"))
                 .run();
@@ -64,7 +64,7 @@ class InstallTest {
         assertTrue(hashTable(option).assertClean().out().startsWith("200 keys on 2 ranks, all verified"));
     }
 
-    private static Result hashTable(String option) {
+    private static CommandResult hashTable(String option) {
         return Command.of("bin/oriel", "run", "-n", "2", option, "examples/HashTable.java", "100")
                 .in(folder.resolve("oriel-" + VERSION))
                 .run()
@@ -98,14 +98,15 @@ class InstallTest {
         Command.of("cp", "-r", Command.ROOT + "/tests/src/test/project", project.toString())
                 .run()
                 .assertClean();
-        Result built = maven(project, "test", "-Doriel.version=" + VERSION).assertStatus(0);
+        CommandResult built =
+                maven(project, "test", "-Doriel.version=" + VERSION).assertStatus(0);
         assertContains(built.out(), "Tests run: 2, Failures: 0, Errors: 0, Skipped: 0");
 
         String oriel = folder.resolve("oriel-" + VERSION + "/bin/oriel").toString();
         for (List<String> program : List.of(
                 List.of("-cp", "target/classes", "org.example.Tickets"),
                 List.of("-p", "target/classes", "-m", "org.example/org.example.Tickets"))) {
-            Result result = Command.of(oriel, "run", "-n", "2")
+            CommandResult result = Command.of(oriel, "run", "-n", "2")
                     .with(program.toArray(String[]::new))
                     .in(project)
                     .run();
@@ -117,7 +118,7 @@ class InstallTest {
         return folder.resolve("repository");
     }
 
-    private static Result maven(Path project, String... arguments) {
+    private static CommandResult maven(Path project, String... arguments) {
         return Command.of("mvn", "--batch-mode", "--no-transfer-progress", "-Dmaven.repo.local=" + repository())
                 .with(arguments)
                 .environment("JAVA_HOME", System.getProperty("java.home"))

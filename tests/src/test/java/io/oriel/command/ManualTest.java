@@ -1,6 +1,6 @@
 package io.oriel.command;
 
-import static io.oriel.command.Result.assertContains;
+import static io.oriel.command.CommandResult.assertContains;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -21,7 +21,7 @@ class ManualTest {
         Matcher block = Pattern.compile("(?s)```java\n(.*?)```").matcher(Files.readString(Command.ROOT.resolve(page)));
         assertTrue(block.find(), page + " shows no program");
         Path program = Files.writeString(folder.resolve("Main.java"), block.group(1));
-        Result result =
+        CommandResult result =
                 Command.oriel("run", "-n", "3", program.toString()).run().assertClean();
         assertEquals(3, result.sortedLines().size());
         assertContains(result.out(), expected);

@@ -1,7 +1,7 @@
 package io.oriel.command;
 
-import static io.oriel.command.Programs.LONG_LINE;
-import static io.oriel.command.Programs.javaArguments;
+import static io.oriel.command.CommandPrograms.LONG_LINE;
+import static io.oriel.command.CommandPrograms.javaArguments;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -23,7 +23,7 @@ class OutputTest {
 
     @Test
     void keepsLinesWholeAndTagsThem() {
-        Result result = Command.oriel("run", "--tag-output", "-n", "2")
+        CommandResult result = Command.oriel("run", "--tag-output", "-n", "2")
                 .with(javaArguments("halves"))
                 .run()
                 .assertStatus(0);
@@ -43,12 +43,12 @@ class OutputTest {
     @Test
     void leavesBytesUntouched(@TempDir Path folder) throws IOException {
         shell("\"$@\" >bytes", 1, "bytes").in(folder).run().assertClean();
-        assertArrayEquals(Programs.bytes(1, 100_000), Files.readAllBytes(folder.resolve("bytes")));
+        assertArrayEquals(CommandPrograms.bytes(1, 100_000), Files.readAllBytes(folder.resolve("bytes")));
     }
 
     @Test
     void keepsLinesWholeThatExceedItsBuffer() {
-        List<String> lines = Programs.run(2, "long").run().assertClean().sortedLines();
+        List<String> lines = CommandPrograms.run(2, "long").run().assertClean().sortedLines();
         assertTrue(
                 lines.equals(List.of("0".repeat(LONG_LINE), "1".repeat(LONG_LINE))),
                 () -> "lengths: " + lines.stream().map(String::length).toList());
@@ -56,14 +56,14 @@ class OutputTest {
 
     @Test
     void breaksALineRatherThanStallTheJob() {
-        String out = Programs.run(2, "stall").run().assertClean().out();
+        String out = CommandPrograms.run(2, "stall").run().assertClean().out();
         assertEquals(LONG_LINE, out.lines().filter("1"::equals).count());
         assertEquals(LONG_LINE, out.chars().filter(c -> c == '0').count());
     }
 
     @Test
     void showsAPromptAndGivesInputToRankZeroOnly() throws IOException {
-        try (Running job = Programs.run(2, "ask").start()) {
+        try (RunningCommand job = CommandPrograms.run(2, "ask").start()) {
             job.awaitOutput("name? "::equals);
             job.type("Ada\nGrace\n");
             assertEquals(
@@ -74,7 +74,7 @@ class OutputTest {
     @Test
     void endsTheJobWhenItsReaderHasHadEnough() {
         assertEquals(
-                new Result(141, "more\n", ""),
+                new CommandResult(141, "more\n", ""),
                 shell("\"$@\" | head -n 1", 2, "flood").run());
     }
 

@@ -1,6 +1,6 @@
 package io.oriel.command;
 
-import static io.oriel.command.Programs.javaArguments;
+import static io.oriel.command.CommandPrograms.javaArguments;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.util.List;
@@ -13,7 +13,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class PmiTest {
     private static Command launch(String launcher, String... program) {
         return switch (launcher) {
-            case "oriel" -> Programs.run(3, program);
+            case "oriel" -> CommandPrograms.run(3, program);
             case "hydra" -> hydra().with("-n", "3", Command.script(), "java").with(javaArguments(program));
             default ->
                 hydra().with("-pmi-port", "-n", "3", Command.script(), "java").with(javaArguments(program));
@@ -31,7 +31,7 @@ class PmiTest {
     @ParameterizedTest
     @ValueSource(strings = {"oriel", "hydra", "hydra with a port"})
     void gathersBytesOfAnyLength(String launcher) {
-        Result result = launch(launcher, "gather").run().assertStatus(0);
+        CommandResult result = launch(launcher, "gather").run().assertStatus(0);
         assertEquals(List.of("0 of 3", "1 of 3", "2 of 3"), result.sortedLines());
     }
 
@@ -43,7 +43,7 @@ class PmiTest {
 
     @Test
     void anAbortFlushesAndNeverLooksLikeSuccess() {
-        Result result = Programs.run(2, "abort", "256").run().assertFails(1, "rank 1 aborted the job");
+        CommandResult result = CommandPrograms.run(2, "abort", "256").run().assertFails(1, "rank 1 aborted the job");
         assertEquals("buffered\n", result.out());
     }
 
@@ -55,7 +55,7 @@ class PmiTest {
 
     @Test
     void runStartsANewJobInsideAnotherLaunchersJob() {
-        Result result = Programs.run(2, "gather")
+        CommandResult result = CommandPrograms.run(2, "gather")
                 .environment("PMI_FD", "999")
                 .environment("PMIX_NAMESPACE", "outer")
                 .run();
@@ -64,7 +64,7 @@ class PmiTest {
 
     @Test
     void refusesToJoinTwice() {
-        Programs.run(1, "twice").run().assertFails(1, "can join only once");
+        CommandPrograms.run(1, "twice").run().assertFails(1, "can join only once");
     }
 
     @ParameterizedTest

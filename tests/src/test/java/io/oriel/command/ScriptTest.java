@@ -1,6 +1,6 @@
 package io.oriel.command;
 
-import static io.oriel.command.Result.assertContains;
+import static io.oriel.command.CommandResult.assertContains;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
@@ -24,7 +24,7 @@ class ScriptTest {
         Path bin = Files.createDirectory(folder.resolve("bin"));
         Files.copy(Path.of("/bin/false"), bin.resolve("javac"));
         Files.copy(Path.of("/bin/false"), bin.resolve("java"));
-        Result result = Command.oriel("--version")
+        CommandResult result = Command.oriel("--version")
                 .environment("JAVA_HOME", folder.toString())
                 .environment("PATH", System.getProperty("java.home") + "/bin:" + System.getenv("PATH"))
                 .run();
@@ -48,10 +48,10 @@ class ScriptTest {
                 classPath.run().assertFails(1, "Added.java", "the build failed").out());
 
         Files.writeString(source, "package io.oriel.error; final class Added {}");
-        try (Running one = classPath.start();
-                Running other = classPath.start()) {
-            Result a = one.await().assertStatus(0);
-            Result b = other.await().assertStatus(0);
+        try (RunningCommand one = classPath.start();
+                RunningCommand other = classPath.start()) {
+            CommandResult a = one.await().assertStatus(0);
+            CommandResult b = other.await().assertStatus(0);
             assertEquals(1, (a.err() + b.err()).lines().count(), a.err() + b.err());
             assertEquals(a.out(), b.out());
             assertNotEquals(first, a.out());

@@ -3,9 +3,9 @@ package io.oriel.faults;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.oriel.command.Result;
-import io.oriel.command.Running;
-import io.oriel.command.Together;
+import io.oriel.command.CommandResult;
+import io.oriel.command.ParallelTests;
+import io.oriel.command.RunningCommand;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,11 +26,11 @@ class DeathTest {
 
     @TestFactory
     List<DynamicTest> endsTheJobAndLeavesNothing() {
-        Map<String, Together.Trial> trials = new LinkedHashMap<>();
+        Map<String, ParallelTests.Trial> trials = new LinkedHashMap<>();
         for (Fault fault : Fault.values()) {
-            for (Transport transport : Transport.values()) {
-                for (Starter starter : Starter.values()) {
-                    if (Starter.WHOLE_MATRIX ? starter.canRun(transport) : starter == choice(fault, transport)) {
+            for (NetworkSetup transport : NetworkSetup.values()) {
+                for (LauncherKind starter : LauncherKind.values()) {
+                    if (LauncherKind.WHOLE_MATRIX ? starter.canRun(transport) : starter == choice(fault, transport)) {
                         trials.put(
                                 fault + " on " + transport + " under " + starter,
                                 () -> suffer(fault, transport, starter));
@@ -38,32 +38,34 @@ class DeathTest {
                 }
             }
         }
-        return Together.run(AT_ONCE, trials);
+        return ParallelTests.run(AT_ONCE, trials);
     }
 
     /** Gives each fault every kind of launcher once, in an order that turns from one fault to the next. */
-    private static Starter choice(Fault fault, Transport transport) {
+    private static LauncherKind choice(Fault fault, NetworkSetup transport) {
         boolean odd = fault.ordinal() % 2 == 1;
-        List<Starter> forOneNode = List.of(
-                Starter.ORIEL_RUN, odd ? Starter.HYDRA : Starter.MPIRUN, odd ? Starter.SRUN_PMIX : Starter.SRUN_PMI2);
+        List<LauncherKind> forOneNode = List.of(
+                LauncherKind.ORIEL_RUN,
+                odd ? LauncherKind.HYDRA : LauncherKind.MPIRUN,
+                odd ? LauncherKind.SRUN_PMIX : LauncherKind.SRUN_PMI2);
         return switch (transport) {
             case SM, OFI, UCX -> forOneNode.get((fault.ordinal() + transport.ordinal()) % forOneNode.size());
-            case TWO_HOSTS -> odd ? Starter.MPIRUN : Starter.HYDRA;
+            case TWO_HOSTS -> odd ? LauncherKind.MPIRUN : LauncherKind.HYDRA;
             case TWO_HOSTS_UCX -> null;
         };
     }
 
-    private static void suffer(Fault fault, Transport transport, Starter starter) throws IOException {
-        try (var testbed = new Testbed(transport);
-                Running job = testbed.start(starter, transport, Fault.class, fault.name())) {
-            Map<Integer, Long> ranks = Testbed.awaitReady(job, Starter.RANKS);
+    private static void suffer(Fault fault, NetworkSetup transport, LauncherKind starter) throws IOException {
+        try (var testbed = new ClusterFixture(transport);
+                RunningCommand job = testbed.start(starter, transport, Fault.class, fault.name())) {
+            Map<Integer, Long> ranks = ClusterFixture.awaitReady(job, LauncherKind.RANKS);
             switch (fault) {
                 case EXITS_WITHOUT_CLOSING -> testbed.cue();
                 case LAUNCHER_KILLED -> job.handle().children().forEach(ProcessHandle::destroyForcibly);
                 default -> testbed.signal("KILL", ranks.get(Fault.VICTIM));
             }
-            testbed.assertEnd(job, ranks.values(), Testbed.PROMISE);
-            Result result = job.await();
+            testbed.assertEnd(job, ranks.values(), ClusterFixture.PROMISE);
+            CommandResult result = job.await();
             assertNotEquals(0, result.status(), result::toString);
             if (fault == Fault.LAUNCHER_KILLED) {
                 testbed.awaitNothingLeft(job, LAUNCHERS_OWN);

@@ -1,17 +1,17 @@
 package io.oriel.faults;
 
 import io.oriel.Window;
-import io.oriel.cluster.BriefJvm;
-import io.oriel.cluster.Launch;
+import io.oriel.cluster.CdsJvm;
+import io.oriel.cluster.ClusterLauncher;
 import io.oriel.command.Command;
-import io.oriel.command.Result;
-import io.oriel.command.Running;
-import io.oriel.command.Together;
+import io.oriel.command.CommandResult;
+import io.oriel.command.ParallelTests;
+import io.oriel.command.RunningCommand;
 import io.oriel.datatype.Datatype;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.runtime.Job;
-import io.oriel.runtime.pmi.PmiServer;
+import io.oriel.runtime.bootstrap.PmiServer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -27,64 +27,67 @@ class DetectionTest {
 
     @TestFactory
     List<DynamicTest> everyRankFindsOut() {
-        Map<String, Together.Trial> trials = new LinkedHashMap<>();
-        trials.put("a cut link on TWO_HOSTS", () -> cut(Transport.TWO_HOSTS));
-        trials.put("a cut link on TWO_HOSTS_UCX", () -> cut(Transport.TWO_HOSTS_UCX));
+        Map<String, ParallelTests.Trial> trials = new LinkedHashMap<>();
+        trials.put("a cut link on TWO_HOSTS", () -> cut(NetworkSetup.TWO_HOSTS));
+        trials.put("a cut link on TWO_HOSTS_UCX", () -> cut(NetworkSetup.TWO_HOSTS_UCX));
         trials.put("ranks that leave early, or with windows open", DetectionTest::leave);
         List<Fault> faults = List.of(
                 Fault.KILLED_IN_AN_ACCUMULATE,
                 Fault.KILLED_IN_A_FENCE,
                 Fault.EXITS_WITHOUT_CLOSING,
                 Fault.KILLED_HOLDING_A_LOCK);
-        for (Transport transport : Transport.values()) {
+        for (NetworkSetup transport : NetworkSetup.values()) {
             for (Fault fault : faults) {
-                if (Starter.WHOLE_MATRIX || fault == faults.get(transport.ordinal() % faults.size())) {
+                if (LauncherKind.WHOLE_MATRIX || fault == faults.get(transport.ordinal() % faults.size())) {
                     trials.put(fault + " on " + transport, () -> die(fault, transport));
                 }
             }
         }
-        return Together.run(3, trials);
+        return ParallelTests.run(3, trials);
     }
 
-    private static void die(Fault fault, Transport transport) throws IOException {
-        try (var testbed = new Testbed(transport);
+    private static void die(Fault fault, NetworkSetup transport) throws IOException {
+        try (var testbed = new ClusterFixture(transport);
                 var job = new Unwatched(testbed, transport, Fault.class, fault.name())) {
             if (fault == Fault.EXITS_WITHOUT_CLOSING) {
                 testbed.cue();
             } else {
                 testbed.signal("KILL", job.processes.get(Fault.VICTIM));
             }
-            testbed.assertEnd(job.ranks.getFirst(), job.processes.values(), Testbed.PROMISE);
+            testbed.assertEnd(job.ranks.getFirst(), job.processes.values(), ClusterFixture.PROMISE);
             String victim = "rank " + Fault.VICTIM;
             job.ranks.get(Fault.BYSTANDER).await().assertFails(STATUS, "aborts the job: ", victim);
-            Result waiter = job.ranks.getFirst().await().assertFails(STATUS, victim);
+            CommandResult waiter = job.ranks.getFirst().await().assertFails(STATUS, victim);
             // An accumulate into mapped memory has no need to wait, unless the victim died with the lock.
             if (fault != Fault.KILLED_IN_AN_ACCUMULATE) {
-                Result.assertContains(waiter.out(), "caught on 0: PROC_FAILED");
-                Result.assertContains(waiter.out(), victim);
+                CommandResult.assertContains(waiter.out(), "caught on 0: PROC_FAILED");
+                CommandResult.assertContains(waiter.out(), victim);
             }
         }
     }
 
-    private static void cut(Transport transport) throws IOException {
-        try (var testbed = new Testbed(transport);
+    private static void cut(NetworkSetup transport) throws IOException {
+        try (var testbed = new ClusterFixture(transport);
                 var job = new Unwatched(testbed, transport, Fault.class, Fault.KILLED_IN_AN_ACCUMULATE.name())) {
             testbed.cutOffSecondHost();
-            testbed.assertEnd(job.ranks.getFirst(), job.processes.values(), Testbed.LINK_TIMEOUT.plus(Testbed.PROMISE));
-            for (Running rank : job.ranks) {
+            testbed.assertEnd(
+                    job.ranks.getFirst(),
+                    job.processes.values(),
+                    ClusterFixture.LINK_TIMEOUT.plus(ClusterFixture.PROMISE));
+            for (RunningCommand rank : job.ranks) {
                 rank.await().assertFails(STATUS, "for 4 s (ORIEL_LINK_TIMEOUT): the link is cut");
             }
-            Result.assertContains(job.ranks.getFirst().await().out(), "caught on 0: PROC_FAILED");
+            CommandResult.assertContains(job.ranks.getFirst().await().out(), "caught on 0: PROC_FAILED");
         }
     }
 
     private static void leave() throws IOException {
-        try (var testbed = new Testbed(Transport.TWO_HOSTS);
-                var job = new Unwatched(testbed, Transport.TWO_HOSTS, Leaving.class)) {
-            for (Running rank : job.ranks) {
+        try (var testbed = new ClusterFixture(NetworkSetup.TWO_HOSTS);
+                var job = new Unwatched(testbed, NetworkSetup.TWO_HOSTS, Leaving.class)) {
+            for (RunningCommand rank : job.ranks) {
                 rank.await().assertClean();
             }
-            Result.assertContains(
+            CommandResult.assertContains(
                     job.ranks.get(1).await().out(), "PROC_FAILED rank 1, receive: rank 2 has left the job");
         }
     }
@@ -94,7 +97,7 @@ class DetectionTest {
     static final class Leaving {
         static void main() {
             try (Job job = Job.join()) {
-                Stage.ready();
+                TestHandshake.ready();
                 if (job.world().rank() == 0) {
                     Window.createDynamic(job.self())
                             .attach(Window.allocate(job.self(), 1, Datatype.LONG)
@@ -112,31 +115,32 @@ class DetectionTest {
     private static final class Unwatched implements AutoCloseable {
         private static final String SOCKET = "/var/spool/pmi";
 
-        final List<Running> ranks = new ArrayList<>();
+        final List<RunningCommand> ranks = new ArrayList<>();
         final Map<Integer, Long> processes = new HashMap<>();
         private final PmiServer server;
 
-        Unwatched(Testbed testbed, Transport transport, Class<?> program, String... arguments) throws IOException {
-            server = PmiServer.start(testbed.cluster().file(SOCKET), Starter.RANKS, _ -> {});
-            for (int rank = 0; rank < Starter.RANKS; rank++) {
+        Unwatched(ClusterFixture testbed, NetworkSetup transport, Class<?> program, String... arguments)
+                throws IOException {
+            server = PmiServer.start(testbed.cluster().file(SOCKET), LauncherKind.RANKS, _ -> {});
+            for (int rank = 0; rank < LauncherKind.RANKS; rank++) {
                 String host = rank == Fault.VICTIM ? "host1" : "host0";
                 Command command = transport.spansHosts()
-                        ? Launch.onHead(testbed.cluster(), "/var/spool/on", host)
-                        : Launch.onHead(testbed.cluster());
+                        ? ClusterLauncher.onHead(testbed.cluster(), "/var/spool/on", host)
+                        : ClusterLauncher.onHead(testbed.cluster());
                 transport.environment().forEach(command::environment);
-                ranks.add(command.with(BriefJvm.command())
-                        .with(Testbed.javaArguments(program, arguments))
+                ranks.add(command.with(CdsJvm.command())
+                        .with(ClusterFixture.javaArguments(program, arguments))
                         .environment("ORIEL_PMI_SOCKET", SOCKET)
                         .environment("ORIEL_RANK", Integer.toString(rank))
-                        .deadline(Testbed.DEADLINE)
+                        .deadline(ClusterFixture.DEADLINE)
                         .start());
             }
-            ranks.forEach(rank -> processes.putAll(Testbed.awaitReady(rank, 1)));
+            ranks.forEach(rank -> processes.putAll(ClusterFixture.awaitReady(rank, 1)));
         }
 
         @Override
         public void close() throws IOException {
-            ranks.forEach(Running::close);
+            ranks.forEach(RunningCommand::close);
             server.close();
         }
     }

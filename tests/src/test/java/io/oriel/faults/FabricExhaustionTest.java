@@ -6,9 +6,9 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.oriel.Window;
-import io.oriel.command.Result;
-import io.oriel.command.Running;
-import io.oriel.command.Together;
+import io.oriel.command.CommandResult;
+import io.oriel.command.ParallelTests;
+import io.oriel.command.RunningCommand;
 import io.oriel.error.OrielException;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
@@ -38,11 +38,11 @@ class FabricExhaustionTest {
                     new ProcessBuilder("prlimit", self, "--nofile=256", "--fsize=" + 100 * MIB)
                             .start()
                             .waitFor();
-                    Stage.readyOnceIn("allGather");
+                    TestHandshake.readyOnceIn("allGather");
                     takeAll(hoard);
                 } else {
-                    Stage.ready();
-                    Stage.awaitCue();
+                    TestHandshake.ready();
+                    TestHandshake.awaitCue();
                 }
                 tryWindow(world, 8);
                 for (FileInputStream file : hoard) {
@@ -81,24 +81,24 @@ class FabricExhaustionTest {
 
     @TestFactory
     List<DynamicTest> theWindowFailsOnAllRanksAndTheJobGoesOn() {
-        Map<String, Together.Trial> trials = new LinkedHashMap<>();
-        for (Transport transport :
-                List.of(Transport.OFI, Transport.UCX, Transport.TWO_HOSTS, Transport.TWO_HOSTS_UCX)) {
+        Map<String, ParallelTests.Trial> trials = new LinkedHashMap<>();
+        for (NetworkSetup transport :
+                List.of(NetworkSetup.OFI, NetworkSetup.UCX, NetworkSetup.TWO_HOSTS, NetworkSetup.TWO_HOSTS_UCX)) {
             trials.put(transport.name(), () -> exhaust(transport));
         }
-        return Together.run(trials.size(), trials);
+        return ParallelTests.run(trials.size(), trials);
     }
 
-    private static void exhaust(Transport transport) throws IOException {
-        try (var testbed = new Testbed(transport);
-                Running job = testbed.start(Starter.HYDRA, transport, Program.class)) {
-            Testbed.awaitReady(job, Starter.RANKS);
+    private static void exhaust(NetworkSetup transport) throws IOException {
+        try (var testbed = new ClusterFixture(transport);
+                RunningCommand job = testbed.start(LauncherKind.HYDRA, transport, Program.class)) {
+            ClusterFixture.awaitReady(job, LauncherKind.RANKS);
             testbed.cue();
-            Result result = job.await().assertStatus(0);
+            CommandResult result = job.await().assertStatus(0);
             for (String line :
                     List.of("NO_MEM .*rank 2.* free descriptors.*", "NO_MEM .*rank 2.* memory file.*", "counted 3")) {
                 assertEquals(
-                        Starter.RANKS,
+                        LauncherKind.RANKS,
                         result.out()
                                 .lines()
                                 .filter(printed -> printed.matches(line))

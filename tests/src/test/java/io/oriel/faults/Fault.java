@@ -9,7 +9,7 @@ import io.oriel.error.OrielException;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Job;
-import io.oriel.runtime.pmi.Launcher;
+import io.oriel.runtime.bootstrap.Bootstrap;
 import io.oriel.spi.Engine;
 import io.oriel.spi.Host;
 import java.time.Duration;
@@ -34,9 +34,9 @@ enum Fault {
 
     static void main(String[] arguments) {
         Fault fault = valueOf(arguments[0]);
-        int rank = Stage.rank();
+        int rank = TestHandshake.rank();
         if (fault == KILLED_WHILE_JOINING) {
-            Engine.start(new Stalling(Launcher.connect()));
+            Engine.start(new Stalling(Bootstrap.connect()));
             throw new AssertionError("joined without the victim");
         }
         try (Job job = Job.join()) {
@@ -58,13 +58,13 @@ enum Fault {
         }
         world.barrier();
         if (world.rank() == BYSTANDER) {
-            Stage.ready();
+            TestHandshake.ready();
             stayAway(this == EXITS_WITHOUT_CLOSING);
         } else if (this == KILLED_IN_AN_ACCUMULATE) {
             accumulateForEver(reals, counts);
         } else if (this == KILLED_IN_A_FENCE || !victim) {
             String call = this == KILLED_HOLDING_A_LOCK ? "lock" : "fence";
-            Stage.readyOnceIn(call);
+            TestHandshake.readyOnceIn(call);
             if (this == KILLED_HOLDING_A_LOCK) {
                 counts.lock(LockType.EXCLUSIVE, 0);
                 counts.fetchAndOp(1L, Op.SUM, 0, 0);
@@ -72,9 +72,9 @@ enum Fault {
                 counts.fence();
             }
         } else {
-            Stage.ready();
+            TestHandshake.ready();
             if (this == EXITS_WITHOUT_CLOSING) {
-                Stage.awaitCue();
+                TestHandshake.awaitCue();
                 System.exit(0);
             }
             stayAway(false);
@@ -93,7 +93,7 @@ enum Fault {
                 counts.fetchAndOp(1L, Op.SUM, target, 0);
             }
             if (round == 1) {
-                Stage.ready();
+                TestHandshake.ready();
             }
         }
     }
@@ -130,7 +130,7 @@ enum Fault {
         @Override
         public byte[][] allGather(byte[] mine) {
             if (++rounds == 2) {
-                Stage.ready();
+                TestHandshake.ready();
                 if (rank() == VICTIM) {
                     stayAway(false);
                 }

@@ -9,9 +9,9 @@ import io.oriel.Assertion;
 import io.oriel.Epoch;
 import io.oriel.LockType;
 import io.oriel.Window;
-import io.oriel.command.Result;
-import io.oriel.command.Running;
-import io.oriel.command.Together;
+import io.oriel.command.CommandResult;
+import io.oriel.command.ParallelTests;
+import io.oriel.command.RunningCommand;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Job;
@@ -31,12 +31,12 @@ class StopTest {
     private static final Duration STOP = Duration.ofSeconds(20);
     private static final int RUN = 1 << 20;
 
-    private static final Map<Transport, Starter> SELECTION = Map.of(
-            Transport.SM, Starter.ORIEL_RUN,
-            Transport.OFI, Starter.SRUN_PMI2,
-            Transport.UCX, Starter.SRUN_PMIX,
-            Transport.TWO_HOSTS, Starter.MPIRUN,
-            Transport.TWO_HOSTS_UCX, Starter.HYDRA);
+    private static final Map<NetworkSetup, LauncherKind> SELECTION = Map.of(
+            NetworkSetup.SM, LauncherKind.ORIEL_RUN,
+            NetworkSetup.OFI, LauncherKind.SRUN_PMI2,
+            NetworkSetup.UCX, LauncherKind.SRUN_PMIX,
+            NetworkSetup.TWO_HOSTS, LauncherKind.MPIRUN,
+            NetworkSetup.TWO_HOSTS_UCX, LauncherKind.HYDRA);
 
     /**
      * While the victim is stopped, rank 0 waits in the close of a created window and rank 1 for a message from anyone.
@@ -59,8 +59,8 @@ class StopTest {
                             counter.fetchAndOp(10L, Op.SUM, 0, 0);
                         }
                         world.barrier();
-                        Stage.ready();
-                        Stage.awaitCue();
+                        TestHandshake.ready();
+                        TestHandshake.awaitCue();
                         workers = rank == VICTIM ? List.of() : startWorkers(counter, run);
                         if (rank == VICTIM) {
                             counter.unlock(0);
@@ -107,26 +107,26 @@ class StopTest {
 
     @TestFactory
     List<DynamicTest> isNoDeathAndTheResultIsRight() {
-        Map<String, Together.Trial> trials = new LinkedHashMap<>();
-        for (Transport transport : Transport.values()) {
-            for (Starter starter : Starter.values()) {
-                if (Starter.WHOLE_MATRIX ? starter.canRun(transport) : starter == SELECTION.get(transport)) {
+        Map<String, ParallelTests.Trial> trials = new LinkedHashMap<>();
+        for (NetworkSetup transport : NetworkSetup.values()) {
+            for (LauncherKind starter : LauncherKind.values()) {
+                if (LauncherKind.WHOLE_MATRIX ? starter.canRun(transport) : starter == SELECTION.get(transport)) {
                     trials.put(transport + " under " + starter, () -> stop(transport, starter));
                 }
             }
         }
-        return Together.run(2 * SELECTION.size(), trials);
+        return ParallelTests.run(2 * SELECTION.size(), trials);
     }
 
-    private static void stop(Transport transport, Starter starter) throws IOException, InterruptedException {
-        try (var testbed = new Testbed(transport);
-                Running job = testbed.start(starter, transport, Program.class)) {
-            long victim = Testbed.awaitReady(job, Starter.RANKS).get(VICTIM);
+    private static void stop(NetworkSetup transport, LauncherKind starter) throws IOException, InterruptedException {
+        try (var testbed = new ClusterFixture(transport);
+                RunningCommand job = testbed.start(starter, transport, Program.class)) {
+            long victim = ClusterFixture.awaitReady(job, LauncherKind.RANKS).get(VICTIM);
             testbed.stop(job, victim);
             testbed.cue();
             Thread.sleep(STOP);
             testbed.signal("CONT", victim);
-            Result result = job.await().assertStatus(0);
+            CommandResult result = job.await().assertStatus(0);
             assertEquals(
                     List.of("rank 0 has 42 12 0", "rank 1 has 0 0 0", "rank 2 has 0 0 " + (2 * RUN + 2)),
                     result.sortedLines().stream()

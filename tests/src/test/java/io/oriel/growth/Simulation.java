@@ -1,6 +1,6 @@
 package io.oriel.growth;
 
-import io.oriel.growth.Network.Traffic;
+import io.oriel.growth.SimulatedNetwork.Traffic;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
@@ -17,17 +17,17 @@ public final class Simulation {
 
     private final int size;
     private final Consumer<String> table;
-    private final Network network;
-    private final Rank[] ranks;
-    private final Program[] programs;
+    private final SimulatedNetwork network;
+    private final SimulatedRank[] ranks;
+    private final SimulatedProgram[] programs;
     private State state;
 
     private Simulation(int size, Consumer<String> table) {
         this.size = size;
         this.table = table;
-        network = new Network(size);
-        ranks = new Rank[size];
-        programs = new Program[size];
+        network = new SimulatedNetwork(size);
+        ranks = new SimulatedRank[size];
+        programs = new SimulatedProgram[size];
         state = weigh(0);
     }
 
@@ -45,8 +45,8 @@ public final class Simulation {
 
     private void run() throws InterruptedException {
         byte[][] addresses = new byte[size][0];
-        Arrays.setAll(ranks, rank -> new Rank(network, rank, addresses));
-        Arrays.setAll(programs, rank -> new Program(ranks[rank].world()));
+        Arrays.setAll(ranks, rank -> new SimulatedRank(network, rank, addresses));
+        Arrays.setAll(programs, rank -> new SimulatedProgram(ranks[rank].world()));
         report("ENGINE", new Traffic(0, 0, 0, 0, 0, 0));
         for (Step step : Step.values()) {
             Traffic traffic = network.run(rank -> programs[rank].run(step), rank -> ranks[rank].poll());
@@ -59,7 +59,8 @@ public final class Simulation {
     /** Messages, their bytes and the state that a step added are means for a rank. */
     private void report(String step, Traffic traffic) {
         State before = state;
-        state = weigh(Arrays.stream(ranks).mapToLong(Rank::shareableBytes).sum());
+        state = weigh(
+                Arrays.stream(ranks).mapToLong(SimulatedRank::shareableBytes).sum());
         table.accept(String.format(
                 Locale.ROOT,
                 "| %d | %s | %d | %.1f | %d | %d | %d | %d | %d | %d | %d |",

@@ -1,6 +1,6 @@
 package io.oriel.growth;
 
-/** What the simulated ranks do, in this order; {@link Program} says how. */
+/** What the simulated ranks do, in this order; {@link SimulatedProgram} says how. */
 enum Step {
     FIRST_CREATE,
     CREATE,

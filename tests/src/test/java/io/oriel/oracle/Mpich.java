@@ -5,7 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.ops.Op;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -54,7 +54,7 @@ final class Mpich implements AutoCloseable {
         call("MPI_Comm_set_errhandler", COMM_SELF, ERRORS_RETURN);
     }
 
-    static int handle(Basic type) {
+    static int handle(PredefinedType type) {
         return switch (type) {
             case BYTE -> 0x4c00010d;
             case BOOLEAN -> 0x4c00013f;
@@ -139,7 +139,7 @@ final class Mpich implements AutoCloseable {
     }
 
     /** Combines the operands into the target, and tells whether MPICH took the operation. */
-    boolean combine(MemorySegment operands, MemorySegment target, int count, Basic basic, Op op) {
+    boolean combine(MemorySegment operands, MemorySegment target, int count, PredefinedType basic, Op op) {
         int type = handle(basic);
         if (op != Op.REPLACE && op != Op.NO_OP) {
             return status("MPI_Reduce_local", operands, target, count, type, handle(op)) == 0;

@@ -3,9 +3,9 @@ package io.oriel.oracle;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.oriel.command.Command;
+import io.oriel.command.CommandResult;
 import io.oriel.command.Conda;
-import io.oriel.command.Result;
-import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.ops.Op;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -38,7 +38,7 @@ class MpichTest {
 
     /** MPICH gets a JVM of its own, since it may abort, and a network that has only loopback, since it listens. */
     private void compareWith(String library) {
-        Result result = Command.of(
+        CommandResult result = Command.of(
                         "unshare",
                         "--net",
                         "sh",
@@ -64,13 +64,13 @@ class MpichTest {
 
     /** Prints each seed before its case, so that a crash has one too. A seed also picks a cell of the table, in turn. */
     public static void main(String[] args) {
-        Basic[] types = Basic.values();
+        PredefinedType[] types = PredefinedType.values();
         Op[] ops = Op.values();
         try (Mpich mpich = new Mpich(args[0])) {
             for (long seed = SEED; seed < SEED + CASES; seed++) {
                 System.out.println(seed);
                 SplittableRandom random = new SplittableRandom(seed);
-                new RandomTwins(mpich, random).compareOne();
+                new RandomTypePairs(mpich, random).compareOne();
                 int cell = Math.floorMod(seed, types.length * ops.length);
                 new ReductionComparison(mpich, random, types[cell % types.length], ops[cell / types.length]).compare();
             }

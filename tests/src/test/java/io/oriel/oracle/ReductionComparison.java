@@ -2,12 +2,12 @@ package io.oriel.oracle;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import io.oriel.datatype.layout.Basic;
-import io.oriel.datatype.layout.Basic.Kind;
+import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.datatype.layout.PredefinedType.Kind;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.memory.Raw;
+import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernels;
 import java.lang.foreign.Arena;
@@ -34,16 +34,16 @@ final class ReductionComparison {
 
     private final Mpich mpich;
     private final SplittableRandom random;
-    private final Basic type;
+    private final PredefinedType type;
     private final Op op;
 
     /** The type of an element's first number. */
-    private final Basic part;
+    private final PredefinedType part;
 
     private final long extent;
     private final boolean version4;
 
-    ReductionComparison(Mpich mpich, SplittableRandom random, Basic type, Op op) {
+    ReductionComparison(Mpich mpich, SplittableRandom random, PredefinedType type, Op op) {
         this.mpich = mpich;
         this.random = random;
         this.type = type;
@@ -51,11 +51,11 @@ final class ReductionComparison {
         version4 = mpich.isVersion4();
         extent = TypeMap.of(type).extent();
         part = switch (type) {
-            case FLOAT_COMPLEX, FLOAT_INT -> Basic.FLOAT;
-            case DOUBLE_COMPLEX, DOUBLE_INT -> Basic.DOUBLE;
-            case SHORT_INT -> Basic.SHORT;
-            case INT_INT -> Basic.INT;
-            case LONG_INT -> Basic.LONG;
+            case FLOAT_COMPLEX, FLOAT_INT -> PredefinedType.FLOAT;
+            case DOUBLE_COMPLEX, DOUBLE_INT -> PredefinedType.DOUBLE;
+            case SHORT_INT -> PredefinedType.SHORT;
+            case INT_INT -> PredefinedType.INT;
+            case LONG_INT -> PredefinedType.LONG;
             default -> type;
         };
     }
@@ -128,13 +128,13 @@ final class ReductionComparison {
         long address = memory.address() + at;
         return switch (type.kind()) {
             case COMPLEX -> List.of(number(address), number(address + part.span()));
-            case PAIR -> List.of(number(address), Raw.getInt(address + type.span() - Integer.BYTES));
+            case PAIR -> List.of(number(address), UnsafeMemory.getInt(address + type.span() - Integer.BYTES));
             default -> List.of(number(address));
         };
     }
 
     private Number number(long address) {
-        long bits = Raw.getBits(address, part.span());
+        long bits = UnsafeMemory.getBits(address, part.span());
         return switch (part) {
             case FLOAT -> Float.valueOf(Float.intBitsToFloat((int) bits));
             case DOUBLE -> Double.valueOf(Double.longBitsToDouble(bits));
@@ -145,11 +145,11 @@ final class ReductionComparison {
     private MemorySegment elements(Arena arena, int count) {
         MemorySegment memory = arena.allocate(count * extent, 16);
         for (long address = memory.address(); address < memory.address() + memory.byteSize(); address += extent) {
-            Raw.putBits(address, part.span(), bits());
+            UnsafeMemory.putBits(address, part.span(), bits());
             if (type.kind() == Kind.COMPLEX) {
-                Raw.putBits(address + part.span(), part.span(), bits());
+                UnsafeMemory.putBits(address + part.span(), part.span(), bits());
             } else if (type.kind() == Kind.PAIR) {
-                Raw.putInt(address + type.span() - Integer.BYTES, random.nextInt(-2, 3));
+                UnsafeMemory.putInt(address + type.span() - Integer.BYTES, random.nextInt(-2, 3));
             }
         }
         return memory;
@@ -159,9 +159,9 @@ final class ReductionComparison {
     private long bits() {
         if (part.kind() == Kind.FLOATING) {
             double value = random.nextBoolean() ? EXTREMES[random.nextInt(EXTREMES.length)] : random.nextGaussian();
-            return part == Basic.FLOAT ? Float.floatToIntBits((float) value) : Double.doubleToLongBits(value);
+            return part == PredefinedType.FLOAT ? Float.floatToIntBits((float) value) : Double.doubleToLongBits(value);
         }
-        if (part == Basic.BOOLEAN) {
+        if (part == PredefinedType.BOOLEAN) {
             return random.nextInt(2);
         }
         long sign = 1L << (Byte.SIZE * part.span() - 1);

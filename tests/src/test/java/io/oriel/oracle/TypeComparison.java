@@ -27,7 +27,7 @@ final class TypeComparison {
         this.random = random;
     }
 
-    void compare(Twin twin) {
+    void compare(TypePair twin) {
         Datatype type = twin.type();
         assertEquals(mpich.size(twin.handle()), type.size(), () -> "size of " + twin);
         assertEquals(
@@ -40,7 +40,7 @@ final class TypeComparison {
         }
     }
 
-    private void compareBytes(Twin twin, long count) {
+    private void compareBytes(TypePair twin, long count) {
         Bounds reach = reach(twin, count);
         // Oriel's buffers have no bytes below 0, so its type moves up where MPICH's pointer does.
         Datatype moved = Datatype.resized(
@@ -77,7 +77,7 @@ final class TypeComparison {
         }
     }
 
-    private Footprint footprint(Twin twin, long count) {
+    private Footprint footprint(TypePair twin, long count) {
         Bounds reach = reach(twin, count);
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment buffer = arena.allocate(reach.extent());
@@ -99,7 +99,7 @@ final class TypeComparison {
     }
 
     /** Returns room for the elements by either library's true bounds, and the margins. */
-    private Bounds reach(Twin twin, long count) {
+    private Bounds reach(TypePair twin, long count) {
         Datatype type = twin.type();
         Bounds theirs = mpich.trueBounds(twin.handle());
         long last = (count - 1) * type.extent();

@@ -3,7 +3,7 @@ package io.oriel.datatype.layout;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Buffers;
-import io.oriel.memory.Raw;
+import io.oriel.memory.UnsafeMemory;
 import java.nio.Buffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +27,7 @@ public final class Copy {
 
     private static void raw(long from, long to, long bytes) {
         if (bytes == Long.BYTES) {
-            Raw.putLong(to, Raw.getLong(from));
+            UnsafeMemory.putLong(to, UnsafeMemory.getLong(from));
         } else {
             rawOtherThanLong(from, to, bytes);
         }
@@ -35,17 +35,17 @@ public final class Copy {
 
     private static void rawOtherThanLong(long from, long to, long bytes) {
         if (bytes == Integer.BYTES) {
-            Raw.putInt(to, Raw.getInt(from));
+            UnsafeMemory.putInt(to, UnsafeMemory.getInt(from));
         } else if (bytes == 2 * Long.BYTES) {
-            long second = Raw.getLong(from + Long.BYTES);
-            Raw.putLong(to, Raw.getLong(from));
-            Raw.putLong(to + Long.BYTES, second);
+            long second = UnsafeMemory.getLong(from + Long.BYTES);
+            UnsafeMemory.putLong(to, UnsafeMemory.getLong(from));
+            UnsafeMemory.putLong(to + Long.BYTES, second);
         } else if (bytes == Short.BYTES) {
-            Raw.putShort(to, Raw.getShort(from));
+            UnsafeMemory.putShort(to, UnsafeMemory.getShort(from));
         } else if (bytes == 1) {
-            Raw.putByte(to, Raw.getByte(from));
+            UnsafeMemory.putByte(to, UnsafeMemory.getByte(from));
         } else {
-            Raw.copy(from, to, bytes);
+            UnsafeMemory.copy(from, to, bytes);
         }
     }
 
@@ -64,7 +64,7 @@ public final class Copy {
         Action action = from.copyAction;
         try {
             action.bind(unwrap(fromBase), unwrap(toBase));
-            Lockstep.walk(from, to, bytes, action);
+            LayoutZipper.walk(from, to, bytes, action);
         } catch (IllegalStateException | WrongThreadException e) {
             throw inaccessible(e);
         } finally {
@@ -74,7 +74,7 @@ public final class Copy {
 
     /** Reads a value of 1, 2, 4 or 8 bytes, sign-extended. */
     public static long load(@Nullable Object base, long offset, int width) {
-        return base == null ? Raw.getBits(offset, width) : loadManaged(unwrap(base), offset, width);
+        return base == null ? UnsafeMemory.getBits(offset, width) : loadManaged(unwrap(base), offset, width);
     }
 
     private static long loadManaged(@Nullable Object base, long offset, int width) {
@@ -88,7 +88,7 @@ public final class Copy {
     /** Writes the low 1, 2, 4 or 8 bytes of a value. */
     public static void store(@Nullable Object base, long offset, int width, long bits) {
         if (base == null) {
-            Raw.putBits(offset, width, bits);
+            UnsafeMemory.putBits(offset, width, bits);
         } else {
             storeManaged(unwrap(base), offset, width, bits);
         }

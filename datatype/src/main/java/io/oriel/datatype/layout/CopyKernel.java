@@ -1,7 +1,7 @@
 package io.oriel.datatype.layout;
 
-import io.oriel.memory.Raw;
-import io.oriel.memory.Templates;
+import io.oriel.codegen.ClassSpecializer;
+import io.oriel.memory.UnsafeMemory;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +18,7 @@ abstract class CopyKernel {
         double[].class,
         int[].class,
         byte[].class,
-        Raw.ALL.getClass(),
+        UnsafeMemory.ALL.getClass(),
         float[].class,
         short[].class,
         char[].class,
@@ -58,7 +58,7 @@ abstract class CopyKernel {
         Class<?>[] pair = {BASES[slot / BASES.length], BASES[slot % BASES.length]};
         boolean oneArray = pair[0].isArray() != pair[1].isArray();
         CopyKernel kernel = oneArray && ArrayElements.layout(pair[pair[0].isArray() ? 0 : 1]) != null
-                ? Templates.instantiate(MethodHandles.lookup(), ArrayTemplate.class, CopyKernel.class, pair)
+                ? ClassSpecializer.instantiate(MethodHandles.lookup(), ArrayCopyTemplate.class, CopyKernel.class, pair)
                 : bySegments(pair);
         KERNELS[slot] = kernel;
         return kernel;
@@ -66,7 +66,7 @@ abstract class CopyKernel {
 
     /** Returns a kernel that takes any pair of classes, at any alignment. */
     static CopyKernel bySegments(Class<?>[] pair) {
-        return Templates.instantiate(MethodHandles.lookup(), CopyTemplate.class, CopyKernel.class, pair);
+        return ClassSpecializer.instantiate(MethodHandles.lookup(), SegmentCopyTemplate.class, CopyKernel.class, pair);
     }
 
     abstract long load(@Nullable Object fromBase, long from, int width);

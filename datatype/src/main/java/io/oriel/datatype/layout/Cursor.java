@@ -8,7 +8,7 @@ import io.oriel.error.OrielException;
  * allocates nothing once it has been used, and belongs to one thread at a time.
  */
 public abstract class Cursor {
-    /** Lets {@link Copy} hand its buffers to {@link Lockstep} without allocating. */
+    /** Lets {@link Copy} hand its buffers to {@link LayoutZipper} without allocating. */
     final Copy.Action copyAction = new Copy.Action();
 
     private long blockStart;

@@ -44,7 +44,7 @@ public final class LayoutCursor extends Cursor {
         return type.dense() ? overRun(start, count * type.size()) : over(type.layout, count, type.extent(), start);
     }
 
-    /** As {@link #over}, but a predefined element is {@link Basic#span()} dense bytes, so no block splits one. */
+    /** As {@link #over}, but a predefined element is {@link PredefinedType#span()} dense bytes, so no block splits one. */
     public LayoutCursor overElements(TypeMap type, long count, long start) {
         return type.dense()
                 ? overRun(start, count * type.size())

@@ -61,7 +61,7 @@ final class Signature {
     }
 
     /** Returns the signature of a predefined type. */
-    static Signature of(Basic basic) {
+    static Signature of(PredefinedType basic) {
         return switch (basic) {
             case BYTE -> BYTE;
             case BOOLEAN -> BOOLEAN;

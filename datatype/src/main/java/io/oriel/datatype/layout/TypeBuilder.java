@@ -20,7 +20,7 @@ public final class TypeBuilder {
 
     private int depth;
     private long elements;
-    private @Nullable Basic basic;
+    private @Nullable PredefinedType basic;
     private boolean mixed;
 
     private long lower = Long.MAX_VALUE;
@@ -28,7 +28,7 @@ public final class TypeBuilder {
     private long alignment = 1;
     private boolean sticky;
 
-    private TypeBuilder(String name, boolean struct, int depth, @Nullable Basic basic) {
+    private TypeBuilder(String name, boolean struct, int depth, @Nullable PredefinedType basic) {
         this.name = name;
         this.struct = struct;
         this.depth = checkDepth(name, depth);
@@ -52,7 +52,7 @@ public final class TypeBuilder {
 
     /** Returns a type with the layout and bounds of another, but made of BYTE, so that it matches any. */
     public static TypeMap bytesOf(TypeMap type) {
-        var builder = new TypeBuilder("layout", false, type.depth, Basic.BYTE);
+        var builder = new TypeBuilder("layout", false, type.depth, PredefinedType.BYTE);
         if (type.size() > 0) {
             builder.layout.add(0, 1, type.extent(), type.layout);
         }
@@ -60,12 +60,13 @@ public final class TypeBuilder {
         return new TypeMap(builder, type.bounds, false);
     }
 
-    static TypeMap predefined(Basic basic) {
+    static TypeMap predefined(PredefinedType basic) {
         var builder = new TypeBuilder(basic.name(), false, 0, basic);
         Signature signature = Signature.of(basic);
-        builder.signature.add(signature, basic == Basic.SHORT_INT ? Short.BYTES + Integer.BYTES : basic.span());
+        builder.signature.add(
+                signature, basic == PredefinedType.SHORT_INT ? Short.BYTES + Integer.BYTES : basic.span());
         builder.elements = 1;
-        if (basic == Basic.SHORT_INT) {
+        if (basic == PredefinedType.SHORT_INT) {
             builder.layout.addRun(0, Short.BYTES).addRun(Integer.BYTES, Integer.BYTES);
             builder.elementLayout = new LayoutBuilder().addRun(0, basic.span());
         } else {
@@ -196,7 +197,7 @@ public final class TypeBuilder {
     }
 
     @Nullable
-    Basic basic() {
+    PredefinedType basic() {
         return basic;
     }
 

@@ -8,11 +8,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A compiled datatype: its bounds, where its bytes are ({@link Layout}) and what they hold ({@link Signature}). */
 public final class TypeMap implements Datatype {
-    private static final TypeMap[] PREDEFINED = new TypeMap[Basic.values().length];
+    private static final TypeMap[] PREDEFINED = new TypeMap[PredefinedType.values().length];
     private static final TypeMap[] PACKED = new TypeMap[PREDEFINED.length];
 
     static {
-        for (Basic basic : Basic.values()) {
+        for (PredefinedType basic : PredefinedType.values()) {
             TypeMap type = TypeBuilder.predefined(basic);
             PREDEFINED[index(basic)] = type;
             PACKED[index(basic)] = type.extent == basic.span()
@@ -32,7 +32,7 @@ public final class TypeMap implements Datatype {
     final int depth;
 
     private final String name;
-    private final @Nullable Basic basic;
+    private final @Nullable PredefinedType basic;
     private final boolean predefined;
     private final long elements;
 
@@ -46,7 +46,7 @@ public final class TypeMap implements Datatype {
     /** The size if the type is dense and that is below 2^31; otherwise 0. */
     private final long runSize;
 
-    private final @Nullable Basic scalar;
+    private final @Nullable PredefinedType scalar;
 
     /** The largest count known to name no byte twice. Losing a race to raise it only repeats a check. */
     private volatile long disjointCount;
@@ -79,16 +79,16 @@ public final class TypeMap implements Datatype {
         throw new OrielException(ErrorClass.TYPE, "the datatype is null");
     }
 
-    public static TypeMap of(Basic basic) {
+    public static TypeMap of(PredefinedType basic) {
         return PREDEFINED[index(basic)];
     }
 
-    /** Returns a predefined type without its end padding: its extent is {@link Basic#span()}. */
-    public static TypeMap packed(Basic basic) {
+    /** Returns a predefined type without its end padding: its extent is {@link PredefinedType#span()}. */
+    public static TypeMap packed(PredefinedType basic) {
         return PACKED[index(basic)];
     }
 
-    private static int index(Basic basic) {
+    private static int index(PredefinedType basic) {
         return basic.ordinal();
     }
 
@@ -98,7 +98,7 @@ public final class TypeMap implements Datatype {
     }
 
     /** Returns the one predefined type that this is built from, or null if it mixes several. */
-    public @Nullable Basic basic() {
+    public @Nullable PredefinedType basic() {
         return basic;
     }
 
@@ -144,7 +144,7 @@ public final class TypeMap implements Datatype {
     }
 
     /** Returns which predefined scalar type this is, or null if it is any other type. */
-    public @Nullable Basic scalar() {
+    public @Nullable PredefinedType scalar() {
         return scalar;
     }
 
@@ -205,7 +205,7 @@ public final class TypeMap implements Datatype {
 
     private void searchForOverlap(long count) {
         long searched = elementsApart() ? 1 : count;
-        if (bytes(searched) > high(searched) - low(searched) || Overlap.exists(this, searched)) {
+        if (bytes(searched) > high(searched) - low(searched) || OverlapCheck.exists(this, searched)) {
             throw new OrielException(
                     ErrorClass.TYPE,
                     "a destination may not overlap itself, but " + count + " of " + this + " name a byte twice");

@@ -1,11 +1,11 @@
 package io.oriel.datatype.layout;
 
-import static io.oriel.datatype.Checks.assertRefused;
+import static io.oriel.datatype.DatatypeAssertions.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.oriel.datatype.Datatype;
-import io.oriel.datatype.Storage;
+import io.oriel.datatype.TestBuffer;
 import io.oriel.error.ErrorClass;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -22,8 +22,8 @@ class CopyTest {
     private final SplittableRandom random = new SplittableRandom(6);
     private final Arena confined = Arena.ofConfined();
     private final Arena shared = Arena.ofShared();
-    private final List<Storage> sources = Storage.everyKind(BYTES, confined, shared);
-    private final List<Storage> targets = Storage.everyKind(BYTES, confined, shared);
+    private final List<TestBuffer> sources = TestBuffer.everyKind(BYTES, confined, shared);
+    private final List<TestBuffer> targets = TestBuffer.everyKind(BYTES, confined, shared);
     private final LayoutCursor from = new LayoutCursor();
     private final LayoutCursor to = new LayoutCursor();
 
@@ -35,9 +35,9 @@ class CopyTest {
 
     @Test
     void everyBlockSizeBetweenEveryTwoKinds() {
-        for (Storage source : sources) {
+        for (TestBuffer source : sources) {
             byte[] data = source.scramble(random);
-            for (Storage target : targets) {
+            for (TestBuffer target : targets) {
                 for (int length = 1; length <= 70; length++) {
                     byte[] expected = target.scramble(random);
                     TypeMap up = TypeMap.of(Datatype.hvector(3, length, 75, Datatype.BYTE));
@@ -61,7 +61,7 @@ class CopyTest {
 
     @Test
     void aRunMayOverlapItsCopy() {
-        for (Storage storage : sources) {
+        for (TestBuffer storage : sources) {
             for (int length = 0; length <= 70; length++) {
                 for (int target : new int[] {7, 13}) {
                     byte[] expected = storage.scramble(random);
@@ -76,7 +76,7 @@ class CopyTest {
 
     @Test
     void loadsExtendTheSignAndStoresKeepToTheirWidth() {
-        for (Storage storage : sources) {
+        for (TestBuffer storage : sources) {
             ByteBuffer expected = ByteBuffer.wrap(storage.scramble(random)).order(ByteOrder.nativeOrder());
             expected.put(1, (byte) -2).putShort(11, (short) -3).putInt(21, -5).putLong(31, -9);
             for (int i = 0, width = 1; i < 4; i++, width *= 2) {

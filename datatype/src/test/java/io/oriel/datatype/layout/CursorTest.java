@@ -1,14 +1,14 @@
 package io.oriel.datatype.layout;
 
-import static io.oriel.datatype.Checks.assertRefused;
-import static io.oriel.datatype.Checks.drain;
+import static io.oriel.datatype.DatatypeAssertions.assertRefused;
+import static io.oriel.datatype.DatatypeAssertions.drain;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.oriel.datatype.Datatype;
-import io.oriel.datatype.Model;
 import io.oriel.datatype.Order;
 import io.oriel.datatype.RandomTypes;
+import io.oriel.datatype.TypeModel;
 import io.oriel.error.ErrorClass;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -25,7 +25,7 @@ class CursorTest {
     @Test
     void walksAndSeeksLikeTheTypeMap() {
         for (int i = 0; i < 4000; i++) {
-            Model model = types.next();
+            TypeModel model = types.next();
             int count = random.nextInt(4);
             long[] expected =
                     LongStream.of(model.offsets(count)).map(o -> o + 1000).toArray();
@@ -40,15 +40,15 @@ class CursorTest {
 
     @Test
     void elementsAreNeverSplit() {
-        var pairs = new RandomTypes(random, List.of(Basic.SHORT_INT, Basic.DOUBLE_INT), 64);
+        var pairs = new RandomTypes(random, List.of(PredefinedType.SHORT_INT, PredefinedType.DOUBLE_INT), 64);
         for (int i = 0; i < 1500; i++) {
-            Model model = pairs.next();
+            TypeModel model = pairs.next();
             long[] expected = model.elements(2).stream()
                     .flatMapToLong(e ->
                             LongStream.range(e.offset(), e.offset() + e.basic().span()))
                     .toArray();
             assertArrayEquals(expected, drain(cursor.overElements(model.map(), 2, 0), random), model::recipe);
-            Basic basic = model.map().basic();
+            PredefinedType basic = model.map().basic();
             for (cursor.seek(0); basic != null && cursor.length() > 0; cursor.advance(cursor.length())) {
                 assertEquals(0, cursor.length() % basic.span(), model::recipe);
             }
@@ -59,14 +59,14 @@ class CursorTest {
     void lockstepPairsTheSameBytesOfBothStreams() {
         var other = new LayoutCursor();
         for (int i = 0; i < 2000; i++) {
-            Model source = types.next();
-            Model target = types.next();
+            TypeModel source = types.next();
+            TypeModel target = types.next();
             long[] from = source.offsets(3);
             long[] to = target.offsets(3);
             int bytes = random.nextInt(Math.min(from.length, to.length) + 1);
             LongStream.Builder seenFrom = LongStream.builder();
             LongStream.Builder seenTo = LongStream.builder();
-            Lockstep.walk(
+            LayoutZipper.walk(
                     cursor.over(source.map(), 3, 0),
                     other.over(target.map(), 3, 0),
                     bytes,
@@ -94,7 +94,7 @@ class CursorTest {
     private List<List<Long>> callsToScatter(Datatype type, long count) {
         List<List<Long>> calls = new ArrayList<>();
         long bytes = count * type.size();
-        Lockstep.walk(
+        LayoutZipper.walk(
                 new LayoutCursor().overRun(0, bytes),
                 cursor.over(TypeMap.of(type), count, 0),
                 bytes,
@@ -123,7 +123,7 @@ class CursorTest {
         assertRefused(
                 ErrorClass.INTERN,
                 "asked for 1",
-                () -> Lockstep.walk(
+                () -> LayoutZipper.walk(
                         cursor.overRun(0, 8), new LayoutCursor().overRun(0, 9), 9, (_, _, _, _, _, _) -> {}));
         assertRefused(
                 ErrorClass.INTERN, "asked for 9", () -> cursor.overRun(0, 8).advance(9));

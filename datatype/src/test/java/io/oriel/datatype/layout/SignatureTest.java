@@ -1,12 +1,12 @@
 package io.oriel.datatype.layout;
 
-import static io.oriel.datatype.Checks.assertRefused;
+import static io.oriel.datatype.DatatypeAssertions.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.datatype.Datatype;
-import io.oriel.datatype.Model;
 import io.oriel.datatype.RandomTypes;
+import io.oriel.datatype.TypeModel;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import java.util.ArrayList;
@@ -17,9 +17,9 @@ import org.junit.jupiter.api.Test;
 class SignatureTest {
     private final SplittableRandom random = new SplittableRandom(5);
 
-    private static List<String> scalars(Model model, long count) {
+    private static List<String> scalars(TypeModel model, long count) {
         return model.elements(count).stream()
-                .flatMap(e -> Model.scalars(e.basic()).stream())
+                .flatMap(e -> TypeModel.scalars(e.basic()).stream())
                 .map(s -> s.type() + s.width())
                 .toList();
     }
@@ -35,16 +35,20 @@ class SignatureTest {
 
     @Test
     void matchesLikeTheListsOfScalars() {
-        List<List<Basic>> families = List.of(
-                List.of(Basic.values()),
-                List.of(Basic.FLOAT, Basic.FLOAT_COMPLEX, Basic.FLOAT_INT, Basic.UINT32),
-                List.of(Basic.SHORT_INT, Basic.UINT16, Basic.INT_INT),
-                List.of(Basic.BYTE, Basic.INT8));
+        List<List<PredefinedType>> families = List.of(
+                List.of(PredefinedType.values()),
+                List.of(
+                        PredefinedType.FLOAT,
+                        PredefinedType.FLOAT_COMPLEX,
+                        PredefinedType.FLOAT_INT,
+                        PredefinedType.UINT32),
+                List.of(PredefinedType.SHORT_INT, PredefinedType.UINT16, PredefinedType.INT_INT),
+                List.of(PredefinedType.BYTE, PredefinedType.INT8));
         int mixedMatches = 0;
         for (int i = 0; i < 12_000; i++) {
             var types = new RandomTypes(random, families.get(i % families.size()), 64);
-            Model from = types.next();
-            Model to = types.next();
+            TypeModel from = types.next();
+            TypeModel to = types.next();
             int fromCount = random.nextInt(1, 3);
             int toCount = random.nextInt(6);
             List<String> source = scalars(from, fromCount);
@@ -66,7 +70,7 @@ class SignatureTest {
         Datatype intFloat = struct(new long[] {1, 1}, Datatype.INT, Datatype.FLOAT);
         TypeMap shifted = TypeMap.of(struct(new long[] {1, n, 1}, Datatype.FLOAT, intFloat, Datatype.UINT32));
         TypeMap wrongEnd = TypeMap.of(struct(new long[] {1, n, 1}, Datatype.FLOAT, intFloat, Datatype.FLOAT));
-        TypeMap pairs = TypeMap.of(Basic.FLOAT_INT);
+        TypeMap pairs = TypeMap.of(PredefinedType.FLOAT_INT);
         TypeMap.checkSignatures(pairs, n + 1, shifted, 1);
         TypeMap.checkSignatures(shifted, 2, pairs, 3 * n);
         TypeMap.checkSignatures(pairs, n, wrongEnd, 1);
@@ -82,13 +86,13 @@ class SignatureTest {
     void countsTheValuesInAPartialStream() {
         var types = new RandomTypes(random);
         for (int i = 0; i < 1000; i++) {
-            Model model = types.next();
+            TypeModel model = types.next();
             List<Integer> ends = new ArrayList<>(List.of(0));
-            for (Model.Element element : model.elements(2)) {
-                if (element.basic().kind() == Basic.Kind.COMPLEX) {
+            for (TypeModel.Element element : model.elements(2)) {
+                if (element.basic().kind() == PredefinedType.Kind.COMPLEX) {
                     ends.add(ends.getLast() + element.basic().span());
                 } else {
-                    Model.scalars(element.basic()).forEach(s -> ends.add(ends.getLast() + s.width()));
+                    TypeModel.scalars(element.basic()).forEach(s -> ends.add(ends.getLast() + s.width()));
                 }
             }
             for (int probe = 0; probe < 30; probe++) {

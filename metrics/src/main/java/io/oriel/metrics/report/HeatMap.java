@@ -19,9 +19,9 @@ final class HeatMap {
     private final long low;
     private final long high;
 
-    HeatMap(Report report) {
+    HeatMap(JobReport report) {
         ranks = report.ranks();
-        blockSize = Account.blockSize(ranks);
+        blockSize = RankReport.blockSize(ranks);
         traffic = report.traffic();
         LongSummaryStatistics range = Arrays.stream(traffic)
                 .flatMapToLong(Arrays::stream)

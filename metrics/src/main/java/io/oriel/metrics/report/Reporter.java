@@ -1,7 +1,7 @@
 package io.oriel.metrics.report;
 
-import io.oriel.engine.Core;
-import io.oriel.runtime.monitor.Settings;
+import io.oriel.engine.DefaultEngine;
+import io.oriel.runtime.monitor.MetricsConfig;
 import io.oriel.spi.Host;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,18 +13,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps a rank's account while its job runs. At the exit, rank 0 makes the report from all of them. */
 public final class Reporter {
-    private final Settings settings;
+    private final MetricsConfig settings;
     private final Host host;
     private final List<String> nodes;
-    private final Ledger ledger;
-    private volatile @Nullable Account account;
+    private final RankReportBuilder ledger;
+    private volatile @Nullable RankReport account;
 
     /** Starts counting. */
-    public Reporter(Settings settings, Core core, Host host, List<String> nodes) {
+    public Reporter(MetricsConfig settings, DefaultEngine core, Host host, List<String> nodes) {
         this.settings = settings;
         this.host = host;
         this.nodes = nodes;
-        ledger = new Ledger(core.progress().links());
+        ledger = new RankReportBuilder(core.progress().links());
         core.counters().observe(ledger);
     }
 
@@ -39,21 +39,21 @@ public final class Reporter {
         if (host.rank() != 0) {
             return;
         }
-        var report = new Report(
+        var report = new JobReport(
                 IntStream.range(0, all.length)
-                        .mapToObj(rank -> Account.decode(rank, all[rank]))
+                        .mapToObj(rank -> RankReport.decode(rank, all[rank]))
                         .toList(),
                 nodes);
         Path page = settings.page();
         try {
             if (page == null) {
-                System.err.print(Summary.of(report));
+                System.err.print(TextReport.of(report));
             } else {
-                Files.writeString(page, Page.of(report));
+                Files.writeString(page, HtmlReport.of(report));
                 System.err.println("oriel: wrote the report to " + page);
             }
         } catch (IOException e) {
-            System.err.print("oriel: " + settings.cannotWrite(e) + "\n" + Summary.of(report));
+            System.err.print("oriel: " + settings.cannotWrite(e) + "\n" + TextReport.of(report));
         }
     }
 }

@@ -1,8 +1,8 @@
 package io.oriel.metrics.report;
 
-import io.oriel.count.Route;
-import io.oriel.count.Wait;
 import io.oriel.metrics.label.Labels;
+import io.oriel.stats.DataPath;
+import io.oriel.stats.WaitKind;
 import java.util.List;
 import java.util.Locale;
 
@@ -38,12 +38,12 @@ final class Units {
         return percent == 100 && part < whole ? ">99%" : percent + "%";
     }
 
-    static String name(Route route) {
+    static String name(DataPath route) {
         return Labels.of(route).replace('_', '-');
     }
 
-    static String name(Wait wait) {
-        return wait == Wait.PSCW ? wait.name() : Labels.of(wait);
+    static String name(WaitKind wait) {
+        return wait == WaitKind.PSCW ? wait.name() : Labels.of(wait);
     }
 
     /** Returns about three digits, and a unit. */

@@ -1,15 +1,15 @@
 package io.oriel.ops.kernel;
 
-import static io.oriel.memory.Raw.ALL;
+import static io.oriel.memory.UnsafeMemory.ALL;
 
-import io.oriel.datatype.layout.Basic;
-import io.oriel.memory.Raw;
+import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.Op;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
 
 /**
- * Operations on one aligned {@link Basic#isWord() word} by the CPU's atomics, all with volatile ordering. Only the low
+ * Operations on one aligned {@link PredefinedType#isWord() word} by the CPU's atomics, all with volatile ordering. Only the low
  * half of an argument counts for a 32-bit type, and results are sign-extended whatever the type.
  */
 public final class Atomics {
@@ -23,16 +23,16 @@ public final class Atomics {
      *
      * @throws io.oriel.error.OrielException of class OP if the operation does not take integers
      */
-    public static long fetchAndOp(Basic type, Op op, long address, long operand) {
+    public static long fetchAndOp(PredefinedType type, Op op, long address, long operand) {
         return op == Op.SUM ? add(type, address, operand) : fetchAndOther(type, op, address, operand);
     }
 
     /** Does {@link #fetchAndOp} on each word of a run, with the operands at another address, and keeps no old value. */
-    public static void apply(Basic type, Op op, long operands, long address, long bytes) {
+    public static void apply(PredefinedType type, Op op, long operands, long address, long bytes) {
         Kernel kernel = Kernels.of(type, op);
         int width = type.span();
         for (long at = 0; at < bytes; at += width) {
-            long operand = Raw.getBits(operands + at, width);
+            long operand = UnsafeMemory.getBits(operands + at, width);
             if (op == Op.SUM) {
                 add(type, address + at, operand);
             } else {
@@ -42,13 +42,13 @@ public final class Atomics {
     }
 
     /** Writes {@code value} if the word equals {@code expected}, and returns the old value either way. */
-    public static long compareAndSwap(Basic type, long address, long expected, long value) {
+    public static long compareAndSwap(PredefinedType type, long address, long expected, long value) {
         return type.span() == Long.BYTES
-                ? Raw.compareAndExchangeLong(address, expected, value)
+                ? UnsafeMemory.compareAndExchangeLong(address, expected, value)
                 : (int) INT.compareAndExchange(ALL, address, (int) expected, (int) value);
     }
 
-    private static long fetchAndOther(Basic type, Op op, long address, long operand) {
+    private static long fetchAndOther(PredefinedType type, Op op, long address, long operand) {
         if (op == Op.NO_OP) {
             return read(type, address);
         }
@@ -58,23 +58,23 @@ public final class Atomics {
         return update(type, Kernels.of(type, op), address, type.span() == Long.BYTES ? operand : (int) operand);
     }
 
-    private static long add(Basic type, long address, long operand) {
+    private static long add(PredefinedType type, long address, long operand) {
         return type.span() == Long.BYTES
-                ? Raw.getAndAddLong(address, operand)
+                ? UnsafeMemory.getAndAddLong(address, operand)
                 : (int) INT.getAndAdd(ALL, address, (int) operand);
     }
 
-    private static long read(Basic type, long address) {
-        return type.span() == Long.BYTES ? Raw.getLongVolatile(address) : Raw.getIntVolatile(address);
+    private static long read(PredefinedType type, long address) {
+        return type.span() == Long.BYTES ? UnsafeMemory.getLongVolatile(address) : UnsafeMemory.getIntVolatile(address);
     }
 
-    private static long swap(Basic type, long address, long value) {
+    private static long swap(PredefinedType type, long address, long value) {
         return type.span() == Long.BYTES
                 ? (long) LONG.getAndSet(ALL, address, value)
                 : (int) INT.getAndSet(ALL, address, (int) value);
     }
 
-    private static long update(Basic type, Kernel kernel, long address, long operand) {
+    private static long update(PredefinedType type, Kernel kernel, long address, long operand) {
         long current = read(type, address);
         while (true) {
             long found = compareAndSwap(type, address, current, kernel.combine(current, operand));

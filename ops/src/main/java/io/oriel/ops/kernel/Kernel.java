@@ -1,7 +1,7 @@
 package io.oriel.ops.kernel;
 
-import io.oriel.datatype.layout.Basic;
 import io.oriel.datatype.layout.BlockAction;
+import io.oriel.datatype.layout.PredefinedType;
 
 /**
  * One operation on one type, over native memory at any alignment. Any thread may use a kernel, but it is not atomic:
@@ -12,13 +12,13 @@ public abstract class Kernel implements BlockAction {
 
     /**
      * Does {@code to = to OP from} for each element, block after block. Inside a block, elements are {@link
-     * Basic#span()} apart. Where the two sides overlap without coinciding, the values there are undefined.
+     * PredefinedType#span()} apart. Where the two sides overlap without coinciding, the values there are undefined.
      */
     @Override
     public abstract void apply(long from, long fromStride, long to, long toStride, long blockBytes, long blocks);
 
     /**
-     * Returns {@code current OP operand} for a type that {@link Basic#isScalar() is scalar}. All three are an element's
+     * Returns {@code current OP operand} for a type that {@link PredefinedType#isScalar() is scalar}. All three are an element's
      * bits, sign-extended whatever the type.
      */
     public abstract long combine(long current, long operand);

@@ -1,37 +1,37 @@
 package io.oriel.ops.kernel;
 
-import static io.oriel.memory.Raw.ADDRESS_BITS;
-import static io.oriel.memory.Raw.ALL;
-import static io.oriel.ops.kernel.Arithmetic.asDouble;
-import static io.oriel.ops.kernel.Arithmetic.asFloat;
-import static io.oriel.ops.kernel.Arithmetic.doubleBits;
-import static io.oriel.ops.kernel.Arithmetic.floatBits;
+import static io.oriel.memory.UnsafeMemory.ADDRESS_BITS;
+import static io.oriel.memory.UnsafeMemory.ALL;
+import static io.oriel.ops.kernel.ScalarOps.asDouble;
+import static io.oriel.ops.kernel.ScalarOps.asFloat;
+import static io.oriel.ops.kernel.ScalarOps.doubleBits;
+import static io.oriel.ops.kernel.ScalarOps.floatBits;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
-import io.oriel.datatype.layout.Basic;
-import io.oriel.datatype.layout.Basic.Kind;
-import io.oriel.memory.Raw;
-import io.oriel.memory.Templates;
+import io.oriel.codegen.ClassSpecializer;
+import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.datatype.layout.PredefinedType.Kind;
+import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.Op;
 import java.lang.invoke.MethodHandles;
 import java.util.function.LongBinaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** The {@link Templates template} of every kernel: the choice of loop, and the scalar loops. */
+/** The {@link ClassSpecializer template} of every kernel: the choice of loop, and the scalar loops. */
 final class KernelTemplate extends Kernel {
-    private static final Cell CELL = Templates.constant(MethodHandles.lookup(), Cell.class);
-    private static final LongBinaryOperator ARITHMETIC = Arithmetic.of(CELL);
+    private static final TypeAndOp CELL = ClassSpecializer.constant(MethodHandles.lookup(), TypeAndOp.class);
+    private static final LongBinaryOperator ARITHMETIC = ScalarOps.of(CELL);
     private static final Op OP = CELL.op();
     private static final int SPAN = CELL.type().span();
     private static final int WIDTH = CELL.width();
     private static final boolean FLOATING = CELL.isFloating();
     private static final boolean SCALAR = CELL.type().isScalar();
     private static final boolean PAIR = CELL.type().kind() == Kind.PAIR;
-    private static final boolean COPIES = OP == Op.REPLACE && CELL.type() != Basic.SHORT_INT;
-    private static final boolean VECTORIZED = CELL.isLanewise() && Vectors.AVAILABLE;
+    private static final boolean COPIES = OP == Op.REPLACE && CELL.type() != PredefinedType.SHORT_INT;
+    private static final boolean VECTORIZED = CELL.isLanewise() && VectorKernel.AVAILABLE;
 
     /** Where a pair's index is. */
     private static final int INDEX = SPAN - Integer.BYTES;
@@ -40,7 +40,7 @@ final class KernelTemplate extends Kernel {
     private static final int LONG_BLOCK_BYTES = 256;
 
     /** Made by the first long block. Threads may race to do so: the loops have no state. */
-    private @Nullable Vectors vectors;
+    private @Nullable VectorKernel vectors;
 
     @Override
     public void apply(long from, long fromStride, long to, long toStride, long blockBytes, long blocks) {
@@ -66,7 +66,7 @@ final class KernelTemplate extends Kernel {
     void scale(long factorAddress, long address, long count) {
         long done = 0;
         if (VECTORIZED && count >= LONG_BLOCK_BYTES / SPAN) {
-            Vectors loops = vectors();
+            VectorKernel loops = vectors();
             done = (count * SPAN) & -loops.vectorBytes();
             loops.scale(get(factorAddress), address, done);
         }
@@ -75,7 +75,7 @@ final class KernelTemplate extends Kernel {
 
     private void block(long from, long to, long bytes) {
         if (COPIES && bytes >= LONG_BLOCK_BYTES) {
-            Raw.copy(from, to, bytes);
+            UnsafeMemory.copy(from, to, bytes);
         } else if (VECTORIZED && bytes >= LONG_BLOCK_BYTES) {
             vectorBlock(from, to, bytes);
         } else {
@@ -85,7 +85,7 @@ final class KernelTemplate extends Kernel {
 
     /** Scalars lead up to a vector boundary of the destination, so that no store straddles two cache lines. */
     private void vectorBlock(long from, long to, long bytes) {
-        Vectors loops = vectors();
+        VectorKernel loops = vectors();
         long head = -to & (loops.vectorBytes() - 1) & -SPAN;
         long body = (bytes - head) & -loops.vectorBytes();
         run(from, to, head);
@@ -93,10 +93,10 @@ final class KernelTemplate extends Kernel {
         run(from + head + body, to + head + body, bytes - head - body);
     }
 
-    private Vectors vectors() {
-        Vectors loops = vectors;
+    private VectorKernel vectors() {
+        VectorKernel loops = vectors;
         if (loops == null) {
-            loops = Vectors.of(CELL);
+            loops = VectorKernel.of(CELL);
             vectors = loops;
         }
         return loops;
@@ -152,11 +152,11 @@ final class KernelTemplate extends Kernel {
     }
 
     private static void updatePair(long from, long to) {
-        int index = Raw.getInt(from + INDEX);
+        int index = UnsafeMemory.getInt(from + INDEX);
         int preference = OP == Op.REPLACE ? 1 : preference(get(from), get(to));
-        if (preference > 0 || (preference == 0 && index < Raw.getInt(to + INDEX))) {
+        if (preference > 0 || (preference == 0 && index < UnsafeMemory.getInt(to + INDEX))) {
             update(from, to);
-            Raw.putInt(to + INDEX, index);
+            UnsafeMemory.putInt(to + INDEX, index);
         }
     }
 
@@ -171,7 +171,7 @@ final class KernelTemplate extends Kernel {
         return a > b ? direction : a < b ? -direction : Boolean.compare(Double.isNaN(a), Double.isNaN(b));
     }
 
-    /** Not {@link Raw#getBits}: its profile is shared by all widths, and the JIT does not inline the rarer ones. */
+    /** Not {@link UnsafeMemory#getBits}: its profile is shared by all widths, and the JIT does not inline the rarer ones. */
     private static long get(long address) {
         return switch (WIDTH) {
             case Byte.BYTES -> ALL.get(JAVA_BYTE, address);

@@ -1,10 +1,10 @@
 package io.oriel.ops.kernel;
 
-import io.oriel.datatype.layout.Basic;
-import io.oriel.datatype.layout.Basic.Kind;
+import io.oriel.codegen.ClassSpecializer;
+import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.datatype.layout.PredefinedType.Kind;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.memory.Templates;
 import io.oriel.ops.Op;
 import java.lang.invoke.MethodHandles;
 import java.util.Arrays;
@@ -16,7 +16,7 @@ public final class Kernels {
     private static final int OPS = Op.values().length;
 
     /** Read without the lock: a kernel has no state to publish, and a stale null only leads to the lock. */
-    private static final @Nullable Kernel[] TABLE = new Kernel[Basic.values().length * OPS];
+    private static final @Nullable Kernel[] TABLE = new Kernel[PredefinedType.values().length * OPS];
 
     private Kernels() {}
 
@@ -25,13 +25,13 @@ public final class Kernels {
      *
      * @throws OrielException of class OP if the operation is null or does not take the type
      */
-    public static Kernel of(Basic type, @Nullable Op op) {
+    public static Kernel of(PredefinedType type, @Nullable Op op) {
         Kernel kernel = op == null ? null : TABLE[slot(type, op)];
         return kernel != null ? kernel : create(type, op);
     }
 
     /** Throws what {@link #of} would. The commonest case, a sum of words, needs no look-up. */
-    public static void check(Basic type, @Nullable Op op) {
+    public static void check(PredefinedType type, @Nullable Op op) {
         if (op != Op.SUM || !type.isWord()) {
             of(type, op);
         }
@@ -42,7 +42,7 @@ public final class Kernels {
      *
      * @throws OrielException of class TYPE unless it is an integer, BOOLEAN or BYTE
      */
-    public static void checkCompareAndSwap(Basic type) {
+    public static void checkCompareAndSwap(PredefinedType type) {
         if (!type.isScalar() || type.kind() == Kind.FLOATING) {
             throw notComparable(type);
         }
@@ -50,39 +50,39 @@ public final class Kernels {
 
     /** Says how wide the vectors in use are, or why the scalar kernels are in use. */
     public static String description() {
-        return Vectors.description();
+        return VectorKernel.description();
     }
 
     /** Lists the types that an operation takes, for a message. */
     static String typesOf(Op op) {
-        return Arrays.stream(Basic.values())
-                .filter(type -> new Cell(type, op).isValid())
-                .map(Basic::name)
+        return Arrays.stream(PredefinedType.values())
+                .filter(type -> new TypeAndOp(type, op).isValid())
+                .map(PredefinedType::name)
                 .collect(Collectors.joining(", "));
     }
 
-    private static int slot(Basic type, Op op) {
+    private static int slot(PredefinedType type, Op op) {
         return type.ordinal() * OPS + op.ordinal();
     }
 
-    private static synchronized Kernel create(Basic type, @Nullable Op op) {
+    private static synchronized Kernel create(PredefinedType type, @Nullable Op op) {
         if (op == null) {
             throw new OrielException(
                     ErrorClass.OP, "the operation on " + type + " is null: it must be an Op, such as SUM");
         }
-        var cell = new Cell(type, op);
+        var cell = new TypeAndOp(type, op);
         if (!cell.isValid()) {
             throw new OrielException(ErrorClass.OP, op + " is not defined on " + type + ": it takes " + typesOf(op));
         }
         Kernel kernel = TABLE[slot(type, op)];
         if (kernel == null) {
-            kernel = Templates.instantiate(MethodHandles.lookup(), KernelTemplate.class, Kernel.class, cell);
+            kernel = ClassSpecializer.instantiate(MethodHandles.lookup(), KernelTemplate.class, Kernel.class, cell);
             TABLE[slot(type, op)] = kernel;
         }
         return kernel;
     }
 
-    private static OrielException notComparable(Basic type) {
+    private static OrielException notComparable(PredefinedType type) {
         return new OrielException(
                 ErrorClass.TYPE,
                 "compare-and-swap is not defined on " + type + ": it takes integers, BOOLEAN and BYTE");

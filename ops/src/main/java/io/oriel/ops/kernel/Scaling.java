@@ -1,6 +1,6 @@
 package io.oriel.ops.kernel;
 
-import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.ops.Op;
@@ -9,12 +9,12 @@ import org.jspecify.annotations.Nullable;
 /** The first half of a scaled accumulate: multiplies elements by one factor, by the rules of {@link Op#PROD}. */
 public final class Scaling {
     /** Filled without a lock: the field of an entry is final, and two entries for one type are alike. */
-    private static final @Nullable Scaling[] TABLE = new Scaling[Basic.values().length];
+    private static final @Nullable Scaling[] TABLE = new Scaling[PredefinedType.values().length];
 
     private final Kernel product;
 
-    private Scaling(Basic type) {
-        if (!new Cell(type, Op.PROD).isValid()) {
+    private Scaling(PredefinedType type) {
+        if (!new TypeAndOp(type, Op.PROD).isValid()) {
             throw new OrielException(
                     ErrorClass.OP,
                     "a scaled accumulate is not defined on " + type + ": it takes " + Kernels.typesOf(Op.PROD));
@@ -27,7 +27,7 @@ public final class Scaling {
      *
      * @throws OrielException of class OP unless the type is an integer, floating or complex
      */
-    public static Scaling of(Basic type) {
+    public static Scaling of(PredefinedType type) {
         Scaling scaling = TABLE[type.ordinal()];
         if (scaling == null) {
             scaling = new Scaling(type);

@@ -3,10 +3,10 @@ package io.oriel.ops.kernel;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
-import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.memory.Raw;
+import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.Op;
 import java.lang.foreign.Arena;
 import java.util.List;
@@ -32,35 +32,35 @@ class AtomicsTest {
     private final long word = arena.allocate(32, 8).fill((byte) GUARD).address() + 8;
     private final SplittableRandom random = new SplittableRandom(2);
 
-    static Stream<Basic> words() {
-        return Stream.of(Basic.INT, Basic.UINT32, Basic.LONG, Basic.UINT64);
+    static Stream<PredefinedType> words() {
+        return Stream.of(PredefinedType.INT, PredefinedType.UINT32, PredefinedType.LONG, PredefinedType.UINT64);
     }
 
-    static Stream<Cell> wordCells() {
-        return Model.cells().filter(cell -> cell.type().isWord());
+    static Stream<TypeAndOp> wordCells() {
+        return OpModel.cells().filter(cell -> cell.type().isWord());
     }
 
     @ParameterizedTest
     @MethodSource("wordCells")
-    void fetchesTheOldValueAndLeavesTheModels(Cell cell) {
-        Basic type = cell.type();
+    void fetchesTheOldValueAndLeavesTheModels(TypeAndOp cell) {
+        PredefinedType type = cell.type();
         for (int i = 0; i < 500; i++) {
-            long current = Model.randomBits(type, random);
-            long operand = Model.randomBits(type, random);
-            Raw.putBits(word, type.span(), current);
+            long current = OpModel.randomBits(type, random);
+            long operand = OpModel.randomBits(type, random);
+            UnsafeMemory.putBits(word, type.span(), current);
             assertEquals(current, Atomics.fetchAndOp(type, cell.op(), word, withNoise(type, operand)));
-            assertHolds(type, Model.combine(type, cell.op(), current, operand));
+            assertHolds(type, OpModel.combine(type, cell.op(), current, operand));
         }
     }
 
     @ParameterizedTest
     @MethodSource("words")
-    void swapsExactlyWhenItMatches(Basic type) {
+    void swapsExactlyWhenItMatches(PredefinedType type) {
         for (int i = 0; i < 500; i++) {
-            long current = Model.randomBits(type, random);
-            long expected = random.nextBoolean() ? current : Model.randomBits(type, random);
-            long value = Model.randomBits(type, random);
-            Raw.putBits(word, type.span(), current);
+            long current = OpModel.randomBits(type, random);
+            long expected = random.nextBoolean() ? current : OpModel.randomBits(type, random);
+            long value = OpModel.randomBits(type, random);
+            UnsafeMemory.putBits(word, type.span(), current);
             assertEquals(
                     current, Atomics.compareAndSwap(type, word, withNoise(type, expected), withNoise(type, value)));
             assertHolds(type, expected == current ? value : current);
@@ -70,16 +70,16 @@ class AtomicsTest {
     @Test
     void refusesPairOperations() {
         OrielException refusal =
-                assertThrows(OrielException.class, () -> Atomics.fetchAndOp(Basic.LONG, Op.MINLOC, word, 1));
+                assertThrows(OrielException.class, () -> Atomics.fetchAndOp(PredefinedType.LONG, Op.MINLOC, word, 1));
         assertEquals(ErrorClass.OP, refusal.errorClass());
-        assertHolds(Basic.LONG, GUARD);
+        assertHolds(PredefinedType.LONG, GUARD);
     }
 
     /** Each thread reports by how much it changed the word, so a lost update shows in the total. */
     @ParameterizedTest
     @MethodSource("words")
-    void racingOperationsLoseNothing(Basic type) throws Exception {
-        Raw.putBits(word, type.span(), 0);
+    void racingOperationsLoseNothing(PredefinedType type) throws Exception {
+        UnsafeMemory.putBits(word, type.span(), 0);
         List<Callable<Long>> racers = Stream.of(Op.SUM, Op.REPLACE, Op.BXOR, Op.MAX)
                 .<Callable<Long>>map(op -> () -> race(type, op))
                 .toList();
@@ -92,7 +92,7 @@ class AtomicsTest {
         assertHolds(type, total);
     }
 
-    private long race(Basic type, Op op) {
+    private long race(PredefinedType type, Op op) {
         Kernel kernel = Kernels.of(type, op);
         long change = 0;
         for (int i = 0; i < ROUNDS; i++) {
@@ -103,13 +103,13 @@ class AtomicsTest {
         return change;
     }
 
-    private long withNoise(Basic type, long bits) {
+    private long withNoise(PredefinedType type, long bits) {
         return type.span() == Long.BYTES ? bits : bits ^ (random.nextLong() << Integer.SIZE);
     }
 
-    private void assertHolds(Basic type, long bits) {
-        assertEquals(bits, Raw.getBits(word, type.span()));
-        assertEquals(GUARD, Raw.getLong(word - Long.BYTES));
-        assertEquals(GUARD, Raw.getLong(word + type.span()));
+    private void assertHolds(PredefinedType type, long bits) {
+        assertEquals(bits, UnsafeMemory.getBits(word, type.span()));
+        assertEquals(GUARD, UnsafeMemory.getLong(word - Long.BYTES));
+        assertEquals(GUARD, UnsafeMemory.getLong(word + type.span()));
     }
 }

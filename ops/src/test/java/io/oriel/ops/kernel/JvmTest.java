@@ -4,7 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.PredefinedType;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,10 +38,10 @@ class JvmTest {
     void worksOnTheModulePath(String added, String description) throws Exception {
         String output = java(List.of(
                 "--enable-native-access=io.oriel.datatype",
-                "--module-path=" + location(Kernels.class) + File.pathSeparator + location(Basic.class),
-                "--patch-module=io.oriel.ops=" + location(Probe.class),
+                "--module-path=" + location(Kernels.class) + File.pathSeparator + location(PredefinedType.class),
+                "--patch-module=io.oriel.ops=" + location(KernelPrograms.class),
                 "--add-modules=" + added,
-                "--module=io.oriel.ops/" + Probe.class.getName(),
+                "--module=io.oriel.ops/" + KernelPrograms.class.getName(),
                 "long"));
         assertContains(description + " in module io.oriel.ops", output);
     }
@@ -70,7 +70,7 @@ class JvmTest {
         arguments.addAll(List.of(
                 "--enable-native-access=ALL-UNNAMED",
                 "--class-path=" + System.getProperty("java.class.path"),
-                Probe.class.getName(),
+                KernelPrograms.class.getName(),
                 program));
         return java(arguments);
     }

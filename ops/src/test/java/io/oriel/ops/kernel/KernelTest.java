@@ -4,7 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.ops.Op;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -18,46 +18,46 @@ import org.junit.jupiter.params.provider.MethodSource;
 class KernelTest {
     private final SplittableRandom random = new SplittableRandom(1);
 
-    static Stream<Cell> scalarCells() {
-        return Model.cells().filter(cell -> cell.type().isScalar());
+    static Stream<TypeAndOp> scalarCells() {
+        return OpModel.cells().filter(cell -> cell.type().isScalar());
     }
 
     @ParameterizedTest
-    @MethodSource("io.oriel.ops.kernel.Model#cells")
-    void followsTheModelOnRunsOfAwkwardLengths(Cell cell) {
+    @MethodSource("io.oriel.ops.kernel.OpModel#cells")
+    void followsTheModelOnRunsOfAwkwardLengths(TypeAndOp cell) {
         int span = cell.type().span();
         for (int bytes : new int[] {0, span, 2 * span, 63, 255, 256, 256 + span, 287, 319, 512, 1023, 4099}) {
-            Trial.contiguous(cell, bytes / span).check(random);
-            Trial.contiguous(cell, bytes / span).check(random);
+            RandomBlocks.contiguous(cell, bytes / span).check(random);
+            RandomBlocks.contiguous(cell, bytes / span).check(random);
         }
     }
 
     @ParameterizedTest
-    @MethodSource("io.oriel.ops.kernel.Model#cells")
-    void followsTheModelOnStridedBlocks(Cell cell) {
+    @MethodSource("io.oriel.ops.kernel.OpModel#cells")
+    void followsTheModelOnStridedBlocks(TypeAndOp cell) {
         int span = cell.type().span();
         for (int elements : new int[] {1, 3, 300 / span}) {
             int bytes = elements * span;
             int blocks = elements == 1 ? 100 : 4;
-            new Trial(cell, bytes, bytes + 24, elements, blocks).check(random);
-            new Trial(cell, -bytes - 1, bytes, elements, blocks).check(random);
-            new Trial(cell, 0, -bytes - 3, elements, blocks).check(random);
-            new Trial(cell, bytes, 0, elements, blocks).check(random);
-            new Trial(cell, bytes, bytes, elements, 0).check(random);
+            new RandomBlocks(cell, bytes, bytes + 24, elements, blocks).check(random);
+            new RandomBlocks(cell, -bytes - 1, bytes, elements, blocks).check(random);
+            new RandomBlocks(cell, 0, -bytes - 3, elements, blocks).check(random);
+            new RandomBlocks(cell, bytes, 0, elements, blocks).check(random);
+            new RandomBlocks(cell, bytes, bytes, elements, 0).check(random);
         }
     }
 
     @ParameterizedTest
     @MethodSource("scalarCells")
-    void combinesBitsAsTheModelDoes(Cell cell) {
-        Basic type = cell.type();
+    void combinesBitsAsTheModelDoes(TypeAndOp cell) {
+        PredefinedType type = cell.type();
         Kernel kernel = Kernels.of(type, cell.op());
         for (int i = 0; i < 1000; i++) {
-            long current = Model.randomBits(type, random);
-            long operand = Model.randomBits(type, random);
+            long current = OpModel.randomBits(type, random);
+            long operand = OpModel.randomBits(type, random);
             assertEquals(
-                    Model.combine(type, cell.op(), current, operand),
-                    Model.canonical(type, kernel.combine(current, operand)),
+                    OpModel.combine(type, cell.op(), current, operand),
+                    OpModel.canonical(type, kernel.combine(current, operand)),
                     () -> current + ", " + operand);
         }
     }
@@ -74,14 +74,14 @@ class KernelTest {
         "BOOLEAN, LXOR, 2, 1, 0",
         "BYTE, BXOR, 6, 3, 5"
     })
-    void givesKnownIntegerResults(Basic type, Op op, long current, long operand, long expected) {
+    void givesKnownIntegerResults(PredefinedType type, Op op, long current, long operand, long expected) {
         assertEquals(expected, Kernels.of(type, op).combine(current, operand));
     }
 
     @ParameterizedTest
     @CsvSource({"MIN, 0.0, -0.0, -0.0", "MAX, -0.0, 0.0, 0.0", "MIN, 1, NaN, NaN", "MAX, NaN, Infinity, NaN"})
     void givesKnownFloatingResults(Op op, double current, double operand, double expected) {
-        long bits = Kernels.of(Basic.DOUBLE, op)
+        long bits = Kernels.of(PredefinedType.DOUBLE, op)
                 .combine(Double.doubleToLongBits(current), Double.doubleToLongBits(operand));
         assertEquals(expected, Double.longBitsToDouble(bits));
     }
@@ -91,17 +91,17 @@ class KernelTest {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment from = arena.allocateFrom(JAVA_DOUBLE, 3, 4);
             MemorySegment to = arena.allocateFrom(JAVA_DOUBLE, 1, 2);
-            Kernels.of(Basic.DOUBLE_COMPLEX, Op.PROD).apply(from.address(), 0, to.address(), 0, 16, 1);
+            Kernels.of(PredefinedType.DOUBLE_COMPLEX, Op.PROD).apply(from.address(), 0, to.address(), 0, 16, 1);
             assertArrayEquals(new double[] {-5, 10}, to.toArray(JAVA_DOUBLE));
         }
     }
 
     @Test
     void scalesAsTheModelMultiplies() {
-        for (Basic type : Model.typesOf(Op.PROD)) {
+        for (PredefinedType type : OpModel.typesOf(Op.PROD)) {
             for (int bytes : new int[] {0, type.span(), 255, 256, 300, 1023}) {
                 for (int round = 0; round < 8; round++) {
-                    new Trial(new Cell(type, Op.PROD), 0, type.span(), 1, bytes / type.span())
+                    new RandomBlocks(new TypeAndOp(type, Op.PROD), 0, type.span(), 1, bytes / type.span())
                             .check(
                                     (factor, _, to, _, _, count) ->
                                             Scaling.of(type).apply(factor, to, count),

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.oriel.datatype.layout.Basic;
+import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.ops.Op;
@@ -17,12 +17,12 @@ import org.junit.jupiter.params.provider.EnumSource;
 class KernelsTest {
     @ParameterizedTest
     @EnumSource
-    void hasOneKernelForEachValidPairAndAnErrorForTheRest(Basic type) {
+    void hasOneKernelForEachValidPairAndAnErrorForTheRest(PredefinedType type) {
         for (Op op : Op.values()) {
-            if (Model.typesOf(op).contains(type)) {
+            if (OpModel.typesOf(op).contains(type)) {
                 assertSame(Kernels.of(type, op), Kernels.of(type, op));
             } else {
-                String taken = Model.typesOf(op).toString().replaceAll("[\\[\\]]", "");
+                String taken = OpModel.typesOf(op).toString().replaceAll("[\\[\\]]", "");
                 assertRefused(
                         ErrorClass.OP,
                         op + " is not defined on " + type + ": it takes " + taken,
@@ -34,8 +34,8 @@ class KernelsTest {
 
     @ParameterizedTest
     @EnumSource
-    void compareAndSwapTakesIntegersBooleansAndBytes(Basic type) {
-        if (type == Basic.BOOLEAN || Model.typesOf(Op.BAND).contains(type)) {
+    void compareAndSwapTakesIntegersBooleansAndBytes(PredefinedType type) {
+        if (type == PredefinedType.BOOLEAN || OpModel.typesOf(Op.BAND).contains(type)) {
             assertDoesNotThrow(() -> Kernels.checkCompareAndSwap(type));
         } else {
             assertRefused(ErrorClass.TYPE, "not defined on " + type, () -> Kernels.checkCompareAndSwap(type));
@@ -44,8 +44,8 @@ class KernelsTest {
 
     @ParameterizedTest
     @EnumSource
-    void scalingTakesNumbers(Basic type) {
-        if (Model.typesOf(Op.PROD).contains(type)) {
+    void scalingTakesNumbers(PredefinedType type) {
+        if (OpModel.typesOf(Op.PROD).contains(type)) {
             assertSame(Scaling.of(type), Scaling.of(type));
         } else {
             assertRefused(ErrorClass.OP, "scaled accumulate is not defined on " + type, () -> Scaling.of(type));

@@ -1,6 +1,6 @@
 package io.oriel.rdma.ofi;
 
-import io.oriel.memory.Raw;
+import io.oriel.memory.UnsafeMemory;
 
 /**
  * A ring in the receiver's memory, into which one sender writes its short messages. A message stands at the end of its
@@ -32,22 +32,22 @@ final class Lane {
     }
 
     static void writeTrailer(long trailer, int n, int stamp, int length) {
-        Raw.putInt(trailer, stamp);
-        Raw.putByte(trailer + LENGTH, (byte) length);
-        Raw.putByte(trailer + TURN, turn(n));
+        UnsafeMemory.putInt(trailer, stamp);
+        UnsafeMemory.putByte(trailer + LENGTH, (byte) length);
+        UnsafeMemory.putByte(trailer + TURN, turn(n));
     }
 
     /** Tells whether a trailer is that of the n-th message, all of which has then arrived. */
     static boolean holds(long trailer, int n) {
-        return Raw.getByte(trailer + TURN) == turn(n);
+        return UnsafeMemory.getByte(trailer + TURN) == turn(n);
     }
 
     static int stamp(long trailer) {
-        return Raw.getInt(trailer);
+        return UnsafeMemory.getInt(trailer);
     }
 
     static int length(long trailer) {
-        return Math.min(Byte.toUnsignedInt(Raw.getByte(trailer + LENGTH)), MAX_MESSAGE_BYTES);
+        return Math.min(Byte.toUnsignedInt(UnsafeMemory.getByte(trailer + LENGTH)), MAX_MESSAGE_BYTES);
     }
 
     /** Differs from that of the slot's last message, and at first from 0. */

@@ -1,7 +1,7 @@
 package io.oriel.rdma.ofi;
 
-import io.oriel.backend.Backend;
-import io.oriel.backend.BackendProvider.Setup;
+import io.oriel.transport.Transport;
+import io.oriel.transport.TransportProvider.Setup;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 
@@ -31,21 +31,21 @@ final class Lanes {
     /** By process: how many it has last said that it took from this one. */
     private final AtomicIntegerArray acknowledged;
 
-    Lanes(Setup setup, Library library, Provider provider, Endpoint endpoint) {
+    Lanes(Setup setup, Libfabric library, FabricInfo provider, OfiResources endpoint) {
         this.setup = setup;
         boolean suitable = setup.processes() <= MOST_PROCESSES
                 && library.isOldest()
-                && provider.name().equals(Provider.RXM_OVER_TCP)
+                && provider.name().equals(FabricInfo.RXM_OVER_TCP)
                 && provider.worksOnlyWhenCalled()
-                && !provider.demands(Abi.FI_MR_PROV_KEY);
+                && !provider.demands(FabricAbi.FI_MR_PROV_KEY);
         int count = suitable ? setup.processes() : 0;
         found = new int[count];
         taken = new AtomicIntegerArray(count);
         acknowledged = new AtomicIntegerArray(count);
         long bytes = (long) count * Lane.BYTES;
         start = endpoint.allocate(bytes);
-        var registration = new Registry.Registration();
-        long base = endpoint.registry().expose(registration, start, bytes, Backend.Access.READ_WRITE);
+        var registration = new MemoryRegistrar.Registration();
+        long base = endpoint.registry().expose(registration, start, bytes, Transport.Access.READ_WRITE);
         // The key stands in for the envelope, so it is of use only to who has the job's secret.
         card = ByteBuffer.allocate(CARD_BYTES)
                 .put((byte) (suitable ? 1 : 0))
@@ -60,7 +60,7 @@ final class Lanes {
     }
 
     /** Tells a peer where this process's lane is at its end, if both have lanes. */
-    void connect(Peer peer, ByteBuffer theirCard) {
+    void connect(OfiPeer peer, ByteBuffer theirCard) {
         if (theirCard.get() != 0 && count() > 0) {
             peer.lane = theirCard.getLong() + (long) setup.process() * Lane.BYTES;
             peer.laneKey = theirCard.getLong() ^ setup.secret();
@@ -72,14 +72,14 @@ final class Lanes {
         return found.length;
     }
 
-    boolean hasRoom(Peer peer, int length) {
+    boolean hasRoom(OfiPeer peer, int length) {
         return peer.lane != NONE
                 && length <= Lane.MAX_MESSAGE_BYTES
                 && Byte.toUnsignedInt((byte) (peer.written - acknowledged.get(peer.process))) < Lane.SLOTS;
     }
 
     /** Returns the stamp of the next message to a peer. */
-    int stamp(Peer peer, boolean farewell) {
+    int stamp(OfiPeer peer, boolean farewell) {
         return Stamp.of(peer.sequence, count() == 0 ? 0 : taken.get(peer.process), farewell);
     }
 

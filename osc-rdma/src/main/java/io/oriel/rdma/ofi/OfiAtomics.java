@@ -1,15 +1,15 @@
 package io.oriel.rdma.ofi;
 
-import io.oriel.backend.FabricAtomics;
-import io.oriel.memory.Raw;
-import io.oriel.rdma.Native;
-import io.oriel.rdma.ofi.Abi.FiAtomicAttr;
-import io.oriel.rdma.ofi.Abi.FiOpsDomain;
-import io.oriel.rdma.ofi.Abi.FidDomain;
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.rdma.NativeLibraries;
+import io.oriel.rdma.ofi.FabricAbi.FiAtomicAttr;
+import io.oriel.rdma.ofi.FabricAbi.FiOpsDomain;
+import io.oriel.rdma.ofi.FabricAbi.FidDomain;
+import io.oriel.transport.AtomicCapabilities;
 import java.util.Set;
 
 /** The atomics that the provider confirms one by one: some claim the capability and have none. */
-final class OfiAtomics implements FabricAtomics {
+final class OfiAtomics implements AtomicCapabilities {
     /** Operands and results share an operation's buffer. The shm provider of 1.17 crashes at twice this. */
     static final int MAX_BYTES = 2048;
 
@@ -21,8 +21,8 @@ final class OfiAtomics implements FabricAtomics {
     private final boolean byCpu;
     private final boolean ordered;
 
-    private OfiAtomics(Provider provider, Endpoint endpoint) {
-        long answer = endpoint.allocate(Abi.ROOMY);
+    private OfiAtomics(FabricInfo provider, OfiResources endpoint) {
+        long answer = endpoint.allocate(FabricAbi.ROOMY);
         for (Operation operation : Operation.values()) {
             narrow[operation.ordinal()] = ask(endpoint.domain(), operation, Integer.BYTES, answer);
             wide[operation.ordinal()] = ask(endpoint.domain(), operation, Long.BYTES, answer);
@@ -32,30 +32,30 @@ final class OfiAtomics implements FabricAtomics {
         ordered = provider.ordersAtomics(MAX_BYTES);
     }
 
-    static FabricAtomics of(Provider provider, Endpoint endpoint) {
+    static AtomicCapabilities of(FabricInfo provider, OfiResources endpoint) {
         return provider.claimsAtomics() ? new OfiAtomics(provider, endpoint) : NONE;
     }
 
     static int op(Operation operation) {
         return switch (operation) {
-            case READ -> Abi.FI_ATOMIC_READ;
-            case SWAP -> Abi.FI_ATOMIC_WRITE;
-            case ADD -> Abi.FI_SUM;
-            case AND -> Abi.FI_BAND;
-            case OR -> Abi.FI_BOR;
-            case XOR -> Abi.FI_BXOR;
-            case MIN, UNSIGNED_MIN -> Abi.FI_MIN;
-            case MAX, UNSIGNED_MAX -> Abi.FI_MAX;
-            case COMPARE_AND_SWAP -> Abi.FI_CSWAP;
+            case READ -> FabricAbi.FI_ATOMIC_READ;
+            case SWAP -> FabricAbi.FI_ATOMIC_WRITE;
+            case ADD -> FabricAbi.FI_SUM;
+            case AND -> FabricAbi.FI_BAND;
+            case OR -> FabricAbi.FI_BOR;
+            case XOR -> FabricAbi.FI_BXOR;
+            case MIN, UNSIGNED_MIN -> FabricAbi.FI_MIN;
+            case MAX, UNSIGNED_MAX -> FabricAbi.FI_MAX;
+            case COMPARE_AND_SWAP -> FabricAbi.FI_CSWAP;
         };
     }
 
     /** Unsigned wherever the sign makes no difference, because only then does C define a sum that overflows. */
     static int datatype(Operation operation, int width) {
         if (operation == Operation.MIN || operation == Operation.MAX) {
-            return width == Long.BYTES ? Abi.FI_INT64 : Abi.FI_INT32;
+            return width == Long.BYTES ? FabricAbi.FI_INT64 : FabricAbi.FI_INT32;
         }
-        return width == Long.BYTES ? Abi.FI_UINT64 : Abi.FI_UINT32;
+        return width == Long.BYTES ? FabricAbi.FI_UINT64 : FabricAbi.FI_UINT32;
     }
 
     @Override
@@ -79,21 +79,22 @@ final class OfiAtomics implements FabricAtomics {
 
     private static int ask(long domain, Operation operation, int width, long answer) {
         return switch (operation) {
-            case COMPARE_AND_SWAP -> Math.min(1, ask(domain, operation, width, Abi.FI_COMPARE_ATOMIC, answer));
-            case READ -> ask(domain, operation, width, Abi.FI_FETCH_ATOMIC, answer);
+            case COMPARE_AND_SWAP -> Math.min(1, ask(domain, operation, width, FabricAbi.FI_COMPARE_ATOMIC, answer));
+            case READ -> ask(domain, operation, width, FabricAbi.FI_FETCH_ATOMIC, answer);
             default ->
                 Math.min(
-                        ask(domain, operation, width, Abi.FI_FETCH_ATOMIC, answer),
+                        ask(domain, operation, width, FabricAbi.FI_FETCH_ATOMIC, answer),
                         ask(domain, operation, width, 0, answer));
         };
     }
 
     private static int ask(long domain, Operation operation, int width, long form, long answer) {
-        var query = Library.method(domain, FidDomain.OPS, FiOpsDomain.QUERY_ATOMIC);
-        if ((int) Native.call(query, domain, datatype(operation, width), op(operation), answer, form, 0) != 0) {
+        var query = Libfabric.method(domain, FidDomain.OPS, FiOpsDomain.QUERY_ATOMIC);
+        if ((int) NativeLibraries.call(query, domain, datatype(operation, width), op(operation), answer, form, 0)
+                != 0) {
             return 0;
         }
-        long count = Raw.getLong(answer + FiAtomicAttr.COUNT);
+        long count = UnsafeMemory.getLong(answer + FiAtomicAttr.COUNT);
         return count < 0 ? MAX_BYTES / width : (int) Math.min(count, MAX_BYTES / width);
     }
 }

@@ -2,8 +2,8 @@ package io.oriel.rdma.ucx;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.oriel.memory.Raw;
-import io.oriel.rdma.Native;
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.rdma.NativeLibraries;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -49,24 +49,24 @@ final class Ucp {
     private Ucp() {}
 
     static long send(long endpoint, long from, long bytes, long parameters) {
-        return Native.call(SEND, endpoint, from, bytes, 0, parameters, 0);
+        return NativeLibraries.call(SEND, endpoint, from, bytes, 0, parameters, 0);
     }
 
     /** Takes a message with any tag, so that none can pile up unmatched. */
     static long receive(long worker, long to, long bytes, long parameters) {
-        return Native.call(RECEIVE, worker, to, bytes, 0, 0, parameters);
+        return NativeLibraries.call(RECEIVE, worker, to, bytes, 0, 0, parameters);
     }
 
     static int testReceive(long request, long info) {
-        return (byte) Native.call(TEST_RECEIVE, request, info, 0);
+        return (byte) NativeLibraries.call(TEST_RECEIVE, request, info, 0);
     }
 
     static long put(long endpoint, long from, long bytes, long remote, long key, long parameters) {
-        return Native.call(PUT, endpoint, from, bytes, remote, key, parameters);
+        return NativeLibraries.call(PUT, endpoint, from, bytes, remote, key, parameters);
     }
 
     static long get(long endpoint, long to, long bytes, long remote, long key, long parameters) {
-        return Native.call(GET, endpoint, to, bytes, remote, key, parameters);
+        return NativeLibraries.call(GET, endpoint, to, bytes, remote, key, parameters);
     }
 
     static long atomic(long endpoint, int opcode, long operand, long remote, long key, long parameters) {
@@ -80,55 +80,55 @@ final class Ucp {
     }
 
     static long flush(long endpoint, long parameters) {
-        return Native.call(FLUSH, endpoint, parameters, 0);
+        return NativeLibraries.call(FLUSH, endpoint, parameters, 0);
     }
 
     static int fence(long worker) {
-        return (byte) Native.call(FENCE, worker, 0, 0);
+        return (byte) NativeLibraries.call(FENCE, worker, 0, 0);
     }
 
     static int arm(long worker) {
-        return (byte) Native.call(ARM, worker, 0, 0);
+        return (byte) NativeLibraries.call(ARM, worker, 0, 0);
     }
 
     /** Returns the status of whatever a function that starts an operation has returned. */
     static int status(long request) {
-        return request > 0 ? (byte) Native.call(STATUS, request, 0, 0) : (int) request;
+        return request > 0 ? (byte) NativeLibraries.call(STATUS, request, 0, 0) : (int) request;
     }
 
     static void cancel(long worker, long request) {
-        Native.call(CANCEL, worker, request, 0);
+        NativeLibraries.call(CANCEL, worker, request, 0);
     }
 
     /** Gives up whatever a function that starts an operation has returned. */
     static void free(long request) {
         if (request > 0) {
-            Native.call(FREE, request, 0, 0);
+            NativeLibraries.call(FREE, request, 0, 0);
         }
     }
 
     static void modify(long endpoint, long parameters) {
-        free(Native.call(find("ucp_ep_modify_nb"), endpoint, parameters, 0));
+        free(NativeLibraries.call(find("ucp_ep_modify_nb"), endpoint, parameters, 0));
     }
 
     static String describe(int status) {
-        return Raw.ALL.getString(Native.call(find("ucs_status_string"), status, 0, 0));
+        return UnsafeMemory.ALL.getString(NativeLibraries.call(find("ucs_status_string"), status, 0, 0));
     }
 
     static String version() {
-        return Raw.ALL.getString(Native.call(find("ucp_get_version_string"), 0, 0, 0));
+        return UnsafeMemory.ALL.getString(NativeLibraries.call(find("ucp_get_version_string"), 0, 0, 0));
     }
 
     static int minorVersion() {
         try (Arena arena = Arena.ofConfined()) {
             long major = arena.allocate(3L * Integer.BYTES, Integer.BYTES).address();
             long minor = major + Integer.BYTES;
-            Native.call(find("ucp_get_version"), major, minor, minor + Integer.BYTES);
-            return Raw.getInt(minor);
+            NativeLibraries.call(find("ucp_get_version"), major, minor, minor + Integer.BYTES);
+            return UnsafeMemory.getInt(minor);
         }
     }
 
     static MemorySegment find(String function) {
-        return Library.load().findOrThrow(function);
+        return UcxLoader.load().findOrThrow(function);
     }
 }

@@ -1,9 +1,9 @@
 package io.oriel.rdma.ucx;
 
-import io.oriel.backend.FabricAtomics;
+import io.oriel.transport.AtomicCapabilities;
 
-/** UCX's atomics: one word a call, only sums and swaps, and in order because {@link UcxRegion} fences them. */
-record UcxAtomics(boolean byCpu) implements FabricAtomics {
+/** UCX's atomics: one word a call, only sums and swaps, and in order because {@link UcxRemoteMemory} fences them. */
+record UcxAtomics(boolean byCpu) implements AtomicCapabilities {
     static final int MISSING = -1;
 
     static int opcode(Operation operation) {

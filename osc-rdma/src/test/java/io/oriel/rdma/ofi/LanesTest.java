@@ -4,9 +4,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.oriel.backend.BackendProvider.Setup;
-import io.oriel.rdma.Station;
-import io.oriel.rdma.Station.Message;
+import io.oriel.rdma.TransportFixture;
+import io.oriel.rdma.TransportFixture.Message;
+import io.oriel.transport.TransportProvider.Setup;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -16,18 +16,19 @@ import org.junit.jupiter.api.Timeout;
 /** On libfabric 1.17. The receivers sleep between messages, so one that woke nobody would never be taken. */
 @Timeout(30)
 class LanesTest {
-    private final Station[] stations = new Station[2];
-    private final OfiLink[] links = new OfiLink[2];
+    private final TransportFixture[] stations = new TransportFixture[2];
+    private final OfiEndpoint[] links = new OfiEndpoint[2];
 
     @BeforeEach
     void connect() {
-        var wishes = new Wishes("tcp;ofi_rxm", Wishes.USUAL.offeredModes(), 0, Wishes.USUAL.pieceBytes());
+        var wishes =
+                new FabricHints("tcp;ofi_rxm", FabricHints.USUAL.offeredModes(), 0, FabricHints.USUAL.pieceBytes());
         for (int process = 0; process < 2; process++) {
-            stations[process] = new Station(OfiBackend.open(new Setup(process, 2, true, 7), wishes));
+            stations[process] = new TransportFixture(OfiTransport.open(new Setup(process, 2, true, 7), wishes));
         }
         for (int process = 0; process < 2; process++) {
             int other = 1 - process;
-            links[process] = (OfiLink) stations[process].backend.connect(other, stations[other].backend.address());
+            links[process] = (OfiEndpoint) stations[process].backend.connect(other, stations[other].backend.address());
         }
     }
 

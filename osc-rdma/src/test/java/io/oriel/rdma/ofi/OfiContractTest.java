@@ -3,27 +3,27 @@ package io.oriel.rdma.ofi;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.oriel.backend.BackendProvider.Setup;
-import io.oriel.rdma.BackendContract;
+import io.oriel.rdma.TransportContract;
+import io.oriel.transport.TransportProvider.Setup;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.condition.EnabledIf;
 
 /** The build runs this with each version of the library. */
 class OfiContractTest {
-    abstract static class OnProvider extends BackendContract {
-        private final Wishes wishes;
+    abstract static class OnProvider extends TransportContract {
+        private final FabricHints wishes;
 
-        OnProvider(Wishes wishes) {
+        OnProvider(FabricHints wishes) {
             this.wishes = wishes;
         }
 
         OnProvider(String name) {
-            this(new Wishes(name, Wishes.USUAL.offeredModes(), 0, Wishes.USUAL.pieceBytes()));
+            this(new FabricHints(name, FabricHints.USUAL.offeredModes(), 0, FabricHints.USUAL.pieceBytes()));
         }
 
         @Override
-        protected OfiBackend open(Setup setup) {
-            OfiBackend backend = OfiBackend.open(setup, wishes);
+        protected OfiTransport open(Setup setup) {
+            OfiTransport backend = OfiTransport.open(setup, wishes);
             assertEquals(wishes.provider(), backend.provider().name());
             return backend;
         }
@@ -49,7 +49,7 @@ class OfiContractTest {
     }
 
     static boolean isVersion2() {
-        return Library.load().toString().startsWith("libfabric 2.");
+        return Libfabric.load().toString().startsWith("libfabric 2.");
     }
 
     @Nested
@@ -71,14 +71,14 @@ class OfiContractTest {
     @Nested
     class LikeHardware extends OnProvider {
         LikeHardware() {
-            super(new Wishes("tcp;ofi_rxm", Abi.FI_MR_BASIC, Abi.FI_MR_LOCAL, 65_536));
+            super(new FabricHints("tcp;ofi_rxm", FabricAbi.FI_MR_BASIC, FabricAbi.FI_MR_LOCAL, 65_536));
         }
 
         @Override
-        protected OfiBackend open(Setup setup) {
-            OfiBackend backend = super.open(setup);
-            assertTrue(backend.provider().demands(Abi.FI_MR_VIRT_ADDR));
-            assertTrue(backend.provider().demands(Abi.FI_MR_PROV_KEY));
+        protected OfiTransport open(Setup setup) {
+            OfiTransport backend = super.open(setup);
+            assertTrue(backend.provider().demands(FabricAbi.FI_MR_VIRT_ADDR));
+            assertTrue(backend.provider().demands(FabricAbi.FI_MR_PROV_KEY));
             return backend;
         }
     }

@@ -5,13 +5,13 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.oriel.backend.Backend;
-import io.oriel.backend.BackendProvider.Setup;
-import io.oriel.backend.Region;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.rdma.Pause;
-import io.oriel.rdma.Station;
+import io.oriel.rdma.ProcessSignals;
+import io.oriel.rdma.TransportFixture;
+import io.oriel.transport.RemoteMemory;
+import io.oriel.transport.Transport;
+import io.oriel.transport.TransportProvider.Setup;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.file.Files;
@@ -38,10 +38,10 @@ class OfiProcessTest {
         private Child() {}
 
         public static void main(String[] args) throws IOException {
-            try (Station station = new Station(new OfiTransport().open(new Setup(1, 2, true, 7)))) {
+            try (TransportFixture station = new TransportFixture(new OfiProvider().open(new Setup(1, 2, true, 7)))) {
                 long window = Arena.global().allocate(WINDOW_BYTES).address();
                 byte[] key = station.backend
-                        .expose(window, WINDOW_BYTES, Backend.Access.READ_WRITE)
+                        .expose(window, WINDOW_BYTES, Transport.Access.READ_WRITE)
                         .key();
                 overflowTheStack();
                 System.out.println(HexFormat.of().formatHex(station.backend.address()));
@@ -96,12 +96,12 @@ class OfiProcessTest {
         byte[] key = HexFormat.of().parseHex(child.inputReader(UTF_8).readLine());
         assertEquals(List.of("0100007F"), listeningAddresses());
         try (Arena arena = Arena.ofShared();
-                Station station = new Station(new OfiTransport().open(new Setup(0, 2, true, 7)))) {
-            Backend backend = station.backend;
-            Region region = backend.connect(1, address).open(key);
+                TransportFixture station = new TransportFixture(new OfiProvider().open(new Setup(0, 2, true, 7)))) {
+            Transport backend = station.backend;
+            RemoteMemory region = backend.connect(1, address).open(key);
             long local = arena.allocate(WINDOW_BYTES).address();
             assertNull(write(station, region, local).get(20, TimeUnit.SECONDS));
-            Pause.stop(child);
+            ProcessSignals.stop(child);
             CompletableFuture<OrielException> doomed = write(station, region, local);
             child.destroyForcibly();
             OrielException failure = doomed.get(20, TimeUnit.SECONDS);
@@ -110,7 +110,7 @@ class OfiProcessTest {
         }
     }
 
-    private static CompletableFuture<OrielException> write(Station station, Region region, long local) {
+    private static CompletableFuture<OrielException> write(TransportFixture station, RemoteMemory region, long local) {
         var outcome = new CompletableFuture<OrielException>();
         while (!region.tryWrite(local, 0, WINDOW_BYTES, outcome::complete)) {
             station.pause();

@@ -1,17 +1,17 @@
 package io.oriel.rdma.ucx;
 
-import io.oriel.backend.Backend;
-import io.oriel.backend.BackendProvider.Setup;
-import io.oriel.backend.FabricAtomics.Operation;
-import io.oriel.rdma.BackendContract;
-import io.oriel.rdma.Native;
+import io.oriel.rdma.NativeLibraries;
+import io.oriel.rdma.TransportContract;
+import io.oriel.transport.AtomicCapabilities.Operation;
+import io.oriel.transport.Transport;
+import io.oriel.transport.TransportProvider.Setup;
 
 /** The contract over TCP, on the UCX that this JVM finds. */
-class UcxContractTest extends BackendContract {
+class UcxContractTest extends TransportContract {
     @Override
-    protected Backend open(Setup setup) {
-        Native.setenv("UCX_TLS", "tcp,self", true);
-        return new UcxTransport().open(setup);
+    protected Transport open(Setup setup) {
+        NativeLibraries.setenv("UCX_TLS", "tcp,self", true);
+        return new UcxProvider().open(setup);
     }
 
     @Override

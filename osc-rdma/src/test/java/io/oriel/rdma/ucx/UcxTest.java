@@ -5,9 +5,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.oriel.backend.BackendProvider;
-import io.oriel.backend.BackendProvider.Setup;
 import io.oriel.error.OrielException;
+import io.oriel.transport.TransportProvider;
+import io.oriel.transport.TransportProvider.Setup;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,7 +48,7 @@ class UcxTest {
         private Chooser() {}
 
         public static void main(String[] arguments) {
-            for (BackendProvider provider : ServiceLoader.load(BackendProvider.class)) {
+            for (TransportProvider provider : ServiceLoader.load(TransportProvider.class)) {
                 if (provider.name().equals("ucx") && arguments.length == 0) {
                     System.out.println(provider.describe());
                     try (var backend = provider.open(new Setup(0, 1, true, 1))) {
@@ -122,25 +122,25 @@ class UcxTest {
     @EnumSource
     void layoutsAndConstantsMatchTheHeaders(Version version) throws Exception {
         Map<String, Integer> facts = Map.ofEntries(
-                entry("offsetof(ucp_request_param_t, op_attr_mask)", Structs.REQUEST_MASK),
-                entry("offsetof(ucp_request_param_t, datatype)", Structs.REQUEST_DATATYPE),
-                entry("offsetof(ucp_request_param_t, reply_buffer)", Structs.REQUEST_REPLY),
-                entry("offsetof(ucp_request_param_t, memory_type)", Structs.REQUEST_MEMORY_TYPE),
-                entry("offsetof(ucp_ep_params_t, field_mask)", Structs.ENDPOINT_MASK),
-                entry("offsetof(ucp_ep_params_t, err_handler.cb)", Structs.ENDPOINT_HANDLER),
-                entry("offsetof(ucp_ep_params_t, err_handler.arg)", Structs.ENDPOINT_HANDLER_ARGUMENT),
-                entry("offsetof(ucp_tag_recv_info_t, length)", Structs.RECEIVED_LENGTH),
-                entry("(sizeof(ucp_request_param_t) <= " + Structs.BYTES + ")", 1),
-                entry("(sizeof(ucp_ep_params_t) <= " + Structs.BYTES + ")", 1),
+                entry("offsetof(ucp_request_param_t, op_attr_mask)", UcpParamBlock.REQUEST_MASK),
+                entry("offsetof(ucp_request_param_t, datatype)", UcpParamBlock.REQUEST_DATATYPE),
+                entry("offsetof(ucp_request_param_t, reply_buffer)", UcpParamBlock.REQUEST_REPLY),
+                entry("offsetof(ucp_request_param_t, memory_type)", UcpParamBlock.REQUEST_MEMORY_TYPE),
+                entry("offsetof(ucp_ep_params_t, field_mask)", UcpParamBlock.ENDPOINT_MASK),
+                entry("offsetof(ucp_ep_params_t, err_handler.cb)", UcpParamBlock.ENDPOINT_HANDLER),
+                entry("offsetof(ucp_ep_params_t, err_handler.arg)", UcpParamBlock.ENDPOINT_HANDLER_ARGUMENT),
+                entry("offsetof(ucp_tag_recv_info_t, length)", UcpParamBlock.RECEIVED_LENGTH),
+                entry("(sizeof(ucp_request_param_t) <= " + UcpParamBlock.BYTES + ")", 1),
+                entry("(sizeof(ucp_ep_params_t) <= " + UcpParamBlock.BYTES + ")", 1),
                 entry("sizeof(ucs_status_t)", Byte.BYTES),
                 entry("sizeof(ucs_memory_type_t)", Integer.BYTES),
-                entry("UCP_OP_ATTR_FIELD_DATATYPE", Structs.HAS_DATATYPE),
-                entry("UCP_OP_ATTR_FIELD_REPLY_BUFFER", Structs.HAS_REPLY),
-                entry("UCP_OP_ATTR_FIELD_MEMORY_TYPE", Structs.HAS_MEMORY_TYPE),
-                entry("UCP_OP_ATTR_FLAG_NO_IMM_CMPL", Structs.ALWAYS_A_REQUEST),
-                entry("UCP_EP_PARAM_FIELD_ERR_HANDLER", Structs.HAS_HANDLER),
-                entry("UCS_MEMORY_TYPE_HOST", Structs.HOST_MEMORY),
-                entry("ucp_dt_make_contig(8)", 8 << Structs.CONTIGUOUS_SHIFT),
+                entry("UCP_OP_ATTR_FIELD_DATATYPE", UcpParamBlock.HAS_DATATYPE),
+                entry("UCP_OP_ATTR_FIELD_REPLY_BUFFER", UcpParamBlock.HAS_REPLY),
+                entry("UCP_OP_ATTR_FIELD_MEMORY_TYPE", UcpParamBlock.HAS_MEMORY_TYPE),
+                entry("UCP_OP_ATTR_FLAG_NO_IMM_CMPL", UcpParamBlock.ALWAYS_A_REQUEST),
+                entry("UCP_EP_PARAM_FIELD_ERR_HANDLER", UcpParamBlock.HAS_HANDLER),
+                entry("UCS_MEMORY_TYPE_HOST", UcpParamBlock.HOST_MEMORY),
+                entry("ucp_dt_make_contig(8)", 8 << UcpParamBlock.CONTIGUOUS_SHIFT),
                 entry("UCS_OK", Ucp.OK),
                 entry("UCS_INPROGRESS", Ucp.IN_PROGRESS),
                 entry("UCS_ERR_BUSY", Ucp.BUSY),
@@ -148,8 +148,8 @@ class UcxTest {
                 entry("UCP_ATOMIC_OP_ADD", Ucp.ATOMIC_ADD),
                 entry("UCP_ATOMIC_OP_SWAP", Ucp.ATOMIC_SWAP),
                 entry("UCP_ATOMIC_OP_CSWAP", Ucp.ATOMIC_CSWAP),
-                entry("UCS_LOG_FUNC_RC_STOP", VersionWarning.LOG_STOP),
-                entry("UCS_LOG_FUNC_RC_CONTINUE", VersionWarning.LOG_CONTINUE));
+                entry("UCS_LOG_FUNC_RC_STOP", VersionWarningFilter.LOG_STOP),
+                entry("UCS_LOG_FUNC_RC_CONTINUE", VersionWarningFilter.LOG_CONTINUE));
         Path include = version.prefix().resolve("include");
         assertTrue(Files.exists(include.resolve("ucp/api/ucp.h")), "run 'bin/test --install' to fill " + include);
         var source =
@@ -160,7 +160,7 @@ class UcxTest {
     }
 
     private String play(Map<String, String> variables, String... scenarios) throws Exception {
-        var arguments = new ArrayList<>(List.of("-cp", CLASS_PATH, Scenarios.class.getName()));
+        var arguments = new ArrayList<>(List.of("-cp", CLASS_PATH, UcxScenarios.class.getName()));
         arguments.addAll(List.of(scenarios));
         return java(variables, arguments.toArray(new String[0]));
     }
@@ -170,7 +170,7 @@ class UcxTest {
     }
 
     private String java(Map<String, String> variables, String... arguments) throws Exception {
-        var command = new ArrayList<>(Peer.JAVA);
+        var command = new ArrayList<>(UcxPeerProcess.JAVA);
         command.addAll(List.of(arguments));
         return run(variables, command);
     }

@@ -1,19 +1,19 @@
 package io.oriel.runtime.cli;
 
-import io.oriel.engine.Backends;
 import io.oriel.ops.kernel.Kernels;
+import io.oriel.wireup.TransportSelector;
 
 /** {@code oriel info}. */
 final class InfoCommand {
     private InfoCommand() {}
 
     static void print() {
-        row("Oriel", Installation.version());
+        row("Oriel", InstallPaths.version());
         row("JDK", Runtime.version() + " (" + property("java.vendor") + ") in " + property("java.home"));
         row("System", property("os.name") + " " + property("os.version") + " " + property("os.arch"));
         row("CPUs", Integer.toString(Runtime.getRuntime().availableProcessors()));
         row("Kernels", Kernels.description());
-        Backends.describe().forEach(line -> row("Transport", line));
+        TransportSelector.describe().forEach(line -> row("Transport", line));
     }
 
     private static String property(String name) {

@@ -38,7 +38,7 @@ final class Main {
 
     /** Returns a command that has the options for help and version. */
     static CommandSpec command(String name, String... description) {
-        CommandSpec command = CommandSpec.create().name(name).version("Oriel " + Installation.version());
+        CommandSpec command = CommandSpec.create().name(name).version("Oriel " + InstallPaths.version());
         command.usageMessage().description(description);
         return command.addOption(OptionSpec.builder("-h", "--help")
                         .usageHelp(true)
@@ -73,7 +73,7 @@ final class Main {
                 case "run" -> {
                     return run.execute();
                 }
-                case "classpath" -> System.out.println(String.join(":", Installation.jars()));
+                case "classpath" -> System.out.println(String.join(":", InstallPaths.jars()));
                 case "info" -> InfoCommand.print();
                 default ->
                     throw new OrielException(

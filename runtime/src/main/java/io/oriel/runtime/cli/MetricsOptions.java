@@ -2,7 +2,7 @@ package io.oriel.runtime.cli;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.runtime.monitor.Settings;
+import io.oriel.runtime.monitor.MetricsConfig;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Stack;
@@ -16,13 +16,15 @@ final class MetricsOptions {
     private final OptionSpec port = OptionSpec.builder("--metrics-port")
             .paramLabel("P")
             .type(String.class)
-            .description("Serve /metrics for Prometheus, rank R on port P + R. The default is " + Settings.PORT + ".")
+            .description(
+                    "Serve /metrics for Prometheus, rank R on port P + R. The default is " + MetricsConfig.PORT + ".")
             .build();
 
     private final OptionSpec address = OptionSpec.builder("--metrics-address")
             .paramLabel("HOST")
             .type(String.class)
-            .description("The address to serve them on. The default is " + Settings.ADDRESS + ", or else loopback.")
+            .description(
+                    "The address to serve them on. The default is " + MetricsConfig.ADDRESS + ", or else loopback.")
             .build();
 
     private final OptionSpec report = OptionSpec.builder("--report")
@@ -31,7 +33,7 @@ final class MetricsOptions {
             .arity("0..1")
             .preprocessor(new OnlyAPage())
             .description("End with a summary of waits, traffic and cheaper routes: on standard error, or as a page."
-                    + " The default is " + Settings.REPORT + ".")
+                    + " The default is " + MetricsConfig.REPORT + ".")
             .build();
 
     void addTo(CommandSpec command) {
@@ -41,14 +43,14 @@ final class MetricsOptions {
     /** Returns the variables to add to an environment, and refuses now what every rank would refuse. */
     Map<String, String> variables(Map<String, String> environment, int ranks) {
         var variables = new HashMap<String, String>();
-        add(variables, port, Settings.PORT);
-        add(variables, address, Settings.ADDRESS);
-        add(variables, report, Settings.REPORT);
+        add(variables, port, MetricsConfig.PORT);
+        add(variables, address, MetricsConfig.ADDRESS);
+        add(variables, report, MetricsConfig.REPORT);
         var all = new HashMap<>(environment);
         all.putAll(variables);
-        Settings settings = Settings.of(all);
+        MetricsConfig settings = MetricsConfig.of(all);
         if (settings.endpoint(ranks - 1) == null && address.getValue() != null) {
-            throw new OrielException(ErrorClass.ARG, "--metrics-address needs --metrics-port or " + Settings.PORT);
+            throw new OrielException(ErrorClass.ARG, "--metrics-address needs --metrics-port or " + MetricsConfig.PORT);
         }
         settings.checkPage();
         return variables;
@@ -79,7 +81,7 @@ final class MetricsOptions {
         }
 
         private static boolean isPage(String word) {
-            return !word.startsWith("-") && Settings.namesAPage(word);
+            return !word.startsWith("-") && MetricsConfig.namesAPage(word);
         }
     }
 }

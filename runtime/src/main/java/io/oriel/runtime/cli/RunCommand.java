@@ -1,9 +1,9 @@
 package io.oriel.runtime.cli;
 
+import io.oriel.runtime.bootstrap.JobExit;
 import io.oriel.runtime.launch.JavaArguments;
-import io.oriel.runtime.launch.LocalJob;
-import io.oriel.runtime.launch.Output;
-import io.oriel.runtime.pmi.Outcome;
+import io.oriel.runtime.launch.LocalLauncher;
+import io.oriel.runtime.launch.OutputOptions;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -77,16 +77,16 @@ final class RunCommand {
     int execute() throws IOException, InterruptedException {
         int ranks = rankCount.getValue();
         String transport = transportName.getValue();
-        Map<String, String> environment = Installation.environment();
+        Map<String, String> environment = InstallPaths.environment();
         JavaArguments user = JavaArguments.parse(javaArguments.getValue(), environment);
-        Map<String, String> additions = Installation.hiddenVariables();
+        Map<String, String> additions = InstallPaths.hiddenVariables();
         if (transport != null) {
             additions.put("ORIEL_TRANSPORT", transport);
         }
         additions.putAll(metrics.variables(environment, ranks));
         environment.putAll(additions);
         var ended = new CountDownLatch(1);
-        try (var job = new LocalJob(ranks, Output.standard(tagOutput.getValue()))) {
+        try (var job = new LocalLauncher(ranks, OutputOptions.standard(tagOutput.getValue()))) {
             Optional<JavaArguments> program = user.isPlainSourceProgram()
                     ? SourceProgram.compile(user, job.folder().resolve("classes"))
                     : Optional.of(user);
@@ -94,8 +94,8 @@ final class RunCommand {
                 return 1;
             }
             Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(job, ended)));
-            job.start(Installation.rankCommand(program.get(), environment), additions, true);
-            Outcome outcome = job.await();
+            job.start(InstallPaths.rankCommand(program.get(), environment), additions, true);
+            JobExit outcome = job.await();
             if (!outcome.reason().isEmpty()) {
                 System.err.println("oriel: " + outcome.reason());
             }
@@ -106,8 +106,8 @@ final class RunCommand {
     }
 
     /** Runs on SIGINT, SIGTERM and SIGHUP; the JVM then exits with 128 plus the signal's number. */
-    private static void stop(LocalJob job, CountDownLatch ended) {
-        job.cancel(new Outcome(1, ""));
+    private static void stop(LocalLauncher job, CountDownLatch ended) {
+        job.cancel(new JobExit(1, ""));
         try {
             boolean _ = ended.await(TIME_TO_STOP.toMillis(), TimeUnit.MILLISECONDS);
         } catch (InterruptedException e) {

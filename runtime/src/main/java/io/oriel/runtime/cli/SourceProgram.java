@@ -74,7 +74,7 @@ final class SourceProgram {
                 "-XDstringConcat=inline",
                 "--add-modules=jdk.incubator.vector",
                 "--source-path=" + root,
-                "--class-path=" + expandWildcards(user.classPath()) + String.join(":", Installation.jars()),
+                "--class-path=" + expandWildcards(user.classPath()) + String.join(":", InstallPaths.jars()),
                 "-d",
                 classes.toString());
     }

@@ -1,7 +1,7 @@
 package io.oriel.runtime.collective;
 
 import io.oriel.Team;
-import io.oriel.runtime.message.Payload;
+import io.oriel.runtime.p2p.TypedBuffer;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -17,8 +17,8 @@ final class Reduction {
 
     private static final long CACHE_LINE = 64;
 
-    private final Combiner combiner;
-    private final Payload input;
+    private final Reducer combiner;
+    private final TypedBuffer input;
     private final long segment;
     private final MemorySegment memory;
 
@@ -32,13 +32,13 @@ final class Reduction {
 
     private long bytes;
 
-    Reduction(Combiner combiner, Payload input) {
+    Reduction(Reducer combiner, TypedBuffer input) {
         this.combiner = combiner;
         this.input = combiner.view(input);
         long unit = combiner.unit();
         segment = Math.min(this.input.bytes(), Math.max(1, SEGMENT_BYTES / unit) * unit);
         theirs = aligned(segment);
-        memory = Scratch.borrow(theirs + segment);
+        memory = BufferPool.borrow(theirs + segment);
     }
 
     static long aligned(long bytes) {
@@ -46,9 +46,9 @@ final class Reduction {
     }
 
     /** Leaves in {@code output} the part of the result that starts after {@code skipped} of the input. */
-    void allReduce(Round round, Payload skipped, Payload output) {
+    void allReduce(CollectiveSteps round, TypedBuffer skipped, TypedBuffer output) {
         long start = combiner.view(skipped).bytes();
-        Payload view = combiner.view(output);
+        TypedBuffer view = combiner.view(output);
         while (load()) {
             allReduceSegment(round);
             store(view, start);
@@ -56,8 +56,8 @@ final class Reduction {
     }
 
     /** The output is empty except at the root. */
-    void reduce(Round round, int root, Payload output) {
-        Payload view = combiner.view(output);
+    void reduce(CollectiveSteps round, int root, TypedBuffer output) {
+        TypedBuffer view = combiner.view(output);
         while (load()) {
             reduceSegment(round, root);
             store(view, 0);
@@ -65,8 +65,8 @@ final class Reduction {
     }
 
     /** For an exclusive scan, the output is empty at rank 0. */
-    void scan(Round round, boolean exclusive, Payload output) {
-        Payload view = combiner.view(output);
+    void scan(CollectiveSteps round, boolean exclusive, TypedBuffer output) {
+        TypedBuffer view = combiner.view(output);
         while (load()) {
             for (int distance = 1; distance < round.size(); distance <<= 1) {
                 if (shift(round, distance)) {
@@ -81,8 +81,8 @@ final class Reduction {
     }
 
     /** Does {@code inOut = input OP inOut}. */
-    void combineInto(Payload inOut) {
-        Payload view = combiner.view(inOut);
+    void combineInto(TypedBuffer inOut) {
+        TypedBuffer view = combiner.view(inOut);
         while (load()) {
             view.read(position, memory.address() + theirs, bytes);
             merge(true, 0, bytes);
@@ -93,7 +93,7 @@ final class Reduction {
     /** Takes the next segment of the input, if any. An empty input has one, so that ranks that disagree find out. */
     private boolean load() {
         if (position + bytes == input.bytes()) {
-            Scratch.giveBack(memory);
+            BufferPool.giveBack(memory);
             return false;
         }
         position = Math.max(0, position + bytes);
@@ -103,7 +103,7 @@ final class Reduction {
     }
 
     /** Writes what the segment has of the output, which begins at {@code start} of the result. */
-    private void store(Payload output, long start) {
+    private void store(TypedBuffer output, long start) {
         long from = Math.max(position, start);
         long to = Math.min(position + bytes, start + output.bytes());
         if (from < to) {
@@ -112,7 +112,7 @@ final class Reduction {
     }
 
     /** A binomial tree in which a run of ranks is led by the root if it has it, and otherwise by its first. */
-    private void reduceSegment(Round round, int root) {
+    private void reduceSegment(CollectiveSteps round, int root) {
         int rank = round.rank();
         for (int width = 1; width < round.size(); width <<= 1) {
             int sibling = (rank & -width) ^ width;
@@ -133,7 +133,7 @@ final class Reduction {
     }
 
     /** The first ranks pair up until a power of two is left. Those reduce among themselves, and then tell the others. */
-    private void allReduceSegment(Round round) {
+    private void allReduceSegment(CollectiveSteps round) {
         int rank = round.rank();
         boolean paired = rank < 2 * pairs(round);
         if (paired && rank % 2 == 0) {
@@ -151,7 +151,7 @@ final class Reduction {
         }
     }
 
-    private static int pairs(Round round) {
+    private static int pairs(CollectiveSteps round) {
         return round.size() - Integer.highestOneBit(round.size());
     }
 
@@ -159,7 +159,7 @@ final class Reduction {
      * Reduces a range with the partners at {@code distance} and beyond. Two partners both combine a short range; they
      * split a long one, and swap their halves of the result at the end (Rabenseifner).
      */
-    private void butterfly(Round round, int seat, int distance, long from, long to) {
+    private void butterfly(CollectiveSteps round, int seat, int distance, long from, long to) {
         if (distance == Integer.highestOneBit(round.size())) {
             return;
         }
@@ -184,7 +184,7 @@ final class Reduction {
     }
 
     /** Passes the partial results up by a distance, and tells whether one came. */
-    private boolean shift(Round round, int distance) {
+    private boolean shift(CollectiveSteps round, int distance) {
         int source = round.along(-distance);
         round.exchange(part(mine, 0, bytes), round.along(distance), part(theirs, 0, bytes), source);
         return source != Team.PROC_NULL;
@@ -206,7 +206,7 @@ final class Reduction {
         theirs = former;
     }
 
-    private Payload part(long offset, long from, long to) {
-        return Payload.run(memory, offset + from, to - from);
+    private TypedBuffer part(long offset, long from, long to) {
+        return TypedBuffer.run(memory, offset + from, to - from);
     }
 }

@@ -3,25 +3,25 @@ package io.oriel.runtime.communicator;
 import io.oriel.Group;
 import io.oriel.Request;
 import io.oriel.datatype.Datatype;
-import io.oriel.engine.Agreement;
-import io.oriel.engine.Core;
+import io.oriel.engine.DefaultEngine;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.error.place.Places;
-import io.oriel.group.Members;
+import io.oriel.error.context.ErrorContext;
+import io.oriel.group.RankGroup;
 import io.oriel.ops.Op;
-import io.oriel.progress.Links;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.ReceiveRequest;
 import io.oriel.runtime.Status;
-import io.oriel.runtime.collective.Blocks;
 import io.oriel.runtime.collective.Collectives;
-import io.oriel.runtime.collective.Operator;
-import io.oriel.runtime.communicator.Division.Wish;
-import io.oriel.runtime.message.Context;
-import io.oriel.runtime.message.Exchange;
-import io.oriel.runtime.message.Messages;
+import io.oriel.runtime.collective.PerRankBuffer;
+import io.oriel.runtime.collective.ReduceOp;
+import io.oriel.runtime.communicator.CommSplit.Wish;
+import io.oriel.runtime.p2p.CommContext;
+import io.oriel.runtime.p2p.PointToPoint;
+import io.oriel.runtime.p2p.PointToPointEngine;
 import io.oriel.spi.Host;
+import io.oriel.transport.EndpointTable;
+import io.oriel.wireup.CollectiveCheck;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -36,7 +36,7 @@ public final class JobCommunicator extends Communicator {
     private static final long WORLD = 0;
     private static final long SELF = 1;
 
-    private record CollectiveHost(Core core, Context context, Collectives collectives) implements Host {
+    private record CollectiveHost(DefaultEngine core, CommContext context, Collectives collectives) implements Host {
         @Override
         public int rank() {
             return context.rank();
@@ -59,29 +59,29 @@ public final class JobCommunicator extends Communicator {
     }
 
     private final CollectiveHost host;
-    private final Context context;
-    private final Messages messages;
+    private final CommContext context;
+    private final PointToPoint messages;
     private final Collectives withSpareRoom;
-    private final @Nullable Grid grid;
+    private final @Nullable CartTopology grid;
 
-    private JobCommunicator(Core core, Context context, int tag, @Nullable Grid grid) {
+    private JobCommunicator(DefaultEngine core, CommContext context, int tag, @Nullable CartTopology grid) {
         var host = new CollectiveHost(core, context, new Collectives(context, tag));
         super(core, context.members(), host);
         this.host = host;
         this.context = context;
-        this.messages = new Messages(context);
+        this.messages = new PointToPoint(context);
         this.grid = grid;
         withSpareRoom = host.collectives().withSpareRoom();
     }
 
-    public static JobCommunicator world(Core core, Exchange exchange) {
-        var context = new Context(exchange, Members.of(core.group()), WORLD);
+    public static JobCommunicator world(DefaultEngine core, PointToPointEngine exchange) {
+        var context = new CommContext(exchange, RankGroup.of(core.group()), WORLD);
         return new JobCommunicator(core, context, Collectives.OWN_TAG, null);
     }
 
-    public static JobCommunicator self(Core core, Exchange exchange) {
-        var context = new Context(
-                exchange, Members.of(core.group().include(core.group().rank())), SELF);
+    public static JobCommunicator self(DefaultEngine core, PointToPointEngine exchange) {
+        var context = new CommContext(
+                exchange, RankGroup.of(core.group().include(core.group().rank())), SELF);
         return new JobCommunicator(core, context, Collectives.OWN_TAG, null);
     }
 
@@ -89,7 +89,7 @@ public final class JobCommunicator extends Communicator {
         return (JobCommunicator) communicator;
     }
 
-    public Messages messages() {
+    public PointToPoint messages() {
         return messages;
     }
 
@@ -109,7 +109,7 @@ public final class JobCommunicator extends Communicator {
 
     /** Collective: runs a local check, and throws on all ranks if it does on any. */
     public void checkOnAllRanks(Runnable check) {
-        Agreement.run(host, check);
+        CollectiveCheck.run(host, check);
     }
 
     /** Closes all of this process's windows, as closing the job would, and gives up the locks that it holds. */
@@ -118,18 +118,18 @@ public final class JobCommunicator extends Communicator {
     }
 
     /** Returns the Cartesian topology, or null if there is none. */
-    public @Nullable Grid grid() {
+    public @Nullable CartTopology grid() {
         return grid;
     }
 
     @Override
     public void send(@Nullable Object buffer, long count, Datatype type, int destination, int tag) {
-        messages.send(buffer, count, type, destination, tag, Messages.Mode.STANDARD);
+        messages.send(buffer, count, type, destination, tag, PointToPoint.Mode.STANDARD);
     }
 
     @Override
     public Request startSend(@Nullable Object buffer, long count, Datatype type, int destination, int tag) {
-        return messages.startSend(buffer, count, type, destination, tag, Messages.Mode.STANDARD);
+        return messages.startSend(buffer, count, type, destination, tag, PointToPoint.Mode.STANDARD);
     }
 
     @Override
@@ -154,17 +154,17 @@ public final class JobCommunicator extends Communicator {
 
     @Override
     public void allGather(@Nullable Object send, @Nullable Object receive, long count, Datatype type) {
-        collectives().allGather(send, count, type, Blocks.regular(receive, count, type));
+        collectives().allGather(send, count, type, PerRankBuffer.regular(receive, count, type));
     }
 
     @Override
     public void allReduce(@Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op) {
-        collectives().allReduce(send, receive, count, type, Operator.of(op));
+        collectives().allReduce(send, receive, count, type, ReduceOp.of(op));
     }
 
     @Override
     public void reduce(@Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op, int root) {
-        collectives().reduce(send, receive, count, type, Operator.of(op), root);
+        collectives().reduce(send, receive, count, type, ReduceOp.of(op), root);
     }
 
     @Override
@@ -191,7 +191,7 @@ public final class JobCommunicator extends Communicator {
     /** Like {@link #splitByNode()}, but ordered by key, and only for the ranks that want to take part. */
     public @Nullable JobCommunicator splitByNode(boolean member, int key) {
         return creating("splitByNode", () -> {
-            Links links = host.core().progress().links();
+            EndpointTable links = host.core().progress().links();
             int first = IntStream.range(0, size())
                     .filter(rank -> links.isNear(context.members().process(rank)))
                     .findFirst()
@@ -206,9 +206,9 @@ public final class JobCommunicator extends Communicator {
             JobCommunicator created = divide(
                     () -> subgroup(group).rank() == Group.UNDEFINED
                             ? Wish.NONE
-                            : new Wish(Members.of(group).process(0), group.rank()),
+                            : new Wish(RankGroup.of(group).process(0), group.rank()),
                     null);
-            Agreement.run(host, () -> {
+            CollectiveCheck.run(host, () -> {
                 if (created != null && !created.group().equals(group)) {
                     throw new OrielException(
                             ErrorClass.GROUP, "not all members of " + group + " passed that same group");
@@ -222,12 +222,12 @@ public final class JobCommunicator extends Communicator {
     public @Nullable JobCommunicator createGroup(Group group, int tag) {
         return creating("createGroup", () -> {
             context.checkOpen();
-            Messages.checkTag(tag);
-            Members members = subgroup(group);
+            PointToPoint.checkTag(tag);
+            RankGroup members = subgroup(group);
             if (members.rank() == Group.UNDEFINED) {
                 return null;
             }
-            var borrowed = new Context(context.exchange(), members, context.id());
+            var borrowed = new CommContext(context.exchange(), members, context.id());
             return new JobCommunicator(host.core(), borrowed, tag, null).divide(() -> new Wish(0, 0), null);
         });
     }
@@ -235,9 +235,9 @@ public final class JobCommunicator extends Communicator {
     /** Makes a Cartesian communicator of the first ranks, in their order. */
     public @Nullable JobCommunicator createGrid(int[] dimensions, boolean[] periodic) {
         return creating("createGrid", () -> {
-            Division.checkSame(
+            CommSplit.checkSame(
                     host, "dimensions " + Arrays.toString(dimensions) + " and periods " + Arrays.toString(periodic));
-            Grid created = new Grid(dimensions, periodic, size());
+            CartTopology created = new CartTopology(dimensions, periodic, size());
             return divide(() -> rank() < created.size() ? new Wish(0, 0) : Wish.NONE, created);
         });
     }
@@ -248,8 +248,8 @@ public final class JobCommunicator extends Communicator {
             if (grid == null) {
                 throw new OrielException(ErrorClass.TOPOLOGY, "the communicator has no Cartesian topology");
             }
-            Division.checkSame(host, Arrays.toString(kept));
-            Grid part = grid.keeping(kept);
+            CommSplit.checkSame(host, Arrays.toString(kept));
+            CartTopology part = grid.keeping(kept);
             return divide(() -> new Wish(grid.corner(rank(), kept), 0), part);
         }));
     }
@@ -257,7 +257,7 @@ public final class JobCommunicator extends Communicator {
     @Override
     public void close() {
         if (context.id() == WORLD || context.id() == SELF) {
-            throw Places.at(
+            throw ErrorContext.at(
                     place("close"),
                     new OrielException(
                             ErrorClass.COMM, "the world and self communicators are closed only with the job"));
@@ -274,20 +274,20 @@ public final class JobCommunicator extends Communicator {
         try {
             return steps.get();
         } catch (OrielException e) {
-            throw Places.at(place(call), e);
+            throw ErrorContext.at(place(call), e);
         } catch (Error e) {
             host.core().progress().failure().record(e);
             throw e;
         }
     }
 
-    private @Nullable JobCommunicator divide(Supplier<Wish> wish, @Nullable Grid topology) {
-        Context part = Division.divide(host, context, wish);
+    private @Nullable JobCommunicator divide(Supplier<Wish> wish, @Nullable CartTopology topology) {
+        CommContext part = CommSplit.divide(host, context, wish);
         return part == null ? null : new JobCommunicator(host.core(), part, Collectives.OWN_TAG, topology);
     }
 
-    private Members subgroup(Group group) {
-        Members members = Members.of(group);
+    private RankGroup subgroup(Group group) {
+        RankGroup members = RankGroup.of(group);
         Group strangers = members.difference(group());
         if (strangers.size() > 0) {
             throw new OrielException(

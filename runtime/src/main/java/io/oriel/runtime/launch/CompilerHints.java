@@ -17,7 +17,7 @@ final class CompilerHints {
      * from other work makes it look rare, an access costs as much as the rest of an operation.
      */
     private static final List<String> INLINE_ACCESSES =
-            List.of("-XX:MaxInlineLevel=30", "-XX:CompileCommand=inline,io.oriel.memory.Raw::*");
+            List.of("-XX:MaxInlineLevel=30", "-XX:CompileCommand=inline,io.oriel.memory.UnsafeMemory::*");
 
     /**
      * Where the general paths begin, and the stages of a message. Inlined into each caller, they keep the one optimising
@@ -114,7 +114,7 @@ final class CompilerHints {
         }
         options.addAll(INLINE_ACCESSES);
         options.add(scaled("io.oriel.*::*", OWN_THRESHOLDS));
-        options.add(scaled("io.oriel.ops.kernel.Vectors*::*", VECTOR_THRESHOLDS));
+        options.add(scaled("io.oriel.ops.kernel.VectorKernel*::*", VECTOR_THRESHOLDS));
         for (String method : COMPILED_APART) {
             options.add("-XX:CompileCommand=dontinline,io.oriel." + method);
             options.add(scaled("io.oriel." + method, APART_THRESHOLDS));

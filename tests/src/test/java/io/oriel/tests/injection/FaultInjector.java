@@ -1,11 +1,11 @@
 package io.oriel.tests.injection;
 
-import io.oriel.backend.Backend;
-import io.oriel.backend.Exposure;
-import io.oriel.backend.Link;
-import io.oriel.backend.Region;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.transport.Endpoint;
+import io.oriel.transport.MemoryRegion;
+import io.oriel.transport.RemoteMemory;
+import io.oriel.transport.Transport;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -24,14 +24,14 @@ import java.util.stream.Collectors;
 final class FaultInjector {
     static final String REASON = "injected fault";
 
-    private static final Set<Class<?>> WRAPPED = Set.of(Link.class, Region.class, Exposure.class);
+    private static final Set<Class<?>> WRAPPED = Set.of(Endpoint.class, RemoteMemory.class, MemoryRegion.class);
     private static final int FRAMES_OF_A_PLACE = 3;
 
     private final Set<String> failedBefore;
     private final AtomicBoolean armed = new AtomicBoolean();
     private final Queue<BooleanSupplier> heldReads = new ConcurrentLinkedQueue<>();
     private final String only;
-    private final Set<Backend.Access> accesses = ConcurrentHashMap.newKeySet();
+    private final Set<Transport.Access> accesses = ConcurrentHashMap.newKeySet();
     private final Set<Object> openRegions = ConcurrentHashMap.newKeySet();
     private volatile String place;
     private volatile boolean holdsReads;
@@ -78,19 +78,22 @@ final class FaultInjector {
         }
         String name = type.getSimpleName() + "." + method.getName();
         if (strikes(name)) {
-            if (real instanceof Backend backend && method.getName().equals("close")) {
+            if (real instanceof Transport backend && method.getName().equals("close")) {
                 backend.close();
             }
             throw fault();
         }
-        if (arguments != null && arguments[arguments.length - 1] instanceof Region.Completion completion) {
+        if (arguments != null && arguments[arguments.length - 1] instanceof RemoteMemory.Completion completion) {
             String completed = placeOf("completion of " + name);
             arguments[arguments.length - 1] =
-                    (Region.Completion) failure -> completion.completed(strikesAt(completed) ? fault() : failure);
+                    (RemoteMemory.Completion) failure -> completion.completed(strikesAt(completed) ? fault() : failure);
         }
-        if (holdsReads && real instanceof Region region && method.getName().equals("tryRead")) {
+        if (holdsReads
+                && real instanceof RemoteMemory region
+                && method.getName().equals("tryRead")) {
             return heldReads.add(() -> region.tryRead(
-                    (long) arguments[0], (long) arguments[1], (long) arguments[2], (Region.Completion) arguments[3]));
+                    (long) arguments[0], (long) arguments[1], (long) arguments[2], (RemoteMemory.Completion)
+                            arguments[3]));
         }
         if (!holdsReads && name.equals("Backend.progress")) {
             heldReads.removeIf(BooleanSupplier::getAsBoolean);
@@ -105,7 +108,7 @@ final class FaultInjector {
     }
 
     /** Returns the kinds of access for which memory has been exposed. */
-    Set<Backend.Access> accesses() {
+    Set<Transport.Access> accesses() {
         return accesses;
     }
 
@@ -115,7 +118,7 @@ final class FaultInjector {
 
     private void observe(String method, Object real, Object[] arguments, Object result) {
         switch (method) {
-            case "Backend.expose" -> accesses.add((Backend.Access) arguments[2]);
+            case "Backend.expose" -> accesses.add((Transport.Access) arguments[2]);
             case "Link.open" -> openRegions.add(result);
             case "Region.close" -> openRegions.remove(real);
             default -> {}

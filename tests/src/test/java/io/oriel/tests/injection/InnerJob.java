@@ -2,15 +2,15 @@ package io.oriel.tests.injection;
 
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.oriel.engine.Core;
+import io.oriel.engine.DefaultEngine;
 import io.oriel.error.OrielException;
 import io.oriel.ops.Op;
-import io.oriel.progress.Service;
-import io.oriel.progress.Uninterruptible;
+import io.oriel.progress.MessageHandler;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.communicator.JobCommunicator;
-import io.oriel.runtime.message.Exchange;
+import io.oriel.runtime.p2p.PointToPointEngine;
 import io.oriel.spi.Host;
+import io.oriel.transport.Uninterruptible;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 
@@ -21,7 +21,7 @@ import java.util.concurrent.FutureTask;
 final class InnerJob implements AutoCloseable {
     static final String PEER_ABORTED = "the other rank aborted the job";
 
-    final Core core;
+    final DefaultEngine core;
     final Communicator world;
 
     private record OuterHost(JobCommunicator outer) implements Host {
@@ -46,10 +46,10 @@ final class InnerJob implements AutoCloseable {
 
     /** Collective over the outer communicator. */
     InnerJob(Communicator outer, FaultInjector injector) {
-        FaultyTransport.wrapNextBackendIn(injector);
-        core = Core.open(new OuterHost(JobCommunicator.of(outer)));
-        Exchange exchange = new Exchange(core.progress(), core.counters());
-        core.progress().register(Service.Id.HOST, exchange);
+        FaultyProvider.wrapNextBackendIn(injector);
+        core = DefaultEngine.open(new OuterHost(JobCommunicator.of(outer)));
+        PointToPointEngine exchange = new PointToPointEngine(core.progress(), core.counters());
+        core.progress().register(MessageHandler.Id.HOST, exchange);
         core.progress().start();
         world = JobCommunicator.world(core, exchange);
     }

@@ -2,11 +2,11 @@ package io.oriel.tests.injection;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import io.oriel.backend.Backend;
 import io.oriel.junit.MpiTest;
 import io.oriel.junit.Setup;
 import io.oriel.runtime.Communicator;
 import io.oriel.tests.window.OnEveryTransport;
+import io.oriel.transport.Transport;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -15,14 +15,14 @@ import java.util.concurrent.ConcurrentHashMap;
 @Setup(
         name = "faulty sm",
         environment = "ORIEL_TRANSPORT=faulty",
-        jvmOptions = {FaultyTransport.OVER + "sm", OnEveryTransport.QUICK_JIT})
+        jvmOptions = {FaultyProvider.OVER + "sm", OnEveryTransport.QUICK_JIT})
 class RegistrationTest {
     @MpiTest
     void memoryThatCannotBeRegisteredIsReachedByMessages(Communicator outer) {
         for (Scenario scenario : List.of(Scenario.DYNAMIC_GET, Scenario.MESSAGES)) {
             FaultInjector injector = new FaultInjector(ConcurrentHashMap.newKeySet(), "Backend.expose");
             InnerJob job = new InnerJob(outer, injector);
-            Trial trial = new Trial(job, injector);
+            ScenarioRun trial = new ScenarioRun(job, injector);
             scenario.prepare(trial);
             injector.arm(outer.rank() == 1);
             outer.barrier();
@@ -37,9 +37,9 @@ class RegistrationTest {
     void aSendRegistersItsBufferForReadingOnly(Communicator outer) {
         FaultInjector injector = new FaultInjector(Set.of());
         InnerJob job = new InnerJob(outer, injector);
-        job.run(outer, () -> Scenario.MESSAGES.run(new Trial(job, injector)));
+        job.run(outer, () -> Scenario.MESSAGES.run(new ScenarioRun(job, injector)));
         job.run(outer, job::close);
-        assertEquals(outer.rank() == 1 ? Set.of(Backend.Access.READ) : Set.of(), injector.accesses());
+        assertEquals(outer.rank() == 1 ? Set.of(Transport.Access.READ) : Set.of(), injector.accesses());
     }
 
     @MpiTest
@@ -47,7 +47,7 @@ class RegistrationTest {
         for (Scenario scenario : List.of(Scenario.LARGE_GET, Scenario.DYNAMIC_GET, Scenario.MESSAGES)) {
             FaultInjector injector = new FaultInjector(Set.of());
             InnerJob job = new InnerJob(outer, injector);
-            Trial trial = new Trial(job, injector);
+            ScenarioRun trial = new ScenarioRun(job, injector);
             scenario.prepare(trial);
             job.run(outer, () -> scenario.run(trial));
             job.run(outer, job::close);

@@ -36,19 +36,19 @@ enum Scenario {
     WINDOW_LIFE(Scenario::windowLife);
 
     private final Map<String, String> info;
-    private final BiConsumer<Trial, Window> body;
+    private final BiConsumer<ScenarioRun, Window> body;
 
-    Scenario(BiConsumer<Trial, Window> body) {
+    Scenario(BiConsumer<ScenarioRun, Window> body) {
         this(Map.of(), body);
     }
 
-    Scenario(Map<String, String> info, BiConsumer<Trial, Window> body) {
+    Scenario(Map<String, String> info, BiConsumer<ScenarioRun, Window> body) {
         this.info = info;
         this.body = body;
     }
 
     /** Collective: creates the window, before any fault. */
-    void prepare(Trial t) {
+    void prepare(ScenarioRun t) {
         if (this == DYNAMIC_GET) {
             t.window = Window.createDynamic(t.world);
             t.base = t.world.allGather(t.window.attach(t.memory))[1];
@@ -57,11 +57,11 @@ enum Scenario {
         }
     }
 
-    void run(Trial t) {
+    void run(ScenarioRun t) {
         body.accept(t, t.window);
     }
 
-    private static void passive(Trial t, Window w, Runnable operations) {
+    private static void passive(ScenarioRun t, Window w, Runnable operations) {
         if (t.rank == 0) {
             t.call(() -> w.lockAll(Assertion.NO_CHECK));
             operations.run();
@@ -69,7 +69,7 @@ enum Scenario {
         }
     }
 
-    private static void get(Trial t, Window w, MemorySegment result) {
+    private static void get(ScenarioRun t, Window w, MemorySegment result) {
         passive(t, w, () -> {
             if (t.starting(() -> w.get(result.fill((byte) 0), 1, t.base))) {
                 t.call(() -> w.flush(0));
@@ -80,7 +80,7 @@ enum Scenario {
         });
     }
 
-    private static void put(Trial t, Window w) {
+    private static void put(ScenarioRun t, Window w) {
         passive(t, w, () -> {
             if (t.starting(() -> w.put(t.buffer.copyFrom(t.memory), 1, 0))) {
                 t.reporting(w::flushAll);
@@ -88,14 +88,14 @@ enum Scenario {
         });
     }
 
-    private static void requests(Trial t, Window w) {
+    private static void requests(ScenarioRun t, Window w) {
         passive(t, w, () -> {
             Request[] requests = new Request[2];
             long[] small = new long[1];
             if (t.starting(() -> requests[0] = w.rget(t.buffer.fill((byte) 0), 1, 0))) {
                 t.call(() -> requests[1] = w.rget(small, 1, 0));
                 t.call(requests[1]::await);
-                assertEquals(Trial.STORED, small[0]);
+                assertEquals(ScenarioRun.STORED, small[0]);
                 if (t.reporting(requests[0]::await)) {
                     assertStored(t.buffer);
                 }
@@ -103,11 +103,11 @@ enum Scenario {
         });
     }
 
-    private static void fetchAndOp(Trial t, Window w) {
-        passive(t, w, () -> t.reporting(() -> assertEquals(Trial.STORED, w.fetchAndOp(0L, Op.SUM, 1, 0))));
+    private static void fetchAndOp(ScenarioRun t, Window w) {
+        passive(t, w, () -> t.reporting(() -> assertEquals(ScenarioRun.STORED, w.fetchAndOp(0L, Op.SUM, 1, 0))));
     }
 
-    private static void getAccumulate(Trial t, Window w, int count, Datatype type) {
+    private static void getAccumulate(ScenarioRun t, Window w, int count, Datatype type) {
         passive(t, w, () -> {
             MemorySegment result = t.buffer.asSlice(0, count * 8L).fill((byte) 0);
             if (t.reporting(
@@ -118,7 +118,7 @@ enum Scenario {
         });
     }
 
-    private static void locks(Trial t, Window w) {
+    private static void locks(ScenarioRun t, Window w) {
         t.call(() -> w.lock(LockType.EXCLUSIVE, 1 - t.rank));
         boolean started = t.starting(() -> w.get(t.buffer.fill((byte) 0), 1 - t.rank, 0));
         if (t.reporting(() -> w.unlock(1 - t.rank)) && started) {
@@ -127,7 +127,7 @@ enum Scenario {
         t.call(() -> w.lockAll().close());
     }
 
-    private static void fence(Trial t, Window w) {
+    private static void fence(ScenarioRun t, Window w) {
         t.call(w::fence);
         boolean started = t.starting(() -> w.get(t.buffer.fill((byte) 0), 1 - t.rank, 0));
         if (t.reporting(() -> w.fence(Assertion.NO_SUCCEED)) && started) {
@@ -135,7 +135,7 @@ enum Scenario {
         }
     }
 
-    private static void pscw(Trial t, Window w) {
+    private static void pscw(ScenarioRun t, Window w) {
         Group other = t.world.group().include(1 - t.rank);
         t.call(() -> w.post(other));
         t.call(() -> w.start(other));
@@ -146,8 +146,8 @@ enum Scenario {
         t.call(w::await);
     }
 
-    private static void messages(Trial t, Window unused) {
-        for (int words : new int[] {1, Trial.WORDS}) {
+    private static void messages(ScenarioRun t, Window unused) {
+        for (int words : new int[] {1, ScenarioRun.WORDS}) {
             if (t.rank == 1) {
                 t.reporting(() -> t.world.send(t.memory, words, LONG, 0, 0));
             } else if (t.reporting(() -> t.world.receive(t.buffer.fill((byte) 0), words, LONG, 1, 0))) {
@@ -157,7 +157,7 @@ enum Scenario {
         t.call(t.world::barrier);
     }
 
-    private static void windowLife(Trial t, Window unused) {
+    private static void windowLife(ScenarioRun t, Window unused) {
         Window[] created = new Window[1];
         if (t.reporting(() -> created[0] = Window.create(t.world, t.memory, LONG))) {
             t.call(created[0]::fence);
@@ -167,7 +167,7 @@ enum Scenario {
 
     private static void assertStored(MemorySegment data) {
         assertTrue(
-                Arrays.stream(data.toArray(JAVA_LONG)).allMatch(word -> word == Trial.STORED),
+                Arrays.stream(data.toArray(JAVA_LONG)).allMatch(word -> word == ScenarioRun.STORED),
                 "no call threw, but the data is wrong");
     }
 }

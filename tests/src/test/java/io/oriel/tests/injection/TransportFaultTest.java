@@ -8,9 +8,9 @@ import io.oriel.error.OrielException;
 import io.oriel.junit.MpiTest;
 import io.oriel.junit.Setup;
 import io.oriel.ops.Op;
-import io.oriel.progress.Uninterruptible;
 import io.oriel.runtime.Communicator;
 import io.oriel.tests.window.OnEveryTransport;
+import io.oriel.transport.Uninterruptible;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -25,15 +25,15 @@ import java.util.concurrent.ConcurrentHashMap;
 @Setup(
         name = "faulty ofi",
         environment = "ORIEL_TRANSPORT=faulty",
-        jvmOptions = {FaultyTransport.OVER + "ofi", OnEveryTransport.QUICK_JIT})
+        jvmOptions = {FaultyProvider.OVER + "ofi", OnEveryTransport.QUICK_JIT})
 @Setup(
         name = "faulty ucx",
         environment = {"ORIEL_TRANSPORT=faulty", "UCX_TLS=tcp,self"},
-        jvmOptions = {FaultyTransport.OVER + "ucx", OnEveryTransport.QUICK_JIT})
+        jvmOptions = {FaultyProvider.OVER + "ucx", OnEveryTransport.QUICK_JIT})
 @Setup(
         name = "faulty sm",
         environment = "ORIEL_TRANSPORT=faulty",
-        jvmOptions = {FaultyTransport.OVER + "sm", OnEveryTransport.QUICK_JIT})
+        jvmOptions = {FaultyProvider.OVER + "sm", OnEveryTransport.QUICK_JIT})
 class TransportFaultTest {
     private static final String WRAPPED = System.getProperty("oriel.test.wrapped", "");
 
@@ -100,7 +100,7 @@ class TransportFaultTest {
         for (Scenario scenario : List.of(Scenario.LARGE_GET, Scenario.REQUESTS, Scenario.MESSAGES)) {
             FaultInjector injector = new FaultInjector(Set.of());
             InnerJob job = new InnerJob(outer, injector);
-            Trial trial = new Trial(job, injector);
+            ScenarioRun trial = new ScenarioRun(job, injector);
             scenario.prepare(trial);
             injector.holdReads(true);
             var death = CompletableFuture.runAsync(() -> {
@@ -128,7 +128,7 @@ class TransportFaultTest {
     private static boolean injectOnce(Communicator outer, Scenario scenario, int faulty, Set<String> failed) {
         FaultInjector injector = new FaultInjector(failed);
         InnerJob job = new InnerJob(outer, injector);
-        Trial trial = new Trial(job, injector);
+        ScenarioRun trial = new ScenarioRun(job, injector);
         scenario.prepare(trial);
         try {
             injector.arm(outer.rank() == faulty);
@@ -150,10 +150,10 @@ class TransportFaultTest {
         return outer.allReduce(injector.place() == null ? 0 : 1, Op.SUM) > 0;
     }
 
-    private static void runUntilJobFails(Scenario scenario, Trial trial) {
+    private static void runUntilJobFails(Scenario scenario, ScenarioRun trial) {
         try {
             scenario.run(trial);
-        } catch (Trial.JobFailed _) {
+        } catch (ScenarioRun.JobFailed _) {
             // The trial has checked that the call named the cause.
         }
     }

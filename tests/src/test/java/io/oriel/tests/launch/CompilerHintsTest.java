@@ -4,7 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.runtime.launch.JavaArguments;
-import io.oriel.runtime.launch.RankJvm;
+import io.oriel.runtime.launch.RankCommand;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -15,14 +15,14 @@ class CompilerHintsTest {
     @Test
     void aHintGivesWayToTheSameFlagInTheEnvironment() {
         Map<String, String> environment = Map.of("JAVA_TOOL_OPTIONS", "-XX:MaxInlineLevel=9");
-        List<String> command = RankJvm.command(JavaArguments.parse(List.of("Main"), environment), environment);
+        List<String> command = RankCommand.command(JavaArguments.parse(List.of("Main"), environment), environment);
         assertFalse(command.stream().anyMatch(word -> word.contains("MaxInlineLevel")));
         assertTrue(command.contains("-XX:Tier3DelayOn=100000"));
     }
 
     @Test
     void eachHintNamesAMethod() throws ClassNotFoundException {
-        List<String> hints = RankJvm.command(JavaArguments.parse(List.of("Main"), Map.of()), Map.of()).stream()
+        List<String> hints = RankCommand.command(JavaArguments.parse(List.of("Main"), Map.of()), Map.of()).stream()
                 .filter(word -> word.startsWith("-XX:CompileCommand=dontinline,"))
                 .map(word -> word.substring(word.indexOf(',') + 1))
                 .toList();

@@ -19,10 +19,10 @@ import io.oriel.junit.MpiTest;
 import io.oriel.junit.Setup;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
-import io.oriel.tests.window.Kind;
 import io.oriel.tests.window.Linux;
-import io.oriel.tests.window.Rig;
 import io.oriel.tests.window.Threads;
+import io.oriel.tests.window.WindowFixture;
+import io.oriel.tests.window.WindowKind;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -70,7 +70,7 @@ class LoadTest {
         createAndFree(world, 200);
         Footprint before = Footprint.now();
         // On a fabric each takes a dozen round trips.
-        createAndFree(world, Rig.ON_FABRIC ? 2000 : 10_000);
+        createAndFree(world, WindowFixture.ON_FABRIC ? 2000 : 10_000);
         // The threads that held arenas open take a moment to end.
         long deadline = System.nanoTime() + TIME_TO_SETTLE.toNanos();
         Footprint growth = Footprint.now().minus(before);
@@ -117,8 +117,10 @@ class LoadTest {
     void aMillionOperationsInOneEpochUseBoundedMemory(Communicator world) {
         int words = 1000;
         MemorySegment got = Arena.ofAuto().allocate(ValueLayout.JAVA_LONG, words);
-        Rig.each(
-                Rig.ON_FABRIC ? EnumSet.of(Kind.ALLOCATE, Kind.CREATE_OVER_ARENA) : Kind.ROUTES,
+        WindowFixture.each(
+                WindowFixture.ON_FABRIC
+                        ? EnumSet.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA)
+                        : WindowKind.ROUTES,
                 world,
                 8L * 3 * words,
                 rig -> {
@@ -148,7 +150,7 @@ class LoadTest {
     @MpiTest
     void hundredsOfVirtualThreadsDrawTicketsOnOneCarrier(Communicator world) {
         int threads = 400;
-        Rig.each(Kind.ENDS, world, 8, rig -> {
+        WindowFixture.each(WindowKind.ENDS, world, 8, rig -> {
             long[] tickets = new long[threads];
             rig.epoch(() -> Threads.run(
                     Thread.ofVirtual(),
@@ -162,7 +164,7 @@ class LoadTest {
     /** The thread that would end the wait needs the only carrier, on which the waiter runs. */
     @MpiTest
     void aVirtualThreadThatWaitsForALockGivesUpItsCarrier(Communicator world) {
-        Rig.each(Kind.ROUTES, world, 8, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
             if (rig.rank == 1) {
                 try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, 1)) {
                     world.barrier();

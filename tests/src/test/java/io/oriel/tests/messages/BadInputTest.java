@@ -7,9 +7,9 @@ import static io.oriel.datatype.Datatype.struct;
 import static io.oriel.datatype.Datatype.vector;
 import static io.oriel.runtime.Communicator.ANY_SOURCE;
 import static io.oriel.runtime.Communicator.ANY_TAG;
-import static io.oriel.tests.messages.Checks.assertFails;
-import static io.oriel.tests.messages.Checks.collectives;
-import static io.oriel.tests.messages.Checks.messages;
+import static io.oriel.tests.messages.MessageAssertions.assertFails;
+import static io.oriel.tests.messages.MessageAssertions.collectives;
+import static io.oriel.tests.messages.MessageAssertions.messages;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 
@@ -19,10 +19,10 @@ import io.oriel.junit.MpiTest;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Job;
-import io.oriel.runtime.collective.Blocks;
 import io.oriel.runtime.collective.Collectives;
-import io.oriel.runtime.collective.Operator;
-import io.oriel.tests.messages.Kind.Sample;
+import io.oriel.runtime.collective.PerRankBuffer;
+import io.oriel.runtime.collective.ReduceOp;
+import io.oriel.tests.messages.BufferKind.Sample;
 import java.nio.ByteBuffer;
 import org.junit.jupiter.api.AfterEach;
 
@@ -69,7 +69,7 @@ class BadInputTest {
                 ErrorClass.BUFFER,
                 "read-only",
                 () -> world.receive(ByteBuffer.allocate(8).asReadOnlyBuffer(), 0, 0));
-        Sample closed = Kind.CONFINED.allocate(8);
+        Sample closed = BufferKind.CONFINED.allocate(8);
         closed.close();
         assertFails(ErrorClass.BUFFER, "closed", () -> world.startSend(closed.buffer(), 0, 0));
     }
@@ -90,19 +90,20 @@ class BadInputTest {
         assertFails(
                 ErrorClass.ARG,
                 "counts has length 1",
-                () -> all.allGather(four, 1, INT, Blocks.varying(four, new int[1], four, INT)));
+                () -> all.allGather(four, 1, INT, PerRankBuffer.varying(four, new int[1], four, INT)));
         assertFails(
                 ErrorClass.BUFFER,
                 "the block for rank 1",
-                () -> all.allGather(four, 1, INT, Blocks.varying(four, new int[] {1, 1}, new int[] {0, 4}, INT)));
+                () -> all.allGather(
+                        four, 1, INT, PerRankBuffer.varying(four, new int[] {1, 1}, new int[] {0, 4}, INT)));
         assertFails(
                 ErrorClass.COUNT,
                 "count -1",
-                () -> all.reduceScatter(four, four, new int[] {2, -1}, INT, Operator.of(Op.SUM)));
+                () -> all.reduceScatter(four, four, new int[] {2, -1}, INT, ReduceOp.of(Op.SUM)));
         assertFails(
                 ErrorClass.BUFFER,
                 "same buffer",
-                () -> all.allToAll(Blocks.regular(four, 2, INT), Blocks.regular(four, 2, INT)));
+                () -> all.allToAll(PerRankBuffer.regular(four, 2, INT), PerRankBuffer.regular(four, 2, INT)));
     }
 
     @MpiTest
@@ -125,7 +126,7 @@ class BadInputTest {
 
     @MpiTest
     void collectivesOnOneCommunicatorDoNotNest(Communicator world) {
-        Operator.Custom nesting = (_, _, _) -> world.barrier();
+        ReduceOp.Custom nesting = (_, _, _) -> world.barrier();
         assertFails(
                 ErrorClass.COMM, "another collective", () -> collectives(world).allReduce(four, four, 1, INT, nesting));
     }

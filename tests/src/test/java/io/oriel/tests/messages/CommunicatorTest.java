@@ -4,11 +4,11 @@ import static io.oriel.Team.PROC_NULL;
 import static io.oriel.datatype.Datatype.LONG;
 import static io.oriel.runtime.Communicator.ANY_SOURCE;
 import static io.oriel.runtime.Communicator.ANY_TAG;
-import static io.oriel.tests.messages.Checks.assertFails;
-import static io.oriel.tests.messages.Checks.inThreads;
-import static io.oriel.tests.messages.Checks.ints;
-import static io.oriel.tests.messages.Checks.next;
-import static io.oriel.tests.messages.Checks.previous;
+import static io.oriel.tests.messages.MessageAssertions.assertFails;
+import static io.oriel.tests.messages.MessageAssertions.inThreads;
+import static io.oriel.tests.messages.MessageAssertions.ints;
+import static io.oriel.tests.messages.MessageAssertions.next;
+import static io.oriel.tests.messages.MessageAssertions.previous;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -22,8 +22,8 @@ import io.oriel.junit.MpiTest;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Job;
-import io.oriel.runtime.communicator.Dimensions;
-import io.oriel.runtime.communicator.Grid;
+import io.oriel.runtime.communicator.CartTopology;
+import io.oriel.runtime.communicator.DimsCreate;
 import io.oriel.runtime.communicator.JobCommunicator;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -163,7 +163,7 @@ class CommunicatorTest {
         }
         int row = rank / 3;
         int column = rank % 3;
-        Grid grid = torus.dup().grid();
+        CartTopology grid = torus.dup().grid();
         assertArrayEquals(new int[] {row, column}, grid.coordinates(rank));
         assertEquals(rank, grid.rank(new int[] {row, column - 6}));
         assertEquals(row == 0 ? rank + 3 : PROC_NULL, grid.neighbour(rank, 0, 1));
@@ -196,7 +196,7 @@ class CommunicatorTest {
     }
 
     private static int[] balanced(int ranks, int... dimensions) {
-        Dimensions.balance(ranks, dimensions);
+        DimsCreate.balance(ranks, dimensions);
         return dimensions;
     }
 }

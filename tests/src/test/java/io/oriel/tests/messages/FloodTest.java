@@ -2,10 +2,10 @@ package io.oriel.tests.messages;
 
 import static io.oriel.datatype.Datatype.BYTE;
 import static io.oriel.runtime.Communicator.ANY_SOURCE;
-import static io.oriel.tests.messages.Checks.ints;
-import static io.oriel.tests.messages.Checks.messages;
-import static io.oriel.tests.messages.Checks.next;
-import static io.oriel.tests.messages.Checks.previous;
+import static io.oriel.tests.messages.MessageAssertions.ints;
+import static io.oriel.tests.messages.MessageAssertions.messages;
+import static io.oriel.tests.messages.MessageAssertions.next;
+import static io.oriel.tests.messages.MessageAssertions.previous;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
@@ -57,7 +57,7 @@ class FloodTest {
     }
 
     @MpiTest
-    @OnEveryRoute
+    @OnEveryDataPath
     void queuedMessagesAreReceivedBackwardsAfterCollectives(Communicator world) {
         Request[] sends = new Request[MANY];
         for (int i = 0; i < MANY; i++) {

@@ -4,11 +4,11 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.oriel.runtime.bootstrap.JobExit;
 import io.oriel.runtime.launch.JavaArguments;
-import io.oriel.runtime.launch.LocalJob;
-import io.oriel.runtime.launch.Output;
-import io.oriel.runtime.launch.RankJvm;
-import io.oriel.runtime.pmi.Outcome;
+import io.oriel.runtime.launch.LocalLauncher;
+import io.oriel.runtime.launch.OutputOptions;
+import io.oriel.runtime.launch.RankCommand;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -29,20 +29,21 @@ class JobTest {
         }
     }
 
-    private static Result run(Ending ending) throws Exception {
+    private static Result run(EndingPrograms ending) throws Exception {
         var output = new ByteArrayOutputStream();
-        var arguments = List.of("-cp", System.getProperty("java.class.path"), Ending.class.getName(), ending.name());
-        try (var job = new LocalJob(2, new Output(output, output, false))) {
-            job.start(RankJvm.command(JavaArguments.parse(arguments, Map.of()), Map.of()), Map.of(), false);
+        var arguments =
+                List.of("-cp", System.getProperty("java.class.path"), EndingPrograms.class.getName(), ending.name());
+        try (var job = new LocalLauncher(2, new OutputOptions(output, output, false))) {
+            job.start(RankCommand.command(JavaArguments.parse(arguments, Map.of()), Map.of()), Map.of(), false);
             job.outcome().get(DEADLINE_SECONDS, TimeUnit.SECONDS);
-            Outcome outcome = job.await();
+            JobExit outcome = job.await();
             return new Result(outcome.status(), output.toString(StandardCharsets.UTF_8) + outcome.reason());
         }
     }
 
     @Test
     void anExceptionEndsTheJobWithItsOwnStack() throws Exception {
-        run(Ending.THROW_WHILE_OTHERS_WAIT)
+        run(EndingPrograms.THROW_WHILE_OTHERS_WAIT)
                 .expect(
                         1,
                         "Exception on rank 1 in thread \"main\" java.lang.IllegalStateException: the real cause",
@@ -52,43 +53,44 @@ class JobTest {
 
     @Test
     void theHandlerStaysAfterClose() throws Exception {
-        run(Ending.THROW_IN_ANOTHER_THREAD_AFTER_CLOSE).expect(1, "rank 1 in thread \"worker\"", "the real cause");
+        run(EndingPrograms.THROW_IN_ANOTHER_THREAD_AFTER_CLOSE)
+                .expect(1, "rank 1 in thread \"worker\"", "the real cause");
     }
 
     @Test
     void abortSetsTheStatusAndRunsNoHook() throws Exception {
-        Result result = run(Ending.ABORT);
+        Result result = run(EndingPrograms.ABORT);
         result.expect(42);
         assertFalse(result.output().contains("hook ran"), result.output());
     }
 
     @Test
     void anExitWithoutCloseFailsTheJob() throws Exception {
-        run(Ending.EXIT_WITHOUT_CLOSE).expect(1, "rank 1");
+        run(EndingPrograms.EXIT_WITHOUT_CLOSE).expect(1, "rank 1");
     }
 
     @Test
     void aWaitForARankThatHasLeftFails() throws Exception {
-        run(Ending.LEAVE_EARLY).expect(1, "rank 0, barrier: rank 1 has left the job", "PROC_FAILED");
+        run(EndingPrograms.LEAVE_EARLY).expect(1, "rank 0, barrier: rank 1 has left the job", "PROC_FAILED");
     }
 
     @Test
     void abandonedRequestsDoNotDelayTheExit() throws Exception {
-        run(Ending.ABANDON_REQUESTS).expect(0);
+        run(EndingPrograms.ABANDON_REQUESTS).expect(0);
     }
 
     @Test
     void shortMessagesAreDeliveredAfterTheirSenderHasClosed() throws Exception {
-        run(Ending.LEAVE_WITH_A_BACKLOG).expect(0);
+        run(EndingPrograms.LEAVE_WITH_A_BACKLOG).expect(0);
     }
 
     @Test
     void callsAfterCloseAreRefused() throws Exception {
-        run(Ending.CALL_AFTER_CLOSE).expect(0);
+        run(EndingPrograms.CALL_AFTER_CLOSE).expect(0);
     }
 
     @Test
     void aShutdownHookMayCloseTheJob() throws Exception {
-        run(Ending.CLOSE_IN_A_HOOK).expect(0);
+        run(EndingPrograms.CLOSE_IN_A_HOOK).expect(0);
     }
 }

@@ -4,11 +4,11 @@ import static io.oriel.Team.PROC_NULL;
 import static io.oriel.datatype.Datatype.INT;
 import static io.oriel.runtime.Communicator.ANY_SOURCE;
 import static io.oriel.runtime.Communicator.ANY_TAG;
-import static io.oriel.tests.messages.Checks.inThreads;
-import static io.oriel.tests.messages.Checks.ints;
-import static io.oriel.tests.messages.Checks.messages;
-import static io.oriel.tests.messages.Checks.next;
-import static io.oriel.tests.messages.Checks.previous;
+import static io.oriel.tests.messages.MessageAssertions.inThreads;
+import static io.oriel.tests.messages.MessageAssertions.ints;
+import static io.oriel.tests.messages.MessageAssertions.messages;
+import static io.oriel.tests.messages.MessageAssertions.next;
+import static io.oriel.tests.messages.MessageAssertions.previous;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -22,8 +22,8 @@ import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.ReceiveRequest;
 import io.oriel.runtime.Status;
-import io.oriel.runtime.message.Messages.Mode;
-import io.oriel.runtime.message.Transfer;
+import io.oriel.runtime.p2p.MessageRequest;
+import io.oriel.runtime.p2p.PointToPoint.Mode;
 import java.nio.IntBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -162,8 +162,8 @@ class MatchingTest {
     @MpiTest(ranks = {1, 2})
     void onlyUnmatchedTransfersAreCancelled(Communicator world) {
         int[] room = {0};
-        Transfer receive = messages(world).startReceive(room, 1, INT, ANY_SOURCE, 1);
-        Transfer send =
+        MessageRequest receive = messages(world).startReceive(room, 1, INT, ANY_SOURCE, 1);
+        MessageRequest send =
                 messages(world).startSend(new int[LONG_MESSAGE], LONG_MESSAGE, INT, next(world), 2, Mode.STANDARD);
         receive.cancel();
         send.cancel();
@@ -173,9 +173,9 @@ class MatchingTest {
         world.barrier();
         assertNull(messages(world).tryProbe(ANY_SOURCE, 2));
 
-        Transfer matched = messages(world).startReceive(new int[1], 1, INT, previous(world), 1);
+        MessageRequest matched = messages(world).startReceive(new int[1], 1, INT, previous(world), 1);
         world.barrier();
-        Transfer late = messages(world).startSend(new int[] {5}, 1, INT, next(world), 1, Mode.SYNCHRONOUS);
+        MessageRequest late = messages(world).startSend(new int[] {5}, 1, INT, next(world), 1, Mode.SYNCHRONOUS);
         late.cancel();
         late.await();
         world.barrier();

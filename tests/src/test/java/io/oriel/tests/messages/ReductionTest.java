@@ -6,9 +6,9 @@ import static io.oriel.datatype.Datatype.SHORT_INT;
 import static io.oriel.datatype.Datatype.contiguous;
 import static io.oriel.datatype.Datatype.resized;
 import static io.oriel.datatype.Datatype.vector;
-import static io.oriel.tests.messages.Checks.assertHolds;
-import static io.oriel.tests.messages.Checks.collectives;
-import static io.oriel.tests.messages.Checks.ints;
+import static io.oriel.tests.messages.MessageAssertions.assertHolds;
+import static io.oriel.tests.messages.MessageAssertions.collectives;
+import static io.oriel.tests.messages.MessageAssertions.ints;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
@@ -20,8 +20,8 @@ import io.oriel.junit.MpiTest;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.collective.Collectives;
-import io.oriel.runtime.collective.Operator;
-import io.oriel.tests.messages.Kind.Sample;
+import io.oriel.runtime.collective.ReduceOp;
+import io.oriel.tests.messages.BufferKind.Sample;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -48,7 +48,7 @@ class ReductionTest {
     @MpiTest(ranks = {1, 2, 3, 5, 8})
     void sumsWorkInEveryKindOfBuffer(Communicator world) {
         int size = world.size();
-        for (Kind kind : Kind.values()) {
+        for (BufferKind kind : BufferKind.values()) {
             for (int count : COUNTS) {
                 MemorySegment mine = MemorySegment.ofArray(ints(count, i -> i * (world.rank() + 1)));
                 MemorySegment sums = MemorySegment.ofArray(ints(count, i -> i * size * (size + 1) / 2));
@@ -68,7 +68,7 @@ class ReductionTest {
     }
 
     @MpiTest(ranks = 3)
-    @OnEveryRoute
+    @OnEveryDataPath
     void tensOfMebibytesAreReducedInPlace(Communicator world) {
         int[] data = ints(6_000_001, i -> i + world.rank());
         world.allReduce(data, Op.SUM);
@@ -167,13 +167,13 @@ class ReductionTest {
             int[] counts = ints(size, r -> (r + 1) % 3 * scale);
             int before = Arrays.stream(counts, 0, rank).sum();
             int[] data = ints(Arrays.stream(counts).sum(), i -> i + rank);
-            collectives(world).reduceScatter(data, data, counts, INT, Operator.of(Op.MAX));
+            collectives(world).reduceScatter(data, data, counts, INT, ReduceOp.of(Op.MAX));
             assertArrayEquals(ints(counts[rank], i -> before + i + size - 1), Arrays.copyOf(data, counts[rank]));
         }
     }
 
     /** Composes linear functions that take {@code width} ints each, with the offset halfway. */
-    private record Functions(int width) implements Operator.Custom {
+    private record Functions(int width) implements ReduceOp.Custom {
         /** Returns some elements of the composition over a range of ranks. */
         int[] of(int fromRank, int toRank, int first, int count) {
             int[] result = new int[count * width];

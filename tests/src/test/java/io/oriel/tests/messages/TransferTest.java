@@ -4,12 +4,12 @@ import static io.oriel.datatype.Datatype.BYTE;
 import static io.oriel.datatype.Datatype.INT;
 import static io.oriel.datatype.Datatype.LONG;
 import static io.oriel.datatype.Datatype.vector;
-import static io.oriel.tests.messages.Checks.assertFails;
-import static io.oriel.tests.messages.Checks.assertHolds;
-import static io.oriel.tests.messages.Checks.messages;
-import static io.oriel.tests.messages.Checks.next;
-import static io.oriel.tests.messages.Checks.noise;
-import static io.oriel.tests.messages.Checks.previous;
+import static io.oriel.tests.messages.MessageAssertions.assertFails;
+import static io.oriel.tests.messages.MessageAssertions.assertHolds;
+import static io.oriel.tests.messages.MessageAssertions.messages;
+import static io.oriel.tests.messages.MessageAssertions.next;
+import static io.oriel.tests.messages.MessageAssertions.noise;
+import static io.oriel.tests.messages.MessageAssertions.previous;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
@@ -21,7 +21,7 @@ import io.oriel.junit.MpiTest;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.ReceiveRequest;
 import io.oriel.runtime.Status;
-import io.oriel.tests.messages.Kind.Sample;
+import io.oriel.tests.messages.BufferKind.Sample;
 import java.lang.foreign.MemorySegment;
 import java.nio.IntBuffer;
 
@@ -31,10 +31,10 @@ class TransferTest {
     private static final int[] SIZES = {0, 1, 8, 8176, 8177, 16_383, 16_384, 1_100_003};
 
     @MpiTest
-    @OnEveryRoute
+    @OnEveryDataPath
     void everyPairOfBuffersCarriesEverySize(Communicator world) {
-        for (Kind from : Kind.values()) {
-            for (Kind to : Kind.values()) {
+        for (BufferKind from : BufferKind.values()) {
+            for (BufferKind to : BufferKind.values()) {
                 for (int size : SIZES) {
                     passBlocking(world, from, to, size);
                     passAround(world, from, to, size);
@@ -45,7 +45,7 @@ class TransferTest {
 
     @MpiTest(ranks = {1, 3, 8})
     void everyRankSendsToTheNext(Communicator world) {
-        for (Kind kind : Kind.values()) {
+        for (BufferKind kind : BufferKind.values()) {
             for (int size : SIZES) {
                 passAround(world, kind, kind, size);
             }
@@ -53,15 +53,15 @@ class TransferTest {
     }
 
     @MpiTest
-    @OnEveryRoute
+    @OnEveryDataPath
     void tensOfMebibytesArrive(Communicator world) {
         int size = (40 << 20) + 5;
-        passBlocking(world, Kind.CONFINED, Kind.CONFINED, size);
-        passBlocking(world, Kind.SHAREABLE, Kind.LONG_ARRAY, size);
-        passAround(world, Kind.BYTE_ARRAY, Kind.CONFINED, size);
+        passBlocking(world, BufferKind.CONFINED, BufferKind.CONFINED, size);
+        passBlocking(world, BufferKind.SHAREABLE, BufferKind.LONG_ARRAY, size);
+        passAround(world, BufferKind.BYTE_ARRAY, BufferKind.CONFINED, size);
     }
 
-    private static void passBlocking(Communicator world, Kind from, Kind to, int size) {
+    private static void passBlocking(Communicator world, BufferKind from, BufferKind to, int size) {
         MemorySegment data = noise(size, size);
         try (Sample mine = (world.rank() == 0 ? from : to).allocate(size + 16)) {
             if (world.rank() == 0) {
@@ -75,7 +75,7 @@ class TransferTest {
         }
     }
 
-    private static void passAround(Communicator world, Kind from, Kind to, int size) {
+    private static void passAround(Communicator world, BufferKind from, BufferKind to, int size) {
         try (Sample out = from.allocate(size);
                 Sample in = to.allocate(size + 16)) {
             out.bytes().copyFrom(noise(world.rank(), size));
@@ -89,9 +89,9 @@ class TransferTest {
     }
 
     @MpiTest
-    @OnEveryRoute
+    @OnEveryDataPath
     void derivedTypesDifferOnTheTwoSides(Communicator world) {
-        for (Kind kind : Kind.values()) {
+        for (BufferKind kind : BufferKind.values()) {
             for (int count : new int[] {6, 60_000}) {
                 Datatype[] types = {INT, vector(count / 2, 2, 3, INT), vector(count / 3, 3, 5, INT)};
                 for (Datatype sent : types) {
@@ -103,7 +103,7 @@ class TransferTest {
         }
     }
 
-    private static void passTyped(Communicator world, Kind kind, int bytes, Datatype sent, Datatype received) {
+    private static void passTyped(Communicator world, BufferKind kind, int bytes, Datatype sent, Datatype received) {
         Datatype type = world.rank() == 0 ? sent : received;
         long count = bytes / type.size();
         MemorySegment laidOut = MemorySegment.ofArray(new byte[2 * bytes]);
@@ -124,9 +124,9 @@ class TransferTest {
     }
 
     @MpiTest
-    @OnEveryRoute
+    @OnEveryDataPath
     void aLongerMessageIsTruncatedAtTheReceiverOnly(Communicator world) {
-        for (Kind kind : Kind.values()) {
+        for (BufferKind kind : BufferKind.values()) {
             for (int room : new int[] {0, 24, 100_000}) {
                 for (int size : new int[] {room + 1, room + 200_000}) {
                     try (Sample mine = kind.allocate(size)) {
@@ -173,7 +173,7 @@ class TransferTest {
 
     @MpiTest(ranks = {1, 2, 3})
     void sendReceiveCanReplaceItsBuffer(Communicator world) {
-        for (Kind kind : Kind.values()) {
+        for (BufferKind kind : BufferKind.values()) {
             int size = 3 << 20;
             try (Sample both = kind.allocate(size)) {
                 both.bytes().copyFrom(noise(world.rank(), size));
@@ -195,13 +195,14 @@ class TransferTest {
     }
 
     @MpiTest
-    @OnEveryRoute
+    @OnEveryDataPath
     void aTransferCompletesWhileTheOtherSideIsOutsideOriel(Communicator world) throws Exception {
         int size = 9 << 20;
-        for (Kind kind : new Kind[] {Kind.BYTE_ARRAY, Kind.DIRECT_BUFFER, Kind.CONFINED}) {
+        for (BufferKind kind :
+                new BufferKind[] {BufferKind.BYTE_ARRAY, BufferKind.DIRECT_BUFFER, BufferKind.CONFINED}) {
             for (int sleeper = 0; sleeper < 2; sleeper++) {
                 try (Sample mine = kind.allocate(size);
-                        Signal done = new Signal(world)) {
+                        FileFlag done = new FileFlag(world)) {
                     boolean sends = world.rank() == 0;
                     mine.bytes().copyFrom(noise(2, sends ? size : 0));
                     Request request = sends

@@ -1,6 +1,6 @@
 package io.oriel.tests.metrics;
 
-import static io.oriel.command.Result.assertContains;
+import static io.oriel.command.CommandResult.assertContains;
 import static io.oriel.datatype.Datatype.LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;

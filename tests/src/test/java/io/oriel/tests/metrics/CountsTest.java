@@ -364,7 +364,7 @@ class CountsTest {
             window.getLong(other, 0);
             long pid = world.allGather(ProcessHandle.current().pid())[other];
             if (world.rank() == 0) {
-                try (var _ = new Stopped(pid)) {
+                try (var _ = new StoppedRank(pid)) {
                     for (int i = 0; i < 10; i++) {
                         window.putLong(i, other, i);
                     }
@@ -391,7 +391,7 @@ class CountsTest {
             if (world.rank() == 0) {
                 long before = meters.sum("oriel.fabric.retries");
                 CompletableFuture<Void> flood;
-                try (var _ = new Stopped(pid)) {
+                try (var _ = new StoppedRank(pid)) {
                     flood = CompletableFuture.runAsync(() -> {
                         for (int i = 0; i < 32; i++) {
                             window.put(block, other, 0);

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.oriel.command.Command;
-import io.oriel.command.Running;
+import io.oriel.command.RunningCommand;
 import java.io.IOException;
 import java.net.URLEncoder;
 import java.nio.file.Files;
@@ -24,7 +24,7 @@ final class Prometheus implements AutoCloseable {
     private static final Pattern VALUE = Pattern.compile("\"value\":\\[[^,]+,\"([^\"]+)\"]");
 
     private final int port = Ports.free(1);
-    private final Running server;
+    private final RunningCommand server;
 
     /** Starts scraping a job's ports instead of the configuration's, and more often. */
     Prometheus(Path folder, int firstPort) throws IOException {
@@ -43,7 +43,8 @@ final class Prometheus implements AutoCloseable {
     }
 
     static void assertWellFormed(String scrape) throws IOException {
-        try (Running promtool = Command.of("promtool", "check", "metrics").start()) {
+        try (RunningCommand promtool =
+                Command.of("promtool", "check", "metrics").start()) {
             promtool.type(scrape);
             promtool.await().assertClean();
         }

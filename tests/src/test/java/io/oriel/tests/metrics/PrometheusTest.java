@@ -6,8 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.command.Command;
-import io.oriel.command.Running;
-import io.oriel.tests.metrics.Programs.Rounds;
+import io.oriel.command.RunningCommand;
+import io.oriel.tests.metrics.MetricsPrograms.Rounds;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,10 +22,10 @@ class PrometheusTest {
     @Test
     void countsEqualTheWorkAndEveryDashboardQueryHasData(@TempDir Path folder) throws IOException {
         int port = Ports.free(RANKS);
-        Command command = Programs.run(RANKS, Rounds.class, "--metrics-port", Integer.toString(port))
+        Command command = MetricsPrograms.run(RANKS, Rounds.class, "--metrics-port", Integer.toString(port))
                 .deadline(Duration.ofMinutes(3));
         try (var prometheus = new Prometheus(folder, port);
-                Running job = command.start()) {
+                RunningCommand job = command.start()) {
             // Two rounds with a scrape between them, so that there are rates.
             for (long round = 1; round <= 2; round++) {
                 order(job, "round " + round);
@@ -55,7 +55,7 @@ class PrometheusTest {
         }
     }
 
-    private static void order(Running job, String line) throws IOException {
+    private static void order(RunningCommand job, String line) throws IOException {
         job.type(line + "\n");
         job.awaitOutput(out -> out.contains(line));
     }

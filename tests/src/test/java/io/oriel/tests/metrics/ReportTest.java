@@ -1,13 +1,13 @@
 package io.oriel.tests.metrics;
 
-import static io.oriel.command.Result.assertContains;
+import static io.oriel.command.CommandResult.assertContains;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertLinesMatch;
 
 import io.oriel.command.Command;
-import io.oriel.command.Result;
-import io.oriel.tests.metrics.Programs.Ring;
+import io.oriel.command.CommandResult;
+import io.oriel.tests.metrics.MetricsPrograms.Ring;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +21,8 @@ class ReportTest {
 
     @Test
     void theSummaryHasWaitsTrafficAndAHint() {
-        Result result = Programs.run(3, Ring.class, "--report").run().assertStatus(0);
+        CommandResult result =
+                MetricsPrograms.run(3, Ring.class, "--report").run().assertStatus(0);
         assertEquals("", result.out());
         assertLinesMatch(
                 """
@@ -52,7 +53,7 @@ class ReportTest {
     @Test
     void thePageStandsAloneAndNamesAForcedFabric() throws IOException {
         Path file = Files.writeString(folder.resolve("my report.HTML"), "an older report\n".repeat(10_000));
-        Result result = Programs.run(2, Ring.class, "--transport", "ofi", "--report", "my report.HTML")
+        CommandResult result = MetricsPrograms.run(2, Ring.class, "--transport", "ofi", "--report", "my report.HTML")
                 .in(folder)
                 .run();
         assertEquals(
@@ -71,7 +72,10 @@ class ReportTest {
     @Test
     void aRankThatThrowsStillEndsTheJobAndLeavesNoPage() {
         Path file = folder.resolve("report.html");
-        Programs.run(2, Ring.class, "--report=" + file).with("on purpose").run().assertFails(1, "on purpose");
+        MetricsPrograms.run(2, Ring.class, "--report=" + file)
+                .with("on purpose")
+                .run()
+                .assertFails(1, "on purpose");
         assertFalse(Files.exists(file));
     }
 
@@ -79,9 +83,9 @@ class ReportTest {
     void aFileThatCannotBeWrittenIsRefusedAtTheStart() {
         Path file = folder.resolve("missing/report.html");
         String reason = "cannot write the report to " + file + ": its folder does not exist";
-        Programs.run(2, Ring.class, "--report=" + file).run().assertFails(2, reason);
-        Programs.run(2, Ring.class, "--report=report.pdf").run().assertFails(2, "'report.pdf'", ".html");
-        Programs.program(Command.oriel("java"), Ring.class)
+        MetricsPrograms.run(2, Ring.class, "--report=" + file).run().assertFails(2, reason);
+        MetricsPrograms.run(2, Ring.class, "--report=report.pdf").run().assertFails(2, "'report.pdf'", ".html");
+        MetricsPrograms.program(Command.oriel("java"), Ring.class)
                 .environment("ORIEL_REPORT", file.toString())
                 .run()
                 .assertFails(1, "joining the job: " + reason);

@@ -19,7 +19,7 @@ import mpi.MPIException;
 import mpi.Op;
 import mpi.UserFunction;
 
-class CollectiveTest extends Ranks {
+class CollectiveTest extends MpiSuite {
     @MpiTest(ranks = {1, 2, 3, 8})
     void regularBlocksGoWhereTheyBelong() throws MPIException {
         int root = size - 1;

@@ -26,7 +26,7 @@ import mpi.MPIException;
 import mpi.Request;
 import mpi.Win;
 
-class CommTest extends Ranks {
+class CommTest extends MpiSuite {
     @MpiTest(ranks = {1, 3})
     void aDuplicateInheritsButKeepsItsMessagesApart() throws MPIException {
         int key = Comm.createKeyval();

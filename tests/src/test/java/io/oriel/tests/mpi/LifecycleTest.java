@@ -1,13 +1,13 @@
 package io.oriel.tests.mpi;
 
-import static io.oriel.command.Result.assertContains;
+import static io.oriel.command.CommandResult.assertContains;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.command.Command;
-import io.oriel.command.Result;
+import io.oriel.command.CommandResult;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.IntBuffer;
@@ -34,7 +34,7 @@ class LifecycleTest {
 
     @Test
     void aFatalErrorShowsTheStackAndItsClassIsTheStatus() {
-        Result result = Command.job(2, Program.class, "fatal")
+        CommandResult result = Command.job(2, Program.class, "fatal")
                 .run()
                 .assertFails(68, "Fatal error on rank 1", "RMA_RANGE", "at mpi.Win.put", "Program.fatal(");
         assertEquals("before\n", result.out());
@@ -73,7 +73,7 @@ class LifecycleTest {
         }
 
         private static void outside(String[] arguments) throws Exception {
-            IntBuffer early = Ranks.ints(7);
+            IntBuffer early = MpiSuite.ints(7);
             assertFalse(MPI.isInitialized());
             assertEquals(3, MPI.getVersion().getVersion());
             assertEquals(1, MPI.getVersion().getSubVersion());
@@ -87,7 +87,7 @@ class LifecycleTest {
             Thread.startVirtualThread(elsewhere);
             assertFalse(elsewhere.get());
             assertSame(MPI.ERRORS_ARE_FATAL, MPI.COMM_WORLD.getErrhandler());
-            Ranks.assertFails(MPI.ERR_OTHER, "only once", () -> MPI.Init(arguments));
+            MpiSuite.assertFails(MPI.ERR_OTHER, "only once", () -> MPI.Init(arguments));
             double start = MPI.wtime();
             Thread.sleep(20);
             assertTrue(MPI.wtime() - start >= 0.02 - MPI.wtick());
@@ -100,12 +100,13 @@ class LifecycleTest {
 
             assertTrue(MPI.isInitialized() && MPI.isFinalized());
             assertAllRefused("after MPI.Finalize");
-            Ranks.assertFails(MPI.ERR_OTHER, "after MPI.Finalize", () -> MPI.Init(arguments));
-            Ranks.assertFails(MPI.ERR_OTHER, "after MPI.Finalize", () -> win.put(early, 1, MPI.INT, 0, 0, 1, MPI.INT));
-            Ranks.assertFails(MPI.ERR_OTHER, "after MPI.Finalize", () -> win.flush(0));
-            Ranks.assertFails(MPI.ERR_OTHER, "after MPI.Finalize", win::free);
-            Ranks.assertHolds(early, 7);
-            Ranks.assertHolds(MPI.newIntBuffer(1), 0);
+            MpiSuite.assertFails(MPI.ERR_OTHER, "after MPI.Finalize", () -> MPI.Init(arguments));
+            MpiSuite.assertFails(
+                    MPI.ERR_OTHER, "after MPI.Finalize", () -> win.put(early, 1, MPI.INT, 0, 0, 1, MPI.INT));
+            MpiSuite.assertFails(MPI.ERR_OTHER, "after MPI.Finalize", () -> win.flush(0));
+            MpiSuite.assertFails(MPI.ERR_OTHER, "after MPI.Finalize", win::free);
+            MpiSuite.assertHolds(early, 7);
+            MpiSuite.assertHolds(MPI.newIntBuffer(1), 0);
         }
 
         private static void assertAllRefused(String why) {
@@ -119,7 +120,7 @@ class LifecycleTest {
                     MPI.GROUP_EMPTY::getSize,
                     MPI.REQUEST_NULL::waitFor,
                     () -> new Win(MPI.INFO_NULL, MPI.COMM_WORLD))) {
-                Ranks.assertFails(MPI.ERR_OTHER, why, call);
+                MpiSuite.assertFails(MPI.ERR_OTHER, why, call);
             }
         }
 
@@ -139,12 +140,12 @@ class LifecycleTest {
             if (rank > 0) {
                 for (Win win : List.of(allocated, created)) {
                     win.lock(MPI.LOCK_EXCLUSIVE, 0, 0);
-                    win.accumulate(Ranks.ints(rank), 1, MPI.INT, 0, 0, 1, MPI.INT, MPI.SUM);
+                    win.accumulate(MpiSuite.ints(rank), 1, MPI.INT, 0, 0, 1, MPI.INT, MPI.SUM);
                     win.unlock(0);
                 }
             }
             MPI.Finalize();
-            Ranks.assertHolds(memory, rank == 0 ? 3 : 0);
+            MpiSuite.assertHolds(memory, rank == 0 ? 3 : 0);
         }
 
         private static void fatal(String[] arguments) throws MPIException {

@@ -17,7 +17,7 @@ import mpi.MPIException;
 import mpi.Request;
 import mpi.Status;
 
-class MessageTest extends Ranks {
+class MessageTest extends MpiSuite {
     @MpiTest(ranks = {1, 2, 3, 8})
     void messagesGoRoundARing() throws MPIException {
         int[] found = new int[3];

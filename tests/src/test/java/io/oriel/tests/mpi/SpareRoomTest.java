@@ -12,7 +12,7 @@ import mpi.MPIException;
 import mpi.Win;
 
 /** A collective of package {@code mpi} may have room for more than is sent, and leaves the rest of it alone. */
-class SpareRoomTest extends Ranks {
+class SpareRoomTest extends MpiSuite {
     private static final int UNTOUCHED = -1;
 
     /** Each rank has a different amount of room. The long blocks take another algorithm than the short ones. */

@@ -1,10 +1,10 @@
 package io.oriel.tests.mpi;
 
-import static io.oriel.command.Result.assertContains;
+import static io.oriel.command.CommandResult.assertContains;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.oriel.command.Command;
-import io.oriel.command.Result;
+import io.oriel.command.CommandResult;
 import java.io.IOException;
 import java.lang.classfile.ClassBuilder;
 import java.lang.classfile.ClassFile;
@@ -70,14 +70,14 @@ class StencilTest {
 
     @Test
     void theSourceRuns() {
-        Result result =
+        CommandResult result =
                 Command.oriel("run", "-n", "3", SOURCE, "20", "51").run().assertClean();
         assertContains(result.out(), "Verified 51 steps on 3 x 1 tiles of 20 x 20 cells");
     }
 
     @Test
     void classFilesCompiledWithoutOrielRun() {
-        Result result = Command.oriel("run", "-n", "8", "-cp", classes.toString(), "Stencil", "9", "40")
+        CommandResult result = Command.oriel("run", "-n", "8", "-cp", classes.toString(), "Stencil", "9", "40")
                 .run()
                 .assertClean();
         assertContains(result.out(), "Verified 40 steps on 4 x 2 tiles");
@@ -87,10 +87,11 @@ class StencilTest {
     void plainJavaNeedsNoFlag() {
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
         String path = Command.oriel("classpath").run().out().strip() + ":" + classes;
-        Result alone =
+        CommandResult alone =
                 Command.of(java, "-cp", path, "Stencil", "16", "30").run().assertStatus(0);
         assertContains(alone.out(), "on 1 x 1 tiles");
-        Result two = Command.of("mpiexec.mpich", "-iface", "lo", "-n", "2", java, "-cp", path, "Stencil", "16", "30")
+        CommandResult two = Command.of(
+                        "mpiexec.mpich", "-iface", "lo", "-n", "2", java, "-cp", path, "Stencil", "16", "30")
                 .run()
                 .assertStatus(0);
         assertContains(two.out(), "on 2 x 1 tiles");

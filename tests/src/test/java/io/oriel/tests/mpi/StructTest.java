@@ -14,7 +14,7 @@ import mpi.MPI;
 import mpi.MPIException;
 import mpi.Struct;
 
-class StructTest extends Ranks {
+class StructTest extends MpiSuite {
     /** A field and an array of two for each primitive type, then nested records and other datatypes. */
     private static final class Sample extends Struct {
         final int oneByte = addByte();

@@ -22,7 +22,7 @@ import mpi.MPI;
 import mpi.MPIException;
 import mpi.Win;
 
-class WinMemoryTest extends Ranks {
+class WinMemoryTest extends MpiSuite {
     @MpiTest(ranks = {1, 3, 8})
     void sharedMemoryTakesLoadsAndStores() throws MPIException {
         Win win = new Win(2, 1, MPI.INFO_NULL, world, MPI.newLongBuffer(0), Win.FLAVOR_SHARED);

@@ -7,7 +7,7 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.junit.MpiTest;
 import io.oriel.junit.Setup;
-import io.oriel.tests.window.AlsoCrowded;
+import io.oriel.tests.window.AlsoOversubscribed;
 import io.oriel.tests.window.OnEveryTransport;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
@@ -24,9 +24,9 @@ import mpi.UserFunction;
 import mpi.Win;
 
 @OnEveryTransport
-class WinTest extends Ranks {
+class WinTest extends MpiSuite {
     @MpiTest(ranks = {1, 2, 3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void putAndGetCountElementsAndIgnorePositions() throws MPIException {
         IntBuffer memory = MPI.newIntBuffer(6);
         Win win = returning(new Win(memory.position(3).limit(4), 6, 2, MPI.INFO_NULL, world));
@@ -48,7 +48,7 @@ class WinTest extends Ranks {
     }
 
     @MpiTest(ranks = {1, 2, 3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void atomicsLoseNothing() throws MPIException {
         for (LongBuffer memory : List.of(
                 MPI.newLongBuffer(4),

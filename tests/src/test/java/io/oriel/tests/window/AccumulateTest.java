@@ -1,11 +1,11 @@
 package io.oriel.tests.window;
 
 import static io.oriel.datatype.Datatype.LONG;
-import static io.oriel.tests.window.Checks.assertRefused;
-import static io.oriel.tests.window.Checks.assertSameBytes;
-import static io.oriel.tests.window.Checks.filled;
-import static io.oriel.tests.window.Checks.randomBytes;
-import static io.oriel.tests.window.Checks.sequence;
+import static io.oriel.tests.window.WindowAssertions.assertRefused;
+import static io.oriel.tests.window.WindowAssertions.assertSameBytes;
+import static io.oriel.tests.window.WindowAssertions.filled;
+import static io.oriel.tests.window.WindowAssertions.randomBytes;
+import static io.oriel.tests.window.WindowAssertions.sequence;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
@@ -34,9 +34,9 @@ class AccumulateTest {
 
     @MpiTest(timeoutSeconds = 180)
     void everyOperationOnEveryTypeMatchesTheModelOrIsRefused(Communicator world) {
-        Rig.each(Kind.ROUTES, world, BYTES, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, BYTES, rig -> {
             SplittableRandom random = new SplittableRandom(1);
-            for (Element element : Element.values()) {
+            for (ElementModel element : ElementModel.values()) {
                 MemorySegment model = element.random(random, BYTES / element.extent);
                 rig.memory.copyFrom(model);
                 rig.epoch(() -> {
@@ -58,12 +58,13 @@ class AccumulateTest {
     }
 
     /** All ranks draw the same, so the model is of each rank's window. It starts one element in, to spare neighbours. */
-    private static void applyInEachForm(Rig rig, Element element, Op op, MemorySegment model, SplittableRandom random) {
+    private static void applyInEachForm(
+            WindowFixture rig, ElementModel element, Op op, MemorySegment model, SplittableRandom random) {
         Datatype type = element.type;
         long at = rig.at(rig.next, element.extent);
         MemorySegment there = model.asSlice(element.extent);
-        for (int n : Rig.ON_FABRIC ? new int[] {1, 3} : new int[] {1, 3, 70}) {
-            Shape shape = Shape.contiguous(element, n);
+        for (int n : WindowFixture.ON_FABRIC ? new int[] {1, 3} : new int[] {1, 3, 70}) {
+            TypeShape shape = TypeShape.contiguous(element, n);
             if (op != Op.NO_OP) {
                 MemorySegment operands = element.random(random, n);
                 rig.window.accumulate(operands, n, type, rig.next, at, n, type, op);
@@ -86,12 +87,12 @@ class AccumulateTest {
 
     @MpiTest(ranks = {1, 2})
     void compareAndSwapOfEveryWidthSwapsExactlyWhenItMatches(Communicator world) {
-        Rig.each(world, 32, rig -> {
-            for (Element element : Element.values()) {
+        WindowFixture.each(world, 32, rig -> {
+            for (ElementModel element : ElementModel.values()) {
                 for (int offset : new int[] {8, 9}) {
                     MemorySegment model = randomBytes(offset, 32);
-                    MemorySegment held =
-                            model.asSlice(offset, element.extent).fill((byte) (element == Element.BOOLEAN ? 1 : -3));
+                    MemorySegment held = model.asSlice(offset, element.extent)
+                            .fill((byte) (element == ElementModel.BOOLEAN ? 1 : -3));
                     rig.memory.copyFrom(model);
                     rig.epoch(() -> compareAndSwap(rig, element, rig.at(rig.next, offset), held));
                     assertSameBytes(model, rig.memory, element + " at " + offset);
@@ -100,7 +101,7 @@ class AccumulateTest {
         });
     }
 
-    private static void compareAndSwap(Rig rig, Element element, long at, MemorySegment held) {
+    private static void compareAndSwap(WindowFixture rig, ElementModel element, long at, MemorySegment held) {
         byte[] old = held.toArray(JAVA_BYTE);
         byte[] zero = new byte[element.extent];
         byte[] missed = new byte[element.extent];
@@ -124,7 +125,7 @@ class AccumulateTest {
 
     @MpiTest
     void noOpIgnoresTheOriginArguments(Communicator world) {
-        Rig.each(world, 24, rig -> {
+        WindowFixture.each(world, 24, rig -> {
             long at = rig.word(rig.next, 0);
             long[] full = new long[3];
             long[] whole = new long[3];
@@ -141,15 +142,15 @@ class AccumulateTest {
 
     @MpiTest(ranks = {1, 2})
     void aScaledAccumulateAddsTheProductForEveryNumericType(Communicator world) {
-        int n = Rig.ON_FABRIC ? 140 : 1100;
-        Rig.each(Kind.ROUTES, world, 16L * Shape.SPREAD * n, rig -> {
+        int n = WindowFixture.ON_FABRIC ? 140 : 1100;
+        WindowFixture.each(WindowKind.ROUTES, world, 16L * TypeShape.SPREAD * n, rig -> {
             SplittableRandom random = new SplittableRandom(2);
             long at = rig.at(rig.next, 0);
-            for (Element element : Stream.of(Element.values())
+            for (ElementModel element : Stream.of(ElementModel.values())
                     .filter(each -> each.takes(Op.SUM))
                     .toList()) {
-                Shape here = Shape.random(random, element, n);
-                Shape there = Shape.random(random, element, n);
+                TypeShape here = TypeShape.random(random, element, n);
+                TypeShape there = TypeShape.random(random, element, n);
                 MemorySegment factor = element.random(random, 1);
                 MemorySegment products = element.random(random, here.reach());
                 MemorySegment origin =
@@ -172,7 +173,7 @@ class AccumulateTest {
     @MpiTest(ranks = 3)
     @OnEveryTransport
     void aFactorMayBeANumber(Communicator world) {
-        Rig.each(world, 48, rig -> {
+        WindowFixture.each(world, 48, rig -> {
             Window window = rig.window;
             Datatype complex = Datatype.DOUBLE_COMPLEX;
             rig.epoch(() -> {
@@ -206,8 +207,8 @@ class AccumulateTest {
     @MpiTest(ranks = {1, 2})
     void oneOriginsAccumulatesApplyInOrderWhateverTheirSizes(Communicator world) {
         // Either is more than any one message, stage or fabric atomic takes.
-        int n = Rig.ON_FABRIC ? 4200 : 40_000;
-        Rig.each(world, 8L * n, rig -> {
+        int n = WindowFixture.ON_FABRIC ? 4200 : 40_000;
+        WindowFixture.each(world, 8L * n, rig -> {
             Window window = rig.window;
             long last = rig.word(rig.next, n - 1);
             MemorySegment large = Arena.ofAuto().allocateFrom(JAVA_LONG, filled(1, n));
@@ -230,7 +231,7 @@ class AccumulateTest {
     @MpiTest
     void replaceBetweenMaxlocsKeepsItsPlaceAndTiesTakeTheLowerIndex(Communicator world) {
         Datatype pair = Datatype.INT_INT;
-        Rig.each(world, 16, rig -> {
+        WindowFixture.each(world, 16, rig -> {
             long at = rig.at(rig.next, 0);
             rig.epoch(() -> {
                 rig.window.accumulate(new int[] {9, 1, 9, 1}, 2, pair, rig.next, at, 2, pair, Op.MAXLOC);
@@ -244,9 +245,10 @@ class AccumulateTest {
     @MpiTest
     void stridedPaddedPairsKeepTheirOrderAndTheirPadding(Communicator world) {
         int n = 1500;
-        Rig.each(Kind.ROUTES, world, 32L * n, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 32L * n, rig -> {
             SplittableRandom random = new SplittableRandom(3);
-            for (Element element : List.of(Element.SHORT_INT, Element.LONG_INT, Element.DOUBLE_INT)) {
+            for (ElementModel element :
+                    List.of(ElementModel.SHORT_INT, ElementModel.LONG_INT, ElementModel.DOUBLE_INT)) {
                 Datatype strided = Datatype.vector(n, 1, 2, element.type);
                 MemorySegment model = element.random(random, 32L * n / element.extent);
                 rig.memory.copyFrom(model);

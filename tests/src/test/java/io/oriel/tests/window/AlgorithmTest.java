@@ -1,9 +1,9 @@
 package io.oriel.tests.window;
 
 import static io.oriel.datatype.Datatype.LONG;
-import static io.oriel.tests.window.Checks.assertTickets;
-import static io.oriel.tests.window.Checks.filled;
-import static io.oriel.tests.window.Checks.sequence;
+import static io.oriel.tests.window.WindowAssertions.assertTickets;
+import static io.oriel.tests.window.WindowAssertions.filled;
+import static io.oriel.tests.window.WindowAssertions.sequence;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 
@@ -27,11 +27,11 @@ class AlgorithmTest {
 
     /** A node is a link and a value. A link is an address, with the rank plus one in its top byte. */
     @MpiTest(ranks = {3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void aLinkedListGrowsUnderEachKindOfLock(Communicator world) {
         int each = 5;
-        for (Sync mode : List.of(Sync.EXCLUSIVE_LOCK, Sync.SHARED_LOCK, Sync.LOCK_ALL)) {
-            Rig.each(Kind.DYNAMIC, world, 16, rig -> {
+        for (SyncMode mode : List.of(SyncMode.EXCLUSIVE_LOCK, SyncMode.SHARED_LOCK, SyncMode.LOCK_ALL)) {
+            WindowFixture.each(WindowKind.DYNAMIC, world, 16, rig -> {
                 Window window = rig.window;
                 long head = link(0, rig.word(0, 0));
                 long tail = head;
@@ -77,13 +77,13 @@ class AlgorithmTest {
     }
 
     @MpiTest(ranks = {2, 3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void anMcsMutexGuardsACounter(Communicator world) {
         int behind = 0;
         int turn = 1;
         int tail = 2;
         int counter = 3;
-        Rig.each(Kind.ROUTES, world, 32, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 32, rig -> {
             long self = rig.rank + 1L;
             long[] tickets = new long[rig.rounds(80, 80, 24) / rig.size];
             rig.epoch(() -> Arrays.setAll(tickets, _ -> {
@@ -102,12 +102,12 @@ class AlgorithmTest {
         });
     }
 
-    private static long swap(Rig rig, long value, int target, int word) {
+    private static long swap(WindowFixture rig, long value, int target, int word) {
         return rig.window.fetchAndOp(value, Op.REPLACE, target, rig.word(target, word));
     }
 
     /** Waits for a word of this rank to be set, and clears it. */
-    private static long take(Rig rig, int word) {
+    private static long take(WindowFixture rig, int word) {
         long value;
         while ((value = swap(rig, NIL, rig.rank, word)) == NIL) {
             rig.window.sync();
@@ -115,7 +115,7 @@ class AlgorithmTest {
         return value;
     }
 
-    private static long increment(Rig rig, int target, int word) {
+    private static long increment(WindowFixture rig, int target, int word) {
         long old = rig.window.getLong(target, rig.word(target, word));
         rig.window.putLong(old + 1, target, rig.word(target, word));
         rig.window.flush(target);
@@ -124,7 +124,7 @@ class AlgorithmTest {
 
     /** Each rank adds to its own entry and gets all the others', in one exclusive epoch. */
     @MpiTest(ranks = {3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void anArrayCounterGivesUniqueTickets(Communicator world) {
         int rank = world.rank();
         long[] others =
@@ -134,7 +134,7 @@ class AlgorithmTest {
 
     /** Each rank adds along its path in a binary tree, and gets the siblings of that path. */
     @MpiTest(ranks = {3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void aTreeCounterGivesUniqueTickets(Communicator world) {
         long[] path = LongStream.iterate(8L + world.rank(), node -> node > 1, node -> node / 2)
                 .toArray();
@@ -144,7 +144,7 @@ class AlgorithmTest {
     private static void counter(Communicator world, long[] added, long[] read) {
         Datatype adds = Datatype.indexedBlock(1, added, LONG);
         Datatype reads = Datatype.indexedBlock(1, read, LONG);
-        Rig.each(Kind.ROUTES, world, 8 * 16, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8 * 16, rig -> {
             long[] tickets = new long[rig.rounds(80, 80, 24) / rig.size];
             long[] got = new long[read.length];
             for (int i = 0; i < tickets.length; i++) {

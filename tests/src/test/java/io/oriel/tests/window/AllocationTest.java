@@ -37,13 +37,14 @@ class AllocationTest {
     static final String COMPILE_EARLY = "-XX:CompileThresholdScaling=0.1";
 
     /** A fabric treats the flavours alike, but for the leases of a dynamic window, which do allocate. */
-    private static final Set<Kind> KINDS = Rig.ON_FABRIC ? Set.of(Kind.ALLOCATE) : Kind.ROUTES;
+    private static final Set<WindowKind> KINDS =
+            WindowFixture.ON_FABRIC ? Set.of(WindowKind.ALLOCATE) : WindowKind.ROUTES;
 
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     private static final int BATCH = 50;
 
     /** A fabric's progress thread allocates a little as time passes. One object in every call of one rank is more. */
-    private static final long TOLERATED = Rig.ON_FABRIC ? 16 * BATCH - 1 : 0;
+    private static final long TOLERATED = WindowFixture.ON_FABRIC ? 16 * BATCH - 1 : 0;
 
     private static final Duration TIME_TO_COMPILE = Duration.ofSeconds(100);
 
@@ -68,7 +69,7 @@ class AllocationTest {
         int n = 2048;
         Datatype strided = Datatype.vector(8, 1, 2, LONG);
         MemorySegment large = Arena.ofAuto().allocate(JAVA_LONG, n);
-        Rig.each(KINDS, world, 8L * n, rig -> {
+        WindowFixture.each(KINDS, world, 8L * n, rig -> {
             Window w = rig.window;
             int next = rig.next;
             long at = rig.word(next, 0);
@@ -108,7 +109,7 @@ class AllocationTest {
 
     @MpiTest(timeoutSeconds = 600)
     void epochsAllocateNothing(Communicator world) {
-        Rig.each(KINDS, world, 8, rig -> {
+        WindowFixture.each(KINDS, world, 8, rig -> {
             Window w = rig.window;
             Group other = world.group().include(rig.next);
             Runnable put = () -> w.putLong(1, rig.next, rig.word(rig.next, 0));

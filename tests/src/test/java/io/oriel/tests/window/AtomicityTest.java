@@ -2,8 +2,8 @@ package io.oriel.tests.window;
 
 import static io.oriel.datatype.Datatype.DOUBLE;
 import static io.oriel.datatype.Datatype.LONG;
-import static io.oriel.tests.window.Checks.assertTickets;
-import static io.oriel.tests.window.Checks.filled;
+import static io.oriel.tests.window.WindowAssertions.assertTickets;
+import static io.oriel.tests.window.WindowAssertions.filled;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
@@ -28,17 +28,17 @@ import java.util.SplittableRandom;
 @OnEveryTransport
 class AtomicityTest {
     /** Returns each rank's share of the rounds. */
-    private static int rounds(Rig rig, int byMessage) {
+    private static int rounds(WindowFixture rig, int byMessage) {
         return rig.rounds(20 * byMessage, byMessage, byMessage / 6) / rig.size / Math.max(1, rig.size - 3);
     }
 
     @MpiTest(
             ranks = {1, 2, 3, 8},
             timeoutSeconds = 120)
-    @AlsoCrowded
+    @AlsoOversubscribed
     @OnEveryMechanism
     void fetchedIncrementsOfOneHotRankNeverRepeat(Communicator world) {
-        Rig.each(Kind.ROUTES, world, 32, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 32, rig -> {
             int rounds = rounds(rig, 800);
             long[][] tickets = new long[4][rounds];
             rig.epoch(() -> {
@@ -58,7 +58,7 @@ class AtomicityTest {
     @MpiTest(ranks = 3)
     void allFetchFromAll(Communicator world) {
         int rounds = 20;
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             long[][] tickets = new long[rig.size][rounds];
             MemorySegment one = Arena.ofAuto().allocateFrom(JAVA_LONG, 1);
             rig.epoch(() -> {
@@ -78,11 +78,11 @@ class AtomicityTest {
     @MpiTest(
             ranks = {2, 3, 8},
             timeoutSeconds = 120)
-    @AlsoCrowded
+    @AlsoOversubscribed
     @OnEveryMechanism
     void singlesAndRunsOnTheSameIntegersLoseNothing(Communicator world) {
         int n = 48;
-        Rig.each(Kind.ROUTES, world, 8L * n, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8L * n, rig -> {
             int rounds = rounds(rig, 2400);
             MemorySegment ones = Arena.ofAuto().allocateFrom(JAVA_LONG, filled(1, n));
             long[] added = new long[n];
@@ -109,7 +109,7 @@ class AtomicityTest {
     @MpiTest(ranks = {2, 3})
     void aStreamOfSinglesLosesNothingToAStreamOfRuns(Communicator world) {
         int n = 24;
-        Rig.each(Kind.ROUTES, world, 4L * n, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 4L * n, rig -> {
             int[] ones = new int[n];
             Arrays.fill(ones, 1);
             for (int runner = 0; runner < 2; runner++) {
@@ -133,7 +133,7 @@ class AtomicityTest {
         });
     }
 
-    private static void increment(Rig rig, long at) {
+    private static void increment(WindowFixture rig, long at) {
         for (long seen = 0, expected = -1; seen != expected; ) {
             expected = seen;
             seen = rig.window.compareAndSwap(expected, expected + 1, 0, at);
@@ -141,10 +141,10 @@ class AtomicityTest {
     }
 
     @MpiTest(ranks = {2, 3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     @OnEveryMechanism
     void swapsAndCompareAndSwapsOnOneWordLoseNoValue(Communicator world) {
-        Rig.each(Kind.ROUTES, world, 8, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
             int rounds = rounds(rig, 800);
             long[] balance = {0};
             rig.epoch(() -> {
@@ -165,10 +165,10 @@ class AtomicityTest {
     }
 
     @MpiTest(ranks = {3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void doublesSumAlikeThroughAOneElementIndexedType(Communicator world) {
         Datatype indexed = Datatype.indexed(new long[] {1}, new long[] {0}, DOUBLE);
-        Rig.each(Kind.ROUTES, world, 16, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 16, rig -> {
             int rounds = rounds(rig, 2000);
             double[] half = {0.5};
             rig.epoch(() -> {
@@ -187,8 +187,9 @@ class AtomicityTest {
     @MpiTest(ranks = 3, timeoutSeconds = 120)
     void noOpReadsNeverSeeATornElement(Communicator world) {
         int n = 9;
-        Rig.each(Kind.ROUTES, world, 16 * n + 64, rig -> {
-            for (Element element : List.of(Element.LONG, Element.DOUBLE_COMPLEX, Element.LONG_INT, Element.INT_INT)) {
+        WindowFixture.each(WindowKind.ROUTES, world, 16 * n + 64, rig -> {
+            for (ElementModel element : List.of(
+                    ElementModel.LONG, ElementModel.DOUBLE_COMPLEX, ElementModel.LONG_INT, ElementModel.INT_INT)) {
                 Datatype type = element.type;
                 long at = rig.at(0, 60);
                 byte[] written = new byte[n * element.extent];
@@ -214,7 +215,7 @@ class AtomicityTest {
     @OnEveryTransport
     @OnEveryMechanism
     void racingMaxlocsLeaveTheGreatestPairWhole(Communicator world) {
-        Rig.each(Kind.ROUTES, world, 16, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 16, rig -> {
             int rounds = rounds(rig, 900);
             rig.epoch(() -> {
                 long[] old = new long[2];
@@ -233,7 +234,7 @@ class AtomicityTest {
     /** Rank 0 stores to its byte directly, so no lock can hide a neighbour's update of the whole word. */
     @MpiTest(ranks = 3)
     void narrowAtomicsLeaveTheirNeighboursAlone(Communicator world) {
-        Rig.each(Kind.ROUTES, world, 8, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
             int rounds = rounds(rig, 3000);
             Datatype type = rig.rank == 1 ? Datatype.INT8 : Datatype.SHORT;
             byte[] one = {1, 0};
@@ -261,7 +262,7 @@ class AtomicityTest {
         Datatype strided = Datatype.vector(n / 2, 1, 2, DOUBLE);
         double[] ones = new double[n];
         Arrays.fill(ones, 1);
-        Rig.each(Kind.ROUTES, world, 8L * n, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8L * n, rig -> {
             int rounds = rounds(rig, 600);
             long at = rig.word(0, 0);
             rig.epoch(() -> {

@@ -1,8 +1,8 @@
 package io.oriel.tests.window;
 
 import static io.oriel.datatype.Datatype.LONG;
-import static io.oriel.tests.window.Checks.assertRefused;
-import static io.oriel.tests.window.Checks.sequence;
+import static io.oriel.tests.window.WindowAssertions.assertRefused;
+import static io.oriel.tests.window.WindowAssertions.sequence;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
@@ -23,10 +23,10 @@ import java.util.stream.LongStream;
 class BufferTest {
     @MpiTest(ranks = {1, 2})
     void everyKindOfBufferServesEveryOperation(Communicator world) {
-        Rig.each(Kind.ROUTES, world, 8 * 2500, rig -> {
-            for (Storage storage : Storage.values()) {
+        WindowFixture.each(WindowKind.ROUTES, world, 8 * 2500, rig -> {
+            for (BufferStorage storage : BufferStorage.values()) {
                 for (int n : new int[] {1, 3, 2500}) {
-                    try (Storage.Arenas arenas = new Storage.Arenas()) {
+                    try (BufferStorage.Arenas arenas = new BufferStorage.Arenas()) {
                         exercise(rig, storage, n, arenas);
                     }
                 }
@@ -34,15 +34,15 @@ class BufferTest {
         });
     }
 
-    private static void exercise(Rig rig, Storage storage, int n, Storage.Arenas arenas) {
+    private static void exercise(WindowFixture rig, BufferStorage storage, int n, BufferStorage.Arenas arenas) {
         Window window = rig.window;
         long at = rig.word(rig.next, 0);
         Object origin =
                 storage.copyOf(MemorySegment.ofArray(sequence(1, n)), arenas).object();
-        Storage.Buffer got = storage.copyOf(MemorySegment.ofArray(new long[n]), arenas);
-        Storage.Buffer old = storage.copyOf(MemorySegment.ofArray(new long[n]), arenas);
-        Storage.Buffer added = storage.copyOf(MemorySegment.ofArray(new long[1]), arenas);
-        Storage.Buffer swapped = storage.copyOf(MemorySegment.ofArray(new long[1]), arenas);
+        BufferStorage.Buffer got = storage.copyOf(MemorySegment.ofArray(new long[n]), arenas);
+        BufferStorage.Buffer old = storage.copyOf(MemorySegment.ofArray(new long[n]), arenas);
+        BufferStorage.Buffer added = storage.copyOf(MemorySegment.ofArray(new long[1]), arenas);
+        BufferStorage.Buffer swapped = storage.copyOf(MemorySegment.ofArray(new long[1]), arenas);
         Object five =
                 storage.copyOf(MemorySegment.ofArray(new long[] {5}), arenas).object();
         rig.epoch(() -> {
@@ -81,7 +81,7 @@ class BufferTest {
             new float[] {1, -2.5f, 3},
             new double[] {1, -2.5, 3}
         };
-        Rig.each(world, 32L * sent.length, rig -> {
+        WindowFixture.each(world, 32L * sent.length, rig -> {
             Object[] got = {
                 new byte[3],
                 new boolean[3],
@@ -105,7 +105,7 @@ class BufferTest {
 
     @MpiTest
     void aNioBufferCountsFromZeroToItsCapacity(Communicator world) {
-        Rig.each(world, 24, rig -> {
+        WindowFixture.each(world, 24, rig -> {
             LongBuffer narrowed = LongBuffer.wrap(sequence(1, 3)).position(1).limit(2);
             rig.epoch(() -> rig.window.put(narrowed.asReadOnlyBuffer(), rig.next, rig.word(rig.next, 0)));
             assertArrayEquals(sequence(1, 3), rig.load(0, 3));
@@ -114,7 +114,7 @@ class BufferTest {
 
     @MpiTest(ranks = {1, 2})
     void scalarFormsCarryTheirValues(Communicator world) {
-        Rig.each(world, 24, rig -> {
+        WindowFixture.each(world, 24, rig -> {
             Window window = rig.window;
             int next = rig.next;
             rig.epoch(() -> {
@@ -158,7 +158,7 @@ class BufferTest {
     @MpiTest
     void aWindowsOwnMemoryIsABufferToo(Communicator world) {
         int n = 3000;
-        Rig.each(world, 24L * n, rig -> {
+        WindowFixture.each(world, 24L * n, rig -> {
             rig.store(0, sequence(rig.rank, n));
             rig.epoch(() -> {
                 rig.window.put(rig.memory, n, LONG, rig.next, rig.word(rig.next, n), n, LONG);

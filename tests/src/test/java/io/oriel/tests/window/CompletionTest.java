@@ -1,8 +1,8 @@
 package io.oriel.tests.window;
 
 import static io.oriel.datatype.Datatype.LONG;
-import static io.oriel.tests.window.Checks.filled;
-import static io.oriel.tests.window.Checks.sequence;
+import static io.oriel.tests.window.WindowAssertions.filled;
+import static io.oriel.tests.window.WindowAssertions.sequence;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -26,7 +26,7 @@ class CompletionTest {
 
     @MpiTest(ranks = 3)
     void afterAFlushTheTargetLoadsTheDataAndAThirdRankGetsIt(Communicator world) {
-        Rig.each(world, 8L * WORDS, rig -> {
+        WindowFixture.each(world, 8L * WORDS, rig -> {
             Window window = rig.window;
             MemorySegment buffer = Arena.ofAuto().allocate(JAVA_LONG, WORDS);
             rig.epoch(() -> {
@@ -61,7 +61,7 @@ class CompletionTest {
     /** The signal goes through mapped memory, so it would overtake data that was still in a message. */
     @MpiTest(ranks = 3)
     void flushedDataIsThereBeforeASignalInAnotherWindowAndShowsThroughAnOverlappingOne(Communicator world) {
-        Rig.each(world, 8L * WORDS, rig -> {
+        WindowFixture.each(world, 8L * WORDS, rig -> {
             MemorySegment buffer = Arena.ofAuto().allocate(JAVA_LONG, WORDS);
             try (Window signals = Window.allocate(world, 1, LONG);
                     Window overlapping = Window.create(world, rig.memory, LONG);
@@ -90,7 +90,7 @@ class CompletionTest {
 
     @MpiTest
     void aSourceMayBeOverwrittenAfterLocalCompletion(Communicator world) {
-        Rig.each(Kind.ROUTES, world, 8L * WORDS, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8L * WORDS, rig -> {
             MemorySegment source = Arena.ofAuto().allocate(JAVA_LONG, 2L * WORDS);
             long at = rig.word(rig.next, 0);
             for (int round = 0; round < 24; round++) {
@@ -100,9 +100,9 @@ class CompletionTest {
                 Runnable spoil = () -> source.fill((byte) -1);
                 source.fill((byte) (round + 1));
                 switch (round % 3) {
-                    case 0 -> Sync.FLUSH_LOCAL.around(rig, put, spoil);
+                    case 0 -> SyncMode.FLUSH_LOCAL.around(rig, put, spoil);
                     case 1 ->
-                        Sync.FLUSH_LOCAL_ALL.around(
+                        SyncMode.FLUSH_LOCAL_ALL.around(
                                 rig,
                                 () -> rig.window.accumulate(source, 1, type, rig.next, at, count, LONG, Op.REPLACE),
                                 spoil);
@@ -122,7 +122,7 @@ class CompletionTest {
     /** The target makes no call at all until it sees the origin's last write, so only the engine can have served it. */
     @MpiTest
     void operationsCompleteWhileTheTargetSleepsOrComputes(Communicator world) {
-        Rig.each(world, 8L * (WORDS + 1), rig -> {
+        WindowFixture.each(world, 8L * (WORDS + 1), rig -> {
             Window window = rig.window;
             for (long round = 1; round <= 2; round++) {
                 rig.meet();
@@ -154,7 +154,7 @@ class CompletionTest {
 
     @MpiTest
     void aPollingLoopSeesWhatWasOnlyFlushedLocally(Communicator world) {
-        Rig.each(
+        WindowFixture.each(
                 world,
                 8,
                 rig -> rig.epoch(() -> {

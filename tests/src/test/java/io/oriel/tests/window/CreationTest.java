@@ -2,9 +2,9 @@ package io.oriel.tests.window;
 
 import static io.oriel.datatype.Datatype.BYTE;
 import static io.oriel.datatype.Datatype.LONG;
-import static io.oriel.tests.window.Checks.assertRefused;
-import static io.oriel.tests.window.Checks.assertZero;
-import static io.oriel.tests.window.Checks.sequence;
+import static io.oriel.tests.window.WindowAssertions.assertRefused;
+import static io.oriel.tests.window.WindowAssertions.assertZero;
+import static io.oriel.tests.window.WindowAssertions.sequence;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
@@ -28,7 +28,7 @@ import java.util.function.Supplier;
 @OnEveryTransport
 class CreationTest {
     @MpiTest(ranks = {3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void theTargetsUnitScalesADisplacement(Communicator world) {
         int rank = world.rank();
         long unit = 3L * rank + 1;
@@ -54,7 +54,7 @@ class CreationTest {
 
     @MpiTest(ranks = 3)
     void ranksMayExposeNothing(Communicator world) {
-        Rig.each(world, world.rank() == 1 ? 8 : 0, rig -> {
+        WindowFixture.each(world, world.rank() == 1 ? 8 : 0, rig -> {
             rig.epoch(() -> {
                 rig.window.accumulate(1L, Op.SUM, 1, rig.word(1, 0));
                 assertRefused(ErrorClass.RMA_RANGE, () -> rig.window.getLong(2, rig.word(2, 0)), "rank 2");
@@ -69,7 +69,7 @@ class CreationTest {
 
     @MpiTest(ranks = 3)
     void windowsWorkOnSelfAndOutliveTheirCommunicator(Job job) {
-        Rig.each(job.self(), 8, rig -> {
+        WindowFixture.each(job.self(), 8, rig -> {
             rig.epoch(() -> rig.window.putLong(5, 0, rig.word(0, 0)));
             assertEquals(5, rig.load(0));
         });
@@ -86,7 +86,8 @@ class CreationTest {
 
     @MpiTest
     void createExposesTheCallersOwnMemoryAndFreeLeavesIt(Communicator world) throws IOException {
-        for (Kind kind : List.of(Kind.CREATE_OVER_ALLOC_MEM, Kind.CREATE_OVER_ARENA, Kind.CREATE_OVER_FILE)) {
+        for (WindowKind kind :
+                List.of(WindowKind.CREATE_OVER_ALLOC_MEM, WindowKind.CREATE_OVER_ARENA, WindowKind.CREATE_OVER_FILE)) {
             try (Arena arena = Arena.ofShared()) {
                 MemorySegment memory = kind.provide(24, arena);
                 try (Window whole = Window.create(world, memory, LONG);
@@ -163,7 +164,7 @@ class CreationTest {
     }
 
     static void assertStillWorks(Communicator world) {
-        Rig.on(Kind.ALLOCATE, world, 8, rig -> {
+        WindowFixture.on(WindowKind.ALLOCATE, world, 8, rig -> {
             rig.epoch(() -> rig.window.putLong(1, rig.next, 0));
             assertEquals(1, rig.load(0));
         });

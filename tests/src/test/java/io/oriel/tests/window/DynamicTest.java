@@ -1,10 +1,10 @@
 package io.oriel.tests.window;
 
 import static io.oriel.datatype.Datatype.LONG;
-import static io.oriel.tests.window.Checks.assertRefused;
-import static io.oriel.tests.window.Checks.assertZero;
-import static io.oriel.tests.window.Checks.filled;
-import static io.oriel.tests.window.Checks.sequence;
+import static io.oriel.tests.window.WindowAssertions.assertRefused;
+import static io.oriel.tests.window.WindowAssertions.assertZero;
+import static io.oriel.tests.window.WindowAssertions.filled;
+import static io.oriel.tests.window.WindowAssertions.sequence;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -29,12 +29,12 @@ import java.util.stream.LongStream;
 @OnEveryTransport
 class DynamicTest {
     /** Returns memory of the rig's kind that is not attached. */
-    private static MemorySegment spare(Rig rig, long bytes) throws IOException {
+    private static MemorySegment spare(WindowFixture rig, long bytes) throws IOException {
         return rig.kind.provide(bytes, Arena.ofAuto());
     }
 
     /** A target that checks an address may report it as late as the next completion. */
-    private static void assertUnattached(Rig rig, Runnable access) {
+    private static void assertUnattached(WindowFixture rig, Runnable access) {
         assertRefused(
                 ErrorClass.RMA_RANGE,
                 () -> {
@@ -48,7 +48,7 @@ class DynamicTest {
     @MpiTest(ranks = {1, 2})
     void unattachedMemoryIsOutOfRangeForEveryOperation(Communicator world) {
         int n = 4000;
-        Rig.each(Kind.DYNAMIC, world, 8, rig -> {
+        WindowFixture.each(WindowKind.DYNAMIC, world, 8, rig -> {
             Window window = rig.window;
             MemorySegment memory = spare(rig, 24L * n);
             long start = world.allGather(window.attach(memory.asSlice(8L * n, 8L * n)))[rig.next];
@@ -74,7 +74,7 @@ class DynamicTest {
     @MpiTest(ranks = {1, 2})
     void oneTransferMaySpanAdjacentAttachmentsAndSkipUnattachedHoles(Communicator world) {
         int n = 6000;
-        Rig.each(Kind.DYNAMIC, world, 8, rig -> {
+        WindowFixture.each(WindowKind.DYNAMIC, world, 8, rig -> {
             Window window = rig.window;
             MemorySegment memory = spare(rig, 8L * n + 16);
             // The cut is inside an element.
@@ -98,7 +98,7 @@ class DynamicTest {
 
     @MpiTest
     void whatAnOriginKnowsGoesStaleWithADetach(Communicator world) {
-        Rig.each(Kind.DYNAMIC, world, 16, rig -> {
+        WindowFixture.each(WindowKind.DYNAMIC, world, 16, rig -> {
             Window window = rig.window;
             long first = rig.word(rig.next, 0);
             rig.epoch(() -> window.put(new long[] {1, 2}, rig.next, first));
@@ -120,7 +120,7 @@ class DynamicTest {
     @MpiTest
     void aThousandSmallBuffersAttachAndDetachEachByItself(Communicator world) {
         int count = 1000;
-        Rig.each(Kind.DYNAMIC, world, 8, rig -> {
+        WindowFixture.each(WindowKind.DYNAMIC, world, 8, rig -> {
             Window window = rig.window;
             MemorySegment memory = spare(rig, 8L * count);
             List<MemorySegment> pieces =
@@ -168,7 +168,7 @@ class DynamicTest {
 
     @MpiTest
     void onlyADynamicWindowAttaches(Communicator world) {
-        Rig.each(EnumSet.complementOf(EnumSet.copyOf(Kind.DYNAMIC)), world, 8, rig -> {
+        WindowFixture.each(EnumSet.complementOf(EnumSet.copyOf(WindowKind.DYNAMIC)), world, 8, rig -> {
             assertRefused(ErrorClass.RMA_FLAVOR, () -> rig.window.attach(rig.memory), rig.kind.flavor.name());
             assertRefused(ErrorClass.RMA_FLAVOR, () -> rig.window.detach(rig.memory), rig.kind.flavor.name());
         });
@@ -178,7 +178,7 @@ class DynamicTest {
     @MpiTest(ranks = 3, timeoutSeconds = 120)
     void nothingIsWrittenAfterDetachReturns(Communicator world) {
         int n = 8192;
-        Rig.each(Kind.DYNAMIC, world, 8, rig -> {
+        WindowFixture.each(WindowKind.DYNAMIC, world, 8, rig -> {
             Window window = rig.window;
             MemorySegment memory = spare(rig, 8L * n);
             long start = world.allGather(memory.address())[0];

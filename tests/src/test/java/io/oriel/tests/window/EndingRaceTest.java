@@ -65,7 +65,7 @@ class EndingRaceTest {
     void thousandsOfThreadsAllGetWin(Communicator world) throws InterruptedException {
         MemorySegment memory = Arena.ofAuto().allocate(JAVA_LONG, 512);
         Window window = Window.create(world, memory, Datatype.LONG);
-        long[] ones = Checks.filled(1, 512);
+        long[] ones = WindowAssertions.filled(1, 512);
         window.lockAll();
         CountDownLatch started = new CountDownLatch(3000);
         List<FutureTask<ErrorClass>> users = new ArrayList<>();
@@ -151,6 +151,6 @@ class EndingRaceTest {
     private static void assertStaysZero(MemorySegment memory, List<FutureTask<ErrorClass>> users, ErrorClass last) {
         memory.fill((byte) 0);
         users.forEach(user -> assertEquals(last, assertDoesNotThrow(() -> user.get())));
-        Checks.assertZero(memory);
+        WindowAssertions.assertZero(memory);
     }
 }

@@ -3,9 +3,9 @@ package io.oriel.tests.window;
 import static io.oriel.datatype.Datatype.BYTE;
 import static io.oriel.datatype.Datatype.DOUBLE;
 import static io.oriel.datatype.Datatype.LONG;
-import static io.oriel.tests.window.Checks.assertRefused;
-import static io.oriel.tests.window.Checks.assertZero;
-import static io.oriel.tests.window.Checks.filled;
+import static io.oriel.tests.window.WindowAssertions.assertRefused;
+import static io.oriel.tests.window.WindowAssertions.assertZero;
+import static io.oriel.tests.window.WindowAssertions.filled;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
@@ -82,19 +82,19 @@ class ErrorTest {
     }
 
     /** Runs mistakes on every kind of window, and then sees that it is untouched and works. */
-    private static void harmless(Communicator world, ThrowingConsumer<Rig> mistakes) {
-        Rig.each(world, 8 * WORDS, rig -> {
+    private static void harmless(Communicator world, ThrowingConsumer<WindowFixture> mistakes) {
+        WindowFixture.each(world, 8 * WORDS, rig -> {
             mistakes.accept(rig);
             rig.meet();
             assertZero(rig.memory);
-            for (Sync sync : List.of(Sync.FENCE, Sync.PSCW, Sync.EXCLUSIVE_LOCK, Sync.LOCK_ALL)) {
+            for (SyncMode sync : List.of(SyncMode.FENCE, SyncMode.PSCW, SyncMode.EXCLUSIVE_LOCK, SyncMode.LOCK_ALL)) {
                 sync.around(rig, () -> rig.window.accumulate(1L, Op.SUM, rig.next, rig.word(rig.next, 0)));
             }
             assertEquals(4, rig.load(0));
         });
     }
 
-    private static void harmlessInAnEpoch(Communicator world, Consumer<Rig> mistakes) {
+    private static void harmlessInAnEpoch(Communicator world, Consumer<WindowFixture> mistakes) {
         harmless(world, rig -> rig.epoch(() -> mistakes.accept(rig)));
     }
 
@@ -228,7 +228,7 @@ class ErrorTest {
         unusable.put(null, "null");
         unusable.put(new Long[] {1L}, "java.lang.Long[]");
         unusable.put(new byte[] {1, 1, 1, 1, 1, 1, 1}, "has 7");
-        try (Storage.Arenas arenas = new Storage.Arenas()) {
+        try (BufferStorage.Arenas arenas = new BufferStorage.Arenas()) {
             unusable.put(arenas.confined().allocate(8), "closed");
             unusable.put(arenas.shared().allocate(8), "closed");
             unusable.put(arenas.shared().allocate(8).asByteBuffer(), "closed");
@@ -288,7 +288,7 @@ class ErrorTest {
         }
     }
 
-    private static Executable[] operations(Rig rig, int target) {
+    private static Executable[] operations(WindowFixture rig, int target) {
         return singles(rig.window, target, rig.word(target, 0)).toArray(Executable[]::new);
     }
 
@@ -319,13 +319,13 @@ class ErrorTest {
             Executable lock = () -> w.lock(LockType.SHARED, rig.next);
             Executable start = () -> w.start(Group.empty());
             Executable post = () -> w.post(Group.empty());
-            Sync.SHARED_LOCK.around(rig, () -> {
+            SyncMode.SHARED_LOCK.around(rig, () -> {
                 assertOutOfTurn("locked already", lock);
                 assertOutOfTurn("a lock is held", start, w::lockAll, w::unlockAll, w::fence, w::complete, w::free);
                 assertOutOfTurn("rank " + rig.rank + " has no lock", () -> w.unlock(rig.rank));
                 assertOutOfTurn("no access epoch", operations(rig, rig.rank));
             });
-            Sync.LOCK_ALL.around(
+            SyncMode.LOCK_ALL.around(
                     rig,
                     () -> assertOutOfTurn(
                             "lockAll is held",
@@ -336,12 +336,12 @@ class ErrorTest {
                             w::fence,
                             w::free,
                             w::close));
-            Sync.PSCW.around(rig, () -> {
+            SyncMode.PSCW.around(rig, () -> {
                 assertOutOfTurn("start", lock, start, w::lockAll, w::fence, w::free);
                 assertOutOfTurn("post", post);
                 assertOutOfTurn("not in the group", operations(rig, rig.rank));
             });
-            Sync.FENCE.around(rig, () -> {
+            SyncMode.FENCE.around(rig, () -> {
                 w.getLong(rig.next, rig.word(rig.next, 0));
                 assertOutOfTurn("fence", lock, start, post, w::lockAll, w::free);
             });
@@ -367,7 +367,7 @@ class ErrorTest {
     @MpiTest
     void callsOnAFreedWindow(Communicator world) {
         List<Window> freed = new ArrayList<>();
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             rig.epoch(() -> rig.window.getLong(0, rig.word(0, 0)));
             freed.add(rig.window);
         });

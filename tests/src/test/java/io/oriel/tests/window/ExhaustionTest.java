@@ -1,7 +1,7 @@
 package io.oriel.tests.window;
 
 import static io.oriel.datatype.Datatype.BYTE;
-import static io.oriel.tests.window.Checks.assertRefused;
+import static io.oriel.tests.window.WindowAssertions.assertRefused;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;

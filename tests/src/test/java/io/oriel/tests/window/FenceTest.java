@@ -1,10 +1,10 @@
 package io.oriel.tests.window;
 
 import static io.oriel.datatype.Datatype.LONG;
-import static io.oriel.tests.window.Checks.assertRefused;
-import static io.oriel.tests.window.Checks.assertTickets;
-import static io.oriel.tests.window.Checks.filled;
-import static io.oriel.tests.window.Checks.sequence;
+import static io.oriel.tests.window.WindowAssertions.assertRefused;
+import static io.oriel.tests.window.WindowAssertions.assertTickets;
+import static io.oriel.tests.window.WindowAssertions.filled;
+import static io.oriel.tests.window.WindowAssertions.sequence;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -25,10 +25,10 @@ class FenceTest {
     private static final int EPOCHS = 24;
 
     @MpiTest(ranks = {1, 2, 3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void batchesOfEachOperationReachEveryRank(Communicator world) {
         int size = world.size();
-        Rig.each(world, 8L * (size + 2), rig -> {
+        WindowFixture.each(world, 8L * (size + 2), rig -> {
             Window window = rig.window;
             long[] got = new long[size];
             window.fence();
@@ -50,9 +50,9 @@ class FenceTest {
     }
 
     @MpiTest(ranks = {2, 3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void noFenceReturnsBeforeALateRanksOperations(Communicator world) {
-        Rig.each(Kind.ROUTES, world, 16, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 16, rig -> {
             rig.window.fence();
             for (int epoch = 1; epoch <= EPOCHS; epoch++) {
                 if (epoch % rig.size == rig.rank) {
@@ -68,7 +68,7 @@ class FenceTest {
     @MpiTest(ranks = 3)
     void aStoreAfterTheClosingFenceNeverReachesAnEarlierGet(Communicator world) {
         int words = 5000;
-        Rig.each(world, 8L * words, rig -> {
+        WindowFixture.each(world, 8L * words, rig -> {
             MemorySegment got = Arena.ofAuto().allocate(JAVA_LONG, words);
             for (int epoch = 1; epoch <= EPOCHS; epoch++) {
                 int count = epoch % 2 == 0 ? words : 3;
@@ -85,7 +85,7 @@ class FenceTest {
 
     @MpiTest
     void afterNoPrecedeAnAccessStillWaitsForTheTargetsFence(Communicator world) {
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             if (rig.rank == 1) {
                 Threads.sleep(20);
                 rig.store(0, 10);
@@ -101,10 +101,10 @@ class FenceTest {
 
     @MpiTest(ranks = {1, 3})
     void aFenceWithNoOperationAfterItMayBeFollowedByALockOrAStart(Communicator world) {
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             Window window = rig.window;
             Runnable add = () -> window.accumulate(1L, Op.SUM, rig.next, rig.word(rig.next, 0));
-            for (Sync other : List.of(Sync.EXCLUSIVE_LOCK, Sync.PSCW, Sync.LOCK_ALL)) {
+            for (SyncMode other : List.of(SyncMode.EXCLUSIVE_LOCK, SyncMode.PSCW, SyncMode.LOCK_ALL)) {
                 window.fence();
                 add.run();
                 window.fence();

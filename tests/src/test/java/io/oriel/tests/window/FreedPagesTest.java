@@ -4,7 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.Window;
-import io.oriel.memory.CLibrary;
+import io.oriel.ffi.Libc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.SymbolLookup;
 import java.nio.file.Files;
@@ -44,9 +44,9 @@ class FreedPagesTest {
             SymbolLookup watcher = SymbolLookup.libraryLookup(library[0], Arena.global());
             try (Arena arena = Arena.ofConfined()) {
                 long start = Window.allocMem(BYTES, arena).address() & -4096;
-                assertEquals(0, CLibrary.callLong(watcher.findOrThrow("watch"), start, BYTES, 0, 0, 0, 0));
+                assertEquals(0, Libc.callLong(watcher.findOrThrow("watch"), start, BYTES, 0, 0, 0, 0));
             }
-            long seen = CLibrary.callLong(watcher.findOrThrow("seen"), 0, 0, 0, 0, 0, 0);
+            long seen = Libc.callLong(watcher.findOrThrow("seen"), 0, 0, 0, 0, 0, 0);
             assertTrue(seen >= BYTES, "UCX saw " + seen + " bytes go");
         }
     }

@@ -4,11 +4,11 @@ import static io.oriel.datatype.Datatype.BYTE;
 import static io.oriel.datatype.Datatype.DOUBLE;
 import static io.oriel.datatype.Datatype.INT;
 import static io.oriel.datatype.Datatype.LONG;
-import static io.oriel.tests.window.Checks.assertSameBytes;
-import static io.oriel.tests.window.Checks.assertZero;
-import static io.oriel.tests.window.Checks.filled;
-import static io.oriel.tests.window.Checks.randomBytes;
-import static io.oriel.tests.window.Checks.sequence;
+import static io.oriel.tests.window.WindowAssertions.assertSameBytes;
+import static io.oriel.tests.window.WindowAssertions.assertZero;
+import static io.oriel.tests.window.WindowAssertions.filled;
+import static io.oriel.tests.window.WindowAssertions.randomBytes;
+import static io.oriel.tests.window.WindowAssertions.sequence;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
@@ -44,7 +44,7 @@ class LayoutTest {
         long[] matrix = sequence(0, N * N);
         long[] transposed = new long[N * N];
         Arrays.setAll(transposed, i -> matrix[i % N * N + i / N]);
-        Rig.each(world, 8L * N * N, rig -> {
+        WindowFixture.each(world, 8L * N * N, rig -> {
             long at = rig.word(rig.next, 0);
             rig.epoch(() -> rig.window.put(matrix, N * N, LONG, rig.next, at, N, columns));
             assertArrayEquals(transposed, rig.load(0, N * N));
@@ -66,7 +66,7 @@ class LayoutTest {
         Datatype indexed = Datatype.indexedBlock(4, new long[] {2 * N + 5, 3 * N + 5, 4 * N + 5}, LONG);
         long[] expected = new long[N * N];
         Arrays.setAll(expected, i -> i / N >= 2 && i / N < 5 && i % N >= 5 && i % N < 9 ? 15 : 10);
-        Rig.each(world, 8L * N * N, rig -> {
+        WindowFixture.each(world, 8L * N * N, rig -> {
             for (Datatype patch : List.of(subarray, fortran, indexed)) {
                 rig.store(0, filled(10, N * N));
                 rig.epoch(() -> rig.window.accumulate(
@@ -89,7 +89,7 @@ class LayoutTest {
             MemorySegment.copy(records, 13 * i, expected, 24 * i, 1);
             MemorySegment.copy(records, 13 * i + 1, expected, 24 * i + 8, 12);
         }
-        Rig.each(world, 24L * count, rig -> {
+        WindowFixture.each(world, 24L * count, rig -> {
             long at = rig.at(rig.next, 0);
             rig.memory.copyFrom(randomBytes(2, 24L * count));
             rig.epoch(() -> rig.window.put(records, count, packed, rig.next, at, count, padded));
@@ -106,7 +106,7 @@ class LayoutTest {
         Datatype backwards = Datatype.vector(4, 1, -1, LONG);
         Datatype roomy = Datatype.resized(LONG, -64, 1 << 20);
         Datatype offset = Datatype.hindexedBlock(1, new long[] {-8}, LONG);
-        Rig.each(world, 48, rig -> {
+        WindowFixture.each(world, 48, rig -> {
             rig.epoch(() -> {
                 rig.window.put(sequence(1, 4), 4, LONG, rig.next, rig.word(rig.next, 3), 1, backwards);
                 rig.window.put(new long[] {5}, 1, LONG, rig.next, rig.word(rig.next, 4), 1, roomy);
@@ -120,17 +120,21 @@ class LayoutTest {
     void blocksMayLieFarApart(Communicator world) {
         long far = (8 << 20) - 2;
         Datatype ends = Datatype.indexedBlock(2, new long[] {far, 1}, LONG);
-        Rig.each(EnumSet.of(Kind.CREATE_OVER_FILE, Kind.DYNAMIC_WITH_ALLOC_MEM), world, 8 * (far + 2), rig -> {
-            rig.epoch(() -> rig.window.put(sequence(1, 4), 4, LONG, rig.next, rig.word(rig.next, 0), 1, ends));
-            assertArrayEquals(new long[] {0, 3, 4, 0}, rig.load(0, 4));
-            assertArrayEquals(new long[] {0, 1, 2}, rig.load(far - 1, 3));
-        });
+        WindowFixture.each(
+                EnumSet.of(WindowKind.CREATE_OVER_FILE, WindowKind.DYNAMIC_WITH_ALLOC_MEM),
+                world,
+                8 * (far + 2),
+                rig -> {
+                    rig.epoch(() -> rig.window.put(sequence(1, 4), 4, LONG, rig.next, rig.word(rig.next, 0), 1, ends));
+                    assertArrayEquals(new long[] {0, 3, 4, 0}, rig.load(0, 4));
+                    assertArrayEquals(new long[] {0, 1, 2}, rig.load(far - 1, 3));
+                });
     }
 
     @MpiTest
     void aDestinationMayBeLongerAndASourceMayOverlapItself(Communicator world) {
         Datatype thrice = Datatype.vector(3, 1, 0, LONG);
-        Rig.each(world, 40, rig -> {
+        WindowFixture.each(world, 40, rig -> {
             long at = rig.word(rig.next, 0);
             rig.epoch(() -> rig.window.put(new long[] {7}, 1, thrice, rig.next, at, 5, LONG));
             assertArrayEquals(new long[] {7, 7, 7, 0, 0}, rig.load(0, 5));
@@ -146,25 +150,25 @@ class LayoutTest {
         int most = 262_144;
         SplittableRandom random = new SplittableRandom(7);
         int[] turn = {0};
-        Rig.each(Kind.ROUTES, world, 4L * Shape.SPREAD * most, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 4L * TypeShape.SPREAD * most, rig -> {
             int[] counts = {1, 6, 510, 4096};
-            for (Sync sync : Sync.values()) {
+            for (SyncMode sync : SyncMode.values()) {
                 // On a fabric the kinds share the counts out among them.
                 for (int i = 0; i < rig.rounds(counts.length, counts.length, 1); i++) {
                     roundTrip(rig, sync, random, counts[(i + sync.ordinal() + turn[0]) % counts.length]);
                 }
             }
             turn[0]++;
-            if (!Rig.ON_FABRIC || Kind.ENDS.contains(rig.kind)) {
-                roundTrip(rig, Sync.values()[random.nextInt(Sync.values().length)], random, most);
+            if (!WindowFixture.ON_FABRIC || WindowKind.ENDS.contains(rig.kind)) {
+                roundTrip(rig, SyncMode.values()[random.nextInt(SyncMode.values().length)], random, most);
             }
         });
     }
 
     /** All ranks draw the same, so each knows what the other sent. */
-    private static void roundTrip(Rig rig, Sync sync, SplittableRandom random, int n) {
-        Shape here = Shape.random(random, Element.INT, n);
-        Shape there = Shape.random(random, Element.INT, n);
+    private static void roundTrip(WindowFixture rig, SyncMode sync, SplittableRandom random, int n) {
+        TypeShape here = TypeShape.random(random, ElementModel.INT, n);
+        TypeShape there = TypeShape.random(random, ElementModel.INT, n);
         String what = sync + " from " + here + " to " + there;
         long at = rig.at(rig.next, 0);
         MemorySegment data = Arena.ofAuto().allocate(4 * here.reach()).copyFrom(randomBytes(n, 4 * here.reach()));
@@ -191,10 +195,10 @@ class LayoutTest {
     @MpiTest(ranks = {1, 2})
     void emptyTransfersNeedNoBufferAndNoRoom(Communicator world) {
         Datatype nothing = Datatype.contiguous(0, LONG);
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             Window window = rig.window;
             long end = rig.word(rig.next, 1);
-            for (Sync sync : List.of(Sync.FENCE, Sync.PSCW, Sync.EXCLUSIVE_LOCK)) {
+            for (SyncMode sync : List.of(SyncMode.FENCE, SyncMode.PSCW, SyncMode.EXCLUSIVE_LOCK)) {
                 sync.around(rig, () -> {
                     window.putLong(1, Team.PROC_NULL, 0);
                     window.put(new long[0], rig.next, end);
@@ -214,7 +218,7 @@ class LayoutTest {
     @MpiTest(ranks = {1, 2})
     void procNullTakesEveryCallAndChangesNothing(Communicator world) {
         int none = Team.PROC_NULL;
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             Window window = rig.window;
             long[] one = {1};
             long[] result = {9};
@@ -247,7 +251,7 @@ class LayoutTest {
 
     @MpiTest(ranks = 3)
     void conflictingPutsAreNoError(Communicator world) {
-        Rig.each(world, 1, rig -> {
+        WindowFixture.each(world, 1, rig -> {
             rig.epoch(() -> rig.window.put(new byte[] {(byte) (rig.rank + 1)}, 0, rig.at(0, 0)));
             assertEquals(rig.rank == 0, rig.memory.get(JAVA_BYTE, 0) != 0);
         });

@@ -2,9 +2,9 @@ package io.oriel.tests.window;
 
 import static io.oriel.datatype.Datatype.BYTE;
 import static io.oriel.datatype.Datatype.LONG;
-import static io.oriel.tests.window.Checks.assertRefused;
-import static io.oriel.tests.window.Checks.assertZero;
-import static io.oriel.tests.window.Checks.sequence;
+import static io.oriel.tests.window.WindowAssertions.assertRefused;
+import static io.oriel.tests.window.WindowAssertions.assertZero;
+import static io.oriel.tests.window.WindowAssertions.sequence;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -33,14 +33,14 @@ import org.junit.jupiter.api.Tag;
 /** Memory stays valid for as long as any rank may touch it, and no longer. */
 @OnEveryTransport
 class LifetimeTest {
-    private static final List<Kind> IN_ARENAS = List.of(
-            Kind.CREATE_OVER_ALLOC_MEM,
-            Kind.CREATE_OVER_ARENA,
-            Kind.CREATE_OVER_FILE,
-            Kind.DYNAMIC_WITH_ALLOC_MEM,
-            Kind.DYNAMIC_WITH_ARENA);
+    private static final List<WindowKind> IN_ARENAS = List.of(
+            WindowKind.CREATE_OVER_ALLOC_MEM,
+            WindowKind.CREATE_OVER_ARENA,
+            WindowKind.CREATE_OVER_FILE,
+            WindowKind.DYNAMIC_WITH_ALLOC_MEM,
+            WindowKind.DYNAMIC_WITH_ARENA);
 
-    private static Window expose(Kind kind, Communicator world, MemorySegment memory) {
+    private static Window expose(WindowKind kind, Communicator world, MemorySegment memory) {
         if (kind.flavor == Flavor.CREATE) {
             return Window.create(world, memory, BYTE);
         }
@@ -49,14 +49,14 @@ class LifetimeTest {
         return window;
     }
 
-    private static long start(Kind kind, Communicator world, MemorySegment memory, int rank) {
+    private static long start(WindowKind kind, Communicator world, MemorySegment memory, int rank) {
         return world.allGather(kind.flavor == Flavor.CREATE ? 0 : memory.address())[rank];
     }
 
     @MpiTest(ranks = 3)
     void freeWaitsForEveryRanksOperations(Communicator world) {
         List<MemorySegment> kept = new ArrayList<>();
-        Rig.on(Kind.CREATE_OVER_DIRECT_BUFFER, world, 8, rig -> {
+        WindowFixture.on(WindowKind.CREATE_OVER_DIRECT_BUFFER, world, 8, rig -> {
             kept.add(rig.memory);
             if (rig.rank == 2) {
                 Threads.sleep(50);
@@ -88,7 +88,7 @@ class LifetimeTest {
     @MpiTest(ranks = 3)
     @Tag("thorough")
     void closeGivesTheProgramsMemoryBackThoughOneRankIsLate(Communicator world) throws IOException {
-        for (Kind kind : List.of(Kind.CREATE_OVER_ARENA, Kind.DYNAMIC_WITH_ARENA)) {
+        for (WindowKind kind : List.of(WindowKind.CREATE_OVER_ARENA, WindowKind.DYNAMIC_WITH_ARENA)) {
             Arena arena = Arena.ofShared();
             try (Window _ = expose(kind, world, kind.provide(world.rank() == 1 ? 0 : 8, arena))) {
                 Threads.sleep(world.rank() == 2 ? 500 : 0);
@@ -101,12 +101,12 @@ class LifetimeTest {
     @MpiTest
     void memoryTouchedAfterFreeThrows(Communicator world) {
         List<MemorySegment> stale = new ArrayList<>();
-        Rig.each(EnumSet.of(Kind.ALLOCATE, Kind.SHARED), world, 8, rig -> {
+        WindowFixture.each(EnumSet.of(WindowKind.ALLOCATE, WindowKind.SHARED), world, 8, rig -> {
             stale.add(rig.memory);
-            stale.add(rig.window.sharedMemory(rig.kind == Kind.SHARED ? rig.next : rig.rank));
+            stale.add(rig.window.sharedMemory(rig.kind == WindowKind.SHARED ? rig.next : rig.rank));
         });
-        Rig.on(
-                Kind.ALLOCATE,
+        WindowFixture.on(
+                WindowKind.ALLOCATE,
                 world,
                 8,
                 rig -> rig.epoch(() -> {
@@ -120,17 +120,21 @@ class LifetimeTest {
     @MpiTest
     void aNewWindowIsZeroedWhateverTheLastOneHeld(Communicator world) {
         for (long bytes : new long[] {100, 100, 300_001, 300_001}) {
-            Rig.each(EnumSet.of(Kind.ALLOCATE, Kind.SHARED, Kind.CREATE_OVER_ALLOC_MEM), world, bytes, rig -> {
-                assertZero(rig.memory);
-                rig.memory.fill((byte) -1);
-            });
+            WindowFixture.each(
+                    EnumSet.of(WindowKind.ALLOCATE, WindowKind.SHARED, WindowKind.CREATE_OVER_ALLOC_MEM),
+                    world,
+                    bytes,
+                    rig -> {
+                        assertZero(rig.memory);
+                        rig.memory.fill((byte) -1);
+                    });
         }
     }
 
     @MpiTest
     void theArenaOfExposedMemoryCannotBeClosedUntilTheWindowIsFreed(Communicator world) throws IOException {
         int other = 1 - world.rank();
-        for (Kind kind : IN_ARENAS) {
+        for (WindowKind kind : IN_ARENAS) {
             Arena arena = Arena.ofShared();
             MemorySegment memory = kind.provide(8, arena);
             Window window = expose(kind, world, memory);
@@ -161,7 +165,7 @@ class LifetimeTest {
 
     @MpiTest
     void aWindowWhoseMemoryAnotherExposesCannotBeFreedFirst(Communicator world) {
-        Rig.on(Kind.ALLOCATE, world, 8, rig -> {
+        WindowFixture.on(WindowKind.ALLOCATE, world, 8, rig -> {
             try (Window _ = Window.create(world, rig.memory, LONG)) {
                 assertRefused(ErrorClass.BASE, rig.window::free, "other window");
                 rig.epoch(() -> rig.window.putLong(7, rig.next, 0));
@@ -173,7 +177,7 @@ class LifetimeTest {
     /** The get is either complete, or refused at its completion, or the arena stays open. Never does it land late. */
     @MpiTest
     void closingTheArenaOfAPendingGetWritesNoFreedMemory(Communicator world) {
-        Rig.each(Kind.ROUTES, world, 8 * 4000, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8 * 4000, rig -> {
             rig.memory.fill((byte) 1);
             rig.epoch(() -> {
                 for (int round = 0; round < 8; round++) {
@@ -203,7 +207,7 @@ class LifetimeTest {
     @MpiTest
     void exposedMemorySurvivesACollectionWithNoReferenceLeft(Communicator world) throws IOException {
         int other = 1 - world.rank();
-        for (Kind kind : IN_ARENAS) {
+        for (WindowKind kind : IN_ARENAS) {
             MemorySegment memory = kind.provide(8, Arena.ofAuto());
             WeakReference<Object> owner = new WeakReference<>(memory.scope());
             try (Window window = expose(kind, world, memory)) {
@@ -222,7 +226,7 @@ class LifetimeTest {
     /** If the buffer was collected, the get must have been complete: a test's view of the same bytes tells. */
     @MpiTest
     void aPendingGetKeepsItsBufferReachable(Communicator world) {
-        Rig.each(Kind.ROUTES, world, 8, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
             rig.store(0, 7);
             rig.epoch(() -> {
                 MemorySegment backing = Arena.ofAuto().allocate(JAVA_LONG);
@@ -242,7 +246,7 @@ class LifetimeTest {
     @MpiTest
     void aPendingPutKeepsItsBufferReachable(Communicator world) {
         int n = 20_000;
-        Rig.each(Kind.ENDS, world, 8L * n, rig -> {
+        WindowFixture.each(WindowKind.ENDS, world, 8L * n, rig -> {
             rig.epoch(() -> {
                 MemorySegment backing = Arena.ofAuto().allocateFrom(JAVA_LONG, sequence(1, n));
                 MemorySegment buffer = backing.reinterpret(Arena.ofAuto(), null);

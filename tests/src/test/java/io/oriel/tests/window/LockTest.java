@@ -1,6 +1,6 @@
 package io.oriel.tests.window;
 
-import static io.oriel.tests.window.Checks.filled;
+import static io.oriel.tests.window.WindowAssertions.filled;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -10,12 +10,12 @@ import io.oriel.Assertion;
 import io.oriel.Epoch;
 import io.oriel.LockType;
 import io.oriel.Window;
-import io.oriel.control.Control;
 import io.oriel.junit.MpiTest;
 import io.oriel.junit.Setup;
 import io.oriel.ops.Op;
-import io.oriel.peer.Targets;
+import io.oriel.peer.PeerTable;
 import io.oriel.runtime.Communicator;
+import io.oriel.window.state.WindowStateLayout;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -26,9 +26,9 @@ import org.junit.platform.commons.support.ReflectionSupport;
 @OnEveryTransport
 class LockTest {
     @MpiTest(ranks = {1, 2, 3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void emptySingleAndMultiTargetEpochs(Communicator world) {
-        Rig.each(world, 16, rig -> {
+        WindowFixture.each(world, 16, rig -> {
             Window window = rig.window;
             for (LockType type : LockType.values()) {
                 window.lock(type, rig.next).close();
@@ -51,9 +51,9 @@ class LockTest {
     }
 
     @MpiTest(ranks = {2, 3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void anExclusiveLockGuardsOperationsAndTheOwnersLoadsAndStores(Communicator world) {
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             int rounds = rig.rounds(240, 240, 60) / rig.size;
             for (int round = 0; round < rounds; round++) {
                 try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, 0)) {
@@ -73,7 +73,7 @@ class LockTest {
 
     @MpiTest(ranks = 3)
     void sharedLocksAndLockAllAreHeldTogether(Communicator world) {
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             try (Epoch _ = rig.rank == 0 ? rig.window.lockAll() : rig.window.lock(LockType.SHARED, 1)) {
                 rig.window.accumulate(1L, Op.SUM, 1, rig.word(1, 0));
                 rig.window.flush(1);
@@ -85,7 +85,7 @@ class LockTest {
 
     @MpiTest(ranks = 3)
     void exclusiveLocksOnDistinctTargetsAreHeldTogether(Communicator world) {
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, rig.next)) {
                 rig.window.putLong(1, rig.next, rig.word(rig.next, 0));
                 rig.window.flush(rig.next);
@@ -98,7 +98,7 @@ class LockTest {
 
     @MpiTest
     void dataIsVisibleOnceTheUnlockIsReportedEvenWithNoCheck(Communicator world) {
-        Rig.each(world, 8 * 3000, rig -> {
+        WindowFixture.each(world, 8 * 3000, rig -> {
             for (int round = 1; round <= 20; round++) {
                 long[] data = filled(round, round % 2 == 0 ? 3000 : 1);
                 if (rig.rank == 0) {
@@ -132,8 +132,8 @@ class LockTest {
         holderGoesFirst(world, LockType.SHARED, rig -> rig.window.lock(LockType.EXCLUSIVE, 1));
     }
 
-    private static void holderGoesFirst(Communicator world, LockType first, Function<Rig, Epoch> waiter) {
-        Rig.each(Kind.ROUTES, world, 8, rig -> {
+    private static void holderGoesFirst(Communicator world, LockType first, Function<WindowFixture, Epoch> waiter) {
+        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
             Window window = rig.window;
             if (rig.rank == 0) {
                 try (Epoch _ = window.lock(first, 1)) {
@@ -160,9 +160,9 @@ class LockTest {
 
     /** Each holds a shared lock that a writer waits for, and wants the other's. Queueing would deadlock them all. */
     @MpiTest(ranks = {3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void holdersPassWaitingWriters(Communicator world) {
-        Rig.each(Kind.ROUTES, world, 8, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
             Window window = rig.window;
             int mine = rig.rank % 2;
             if (rig.rank < 2) {
@@ -190,9 +190,9 @@ class LockTest {
 
     /** All ranks but one take a lock over and over, so that it is never free, until the last has had its turn. */
     @MpiTest(ranks = {3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void noWaiterStarves(Communicator world) {
-        Rig.each(EnumSet.of(Kind.ALLOCATE, Kind.CREATE_OVER_ARENA), world, 8, rig -> {
+        WindowFixture.each(EnumSet.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA), world, 8, rig -> {
             Window window = rig.window;
             Supplier<Epoch> shared = () -> window.lock(LockType.SHARED, 1);
             Supplier<Epoch> exclusive = () -> window.lock(LockType.EXCLUSIVE, 1);
@@ -223,7 +223,7 @@ class LockTest {
     @MpiTest(ranks = 3)
     void readersThatHoldAnotherLockDoNotStarveAWriter(Communicator world) {
         for (boolean blocksAnother : new boolean[] {false, true}) {
-            Rig.on(Kind.ALLOCATE, world, 8, rig -> {
+            WindowFixture.on(WindowKind.ALLOCATE, world, 8, rig -> {
                 Window window = rig.window;
                 if (rig.rank == 0) {
                     world.barrier();
@@ -250,7 +250,7 @@ class LockTest {
 
     @MpiTest
     void threadsWhoseExclusiveLocksOverlapDoNotStarveALockAll(Communicator world) {
-        Rig.on(Kind.ALLOCATE, world, 8, rig -> {
+        WindowFixture.on(WindowKind.ALLOCATE, world, 8, rig -> {
             Window window = rig.window;
             if (rig.rank == 0) {
                 Threads.sleep(30);
@@ -277,7 +277,7 @@ class LockTest {
     @Setup(name = "two-hosts", hosts = 2, environment = "ORIEL_TRANSPORT=auto", jvmOptions = OnEveryTransport.QUICK_JIT)
     void aHolderWaitsItsTurnUnlessTheWaitProvesToBeADeadlock(Communicator world) {
         for (boolean readerNeedsAMessage : new boolean[] {false, true}) {
-            Rig.on(Kind.ALLOCATE, world, 8, rig -> {
+            WindowFixture.on(WindowKind.ALLOCATE, world, 8, rig -> {
                 Window window = rig.window;
                 if (rig.rank == 0) {
                     try (Epoch _ = window.lock(LockType.SHARED, 0)) {
@@ -324,11 +324,11 @@ class LockTest {
 
     /** Returns once a waiter has drawn its ticket for the lock on rank 0, which no call of the API tells. */
     private static void awaitWaiter(Window window) {
-        Targets targets = (Targets) ReflectionSupport.tryToReadFieldValue(
+        PeerTable targets = (PeerTable) ReflectionSupport.tryToReadFieldValue(
                         assertDoesNotThrow(() -> Window.class.getDeclaredField("targets")), window)
                 .toOptional()
                 .orElseThrow();
-        while (targets.get(0).readWord(Control.LOCK + Long.BYTES) == 0) {
+        while (targets.get(0).readWord(WindowStateLayout.LOCK + Long.BYTES) == 0) {
             Threads.sleep(1);
         }
     }
@@ -337,9 +337,9 @@ class LockTest {
     @MpiTest(
             ranks = {2, 3, 8},
             timeoutSeconds = 120)
-    @AlsoCrowded
+    @AlsoOversubscribed
     void lockAllAndExclusiveLocksExcludeEachOtherUnderStress(Communicator world) {
-        Rig.each(EnumSet.of(Kind.ALLOCATE, Kind.CREATE_OVER_ARENA), world, 16, rig -> {
+        WindowFixture.each(EnumSet.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA), world, 16, rig -> {
             Window window = rig.window;
             SplittableRandom random = new SplittableRandom(rig.rank);
             int rounds = rig.rounds(80_000, 4000, 600) / rig.size / rig.size;
@@ -372,14 +372,14 @@ class LockTest {
         });
     }
 
-    private static void add(Rig rig, int target, int word, long amount) {
+    private static void add(WindowFixture rig, int target, int word, long amount) {
         long at = rig.word(target, word);
         rig.window.putLong(rig.window.getLong(target, at) + amount, target, at);
     }
 
     @MpiTest
     void aRankThatOnceLockedExclusivelyNeedNotCallAgainForALockAllToSucceed(Communicator world) {
-        Rig.each(Kind.ROUTES, world, 8, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
             if (rig.rank == 1) {
                 try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, 1)) {
                     rig.store(0, 5);
@@ -398,7 +398,7 @@ class LockTest {
 
     @MpiTest
     void noCheckAcquiresNothingAndSoReleasesNothing(Communicator world) {
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             Window window = rig.window;
             if (rig.rank == 1) {
                 try (Epoch _ = window.lock(LockType.EXCLUSIVE, 1)) {

@@ -1,6 +1,6 @@
 package io.oriel.tests.window;
 
-import static io.oriel.tests.window.Checks.assertRefused;
+import static io.oriel.tests.window.WindowAssertions.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 

@@ -1,7 +1,7 @@
 package io.oriel.tests.window;
 
-import static io.oriel.tests.window.Checks.assertRefused;
-import static io.oriel.tests.window.Checks.filled;
+import static io.oriel.tests.window.WindowAssertions.assertRefused;
+import static io.oriel.tests.window.WindowAssertions.filled;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -23,13 +23,13 @@ class MutexTest {
     @MpiTest(
             ranks = {1, 2, 3, 8},
             timeoutSeconds = 120)
-    @AlsoCrowded
+    @AlsoOversubscribed
     void eachMutexExcludesAllThreadsOfAllRanks(Communicator world) {
         int count = 5;
         int threads = 3;
-        int rounds = (Rig.ON_FABRIC ? 120 : 1200) / world.size() / count * count;
+        int rounds = (WindowFixture.ON_FABRIC ? 120 : 1200) / world.size() / count * count;
         try (Mutexes mutexes = Mutexes.create(world, count)) {
-            Rig.on(Kind.ALLOCATE, world, 8L * count, rig -> {
+            WindowFixture.on(WindowKind.ALLOCATE, world, 8L * count, rig -> {
                 rig.epoch(() -> Threads.run(threads, thread -> {
                     for (int round = 0; round < rounds; round++) {
                         int mutex = round % count;
@@ -50,11 +50,11 @@ class MutexTest {
     }
 
     @MpiTest(ranks = {3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void ranksGetAMutexInTheOrderInWhichTheyAsked(Communicator world) {
         try (Mutexes mutexes = Mutexes.create(world, 1)) {
-            Rig.on(
-                    Kind.ALLOCATE,
+            WindowFixture.on(
+                    WindowKind.ALLOCATE,
                     world,
                     8,
                     rig -> rig.epoch(() -> {

@@ -2,8 +2,8 @@ package io.oriel.tests.window;
 
 import static io.oriel.datatype.Datatype.BYTE;
 import static io.oriel.datatype.Datatype.LONG;
-import static io.oriel.tests.window.Checks.assertRefused;
-import static io.oriel.tests.window.Checks.assertZero;
+import static io.oriel.tests.window.WindowAssertions.assertRefused;
+import static io.oriel.tests.window.WindowAssertions.assertZero;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertSame;
@@ -37,7 +37,7 @@ import org.junit.jupiter.api.function.Executable;
 class ObjectTest {
     @MpiTest(ranks = {1, 3})
     void aWindowKnowsItsFlavorGroupUnitsAndName(Communicator world) {
-        Rig.each(world, 24, rig -> {
+        WindowFixture.each(world, 24, rig -> {
             Window window = rig.window;
             assertEquals(rig.kind.flavor, window.flavor());
             assertEquals(world.group(), window.group());
@@ -136,7 +136,7 @@ class ObjectTest {
         List<String> deleted = new ArrayList<>();
         AttributeKey<String> first = new AttributeKey<>((window, value) -> deleted.add(window.name() + value));
         AttributeKey<String> second = new AttributeKey<>((window, value) -> deleted.add(window.name() + value));
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             Window window = rig.window;
             deleted.clear();
             window.setName("w");
@@ -174,7 +174,7 @@ class ObjectTest {
 
     @MpiTest
     void theErrorHandlerSeesEachErrorOnceAndMayThrowItsOwn(Communicator world) {
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             Window window = rig.window;
             List<Object> seen = new ArrayList<>();
             ErrorHandler recorder = (where, error) -> seen.addAll(List.of(where, error));

@@ -1,6 +1,6 @@
 package io.oriel.tests.window;
 
-import static io.oriel.tests.window.Checks.assertRefused;
+import static io.oriel.tests.window.WindowAssertions.assertRefused;
 
 import io.oriel.Group;
 import io.oriel.Request;
@@ -80,7 +80,7 @@ class OperationErrorTest {
 
     @MpiTest
     void completeReportsTheRefusedPutOfItsOwnEpoch(Communicator world) {
-        Rig.on(Kind.DYNAMIC_WITH_ARENA, world, 8, rig -> {
+        WindowFixture.on(WindowKind.DYNAMIC_WITH_ARENA, world, 8, rig -> {
             Group other = world.group().include(rig.next);
             rig.window.post(other);
             rig.window.start(other);
@@ -91,8 +91,8 @@ class OperationErrorTest {
     }
 
     private static void onDynamicWindow(Communicator world, ObjLongConsumer<Window> origin) {
-        Rig.on(
-                Kind.DYNAMIC_WITH_ARENA,
+        WindowFixture.on(
+                WindowKind.DYNAMIC_WITH_ARENA,
                 world,
                 8,
                 rig -> rig.epoch(() -> {

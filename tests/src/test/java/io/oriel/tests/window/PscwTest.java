@@ -1,7 +1,7 @@
 package io.oriel.tests.window;
 
-import static io.oriel.tests.window.Checks.assertRefused;
-import static io.oriel.tests.window.Checks.sequence;
+import static io.oriel.tests.window.WindowAssertions.assertRefused;
+import static io.oriel.tests.window.WindowAssertions.sequence;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -22,9 +22,9 @@ class PscwTest {
     private static final int EPOCHS = 24;
 
     @MpiTest(ranks = {1, 2, 3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void aRingEndsEachEpochByWaitOrByTest(Communicator world) {
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             Window window = rig.window;
             for (int epoch = 1; epoch <= EPOCHS; epoch++) {
                 window.post(world.group().include(rig.previous));
@@ -45,9 +45,9 @@ class PscwTest {
     }
 
     @MpiTest(ranks = {3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void everyRankIsOriginAndTargetOfEveryOther(Communicator world) {
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             for (int epoch = 1; epoch <= 5; epoch++) {
                 rig.window.post(world.group());
                 try (Epoch _ = rig.window.start(world.group())) {
@@ -63,7 +63,7 @@ class PscwTest {
 
     @MpiTest(ranks = {1, 3})
     void emptyGroupsAndEpochsWithoutOperationsSucceed(Communicator world) {
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             Window window = rig.window;
             window.start(Group.empty()).close();
             window.post(Group.empty());
@@ -75,15 +75,15 @@ class PscwTest {
                 window.start(world.group()).close();
                 window.await();
             }
-            Sync.PSCW.around(rig, () -> window.putLong(7, rig.next, rig.word(rig.next, 0)));
+            SyncMode.PSCW.around(rig, () -> window.putLong(7, rig.next, rig.word(rig.next, 0)));
             assertEquals(7, rig.load(0));
         });
     }
 
     @MpiTest(ranks = {2, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void halfTheRanksStartBeforeTheyPost(Communicator world) {
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             Group partner = world.group().include(rig.rank ^ 1);
             if (rig.rank % 2 == 0) {
                 rig.window.start(partner);
@@ -101,7 +101,7 @@ class PscwTest {
 
     @MpiTest
     void noAccessComesBeforeThePost(Communicator world) {
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             for (int epoch = 1; epoch <= 6; epoch++) {
                 if (rig.rank == 0) {
                     try (Epoch _ = rig.window.start(world.group().include(1))) {
@@ -121,7 +121,7 @@ class PscwTest {
     @MpiTest
     void postNeverBlocksAndCompleteNeverWaitsForATargetThatIsInAReceive(Communicator world) {
         int words = 300_000;
-        Rig.each(world, 8L * words, rig -> {
+        WindowFixture.each(world, 8L * words, rig -> {
             if (rig.rank == 0) {
                 rig.hear(1);
                 try (Epoch _ = rig.window.start(world.group().include(1))) {
@@ -141,7 +141,7 @@ class PscwTest {
 
     @MpiTest(ranks = 3)
     void anEarlyPostFromAnotherRankIsKeptForLater(Communicator world) {
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             if (rig.rank == 0) {
                 rig.hear(2);
                 for (int target = 1; target <= 2; target++) {
@@ -164,7 +164,7 @@ class PscwTest {
 
     @MpiTest(ranks = {1, 3})
     void noCheckEpochsRepeatAndMixWithCheckedOnes(Communicator world) {
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             for (int epoch = 1; epoch <= EPOCHS; epoch++) {
                 Assertion[] assertions = epoch % 4 == 0 ? new Assertion[0] : new Assertion[] {Assertion.NO_CHECK};
                 rig.window.post(world.group().include(rig.previous), assertions);
@@ -181,7 +181,7 @@ class PscwTest {
     @MpiTest(ranks = 3)
     void groupsNameProcessesWhateverTheirRanksInTheWindow(Communicator world) {
         try (Communicator reversed = world.split(0, -world.rank())) {
-            Rig.each(Kind.ROUTES, reversed, 8, rig -> {
+            WindowFixture.each(WindowKind.ROUTES, reversed, 8, rig -> {
                 rig.window.post(world.group().include(2 - rig.previous));
                 try (Epoch _ = rig.window.start(world.group().include(2 - rig.next))) {
                     rig.window.putLong(rig.rank + 1L, rig.next, rig.word(rig.next, 0));

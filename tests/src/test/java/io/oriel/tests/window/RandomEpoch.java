@@ -63,7 +63,7 @@ final class RandomEpoch {
      * Collective: runs this rank's operations. From the return until its next epoch, nobody accesses this rank's memory.
      * The active epochs have no barrier around them, so it is their own synchronisation that must see to that.
      */
-    void around(Rig rig, Runnable operations, Runnable locallyComplete) {
+    void around(WindowFixture rig, Runnable operations, Runnable locallyComplete) {
         Window window = rig.window;
         int[] targets = targets(rig.rank);
         switch (style) {

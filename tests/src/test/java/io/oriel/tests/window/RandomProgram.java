@@ -1,12 +1,12 @@
 package io.oriel.tests.window;
 
-import static io.oriel.tests.window.Checks.assertSameBytes;
+import static io.oriel.tests.window.WindowAssertions.assertSameBytes;
 
 import io.oriel.Request;
-import io.oriel.backend.Backend;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
-import io.oriel.tests.window.Call.Verb;
+import io.oriel.tests.window.RandomCall.Verb;
+import io.oriel.transport.Transport;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -26,7 +26,8 @@ final class RandomProgram {
     private static final int EPOCHS = 5;
 
     /** Sizes near which a transfer changes its way: a stage, a message, and the least cross-memory copy. */
-    private static final int[] THRESHOLDS = {1 << 10, 8 << 10, 12 << 10, Backend.MAX_MESSAGE_BYTES, 16 << 10, 32 << 10};
+    private static final int[] THRESHOLDS = {1 << 10, 8 << 10, 12 << 10, Transport.MAX_MESSAGE_BYTES, 16 << 10, 32 << 10
+    };
 
     static final int SMALL = 1200;
     private static final int MEDIUM = 33 << 10;
@@ -37,7 +38,7 @@ final class RandomProgram {
 
     private final SplittableRandom random;
     private final int size;
-    private final Element element;
+    private final ElementModel element;
     private final List<Op> ops;
     private final int threads;
     private final boolean virtual;
@@ -55,33 +56,33 @@ final class RandomProgram {
     private RandomProgram(SplittableRandom random, int size, int mostBytes) {
         this.random = random;
         this.size = size;
-        List<Element> padded = List.of(Element.SHORT_INT, Element.LONG_INT, Element.DOUBLE_INT);
-        List<Element> all = List.of(Element.values());
-        element = pick(random, pick(random, List.of(Call.SCALARS, Call.SCALARS, padded, all, all)));
+        List<ElementModel> padded = List.of(ElementModel.SHORT_INT, ElementModel.LONG_INT, ElementModel.DOUBLE_INT);
+        List<ElementModel> all = List.of(ElementModel.values());
+        element = pick(random, pick(random, List.of(RandomCall.SCALARS, RandomCall.SCALARS, padded, all, all)));
         ops = Stream.of(Op.values()).filter(element::takes).toList();
         largest = Math.min(mostBytes, random.nextInt(20) == 0 ? LARGE : random.nextBoolean() ? MEDIUM : SMALL);
         threads = largest == LARGE || random.nextBoolean() ? 1 : random.nextInt(2, largest == SMALL ? 6 : 3);
         virtual = random.nextBoolean();
         skew = random.nextInt(5) == 0 ? random.nextInt(1, 8) : 0;
         slots = size * threads;
-        slotBytes = (long) Shape.SPREAD * (largest / element.extent + Call.SURPLUS + LEEWAY) * element.extent;
+        slotBytes = (long) TypeShape.SPREAD * (largest / element.extent + RandomCall.SURPLUS + LEEWAY) * element.extent;
         models = new MemorySegment[size];
         Arrays.setAll(models, _ -> contents());
     }
 
     /** Collective: runs one program. Consecutive seeds go through the kinds of window. */
     static void run(Communicator world, long seed, int mostBytes) {
-        Kind kind = Kind.values()[Math.floorMod(seed, Kind.values().length)];
+        WindowKind kind = WindowKind.values()[Math.floorMod(seed, WindowKind.values().length)];
         SplittableRandom random = new SplittableRandom(seed);
         // The ranks are shuffled, and at times split into teams that run side by side.
         int[] teams =
                 random.ints(world.size(), 0, random.nextInt(4) == 0 ? 2 : 1).toArray();
         int[] keys = random.ints(world.size()).toArray();
-        try (Communicator near = kind == Kind.SHARED ? world.splitByNode() : world.dup();
+        try (Communicator near = kind == WindowKind.SHARED ? world.splitByNode() : world.dup();
                 Communicator team = near.split(teams[world.rank()], keys[world.rank()])) {
             RandomProgram program = new RandomProgram(random, team.size(), mostBytes);
             try {
-                Rig.on(kind, team, program.models[0].byteSize(), program::run);
+                WindowFixture.on(kind, team, program.models[0].byteSize(), program::run);
             } catch (AssertionError failure) {
                 throw new AssertionError("seed " + seed + ", " + program + ", " + failure.getMessage(), failure);
             }
@@ -98,12 +99,13 @@ final class RandomProgram {
         return memory;
     }
 
-    private void run(Rig rig) {
+    private void run(WindowFixture rig) {
         rig.memory.copyFrom(models[rig.rank]);
         for (int number = 0; number < EPOCHS; number++) {
             // A thread could not use another's confined arena.
-            try (Storage.Arenas arenas =
-                    threads == 1 ? new Storage.Arenas() : new Storage.Arenas(Arena.ofShared(), Arena.ofShared())) {
+            try (BufferStorage.Arenas arenas = threads == 1
+                    ? new BufferStorage.Arenas()
+                    : new BufferStorage.Arenas(Arena.ofShared(), Arena.ofShared())) {
                 new Round(rig, number, arenas).run();
             }
         }
@@ -122,9 +124,9 @@ final class RandomProgram {
 
     /** One epoch, with the calls that are made in it. */
     private final class Round {
-        private final Rig rig;
+        private final WindowFixture rig;
         private final int number;
-        private final Storage.Arenas arenas;
+        private final BufferStorage.Arenas arenas;
         private final RandomEpoch epoch = new RandomEpoch(random, size);
 
         /** Only products of integers are exact however many there are. */
@@ -136,12 +138,12 @@ final class RandomProgram {
                         .toList());
 
         /** This rank's calls, by thread and phase. */
-        private final List<List<List<Call>>> scripts = new ArrayList<>();
+        private final List<List<List<RandomCall>>> scripts = new ArrayList<>();
 
         /** What a wrong byte in this rank's memory may come from. */
         private final List<Object> story = new ArrayList<>();
 
-        Round(Rig rig, int number, Storage.Arenas arenas) {
+        Round(WindowFixture rig, int number, BufferStorage.Arenas arenas) {
             this.rig = rig;
             this.number = number;
             this.arenas = arenas;
@@ -151,7 +153,7 @@ final class RandomProgram {
         void run() {
             for (int origin = 0; origin < size; origin++) {
                 for (int thread = 0; thread < threads; thread++) {
-                    List<List<Call>> script = drawScript(origin, (origin * threads + thread + number) % slots);
+                    List<List<RandomCall>> script = drawScript(origin, (origin * threads + thread + number) % slots);
                     if (origin == rig.rank) {
                         scripts.add(script);
                     }
@@ -161,14 +163,14 @@ final class RandomProgram {
             assertSameBytes(models[rig.rank], rig.memory, story);
         }
 
-        private List<List<Call>> drawScript(int origin, int slot) {
-            List<List<Call>> script = new ArrayList<>();
+        private List<List<RandomCall>> drawScript(int origin, int slot) {
+            List<List<RandomCall>> script = new ArrayList<>();
             for (int phase = 0; phase < epoch.phases; phase++) {
-                List<Call> calls = new ArrayList<>();
+                List<RandomCall> calls = new ArrayList<>();
                 for (int target : epoch.targets(origin)) {
                     drawCalls(calls, target, slot);
                 }
-                for (Call call : calls) {
+                for (RandomCall call : calls) {
                     if (origin == rig.rank) {
                         call.prepare(arenas);
                     }
@@ -183,7 +185,7 @@ final class RandomProgram {
         }
 
         /** Draws one put, one get, or a few accumulates that overlap; and at times one into the common slot. */
-        private void drawCalls(List<Call> calls, int target, int slot) {
+        private void drawCalls(List<RandomCall> calls, int target, int slot) {
             switch (random.nextInt(4)) {
                 case 0 -> calls.add(call(Verb.PUT, Op.REPLACE, target, slot));
                 case 1 -> calls.add(call(Verb.GET, Op.NO_OP, target, slot));
@@ -198,7 +200,7 @@ final class RandomProgram {
             }
         }
 
-        private Call accumulate(int target, int slot) {
+        private RandomCall accumulate(int target, int slot) {
             Op op = pick(random, ops);
             int choice = random.nextInt(8);
             if (choice == 0 && element.takesCompareAndSwap()) {
@@ -211,12 +213,12 @@ final class RandomProgram {
             return call(choice < 5 || op == Op.NO_OP ? Verb.GET_ACCUMULATE : Verb.ACCUMULATE, op, target, slot);
         }
 
-        private Call call(Verb verb, Op op, int target, int slot) {
+        private RandomCall call(Verb verb, Op op, int target, int slot) {
             long offset = skew + slot * slotBytes + (long) random.nextInt(LEEWAY) * element.extent;
-            return new Call(random, verb, op, element, elements(), target, offset);
+            return new RandomCall(random, verb, op, element, elements(), target, offset);
         }
 
-        private void check(List<Call> calls) {
+        private void check(List<RandomCall> calls) {
             for (int i = 0; i < calls.size(); i++) {
                 calls.get(i).check(List.of(story.getFirst(), calls.subList(0, i + 1)));
             }
@@ -233,7 +235,7 @@ final class RandomProgram {
         private void perform(int thread) {
             int[] targets = epoch.targets(rig.rank);
             for (int phase = 0; phase < epoch.phases && targets.length > 0; phase++) {
-                List<Call> calls = scripts.get(thread).get(phase);
+                List<RandomCall> calls = scripts.get(thread).get(phase);
                 List<Request> requests = new ArrayList<>();
                 calls.forEach(call -> call.make(rig, requests));
                 Request.awaitAll(requests.toArray(Request[]::new));

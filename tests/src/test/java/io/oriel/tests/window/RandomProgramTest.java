@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 
 /** A sample of the {@link RandomProgram}s, of which {@code bin/soak} runs any number. */
 class RandomProgramTest {
-    private static final int KINDS = Kind.values().length;
+    private static final int KINDS = WindowKind.values().length;
 
     @MpiTest(
             ranks = {1, 2, 3},

@@ -1,6 +1,6 @@
 package io.oriel.tests.window;
 
-import static io.oriel.tests.window.Checks.sequence;
+import static io.oriel.tests.window.WindowAssertions.sequence;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -23,7 +23,7 @@ class RequestTest {
     @MpiTest(ranks = {2, 3})
     void aTokenGoesRoundARing(Communicator world) {
         int laps = 4;
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             rig.store(0, rig.rank == 0 ? 1 : 0);
             rig.epoch(() -> {
                 long[] token = {0};
@@ -48,7 +48,7 @@ class RequestTest {
     void aPipelineGetsComputesAndPuts(Communicator world) {
         int blocks = 30;
         int n = 700;
-        Rig.each(world, 8L * blocks * n, rig -> {
+        WindowFixture.each(world, 8L * blocks * n, rig -> {
             rig.store(0, sequence(0, blocks * n));
             rig.epoch(() -> {
                 long[][] buffers = new long[4][n];
@@ -80,7 +80,7 @@ class RequestTest {
                 requests -> Request.testAll(requests)
                         ? IntStream.range(1, requests.length).toArray()
                         : new int[0]);
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             rig.store(0, rig.rank + 1L);
             rig.epoch(() -> {
                 for (Function<Request[], int[]> way : ways) {
@@ -107,9 +107,9 @@ class RequestTest {
 
     @MpiTest
     void requestsWorkInEveryEpochAndOutliveIt(Communicator world) {
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             long expected = 0;
-            for (Sync sync : Sync.values()) {
+            for (SyncMode sync : SyncMode.values()) {
                 long[] old = {-1};
                 Request[] request = new Request[1];
                 sync.around(
@@ -126,7 +126,7 @@ class RequestTest {
     @MpiTest
     void tenThousandRequestsMayBePending(Communicator world) {
         int count = 10_000;
-        Rig.each(Rig.ON_FABRIC ? Kind.ENDS : Kind.ROUTES, world, 8L * count, rig -> {
+        WindowFixture.each(WindowFixture.ON_FABRIC ? WindowKind.ENDS : WindowKind.ROUTES, world, 8L * count, rig -> {
             Request[] requests = new Request[count];
             long[][] got = new long[count][1];
             rig.epoch(() -> {

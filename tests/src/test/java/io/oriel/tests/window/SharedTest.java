@@ -2,9 +2,9 @@ package io.oriel.tests.window;
 
 import static io.oriel.datatype.Datatype.BYTE;
 import static io.oriel.datatype.Datatype.LONG;
-import static io.oriel.tests.window.Checks.assertRefused;
-import static io.oriel.tests.window.Checks.assertTickets;
-import static io.oriel.tests.window.Checks.filled;
+import static io.oriel.tests.window.WindowAssertions.assertRefused;
+import static io.oriel.tests.window.WindowAssertions.assertTickets;
+import static io.oriel.tests.window.WindowAssertions.filled;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -37,7 +37,7 @@ class SharedTest {
     private static final Map<String, String> APART = Map.of("alloc_shared_noncontig", "true");
 
     @MpiTest(ranks = {1, 2, 3, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void segmentsAbutInRankOrderEmptyOnesIncluded(Communicator world) {
         LongUnaryOperator bytes = rank -> rank % 3 == 1 ? 0 : 5 * rank + 3;
         try (Communicator node = world.splitByNode();
@@ -53,7 +53,7 @@ class SharedTest {
     }
 
     @MpiTest(ranks = {2, 8})
-    @AlsoCrowded
+    @AlsoOversubscribed
     void storeSyncBarrierSyncLoad(Communicator world) {
         for (Map<String, String> info : List.of(Map.<String, String>of(), APART)) {
             try (Communicator node = world.splitByNode();
@@ -88,8 +88,8 @@ class SharedTest {
 
     @MpiTest(ranks = 3)
     void atomicsWorkOnAMisalignedSegment(Communicator world) {
-        assumeTrue(Rig.isOneNode(world));
-        Rig.on(Kind.SHARED, world, 61, rig -> {
+        assumeTrue(WindowFixture.isOneNode(world));
+        WindowFixture.on(WindowKind.SHARED, world, 61, rig -> {
             assertNotEquals(0, rig.window.sharedMemory(1).address() % 4);
             long[] tickets = new long[20_000];
             rig.epoch(() -> Arrays.setAll(tickets, _ -> rig.window.fetchAndOp(1L, Op.SUM, 1, 0)));
@@ -117,7 +117,7 @@ class SharedTest {
 
     @MpiTest
     void theQueryTakesEveryFlavorButDynamic(Communicator world) {
-        Rig.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, rig -> {
             if (rig.kind.flavor == Flavor.DYNAMIC) {
                 assertRefused(ErrorClass.RMA_FLAVOR, () -> rig.window.sharedMemory(0), "dynamic");
                 return;
@@ -127,9 +127,9 @@ class SharedTest {
             rig.store(0, rig.rank + 1L);
             rig.meet();
             long[] theirs = rig.window.sharedMemory(rig.next).toArray(JAVA_LONG);
-            boolean mapped = theirs.length > 0 || rig.kind == Kind.SHARED;
+            boolean mapped = theirs.length > 0 || rig.kind == WindowKind.SHARED;
             assertArrayEquals(mapped ? new long[] {rig.next + 1} : new long[0], theirs);
-            if (rig.kind == Kind.CREATE_OVER_ALLOC_MEM) {
+            if (rig.kind == WindowKind.CREATE_OVER_ALLOC_MEM) {
                 try (Window allocated = Window.allocate(world, 1, LONG)) {
                     assertEquals(
                             allocated.sharedMemory(rig.next).byteSize(),
@@ -142,8 +142,8 @@ class SharedTest {
 
     @MpiTest
     void loadsAndStoresAreOrderedByPostStartCompleteAndWait(Communicator world) {
-        assumeTrue(Rig.isOneNode(world));
-        Rig.on(Kind.SHARED, world, 8, rig -> {
+        assumeTrue(WindowFixture.isOneNode(world));
+        WindowFixture.on(WindowKind.SHARED, world, 8, rig -> {
             Group other = world.group().include(rig.next);
             MemorySegment word = rig.window.sharedMemory(1);
             if (rig.rank == 0) {
@@ -162,7 +162,7 @@ class SharedTest {
 
     @MpiTest(ranks = 3)
     void procNullGivesTheLowestSegmentOfACreatedOrAllocatedWindowToo(Communicator world) {
-        Rig.each(EnumSet.complementOf(EnumSet.copyOf(Kind.DYNAMIC)), world, 8L * world.rank(), rig -> {
+        WindowFixture.each(EnumSet.complementOf(EnumSet.copyOf(WindowKind.DYNAMIC)), world, 8L * world.rank(), rig -> {
             // That segment is empty where this rank cannot map it.
             assertEquals(rig.window.sharedMemory(1), rig.window.sharedMemory(Team.PROC_NULL));
         });
@@ -171,7 +171,7 @@ class SharedTest {
     @MpiTest(ranks = 3)
     void aLockOnAMappedPeerGuardsLoadsAndStoresFromTheMomentItReturns(Communicator world) {
         try (Communicator node = world.splitByNode()) {
-            Rig.on(Kind.SHARED, node, 8, rig -> {
+            WindowFixture.on(WindowKind.SHARED, node, 8, rig -> {
                 int rounds = rig.rounds(2000, 2000, 50);
                 MemorySegment counter = rig.window.sharedMemory(0);
                 for (int round = 0; round < rounds; round++) {
@@ -192,7 +192,7 @@ class SharedTest {
     @Setup(name = "sm")
     void syncKeepsAStoreBeforeALaterLoad(Communicator world) {
         int rounds = 500_000;
-        Rig.on(Kind.SHARED, world, 8L * rounds, rig -> {
+        WindowFixture.on(WindowKind.SHARED, world, 8L * rounds, rig -> {
             MemorySegment theirs = rig.window.sharedMemory(rig.next);
             long[] seen = new long[rounds];
             rig.epoch(() -> {

@@ -3,8 +3,8 @@ package io.oriel.tests.window;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Job;
-import io.oriel.runtime.launch.Output;
-import io.oriel.runtime.pmi.Outcome;
+import io.oriel.runtime.bootstrap.JobExit;
+import io.oriel.runtime.launch.OutputOptions;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -41,10 +41,10 @@ final class Soak {
         file.toFile().deleteOnExit();
         MemorySegment current = map(file);
         current.set(ValueLayout.JAVA_LONG, 0, Long.parseLong(first));
-        Outcome outcome = new WholeJob(route, ranks, Map.of())
+        JobExit outcome = new WholeJob(route, ranks, Map.of())
                 .run(
                         List.of("-D" + SEED_FILE + "=" + file, Rank.class.getName(), first, "1", seconds),
-                        Output.standard(false),
+                        OutputOptions.standard(false),
                         HANG.multipliedBy(3).plusSeconds(Long.parseLong(seconds)));
         if (outcome.status() != 0) {
             long seed = current.get(ValueLayout.JAVA_LONG, 0);

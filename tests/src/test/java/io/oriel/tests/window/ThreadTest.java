@@ -1,8 +1,8 @@
 package io.oriel.tests.window;
 
-import static io.oriel.tests.window.Checks.assertTickets;
-import static io.oriel.tests.window.Checks.filled;
-import static io.oriel.tests.window.Checks.sequence;
+import static io.oriel.tests.window.WindowAssertions.assertTickets;
+import static io.oriel.tests.window.WindowAssertions.filled;
+import static io.oriel.tests.window.WindowAssertions.sequence;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -29,17 +29,17 @@ class ThreadTest {
             ranks = {1, 2},
             timeoutSeconds = 120)
     void aDozenThreadsMixAllOperations(Communicator world) {
-        mix(world, Thread.ofPlatform().daemon(), 12, Rig.ON_FABRIC ? 6 : 60);
+        mix(world, Thread.ofPlatform().daemon(), 12, WindowFixture.ON_FABRIC ? 6 : 60);
     }
 
     @MpiTest(timeoutSeconds = 120)
     void aHundredVirtualThreadsMixAllOperations(Communicator world) {
-        mix(world, Thread.ofVirtual(), 100, Rig.ON_FABRIC ? 1 : 6);
+        mix(world, Thread.ofVirtual(), 100, WindowFixture.ON_FABRIC ? 1 : 6);
     }
 
     /** Block 0 is for all to accumulate into; each thread has another block of the next rank to itself. */
     private static void mix(Communicator world, Thread.Builder builder, int threads, int rounds) {
-        Rig.each(Kind.ROUTES, world, 8L * BLOCK * (threads + 1), rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8L * BLOCK * (threads + 1), rig -> {
             Window window = rig.window;
             long[] tickets = new long[threads * rounds];
             rig.epoch(() -> Threads.run(builder, threads, thread -> {
@@ -66,7 +66,7 @@ class ThreadTest {
 
     @MpiTest(ranks = 3, timeoutSeconds = 120)
     void threadsLockDistinctTargetsAtOnce(Communicator world) {
-        Rig.each(Kind.ROUTES, world, 8, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
             int rounds = rig.rounds(80, 80, 15);
             Threads.run(rig.size, target -> {
                 for (int round = 0; round < rounds; round++) {
@@ -84,7 +84,7 @@ class ThreadTest {
     /** One thread waits behind a lock-all, while another of its rank goes ahead, and then holds nothing. */
     @MpiTest(ranks = 3)
     void aThreadThatWaitsBehindALockAllDoesNotKeepItOut(Communicator world) {
-        Rig.on(Kind.ALLOCATE, world, 8, rig -> {
+        WindowFixture.on(WindowKind.ALLOCATE, world, 8, rig -> {
             IntConsumer add = target -> {
                 try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, target)) {
                     rig.window.accumulate(1L, Op.SUM, target, 0);
@@ -124,7 +124,7 @@ class ThreadTest {
     /** Each thread of ranks 1 and 2 raises both words of one target; rank 0 must always find the two equal. */
     @MpiTest(ranks = 3, timeoutSeconds = 120)
     void threadsExclusiveLocksAndLockAllExcludeEachOtherUnderStress(Communicator world) {
-        Rig.each(EnumSet.of(Kind.ALLOCATE, Kind.CREATE_OVER_ARENA), world, 16, rig -> {
+        WindowFixture.each(EnumSet.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA), world, 16, rig -> {
             int rounds = rig.rounds(1500, 500, 60);
             Window window = rig.window;
             for (long done = 0; rig.rank == 0 && done < 2L * rounds * rig.size; ) {
@@ -152,8 +152,8 @@ class ThreadTest {
 
     @MpiTest
     void threadsShareAnActiveEpoch(Communicator world) {
-        Rig.each(world, 8, rig -> {
-            for (Sync sync : List.of(Sync.FENCE, Sync.PSCW)) {
+        WindowFixture.each(world, 8, rig -> {
+            for (SyncMode sync : List.of(SyncMode.FENCE, SyncMode.PSCW)) {
                 sync.around(
                         rig,
                         () -> Threads.run(4, _ -> rig.window.accumulate(1L, Op.SUM, rig.next, rig.word(rig.next, 0))));
@@ -167,8 +167,8 @@ class ThreadTest {
         List<Communicator> teams = Stream.generate(world::dup).limit(3).toList();
         Threads.run(
                 teams.size(),
-                thread -> Rig.each(teams.get(thread), 8, rig -> {
-                    Sync.FENCE.around(rig, () -> rig.window.putLong(thread + 1L, rig.next, rig.word(rig.next, 0)));
+                thread -> WindowFixture.each(teams.get(thread), 8, rig -> {
+                    SyncMode.FENCE.around(rig, () -> rig.window.putLong(thread + 1L, rig.next, rig.word(rig.next, 0)));
                     assertEquals(thread + 1, rig.load(0));
                 }));
         teams.forEach(Communicator::close);
@@ -176,7 +176,7 @@ class ThreadTest {
 
     @MpiTest
     void anInterruptNeitherEndsAWaitNorIsLost(Communicator world) {
-        Rig.each(Kind.ROUTES, world, 8, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
             rig.window.fence();
             if (rig.rank == 0) {
                 Thread.currentThread().interrupt();

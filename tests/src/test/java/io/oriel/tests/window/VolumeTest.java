@@ -2,12 +2,12 @@ package io.oriel.tests.window;
 
 import static io.oriel.datatype.Datatype.BYTE;
 import static io.oriel.datatype.Datatype.LONG;
-import static io.oriel.tests.window.Checks.assertRefused;
-import static io.oriel.tests.window.Checks.assertSameBytes;
-import static io.oriel.tests.window.Checks.assertZero;
-import static io.oriel.tests.window.Checks.filled;
-import static io.oriel.tests.window.Checks.randomBytes;
-import static io.oriel.tests.window.Checks.sequence;
+import static io.oriel.tests.window.WindowAssertions.assertRefused;
+import static io.oriel.tests.window.WindowAssertions.assertSameBytes;
+import static io.oriel.tests.window.WindowAssertions.assertZero;
+import static io.oriel.tests.window.WindowAssertions.filled;
+import static io.oriel.tests.window.WindowAssertions.randomBytes;
+import static io.oriel.tests.window.WindowAssertions.sequence;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -15,13 +15,13 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.oriel.Window;
-import io.oriel.backend.Backend;
 import io.oriel.datatype.Datatype;
 import io.oriel.error.ErrorClass;
 import io.oriel.junit.MpiTest;
 import io.oriel.junit.Setup;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
+import io.oriel.transport.Transport;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -43,9 +43,9 @@ class VolumeTest {
 
     @MpiTest(ranks = {2, 3})
     void thousandsOfTinyUpdatesInOneEpoch(Communicator world) {
-        Rig.each(Kind.ROUTES, world, 8, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
             int each = rig.rounds(5000, 5000, 1000);
-            Sync.FENCE.around(rig, () -> {
+            SyncMode.FENCE.around(rig, () -> {
                 for (int i = 0; i < each * rig.size; i++) {
                     rig.window.accumulate(1L, Op.SUM, i % rig.size, rig.word(i % rig.size, 0));
                 }
@@ -57,7 +57,7 @@ class VolumeTest {
     @MpiTest
     void thousandsOfGetsInOneEpoch(Communicator world) {
         int large = 128 << 10;
-        Rig.each(Kind.ROUTES, world, large, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, large, rig -> {
             rig.memory.copyFrom(randomBytes(rig.rank, large));
             MemorySegment expected = randomBytes(rig.next, large);
             List<MemorySegment> copies = Stream.generate(() -> Arena.ofAuto().allocate(large))
@@ -83,9 +83,9 @@ class VolumeTest {
         int[] sizes = IntStream.concat(
                         IntStream.rangeClosed(1, 21)
                                 .flatMap(bit -> IntStream.rangeClosed((1 << bit) - 1, (1 << bit) + 1)),
-                        IntStream.rangeClosed(Backend.MAX_MESSAGE_BYTES - 80, Backend.MAX_MESSAGE_BYTES))
+                        IntStream.rangeClosed(Transport.MAX_MESSAGE_BYTES - 80, Transport.MAX_MESSAGE_BYTES))
                 .toArray();
-        Rig.each(Rig.ON_FABRIC ? Kind.ENDS : Kind.ROUTES, world, most, rig -> {
+        WindowFixture.each(WindowFixture.ON_FABRIC ? WindowKind.ENDS : WindowKind.ROUTES, world, most, rig -> {
             for (int bytes : sizes) {
                 rig.memory.asSlice(0, bytes + 1).fill((byte) 0);
                 back.asSlice(0, bytes + 1).fill((byte) 0);
@@ -110,8 +110,8 @@ class VolumeTest {
                 LongStream.range(0, blocks).map(i -> i * 2010 + i * i % 7).toArray();
         Datatype type = Datatype.hindexedBlock(length, starts, BYTE);
         MemorySegment data = randomBytes(6, world.rank() == 0 ? blocks * length : 0);
-        Rig.each(
-                EnumSet.of(Kind.ALLOCATE, Kind.CREATE_OVER_ARENA),
+        WindowFixture.each(
+                EnumSet.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA),
                 world,
                 world.rank() == 1 ? type.extent() : 0,
                 rig -> {
@@ -156,9 +156,10 @@ class VolumeTest {
         assumeMemory(world, 2 * GIB);
         long[] sizes = {0, 8, GIB};
         // A shared window is the same on every transport, and takes all its memory at once.
-        Set<Kind> kinds =
-                Rig.ON_FABRIC ? EnumSet.of(Kind.CREATE_OVER_FILE) : EnumSet.of(Kind.SHARED, Kind.CREATE_OVER_FILE);
-        Rig.each(kinds, world, sizes[world.rank()], rig -> {
+        Set<WindowKind> kinds = WindowFixture.ON_FABRIC
+                ? EnumSet.of(WindowKind.CREATE_OVER_FILE)
+                : EnumSet.of(WindowKind.SHARED, WindowKind.CREATE_OVER_FILE);
+        WindowFixture.each(kinds, world, sizes[world.rank()], rig -> {
             rig.epoch(() -> {
                 rig.window.accumulate(1L, Op.SUM, 1, 0);
                 rig.window.accumulate(1L, Op.SUM, 2, GIB - 8);
@@ -176,7 +177,7 @@ class VolumeTest {
         long bytes = 8_500_000_000L;
         int n = 4096;
         long[] places = {0, 2 * GIB - 8, 4 * GIB - 8, 6 * GIB + 8, bytes - 8L * n};
-        Rig.on(Kind.CREATE_OVER_FILE, world, world.rank() == 1 ? bytes : 0, rig -> {
+        WindowFixture.on(WindowKind.CREATE_OVER_FILE, world, world.rank() == 1 ? bytes : 0, rig -> {
             rig.epoch(() -> {
                 for (int i = 0; rig.rank == 0 && i < places.length; i++) {
                     rig.window.put(Arena.ofAuto().allocateFrom(JAVA_LONG, sequence(places[i], n)), 1, places[i]);
@@ -201,10 +202,10 @@ class VolumeTest {
         assumeMemory(world, 8 * GIB);
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment buffer = arena.allocate(JAVA_LONG, world.rank() == 0 ? words : 0);
-            for (Kind kind : List.of(Kind.ALLOCATE, Kind.CREATE_OVER_ARENA)) {
+            for (WindowKind kind : List.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA)) {
                 // Memory that Oriel allocates is tried beyond 4 GiB on the way.
-                long at = kind == Kind.ALLOCATE ? 2 * GIB : 0;
-                Rig.on(kind, world, world.rank() == 1 ? at + 8 * words : 0, rig -> {
+                long at = kind == WindowKind.ALLOCATE ? 2 * GIB : 0;
+                WindowFixture.on(kind, world, world.rank() == 1 ? at + 8 * words : 0, rig -> {
                     rig.epoch(() -> {
                         if (rig.rank == 0) {
                             LongStream.of(marks).forEach(mark -> buffer.setAtIndex(JAVA_LONG, mark, mark + 1));

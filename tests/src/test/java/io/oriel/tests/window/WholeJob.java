@@ -6,11 +6,11 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.oriel.cluster.Cluster;
 import io.oriel.junit.Setup;
 import io.oriel.runtime.Job;
+import io.oriel.runtime.bootstrap.JobExit;
 import io.oriel.runtime.launch.JavaArguments;
-import io.oriel.runtime.launch.LocalJob;
-import io.oriel.runtime.launch.Output;
-import io.oriel.runtime.launch.RankJvm;
-import io.oriel.runtime.pmi.Outcome;
+import io.oriel.runtime.launch.LocalLauncher;
+import io.oriel.runtime.launch.OutputOptions;
+import io.oriel.runtime.launch.RankCommand;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.time.Duration;
@@ -59,12 +59,13 @@ record WholeJob(String route, int ranks, Map<String, String> variables) {
         List<String> words = new ArrayList<>(List.of(setup(route).jvmOptions()));
         words.add(main.getName());
         words.addAll(List.of(arguments));
-        Outcome outcome = run(words, new Output(output, output, false), Duration.ofMinutes(2));
+        JobExit outcome = run(words, new OutputOptions(output, output, false), Duration.ofMinutes(2));
         return new Ending(outcome.status(), output.toString(UTF_8) + outcome.reason());
     }
 
     /** Runs the ranks with these arguments of {@code java}, and this JVM's class path. */
-    Outcome run(List<String> javaArguments, Output output, Duration limit) throws IOException, InterruptedException {
+    JobExit run(List<String> javaArguments, OutputOptions output, Duration limit)
+            throws IOException, InterruptedException {
         Setup setup = setup(route);
         Map<String, String> environment = new HashMap<>();
         for (String variable : setup.environment()) {
@@ -75,12 +76,12 @@ record WholeJob(String route, int ranks, Map<String, String> variables) {
         List<String> words = new ArrayList<>(
                 List.of("-ea", "-D" + ROUTE_PROPERTY + "=" + route, "-cp", System.getProperty("java.class.path")));
         words.addAll(javaArguments);
-        List<String> command = RankJvm.command(JavaArguments.parse(words, System.getenv()), System.getenv());
+        List<String> command = RankCommand.command(JavaArguments.parse(words, System.getenv()), System.getenv());
         try (Cluster cluster = setup.hosts() > 1 ? new Cluster(setup.hosts()) : null;
-                LocalJob job = new LocalJob(ranks, output)) {
+                LocalLauncher job = new LocalLauncher(ranks, output)) {
             job.start(cluster == null ? command : cluster.onHostOfRank(command), environment, false);
             job.cancel(job.outcome()
-                    .completeOnTimeout(new Outcome(1, "the job timed out"), limit.toSeconds(), SECONDS)
+                    .completeOnTimeout(new JobExit(1, "the job timed out"), limit.toSeconds(), SECONDS)
                     .join());
             return job.await();
         }

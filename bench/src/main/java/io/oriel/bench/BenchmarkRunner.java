@@ -1,0 +1,80 @@
+package io.oriel.bench;
+
+import java.io.Console;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Runs benchmarks on a library, each in a job of its own, and shows on standard error how far it is. */
+final class BenchmarkRunner {
+    private static final Pattern RATE = Pattern.compile("([0-9.,]+) (?:million ([a-z-]+)(?:/s| a second)|GFLOP/s)");
+
+    private final String memory;
+    private final boolean quick;
+    private final int jobs;
+    private final boolean onTerminal =
+            Optional.ofNullable(System.console()).filter(Console::isTerminal).isPresent();
+    private int started;
+
+    BenchmarkRunner(String memory, boolean quick, int jobs) {
+        this.memory = memory;
+        this.quick = quick;
+        this.jobs = jobs;
+    }
+
+    List<Measurement> run(Subject library, Benchmark benchmark) throws IOException, InterruptedException {
+        String progress = "[%d/%d] %s on %s".formatted(++started, jobs, benchmark, library.name());
+        Optional<List<String>> command = benchmark.isExample()
+                ? library.example(benchmark, exampleArguments(benchmark))
+                : Optional.of(library.micro(List.of(memory, quick ? "200" : "10000", benchmark.toString())));
+        List<Measurement> results = new ArrayList<>();
+        if (command.isEmpty()) {
+            return results;
+        }
+        System.err.print(onTerminal ? progress : progress + "\n");
+        try {
+            Subprocess.run(command.get(), library.environment(), line -> {
+                List<Measurement> found = benchmark.isExample()
+                        ? rates(library, benchmark, line)
+                        : Measurement.parse(library.name(), line).stream().toList();
+                results.addAll(found);
+                if (found.isEmpty()) {
+                    System.err.println(line);
+                } else if (onTerminal) {
+                    System.err.print("\r\033[K" + progress + ": "
+                            + found.getLast().column() + ", " + found.getLast().row());
+                }
+            });
+        } finally {
+            System.err.print(onTerminal ? "\r\033[K" : "");
+        }
+        return results;
+    }
+
+    private List<String> exampleArguments(Benchmark example) {
+        return switch (example) {
+            case HASHTABLE -> List.of(quick ? "20000" : "4000000");
+            case STENCIL -> quick ? List.of("32", "20") : List.of("256", "10000");
+            default -> List.of(quick ? "2" : "16");
+        };
+    }
+
+    /** Takes the rates from the sentence with which an example ends. */
+    private static List<Measurement> rates(Subject library, Benchmark example, String line) {
+        List<Measurement> rates = new ArrayList<>();
+        for (Matcher rate = RATE.matcher(line); rate.find(); ) {
+            String column = Objects.requireNonNullElse(rate.group(2), "multiply");
+            rates.add(new Measurement(
+                    library.name(),
+                    example,
+                    "all",
+                    column,
+                    Double.parseDouble(rate.group(1).replace(',', '.'))));
+        }
+        return rates;
+    }
+}

@@ -1,0 +1,19 @@
+package io.oriel.bench;
+
+import java.util.Locale;
+import java.util.Optional;
+
+/** One figure, in its benchmark's unit. */
+record Measurement(String library, Benchmark benchmark, String row, String column, double value) {
+    /** How the ranks, and their C twins, report a figure: this word, the benchmark, row, column and value, between tabs. */
+    static final String MARK = "result";
+
+    static Optional<Measurement> parse(String library, String line) {
+        String[] fields = line.split("\t", -1);
+        if (fields.length != 5 || !fields[0].equals(MARK)) {
+            return Optional.empty();
+        }
+        Benchmark benchmark = Benchmark.valueOf(fields[1].toUpperCase(Locale.ROOT));
+        return Optional.of(new Measurement(library, benchmark, fields[2], fields[3], Double.parseDouble(fields[4])));
+    }
+}

@@ -1,0 +1,135 @@
+package io.oriel.datatype.layout;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.UnsafeMemory;
+
+/** Walks a description that {@link LayoutEncoder} wrote. It is read in place, so it must not change during the walk. */
+public final class LayoutDecoder extends Cursor {
+    private long limit;
+    private long start;
+    private long bytes;
+    private long low;
+    private long high;
+
+    /** The address of the next number. */
+    private long at;
+    /** The offset of the piece that was decoded last, without {@code start}. */
+    private long pieceOffset;
+
+    // The first piece is kept decoded: most descriptions have no other.
+    private long firstOffset;
+    private long firstLength;
+    private long firstStride;
+    private long firstBlocks;
+    private long afterFirst;
+
+    /** Creates a cursor over an empty stream. */
+    public LayoutDecoder() {}
+
+    /**
+     * Checks the whole description in the {@code length} bytes at {@code address}, and goes to its first byte.
+     *
+     * @param start what to add to every offset
+     * @throws OrielException TYPE if it is malformed, overflows, or has a block that is no multiple of {@code granule}
+     */
+    public LayoutDecoder over(long address, int length, long start, int granule) {
+        this.start = start;
+        limit = address + length;
+        at = address;
+        pieceOffset = 0;
+        bytes = 0;
+        low = 0;
+        high = 0;
+        if (length < 0) {
+            throw malformed("has a negative length, " + length);
+        }
+        try {
+            nextPiece();
+            firstOffset = pieceOffset;
+            firstLength = length();
+            firstStride = stride();
+            firstBlocks = blocks();
+            afterFirst = at;
+            for (; blocks() > 0; nextPiece()) {
+                measurePiece(granule);
+            }
+            // Callers add the start to the bounds, and subtract one from the other.
+            long _ = Math.subtractExact(Math.addExact(start, high), Math.addExact(start, low));
+        } catch (ArithmeticException _) {
+            throw malformed("overflows 64 bits");
+        }
+        return rewind();
+    }
+
+    private void measurePiece(int granule) {
+        if (LayoutEncoder.remainder(length(), granule) != 0) {
+            throw LayoutEncoder.splitElement(length(), granule);
+        }
+        long last = Math.addExact(pieceOffset, Math.multiplyExact(blocks() - 1, stride()));
+        long pieceLow = Math.min(pieceOffset, last);
+        long pieceHigh = Math.addExact(Math.max(pieceOffset, last), length());
+        low = bytes == 0 ? pieceLow : Math.min(low, pieceLow);
+        high = bytes == 0 ? pieceHigh : Math.max(high, pieceHigh);
+        bytes = Math.addExact(bytes, Math.multiplyExact(blocks(), length()));
+    }
+
+    /** Goes back to the first byte. */
+    public LayoutDecoder rewind() {
+        at = afterFirst;
+        pieceOffset = firstOffset;
+        piece(start + firstOffset, firstLength, firstStride, firstBlocks);
+        return this;
+    }
+
+    /** Returns the bytes of data described. */
+    public long bytes() {
+        return bytes;
+    }
+
+    /** Returns the offset of the lowest byte, without the start; 0 if there is none. */
+    public long low() {
+        return low;
+    }
+
+    /** Returns the offset after the highest byte, without the start; 0 if there is none. */
+    public long high() {
+        return high;
+    }
+
+    @Override
+    void nextPiece() {
+        if (at == limit) {
+            end();
+            return;
+        }
+        pieceOffset = Math.addExact(pieceOffset, LayoutEncoder.unfold(number()));
+        long tagged = number();
+        long length = tagged >>> 1;
+        boolean strided = (tagged & 1) != 0;
+        long blocks = strided ? number() : 1;
+        if (length == 0 || blocks <= 0) {
+            throw malformed("has a piece of " + blocks + " blocks of " + length + " bytes");
+        }
+        piece(start + pieceOffset, length, strided ? LayoutEncoder.unfold(number()) : length, blocks);
+    }
+
+    private long number() {
+        long number = 0;
+        for (int shift = 0; at < limit; shift += 7) {
+            byte next = UnsafeMemory.getByte(at++);
+            if (shift == Long.SIZE - 1 && (next & ~1) != 0) {
+                throw malformed("has a number of more than 64 bits");
+            }
+            number |= (next & 0x7FL) << shift;
+            if (next >= 0) {
+                return number;
+            }
+        }
+        throw malformed("ends inside a piece");
+    }
+
+    private static OrielException malformed(String reason) {
+        return new OrielException(ErrorClass.TYPE, "the description of a layout " + reason);
+    }
+}

@@ -1,0 +1,66 @@
+package io.oriel.datatype.layout;
+
+/** The predefined types: the elements that every datatype is made of, and that accumulates update atomically. */
+public enum PredefinedType {
+    /** Untyped: it matches any signature, and takes bitwise operations only. */
+    BYTE(Kind.BYTE, 1),
+    BOOLEAN(Kind.BOOLEAN, 1),
+    INT8(Kind.SIGNED, 1),
+    UINT8(Kind.UNSIGNED, 1),
+    SHORT(Kind.SIGNED, 2),
+    UINT16(Kind.UNSIGNED, 2),
+    INT(Kind.SIGNED, 4),
+    UINT32(Kind.UNSIGNED, 4),
+    LONG(Kind.SIGNED, 8),
+    UINT64(Kind.UNSIGNED, 8),
+    FLOAT(Kind.FLOATING, 4),
+    DOUBLE(Kind.FLOATING, 8),
+    FLOAT_COMPLEX(Kind.COMPLEX, 8),
+    DOUBLE_COMPLEX(Kind.COMPLEX, 16),
+    SHORT_INT(Kind.PAIR, 8),
+    INT_INT(Kind.PAIR, 8),
+    LONG_INT(Kind.PAIR, 12),
+    FLOAT_INT(Kind.PAIR, 8),
+    DOUBLE_INT(Kind.PAIR, 12);
+
+    /** The groups of types that MPI's table of operations speaks of. */
+    public enum Kind {
+        BYTE,
+        BOOLEAN,
+        SIGNED,
+        UNSIGNED,
+        FLOATING,
+        COMPLEX,
+        /** A value, then an {@code int} index in the last four bytes of the span. */
+        PAIR
+    }
+
+    private final Kind kind;
+    private final int span;
+    private final boolean word;
+
+    PredefinedType(Kind kind, int span) {
+        this.kind = kind;
+        this.span = span;
+        this.word = (kind == Kind.SIGNED || kind == Kind.UNSIGNED) && span >= Integer.BYTES;
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    /** Returns the bytes from an element's first to its last: with SHORT_INT's inner hole, without end padding. */
+    public int span() {
+        return span;
+    }
+
+    /** Tells whether this is an integer of 32 or 64 bits, which CPUs and fabrics update atomically. */
+    public boolean isWord() {
+        return word;
+    }
+
+    /** Tells whether an element is one number, whose bits fit a {@code long}. */
+    public boolean isScalar() {
+        return kind != Kind.COMPLEX && kind != Kind.PAIR;
+    }
+}

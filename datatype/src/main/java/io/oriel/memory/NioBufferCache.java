@@ -1,0 +1,96 @@
+package io.oriel.memory;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
+import java.nio.Buffer;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What never changes about a nio buffer, cached by identity. The JDK reveals an address only through a new segment, and
+ * escape analysis cannot be relied on to remove that once a program has used several kinds of buffer.
+ *
+ * <p>The cache keeps nothing alive. Threads share it without locks: a lost race only costs another miss.
+ */
+final class NioBufferCache extends WeakReference<Buffer> {
+    private static final int SLOTS = 4096;
+    /** A buffer may sit in any of this many slots, so that two busy ones do not keep evicting each other. */
+    private static final int WAYS = 4;
+
+    private static final @Nullable NioBufferCache[] CACHE = new NioBufferCache[SLOTS];
+
+    /** As {@link Buffers#address} returns it. */
+    final long address;
+
+    final long byteSize;
+
+    /** How many bytes can be read, and written, with no further check; -1 if its scope needs one. */
+    final long readable;
+
+    final long writable;
+    final boolean readOnly;
+    final boolean closeable;
+    final boolean confined;
+
+    /** Weak, because the segment refers to the buffer's memory. It is made again after a collection. */
+    private volatile WeakReference<MemorySegment> whole;
+
+    private NioBufferCache(Buffer buffer) {
+        super(buffer);
+        MemorySegment segment = wrap(buffer);
+        address = segment.isNative() && !Buffers.isShared(segment) ? segment.address() : Buffers.MANAGED;
+        byteSize = segment.byteSize();
+        readOnly = segment.isReadOnly();
+        closeable = Buffers.isCloseable(segment);
+        readable = closeable ? -1 : byteSize;
+        writable = readOnly ? -1 : readable;
+        confined = Buffers.isConfined(segment);
+        whole = new WeakReference<>(segment);
+    }
+
+    static NioBufferCache of(Buffer buffer) {
+        int home = System.identityHashCode(buffer) & (SLOTS - 1);
+        NioBufferCache known = CACHE[home];
+        return known != null && known.refersTo(buffer) ? known : search(buffer, home);
+    }
+
+    private static NioBufferCache search(Buffer buffer, int home) {
+        int vacant = -1;
+        for (int way = WAYS - 1; way >= 0; way--) {
+            NioBufferCache known = CACHE[home ^ way];
+            if (known == null || known.refersTo(null)) {
+                vacant = way;
+            } else if (known.refersTo(buffer)) {
+                return known;
+            }
+        }
+        var added = new NioBufferCache(buffer);
+        CACHE[home ^ (vacant >= 0 ? vacant : ThreadLocalRandom.current().nextInt(WAYS))] = added;
+        return added;
+    }
+
+    /** Returns a segment over the whole of the buffer that this describes. */
+    MemorySegment whole(Buffer buffer) {
+        WeakReference<MemorySegment> cached = whole;
+        // Null only for a thread that finds this entry before it sees the constructor's last write.
+        MemorySegment segment = cached == null ? null : cached.get();
+        if (segment == null) {
+            segment = wrap(buffer);
+            whole = new WeakReference<>(segment);
+        }
+        return segment;
+    }
+
+    private static MemorySegment wrap(Buffer buffer) {
+        try {
+            return MemorySegment.ofBuffer(buffer.duplicate().clear());
+        } catch (IllegalArgumentException e) {
+            throw new OrielException(
+                    ErrorClass.BUFFER,
+                    "the buffer has no memory of its own, as when it wraps a String: pass a char[]",
+                    e);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package io.oriel.metrics.job;
+
+import io.oriel.engine.DefaultEngine;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.metrics.report.Reporter;
+import io.oriel.runtime.monitor.MetricsConfig;
+import io.oriel.runtime.monitor.MetricsPlugin;
+import io.oriel.spi.Host;
+import io.oriel.wireup.CollectiveCheck;
+import java.net.InetSocketAddress;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the endpoint and the report that a job's environment asks for. Only the endpoint loads Micrometer. */
+public final class JobMetrics implements MetricsPlugin {
+    private @Nullable PrometheusServer endpoint;
+    private @Nullable Reporter reporter;
+
+    /** For the service loader. */
+    public JobMetrics() {}
+
+    @Override
+    public void start(MetricsConfig settings, DefaultEngine core, Host host, List<String> nodes) {
+        int rank = host.rank();
+        try {
+            CollectiveCheck.run(host, () -> {
+                if (rank == 0) {
+                    settings.checkPage();
+                }
+                serve(settings.endpoint(Collections.frequency(nodes.subList(0, rank), nodes.get(rank))), core);
+            });
+        } catch (OrielException e) {
+            finish();
+            throw e;
+        }
+        if (settings.report()) {
+            reporter = new Reporter(settings, core, host, nodes);
+        }
+    }
+
+    private void serve(@Nullable InetSocketAddress address, DefaultEngine core) {
+        try {
+            endpoint = address == null ? null : new PrometheusServer(address, core.counters());
+        } catch (LinkageError e) {
+            throw new OrielException(
+                    ErrorClass.OTHER,
+                    "the metrics endpoint needs micrometer-core and micrometer-registry-prometheus of one version;"
+                            + " a program that has its own copy of the first must bring the second too: " + e,
+                    e);
+        }
+    }
+
+    @Override
+    public void leave() {
+        if (reporter != null) {
+            reporter.stop();
+        }
+    }
+
+    @Override
+    public void finish() {
+        if (reporter != null) {
+            reporter.publish();
+        }
+        if (endpoint != null) {
+            endpoint.close();
+        }
+    }
+}

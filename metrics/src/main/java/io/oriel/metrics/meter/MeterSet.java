@@ -1,0 +1,144 @@
+package io.oriel.metrics.meter;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.binder.BaseUnits;
+import io.oriel.error.ErrorClass;
+import io.oriel.metrics.label.Labels;
+import io.oriel.stats.WaitKind;
+import io.oriel.stats.WindowStats;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The meters of a set of windows: all of a rank's, or those with one name. A meter with tags of its own is registered
+ * when it has something to show, since most windows use few of them. Thread-safe.
+ */
+final class MeterSet {
+    /** From 1 µs to 10 s, in powers of ten. */
+    private static final Duration[] BUCKETS = LongStream.iterate(1000, nanos -> nanos * 10)
+            .limit(8)
+            .mapToObj(Duration::ofNanos)
+            .toArray(Duration[]::new);
+
+    private final MeterRegistry registry;
+    private final String prefix;
+    private final Tags tags;
+    private final CumulativeCount sum = new CumulativeCount();
+    private final LongAdder contentions = new LongAdder();
+    private final AtomicReferenceArray<@Nullable Timer> timers = new AtomicReferenceArray<>(WaitKind.values().length);
+
+    // Under this object's lock.
+    private final List<Meter> registered = new ArrayList<>();
+    private final BitSet shown = new BitSet();
+    private final Map<ErrorClass, Counter> errors = new EnumMap<>(ErrorClass.class);
+    private boolean removed;
+
+    MeterSet(MeterRegistry registry, String prefix, Tags tags) {
+        this.registry = registry;
+        this.prefix = prefix;
+        this.tags = tags;
+        keep(Gauge.builder(prefix + "exposed", sum, CumulativeCount::exposedBytes)
+                .description("This rank's memory in live windows")
+                .baseUnit(BaseUnits.BYTES)
+                .tags(tags)
+                .register(registry));
+        keep(FunctionCounter.builder(prefix + "lock.contentions", contentions, LongAdder::sum)
+                .description("Locks that were not free when this rank asked for them")
+                .tags(tags)
+                .register(registry));
+    }
+
+    CumulativeCount sum() {
+        return sum;
+    }
+
+    /** Has a meter go when the others do. */
+    synchronized void keep(Meter meter) {
+        registered.add(meter);
+    }
+
+    /** Adds a window, of which only what it counts beyond {@code counts} will show. */
+    void add(WindowStats window, long[] counts) {
+        sum.add(window, counts);
+        show(counts);
+    }
+
+    /** Registers a counter for each of a window's counts that has left zero. */
+    synchronized void show(long[] counts) {
+        for (int i = 0; i < counts.length; i++) {
+            if (counts[i] != 0 && !shown.get(i)) {
+                int index = i;
+                CounterSpec count = CounterSpec.ALL.get(index);
+                shown.set(index);
+                keep(FunctionCounter.builder(prefix + count.name(), sum, all -> all.count(index))
+                        .description(count.description())
+                        .baseUnit(count.unit())
+                        .tags(tags.and(count.tags()))
+                        .register(registry));
+            }
+        }
+    }
+
+    void waited(WaitKind wait, long nanos) {
+        Timer timer = timers.get(wait.ordinal());
+        if (timer == null) {
+            timer = firstWait(wait);
+        }
+        if (timer != null) {
+            timer.record(nanos, TimeUnit.NANOSECONDS);
+        }
+    }
+
+    private synchronized @Nullable Timer firstWait(WaitKind wait) {
+        if (!removed && timers.get(wait.ordinal()) == null) {
+            Timer timer = Timer.builder(prefix + "wait")
+                    .description("Time that this rank waited for others")
+                    .serviceLevelObjectives(BUCKETS)
+                    .tags(tags.and("in", Labels.of(wait)))
+                    .register(registry);
+            keep(timer);
+            timers.set(wait.ordinal(), timer);
+        }
+        return timers.get(wait.ordinal());
+    }
+
+    void contended() {
+        contentions.increment();
+    }
+
+    synchronized void failed(ErrorClass errorClass) {
+        if (!removed) {
+            errors.computeIfAbsent(errorClass, this::firstError).increment();
+        }
+    }
+
+    private Counter firstError(ErrorClass errorClass) {
+        Counter counter = Counter.builder(prefix + "errors")
+                .description("Calls on windows that failed, by MPI's error class")
+                .tags(tags.and("class", errorClass.name()))
+                .register(registry);
+        keep(counter);
+        return counter;
+    }
+
+    /** Takes the meters out of the registry, for good. */
+    synchronized void remove() {
+        removed = true;
+        registered.forEach(registry::remove);
+    }
+}

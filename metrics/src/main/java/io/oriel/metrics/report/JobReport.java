@@ -1,0 +1,100 @@
+package io.oriel.metrics.report;
+
+import io.oriel.metrics.report.RankReport.Pair;
+import io.oriel.metrics.report.WindowTotals.Figure;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * What a whole job did, for a {@link TextReport} or a {@link HtmlReport} to show.
+ *
+ * @param accounts by rank
+ * @param nodes the name of each rank's node
+ */
+record JobReport(List<RankReport> accounts, List<String> nodes) {
+    private static final int MAX_WINDOW_HINTS = 5;
+
+    /** A cheaper route: what took the dear one, and what to do. */
+    record Hint(String finding, String advice) {}
+
+    /** The windows with one label, on all ranks. */
+    record Row(String label, WindowTotals usage) {}
+
+    int ranks() {
+        return accounts.size();
+    }
+
+    /** Returns the size of the job and its time, in words. */
+    String extent() {
+        return Units.count(ranks(), "rank") + " on "
+                + Units.count(Set.copyOf(nodes).size(), "node") + ", " + Units.time(nanos());
+    }
+
+    /** Returns the time of the slowest rank. */
+    long nanos() {
+        return accounts.stream().mapToLong(RankReport::nanos).max().orElseThrow();
+    }
+
+    WindowTotals total() {
+        return WindowTotals.sum(accounts.stream().map(RankReport::total).toList());
+    }
+
+    /** Returns the windows, those with the most bytes first. */
+    List<Row> windows() {
+        Map<String, WindowTotals> byLabel = new TreeMap<>();
+        for (RankReport account : accounts) {
+            account.windows()
+                    .forEach((label, usage) -> byLabel.computeIfAbsent(label, _ -> new WindowTotals())
+                            .add(usage));
+        }
+        return byLabel.entrySet().stream()
+                .map(entry -> new Row(entry.getKey(), entry.getValue()))
+                .sorted(Comparator.comparingLong(row -> -row.usage().bytes()))
+                .toList();
+    }
+
+    /** Returns the bytes by block of origins, then of targets. */
+    long[][] traffic() {
+        int blocks = accounts.getFirst().byBlock().size();
+        long[][] traffic = new long[blocks][blocks];
+        for (int rank = 0; rank < ranks(); rank++) {
+            for (int target = 0; target < blocks; target++) {
+                traffic[rank / RankReport.blockSize(ranks())][target] +=
+                        accounts.get(rank).byBlock().get(target);
+            }
+        }
+        return traffic;
+    }
+
+    List<Pair> heaviestPairs() {
+        return accounts.stream()
+                .flatMap(account -> account.heaviest().stream())
+                .sorted(Pair.HEAVIEST_FIRST)
+                .limit(RankReport.MAX_PAIRS)
+                .toList();
+    }
+
+    List<Hint> hints() {
+        var hints = new ArrayList<Hint>();
+        long forced = total().get(Figure.FORCED_BYTES);
+        if (forced > 0) {
+            hints.add(new Hint(
+                    Units.bytes(forced) + " went through a fabric between ranks of one node.",
+                    "With --transport auto, or without ORIEL_TRANSPORT, they use shared memory."));
+        }
+        windows().stream()
+                .filter(row -> row.usage().get(Figure.UNMAPPED_BYTES) > 0)
+                .sorted(Comparator.comparingLong(row -> -row.usage().get(Figure.UNMAPPED_BYTES)))
+                .limit(MAX_WINDOW_HINTS)
+                .forEach(row -> hints.add(new Hint(
+                        "Window " + row.label() + " moved "
+                                + Units.bytes(row.usage().get(Figure.UNMAPPED_BYTES))
+                                + " within a node by message or cross-memory copy.",
+                        "Memory from Window.allocate, Window.allocMem or MPI.newXBuffer is mapped, which is faster.")));
+        return hints;
+    }
+}

@@ -1,0 +1,113 @@
+package io.oriel.metrics.report;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.metrics.label.Labels;
+import io.oriel.metrics.report.WindowTotals.Figure;
+import io.oriel.stats.DataPath;
+import io.oriel.stats.StatsListener;
+import io.oriel.stats.WaitKind;
+import io.oriel.stats.WindowStats;
+import io.oriel.transport.EndpointTable;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Adds up one rank's windows for the report, each under the name that it has when it ends. */
+final class RankReportBuilder implements StatsListener {
+    private final EndpointTable links;
+    private final long start = System.nanoTime();
+    private final WindowTotals outsideWindows = new WindowTotals();
+    private final Map<WindowStats, WindowTotals> live = new ConcurrentHashMap<>();
+
+    // Under this object's lock.
+    private final Map<String, WindowTotals> ended = new LinkedHashMap<>();
+    private final long[] byTarget;
+    private int names;
+
+    RankReportBuilder(EndpointTable links) {
+        this.links = links;
+        byTarget = new long[links.size()];
+    }
+
+    /** Ends the account, with any window that could not be closed. */
+    synchronized RankReport close() {
+        List.copyOf(live.keySet()).forEach(this::closed);
+        return RankReport.of(
+                links.self(), System.nanoTime() - start, outsideWindows, new LinkedHashMap<>(ended), byTarget);
+    }
+
+    @Override
+    public void opened(WindowStats window) {
+        live.put(window, new WindowTotals());
+    }
+
+    @Override
+    public void renamed(WindowStats window) {}
+
+    @Override
+    public void used(WindowStats window) {}
+
+    @Override
+    public synchronized void closed(WindowStats window) {
+        WindowTotals usage = live.remove(window);
+        if (usage == null) {
+            return;
+        }
+        usage.add(window, links);
+        row(label(window)).add(usage);
+        for (DataPath route : DataPath.values()) {
+            for (int rank = 0; rank < window.group().size(); rank++) {
+                byTarget[window.group().process(rank)] += window.bytesWith(rank, route);
+            }
+        }
+    }
+
+    @Override
+    public void waited(@Nullable WindowStats window, WaitKind wait, long nanos) {
+        WindowTotals usage = window == null ? outsideWindows : live.get(window);
+        if (usage != null) {
+            usage.add(wait, nanos);
+        }
+    }
+
+    @Override
+    public void contended(WindowStats window) {
+        WindowTotals usage = live.get(window);
+        if (usage != null) {
+            usage.add(Figure.CONTENTIONS, 1);
+        }
+    }
+
+    @Override
+    public synchronized void failed(@Nullable WindowStats window, ErrorClass errorClass) {
+        WindowTotals usage = window == null ? null : live.get(window);
+        (usage != null ? usage : row(window == null ? Labels.OTHER : label(window))).add(Figure.ERRORS, 1);
+    }
+
+    private WindowTotals row(String label) {
+        return ended.computeIfAbsent(label, _ -> new WindowTotals());
+    }
+
+    /** Windows without a name are told apart by the call that made them, which is where a hint sends the reader. */
+    private String label(WindowStats window) {
+        String label = Labels.ofName(window.name());
+        if (label.equals(Labels.UNNAMED)) {
+            return switch (window.flavor()) {
+                case ALLOCATE -> "(unnamed, allocated)";
+                case SHARED -> "(unnamed, shared)";
+                case CREATE -> "(unnamed, created)";
+                case DYNAMIC -> "(unnamed, dynamic)";
+            };
+        }
+        if (ended.containsKey(label)) {
+            return label;
+        }
+        if (names == Labels.MAX_NAMES) {
+            return Labels.OTHER;
+        }
+        names++;
+        return label;
+    }
+}

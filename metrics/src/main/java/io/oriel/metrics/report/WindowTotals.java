@@ -1,0 +1,109 @@
+package io.oriel.metrics.report;
+
+import io.oriel.Flavor;
+import io.oriel.stats.DataPath;
+import io.oriel.stats.RmaOp;
+import io.oriel.stats.WaitKind;
+import io.oriel.stats.WindowStats;
+import io.oriel.transport.EndpointTable;
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicLongArray;
+
+/** What some ranks did with some windows. Usages add up. Thread-safe. */
+final class WindowTotals {
+    /** The counts that are neither by route nor by wait. */
+    enum Figure {
+        OPERATIONS,
+        NATIVE_ATOMICS,
+        EMULATED_ATOMICS,
+        CONTENTIONS,
+        ERRORS,
+        /** Bytes that stayed on their node, but could not be mapped because the memory is the program's own. */
+        UNMAPPED_BYTES,
+        /** Bytes that stayed on their node, but took a fabric because the transport was forced. */
+        FORCED_BYTES
+    }
+
+    private static final int BY_ROUTE = Figure.values().length;
+    private static final int BY_WAIT = BY_ROUTE + DataPath.values().length;
+
+    private final AtomicLongArray cells = new AtomicLongArray(BY_WAIT + WaitKind.values().length);
+
+    static WindowTotals sum(Iterable<WindowTotals> parts) {
+        var sum = new WindowTotals();
+        parts.forEach(sum::add);
+        return sum;
+    }
+
+    long get(Figure figure) {
+        return cells.get(figure.ordinal());
+    }
+
+    long bytes(DataPath route) {
+        return cells.get(BY_ROUTE + route.ordinal());
+    }
+
+    long bytes() {
+        return Arrays.stream(DataPath.values()).mapToLong(this::bytes).sum();
+    }
+
+    long nanos(WaitKind wait) {
+        return cells.get(BY_WAIT + wait.ordinal());
+    }
+
+    long nanos() {
+        return Arrays.stream(WaitKind.values()).mapToLong(this::nanos).sum();
+    }
+
+    void add(Figure figure, long amount) {
+        cells.addAndGet(figure.ordinal(), amount);
+    }
+
+    void add(WaitKind wait, long nanos) {
+        cells.addAndGet(BY_WAIT + wait.ordinal(), nanos);
+    }
+
+    void add(WindowTotals other) {
+        for (int i = 0; i < cells.length(); i++) {
+            cells.addAndGet(i, other.cells.get(i));
+        }
+    }
+
+    /** Adds what the engine has counted for a window that has ended. */
+    void add(WindowStats window, EndpointTable links) {
+        add(Figure.NATIVE_ATOMICS, window.nativeAtomics());
+        add(Figure.EMULATED_ATOMICS, window.emulatedAtomics());
+        boolean programsMemory = window.flavor() == Flavor.CREATE || window.flavor() == Flavor.DYNAMIC;
+        for (DataPath route : DataPath.values()) {
+            for (RmaOp kind : RmaOp.values()) {
+                add(Figure.OPERATIONS, window.operations(kind, route));
+                cells.addAndGet(BY_ROUTE + route.ordinal(), window.bytes(kind, route));
+            }
+            for (int rank = 0; route != DataPath.MAPPED && rank < window.group().size(); rank++) {
+                int process = window.group().process(rank);
+                if (links.isNear(process) && links.usesFabric(process)) {
+                    add(Figure.FORCED_BYTES, window.bytesWith(rank, route));
+                } else if (links.isNear(process) && programsMemory && route != DataPath.FABRIC) {
+                    add(Figure.UNMAPPED_BYTES, window.bytesWith(rank, route));
+                }
+            }
+        }
+    }
+
+    void write(DataOutput out) throws IOException {
+        for (int i = 0; i < cells.length(); i++) {
+            out.writeLong(cells.get(i));
+        }
+    }
+
+    static WindowTotals read(DataInput in) throws IOException {
+        var usage = new WindowTotals();
+        for (int i = 0; i < usage.cells.length(); i++) {
+            usage.cells.set(i, in.readLong());
+        }
+        return usage;
+    }
+}

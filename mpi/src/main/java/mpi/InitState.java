@@ -1,0 +1,98 @@
+package mpi;
+
+import io.oriel.error.OrielException;
+import io.oriel.runtime.Job;
+import io.oriel.runtime.communicator.CurrentJob;
+import io.oriel.runtime.communicator.JobCommunicator;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** This process's job, from Init to Finalize. */
+final class InitState {
+    private record Started(Job job, int rank, Thread mainThread, int threadLevel, long nanos) {}
+
+    private static volatile @Nullable Started started;
+    private static volatile boolean finished;
+
+    private InitState() {}
+
+    static synchronized void start(int threadLevel) throws MPIException {
+        if (started != null) {
+            throw finished ? notRunning() : new MPIException("MPI is initialized already: call MPI.Init only once");
+        }
+        try {
+            Job job = CurrentJob.orJoin();
+            MPI.COMM_WORLD.bind(JobCommunicator.of(job.world()));
+            MPI.COMM_SELF.bind(JobCommunicator.of(job.self()));
+            MPI.INFO_ENV.put("maxprocs", Integer.toString(job.world().size()));
+            MPI.INFO_ENV.put("host", job.nodeName());
+            started = new Started(job, job.world().rank(), Thread.currentThread(), threadLevel, System.nanoTime());
+        } catch (OrielException e) {
+            throw MPIException.of(e);
+        }
+    }
+
+    static synchronized void finish() throws MPIException {
+        Errhandler.general().run(() -> {
+            Job job = started().job();
+            // Before the barrier: another rank may be waiting for a lock that this one never gave up.
+            JobCommunicator.of(job.world()).closeWindows();
+            job.world().barrier();
+            finished = true;
+            job.close();
+        });
+    }
+
+    static boolean hasStarted() {
+        return started != null;
+    }
+
+    static boolean hasFinished() {
+        return finished;
+    }
+
+    static boolean isRunning() {
+        return started != null && !finished;
+    }
+
+    static void check() throws MPIException {
+        if (!isRunning()) {
+            throw notRunning();
+        }
+    }
+
+    static MPIException notRunning() {
+        return new MPIException(
+                finished
+                        ? "MPI is finalized: the call came after MPI.Finalize"
+                        : "MPI is not initialized: call MPI.Init first");
+    }
+
+    static int rank() {
+        return started().rank();
+    }
+
+    static String nodeName() {
+        return started().job().nodeName();
+    }
+
+    static int threadLevel() {
+        return started().threadLevel();
+    }
+
+    static boolean isMainThread() {
+        return Thread.currentThread().equals(started().mainThread());
+    }
+
+    static double seconds() {
+        return (System.nanoTime() - started().nanos()) / 1e9;
+    }
+
+    static void abort(int status) {
+        started().job().abort(status);
+    }
+
+    private static Started started() {
+        return Objects.requireNonNull(started);
+    }
+}

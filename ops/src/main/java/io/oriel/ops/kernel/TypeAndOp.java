@@ -1,0 +1,43 @@
+package io.oriel.ops.kernel;
+
+import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.datatype.layout.PredefinedType.Kind;
+import io.oriel.ops.Op;
+
+/** A cell of the table of types and operations: the constant of a copy of a kernel template. */
+record TypeAndOp(PredefinedType type, Op op) {
+    boolean isValid() {
+        Kind kind = type.kind();
+        boolean integer = kind == Kind.SIGNED || kind == Kind.UNSIGNED;
+        return switch (op) {
+            case MIN, MAX -> integer || kind == Kind.FLOATING;
+            case SUM, PROD -> integer || kind == Kind.FLOATING || kind == Kind.COMPLEX;
+            case LAND, LOR, LXOR -> integer || kind == Kind.BOOLEAN;
+            case BAND, BOR, BXOR -> integer || kind == Kind.BYTE;
+            case MINLOC, MAXLOC -> kind == Kind.PAIR;
+            case REPLACE, NO_OP -> true;
+        };
+    }
+
+    /** Returns the bytes of one number: the whole element, a part of a complex number, or the value of a pair. */
+    int width() {
+        return switch (type.kind()) {
+            case COMPLEX -> type.span() / 2;
+            case PAIR -> type == PredefinedType.SHORT_INT ? Short.BYTES : type.span() - Integer.BYTES;
+            default -> type.span();
+        };
+    }
+
+    /** Tells whether that number is a float or a double. */
+    boolean isFloating() {
+        return type.kind() == Kind.FLOATING
+                || type.kind() == Kind.COMPLEX
+                || type == PredefinedType.FLOAT_INT
+                || type == PredefinedType.DOUBLE_INT;
+    }
+
+    /** Tells whether the operation is arithmetic on each number by itself, as a vector instruction is. */
+    boolean isLanewise() {
+        return op != Op.REPLACE && op != Op.NO_OP && (type.isScalar() || op == Op.SUM);
+    }
+}

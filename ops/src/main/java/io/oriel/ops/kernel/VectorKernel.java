@@ -1,0 +1,48 @@
+package io.oriel.ops.kernel;
+
+import io.oriel.codegen.ClassSpecializer;
+import java.lang.invoke.MethodHandles;
+import jdk.incubator.vector.VectorShape;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The vector loops of one cell. Only {@link #of} and {@link #description} load the Vector API, which takes tens of
+ * milliseconds.
+ */
+abstract class VectorKernel {
+    private static final @Nullable String OBSTACLE = findObstacle();
+
+    static final boolean AVAILABLE = OBSTACLE == null;
+
+    static VectorKernel of(TypeAndOp cell) {
+        return ClassSpecializer.instantiate(
+                MethodHandles.lookup(), VectorKernelTemplate.class, VectorKernel.class, cell);
+    }
+
+    static String description() {
+        return AVAILABLE
+                ? VectorShape.preferredShape().vectorBitSize() + "-bit vectors"
+                : "scalar, because " + OBSTACLE;
+    }
+
+    private static @Nullable String findObstacle() {
+        if (ModuleLayer.boot().findModule("jdk.incubator.vector").isEmpty()) {
+            return "the JVM was started without --add-modules jdk.incubator.vector";
+        }
+        // Only the optimising compiler turns the Vector API into vector instructions; without it, scalars are faster.
+        String mode = System.getProperty("java.vm.info", "");
+        if (mode.contains("interpreted mode") || mode.contains("emulated-client")) {
+            return "the JVM's optimising compiler is off (-Xint or -XX:TieredStopAtLevel)";
+        }
+        return null;
+    }
+
+    /** Returns the size of one vector, a power of two. */
+    abstract int vectorBytes();
+
+    /** Does {@code to = to OP from} on a whole number of vectors. */
+    abstract void apply(long from, long to, long bytes);
+
+    /** Multiplies a whole number of vectors in place by one number, given as its sign-extended bits. */
+    abstract void scale(long factor, long address, long bytes);
+}

@@ -1,0 +1,75 @@
+package io.oriel.ops.kernel;
+
+import io.oriel.codegen.ClassSpecializer;
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.ops.Op;
+import java.lang.invoke.MethodHandles;
+import java.nio.ByteOrder;
+import jdk.incubator.vector.Vector;
+import jdk.incubator.vector.VectorOperators;
+import jdk.incubator.vector.VectorShape;
+import jdk.incubator.vector.VectorSpecies;
+
+/** The {@link ClassSpecializer template} of every vector loop. Results equal those of {@link ScalarOps}. */
+final class VectorKernelTemplate extends VectorKernel {
+    private static final TypeAndOp CELL = ClassSpecializer.constant(MethodHandles.lookup(), TypeAndOp.class);
+    private static final boolean FLOATING = CELL.isFloating();
+    private static final boolean LOGICAL = CELL.op() == Op.LAND || CELL.op() == Op.LOR || CELL.op() == Op.LXOR;
+    private static final VectorSpecies<Object> SPECIES = species(FLOATING);
+    private static final VectorSpecies<Object> BITS = species(false);
+    private static final VectorOperators.Binary OPERATOR = VectorOps.of(CELL);
+    private static final int VECTOR_BYTES = SPECIES.vectorByteSize();
+    private static final ByteOrder ORDER = ByteOrder.nativeOrder();
+
+    @Override
+    int vectorBytes() {
+        return VECTOR_BYTES;
+    }
+
+    @Override
+    void apply(long from, long to, long bytes) {
+        // The JIT unrolls this shape and hoists its bounds checks; chunks and unrolling by hand measure slower.
+        for (long at = 0; at < bytes; at += VECTOR_BYTES) {
+            applyStep(from + at, to + at);
+        }
+    }
+
+    @Override
+    void scale(long factor, long address, long bytes) {
+        for (long at = 0; at < bytes; at += VECTOR_BYTES) {
+            scaleStep(factor, address + at);
+        }
+    }
+
+    /**
+     * A vector is a slow heap object until it is compiled, and whenever it crosses a call that is not inlined. So a step
+     * keeps its vectors to itself, and being called once a vector, it is compiled long before its loop.
+     */
+    private static void applyStep(long from, long to) {
+        Vector<Object> current = SPECIES.fromMemorySegment(UnsafeMemory.ALL, to, ORDER);
+        Vector<Object> operands = SPECIES.fromMemorySegment(UnsafeMemory.ALL, from, ORDER);
+        if (LOGICAL) {
+            // On 0 and 1, a logical operation is the bitwise one.
+            current = current.lanewise(VectorOperators.UMIN, 1);
+            operands = operands.lanewise(VectorOperators.UMIN, 1);
+        }
+        current.lanewise(OPERATOR, operands).intoMemorySegment(UnsafeMemory.ALL, to, ORDER);
+    }
+
+    private static void scaleStep(long factor, long address) {
+        SPECIES.fromMemorySegment(UnsafeMemory.ALL, address, ORDER)
+                .lanewise(VectorOperators.MUL, BITS.broadcast(factor).reinterpretShape(SPECIES, 0))
+                .intoMemorySegment(UnsafeMemory.ALL, address, ORDER);
+    }
+
+    @SuppressWarnings("unchecked") // The lane type differs between copies, but is the same throughout each.
+    private static VectorSpecies<Object> species(boolean floating) {
+        Class<?> lane = switch (CELL.width()) {
+            case Byte.BYTES -> byte.class;
+            case Short.BYTES -> short.class;
+            case Integer.BYTES -> floating ? float.class : int.class;
+            default -> floating ? double.class : long.class;
+        };
+        return (VectorSpecies<Object>) VectorSpecies.of(lane, VectorShape.preferredShape());
+    }
+}

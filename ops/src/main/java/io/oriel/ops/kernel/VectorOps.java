@@ -1,0 +1,23 @@
+package io.oriel.ops.kernel;
+
+import io.oriel.datatype.layout.PredefinedType.Kind;
+import jdk.incubator.vector.VectorOperators;
+
+/** The Vector API's name for each lanewise operation. */
+final class VectorOps {
+    private VectorOps() {}
+
+    static VectorOperators.Binary of(TypeAndOp cell) {
+        boolean unsigned = cell.type().kind() == Kind.UNSIGNED;
+        return switch (cell.op()) {
+            case MAX -> unsigned ? VectorOperators.UMAX : VectorOperators.MAX;
+            case MIN -> unsigned ? VectorOperators.UMIN : VectorOperators.MIN;
+            case SUM -> VectorOperators.ADD;
+            case PROD -> VectorOperators.MUL;
+            case LAND, BAND -> VectorOperators.AND;
+            case LOR, BOR -> VectorOperators.OR;
+            case LXOR, BXOR -> VectorOperators.XOR;
+            default -> throw new AssertionError(cell);
+        };
+    }
+}

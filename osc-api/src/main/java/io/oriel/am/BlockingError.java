@@ -1,0 +1,26 @@
+package io.oriel.am;
+
+import io.oriel.error.OrielException;
+import org.jspecify.annotations.Nullable;
+
+/** The failure of an operation whose own call waits for it. The call reads it once the operation is complete. */
+public final class BlockingError implements ErrorSink {
+    private volatile @Nullable OrielException failure;
+
+    @Override
+    public void record(OrielException found) {
+        if (failure == null) {
+            failure = found;
+        }
+    }
+
+    /** Throws the failure if there is one, and forgets it, so that this object can serve the next operation. */
+    public void raise() {
+        OrielException found = failure;
+        if (found != null) {
+            failure = null;
+            // A new exception has the caller's stack, and not that of the thread that drove progress.
+            throw new OrielException(found.errorClass(), found.reason(), found.getCause());
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package io.oriel.am;
+
+import io.oriel.error.OrielException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The failures that the next flush, unlock, fence or complete has to report for one target of one window. They are those
+ * of operations without a request, and those of requests that have not thrown theirs yet. Any thread may call it.
+ */
+public final class DeferredErrors implements ErrorSink {
+    /** The first failure of each source: this object itself for operations without a request, or else a request. */
+    private @Nullable Map<ErrorSink, OrielException> failures;
+
+    private volatile boolean any;
+
+    @Override
+    public void record(OrielException failure) {
+        add(this, failure);
+    }
+
+    /** Throws the earliest failure, and forgets them all. */
+    public void raise() {
+        OrielException failure = take(null);
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    /**
+     * Forgets the failures, and returns the exception that reports them, or null if there are none.
+     *
+     * @param earlier what was found for other targets; if it is not null, it is the result, and suppresses this target's
+     */
+    public @Nullable OrielException take(@Nullable OrielException earlier) {
+        OrielException first = any ? removeAll() : null;
+        if (first == null) {
+            return earlier;
+        }
+        if (earlier == null) {
+            return new OrielException(first.errorClass(), "an earlier operation failed: " + first.reason(), first);
+        }
+        earlier.addSuppressed(first);
+        return earlier;
+    }
+
+    synchronized void add(ErrorSink source, OrielException failure) {
+        if (failures == null) {
+            failures = new LinkedHashMap<>();
+        }
+        failures.putIfAbsent(source, failure);
+        any = true;
+    }
+
+    /** Forgets the failure of a request that has thrown it. */
+    synchronized void remove(ErrorSink source) {
+        if (failures != null) {
+            failures.remove(source);
+        }
+    }
+
+    private synchronized @Nullable OrielException removeAll() {
+        Map<ErrorSink, OrielException> found = failures;
+        failures = null;
+        any = false;
+        return found == null || found.isEmpty()
+                ? null
+                : found.values().iterator().next();
+    }
+}

@@ -1,0 +1,258 @@
+package io.oriel.am;
+
+import io.oriel.datatype.layout.Copy;
+import io.oriel.error.OrielException;
+import io.oriel.failure.JobFailure;
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.operand.Operand;
+import io.oriel.transport.AtomicCapabilities.Operation;
+import io.oriel.transport.RemoteMemory;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.LongUnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The reads, writes and atomics that a backend is carrying out for one channel. They end in any order. Any thread may
+ * call it. A transfer that the backend refuses to start fails like one that ends badly: through its {@link ErrorSink}.
+ */
+public final class PendingRmaOps {
+    private static final int CAPACITY = 32;
+    private static final int SLOT_BYTES = 3 * Long.BYTES;
+    private static final long NO_ATOMIC = -1;
+
+    private final class Slot implements RemoteMemory.Completion {
+        /** The transfer's number, or 0 while the slot is free. */
+        final AtomicLong ticket = new AtomicLong();
+
+        /** Room for a single atomic's two operands, then its result. */
+        final long words;
+
+        /** Keeps a buffer reachable, or says where a single atomic's result goes. */
+        final Operand local = new Operand();
+
+        int resultBytes;
+        volatile long atomicOffset = NO_ATOMIC;
+
+        @Nullable
+        ErrorSink errors;
+
+        Slot(long words) {
+            this.words = words;
+        }
+
+        /** Frees the slot of a transfer that never started. */
+        void cancel() {
+            resultBytes = 0;
+            completed(null);
+        }
+
+        long result() {
+            return words + 2 * Long.BYTES;
+        }
+
+        @Override
+        public void completed(@Nullable OrielException failure) {
+            try {
+                if (failure != null) {
+                    throw failure;
+                }
+                // Once the job has failed, the call that threw has given the buffer back.
+                if (resultBytes > 0 && !jobFailure.hasOccurred()) {
+                    Copy.bytes(null, result(), local.base(), local.start(), resultBytes);
+                }
+            } catch (OrielException e) {
+                Objects.requireNonNull(errors).record(e);
+            }
+            if (atomicOffset != NO_ATOMIC) {
+                atomicOffset = NO_ATOMIC;
+                atomicsInFlight.decrementAndGet();
+            }
+            local.clear();
+            errors = null;
+            resultBytes = 0;
+            ticket.set(0);
+            inFlight.decrementAndGet();
+        }
+    }
+
+    /** One step of waiting for the target. */
+    private final LongUnaryOperator pause;
+
+    private final JobFailure jobFailure;
+    private final LongAdder retries;
+    private final MemorySegment scratch = Arena.ofAuto().allocate(CAPACITY * SLOT_BYTES, Long.BYTES);
+    private final Slot[] slots = new Slot[CAPACITY];
+    private final AtomicLong issued = new AtomicLong();
+    private final AtomicInteger inFlight = new AtomicInteger();
+    private final AtomicInteger atomicsInFlight = new AtomicInteger();
+
+    PendingRmaOps(LongUnaryOperator pause, JobFailure jobFailure, LongAdder retries) {
+        this.jobFailure = jobFailure;
+        this.pause = pause;
+        this.retries = retries;
+        Arrays.setAll(slots, i -> new Slot(scratch.address() + (long) i * SLOT_BYTES));
+    }
+
+    /** Starts a read or write. Returns false if it turns out that the region takes none of that size. */
+    public boolean start(
+            boolean write,
+            RemoteMemory region,
+            long offset,
+            Operand local,
+            long address,
+            long bytes,
+            ErrorSink errors) {
+        Slot slot = claim(errors);
+        slot.local.set(local);
+        for (long wait = 0; ; wait = retry(wait, slot)) {
+            try {
+                if (write
+                        ? region.tryWrite(address, offset, bytes, slot)
+                        : region.tryRead(address, offset, bytes, slot)) {
+                    return true;
+                }
+                if (bytes < region.directBytes()) {
+                    slot.cancel();
+                    return false;
+                }
+            } catch (OrielException e) {
+                slot.completed(e);
+                return true;
+            }
+        }
+    }
+
+    /** Starts an atomic whose operands and results the caller keeps valid until {@link #awaitAtomics}. */
+    public void startAtomic(
+            RemoteMemory region,
+            Operation operation,
+            int width,
+            long offset,
+            int words,
+            long operands,
+            long results,
+            ErrorSink errors) {
+        submit(claim(errors), region, operation, width, offset, words, operands, results);
+    }
+
+    /** Starts an atomic on one word, with a copy of its operands. Any result is stored when it completes. */
+    public void startSingle(
+            RemoteMemory region,
+            Operation operation,
+            int width,
+            long offset,
+            long operands,
+            @Nullable Operand result,
+            ErrorSink errors) {
+        Slot slot = claim(errors);
+        UnsafeMemory.copy(operands, slot.words, 2L * width);
+        if (result != null) {
+            slot.local.set(result);
+            slot.resultBytes = width;
+        }
+        submit(slot, region, operation, width, offset, 1, slot.words, result == null ? 0 : slot.result());
+    }
+
+    /** Returns once the transfers started so far have ended. */
+    public void await() {
+        if (inFlight.get() > 0) {
+            long ticket = ticket();
+            for (long wait = 0; !isDone(ticket); ) {
+                wait = pause.applyAsLong(wait);
+            }
+        }
+    }
+
+    /** Returns once the atomics started so far have ended. */
+    public void awaitAtomics() {
+        if (atomicsInFlight.get() > 0) {
+            await();
+        }
+    }
+
+    /** Returns once the single atomics started so far on the word at an offset have ended. */
+    public void awaitAtomicsAt(long offset) {
+        for (int i = 0; i < CAPACITY && atomicsInFlight.get() > 0; i++) {
+            if (slots[i].atomicOffset == offset) {
+                await();
+            }
+        }
+    }
+
+    int inFlight() {
+        return inFlight.get();
+    }
+
+    /** Tells whether a read or write is in flight. Unlike an atomic, it works on the program's buffer itself. */
+    boolean hasReadsOrWrites() {
+        return inFlight.get() > atomicsInFlight.get();
+    }
+
+    long ticket() {
+        return issued.get();
+    }
+
+    boolean isDone(long ticket) {
+        if (inFlight.get() > 0) {
+            for (Slot slot : slots) {
+                long pending = slot.ticket.get();
+                if (pending != 0 && pending <= ticket) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    private void submit(
+            Slot slot,
+            RemoteMemory region,
+            Operation operation,
+            int width,
+            long offset,
+            int words,
+            long operands,
+            long results) {
+        slot.atomicOffset = offset;
+        atomicsInFlight.incrementAndGet();
+        for (long wait = 0; ; wait = retry(wait, slot)) {
+            try {
+                if (region.tryAtomic(operation, width, offset, words, operands, results, slot)) {
+                    return;
+                }
+            } catch (OrielException e) {
+                slot.completed(e);
+                return;
+            }
+        }
+    }
+
+    private long retry(long wait, Slot slot) {
+        retries.increment();
+        try {
+            return pause.applyAsLong(wait);
+        } catch (OrielException e) {
+            slot.cancel();
+            throw e;
+        }
+    }
+
+    private Slot claim(ErrorSink errors) {
+        long ticket = issued.incrementAndGet();
+        for (long wait = 0; ; wait = pause.applyAsLong(wait)) {
+            for (Slot slot : slots) {
+                if (slot.ticket.get() == 0 && slot.ticket.compareAndSet(0, ticket)) {
+                    inFlight.incrementAndGet();
+                    slot.errors = errors;
+                    return slot;
+                }
+            }
+        }
+    }
+}

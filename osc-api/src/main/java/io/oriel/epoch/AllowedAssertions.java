@@ -1,0 +1,49 @@
+package io.oriel.epoch;
+
+import io.oriel.Assertion;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The assertions that each synchronisation call takes. */
+public record AllowedAssertions(int allowed) {
+    public static final AllowedAssertions FENCE =
+            of(Assertion.NO_PRECEDE, Assertion.NO_PUT, Assertion.NO_STORE, Assertion.NO_SUCCEED);
+    public static final AllowedAssertions POST = of(Assertion.NO_CHECK, Assertion.NO_PUT, Assertion.NO_STORE);
+    public static final AllowedAssertions ACCESS = of(Assertion.NO_CHECK);
+
+    private static AllowedAssertions of(Assertion... assertions) {
+        int bits = 0;
+        for (Assertion assertion : assertions) {
+            bits |= 1 << assertion.ordinal();
+        }
+        return new AllowedAssertions(bits);
+    }
+
+    /** Checks what a call was given, and tells whether one assertion is among it. */
+    public boolean check(@Nullable Assertion @Nullable [] given, Assertion sought) {
+        if (given == null) {
+            throw refuse(null);
+        }
+        boolean found = false;
+        for (Assertion assertion : given) {
+            if (assertion == null || !allows(assertion)) {
+                throw refuse(assertion);
+            }
+            found |= assertion == sought;
+        }
+        return found;
+    }
+
+    private boolean allows(Assertion assertion) {
+        return (allowed >> assertion.ordinal() & 1) != 0;
+    }
+
+    private OrielException refuse(@Nullable Assertion assertion) {
+        List<Assertion> taken =
+                Stream.of(Assertion.values()).filter(this::allows).toList();
+        return new OrielException(ErrorClass.ASSERT, "the call takes the assertions " + taken + ", not " + assertion);
+    }
+}

@@ -1,0 +1,132 @@
+package io.oriel.failure;
+
+import io.oriel.error.OrielException;
+import io.oriel.progress.WaitForProbes;
+import io.oriel.spi.Host;
+import io.oriel.transport.Uninterruptible;
+import java.lang.ref.Reference;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The thread that looks for dead ranks and ends a failed job, whatever the program is doing and whatever its launcher
+ * would do. It leaves the program a moment to report the exception that its waits throw, and then aborts.
+ */
+public final class AbortOnFailure {
+    private static final Duration ROUND = Duration.ofMillis(250);
+    private static final Duration GRACE = Duration.ofSeconds(1);
+    private static final long GRACE_STEP_NANOS = 10_000_000;
+    private static final int FRAMES_SHOWN = 40;
+
+    /** Heap that the thread gives up when the job fails, so that it can say why even if the heap is full. */
+    private static final int RESERVE_BYTES = 1 << 20;
+
+    private final Host host;
+    private final JobFailure failure;
+    private final byte[] outOfMemoryMessage;
+    private final WaitForProbes watch;
+    private final @Nullable KeepAliveRing ring;
+    private final Thread thread =
+            Thread.ofPlatform().daemon().name("oriel-sentinel").unstarted(this::guard);
+    private volatile boolean dismissed;
+
+    /** Takes over the ring, if the job has one. */
+    public AbortOnFailure(Host host, JobFailure failure, WaitForProbes watch, @Nullable KeepAliveRing ring) {
+        this.failure = failure;
+        outOfMemoryMessage = ("oriel: rank " + host.rank() + " aborts the job: java.lang.OutOfMemoryError\n")
+                .getBytes(StandardCharsets.UTF_8);
+        this.host = host;
+        this.watch = watch;
+        this.ring = ring;
+    }
+
+    public void start() {
+        thread.start();
+    }
+
+    /**
+     * Stops watching. It aborts if the job is known to have failed, which must not end with status 0.
+     *
+     * @param finished whether this process has done all that the others need of it
+     */
+    public void dismiss(boolean finished) {
+        dismissed = true;
+        LockSupport.unpark(thread);
+        if (ring != null) {
+            ring.wake();
+        }
+        while (thread.isAlive()) {
+            Uninterruptible.sleep(50_000);
+        }
+        if (ring != null) {
+            if (finished) {
+                ring.sayFarewell();
+            }
+            ring.close();
+        }
+    }
+
+    private void guard() {
+        watchUntilFailure();
+        if (failure.hasOccurred()) {
+            try {
+                report();
+            } catch (OutOfMemoryError _) {
+                System.err.write(outOfMemoryMessage, 0, outOfMemoryMessage.length);
+            } finally {
+                host.abort(failure.errorClass().code());
+            }
+        }
+    }
+
+    private void watchUntilFailure() {
+        byte[] reserve = new byte[dismissed ? 0 : RESERVE_BYTES];
+        try {
+            while (!dismissed && !failure.hasOccurred()) {
+                try {
+                    patrol();
+                } catch (OutOfMemoryError _) {
+                    // The program may yet recover from that, and must be watched if it does.
+                }
+            }
+        } catch (RuntimeException | Error e) {
+            failure.record(e);
+        } finally {
+            Reference.reachabilityFence(reserve);
+        }
+    }
+
+    /** Uses no logger, which is slow to load and silent once the JVM is shutting down. */
+    private void report() {
+        Throwable cause = failure.cause();
+        // The program has been thrown an Error itself, and has had its chance to report that.
+        long end = System.nanoTime() + (cause instanceof Error ? 0 : GRACE.toNanos());
+        while (!dismissed && end - System.nanoTime() > 0) {
+            Uninterruptible.sleep(GRACE_STEP_NANOS);
+        }
+        System.err.println("oriel: rank " + host.rank() + " aborts the job: "
+                + failure.toException().reason());
+        if (cause != null && !(cause instanceof OrielException)) {
+            Arrays.stream(cause.getStackTrace())
+                    .limit(FRAMES_SHOWN)
+                    .forEach(frame -> System.err.println("\tat " + frame));
+        }
+    }
+
+    private void patrol() {
+        // Left set, an interrupt would end every nap at once.
+        boolean _ = Thread.interrupted();
+        if (ring == null) {
+            LockSupport.parkNanos(ROUND.toNanos());
+        } else {
+            String news = ring.await(ROUND);
+            if (news != null) {
+                failure.recordLoss(news);
+            }
+        }
+        watch.lookAtPeers();
+    }
+}

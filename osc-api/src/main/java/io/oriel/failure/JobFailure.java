@@ -1,0 +1,65 @@
+package io.oriel.failure;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds the reason why this process's job cannot go on: a rank has died, the transport has failed, or an {@link Error}
+ * has cut a protocol short. From then on every wait throws, and a thread that watches this object aborts the job.
+ *
+ * <p>Any thread may call it.
+ */
+public final class JobFailure {
+    private final int self;
+    private volatile @Nullable Throwable cause;
+
+    public JobFailure(int self) {
+        this.self = self;
+    }
+
+    /**
+     * Fails the job. The first cause stays, since later ones follow from it. The method neither allocates nor calls
+     * another one, so that it works when the heap or the stack is full.
+     */
+    public void record(Throwable failure) {
+        if (cause == null) {
+            cause = failure;
+        }
+    }
+
+    /** Fails the job because another rank has died or cannot be reached. */
+    public void recordLoss(String reason) {
+        record(new OrielException(ErrorClass.PROC_FAILED, reason));
+    }
+
+    /** Returns what failed the job, or null while it is healthy. */
+    public @Nullable Throwable cause() {
+        return cause;
+    }
+
+    public boolean hasOccurred() {
+        return cause != null;
+    }
+
+    /** Returns the class of error that waits throw. Its code is the status with which the job is aborted. */
+    public ErrorClass errorClass() {
+        Throwable known = cause;
+        if (known instanceof OrielException error) {
+            return error.errorClass();
+        }
+        if (known instanceof OutOfMemoryError) {
+            return ErrorClass.NO_MEM;
+        }
+        return known instanceof StackOverflowError ? ErrorClass.OTHER : ErrorClass.INTERN;
+    }
+
+    /** Returns a new exception for a call to throw, once the job has failed. */
+    public OrielException toException() {
+        Throwable known = cause;
+        return known instanceof OrielException error
+                ? new OrielException(errorClass(), error.reason(), error.getCause())
+                : new OrielException(
+                        errorClass(), "rank " + self + " cannot go on after " + known + " inside Oriel", known);
+    }
+}

@@ -1,0 +1,214 @@
+package io.oriel.failure;
+
+import io.oriel.config.Durations;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.progress.WaitForProbes;
+import io.oriel.transport.ListenInterface;
+import io.oriel.transport.TransportProvider.Setup;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import jdk.net.ExtendedSocketOptions;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Idle TCP connections from each process of a job on several nodes to the next. The kernel closes those of a process
+ * that dies, answers keep-alive probes for one that is only stopped, and gives up on a link that is cut. Who learns of a
+ * failure passes it on, so it goes round both ways.
+ *
+ * <p>A connection carries at most one note each way: kind (4), the rank that it is about (4), the rank that saw it (4).
+ * One thread uses a ring at a time, but any may {@link #wake} it.
+ */
+public final class KeepAliveRing implements AutoCloseable {
+    static final String SETTING = "ORIEL_LINK_TIMEOUT";
+
+    private static final Duration USUAL_TIMEOUT = Duration.ofSeconds(30);
+
+    // The kernel probes in whole seconds, after at least one of silence and at most nine hours.
+    private static final Duration SHORTEST_TIMEOUT = Duration.ofSeconds(2);
+    private static final Duration LONGEST_TIMEOUT = Duration.ofHours(24);
+
+    private static final int NOTE_BYTES = 3 * Integer.BYTES;
+    private static final int FAREWELL = 0;
+    private static final int DIED = 1;
+    private static final int CUT_OFF = 2;
+
+    /** So many probes in a row must be lost, if the time-out has a second for each. */
+    private static final int PROBES = 9;
+
+    private record Neighbour(int process, SocketChannel channel, ByteBuffer heard) {}
+
+    private final int self;
+    private final int size;
+    private final Duration timeout;
+    private final RingConnector door;
+    private final Selector selector;
+    private final List<Neighbour> neighbours = new ArrayList<>();
+
+    /** Starts listening. All processes then {@link #dialNext}, and once all have, {@link #admitPrevious}. */
+    public KeepAliveRing(Setup setup, Duration timeout) {
+        self = setup.process();
+        size = setup.processes();
+        this.timeout = timeout;
+        try {
+            door = new RingConnector(ListenInterface.choose(setup), setup.secret(), timeout);
+            selector = Selector.open();
+        } catch (IOException e) {
+            throw broken(e);
+        }
+    }
+
+    /**
+     * Returns how long the user lets a link be silent, or zero for no ring.
+     *
+     * @throws OrielException ARG if that is no time, or out of range
+     */
+    public static Duration timeout() {
+        Duration time = Durations.setting(SETTING, USUAL_TIMEOUT);
+        if (!time.isZero() && (time.compareTo(SHORTEST_TIMEOUT) < 0 || time.compareTo(LONGEST_TIMEOUT) > 0)) {
+            throw new OrielException(
+                    ErrorClass.ARG,
+                    "%s is '%s', but must be from %ds to %dh, or off"
+                            .formatted(
+                                    SETTING,
+                                    System.getenv(SETTING),
+                                    SHORTEST_TIMEOUT.toSeconds(),
+                                    LONGEST_TIMEOUT.toHours()));
+        }
+        return time;
+    }
+
+    /** Returns what the previous process needs to dial this one. */
+    public byte[] card() {
+        return door.card();
+    }
+
+    public void dialNext(byte[][] cards) {
+        int next = (self + 1) % size;
+        try {
+            keep(next, door.dial(self, next, cards[next]));
+        } catch (IOException e) {
+            throw broken(e);
+        }
+    }
+
+    public void admitPrevious() {
+        int previous = (self + size - 1) % size;
+        try (door) {
+            keep(previous, door.admit(previous));
+        } catch (IOException e) {
+            throw broken(e);
+        }
+    }
+
+    /** Waits for news, at most so long. Returns why the job has failed, after passing that on; or else null. */
+    @Nullable
+    String await(Duration limit) {
+        try {
+            selector.select(limit.toMillis());
+            for (SelectionKey key : selector.selectedKeys()) {
+                ByteBuffer note = listen((Neighbour) key.attachment());
+                if (note != null && note.getInt(0) == FAREWELL) {
+                    key.cancel();
+                } else if (note != null) {
+                    tell(note);
+                    return explain(note);
+                }
+            }
+            selector.selectedKeys().clear();
+            return null;
+        } catch (IOException e) {
+            throw broken(e);
+        }
+    }
+
+    void wake() {
+        selector.wakeup();
+    }
+
+    /** Tells the neighbours that no process needs this one any more. Without it, they take the close for its death. */
+    void sayFarewell() {
+        tell(note(FAREWELL, self));
+    }
+
+    @Override
+    public void close() {
+        List<Closeable> all = new ArrayList<>(List.of(door, selector));
+        neighbours.forEach(neighbour -> all.add(neighbour.channel()));
+        for (Closeable each : all) {
+            try {
+                each.close();
+            } catch (IOException _) {
+                // The descriptor is released all the same.
+            }
+        }
+    }
+
+    private void keep(int process, SocketChannel channel) throws IOException {
+        var neighbour = new Neighbour(process, channel, ByteBuffer.allocate(NOTE_BYTES));
+        neighbours.add(neighbour);
+        int seconds = (int) Math.ceilDiv(timeout.toMillis(), 1000);
+        int probes = Math.min(PROBES, seconds - 1);
+        int interval = seconds / (probes + 1);
+        channel.setOption(StandardSocketOptions.TCP_NODELAY, true)
+                .setOption(ExtendedSocketOptions.TCP_KEEPIDLE, seconds - probes * interval)
+                .setOption(ExtendedSocketOptions.TCP_KEEPINTERVAL, interval)
+                .setOption(ExtendedSocketOptions.TCP_KEEPCOUNT, probes)
+                .setOption(StandardSocketOptions.SO_KEEPALIVE, true)
+                .configureBlocking(false)
+                .register(selector, SelectionKey.OP_READ, neighbour);
+    }
+
+    /** Returns the neighbour's note once it is whole, or one about the neighbour if the connection has ended first. */
+    private @Nullable ByteBuffer listen(Neighbour neighbour) {
+        try {
+            if (neighbour.channel().read(neighbour.heard()) < 0) {
+                return note(DIED, neighbour.process());
+            }
+            return neighbour.heard().hasRemaining() ? null : neighbour.heard().flip();
+        } catch (IOException e) {
+            // A reset comes from a kernel that no longer has the process. Only this text tells it from silence.
+            return note("Connection reset".equals(e.getMessage()) ? DIED : CUT_OFF, neighbour.process());
+        }
+    }
+
+    private void tell(ByteBuffer note) {
+        for (Neighbour neighbour : neighbours) {
+            try {
+                neighbour.channel().write(note.duplicate());
+            } catch (IOException _) {
+                // That neighbour is gone, and past needing news.
+            }
+        }
+    }
+
+    private ByteBuffer note(int kind, int process) {
+        return ByteBuffer.allocate(NOTE_BYTES)
+                .putInt(kind)
+                .putInt(process)
+                .putInt(self)
+                .flip();
+    }
+
+    private String explain(ByteBuffer note) {
+        int kind = note.getInt();
+        int process = note.getInt();
+        return kind == DIED
+                ? WaitForProbes.deathOf(List.of(process))
+                : "the node of rank %d has not answered rank %d for %d s (%s): the link is cut, or the node is down"
+                        .formatted(process, note.getInt(), Math.ceilDiv(timeout.toMillis(), 1000), SETTING);
+    }
+
+    private static OrielException broken(IOException cause) {
+        return new OrielException(
+                ErrorClass.OTHER, "cannot keep the TCP connections that watch other nodes: " + cause, cause);
+    }
+}

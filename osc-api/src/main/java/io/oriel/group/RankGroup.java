@@ -1,0 +1,152 @@
+package io.oriel.group;
+
+import io.oriel.Group;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** A group, as the list of its members' process numbers. */
+public final class RankGroup implements Group {
+    public static final RankGroup NONE = new RankGroup(new int[0], UNDEFINED);
+
+    private final int[] processes;
+    private final int self;
+
+    /** Each member's process in the high half and its rank in the low half, sorted. */
+    private final long[] byProcess;
+
+    private RankGroup(int[] processes, int self) {
+        this.processes = processes;
+        this.self = self;
+        byProcess = new long[processes.length];
+        for (int rank = 0; rank < processes.length; rank++) {
+            byProcess[rank] = (long) processes[rank] << Integer.SIZE | rank;
+        }
+        Arrays.sort(byProcess);
+    }
+
+    /** Returns all processes of a job, as process {@code self} sees them. */
+    public static RankGroup world(int size, int self) {
+        int[] processes = new int[size];
+        for (int i = 0; i < size; i++) {
+            processes[i] = i;
+        }
+        return new RankGroup(processes, self);
+    }
+
+    public static RankGroup of(@Nullable Group group) {
+        if (group == null) {
+            throw new OrielException(ErrorClass.GROUP, "the group is null");
+        }
+        return (RankGroup) group;
+    }
+
+    public int process(int rank) {
+        return processes[rank];
+    }
+
+    /** Returns the rank of a process, or {@link #UNDEFINED}. */
+    public int rankOf(int process) {
+        if (process >= 0 && process < processes.length && processes[process] == process) {
+            return process;
+        }
+        int found = Arrays.binarySearch(byProcess, (long) process << Integer.SIZE);
+        int at = found >= 0 ? found : -found - 1;
+        return at < byProcess.length && byProcess[at] >> Integer.SIZE == process ? (int) byProcess[at] : UNDEFINED;
+    }
+
+    @Override
+    public int size() {
+        return processes.length;
+    }
+
+    @Override
+    public int rank() {
+        return rankOf(self);
+    }
+
+    @Override
+    public Group include(int... ranks) {
+        distinct(ranks);
+        int[] chosen = new int[ranks.length];
+        for (int i = 0; i < ranks.length; i++) {
+            chosen[i] = processes[ranks[i]];
+        }
+        return new RankGroup(chosen, self);
+    }
+
+    @Override
+    public Group exclude(int... ranks) {
+        BitSet excluded = distinct(ranks);
+        return keeping(process -> !excluded.get(rankOf(process)));
+    }
+
+    @Override
+    public Group union(Group other) {
+        RankGroup added = of(of(other).difference(this));
+        int[] all = Arrays.copyOf(processes, size() + added.size());
+        System.arraycopy(added.processes, 0, all, size(), added.size());
+        return new RankGroup(all, self == UNDEFINED ? added.self : self);
+    }
+
+    @Override
+    public Group intersection(Group other) {
+        RankGroup others = of(other);
+        return keeping(process -> others.rankOf(process) != UNDEFINED);
+    }
+
+    @Override
+    public Group difference(Group other) {
+        RankGroup others = of(other);
+        return keeping(process -> others.rankOf(process) == UNDEFINED);
+    }
+
+    @Override
+    public int translate(int rank, Group other) {
+        checkRank(rank);
+        return of(other).rankOf(processes[rank]);
+    }
+
+    public void checkRank(int rank) {
+        if (rank < 0 || rank >= processes.length) {
+            throw new OrielException(ErrorClass.RANK, "rank " + rank + " is not in a group of size " + size());
+        }
+    }
+
+    private RankGroup keeping(IntPredicate wanted) {
+        return new RankGroup(Arrays.stream(processes).filter(wanted).toArray(), self);
+    }
+
+    private BitSet distinct(int @Nullable [] ranks) {
+        if (ranks == null) {
+            throw new OrielException(ErrorClass.ARG, "the array of ranks is null");
+        }
+        BitSet seen = new BitSet();
+        for (int rank : ranks) {
+            checkRank(rank);
+            if (seen.get(rank)) {
+                throw new OrielException(ErrorClass.RANK, "rank " + rank + " is listed twice");
+            }
+            seen.set(rank);
+        }
+        return seen;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof RankGroup members && Arrays.equals(processes, members.processes);
+    }
+
+    @Override
+    public int hashCode() {
+        return Arrays.hashCode(processes);
+    }
+
+    @Override
+    public String toString() {
+        return "Group" + Arrays.toString(processes);
+    }
+}

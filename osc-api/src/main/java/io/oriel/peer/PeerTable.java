@@ -1,0 +1,262 @@
+package io.oriel.peer;
+
+import io.oriel.Request;
+import io.oriel.Team;
+import io.oriel.am.AmEndpoint;
+import io.oriel.am.AmEndpoints;
+import io.oriel.am.DeferredErrors;
+import io.oriel.am.RmaRequest;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.group.RankGroup;
+import io.oriel.progress.CompletedRequest;
+import io.oriel.stats.WindowStats;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.function.IntFunction;
+import java.util.function.LongUnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** The ranks of a window. Each is opened on first use, so that a far one costs no connection before. Thread-safe. */
+public final class PeerTable {
+    private final long window;
+    private final WindowStats counters;
+    private final RankGroup group;
+    private final IntFunction<WindowPeer.Way> ways;
+    private final AmEndpoints switchboard;
+    private final ActiveCalls calls = new ActiveCalls();
+
+    /** Read without a lock: a target's fields are final, or start at their defaults. */
+    private final @Nullable WindowPeer[] opened;
+
+    private volatile @Nullable Used newest;
+    private volatile boolean freed;
+
+    /** Takes the place of {@link #opened} once the window is freed, for the calls that are still in progress. */
+    private @Nullable WindowPeer[] retired = {};
+
+    /** The opened ranks that have a channel, newest first. */
+    private record Used(
+            AmEndpoint channel, WindowPeer target, @Nullable Used older) {}
+
+    public PeerTable(WindowStats counters, IntFunction<WindowPeer.Way> ways, AmEndpoints switchboard) {
+        this.counters = counters;
+        this.window = counters.id();
+        this.group = counters.group();
+        this.ways = ways;
+        this.switchboard = switchboard;
+        opened = new WindowPeer[group.size()];
+    }
+
+    /** Returns the window's job-wide number. */
+    public long window() {
+        return window;
+    }
+
+    public RankGroup group() {
+        return group;
+    }
+
+    public WindowStats counters() {
+        return counters;
+    }
+
+    /** Returns the calls in progress. A call that touches any rank's memory enters there before it checks its epoch. */
+    public ActiveCalls calls() {
+        return calls;
+    }
+
+    /** Throws the deferred errors of all ranks, for a call that has completed all operations. */
+    public void raiseErrors() {
+        OrielException failure = null;
+        for (Used used = newest; used != null; used = used.older()) {
+            failure = used.target().errors().take(failure);
+        }
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    /** Returns the deferred errors of a process, or null if this rank has made no operation on it. */
+    public @Nullable DeferredErrors errorsOf(int process) {
+        for (Used used = newest; used != null; used = used.older()) {
+            if (used.target().process() == process) {
+                return used.target().errors();
+            }
+        }
+        return null;
+    }
+
+    /**
+     * Returns a rank.
+     *
+     * @throws OrielException WIN once the window is freed; RANK
+     */
+    public WindowPeer get(int rank) {
+        WindowPeer target = peek(rank);
+        return target != null ? target : open(rank);
+    }
+
+    /** Like {@link #get}, but also once the window is freed: for a lock protocol that was under way, and has to finish. */
+    public WindowPeer getEvenIfFreed(int rank) {
+        WindowPeer target = peek(rank);
+        return target != null ? target : connect(rank);
+    }
+
+    /** Like {@link #get}, but returns null for {@link Team#PROC_NULL}. */
+    public @Nullable WindowPeer getUnlessNone(int rank) {
+        WindowPeer target = peek(rank);
+        if (target == null && rank == Team.PROC_NULL) {
+            checkLive();
+            return null;
+        }
+        return target != null ? target : open(rank);
+    }
+
+    /** Returns a rank if it has been opened, and the window is not freed. */
+    public @Nullable WindowPeer peek(int rank) {
+        return peek(opened, rank);
+    }
+
+    /** Returns what {@link #peek} reads, for a fast path to keep one load nearer. */
+    public @Nullable WindowPeer[] table() {
+        return opened;
+    }
+
+    public static @Nullable WindowPeer peek(@Nullable WindowPeer[] table, int rank) {
+        return rank >= 0 && rank < table.length ? table[rank] : null;
+    }
+
+    /** Tells whether every rank is open, and needs nothing but loads, stores and the CPU's atomics. */
+    public boolean areAllMapped() {
+        return newest == null && Arrays.stream(opened).allMatch(Objects::nonNull);
+    }
+
+    public void checkLive() {
+        if (freed) {
+            throw freed();
+        }
+    }
+
+    public static OrielException freed() {
+        return new OrielException(ErrorClass.WIN, "the window is freed");
+    }
+
+    public boolean isFreed() {
+        return freed;
+    }
+
+    /** Makes all further calls throw WIN. */
+    public synchronized void free() {
+        freed = true;
+        retired = opened.clone();
+        Arrays.fill(opened, null);
+    }
+
+    /** Admits no more operations after {@link #free}, and returns once the calls that began before have ended. */
+    public void awaitCalls(LongUnaryOperator pause) {
+        synchronized (this) {
+            Arrays.stream(retired).filter(Objects::nonNull).forEach(target -> target.setOpen(false));
+        }
+        calls.awaitNone(pause);
+    }
+
+    /** Frees what the backends keep for the ranks' memory, once all operations are complete. */
+    public void closeRegions() {
+        for (Used used = newest; used != null; used = used.older()) {
+            used.target().closeRegions();
+        }
+    }
+
+    /** Tells whether any operation so far may be incomplete. */
+    public boolean hasPending() {
+        return hasPendingBeside(null);
+    }
+
+    /** Tells whether any operation so far may be incomplete, other than those on one channel. */
+    public boolean hasPendingBeside(@Nullable AmEndpoint exempt) {
+        for (Used used = newest; used != null; used = used.older()) {
+            if (!used.channel().equals(exempt) && !used.channel().isIdle()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Returns once all operations so far are complete at their targets. */
+    public void complete() {
+        Used all = newest;
+        for (Used used = all; used != null; used = used.older()) {
+            used.channel().concerning(window).push();
+        }
+        for (Used used = all; used != null; used = used.older()) {
+            used.channel().complete();
+        }
+    }
+
+    /** Returns once no operation so far needs its buffers any more. */
+    public void completeLocally() {
+        dispatch();
+        for (Used used = newest; used != null; used = used.older()) {
+            used.channel().completeLocally();
+        }
+    }
+
+    /**
+     * Returns the request for an operation that is about to start on a rank. It is null if the operation will be complete
+     * when its call returns, and also for a wrong rank, which the operation's own checks report.
+     */
+    public @Nullable RmaRequest newRequest(int rank) {
+        WindowPeer target = rank >= 0 && rank < opened.length ? get(rank) : null;
+        if (target == null || !target.hasChannel()) {
+            return null;
+        }
+        RmaRequest spare = target.spareRequest().getAndSet(null);
+        return spare != null ? spare : new RmaRequest(target.channel(), counters, target.errors());
+    }
+
+    /** Sends off the operation that this thread has just started with {@link #newRequest}, and returns its request. */
+    public Request issue(@Nullable RmaRequest request, String call, int rank, boolean fetches) {
+        if (request == null) {
+            return CompletedRequest.REQUEST;
+        }
+        WindowPeer target = getEvenIfFreed(rank);
+        if (request.issue(call, fetches || (target.isDynamic() && target.control() == 0))) {
+            return request;
+        }
+        target.spareRequest().setRelease(request);
+        return CompletedRequest.REQUEST;
+    }
+
+    /** Sends off the operations that have gathered. */
+    public void dispatch() {
+        for (Used used = newest; used != null; used = used.older()) {
+            used.channel().concerning(window).dispatch();
+        }
+    }
+
+    private synchronized WindowPeer open(int rank) {
+        checkLive();
+        if (rank < 0 || rank >= opened.length) {
+            throw new OrielException(
+                    ErrorClass.RANK, "rank " + rank + " is not among the window's ranks, 0 to " + (opened.length - 1));
+        }
+        return connect(rank);
+    }
+
+    private synchronized WindowPeer connect(int rank) {
+        @Nullable WindowPeer[] table = freed ? retired : opened;
+        WindowPeer target = table[rank];
+        if (target == null) {
+            int process = group.process(rank);
+            WindowPeer.Way way = ways.apply(rank);
+            AmEndpoint channel = way.isAllMapped() ? null : switchboard.channel(process);
+            target = new WindowPeer(rank, process, window, way, channel);
+            if (channel != null) {
+                newest = new Used(channel, target, newest);
+            }
+            table[rank] = target;
+        }
+        return target;
+    }
+}

@@ -1,0 +1,65 @@
+package io.oriel.progress;
+
+import io.oriel.config.Durations;
+import java.lang.StackWalker.StackFrame;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.function.LongFunction;
+import java.util.stream.Stream;
+
+/** Says what a long wait is for. The call comes from the waiting thread's stack, so short waits pay nothing for this. */
+public final class StallWarning {
+    private static final String SETTING = "ORIEL_WAIT_WARNING";
+    private static final Duration DEFAULT = Duration.ofMinutes(1);
+
+    /** Where a program's call enters Oriel. */
+    private static final Set<String> ENTRANCES =
+            Set.of("mpi", "io.oriel", "io.oriel.runtime", "io.oriel.runtime.communicator", "io.oriel.progress");
+
+    private final int self;
+    private final Duration patience = Durations.setting(SETTING, DEFAULT);
+    private volatile LongFunction<String> windows = Long::toString;
+
+    StallWarning(int self) {
+        this.self = self;
+    }
+
+    /** Says how to name a window by its job-wide number. */
+    public void describeWindowsBy(LongFunction<String> windows) {
+        this.windows = windows;
+    }
+
+    /** Logs that the calling thread has long been waiting for something, in a window or in {@link WaitForProbes#NO_WINDOW}. */
+    public void report(long window, String awaited) {
+        String where = window == WaitForProbes.NO_WINDOW ? "" : ", " + printable(windows.apply(window));
+        String seconds =
+                BigDecimal.valueOf(patience.toMillis(), 3).stripTrailingZeros().toPlainString();
+        System.getLogger("io.oriel")
+                .log(
+                        System.Logger.Level.WARNING,
+                        "rank %d%s, %s: has waited over %s s for %s, and goes on waiting (%s sets the time)"
+                                .formatted(self, where, call(), seconds, awaited, SETTING));
+    }
+
+    boolean isOverdue(long nanos) {
+        return !patience.isZero() && Duration.ofNanos(nanos).compareTo(patience) >= 0;
+    }
+
+    private static String call() {
+        List<StackFrame> frames = StackWalker.getInstance().walk(Stream::toList);
+        int entrance = 0;
+        for (int i = 0; i < frames.size() - 1; i++) {
+            String name = frames.get(i).getClassName();
+            entrance = ENTRANCES.contains(name.substring(0, Math.max(0, name.lastIndexOf('.')))) ? i : entrance;
+        }
+        return frames.get(entrance).getMethodName() + " at "
+                + frames.get(entrance + 1).toStackTraceElement();
+    }
+
+    /** A window's name must not forge a line of the log. */
+    private static String printable(String text) {
+        return text.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?");
+    }
+}

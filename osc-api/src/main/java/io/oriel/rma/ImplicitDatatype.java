@@ -1,0 +1,88 @@
+package io.oriel.rma;
+
+import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.datatype.layout.TypeMap;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.Buffers;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a window holds, and so which type the short and scalar forms of its calls mean. They never guess: an {@code int}
+ * passed to a window of {@code LONG} is an error, not an update of half an element.
+ */
+public final class ImplicitDatatype {
+    private final TypeMap element;
+
+    /** The predefined type that the window is built from; null if it is untyped or mixed, and takes any. */
+    private final @Nullable PredefinedType held;
+
+    // What each kind of scalar stands for; null if the window holds something else.
+    private final @Nullable PredefinedType ints;
+    private final @Nullable PredefinedType longs;
+    private final @Nullable PredefinedType doubles;
+
+    public ImplicitDatatype(TypeMap element) {
+        this.element = element;
+        held = element.basic() == PredefinedType.BYTE ? null : element.basic();
+        ints = scalarFor(PredefinedType.INT);
+        longs = scalarFor(PredefinedType.LONG);
+        doubles = scalarFor(PredefinedType.DOUBLE);
+    }
+
+    /** Returns the type of an {@code int}, {@code long} or {@code double} that is passed by value. */
+    public PredefinedType scalar(PredefinedType carrier) {
+        PredefinedType type = carrier == PredefinedType.LONG ? longs : carrier == PredefinedType.INT ? ints : doubles;
+        return type != null ? type : refuse(carrier);
+    }
+
+    /** Returns the type of a buffer that is passed whole. */
+    public TypeMap type(@Nullable Object buffer) {
+        PredefinedType carrier = buffer == null ? null : Buffers.carrier(buffer);
+        if (carrier == null) {
+            return element;
+        }
+        return TypeMap.of(held == null ? carrier : carries(carrier, held) ? held : refuse(carrier));
+    }
+
+    /** Returns how many elements of its type a buffer has. */
+    public static long count(@Nullable Object buffer, TypeMap type) {
+        long bytes = Buffers.byteSize(buffer);
+        long extent = type.extent();
+        long count = Long.bitCount(extent) == 1 ? bytes >> Long.numberOfTrailingZeros(extent) : bytes / extent;
+        if (count * extent != bytes) {
+            throw new OrielException(
+                    ErrorClass.COUNT, "the buffer's " + bytes + " bytes are not a whole number of " + type);
+        }
+        return count;
+    }
+
+    /** Tells whether an array of one Java type is how a program holds elements of a predefined type. */
+    static boolean carries(PredefinedType carrier, PredefinedType type) {
+        return carrier == type
+                || carrier
+                        == switch (type) {
+                            case INT8, UINT8 -> PredefinedType.BYTE;
+                            case UINT16 -> PredefinedType.SHORT;
+                            case UINT32, INT_INT -> PredefinedType.INT;
+                            case UINT64 -> PredefinedType.LONG;
+                            case FLOAT_COMPLEX -> PredefinedType.FLOAT;
+                            case DOUBLE_COMPLEX -> PredefinedType.DOUBLE;
+                            default -> type;
+                        };
+    }
+
+    private @Nullable PredefinedType scalarFor(PredefinedType carrier) {
+        if (held == null) {
+            return carrier;
+        }
+        return held.isScalar() && carries(carrier, held) ? held : null;
+    }
+
+    private PredefinedType refuse(PredefinedType carrier) {
+        throw new OrielException(
+                ErrorClass.TYPE,
+                "the window holds %s, but the call passes %s; pass the matching Java type, or use the form with datatypes"
+                        .formatted(held, carrier));
+    }
+}

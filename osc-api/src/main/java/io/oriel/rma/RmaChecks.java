@@ -1,0 +1,83 @@
+package io.oriel.rma;
+
+import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.datatype.layout.TypeMap;
+import io.oriel.epoch.EpochState;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.ops.Op;
+import io.oriel.ops.kernel.Kernels;
+import io.oriel.peer.PeerTable;
+import io.oriel.peer.WindowPeer;
+
+/** The checks that all operations share. */
+final class RmaChecks {
+    private RmaChecks() {}
+
+    /** Checks that a source can be stored in a destination, and returns the source's bytes. */
+    static long match(TypeMap from, long fromCount, TypeMap to, long toCount) {
+        if (!from.equals(to) || fromCount != toCount) {
+            TypeMap.checkSignatures(from, fromCount, to, toCount);
+        }
+        long bytes = from.bytes(fromCount);
+        if (!to.dense()) {
+            to.checkNoOverlap(toCount);
+        }
+        return bytes;
+    }
+
+    /** Finishes an operation that is empty or has no target: it needs no buffer, and no range. */
+    static void nothingToMove(PeerTable targets, EpochState epochs, int rank, long displacement) {
+        WindowPeer target = targets.getUnlessNone(rank);
+        if (target != null) {
+            if (displacement < 0) {
+                throw WindowPeer.negativeDisplacement(displacement);
+            }
+            epochs.admit(target);
+        }
+    }
+
+    /** Returns the one predefined type that the target of an accumulate is built from. */
+    static PredefinedType element(TypeMap targetType) {
+        PredefinedType element = targetType.basic();
+        if (element == null) {
+            throw new OrielException(
+                    ErrorClass.TYPE, "an accumulate needs types built from one predefined type, unlike " + targetType);
+        }
+        return element;
+    }
+
+    /** Checks that another side of an accumulate is built from the target's predefined type. */
+    static void sameElement(TypeMap type, PredefinedType element) {
+        if (type.basic() != element && type.size() > 0) {
+            throw new OrielException(
+                    ErrorClass.TYPE,
+                    "the target's type is built from " + element + ", so every buffer's must be, unlike " + type);
+        }
+    }
+
+    /** Returns the type of a call on a single element. */
+    static PredefinedType predefined(TypeMap type) {
+        if (!type.predefined()) {
+            throw new OrielException(ErrorClass.TYPE, "the call takes a predefined type, unlike " + type);
+        }
+        return element(type);
+    }
+
+    /** Returns the type of a compare-and-swap. */
+    static PredefinedType comparable(TypeMap type) {
+        PredefinedType element = type.scalar();
+        if (element == null || !element.isWord()) {
+            element = predefined(type);
+            Kernels.checkCompareAndSwap(element);
+        }
+        return element;
+    }
+
+    /** Checks the operation of a call that fetches nothing. */
+    static void updates(Op op) {
+        if (op == Op.NO_OP) {
+            throw new OrielException(ErrorClass.OP, "NO_OP is for the calls that fetch");
+        }
+    }
+}

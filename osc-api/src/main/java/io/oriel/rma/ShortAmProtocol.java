@@ -1,0 +1,120 @@
+package io.oriel.rma;
+
+import io.oriel.accumulate.AtomicityMode;
+import io.oriel.am.AmEndpoint;
+import io.oriel.am.AmOpcode;
+import io.oriel.am.RmaRequest;
+import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.operand.Operand;
+import io.oriel.ops.Op;
+import io.oriel.peer.PeerTable;
+import io.oriel.peer.WindowPeer;
+import io.oriel.stats.DataPath;
+import io.oriel.stats.RmaOp;
+import io.oriel.stats.WaitKind;
+import io.oriel.stats.WindowStats;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds a short, checked operation to its target's channel, as one order with no layout. Offsets count bytes of the
+ * target's window, and a buffer comes with the address that checking it gave.
+ */
+public final class ShortAmProtocol {
+    private final long window;
+
+    private final WindowStats counters;
+
+    /** Whether the window lets a target apply updates of any type. */
+    private final boolean targetsUpdate;
+
+    public ShortAmProtocol(PeerTable targets, AtomicityMode policy) {
+        window = targets.window();
+
+        counters = targets.counters();
+        targetsUpdate = !policy.atOrigin() && policy.words() != AtomicityMode.Words.NIC;
+    }
+
+    /** Tells whether an update of one element may be an order. One that fetches is left to the fabric's atomics. */
+    boolean mayUpdate(WindowPeer target, boolean fetches) {
+        return targetsUpdate && target.isServed() && !(fetches && target.hasAtomics());
+    }
+
+    void put(WindowPeer target, long offset, @Nullable Object base, long from, int bytes) {
+        target.channel().putRun(window, offset, base, from, bytes);
+        counters.count(RmaOp.PUT, DataPath.MESSAGE, target.rank(), bytes);
+        counters.countWait(WaitKind.OPERATION);
+    }
+
+    void get(
+            WindowPeer target, long offset, @Nullable Object result, long to, int bytes, @Nullable RmaRequest request) {
+        fetch(target, AmOpcode.GET_RUN, PredefinedType.BYTE, Op.NO_OP, offset, bytes, 0, result, to, bytes, request);
+        counters.count(RmaOp.GET, DataPath.MESSAGE, target.rank(), bytes);
+    }
+
+    void accumulate(WindowPeer target, long offset, PredefinedType type, Op op, long operand) {
+        AmEndpoint channel = target.channel();
+        // A message could overtake them.
+        channel.directs().awaitAtomics();
+        channel.add(AmOpcode.UPDATE, window, type, op, offset, operand);
+        counters.countWait(WaitKind.OPERATION);
+        counters.countAtomic(RmaOp.ACCUMULATE, DataPath.MESSAGE, target.rank(), type.span(), false);
+    }
+
+    void fetchAndOp(
+            WindowPeer target,
+            long offset,
+            PredefinedType type,
+            Op op,
+            long operand,
+            @Nullable Object result,
+            long to) {
+        fetch(target, AmOpcode.FETCH_AND_UPDATE, type, op, offset, operand, 0, result, to, type.span(), null);
+        counters.countAtomic(RmaOp.GET_ACCUMULATE, DataPath.MESSAGE, target.rank(), type.span(), false);
+    }
+
+    void compareAndSwap(
+            WindowPeer target,
+            long offset,
+            PredefinedType type,
+            long expected,
+            long value,
+            @Nullable Object result,
+            long to) {
+        fetch(
+                target,
+                AmOpcode.COMPARE_AND_SWAP,
+                type,
+                Op.NO_OP,
+                offset,
+                expected,
+                value,
+                result,
+                to,
+                type.span(),
+                null);
+        counters.countAtomic(RmaOp.COMPARE_AND_SWAP, DataPath.MESSAGE, target.rank(), type.span(), false);
+    }
+
+    private void fetch(
+            WindowPeer target,
+            AmOpcode order,
+            PredefinedType type,
+            Op op,
+            long offset,
+            long first,
+            long second,
+            @Nullable Object result,
+            long to,
+            int bytes,
+            @Nullable RmaRequest request) {
+        AmEndpoint channel = target.channel();
+        channel.fetch(order, window, type, op, offset, first, second, result, to, bytes, target.errors(request));
+        // Nothing can keep a confined arena open, so the call outlasts the use of its memory.
+        long start = 0;
+        if (Operand.isBorrowed(result, to)) {
+            start = counters.clock();
+            channel.completeLocally();
+        }
+        counters.waited(WaitKind.OPERATION, start);
+    }
+}

@@ -1,0 +1,57 @@
+package io.oriel.transport;
+
+import io.oriel.failure.JobFailure;
+
+/**
+ * A link that fails the job when its backend throws. All protocols between two processes share one ordered stream of
+ * messages, so none of them can go on once a message may be missing from it.
+ */
+record FailStopEndpoint(Endpoint link, JobFailure failure) implements Endpoint {
+    @Override
+    public boolean trySend(long address, int length) {
+        try {
+            return link.trySend(address, length);
+        } catch (RuntimeException | Error e) {
+            failure.record(e);
+            throw e;
+        }
+    }
+
+    @Override
+    public void wake() {
+        try {
+            link.wake();
+        } catch (OutOfMemoryError _) {
+            // The JDK may allocate for the system call. The other process wakes at its next tick all the same.
+        } catch (RuntimeException e) {
+            failure.record(e);
+            throw e;
+        }
+    }
+
+    @Override
+    public void remind() {
+        try {
+            link.remind();
+        } catch (RuntimeException e) {
+            failure.record(e);
+            throw e;
+        }
+    }
+
+    @Override
+    public State state() {
+        try {
+            return link.state();
+        } catch (RuntimeException e) {
+            failure.record(e);
+            throw e;
+        }
+    }
+
+    /** A key that cannot be opened loses no message, so the caller decides what follows from it. */
+    @Override
+    public RemoteMemory open(byte[] key) {
+        return link.open(key);
+    }
+}

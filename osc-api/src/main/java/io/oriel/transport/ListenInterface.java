@@ -1,0 +1,82 @@
+package io.oriel.transport;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.transport.TransportProvider.Setup;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/** The network interface on which a process listens, and its address: an IPv4 one, if it has any. */
+public record ListenInterface(String name, InetAddress address) {
+    public static final String SETTING = "ORIEL_INTERFACE";
+
+    /**
+     * Returns loopback for a job on one node, else the user's choice, else null: the fabric's own default.
+     *
+     * @throws OrielException ARG if the user names an interface that is missing, even if the job does not need it
+     */
+    public static @Nullable ListenInterface choose(Setup setup) {
+        return choose(
+                setup.oneNode(),
+                Objects.requireNonNullElse(System.getenv(SETTING), "").strip());
+    }
+
+    private static @Nullable ListenInterface choose(boolean oneNode, String name) {
+        try {
+            ListenInterface named = name.isEmpty() ? null : named(name);
+            return oneNode ? loopback() : named;
+        } catch (SocketException e) {
+            throw new OrielException(ErrorClass.OTHER, "cannot list the network interfaces: " + e.getMessage(), e);
+        }
+    }
+
+    private static ListenInterface loopback() throws SocketException {
+        InetAddress address = InetAddress.getLoopbackAddress();
+        NetworkInterface loopback = NetworkInterface.getByInetAddress(address);
+        if (loopback == null || !loopback.isUp()) {
+            throw new OrielException(
+                    ErrorClass.OTHER, "a job on one node needs the loopback interface: run \"ip link set lo up\"");
+        }
+        return new ListenInterface(loopback.getName(), address);
+    }
+
+    private static ListenInterface named(String name) throws SocketException {
+        var usable = new StringJoiner(", ");
+        ListenInterface found = null;
+        for (NetworkInterface candidate : Collections.list(NetworkInterface.getNetworkInterfaces())) {
+            List<InetAddress> addresses = Collections.list(candidate.getInetAddresses());
+            if (candidate.isUp() && !addresses.isEmpty()) {
+                String its = candidate.getName();
+                usable.add(its);
+                // Two names may differ in case alone.
+                if (its.equals(name) || (found == null && its.equalsIgnoreCase(name))) {
+                    found = new ListenInterface(its, best(addresses));
+                }
+            }
+        }
+        if (found == null) {
+            throw new OrielException(
+                    ErrorClass.ARG,
+                    "%s is \"%s\", but no interface of that name is up and has an address: choose one of %s"
+                            .formatted(SETTING, name, usable));
+        }
+        return found;
+    }
+
+    private static InetAddress best(List<InetAddress> addresses) {
+        InetAddress best = addresses.getFirst();
+        for (InetAddress address : addresses) {
+            if (address instanceof Inet4Address || best.isLinkLocalAddress()) {
+                best = address;
+            }
+        }
+        return best;
+    }
+}

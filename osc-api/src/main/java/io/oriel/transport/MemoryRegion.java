@@ -1,0 +1,10 @@
+package io.oriel.transport;
+
+/** Local memory that other processes can reach. */
+public interface MemoryRegion extends AutoCloseable {
+    /** Returns what another process passes to {@link Endpoint#open}. */
+    byte[] key();
+
+    @Override
+    void close();
+}

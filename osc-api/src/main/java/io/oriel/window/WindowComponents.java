@@ -1,0 +1,31 @@
+package io.oriel.window;
+
+import io.oriel.Flavor;
+import io.oriel.accumulate.AtomicityMode;
+import io.oriel.accumulate.LocalAccumulator;
+import io.oriel.epoch.EpochState;
+import io.oriel.peer.PeerTable;
+import io.oriel.rma.DynamicWindow;
+import io.oriel.rma.RmaDispatcher;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A new window's machinery, assembled.
+ *
+ * @param base where this rank's own memory is; 0 in a dynamic window
+ * @param firstRankWithMemory the lowest rank whose size is not 0; rank 0 if there is none
+ * @param dynamic null in the other flavours
+ */
+public record WindowComponents(
+        Flavor flavor,
+        WindowSpec plan,
+        long base,
+        int firstRankWithMemory,
+        PeerTable targets,
+        EpochState epochs,
+        AtomicityMode policy,
+        LocalAccumulator accumulator,
+        RmaDispatcher router,
+        WindowInfo hints,
+        @Nullable DynamicWindow dynamic,
+        WindowFreeProtocol.Closing closing) {}

@@ -1,0 +1,201 @@
+package io.oriel.window;
+
+import io.oriel.accumulate.AtomicityMode;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** A window's info: the keys that Oriel knows, with their values in normal form. Immutable. */
+public final class WindowInfo {
+    static final String WORDS = "oriel_integer_atomics";
+    static final String EMULATION = "oriel_emulation";
+
+    /** Defaults for every window, for programs that cannot be changed: {@code key=value;key=value}. */
+    private static final String SETTING = "ORIEL_WINDOW_INFO";
+
+    private static final String AUTO = "auto";
+    private static final String ORIGIN = "origin";
+    private static final String TARGET = "target";
+    private static final String NO_LOCKS = "no_locks";
+    private static final String ORDERING = "accumulate_ordering";
+    private static final String OPS = "accumulate_ops";
+    private static final String NONCONTIGUOUS = "alloc_shared_noncontig";
+    private static final String ALIGNMENT = "mpi_minimum_memory_alignment";
+    private static final String GRANULARITY = "mpi_accumulate_granularity";
+    private static final String SAME_SIZE = "same_size";
+    private static final String SAME_UNIT = "same_disp_unit";
+
+    private static final List<String> ORDERS = List.of("rar", "raw", "war", "waw");
+    private static final Set<String> FIXED_AT_CREATION =
+            Set.of(NONCONTIGUOUS, ALIGNMENT, SAME_SIZE, SAME_UNIT, WORDS, EMULATION);
+    private static final long LARGEST_ALIGNMENT = 1L << 30;
+
+    private static final WindowInfo DEFAULTS = new WindowInfo(Map.of(
+            NO_LOCKS,
+            "false",
+            ORDERING,
+            String.join(",", ORDERS),
+            OPS,
+            "same_op_no_op",
+            NONCONTIGUOUS,
+            "false",
+            ALIGNMENT,
+            "64",
+            GRANULARITY,
+            "0",
+            SAME_SIZE,
+            "false",
+            SAME_UNIT,
+            "false",
+            WORDS,
+            AUTO,
+            EMULATION,
+            TARGET));
+
+    private final Map<String, String> values;
+    private final boolean noLocks;
+
+    private WindowInfo(Map<String, String> values) {
+        this.values = Collections.unmodifiableMap(new TreeMap<>(values));
+        noLocks = Boolean.parseBoolean(values.get(NO_LOCKS));
+    }
+
+    /** Returns the hints of a new window. */
+    public static WindowInfo of(@Nullable Map<String, String> info) {
+        return DEFAULTS.with(setting(), Set.of()).with(info, Set.of());
+    }
+
+    private static Map<String, String> setting() {
+        String setting = Objects.requireNonNullElse(System.getenv(SETTING), "");
+        Map<String, String> info = new HashMap<>();
+        for (String entry : setting.split(";", -1)) {
+            int equals = entry.indexOf('=');
+            if (equals >= 0) {
+                info.put(entry.substring(0, equals), entry.substring(equals + 1));
+            } else if (!entry.isBlank()) {
+                throw new OrielException(
+                        ErrorClass.INFO_KEY, SETTING + " has \"" + entry + "\" where key=value belongs");
+            }
+        }
+        return info;
+    }
+
+    /** Returns these hints, showing what the ranks have settled on. */
+    WindowInfo following(AtomicityMode policy) {
+        return with(Map.of(WORDS, policy.words().name()), Set.of());
+    }
+
+    Optional<AtomicityMode.Words> words() {
+        String words = Objects.requireNonNull(values.get(WORDS));
+        return words.equals(AUTO)
+                ? Optional.empty()
+                : Optional.of(AtomicityMode.Words.valueOf(words.toUpperCase(Locale.ROOT)));
+    }
+
+    boolean atOrigin() {
+        return ORIGIN.equals(values.get(EMULATION));
+    }
+
+    /** Returns these hints, changed where the info mentions a key that can still change. */
+    public WindowInfo with(@Nullable Map<String, String> info) {
+        return with(info, FIXED_AT_CREATION);
+    }
+
+    public Map<String, String> asMap() {
+        return values;
+    }
+
+    public void checkLocksAllowed() {
+        if (noLocks) {
+            throw new OrielException(ErrorClass.RMA_SYNC, "the window's info sets " + NO_LOCKS);
+        }
+    }
+
+    boolean noncontiguous() {
+        return Boolean.parseBoolean(values.get(NONCONTIGUOUS));
+    }
+
+    long alignment() {
+        return Long.parseLong(Objects.requireNonNull(values.get(ALIGNMENT)));
+    }
+
+    private WindowInfo with(@Nullable Map<String, String> info, Set<String> fixed) {
+        if (info == null) {
+            throw new OrielException(ErrorClass.ARG, "the info is null; for none, pass Map.of()");
+        }
+        Map<String, String> changed = new HashMap<>(values);
+        for (Map.Entry<String, String> entry : info.entrySet()) {
+            String key = plain(entry.getKey());
+            if (values.containsKey(key) && !fixed.contains(key)) {
+                changed.put(key, normal(key, entry.getValue()));
+            }
+        }
+        return new WindowInfo(changed);
+    }
+
+    private static String normal(String key, String typed) {
+        String value = plain(typed);
+        return switch (key) {
+            case ORDERING -> ordering(value, typed);
+            case OPS -> oneOf(key, value, typed, "same_op", "same_op_no_op");
+            case WORDS -> oneOf(key, value, typed, AUTO, "message", "cpu", "nic");
+            case EMULATION -> oneOf(key, value, typed, TARGET, ORIGIN);
+            case GRANULARITY -> Long.toString(number(key, value, typed));
+            case ALIGNMENT -> {
+                long alignment = number(key, value, typed);
+                if (Long.bitCount(alignment) != 1 || alignment > LARGEST_ALIGNMENT) {
+                    throw invalid(key, typed, "a power of two, at most " + LARGEST_ALIGNMENT);
+                }
+                yield Long.toString(alignment);
+            }
+            default -> oneOf(key, value, typed, "true", "false");
+        };
+    }
+
+    private static String ordering(String value, String typed) {
+        if (value.equals("none")) {
+            return value;
+        }
+        Set<String> orders = new TreeSet<>();
+        for (String order : value.split(",", -1)) {
+            orders.add(order.strip());
+        }
+        if (!ORDERS.containsAll(orders)) {
+            throw invalid(ORDERING, typed, "none, or some of " + String.join(",", ORDERS));
+        }
+        return String.join(",", orders);
+    }
+
+    private static String oneOf(String key, String value, String typed, String... allowed) {
+        if (!List.of(allowed).contains(value)) {
+            throw invalid(key, typed, String.join(" or ", allowed));
+        }
+        return value;
+    }
+
+    private static long number(String key, String value, String typed) {
+        if (!value.matches("\\d{1,18}")) {
+            throw invalid(key, typed, "a number of bytes");
+        }
+        return Long.parseLong(value);
+    }
+
+    private static String plain(@Nullable String typed) {
+        return String.valueOf(typed).strip().toLowerCase(Locale.ROOT);
+    }
+
+    private static OrielException invalid(String key, String typed, String allowed) {
+        return new OrielException(
+                ErrorClass.INFO_VALUE, "info key " + key + " is \"" + typed + "\", but must be " + allowed);
+    }
+}

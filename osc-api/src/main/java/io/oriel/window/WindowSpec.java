@@ -1,0 +1,52 @@
+package io.oriel.window;
+
+import io.oriel.Flavor;
+import io.oriel.datatype.Datatype;
+import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.datatype.layout.TypeMap;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import java.lang.foreign.MemorySegment;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one rank asks of a new window, with its arguments checked.
+ *
+ * @param memory the program's own, for {@link Flavor#CREATE}
+ * @param element what the window holds; BYTE if it is untyped
+ */
+public record WindowSpec(
+        long size,
+        long unit,
+        TypeMap element,
+        WindowInfo hints,
+        @Nullable MemorySegment memory) {
+    private static final TypeMap UNTYPED = TypeMap.of(PredefinedType.BYTE);
+
+    public static WindowSpec ofBytes(long size, long unit, @Nullable Map<String, String> info) {
+        if (size < 0) {
+            throw new OrielException(ErrorClass.SIZE, "the size, " + size + ", is negative");
+        }
+        if (unit <= 0) {
+            throw new OrielException(ErrorClass.DISP, "the displacement unit, " + unit + ", is not positive");
+        }
+        return new WindowSpec(size, unit, UNTYPED, WindowInfo.of(info), null);
+    }
+
+    public static WindowSpec ofElements(long count, Datatype type, @Nullable Map<String, String> info) {
+        TypeMap element = TypeMap.of(type);
+        if (element.extent() <= 0) {
+            throw new OrielException(ErrorClass.TYPE, "a window's element needs a positive extent, unlike " + element);
+        }
+        if (count < 0 || count > Long.MAX_VALUE / element.extent()) {
+            throw new OrielException(
+                    ErrorClass.SIZE, "the size of " + count + " elements of " + element + " is negative or overflows");
+        }
+        return new WindowSpec(count * element.extent(), element.extent(), element, WindowInfo.of(info), null);
+    }
+
+    public WindowSpec over(@Nullable MemorySegment own) {
+        return new WindowSpec(own == null ? 0 : own.byteSize(), unit, element, hints, own);
+    }
+}

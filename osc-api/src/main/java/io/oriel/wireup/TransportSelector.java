@@ -1,0 +1,75 @@
+package io.oriel.wireup;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.transport.TransportProvider;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.ServiceLoader;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the installed transports, and reads the user's choice among them. */
+public final class TransportSelector {
+    /** The transport within a node. */
+    static final String NODE = "sm";
+
+    /** Shared memory within a node, and {@link #BETWEEN_NODES} beyond. */
+    static final String AUTO = "auto";
+
+    private static final String BETWEEN_NODES = "ofi";
+    private static final String SETTING = "ORIEL_TRANSPORT";
+
+    private TransportSelector() {}
+
+    /** Returns a line for each installed transport. */
+    public static List<String> describe() {
+        List<String> lines = new ArrayList<>();
+        installed().forEach((name, provider) -> lines.add(name + ": " + provider.describe()));
+        return lines;
+    }
+
+    /** Returns the user's choice: {@link #AUTO}, or the name of an installed transport. */
+    static String chosen() {
+        String name =
+                Objects.requireNonNullElse(System.getenv(SETTING), "").strip().toLowerCase(Locale.ROOT);
+        return name.isEmpty() || name.equals(AUTO) ? AUTO : provider(name).name();
+    }
+
+    static TransportProvider provider(String name) {
+        for (TransportProvider provider :
+                ServiceLoader.load(TransportProvider.class, TransportSelector.class.getClassLoader())) {
+            if (provider.name().equals(name)) {
+                return provider;
+            }
+        }
+        throw new OrielException(
+                ErrorClass.ARG,
+                "transport \"%s\" is not installed: set %s to %s or one of %s"
+                        .formatted(name, SETTING, AUTO, installed().keySet()));
+    }
+
+    /** Returns the fabric that a job needs, or null if it needs none. */
+    static @Nullable TransportProvider fabric(String chosen, boolean oneNode) {
+        if (chosen.equals(NODE) && !oneNode) {
+            throw new OrielException(
+                    ErrorClass.ARG, SETTING + " is " + NODE + ", but the job spans several nodes: set it to " + AUTO);
+        }
+        if (chosen.equals(NODE) || chosen.equals(AUTO)) {
+            return oneNode ? null : provider(BETWEEN_NODES);
+        }
+        return provider(chosen);
+    }
+
+    private static Map<String, TransportProvider> installed() {
+        Map<String, TransportProvider> providers = new TreeMap<>();
+        for (TransportProvider provider :
+                ServiceLoader.load(TransportProvider.class, TransportSelector.class.getClassLoader())) {
+            providers.put(provider.name(), provider);
+        }
+        return providers;
+    }
+}

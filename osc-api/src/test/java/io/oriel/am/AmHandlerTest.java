@@ -1,0 +1,170 @@
+package io.oriel.am;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.accumulate.AtomicityMode;
+import io.oriel.accumulate.LocalAccumulator;
+import io.oriel.datatype.Datatype;
+import io.oriel.datatype.layout.LayoutCursor;
+import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.datatype.layout.TypeMap;
+import io.oriel.error.ErrorClass;
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.ops.Op;
+import io.oriel.progress.MessageHandler;
+import io.oriel.progress.ProgressEngine;
+import io.oriel.transport.Endpoint;
+import io.oriel.transport.EndpointTable;
+import io.oriel.transport.MemoryRegion;
+import io.oriel.transport.Transport;
+import io.oriel.window.memory.AttachedRegions;
+import io.oriel.window.memory.RetainedSegment;
+import io.oriel.window.state.ReaderIndicator;
+import io.oriel.window.state.WindowStateLayout;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.reflect.Proxy;
+import java.util.SplittableRandom;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Feeds the target's side well-formed batches with a few bytes changed, and looks at the memory around its window. */
+@Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+class AmHandlerTest {
+    private static final long WINDOW = 77;
+    private static final int SIZE = 4096;
+    private static final int MOAT = 1 << 16;
+
+    private final Arena arena = Arena.ofAuto();
+    private final MemorySegment memory = arena.allocate(MOAT + SIZE + MOAT, 64);
+    private final long controlBytes = new WindowStateLayout(1).bytes();
+    private final MemorySegment control = arena.allocate(controlBytes + MOAT, 128);
+    private final MemorySegment message = arena.allocate(Transport.MAX_MESSAGE_BYTES);
+    private int length;
+    private int replies;
+    private byte lastStatus;
+    private long lastTicket;
+
+    @Test
+    void aBatchThatCannotBeServedGetsAReplyWithItsTicketThoughItAskedForNone() {
+        AmHandler server = server(false);
+        AmBatch batch = new AmBatch();
+        batch.draft(AmOpcode.UPDATE, WINDOW, PredefinedType.DOUBLE, Op.BXOR, 0, 1, 0, 0);
+        batch.commit(AmOpcode.UPDATE, 0);
+        batch.trySend(link((address, bytes) -> server.receive(0, address, bytes)), false, 42);
+        assertEquals(AmOpcode.REFUSED, lastStatus);
+        assertEquals(42, lastTicket);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void malformedBatchesNeverThrowOrWriteOutsideTheWindow(boolean dynamic) {
+        AmHandler server = server(dynamic);
+        long start = dynamic ? memory.address() + MOAT : 0;
+        SplittableRandom random = new SplittableRandom(dynamic ? 1 : 2);
+        int rounds = 30_000;
+        for (int round = 0; round < rounds; round++) {
+            compose(random, start);
+            for (int changes = random.nextInt(4); changes > 0; changes--) {
+                message.set(ValueLayout.JAVA_BYTE, random.nextInt(Math.min(length, 96)), (byte) random.nextInt());
+            }
+            server.receive(0, message.address(), random.nextInt(8) == 0 ? random.nextInt(length) : length);
+            // An order may legitimately take the accumulate lock.
+            control.asSlice(0, controlBytes).fill((byte) 0);
+        }
+        MemorySegment zeros = arena.allocate(MOAT);
+        assertEquals(-1, memory.asSlice(0, MOAT).mismatch(zeros));
+        assertEquals(-1, memory.asSlice(MOAT + SIZE).mismatch(zeros));
+        assertEquals(-1, control.asSlice(controlBytes).mismatch(zeros));
+        assertTrue(memory.asSlice(MOAT, SIZE).mismatch(zeros) < SIZE, "some orders were served");
+        assertTrue(replies > rounds / 4 && replies < rounds * 9 / 10, replies + " batches were answered");
+    }
+
+    /** Leaves a valid batch in the message, whose transfers lie near the window's edges, and some of them over. */
+    private void compose(SplittableRandom random, long start) {
+        AmBatch batch = new AmBatch();
+        for (int orders = random.nextInt(1, 4); orders > 0; orders--) {
+            AmOpcode order = AmOpcode.values()[random.nextInt(AmOpcode.values().length)];
+            PredefinedType type = random.nextBoolean() ? PredefinedType.LONG : PredefinedType.SHORT;
+            long offset = start + (random.nextBoolean() ? 0 : SIZE) + random.nextInt(-200, 200);
+            if (order == AmOpcode.PUT_RUN) {
+                batch.draft(order, WINDOW, type, Op.NO_OP, offset, 100, 0, 0);
+                UnsafeMemory.ALL.asSlice(batch.data(), 100).fill((byte) 1);
+                batch.commit(order, 100);
+                continue;
+            }
+            if (order.compareTo(AmOpcode.GET_RUN) >= 0) {
+                boolean word = order.compareTo(AmOpcode.STORE_WORD) >= 0;
+                long where = word ? controlBytes + 8L * random.nextInt(-2, 3) : offset;
+                long first = order == AmOpcode.COMPARE_AND_SWAP ? 0 : type.span();
+                batch.draft(order, WINDOW, type, Op.SUM, where, first, random.nextLong(), Long.BYTES);
+                batch.commit(order, type.span());
+                continue;
+            }
+            TypeMap layout =
+                    TypeMap.of(Datatype.vector(random.nextInt(1, 9), 2, random.nextInt(-5, 6), TypeMap.of(type)));
+            int bytes =
+                    batch.draft(order, WINDOW, type, Op.SUM, new LayoutCursor().over(layout, 1, offset), layout.size());
+            UnsafeMemory.ALL.asSlice(batch.data(), bytes).fill((byte) 1);
+            batch.commit(order, bytes);
+        }
+        batch.trySend(
+                link((address, bytes) -> {
+                    UnsafeMemory.copy(address, message.address(), bytes);
+                    length = bytes;
+                }),
+                true,
+                1);
+    }
+
+    private AmHandler server(boolean dynamic) {
+        Endpoint back = link((address, _) -> {
+            if (UnsafeMemory.getByte(address) == MessageHandler.Id.REPLY.tag()) {
+                lastStatus = UnsafeMemory.getByte(address + AmOpcode.REPLY_STATUS);
+                lastTicket = UnsafeMemory.getLong(address + AmOpcode.TICKET);
+                replies += lastStatus == AmOpcode.SERVED ? 1 : 0;
+            }
+        });
+        Transport backend = standIn(Transport.class, _ -> standIn(MemoryRegion.class, _ -> new byte[8]));
+        ProgressEngine progress =
+                new ProgressEngine(new EndpointTable(0, backend, new Endpoint[] {back}, null, new byte[0][], false, 1));
+        AmEndpoints switchboard = new AmEndpoints(progress);
+        ReaderIndicator singles = new ReaderIndicator(
+                WindowStateLayout.SINGLES, control.address(), new long[] {control.address()}, progress.waiting());
+        AttachedRegions attachments = dynamic ? new AttachedRegions() : null;
+        if (dynamic) {
+            attachments.add(new RetainedSegment(memory.asSlice(MOAT, SIZE), ErrorClass.RMA_ATTACH));
+        }
+        switchboard.add(new ExposedWindow(
+                WINDOW,
+                0,
+                dynamic ? 0 : memory.address() + MOAT,
+                dynamic ? 0 : SIZE,
+                control.address(),
+                controlBytes,
+                new LocalAccumulator(
+                        new AtomicityMode(AtomicityMode.Words.MESSAGE, false), singles, progress.waiting()),
+                attachments,
+                _ -> null));
+        return new AmHandler(switchboard, progress);
+    }
+
+    private static Endpoint link(BiConsumer<Long, Integer> sent) {
+        return standIn(Endpoint.class, arguments -> {
+            sent.accept((Long) arguments[0], (Integer) arguments[1]);
+            return true;
+        });
+    }
+
+    /** The server calls one method of each of these interfaces. */
+    private static <T> T standIn(Class<T> type, Function<Object[], Object> call) {
+        return type.cast(Proxy.newProxyInstance(
+                type.getClassLoader(), new Class<?>[] {type}, (_, _, arguments) -> call.apply(arguments)));
+    }
+}

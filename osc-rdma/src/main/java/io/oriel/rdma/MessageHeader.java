@@ -1,0 +1,70 @@
+package io.oriel.rdma;
+
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.transport.Transport;
+import io.oriel.transport.TransportProvider.Setup;
+import java.lang.System.Logger.Level;
+
+/**
+ * What goes in front of each message on a network, where anybody may send.
+ *
+ * <pre>
+ *  0                8          12         16
+ * | the job's secret | sender   | sequence | message ...
+ * </pre>
+ *
+ * <p>The sequence word is the backend's, for a fabric that may reorder messages.
+ */
+public final class MessageHeader {
+    public static final int BYTES = 16;
+
+    /** In place of a sender: the message is not from this job. */
+    public static final int STRANGER = -1;
+
+    private static final int SENDER = 8;
+    private static final int SEQUENCE = 12;
+
+    private final Setup setup;
+    private boolean warned;
+
+    public MessageHeader(Setup setup) {
+        this.setup = setup;
+    }
+
+    /** Writes an envelope from this process. Any thread may call it. */
+    public void write(long address, int sequence) {
+        UnsafeMemory.putLong(address, setup.secret());
+        UnsafeMemory.putInt(address + SENDER, setup.process());
+        UnsafeMemory.putInt(address + SEQUENCE, sequence);
+    }
+
+    /**
+     * Returns the process that sent what has arrived, or {@link #STRANGER} if it must be dropped, which is logged once.
+     * One thread calls it at a time.
+     *
+     * @param length of envelope and message together
+     */
+    public int sender(long address, long length) {
+        if (length >= BYTES
+                && length <= BYTES + Transport.MAX_MESSAGE_BYTES
+                && UnsafeMemory.getLong(address) == setup.secret()) {
+            int sender = UnsafeMemory.getInt(address + SENDER);
+            if (sender >= 0 && sender < setup.processes()) {
+                return sender;
+            }
+        }
+        if (!warned) {
+            warned = true;
+            System.getLogger("io.oriel")
+                    .log(
+                            Level.WARNING,
+                            "rank " + setup.process() + " dropped a message that is not from its job,"
+                                    + " and will drop any more in silence");
+        }
+        return STRANGER;
+    }
+
+    public static int sequence(long address) {
+        return UnsafeMemory.getInt(address + SEQUENCE);
+    }
+}

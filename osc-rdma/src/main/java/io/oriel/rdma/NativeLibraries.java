@@ -1,0 +1,81 @@
+package io.oriel.rdma;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.UnsafeMemory;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SymbolLookup;
+import java.lang.invoke.MethodHandle;
+
+/** Loads a fabric's library into the JVM, and calls C functions. */
+public final class NativeLibraries {
+    /** Integers and pointers travel alike, so one handle serves all: each further shape slows every rank's start. */
+    private static final MethodHandle CALL = Linker.nativeLinker()
+            .downcallHandle(
+                    FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
+
+    private static final int RTLD_LAZY = 1;
+
+    private NativeLibraries() {}
+
+    /** Calls a function of up to six integers or pointers. The caller narrows the result to the function's type. */
+    public static long call(MemorySegment function, long a, long b, long c, long d, long e, long f) {
+        try {
+            return (long) CALL.invokeExact(function, a, b, c, d, e, f);
+        } catch (RuntimeException | Error unchecked) {
+            throw unchecked;
+        } catch (Throwable impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
+
+    public static long call(MemorySegment function, long a, long b, long c) {
+        return call(function, a, b, c, 0, 0, 0);
+    }
+
+    public static MemorySegment libc(String function) {
+        return Linker.nativeLinker().defaultLookup().findOrThrow(function);
+    }
+
+    /** Sets a variable in the environment that C code sees; the user's own value stays, unless told to overwrite it. */
+    public static void setenv(String name, String value, boolean overwrite) {
+        try (Arena arena = Arena.ofConfined()) {
+            call(
+                    libc("setenv"),
+                    arena.allocateFrom(name).address(),
+                    arena.allocateFrom(value).address(),
+                    overwrite ? 1 : 0);
+        }
+    }
+
+    /**
+     * Loads a library for good, and keeps the JVM's signal handlers.
+     *
+     * @param file a path, or a name for the dynamic linker to search for
+     * @param cure what the user can do if it cannot be loaded
+     * @throws OrielException with the dynamic linker's reason and the cure
+     */
+    public static SymbolLookup load(String file, String cure) {
+        MemorySegment dlerror = libc("dlerror");
+        try (SavedSignalHandlers _ = SavedSignalHandlers.keep();
+                Arena arena = Arena.ofConfined()) {
+            // The JDK's own lookup does not say why it failed.
+            if (call(libc("dlopen"), arena.allocateFrom(file).address(), RTLD_LAZY, 0) == 0) {
+                long reason = call(dlerror, 0, 0, 0);
+                throw new OrielException(
+                        ErrorClass.OTHER,
+                        "cannot load %s (%s): %s"
+                                .formatted(
+                                        file,
+                                        reason == 0 ? "no reason given" : UnsafeMemory.ALL.getString(reason),
+                                        cure));
+            }
+            return SymbolLookup.libraryLookup(file, Arena.global());
+        }
+    }
+}

@@ -1,0 +1,163 @@
+package io.oriel.rdma.ofi;
+
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.rdma.NativeLibraries;
+import io.oriel.rdma.ofi.FabricAbi.FiIoc;
+import io.oriel.rdma.ofi.FabricAbi.FiMsg;
+import io.oriel.rdma.ofi.FabricAbi.FiMsgAtomic;
+import io.oriel.rdma.ofi.FabricAbi.FiMsgRma;
+import io.oriel.rdma.ofi.FabricAbi.FiOpsAtomic;
+import io.oriel.rdma.ofi.FabricAbi.FiOpsMsg;
+import io.oriel.rdma.ofi.FabricAbi.FiOpsRma;
+import io.oriel.rdma.ofi.FabricAbi.FiRmaIoc;
+import io.oriel.rdma.ofi.FabricAbi.FiRmaIov;
+import io.oriel.rdma.ofi.FabricAbi.FidEp;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * The calls that start operations. Each returns 0, or minus an error number. The provider reads the structs only during
+ * a call, so one of each serves all. The caller holds the backend's lock.
+ */
+final class DataTransferCalls {
+    /** Where in an operation's buffer an atomic's results are; its operands are at the start. */
+    static final int RESULTS = OfiAtomics.MAX_BYTES;
+
+    static final long DELIVERED = FabricAbi.FI_COMPLETION | FabricAbi.FI_DELIVERY_COMPLETE;
+
+    private final long endpoint;
+    private final long buffersDescriptor;
+    private final MemorySegment inject;
+    private final MemorySegment injectWrite;
+    private final MemorySegment send;
+    private final MemorySegment read;
+    private final MemorySegment write;
+    private final MemorySegment update;
+    private final MemorySegment fetch;
+    private final MemorySegment compare;
+    private final long message;
+    private final long transfer;
+    private final long atomic;
+    private final long descriptor;
+    private final long remote;
+
+    // Each is a struct fi_ioc, which a struct iovec is laid out like.
+    private final long local;
+    private final long compared;
+    private final long results;
+
+    /** @param buffersDescriptor that of the operations' own buffers */
+    DataTransferCalls(OfiResources owner, boolean atomics, long buffersDescriptor) {
+        this.buffersDescriptor = buffersDescriptor;
+        endpoint = owner.handle();
+        inject = Libfabric.method(endpoint, FidEp.MSG, FiOpsMsg.INJECT);
+        send = Libfabric.method(endpoint, FidEp.MSG, FiOpsMsg.SENDMSG);
+        injectWrite = Libfabric.method(endpoint, FidEp.RMA, FiOpsRma.INJECT);
+        read = Libfabric.method(endpoint, FidEp.RMA, FiOpsRma.READMSG);
+        write = Libfabric.method(endpoint, FidEp.RMA, FiOpsRma.WRITEMSG);
+        update = atomics ? Libfabric.method(endpoint, FidEp.ATOMIC, FiOpsAtomic.WRITEMSG) : MemorySegment.NULL;
+        fetch = atomics ? Libfabric.method(endpoint, FidEp.ATOMIC, FiOpsAtomic.READWRITEMSG) : MemorySegment.NULL;
+        compare = atomics ? Libfabric.method(endpoint, FidEp.ATOMIC, FiOpsAtomic.COMPWRITEMSG) : MemorySegment.NULL;
+        descriptor = owner.allocate(Long.BYTES);
+        remote = owner.allocate(Math.max(FiRmaIov.BYTES, FiRmaIoc.BYTES));
+        local = owner.allocate(FiIoc.BYTES);
+        compared = owner.allocate(FiIoc.BYTES);
+        results = owner.allocate(FiIoc.BYTES);
+
+        message = owner.allocate(FiMsg.BYTES);
+        UnsafeMemory.putLong(message + FiMsg.MSG_IOV, local);
+        UnsafeMemory.putLong(message + FiMsg.DESC, descriptor);
+        UnsafeMemory.putLong(message + FiMsg.IOV_COUNT, 1);
+
+        transfer = owner.allocate(FiMsgRma.BYTES);
+        UnsafeMemory.putLong(transfer + FiMsgRma.MSG_IOV, local);
+        UnsafeMemory.putLong(transfer + FiMsgRma.DESC, descriptor);
+        UnsafeMemory.putLong(transfer + FiMsgRma.IOV_COUNT, 1);
+        UnsafeMemory.putLong(transfer + FiMsgRma.RMA_IOV, remote);
+        UnsafeMemory.putLong(transfer + FiMsgRma.RMA_IOV_COUNT, 1);
+
+        atomic = owner.allocate(FiMsgAtomic.BYTES);
+        UnsafeMemory.putLong(atomic + FiMsgAtomic.MSG_IOV, local);
+        UnsafeMemory.putLong(atomic + FiMsgAtomic.DESC, descriptor);
+        UnsafeMemory.putLong(atomic + FiMsgAtomic.IOV_COUNT, 1);
+        UnsafeMemory.putLong(atomic + FiMsgAtomic.RMA_IOV, remote);
+        UnsafeMemory.putLong(atomic + FiMsgAtomic.RMA_IOV_COUNT, 1);
+    }
+
+    /** Sends a copy, on which the provider will not report. */
+    long inject(OfiPeer peer, long address, int bytes) {
+        return NativeLibraries.call(inject, endpoint, address, bytes, peer.address, 0, 0);
+    }
+
+    /** Sends the start of the operation's buffer. */
+    long send(OfiPeer peer, TxEntry operation, int bytes, long flags) {
+        range(local, operation.buffer(), bytes);
+        UnsafeMemory.putLong(descriptor, buffersDescriptor);
+        UnsafeMemory.putLong(message + FiMsg.ADDR, peer.address);
+        UnsafeMemory.putLong(message + FiMsg.CONTEXT, operation.context);
+        return NativeLibraries.call(send, endpoint, message, flags);
+    }
+
+    /** Writes a copy into a peer's lane, on which the provider will not report. */
+    long injectInLane(OfiPeer peer, long address, int bytes, long place) {
+        return NativeLibraries.call(injectWrite, endpoint, address, bytes, peer.address, place, peer.laneKey);
+    }
+
+    /** Writes the start of the operation's buffer into a peer's lane. */
+    long writeInLane(OfiPeer peer, TxEntry operation, int bytes, long place, long flags) {
+        describeTransfer(peer, operation, operation.buffer(), bytes, buffersDescriptor, place, peer.laneKey);
+        return NativeLibraries.call(write, endpoint, transfer, flags);
+    }
+
+    /** Starts the next piece of a read or write. */
+    long transfer(OfiPeer peer, TxEntry operation, long bytes) {
+        describeTransfer(
+                peer,
+                operation,
+                operation.address,
+                bytes,
+                operation.local.descriptor(),
+                operation.remote,
+                operation.key);
+        return operation.write
+                ? NativeLibraries.call(write, endpoint, transfer, DELIVERED)
+                : NativeLibraries.call(read, endpoint, transfer, FabricAbi.FI_COMPLETION);
+    }
+
+    private void describeTransfer(
+            OfiPeer peer, TxEntry operation, long address, long bytes, long localDescriptor, long place, long key) {
+        range(local, address, bytes);
+        UnsafeMemory.putLong(descriptor, localDescriptor);
+        UnsafeMemory.putLong(remote + FiRmaIov.ADDR, place);
+        UnsafeMemory.putLong(remote + FiRmaIov.LEN, bytes);
+        UnsafeMemory.putLong(remote + FiRmaIov.KEY, key);
+        UnsafeMemory.putLong(transfer + FiMsgRma.ADDR, peer.address);
+        UnsafeMemory.putLong(transfer + FiMsgRma.CONTEXT, operation.context);
+    }
+
+    /** Starts an atomic whose operands are in the operation's buffer. */
+    long atomic(OfiPeer peer, TxEntry operation, int op, int datatype, int width, int words) {
+        range(local, operation.buffer(), words);
+        UnsafeMemory.putLong(descriptor, buffersDescriptor);
+        UnsafeMemory.putLong(remote + FiRmaIoc.ADDR, operation.remote);
+        UnsafeMemory.putLong(remote + FiRmaIoc.COUNT, words);
+        UnsafeMemory.putLong(remote + FiRmaIoc.KEY, operation.key);
+        UnsafeMemory.putLong(atomic + FiMsgAtomic.ADDR, peer.address);
+        UnsafeMemory.putInt(atomic + FiMsgAtomic.DATATYPE, datatype);
+        UnsafeMemory.putInt(atomic + FiMsgAtomic.OP, op);
+        UnsafeMemory.putLong(atomic + FiMsgAtomic.CONTEXT, operation.context);
+        if (operation.resultBytes == 0) {
+            return NativeLibraries.call(update, endpoint, atomic, DELIVERED);
+        }
+        range(results, operation.buffer() + RESULTS, words);
+        if (op != FabricAbi.FI_CSWAP) {
+            return NativeLibraries.call(fetch, endpoint, atomic, results, descriptor, 1, DELIVERED);
+        }
+        range(compared, operation.buffer() + width, 1);
+        return Wide.call(compare, endpoint, atomic, compared, descriptor, 1, results, descriptor, 1, DELIVERED);
+    }
+
+    private static void range(long struct, long address, long count) {
+        UnsafeMemory.putLong(struct + FiIoc.ADDR, address);
+        UnsafeMemory.putLong(struct + FiIoc.COUNT, count);
+    }
+}

@@ -1,0 +1,45 @@
+package io.oriel.rdma.ofi;
+
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** The lock around every call of libfabric. It costs one atomic instruction and allocates nothing. Not reentrant. */
+final class DomainLock {
+    private static final int SPINS = 128;
+
+    private final AtomicInteger held = new AtomicInteger();
+    private final AtomicInteger waiting = new AtomicInteger();
+
+    void lock() {
+        if (!held.compareAndSet(0, 1)) {
+            contend();
+        }
+    }
+
+    /** Lets waiting threads go first: one that polls holds the lock nearly all the time, and would starve them. */
+    void lockLast() {
+        for (int spin = 0; waiting.get() != 0 && spin <= SPINS; spin++) {
+            pause(spin);
+        }
+        lock();
+    }
+
+    void unlock() {
+        held.setRelease(0);
+    }
+
+    private void contend() {
+        waiting.incrementAndGet();
+        for (long spin = 0; held.get() != 0 || !held.compareAndSet(0, 1); spin++) {
+            pause(spin);
+        }
+        waiting.decrementAndGet();
+    }
+
+    private static void pause(long spin) {
+        if (spin < SPINS) {
+            Thread.onSpinWait();
+        } else {
+            Thread.yield();
+        }
+    }
+}

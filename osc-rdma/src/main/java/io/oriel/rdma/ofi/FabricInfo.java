@@ -1,0 +1,245 @@
+package io.oriel.rdma.ofi;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.rdma.NativeLibraries;
+import io.oriel.rdma.ofi.FabricAbi.FiDomainAttr;
+import io.oriel.rdma.ofi.FabricAbi.FiEpAttr;
+import io.oriel.rdma.ofi.FabricAbi.FiFabricAttr;
+import io.oriel.rdma.ofi.FabricAbi.FiInfo;
+import io.oriel.rdma.ofi.FabricAbi.FiRxAttr;
+import io.oriel.rdma.ofi.FabricAbi.FiTxAttr;
+import io.oriel.transport.ListenInterface;
+import java.lang.foreign.Arena;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** The provider that libfabric offers, and what it reports of itself: the owner of one {@code struct fi_info}. */
+final class FabricInfo implements AutoCloseable {
+    private static final long ANY_ORDER =
+            FabricAbi.FI_ORDER_RAR | FabricAbi.FI_ORDER_RAW | FabricAbi.FI_ORDER_WAR | FabricAbi.FI_ORDER_WAW;
+    private static final long ATOMIC_ORDER = FabricAbi.FI_ORDER_ATOMIC_RAR
+            | FabricAbi.FI_ORDER_ATOMIC_RAW
+            | FabricAbi.FI_ORDER_ATOMIC_WAR
+            | FabricAbi.FI_ORDER_ATOMIC_WAW;
+
+    static final String RXM_OVER_TCP = "tcp;ofi_rxm";
+
+    /** What that provider can inject, which saves it a completion; unasked, it offers half. */
+    private static final long TCP_INJECT_BYTES = 128;
+
+    private final Libfabric library;
+    private final FabricHints wishes;
+    private final long info;
+
+    private FabricInfo(Libfabric library, FabricHints wishes, long info) {
+        this.library = library;
+        this.wishes = wishes;
+        this.info = info;
+        // Having found a provider that can confirm delivery, ask for that call by call: a message needs no such reply.
+        UnsafeMemory.putLong(member(FiInfo.TX_ATTR, FiTxAttr.OP_FLAGS), 0);
+    }
+
+    /**
+     * Returns libfabric's first choice, with atomics if it has them.
+     *
+     * @param nic where to listen, or null for the provider's default
+     */
+    static FabricInfo choose(Libfabric library, FabricHints wishes, boolean oneNode, @Nullable ListenInterface nic) {
+        long caps = FabricAbi.FI_MSG | FabricAbi.FI_RMA | (oneNode ? 0 : FabricAbi.FI_REMOTE_COMM);
+        FabricInfo plain = find(library, wishes, caps, nic, wishes.provider());
+        if (plain == null) {
+            String filter = System.getenv("FI_PROVIDER");
+            throw new OrielException(
+                    ErrorClass.OTHER,
+                    "%s has no provider with reliable messages and RMA %s: %s"
+                            .formatted(
+                                    library,
+                                    nic == null ? "beyond this node" : "on interface " + nic.name(),
+                                    filter == null
+                                            ? "fi_info lists what it has, and " + ListenInterface.SETTING
+                                                    + " chooses an interface"
+                                            : "FI_PROVIDER is \"" + filter
+                                                    + "\"; unset it, or name one other than net that \"fi_info -l\" lists"));
+        }
+        FabricInfo atomic = find(library, wishes, caps | FabricAbi.FI_ATOMIC, nic, plain.name());
+        if (atomic == null) {
+            return plain;
+        }
+        plain.close();
+        return atomic;
+    }
+
+    long info() {
+        return info;
+    }
+
+    String name() {
+        return name(info);
+    }
+
+    int addressFormat() {
+        return UnsafeMemory.getInt(info + FiInfo.ADDR_FORMAT);
+    }
+
+    int addressVectorType() {
+        return UnsafeMemory.getInt(member(FiInfo.DOMAIN_ATTR, FiDomainAttr.AV_TYPE));
+    }
+
+    boolean claimsAtomics() {
+        return (UnsafeMemory.getLong(info + FiInfo.CAPS) & FabricAbi.FI_ATOMIC) != 0;
+    }
+
+    /** Tells whether it has no thread that moves data. The variable gives it one, whatever it reports. */
+    boolean worksOnlyWhenCalled() {
+        return UnsafeMemory.getInt(member(FiInfo.DOMAIN_ATTR, FiDomainAttr.DATA_PROGRESS))
+                        == FabricAbi.FI_PROGRESS_MANUAL
+                && System.getenv("FI_OFI_RXM_DATA_AUTO_PROGRESS") == null;
+    }
+
+    /** Tells whether atomics of up to that size apply in the order in which they were started. */
+    boolean ordersAtomics(long bytes) {
+        long order = UnsafeMemory.getLong(member(FiInfo.TX_ATTR, FiTxAttr.MSG_ORDER));
+        return ((order & ANY_ORDER) == ANY_ORDER || (order & ATOMIC_ORDER) == ATOMIC_ORDER)
+                && limit(FiInfo.EP_ATTR, FiEpAttr.MAX_ORDER_RAW_SIZE) >= bytes
+                && limit(FiInfo.EP_ATTR, FiEpAttr.MAX_ORDER_WAR_SIZE) >= bytes
+                && limit(FiInfo.EP_ATTR, FiEpAttr.MAX_ORDER_WAW_SIZE) >= bytes;
+    }
+
+    /** Tells whether a registration mode is in force. */
+    boolean demands(int mode) {
+        int modes = UnsafeMemory.getInt(member(FiInfo.DOMAIN_ATTR, FiDomainAttr.MR_MODE));
+        if ((modes & FabricAbi.FI_MR_BASIC) != 0) {
+            modes |= FabricAbi.FI_MR_VIRT_ADDR | FabricAbi.FI_MR_ALLOCATED | FabricAbi.FI_MR_PROV_KEY;
+        }
+        return ((modes | wishes.imposedModes()) & mode) != 0;
+    }
+
+    /** Returns the bits that a key may have. */
+    long keyMask() {
+        long bytes = limit(FiInfo.DOMAIN_ATTR, FiDomainAttr.MR_KEY_SIZE);
+        return bytes == 0 || bytes >= Long.BYTES ? -1 : (1L << (bytes * Byte.SIZE)) - 1;
+    }
+
+    long injectBytes() {
+        return limit(FiInfo.TX_ATTR, FiTxAttr.INJECT_SIZE);
+    }
+
+    long maxReceives() {
+        return limit(FiInfo.RX_ATTR, FiRxAttr.SIZE);
+    }
+
+    long pieceBytes() {
+        return Math.min(wishes.pieceBytes(), limit(FiInfo.EP_ATTR, FiEpAttr.MAX_MSG_SIZE));
+    }
+
+    @Override
+    public void close() {
+        free(library, info);
+    }
+
+    private long member(int attributes, int offset) {
+        return UnsafeMemory.getLong(info + attributes) + offset;
+    }
+
+    /** Reads a {@code size_t}, whose largest values stand for no limit. */
+    private long limit(int attributes, int offset) {
+        long value = UnsafeMemory.getLong(member(attributes, offset));
+        return value < 0 ? Long.MAX_VALUE : value;
+    }
+
+    private static @Nullable FabricInfo find(
+            Libfabric library, FabricHints wishes, long caps, @Nullable ListenInterface nic, @Nullable String name) {
+        // The descriptor of 1.17's "net" stays readable for good, even under ofi_rxm, so an idle rank would spin.
+        LongPredicate named = info -> name == null ? !name(info).startsWith("net") : name.equals(name(info));
+        long injectBytes = RXM_OVER_TCP.equals(name) ? TCP_INJECT_BYTES : 0;
+        long found;
+        if (nic == null) {
+            found = first(library, wishes, caps, injectBytes, null, named.and(info -> !isLoopback(info)));
+        } else {
+            found = first(
+                    library, wishes, caps, injectBytes, nic.address().getHostAddress(), named.and(FabricInfo::usesIp));
+            if (found == 0) {
+                // A provider with addresses of its own kind listens on no interface.
+                found = first(library, wishes, caps, injectBytes, null, named.and(info -> !usesIp(info)));
+            }
+        }
+        return found == 0 ? null : new FabricInfo(library, wishes, found);
+    }
+
+    /** Returns a copy of the first offer that passes the test, or 0. */
+    private static long first(
+            Libfabric library,
+            FabricHints wishes,
+            long caps,
+            long injectBytes,
+            @Nullable String source,
+            LongPredicate test) {
+        long hints = hints(library, wishes, caps);
+        UnsafeMemory.putLong(UnsafeMemory.getLong(hints + FiInfo.TX_ATTR) + FiTxAttr.INJECT_SIZE, injectBytes);
+        long offers = 0;
+        try (Arena arena = Arena.ofConfined()) {
+            long out = arena.allocate(Long.BYTES, Long.BYTES).address();
+            long node = source == null ? 0 : arena.allocateFrom(source).address();
+            long flags = source == null ? 0 : FabricAbi.FI_SOURCE;
+            int result = (int)
+                    NativeLibraries.call(library.function("fi_getinfo"), FabricAbi.VERSION, node, 0, flags, hints, out);
+            if (result != -FabricAbi.FI_ENODATA) {
+                library.check("fi_getinfo", result);
+                offers = UnsafeMemory.getLong(out);
+            }
+            for (long offer = offers; offer != 0; offer = UnsafeMemory.getLong(offer + FiInfo.NEXT)) {
+                if (test.test(offer)) {
+                    return copy(library, offer);
+                }
+            }
+            return 0;
+        } finally {
+            free(library, offers);
+            free(library, hints);
+        }
+    }
+
+    private static long hints(Libfabric library, FabricHints wishes, long caps) {
+        long hints = copy(library, 0);
+        UnsafeMemory.putLong(hints + FiInfo.CAPS, caps);
+        UnsafeMemory.putLong(hints + FiInfo.MODE, FabricAbi.FI_CONTEXT | FabricAbi.FI_CONTEXT2);
+        UnsafeMemory.putInt(UnsafeMemory.getLong(hints + FiInfo.EP_ATTR) + FiEpAttr.TYPE, FabricAbi.FI_EP_RDM);
+        long transmit = UnsafeMemory.getLong(hints + FiInfo.TX_ATTR);
+        UnsafeMemory.putLong(transmit + FiTxAttr.OP_FLAGS, FabricAbi.FI_DELIVERY_COMPLETE);
+        UnsafeMemory.putLong(transmit + FiTxAttr.MSG_ORDER, FabricAbi.FI_ORDER_SAS);
+        UnsafeMemory.putLong(UnsafeMemory.getLong(hints + FiInfo.RX_ATTR) + FiRxAttr.MSG_ORDER, FabricAbi.FI_ORDER_SAS);
+        long domain = UnsafeMemory.getLong(hints + FiInfo.DOMAIN_ATTR);
+        // The backend has one lock around all calls, so the provider can do without its own.
+        UnsafeMemory.putInt(domain + FiDomainAttr.THREADING, FabricAbi.FI_THREAD_DOMAIN);
+        UnsafeMemory.putInt(domain + FiDomainAttr.RESOURCE_MGMT, FabricAbi.FI_RM_ENABLED);
+        UnsafeMemory.putInt(domain + FiDomainAttr.MR_MODE, wishes.offeredModes());
+        return hints;
+    }
+
+    private static long copy(Libfabric library, long info) {
+        long copy = NativeLibraries.call(library.function("fi_dupinfo"), info, 0, 0);
+        library.check("fi_dupinfo", copy == 0 ? -FabricAbi.FI_ENOMEM : 0);
+        return copy;
+    }
+
+    private static void free(Libfabric library, long info) {
+        NativeLibraries.call(library.function("fi_freeinfo"), info, 0, 0);
+    }
+
+    private static String name(long info) {
+        return UnsafeMemory.ALL.getString(
+                UnsafeMemory.getLong(UnsafeMemory.getLong(info + FiInfo.FABRIC_ATTR) + FiFabricAttr.PROV_NAME));
+    }
+
+    private static boolean usesIp(long info) {
+        int format = UnsafeMemory.getInt(info + FiInfo.ADDR_FORMAT);
+        return format >= FabricAbi.FI_SOCKADDR && format <= FabricAbi.FI_SOCKADDR_IN6;
+    }
+
+    private static boolean isLoopback(long info) {
+        long domain = UnsafeMemory.getLong(UnsafeMemory.getLong(info + FiInfo.DOMAIN_ATTR) + FiDomainAttr.NAME);
+        return domain != 0 && UnsafeMemory.ALL.getString(domain).equals("lo");
+    }
+}

@@ -1,0 +1,101 @@
+package io.oriel.rdma.ofi;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.rdma.NativeLibraries;
+import io.oriel.transport.Transport;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SymbolLookup;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The process's libfabric. It exports few functions: the rest are found in the tables of its objects. */
+final class Libfabric {
+    private static final String SETTING = "ORIEL_LIBFABRIC";
+    private static final String CURE =
+            "install libfabric 1.17 or later (the package libfabric1 on Debian), or set " + SETTING + " to its file";
+
+    private static @Nullable Libfabric loaded;
+
+    private final SymbolLookup symbols;
+    private final int version;
+
+    private Libfabric() {
+        // Otherwise a library that Debian's build links takes over SIGSEGV as it loads.
+        NativeLibraries.setenv("IPATH_NO_BACKTRACE", "1", true);
+        // The monitor patches mmap and its kin under the running JVM.
+        NativeLibraries.setenv("FI_MR_CACHE_MONITOR", "disabled", false);
+        // Queues and buffers no larger than Oriel fills, to keep a rank's memory down.
+        NativeLibraries.setenv("FI_OFI_RXM_RX_SIZE", "128", false);
+        NativeLibraries.setenv("FI_OFI_RXM_MSG_RX_SIZE", "128", false);
+        NativeLibraries.setenv("FI_OFI_RXM_BUFFER_SIZE", Integer.toString(Transport.MAX_MESSAGE_BYTES + 256), false);
+        // In microseconds: a new connection waits this long, and the progress thread spins meanwhile.
+        NativeLibraries.setenv("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000", false);
+        // That provider's own thread would spin for 10 ms after each message.
+        NativeLibraries.setenv("FI_SOCKETS_PE_WAITTIME", "0", false);
+        // It also leaves a partly received header in the socket. Linux then keeps charging the whole packet around that
+        // header to the receive buffer, and if the packet fills the buffer, the rest of the header never comes.
+        NativeLibraries.setenv("FI_SOCKETS_MAX_BUF_SZ", Integer.toString(4 << 20), false);
+
+        String named = Objects.requireNonNullElse(System.getenv(SETTING), "").strip();
+        String file = named.isEmpty() ? "libfabric.so.1" : named;
+        symbols = NativeLibraries.load(file, CURE);
+        if (symbols.find("fi_version").isEmpty()) {
+            throw new OrielException(ErrorClass.OTHER, file + " is not libfabric: " + CURE);
+        }
+        version = (int) NativeLibraries.call(function("fi_version"), 0, 0, 0);
+        if (version < FabricAbi.VERSION) {
+            throw new OrielException(ErrorClass.OTHER, file + " is " + this + ", which is too old: " + CURE);
+        }
+    }
+
+    static synchronized Libfabric load() {
+        if (loaded == null) {
+            loaded = new Libfabric();
+        }
+        return loaded;
+    }
+
+    /** Returns the function in a slot of one of an object's tables. */
+    static MemorySegment method(long object, int table, int slot) {
+        return MemorySegment.ofAddress(UnsafeMemory.getLong(UnsafeMemory.getLong(object + table) + slot));
+    }
+
+    /** Calls a method of an object that returns an {@code int}. */
+    static int call(long object, int table, int slot, long a, long b, long c) {
+        return (int) NativeLibraries.call(method(object, table, slot), object, a, b, c, 0, 0);
+    }
+
+    static void close(long object) {
+        call(object, FabricAbi.Fid.OPS, FabricAbi.FiOps.CLOSE, 0, 0, 0);
+    }
+
+    /** Tells whether this is 1.17, the last version with the old TCP provider. */
+    boolean isOldest() {
+        return version == FabricAbi.VERSION;
+    }
+
+    MemorySegment function(String name) {
+        return symbols.findOrThrow(name);
+    }
+
+    /** Returns the text for an error number of either sign. */
+    String explain(long error) {
+        return UnsafeMemory.ALL.getString(NativeLibraries.call(function("fi_strerror"), Math.abs(error), 0, 0));
+    }
+
+    /** Throws if a call's result is an error. */
+    void check(String call, long result) {
+        if (result < 0) {
+            throw new OrielException(
+                    result == -FabricAbi.FI_ENOMEM ? ErrorClass.NO_MEM : ErrorClass.OTHER,
+                    "%s failed in %s: %s (FI_LOG_LEVEL=warn tells more)".formatted(call, this, explain(result)));
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "libfabric " + (version >> 16) + "." + (version & 0xffff);
+    }
+}

@@ -1,0 +1,138 @@
+package io.oriel.rdma.ofi;
+
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.rdma.NativeLibraries;
+import io.oriel.rdma.ofi.FabricAbi.FiOps;
+import io.oriel.rdma.ofi.FabricAbi.FiOpsMr;
+import io.oriel.rdma.ofi.FabricAbi.Fid;
+import io.oriel.rdma.ofi.FabricAbi.FidDomain;
+import io.oriel.rdma.ofi.FabricAbi.FidMr;
+import io.oriel.transport.Transport;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Registers memory in whichever mode the provider demands. The caller holds the backend's lock. */
+final class MemoryRegistrar {
+    private static final MemorySegment GETRANDOM = NativeLibraries.libc("getrandom");
+    private static final long LOCAL_ACCESS =
+            FabricAbi.FI_SEND | FabricAbi.FI_RECV | FabricAbi.FI_READ | FabricAbi.FI_WRITE;
+
+    private static final int KEY_ATTEMPTS = 64;
+
+    /** The place of one memory region. It can be used again, so that a transfer need not allocate one. */
+    static final class Registration {
+        private long region;
+        private int index;
+
+        /** Returns what calls pass beside local memory; 0 if it is not registered. */
+        long descriptor() {
+            return region == 0 ? 0 : UnsafeMemory.getLong(region + FidMr.MEM_DESC);
+        }
+
+        long key() {
+            return region == 0 ? 0 : UnsafeMemory.getLong(region + FidMr.KEY);
+        }
+    }
+
+    private final Libfabric library;
+    private final long domain;
+    private final long endpoint;
+    private final long out;
+    private final MemorySegment register;
+    private final boolean registersLocal;
+    private final boolean virtualAddresses;
+    private final boolean bindsToEndpoint;
+    private final long keyMask;
+    private final List<Registration> open = new ArrayList<>();
+
+    /** @param out a word of scratch */
+    MemoryRegistrar(Libfabric library, FabricInfo provider, long domain, long endpoint, long out) {
+        this.library = library;
+        this.domain = domain;
+        this.endpoint = endpoint;
+        this.out = out;
+        register = Libfabric.method(domain, FidDomain.MR, FiOpsMr.REG);
+        registersLocal = provider.demands(FabricAbi.FI_MR_LOCAL);
+        virtualAddresses = provider.demands(FabricAbi.FI_MR_VIRT_ADDR);
+        bindsToEndpoint = provider.demands(FabricAbi.FI_MR_ENDPOINT);
+        keyMask = provider.demands(FabricAbi.FI_MR_PROV_KEY) ? 0 : provider.keyMask();
+    }
+
+    /** Makes memory fit to be the local side of an operation, which with most software providers it is already. */
+    void registerLocal(Registration place, long address, long bytes, long access) {
+        if (registersLocal) {
+            register(place, address, bytes, access);
+        }
+    }
+
+    /** Registers the backend's own buffers for good, and returns their descriptor. */
+    long registerBuffers(long address, long bytes) {
+        Registration place = new Registration();
+        registerLocal(place, address, bytes, LOCAL_ACCESS);
+        return place.descriptor();
+    }
+
+    /** Opens memory to peers, and returns the number by which they address its first byte. */
+    long expose(Registration place, long address, long bytes, Transport.Access access) {
+        // Hardware refuses an empty region, and nobody can access one.
+        if (bytes > 0) {
+            register(
+                    place,
+                    address,
+                    bytes,
+                    FabricAbi.FI_REMOTE_READ | (access == Transport.Access.READ ? 0 : FabricAbi.FI_REMOTE_WRITE));
+        }
+        return virtualAddresses ? address : 0;
+    }
+
+    /** Does nothing if the place is empty. */
+    void release(Registration place) {
+        if (place.region != 0) {
+            Libfabric.close(place.region);
+            place.region = 0;
+            Registration last = open.removeLast();
+            if (last.region != 0) {
+                last.index = place.index;
+                open.set(last.index, last);
+            }
+        }
+    }
+
+    void close() {
+        while (!open.isEmpty()) {
+            release(open.getLast());
+        }
+    }
+
+    private void register(Registration place, long address, long bytes, long access) {
+        int result = -FabricAbi.FI_ENOKEY;
+        for (int attempt = 0; attempt < KEY_ATTEMPTS && result == -FabricAbi.FI_ENOKEY; attempt++) {
+            result = (int) Wide.call(register, domain, address, bytes, access, 0, randomKey(), 0, out, 0);
+        }
+        if (result < 0) {
+            library.check("registering " + bytes + " bytes (see \"ulimit -l\")", result);
+        }
+        place.region = UnsafeMemory.getLong(out);
+        place.index = open.size();
+        open.add(place);
+        if (bindsToEndpoint) {
+            result = Libfabric.call(place.region, Fid.OPS, FiOps.BIND, endpoint, 0, 0);
+            if (result == 0) {
+                result = Libfabric.call(place.region, Fid.OPS, FiOps.CONTROL, FabricAbi.FI_ENABLE, 0, 0);
+            }
+            if (result < 0) {
+                release(place);
+                library.check("binding a region to the endpoint", result);
+            }
+        }
+    }
+
+    /** A key is all that guards a region, so one must not give away the next. */
+    private long randomKey() {
+        if (keyMask != 0 && NativeLibraries.call(GETRANDOM, out, Long.BYTES, 0) != Long.BYTES) {
+            throw new IllegalStateException("the kernel gives no random bytes for a key");
+        }
+        return UnsafeMemory.getLong(out) & keyMask;
+    }
+}

@@ -1,0 +1,34 @@
+package io.oriel.rdma.ofi;
+
+import org.jspecify.annotations.Nullable;
+
+/** What the backend knows of its traffic to one process. Touched only under the backend's lock. */
+final class OfiPeer {
+    final int process;
+
+    /** Its {@code fi_addr_t}. */
+    final long address;
+
+    /** That of the next message. */
+    int sequence;
+
+    // Where it keeps this process's lane, if anywhere, and how many messages have gone there.
+    long lane = Lanes.NONE;
+    long laneKey;
+    int written;
+
+    /** Whether it has been sent messages, and no farewell since. */
+    boolean owedFarewell;
+
+    /** Its operations that the provider has yet to report on. */
+    int pending;
+
+    /** Why a message to it was lost, after which no other can be delivered in order. */
+    @Nullable
+    String loss;
+
+    OfiPeer(int process, long address) {
+        this.process = process;
+        this.address = address;
+    }
+}

@@ -1,0 +1,167 @@
+package io.oriel.rdma.ofi;
+
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.rdma.EventFdWaiter;
+import io.oriel.rdma.NativeLibraries;
+import io.oriel.rdma.ofi.FabricAbi.FiAvAttr;
+import io.oriel.rdma.ofi.FabricAbi.FiCqAttr;
+import io.oriel.rdma.ofi.FabricAbi.FiInfo;
+import io.oriel.rdma.ofi.FabricAbi.FiOps;
+import io.oriel.rdma.ofi.FabricAbi.FiOpsAv;
+import io.oriel.rdma.ofi.FabricAbi.FiOpsCm;
+import io.oriel.rdma.ofi.FabricAbi.FiOpsCq;
+import io.oriel.rdma.ofi.FabricAbi.FiOpsDomain;
+import io.oriel.rdma.ofi.FabricAbi.FiOpsFabric;
+import io.oriel.rdma.ofi.FabricAbi.Fid;
+import io.oriel.rdma.ofi.FabricAbi.FidAv;
+import io.oriel.rdma.ofi.FabricAbi.FidCq;
+import io.oriel.rdma.ofi.FabricAbi.FidDomain;
+import io.oriel.rdma.ofi.FabricAbi.FidEp;
+import io.oriel.rdma.ofi.FabricAbi.FidFabric;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.ArrayDeque;
+import java.util.Deque;
+
+/** A process's endpoint, and the objects that it stands on. The caller holds the backend's lock. */
+final class OfiResources implements AutoCloseable {
+    private static final int QUEUE_ENTRIES = 1024;
+
+    private final Libfabric library;
+    private final Deque<Runnable> closers = new ArrayDeque<>();
+    private final Arena arena = Arena.ofShared();
+    private final long out = allocate(Long.BYTES);
+    private final long struct = allocate(FabricAbi.ROOMY);
+    private final long fabric;
+    private final long domain;
+    private final long addresses;
+    private final long queue;
+    private final long handle;
+    private final MemoryRegistrar registry;
+    private final int descriptor;
+    private final MemorySegment read;
+    private final MemorySegment tryWait;
+
+    OfiResources(Libfabric library, FabricInfo provider, int processes) {
+        this.library = library;
+        closers.push(arena::close);
+        try {
+            long info = provider.info();
+            long attributes = UnsafeMemory.getLong(info + FiInfo.FABRIC_ATTR);
+            fabric = opened("fi_fabric", (int) NativeLibraries.call(library.function("fi_fabric"), attributes, out, 0));
+            domain = opened("fi_domain", Libfabric.call(fabric, FidFabric.OPS, FiOpsFabric.DOMAIN, info, out, 0));
+
+            UnsafeMemory.putInt(struct + FiAvAttr.TYPE, provider.addressVectorType());
+            UnsafeMemory.putLong(struct + FiAvAttr.COUNT, processes);
+            addresses = opened("fi_av_open", open(FiOpsDomain.AV_OPEN, struct));
+
+            boolean canWait = openQueue(FabricAbi.FI_WAIT_FD) == 0;
+            queue = opened("fi_cq_open", canWait ? 0 : openQueue(FabricAbi.FI_WAIT_NONE));
+
+            handle = opened("fi_endpoint", open(FiOpsDomain.ENDPOINT, info));
+            library.check("fi_ep_bind", Libfabric.call(handle, Fid.OPS, FiOps.BIND, addresses, 0, 0));
+            library.check(
+                    "fi_ep_bind",
+                    Libfabric.call(handle, Fid.OPS, FiOps.BIND, queue, FabricAbi.FI_SEND | FabricAbi.FI_RECV, 0));
+            library.check("fi_enable", Libfabric.call(handle, Fid.OPS, FiOps.CONTROL, FabricAbi.FI_ENABLE, 0, 0));
+
+            // Regions outlive the operations that the endpoint cancels, unless they are bound to it.
+            registry = new MemoryRegistrar(library, provider, domain, handle, allocate(Long.BYTES));
+            Runnable closeHandle = closers.pop();
+            boolean bound = provider.demands(FabricAbi.FI_MR_ENDPOINT);
+            closers.push(bound ? closeHandle : registry::close);
+            closers.push(bound ? registry::close : closeHandle);
+
+            descriptor = canWait && Libfabric.call(queue, Fid.OPS, FiOps.CONTROL, FabricAbi.FI_GETWAIT, out, 0) == 0
+                    ? UnsafeMemory.getInt(out)
+                    : EventFdWaiter.NO_DESCRIPTOR;
+            read = Libfabric.method(queue, FidCq.OPS, FiOpsCq.READ);
+            tryWait = Libfabric.method(fabric, FidFabric.OPS, FiOpsFabric.TRYWAIT);
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    long handle() {
+        return handle;
+    }
+
+    long domain() {
+        return domain;
+    }
+
+    MemoryRegistrar registry() {
+        return registry;
+    }
+
+    /** Returns zeroed memory that lasts as long as the provider may touch it. */
+    long allocate(long bytes) {
+        return arena.allocate(bytes, 64).address();
+    }
+
+    /** Returns this endpoint's address, in the provider's format. */
+    byte[] name() {
+        UnsafeMemory.putLong(out, FabricAbi.ROOMY);
+        library.check("fi_getname", Libfabric.call(handle, FidEp.CM, FiOpsCm.GETNAME, struct, out, 0));
+        return UnsafeMemory.ALL.asSlice(struct, UnsafeMemory.getLong(out)).toArray(ValueLayout.JAVA_BYTE);
+    }
+
+    /** Returns the {@code fi_addr_t} for another endpoint's name. */
+    long insert(byte[] name) {
+        UnsafeMemory.zero(struct, FabricAbi.ROOMY);
+        UnsafeMemory.ALL.asSlice(struct, FabricAbi.ROOMY).copyFrom(MemorySegment.ofArray(name));
+        int inserted = Libfabric.call(addresses, FidAv.OPS, FiOpsAv.INSERT, struct, 1, out);
+        library.check("fi_av_insert", inserted == 0 ? -FabricAbi.FI_ENODATA : inserted);
+        return UnsafeMemory.getLong(out);
+    }
+
+    /** Drives the provider, and returns the number of completions that it wrote, or minus an error number. */
+    long read(long entries, int capacity) {
+        return NativeLibraries.call(read, queue, entries, capacity);
+    }
+
+    /** Takes the failure that {@link #read} announced. Returns its {@code fi_cq_err_entry}, or 0 if there is none. */
+    long readFailure() {
+        UnsafeMemory.zero(struct, FabricAbi.ROOMY);
+        return Libfabric.call(queue, FidCq.OPS, FiOpsCq.READERR, struct, 0, 0) > 0 ? struct : 0;
+    }
+
+    /** Returns the descriptor that is readable when there may be work, if the provider has one. */
+    int descriptor() {
+        return descriptor;
+    }
+
+    /** Returns 0 if it is safe to block on the descriptor, or else minus an error number. */
+    int tryWait() {
+        UnsafeMemory.putLong(out, queue);
+        return (int) NativeLibraries.call(tryWait, fabric, out, 1);
+    }
+
+    @Override
+    public void close() {
+        while (!closers.isEmpty()) {
+            closers.pop().run();
+        }
+    }
+
+    private int openQueue(int waitObject) {
+        UnsafeMemory.zero(struct, FabricAbi.ROOMY);
+        UnsafeMemory.putLong(struct + FiCqAttr.SIZE, QUEUE_ENTRIES);
+        UnsafeMemory.putInt(struct + FiCqAttr.FORMAT, FabricAbi.FI_CQ_FORMAT_MSG);
+        UnsafeMemory.putInt(struct + FiCqAttr.WAIT_OBJ, waitObject);
+        return open(FiOpsDomain.CQ_OPEN, struct);
+    }
+
+    private int open(int slot, long attributes) {
+        return Libfabric.call(domain, FidDomain.OPS, slot, attributes, out, 0);
+    }
+
+    private long opened(String call, int result) {
+        library.check(call, result);
+        long object = UnsafeMemory.getLong(out);
+        closers.push(() -> Libfabric.close(object));
+        return object;
+    }
+}

@@ -1,0 +1,199 @@
+package io.oriel.rdma.ofi;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.rdma.MessageHeader;
+import io.oriel.rdma.NativeLibraries;
+import io.oriel.rdma.ofi.FabricAbi.FiContext2;
+import io.oriel.rdma.ofi.FabricAbi.FiOpsMsg;
+import io.oriel.rdma.ofi.FabricAbi.FidEp;
+import io.oriel.transport.Transport;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+
+/**
+ * The buffers that wait for messages. A provider fills them in each sender's order, but may report them in another, and
+ * other messages come by the {@link Lanes}. So a message is held until those with earlier sequence numbers have been
+ * delivered. Only the polling thread calls it.
+ */
+final class RxQueue {
+    private static final int BUFFERS = 64;
+    private static final int BUFFER_BYTES = MessageHeader.BYTES + Transport.MAX_MESSAGE_BYTES;
+
+    /** The provider's context, then the buffer, up to a whole cache line. */
+    static final int STRIDE = (FiContext2.BYTES + BUFFER_BYTES + 63) & -64;
+
+    /** One of the provider's buffers, or with no context a lane's slot; and the message in it. */
+    private static final class Buffer {
+        final long context;
+        long message;
+        int sender;
+        int stamp;
+        int length;
+
+        Buffer(long context) {
+            this.context = context;
+        }
+
+        long address() {
+            return context + FiContext2.BYTES;
+        }
+    }
+
+    private final Libfabric library;
+    private final MessageHeader envelope;
+    private final Lanes lanes;
+    private final long endpoint;
+    private final MemorySegment receive;
+    private final long base;
+    private final long descriptor;
+    private final Buffer[] buffers;
+    private final ArrayDeque<Buffer> idle = new ArrayDeque<>(BUFFERS);
+    private final List<Buffer> arrived = new ArrayList<>(BUFFERS);
+    private final ArrayDeque<Buffer> spareSlots = new ArrayDeque<>();
+    private final int[] expected;
+    private final AtomicIntegerArray closed;
+
+    /** How many of the provider's buffers have arrived and wait for their turn. */
+    private int held;
+
+    RxQueue(
+            Libfabric library,
+            FabricInfo provider,
+            OfiResources endpoint,
+            MessageHeader envelope,
+            Lanes lanes,
+            int processes) {
+        this.lanes = lanes;
+        this.library = library;
+        this.envelope = envelope;
+        this.endpoint = endpoint.handle();
+        receive = Libfabric.method(endpoint.handle(), FidEp.MSG, FiOpsMsg.RECV);
+        buffers = new Buffer[Math.clamp(provider.maxReceives(), 1, BUFFERS)];
+        long bytes = (long) buffers.length * STRIDE;
+        base = endpoint.allocate(bytes);
+        descriptor = endpoint.registry().registerBuffers(base, bytes);
+        for (int index = 0; index < buffers.length; index++) {
+            buffers[index] = new Buffer(base + (long) index * STRIDE);
+            idle.add(buffers[index]);
+        }
+        expected = new int[processes];
+        closed = new AtomicIntegerArray(processes);
+    }
+
+    /** Tells whether a process has said farewell. Any thread may call it. */
+    boolean hasClosed(int process) {
+        return closed.get(process) != 0;
+    }
+
+    boolean owns(long context) {
+        return context >= base && context < base + (long) buffers.length * STRIDE;
+    }
+
+    boolean hasIdle() {
+        return !idle.isEmpty();
+    }
+
+    /** Hands the idle buffers to the provider, as far as it takes them. The caller holds the backend's lock. */
+    void post() {
+        while (!idle.isEmpty()) {
+            Buffer buffer = idle.getFirst();
+            long result = NativeLibraries.call(
+                    receive,
+                    endpoint,
+                    buffer.address(),
+                    BUFFER_BYTES,
+                    descriptor,
+                    FabricAbi.FI_ADDR_UNSPEC,
+                    buffer.context);
+            if (result == -FabricAbi.FI_EAGAIN) {
+                return;
+            }
+            library.check("fi_recv", result);
+            idle.removeFirst();
+        }
+    }
+
+    void received(long context, long length) {
+        Buffer buffer = buffer(context);
+        buffer.sender = envelope.sender(buffer.address(), length);
+        if (buffer.sender == MessageHeader.STRANGER) {
+            idle.add(buffer);
+        } else {
+            held++;
+            buffer.stamp = MessageHeader.sequence(buffer.address());
+            buffer.message = buffer.address() + MessageHeader.BYTES;
+            buffer.length = (int) length - MessageHeader.BYTES;
+            arrived.add(buffer);
+        }
+    }
+
+    /** Takes in what has arrived in the lanes, and returns how many messages. The caller holds the backend's lock. */
+    int searchLanes() {
+        int count = 0;
+        for (int process = 0; process < lanes.count(); process++) {
+            for (long trailer; (trailer = lanes.next(process)) != Lanes.NONE; count++) {
+                Buffer slot = spareSlots.isEmpty() ? new Buffer(0) : spareSlots.pop();
+                slot.sender = process;
+                slot.stamp = Lane.stamp(trailer);
+                slot.length = Lane.length(trailer);
+                slot.message = trailer - slot.length;
+                arrived.add(slot);
+            }
+        }
+        return count;
+    }
+
+    /** Takes back a buffer whose message was too long to be one of the job's, or whose sender has gone. */
+    void failed(long context) {
+        idle.add(buffer(context));
+    }
+
+    /** Delivers the messages whose turn has come. */
+    void deliver(Transport.Receiver receiver) {
+        int index = 0;
+        while (index < arrived.size()) {
+            Buffer buffer = arrived.get(index);
+            if (Stamp.hasSequence(buffer.stamp, expected[buffer.sender])) {
+                arrived.remove(index);
+                index = 0;
+                deliver(buffer, receiver);
+            } else {
+                index++;
+            }
+        }
+        // A message that is merely late has a buffer of its own.
+        if (held == buffers.length) {
+            throw new OrielException(
+                    ErrorClass.PROC_FAILED,
+                    "a message from rank " + arrived.getFirst().sender + " was lost with a broken connection");
+        }
+    }
+
+    private void deliver(Buffer buffer, Transport.Receiver receiver) {
+        expected[buffer.sender]++;
+        lanes.heard(buffer.sender, buffer.stamp);
+        try {
+            if (Stamp.isFarewell(buffer.stamp)) {
+                closed.set(buffer.sender, 1);
+            } else {
+                receiver.receive(buffer.sender, buffer.message, buffer.length);
+            }
+        } finally {
+            if (buffer.context == 0) {
+                spareSlots.push(buffer);
+                lanes.delivered(buffer.sender);
+            } else {
+                held--;
+                idle.add(buffer);
+            }
+        }
+    }
+
+    private Buffer buffer(long context) {
+        return buffers[(int) (context - base) / STRIDE];
+    }
+}

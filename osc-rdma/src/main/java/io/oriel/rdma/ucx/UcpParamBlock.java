@@ -1,0 +1,74 @@
+package io.oriel.rdma.ucx;
+
+import io.oriel.memory.UnsafeMemory;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * The structs that go to {@link Ucp}, which reads them during a call only. Each method fills in one block anew and
+ * returns its address, so the worker's lock covers both it and the call. Fields are at the same place in all versions.
+ */
+final class UcpParamBlock {
+    /** More than any of them, in any version: they grow at the end. */
+    static final int BYTES = 256;
+
+    // ucp_request_param_t, and the bits of its mask.
+    static final int REQUEST_MASK = 0;
+    static final int REQUEST_DATATYPE = 24;
+    static final int REQUEST_REPLY = 40;
+    static final int REQUEST_MEMORY_TYPE = 48;
+    static final int HAS_DATATYPE = 1 << 3;
+    static final int HAS_REPLY = 1 << 5;
+    static final int HAS_MEMORY_TYPE = 1 << 6;
+    static final int ALWAYS_A_REQUEST = 1 << 16;
+    static final int HOST_MEMORY = 0;
+    static final int CONTIGUOUS_SHIFT = 3;
+
+    // ucp_ep_params_t.
+    static final int ENDPOINT_MASK = 0;
+    static final int ENDPOINT_HANDLER = 24;
+    static final int ENDPOINT_HANDLER_ARGUMENT = 32;
+    static final int HAS_HANDLER = 1 << 2;
+
+    // ucp_tag_recv_info_t.
+    static final int RECEIVED_LENGTH = 8;
+
+    private final MemorySegment block = Arena.ofAuto().allocate(BYTES, Long.BYTES);
+
+    long plain() {
+        return request(0);
+    }
+
+    long receive() {
+        return request(ALWAYS_A_REQUEST);
+    }
+
+    long atomic(int width, long reply) {
+        UnsafeMemory.putLong(block.address() + REQUEST_DATATYPE, (long) width << CONTIGUOUS_SHIFT);
+        UnsafeMemory.putLong(block.address() + REQUEST_REPLY, reply);
+        return request(HAS_DATATYPE | HAS_REPLY);
+    }
+
+    long errorHandler(long function, long argument) {
+        UnsafeMemory.putLong(block.address() + ENDPOINT_MASK, HAS_HANDLER);
+        UnsafeMemory.putLong(block.address() + ENDPOINT_HANDLER, function);
+        UnsafeMemory.putLong(block.address() + ENDPOINT_HANDLER_ARGUMENT, argument);
+        return block.address();
+    }
+
+    /** Returns room for what UCX tells of a received message. */
+    long received() {
+        return block.address();
+    }
+
+    long receivedLength() {
+        return UnsafeMemory.getLong(block.address() + RECEIVED_LENGTH);
+    }
+
+    /** Naming the memory type saves UCX from looking it up, which 1.13 gets wrong for some calls. */
+    private long request(int mask) {
+        UnsafeMemory.putInt(block.address() + REQUEST_MASK, mask | HAS_MEMORY_TYPE);
+        UnsafeMemory.putInt(block.address() + REQUEST_MEMORY_TYPE, HOST_MEMORY);
+        return block.address();
+    }
+}

@@ -1,0 +1,84 @@
+package io.oriel.rdma.ucx;
+
+import io.oriel.rdma.NativeLibraries;
+import io.oriel.transport.ListenInterface;
+import java.util.Locale;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Oriel's defaults for UCX's variables. What the user has set stays. */
+final class UcxConfig {
+    private static final String ATOMIC_MODE = "UCX_ATOMIC_MODE";
+    private static final String DEVICES = "UCX_NET_DEVICES";
+    private static final String SEND_SEGMENT = "UCX_TCP_TX_SEG_SIZE";
+    private static final String RECEIVE_SEGMENT = "UCX_TCP_RX_SEG_SIZE";
+    private static final int FIRST_MINOR_WITH_FENCE_MODE = 15;
+
+    private UcxConfig() {}
+
+    /** Sets what UCX reads as it is loaded. */
+    static void beforeLoading() {
+        // The JVM needs SIGSEGV and SIGHUP for itself.
+        prefer("UCX_ERROR_SIGNALS", "");
+        prefer("UCX_DEBUG_SIGNO", "0");
+        // The hooks patch mmap's code while the JVM's other threads may be running it.
+        prefer("UCX_MEM_EVENTS", "n");
+        // Saves a thread that waits for a debugging daemon.
+        prefer("UCX_VFS_ENABLE", "n");
+    }
+
+    /** Sets what UCX reads for a new context. It warns of variables that it does not use, hence the conditions. */
+    static void beforeOpening(@Nullable ListenInterface nic) {
+        if (nic != null) {
+            prefer(DEVICES, nic.name());
+        }
+        prefer(ATOMIC_MODE, "cpu");
+        // A message that waited for a rendezvous with its sender would hold up those of all other senders.
+        prefer("UCX_RNDV_THRESH", "inf");
+        if (Ucp.minorVersion() >= FIRST_MINOR_WITH_FENCE_MODE) {
+            // The other modes wait for a flush. Only atomics need order, and they share a lane.
+            prefer("UCX_FENCE_MODE", "weak");
+        }
+        if (mayUseTcp()) {
+            prefer("UCX_TCP_CONN_NB", "y");
+            // TCP's own put is slower than emulation in large segments.
+            prefer("UCX_TCP_PUT_ENABLE", "n");
+            // Each segment of an emulated transfer costs a system call, and a full message must fit in one.
+            if (System.getenv(SEND_SEGMENT) == null && System.getenv(RECEIVE_SEGMENT) == null) {
+                prefer(SEND_SEGMENT, "256k");
+                prefer(RECEIVE_SEGMENT, "256k");
+            }
+        }
+    }
+
+    static boolean atomicsByCpu() {
+        return get(ATOMIC_MODE, "cpu").equalsIgnoreCase("cpu");
+    }
+
+    /** Returns the part of an error message that says where to look. */
+    static String advice() {
+        return "check UCX_TLS (%s), %s (%s) and %s (%s) against \"ucx_info -d\""
+                .formatted(
+                        get("UCX_TLS", "unset"),
+                        DEVICES,
+                        get(DEVICES, "unset"),
+                        ListenInterface.SETTING,
+                        get(ListenInterface.SETTING, "unset"));
+    }
+
+    /** Returns the user's value: Java's view of the environment does not show the defaults set here. */
+    static String get(String name, String otherwise) {
+        return Objects.requireNonNullElse(System.getenv(name), otherwise).strip();
+    }
+
+    private static boolean mayUseTcp() {
+        String transports = get("UCX_TLS", "all").toLowerCase(Locale.ROOT);
+        return transports.equals("all") || transports.contains("tcp") != transports.startsWith("^");
+    }
+
+    private static void prefer(String name, String value) {
+        if (System.getenv(name) == null) {
+            NativeLibraries.setenv(name, value, true);
+        }
+    }
+}

@@ -1,0 +1,140 @@
+package io.oriel.rdma.ucx;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.rdma.MessageHeader;
+import io.oriel.rdma.ucx.PendingRequests.Flight;
+import io.oriel.rdma.ucx.PendingRequests.Kind;
+import io.oriel.transport.Endpoint;
+import io.oriel.transport.RemoteMemory;
+import io.oriel.transport.Transport;
+import org.jspecify.annotations.Nullable;
+import org.openucx.jucx.ucp.UcpEndpoint;
+
+/** The way to one process. Its endpoint is made by the first message or transfer. */
+final class UcxEndpoint implements Endpoint {
+    /** UCX queues any number of messages from a process to itself. */
+    private static final int LIMIT_TO_SELF = 64;
+
+    private final UcxWorker worker;
+    private final PendingRequests flights;
+    private final WorkerWaiter sleeper;
+    private final MessageHeader envelope;
+    private final int process;
+    private final boolean toSelf;
+    private final byte[] address;
+
+    // Under the worker's lock.
+    private @Nullable UcpEndpoint endpoint;
+    private long handle;
+    private int undelivered;
+
+    UcxEndpoint(
+            UcxWorker worker,
+            PendingRequests flights,
+            WorkerWaiter sleeper,
+            MessageHeader envelope,
+            int process,
+            boolean toSelf,
+            byte[] address) {
+        this.worker = worker;
+        this.flights = flights;
+        this.sleeper = sleeper;
+        this.envelope = envelope;
+        this.process = process;
+        this.toSelf = toSelf;
+        this.address = address;
+    }
+
+    /** Drops a message to a process that has gone, as the network would have a moment earlier. */
+    @Override
+    public boolean trySend(long from, int length) {
+        if (length < 0 || length > Transport.MAX_MESSAGE_BYTES) {
+            throw new OrielException(
+                    ErrorClass.INTERN, "a message has 0 to " + Transport.MAX_MESSAGE_BYTES + " bytes, not " + length);
+        }
+        worker.lock.lock();
+        try {
+            if (worker.isClosed() || failure() != Ucp.OK) {
+                return true;
+            }
+            Flight flight = undelivered < LIMIT_TO_SELF ? reserve() : null;
+            if (flight == null) {
+                return false;
+            }
+            long buffer = flight.buffer();
+            envelope.write(buffer, 0);
+            UnsafeMemory.copy(from, buffer + MessageHeader.BYTES, length);
+            long request = Ucp.send(handle, buffer, MessageHeader.BYTES + (long) length, worker.structs.plain());
+            flights.launch(flight, Kind.MESSAGE, request);
+            if (toSelf) {
+                undelivered++;
+                sleeper.workIsWaiting();
+            }
+            return true;
+        } finally {
+            worker.lock.unlock();
+        }
+    }
+
+    /** A message wakes its receiver by itself. */
+    @Override
+    public void wake() {}
+
+    @Override
+    public RemoteMemory open(byte[] key) {
+        return new UcxRemoteMemory(worker, flights, this, key);
+    }
+
+    /** A connection breaks alike whether its process exits or dies, so calling it dead is left to those who know. */
+    @Override
+    public State state() {
+        return failure() == Ucp.OK ? State.RUNNING : State.EXITED;
+    }
+
+    // The callers of the rest hold the worker's lock.
+
+    int failure() {
+        return worker.failure(process);
+    }
+
+    boolean isIdle() {
+        return !flights.anyTo(process);
+    }
+
+    /** Notes the delivery of a message that this link, being the one to this process, has sent. */
+    void delivered() {
+        undelivered--;
+    }
+
+    UcpEndpoint endpoint() {
+        if (endpoint == null) {
+            endpoint = worker.connect(process, address);
+            handle = endpoint.getNativeId();
+            sleeper.workIsWaiting();
+        }
+        return endpoint;
+    }
+
+    /** Returns the endpoint's handle, once {@link #reserve} has been called. */
+    long handle() {
+        return handle;
+    }
+
+    /** Returns a flight to launch, or null if there is no room. */
+    @Nullable
+    Flight reserve() {
+        worker.checkOpen();
+        endpoint();
+        return flights.reserve(process, handle);
+    }
+
+    /** Starts asking the process to confirm that all has arrived, if anything was sent. Nothing is in flight. */
+    void confirm() {
+        Flight flight = endpoint != null && failure() == Ucp.OK ? reserve() : null;
+        if (flight != null) {
+            flights.launch(flight, Kind.FLUSH, Ucp.flush(handle, worker.structs.plain()));
+        }
+    }
+}

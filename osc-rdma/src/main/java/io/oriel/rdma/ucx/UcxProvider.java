@@ -1,0 +1,30 @@
+package io.oriel.rdma.ucx;
+
+import io.oriel.error.OrielException;
+import io.oriel.transport.Transport;
+import io.oriel.transport.TransportProvider;
+
+/** The transport {@code ucx}. Every job makes one, so it touches neither jucx nor UCX until it is asked to. */
+public final class UcxProvider implements TransportProvider {
+    @Override
+    public String name() {
+        return "ucx";
+    }
+
+    @Override
+    public String describe() {
+        try {
+            UcxLoader.load();
+            return "UCX " + Ucp.version() + " through jucx: messages, reads, writes, and atomics by "
+                    + (UcxConfig.atomicsByCpu() ? "the target's CPU" : "the NIC where it has them");
+        } catch (OrielException e) {
+            return "unavailable: " + e.getMessage();
+        }
+    }
+
+    @Override
+    public Transport open(Setup setup) {
+        UcxLoader.load();
+        return UcxTransport.open(setup);
+    }
+}

@@ -1,0 +1,192 @@
+package io.oriel.rdma.ucx;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.rdma.ucx.PendingRequests.Flight;
+import io.oriel.rdma.ucx.PendingRequests.Kind;
+import io.oriel.transport.AtomicCapabilities.Operation;
+import io.oriel.transport.RemoteMemory;
+import io.oriel.transport.Transport;
+import org.jspecify.annotations.Nullable;
+import org.openucx.jucx.ucp.UcpRemoteKey;
+
+/** Another process's registered memory. Ranges are checked here, because a target that emulates RMA checks nothing. */
+final class UcxRemoteMemory implements RemoteMemory {
+    /** A transfer takes a confirmation of its own, which only pays once it saves a second message. */
+    private static final long DIRECT_BYTES = 2L * Transport.MAX_MESSAGE_BYTES;
+
+    private final UcxWorker worker;
+    private final PendingRequests flights;
+    private final UcxEndpoint link;
+    private final byte[] key;
+    private final long start;
+    private final long size;
+
+    // Under the worker's lock. The first transfer unpacks the key, since that takes an endpoint.
+    private @Nullable UcpRemoteKey unpacked;
+    private long remoteKey;
+    private int transfers;
+    private boolean closed;
+
+    UcxRemoteMemory(UcxWorker worker, PendingRequests flights, UcxEndpoint link, byte[] key) {
+        if (key.length < UcxMemoryRegion.PACKED_KEY
+                || (key.length == UcxMemoryRegion.PACKED_KEY) != (UcxMemoryRegion.bytes(key) == 0)) {
+            throw new OrielException(ErrorClass.INTERN, "these " + key.length + " bytes are no key of transport ucx");
+        }
+        this.worker = worker;
+        this.flights = flights;
+        this.link = link;
+        this.key = key.clone();
+        start = UcxMemoryRegion.address(key);
+        size = UcxMemoryRegion.bytes(key);
+    }
+
+    @Override
+    public long mappedAddress() {
+        return 0;
+    }
+
+    @Override
+    public long directBytes() {
+        return DIRECT_BYTES;
+    }
+
+    @Override
+    public boolean tryWrite(long from, long offset, long bytes, Completion completion) {
+        return tryCopy(Kind.WRITE, from, offset, bytes, completion);
+    }
+
+    @Override
+    public boolean tryRead(long to, long offset, long bytes, Completion completion) {
+        return tryCopy(Kind.READ, to, offset, bytes, completion);
+    }
+
+    /** Always fetches: the reply shows that the word has been updated, which would otherwise take a flush. */
+    @Override
+    public boolean tryAtomic(
+            Operation operation,
+            int width,
+            long offset,
+            int words,
+            long operands,
+            long results,
+            Completion completion) {
+        if (words != 1 || !UcxAtomics.offers(operation, width) || (start + offset) % width != 0) {
+            throw new OrielException(
+                    ErrorClass.INTERN,
+                    "UCX has no atomic %s on %d words of %d bytes at offset %d"
+                            .formatted(operation, words, width, offset));
+        }
+        if (endsAtOnce(offset, width, completion)) {
+            return true;
+        }
+        worker.lock.lock();
+        try {
+            Flight flight = reserve(completion);
+            if (flight == null) {
+                return false;
+            }
+            long reply = flight.buffer();
+            long operand = reply + Long.BYTES;
+            if (operation == Operation.COMPARE_AND_SWAP) {
+                // UCX takes the expected value as the operand, and the new one in the reply's place.
+                UnsafeMemory.putBits(reply, width, UnsafeMemory.getBits(operands, width));
+                UnsafeMemory.putBits(operand, width, UnsafeMemory.getBits(operands + width, width));
+            } else {
+                UnsafeMemory.putBits(
+                        operand, width, operation == Operation.READ ? 0 : UnsafeMemory.getBits(operands, width));
+            }
+            flight.fetchTo(results, width);
+            long request = link.failure() != Ucp.OK || link.isIdle() ? link.failure() : Ucp.fence(worker.handle());
+            if (request == Ucp.OK) {
+                long parameters = worker.structs.atomic(width, reply);
+                int opcode = UcxAtomics.opcode(operation);
+                request = Ucp.atomic(link.handle(), opcode, operand, start + offset, remoteKey, parameters);
+            }
+            flights.launch(flight, Kind.ATOMIC, request);
+            return true;
+        } finally {
+            worker.lock.unlock();
+        }
+    }
+
+    @Override
+    public void close() {
+        worker.lock.lock();
+        try {
+            closed = true;
+            releaseUnusedKey();
+        } finally {
+            worker.lock.unlock();
+        }
+    }
+
+    /** Notes the end of one of this region's transfers. The caller holds the worker's lock. */
+    void transferEnded() {
+        transfers--;
+        releaseUnusedKey();
+    }
+
+    private void releaseUnusedKey() {
+        // UCX may still hold on to the transfers of an endpoint that has failed, and so to their key.
+        if (closed && transfers == 0 && unpacked != null && link.failure() == Ucp.OK) {
+            worker.release(unpacked);
+            unpacked = null;
+            remoteKey = 0;
+        }
+    }
+
+    private boolean tryCopy(Kind kind, long local, long offset, long bytes, Completion completion) {
+        if (endsAtOnce(offset, bytes, completion)) {
+            return true;
+        }
+        worker.lock.lock();
+        try {
+            Flight flight = reserve(completion);
+            if (flight == null) {
+                return false;
+            }
+            long request = link.failure();
+            if (request == Ucp.OK) {
+                long parameters = worker.structs.plain();
+                request = kind == Kind.WRITE
+                        ? Ucp.put(link.handle(), local, bytes, start + offset, remoteKey, parameters)
+                        : Ucp.get(link.handle(), local, bytes, start + offset, remoteKey, parameters);
+            }
+            flights.launch(flight, kind, request);
+            return true;
+        } finally {
+            worker.lock.unlock();
+        }
+    }
+
+    /** Ends a transfer that is out of range or empty. */
+    private boolean endsAtOnce(long offset, long bytes, Completion completion) {
+        if (offset < 0 || bytes < 0 || bytes > size - offset) {
+            completion.completed(new OrielException(
+                    ErrorClass.RMA_RANGE,
+                    "%d bytes at offset %d are not within the %d that are exposed".formatted(bytes, offset, size)));
+            return true;
+        }
+        if (bytes == 0) {
+            completion.completed(null);
+        }
+        return bytes == 0;
+    }
+
+    private @Nullable Flight reserve(Completion completion) {
+        worker.checkOpen();
+        if (remoteKey == 0 && link.failure() == Ucp.OK) {
+            unpacked = worker.unpack(link.endpoint(), key, UcxMemoryRegion.PACKED_KEY);
+
+            remoteKey = unpacked.getNativeId();
+        }
+        Flight flight = link.reserve();
+        if (flight != null) {
+            flight.reportTo(completion, this);
+            transfers++;
+        }
+        return flight;
+    }
+}

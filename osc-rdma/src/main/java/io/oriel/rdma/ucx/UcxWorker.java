@@ -1,0 +1,242 @@
+package io.oriel.rdma.ucx;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.rdma.SavedSignalHandlers;
+import io.oriel.transport.Transport;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.concurrent.locks.ReentrantLock;
+import org.openucx.jucx.UcxException;
+import org.openucx.jucx.ucp.UcpConstants;
+import org.openucx.jucx.ucp.UcpContext;
+import org.openucx.jucx.ucp.UcpEndpoint;
+import org.openucx.jucx.ucp.UcpEndpointParams;
+import org.openucx.jucx.ucp.UcpMemMapParams;
+import org.openucx.jucx.ucp.UcpMemory;
+import org.openucx.jucx.ucp.UcpParams;
+import org.openucx.jucx.ucp.UcpRemoteKey;
+import org.openucx.jucx.ucp.UcpWorker;
+import org.openucx.jucx.ucp.UcpWorkerParams;
+
+/** Owns UCX's context and worker, and all that jucx makes from them. Callers hold {@link #lock} unless told otherwise. */
+final class UcxWorker {
+    /** Covers every call of UCX, and the backend's own state. No code of the engine runs under it. */
+    final ReentrantLock lock = new ReentrantLock();
+
+    final UcpParamBlock structs = new UcpParamBlock();
+
+    private final UcpContext context;
+    private final UcpWorker worker;
+    private final long handle;
+    private final Set<Closeable> memoriesAndKeys = Collections.newSetFromMap(new IdentityHashMap<>());
+
+    /** By process, the status with which its endpoint failed. */
+    private final AtomicIntegerArray failures;
+
+    private final Arena upcalls = Arena.ofShared();
+    private final MemorySegment errorHandler;
+    private boolean stuck;
+    private boolean closed;
+
+    UcxWorker(int processes) {
+        failures = new AtomicIntegerArray(processes);
+        UcpContext opened = null;
+        try (SavedSignalHandlers _ = SavedSignalHandlers.keep()) {
+            opened = VersionWarningFilter.openWithout(new UcpParams()
+                    .requestTagFeature()
+                    .requestRmaFeature()
+                    .requestAtomic32BitFeature()
+                    .requestAtomic64BitFeature()
+                    .requestWakeupFeature());
+            // The lock would do, but jucx cannot say that threads take turns, which a NIC's doorbell needs to know.
+            worker = opened.newWorker(new UcpWorkerParams().requestThreadSafety());
+        } catch (UcxException e) {
+            if (opened != null) {
+                opened.close();
+            }
+            throw new OrielException(
+                    ErrorClass.OTHER, "UCX cannot start (" + e.getMessage() + "): " + UcxConfig.advice(), e);
+        }
+        context = opened;
+        handle = worker.getNativeId();
+        errorHandler = errorHandler();
+    }
+
+    long handle() {
+        return handle;
+    }
+
+    int descriptor() {
+        return worker.getEventFD();
+    }
+
+    byte[] address() {
+        return bytes(worker.getAddress());
+    }
+
+    /** Returns a new endpoint to a process, which connects in the background and lives as long as the worker. */
+    UcpEndpoint connect(int process, byte[] address) {
+        try {
+            // No peer error handling: it would turn atomics off over TCP. A broken connection is still reported.
+            UcpEndpoint endpoint = worker.newEndpoint(new UcpEndpointParams().setUcpAddress(direct(address, 0)));
+            // jucx's own handler crashes the JVM when a call through FFM is what finds the failure.
+            Ucp.modify(endpoint.getNativeId(), structs.errorHandler(errorHandler.address(), process));
+            return endpoint;
+        } catch (UcxException e) {
+            throw new OrielException(
+                    ErrorClass.OTHER,
+                    "UCX cannot reach rank %d (%s): %s".formatted(process, e.getMessage(), UcxConfig.advice()),
+                    e);
+        }
+    }
+
+    /** Returns why the way to a process has broken, or {@link Ucp#OK}. Needs no lock. */
+    int failure(int process) {
+        return failures.get(process);
+    }
+
+    void fail(int process, int status) {
+        failures.compareAndSet(process, Ucp.OK, status);
+    }
+
+    UcpMemory register(long address, long bytes, Transport.Access access) {
+        checkOpen();
+        var parameters = new UcpMemMapParams().setAddress(address).setLength(bytes);
+        if (access == Transport.Access.READ) {
+            parameters.setProtection(
+                    UcpConstants.UCP_MEM_MAP_PROT_LOCAL_READ | UcpConstants.UCP_MEM_MAP_PROT_REMOTE_READ);
+        }
+        try {
+            return own(context.memoryMap(parameters));
+        } catch (UcxException e) {
+            throw new OrielException(
+                    ErrorClass.NO_MEM,
+                    "UCX cannot register %d bytes (%s): a NIC needs \"ulimit -l\" to allow them"
+                            .formatted(bytes, e.getMessage()),
+                    e);
+        }
+    }
+
+    /** Unpacks the remote key that starts at an index. */
+    UcpRemoteKey unpack(UcpEndpoint endpoint, byte[] key, int start) {
+        ByteBuffer packed = direct(key, start);
+        try {
+            return own(endpoint.unpackRemoteKey(packed));
+        } catch (UcxException e) {
+            throw new OrielException(ErrorClass.OTHER, "UCX cannot use a peer's key: " + e.getMessage(), e);
+        } finally {
+            Reference.reachabilityFence(packed);
+        }
+    }
+
+    /** Frees a memory or a remote key, unless that has been done. Takes the lock itself. */
+    void release(Closeable owned) {
+        lock.lock();
+        try {
+            if (memoriesAndKeys.remove(owned)) {
+                owned.close();
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Returns how many memories and remote keys have yet to be released. Takes the lock itself. */
+    int owned() {
+        lock.lock();
+        try {
+            return memoriesAndKeys.size();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    int progress() {
+        try {
+            return worker.progress();
+        } catch (Exception e) {
+            throw new OrielException(ErrorClass.INTERN, "UCX's progress failed: " + e.getMessage(), e);
+        }
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    void checkOpen() {
+        if (closed) {
+            throw new OrielException(ErrorClass.OTHER, "the job was closed during the call");
+        }
+    }
+
+    /** Notes that a transfer was given up which UCX still waits for. */
+    void noteStuckTransfer() {
+        stuck = true;
+    }
+
+    void close() {
+        closed = true;
+        if (stuck) {
+            // UCX would warn of such a transfer, or abort. The job has failed, so its exit will soon free it all.
+            memoriesAndKeys.clear();
+            return;
+        }
+        for (Closeable owned : memoriesAndKeys.toArray(new Closeable[0])) {
+            release(owned);
+        }
+        worker.close();
+        context.close();
+        upcalls.close();
+    }
+
+    static byte[] bytes(ByteBuffer buffer) {
+        byte[] bytes = new byte[buffer.remaining()];
+        buffer.get(bytes);
+        return bytes;
+    }
+
+    private static ByteBuffer direct(byte[] bytes, int start) {
+        return ByteBuffer.allocateDirect(bytes.length - start).put(0, bytes, start, bytes.length - start);
+    }
+
+    private <T extends Closeable> T own(T made) {
+        memoriesAndKeys.add(made);
+        return made;
+    }
+
+    private MemorySegment errorHandler() {
+        try {
+            MethodType type = MethodType.methodType(void.class, long.class, long.class, byte.class);
+            MethodHandle target = MethodHandles.lookup().bind(this, "endpointFailed", type);
+            return Linker.nativeLinker()
+                    .upcallStub(target, FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_BYTE), upcalls);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("UCX's error handler is missing", e);
+        }
+    }
+
+    @SuppressWarnings({"UnusedMethod", "UnusedVariable"}) // UCX calls it, with these arguments.
+    private void endpointFailed(long process, long endpoint, byte status) {
+        fail((int) process, status);
+    }
+}

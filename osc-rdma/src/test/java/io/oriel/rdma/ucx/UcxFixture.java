@@ -1,0 +1,49 @@
+package io.oriel.rdma.ucx;
+
+import io.oriel.transport.Transport;
+import io.oriel.transport.TransportProvider.Setup;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/** A backend with a progress thread that sleeps until it is woken, so that a lost wake-up shows as a time-out. */
+final class UcxFixture implements AutoCloseable {
+    static final long SECRET = 0x5ec2e7;
+
+    private static final long FOR_EVER_NANOS = 3_600_000_000_000L;
+    private static final long PATIENCE_NANOS = 30_000_000_000L;
+
+    final Transport backend;
+    private Thread thread;
+    private volatile boolean stopped;
+
+    UcxFixture(int process, long secret) {
+        backend = new UcxProvider().open(new Setup(process, 2, true, secret));
+    }
+
+    static void await(String what, BooleanSupplier condition) {
+        for (long start = System.nanoTime(); !condition.getAsBoolean(); LockSupport.parkNanos(50_000)) {
+            if (System.nanoTime() - start > PATIENCE_NANOS) {
+                throw new AssertionError("timed out waiting for " + what);
+            }
+        }
+    }
+
+    Thread serve(Transport.Receiver receiver) {
+        thread = Thread.ofPlatform().daemon().start(() -> {
+            while (!stopped) {
+                if (backend.progress(receiver) == 0) {
+                    backend.sleep(FOR_EVER_NANOS);
+                }
+            }
+        });
+        return thread;
+    }
+
+    @Override
+    public void close() {
+        stopped = true;
+        backend.rouse();
+        await("the progress thread to end", () -> thread == null || !thread.isAlive());
+        backend.close();
+    }
+}

@@ -1,0 +1,347 @@
+package io.oriel.rdma.ucx;
+
+import static io.oriel.rdma.ucx.UcxFixture.await;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.rdma.ProcessSignals;
+import io.oriel.transport.AtomicCapabilities.Operation;
+import io.oriel.transport.Endpoint;
+import io.oriel.transport.MemoryRegion;
+import io.oriel.transport.RemoteMemory;
+import io.oriel.transport.Transport;
+import java.io.File;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.ValueLayout;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.function.Predicate;
+import java.util.logging.Logger;
+
+/** What is particular to UCX, run in a JVM that has loaded one version of it. Prints nothing unless something fails. */
+final class UcxScenarios {
+    private static final long BYTES = 1 << 20;
+    private static final long LOCAL = Arena.global().allocate(BYTES, Long.BYTES).address();
+
+    private static final class Outcome implements RemoteMemory.Completion {
+        private volatile boolean ended;
+        private OrielException failure;
+
+        static Outcome of(Predicate<RemoteMemory.Completion> start) {
+            var outcome = new Outcome();
+            await("room for a transfer", () -> start.test(outcome));
+            return outcome;
+        }
+
+        @Override
+        public void completed(OrielException failure) {
+            this.failure = failure;
+            ended = true;
+        }
+
+        OrielException failure() {
+            await("a completion", () -> ended);
+            return failure;
+        }
+    }
+
+    private UcxScenarios() {}
+
+    public static void main(String[] arguments) throws Exception {
+        for (String name : arguments) {
+            try (UcxFixture rank = new UcxFixture(0, UcxFixture.SECRET)) {
+                switch (name) {
+                    case "self" -> self(rank);
+                    case "exit" -> exit(rank);
+                    case "death" -> death(rank);
+                    case "stall" -> stall(rank);
+                    case "loopback" -> loopback();
+                    case "threads" -> threads(rank);
+                    case "closing" -> closing(rank);
+                    case "guards" -> guards(rank);
+                    default -> throw new IllegalArgumentException(name);
+                }
+            }
+        }
+    }
+
+    /** Messages to the process itself are bounded and in order, and wake its progress thread. */
+    private static void self(UcxFixture rank) {
+        Endpoint link = rank.backend.connect(0, rank.backend.address());
+        int sent = 0;
+        for (; link.trySend(LOCAL, Long.BYTES); UnsafeMemory.putLong(LOCAL, ++sent)) {
+            assertTrue(sent < 1000, "nothing holds the sender back");
+        }
+        var received = new AtomicInteger();
+        rank.serve((_, address, _) ->
+                received.compareAndSet(UnsafeMemory.getInt(address), UnsafeMemory.getInt(address) + 1));
+        for (; sent < 300; UnsafeMemory.putLong(LOCAL, ++sent)) {
+            int before = sent;
+            await("message " + before, () -> received.get() == before);
+            assertTrue(link.trySend(LOCAL, Long.BYTES));
+        }
+    }
+
+    /** A peer is used in every way, and then exits. */
+    private static void exit(UcxFixture rank) throws Exception {
+        Thread progress = rank.serve((_, _, _) -> {});
+        try (UcxPeerProcess peer = UcxPeerProcess.start(rank.backend, BYTES)) {
+            atomicsKeepOrder(peer.region());
+            atomicsCompute(rank.backend, peer.region());
+            assertEquals(
+                    ErrorClass.RMA_RANGE,
+                    Outcome.of(done -> peer.region().tryWrite(LOCAL, 1, BYTES, done))
+                            .failure()
+                            .errorClass());
+            succeed(done -> peer.region().tryWrite(LOCAL, 8, BYTES - 8, done));
+            for (int i = 0; i < 2000; i++) {
+                await("room for a message", () -> peer.link().trySend(LOCAL, Transport.MAX_MESSAGE_BYTES));
+            }
+            await("all messages", () -> firstWord(peer) == 2000);
+            assertIdle(progress);
+            assertEquals(0, peer.finish());
+            assertIdle(progress);
+            assertTrue(peer.link().trySend(LOCAL, 1));
+            assertTrue(peer.link().state() != Endpoint.State.DEAD);
+        }
+    }
+
+    /** Each swap returns what the one before it wrote, although none waits for another. */
+    private static void atomicsKeepOrder(RemoteMemory region) {
+        List<Outcome> outcomes = new ArrayList<>();
+        for (long i = 0; i < 500; i++) {
+            long operand = LOCAL + 16 * i;
+            UnsafeMemory.putLong(operand, i + 1);
+            outcomes.add(Outcome.of(done -> region.tryAtomic(Operation.SWAP, 8, 8, 1, operand, operand + 8, done)));
+        }
+        for (int i = 0; i < outcomes.size(); i++) {
+            assertNull(outcomes.get(i).failure());
+            assertEquals(i, UnsafeMemory.getLong(LOCAL + 16L * i + 8));
+        }
+    }
+
+    /** What is in flight to a peer that is killed fails, and so does what comes later. */
+    private static void death(UcxFixture rank) throws Exception {
+        rank.serve((_, _, _) -> {});
+        try (UcxPeerProcess peer = UcxPeerProcess.start(rank.backend, BYTES)) {
+            assertEquals(0, firstWord(peer));
+            ProcessSignals.stop(peer.process());
+            RemoteMemory region = peer.region();
+            List<Outcome> outcomes = new ArrayList<>();
+            outcomes.add(Outcome.of(done -> region.tryRead(LOCAL, 0, BYTES, done)));
+            outcomes.add(Outcome.of(done -> region.tryWrite(LOCAL, 0, BYTES, done)));
+            outcomes.add(Outcome.of(done -> region.tryAtomic(Operation.ADD, 8, 0, 1, LOCAL, 0, done)));
+            fill(peer.link());
+            peer.process().destroyForcibly().waitFor();
+            outcomes.add(Outcome.of(done -> region.tryRead(LOCAL, 0, BYTES, done)));
+            for (Outcome outcome : outcomes) {
+                assertNotNull(outcome.failure());
+                assertEquals(ErrorClass.PROC_FAILED, outcome.failure().errorClass());
+            }
+            assertEquals(Endpoint.State.EXITED, peer.link().state());
+        }
+    }
+
+    /** A stopped peer holds its sender back at no cost, and later gets everything; closing does not wait for it for ever. */
+    private static void stall(UcxFixture rank) throws Exception {
+        Thread progress = rank.serve((_, _, _) -> {});
+        try (UcxPeerProcess peer = UcxPeerProcess.start(rank.backend, BYTES)) {
+            assertEquals(0, firstWord(peer));
+            ProcessSignals.stop(peer.process());
+            int sent = fill(peer.link());
+            assertIdle(progress);
+            ProcessSignals.resume(peer.process());
+            await("all messages", () -> firstWord(peer) == sent);
+            ProcessSignals.stop(peer.process());
+            fill(peer.link());
+            rank.close();
+        }
+    }
+
+    /** The process listens, and only on loopback. */
+    private static void loopback() throws IOException {
+        Set<String> sockets = new HashSet<>();
+        for (File descriptor : new File("/proc/self/fd").listFiles()) {
+            // The listing's own descriptor has gone by now.
+            if (Files.isSymbolicLink(descriptor.toPath())) {
+                sockets.add(Files.readSymbolicLink(descriptor.toPath()).toString());
+            }
+        }
+        Set<String> addresses = new HashSet<>();
+        for (String table : List.of("tcp", "tcp6")) {
+            Path path = Path.of("/proc/self/net", table);
+            for (String line : Files.exists(path) ? Files.readAllLines(path) : List.<String>of()) {
+                List<String> fields = List.of(line.strip().split(" +", -1));
+                if (fields.get(3).equals("0A") && sockets.contains("socket:[" + fields.get(9) + "]")) {
+                    addresses.add(fields.get(1).substring(0, fields.get(1).indexOf(':')));
+                }
+            }
+        }
+        assertEquals(Set.of("0100007F"), addresses);
+    }
+
+    /** Each operation does what it says, to its own word alone, and returns the old value. */
+    private static void atomicsCompute(Transport backend, RemoteMemory region) {
+        var random = new SplittableRandom(1);
+        long operands = LOCAL;
+        long result = LOCAL + 16;
+        long copy = LOCAL + 24;
+        for (int width : new int[] {4, 8}) {
+            long offset = 4L * width;
+            long mask = -1L >>> (64 - 8 * width);
+            long word = 0;
+            for (int i = 0; i < 200; i++) {
+                Operation operation = Operation.values()[random.nextInt(Operation.values().length)];
+                long operand = random.nextLong();
+                long expected = word + random.nextInt(2);
+                Long next = switch (operation) {
+                    case READ -> word;
+                    case SWAP -> operand;
+                    case ADD -> word + operand;
+                    case COMPARE_AND_SWAP -> expected == word ? operand : word;
+                    default -> null;
+                };
+                assertEquals(next == null ? 0 : 1, backend.atomics().maxWords(operation, width));
+                if (next != null) {
+                    UnsafeMemory.putBits(operands, width, operand);
+                    UnsafeMemory.putBits(operands + width, width, expected);
+                    succeed(done -> region.tryAtomic(operation, width, offset, 1, operands, result, done));
+                    assertEquals(word, UnsafeMemory.getBits(result, width) & mask, operation.name());
+                    word = next & mask;
+                    succeed(done -> region.tryRead(copy, offset, 8, done));
+                    assertEquals(word, UnsafeMemory.getLong(copy), operation.name());
+                }
+            }
+        }
+    }
+
+    /** Threads send and add while the receiver answers from within its call, and adds to the same word by CPU. */
+    private static void threads(UcxFixture rank) throws Exception {
+        int each = 1000;
+        long counter = Arena.global().allocate(8, 8).address();
+        long one = Arena.global().allocateFrom(ValueLayout.JAVA_LONG, 1).address();
+        var seen = new AtomicIntegerArray(3);
+        var answers = new AtomicInteger();
+        try (UcxFixture other = new UcxFixture(1, UcxFixture.SECRET)) {
+            Endpoint there = rank.backend.connect(1, other.backend.address());
+            Endpoint back = other.backend.connect(0, rank.backend.address());
+            RemoteMemory region = there.open(other.backend
+                    .expose(counter, 8, Transport.Access.READ_WRITE)
+                    .key());
+            rank.serve((_, _, _) -> answers.decrementAndGet());
+            other.serve((process, address, length) -> {
+                int number = UnsafeMemory.getInt(address + length - 4);
+                if (process == 0 && length == lengthOf(number)) {
+                    seen.compareAndSet(UnsafeMemory.getInt(address), number, number + 1);
+                }
+                UnsafeMemory.getAndAddLong(counter, 1);
+                answers.addAndGet(back.trySend(address, 0) ? 1 : 0);
+            });
+            for (int thread = 0; thread < seen.length(); thread++) {
+                long message = LOCAL + (long) thread * Transport.MAX_MESSAGE_BYTES;
+                UnsafeMemory.putInt(message, thread);
+                Thread.ofPlatform().daemon().start(() -> {
+                    for (int i = 0; i < each; i++) {
+                        int length = lengthOf(i);
+                        UnsafeMemory.putInt(message + length - 4, i);
+                        await("room for a message", () -> there.trySend(message, length));
+                        await("room", () -> region.tryAtomic(Operation.ADD, 8, 0, 1, one, 0, _ -> {}));
+                    }
+                });
+            }
+            assertTrue(rank.backend.atomics().byCpu());
+            await("all additions", () -> UnsafeMemory.getLongVolatile(counter) == 2L * each * seen.length());
+            assertEquals(List.of(each, each, each).toString(), seen.toString());
+            await("all answers", () -> answers.get() == 0);
+        }
+    }
+
+    private static int lengthOf(int number) {
+        return Transport.MAX_MESSAGE_BYTES - number * 997 % (Transport.MAX_MESSAGE_BYTES - 8);
+    }
+
+    /** What was accepted just before closing arrives. */
+    private static void closing(UcxFixture rank) {
+        var received = new AtomicInteger();
+        try (UcxFixture other = new UcxFixture(1, UcxFixture.SECRET)) {
+            int sent = fill(rank.backend.connect(1, other.backend.address()));
+            other.serve((_, _, _) -> received.incrementAndGet());
+            rank.close();
+            await("all messages", () -> received.get() == sent);
+        }
+    }
+
+    /** A message with another job's secret is dropped. Empty memory can be exposed. A forgotten region frees its key. */
+    private static void guards(UcxFixture rank) throws Exception {
+        var received = new AtomicInteger();
+        var warnings = new AtomicInteger();
+        Logger log = Logger.getLogger("io.oriel");
+        log.setFilter(_ -> warnings.incrementAndGet() < 0);
+        try (UcxFixture other = new UcxFixture(1, UcxFixture.SECRET + 1)) {
+            rank.serve((_, _, _) -> {});
+            other.serve((_, _, _) -> received.incrementAndGet());
+            Endpoint link = rank.backend.connect(1, other.backend.address());
+            assertTrue(link.trySend(LOCAL, 8));
+            await("the warning", () -> warnings.get() == 1);
+            assertEquals(0, received.get());
+            log.setFilter(null);
+
+            try (MemoryRegion empty = other.backend.expose(0, 0, Transport.Access.READ_WRITE)) {
+                succeed(done -> link.open(empty.key()).tryWrite(LOCAL, 0, 0, done));
+            }
+            try (MemoryRegion exposure = other.backend.expose(LOCAL, 8, Transport.Access.READ_WRITE)) {
+                RemoteMemory region = link.open(exposure.key());
+                succeed(done -> region.tryRead(LOCAL + 8, 0, 8, done));
+                assertEquals(1, ((UcxTransport) rank.backend).worker().owned());
+                region.close();
+                assertEquals(0, ((UcxTransport) rank.backend).worker().owned());
+                // A transfer that lost a race with the close unpacks the key again, and frees it as it ends.
+                succeed(done -> region.tryRead(LOCAL + 8, 0, 8, done));
+                assertEquals(1, ((UcxTransport) other.backend).worker().owned());
+            }
+            assertEquals(0, ((UcxTransport) other.backend).worker().owned());
+            assertEquals(0, ((UcxTransport) rank.backend).worker().owned());
+        }
+    }
+
+    private static void succeed(Predicate<RemoteMemory.Completion> start) {
+        assertNull(Outcome.of(start).failure());
+    }
+
+    private static int fill(Endpoint link) {
+        int sent = 0;
+        while (link.trySend(LOCAL, Transport.MAX_MESSAGE_BYTES)) {
+            assertFalse(++sent > 20_000, "nothing holds the sender back");
+        }
+        return sent;
+    }
+
+    private static long firstWord(UcxPeerProcess peer) {
+        long word = LOCAL + BYTES - 8;
+        succeed(done -> peer.region().tryRead(word, 0, 8, done));
+        return UnsafeMemory.getLong(word);
+    }
+
+    private static void assertIdle(Thread thread) throws InterruptedException {
+        Thread.sleep(100);
+        long before = ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.threadId());
+        Thread.sleep(500);
+        long used = ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.threadId()) - before;
+        assertTrue(used < 5_000_000, "an idle progress thread used " + used + " ns of CPU in half a second");
+    }
+}

@@ -1,0 +1,53 @@
+package io.oriel.sm;
+
+import io.oriel.memory.UnsafeMemory;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.Deque;
+
+/**
+ * The kernel's copy between two processes.
+ *
+ * <p>It uses a string instruction that AMD's cores run five times slower if it writes just ahead of where it reads, counted
+ * within a page. That is the usual case for a put, since {@code malloc} starts large blocks 16 bytes into one. Such a
+ * copy takes a detour through a buffer that lies better.
+ */
+final class CrossMemoryAttach {
+    private static final long PAGE_BYTES = 4096;
+    private static final long ALIASED_BYTES = 32;
+    private static final long DETOUR_BYTES = 256 << 10;
+
+    /** Buffers that no copy is using; there are as many as have ever run at once. */
+    private static final Deque<MemorySegment> SPARE = new ArrayDeque<>();
+
+    private CrossMemoryAttach() {}
+
+    /** Copies some of the bytes, and returns how many, or minus the error number. */
+    static long copy(boolean write, int pid, long local, long remote, long bytes) {
+        long ahead = (write ? remote - local : local - remote) & (PAGE_BYTES - 1);
+        if (ahead == 0 || ahead >= ALIASED_BYTES) {
+            return Syscalls.copyAcross(write, pid, local, remote, bytes);
+        }
+        MemorySegment buffer = take();
+        long detour = buffer.address() + (remote & (PAGE_BYTES - 1));
+        long chunk = Math.min(bytes, DETOUR_BYTES);
+        if (write) {
+            UnsafeMemory.copy(local, detour, chunk);
+        }
+        long copied = Syscalls.copyAcross(write, pid, detour, remote, chunk);
+        if (!write && copied > 0) {
+            UnsafeMemory.copy(detour, local, copied);
+        }
+        give(buffer);
+        return copied;
+    }
+
+    private static synchronized MemorySegment take() {
+        return SPARE.isEmpty() ? Arena.global().allocate(DETOUR_BYTES + PAGE_BYTES, PAGE_BYTES) : SPARE.pop();
+    }
+
+    private static synchronized void give(MemorySegment buffer) {
+        SPARE.push(buffer);
+    }
+}

@@ -1,0 +1,31 @@
+package io.oriel.sm;
+
+import io.oriel.memory.UnsafeMemory;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * The rings of this process's closed backends. A peer may write to a ring until it has closed its own backend, so a ring
+ * is never freed. It serves a later backend instead, once all its senders have gone.
+ */
+final class ReceiveRingPool {
+    private static final List<ReceiveRing> CLOSED = new ArrayList<>();
+
+    private ReceiveRingPool() {}
+
+    /** Returns an empty ring. */
+    static synchronized ReceiveRing take(SharedHeap heap) {
+        for (int i = 0; i < CLOSED.size(); i++) {
+            if (!CLOSED.get(i).hasSenders()) {
+                long base = CLOSED.remove(i).base();
+                UnsafeMemory.zero(base, ReceiveRing.BYTES);
+                return new ReceiveRing(base);
+            }
+        }
+        return new ReceiveRing(heap.allocate(ReceiveRing.BYTES, 128));
+    }
+
+    static synchronized void giveBack(ReceiveRing inbox) {
+        CLOSED.add(inbox);
+    }
+}

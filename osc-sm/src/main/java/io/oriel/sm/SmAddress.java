@@ -1,0 +1,41 @@
+package io.oriel.sm;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** How the processes of a node find one another's memory and inbox. */
+record SmAddress(String node, int pid, int file, HeapOffset inbox, long cookie) {
+    /** Returns this node's identity. Hosts in one kernel's namespaces share the boot id, and clones may share a name. */
+    static String thisNode() {
+        try {
+            return Files.readString(Path.of("/proc/sys/kernel/hostname"))
+                    .concat(Files.readString(Path.of("/proc/sys/kernel/random/boot_id")));
+        } catch (IOException e) {
+            throw new OrielException(ErrorClass.OTHER, "Oriel needs Linux with /proc mounted: " + e, e);
+        }
+    }
+
+    static SmAddress read(byte[] bytes) {
+        ByteBuffer from = ByteBuffer.wrap(bytes);
+        int pid = from.getInt();
+        int file = from.getInt();
+        HeapOffset inbox = HeapOffset.read(from);
+        long cookie = from.getLong();
+        String node = new String(bytes, from.position(), from.remaining(), StandardCharsets.UTF_8);
+        return new SmAddress(node, pid, file, inbox, cookie);
+    }
+
+    byte[] toBytes() {
+        byte[] name = node.getBytes(StandardCharsets.UTF_8);
+        ByteBuffer to = ByteBuffer.allocate(2 * Integer.BYTES + HeapOffset.BYTES + Long.BYTES + name.length);
+        return inbox.write(to.putInt(pid).putInt(file))
+                .putLong(cookie)
+                .put(name)
+                .array();
+    }
+}

@@ -1,0 +1,139 @@
+package io.oriel.sm;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.ffi.Libc;
+import io.oriel.transport.Endpoint;
+import io.oriel.transport.RemoteMemory;
+import java.lang.System.Logger.Level;
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** The way to one process of this node: its inbox, its shareable memory, and the kernel's copy for the rest. */
+final class SmEndpoint implements Endpoint {
+    /** Below this, two copies through the ring beat the system call and its pinning of pages. */
+    private static final long CROSS_MEMORY_BYTES = 16 << 10;
+
+    private final int self;
+    private final ReceiveRing inbox;
+    private final int pid;
+
+    /** Null on the link to this process itself. The inbox is mapped for as long as this is reachable. */
+    private final @Nullable PeerHeap heap;
+
+    private volatile boolean copyForbidden;
+
+    SmEndpoint(int self, ReceiveRing inbox, int pid, @Nullable PeerHeap heap) {
+        this.self = self;
+        this.inbox = inbox;
+        this.pid = pid;
+        this.heap = heap;
+    }
+
+    @Override
+    public boolean trySend(long address, int length) {
+        try {
+            return inbox.trySend(self, address, length);
+        } finally {
+            Reference.reachabilityFence(heap);
+        }
+    }
+
+    @Override
+    public void wake() {
+        try {
+            if (!inbox.isEmpty()) {
+                inbox.ring();
+            }
+        } finally {
+            Reference.reachabilityFence(heap);
+        }
+    }
+
+    @Override
+    public void remind() {
+        try {
+            if (!inbox.isBeingServed()) {
+                wake();
+            }
+        } finally {
+            Reference.reachabilityFence(heap);
+        }
+    }
+
+    @Override
+    public RemoteMemory open(byte[] key) {
+        ByteBuffer fields = ByteBuffer.wrap(key);
+        long remote = fields.getLong();
+        if (heap == null) {
+            return new NodeRegion(remote, remote);
+        }
+        return new NodeRegion(remote, fields.hasRemaining() ? heap.address(HeapOffset.read(fields)) : 0);
+    }
+
+    @Override
+    public State state() {
+        // In this order: a process leaves before it ends.
+        boolean ended = heap != null && heap.isOrphaned();
+        try {
+            if (inbox.hasLeft()) {
+                return ended ? State.EXITED : State.LEFT;
+            }
+            return ended ? State.DEAD : State.RUNNING;
+        } finally {
+            Reference.reachabilityFence(heap);
+        }
+    }
+
+    private boolean copy(boolean write, long local, long remote, long bytes, RemoteMemory.Completion completion) {
+        for (long done = 0; done < bytes; ) {
+            long copied = CrossMemoryAttach.copy(write, pid, local + done, remote + done, bytes - done);
+            if (copied == -Syscalls.EPERM || copied == -Syscalls.ENOSYS) {
+                copyForbidden = true;
+                System.getLogger("io.oriel")
+                        .log(Level.DEBUG, "cross-memory copy with process {0} is forbidden; using messages", pid);
+                return false;
+            }
+            if (copied < 0) {
+                completion.completed(new OrielException(
+                        state() == State.RUNNING ? ErrorClass.OTHER : ErrorClass.PROC_FAILED,
+                        "cannot copy " + (write ? "to" : "from") + " process " + pid + ": " + Libc.describe(copied)));
+                return true;
+            }
+            done += copied;
+        }
+        completion.completed(null);
+        return true;
+    }
+
+    private final class NodeRegion implements RemoteMemory {
+        private final long remote;
+        private final long mapped;
+
+        NodeRegion(long remote, long mapped) {
+            this.remote = remote;
+            this.mapped = mapped;
+        }
+
+        @Override
+        public long mappedAddress() {
+            return mapped;
+        }
+
+        @Override
+        public long directBytes() {
+            return copyForbidden ? Long.MAX_VALUE : CROSS_MEMORY_BYTES;
+        }
+
+        @Override
+        public boolean tryWrite(long from, long offset, long bytes, Completion completion) {
+            return copy(true, from, remote + offset, bytes, completion);
+        }
+
+        @Override
+        public boolean tryRead(long to, long offset, long bytes, Completion completion) {
+            return copy(false, to, remote + offset, bytes, completion);
+        }
+    }
+}

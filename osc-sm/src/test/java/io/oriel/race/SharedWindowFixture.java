@@ -1,0 +1,92 @@
+package io.oriel.race;
+
+import io.oriel.Flavor;
+import io.oriel.accumulate.AtomicityMode;
+import io.oriel.accumulate.LocalAccumulator;
+import io.oriel.am.AmEndpoints;
+import io.oriel.group.RankGroup;
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.peer.PeerTable;
+import io.oriel.peer.TargetRange;
+import io.oriel.peer.WindowPeer;
+import io.oriel.progress.IdleStrategy;
+import io.oriel.progress.ProgressEngine;
+import io.oriel.progress.WaitClock;
+import io.oriel.stats.EngineStats;
+import io.oriel.stats.WindowStats;
+import io.oriel.transport.Endpoint;
+import io.oriel.transport.EndpointTable;
+import io.oriel.transport.Transport;
+import io.oriel.window.state.ReaderIndicator;
+import io.oriel.window.state.WindowStateLayout;
+import java.lang.foreign.Arena;
+import java.lang.reflect.Proxy;
+import java.util.stream.IntStream;
+
+/** One window of three ranks that map each other, all in this JVM. Every run of a race uses the same memory. */
+public final class SharedWindowFixture {
+    private static final int RANKS = 3;
+
+    private static final long CONTROL_BYTES = 4096;
+    private static final long DATA_BYTES = 256;
+    private static final long BYTES = RANKS * (CONTROL_BYTES + DATA_BYTES);
+    private static final long BASE =
+            Arena.global().allocate(BYTES, WindowStateLayout.LINE).address();
+
+    /** Nothing is sent, so a wait finds no messages and no dead peers. */
+    private static final ProgressEngine PROGRESS = new ProgressEngine(new EndpointTable(
+            0,
+            standIn(Transport.class, 0),
+            new Endpoint[] {standIn(Endpoint.class, Endpoint.State.RUNNING)},
+            null,
+            new byte[0][],
+            false,
+            1));
+
+    private static final AmEndpoints SWITCHBOARD = new AmEndpoints(PROGRESS);
+    private static final EngineStats COUNTERS = new EngineStats(0, () -> 0, () -> 0, new WaitClock());
+
+    private SharedWindowFixture() {}
+
+    public static void reset() {
+        UnsafeMemory.zero(BASE, BYTES);
+    }
+
+    public static IdleStrategy waiting() {
+        return PROGRESS.waiting();
+    }
+
+    public static long control(int rank) {
+        return BASE + rank * (CONTROL_BYTES + DATA_BYTES);
+    }
+
+    public static long data(int rank) {
+        return control(rank) + CONTROL_BYTES;
+    }
+
+    /** Returns the window's ranks as one of them sees them, all opened. */
+    public static PeerTable targets(int self) {
+        var counters = new WindowStats(COUNTERS, 1, Flavor.ALLOCATE, RankGroup.world(RANKS, self), DATA_BYTES);
+        var targets = new PeerTable(
+                counters,
+                rank -> new WindowPeer.Way(
+                        1, data(rank), new TargetRange(0, DATA_BYTES, data(rank), null), control(rank), null),
+                SWITCHBOARD);
+        IntStream.range(0, RANKS).forEach(targets::get);
+        return targets;
+    }
+
+    public static LocalAccumulator accumulator(int self) {
+        long[] controls = IntStream.range(0, RANKS)
+                .mapToLong(SharedWindowFixture::control)
+                .toArray();
+        return new LocalAccumulator(
+                new AtomicityMode(AtomicityMode.Words.MESSAGE, false),
+                new ReaderIndicator(WindowStateLayout.SINGLES, control(self), controls, waiting()),
+                waiting());
+    }
+
+    private static <T> T standIn(Class<T> type, Object answer) {
+        return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (_, _, _) -> answer));
+    }
+}

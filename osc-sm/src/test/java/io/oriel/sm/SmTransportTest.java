@@ -1,0 +1,25 @@
+package io.oriel.sm;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+class SmTransportTest {
+    @Test
+    void aRingServesALaterBackendOnlyOnceItsSendersHaveClosed() {
+        SmTransport owner = new SmTransport(0);
+        SmTransport sender = new SmTransport(1);
+        sender.connect(0, owner.address());
+        owner.close();
+        assertNotEquals(ringOf(owner), ringOf(new SmTransport(0)));
+        sender.close();
+        assertEquals(
+                Set.of(ringOf(owner), ringOf(sender)), Set.of(ringOf(new SmTransport(0)), ringOf(new SmTransport(1))));
+    }
+
+    private static HeapOffset ringOf(SmTransport backend) {
+        return SmAddress.read(backend.address()).inbox();
+    }
+}

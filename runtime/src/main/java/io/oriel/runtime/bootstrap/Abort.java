@@ -1,0 +1,43 @@
+package io.oriel.runtime.bootstrap;
+
+/** The steps of an abort. None of them may wait for ever. */
+final class Abort {
+    private static final long PATIENCE_MILLIS = 2000;
+
+    private Abort() {}
+
+    /** Returns the eight bits that a process can exit with, without turning a failure such as 256 into success. */
+    static int status(int requested) {
+        int low = requested & 0xff;
+        return low == 0 && requested != 0 ? 1 : low;
+    }
+
+    /** Halts a rank whose launcher is gone, since nothing else would ever end it. */
+    static void orphaned(String reason) {
+        try {
+            System.err.println("oriel: this rank exits because its launcher is gone: " + reason);
+            PmiAbortWatchdog.dismiss();
+        } finally {
+            Runtime.getRuntime().halt(1);
+        }
+    }
+
+    /** Flushes in another thread, because a stream's lock may be held by a thread that will never let go. */
+    static void flushStandardStreams() {
+        Thread flusher = Thread.ofPlatform().name("oriel-flush").daemon().start(() -> {
+            System.err.flush();
+            System.out.flush();
+        });
+        awaitBriefly(flusher);
+    }
+
+    /** Gives a thread a moment to end. Forgets a pending interrupt, since the process is about to halt. */
+    static void awaitBriefly(Thread thread) {
+        boolean _ = Thread.interrupted();
+        try {
+            thread.join(PATIENCE_MILLIS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,48 @@
+package io.oriel.runtime.bootstrap;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.spi.Host;
+
+/**
+ * The program that started this rank, as the host of all the job's ranks. Its all-gather is slow, and meant for
+ * start-up. Any thread may {@link #abort} at any time, also while another is in a call, and after {@link #finish}.
+ */
+public interface Bootstrap extends Host {
+    /**
+     * Connects to {@code oriel run}, Hydra, Open MPI or Slurm, whichever the environment names. Without any, this
+     * process is a job of one rank. From now until {@link #finish}, the process exits if its launcher goes away.
+     *
+     * @throws OrielException if the launcher cannot be reached or speaks neither PMI-1 nor PMIx, or if this process has
+     *     connected to it before
+     */
+    static Bootstrap connect() {
+        String descriptor = System.getenv("PMI_FD");
+        if (descriptor != null) {
+            return PmiClient.overDescriptor(descriptor);
+        }
+        String port = System.getenv("PMI_PORT");
+        if (port != null) {
+            return PmiClient.overPort(port);
+        }
+        String socket = System.getenv(PmiServer.SOCKET_VARIABLE);
+        if (socket != null) {
+            return PmiClient.overSocket(socket);
+        }
+        String namespace = System.getenv("PMIX_NAMESPACE");
+        if (namespace != null) {
+            return new PmixClient(namespace);
+        }
+        String tasks = System.getenv("SLURM_STEP_NUM_TASKS");
+        if (tasks != null && !tasks.equals("1")) {
+            throw new OrielException(
+                    ErrorClass.OTHER,
+                    "srun started " + tasks + " tasks with no way to find one another: give it --mpi=pmix or"
+                            + " --mpi=pmi2, or start each with 'oriel run -n 1' if they are separate jobs");
+        }
+        return new SingletonBootstrap();
+    }
+
+    /** Tells the launcher that this rank may now exit. Waits for no other rank. A second call does nothing. */
+    void finish();
+}

@@ -1,0 +1,205 @@
+package io.oriel.runtime.bootstrap;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.ByteChannel;
+import java.nio.channels.SocketChannel;
+import java.util.Base64;
+
+/** A rank's side of PMI-1. */
+final class PmiClient implements Bootstrap {
+    /** Room in a line for all of a put but the store's name and the value. Keys stay under 64 characters. */
+    private static final int PUT_OVERHEAD = 96;
+
+    /** Ends a rank's last chunk. It is outside the Base64 alphabet, and keeps an empty value from being empty. */
+    private static final String END = ".";
+
+    private final PmiSession launcher;
+    private final int rank;
+    private final int size;
+    private final String store;
+    private final int chunkLength;
+    private int round;
+    private volatile boolean finished;
+
+    private PmiClient(PmiSession launcher, int rank, int size) throws IOException {
+        if (rank < 0 || rank >= size) {
+            throw new IOException("it gave this process rank " + rank + " in a job of " + size + " ranks");
+        }
+        this.launcher = launcher;
+        this.rank = rank;
+        this.size = size;
+        launcher.ask("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init");
+        int valueLimit = launcher.ask("cmd=get_maxes", "maxes").number("vallen_max");
+        store = launcher.ask("cmd=get_my_kvsname", "my_kvsname").text("kvsname");
+        // The launcher's limit counts C's terminating zero.
+        chunkLength = Math.min(valueLimit - 1, PmiLineChannel.MAX_LINE - PUT_OVERHEAD - store.length());
+        if (chunkLength < 1) {
+            throw new IOException("it leaves no room for values (vallen_max=" + valueLimit + ")");
+        }
+        launcher.exitWithLauncher();
+    }
+
+    /** Connects as Hydra and Slurm ask: the descriptor is open already, and the environment says who we are. */
+    static PmiClient overDescriptor(String descriptor) {
+        int number = number("PMI_FD");
+        int rank = number("PMI_RANK");
+        int size = number("PMI_SIZE");
+        JoinOnce.claim();
+        try {
+            var client = new PmiClient(PmiSession.open(new PmiLineChannel(new FdChannel(number))), rank, size);
+            PmiAbortWatchdog.summon(rank, number);
+            return client;
+        } catch (IOException e) {
+            throw unreachable("PMI_FD=" + descriptor, e);
+        }
+    }
+
+    /** Connects as {@code mpiexec -pmi-port} asks. */
+    static PmiClient overPort(String hostAndPort) {
+        int colon = hostAndPort.lastIndexOf(':');
+        try {
+            int port = Integer.parseInt(hostAndPort.substring(colon + 1).strip());
+            var address = new InetSocketAddress(hostAndPort.substring(0, colon).strip(), port);
+            return dial(() -> SocketChannel.open(address), number("PMI_ID"), "PMI_PORT=" + hostAndPort);
+        } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
+            throw new OrielException(
+                    ErrorClass.ARG, "PMI_PORT is '" + hostAndPort + "', but must be a known host, ':' and a port", e);
+        }
+    }
+
+    /** Connects as {@code oriel run} asks. */
+    static PmiClient overSocket(String path) {
+        return dial(
+                () -> FdChannel.connect(path), number(PmiServer.RANK_VARIABLE), PmiServer.SOCKET_VARIABLE + "=" + path);
+    }
+
+    private interface Dialler {
+        ByteChannel connect() throws IOException;
+    }
+
+    private static PmiClient dial(Dialler dialler, int id, String setting) {
+        JoinOnce.claim();
+        boolean interrupted = Thread.interrupted(); // It would close the channel.
+        try {
+            PmiSession launcher = PmiSession.open(new PmiLineChannel(dialler.connect()));
+            launcher.ask("cmd=initack pmiid=" + id, "initack");
+            // Size, rank and a debug flag follow, a line each.
+            var settings = new PmiCommand(launcher.next().line() + " "
+                    + launcher.next().line() + " " + launcher.next().line());
+            return new PmiClient(launcher, settings.number("rank"), settings.number("size"));
+        } catch (IOException e) {
+            throw unreachable(setting, e);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private static int number(String variable) {
+        String value = System.getenv(variable);
+        if (value == null) {
+            throw new OrielException(ErrorClass.ARG, "the environment names a launcher, but lacks " + variable);
+        }
+        try {
+            return Integer.parseInt(value.strip());
+        } catch (NumberFormatException e) {
+            throw new OrielException(ErrorClass.ARG, variable + " is '" + value + "', but must be a number", e);
+        }
+    }
+
+    private static OrielException unreachable(String setting, IOException cause) {
+        return new OrielException(
+                ErrorClass.OTHER, "cannot join through the launcher at " + setting + ": " + cause.getMessage(), cause);
+    }
+
+    @Override
+    public int rank() {
+        return rank;
+    }
+
+    @Override
+    public int size() {
+        return size;
+    }
+
+    @Override
+    public synchronized byte[][] allGather(byte[] mine) {
+        if (finished) {
+            throw new OrielException(ErrorClass.OTHER, "rank " + rank + " has left the job, so it cannot all-gather");
+        }
+        round++;
+        try {
+            put(mine);
+            launcher.ask("cmd=barrier_in", "barrier_out");
+            byte[][] all = new byte[size][];
+            for (int peer = 0; peer < size; peer++) {
+                all[peer] = peer == rank ? mine.clone() : get(peer);
+            }
+            return all;
+        } catch (IOException e) {
+            throw failed(e);
+        }
+    }
+
+    private void put(byte[] bytes) throws IOException {
+        // Base64's padding is '=', which would split the field.
+        String text = Base64.getUrlEncoder().withoutPadding().encodeToString(bytes) + END;
+        for (int start = 0; start < text.length(); start += chunkLength) {
+            String chunk = text.substring(start, Math.min(start + chunkLength, text.length()));
+            launcher.ask("cmd=put " + place(rank, start) + " value=" + chunk, "put_result");
+        }
+    }
+
+    private byte[] get(int peer) throws IOException {
+        var text = new StringBuilder();
+        String chunk;
+        do {
+            chunk = launcher.ask("cmd=get " + place(peer, text.length()), "get_result")
+                    .text("value");
+            text.append(chunk);
+        } while (!chunk.endsWith(END));
+        return Base64.getUrlDecoder().decode(text.substring(0, text.length() - END.length()));
+    }
+
+    private String place(int owner, int offset) {
+        return "kvsname=" + store + " key=oriel-" + round + "-" + owner + "-" + offset;
+    }
+
+    @Override
+    public synchronized void finish() {
+        if (!finished) {
+            finished = true;
+            PmiAbortWatchdog.dismiss();
+            try {
+                launcher.ask("cmd=finalize", "finalize_ack");
+            } catch (IOException e) {
+                throw failed(e);
+            }
+        }
+    }
+
+    private OrielException failed(IOException cause) {
+        return new OrielException(
+                ErrorClass.OTHER, "the launcher of rank " + rank + " failed: " + cause.getMessage(), cause);
+    }
+
+    @Override
+    public void abort(int status) {
+        int exitStatus = Abort.status(status);
+        try {
+            Abort.flushStandardStreams();
+            PmiAbortWatchdog.dismiss();
+            if (!finished) {
+                launcher.sendLast("cmd=abort exitcode=" + exitStatus);
+            }
+        } catch (IOException e) {
+            System.err.println("oriel: rank " + rank + " cannot tell its launcher to abort: " + e.getMessage());
+        } finally {
+            Runtime.getRuntime().halt(exitStatus);
+        }
+    }
+}

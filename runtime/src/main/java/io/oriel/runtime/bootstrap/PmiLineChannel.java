@@ -1,0 +1,59 @@
+package io.oriel.runtime.bootstrap;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ByteChannel;
+import org.jspecify.annotations.Nullable;
+
+/** Messages over a blocking channel. One thread receives; any thread may send. */
+final class PmiLineChannel implements Closeable {
+    /** The longest line, newline included. Hydra 4 truncates a longer one silently, and Slurm hangs. */
+    static final int MAX_LINE = 1023;
+
+    private final ByteChannel channel;
+    private final ByteBuffer incoming = ByteBuffer.allocate(4 * MAX_LINE);
+
+    PmiLineChannel(ByteChannel channel) {
+        this.channel = channel;
+    }
+
+    synchronized void send(String line) throws IOException {
+        // A socket channel would close itself if it saw a pending interrupt.
+        boolean interrupted = Thread.interrupted();
+        try {
+            ByteBuffer bytes = ByteBuffer.wrap((line + "\n").getBytes(ISO_8859_1));
+            while (bytes.hasRemaining()) {
+                channel.write(bytes);
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    /** Waits for the next message; returns null once the other side has closed. */
+    @Nullable
+    PmiCommand receive() throws IOException {
+        for (int length = 0; length < incoming.capacity(); length++) {
+            if (length == incoming.position() && channel.read(incoming) < 0) {
+                return null;
+            }
+            if (incoming.get(length) == '\n') {
+                byte[] line = new byte[length];
+                incoming.flip().get(line).position(length + 1).compact();
+                return new PmiCommand(new String(line, ISO_8859_1));
+            }
+        }
+        throw new ProtocolException("a message is longer than " + incoming.capacity() + " bytes");
+    }
+
+    @Override
+    public void close() throws IOException {
+        channel.close();
+    }
+}

@@ -1,0 +1,109 @@
+package io.oriel.runtime.bootstrap;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.util.ArrayDeque;
+import java.util.Queue;
+
+/**
+ * A rank's requests and the launcher's replies. A thread of its own does all the reading, so that the rank notices a
+ * dead launcher whatever the program is doing. That thread ends with the last reply, because the JVM delays its exit
+ * by 300 ms for a thread that is blocked in native code.
+ */
+final class PmiSession implements Runnable {
+    private final PmiLineChannel wire;
+    private final Thread reader;
+    private final Queue<PmiCommand> replies = new ArrayDeque<>();
+    private boolean over;
+    private volatile boolean exitWithLauncher;
+
+    private PmiSession(PmiLineChannel wire) {
+        this.wire = wire;
+        this.reader = Thread.ofPlatform().name("oriel-pmi").daemon().unstarted(this);
+    }
+
+    static PmiSession open(PmiLineChannel wire) {
+        var conversation = new PmiSession(wire);
+        conversation.reader.start();
+        return conversation;
+    }
+
+    /** From now on, the process halts if the launcher goes away. */
+    void exitWithLauncher() {
+        exitWithLauncher = true;
+    }
+
+    /** Sends a request, and waits for its successful reply. */
+    PmiCommand ask(String request, String replyCommand) throws IOException {
+        wire.send(request);
+        PmiCommand reply = next();
+        String code = reply.find("rc");
+        if (!reply.is(replyCommand) || (code != null && !code.equals("0"))) {
+            throw new ProtocolException("it answered '" + reply.line() + "' to '" + request + "'");
+        }
+        return reply;
+    }
+
+    /** Waits for the next reply. An interrupt stays pending: giving up would leave requests and replies out of step. */
+    synchronized PmiCommand next() throws IOException {
+        boolean interrupted = false;
+        while (replies.isEmpty() && !over) {
+            try {
+                wait();
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        PmiCommand reply = replies.poll();
+        if (reply == null) {
+            throw new EOFException("it closed the connection");
+        }
+        return reply;
+    }
+
+    /** Sends a last request, and lets the launcher act on it before it sees this process exit. */
+    void sendLast(String request) throws IOException {
+        exitWithLauncher = false;
+        wire.send(request);
+        Abort.awaitBriefly(reader);
+    }
+
+    @Override
+    public void run() {
+        try (wire) {
+            for (PmiCommand reply = wire.receive(); reply != null; reply = wire.receive()) {
+                if (reply.is("finalize_ack")) {
+                    exitWithLauncher = false;
+                    deliver(reply);
+                    return;
+                }
+                deliver(reply);
+            }
+            haltIfOrphaned("it closed the connection");
+        } catch (IOException e) {
+            haltIfOrphaned(e.toString());
+        } finally {
+            end();
+        }
+    }
+
+    private synchronized void deliver(PmiCommand reply) {
+        replies.add(reply);
+        notifyAll();
+    }
+
+    private synchronized void end() {
+        over = true;
+        notifyAll();
+    }
+
+    private void haltIfOrphaned(String reason) {
+        if (exitWithLauncher) {
+            Abort.orphaned(reason);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+package io.oriel.runtime.bootstrap;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SymbolLookup;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.util.Arrays;
+
+/**
+ * The loaded {@code libpmix}. Its functions take up to seven integers and pointers, and ignore further ones, so one
+ * downcall handle serves them all: each further shape would add milliseconds to every rank's start.
+ */
+final class PmixLibrary {
+    private static final String SETTING = "ORIEL_PMIX_LIBRARY";
+
+    private static final String USUAL_NAME = "libpmix.so.2";
+    private static final int MAX_ARGUMENTS = 7;
+    private static final MethodHandle CALL = Linker.nativeLinker()
+            .downcallHandle(FunctionDescriptor.of(
+                    JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
+
+    private final String name;
+    private final SymbolLookup symbols;
+
+    PmixLibrary() {
+        String chosen = System.getenv().getOrDefault(SETTING, "").strip();
+        name = chosen.isEmpty() ? USUAL_NAME : chosen;
+        try {
+            symbols = SymbolLookup.libraryLookup(name, Arena.global());
+        } catch (IllegalArgumentException e) {
+            throw unusable("cannot be loaded");
+        }
+    }
+
+    String name() {
+        return name;
+    }
+
+    /** Calls a function that returns a status. */
+    int call(String function, long... arguments) {
+        return (int) invoke(function, arguments);
+    }
+
+    /** Calls a function that returns a status, and throws unless that is success. */
+    void require(String function, long... arguments) {
+        int status = call(function, arguments);
+        if (status != PmixAbi.SUCCESS) {
+            throw failure(function, status);
+        }
+    }
+
+    OrielException failure(String function, int status) {
+        return new OrielException(ErrorClass.OTHER, function + " of " + name + " failed: " + describe(status));
+    }
+
+    String describe(int status) {
+        MemorySegment text = MemorySegment.ofAddress(invoke("PMIx_Error_string", status));
+        return text.reinterpret(Long.MAX_VALUE).getString(0) + " (" + status + ")";
+    }
+
+    /** Returns the address of a C function that ignores its arguments and runs an action, which must not throw. */
+    static long callback(Runnable action) {
+        try {
+            MethodHandle run = MethodHandles.publicLookup()
+                    .findVirtual(Runnable.class, "run", MethodType.methodType(void.class))
+                    .bindTo(action);
+            return Linker.nativeLinker()
+                    .upcallStub(run, FunctionDescriptor.ofVoid(), Arena.global())
+                    .address();
+        } catch (ReflectiveOperationException impossible) {
+            throw new LinkageError("Runnable.run is missing", impossible);
+        }
+    }
+
+    private long invoke(String function, long... arguments) {
+        MemorySegment address = symbols.find(function).orElseThrow(() -> unusable("has no function " + function));
+        long[] a = Arrays.copyOf(arguments, MAX_ARGUMENTS);
+        try {
+            return (long) CALL.invokeExact(address, a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
+        } catch (RuntimeException | Error unchecked) {
+            throw unchecked;
+        } catch (Throwable impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
+
+    private OrielException unusable(String why) {
+        return new OrielException(
+                ErrorClass.OTHER,
+                "this process was started through PMIx, but '" + name + "' " + why + ": set " + SETTING
+                        + " to the path of the launcher's " + USUAL_NAME + ", or install one (Debian's is libpmix2)");
+    }
+}

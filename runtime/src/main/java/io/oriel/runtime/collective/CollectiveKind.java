@@ -1,0 +1,41 @@
+package io.oriel.runtime.collective;
+
+/** The kinds of collective. Their messages carry the kind, which shows up ranks that are in different calls. */
+enum CollectiveKind {
+    BARRIER("barrier"),
+    BROADCAST("broadcast"),
+    GATHER("gather"),
+    SCATTER("scatter"),
+    ALL_GATHER("allGather"),
+    ALL_TO_ALL("allToAll"),
+    REDUCE("reduce"),
+    ALL_REDUCE("allReduce"),
+    REDUCE_SCATTER("reduceScatter"),
+    SCAN("scan"),
+    EXCLUSIVE_SCAN("exclusiveScan"),
+    CREATION("the creation of a communicator or window");
+
+    final String title;
+
+    CollectiveKind(String title) {
+        this.title = title;
+    }
+
+    /** Tells whether the call has a count for receiving beside the one for sending, unlike a reduction. */
+    boolean onlyMovesData() {
+        return this == BROADCAST || this == GATHER || this == SCATTER || this == ALL_GATHER || this == ALL_TO_ALL;
+    }
+
+    byte label() {
+        return (byte) ordinal();
+    }
+
+    static String titleOf(byte label) {
+        for (CollectiveKind call : values()) {
+            if (call.label() == label) {
+                return call.title;
+            }
+        }
+        return "an unknown call";
+    }
+}

@@ -1,0 +1,71 @@
+package io.oriel.runtime.collective;
+
+import io.oriel.datatype.Datatype;
+import io.oriel.datatype.layout.TypeMap;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.error.context.ErrorContext;
+import io.oriel.runtime.p2p.TypedBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** A buffer that has a block for each rank. It is checked only by the ranks at which a collective uses it. */
+public abstract class PerRankBuffer {
+    private PerRankBuffer() {}
+
+    /** Returns blocks of {@code count} elements each, one after the other. */
+    public static PerRankBuffer regular(@Nullable Object buffer, long count, @Nullable Datatype type) {
+        return new PerRankBuffer() {
+            @Override
+            TypedBuffer[] check(int ranks, boolean write) {
+                TypedBuffer whole = TypedBuffer.of(buffer, 0, times(count, ranks), TypeMap.of(type), write);
+                TypedBuffer[] blocks = new TypedBuffer[ranks];
+                for (int rank = 0; rank < ranks; rank++) {
+                    blocks[rank] = whole.slice(rank * count, count);
+                }
+                return blocks;
+            }
+        };
+    }
+
+    /** Returns blocks with a count and a displacement, in extents of the type, for each rank. */
+    public static PerRankBuffer varying(
+            @Nullable Object buffer, int @Nullable [] counts, int @Nullable [] displacements, @Nullable Datatype type) {
+        return new PerRankBuffer() {
+            @Override
+            TypedBuffer[] check(int ranks, boolean write) {
+                int[] lengths = oneEach(counts, ranks, "counts");
+                int[] starts = oneEach(displacements, ranks, "displacements");
+                TypeMap map = TypeMap.of(type);
+                TypedBuffer[] blocks = new TypedBuffer[ranks];
+                for (int rank = 0; rank < ranks; rank++) {
+                    try {
+                        blocks[rank] = TypedBuffer.of(buffer, starts[rank], lengths[rank], map, write);
+                    } catch (OrielException e) {
+                        throw ErrorContext.at("the block for rank " + rank, e);
+                    }
+                }
+                return blocks;
+            }
+        };
+    }
+
+    abstract TypedBuffer[] check(int ranks, boolean write);
+
+    static long times(long count, int ranks) {
+        if (count < 0 || count > Long.MAX_VALUE / ranks) {
+            String fault = count < 0 ? " is negative" : " for each of " + ranks + " ranks overflows 64 bits";
+            throw new OrielException(ErrorClass.COUNT, "count " + count + fault);
+        }
+        return count * ranks;
+    }
+
+    static int[] oneEach(int @Nullable [] values, int ranks, String name) {
+        if (values == null || values.length < ranks) {
+            String found = values == null ? "is null" : "has length " + values.length;
+            throw new OrielException(
+                    ErrorClass.ARG,
+                    "the array of " + name + " " + found + ", but needs an entry for each of " + ranks + " ranks");
+        }
+        return values;
+    }
+}

@@ -1,0 +1,101 @@
+package io.oriel.runtime.collective;
+
+import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.datatype.layout.TypeMap;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.ops.Op;
+import io.oriel.ops.kernel.Kernel;
+import io.oriel.ops.kernel.Kernels;
+import io.oriel.runtime.p2p.TypedBuffer;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** An operator on one datatype, over data that is packed in working memory. */
+sealed interface Reducer {
+    /** Throws OP or TYPE unless the operator takes the type. */
+    static Reducer of(ReduceOp operator, TypeMap type) {
+        if (operator instanceof ReduceOp.Custom custom) {
+            return new ByProgram(custom, type);
+        }
+        Op op = operator instanceof ReduceOp.Predefined predefined ? predefined.op() : null;
+        return ByKernel.of(op, type);
+    }
+
+    /** Returns the bytes that cannot be split between two calls of {@link #combine}. */
+    long unit();
+
+    /** Returns a buffer's data in the form that is combined. */
+    TypedBuffer view(TypedBuffer data);
+
+    /** Does {@code right = left OP right} for two ranges of working memory, and may spoil the left one. */
+    void combine(MemorySegment memory, long left, long right, long bytes);
+
+    record ByKernel(Kernel kernel, long unit) implements Reducer {
+        static ByKernel of(@Nullable Op op, TypeMap type) {
+            if (op == Op.REPLACE || op == Op.NO_OP) {
+                throw new OrielException(ErrorClass.OP, op + " is for accumulates on a window, not for reductions");
+            }
+            PredefinedType basic = type.basic();
+            if (basic == null) {
+                throw new OrielException(
+                        ErrorClass.TYPE, op + " needs a type made of one predefined type, but got " + type);
+            }
+            return new ByKernel(Kernels.of(basic, op), basic.span());
+        }
+
+        @Override
+        public TypedBuffer view(TypedBuffer data) {
+            return data.asWholeElements();
+        }
+
+        /** The predefined operations commute, so the kernel's {@code right OP left} serves. */
+        @Override
+        public void combine(MemorySegment memory, long left, long right, long bytes) {
+            kernel.apply(memory.address() + left, 0, memory.address() + right, 0, bytes, 1);
+        }
+    }
+
+    record ByProgram(ReduceOp.Custom operator, TypeMap type) implements Reducer {
+        /** Bounds the memory in which elements with gaps are laid out for the program. */
+        private static final long BATCH_BYTES = 256 << 10;
+
+        @Override
+        public long unit() {
+            return Math.max(1, type.size());
+        }
+
+        @Override
+        public TypedBuffer view(TypedBuffer data) {
+            return data;
+        }
+
+        @Override
+        public void combine(MemorySegment memory, long left, long right, long bytes) {
+            int count = (int) (bytes / unit());
+            if (type.dense()) {
+                operator.apply(memory.asSlice(left, bytes), memory.asSlice(right, bytes), count);
+                return;
+            }
+            int batch = type.extent() <= 0 ? 1 : Math.clamp(BATCH_BYTES / type.extent(), 1, count);
+            for (int done = 0; done < count; done += batch) {
+                long offset = memory.address() + done * unit();
+                combineLaidOut(offset + left, offset + right, Math.min(batch, count - done));
+            }
+        }
+
+        private void combineLaidOut(long left, long right, int count) {
+            long span = Math.max(type.high(count), count * type.extent());
+            long second = Reduction.aligned(span);
+            MemorySegment memory = BufferPool.borrow(second + span);
+            MemorySegment in = memory.asSlice(0, span);
+            MemorySegment inOut = memory.asSlice(second, span);
+            TypedBuffer result = TypedBuffer.destination(inOut, count, type);
+            TypedBuffer.destination(in, count, type).write(0, left, result.bytes());
+            result.write(0, right, result.bytes());
+            operator.apply(in, inOut, count);
+            result.read(0, right, result.bytes());
+            BufferPool.giveBack(memory);
+        }
+    }
+}

@@ -1,0 +1,145 @@
+package io.oriel.runtime.monitor;
+
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the environment asks of a {@link MetricsPlugin}.
+ *
+ * @param endpoint where the first rank of each node serves its metrics, or null for nowhere
+ * @param report whether the job ends with a report
+ * @param page the file for that report, or null for standard error
+ */
+public record MetricsConfig(
+        @Nullable InetSocketAddress endpoint,
+        boolean report,
+        @Nullable Path page) {
+    public static final String PORT = "ORIEL_METRICS_PORT";
+    public static final String ADDRESS = "ORIEL_METRICS_ADDRESS";
+    public static final String REPORT = "ORIEL_REPORT";
+
+    private static final int MAX_PORT = 65535;
+    private static final List<String> YES = List.of("1", "on", "true", "yes");
+    private static final List<String> NO = List.of("", "0", "off", "false", "no");
+
+    /**
+     * Reads the variables.
+     *
+     * @throws OrielException ARG for a bad value
+     */
+    public static MetricsConfig of(Map<String, String> environment) {
+        InetSocketAddress endpoint = wantsEndpoint(environment)
+                ? new InetSocketAddress(address(value(environment, ADDRESS)), port(value(environment, PORT)))
+                : null;
+        boolean report = wantsReport(environment);
+        return new MetricsConfig(endpoint, report, report ? page(value(environment, REPORT)) : null);
+    }
+
+    public static boolean wantsEndpoint(Map<String, String> environment) {
+        return !value(environment, PORT).isEmpty();
+    }
+
+    static boolean wantsReport(Map<String, String> environment) {
+        return !NO.contains(value(environment, REPORT).toLowerCase(Locale.ROOT));
+    }
+
+    public static boolean namesAPage(String text) {
+        String name = text.strip().toLowerCase(Locale.ROOT);
+        return name.endsWith(".html") || name.endsWith(".htm");
+    }
+
+    /** Returns where the rank with an index on its node serves its metrics, or null for nowhere. */
+    public @Nullable InetSocketAddress endpoint(int index) {
+        if (endpoint == null) {
+            return null;
+        }
+        if (endpoint.getPort() + index > MAX_PORT) {
+            throw refusal("the metrics port " + endpoint.getPort() + " is too high for " + (index + 1)
+                    + " ranks on a node: each takes the next port, and the last is " + MAX_PORT);
+        }
+        return new InetSocketAddress(endpoint.getAddress(), endpoint.getPort() + index);
+    }
+
+    /** Throws unless the report's file, if it has one, can be written. Leaves that file as it is. */
+    public void checkPage() {
+        if (page == null) {
+            return;
+        }
+        try {
+            boolean existed = Files.exists(page, LinkOption.NOFOLLOW_LINKS);
+            Files.newOutputStream(page, StandardOpenOption.CREATE, StandardOpenOption.APPEND)
+                    .close();
+            if (!existed) {
+                Files.delete(page);
+            }
+        } catch (IOException e) {
+            throw refusal(cannotWrite(e));
+        }
+    }
+
+    /** Says why the report's file cannot be written. */
+    public String cannotWrite(IOException failure) {
+        String why = switch (failure) {
+            case NoSuchFileException _ -> "its folder does not exist";
+            case AccessDeniedException _ -> "permission denied";
+            case FileSystemException other -> other.getReason();
+            default -> failure.getMessage();
+        };
+        return "cannot write the report to " + page + ": " + why;
+    }
+
+    private static String value(Map<String, String> environment, String variable) {
+        return environment.getOrDefault(variable, "").strip();
+    }
+
+    private static int port(String text) {
+        int port = text.matches("[0-9]{1,9}") ? Integer.parseInt(text) : 0;
+        if (port < 1 || port > MAX_PORT) {
+            throw refusal("the metrics port (" + PORT + ") is '" + text + "', not a number from 1 to " + MAX_PORT);
+        }
+        return port;
+    }
+
+    private static InetAddress address(String text) {
+        try {
+            return text.isEmpty() ? InetAddress.getLoopbackAddress() : InetAddress.getByName(text);
+        } catch (UnknownHostException _) {
+            throw refusal("the metrics address (" + ADDRESS + ") is '" + text
+                    + "', which is neither an IP address nor a known host's name");
+        }
+    }
+
+    private static @Nullable Path page(String text) {
+        if (YES.contains(text.toLowerCase(Locale.ROOT))) {
+            return null;
+        }
+        if (!namesAPage(text)) {
+            throw refusal("the report (" + REPORT + ") is '" + text + "', not on, off, or a file that ends in .html");
+        }
+        try {
+            return Path.of(text).toAbsolutePath();
+        } catch (InvalidPathException e) {
+            throw refusal("the report (" + REPORT + ") is '" + text + "', which is no file's name: " + e.getReason());
+        }
+    }
+
+    private static OrielException refusal(String reason) {
+        return new OrielException(ErrorClass.ARG, reason);
+    }
+}

@@ -1,0 +1,118 @@
+package io.oriel.runtime.p2p;
+
+import static io.oriel.runtime.Communicator.ANY_SOURCE;
+import static io.oriel.runtime.Communicator.ANY_TAG;
+
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Pairs messages with receives, the earliest first, in constant time whatever the order. A receive stands in the line
+ * of what it asks for. A message stands in up to four: one for each <em>pattern</em> of wildcards that the program has
+ * used so far. Used under the progress guard only.
+ */
+final class Matcher {
+    private static final int EXACT = 0;
+    private static final int WILD_SOURCE = 1;
+    private static final int WILD_TAG = 2;
+    private static final int PATTERNS = 4;
+
+    private final MatchQueues<RecvRequest> receives = new MatchQueues<>();
+    private final MatchQueues<UnexpectedMessage> arrivals = new MatchQueues<>();
+
+    /** A bit for each pattern. */
+    private int used = 1 << EXACT;
+
+    private long sequence;
+
+    /** Removes and returns the earliest receive that a message suits. */
+    @Nullable
+    RecvRequest takeReceive(long context, int process, int tag) {
+        RecvRequest earliest = null;
+        for (int pattern = EXACT; pattern < PATTERNS; pattern++) {
+            if (applies(pattern, context)) {
+                RecvRequest first = receives.first(context, source(pattern, process), tag(pattern, tag));
+                if (first != null && (earliest == null || first.sequence < earliest.sequence)) {
+                    earliest = first;
+                }
+            }
+        }
+        if (earliest != null) {
+            remove(earliest);
+        }
+        return earliest;
+    }
+
+    /** Returns the earliest message that a receive would get. */
+    @Nullable
+    UnexpectedMessage findArrival(long context, int process, int tag) {
+        int pattern = (process == ANY_SOURCE ? WILD_SOURCE : 0) | (tag == ANY_TAG ? WILD_TAG : 0);
+        if ((used & 1 << pattern) == 0) {
+            startUsing(pattern);
+        }
+        return arrivals.first(context, process, tag);
+    }
+
+    /** Queues a receive for which {@link #findArrival} found nothing. */
+    void add(RecvRequest receive, long context, int process, int tag) {
+        receive.sequence = sequence++;
+        receive.place = receives.add(context, process, tag, receive);
+    }
+
+    void add(UnexpectedMessage arrival) {
+        arrival.sequence = sequence++;
+        for (int pattern = EXACT; pattern < PATTERNS; pattern++) {
+            enter(arrival, pattern);
+        }
+    }
+
+    /** Removes a receive, and tells whether it was still unmatched. */
+    boolean remove(RecvRequest receive) {
+        if (receive.place == null) {
+            return false;
+        }
+        receives.remove(receive.place);
+        receive.place = null;
+        return true;
+    }
+
+    void remove(UnexpectedMessage arrival) {
+        while (!arrival.places.isEmpty()) {
+            arrivals.remove(arrival.places.removeLast());
+        }
+    }
+
+    private void startUsing(int pattern) {
+        used |= 1 << pattern;
+        List<UnexpectedMessage> waiting = arrivals.items();
+        waiting.sort(Comparator.comparingLong(arrival -> arrival.sequence));
+        long entered = -1;
+        for (UnexpectedMessage arrival : waiting) {
+            if (arrival.sequence != entered) {
+                enter(arrival, pattern);
+                entered = arrival.sequence;
+            }
+        }
+    }
+
+    private void enter(UnexpectedMessage arrival, int pattern) {
+        if (applies(pattern, arrival.context)) {
+            arrival.places.add(arrivals.add(
+                    arrival.context, source(pattern, arrival.sender.process), tag(pattern, arrival.tag), arrival));
+        }
+    }
+
+    /** Collectives, whose contexts are negative, use no wildcards. */
+    private boolean applies(int pattern, long context) {
+        return pattern == EXACT || (context >= 0 && (used & 1 << pattern) != 0);
+    }
+
+    private static int source(int pattern, int process) {
+        return (pattern & WILD_SOURCE) == 0 ? process : ANY_SOURCE;
+    }
+
+    private static int tag(int pattern, int tag) {
+        return (pattern & WILD_TAG) == 0 ? tag : ANY_TAG;
+    }
+}

@@ -1,5 +1,0 @@
-/** PMI-1, the protocol between a rank and the program that started it: the client, and a server for one machine. */
-@NullMarked
-package io.oriel.runtime.pmi;
-
-import org.jspecify.annotations.NullMarked;

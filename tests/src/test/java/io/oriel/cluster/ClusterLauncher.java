@@ -1,0 +1,83 @@
+package io.oriel.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.oriel.command.Command;
+import io.oriel.command.Conda;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+
+/** The real launchers. They run on a cluster's head, so they reach no network and leave nothing behind. */
+public enum ClusterLauncher {
+    HYDRA_4,
+    HYDRA_5,
+    MPIRUN_4,
+    MPIRUN_5,
+    SRUN_PMI2,
+    SRUN_PMIX;
+
+    private static final String SLURM_CONF = "/var/spool/slurm/slurm.conf";
+
+    public static Command onHead(Cluster cluster, String... words) {
+        return Command.of(cluster.onHead(List.of(words)).toArray(String[]::new));
+    }
+
+    public static void startSlurm(Cluster cluster) throws IOException {
+        try (InputStream script = ClusterLauncher.class.getResourceAsStream("slurm.sh")) {
+            onHead(cluster, "bash", "-c", new String(script.readAllBytes(), UTF_8))
+                    .run()
+                    .assertStatus(0);
+        }
+    }
+
+    static Command srun(Cluster cluster, String protocol) {
+        return onHead(cluster, "srun", "--mpi=" + protocol, "--kill-on-bad-exit")
+                .environment("SLURM_CONF", SLURM_CONF);
+    }
+
+    /** Returns the launcher and its options, up to the count of ranks. */
+    public Command on(Cluster cluster) {
+        return switch (this) {
+            case HYDRA_4 -> onHead(cluster, "mpiexec.mpich");
+            case HYDRA_5 -> onHead(cluster, Conda.folder("mpich") + "/bin/mpiexec");
+            case MPIRUN_4 -> mpirun(cluster, "mpirun.openmpi");
+            case MPIRUN_5 ->
+                mpirun(cluster, Conda.folder("openmpi") + "/bin/mpirun")
+                        .with("-x", "ORIEL_PMIX_LIBRARY=" + Conda.folder("openmpi") + "/lib/libpmix.so.2");
+            case SRUN_PMI2 -> srun(cluster, "pmi2");
+            case SRUN_PMIX -> srun(cluster, "pmix");
+        };
+    }
+
+    /** Returns the launcher with the options that put two ranks on each of two hosts. */
+    public Command onTwoHosts(Cluster cluster) {
+        String hosts = "host0:2,host1:2";
+        return switch (this) {
+            case HYDRA_4, HYDRA_5 ->
+                on(cluster).with("-launcher", "ssh", "-launcher-exec", Cluster.SSH, "-hosts", hosts, "-iface", "eth0");
+            case MPIRUN_4 -> on(cluster).with("--mca", "plm_rsh_agent", Cluster.SSH, "--host", hosts);
+            case MPIRUN_5 -> on(cluster).with("--prtemca", "plm_ssh_agent", Cluster.SSH, "--host", hosts);
+            case SRUN_PMI2, SRUN_PMIX -> throw new UnsupportedOperationException("this Slurm has one node");
+        };
+    }
+
+    static Command mpirun(Cluster cluster, String program) {
+        return onHead(cluster, program, "--allow-run-as-root", "--oversubscribe", "--bind-to", "none");
+    }
+
+    /** Adds the count of ranks, and a plain JVM with one of the {@link LauncherPrograms}. */
+    static Command ranks(Command launcher, int count, String... arguments) {
+        return launcher.with("-n", Integer.toString(count))
+                .with(CdsJvm.command())
+                .with(LauncherPrograms.class.getName())
+                .with(arguments);
+    }
+
+    /** The same through {@code oriel java}, as users start a rank. */
+    static Command orielRanks(Command launcher, int count, String... arguments) {
+        return launcher.with("-n", Integer.toString(count), Command.script(), "java")
+                .with("-XX:TieredStopAtLevel=1", "-cp", Command.TEST_CLASSES, LauncherPrograms.class.getName())
+                .with(arguments);
+    }
+}

@@ -1,0 +1,137 @@
+package io.oriel.growth;
+
+import io.oriel.progress.MessageHandler;
+import io.oriel.transport.Endpoint;
+import io.oriel.transport.MemoryRegion;
+import io.oriel.transport.RemoteMemory;
+import io.oriel.transport.Transport;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.ByteBuffer;
+
+/**
+ * One rank's end of a {@link SimulatedNetwork}: either the fabric, which has messages and nothing else, or the backend of a node
+ * with no other rank on it, which maps the rank's own memory.
+ */
+final class SimulatedTransport implements Transport {
+    // As long as the keys of the sm and ofi backends.
+    private static final int NODE_KEY_BYTES = 32;
+    private static final int FABRIC_KEY_BYTES = 16;
+
+    /** A rank that polls this often, and neither sends nor receives, is waiting. */
+    private static final int POLLS_OF_A_WAIT = 4;
+
+    private final SimulatedNetwork network;
+    private final int self;
+    private final boolean fabric;
+    private int idlePolls;
+    private long exposedBytes;
+
+    SimulatedTransport(SimulatedNetwork network, int self, boolean fabric) {
+        this.network = network;
+        this.self = self;
+        this.fabric = fabric;
+    }
+
+    long exposedBytes() {
+        return exposedBytes;
+    }
+
+    @Override
+    public byte[] address() {
+        return new byte[0];
+    }
+
+    @Override
+    public boolean reaches(byte[] address) {
+        return fabric;
+    }
+
+    @Override
+    public Endpoint connect(int process, byte[] address) {
+        return new Endpoint() {
+            @Override
+            public boolean trySend(long from, int length) {
+                byte[] message =
+                        MemorySegment.ofAddress(from).reinterpret(length).toArray(ValueLayout.JAVA_BYTE);
+                // These are sent when a wait is long by the wall clock, which means nothing here.
+                if (message[0] != MessageHandler.Id.NUDGE.tag()) {
+                    idlePolls = 0;
+                    network.send(self, process, message);
+                }
+                return true;
+            }
+
+            @Override
+            public void wake() {}
+
+            @Override
+            public RemoteMemory open(byte[] key) {
+                return new Memory(fabric ? 0 : ByteBuffer.wrap(key).getLong());
+            }
+
+            @Override
+            public State state() {
+                return State.RUNNING;
+            }
+        };
+    }
+
+    @Override
+    public MemoryRegion expose(long address, long bytes, Access access) {
+        exposedBytes += bytes;
+        return new MemoryRegion() {
+            @Override
+            public byte[] key() {
+                return ByteBuffer.allocate(fabric ? FABRIC_KEY_BYTES : NODE_KEY_BYTES)
+                        .putLong(address)
+                        .array();
+            }
+
+            @Override
+            public void close() {
+                exposedBytes -= bytes;
+            }
+        };
+    }
+
+    @Override
+    public int progress(Receiver receiver) {
+        if (!fabric || ++idlePolls < POLLS_OF_A_WAIT) {
+            return 0;
+        }
+        idlePolls = 0;
+        return network.deliver(self, receiver);
+    }
+
+    @Override
+    public void sleep(long nanos) {
+        throw new UnsupportedOperationException("a simulated rank has no progress thread");
+    }
+
+    @Override
+    public void rouse() {}
+
+    @Override
+    public void leave() {}
+
+    @Override
+    public void close() {}
+
+    private record Memory(long mappedAddress) implements RemoteMemory {
+        @Override
+        public long directBytes() {
+            return Long.MAX_VALUE;
+        }
+
+        @Override
+        public boolean tryWrite(long from, long offset, long bytes, Completion completion) {
+            return false;
+        }
+
+        @Override
+        public boolean tryRead(long to, long offset, long bytes, Completion completion) {
+            return false;
+        }
+    }
+}

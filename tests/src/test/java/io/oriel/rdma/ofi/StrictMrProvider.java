@@ -1,0 +1,28 @@
+package io.oriel.rdma.ofi;
+
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.transport.Transport;
+import io.oriel.transport.TransportProvider;
+
+/** libfabric with virtual addresses, the provider's keys, registered local memory, and transfers in pieces. */
+public final class StrictMrProvider implements TransportProvider {
+    @Override
+    public String name() {
+        return "ofi-like-hardware";
+    }
+
+    @Override
+    public String describe() {
+        return "for tests";
+    }
+
+    @Override
+    public Transport open(Setup setup) {
+        OfiTransport backend = OfiTransport.open(
+                setup, new FabricHints("tcp;ofi_rxm", FabricAbi.FI_MR_BASIC, FabricAbi.FI_MR_LOCAL, 20_000));
+        assertTrue(backend.provider().demands(FabricAbi.FI_MR_VIRT_ADDR));
+        assertTrue(backend.provider().demands(FabricAbi.FI_MR_PROV_KEY));
+        return backend;
+    }
+}

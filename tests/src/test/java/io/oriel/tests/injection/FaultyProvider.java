@@ -1,0 +1,39 @@
+package io.oriel.tests.injection;
+
+import io.oriel.junit.Setup;
+import io.oriel.transport.Transport;
+import io.oriel.transport.TransportProvider;
+import java.util.ServiceLoader;
+
+/** The transport {@code faulty}: the real one that a system property names, behind a {@link FaultInjector}. */
+public final class FaultyProvider implements TransportProvider {
+    static final String OVER = "-Doriel.test.wrapped=";
+
+    /** The injector for the next backend that this process opens; null leaves that backend alone. */
+    private static volatile FaultInjector next;
+
+    static void wrapNextBackendIn(FaultInjector injector) {
+        next = injector;
+    }
+
+    @Override
+    public String name() {
+        return "faulty";
+    }
+
+    @Override
+    public String describe() {
+        return "for tests";
+    }
+
+    @Override
+    public Transport open(Setup setup) {
+        for (TransportProvider provider : ServiceLoader.load(TransportProvider.class)) {
+            if (provider.name().equals(System.getProperty("oriel.test.wrapped"))) {
+                Transport real = provider.open(setup);
+                return next == null ? real : next.wrap(Transport.class, real);
+            }
+        }
+        throw new AssertionError("the wrapped transport is not installed");
+    }
+}

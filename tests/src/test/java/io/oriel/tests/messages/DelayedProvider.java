@@ -1,0 +1,138 @@
+package io.oriel.tests.messages;
+
+import io.oriel.junit.Setup;
+import io.oriel.transport.Endpoint;
+import io.oriel.transport.MemoryRegion;
+import io.oriel.transport.RemoteMemory;
+import io.oriel.transport.Transport;
+import io.oriel.transport.TransportProvider;
+import java.util.Queue;
+import java.util.ServiceLoader;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+
+/** Shared memory with a network's manners: nothing is mapped, transfers complete later, and some attempts find no room. */
+public final class DelayedProvider implements TransportProvider {
+    @Override
+    public String name() {
+        return "delayed";
+    }
+
+    @Override
+    public String describe() {
+        return "for tests";
+    }
+
+    @Override
+    public Transport open(Setup setup) {
+        for (TransportProvider provider : ServiceLoader.load(TransportProvider.class)) {
+            if (provider.name().equals("sm")) {
+                return new DelayedBackend(provider.open(setup), new ConcurrentLinkedQueue<>(), new AtomicInteger());
+            }
+        }
+        throw new AssertionError("sm is not installed");
+    }
+
+    private record DelayedBackend(Transport real, Queue<BooleanSupplier> transfers, AtomicInteger attempts)
+            implements Transport {
+        boolean hasRoom() {
+            return attempts.incrementAndGet() % 7 != 0;
+        }
+
+        @Override
+        public byte[] address() {
+            return real.address();
+        }
+
+        @Override
+        public boolean reaches(byte[] address) {
+            return real.reaches(address);
+        }
+
+        @Override
+        public Endpoint connect(int process, byte[] address) {
+            return new DelayedLink(this, real.connect(process, address));
+        }
+
+        @Override
+        public MemoryRegion expose(long address, long bytes, Access access) {
+            return real.expose(address, bytes, access);
+        }
+
+        @Override
+        public int progress(Receiver receiver) {
+            BooleanSupplier transfer = transfers.poll();
+            if (transfer != null && !transfer.getAsBoolean()) {
+                throw new AssertionError("this transport needs cross-memory copy");
+            }
+            return real.progress(receiver) + (transfer == null ? 0 : 1);
+        }
+
+        @Override
+        public void sleep(long nanos) {
+            if (transfers.isEmpty()) {
+                real.sleep(nanos);
+            }
+        }
+
+        @Override
+        public void rouse() {
+            real.rouse();
+        }
+
+        @Override
+        public void leave() {
+            real.leave();
+        }
+
+        @Override
+        public void close() {
+            real.close();
+        }
+    }
+
+    private record DelayedLink(DelayedBackend backend, Endpoint real) implements Endpoint {
+        @Override
+        public boolean trySend(long address, int length) {
+            return backend.hasRoom() && real.trySend(address, length);
+        }
+
+        @Override
+        public void wake() {
+            real.wake();
+        }
+
+        @Override
+        public RemoteMemory open(byte[] key) {
+            return new DelayedRegion(backend, real.open(key));
+        }
+
+        @Override
+        public State state() {
+            return real.state();
+        }
+    }
+
+    private record DelayedRegion(DelayedBackend backend, RemoteMemory real) implements RemoteMemory {
+        @Override
+        public long mappedAddress() {
+            return 0;
+        }
+
+        @Override
+        public long directBytes() {
+            return real.directBytes();
+        }
+
+        @Override
+        public boolean tryWrite(long from, long offset, long bytes, Completion completion) {
+            return backend.hasRoom() && backend.transfers().add(() -> real.tryWrite(from, offset, bytes, completion));
+        }
+
+        @Override
+        public boolean tryRead(long to, long offset, long bytes, Completion completion) {
+            return backend.hasRoom() && backend.transfers().add(() -> real.tryRead(to, offset, bytes, completion));
+        }
+    }
+}

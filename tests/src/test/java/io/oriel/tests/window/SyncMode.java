@@ -1,0 +1,74 @@
+package io.oriel.tests.window;
+
+import io.oriel.Assertion;
+import io.oriel.LockType;
+import io.oriel.Window;
+
+/** The ways to open an epoch, and to complete its operations. */
+enum SyncMode {
+    FENCE,
+    PSCW,
+    EXCLUSIVE_LOCK,
+    SHARED_LOCK,
+    LOCK_ALL,
+    FLUSH,
+    FLUSH_ALL,
+    FLUSH_LOCAL,
+    FLUSH_LOCAL_ALL;
+
+    /** Collective: runs operations on the next rank. On return, all ranks' are complete and visible. */
+    void around(WindowFixture rig, Runnable operations) {
+        around(rig, operations, () -> {});
+    }
+
+    /** Also runs {@code locallyComplete} at the first moment at which the operations' buffers are the program's again. */
+    void around(WindowFixture rig, Runnable operations, Runnable locallyComplete) {
+        Window window = rig.window;
+        rig.meet();
+        switch (this) {
+            case FENCE -> {
+                window.fence(Assertion.NO_PRECEDE);
+                operations.run();
+                window.fence(Assertion.NO_SUCCEED);
+                locallyComplete.run();
+            }
+            case PSCW -> {
+                window.post(window.group().include(rig.previous));
+                window.start(window.group().include(rig.next));
+                operations.run();
+                window.complete();
+                locallyComplete.run();
+                window.await();
+            }
+            case EXCLUSIVE_LOCK, SHARED_LOCK -> {
+                window.lock(this == SHARED_LOCK ? LockType.SHARED : LockType.EXCLUSIVE, rig.next);
+                operations.run();
+                window.unlock(rig.next);
+                locallyComplete.run();
+            }
+            case LOCK_ALL -> {
+                window.lockAll();
+                operations.run();
+                window.unlockAll();
+                locallyComplete.run();
+            }
+            case FLUSH, FLUSH_ALL, FLUSH_LOCAL, FLUSH_LOCAL_ALL -> {
+                window.lockAll();
+                operations.run();
+                flush(window, rig.next);
+                locallyComplete.run();
+                window.unlockAll();
+            }
+        }
+        rig.meet();
+    }
+
+    private void flush(Window window, int target) {
+        switch (this) {
+            case FLUSH -> window.flush(target);
+            case FLUSH_ALL -> window.flushAll();
+            case FLUSH_LOCAL -> window.flushLocal(target);
+            default -> window.flushLocalAll();
+        }
+    }
+}
