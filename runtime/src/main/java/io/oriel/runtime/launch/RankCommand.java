@@ -73,7 +73,6 @@ public final class RankCommand {
             options.addAll(ArgumentFile.split(environment.getOrDefault(variable, "")));
         }
         var tuning = new ArrayList<>(List.of(COLLECTOR, NO_COUNTER_FILE));
-        tuning.addAll(CompilerHints.options());
         boolean shares = archive != null;
         for (String option : options) {
             if (option.startsWith("@") || option.startsWith("-XX:Flags=") || option.startsWith("-XX:VMOptionsFile=")) {
@@ -83,7 +82,7 @@ public final class RankCommand {
             String flag = flagOf(option);
             if (COLLECTOR_FLAGS.contains(flag) || flag.equals("AggressiveHeap")) {
                 tuning.remove(COLLECTOR);
-            } else if (!flag.equals("CompileCommand")) {
+            } else {
                 tuning.removeIf(own -> flagOf(own).equals(flag));
             }
         }
