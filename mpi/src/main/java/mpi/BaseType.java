@@ -28,8 +28,8 @@ enum BaseType {
 
     /** Returns the bytes in one element of a buffer; 1 if there is no buffer. */
     static long bytesPerElement(@Nullable Buffer buffer) {
-        PredefinedType element = buffer == null ? null : Buffers.carrier(buffer);
-        return element == null ? 1 : element.span();
+        PredefinedType element = buffer == null ? null : Buffers.elementType(buffer);
+        return element == null ? 1 : element.trueExtent();
     }
 
     /** Returns a copy of a buffer's whole elements. */

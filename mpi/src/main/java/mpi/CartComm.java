@@ -58,7 +58,7 @@ public final class CartComm extends Intracomm {
 
     /** Collective: returns this rank's part of the grid, which has only the kept dimensions. */
     public CartComm sub(boolean[] kept) throws MPIException {
-        return sibling(call(live -> live.subGrid(fitted(kept, grid(live).dimensions()))));
+        return sibling(call(live -> live.cartSub(fitted(kept, grid(live).dimensions()))));
     }
 
     @Override
@@ -77,6 +77,6 @@ public final class CartComm extends Intracomm {
     }
 
     private static CartTopology grid(JobCommunicator communicator) {
-        return Objects.requireNonNull(communicator.grid());
+        return Objects.requireNonNull(communicator.topology());
     }
 }

@@ -66,7 +66,7 @@ public abstract class Comm implements Freeable, Cloneable {
 
     /** Returns {@link MPI#CART} or {@link MPI#UNDEFINED}. */
     public final int getTopology() throws MPIException {
-        return call(live -> live.grid() == null ? MPI.UNDEFINED : MPI.CART);
+        return call(live -> live.topology() == null ? MPI.UNDEFINED : MPI.CART);
     }
 
     /** Returns the communicator behind this handle. The two share messages; its calls ignore this one's handler. */
@@ -197,7 +197,7 @@ public abstract class Comm implements Freeable, Cloneable {
     /** Sends a message, and returns once a receive has matched it. */
     public final void sSend(@Nullable Object buffer, int count, Datatype type, int destination, int tag)
             throws MPIException {
-        run(live -> live.messages().send(buffer, count, Datatype.of(type), destination, tag, Mode.SYNCHRONOUS));
+        run(live -> live.pointToPoint().send(buffer, count, Datatype.of(type), destination, tag, Mode.SYNCHRONOUS));
     }
 
     /** Returns once a message of at most {@code count} elements is in the buffer. */
@@ -216,7 +216,7 @@ public abstract class Comm implements Freeable, Cloneable {
     public final Request isSend(@Nullable Buffer buffer, int count, Datatype type, int destination, int tag)
             throws MPIException {
         return start(live ->
-                live.messages().startSend(buffer, count, Datatype.of(type), destination, tag, Mode.SYNCHRONOUS));
+                live.pointToPoint().startSend(buffer, count, Datatype.of(type), destination, tag, Mode.SYNCHRONOUS));
     }
 
     /** Starts a {@link #recv}. */
@@ -238,7 +238,7 @@ public abstract class Comm implements Freeable, Cloneable {
             int source,
             int receiveTag)
             throws MPIException {
-        return new Status(call(live -> live.messages()
+        return new Status(call(live -> live.pointToPoint()
                 .sendReceive(
                         send,
                         sendCount,
@@ -261,13 +261,13 @@ public abstract class Comm implements Freeable, Cloneable {
 
     /** Waits for a message, and describes it without receiving it. */
     public final Status probe(int source, int tag) throws MPIException {
-        return new Status(call(live -> live.messages().probe(source, tag)));
+        return new Status(call(live -> live.pointToPoint().probe(source, tag)));
     }
 
     /** Like {@link #probe}, but returns null if there is no such message now. */
     public final @Nullable Status iProbe(int source, int tag) throws MPIException {
         return this.<@Nullable Status>call(live -> {
-            io.oriel.runtime.Status found = live.messages().tryProbe(source, tag);
+            io.oriel.runtime.Status found = live.pointToPoint().tryProbe(source, tag);
             return found == null ? null : new Status(found);
         });
     }
@@ -552,7 +552,7 @@ public abstract class Comm implements Freeable, Cloneable {
     }
 
     final void collective(Consumer<Collectives> action) throws MPIException {
-        run(live -> action.accept(live.collectivesWithSpareRoom()));
+        run(live -> action.accept(live.collectivesAllowingShortMessages()));
     }
 
     /** Collective: creates something from checked arguments. If the check fails on any rank, all ranks fail. */

@@ -29,7 +29,7 @@ public final class Datatype implements Freeable, Cloneable {
 
     Datatype(io.oriel.datatype.@Nullable Datatype type, BaseType base, String name) {
         this.map = (TypeMap) type;
-        this.element = map == null ? null : map.basic();
+        this.element = map == null ? null : map.elementType();
         this.base = base;
         this.name = name;
     }
@@ -197,7 +197,7 @@ public final class Datatype implements Freeable, Cloneable {
     @Override
     public void free() throws MPIException {
         Errhandler.general().run(() -> {
-            if (of(this).predefined()) {
+            if (of(this).isPredefined()) {
                 throw new OrielException(ErrorClass.TYPE, "the predefined " + name + " cannot be freed");
             }
             map = null;

@@ -21,7 +21,7 @@ final class InitState {
             throw finished ? notRunning() : new MPIException("MPI is initialized already: call MPI.Init only once");
         }
         try {
-            Job job = CurrentJob.orJoin();
+            Job job = CurrentJob.getOrJoin();
             MPI.COMM_WORLD.bind(JobCommunicator.of(job.world()));
             MPI.COMM_SELF.bind(JobCommunicator.of(job.self()));
             MPI.INFO_ENV.put("maxprocs", Integer.toString(job.world().size()));

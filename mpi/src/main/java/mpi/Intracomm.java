@@ -37,7 +37,7 @@ public class Intracomm extends Comm {
 
     /** Returns the ranks that pass this color, ordered by key and then by rank. The color may be UNDEFINED. */
     public final Intracomm split(int color, int key) throws MPIException {
-        return part(live -> live.splitOrLeave(color, key));
+        return part(live -> live.splitOrUndefined(color, key));
     }
 
     /** Returns the ranks of this node, for {@link #TYPE_SHARED}. The type may also be {@link MPI#UNDEFINED}. */
@@ -71,7 +71,7 @@ public class Intracomm extends Comm {
     public final CartComm createCart(int[] dimensions, boolean[] periodic, boolean reorder) throws MPIException {
         return new CartComm(
                 this.<@Nullable JobCommunicator>call(
-                        live -> live.createGrid(dimensions, CartComm.fitted(periodic, dimensions))),
+                        live -> live.createCart(dimensions, CartComm.fitted(periodic, dimensions))),
                 handler());
     }
 

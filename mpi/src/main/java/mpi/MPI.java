@@ -412,7 +412,7 @@ public final class MPI {
             throw new OrielException(
                     refusal, "the buffer is " + found + "; pass a direct one, such as from MPI.newByteBuffer");
         }
-        return Buffers.whole(buffer);
+        return Buffers.segmentOf(buffer);
     }
 
     private static ByteBuffer allocate(int capacity, int elementBytes) {

@@ -28,7 +28,7 @@ public final class MPIException extends Exception {
 
     static MPIException of(OrielException cause) {
         // The layers below name the call themselves, but the checks of this package do not.
-        String call = ErrorContext.callMade("") + ": ";
+        String call = ErrorContext.calledMethod("") + ": ";
         String message = String.valueOf(cause.getMessage());
         return new MPIException(cause.errorClass().code(), message.contains(call) ? message : call + message, cause);
     }

@@ -192,7 +192,7 @@ public class Request implements Freeable {
 
     private Status status(int index) {
         return operation instanceof MessageRequest message
-                ? new Status(message.envelope(), message.isCancelled(), index)
+                ? new Status(message.currentStatus(), message.isCancelled(), index)
                 : new Status(Status.NO_MESSAGE, false, index);
     }
 

@@ -10,7 +10,7 @@ public sealed interface Group permits RankGroup {
 
     /** Returns the group with no members. */
     static Group empty() {
-        return RankGroup.NONE;
+        return RankGroup.EMPTY;
     }
 
     /** Returns the number of members. */

@@ -24,20 +24,20 @@ final class McsMutexes {
     private static final int NOBODY = 0;
 
     private final Window window;
-    private final WindowStats counters;
+    private final WindowStats stats;
     private final RankGroup group;
     private final int self;
     private final int count;
-    private final IdleStrategy waiting;
+    private final IdleStrategy idleStrategy;
     private final AtomicIntegerArray nextTicket;
     private final AtomicIntegerArray serving;
     private final AtomicReferenceArray<@Nullable Thread> owners;
 
-    McsMutexes(Window window, int count, IdleStrategy waiting) {
+    McsMutexes(Window window, int count, IdleStrategy idleStrategy) {
         this.window = window;
-        counters = window.counters();
+        stats = window.stats();
         this.count = count;
-        this.waiting = waiting;
+        this.idleStrategy = idleStrategy;
         group = RankGroup.of(window.group());
         self = group.rank();
         nextTicket = new AtomicIntegerArray(count);
@@ -52,19 +52,19 @@ final class McsMutexes {
     void lock(int lock) {
         int ticket = nextTicket.getAndIncrement(lock);
         for (long wait = 0; serving.get(lock) != ticket; ) {
-            wait = waiting.pauseBriefly(wait);
+            wait = idleStrategy.pauseBriefly(wait);
         }
         // Taken at once, or the next call on the window would report the time as its own.
-        long waited = waiting.clock().take();
+        long waited = idleStrategy.waitClock().take();
         int ahead = window.fetchAndOp(self + 1, Op.REPLACE, home(lock), tail(lock)) - 1;
         if (ahead >= 0) {
             tell(ahead, behind(lock), self + 1);
             for (long wait = 0; !take(turn(lock)); ) {
-                wait = waiting.pause(wait, group.process(ahead));
-                waited += waiting.clock().take();
+                wait = idleStrategy.pause(wait, group.worldRank(ahead));
+                waited += idleStrategy.waitClock().take();
             }
         }
-        counters.addWait(WaitKind.LOCK, waited);
+        stats.addWait(WaitKind.LOCK, waited);
         owners.set(lock, Thread.currentThread());
     }
 
@@ -87,7 +87,7 @@ final class McsMutexes {
                 || window.compareAndSwap(self + 1, NOBODY, home(lock), tail(lock)) != self + 1) {
             // A rank has swapped itself into the tail, and is about to say so.
             for (long wait = 0; read(behind(lock)) == NOBODY; ) {
-                wait = waiting.pauseBriefly(wait);
+                wait = idleStrategy.pauseBriefly(wait);
             }
             tell(window.fetchAndOp(NOBODY, Op.REPLACE, self, behind(lock)) - 1, turn(lock), 1);
         }

@@ -28,7 +28,7 @@ public final class Mutexes implements AutoCloseable {
     private static final int MAX_COUNT = 1 << 24;
 
     private final Window window;
-    private final McsMutexes queues;
+    private final McsMutexes mcs;
 
     /** An {@link Error} may leave a mutex's queue half changed, and so fails the job. */
     private final JobFailure jobFailure;
@@ -42,10 +42,10 @@ public final class Mutexes implements AutoCloseable {
         this.window = window;
         this.rank = team.rank();
         this.count = count;
-        jobFailure = team.core().progress().failure();
+        jobFailure = team.engine().progress().failure();
         window.setName("mutexes");
         window.lockAll(Assertion.NO_CHECK);
-        queues = new McsMutexes(window, count, team.core().progress().waiting());
+        mcs = new McsMutexes(window, count, team.engine().progress().idleStrategy());
         unlocks = new AtomicReferenceArray<>(count);
     }
 
@@ -58,7 +58,7 @@ public final class Mutexes implements AutoCloseable {
         if (team == null) {
             throw new OrielException(ErrorClass.COMM, "Mutexes.create: the team is null");
         }
-        ByteBuffer[] counts = CollectiveCheck.gather(team.host(), () -> {
+        ByteBuffer[] counts = CollectiveCheck.allGather(team.host(), () -> {
             if (count < 1 || count > MAX_COUNT) {
                 throw new OrielException(ErrorClass.COUNT, "there can be 1 to " + MAX_COUNT + " mutexes, not " + count);
             }
@@ -83,7 +83,7 @@ public final class Mutexes implements AutoCloseable {
     public Epoch lock(int mutex) {
         check("lock", mutex, false);
         try {
-            queues.lock(mutex);
+            mcs.lock(mutex);
         } catch (Error e) {
             jobFailure.record(e);
             throw e;
@@ -100,7 +100,7 @@ public final class Mutexes implements AutoCloseable {
     public boolean tryLock(int mutex) {
         check("tryLock", mutex, false);
         try {
-            return queues.tryLock(mutex);
+            return mcs.tryLock(mutex);
         } catch (Error e) {
             jobFailure.record(e);
             throw e;
@@ -115,7 +115,7 @@ public final class Mutexes implements AutoCloseable {
     public void unlock(int mutex) {
         check("unlock", mutex, true);
         try {
-            queues.unlock(mutex);
+            mcs.unlock(mutex);
         } catch (Error e) {
             jobFailure.record(e);
             throw e;
@@ -130,7 +130,7 @@ public final class Mutexes implements AutoCloseable {
     @Override
     public void close() {
         for (int mutex = 0; mutex < count; mutex++) {
-            if (queues.isWanted(mutex)) {
+            if (mcs.isWanted(mutex)) {
                 throw error("close", ErrorClass.RMA_SYNC, "mutex " + mutex + " is still held");
             }
         }
@@ -147,7 +147,7 @@ public final class Mutexes implements AutoCloseable {
         if (mutex < 0 || mutex >= count) {
             throw error(call, ErrorClass.ARG, "mutex " + mutex + " is not among 0 to " + (count - 1));
         }
-        if (queues.isHeldByCurrentThread(mutex) != held) {
+        if (mcs.isHeldByCurrentThread(mutex) != held) {
             throw error(
                     call, ErrorClass.RMA_SYNC, "this thread " + (held ? "does not hold" : "holds") + " mutex " + mutex);
         }

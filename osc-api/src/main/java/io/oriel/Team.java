@@ -15,7 +15,7 @@ public class Team {
     /** The rank of no process: calls that name it succeed and do nothing. */
     public static final int PROC_NULL = -2;
 
-    private final DefaultEngine core;
+    private final DefaultEngine engine;
     private final RankGroup group;
     private final Host host;
     private final int rank;
@@ -28,7 +28,7 @@ public class Team {
      * @throws OrielException GROUP if the two differ in size or in this process's rank
      */
     public Team(Engine engine, Group group, Host host) {
-        this.core = (DefaultEngine) engine;
+        this.engine = (DefaultEngine) engine;
         this.group = RankGroup.of(group);
         this.host = host;
         this.rank = host.rank();
@@ -55,8 +55,8 @@ public class Team {
         return group;
     }
 
-    final DefaultEngine core() {
-        return core;
+    final DefaultEngine engine() {
+        return engine;
     }
 
     final Host host() {

@@ -71,17 +71,17 @@ import org.jspecify.annotations.Nullable;
 public final class Window implements AutoCloseable {
     private static final Assertion[] NO_ASSERTIONS = {};
 
-    private final DefaultEngine core;
+    private final DefaultEngine engine;
     private final JobFailure jobFailure;
-    private final WindowComponents parts;
-    private final PeerTable targets;
+    private final WindowComponents components;
+    private final PeerTable peers;
     private final EpochState epochs;
 
-    private final PutGet copies;
-    private final AccumulateOps accumulates;
-    private final AtomicOps singles;
-    private final ImplicitDatatype elements;
-    private final WindowLifecycle lifetime;
+    private final PutGet putGet;
+    private final AccumulateOps accumulateOps;
+    private final AtomicOps atomicOps;
+    private final ImplicitDatatype implicitType;
+    private final WindowLifecycle lifecycle;
     private final Attributes attributes = new Attributes(this);
 
     // Made once, so that opening an epoch allocates nothing.
@@ -89,25 +89,25 @@ public final class Window implements AutoCloseable {
     private final Epoch complete = this::complete;
     private final @Nullable Epoch[] unlocks;
 
-    private volatile WindowInfo hints;
+    private volatile WindowInfo windowInfo;
     private volatile ErrorHandler errorHandler = ErrorHandler.THROW;
 
-    private Window(DefaultEngine core, WindowComponents parts) {
-        this.core = core;
-        jobFailure = core.progress().failure();
-        this.parts = parts;
-        targets = parts.targets();
-        epochs = parts.epochs();
-        RmaDispatcher router = parts.router();
-        ShortAmProtocol orders = new ShortAmProtocol(targets, parts.policy());
-        elements = new ImplicitDatatype(parts.plan().element());
-        copies = new PutGet(targets, epochs, router, orders, elements);
-        singles = new AtomicOps(targets, epochs, router, orders, parts.accumulator());
-        accumulates = new AccumulateOps(targets, epochs, router, singles, parts.accumulator(), elements);
-        hints = parts.hints();
-        unlocks = new Epoch[targets.group().size()];
-        lifetime = new WindowLifecycle(parts, core);
-        targets.counters().open();
+    private Window(DefaultEngine engine, WindowComponents components) {
+        this.engine = engine;
+        jobFailure = engine.progress().failure();
+        this.components = components;
+        peers = components.peers();
+        epochs = components.epochs();
+        RmaDispatcher dispatcher = components.dispatcher();
+        ShortAmProtocol shortAm = new ShortAmProtocol(peers, components.mode());
+        implicitType = new ImplicitDatatype(components.spec().element());
+        putGet = new PutGet(peers, epochs, dispatcher, shortAm, implicitType);
+        atomicOps = new AtomicOps(peers, epochs, dispatcher, shortAm, components.accumulator());
+        accumulateOps = new AccumulateOps(peers, epochs, dispatcher, atomicOps, components.accumulator(), implicitType);
+        windowInfo = components.info();
+        unlocks = new Epoch[peers.group().size()];
+        lifecycle = new WindowLifecycle(components, engine);
+        peers.stats().open();
     }
 
     // Creating. Each call is collective over the team, and fails on all its ranks or on none.
@@ -119,7 +119,7 @@ public final class Window implements AutoCloseable {
 
     /** Collective: like {@link #allocate(Team, long, Datatype)}, with {@linkplain #info() info}. */
     public static Window allocate(Team team, long count, Datatype element, Map<String, String> info) {
-        return make("allocate", team, Flavor.ALLOCATE, () -> WindowSpec.ofElements(count, element, info));
+        return createWindow("allocate", team, Flavor.ALLOCATE, () -> WindowSpec.ofElements(count, element, info));
     }
 
     /**
@@ -128,7 +128,7 @@ public final class Window implements AutoCloseable {
      * @throws OrielException on every rank, if any has a wrong argument (SIZE, DISP, INFO_VALUE) or too little memory
      */
     public static Window allocate(Team team, long bytes, long displacementUnit, Map<String, String> info) {
-        return make("allocate", team, Flavor.ALLOCATE, () -> WindowSpec.ofBytes(bytes, displacementUnit, info));
+        return createWindow("allocate", team, Flavor.ALLOCATE, () -> WindowSpec.ofBytes(bytes, displacementUnit, info));
     }
 
     /** Collective: like {@link #allocateShared(Team, long, long, Map)}, in elements. */
@@ -138,7 +138,7 @@ public final class Window implements AutoCloseable {
 
     /** Collective: like {@link #allocateShared(Team, long, long, Map)}, in elements. */
     public static Window allocateShared(Team team, long count, Datatype element, Map<String, String> info) {
-        return make("allocateShared", team, Flavor.SHARED, () -> WindowSpec.ofElements(count, element, info));
+        return createWindow("allocateShared", team, Flavor.SHARED, () -> WindowSpec.ofElements(count, element, info));
     }
 
     /**
@@ -148,7 +148,8 @@ public final class Window implements AutoCloseable {
      * @throws OrielException RMA_SHARED if the ranks are not on one node
      */
     public static Window allocateShared(Team team, long bytes, long displacementUnit, Map<String, String> info) {
-        return make("allocateShared", team, Flavor.SHARED, () -> WindowSpec.ofBytes(bytes, displacementUnit, info));
+        return createWindow(
+                "allocateShared", team, Flavor.SHARED, () -> WindowSpec.ofBytes(bytes, displacementUnit, info));
     }
 
     /** Collective: like {@link #create(Team, MemorySegment, long, Map)}; displacements count elements. */
@@ -158,11 +159,11 @@ public final class Window implements AutoCloseable {
 
     /** Collective: like {@link #create(Team, MemorySegment, long, Map)}; displacements count elements. */
     public static Window create(Team team, MemorySegment memory, Datatype element, Map<String, String> info) {
-        return make(
+        return createWindow(
                 "create",
                 team,
                 Flavor.CREATE,
-                () -> WindowSpec.ofElements(0, element, info).over(memory));
+                () -> WindowSpec.ofElements(0, element, info).withMemory(memory));
     }
 
     /**
@@ -172,11 +173,11 @@ public final class Window implements AutoCloseable {
      * @throws OrielException BASE if the memory is on the heap, read-only, closed, or of a confined arena
      */
     public static Window create(Team team, MemorySegment memory, long displacementUnit, Map<String, String> info) {
-        return make(
+        return createWindow(
                 "create",
                 team,
                 Flavor.CREATE,
-                () -> WindowSpec.ofBytes(0, displacementUnit, info).over(memory));
+                () -> WindowSpec.ofBytes(0, displacementUnit, info).withMemory(memory));
     }
 
     /** Collective: creates a window with no memory until some is {@linkplain #attach attached}. */
@@ -186,7 +187,7 @@ public final class Window implements AutoCloseable {
 
     /** Collective: like {@link #createDynamic(Team)}, with {@linkplain #info() info}. */
     public static Window createDynamic(Team team, Map<String, String> info) {
-        return make("createDynamic", team, Flavor.DYNAMIC, () -> WindowSpec.ofBytes(0, 1, info));
+        return createWindow("createDynamic", team, Flavor.DYNAMIC, () -> WindowSpec.ofBytes(0, 1, info));
     }
 
     /**
@@ -199,19 +200,19 @@ public final class Window implements AutoCloseable {
         return SharedMemory.allocate(bytes, arena);
     }
 
-    private static Window make(String call, @Nullable Team team, Flavor flavor, Supplier<WindowSpec> plan) {
+    private static Window createWindow(String call, @Nullable Team team, Flavor flavor, Supplier<WindowSpec> plan) {
         if (team == null) {
             throw new OrielException(ErrorClass.COMM, "Window." + call + ": the team is null");
         }
         try {
             return new Window(
-                    team.core(),
-                    WindowFactory.create(team.core(), team.host(), RankGroup.of(team.group()), flavor, plan));
+                    team.engine(),
+                    WindowFactory.create(team.engine(), team.host(), RankGroup.of(team.group()), flavor, plan));
         } catch (OrielException e) {
-            team.core().counters().failed(null, e.errorClass());
-            throw ErrorContext.at("rank " + team.rank() + ", " + ErrorContext.callMade("Window." + call), e);
+            team.engine().stats().failed(null, e.errorClass());
+            throw ErrorContext.prefix("rank " + team.rank() + ", " + ErrorContext.calledMethod("Window." + call), e);
         } catch (Error e) {
-            team.core().progress().failure().record(e);
+            team.engine().progress().failure().record(e);
             throw e;
         }
     }
@@ -220,7 +221,7 @@ public final class Window implements AutoCloseable {
 
     /** Returns this rank's memory; none in a dynamic window. If Oriel allocated it, it closes with the window. */
     public MemorySegment memory() {
-        return query("memory", lifetime::memory);
+        return query("memory", lifecycle::memory);
     }
 
     /**
@@ -230,12 +231,12 @@ public final class Window implements AutoCloseable {
      * @throws OrielException RMA_FLAVOR in a dynamic window
      */
     public MemorySegment sharedMemory(int rank) {
-        return query("sharedMemory", () -> lifetime.sharedMemory(rank));
+        return query("sharedMemory", () -> lifecycle.sharedMemory(rank));
     }
 
     /** Returns how many bytes a step of displacement is at a rank. */
     public long displacementUnit(int rank) {
-        return query("displacementUnit", () -> targets.get(rank).unit());
+        return query("displacementUnit", () -> peers.get(rank).unit());
     }
 
     /**
@@ -269,18 +270,18 @@ public final class Window implements AutoCloseable {
             long targetCount,
             Datatype targetType) {
         try {
-            copies.put(origin, count, type, rank, displacement, targetCount, targetType, null);
+            putGet.put(origin, count, type, rank, displacement, targetCount, targetType, null);
         } catch (OrielException | Error e) {
-            throw failed("put", e);
+            throw handleFailure("put", e);
         }
     }
 
     /** Copies a whole buffer into a rank's window. */
     public void put(Object origin, int rank, long displacement) {
         try {
-            copies.put(origin, rank, displacement, null);
+            putGet.put(origin, rank, displacement, null);
         } catch (OrielException | Error e) {
-            throw failed("put", e);
+            throw handleFailure("put", e);
         }
     }
 
@@ -294,18 +295,18 @@ public final class Window implements AutoCloseable {
             long targetCount,
             Datatype targetType) {
         try {
-            copies.get(result, count, type, rank, displacement, targetCount, targetType, null);
+            putGet.get(result, count, type, rank, displacement, targetCount, targetType, null);
         } catch (OrielException | Error e) {
-            throw failed("get", e);
+            throw handleFailure("get", e);
         }
     }
 
     /** Fills a whole buffer from a rank's window. */
     public void get(Object result, int rank, long displacement) {
         try {
-            copies.get(result, rank, displacement, null);
+            putGet.get(result, rank, displacement, null);
         } catch (OrielException | Error e) {
-            throw failed("get", e);
+            throw handleFailure("get", e);
         }
     }
 
@@ -319,22 +320,22 @@ public final class Window implements AutoCloseable {
             long targetCount,
             Datatype targetType) {
         try {
-            RmaRequest request = targets.newRequest(rank);
-            copies.put(origin, count, type, rank, displacement, targetCount, targetType, request);
-            return targets.issue(request, "rput", rank, false);
+            RmaRequest request = peers.newRequest(rank);
+            putGet.put(origin, count, type, rank, displacement, targetCount, targetType, request);
+            return peers.issue(request, "rput", rank, false);
         } catch (OrielException | Error e) {
-            throw failed("rput", e);
+            throw handleFailure("rput", e);
         }
     }
 
     /** Like {@link #put}; the request completes when the origin may be reused. */
     public Request rput(Object origin, int rank, long displacement) {
         try {
-            RmaRequest request = targets.newRequest(rank);
-            copies.put(origin, rank, displacement, request);
-            return targets.issue(request, "rput", rank, false);
+            RmaRequest request = peers.newRequest(rank);
+            putGet.put(origin, rank, displacement, request);
+            return peers.issue(request, "rput", rank, false);
         } catch (OrielException | Error e) {
-            throw failed("rput", e);
+            throw handleFailure("rput", e);
         }
     }
 
@@ -348,22 +349,22 @@ public final class Window implements AutoCloseable {
             long targetCount,
             Datatype targetType) {
         try {
-            RmaRequest request = targets.newRequest(rank);
-            copies.get(result, count, type, rank, displacement, targetCount, targetType, request);
-            return targets.issue(request, "rget", rank, true);
+            RmaRequest request = peers.newRequest(rank);
+            putGet.get(result, count, type, rank, displacement, targetCount, targetType, request);
+            return peers.issue(request, "rget", rank, true);
         } catch (OrielException | Error e) {
-            throw failed("rget", e);
+            throw handleFailure("rget", e);
         }
     }
 
     /** Like {@link #get}; the request completes when the data has arrived. */
     public Request rget(Object result, int rank, long displacement) {
         try {
-            RmaRequest request = targets.newRequest(rank);
-            copies.get(result, rank, displacement, request);
-            return targets.issue(request, "rget", rank, true);
+            RmaRequest request = peers.newRequest(rank);
+            putGet.get(result, rank, displacement, request);
+            return peers.issue(request, "rget", rank, true);
         } catch (OrielException | Error e) {
-            throw failed("rget", e);
+            throw handleFailure("rget", e);
         }
     }
 
@@ -410,18 +411,18 @@ public final class Window implements AutoCloseable {
             Datatype targetType,
             Op op) {
         try {
-            accumulates.accumulate(origin, count, type, rank, displacement, targetCount, targetType, op, null);
+            accumulateOps.accumulate(origin, count, type, rank, displacement, targetCount, targetType, op, null);
         } catch (OrielException | Error e) {
-            throw failed("accumulate", e);
+            throw handleFailure("accumulate", e);
         }
     }
 
     /** Combines a whole buffer into a rank's window. */
     public void accumulate(Object origin, Op op, int rank, long displacement) {
         try {
-            accumulates.accumulate(origin, op, rank, displacement, null);
+            accumulateOps.accumulate(origin, op, rank, displacement, null);
         } catch (OrielException | Error e) {
-            throw failed("accumulate", e);
+            throw handleFailure("accumulate", e);
         }
     }
 
@@ -451,22 +452,22 @@ public final class Window implements AutoCloseable {
             Datatype targetType,
             Op op) {
         try {
-            RmaRequest request = targets.newRequest(rank);
-            accumulates.accumulate(origin, count, type, rank, displacement, targetCount, targetType, op, request);
-            return targets.issue(request, "raccumulate", rank, false);
+            RmaRequest request = peers.newRequest(rank);
+            accumulateOps.accumulate(origin, count, type, rank, displacement, targetCount, targetType, op, request);
+            return peers.issue(request, "raccumulate", rank, false);
         } catch (OrielException | Error e) {
-            throw failed("raccumulate", e);
+            throw handleFailure("raccumulate", e);
         }
     }
 
     /** Like {@link #accumulate}; the request completes when the origin may be reused. */
     public Request raccumulate(Object origin, Op op, int rank, long displacement) {
         try {
-            RmaRequest request = targets.newRequest(rank);
-            accumulates.accumulate(origin, op, rank, displacement, request);
-            return targets.issue(request, "raccumulate", rank, false);
+            RmaRequest request = peers.newRequest(rank);
+            accumulateOps.accumulate(origin, op, rank, displacement, request);
+            return peers.issue(request, "raccumulate", rank, false);
         } catch (OrielException | Error e) {
-            throw failed("raccumulate", e);
+            throw handleFailure("raccumulate", e);
         }
     }
 
@@ -485,18 +486,18 @@ public final class Window implements AutoCloseable {
             long targetCount,
             Datatype targetType) {
         try {
-            accumulates.addScaled(factor, origin, count, type, rank, displacement, targetCount, targetType);
+            accumulateOps.addScaled(factor, origin, count, type, rank, displacement, targetCount, targetType);
         } catch (OrielException | Error e) {
-            throw failed("accumulateScaled", e);
+            throw handleFailure("accumulateScaled", e);
         }
     }
 
     /** Accumulates target += factor × origin, for a whole buffer. */
     public void accumulateScaled(Object factor, Object origin, int rank, long displacement) {
         try {
-            accumulates.addScaled(factor, origin, rank, displacement);
+            accumulateOps.addScaled(factor, origin, rank, displacement);
         } catch (OrielException | Error e) {
-            throw failed("accumulateScaled", e);
+            throw handleFailure("accumulateScaled", e);
         }
     }
 
@@ -514,7 +515,7 @@ public final class Window implements AutoCloseable {
             Datatype targetType,
             Op op) {
         try {
-            accumulates.getAccumulate(
+            accumulateOps.getAccumulate(
                     origin,
                     count,
                     type,
@@ -528,16 +529,16 @@ public final class Window implements AutoCloseable {
                     op,
                     null);
         } catch (OrielException | Error e) {
-            throw failed("getAccumulate", e);
+            throw handleFailure("getAccumulate", e);
         }
     }
 
     /** Accumulates, and fetches as many elements as fill the result. {@link Op#NO_OP} ignores the origin. */
     public void getAccumulate(@Nullable Object origin, Object result, Op op, int rank, long displacement) {
         try {
-            accumulates.getAccumulate(origin, result, op, rank, displacement, null);
+            accumulateOps.getAccumulate(origin, result, op, rank, displacement, null);
         } catch (OrielException | Error e) {
-            throw failed("getAccumulate", e);
+            throw handleFailure("getAccumulate", e);
         }
     }
 
@@ -555,8 +556,8 @@ public final class Window implements AutoCloseable {
             Datatype targetType,
             Op op) {
         try {
-            RmaRequest request = targets.newRequest(rank);
-            accumulates.getAccumulate(
+            RmaRequest request = peers.newRequest(rank);
+            accumulateOps.getAccumulate(
                     origin,
                     count,
                     type,
@@ -569,29 +570,29 @@ public final class Window implements AutoCloseable {
                     targetType,
                     op,
                     request);
-            return targets.issue(request, "rgetAccumulate", rank, true);
+            return peers.issue(request, "rgetAccumulate", rank, true);
         } catch (OrielException | Error e) {
-            throw failed("rgetAccumulate", e);
+            throw handleFailure("rgetAccumulate", e);
         }
     }
 
     /** Like {@link #getAccumulate}; the request completes when the result has arrived. */
     public Request rgetAccumulate(@Nullable Object origin, Object result, Op op, int rank, long displacement) {
         try {
-            RmaRequest request = targets.newRequest(rank);
-            accumulates.getAccumulate(origin, result, op, rank, displacement, request);
-            return targets.issue(request, "rgetAccumulate", rank, true);
+            RmaRequest request = peers.newRequest(rank);
+            accumulateOps.getAccumulate(origin, result, op, rank, displacement, request);
+            return peers.issue(request, "rgetAccumulate", rank, true);
         } catch (OrielException | Error e) {
-            throw failed("rgetAccumulate", e);
+            throw handleFailure("rgetAccumulate", e);
         }
     }
 
     /** Like {@link #getAccumulate}, for one element of a predefined type. */
     public void fetchAndOp(@Nullable Object origin, Object result, Datatype type, int rank, long displacement, Op op) {
         try {
-            accumulates.fetchAndOp(origin, result, type, rank, displacement, op);
+            accumulateOps.fetchAndOp(origin, result, type, rank, displacement, op);
         } catch (OrielException | Error e) {
-            throw failed("fetchAndOp", e);
+            throw handleFailure("fetchAndOp", e);
         }
     }
 
@@ -615,9 +616,9 @@ public final class Window implements AutoCloseable {
     public void compareAndSwap(
             Object origin, Object compare, Object result, Datatype type, int rank, long displacement) {
         try {
-            singles.compareAndSwap(origin, compare, result, type, rank, displacement);
+            atomicOps.compareAndSwap(origin, compare, result, type, rank, displacement);
         } catch (OrielException | Error e) {
-            throw failed("compareAndSwap", e);
+            throw handleFailure("compareAndSwap", e);
         }
     }
 
@@ -646,7 +647,7 @@ public final class Window implements AutoCloseable {
         try {
             epochs.fence(AllowedAssertions.FENCE.check(assertions, Assertion.NO_SUCCEED));
         } catch (OrielException | Error e) {
-            throw failed("fence", e);
+            throw handleFailure("fence", e);
         }
     }
 
@@ -661,7 +662,7 @@ public final class Window implements AutoCloseable {
             AllowedAssertions.POST.check(assertions, Assertion.NO_CHECK);
             epochs.post(RankGroup.of(origins));
         } catch (OrielException | Error e) {
-            throw failed("post", e);
+            throw handleFailure("post", e);
         }
     }
 
@@ -679,7 +680,7 @@ public final class Window implements AutoCloseable {
             epochs.start(RankGroup.of(group), AllowedAssertions.ACCESS.check(assertions, Assertion.NO_CHECK));
             return complete;
         } catch (OrielException | Error e) {
-            throw failed("start", e);
+            throw handleFailure("start", e);
         }
     }
 
@@ -688,7 +689,7 @@ public final class Window implements AutoCloseable {
         try {
             epochs.complete();
         } catch (OrielException | Error e) {
-            throw failed("complete", e);
+            throw handleFailure("complete", e);
         }
     }
 
@@ -697,7 +698,7 @@ public final class Window implements AutoCloseable {
         try {
             epochs.await();
         } catch (OrielException | Error e) {
-            throw failed("await", e);
+            throw handleFailure("await", e);
         }
     }
 
@@ -706,7 +707,7 @@ public final class Window implements AutoCloseable {
         try {
             return epochs.test();
         } catch (OrielException | Error e) {
-            throw failed("test", e);
+            throw handleFailure("test", e);
         }
     }
 
@@ -725,8 +726,8 @@ public final class Window implements AutoCloseable {
         try {
             boolean exclusive = required(type, ErrorClass.LOCKTYPE, "lock type") == LockType.EXCLUSIVE;
             boolean noCheck = AllowedAssertions.ACCESS.check(assertions, Assertion.NO_CHECK);
-            hints.checkLocksAllowed();
-            WindowPeer target = targets.getUnlessNone(rank);
+            windowInfo.checkLocksAllowed();
+            WindowPeer target = peers.getUnlessProcNull(rank);
             if (target == null) {
                 return () -> {};
             }
@@ -738,19 +739,19 @@ public final class Window implements AutoCloseable {
             }
             return unlock;
         } catch (OrielException | Error e) {
-            throw failed("lock", e);
+            throw handleFailure("lock", e);
         }
     }
 
     /** Completes the operations on a rank, here and there, and gives up its lock. */
     public void unlock(int rank) {
         try {
-            WindowPeer target = targets.getUnlessNone(rank);
+            WindowPeer target = peers.getUnlessProcNull(rank);
             if (target != null) {
                 epochs.unlock(target);
             }
         } catch (OrielException | Error e) {
-            throw failed("unlock", e);
+            throw handleFailure("unlock", e);
         }
     }
 
@@ -763,11 +764,11 @@ public final class Window implements AutoCloseable {
     public Epoch lockAll(Assertion... assertions) {
         try {
             boolean noCheck = AllowedAssertions.ACCESS.check(assertions, Assertion.NO_CHECK);
-            hints.checkLocksAllowed();
+            windowInfo.checkLocksAllowed();
             epochs.lockAll(noCheck);
             return unlockAll;
         } catch (OrielException | Error e) {
-            throw failed("lockAll", e);
+            throw handleFailure("lockAll", e);
         }
     }
 
@@ -776,7 +777,7 @@ public final class Window implements AutoCloseable {
         try {
             epochs.unlockAll();
         } catch (OrielException | Error e) {
-            throw failed("unlockAll", e);
+            throw handleFailure("unlockAll", e);
         }
     }
 
@@ -805,7 +806,7 @@ public final class Window implements AutoCloseable {
         try {
             epochs.sync();
         } catch (OrielException | Error e) {
-            throw failed("sync", e);
+            throw handleFailure("sync", e);
         }
     }
 
@@ -813,22 +814,22 @@ public final class Window implements AutoCloseable {
 
     /** Returns how the window got its memory. The memory model is always MPI's unified one. */
     public Flavor flavor() {
-        return query("flavor", parts::flavor);
+        return query("flavor", components::flavor);
     }
 
     /** Returns the window's ranks. */
     public Group group() {
-        return query("group", targets::group);
+        return query("group", peers::group);
     }
 
     /** Returns the name that messages use for the window; at first empty. */
     public String name() {
-        return query("name", targets.counters()::name);
+        return query("name", peers.stats()::name);
     }
 
     /** Names the window, on this rank. */
     public void setName(String name) {
-        run("setName", () -> targets.counters().rename(required(name, ErrorClass.ARG, "name")));
+        run("setName", () -> peers.stats().rename(required(name, ErrorClass.ARG, "name")));
     }
 
     /**
@@ -837,7 +838,7 @@ public final class Window implements AutoCloseable {
      * others waive guarantees that it gives anyway.
      */
     public Map<String, String> info() {
-        return query("info", () -> hints.asMap());
+        return query("info", () -> windowInfo.asMap());
     }
 
     /**
@@ -846,7 +847,7 @@ public final class Window implements AutoCloseable {
      * @throws OrielException INFO_VALUE
      */
     public synchronized void setInfo(Map<String, String> info) {
-        run("setInfo", () -> hints = hints.with(info));
+        run("setInfo", () -> windowInfo = windowInfo.with(info));
     }
 
     /** Returns the value that this rank keeps under a key. */
@@ -883,7 +884,7 @@ public final class Window implements AutoCloseable {
      * @throws OrielException RMA_SYNC if an epoch is open; BASE if another window exposes this one's memory
      */
     public void free() {
-        end("free", lifetime::free);
+        end("free", lifecycle::free);
     }
 
     /**
@@ -893,67 +894,67 @@ public final class Window implements AutoCloseable {
      */
     @Override
     public void close() {
-        if (!targets.isFreed()) {
-            end("close", lifetime::close);
+        if (!peers.isFreed()) {
+            end("close", lifecycle::close);
         }
     }
 
     @Override
     public String toString() {
-        return targets.counters().toString();
+        return peers.stats().toString();
     }
 
-    private void store(String call, PredefinedType carrier, long bits, int rank, long displacement) {
+    private void store(String call, PredefinedType javaType, long bits, int rank, long displacement) {
         try {
-            copies.store(carrier, bits, rank, displacement);
+            putGet.store(javaType, bits, rank, displacement);
         } catch (OrielException | Error e) {
-            throw failed(call, e);
+            throw handleFailure(call, e);
         }
     }
 
-    private long load(String call, PredefinedType carrier, int rank, long displacement) {
+    private long load(String call, PredefinedType javaType, int rank, long displacement) {
         try {
-            return copies.load(carrier, rank, displacement);
+            return putGet.load(javaType, rank, displacement);
         } catch (OrielException | Error e) {
-            throw failed(call, e);
+            throw handleFailure(call, e);
         }
     }
 
-    private void update(PredefinedType carrier, long operand, Op op, int rank, long displacement) {
+    private void update(PredefinedType javaType, long operand, Op op, int rank, long displacement) {
         try {
-            singles.accumulate(operand, elements.scalar(carrier), op, rank, displacement, null);
+            atomicOps.accumulate(operand, implicitType.scalar(javaType), op, rank, displacement, null);
         } catch (OrielException | Error e) {
-            throw failed("accumulate", e);
+            throw handleFailure("accumulate", e);
         }
     }
 
-    private long exchange(PredefinedType carrier, long operand, Op op, int rank, long displacement) {
+    private long exchange(PredefinedType javaType, long operand, Op op, int rank, long displacement) {
         try {
-            return singles.fetchAndOp(operand, elements.scalar(carrier), op, rank, displacement);
+            return atomicOps.fetchAndOp(operand, implicitType.scalar(javaType), op, rank, displacement);
         } catch (OrielException | Error e) {
-            throw failed("fetchAndOp", e);
+            throw handleFailure("fetchAndOp", e);
         }
     }
 
-    private long swap(PredefinedType carrier, long expected, long value, int rank, long displacement) {
+    private long swap(PredefinedType javaType, long expected, long value, int rank, long displacement) {
         try {
-            return singles.compareAndSwap(expected, value, elements.scalar(carrier), rank, displacement);
+            return atomicOps.compareAndSwap(expected, value, implicitType.scalar(javaType), rank, displacement);
         } catch (OrielException | Error e) {
-            throw failed("compareAndSwap", e);
+            throw handleFailure("compareAndSwap", e);
         }
     }
 
     private void flush(int rank, boolean local) {
-        if (epochs.flushAtOnce(rank)) {
+        if (epochs.tryFlushMapped(rank)) {
             return;
         }
         try {
-            WindowPeer target = targets.getUnlessNone(rank);
+            WindowPeer target = peers.getUnlessProcNull(rank);
             if (target != null) {
                 epochs.flush(target, local);
             }
         } catch (OrielException | Error e) {
-            throw failed(local ? "flushLocal" : "flush", e);
+            throw handleFailure(local ? "flushLocal" : "flush", e);
         }
     }
 
@@ -961,16 +962,16 @@ public final class Window implements AutoCloseable {
         try {
             epochs.flushAll(local);
         } catch (OrielException | Error e) {
-            throw failed(local ? "flushLocalAll" : "flushAll", e);
+            throw handleFailure(local ? "flushLocalAll" : "flushAll", e);
         }
     }
 
     private DynamicWindow dynamic() {
-        targets.checkLive();
-        DynamicWindow dynamic = parts.dynamic();
+        peers.checkLive();
+        DynamicWindow dynamic = components.dynamic();
         if (dynamic == null) {
             throw new OrielException(
-                    ErrorClass.RMA_FLAVOR, "the window's flavor is " + parts.flavor() + ", not DYNAMIC");
+                    ErrorClass.RMA_FLAVOR, "the window's flavor is " + components.flavor() + ", not DYNAMIC");
         }
         return dynamic;
     }
@@ -986,7 +987,7 @@ public final class Window implements AutoCloseable {
         try {
             action.run();
         } catch (OrielException | Error e) {
-            throw failed(call, e);
+            throw handleFailure(call, e);
         }
     }
 
@@ -999,10 +1000,10 @@ public final class Window implements AutoCloseable {
 
     private <T> T query(String call, Supplier<T> action) {
         try {
-            targets.checkLive();
+            peers.checkLive();
             return action.get();
         } catch (OrielException e) {
-            throw failed(call, e);
+            throw handleFailure(call, e);
         }
     }
 
@@ -1017,29 +1018,29 @@ public final class Window implements AutoCloseable {
      * Says where an error happened, and shows it to the handler. An {@link Error} can strike between any two steps of a
      * protocol, even with another rank's accumulate lock held, so it fails the job and is thrown on.
      */
-    private OrielException failed(String call, Throwable cause) {
+    private OrielException handleFailure(String call, Throwable cause) {
         if (cause instanceof Error error) {
             jobFailure.record(error);
             throw error;
         }
-        return report(call, (OrielException) cause);
+        return reportError(call, (OrielException) cause);
     }
 
-    private OrielException report(String call, OrielException cause) {
-        core.progress().awaitTransfersIfFailed();
-        OrielException error = ErrorContext.at(targets.counters().place(call), cause);
-        targets.counters().failed(error.errorClass());
+    private OrielException reportError(String call, OrielException cause) {
+        engine.progress().awaitTransfersIfFailed();
+        OrielException error = ErrorContext.prefix(peers.stats().errorContext(call), cause);
+        peers.stats().failed(error.errorClass());
         errorHandler.handle(this, error);
         return error;
     }
 
-    WindowStats counters() {
-        return targets.counters();
+    WindowStats stats() {
+        return peers.stats();
     }
 
     @SuppressWarnings("SystemOut") // The job's last words must not depend on how logging is set up.
     void abort(OrielException error) {
         error.printStackTrace();
-        core.abort(error.errorClass().code());
+        engine.abort(error.errorClass().code());
     }
 }

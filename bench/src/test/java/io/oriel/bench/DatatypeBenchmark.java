@@ -88,7 +88,7 @@ public class DatatypeBenchmark {
     }
 
     private @Nullable Object base(long address) {
-        return address == Buffers.MANAGED ? buffer : null;
+        return address == Buffers.UNPINNED ? buffer : null;
     }
 
     private void copy(long bytes) {
@@ -115,7 +115,8 @@ public class DatatypeBenchmark {
     public void scatterColumn() {
         long bytes = column.size();
         long address = Buffers.address(buffer, 0, bytes, false);
-        Copy.layouts(base(address), from.overRun(address, bytes), null, to.over(column, 1, targetAddress), bytes);
+        Copy.layouts(
+                base(address), from.overContiguous(address, bytes), null, to.over(column, 1, targetAddress), bytes);
     }
 
     @Benchmark

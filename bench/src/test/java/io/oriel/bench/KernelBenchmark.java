@@ -59,8 +59,8 @@ public class KernelBenchmark {
             for (PredefinedType type : types) {
                 for (Op op : ops) {
                     Kernels.of(type, op).apply(from, 0, to, 0, 4096, 1);
-                    Kernels.of(type, op).apply(from, type.span(), to, STRIDE, type.span(), 64);
-                    for (int i = 0; type.isWord() && i < 64; i++) {
+                    Kernels.of(type, op).apply(from, type.trueExtent(), to, STRIDE, type.trueExtent(), 64);
+                    for (int i = 0; type.isAtomicInteger() && i < 64; i++) {
                         Atomics.fetchAndOp(type, op, to, 0);
                     }
                 }
@@ -105,7 +105,7 @@ public class KernelBenchmark {
     @Benchmark
     public void stridedMaxlocOfPairs() {
         Kernels.of(PredefinedType.DOUBLE_INT, Op.MAXLOC)
-                .apply(from, 16, to, 16, PredefinedType.DOUBLE_INT.span(), ROWS);
+                .apply(from, 16, to, 16, PredefinedType.DOUBLE_INT.trueExtent(), ROWS);
     }
 
     @Benchmark

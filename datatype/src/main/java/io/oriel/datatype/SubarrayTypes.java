@@ -51,13 +51,14 @@ final class SubarrayTypes {
             int d = order == Order.C ? dimensions - 1 - step : step;
             long length = ConstructorChecks.present(DARRAY, "a distribution", distributions[d])
                     .blockLength(sizes[d], grid[d]);
-            slice = deal(type, slice, sizes[d], length, grid[d], coordinates[d]);
+            slice = distribute(type, slice, sizes[d], length, grid[d], coordinates[d]);
         }
         return slice;
     }
 
     /** Returns what one of {@code ranks} gets when {@code size} slices are dealt out in blocks of {@code length}. */
-    private static TypeMap deal(TypeMap type, TypeMap slice, long size, long length, long ranks, long coordinate) {
+    private static TypeMap distribute(
+            TypeMap type, TypeMap slice, long size, long length, long ranks, long coordinate) {
         // Once the whole extent fits, so does every offset inside it.
         long extent = ConstructorChecks.bytes(DARRAY, size, slice.extent());
         long wholeBlocks = size / length;

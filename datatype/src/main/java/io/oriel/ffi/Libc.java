@@ -36,7 +36,7 @@ public final class Libc {
     }
 
     /** Returns the address of four words that only this thread uses. */
-    public static long structs() {
+    public static long threadScratch() {
         return SCRATCH.get().address() + Long.BYTES;
     }
 

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Buffers {
     /** Stands for the address of a buffer that must be accessed through its object. */
-    public static final long MANAGED = 0;
+    public static final long UNPINNED = 0;
 
     // The JDK tells what kind of arena a segment has only by the class of its scope.
     private static final Class<?> SHARED_SCOPE = Arena.ofShared().scope().getClass();
@@ -34,7 +34,7 @@ public final class Buffers {
      * Checks that this thread may now access the bytes from {@code low} up to {@code high}. The caller keeps the buffer
      * reachable for as long as it uses the result.
      *
-     * @return the address of byte 0; or {@link #MANAGED} for the heap, which moves, and for a shared arena, which
+     * @return the address of byte 0; or {@link #UNPINNED} for the heap, which moves, and for a shared arena, which
      *     another thread may close at any time
      */
     public static long address(@Nullable Object buffer, long low, long high, boolean write) {
@@ -54,7 +54,7 @@ public final class Buffers {
         NioBufferCache known = NioBufferCache.of(buffer);
         checkAccess(known.byteSize, known.readOnly, low, high, write);
         if (known.closeable) {
-            checkScope(known.whole(buffer));
+            checkScope(known.wholeSegment(buffer));
         }
         return known.address;
     }
@@ -62,30 +62,30 @@ public final class Buffers {
     private static long nativeAddress(MemorySegment segment, long low, long high, boolean write) {
         checkAccess(segment.byteSize(), segment.isReadOnly(), low, high, write);
         checkScope(segment);
-        return isShared(segment) ? MANAGED : segment.address();
+        return isShared(segment) ? UNPINNED : segment.address();
     }
 
     private static long heapAddress(@Nullable Object buffer, long low, long high, boolean write) {
         checkAccess(
                 byteSize(buffer), buffer instanceof MemorySegment segment && segment.isReadOnly(), low, high, write);
-        return MANAGED;
+        return UNPINNED;
     }
 
     private static void checkAccess(long byteSize, boolean readOnly, long low, long high, boolean write) {
         if (low < 0 || high < low || high > byteSize) {
-            throw outside(byteSize, low, high);
+            throw outOfBounds(byteSize, low, high);
         }
         if (write && readOnly) {
-            throw refuse("the buffer is read-only, but the call writes to it");
+            throw bufferError("the buffer is read-only, but the call writes to it");
         }
     }
 
     private static void checkScope(MemorySegment segment) {
         if (!segment.scope().isAlive()) {
-            throw refuse("the buffer's arena is closed");
+            throw bufferError("the buffer's arena is closed");
         }
         if (!segment.isAccessibleBy(Thread.currentThread())) {
-            throw refuse("the buffer belongs to a confined arena of another thread");
+            throw bufferError("the buffer belongs to a confined arena of another thread");
         }
     }
 
@@ -134,7 +134,7 @@ public final class Buffers {
     }
 
     /** Returns the element type of an array or a typed nio buffer; null for a segment or a {@code ByteBuffer}. */
-    public static @Nullable PredefinedType carrier(Object buffer) {
+    public static @Nullable PredefinedType elementType(Object buffer) {
         if (buffer instanceof long[] || buffer instanceof LongBuffer) {
             return PredefinedType.LONG;
         } else if (buffer instanceof double[] || buffer instanceof DoubleBuffer) {
@@ -158,20 +158,20 @@ public final class Buffers {
     }
 
     /** Returns a segment over a buffer's whole capacity, which keeps its memory reachable. */
-    public static MemorySegment whole(Buffer buffer) {
-        return NioBufferCache.of(buffer).whole(buffer);
+    public static MemorySegment segmentOf(Buffer buffer) {
+        return NioBufferCache.of(buffer).wholeSegment(buffer);
     }
 
-    private static OrielException outside(long byteSize, long low, long high) {
-        return refuse("the call needs bytes " + low + " up to " + high + " of a buffer that has " + byteSize);
+    private static OrielException outOfBounds(long byteSize, long low, long high) {
+        return bufferError("the call needs bytes " + low + " up to " + high + " of a buffer that has " + byteSize);
     }
 
     private static OrielException unsupported(@Nullable Object buffer) {
         String found = buffer == null ? "null" : "a " + buffer.getClass().getTypeName();
-        return refuse("the buffer is " + found + ", not a MemorySegment, a primitive array or a java.nio.Buffer");
+        return bufferError("the buffer is " + found + ", not a MemorySegment, a primitive array or a java.nio.Buffer");
     }
 
-    private static OrielException refuse(String reason) {
+    private static OrielException bufferError(String reason) {
         return new OrielException(ErrorClass.BUFFER, reason);
     }
 }

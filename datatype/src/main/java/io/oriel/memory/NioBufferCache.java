@@ -35,19 +35,19 @@ final class NioBufferCache extends WeakReference<Buffer> {
     final boolean confined;
 
     /** Weak, because the segment refers to the buffer's memory. It is made again after a collection. */
-    private volatile WeakReference<MemorySegment> whole;
+    private volatile WeakReference<MemorySegment> wholeSegment;
 
     private NioBufferCache(Buffer buffer) {
         super(buffer);
         MemorySegment segment = wrap(buffer);
-        address = segment.isNative() && !Buffers.isShared(segment) ? segment.address() : Buffers.MANAGED;
+        address = segment.isNative() && !Buffers.isShared(segment) ? segment.address() : Buffers.UNPINNED;
         byteSize = segment.byteSize();
         readOnly = segment.isReadOnly();
         closeable = Buffers.isCloseable(segment);
         readable = closeable ? -1 : byteSize;
         writable = readOnly ? -1 : readable;
         confined = Buffers.isConfined(segment);
-        whole = new WeakReference<>(segment);
+        wholeSegment = new WeakReference<>(segment);
     }
 
     static NioBufferCache of(Buffer buffer) {
@@ -72,13 +72,13 @@ final class NioBufferCache extends WeakReference<Buffer> {
     }
 
     /** Returns a segment over the whole of the buffer that this describes. */
-    MemorySegment whole(Buffer buffer) {
-        WeakReference<MemorySegment> cached = whole;
+    MemorySegment wholeSegment(Buffer buffer) {
+        WeakReference<MemorySegment> cached = wholeSegment;
         // Null only for a thread that finds this entry before it sees the constructor's last write.
         MemorySegment segment = cached == null ? null : cached.get();
         if (segment == null) {
             segment = wrap(buffer);
-            whole = new WeakReference<>(segment);
+            wholeSegment = new WeakReference<>(segment);
         }
         return segment;
     }

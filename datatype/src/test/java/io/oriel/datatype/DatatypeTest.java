@@ -75,26 +75,31 @@ class DatatypeTest {
                             model.elements(3).size()),
                     of(map.bytes(3), map.low(3), map.high(3), map.elements(3)),
                     model::recipe);
-            assertEquals(Arrays.equals(three, LongStream.range(0, three.length).toArray()), map.dense(), model::recipe);
+            assertEquals(
+                    Arrays.equals(three, LongStream.range(0, three.length).toArray()),
+                    map.isContiguous(),
+                    model::recipe);
             List<PredefinedType> basics = model.elements().stream()
-                    .map(TypeModel.Element::basic)
+                    .map(TypeModel.Element::elementType)
                     .distinct()
                     .toList();
             if (!basics.isEmpty()) {
-                assertEquals(basics.size() == 1 ? basics.getFirst() : null, map.basic(), model::recipe);
+                assertEquals(basics.size() == 1 ? basics.getFirst() : null, map.elementType(), model::recipe);
             }
         }
     }
 
     @Test
     void everyPredefinedTypeHasItsConstant() throws ReflectiveOperationException {
-        for (PredefinedType basic : PredefinedType.values()) {
-            TypeMap type = TypeMap.of(basic);
-            assertSame(type, Datatype.class.getField(basic.name()).get(null));
-            assertEquals(basic.name(), type.toString());
-            assertTrue(type.predefined());
-            assertFalse(TypeMap.of(type.dup()).predefined());
-            assertArrayEquals(of(type.size(), 0, basic.span(), 0, basic.span()), measures(TypeMap.packed(basic)));
+        for (PredefinedType elementType : PredefinedType.values()) {
+            TypeMap type = TypeMap.of(elementType);
+            assertSame(type, Datatype.class.getField(elementType.name()).get(null));
+            assertEquals(elementType.name(), type.toString());
+            assertTrue(type.isPredefined());
+            assertFalse(TypeMap.of(type.dup()).isPredefined());
+            assertArrayEquals(
+                    of(type.size(), 0, elementType.trueExtent(), 0, elementType.trueExtent()),
+                    measures(TypeMap.packed(elementType)));
         }
         assertArrayEquals(of(6, 0, 8, 0, 8), measures(Datatype.SHORT_INT));
         assertArrayEquals(of(12, 0, 16, 0, 12), measures(Datatype.DOUBLE_INT));
@@ -117,10 +122,10 @@ class DatatypeTest {
         assertArrayEquals(of(0, 0, 0, 0, 0), measures(pair(empty, 16, empty)));
         assertEquals(
                 PredefinedType.DOUBLE,
-                TypeMap.of(Datatype.indexed(of(), of(), DOUBLE)).basic());
-        assertEquals(PredefinedType.DOUBLE, TypeMap.of(pair(empty, 0, empty)).basic());
-        assertEquals(PredefinedType.INT, TypeMap.of(pair(empty, 0, INT)).basic());
-        assertNull(TypeMap.of(pair(empty, 0, Datatype.contiguous(0, INT))).basic());
+                TypeMap.of(Datatype.indexed(of(), of(), DOUBLE)).elementType());
+        assertEquals(PredefinedType.DOUBLE, TypeMap.of(pair(empty, 0, empty)).elementType());
+        assertEquals(PredefinedType.INT, TypeMap.of(pair(empty, 0, INT)).elementType());
+        assertNull(TypeMap.of(pair(empty, 0, Datatype.contiguous(0, INT))).elementType());
     }
 
     @Test

@@ -61,11 +61,11 @@ class PackAllocationTest {
             assertSettlesAtZero(() -> {
                 for (Object buffer : buffers) {
                     long address = Buffers.address(buffer, 0, BYTES, true);
-                    Object base = address == Buffers.MANAGED ? buffer : null;
+                    Object base = address == Buffers.UNPINNED ? buffer : null;
                     Copy.bytes(base, address, null, raw, 8);
                     Copy.bytes(null, raw, base, address, 100);
                     Copy.store(base, address, 4, Copy.load(base, address + 1, 4));
-                    Copy.layouts(base, from.over(column, 1, address), null, to.overRun(raw, 64), 64);
+                    Copy.layouts(base, from.over(column, 1, address), null, to.overContiguous(raw, 64), 64);
                 }
             });
         }

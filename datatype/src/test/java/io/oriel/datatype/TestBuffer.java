@@ -52,7 +52,7 @@ public record TestBuffer(Object buffer, MemorySegment view) {
     }
 
     public Object base() {
-        return address() == Buffers.MANAGED ? buffer : null;
+        return address() == Buffers.UNPINNED ? buffer : null;
     }
 
     public byte[] contents() {

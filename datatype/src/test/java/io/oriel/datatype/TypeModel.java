@@ -10,7 +10,7 @@ import java.util.stream.LongStream;
 /** A datatype beside its naive type map, which lists every element, and the calls that built it. */
 public record TypeModel(
         Datatype type, String recipe, List<Element> elements, long lower, long upper, long alignment, boolean sticky) {
-    public record Element(long offset, PredefinedType basic) {}
+    public record Element(long offset, PredefinedType elementType) {}
 
     /** One copy of a type, at an offset. */
     record Placed(long offset, TypeModel model) {}
@@ -18,32 +18,41 @@ public record TypeModel(
     /** A scalar inside a predefined type; {@code type} is the same for those that match each other. */
     public record Scalar(int offset, int width, String type) {}
 
-    public static List<Scalar> scalars(PredefinedType basic) {
-        Scalar index = new Scalar(basic.span() - 4, 4, "integer");
-        int half = basic.span() / 2;
-        return switch (basic) {
-            case BYTE, BOOLEAN -> List.of(new Scalar(0, 1, basic.name()));
-            case FLOAT, DOUBLE -> List.of(new Scalar(0, basic.span(), "floating"));
+    public static List<Scalar> scalars(PredefinedType elementType) {
+        Scalar index = new Scalar(elementType.trueExtent() - 4, 4, "integer");
+        int half = elementType.trueExtent() / 2;
+        return switch (elementType) {
+            case BYTE, BOOLEAN -> List.of(new Scalar(0, 1, elementType.name()));
+            case FLOAT, DOUBLE -> List.of(new Scalar(0, elementType.trueExtent(), "floating"));
             case FLOAT_COMPLEX, DOUBLE_COMPLEX ->
                 List.of(new Scalar(0, half, "floating"), new Scalar(half, half, "floating"));
             case SHORT_INT -> List.of(new Scalar(0, 2, "integer"), index);
             case INT_INT, LONG_INT -> List.of(new Scalar(0, index.offset, "integer"), index);
             case FLOAT_INT, DOUBLE_INT -> List.of(new Scalar(0, index.offset, "floating"), index);
-            default -> List.of(new Scalar(0, basic.span(), "integer"));
+            default -> List.of(new Scalar(0, elementType.trueExtent(), "integer"));
         };
     }
 
-    public static TypeModel of(PredefinedType basic) {
-        int alignment = scalars(basic).stream().mapToInt(Scalar::width).max().orElseThrow();
-        long extent = basic == PredefinedType.LONG_INT || basic == PredefinedType.DOUBLE_INT ? 16 : basic.span();
+    public static TypeModel of(PredefinedType elementType) {
+        int alignment =
+                scalars(elementType).stream().mapToInt(Scalar::width).max().orElseThrow();
+        long extent = elementType == PredefinedType.LONG_INT || elementType == PredefinedType.DOUBLE_INT
+                ? 16
+                : elementType.trueExtent();
         return new TypeModel(
-                TypeMap.of(basic), basic.name(), List.of(new Element(0, basic)), 0, extent, alignment, false);
+                TypeMap.of(elementType),
+                elementType.name(),
+                List.of(new Element(0, elementType)),
+                0,
+                extent,
+                alignment,
+                false);
     }
 
     static TypeModel of(Datatype type, String recipe, List<Placed> copies, boolean struct) {
         List<Element> elements = new ArrayList<>();
         for (Placed copy : copies) {
-            copy.model.elements.forEach(e -> elements.add(new Element(copy.offset + e.offset, e.basic)));
+            copy.model.elements.forEach(e -> elements.add(new Element(copy.offset + e.offset, e.elementType)));
         }
         boolean bounded = !elements.isEmpty() || (struct && copies.stream().anyMatch(copy -> copy.model.sticky));
         List<Placed> counted = bounded ? copies : List.of();
@@ -78,7 +87,7 @@ public record TypeModel(
         List<Element> all = new ArrayList<>();
         for (long i = 0; i < count; i++) {
             for (Element element : elements) {
-                all.add(new Element(i * extent() + element.offset, element.basic));
+                all.add(new Element(i * extent() + element.offset, element.elementType));
             }
         }
         return all;
@@ -88,7 +97,7 @@ public record TypeModel(
     public long[] offsets(long count) {
         LongStream.Builder offsets = LongStream.builder();
         for (Element element : elements(count)) {
-            for (Scalar scalar : scalars(element.basic)) {
+            for (Scalar scalar : scalars(element.elementType)) {
                 for (int i = 0; i < scalar.width; i++) {
                     offsets.add(element.offset + scalar.offset + i);
                 }

@@ -29,7 +29,7 @@ class BuffersTest {
             for (TestBuffer storage : TestBuffer.everyKind(64, confined, shared)) {
                 MemorySegment view = storage.view();
                 boolean raw = view.isNative() && !view.scope().equals(shared.scope());
-                assertEquals(raw ? view.address() : Buffers.MANAGED, storage.address(), storage::toString);
+                assertEquals(raw ? view.address() : Buffers.UNPINNED, storage.address(), storage::toString);
                 assertEquals(64, Buffers.byteSize(storage.buffer()));
                 assertEquals(view.scope().equals(confined.scope()), Buffers.isConfined(storage.buffer()));
                 assertRefused(BUFFER, "up to 65", () -> Buffers.address(storage.buffer(), 0, 65, false));
@@ -89,7 +89,7 @@ class BuffersTest {
     void otherObjectsAreNamed() {
         assertRefused(BUFFER, "is null", () -> Buffers.address(null, 0, 0, false));
         assertRefused(BUFFER, "java.lang.Long[]", () -> Buffers.address(new Long[1], 0, 8, false));
-        assertRefused(BUFFER, "long[][]", () -> Buffers.carrier(new long[1][1]));
+        assertRefused(BUFFER, "long[][]", () -> Buffers.elementType(new long[1][1]));
         assertRefused(BUFFER, "wraps a String", () -> Buffers.address(CharBuffer.wrap("text"), 0, 8, false));
     }
 
@@ -106,7 +106,7 @@ class BuffersTest {
         assertEquals(
                 typed,
                 Stream.<Object>of(new char[0], new short[0], new int[0], new long[0], new float[0], new double[0])
-                        .map(Buffers::carrier)
+                        .map(Buffers::elementType)
                         .toList());
         assertEquals(
                 typed,
@@ -117,12 +117,12 @@ class BuffersTest {
                                 bytes.asLongBuffer(),
                                 bytes.asFloatBuffer(),
                                 bytes.asDoubleBuffer())
-                        .map(Buffers::carrier)
+                        .map(Buffers::elementType)
                         .toList());
-        assertEquals(PredefinedType.BYTE, Buffers.carrier(new byte[0]));
-        assertEquals(PredefinedType.BOOLEAN, Buffers.carrier(new boolean[0]));
-        assertNull(Buffers.carrier(bytes));
-        assertNull(Buffers.carrier(MemorySegment.NULL));
+        assertEquals(PredefinedType.BYTE, Buffers.elementType(new byte[0]));
+        assertEquals(PredefinedType.BOOLEAN, Buffers.elementType(new boolean[0]));
+        assertNull(Buffers.elementType(bytes));
+        assertNull(Buffers.elementType(MemorySegment.NULL));
     }
 
     @Test
@@ -141,16 +141,16 @@ class BuffersTest {
     @Test
     void theCacheKeepsNoMemoryAlive() {
         ByteBuffer kept = ByteBuffer.allocate(8);
-        assertEquals(8, Buffers.whole(kept).byteSize());
+        assertEquals(8, Buffers.segmentOf(kept).byteSize());
         List<WeakReference<Object>> dropped =
                 List.of(used(new byte[8], ByteBuffer::wrap), used(ByteBuffer.allocateDirect(8), direct -> direct));
         System.gc();
         dropped.forEach(memory -> assertNull(memory.get()));
-        assertEquals(MemorySegment.ofBuffer(kept), Buffers.whole(kept));
+        assertEquals(MemorySegment.ofBuffer(kept), Buffers.segmentOf(kept));
     }
 
     private static <T> WeakReference<Object> used(T memory, Function<T, ByteBuffer> buffer) {
-        assertEquals(8, Buffers.whole(buffer.apply(memory)).byteSize());
+        assertEquals(8, Buffers.segmentOf(buffer.apply(memory)).byteSize());
         return new WeakReference<>(memory);
     }
 }

@@ -40,14 +40,14 @@ public final class OrielMetrics implements MeterBinder, AutoCloseable {
         if (registry == null) {
             throw new OrielException(ErrorClass.ARG, "OrielMetrics.bindTo: the registry is null");
         }
-        EngineStats counters = MetricsStartup.counters();
-        if (counters == null) {
+        EngineStats stats = MetricsStartup.counters();
+        if (stats == null) {
             throw new OrielException(
                     ErrorClass.OTHER,
                     "OrielMetrics.bindTo: this process has no rank yet; call Job.join() or MPI.Init first");
         }
         synchronized (BOUND) {
-            BOUND.computeIfAbsent(registry, _ -> new Bound(this, RegistryBinding.open(counters, registry)));
+            BOUND.computeIfAbsent(registry, _ -> new Bound(this, RegistryBinding.open(stats, registry)));
         }
     }
 

@@ -13,23 +13,23 @@ import org.jspecify.annotations.Nullable;
 /** Applies an accumulate to any layout of addressable memory. Reusable, by one thread at a time. */
 public final class LayoutAccumulator {
     /** The accumulate lock is let go after this many bytes, to give others a turn. */
-    static final long TURN_BYTES = 3L << 18;
+    static final long MAX_LOCKED_BYTES = 3L << 18;
 
-    private final BlockAction run = this::run;
-    private final BlockAction singly = this::singly;
+    private final BlockAction bulk = this::bulk;
+    private final BlockAction elementwise = this::elementwise;
 
     private @Nullable LocalAccumulator accumulator;
     private int rank;
-    private long control;
+    private long stateAddress;
     private PredefinedType type = PredefinedType.BYTE;
     private Op op = Op.NO_OP;
     private long fetched;
 
     /** Names the target of the calls that follow. */
-    public LayoutAccumulator at(LocalAccumulator accumulator, int rank, long control) {
+    public LayoutAccumulator forTarget(LocalAccumulator accumulator, int rank, long stateAddress) {
         this.accumulator = accumulator;
         this.rank = rank;
-        this.control = control;
+        this.stateAddress = stateAddress;
         return this;
     }
 
@@ -43,21 +43,21 @@ public final class LayoutAccumulator {
         this.op = op;
         this.fetched = fetched;
         LocalAccumulator exclusion = Objects.requireNonNull(accumulator);
-        if (exclusion.goesWordByWord(type, bytes)) {
-            LayoutZipper.walk(operands, elements, bytes, singly);
+        if (exclusion.isElementwise(type, bytes)) {
+            LayoutZipper.walk(operands, elements, bytes, elementwise);
             return;
         }
-        for (long done = 0; done < bytes; done += TURN_BYTES) {
-            exclusion.beginRun(rank, control, type);
+        for (long done = 0; done < bytes; done += MAX_LOCKED_BYTES) {
+            exclusion.beginBulk(rank, stateAddress, type);
             try {
-                LayoutZipper.walk(operands, elements, Math.min(TURN_BYTES, bytes - done), run);
+                LayoutZipper.walk(operands, elements, Math.min(MAX_LOCKED_BYTES, bytes - done), bulk);
             } finally {
-                exclusion.endRun(control);
+                exclusion.endBulk(stateAddress);
             }
         }
     }
 
-    private void run(long from, long fromStride, long to, long toStride, long blockBytes, long blocks) {
+    private void bulk(long from, long fromStride, long to, long toStride, long blockBytes, long blocks) {
         if (fetched != 0) {
             Kernels.of(type, Op.REPLACE).apply(to, toStride, fetched, blockBytes, blockBytes, blocks);
             fetched += blockBytes * blocks;
@@ -65,17 +65,17 @@ public final class LayoutAccumulator {
         Kernels.of(type, op).apply(from, fromStride, to, toStride, blockBytes, blocks);
     }
 
-    private void singly(long from, long fromStride, long to, long toStride, long blockBytes, long blocks) {
+    private void elementwise(long from, long fromStride, long to, long toStride, long blockBytes, long blocks) {
         LocalAccumulator exclusion = Objects.requireNonNull(accumulator);
-        int width = type.span();
+        int width = type.trueExtent();
         for (long block = 0; block < blocks; block++) {
             if (fetched == 0
-                    && exclusion.tryWords(type, op, from + block * fromStride, to + block * toStride, blockBytes)) {
+                    && exclusion.tryAtomics(type, op, from + block * fromStride, to + block * toStride, blockBytes)) {
                 continue;
             }
             for (long at = 0; at < blockBytes; at += width) {
                 long operand = UnsafeMemory.getBits(from + block * fromStride + at, width);
-                long old = exclusion.fetchAndOp(rank, control, type, op, to + block * toStride + at, operand);
+                long old = exclusion.fetchAndOp(rank, stateAddress, type, op, to + block * toStride + at, operand);
                 if (fetched != 0) {
                     UnsafeMemory.putBits(fetched, width, old);
                     fetched += width;

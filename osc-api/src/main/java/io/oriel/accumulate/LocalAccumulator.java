@@ -24,42 +24,43 @@ import io.oriel.window.state.WindowStateLayout;
  */
 public final class LocalAccumulator {
     /** Up to this many integers go one by one, which is quicker than waiting for every rank's singles. */
-    private static final int FEW_WORDS = 4;
+    private static final int FEW_ELEMENTS = 4;
 
-    private final ReaderIndicator singles;
-    private final IdleStrategy waiting;
+    private final ReaderIndicator atomicReaders;
+    private final IdleStrategy idleStrategy;
 
-    private final boolean wordsTakeNoLock;
+    private final boolean integersAreLockFree;
 
-    public LocalAccumulator(AtomicityMode policy, ReaderIndicator singles, IdleStrategy waiting) {
-        this.wordsTakeNoLock = policy.wordsTakeNoLock();
-        this.singles = singles;
-        this.waiting = waiting;
+    public LocalAccumulator(AtomicityMode mode, ReaderIndicator singles, IdleStrategy idleStrategy) {
+        this.integersAreLockFree = mode.integersAreLockFree();
+        this.atomicReaders = singles;
+        this.idleStrategy = idleStrategy;
     }
 
     /** Updates one element of a scalar type with an operation that is valid for it, and returns the old bits. */
-    public long fetchAndOp(int rank, long control, PredefinedType type, Op op, long address, long operand) {
+    public long fetchAndOp(int rank, long stateAddress, PredefinedType type, Op op, long address, long operand) {
         if (!isAtomic(type, address)) {
-            return fetchAndOpLocked(control, type, op, address, operand);
+            return fetchAndOpLocked(stateAddress, type, op, address, operand);
         }
-        if (wordsTakeNoLock) {
+        if (integersAreLockFree) {
             return Atomics.fetchAndOp(type, op, address, operand);
         }
-        long ticket = admitSingle(rank, control);
+        long ticket = enterAtomic(rank, stateAddress);
         long old = Atomics.fetchAndOp(type, op, address, operand);
         ReaderIndicator.exit(ticket);
         return old;
     }
 
     /** Swaps one integer, boolean or byte if it is as expected, and returns the old bits. All are sign-extended. */
-    public long compareAndSwap(int rank, long control, PredefinedType type, long address, long expected, long value) {
+    public long compareAndSwap(
+            int rank, long stateAddress, PredefinedType type, long address, long expected, long value) {
         if (!isAtomic(type, address)) {
-            return compareAndSwapLocked(control, type, address, expected, value);
+            return compareAndSwapLocked(stateAddress, type, address, expected, value);
         }
-        if (wordsTakeNoLock) {
+        if (integersAreLockFree) {
             return Atomics.compareAndSwap(type, address, expected, value);
         }
-        long ticket = admitSingle(rank, control);
+        long ticket = enterAtomic(rank, stateAddress);
         long old = Atomics.compareAndSwap(type, address, expected, value);
         ReaderIndicator.exit(ticket);
         return old;
@@ -69,88 +70,89 @@ public final class LocalAccumulator {
      * Combines one run of native elements, if it is long enough for a kernel and short enough for one turn at the lock.
      * Otherwise it returns false, and a {@link LayoutAccumulator} has to.
      */
-    public boolean tryRun(int rank, long control, PredefinedType type, Kernel kernel, long from, long to, long bytes) {
-        if (bytes > LayoutAccumulator.TURN_BYTES || goesWordByWord(type, bytes)) {
+    public boolean tryContiguous(
+            int rank, long stateAddress, PredefinedType type, Kernel kernel, long from, long to, long bytes) {
+        if (bytes > LayoutAccumulator.MAX_LOCKED_BYTES || isElementwise(type, bytes)) {
             return false;
         }
-        beginRun(rank, control, type);
+        beginBulk(rank, stateAddress, type);
         try {
-            LayoutZipper.applyApart(kernel, from, 0, to, 0, bytes, 1);
+            LayoutZipper.applyWithoutInlining(kernel, from, 0, to, 0, bytes, 1);
             return true;
         } finally {
-            endRun(control);
+            endBulk(stateAddress);
         }
     }
 
     /** Tells whether elements that start at an address are updated by the CPU's atomics, and not under the lock. */
     public boolean usesAtomics(PredefinedType type, long address, long bytes) {
-        return isAtomic(type, address) && goesWordByWord(type, bytes);
+        return isAtomic(type, address) && isElementwise(type, bytes);
     }
 
     /** Updates a run of words by one atomic each, if that is all they need; otherwise returns false. */
-    boolean tryWords(PredefinedType type, Op op, long from, long to, long bytes) {
-        if (!wordsTakeNoLock || !isAtomic(type, to) || op == Op.NO_OP) {
+    boolean tryAtomics(PredefinedType type, Op op, long from, long to, long bytes) {
+        if (!integersAreLockFree || !isAtomic(type, to) || op == Op.NO_OP) {
             return false;
         }
         Atomics.apply(type, op, from, to, bytes);
         return true;
     }
 
-    boolean goesWordByWord(PredefinedType type, long bytes) {
-        return type.isWord() && (wordsTakeNoLock || bytes <= (long) FEW_WORDS * type.span());
+    boolean isElementwise(PredefinedType type, long bytes) {
+        return type.isAtomicInteger() && (integersAreLockFree || bytes <= (long) FEW_ELEMENTS * type.trueExtent());
     }
 
-    /** Keeps every other update of the type out of the target, until {@link #endRun}. */
-    void beginRun(int rank, long control, PredefinedType type) {
-        lock(control);
-        if (type.isWord()) {
-            singles.drain(tag(rank));
+    /** Keeps every other update of the type out of the target, until {@link #endBulk}. */
+    void beginBulk(int rank, long stateAddress, PredefinedType type) {
+        lock(stateAddress);
+        if (type.isAtomicInteger()) {
+            atomicReaders.awaitReaders(tag(rank));
         }
     }
 
-    void endRun(long control) {
-        unlock(control);
+    void endBulk(long stateAddress) {
+        unlock(stateAddress);
     }
 
     private static boolean isAtomic(PredefinedType type, long address) {
-        return type.isWord() && (address & (type.span() - 1)) == 0;
+        return type.isAtomicInteger() && (address & (type.trueExtent() - 1)) == 0;
     }
 
     /** Returns a word to clear afterwards: a presence slot, or behind a run the lock, lest runs starve singles. */
-    private long admitSingle(int rank, long control) {
-        long slot = singles.enter(tag(rank));
-        if (UnsafeMemory.getLongVolatile(control + WindowStateLayout.ACCUMULATE_LOCK) == 0) {
+    private long enterAtomic(int rank, long stateAddress) {
+        long slot = atomicReaders.enter(tag(rank));
+        if (UnsafeMemory.getLongVolatile(stateAddress + WindowStateLayout.ACCUMULATE_LOCK) == 0) {
             return slot;
         }
         ReaderIndicator.exit(slot);
-        lock(control);
-        return control + WindowStateLayout.ACCUMULATE_LOCK;
+        lock(stateAddress);
+        return stateAddress + WindowStateLayout.ACCUMULATE_LOCK;
     }
 
-    private long fetchAndOpLocked(long control, PredefinedType type, Op op, long address, long operand) {
+    private long fetchAndOpLocked(long stateAddress, PredefinedType type, Op op, long address, long operand) {
         Kernel kernel = Kernels.of(type, op);
-        lock(control);
-        long old = UnsafeMemory.getBits(address, type.span());
+        lock(stateAddress);
+        long old = UnsafeMemory.getBits(address, type.trueExtent());
         if (op != Op.NO_OP) {
-            UnsafeMemory.putBits(address, type.span(), kernel.combine(old, operand));
+            UnsafeMemory.putBits(address, type.trueExtent(), kernel.combine(old, operand));
         }
-        unlock(control);
+        unlock(stateAddress);
         return old;
     }
 
-    private long compareAndSwapLocked(long control, PredefinedType type, long address, long expected, long value) {
-        lock(control);
-        long old = UnsafeMemory.getBits(address, type.span());
+    private long compareAndSwapLocked(long stateAddress, PredefinedType type, long address, long expected, long value) {
+        lock(stateAddress);
+        long old = UnsafeMemory.getBits(address, type.trueExtent());
         if (old == expected) {
-            UnsafeMemory.putBits(address, type.span(), value);
+            UnsafeMemory.putBits(address, type.trueExtent(), value);
         }
-        unlock(control);
+        unlock(stateAddress);
         return old;
     }
 
-    private void lock(long control) {
-        if (UnsafeMemory.compareAndExchangeLong(control + WindowStateLayout.ACCUMULATE_LOCK, 0, 1) != 0) {
-            lockContended(control + WindowStateLayout.ACCUMULATE_LOCK);
+    private void lock(long stateAddress) {
+        if (UnsafeMemory.compareAndExchangeLong(stateAddress + WindowStateLayout.ACCUMULATE_LOCK, 0, 1) != 0) {
+            lockContended(stateAddress + WindowStateLayout.ACCUMULATE_LOCK);
         }
     }
 
@@ -158,12 +160,12 @@ public final class LocalAccumulator {
     private void lockContended(long word) {
         long wait = 0;
         while (UnsafeMemory.getLongVolatile(word) != 0 || UnsafeMemory.compareAndExchangeLong(word, 0, 1) != 0) {
-            wait = waiting.pauseBriefly(wait);
+            wait = idleStrategy.pauseBriefly(wait);
         }
     }
 
-    private static void unlock(long control) {
-        UnsafeMemory.putLongRelease(control + WindowStateLayout.ACCUMULATE_LOCK, 0);
+    private static void unlock(long stateAddress) {
+        UnsafeMemory.putLongRelease(stateAddress + WindowStateLayout.ACCUMULATE_LOCK, 0);
     }
 
     private static long tag(int rank) {

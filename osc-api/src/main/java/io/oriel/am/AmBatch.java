@@ -32,20 +32,20 @@ final class AmBatch {
      * Drafts a transfer of as much of a layout as fits, and returns how many bytes that is: 0 if the batch is full. Any
      * data goes to {@link #data()}. The draft counts only after {@link #commit}.
      */
-    int draft(AmOpcode order, long window, PredefinedType type, Op op, Cursor layout, long maxBytes) {
-        long most = order.fetches() ? Math.min(maxBytes, CAPACITY - replyLength - 1) : maxBytes;
+    int draft(AmOpcode opcode, long window, PredefinedType type, Op op, Cursor layout, long maxBytes) {
+        long most = opcode.fetches() ? Math.min(maxBytes, CAPACITY - replyLength - 1) : maxBytes;
         int room = CAPACITY - length - AmOpcode.HEADER;
-        if (most < type.span() || room <= 0 || replyLength + statusBytes(0) > CAPACITY) {
+        if (most < type.trueExtent() || room <= 0 || replyLength + statusBytes(0) > CAPACITY) {
             return 0;
         }
-        int bytes = (int) wire.write(layout, most, type.span(), body(), room, order.carriesData());
-        header(order, window, type, op, wire.written());
+        int bytes = (int) wire.write(layout, most, type.trueExtent(), body(), room, opcode.carriesData());
+        header(opcode, window, type, op, wire.written());
         return bytes;
     }
 
     /** Drafts an order with a fixed body. Returns false if the batch is full. */
     boolean draft(
-            AmOpcode order,
+            AmOpcode opcode,
             long window,
             PredefinedType type,
             Op op,
@@ -57,7 +57,7 @@ final class AmBatch {
                 || replyLength + statusBytes(fetchedBytes) > CAPACITY) {
             return false;
         }
-        header(order, window, type, op, AmOpcode.FIXED_BODY);
+        header(opcode, window, type, op, AmOpcode.FIXED_BODY);
         UnsafeMemory.putLong(body(), where);
         UnsafeMemory.putLong(body() + Long.BYTES, first);
         UnsafeMemory.putLong(body() + 2 * Long.BYTES, second);
@@ -74,9 +74,9 @@ final class AmBatch {
     }
 
     /** Adds the draft, which carries or fetches that many bytes. */
-    void commit(AmOpcode order, int bytes) {
-        length = (int) (data() - start) + (order.carriesData() ? bytes : 0);
-        replyLength += order.hasStatus() ? statusBytes(order.fetches() ? bytes : 0) : 0;
+    void commit(AmOpcode opcode, int bytes) {
+        length = (int) (data() - start) + (opcode.carriesData() ? bytes : 0);
+        replyLength += opcode.hasStatus() ? statusBytes(opcode.fetches() ? bytes : 0) : 0;
     }
 
     boolean fetches() {
@@ -84,10 +84,10 @@ final class AmBatch {
     }
 
     /** Sends the batch and empties it, unless the link has no room. */
-    boolean trySend(Endpoint link, boolean wantsReply, long ticket) {
+    boolean trySend(Endpoint endpoint, boolean wantsReply, long ticket) {
         UnsafeMemory.putLong(start + AmOpcode.TICKET, ticket);
         UnsafeMemory.putByte(start + AmOpcode.BATCH_WANTS_REPLY, (byte) (wantsReply ? 1 : 0));
-        if (!link.trySend(start, length)) {
+        if (!endpoint.trySend(start, length)) {
             return false;
         }
         length = AmOpcode.BATCH_HEADER;
@@ -104,9 +104,9 @@ final class AmBatch {
         return start + length + AmOpcode.HEADER;
     }
 
-    private void header(AmOpcode order, long window, PredefinedType type, Op op, int layoutLength) {
+    private void header(AmOpcode opcode, long window, PredefinedType type, Op op, int layoutLength) {
         long at = start + length;
-        UnsafeMemory.putByte(at + AmOpcode.KIND, (byte) order.ordinal());
+        UnsafeMemory.putByte(at + AmOpcode.KIND, (byte) opcode.ordinal());
         UnsafeMemory.putByte(at + AmOpcode.TYPE, (byte) type.ordinal());
         UnsafeMemory.putByte(at + AmOpcode.OP, (byte) op.ordinal());
         UnsafeMemory.putShort(at + AmOpcode.LAYOUT_LENGTH, (short) layoutLength);

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class AmEndpoint {
     /** A contiguous transfer of up to this many bytes is one order, which its target serves or refuses whole. */
-    public static final int UNSPLIT_BYTES = 1024;
+    public static final int MAX_SHORT_BYTES = 1024;
 
     private static final int MAX_UNANSWERED = 16;
     private static final int BATCHES_A_REPLY = 5;
@@ -43,7 +43,7 @@ public final class AmEndpoint {
     public record Found(long start, long end, long number, ByteBuffer key) {}
 
     /** The program's side of a transfer. */
-    public interface Payload {
+    public interface OriginBuffers {
         /** Writes outgoing bytes to an address. */
         void pack(long position, long to, int bytes);
 
@@ -53,14 +53,14 @@ public final class AmEndpoint {
         ErrorSink errors();
     }
 
-    private final int process;
-    private final Endpoint link;
+    private final int worldRank;
+    private final Endpoint endpoint;
     private final ProgressEngine progress;
-    private final IdleStrategy waiting;
-    private final SpinLock guard;
+    private final IdleStrategy idleStrategy;
+    private final SpinLock lock;
     private final AmBatch batch = new AmBatch();
-    private final PendingFetches deliveries = new PendingFetches();
-    private final PendingRmaOps directs;
+    private final PendingFetches fetches = new PendingFetches();
+    private final PendingRmaOps rmaOps;
 
     /** For the answer to a question, which is asked and awaited under the guard. */
     private final MemorySegment answer = Arena.ofAuto().allocate(AmOpcode.ATTACHMENT_BYTES, Long.BYTES);
@@ -86,104 +86,104 @@ public final class AmEndpoint {
     /** The window of the latest call, to name in the log of a long wait. Racy, like the counts. */
     private long latestWindow;
 
-    AmEndpoint(int process, ProgressEngine progress, LongAdder fabricRetries) {
-        this.process = process;
+    AmEndpoint(int worldRank, ProgressEngine progress, LongAdder fabricRetries) {
+        this.worldRank = worldRank;
         this.progress = progress;
-        link = progress.links().to(process);
-        waiting = progress.waiting();
-        guard = new SpinLock(waiting);
+        endpoint = progress.endpoints().get(worldRank);
+        idleStrategy = progress.idleStrategy();
+        lock = new SpinLock(idleStrategy);
 
-        retries = progress.links().usesFabric(process) ? fabricRetries : null;
-        directs = new PendingRmaOps(this::pause, progress.failure(), fabricRetries);
+        retries = progress.endpoints().usesNetwork(worldRank) ? fabricRetries : null;
+        rmaOps = new PendingRmaOps(this::idle, progress.failure(), fabricRetries);
     }
 
     /** Notes which window the next calls are for, and returns this channel. */
-    public AmEndpoint concerning(long window) {
+    public AmEndpoint forWindow(long window) {
         latestWindow = window;
         return this;
     }
 
-    /** Returns the route of the {@link #directs()}' reads and writes. */
-    public DataPath directRoute() {
+    /** Returns the route of the {@link #rmaOps()}' reads and writes. */
+    public DataPath rmaPath() {
         return retries == null ? DataPath.CROSS_MEMORY : DataPath.FABRIC;
     }
 
-    public PendingRmaOps directs() {
-        return directs;
+    public PendingRmaOps rmaOps() {
+        return rmaOps;
     }
 
     /** Adds one order for the next bytes of a layout, as many as fit a batch, and returns how many. */
-    public int transfer(
-            AmOpcode order,
+    public int appendFragment(
+            AmOpcode opcode,
             long window,
             PredefinedType type,
             Op op,
             Cursor layout,
-            Payload payload,
+            OriginBuffers payload,
             long position,
             long maxBytes) {
-        guard.lock();
+        lock.lock();
         try {
-            makeRoomToFetch(order);
-            if (maxBytes <= UNSPLIT_BYTES && !batch.hasRoomFor(maxBytes)) {
+            makeRoomToFetch(opcode);
+            if (maxBytes <= MAX_SHORT_BYTES && !batch.hasRoomFor(maxBytes)) {
                 sendFull();
             }
-            int bytes = batch.draft(order, window, type, op, layout, maxBytes);
+            int bytes = batch.draft(opcode, window, type, op, layout, maxBytes);
             if (bytes == 0) {
                 sendFull();
-                bytes = batch.draft(order, window, type, op, layout, maxBytes);
+                bytes = batch.draft(opcode, window, type, op, layout, maxBytes);
             }
-            if (order.carriesData()) {
+            if (opcode.carriesData()) {
                 payload.pack(position, batch.data(), bytes);
             }
-            commit(order, bytes);
-            if (order.hasStatus()) {
+            commit(opcode, bytes);
+            if (opcode.hasStatus()) {
                 Operand to = payload.result();
-                deliveries.add(
+                fetches.add(
                         to.buffer(),
                         to.start(),
                         to.count(),
                         to.type(),
                         type,
                         position,
-                        order.fetches() ? bytes : 0,
+                        opcode.fetches() ? bytes : 0,
                         payload.errors());
             }
             return bytes;
         } finally {
-            guard.unlock();
+            lock.unlock();
         }
     }
 
-    /** Adds a put of up to {@link #UNSPLIT_BYTES} contiguous bytes; the source is as {@link Copy} takes it. */
-    public void putRun(long window, long offset, @Nullable Object base, long from, int bytes) {
-        guard.lock();
+    /** Adds a put of up to {@link #MAX_SHORT_BYTES} contiguous bytes; the source is as {@link Copy} takes it. */
+    public void appendShortPut(long window, long offset, @Nullable Object base, long from, int bytes) {
+        lock.lock();
         try {
             if (!batch.hasRoomFor(bytes)) {
                 sendFull();
             }
-            batch.draft(AmOpcode.PUT_RUN, window, PredefinedType.BYTE, Op.NO_OP, offset, bytes, 0, 0);
+            batch.draft(AmOpcode.SHORT_PUT, window, PredefinedType.BYTE, Op.NO_OP, offset, bytes, 0, 0);
             Copy.bytes(base, from, null, batch.data(), bytes);
-            commit(AmOpcode.PUT_RUN, bytes);
+            commit(AmOpcode.SHORT_PUT, bytes);
         } finally {
-            guard.unlock();
+            lock.unlock();
         }
     }
 
     /** Adds an order with a fixed body that fetches nothing. */
-    public void add(AmOpcode order, long window, PredefinedType type, Op op, long where, long value) {
-        guard.lock();
+    public void append(AmOpcode opcode, long window, PredefinedType type, Op op, long where, long value) {
+        lock.lock();
         try {
-            draft(order, window, type, op, where, value, 0, 0);
-            commit(order, 0);
+            draft(opcode, window, type, op, where, value, 0, 0);
+            commit(opcode, 0);
         } finally {
-            guard.unlock();
+            lock.unlock();
         }
     }
 
     /** Adds an order with a fixed body that fetches contiguous bytes, to a buffer as {@link Operand} takes it. */
-    public void fetch(
-            AmOpcode order,
+    public void appendFetch(
+            AmOpcode opcode,
             long window,
             PredefinedType type,
             Op op,
@@ -194,13 +194,13 @@ public final class AmEndpoint {
             long address,
             int bytes,
             ErrorSink errors) {
-        guard.lock();
+        lock.lock();
         try {
-            draft(order, window, type, op, where, first, second, bytes);
-            commit(order, bytes);
-            deliveries.add(buffer, address, bytes, BYTE, PredefinedType.BYTE, 0, bytes, errors);
+            draft(opcode, window, type, op, where, first, second, bytes);
+            commit(opcode, bytes);
+            fetches.add(buffer, address, bytes, BYTE, PredefinedType.BYTE, 0, bytes, errors);
         } finally {
-            guard.unlock();
+            lock.unlock();
         }
     }
 
@@ -208,31 +208,31 @@ public final class AmEndpoint {
      * Sends an order that has no answer, behind all orders so far, without waiting. Unless those fetch, they get no reply
      * either: the next batch that gets one covers them, and most often nobody needs it sooner.
      */
-    public void tell(AmOpcode order, long window, long where, long value) {
-        guard.lock();
+    public void sendOneWay(AmOpcode opcode, long window, long where, long value) {
+        lock.lock();
         try {
-            draft(order, window, PredefinedType.LONG, Op.NO_OP, where, value, 0, 0);
-            batch.commit(order, 0);
+            draft(opcode, window, PredefinedType.LONG, Op.NO_OP, where, value, 0, 0);
+            batch.commit(opcode, 0);
             send(batch.fetches());
         } finally {
-            guard.unlock();
+            lock.unlock();
         }
     }
 
     /** Adds to a control word or swaps it, and returns its old value. */
-    public long updateWord(AmOpcode order, long window, long offset, long first, long second) {
-        guard.lock();
+    public long call(AmOpcode opcode, long window, long offset, long first, long second) {
+        lock.lock();
         try {
-            ask(order, window, offset, first, second, Long.BYTES);
+            ask(opcode, window, offset, first, second, Long.BYTES);
             return UnsafeMemory.getLong(answer.address());
         } finally {
-            guard.unlock();
+            lock.unlock();
         }
     }
 
     /** Returns the attachment of a dynamic window that holds an address, and may take a lease on it. */
     public @Nullable Found findAttachment(long window, long address, boolean lease) {
-        guard.lock();
+        lock.lock();
         try {
             long at = answer.address();
 
@@ -249,50 +249,50 @@ public final class AmEndpoint {
                     UnsafeMemory.getLong(at + AmOpcode.ATTACHMENT_NUMBER),
                     ByteBuffer.wrap(key.toArray(ValueLayout.JAVA_BYTE)));
         } finally {
-            guard.unlock();
+            lock.unlock();
         }
     }
 
     /** Tells whether the target has served every order so far. */
-    public boolean isAnswered() {
+    public boolean isAcknowledged() {
         return answered.get() >= lastTicket.get();
     }
 
     /** Tells whether all operations so far are complete at the target. */
     public boolean isIdle() {
-        return isAnswered() && directs.inFlight() == 0;
+        return isAcknowledged() && rmaOps.inFlight() == 0;
     }
 
     /** Sends what has gathered. */
-    public void push() {
+    public void sendBatch() {
         if (owesBatch()) {
-            guard.lock();
+            lock.lock();
             try {
                 send();
             } finally {
-                guard.unlock();
+                lock.unlock();
             }
         }
     }
 
     /** Sends what has gathered, and has it served soon though nobody waits for it. */
-    public void dispatch() {
-        push();
+    public void sendBatchAndWake() {
+        sendBatch();
         if (answered.get() < sent.get()) {
-            link.wake();
+            endpoint.wakePeer();
         }
     }
 
     /** Returns once all operations so far are complete at the target. */
     public void complete() {
         await(lastTicket.get());
-        directs.await();
+        rmaOps.await();
     }
 
     /** Returns once no operation so far needs its buffers any more. */
     public void completeLocally() {
         await(lastFetch.get());
-        directs.await();
+        rmaOps.await();
     }
 
     ProgressEngine progress() {
@@ -304,18 +304,18 @@ public final class AmEndpoint {
         return lastFetch.get();
     }
 
-    boolean isAnswered(long ticket) {
+    boolean isAcknowledged(long ticket) {
         return answered.get() >= ticket;
     }
 
     /** Tells whether a read or write is in flight, and can still end because the other process lives. */
-    boolean hasTransfers() {
-        return directs.hasReadsOrWrites() && !progress.links().hasEnded(process);
+    boolean hasRmaInFlight() {
+        return rmaOps.hasReadsOrWrites() && !progress.endpoints().hasEnded(worldRank);
     }
 
     /** Waits a step for the other process to take or answer messages. */
-    long pause(long wait) {
-        return waiting.pauseForReply(wait, process, latestWindow);
+    long idle(long wait) {
+        return idleStrategy.pauseForReply(wait, worldRank, latestWindow);
     }
 
     /** Takes a reply, under the progress guard. Returns false if it answers nothing that this channel has sent. */
@@ -330,7 +330,7 @@ public final class AmEndpoint {
             Copy.bytes(null, body, reason, 0, reason.length);
             throw lost("could not carry out this rank's operations: " + new String(reason, StandardCharsets.UTF_8));
         }
-        if (!deliveries.deliver(body, address + length, stager)) {
+        if (!fetches.deliver(body, address + length, stager)) {
             throw lost("sent a reply that does not fit this rank's operations");
         }
         answered.setRelease(ticket);
@@ -339,38 +339,38 @@ public final class AmEndpoint {
 
     /** Nobody knows which orders of the batch were served, so the exception leaves the handler, and fails the job. */
     private OrielException lost(String reason) {
-        return new OrielException(ErrorClass.INTERN, "rank " + process + " " + reason);
+        return new OrielException(ErrorClass.INTERN, "rank " + worldRank + " " + reason);
     }
 
     /** Returns roughly how many orders and transfers are not known to be complete. */
     long pending() {
-        return orders - ordersByTicket[(int) answered.get() & (ordersByTicket.length - 1)] + directs.inFlight();
+        return orders - ordersByTicket[(int) answered.get() & (ordersByTicket.length - 1)] + rmaOps.inFlight();
     }
 
     /** Sends, without waiting, what a program left behind with no call to complete it. */
-    void sweep() {
-        if (owesBatch() && guard.tryLock()) {
+    void sendStaleBatch() {
+        if (owesBatch() && lock.tryLock()) {
             try {
                 if (owesBatch() && trySend(true)) {
-                    link.wake();
+                    endpoint.wakePeer();
                 }
             } finally {
-                guard.unlock();
+                lock.unlock();
             }
         }
     }
 
-    private void ask(AmOpcode order, long window, long where, long first, long second, int bytes) {
-        draft(order, window, PredefinedType.LONG, Op.NO_OP, where, first, second, bytes);
-        commit(order, bytes);
-        deliveries.add(null, answer.address(), bytes, BYTE, PredefinedType.BYTE, 0, bytes, answerError);
+    private void ask(AmOpcode opcode, long window, long where, long first, long second, int bytes) {
+        draft(opcode, window, PredefinedType.LONG, Op.NO_OP, where, first, second, bytes);
+        commit(opcode, bytes);
+        fetches.add(null, answer.address(), bytes, BYTE, PredefinedType.BYTE, 0, bytes, answerError);
         send();
         awaitAnswer(sent.get());
-        answerError.raise();
+        answerError.throwIfPresent();
     }
 
     private void draft(
-            AmOpcode order,
+            AmOpcode opcode,
             long window,
             PredefinedType type,
             Op op,
@@ -378,27 +378,27 @@ public final class AmEndpoint {
             long first,
             long second,
             int fetchedBytes) {
-        makeRoomToFetch(order);
-        while (!batch.draft(order, window, type, op, where, first, second, fetchedBytes)) {
+        makeRoomToFetch(opcode);
+        while (!batch.draft(opcode, window, type, op, where, first, second, fetchedBytes)) {
             sendFull();
         }
     }
 
-    private void makeRoomToFetch(AmOpcode order) {
-        if (order.hasStatus() && deliveries.isFull()) {
+    private void makeRoomToFetch(AmOpcode opcode) {
+        if (opcode.hasStatus() && fetches.isFull()) {
             send();
-            for (long wait = 0; deliveries.isFull(); ) {
-                wait = pause(wait);
+            for (long wait = 0; fetches.isFull(); ) {
+                wait = idle(wait);
             }
         }
     }
 
-    private void commit(AmOpcode order, int bytes) {
-        batch.commit(order, bytes);
+    private void commit(AmOpcode opcode, int bytes) {
+        batch.commit(opcode, bytes);
         orders++;
         long ticket = sent.get() + 1;
         lastTicket.setRelease(ticket);
-        if (order.hasStatus()) {
+        if (opcode.hasStatus()) {
             lastFetch.setRelease(ticket);
         }
     }
@@ -421,7 +421,7 @@ public final class AmEndpoint {
 
     private void send(boolean numbered) {
         for (long wait = 0; !trySend(numbered); ) {
-            wait = pause(wait);
+            wait = idle(wait);
         }
     }
 
@@ -431,7 +431,7 @@ public final class AmEndpoint {
             return false;
         }
         ordersByTicket[(int) ticket & (ordersByTicket.length - 1)] = orders;
-        if (!batch.trySend(link, numbered, ticket)) {
+        if (!batch.trySend(endpoint, numbered, ticket)) {
             if (retries != null) {
                 retries.increment();
             }
@@ -446,14 +446,14 @@ public final class AmEndpoint {
 
     private void await(long ticket) {
         if (answered.get() < ticket) {
-            push();
+            sendBatch();
             awaitAnswer(ticket);
         }
     }
 
     private void awaitAnswer(long ticket) {
         for (long wait = 0; answered.get() < ticket; ) {
-            wait = pause(wait);
+            wait = idle(wait);
         }
     }
 }

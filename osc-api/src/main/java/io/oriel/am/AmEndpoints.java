@@ -22,7 +22,7 @@ public final class AmEndpoints {
     private final ProgressEngine progress;
     private final AtomicReferenceArray<@Nullable AmEndpoint> channels;
     private final Queue<AmEndpoint> opened = new ConcurrentLinkedQueue<>();
-    private final LongAdder fabricRetries = new LongAdder();
+    private final LongAdder networkRetries = new LongAdder();
 
     // Under the progress guard.
     private final WindowTable<ExposedWindow> windows = new WindowTable<>();
@@ -31,28 +31,28 @@ public final class AmEndpoints {
 
     public AmEndpoints(ProgressEngine progress) {
         this.progress = progress;
-        channels = new AtomicReferenceArray<>(progress.links().size());
+        channels = new AtomicReferenceArray<>(progress.endpoints().size());
         progress.register(MessageHandler.Id.BATCH, new AmHandler(this, progress));
         progress.register(MessageHandler.Id.REPLY, new Replies());
         progress.register(MessageHandler.Id.FAULT, this::receiveFault);
     }
 
-    public synchronized AmEndpoint channel(int process) {
-        AmEndpoint channel = channels.get(process);
-        if (channel == null) {
-            channel = new AmEndpoint(process, progress, fabricRetries);
-            channels.set(process, channel);
-            opened.add(channel);
+    public synchronized AmEndpoint get(int worldRank) {
+        AmEndpoint endpoint = channels.get(worldRank);
+        if (endpoint == null) {
+            endpoint = new AmEndpoint(worldRank, progress, networkRetries);
+            channels.set(worldRank, endpoint);
+            opened.add(endpoint);
         }
-        return channel;
+        return endpoint;
     }
 
     public long pendingOperations() {
         return opened.stream().mapToLong(AmEndpoint::pending).sum();
     }
 
-    public long fabricRetries() {
-        return fabricRetries.sum();
+    public long networkRetries() {
+        return networkRetries.sum();
     }
 
     /** Starts serving a window. Under the progress guard. */
@@ -71,17 +71,17 @@ public final class AmEndpoints {
     }
 
     /** Logs a malformed message; only the first as a warning, so that a flood of them cannot fill the log. */
-    void dropped(int process, String flaw) {
+    void dropped(int worldRank, String flaw) {
         Level level = hasDropped ? Level.DEBUG : Level.WARNING;
         hasDropped = true;
-        System.getLogger("io.oriel").log(level, "dropped a message from rank " + process + ": " + flaw);
+        System.getLogger("io.oriel").log(level, "dropped a message from rank " + worldRank + ": " + flaw);
     }
 
-    private void receiveFault(int process, long address, int length) {
+    private void receiveFault(int worldRank, long address, int length) {
         ExposedWindow window = length == FAULT_BYTES ? window(UnsafeMemory.getLong(address + FAULT_WINDOW)) : null;
-        ErrorSink errors = window == null ? null : window.errors().apply(process);
+        ErrorSink errors = window == null ? null : window.errors().apply(worldRank);
         if (errors == null) {
-            dropped(process, "it reports a fault in no known window");
+            dropped(worldRank, "it reports a fault in no known window");
         } else {
             errors.record(RangeError.read(address + FAULT_REFUSAL));
         }
@@ -91,21 +91,21 @@ public final class AmEndpoints {
         private final Stager stager = new Stager();
 
         @Override
-        public void receive(int process, long address, int length) {
-            AmEndpoint channel = channels.get(process);
-            if (channel == null || !channel.receive(address, length, stager)) {
-                dropped(process, "it answers nothing that was asked");
+        public void receive(int worldRank, long address, int length) {
+            AmEndpoint endpoint = channels.get(worldRank);
+            if (endpoint == null || !endpoint.receive(address, length, stager)) {
+                dropped(worldRank, "it answers nothing that was asked");
             }
         }
 
         @Override
-        public boolean hasTransfers() {
-            return opened.stream().anyMatch(AmEndpoint::hasTransfers);
+        public boolean hasRmaInFlight() {
+            return opened.stream().anyMatch(AmEndpoint::hasRmaInFlight);
         }
 
         @Override
         public void tick() {
-            opened.forEach(AmEndpoint::sweep);
+            opened.forEach(AmEndpoint::sendStaleBatch);
         }
     }
 }

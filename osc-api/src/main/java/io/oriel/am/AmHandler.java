@@ -49,9 +49,9 @@ final class AmHandler implements MessageHandler {
     }
 
     @Override
-    public void receive(int process, long address, int length) {
+    public void receive(int worldRank, long address, int length) {
         if (length < AmOpcode.BATCH_HEADER) {
-            switchboard.dropped(process, "it has no header");
+            switchboard.dropped(worldRank, "it has no header");
             return;
         }
         UnsafeMemory.putByte(reply.address() + AmOpcode.REPLY_STATUS, AmOpcode.SERVED);
@@ -62,18 +62,18 @@ final class AmHandler implements MessageHandler {
         long end = address + length;
         try {
             for (long at = address + AmOpcode.BATCH_HEADER; at < end; ) {
-                at = serve(process, at, end);
+                at = serve(worldRank, at, end);
             }
         } catch (OrielException e) {
             if (progress.failure().hasOccurred()) {
                 throw e;
             }
-            switchboard.dropped(process, e.reason());
+            switchboard.dropped(worldRank, e.reason());
             refuseBatch(e.reason());
             replies = true;
         }
         if (replies) {
-            progress.postbox().post(process, reply.address(), replyLength, false);
+            progress.postbox().post(worldRank, reply.address(), replyLength, false);
         }
     }
 
@@ -85,34 +85,34 @@ final class AmHandler implements MessageHandler {
     }
 
     /** Serves one order, and returns where the next begins. */
-    private long serve(int process, long at, long end) {
+    private long serve(int worldRank, long at, long end) {
         require(end - at >= AmOpcode.HEADER, "an order is cut short");
-        AmOpcode order = constant(ORDERS, at + AmOpcode.KIND);
+        AmOpcode opcode = constant(ORDERS, at + AmOpcode.KIND);
         PredefinedType type = constant(TYPES, at + AmOpcode.TYPE);
         Op op = constant(OPS, at + AmOpcode.OP);
         int bodyLength = UnsafeMemory.getShort(at + AmOpcode.LAYOUT_LENGTH);
         long body = at + AmOpcode.HEADER;
         require(bodyLength >= 0 && bodyLength <= end - body, "an order's body is cut short");
         ExposedWindow window = switchboard.window(UnsafeMemory.getLong(at + AmOpcode.WINDOW));
-        return switch (order) {
-            case PUT, GET, ACCUMULATE, GET_ACCUMULATE, READ, CONFIRMED_PUT, CONFIRMED_ACCUMULATE ->
-                transfer(process, window, order, type, op, body, bodyLength, end);
-            case PUT_RUN -> putRun(process, window, body, bodyLength, end);
-            case GET_RUN,
-                    UPDATE,
-                    FETCH_AND_UPDATE,
+        return switch (opcode) {
+            case PUT, GET, ACCUMULATE, GET_ACCUMULATE, ATOMIC_GET, CONFIRMED_PUT, CONFIRMED_ACCUMULATE ->
+                transfer(worldRank, window, opcode, type, op, body, bodyLength, end);
+            case SHORT_PUT -> putRun(worldRank, window, body, bodyLength, end);
+            case SHORT_GET,
+                    ATOMIC,
+                    FETCH_ATOMIC,
                     COMPARE_AND_SWAP,
                     FIND_ATTACHMENT,
-                    END_LEASE,
-                    STORE_WORD,
-                    ADD_WORD,
-                    SWAP_WORD,
-                    EXCHANGE_WORD -> {
+                    UNPIN_ATTACHMENT,
+                    STATE_STORE,
+                    STATE_FETCH_ADD,
+                    STATE_COMPARE_SWAP,
+                    STATE_SWAP -> {
                 require(bodyLength == AmOpcode.FIXED_BODY, "an order's body has the wrong length");
                 if (window == null) {
-                    refuseUnknownWindow(order);
+                    refuseUnknownWindow(opcode);
                 } else {
-                    fixed(process, window, order, type, op, body);
+                    fixed(worldRank, window, opcode, type, op, body);
                 }
                 yield body + bodyLength;
             }
@@ -120,127 +120,127 @@ final class AmHandler implements MessageHandler {
     }
 
     private long transfer(
-            int process,
+            int worldRank,
             @Nullable ExposedWindow window,
-            AmOpcode order,
+            AmOpcode opcode,
             PredefinedType type,
             Op op,
             long body,
             int length,
             long end) {
-        layout.over(body, length, window == null ? 0 : window.base(), type.span());
+        layout.over(body, length, window == null ? 0 : window.base(), type.trueExtent());
         long bytes = layout.bytes();
         long data = body + length;
-        require(bytes <= (order.carriesData() ? end - data : Transport.MAX_MESSAGE_BYTES), "data is cut short");
-        long next = order.carriesData() ? data + bytes : data;
+        require(bytes <= (opcode.carriesData() ? end - data : Transport.MAX_MESSAGE_BYTES), "data is cut short");
+        long next = opcode.carriesData() ? data + bytes : data;
         if (window == null) {
-            refuseUnknownWindow(order);
+            refuseUnknownWindow(opcode);
             return next;
         }
-        if (!admitsLayout(process, window, order)) {
+        if (!admitsLayout(worldRank, window, opcode)) {
             return next;
         }
-        long fetched = order.fetches() ? accept(bytes) : 0;
-        if (order.hasStatus() && !order.fetches()) {
+        long fetched = opcode.fetches() ? accept(bytes) : 0;
+        if (opcode.hasStatus() && !opcode.fetches()) {
             accept(0);
         }
-        switch (order) {
-            case PUT, CONFIRMED_PUT -> Copy.layouts(null, staged.overRun(data, bytes), null, layout, bytes);
-            case GET -> Copy.layouts(null, layout, null, staged.overRun(fetched, bytes), bytes);
+        switch (opcode) {
+            case PUT, CONFIRMED_PUT -> Copy.layouts(null, staged.overContiguous(data, bytes), null, layout, bytes);
+            case GET -> Copy.layouts(null, layout, null, staged.overContiguous(fetched, bytes), bytes);
             default -> {
-                Op applied = order == AmOpcode.READ ? Op.NO_OP : op;
+                Op applied = opcode == AmOpcode.ATOMIC_GET ? Op.NO_OP : op;
                 Kernels.of(type, applied);
-                staged.overRun(order == AmOpcode.READ ? fetched : data, bytes);
-                combiner.at(window.accumulator(), window.rank(), window.control())
+                staged.overContiguous(opcode == AmOpcode.ATOMIC_GET ? fetched : data, bytes);
+                combiner.forTarget(window.accumulator(), window.rank(), window.stateAddress())
                         .combine(type, applied, staged, layout, bytes, fetched);
             }
         }
         return next;
     }
 
-    private long putRun(int process, @Nullable ExposedWindow window, long body, int bodyLength, long end) {
+    private long putRun(int worldRank, @Nullable ExposedWindow window, long body, int bodyLength, long end) {
         require(bodyLength == AmOpcode.FIXED_BODY, "an order's body has the wrong length");
         long offset = UnsafeMemory.getLong(body);
         long bytes = UnsafeMemory.getLong(body + Long.BYTES);
         long data = body + bodyLength;
         require(bytes > 0 && bytes <= end - data, "data is cut short");
-        if (window != null && admits(process, window, AmOpcode.PUT_RUN, offset, bytes)) {
+        if (window != null && admits(worldRank, window, AmOpcode.SHORT_PUT, offset, bytes)) {
             Copy.bytes(null, data, null, window.base() + offset, bytes);
         }
         return data + bytes;
     }
 
-    private void fixed(int process, ExposedWindow window, AmOpcode order, PredefinedType type, Op op, long body) {
+    private void fixed(int worldRank, ExposedWindow window, AmOpcode opcode, PredefinedType type, Op op, long body) {
         long where = UnsafeMemory.getLong(body);
         long first = UnsafeMemory.getLong(body + Long.BYTES);
         long second = UnsafeMemory.getLong(body + 2 * Long.BYTES);
-        switch (order) {
-            case FIND_ATTACHMENT -> findAttachment(process, window, where, first != 0);
-            case END_LEASE -> {
+        switch (opcode) {
+            case FIND_ATTACHMENT -> findAttachment(worldRank, window, where, first != 0);
+            case UNPIN_ATTACHMENT -> {
                 AttachedRegions attachments = window.attachments();
-                require(attachments != null && attachments.endLease(where), "it ends a lease that nobody has");
+                require(attachments != null && attachments.unpin(where), "it ends a lease that nobody has");
             }
-            case STORE_WORD -> UnsafeMemory.putLongRelease(word(window, where), first);
-            case ADD_WORD ->
+            case STATE_STORE -> UnsafeMemory.putLongRelease(word(window, where), first);
+            case STATE_FETCH_ADD ->
                 UnsafeMemory.putLong(accept(Long.BYTES), UnsafeMemory.getAndAddLong(word(window, where), first));
-            case SWAP_WORD ->
+            case STATE_COMPARE_SWAP ->
                 UnsafeMemory.putLong(
                         accept(Long.BYTES), UnsafeMemory.compareAndExchangeLong(word(window, where), first, second));
-            case EXCHANGE_WORD ->
+            case STATE_SWAP ->
                 UnsafeMemory.putLong(accept(Long.BYTES), UnsafeMemory.getAndSetLong(word(window, where), first));
-            case GET_RUN -> getRun(process, window, where, first);
-            default -> update(process, window, order, type, op, where, first, second);
+            case SHORT_GET -> getRun(worldRank, window, where, first);
+            default -> update(worldRank, window, opcode, type, op, where, first, second);
         }
     }
 
-    private void getRun(int process, ExposedWindow window, long offset, long bytes) {
+    private void getRun(int worldRank, ExposedWindow window, long offset, long bytes) {
         require(bytes > 0, "it asks for no bytes");
-        if (admits(process, window, AmOpcode.GET_RUN, offset, bytes)) {
+        if (admits(worldRank, window, AmOpcode.SHORT_GET, offset, bytes)) {
             Copy.bytes(null, window.base() + offset, null, accept(bytes), bytes);
         }
     }
 
     /** Serves one of the three orders that update one scalar. */
     private void update(
-            int process,
+            int worldRank,
             ExposedWindow window,
-            AmOpcode order,
+            AmOpcode opcode,
             PredefinedType type,
             Op op,
             long offset,
             long first,
             long second) {
-        boolean swaps = order == AmOpcode.COMPARE_AND_SWAP;
+        boolean swaps = opcode == AmOpcode.COMPARE_AND_SWAP;
         if (swaps) {
             Kernels.checkCompareAndSwap(type);
         } else {
             require(type.isScalar(), "its element is no scalar");
             Kernels.check(type, op);
         }
-        if (!admits(process, window, order, offset, type.span())) {
+        if (!admits(worldRank, window, opcode, offset, type.trueExtent())) {
             return;
         }
-        long fetched = order.fetches() ? accept(type.span()) : 0;
+        long fetched = opcode.fetches() ? accept(type.trueExtent()) : 0;
         long address = window.base() + offset;
         LocalAccumulator accumulator = window.accumulator();
         long old = swaps
-                ? accumulator.compareAndSwap(window.rank(), window.control(), type, address, first, second)
-                : accumulator.fetchAndOp(window.rank(), window.control(), type, op, address, first);
+                ? accumulator.compareAndSwap(window.rank(), window.stateAddress(), type, address, first, second)
+                : accumulator.fetchAndOp(window.rank(), window.stateAddress(), type, op, address, first);
         if (fetched != 0) {
-            UnsafeMemory.putBits(fetched, type.span(), old);
+            UnsafeMemory.putBits(fetched, type.trueExtent(), old);
         }
     }
 
     /** Tells whether the window holds a run, and refuses the order if it does not. */
-    private boolean admits(int process, ExposedWindow window, AmOpcode order, long offset, long bytes) {
+    private boolean admits(int worldRank, ExposedWindow window, AmOpcode opcode, long offset, long bytes) {
         if (holds(window, offset, offset + bytes)) {
             return true;
         }
-        refuse(process, window, order, offset, bytes);
+        refuse(worldRank, window, opcode, offset, bytes);
         return false;
     }
 
-    private void findAttachment(int process, ExposedWindow window, long address, boolean lease) {
+    private void findAttachment(int worldRank, ExposedWindow window, long address, boolean lease) {
         AttachedRegions attachments = window.attachments();
         AttachedRegions.Attachment found = attachments == null ? null : attachments.find(address);
         long to = accept(AmOpcode.ATTACHMENT_BYTES);
@@ -248,10 +248,10 @@ final class AmHandler implements MessageHandler {
             UnsafeMemory.putLong(to + AmOpcode.ATTACHMENT_END, 0);
             return;
         }
-        byte[] key = found.key(progress.links().backend(process));
+        byte[] key = found.remoteKey(progress.endpoints().transportTo(worldRank));
         int keyLength = key.length <= AmOpcode.ATTACHMENT_BYTES - AmOpcode.ATTACHMENT_KEY ? key.length : 0;
         if (lease) {
-            attachments.lease(found);
+            attachments.pin(found);
         }
         UnsafeMemory.putLong(to + AmOpcode.ATTACHMENT_NUMBER, found.number());
         UnsafeMemory.putLong(to, found.start());
@@ -261,7 +261,7 @@ final class AmHandler implements MessageHandler {
     }
 
     /** The holes of a layout in a dynamic window need not be attached, so then each block is looked at. */
-    private boolean admitsLayout(int process, ExposedWindow window, AmOpcode order) {
+    private boolean admitsLayout(int worldRank, ExposedWindow window, AmOpcode opcode) {
         if (holds(window, layout.low(), layout.high())) {
             return true;
         }
@@ -269,7 +269,7 @@ final class AmHandler implements MessageHandler {
             long start = layout.offset() - window.base();
             long length = layout.length();
             if (!holds(window, start, start + length)) {
-                refuse(process, window, order, start, length);
+                refuse(worldRank, window, opcode, start, length);
                 return false;
             }
             layout.advance(length);
@@ -287,19 +287,19 @@ final class AmHandler implements MessageHandler {
     }
 
     private static long word(ExposedWindow window, long offset) {
-        require(offset >= 0 && offset < window.controlBytes() && offset % Long.BYTES == 0, "no such control word");
-        return window.control() + offset;
+        require(offset >= 0 && offset < window.stateBytes() && offset % Long.BYTES == 0, "no such control word");
+        return window.stateAddress() + offset;
     }
 
     /** Says in the reply that an order is refused, or in a message of its own if the order has no status. */
-    private void refuse(int process, ExposedWindow window, AmOpcode order, long start, long bytes) {
-        if (order.hasStatus()) {
+    private void refuse(int worldRank, ExposedWindow window, AmOpcode opcode, long start, long bytes) {
+        if (opcode.hasStatus()) {
             RangeError.write(status(AmOpcode.REFUSED, RangeError.BYTES), window.rank(), start, bytes);
         } else if (reported != window.id()) {
             reported = window.id();
             UnsafeMemory.putLong(fault.address() + AmEndpoints.FAULT_WINDOW, window.id());
             RangeError.write(fault.address() + AmEndpoints.FAULT_REFUSAL, window.rank(), start, bytes);
-            progress.postbox().post(process, fault.address(), AmEndpoints.FAULT_BYTES, false);
+            progress.postbox().post(worldRank, fault.address(), AmEndpoints.FAULT_BYTES, false);
         }
     }
 
@@ -308,8 +308,8 @@ final class AmHandler implements MessageHandler {
         return status(AmOpcode.SERVED, bytes);
     }
 
-    private void refuseUnknownWindow(AmOpcode order) {
-        if (order.hasStatus()) {
+    private void refuseUnknownWindow(AmOpcode opcode) {
+        if (opcode.hasStatus()) {
             RangeError.write(status(AmOpcode.REFUSED, RangeError.BYTES), RangeError.NO_WINDOW, 0, 0);
         }
     }

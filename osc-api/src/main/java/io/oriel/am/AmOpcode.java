@@ -24,18 +24,18 @@ public enum AmOpcode {
     ACCUMULATE(true, false),
     GET_ACCUMULATE(true, true),
     /** A fetching accumulate with NO_OP. */
-    READ(false, true),
+    ATOMIC_GET(false, true),
     /** A put whose status is in the reply, so that its request learns whether the target refused it. */
     CONFIRMED_PUT(true, false),
     /** The same for an accumulate. */
     CONFIRMED_ACCUMULATE(true, false),
     /** A short put to an offset, of a length, which needs no layout. The data follows the body. */
-    PUT_RUN(true, false),
+    SHORT_PUT(true, false),
     /** A short get from an offset, of a length. */
-    GET_RUN(false, true),
+    SHORT_GET(false, true),
     /** An accumulate of one scalar at an offset, with the operand's bits. */
-    UPDATE(false, false),
-    FETCH_AND_UPDATE(false, true),
+    ATOMIC(false, false),
+    FETCH_ATOMIC(false, true),
     /** On the element at an offset: the expected value, then the new one. */
     COMPARE_AND_SWAP(false, true),
     /**
@@ -44,12 +44,12 @@ public enum AmOpcode {
      */
     FIND_ATTACHMENT(false, true),
     /** On the attachment with a number. */
-    END_LEASE(false, false),
+    UNPIN_ATTACHMENT(false, false),
     /** On a word of the control block, as are the next three. */
-    STORE_WORD(false, false),
-    ADD_WORD(false, true),
-    SWAP_WORD(false, true),
-    EXCHANGE_WORD(false, true);
+    STATE_STORE(false, false),
+    STATE_FETCH_ADD(false, true),
+    STATE_COMPARE_SWAP(false, true),
+    STATE_SWAP(false, true);
 
     static final int BATCH_WANTS_REPLY = 1;
     static final int REPLY_STATUS = 1;

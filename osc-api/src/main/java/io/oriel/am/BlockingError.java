@@ -15,7 +15,7 @@ public final class BlockingError implements ErrorSink {
     }
 
     /** Throws the failure if there is one, and forgets it, so that this object can serve the next operation. */
-    public void raise() {
+    public void throwIfPresent() {
         OrielException found = failure;
         if (found != null) {
             failure = null;

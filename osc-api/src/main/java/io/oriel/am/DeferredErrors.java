@@ -21,7 +21,7 @@ public final class DeferredErrors implements ErrorSink {
     }
 
     /** Throws the earliest failure, and forgets them all. */
-    public void raise() {
+    public void throwIfPresent() {
         OrielException failure = take(null);
         if (failure != null) {
             throw failure;

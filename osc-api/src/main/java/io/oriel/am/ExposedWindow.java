@@ -17,8 +17,8 @@ public record ExposedWindow(
         int rank,
         long base,
         long size,
-        long control,
-        long controlBytes,
+        long stateAddress,
+        long stateBytes,
         LocalAccumulator accumulator,
         @Nullable AttachedRegions attachments,
         IntFunction<@Nullable ErrorSink> errors) {}

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class PendingFetches {
     private static final int CAPACITY = 1024;
 
-    private static final class Delivery {
+    private static final class Fetch {
         final Operand to = new Operand();
         PredefinedType element = PredefinedType.BYTE;
         long position;
@@ -27,7 +27,7 @@ final class PendingFetches {
         ErrorSink errors;
     }
 
-    private final @Nullable Delivery[] ring = new Delivery[CAPACITY];
+    private final @Nullable Fetch[] ring = new Fetch[CAPACITY];
     private final AtomicLong added = new AtomicLong();
     private final AtomicLong delivered = new AtomicLong();
 
@@ -46,25 +46,25 @@ final class PendingFetches {
             ErrorSink errors) {
         long sequence = added.get();
         int index = (int) sequence & (CAPACITY - 1);
-        Delivery delivery = ring[index];
-        if (delivery == null) {
-            delivery = reuseOrAllocate();
-            ring[index] = delivery;
+        Fetch fetch = ring[index];
+        if (fetch == null) {
+            fetch = reuseOrAllocate();
+            ring[index] = fetch;
         }
-        delivery.to.set(buffer, address, count, type);
-        delivery.element = element;
-        delivery.position = position;
-        delivery.bytes = bytes;
-        delivery.errors = errors;
+        fetch.to.set(buffer, address, count, type);
+        fetch.element = element;
+        fetch.position = position;
+        fetch.bytes = bytes;
+        fetch.errors = errors;
         added.setRelease(sequence + 1);
     }
 
     /** Takes the entry that was delivered last, so that a series of blocking calls needs only one entry. */
-    private Delivery reuseOrAllocate() {
+    private Fetch reuseOrAllocate() {
         int last = (int) (delivered.get() - 1) & (CAPACITY - 1);
-        Delivery spare = ring[last];
+        Fetch spare = ring[last];
         ring[last] = null;
-        return spare != null ? spare : new Delivery();
+        return spare != null ? spare : new Fetch();
     }
 
     /** Delivers the body of a reply. Returns false if it does not fit what was asked for. */
@@ -74,27 +74,27 @@ final class PendingFetches {
             if (sequence == added.get()) {
                 return false;
             }
-            Delivery delivery = Objects.requireNonNull(ring[(int) sequence & (CAPACITY - 1)]);
+            Fetch fetch = Objects.requireNonNull(ring[(int) sequence & (CAPACITY - 1)]);
             if (UnsafeMemory.getByte(at++) == AmOpcode.SERVED) {
-                if (delivery.bytes > end - at) {
+                if (fetch.bytes > end - at) {
                     return false;
                 }
                 try {
-                    if (delivery.bytes > 0) {
-                        stager.unpack(delivery.to, delivery.element, delivery.position, at, delivery.bytes);
+                    if (fetch.bytes > 0) {
+                        stager.unpack(fetch.to, fetch.element, fetch.position, at, fetch.bytes);
                     }
                 } catch (OrielException closedMeanwhile) {
-                    Objects.requireNonNull(delivery.errors).record(closedMeanwhile);
+                    Objects.requireNonNull(fetch.errors).record(closedMeanwhile);
                 }
-                at += delivery.bytes;
+                at += fetch.bytes;
             } else if (RangeError.BYTES <= end - at) {
-                Objects.requireNonNull(delivery.errors).record(RangeError.read(at));
+                Objects.requireNonNull(fetch.errors).record(RangeError.read(at));
                 at += RangeError.BYTES;
             } else {
                 return false;
             }
-            delivery.to.clear();
-            delivery.errors = null;
+            fetch.to.clear();
+            fetch.errors = null;
             delivered.setRelease(sequence + 1);
         }
         return true;

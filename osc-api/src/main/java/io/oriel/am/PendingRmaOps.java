@@ -28,7 +28,7 @@ public final class PendingRmaOps {
 
     private final class Slot implements RemoteMemory.Completion {
         /** The transfer's number, or 0 while the slot is free. */
-        final AtomicLong ticket = new AtomicLong();
+        final AtomicLong sequence = new AtomicLong();
 
         /** Room for a single atomic's two operands, then its result. */
         final long words;
@@ -76,13 +76,13 @@ public final class PendingRmaOps {
             local.clear();
             errors = null;
             resultBytes = 0;
-            ticket.set(0);
+            sequence.set(0);
             inFlight.decrementAndGet();
         }
     }
 
     /** One step of waiting for the target. */
-    private final LongUnaryOperator pause;
+    private final LongUnaryOperator idle;
 
     private final JobFailure jobFailure;
     private final LongAdder retries;
@@ -94,7 +94,7 @@ public final class PendingRmaOps {
 
     PendingRmaOps(LongUnaryOperator pause, JobFailure jobFailure, LongAdder retries) {
         this.jobFailure = jobFailure;
-        this.pause = pause;
+        this.idle = pause;
         this.retries = retries;
         Arrays.setAll(slots, i -> new Slot(scratch.address() + (long) i * SLOT_BYTES));
     }
@@ -102,7 +102,7 @@ public final class PendingRmaOps {
     /** Starts a read or write. Returns false if it turns out that the region takes none of that size. */
     public boolean start(
             boolean write,
-            RemoteMemory region,
+            RemoteMemory remoteMemory,
             long offset,
             Operand local,
             long address,
@@ -113,11 +113,11 @@ public final class PendingRmaOps {
         for (long wait = 0; ; wait = retry(wait, slot)) {
             try {
                 if (write
-                        ? region.tryWrite(address, offset, bytes, slot)
-                        : region.tryRead(address, offset, bytes, slot)) {
+                        ? remoteMemory.tryWrite(address, offset, bytes, slot)
+                        : remoteMemory.tryRead(address, offset, bytes, slot)) {
                     return true;
                 }
-                if (bytes < region.directBytes()) {
+                if (bytes < remoteMemory.rmaThreshold()) {
                     slot.cancel();
                     return false;
                 }
@@ -130,7 +130,7 @@ public final class PendingRmaOps {
 
     /** Starts an atomic whose operands and results the caller keeps valid until {@link #awaitAtomics}. */
     public void startAtomic(
-            RemoteMemory region,
+            RemoteMemory remoteMemory,
             Operation operation,
             int width,
             long offset,
@@ -138,12 +138,12 @@ public final class PendingRmaOps {
             long operands,
             long results,
             ErrorSink errors) {
-        submit(claim(errors), region, operation, width, offset, words, operands, results);
+        submit(claim(errors), remoteMemory, operation, width, offset, words, operands, results);
     }
 
     /** Starts an atomic on one word, with a copy of its operands. Any result is stored when it completes. */
-    public void startSingle(
-            RemoteMemory region,
+    public void startScalarAtomic(
+            RemoteMemory remoteMemory,
             Operation operation,
             int width,
             long offset,
@@ -156,15 +156,15 @@ public final class PendingRmaOps {
             slot.local.set(result);
             slot.resultBytes = width;
         }
-        submit(slot, region, operation, width, offset, 1, slot.words, result == null ? 0 : slot.result());
+        submit(slot, remoteMemory, operation, width, offset, 1, slot.words, result == null ? 0 : slot.result());
     }
 
     /** Returns once the transfers started so far have ended. */
     public void await() {
         if (inFlight.get() > 0) {
-            long ticket = ticket();
-            for (long wait = 0; !isDone(ticket); ) {
-                wait = pause.applyAsLong(wait);
+            long ticket = lastSequence();
+            for (long wait = 0; !isComplete(ticket); ) {
+                wait = idle.applyAsLong(wait);
             }
         }
     }
@@ -194,14 +194,14 @@ public final class PendingRmaOps {
         return inFlight.get() > atomicsInFlight.get();
     }
 
-    long ticket() {
+    long lastSequence() {
         return issued.get();
     }
 
-    boolean isDone(long ticket) {
+    boolean isComplete(long ticket) {
         if (inFlight.get() > 0) {
             for (Slot slot : slots) {
-                long pending = slot.ticket.get();
+                long pending = slot.sequence.get();
                 if (pending != 0 && pending <= ticket) {
                     return false;
                 }
@@ -212,7 +212,7 @@ public final class PendingRmaOps {
 
     private void submit(
             Slot slot,
-            RemoteMemory region,
+            RemoteMemory remoteMemory,
             Operation operation,
             int width,
             long offset,
@@ -223,7 +223,7 @@ public final class PendingRmaOps {
         atomicsInFlight.incrementAndGet();
         for (long wait = 0; ; wait = retry(wait, slot)) {
             try {
-                if (region.tryAtomic(operation, width, offset, words, operands, results, slot)) {
+                if (remoteMemory.tryAtomic(operation, width, offset, words, operands, results, slot)) {
                     return;
                 }
             } catch (OrielException e) {
@@ -236,7 +236,7 @@ public final class PendingRmaOps {
     private long retry(long wait, Slot slot) {
         retries.increment();
         try {
-            return pause.applyAsLong(wait);
+            return idle.applyAsLong(wait);
         } catch (OrielException e) {
             slot.cancel();
             throw e;
@@ -245,9 +245,9 @@ public final class PendingRmaOps {
 
     private Slot claim(ErrorSink errors) {
         long ticket = issued.incrementAndGet();
-        for (long wait = 0; ; wait = pause.applyAsLong(wait)) {
+        for (long wait = 0; ; wait = idle.applyAsLong(wait)) {
             for (Slot slot : slots) {
-                if (slot.ticket.get() == 0 && slot.ticket.compareAndSet(0, ticket)) {
+                if (slot.sequence.get() == 0 && slot.sequence.compareAndSet(0, ticket)) {
                     inFlight.incrementAndGet();
                     slot.errors = errors;
                     return slot;

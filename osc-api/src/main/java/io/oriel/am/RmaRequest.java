@@ -13,18 +13,18 @@ import org.jspecify.annotations.Nullable;
  * {@link DeferredErrors} until the request has thrown it.
  */
 public final class RmaRequest extends AbstractRequest implements ErrorSink {
-    private final AmEndpoint channel;
-    private final WindowStats counters;
+    private final AmEndpoint endpoint;
+    private final WindowStats stats;
     private final DeferredErrors deferred;
     private volatile @Nullable OrielException failure;
     private String call = "";
-    private long batchTicket;
-    private long transferTicket;
+    private long batchSequence;
+    private long rmaSequence;
 
-    public RmaRequest(AmEndpoint channel, WindowStats counters, DeferredErrors deferred) {
-        super(channel.progress());
-        this.channel = channel;
-        this.counters = counters;
+    public RmaRequest(AmEndpoint endpoint, WindowStats stats, DeferredErrors deferred) {
+        super(endpoint.progress());
+        this.endpoint = endpoint;
+        this.stats = stats;
         this.deferred = deferred;
     }
 
@@ -44,39 +44,39 @@ public final class RmaRequest extends AbstractRequest implements ErrorSink {
      */
     public boolean issue(String call, boolean needsReply) {
         this.call = call;
-        batchTicket = needsReply ? channel.lastFetch() : 0;
-        transferTicket = channel.directs().ticket();
-        long start = needsReply ? counters.clock() : 0;
-        channel.dispatch();
-        counters.waited(WaitKind.OPERATION, start);
+        batchSequence = needsReply ? endpoint.lastFetch() : 0;
+        rmaSequence = endpoint.rmaOps().lastSequence();
+        long start = needsReply ? stats.waitStart() : 0;
+        endpoint.sendBatchAndWake();
+        stats.recordWaitSince(WaitKind.OPERATION, start);
         return !hasEnded() || failure != null;
     }
 
     @Override
-    protected boolean isDone() {
+    protected boolean isComplete() {
         if (!hasEnded()) {
             return false;
         }
         OrielException found = failure;
         if (found != null) {
             deferred.remove(this);
-            throw ErrorContext.at(
-                    counters.place(call), new OrielException(found.errorClass(), found.reason(), found.getCause()));
+            throw ErrorContext.prefix(
+                    stats.errorContext(call), new OrielException(found.errorClass(), found.reason(), found.getCause()));
         }
         return true;
     }
 
     @Override
-    protected long pause(long wait) {
-        return channel.concerning(counters.id()).pause(wait);
+    protected long idle(long wait) {
+        return endpoint.forWindow(stats.id()).idle(wait);
     }
 
     @Override
-    protected void countWait() {
-        counters.countWait(WaitKind.OPERATION);
+    protected void recordWait() {
+        stats.recordWait(WaitKind.OPERATION);
     }
 
     private boolean hasEnded() {
-        return channel.isAnswered(batchTicket) && channel.directs().isDone(transferTicket);
+        return endpoint.isAcknowledged(batchSequence) && endpoint.rmaOps().isComplete(rmaSequence);
     }
 }

@@ -27,34 +27,34 @@ public final class DefaultEngine implements Engine {
     private final RankGroup group;
     private final ProgressEngine progress;
     private final AmEndpoints switchboard;
-    private final EngineStats counters;
+    private final EngineStats stats;
     private final WindowFreeProtocol closings;
     private final TreeLockHandler globalLocks;
     private final AbortOnFailure sentinel;
 
     /** What a process sends by a fabric can be lost when it exits, so then all stay until all have left. */
-    private final WindowFreeProtocol.@Nullable Closing everyone;
+    private final WindowFreeProtocol.@Nullable Barrier everyone;
 
-    private final AtomicBoolean left = new AtomicBoolean();
+    private final AtomicBoolean finalized = new AtomicBoolean();
     private final AtomicBoolean closed = new AtomicBoolean();
 
     private DefaultEngine(Host host, Wireup.Connections connections) {
-        EndpointTable links = connections.links();
+        EndpointTable endpoints = connections.endpoints();
         this.host = host;
         group = RankGroup.world(host.size(), host.rank());
-        progress = new ProgressEngine(links);
+        progress = new ProgressEngine(endpoints);
         switchboard = new AmEndpoints(progress);
-        counters = new EngineStats(
+        stats = new EngineStats(
                 host.rank(),
                 switchboard::pendingOperations,
-                switchboard::fabricRetries,
-                progress.waiting().clock());
-        progress.waiting().log().describeWindowsBy(counters::describe);
+                switchboard::networkRetries,
+                progress.idleStrategy().waitClock());
+        progress.idleStrategy().stallWarning().describeWindowsBy(stats::describe);
         closings = new WindowFreeProtocol(progress);
         globalLocks = new TreeLockHandler(progress);
-        everyone = links.fabric() == null ? null : closings.addJob(group);
-        sentinel =
-                new AbortOnFailure(host, progress.failure(), progress.waiting().watch(), connections.ring());
+        everyone = endpoints.networkTransport() == null ? null : closings.addJob(group);
+        sentinel = new AbortOnFailure(
+                host, progress.failure(), progress.idleStrategy().watch(), connections.ring());
         sentinel.start();
     }
 
@@ -63,7 +63,7 @@ public final class DefaultEngine implements Engine {
         try {
             return new DefaultEngine(host, Wireup.connect(host));
         } catch (OrielException e) {
-            throw ErrorContext.at("rank " + host.rank() + ", joining the job", e);
+            throw ErrorContext.prefix("rank " + host.rank() + ", joining the job", e);
         }
     }
 
@@ -85,8 +85,8 @@ public final class DefaultEngine implements Engine {
         return switchboard;
     }
 
-    public EngineStats counters() {
-        return counters;
+    public EngineStats stats() {
+        return stats;
     }
 
     public TreeLockHandler globalLocks() {
@@ -98,7 +98,7 @@ public final class DefaultEngine implements Engine {
     }
 
     public void checkOpen() {
-        if (left.get()) {
+        if (finalized.get()) {
             throw new OrielException(ErrorClass.OTHER, "the job is closed");
         }
     }
@@ -109,16 +109,16 @@ public final class DefaultEngine implements Engine {
     }
 
     /** Closes the open windows as {@code close()} would, and announces that the program is done. */
-    public void leave() {
-        if (left.compareAndSet(false, true)) {
+    public void finalizeRank() {
+        if (finalized.compareAndSet(false, true)) {
             try {
                 closings.abandonAll();
             } catch (Error e) {
                 progress.failure().record(e);
                 throw e;
             } finally {
-                announceLeaving();
-                progress.waiting().watch().leave();
+                announceFinalize();
+                progress.idleStrategy().watch().leave();
                 if (everyone != null) {
                     everyone.arrive();
                 }
@@ -126,9 +126,9 @@ public final class DefaultEngine implements Engine {
         }
     }
 
-    private void announceLeaving() {
+    private void announceFinalize() {
         try {
-            progress.links().backends().forEach(Transport::leave);
+            progress.endpoints().transports().forEach(Transport::announceFinalize);
         } catch (RuntimeException e) {
             progress.failure().record(e);
         }
@@ -141,16 +141,16 @@ public final class DefaultEngine implements Engine {
         }
         boolean finished = false;
         try {
-            leave();
+            finalizeRank();
             closings.awaitAll();
             for (long wait = 0; progress.isBusy(); ) {
-                wait = progress.waiting().pauseBriefly(wait);
+                wait = progress.idleStrategy().pauseBriefly(wait);
             }
             finished = true;
         } finally {
-            sentinel.dismiss(finished);
+            sentinel.stop(finished);
             progress.stop();
-            progress.links().backends().forEach(Transport::close);
+            progress.endpoints().transports().forEach(Transport::close);
             FileDescriptorReserve.release();
         }
     }

@@ -25,12 +25,12 @@ public record AllowedAssertions(int allowed) {
     /** Checks what a call was given, and tells whether one assertion is among it. */
     public boolean check(@Nullable Assertion @Nullable [] given, Assertion sought) {
         if (given == null) {
-            throw refuse(null);
+            throw notAllowed(null);
         }
         boolean found = false;
         for (Assertion assertion : given) {
             if (assertion == null || !allows(assertion)) {
-                throw refuse(assertion);
+                throw notAllowed(assertion);
             }
             found |= assertion == sought;
         }
@@ -41,7 +41,7 @@ public record AllowedAssertions(int allowed) {
         return (allowed >> assertion.ordinal() & 1) != 0;
     }
 
-    private OrielException refuse(@Nullable Assertion assertion) {
+    private OrielException notAllowed(@Nullable Assertion assertion) {
         List<Assertion> taken =
                 Stream.of(Assertion.values()).filter(this::allows).toList();
         return new OrielException(ErrorClass.ASSERT, "the call takes the assertions " + taken + ", not " + assertion);

@@ -47,10 +47,10 @@ public final class EpochState {
     private static final byte EXCLUSIVE = 3;
     private static final byte UNCHECKED = 4;
 
-    private final PeerTable targets;
+    private final PeerTable peers;
     private final ActiveCalls calls;
-    private final IdleStrategy waiting;
-    private final BiasedGuard guard;
+    private final IdleStrategy idleStrategy;
+    private final BiasedGuard stateLock;
     private final Fence fence;
     private final Pscw pscw;
     private final PassiveTargetLocks locks;
@@ -59,54 +59,54 @@ public final class EpochState {
     private final boolean startWaits;
 
     private Access access = Access.NONE;
-    private boolean allOpen;
+    private boolean allAccessible;
 
     /** The window's size if all its ranks are mapped, and otherwise 0. */
     private final int mappedRanks;
 
     /** The same while all are open, and otherwise 0: below this rank, a flush is only a fence. */
-    private int openMappedRanks;
+    private int accessibleMappedRanks;
 
     private final byte[] locked;
     private int lockCount;
     private byte lockedAll;
-    private RankGroup started = RankGroup.NONE;
+    private RankGroup started = RankGroup.EMPTY;
     private @Nullable RankGroup posted;
 
     public EpochState(
-            PeerTable targets, long ownControl, @Nullable TreeLock tree, boolean startWaits, IdleStrategy waiting) {
-        this.targets = targets;
-        this.waiting = waiting;
+            PeerTable peers, long ownState, @Nullable TreeLock tree, boolean startWaits, IdleStrategy idleStrategy) {
+        this.peers = peers;
+        this.idleStrategy = idleStrategy;
         this.startWaits = startWaits;
-        guard = new BiasedGuard(waiting);
-        calls = targets.calls();
-        locked = new byte[targets.group().size()];
-        fence = new Fence(targets, ownControl, waiting);
-        pscw = new Pscw(targets, ownControl, waiting);
-        locks = new PassiveTargetLocks(targets, ownControl, tree, this::heldOn, waiting);
-        mappedRanks = targets.areAllMapped() ? locked.length : 0;
+        stateLock = new BiasedGuard(idleStrategy);
+        calls = peers.calls();
+        locked = new byte[peers.group().size()];
+        fence = new Fence(peers, ownState, idleStrategy);
+        pscw = new Pscw(peers, ownState, idleStrategy);
+        locks = new PassiveTargetLocks(peers, ownState, tree, this::heldOn, idleStrategy);
+        mappedRanks = peers.areAllMapped() ? locked.length : 0;
     }
 
     /** Returns once an operation may go to the target. */
-    public void admit(WindowPeer target) {
-        if (!allOpen && !target.isOpen()) {
-            admitFirst(target);
+    public void checkAccessEpoch(WindowPeer target) {
+        if (!allAccessible && !target.isInAccessEpoch()) {
+            checkFirstAccess(target);
         }
     }
 
-    /** Checks that bytes from a displacement are in range, then {@linkplain #admit(Target) admits}; returns their offset. */
-    public long admit(WindowPeer target, long displacement, int bytes) {
+    /** Checks that bytes from a displacement are in range, then {@linkplain #checkAccessEpoch(Target) admits}; returns their offset. */
+    public long checkAccessEpoch(WindowPeer target, long displacement, int bytes) {
         long offset = target.offset(displacement, 0, bytes);
-        admit(target);
+        checkAccessEpoch(target);
         return offset;
     }
 
-    private void admitFirst(WindowPeer target) {
-        enter();
+    private void checkFirstAccess(WindowPeer target) {
+        lockIfLive();
         try {
             if (access == Access.AFTER_FENCE || access == Access.FENCE) {
                 access = Access.FENCE;
-                setAllOpen(true);
+                setAllAccessible(true);
                 return;
             }
             checkReachable(target);
@@ -114,39 +114,39 @@ public final class EpochState {
                 return;
             }
         } finally {
-            guard.unlock();
+            stateLock.unlock();
         }
         pscw.awaitPost(target);
-        enter();
+        lockIfLive();
         try {
             // Another thread may have completed the epoch meanwhile.
             checkReachable(target);
             if (access == Access.START) {
-                target.setOpen(true);
+                target.setInAccessEpoch(true);
             }
         } finally {
-            guard.unlock();
+            stateLock.unlock();
         }
     }
 
     public void fence(boolean noSucceed) {
-        enter();
+        lockIfLive();
         try {
             if (access != Access.FENCE) {
                 requireNoAccess();
             }
             requireNoExposure();
-            setAllOpen(false);
-            fence.synchronise();
+            setAllAccessible(false);
+            fence.barrier();
             access = noSucceed ? Access.NONE : Access.AFTER_FENCE;
         } finally {
-            guard.unlock();
+            stateLock.unlock();
         }
-        targets.raiseErrors();
+        peers.throwDeferredErrors();
     }
 
     public void post(RankGroup origins) {
-        enter();
+        lockIfLive();
         try {
             pscw.checkGroup(origins);
             requireNoExposure();
@@ -157,12 +157,12 @@ public final class EpochState {
             posted = origins;
             pscw.post(origins);
         } finally {
-            guard.unlock();
+            stateLock.unlock();
         }
     }
 
     public void start(RankGroup group, boolean noCheck) {
-        enter();
+        lockIfLive();
         try {
             pscw.checkGroup(group);
             requireNoAccess();
@@ -170,46 +170,46 @@ public final class EpochState {
             started = group;
             pscw.start(group);
             if (noCheck) {
-                pscw.open(group);
+                pscw.allowAccess(group);
             }
         } finally {
-            guard.unlock();
+            stateLock.unlock();
         }
         if (!noCheck && startWaits) {
             pscw.awaitPosts(group);
-            targets.checkLive();
+            peers.checkLive();
         }
     }
 
     public void complete() {
-        enter();
+        lockIfLive();
         try {
             if (access != Access.START) {
-                throw sync("no start is there to match: " + access.description);
+                throw syncError("no start is there to match: " + access.description);
             }
             access = Access.NONE;
             pscw.complete(started);
         } finally {
-            guard.unlock();
+            stateLock.unlock();
         }
-        targets.counters().countWait(WaitKind.PSCW);
-        targets.raiseErrors();
+        peers.stats().recordWait(WaitKind.PSCW);
+        peers.throwDeferredErrors();
     }
 
     public void await() {
         pscw.awaitCompletes(origins());
         // If the job closed the window meanwhile, the wait may have read memory that has been reused.
-        targets.checkLive();
+        peers.checkLive();
         posted = null;
     }
 
     public boolean test() {
         RankGroup origins = origins();
         if (!pscw.allCompleted(origins)) {
-            waiting.breathe();
+            idleStrategy.poll();
             return false;
         }
-        targets.checkLive();
+        peers.checkLive();
         posted = null;
         return true;
     }
@@ -218,13 +218,13 @@ public final class EpochState {
         byte how = noCheck ? UNCHECKED : exclusive ? EXCLUSIVE : SHARED;
         int call = calls.enter();
         try {
-            boolean holdsAnother = reserve(target.rank());
+            boolean holdsAnother = beginLockEpoch(target.rank());
             if (how == EXCLUSIVE) {
                 locks.lockExclusive(target, holdsAnother);
             } else if (how == SHARED) {
                 locks.lockShared(target, holdsAnother);
             }
-            target.setOpen(true);
+            target.setInAccessEpoch(true);
             // Last, or another thread could unlock the target before it is open.
             VarHandle.releaseFence();
             locked[target.rank()] = how;
@@ -239,27 +239,27 @@ public final class EpochState {
     }
 
     /** Notes that a rank is about to be locked, and tells whether another one is. */
-    private boolean reserve(int rank) {
-        enter();
+    private boolean beginLockEpoch(int rank) {
+        lockIfLive();
         try {
             if (access != Access.LOCKS) {
                 requireNoAccess();
                 access = Access.LOCKS;
             } else if (locked[rank] != UNLOCKED) {
-                throw sync("rank " + rank + " is locked already; a rank's threads share its locks");
+                throw syncError("rank " + rank + " is locked already; a rank's threads share its locks");
             }
             locked[rank] = ACQUIRING;
 
             return lockCount++ > 0;
         } finally {
-            guard.unlock();
+            stateLock.unlock();
         }
     }
 
     public void unlock(WindowPeer target) {
         int call = calls.enter();
         try {
-            targets.checkLive();
+            peers.checkLive();
             release(target);
         } finally {
             calls.exit(call);
@@ -267,9 +267,8 @@ public final class EpochState {
     }
 
     private void release(WindowPeer target) {
-        byte how = forget(target);
-        long start =
-                target.hasChannel() && how != UNCHECKED ? targets.counters().clock() : 0;
+        byte how = endLockEpoch(target);
+        long start = target.hasEndpoint() && how != UNCHECKED ? peers.stats().waitStart() : 0;
         if (how == EXCLUSIVE) {
             locks.unlockExclusive(target);
         } else if (how == SHARED) {
@@ -277,28 +276,29 @@ public final class EpochState {
         } else {
             complete(target, false);
         }
-        targets.counters().waited(WaitKind.FLUSH, start);
-        target.errors().raise();
+        peers.stats().recordWaitSince(WaitKind.FLUSH, start);
+        target.errors().throwIfPresent();
     }
 
     /** Ends a target's epoch, and returns how it was locked. */
-    private byte forget(WindowPeer target) {
+    private byte endLockEpoch(WindowPeer target) {
         int rank = target.rank();
-        guard.lock();
+        stateLock.lock();
         try {
             byte how = locked[rank];
             if (how <= ACQUIRING) {
-                throw sync("rank " + rank + " has no lock to match" + (lockCount > 0 ? "" : ": " + access.description));
+                throw syncError(
+                        "rank " + rank + " has no lock to match" + (lockCount > 0 ? "" : ": " + access.description));
             }
             locked[rank] = UNLOCKED;
-            target.setOpen(false);
+            target.setInAccessEpoch(false);
 
             if (--lockCount == 0) {
                 access = Access.NONE;
             }
             return how;
         } finally {
-            guard.unlock();
+            stateLock.unlock();
         }
     }
 
@@ -312,18 +312,18 @@ public final class EpochState {
     }
 
     private void acquireAll(boolean noCheck) {
-        enter();
+        lockIfLive();
         try {
             requireNoAccess();
             access = Access.LOCK_ALL;
             lockedAll = ACQUIRING;
         } finally {
-            guard.unlock();
+            stateLock.unlock();
         }
         if (!noCheck) {
             locks.lockAll();
         }
-        setAllOpen(true);
+        setAllAccessible(true);
         VarHandle.releaseFence();
         lockedAll = noCheck ? UNCHECKED : SHARED;
     }
@@ -331,7 +331,7 @@ public final class EpochState {
     public void unlockAll() {
         int call = calls.enter();
         try {
-            targets.checkLive();
+            peers.checkLive();
             releaseAll();
         } finally {
             calls.exit(call);
@@ -340,28 +340,28 @@ public final class EpochState {
 
     private void releaseAll() {
         byte how;
-        guard.lock();
+        stateLock.lock();
         try {
             how = lockedAll;
             if (how == UNLOCKED || how == ACQUIRING) {
-                throw sync("no lockAll is there to match: " + access.description);
+                throw syncError("no lockAll is there to match: " + access.description);
             }
             lockedAll = UNLOCKED;
-            setAllOpen(false);
+            setAllAccessible(false);
             access = Access.NONE;
         } finally {
-            guard.unlock();
+            stateLock.unlock();
         }
         completeAll(false);
         if (how == SHARED) {
             locks.unlockAll();
         }
-        targets.raiseErrors();
+        peers.throwDeferredErrors();
     }
 
     /** Flushes if that takes no look at the target, whose loads would be most of the time; otherwise returns false. */
-    public boolean flushAtOnce(int rank) {
-        if (rank < 0 || rank >= openMappedRanks) {
+    public boolean tryFlushMapped(int rank) {
+        if (rank < 0 || rank >= accessibleMappedRanks) {
             return false;
         }
         VarHandle.fullFence();
@@ -370,59 +370,59 @@ public final class EpochState {
 
     /** Completes the operations so far at the target, or with {@code local} only as far as their buffers go. */
     public void flush(WindowPeer target, boolean local) {
-        if (!allOpen && !target.isOpen()) {
+        if (!allAccessible && !target.isInAccessEpoch()) {
             checkReachable(target);
         }
         complete(target, local);
     }
 
     private void complete(WindowPeer target, boolean local) {
-        if (target.hasChannel()) {
-            flushChannel(target.channel(), local);
-            target.errors().raise();
+        if (target.hasEndpoint()) {
+            flushEndpoint(target.endpoint(), local);
+            target.errors().throwIfPresent();
         }
         VarHandle.fullFence();
     }
 
-    private void flushChannel(AmEndpoint channel, boolean local) {
-        long start = channel.isIdle() ? 0 : targets.counters().clock();
+    private void flushEndpoint(AmEndpoint endpoint, boolean local) {
+        long start = endpoint.isIdle() ? 0 : peers.stats().waitStart();
         if (local) {
-            channel.dispatch();
-            channel.completeLocally();
+            endpoint.sendBatchAndWake();
+            endpoint.completeLocally();
         } else {
-            channel.complete();
+            endpoint.complete();
         }
-        targets.counters().waited(WaitKind.FLUSH, start);
+        peers.stats().recordWaitSince(WaitKind.FLUSH, start);
     }
 
     public void flushAll(boolean local) {
-        targets.checkLive();
+        peers.checkLive();
         if (access == Access.NONE || access == Access.AFTER_FENCE) {
             throw conflict();
         }
         completeAll(local);
-        targets.raiseErrors();
+        peers.throwDeferredErrors();
     }
 
     private void completeAll(boolean local) {
-        if (targets.hasPending()) {
-            long start = targets.counters().clock();
+        if (peers.hasPending()) {
+            long start = peers.stats().waitStart();
             if (local) {
-                targets.completeLocally();
+                peers.completeLocally();
             } else {
-                targets.complete();
+                peers.complete();
             }
-            targets.counters().waited(WaitKind.FLUSH, start);
+            peers.stats().recordWaitSince(WaitKind.FLUSH, start);
         }
         VarHandle.fullFence();
     }
 
     /** A program that polls its window calls this in the loop, so it also moves everything along. */
     public void sync() {
-        targets.checkLive();
-        targets.dispatch();
-        waiting.breathe();
-        targets.counters().countWait(WaitKind.FLUSH);
+        peers.checkLive();
+        peers.sendBatchesAndWake();
+        idleStrategy.poll();
+        peers.stats().recordWait(WaitKind.FLUSH);
         VarHandle.fullFence();
     }
 
@@ -432,38 +432,38 @@ public final class EpochState {
 
     /** Checks that no epoch is open, and runs an action during which no thread can open one. */
     public void whileAllClosed(Runnable action) {
-        enter();
+        lockIfLive();
         try {
             requireNoAccess();
             requireNoExposure();
             action.run();
         } finally {
-            guard.unlock();
+            stateLock.unlock();
         }
     }
 
     /** Waits for a fence, post, start or complete that began before the window was freed, and closes the fence epoch. */
     public void closeActiveTarget() {
-        guard.lock();
-        setAllOpen(false);
-        guard.unlock();
+        stateLock.lock();
+        setAllAccessible(false);
+        stateLock.unlock();
     }
 
     /** Ends the access epochs that a program left open, so that no other rank waits for them for ever. */
-    public void abandon() {
+    public void releaseLocks() {
         if (lockedAll > ACQUIRING) {
-            regardless(this::releaseAll);
+            logFailure(this::releaseAll);
         }
         for (int rank = 0; lockCount > 0 && rank < locked.length; rank++) {
             if (locked[rank] > ACQUIRING) {
-                WindowPeer target = targets.getEvenIfFreed(rank);
-                regardless(() -> release(target));
+                WindowPeer target = peers.getEvenIfFreed(rank);
+                logFailure(() -> release(target));
             }
         }
     }
 
     /** An unlock may end by reporting an earlier operation's failure, which must not keep the other locks held. */
-    private void regardless(Runnable unlock) {
+    private void logFailure(Runnable unlock) {
         try {
             unlock.run();
         } catch (OrielException e) {
@@ -474,35 +474,36 @@ public final class EpochState {
         }
     }
 
-    private void setAllOpen(boolean open) {
-        allOpen = open;
-        openMappedRanks = open ? mappedRanks : 0;
+    private void setAllAccessible(boolean open) {
+        allAccessible = open;
+        accessibleMappedRanks = open ? mappedRanks : 0;
     }
 
-    private void enter() {
-        guard.lock();
-        if (targets.isFreed()) {
-            guard.unlock();
+    private void lockIfLive() {
+        stateLock.lock();
+        if (peers.isFreed()) {
+            stateLock.unlock();
             throw PeerTable.freed();
         }
     }
 
     private RankGroup origins() {
-        targets.checkLive();
+        peers.checkLive();
         RankGroup origins = posted;
         if (origins == null) {
-            throw sync("no post is there to match");
+            throw syncError("no post is there to match");
         }
         return origins;
     }
 
     private void checkReachable(WindowPeer target) {
         if (access == Access.START) {
-            if (started.rankOf(target.process()) == Group.UNDEFINED) {
-                throw sync("rank " + target.rank() + " is not in the group that start was given");
+            if (started.rankOf(target.worldRank()) == Group.UNDEFINED) {
+                throw syncError("rank " + target.rank() + " is not in the group that start was given");
             }
-        } else if (!allOpen && !target.isOpen()) {
-            throw sync("rank " + target.rank() + " is in no access epoch; call fence, start, lock or lockAll first");
+        } else if (!allAccessible && !target.isInAccessEpoch()) {
+            throw syncError(
+                    "rank " + target.rank() + " is in no access epoch; call fence, start, lock or lockAll first");
         }
     }
 
@@ -514,15 +515,15 @@ public final class EpochState {
 
     private void requireNoExposure() {
         if (posted != null) {
-            throw sync("not allowed while an epoch opened by post has not been waited for");
+            throw syncError("not allowed while an epoch opened by post has not been waited for");
         }
     }
 
     private OrielException conflict() {
-        return sync("not allowed while " + access.description);
+        return syncError("not allowed while " + access.description);
     }
 
-    private static OrielException sync(String reason) {
+    private static OrielException syncError(String reason) {
         return new OrielException(ErrorClass.RMA_SYNC, reason);
     }
 }

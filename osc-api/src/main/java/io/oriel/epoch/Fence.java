@@ -9,47 +9,47 @@ import io.oriel.window.state.WindowStateLayout;
 
 /** A dissemination barrier on the control blocks: in round k each rank signals the one 2^k ahead. One thread at a time. */
 final class Fence {
-    private final PeerTable targets;
-    private final long ownControl;
-    private final IdleStrategy waiting;
+    private final PeerTable peers;
+    private final long ownState;
+    private final IdleStrategy idleStrategy;
     private final int rank;
     private final int size;
     private long epoch = WindowStateLayout.FIRST_EPOCH;
 
-    Fence(PeerTable targets, long ownControl, IdleStrategy waiting) {
-        this.targets = targets;
-        this.ownControl = ownControl;
-        this.waiting = waiting;
-        rank = targets.group().rank();
-        size = targets.group().size();
+    Fence(PeerTable peers, long ownState, IdleStrategy idleStrategy) {
+        this.peers = peers;
+        this.ownState = ownState;
+        this.idleStrategy = idleStrategy;
+        rank = peers.group().rank();
+        size = peers.group().size();
     }
 
     /** Returns once every rank has called it, with the operations that each made before complete. */
-    void synchronise() {
-        long start = targets.counters().clock();
+    void barrier() {
+        long start = peers.stats().waitStart();
         epoch++;
         int round = 0;
-        WindowPeer next = targets.get(ahead(1));
+        WindowPeer next = peers.get(ahead(1));
         // If all that is pending goes to the first partner, the signal follows it without a round trip between.
         if (size > 1
-                && next.hasChannel()
-                && !next.channel().isAnswered()
-                && !targets.hasPendingBeside(next.channel())) {
+                && next.hasEndpoint()
+                && !next.endpoint().isAcknowledged()
+                && !peers.hasPendingExcept(next.endpoint())) {
             next.signalWithOperations(WindowStateLayout.fence(round), epoch);
             awaitSignal(round++);
         }
-        targets.complete();
+        peers.complete();
         for (; 1L << round < size; round++) {
-            targets.get(ahead(1 << round)).signal(WindowStateLayout.fence(round), epoch);
+            peers.get(ahead(1 << round)).signal(WindowStateLayout.fence(round), epoch);
             awaitSignal(round);
         }
-        targets.counters().waited(WaitKind.FENCE, start);
+        peers.stats().recordWaitSince(WaitKind.FENCE, start);
     }
 
     private void awaitSignal(int round) {
-        for (long wait = 0; UnsafeMemory.getLongVolatile(ownControl + WindowStateLayout.fence(round)) < epoch; ) {
-            targets.checkLive();
-            wait = waiting.pause(wait, targets.group().process(ahead(size - (1 << round))), targets.window());
+        for (long wait = 0; UnsafeMemory.getLongVolatile(ownState + WindowStateLayout.fence(round)) < epoch; ) {
+            peers.checkLive();
+            wait = idleStrategy.pause(wait, peers.group().worldRank(ahead(size - (1 << round))), peers.windowId());
         }
     }
 

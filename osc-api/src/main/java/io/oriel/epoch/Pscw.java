@@ -19,27 +19,27 @@ import java.util.Arrays;
  * <p>Groups have been checked by the caller, who also keeps two threads from opening or closing the same epoch.
  */
 final class Pscw {
-    private final PeerTable targets;
+    private final PeerTable peers;
     private final RankGroup ranks;
     private final WindowStateLayout layout;
-    private final long ownControl;
-    private final IdleStrategy waiting;
-    private final long postWord;
-    private final long completeWord;
+    private final long ownState;
+    private final IdleStrategy idleStrategy;
+    private final long postOffset;
+    private final long completeOffset;
 
     /** By rank, the number of the latest epoch that this one has opened to it, and on it. */
     private final long[] posted;
 
     private final long[] started;
 
-    Pscw(PeerTable targets, long ownControl, IdleStrategy waiting) {
-        this.targets = targets;
-        this.ownControl = ownControl;
-        this.waiting = waiting;
-        ranks = targets.group();
+    Pscw(PeerTable peers, long ownState, IdleStrategy idleStrategy) {
+        this.peers = peers;
+        this.ownState = ownState;
+        this.idleStrategy = idleStrategy;
+        ranks = peers.group();
         layout = new WindowStateLayout(ranks.size());
-        postWord = layout.postBy(ranks.rank());
-        completeWord = layout.completeBy(ranks.rank());
+        postOffset = layout.postBy(ranks.rank());
+        completeOffset = layout.completeBy(ranks.rank());
         posted = new long[ranks.size()];
         Arrays.fill(posted, WindowStateLayout.FIRST_EPOCH);
         started = posted.clone();
@@ -51,7 +51,7 @@ final class Pscw {
                 throw new OrielException(
                         ErrorClass.GROUP,
                         "member %d of the group, rank %d of the job, is not one of the window's ranks"
-                                .formatted(i, group.process(i)));
+                                .formatted(i, group.worldRank(i)));
             }
         }
     }
@@ -59,7 +59,7 @@ final class Pscw {
     void post(RankGroup origins) {
         for (int i = 0; i < origins.size(); i++) {
             int rank = rank(origins, i);
-            targets.get(rank).signal(postWord, ++posted[rank]);
+            peers.get(rank).signal(postOffset, ++posted[rank]);
         }
     }
 
@@ -72,43 +72,43 @@ final class Pscw {
     /** Returns once each of the group's targets has posted. */
     void awaitPosts(RankGroup group) {
         for (int i = 0; i < group.size(); i++) {
-            awaitPost(targets.get(rank(group, i)));
+            awaitPost(peers.get(rank(group, i)));
         }
     }
 
-    void open(RankGroup group) {
+    void allowAccess(RankGroup group) {
         for (int i = 0; i < group.size(); i++) {
-            targets.get(rank(group, i)).setOpen(true);
+            peers.get(rank(group, i)).setInAccessEpoch(true);
         }
     }
 
     void awaitPost(WindowPeer target) {
-        long word = ownControl + layout.postBy(target.rank());
-        long start = targets.counters().clock();
+        long word = ownState + layout.postBy(target.rank());
+        long start = peers.stats().waitStart();
         for (long wait = 0; UnsafeMemory.getLongVolatile(word) < started[target.rank()]; ) {
-            targets.checkLive();
-            wait = waiting.pause(wait, target.process(), targets.window());
+            peers.checkLive();
+            wait = idleStrategy.pause(wait, target.worldRank(), peers.windowId());
         }
-        targets.counters().waited(WaitKind.PSCW, start);
+        peers.stats().recordWaitSince(WaitKind.PSCW, start);
     }
 
     void complete(RankGroup group) {
         for (int i = 0; i < group.size(); i++) {
-            WindowPeer target = targets.get(rank(group, i));
-            target.setOpen(false);
-            target.signalAfterOperations(completeWord, started[target.rank()]);
+            WindowPeer target = peers.get(rank(group, i));
+            target.setInAccessEpoch(false);
+            target.signalAfterOperations(completeOffset, started[target.rank()]);
         }
     }
 
     void awaitCompletes(RankGroup origins) {
-        long start = targets.counters().clock();
+        long start = peers.stats().waitStart();
         for (int i = 0; i < origins.size(); i++) {
             for (long wait = 0; !hasCompleted(rank(origins, i)); ) {
-                targets.checkLive();
-                wait = waiting.pause(wait, origins.process(i), targets.window());
+                peers.checkLive();
+                wait = idleStrategy.pause(wait, origins.worldRank(i), peers.windowId());
             }
         }
-        targets.counters().waited(WaitKind.PSCW, start);
+        peers.stats().recordWaitSince(WaitKind.PSCW, start);
     }
 
     boolean allCompleted(RankGroup origins) {
@@ -121,10 +121,10 @@ final class Pscw {
     }
 
     private boolean hasCompleted(int rank) {
-        return UnsafeMemory.getLongVolatile(ownControl + layout.completeBy(rank)) >= posted[rank];
+        return UnsafeMemory.getLongVolatile(ownState + layout.completeBy(rank)) >= posted[rank];
     }
 
     private int rank(RankGroup group, int member) {
-        return ranks.rankOf(group.process(member));
+        return ranks.rankOf(group.worldRank(member));
     }
 }

@@ -31,7 +31,7 @@ public final class AbortOnFailure {
     private final @Nullable KeepAliveRing ring;
     private final Thread thread =
             Thread.ofPlatform().daemon().name("oriel-sentinel").unstarted(this::guard);
-    private volatile boolean dismissed;
+    private volatile boolean stopped;
 
     /** Takes over the ring, if the job has one. */
     public AbortOnFailure(Host host, JobFailure failure, WaitForProbes watch, @Nullable KeepAliveRing ring) {
@@ -52,18 +52,18 @@ public final class AbortOnFailure {
      *
      * @param finished whether this process has done all that the others need of it
      */
-    public void dismiss(boolean finished) {
-        dismissed = true;
+    public void stop(boolean finished) {
+        stopped = true;
         LockSupport.unpark(thread);
         if (ring != null) {
-            ring.wake();
+            ring.signal();
         }
         while (thread.isAlive()) {
             Uninterruptible.sleep(50_000);
         }
         if (ring != null) {
             if (finished) {
-                ring.sayFarewell();
+                ring.sendFin();
             }
             ring.close();
         }
@@ -83,9 +83,9 @@ public final class AbortOnFailure {
     }
 
     private void watchUntilFailure() {
-        byte[] reserve = new byte[dismissed ? 0 : RESERVE_BYTES];
+        byte[] reserve = new byte[stopped ? 0 : RESERVE_BYTES];
         try {
-            while (!dismissed && !failure.hasOccurred()) {
+            while (!stopped && !failure.hasOccurred()) {
                 try {
                     patrol();
                 } catch (OutOfMemoryError _) {
@@ -104,7 +104,7 @@ public final class AbortOnFailure {
         Throwable cause = failure.cause();
         // The program has been thrown an Error itself, and has had its chance to report that.
         long end = System.nanoTime() + (cause instanceof Error ? 0 : GRACE.toNanos());
-        while (!dismissed && end - System.nanoTime() > 0) {
+        while (!stopped && end - System.nanoTime() > 0) {
             Uninterruptible.sleep(GRACE_STEP_NANOS);
         }
         System.err.println("oriel: rank " + host.rank() + " aborts the job: "
@@ -122,7 +122,7 @@ public final class AbortOnFailure {
         if (ring == null) {
             LockSupport.parkNanos(ROUND.toNanos());
         } else {
-            String news = ring.await(ROUND);
+            String news = ring.awaitFailure(ROUND);
             if (news != null) {
                 failure.recordLoss(news);
             }

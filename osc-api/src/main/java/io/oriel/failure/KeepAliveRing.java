@@ -5,7 +5,7 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.progress.WaitForProbes;
 import io.oriel.transport.ListenInterface;
-import io.oriel.transport.TransportProvider.Setup;
+import io.oriel.transport.TransportProvider.Parameters;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.StandardSocketOptions;
@@ -25,44 +25,44 @@ import org.jspecify.annotations.Nullable;
  * failure passes it on, so it goes round both ways.
  *
  * <p>A connection carries at most one note each way: kind (4), the rank that it is about (4), the rank that saw it (4).
- * One thread uses a ring at a time, but any may {@link #wake} it.
+ * One thread uses a ring at a time, but any may {@link #signal} it.
  */
 public final class KeepAliveRing implements AutoCloseable {
     static final String SETTING = "ORIEL_LINK_TIMEOUT";
 
-    private static final Duration USUAL_TIMEOUT = Duration.ofSeconds(30);
+    private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(30);
 
     // The kernel probes in whole seconds, after at least one of silence and at most nine hours.
     private static final Duration SHORTEST_TIMEOUT = Duration.ofSeconds(2);
     private static final Duration LONGEST_TIMEOUT = Duration.ofHours(24);
 
-    private static final int NOTE_BYTES = 3 * Integer.BYTES;
-    private static final int FAREWELL = 0;
+    private static final int NOTICE_BYTES = 3 * Integer.BYTES;
+    private static final int FIN = 0;
     private static final int DIED = 1;
-    private static final int CUT_OFF = 2;
+    private static final int UNREACHABLE = 2;
 
     /** So many probes in a row must be lost, if the time-out has a second for each. */
     private static final int PROBES = 9;
 
-    private record Neighbour(int process, SocketChannel channel, ByteBuffer heard) {}
+    private record Neighbour(int worldRank, SocketChannel channel, ByteBuffer received) {}
 
     private final int self;
     private final int size;
     private final Duration timeout;
-    private final RingConnector door;
+    private final RingConnector connector;
     private final Selector selector;
     private final List<Neighbour> neighbours = new ArrayList<>();
 
-    /** Starts listening. All processes then {@link #dialNext}, and once all have, {@link #admitPrevious}. */
-    public KeepAliveRing(Setup setup, Duration timeout) {
-        self = setup.process();
-        size = setup.processes();
+    /** Starts listening. All processes then {@link #connectToNext}, and once all have, {@link #acceptPrevious}. */
+    public KeepAliveRing(Parameters parameters, Duration timeout) {
+        self = parameters.worldRank();
+        size = parameters.worldSize();
         this.timeout = timeout;
         try {
-            door = new RingConnector(ListenInterface.choose(setup), setup.secret(), timeout);
+            connector = new RingConnector(ListenInterface.choose(parameters), parameters.secret(), timeout);
             selector = Selector.open();
         } catch (IOException e) {
-            throw broken(e);
+            throw ioFailure(e);
         }
     }
 
@@ -72,7 +72,7 @@ public final class KeepAliveRing implements AutoCloseable {
      * @throws OrielException ARG if that is no time, or out of range
      */
     public static Duration timeout() {
-        Duration time = Durations.setting(SETTING, USUAL_TIMEOUT);
+        Duration time = Durations.setting(SETTING, DEFAULT_TIMEOUT);
         if (!time.isZero() && (time.compareTo(SHORTEST_TIMEOUT) < 0 || time.compareTo(LONGEST_TIMEOUT) > 0)) {
             throw new OrielException(
                     ErrorClass.ARG,
@@ -87,61 +87,61 @@ public final class KeepAliveRing implements AutoCloseable {
     }
 
     /** Returns what the previous process needs to dial this one. */
-    public byte[] card() {
-        return door.card();
+    public byte[] address() {
+        return connector.address();
     }
 
-    public void dialNext(byte[][] cards) {
+    public void connectToNext(byte[][] records) {
         int next = (self + 1) % size;
         try {
-            keep(next, door.dial(self, next, cards[next]));
+            monitor(next, connector.connect(self, next, records[next]));
         } catch (IOException e) {
-            throw broken(e);
+            throw ioFailure(e);
         }
     }
 
-    public void admitPrevious() {
+    public void acceptPrevious() {
         int previous = (self + size - 1) % size;
-        try (door) {
-            keep(previous, door.admit(previous));
+        try (connector) {
+            monitor(previous, connector.accept(previous));
         } catch (IOException e) {
-            throw broken(e);
+            throw ioFailure(e);
         }
     }
 
     /** Waits for news, at most so long. Returns why the job has failed, after passing that on; or else null. */
     @Nullable
-    String await(Duration limit) {
+    String awaitFailure(Duration limit) {
         try {
             selector.select(limit.toMillis());
             for (SelectionKey key : selector.selectedKeys()) {
-                ByteBuffer note = listen((Neighbour) key.attachment());
-                if (note != null && note.getInt(0) == FAREWELL) {
+                ByteBuffer notice = readNotice((Neighbour) key.attachment());
+                if (notice != null && notice.getInt(0) == FIN) {
                     key.cancel();
-                } else if (note != null) {
-                    tell(note);
-                    return explain(note);
+                } else if (notice != null) {
+                    broadcast(notice);
+                    return describe(notice);
                 }
             }
             selector.selectedKeys().clear();
             return null;
         } catch (IOException e) {
-            throw broken(e);
+            throw ioFailure(e);
         }
     }
 
-    void wake() {
+    void signal() {
         selector.wakeup();
     }
 
     /** Tells the neighbours that no process needs this one any more. Without it, they take the close for its death. */
-    void sayFarewell() {
-        tell(note(FAREWELL, self));
+    void sendFin() {
+        broadcast(notice(FIN, self));
     }
 
     @Override
     public void close() {
-        List<Closeable> all = new ArrayList<>(List.of(door, selector));
+        List<Closeable> all = new ArrayList<>(List.of(connector, selector));
         neighbours.forEach(neighbour -> all.add(neighbour.channel()));
         for (Closeable each : all) {
             try {
@@ -152,8 +152,8 @@ public final class KeepAliveRing implements AutoCloseable {
         }
     }
 
-    private void keep(int process, SocketChannel channel) throws IOException {
-        var neighbour = new Neighbour(process, channel, ByteBuffer.allocate(NOTE_BYTES));
+    private void monitor(int worldRank, SocketChannel channel) throws IOException {
+        var neighbour = new Neighbour(worldRank, channel, ByteBuffer.allocate(NOTICE_BYTES));
         neighbours.add(neighbour);
         int seconds = (int) Math.ceilDiv(timeout.toMillis(), 1000);
         int probes = Math.min(PROBES, seconds - 1);
@@ -168,46 +168,48 @@ public final class KeepAliveRing implements AutoCloseable {
     }
 
     /** Returns the neighbour's note once it is whole, or one about the neighbour if the connection has ended first. */
-    private @Nullable ByteBuffer listen(Neighbour neighbour) {
+    private @Nullable ByteBuffer readNotice(Neighbour neighbour) {
         try {
-            if (neighbour.channel().read(neighbour.heard()) < 0) {
-                return note(DIED, neighbour.process());
+            if (neighbour.channel().read(neighbour.received()) < 0) {
+                return notice(DIED, neighbour.worldRank());
             }
-            return neighbour.heard().hasRemaining() ? null : neighbour.heard().flip();
+            return neighbour.received().hasRemaining()
+                    ? null
+                    : neighbour.received().flip();
         } catch (IOException e) {
             // A reset comes from a kernel that no longer has the process. Only this text tells it from silence.
-            return note("Connection reset".equals(e.getMessage()) ? DIED : CUT_OFF, neighbour.process());
+            return notice("Connection reset".equals(e.getMessage()) ? DIED : UNREACHABLE, neighbour.worldRank());
         }
     }
 
-    private void tell(ByteBuffer note) {
+    private void broadcast(ByteBuffer notice) {
         for (Neighbour neighbour : neighbours) {
             try {
-                neighbour.channel().write(note.duplicate());
+                neighbour.channel().write(notice.duplicate());
             } catch (IOException _) {
                 // That neighbour is gone, and past needing news.
             }
         }
     }
 
-    private ByteBuffer note(int kind, int process) {
-        return ByteBuffer.allocate(NOTE_BYTES)
+    private ByteBuffer notice(int kind, int worldRank) {
+        return ByteBuffer.allocate(NOTICE_BYTES)
                 .putInt(kind)
-                .putInt(process)
+                .putInt(worldRank)
                 .putInt(self)
                 .flip();
     }
 
-    private String explain(ByteBuffer note) {
-        int kind = note.getInt();
-        int process = note.getInt();
+    private String describe(ByteBuffer notice) {
+        int kind = notice.getInt();
+        int worldRank = notice.getInt();
         return kind == DIED
-                ? WaitForProbes.deathOf(List.of(process))
+                ? WaitForProbes.deathOf(List.of(worldRank))
                 : "the node of rank %d has not answered rank %d for %d s (%s): the link is cut, or the node is down"
-                        .formatted(process, note.getInt(), Math.ceilDiv(timeout.toMillis(), 1000), SETTING);
+                        .formatted(worldRank, notice.getInt(), Math.ceilDiv(timeout.toMillis(), 1000), SETTING);
     }
 
-    private static OrielException broken(IOException cause) {
+    private static OrielException ioFailure(IOException cause) {
         return new OrielException(
                 ErrorClass.OTHER, "cannot keep the TCP connections that watch other nodes: " + cause, cause);
     }

@@ -29,38 +29,38 @@ import org.jspecify.annotations.Nullable;
  * secret (8) and its rank (4); any other connection is dropped.
  */
 final class RingConnector implements Closeable {
-    private static final int GREETING_BYTES = Long.BYTES + Integer.BYTES;
+    private static final int HANDSHAKE_BYTES = Long.BYTES + Integer.BYTES;
 
     /** An address behind a firewall is silent, and must not keep the next from being tried for long. */
-    private static final Duration LONGEST_DIAL = Duration.ofSeconds(10);
+    private static final Duration LONGEST_CONNECT = Duration.ofSeconds(10);
 
     private final long secret;
-    private final Duration patience;
+    private final Duration timeout;
     private final List<InterfaceAddress> own;
     private final List<InetAddress> addresses;
     private final ServerSocketChannel listener;
 
     /** Listens on an interface, or without one on all. */
-    RingConnector(@Nullable ListenInterface nic, long secret, Duration patience) throws IOException {
+    RingConnector(@Nullable ListenInterface listenInterface, long secret, Duration timeout) throws IOException {
         this.secret = secret;
-        this.patience = patience;
+        this.timeout = timeout;
         own = ownAddresses();
-        addresses = nic != null
-                ? List.of(nic.address())
+        addresses = listenInterface != null
+                ? List.of(listenInterface.address())
                 : own.isEmpty()
                         ? List.of(InetAddress.getLoopbackAddress())
                         : own.stream().map(InterfaceAddress::getAddress).toList();
         listener = ServerSocketChannel.open();
         try {
-            listener.bind(new InetSocketAddress(nic == null ? null : nic.address(), 0));
+            listener.bind(new InetSocketAddress(listenInterface == null ? null : listenInterface.address(), 0));
         } catch (IOException e) {
             listener.close();
             throw e;
         }
     }
 
-    /** Returns what {@link #dial} takes: the port, then each address. */
-    byte[] card() {
+    /** Returns what {@link #connect} takes: the port, then each address. */
+    byte[] address() {
         List<byte[]> parts = new ArrayList<>();
         parts.add(ByteBuffer.allocate(Integer.BYTES)
                 .putInt(listener.socket().getLocalPort())
@@ -70,8 +70,8 @@ final class RingConnector implements Closeable {
     }
 
     /** Connects to another process's door, which takes only its kernel. */
-    SocketChannel dial(int self, int process, byte[] card) throws IOException {
-        byte[][] parts = ByteArrays.split(ByteBuffer.wrap(card));
+    SocketChannel connect(int self, int worldRank, byte[] record) throws IOException {
+        byte[][] parts = ByteArrays.split(ByteBuffer.wrap(record));
         int port = ByteBuffer.wrap(parts[0]).getInt();
         List<InetAddress> candidates = new ArrayList<>();
         for (int i = 1; i < parts.length; i++) {
@@ -85,9 +85,9 @@ final class RingConnector implements Closeable {
         for (InetAddress address : candidates) {
             SocketChannel channel = SocketChannel.open();
             try {
-                int millis = (int) Math.min(patience.toMillis(), LONGEST_DIAL.toMillis());
+                int millis = (int) Math.min(timeout.toMillis(), LONGEST_CONNECT.toMillis());
                 channel.socket().connect(new InetSocketAddress(address, port), millis);
-                channel.write(greeting(self));
+                channel.write(handshake(self));
                 return channel;
             } catch (IOException e) {
                 channel.close();
@@ -97,37 +97,37 @@ final class RingConnector implements Closeable {
         throw new OrielException(
                 ErrorClass.OTHER,
                 "cannot reach rank %d by TCP at port %d of %s: set %s to an interface that joins the nodes, or %s to off"
-                        .formatted(process, port, failures, ListenInterface.SETTING, KeepAliveRing.SETTING));
+                        .formatted(worldRank, port, failures, ListenInterface.SETTING, KeepAliveRing.SETTING));
     }
 
     /** Returns the connection of a process that has dialled already. No stranger can keep it waiting. */
-    SocketChannel admit(int process) throws IOException {
-        List<SocketChannel> callers = new ArrayList<>();
+    SocketChannel accept(int worldRank) throws IOException {
+        List<SocketChannel> clients = new ArrayList<>();
         try (Selector selector = Selector.open()) {
             listener.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
-            long deadline = System.nanoTime() + patience.toNanos();
+            long deadline = System.nanoTime() + timeout.toNanos();
             for (boolean late = false; !late; ) {
                 // Before looking, so that a process that was stopped meanwhile looks once more.
                 late = System.nanoTime() - deadline > 0;
-                for (SocketChannel caller; (caller = listener.accept()) != null; ) {
-                    callers.add(caller);
-                    caller.configureBlocking(false)
-                            .register(selector, SelectionKey.OP_READ, ByteBuffer.allocate(GREETING_BYTES));
+                for (SocketChannel client; (client = listener.accept()) != null; ) {
+                    clients.add(client);
+                    client.configureBlocking(false)
+                            .register(selector, SelectionKey.OP_READ, ByteBuffer.allocate(HANDSHAKE_BYTES));
                 }
                 selector.select(100);
                 for (SelectionKey key : selector.selectedKeys()) {
-                    if (key.channel() instanceof SocketChannel caller
-                            && greets(caller, (ByteBuffer) key.attachment(), process)) {
-                        callers.remove(caller);
-                        return caller;
+                    if (key.channel() instanceof SocketChannel client
+                            && readHandshake(client, (ByteBuffer) key.attachment(), worldRank)) {
+                        clients.remove(client);
+                        return client;
                     }
                 }
                 selector.selectedKeys().clear();
             }
-            throw new SocketTimeoutException("the connection from rank " + process + " did not arrive");
+            throw new SocketTimeoutException("the connection from rank " + worldRank + " did not arrive");
         } finally {
-            for (SocketChannel stranger : callers) {
-                stranger.close();
+            for (SocketChannel unauthenticated : clients) {
+                unauthenticated.close();
             }
         }
     }
@@ -138,25 +138,25 @@ final class RingConnector implements Closeable {
     }
 
     /** Reads on, and closes the connection once it is known to be another's. */
-    private boolean greets(SocketChannel caller, ByteBuffer heard, int process) throws IOException {
+    private boolean readHandshake(SocketChannel client, ByteBuffer received, int worldRank) throws IOException {
         try {
-            if (caller.read(heard) >= 0 && heard.hasRemaining()) {
+            if (client.read(received) >= 0 && received.hasRemaining()) {
                 return false;
             }
-            if (heard.flip().equals(greeting(process))) {
+            if (received.flip().equals(handshake(worldRank))) {
                 return true;
             }
         } catch (IOException _) {
             // Such as the reset of a port scanner.
         }
-        caller.close();
+        client.close();
         return false;
     }
 
-    private ByteBuffer greeting(int process) {
-        return ByteBuffer.allocate(GREETING_BYTES)
+    private ByteBuffer handshake(int worldRank) {
+        return ByteBuffer.allocate(HANDSHAKE_BYTES)
                 .putLong(secret)
-                .putInt(process)
+                .putInt(worldRank)
                 .flip();
     }
 

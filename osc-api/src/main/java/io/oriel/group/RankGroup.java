@@ -10,22 +10,22 @@ import org.jspecify.annotations.Nullable;
 
 /** A group, as the list of its members' process numbers. */
 public final class RankGroup implements Group {
-    public static final RankGroup NONE = new RankGroup(new int[0], UNDEFINED);
+    public static final RankGroup EMPTY = new RankGroup(new int[0], UNDEFINED);
 
-    private final int[] processes;
+    private final int[] worldRanks;
     private final int self;
 
     /** Each member's process in the high half and its rank in the low half, sorted. */
-    private final long[] byProcess;
+    private final long[] byWorldRank;
 
     private RankGroup(int[] processes, int self) {
-        this.processes = processes;
+        this.worldRanks = processes;
         this.self = self;
-        byProcess = new long[processes.length];
+        byWorldRank = new long[processes.length];
         for (int rank = 0; rank < processes.length; rank++) {
-            byProcess[rank] = (long) processes[rank] << Integer.SIZE | rank;
+            byWorldRank[rank] = (long) processes[rank] << Integer.SIZE | rank;
         }
-        Arrays.sort(byProcess);
+        Arrays.sort(byWorldRank);
     }
 
     /** Returns all processes of a job, as process {@code self} sees them. */
@@ -44,23 +44,25 @@ public final class RankGroup implements Group {
         return (RankGroup) group;
     }
 
-    public int process(int rank) {
-        return processes[rank];
+    public int worldRank(int rank) {
+        return worldRanks[rank];
     }
 
     /** Returns the rank of a process, or {@link #UNDEFINED}. */
-    public int rankOf(int process) {
-        if (process >= 0 && process < processes.length && processes[process] == process) {
-            return process;
+    public int rankOf(int worldRank) {
+        if (worldRank >= 0 && worldRank < worldRanks.length && worldRanks[worldRank] == worldRank) {
+            return worldRank;
         }
-        int found = Arrays.binarySearch(byProcess, (long) process << Integer.SIZE);
+        int found = Arrays.binarySearch(byWorldRank, (long) worldRank << Integer.SIZE);
         int at = found >= 0 ? found : -found - 1;
-        return at < byProcess.length && byProcess[at] >> Integer.SIZE == process ? (int) byProcess[at] : UNDEFINED;
+        return at < byWorldRank.length && byWorldRank[at] >> Integer.SIZE == worldRank
+                ? (int) byWorldRank[at]
+                : UNDEFINED;
     }
 
     @Override
     public int size() {
-        return processes.length;
+        return worldRanks.length;
     }
 
     @Override
@@ -73,7 +75,7 @@ public final class RankGroup implements Group {
         distinct(ranks);
         int[] chosen = new int[ranks.length];
         for (int i = 0; i < ranks.length; i++) {
-            chosen[i] = processes[ranks[i]];
+            chosen[i] = worldRanks[ranks[i]];
         }
         return new RankGroup(chosen, self);
     }
@@ -81,43 +83,43 @@ public final class RankGroup implements Group {
     @Override
     public Group exclude(int... ranks) {
         BitSet excluded = distinct(ranks);
-        return keeping(process -> !excluded.get(rankOf(process)));
+        return filter(worldRank -> !excluded.get(rankOf(worldRank)));
     }
 
     @Override
     public Group union(Group other) {
         RankGroup added = of(of(other).difference(this));
-        int[] all = Arrays.copyOf(processes, size() + added.size());
-        System.arraycopy(added.processes, 0, all, size(), added.size());
+        int[] all = Arrays.copyOf(worldRanks, size() + added.size());
+        System.arraycopy(added.worldRanks, 0, all, size(), added.size());
         return new RankGroup(all, self == UNDEFINED ? added.self : self);
     }
 
     @Override
     public Group intersection(Group other) {
         RankGroup others = of(other);
-        return keeping(process -> others.rankOf(process) != UNDEFINED);
+        return filter(worldRank -> others.rankOf(worldRank) != UNDEFINED);
     }
 
     @Override
     public Group difference(Group other) {
         RankGroup others = of(other);
-        return keeping(process -> others.rankOf(process) == UNDEFINED);
+        return filter(worldRank -> others.rankOf(worldRank) == UNDEFINED);
     }
 
     @Override
     public int translate(int rank, Group other) {
         checkRank(rank);
-        return of(other).rankOf(processes[rank]);
+        return of(other).rankOf(worldRanks[rank]);
     }
 
     public void checkRank(int rank) {
-        if (rank < 0 || rank >= processes.length) {
+        if (rank < 0 || rank >= worldRanks.length) {
             throw new OrielException(ErrorClass.RANK, "rank " + rank + " is not in a group of size " + size());
         }
     }
 
-    private RankGroup keeping(IntPredicate wanted) {
-        return new RankGroup(Arrays.stream(processes).filter(wanted).toArray(), self);
+    private RankGroup filter(IntPredicate wanted) {
+        return new RankGroup(Arrays.stream(worldRanks).filter(wanted).toArray(), self);
     }
 
     private BitSet distinct(int @Nullable [] ranks) {
@@ -137,16 +139,16 @@ public final class RankGroup implements Group {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof RankGroup members && Arrays.equals(processes, members.processes);
+        return other instanceof RankGroup members && Arrays.equals(worldRanks, members.worldRanks);
     }
 
     @Override
     public int hashCode() {
-        return Arrays.hashCode(processes);
+        return Arrays.hashCode(worldRanks);
     }
 
     @Override
     public String toString() {
-        return "Group" + Arrays.toString(processes);
+        return "Group" + Arrays.toString(worldRanks);
     }
 }

@@ -1,7 +1,7 @@
 package io.oriel.lock;
 
 import io.oriel.group.RankGroup;
-import io.oriel.lock.TicketLock.Claim;
+import io.oriel.lock.TicketLock.Mode;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
 import io.oriel.window.state.WindowStateLayout;
@@ -15,70 +15,70 @@ import java.util.List;
 final class LockOwnerLog {
     static final int MOST_NAMED = 8;
 
-    private final PeerTable targets;
+    private final PeerTable peers;
     private final RankGroup group;
     private final WindowStateLayout layout;
     private final int self;
 
-    LockOwnerLog(PeerTable targets) {
-        this.targets = targets;
-        group = targets.group();
+    LockOwnerLog(PeerTable peers) {
+        this.peers = peers;
+        group = peers.group();
         layout = new WindowStateLayout(group.size());
         self = group.rank();
     }
 
-    void add(WindowPeer home, Claim claim) {
-        home.note(layout.heldBy(self, claim.word()), claim.unit());
+    void add(WindowPeer owner, Mode mode) {
+        owner.note(layout.ownerEntry(self, mode.word()), mode.unit());
     }
 
     /** Comes before the release, with which it then travels. */
-    void remove(WindowPeer home, Claim claim) {
-        home.note(layout.heldBy(self, claim.word()), 0);
+    void remove(WindowPeer owner, Mode mode) {
+        owner.note(layout.ownerEntry(self, mode.word()), 0);
     }
 
     /** Says what a claim waits for. */
-    String describe(WindowPeer home, Claim claim) {
+    String describe(WindowPeer owner, Mode mode) {
         List<String> found = new ArrayList<>();
-        if (claim.equals(Claim.ALL)) {
+        if (mode.equals(Mode.ALL)) {
             // An exclusive lock leaves its note only at its target.
             for (int rank = 0; rank < group.size(); rank++) {
-                find(targets.getEvenIfFreed(rank), Claim.EXCLUSIVE, found);
+                find(peers.getEvenIfFreed(rank), Mode.EXCLUSIVE, found);
             }
-        } else if (claim.equals(Claim.ANY_EXCLUSIVE)) {
-            find(home, Claim.ALL, found);
+        } else if (mode.equals(Mode.ANY_EXCLUSIVE)) {
+            find(owner, Mode.ALL, found);
         } else {
-            find(home, Claim.EXCLUSIVE, found);
-            find(home, Claim.SHARED, found);
+            find(owner, Mode.EXCLUSIVE, found);
+            find(owner, Mode.SHARED, found);
         }
-        return sentence(wanted(home, claim), found);
+        return sentence(wanted(owner, mode), found);
     }
 
     /** Like {@link #describe}, without the search, which from afar takes a round trip for each rank. */
-    static String describeInLine(WindowPeer home, Claim claim) {
-        return sentence(wanted(home, claim), List.of());
+    static String describeQueued(WindowPeer owner, Mode mode) {
+        return sentence(wanted(owner, mode), List.of());
     }
 
     static String sentence(String wanted, List<String> holders) {
         return wanted + (holders.isEmpty() ? " behind other waiters" : " while " + String.join(", ", holders));
     }
 
-    static String holding(int process, Claim claim) {
-        return "rank " + process + " holds " + name(claim);
+    static String holding(int worldRank, Mode mode) {
+        return "rank " + worldRank + " holds " + name(mode);
     }
 
-    static String name(Claim claim) {
-        return claim.equals(Claim.ALL) ? "lockAll" : claim.equals(Claim.SHARED) ? "a shared lock" : "an exclusive lock";
+    static String name(Mode mode) {
+        return mode.equals(Mode.ALL) ? "lockAll" : mode.equals(Mode.SHARED) ? "a shared lock" : "an exclusive lock";
     }
 
-    private void find(WindowPeer home, Claim claim, List<String> found) {
+    private void find(WindowPeer owner, Mode mode, List<String> found) {
         for (int rank = 0; rank < group.size() && found.size() < MOST_NAMED; rank++) {
-            if (home.readWord(layout.heldBy(rank, claim.word())) == claim.unit()) {
-                found.add(holding(group.process(rank), claim));
+            if (owner.readWord(layout.ownerEntry(rank, mode.word())) == mode.unit()) {
+                found.add(holding(group.worldRank(rank), mode));
             }
         }
     }
 
-    private static String wanted(WindowPeer home, Claim claim) {
-        return name(claim) + (claim.word() == WindowStateLayout.LOCK ? " on rank " + home.process() : "");
+    private static String wanted(WindowPeer owner, Mode mode) {
+        return name(mode) + (mode.word() == WindowStateLayout.LOCK ? " on rank " + owner.worldRank() : "");
     }
 }

@@ -1,7 +1,7 @@
 package io.oriel.lock;
 
 import io.oriel.LockType;
-import io.oriel.lock.TicketLock.Claim;
+import io.oriel.lock.TicketLock.Mode;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
 import io.oriel.progress.IdleStrategy;
@@ -22,12 +22,12 @@ import org.jspecify.annotations.Nullable;
  * depend on each other in ways that the locks do not show, such as a message.
  */
 public final class PassiveTargetLocks {
-    private static final long PATIENCE_NANOS = 1_000_000_000;
+    private static final long OVERTAKE_AFTER_NANOS = 1_000_000_000;
     private static final int RANK_BITS = 20;
 
-    private final PeerTable targets;
-    private final WindowStats counters;
-    private final LockOwnerLog holders;
+    private final PeerTable peers;
+    private final WindowStats stats;
+    private final LockOwnerLog ownerLog;
     private final TicketLock lock;
     private final GlobalLock global;
     private final IntFunction<@Nullable LockType> held;
@@ -36,7 +36,7 @@ public final class PassiveTargetLocks {
     // The next two only decide who may pass, and so a race on them cannot break mutual exclusion.
 
     /** Whether a request has waited for a second since this rank last held no lock. */
-    private boolean impatient;
+    private boolean waitedTooLong;
 
     /** The thread id and the target of one exclusive lock that this rank holds, or 0. */
     private long outerExclusive;
@@ -46,45 +46,45 @@ public final class PassiveTargetLocks {
      * @param held by rank, the lock that this rank holds on it
      */
     public PassiveTargetLocks(
-            PeerTable targets,
-            long ownControl,
+            PeerTable peers,
+            long ownState,
             @Nullable TreeLock tree,
             IntFunction<@Nullable LockType> held,
-            IdleStrategy waiting) {
-        this.targets = targets;
+            IdleStrategy idleStrategy) {
+        this.peers = peers;
         this.held = held;
-        counters = targets.counters();
-        holders = new LockOwnerLog(targets);
-        lock = new TicketLock(counters, holders, new RemoteWaiterQueue(targets, ownControl, waiting), waiting);
-        global = tree != null ? tree : new SharedMemoryGlobalLock(lock, holders, targets.get(0));
+        stats = peers.stats();
+        ownerLog = new LockOwnerLog(peers);
+        lock = new TicketLock(stats, ownerLog, new RemoteWaiterQueue(peers, ownState, idleStrategy), idleStrategy);
+        global = tree != null ? tree : new SharedMemoryGlobalLock(lock, ownerLog, peers.get(0));
     }
 
     public void lockShared(WindowPeer target, boolean holdsAnother) {
-        long start = target.control() == 0 ? counters.clock() : 0;
-        lock.acquire(target, Claim.SHARED, riskOf(holdsAnother));
-        holders.add(target, Claim.SHARED);
-        counters.waited(WaitKind.LOCK, start);
+        long start = target.stateAddress() == 0 ? stats.waitStart() : 0;
+        lock.acquire(target, Mode.SHARED, riskOf(holdsAnother));
+        ownerLog.add(target, Mode.SHARED);
+        stats.recordWaitSince(WaitKind.LOCK, start);
     }
 
     public void lockExclusive(WindowPeer target, boolean holdsAnother) {
-        long start = target.control() == 0 ? counters.clock() : 0;
+        long start = target.stateAddress() == 0 ? stats.waitStart() : 0;
         long thread = Thread.currentThread().threadId();
         // A waiting lockAll needs this very thread's outer lock, so to wait behind it would be a certain deadlock.
         if (outerExclusive >>> RANK_BITS != thread || !global.joinExclusive()) {
             global.acquireForExclusive(riskOf(holdsAnother));
         }
         // Passing cannot help here: whoever keeps an earlier waiter from the target keeps this request from it too.
-        lock.acquire(target, Claim.EXCLUSIVE, null);
-        holders.add(target, Claim.EXCLUSIVE);
+        lock.acquire(target, Mode.EXCLUSIVE, null);
+        ownerLog.add(target, Mode.EXCLUSIVE);
         if (outerExclusive == 0) {
             outerExclusive = thread << RANK_BITS | target.rank();
         }
-        counters.waited(WaitKind.LOCK, start);
+        stats.recordWaitSince(WaitKind.LOCK, start);
     }
 
     /** Completes the operations on a target, and unlocks it. */
     public void unlockShared(WindowPeer target) {
-        unlock(target, Claim.SHARED);
+        unlock(target, Mode.SHARED);
     }
 
     /** Completes the operations on a target, and unlocks it. */
@@ -92,43 +92,43 @@ public final class PassiveTargetLocks {
         if ((outerExclusive & ((1 << RANK_BITS) - 1)) == target.rank()) {
             outerExclusive = 0;
         }
-        unlock(target, Claim.EXCLUSIVE);
+        unlock(target, Mode.EXCLUSIVE);
         global.releaseForExclusive();
     }
 
     public void lockAll() {
-        long start = counters.clock();
+        long start = stats.waitStart();
         global.acquireForAll();
-        counters.waited(WaitKind.LOCK, start);
+        stats.recordWaitSince(WaitKind.LOCK, start);
     }
 
     public void unlockAll() {
         global.releaseForAll();
     }
 
-    private void unlock(WindowPeer target, Claim claim) {
+    private void unlock(WindowPeer target, Mode mode) {
         target.completeWithNextWord();
-        holders.remove(target, claim);
-        TicketLock.release(target, claim);
+        ownerLog.remove(target, mode);
+        TicketLock.release(target, mode);
     }
 
     private @Nullable DeadlockRisk riskOf(boolean holdsAnother) {
-        impatient &= holdsAnother;
+        waitedTooLong &= holdsAnother;
         return holdsAnother ? risk : null;
     }
 
     private boolean couldDeadlock(long since) {
-        impatient |= System.nanoTime() - since > PATIENCE_NANOS;
-        return impatient || blocksWaiters();
+        waitedTooLong |= System.nanoTime() - since > OVERTAKE_AFTER_NANOS;
+        return waitedTooLong || blocksWaiters();
     }
 
     private boolean blocksWaiters() {
-        for (int rank = 0; rank < targets.group().size(); rank++) {
+        for (int rank = 0; rank < peers.group().size(); rank++) {
             LockType type = held.apply(rank);
             if (type == LockType.EXCLUSIVE && global.hasWaiters()) {
                 return true;
             }
-            if (type != null && TicketLock.hasWaiters(targets.getEvenIfFreed(rank), WindowStateLayout.LOCK)) {
+            if (type != null && TicketLock.hasWaiters(peers.getEvenIfFreed(rank), WindowStateLayout.LOCK)) {
                 return true;
             }
         }

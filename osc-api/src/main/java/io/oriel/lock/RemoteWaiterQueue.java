@@ -1,6 +1,6 @@
 package io.oriel.lock;
 
-import io.oriel.lock.TicketLock.Claim;
+import io.oriel.lock.TicketLock.Mode;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
@@ -19,61 +19,61 @@ final class RemoteWaiterQueue {
     private static final int FEW_RANKS = 4;
 
     /** Beside the lock's word. Like the links, it holds a rank plus one, so that 0 is nobody. */
-    private static final long LAST = TicketLock.FAR_QUEUE_TAIL;
+    private static final long LAST = TicketLock.MCS_TAIL;
 
-    private final PeerTable targets;
-    private final long ownControl;
+    private final PeerTable peers;
+    private final long ownState;
     private final long self;
-    private final IdleStrategy waiting;
+    private final IdleStrategy idleStrategy;
     private final AtomicBoolean reserved = new AtomicBoolean();
 
-    RemoteWaiterQueue(PeerTable targets, long ownControl, IdleStrategy waiting) {
-        this.targets = targets;
-        this.ownControl = ownControl;
-        this.waiting = waiting;
-        self = targets.group().rank() + 1L;
+    RemoteWaiterQueue(PeerTable peers, long ownState, IdleStrategy idleStrategy) {
+        this.peers = peers;
+        this.ownState = ownState;
+        this.idleStrategy = idleStrategy;
+        self = peers.group().rank() + 1L;
     }
 
     /** Tells whether the caller is to {@link #enter}, and then to {@link #exit}. */
-    boolean reserve(WindowPeer home) {
-        return home.control() == 0 && targets.group().size() > FEW_RANKS && reserved.compareAndSet(false, true);
+    boolean reserve(WindowPeer owner) {
+        return owner.stateAddress() == 0 && peers.group().size() > FEW_RANKS && reserved.compareAndSet(false, true);
     }
 
     /** Returns once this rank is the first, with the state in which its wait goes on. */
-    long enter(WindowPeer home, Claim claim) {
-        UnsafeMemory.putLongRelease(ownControl + WindowStateLayout.NEXT_IN_QUEUE, 0);
-        UnsafeMemory.putLongRelease(ownControl + WindowStateLayout.QUEUE_TURN, 0);
-        long ahead = home.exchangeWord(claim.word() + LAST, self);
+    long enter(WindowPeer owner, Mode mode) {
+        UnsafeMemory.putLongRelease(ownState + WindowStateLayout.MCS_NEXT, 0);
+        UnsafeMemory.putLongRelease(ownState + WindowStateLayout.MCS_GRANTED, 0);
+        long ahead = owner.exchangeWord(mode.word() + LAST, self);
         if (ahead == 0) {
             return 0;
         }
-        member(ahead).signal(WindowStateLayout.NEXT_IN_QUEUE, self);
+        member(ahead).signal(WindowStateLayout.MCS_NEXT, self);
         long wait = 0;
-        while (UnsafeMemory.getLongVolatile(ownControl + WindowStateLayout.QUEUE_TURN) == 0) {
+        while (UnsafeMemory.getLongVolatile(ownState + WindowStateLayout.MCS_GRANTED) == 0) {
             long before = wait;
-            wait = waiting.pauseForLock(wait, targets.window());
-            if (IdleStrategy.fallsDue(before, wait)) {
-                waiting.log().report(targets.window(), LockOwnerLog.describeInLine(home, claim));
+            wait = idleStrategy.pauseForLock(wait, peers.windowId());
+            if (IdleStrategy.becameOverdue(before, wait)) {
+                idleStrategy.stallWarning().report(peers.windowId(), LockOwnerLog.describeQueued(owner, mode));
             }
         }
-        return IdleStrategy.anew(wait);
+        return IdleStrategy.restart(wait);
     }
 
-    void exit(WindowPeer home, Claim claim) {
-        if (behind() != 0 || home.swapWord(claim.word() + LAST, self, 0) != self) {
+    void exit(WindowPeer owner, Mode mode) {
+        if (behind() != 0 || owner.swapWord(mode.word() + LAST, self, 0) != self) {
             for (long wait = 0; behind() == 0; ) {
-                wait = waiting.pauseBriefly(wait);
+                wait = idleStrategy.pauseBriefly(wait);
             }
-            member(behind()).signal(WindowStateLayout.QUEUE_TURN, 1);
+            member(behind()).signal(WindowStateLayout.MCS_GRANTED, 1);
         }
         reserved.set(false);
     }
 
     private long behind() {
-        return UnsafeMemory.getLongVolatile(ownControl + WindowStateLayout.NEXT_IN_QUEUE);
+        return UnsafeMemory.getLongVolatile(ownState + WindowStateLayout.MCS_NEXT);
     }
 
     private WindowPeer member(long link) {
-        return targets.getEvenIfFreed((int) (link - 1));
+        return peers.getEvenIfFreed((int) (link - 1));
     }
 }

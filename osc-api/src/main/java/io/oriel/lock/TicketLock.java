@@ -35,7 +35,7 @@ final class TicketLock {
     private static final long TICKETS = Long.BYTES;
     private static final long DEPARTURES = 2 * Long.BYTES;
     private static final long HEAD = 3 * Long.BYTES;
-    static final long FAR_QUEUE_TAIL = 4 * Long.BYTES;
+    static final long MCS_TAIL = 4 * Long.BYTES;
 
     /** A waiter wants to pass the head. */
     private static final long WANTED = 1;
@@ -46,11 +46,11 @@ final class TicketLock {
     private static final int TICKET_SHIFT = 2;
 
     /** A way to hold a lock: which word, what a holder adds to it, and which holders it cannot share it with. */
-    record Claim(long word, long unit, long conflicts) {
-        static final Claim SHARED = new Claim(WindowStateLayout.LOCK, FIRST, FIELD * SECOND);
-        static final Claim EXCLUSIVE = new Claim(WindowStateLayout.LOCK, SECOND, FIELD * (FIRST | SECOND));
-        static final Claim ALL = new Claim(WindowStateLayout.GLOBAL_LOCK, FIRST, FIELD * SECOND);
-        static final Claim ANY_EXCLUSIVE = new Claim(WindowStateLayout.GLOBAL_LOCK, SECOND, FIELD * FIRST);
+    record Mode(long word, long unit, long conflicts) {
+        static final Mode SHARED = new Mode(WindowStateLayout.LOCK, FIRST, FIELD * SECOND);
+        static final Mode EXCLUSIVE = new Mode(WindowStateLayout.LOCK, SECOND, FIELD * (FIRST | SECOND));
+        static final Mode ALL = new Mode(WindowStateLayout.GLOBAL_LOCK, FIRST, FIELD * SECOND);
+        static final Mode ANY_EXCLUSIVE = new Mode(WindowStateLayout.GLOBAL_LOCK, SECOND, FIELD * FIRST);
 
         /** Tells whether a lock word has holders, and all of them are of this kind and may share the lock. */
         boolean canJoin(long seen) {
@@ -59,122 +59,122 @@ final class TicketLock {
     }
 
     private final long window;
-    private final WindowStats counters;
-    private final LockOwnerLog holders;
+    private final WindowStats stats;
+    private final LockOwnerLog ownerLog;
     private final RemoteWaiterQueue queue;
-    private final IdleStrategy waiting;
+    private final IdleStrategy idleStrategy;
 
-    TicketLock(WindowStats counters, LockOwnerLog holders, RemoteWaiterQueue queue, IdleStrategy waiting) {
-        this.window = counters.id();
-        this.counters = counters;
-        this.holders = holders;
+    TicketLock(WindowStats stats, LockOwnerLog ownerLog, RemoteWaiterQueue queue, IdleStrategy idleStrategy) {
+        this.window = stats.id();
+        this.stats = stats;
+        this.ownerLog = ownerLog;
         this.queue = queue;
-        this.waiting = waiting;
+        this.idleStrategy = idleStrategy;
     }
 
     /** @param risk says when the request may pass earlier ones; null if it never may */
-    void acquire(WindowPeer home, Claim claim, @Nullable DeadlockRisk risk) {
-        if ((home.addWord(claim.word(), claim.unit()) & (claim.conflicts() | FIELD * WAITER)) != 0) {
-            await(home, claim, risk);
+    void acquire(WindowPeer owner, Mode mode, @Nullable DeadlockRisk risk) {
+        if ((owner.addWord(mode.word(), mode.unit()) & (mode.conflicts() | FIELD * WAITER)) != 0) {
+            await(owner, mode, risk);
         }
     }
 
     /** Joins the holders of the claim's kind, whoever waits. Returns false if there are none. */
-    static boolean tryJoin(WindowPeer home, Claim claim) {
-        if (claim.canJoin(home.addWord(claim.word(), claim.unit()))) {
+    static boolean tryJoin(WindowPeer owner, Mode mode) {
+        if (mode.canJoin(owner.addWord(mode.word(), mode.unit()))) {
             return true;
         }
-        release(home, claim);
+        release(owner, mode);
         return false;
     }
 
-    static void release(WindowPeer home, Claim claim) {
-        home.addWord(claim.word(), -claim.unit());
+    static void release(WindowPeer owner, Mode mode) {
+        owner.addWord(mode.word(), -mode.unit());
     }
 
-    static boolean hasWaiters(WindowPeer home, long word) {
-        return (home.readWord(word) & FIELD * WAITER) != 0;
+    static boolean hasWaiters(WindowPeer owner, long word) {
+        return (owner.readWord(word) & FIELD * WAITER) != 0;
     }
 
-    private void await(WindowPeer home, Claim claim, @Nullable DeadlockRisk risk) {
-        counters.contended();
-        long word = claim.word();
-        home.addWord(word, WAITER - claim.unit());
+    private void await(WindowPeer owner, Mode mode, @Nullable DeadlockRisk risk) {
+        stats.contended();
+        long word = mode.word();
+        owner.addWord(word, WAITER - mode.unit());
         // Nobody can leave the far queue early, so a request that may have to pass stays out of it.
-        boolean queues = risk == null && queue.reserve(home);
-        long wait = queues ? queue.enter(home, claim) : 0;
-        long ticket = home.addWord(word + TICKETS, 1) + 1;
-        long head = awaitTurn(wait, home, claim, ticket, risk);
+        boolean queues = risk == null && queue.reserve(owner);
+        long wait = queues ? queue.enter(owner, mode) : 0;
+        long ticket = owner.addWord(word + TICKETS, 1) + 1;
+        long head = awaitTurn(wait, owner, mode, ticket, risk);
         while (head >>> TICKET_SHIFT == ticket) {
-            long seen = home.swapWord(word + HEAD, head, 0);
+            long seen = owner.swapWord(word + HEAD, head, 0);
             head = seen == head ? 0 : seen;
         }
-        home.addWord(word + DEPARTURES, 1);
+        owner.addWord(word + DEPARTURES, 1);
         if (queues) {
-            queue.exit(home, claim);
+            queue.exit(owner, mode);
         }
     }
 
     /** Returns once this waiter holds the lock, with the head word as it last saw it. */
-    private long awaitTurn(long firstWait, WindowPeer home, Claim claim, long ticket, @Nullable DeadlockRisk risk) {
-        long word = claim.word();
+    private long awaitTurn(long firstWait, WindowPeer owner, Mode mode, long ticket, @Nullable DeadlockRisk risk) {
+        long word = mode.word();
         long since = System.nanoTime();
         boolean qualifies = false;
         PassingSchedule schedule = null;
         long head = 0;
-        for (long wait = firstWait; ; wait = pause(wait, home, claim)) {
-            if (!qualifies && home.readWord(word + DEPARTURES) >= ticket - 1) {
+        for (long wait = firstWait; ; wait = pause(wait, owner, mode)) {
+            if (!qualifies && owner.readWord(word + DEPARTURES) >= ticket - 1) {
                 qualifies = true;
-                wait = IdleStrategy.anew(wait);
+                wait = IdleStrategy.restart(wait);
             }
             if (qualifies && (head == 0 || head >>> TICKET_SHIFT > ticket)) {
-                long seen = home.swapWord(word + HEAD, head, ticket << TICKET_SHIFT);
+                long seen = owner.swapWord(word + HEAD, head, ticket << TICKET_SHIFT);
                 head = seen == head ? ticket << TICKET_SHIFT : seen;
             } else if (qualifies || risk != null) {
-                head = home.readWord(word + HEAD);
+                head = owner.readWord(word + HEAD);
             }
             if (head >>> TICKET_SHIFT == ticket) {
-                long seen = home.readWord(word);
-                if ((seen & claim.conflicts()) == 0 && take(home, claim, seen)) {
+                long seen = owner.readWord(word);
+                if ((seen & mode.conflicts()) == 0 && take(owner, mode, seen)) {
                     return head;
                 }
                 schedule = schedule == null && (head & WANTED) != 0 ? new PassingSchedule() : schedule;
                 if (schedule != null) {
-                    publish(home, word, head, schedule.allows((head & WANTED) != 0));
+                    publish(owner, word, head, schedule.allows((head & WANTED) != 0));
                 }
-            } else if (risk != null && head != 0 && tryPass(home, claim, head, risk, since)) {
+            } else if (risk != null && head != 0 && tryPass(owner, mode, head, risk, since)) {
                 return head;
             }
         }
     }
 
     /** Tells the other waiters whether they may pass. If the head word has changed, the next poll tries again. */
-    private static void publish(WindowPeer home, long word, long head, boolean allowed) {
+    private static void publish(WindowPeer owner, long word, long head, boolean allowed) {
         if (allowed == ((head & SUSPENDED) != 0)) {
-            home.swapWord(word + HEAD, head, (head ^ SUSPENDED) & ~WANTED);
+            owner.swapWord(word + HEAD, head, (head ^ SUSPENDED) & ~WANTED);
         }
     }
 
-    private static boolean tryPass(WindowPeer home, Claim claim, long head, DeadlockRisk risk, long since) {
-        long seen = home.readWord(claim.word());
-        if (!claim.canJoin(seen) || !risk.exists(since)) {
+    private static boolean tryPass(WindowPeer owner, Mode mode, long head, DeadlockRisk risk, long since) {
+        long seen = owner.readWord(mode.word());
+        if (!mode.canJoin(seen) || !risk.exists(since)) {
             return false;
         }
         if ((head & WANTED) == 0) {
-            home.swapWord(claim.word() + HEAD, head, head | WANTED);
+            owner.swapWord(mode.word() + HEAD, head, head | WANTED);
         }
-        return (head & SUSPENDED) == 0 && take(home, claim, seen);
+        return (head & SUSPENDED) == 0 && take(owner, mode, seen);
     }
 
     /** Turns this waiter into a holder, if the lock word is still as it was seen. */
-    private static boolean take(WindowPeer home, Claim claim, long seen) {
-        return home.swapWord(claim.word(), seen, seen - WAITER + claim.unit()) == seen;
+    private static boolean take(WindowPeer owner, Mode mode, long seen) {
+        return owner.swapWord(mode.word(), seen, seen - WAITER + mode.unit()) == seen;
     }
 
-    private long pause(long wait, WindowPeer home, Claim claim) {
-        long next = waiting.pauseForLock(wait, window);
-        if (IdleStrategy.fallsDue(wait, next)) {
-            waiting.log().report(window, holders.describe(home, claim));
+    private long pause(long wait, WindowPeer owner, Mode mode) {
+        long next = idleStrategy.pauseForLock(wait, window);
+        if (IdleStrategy.becameOverdue(wait, next)) {
+            idleStrategy.stallWarning().report(window, ownerLog.describe(owner, mode));
         }
         return next;
     }

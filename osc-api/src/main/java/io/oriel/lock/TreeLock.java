@@ -1,7 +1,7 @@
 package io.oriel.lock;
 
-import io.oriel.lock.TicketLock.Claim;
-import io.oriel.lock.TreeNode.Want;
+import io.oriel.lock.TicketLock.Mode;
+import io.oriel.lock.TreeNode.RequestKind;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
@@ -22,24 +22,24 @@ import org.jspecify.annotations.Nullable;
  * progress guard first.
  */
 public final class TreeLock implements GlobalLock {
-    private final PeerTable targets;
-    private final long ownControl;
-    private final SpinLock guard;
-    private final IdleStrategy waiting;
+    private final PeerTable peers;
+    private final long ownState;
+    private final SpinLock lock;
+    private final IdleStrategy idleStrategy;
     private final TreeNode node;
 
-    TreeLock(PeerTable targets, long ownControl, ProgressEngine progress, TreeNode.Sender sender) {
-        this.targets = targets;
-        this.ownControl = ownControl;
-        guard = progress.guard();
-        waiting = progress.waiting();
-        node = new TreeNode(targets.group().rank(), sender);
+    TreeLock(PeerTable peers, long ownState, ProgressEngine progress, TreeNode.Sender sender) {
+        this.peers = peers;
+        this.ownState = ownState;
+        lock = progress.lock();
+        idleStrategy = progress.idleStrategy();
+        node = new TreeNode(peers.group().rank(), sender);
     }
 
     @Override
     public void acquireForAll() {
-        if (!tryUse(Want.ALL)) {
-            await(Want.ALL, null);
+        if (!tryUse(RequestKind.ALL)) {
+            await(RequestKind.ALL, null);
         }
     }
 
@@ -50,8 +50,8 @@ public final class TreeLock implements GlobalLock {
 
     @Override
     public void acquireForExclusive(@Nullable DeadlockRisk risk) {
-        if (!tryUse(Want.EXCLUSIVE)) {
-            await(Want.EXCLUSIVE, risk);
+        if (!tryUse(RequestKind.EXCLUSIVE)) {
+            await(RequestKind.EXCLUSIVE, risk);
         }
     }
 
@@ -71,8 +71,8 @@ public final class TreeLock implements GlobalLock {
     }
 
     /** Takes a message from a process, under the progress guard. */
-    synchronized void receive(int process, TreeNode.Message message, int number) {
-        node.receive(targets.group().rankOf(process), message, number);
+    synchronized void receive(int worldRank, TreeNode.MessageKind message, int number) {
+        node.receive(peers.group().rankOf(worldRank), message, number);
         publish();
     }
 
@@ -82,48 +82,48 @@ public final class TreeLock implements GlobalLock {
         publish();
     }
 
-    private synchronized boolean tryUse(Want mode) {
+    private synchronized boolean tryUse(RequestKind mode) {
         boolean used = node.tryUse(mode);
         publish();
         return used;
     }
 
-    private void await(Want mode, @Nullable DeadlockRisk risk) {
+    private void await(RequestKind mode, @Nullable DeadlockRisk risk) {
         long since = System.nanoTime();
-        Want want = mode;
-        long turn = enqueue(want);
-        for (long wait = 0; !isServed(want, turn); ) {
-            if (want == Want.EXCLUSIVE && risk != null && risk.exists(since) && withdraw(want, turn)) {
-                want = Want.PASS;
-                turn = enqueue(want);
+        RequestKind kind = mode;
+        long turn = enqueue(kind);
+        for (long wait = 0; !isServed(kind, turn); ) {
+            if (kind == RequestKind.EXCLUSIVE && risk != null && risk.exists(since) && withdraw(kind, turn)) {
+                kind = RequestKind.PASS;
+                turn = enqueue(kind);
             } else {
-                wait = pause(wait, mode);
+                wait = idle(wait, mode);
             }
         }
         if (wasContended()) {
-            targets.counters().contended();
+            peers.stats().contended();
         }
     }
 
-    private long enqueue(Want want) {
-        guard.lock();
+    private long enqueue(RequestKind kind) {
+        lock.lock();
         try {
             synchronized (this) {
-                long turn = node.enqueue(want);
+                long turn = node.enqueue(kind);
                 publish();
                 return turn;
             }
         } finally {
-            guard.unlock();
+            lock.unlock();
         }
     }
 
-    private synchronized boolean isServed(Want want, long turn) {
-        return node.isServed(want, turn);
+    private synchronized boolean isServed(RequestKind kind, long turn) {
+        return node.isServed(kind, turn);
     }
 
-    private synchronized boolean withdraw(Want want, long turn) {
-        return node.withdraw(want, turn);
+    private synchronized boolean withdraw(RequestKind kind, long turn) {
+        return node.withdraw(kind, turn);
     }
 
     private synchronized boolean wasContended() {
@@ -137,37 +137,39 @@ public final class TreeLock implements GlobalLock {
             publish();
         }
         if (returnsGrant) {
-            guard.lock();
+            lock.lock();
             try {
                 advance();
             } finally {
-                guard.unlock();
+                lock.unlock();
             }
         }
     }
 
     /** Leaves in the control block what the log of a long wait needs to find the holders. */
     private void publish() {
-        Want use = node.use();
-        UnsafeMemory.putLongRelease(ownControl + WindowStateLayout.TREE_USE, use == null ? 0 : use.ordinal() + 1);
-        UnsafeMemory.putLongRelease(ownControl + WindowStateLayout.TREE_CHILDREN, node.childrenWithGrants());
+        RequestKind use = node.use();
+        UnsafeMemory.putLongRelease(ownState + WindowStateLayout.TREE_USE, use == null ? 0 : use.ordinal() + 1);
+        UnsafeMemory.putLongRelease(ownState + WindowStateLayout.TREE_CHILDREN, node.childrenWithGrants());
     }
 
-    private long pause(long wait, Want mode) {
-        long next = waiting.pauseForLock(wait, targets.window());
-        if (IdleStrategy.fallsDue(wait, next)) {
+    private long idle(long wait, RequestKind mode) {
+        long next = idleStrategy.pauseForLock(wait, peers.windowId());
+        if (IdleStrategy.becameOverdue(wait, next)) {
             List<String> holders = new ArrayList<>();
             findHolders(0, holders);
-            waiting.log().report(targets.window(), LockOwnerLog.sentence(LockOwnerLog.name(claimOf(mode)), holders));
+            idleStrategy
+                    .stallWarning()
+                    .report(peers.windowId(), LockOwnerLog.sentence(LockOwnerLog.name(claimOf(mode)), holders));
         }
         return next;
     }
 
     private void findHolders(int rank, List<String> found) {
-        WindowPeer target = targets.getEvenIfFreed(rank);
+        WindowPeer target = peers.getEvenIfFreed(rank);
         long use = target.readWord(WindowStateLayout.TREE_USE);
         if (use != 0) {
-            found.add(LockOwnerLog.holding(target.process(), claimOf(Want.values()[(int) use - 1])));
+            found.add(LockOwnerLog.holding(target.worldRank(), claimOf(RequestKind.values()[(int) use - 1])));
         }
         long children = target.readWord(WindowStateLayout.TREE_CHILDREN);
         for (; children != 0 && found.size() < LockOwnerLog.MOST_NAMED; children &= children - 1) {
@@ -175,7 +177,7 @@ public final class TreeLock implements GlobalLock {
         }
     }
 
-    private static Claim claimOf(Want mode) {
-        return mode == Want.ALL ? Claim.ALL : Claim.ANY_EXCLUSIVE;
+    private static Mode claimOf(RequestKind mode) {
+        return mode == RequestKind.ALL ? Mode.ALL : Mode.ANY_EXCLUSIVE;
     }
 }

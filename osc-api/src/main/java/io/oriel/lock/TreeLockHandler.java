@@ -16,7 +16,7 @@ public final class TreeLockHandler implements MessageHandler {
     private static final int NUMBER = 2;
     private static final int WINDOW = 6;
     private static final int MESSAGE_BYTES = 14;
-    private static final TreeNode.Message[] KINDS = TreeNode.Message.values();
+    private static final TreeNode.MessageKind[] KINDS = TreeNode.MessageKind.values();
 
     private final ProgressEngine progress;
 
@@ -30,13 +30,13 @@ public final class TreeLockHandler implements MessageHandler {
     }
 
     /** Returns this rank's part of a new window's lock, and starts serving it. */
-    public TreeLock add(PeerTable targets, long ownControl) {
+    public TreeLock add(PeerTable peers, long ownState) {
         TreeLock lock = new TreeLock(
-                targets,
-                ownControl,
+                peers,
+                ownState,
                 progress,
-                (rank, kind, number) -> send(targets.group().process(rank), targets.window(), kind, number));
-        progress.guard().run(() -> locks.put(targets.window(), lock));
+                (rank, kind, number) -> send(peers.group().worldRank(rank), peers.windowId(), kind, number));
+        progress.lock().run(() -> locks.put(peers.windowId(), lock));
         return lock;
     }
 
@@ -46,11 +46,11 @@ public final class TreeLockHandler implements MessageHandler {
     }
 
     @Override
-    public void receive(int process, long address, int length) {
+    public void receive(int worldRank, long address, int length) {
         TreeLock lock = length == MESSAGE_BYTES ? locks.get(UnsafeMemory.getLong(address + WINDOW)) : null;
         int kind = lock == null ? -1 : UnsafeMemory.getByte(address + KIND);
         if (lock != null && kind >= 0 && kind < KINDS.length) {
-            lock.receive(process, KINDS[kind], UnsafeMemory.getInt(address + NUMBER));
+            lock.receive(worldRank, KINDS[kind], UnsafeMemory.getInt(address + NUMBER));
         }
     }
 
@@ -60,14 +60,14 @@ public final class TreeLockHandler implements MessageHandler {
         locks.forEach(TreeLock::advance);
     }
 
-    private void send(int process, long window, TreeNode.Message kind, int number) {
+    private void send(int worldRank, long window, TreeNode.MessageKind kind, int number) {
         try {
             long at = message.address();
             UnsafeMemory.putByte(at, Id.GLOBAL_LOCK.tag());
             UnsafeMemory.putByte(at + KIND, (byte) kind.ordinal());
             UnsafeMemory.putInt(at + NUMBER, number);
             UnsafeMemory.putLong(at + WINDOW, window);
-            progress.postbox().post(process, at, MESSAGE_BYTES, true);
+            progress.postbox().post(worldRank, at, MESSAGE_BYTES, true);
         } catch (OutOfMemoryError e) {
             // The node counts the message as sent, and a tick would otherwise go on as if nothing had happened.
             progress.failure().record(e);

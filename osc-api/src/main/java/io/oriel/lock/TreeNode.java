@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * user has left. When the other mode is wanted, the root revokes the grants down the tree; each node returns its grant
  * once its threads and children have returned theirs. The modes take turns, so neither starves.
  *
- * <p>An exclusive lock that has to pass a waiting {@code lockAll} asks with {@link Want#PASS}. The root answers, as
+ * <p>An exclusive lock that has to pass a waiting {@code lockAll} asks with {@link RequestKind#PASS}. The root answers, as
  * its {@link PassingSchedule} allows, with a grant that is revoked from the start.
  */
 final class TreeNode {
@@ -18,16 +18,16 @@ final class TreeNode {
     static final int ARITY = 8;
 
     /** What a thread or a child asks for. The first two are also the modes of the lock. */
-    enum Want {
+    enum RequestKind {
         ALL,
         EXCLUSIVE,
         PASS
     }
 
     /** What nodes send each other. Each comes with a number, whose meaning is given here. */
-    enum Message {
-        /** To the parent: the ordinal of a {@link Want}. */
-        ASK,
+    enum MessageKind {
+        /** To the parent: the ordinal of a {@link RequestKind}. */
+        REQUEST,
         /** To a child: the bits {@code GRANT_*}. */
         GRANT,
         /** To a child: nothing. */
@@ -42,10 +42,10 @@ final class TreeNode {
 
     /** Delivers messages to other ranks' nodes, in order. */
     interface Sender {
-        void send(int rank, Message message, int number);
+        void send(int rank, MessageKind message, int number);
     }
 
-    private static final Want[] WANTS = Want.values();
+    private static final RequestKind[] REQUEST_KINDS = RequestKind.values();
     private static final int GRANT_EXCLUSIVE = 1;
     private static final int GRANT_REVOKED = 2;
     private static final int GRANT_CONTENDED = 4;
@@ -54,24 +54,24 @@ final class TreeNode {
     private final Sender sender;
 
     /** The mode of this node's grants, or null if it has none. */
-    private @Nullable Want mode;
+    private @Nullable RequestKind mode;
 
     private boolean revoked;
     private int grants;
     private int users;
 
     /** By child, the grants that it has not returned; and a bit for each child that has yet to be told of a revocation. */
-    private final int[] lent = new int[ARITY];
+    private final int[] childGrants = new int[ARITY];
 
     private int unrevokedChildren;
 
     // By request: a bit for each child that waits, the threads that wait, and whether the parent has been asked.
-    private final int[] waitingChildren = new int[WANTS.length];
-    private final int[] waitingThreads = new int[WANTS.length];
-    private final boolean[] asked = new boolean[WANTS.length];
+    private final int[] waitingChildren = new int[REQUEST_KINDS.length];
+    private final int[] waitingThreads = new int[REQUEST_KINDS.length];
+    private final boolean[] asked = new boolean[REQUEST_KINDS.length];
 
     /** By request, how often its waiting threads have been served. They are served all at once. */
-    private final long[] turns = new long[WANTS.length];
+    private final long[] turns = new long[REQUEST_KINDS.length];
 
     /** Whether the threads that were served last had to wait for holders of the other mode. */
     private boolean contended;
@@ -84,7 +84,7 @@ final class TreeNode {
     }
 
     /** Adds a user if this node has a grant that allows it. */
-    boolean tryUse(Want wanted) {
+    boolean tryUse(RequestKind wanted) {
         boolean allowed = mode == wanted && !revoked;
         users += allowed ? 1 : 0;
         return allowed;
@@ -92,25 +92,25 @@ final class TreeNode {
 
     /** Adds an exclusive user beside those that this node has, even if their grant is revoked. */
     boolean tryJoinExclusive() {
-        boolean allowed = mode == Want.EXCLUSIVE && users > 0;
+        boolean allowed = mode == RequestKind.EXCLUSIVE && users > 0;
         users += allowed ? 1 : 0;
         return allowed;
     }
 
     /** Queues a thread, and returns its turn. The thread is a user once {@link #isServed} says so. */
-    long enqueue(Want request) {
+    long enqueue(RequestKind request) {
         long turn = turns[request.ordinal()];
         waitingThreads[request.ordinal()]++;
         advance(false);
         return turn;
     }
 
-    boolean isServed(Want request, long turn) {
+    boolean isServed(RequestKind request, long turn) {
         return turns[request.ordinal()] != turn;
     }
 
     /** Takes a thread out of the queue. Returns false if it has been served meanwhile. */
-    boolean withdraw(Want request, long turn) {
+    boolean withdraw(RequestKind request, long turn) {
         boolean waits = !isServed(request, turn);
         waitingThreads[request.ordinal()] -= waits ? 1 : 0;
         return waits;
@@ -131,7 +131,7 @@ final class TreeNode {
 
     /** Returns how this rank's own threads hold the lock, or null if none does. */
     @Nullable
-    Want use() {
+    RequestKind use() {
         return users > 0 ? mode : null;
     }
 
@@ -139,30 +139,30 @@ final class TreeNode {
     int childrenWithGrants() {
         int children = 0;
         for (int child = 0; child < ARITY; child++) {
-            children |= lent[child] > 0 ? 1 << child : 0;
+            children |= childGrants[child] > 0 ? 1 << child : 0;
         }
         return children;
     }
 
     /** Takes a message. One that cannot come from its sender is ignored. */
-    void receive(int from, Message message, int number) {
+    void receive(int from, MessageKind message, int number) {
         long child = from - (ARITY * (long) rank + 1);
         boolean fromChild = child >= 0 && child < ARITY;
         boolean fromParent = rank != 0 && from == parent();
-        if (message == Message.ASK && fromChild && number >= 0 && number < WANTS.length) {
+        if (message == MessageKind.REQUEST && fromChild && number >= 0 && number < REQUEST_KINDS.length) {
             waitingChildren[number] |= 1 << child;
-        } else if (message == Message.RETURN && fromChild) {
-            lent[(int) child] -= number;
-            if (mode == Want.EXCLUSIVE) {
-                waitingChildren[Want.EXCLUSIVE.ordinal()] &= ~(1 << child);
-                waitingChildren[Want.PASS.ordinal()] &= ~(1 << child);
+        } else if (message == MessageKind.RETURN && fromChild) {
+            childGrants[(int) child] -= number;
+            if (mode == RequestKind.EXCLUSIVE) {
+                waitingChildren[RequestKind.EXCLUSIVE.ordinal()] &= ~(1 << child);
+                waitingChildren[RequestKind.PASS.ordinal()] &= ~(1 << child);
             }
-        } else if (message == Message.GRANT && fromParent) {
+        } else if (message == MessageKind.GRANT && fromParent) {
             accept(number);
-        } else if (message == Message.REVOKE && fromParent) {
+        } else if (message == MessageKind.REVOKE && fromParent) {
             revoke();
         }
-        advance(message == Message.GRANT && (number & GRANT_CONTENDED) != 0);
+        advance(message == MessageKind.GRANT && (number & GRANT_CONTENDED) != 0);
     }
 
     /** Does all that the node's state allows. The root also needs this from time to time, for its schedule. */
@@ -173,8 +173,8 @@ final class TreeNode {
     private void advance(boolean afterContention) {
         if (mode != null && !revoked) {
             serve(mode, afterContention);
-            if (mode == Want.EXCLUSIVE) {
-                serve(Want.PASS, afterContention);
+            if (mode == RequestKind.EXCLUSIVE) {
+                serve(RequestKind.PASS, afterContention);
             }
         }
         if (rank == 0) {
@@ -182,46 +182,46 @@ final class TreeNode {
             return;
         }
         if (revoked && isIdle()) {
-            sender.send(parent(), Message.RETURN, grants);
-            if (mode == Want.EXCLUSIVE) {
-                asked[Want.EXCLUSIVE.ordinal()] = false;
-                asked[Want.PASS.ordinal()] = false;
+            sender.send(parent(), MessageKind.RETURN, grants);
+            if (mode == RequestKind.EXCLUSIVE) {
+                asked[RequestKind.EXCLUSIVE.ordinal()] = false;
+                asked[RequestKind.PASS.ordinal()] = false;
             }
             grants = 0;
             mode = null;
             revoked = false;
         }
-        for (Want request : WANTS) {
+        for (RequestKind request : REQUEST_KINDS) {
             if (isWanted(request) && !asked[request.ordinal()]) {
                 asked[request.ordinal()] = true;
-                sender.send(parent(), Message.ASK, request.ordinal());
+                sender.send(parent(), MessageKind.REQUEST, request.ordinal());
             }
         }
     }
 
     private void arbitrate() {
-        boolean wantsExclusive = isWanted(Want.EXCLUSIVE) || isWanted(Want.PASS);
+        boolean wantsExclusive = isWanted(RequestKind.EXCLUSIVE) || isWanted(RequestKind.PASS);
         if (mode == null) {
-            if (wantsExclusive || isWanted(Want.ALL)) {
-                switchTo(wantsExclusive ? Want.EXCLUSIVE : Want.ALL, false);
+            if (wantsExclusive || isWanted(RequestKind.ALL)) {
+                switchTo(wantsExclusive ? RequestKind.EXCLUSIVE : RequestKind.ALL, false);
             }
             return;
         }
         boolean wasRevoked = revoked;
-        if (mode == Want.ALL ? wantsExclusive : isWanted(Want.ALL)) {
+        if (mode == RequestKind.ALL ? wantsExclusive : isWanted(RequestKind.ALL)) {
             revoke();
         }
         if (revoked && isIdle()) {
-            switchTo(mode == Want.ALL ? Want.EXCLUSIVE : Want.ALL, wasRevoked);
-        } else if (revoked && mode == Want.EXCLUSIVE && isWanted(Want.PASS)) {
+            switchTo(mode == RequestKind.ALL ? RequestKind.EXCLUSIVE : RequestKind.ALL, wasRevoked);
+        } else if (revoked && mode == RequestKind.EXCLUSIVE && isWanted(RequestKind.PASS)) {
             schedule = schedule == null ? new PassingSchedule() : schedule;
             if (schedule.allows(true)) {
-                serve(Want.PASS, true);
+                serve(RequestKind.PASS, true);
             }
         }
     }
 
-    private void switchTo(Want next, boolean afterContention) {
+    private void switchTo(RequestKind next, boolean afterContention) {
         mode = next;
         revoked = false;
         schedule = null;
@@ -229,17 +229,17 @@ final class TreeNode {
     }
 
     private void accept(int grant) {
-        mode = (grant & GRANT_EXCLUSIVE) != 0 ? Want.EXCLUSIVE : Want.ALL;
+        mode = (grant & GRANT_EXCLUSIVE) != 0 ? RequestKind.EXCLUSIVE : RequestKind.ALL;
         revoked = (grant & GRANT_REVOKED) != 0;
         grants++;
         asked[mode.ordinal()] &= revoked;
-        asked[Want.PASS.ordinal()] &= mode == Want.ALL;
+        asked[RequestKind.PASS.ordinal()] &= mode == RequestKind.ALL;
         if (revoked) {
-            serve(Want.PASS, true);
+            serve(RequestKind.PASS, true);
         }
     }
 
-    private void serve(Want request, boolean afterContention) {
+    private void serve(RequestKind request, boolean afterContention) {
         int index = request.ordinal();
         if (waitingThreads[index] > 0) {
             users += waitingThreads[index];
@@ -247,12 +247,12 @@ final class TreeNode {
             contended = afterContention;
             turns[index]++;
         }
-        int grant = (mode == Want.EXCLUSIVE ? GRANT_EXCLUSIVE : 0)
+        int grant = (mode == RequestKind.EXCLUSIVE ? GRANT_EXCLUSIVE : 0)
                 | (revoked ? GRANT_REVOKED : 0)
                 | (afterContention ? GRANT_CONTENDED : 0);
         for (int children = waitingChildren[index]; children != 0; children &= children - 1) {
-            lent[Integer.numberOfTrailingZeros(children)]++;
-            sender.send(lowest(children), Message.GRANT, grant);
+            childGrants[Integer.numberOfTrailingZeros(children)]++;
+            sender.send(lowest(children), MessageKind.GRANT, grant);
         }
         unrevokedChildren |= revoked ? 0 : waitingChildren[index];
         waitingChildren[index] = 0;
@@ -261,11 +261,11 @@ final class TreeNode {
     private void revoke() {
         revoked = mode != null;
         for (; unrevokedChildren != 0; unrevokedChildren &= unrevokedChildren - 1) {
-            sender.send(lowest(unrevokedChildren), Message.REVOKE, 0);
+            sender.send(lowest(unrevokedChildren), MessageKind.REVOKE, 0);
         }
     }
 
-    private boolean isWanted(Want request) {
+    private boolean isWanted(RequestKind request) {
         return waitingChildren[request.ordinal()] != 0 || waitingThreads[request.ordinal()] > 0;
     }
 

@@ -56,7 +56,7 @@ public final class Operand {
     }
 
     public boolean isRaw() {
-        return address != Buffers.MANAGED;
+        return address != Buffers.UNPINNED;
     }
 
     /** Tells whether the memory may be gone once the call returns, with nothing to stop a late access. */
@@ -65,7 +65,7 @@ public final class Operand {
     }
 
     public static boolean isBorrowed(@Nullable Object buffer, long address) {
-        return address != Buffers.MANAGED && (buffer == null || Buffers.isConfined(buffer));
+        return address != Buffers.UNPINNED && (buffer == null || Buffers.isConfined(buffer));
     }
 
     public LayoutCursor bytes(LayoutCursor cursor) {

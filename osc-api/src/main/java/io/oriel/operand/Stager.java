@@ -14,7 +14,7 @@ public final class Stager {
     private final LayoutCursor stagedSide = new LayoutCursor();
 
     public void pack(Operand from, PredefinedType element, long position, long to, long bytes) {
-        if (from.type().dense()) {
+        if (from.type().isContiguous()) {
             Copy.bytes(from.base(), from.start() + position, null, to, bytes);
             return;
         }
@@ -23,26 +23,26 @@ public final class Stager {
         } else {
             from.bytes(operandSide);
         }
-        Copy.layouts(from.base(), operandSide.seek(position), null, stagedSide.overRun(to, bytes), bytes);
+        Copy.layouts(from.base(), operandSide.seek(position), null, stagedSide.overContiguous(to, bytes), bytes);
     }
 
     public void unpack(Operand to, PredefinedType element, long position, long from, long bytes) {
-        if (to.type().dense()) {
+        if (to.type().isContiguous()) {
             Copy.bytes(null, from, to.base(), to.start() + position, bytes);
             return;
         }
         to.bytes(operandSide);
         if (hasHole(element)) {
             TypeMap staged = TypeMap.packed(element);
-            long count = bytes / element.span();
-            operandSide.seek(position / element.span() * staged.size());
+            long count = bytes / element.trueExtent();
+            operandSide.seek(position / element.trueExtent() * staged.size());
             Copy.layouts(null, stagedSide.over(staged, count, from), to.base(), operandSide, count * staged.size());
         } else {
-            Copy.layouts(null, stagedSide.overRun(from, bytes), to.base(), operandSide.seek(position), bytes);
+            Copy.layouts(null, stagedSide.overContiguous(from, bytes), to.base(), operandSide.seek(position), bytes);
         }
     }
 
     private static boolean hasHole(PredefinedType element) {
-        return TypeMap.of(element).size() != element.span();
+        return TypeMap.of(element).size() != element.trueExtent();
     }
 }

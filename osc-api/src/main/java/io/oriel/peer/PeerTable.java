@@ -19,46 +19,48 @@ import org.jspecify.annotations.Nullable;
 
 /** The ranks of a window. Each is opened on first use, so that a far one costs no connection before. Thread-safe. */
 public final class PeerTable {
-    private final long window;
-    private final WindowStats counters;
+    private final long windowId;
+    private final WindowStats stats;
     private final RankGroup group;
-    private final IntFunction<WindowPeer.Way> ways;
+    private final IntFunction<WindowPeer.Access> connector;
     private final AmEndpoints switchboard;
     private final ActiveCalls calls = new ActiveCalls();
 
     /** Read without a lock: a target's fields are final, or start at their defaults. */
     private final @Nullable WindowPeer[] opened;
 
-    private volatile @Nullable Used newest;
+    private volatile @Nullable RemotePeer newest;
     private volatile boolean freed;
 
     /** Takes the place of {@link #opened} once the window is freed, for the calls that are still in progress. */
     private @Nullable WindowPeer[] retired = {};
 
     /** The opened ranks that have a channel, newest first. */
-    private record Used(
-            AmEndpoint channel, WindowPeer target, @Nullable Used older) {}
+    private record RemotePeer(
+            AmEndpoint endpoint,
+            WindowPeer target,
+            @Nullable RemotePeer older) {}
 
-    public PeerTable(WindowStats counters, IntFunction<WindowPeer.Way> ways, AmEndpoints switchboard) {
-        this.counters = counters;
-        this.window = counters.id();
-        this.group = counters.group();
-        this.ways = ways;
+    public PeerTable(WindowStats stats, IntFunction<WindowPeer.Access> ways, AmEndpoints switchboard) {
+        this.stats = stats;
+        this.windowId = stats.id();
+        this.group = stats.group();
+        this.connector = ways;
         this.switchboard = switchboard;
         opened = new WindowPeer[group.size()];
     }
 
     /** Returns the window's job-wide number. */
-    public long window() {
-        return window;
+    public long windowId() {
+        return windowId;
     }
 
     public RankGroup group() {
         return group;
     }
 
-    public WindowStats counters() {
-        return counters;
+    public WindowStats stats() {
+        return stats;
     }
 
     /** Returns the calls in progress. A call that touches any rank's memory enters there before it checks its epoch. */
@@ -67,10 +69,10 @@ public final class PeerTable {
     }
 
     /** Throws the deferred errors of all ranks, for a call that has completed all operations. */
-    public void raiseErrors() {
+    public void throwDeferredErrors() {
         OrielException failure = null;
-        for (Used used = newest; used != null; used = used.older()) {
-            failure = used.target().errors().take(failure);
+        for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
+            failure = remote.target().errors().take(failure);
         }
         if (failure != null) {
             throw failure;
@@ -78,10 +80,10 @@ public final class PeerTable {
     }
 
     /** Returns the deferred errors of a process, or null if this rank has made no operation on it. */
-    public @Nullable DeferredErrors errorsOf(int process) {
-        for (Used used = newest; used != null; used = used.older()) {
-            if (used.target().process() == process) {
-                return used.target().errors();
+    public @Nullable DeferredErrors errorsOf(int worldRank) {
+        for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
+            if (remote.target().worldRank() == worldRank) {
+                return remote.target().errors();
             }
         }
         return null;
@@ -104,7 +106,7 @@ public final class PeerTable {
     }
 
     /** Like {@link #get}, but returns null for {@link Team#PROC_NULL}. */
-    public @Nullable WindowPeer getUnlessNone(int rank) {
+    public @Nullable WindowPeer getUnlessProcNull(int rank) {
         WindowPeer target = peek(rank);
         if (target == null && rank == Team.PROC_NULL) {
             checkLive();
@@ -156,27 +158,27 @@ public final class PeerTable {
     /** Admits no more operations after {@link #free}, and returns once the calls that began before have ended. */
     public void awaitCalls(LongUnaryOperator pause) {
         synchronized (this) {
-            Arrays.stream(retired).filter(Objects::nonNull).forEach(target -> target.setOpen(false));
+            Arrays.stream(retired).filter(Objects::nonNull).forEach(target -> target.setInAccessEpoch(false));
         }
         calls.awaitNone(pause);
     }
 
     /** Frees what the backends keep for the ranks' memory, once all operations are complete. */
-    public void closeRegions() {
-        for (Used used = newest; used != null; used = used.older()) {
-            used.target().closeRegions();
+    public void closeRemoteMemory() {
+        for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
+            remote.target().closeRemoteMemory();
         }
     }
 
     /** Tells whether any operation so far may be incomplete. */
     public boolean hasPending() {
-        return hasPendingBeside(null);
+        return hasPendingExcept(null);
     }
 
     /** Tells whether any operation so far may be incomplete, other than those on one channel. */
-    public boolean hasPendingBeside(@Nullable AmEndpoint exempt) {
-        for (Used used = newest; used != null; used = used.older()) {
-            if (!used.channel().equals(exempt) && !used.channel().isIdle()) {
+    public boolean hasPendingExcept(@Nullable AmEndpoint exempt) {
+        for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
+            if (!remote.endpoint().equals(exempt) && !remote.endpoint().isIdle()) {
                 return true;
             }
         }
@@ -185,20 +187,20 @@ public final class PeerTable {
 
     /** Returns once all operations so far are complete at their targets. */
     public void complete() {
-        Used all = newest;
-        for (Used used = all; used != null; used = used.older()) {
-            used.channel().concerning(window).push();
+        RemotePeer all = newest;
+        for (RemotePeer remote = all; remote != null; remote = remote.older()) {
+            remote.endpoint().forWindow(windowId).sendBatch();
         }
-        for (Used used = all; used != null; used = used.older()) {
-            used.channel().complete();
+        for (RemotePeer remote = all; remote != null; remote = remote.older()) {
+            remote.endpoint().complete();
         }
     }
 
     /** Returns once no operation so far needs its buffers any more. */
     public void completeLocally() {
-        dispatch();
-        for (Used used = newest; used != null; used = used.older()) {
-            used.channel().completeLocally();
+        sendBatchesAndWake();
+        for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
+            remote.endpoint().completeLocally();
         }
     }
 
@@ -208,11 +210,11 @@ public final class PeerTable {
      */
     public @Nullable RmaRequest newRequest(int rank) {
         WindowPeer target = rank >= 0 && rank < opened.length ? get(rank) : null;
-        if (target == null || !target.hasChannel()) {
+        if (target == null || !target.hasEndpoint()) {
             return null;
         }
         RmaRequest spare = target.spareRequest().getAndSet(null);
-        return spare != null ? spare : new RmaRequest(target.channel(), counters, target.errors());
+        return spare != null ? spare : new RmaRequest(target.endpoint(), stats, target.errors());
     }
 
     /** Sends off the operation that this thread has just started with {@link #newRequest}, and returns its request. */
@@ -221,7 +223,7 @@ public final class PeerTable {
             return CompletedRequest.REQUEST;
         }
         WindowPeer target = getEvenIfFreed(rank);
-        if (request.issue(call, fetches || (target.isDynamic() && target.control() == 0))) {
+        if (request.issue(call, fetches || (target.isDynamic() && target.stateAddress() == 0))) {
             return request;
         }
         target.spareRequest().setRelease(request);
@@ -229,9 +231,9 @@ public final class PeerTable {
     }
 
     /** Sends off the operations that have gathered. */
-    public void dispatch() {
-        for (Used used = newest; used != null; used = used.older()) {
-            used.channel().concerning(window).dispatch();
+    public void sendBatchesAndWake() {
+        for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
+            remote.endpoint().forWindow(windowId).sendBatchAndWake();
         }
     }
 
@@ -248,12 +250,12 @@ public final class PeerTable {
         @Nullable WindowPeer[] table = freed ? retired : opened;
         WindowPeer target = table[rank];
         if (target == null) {
-            int process = group.process(rank);
-            WindowPeer.Way way = ways.apply(rank);
-            AmEndpoint channel = way.isAllMapped() ? null : switchboard.channel(process);
-            target = new WindowPeer(rank, process, window, way, channel);
-            if (channel != null) {
-                newest = new Used(channel, target, newest);
+            int worldRank = group.worldRank(rank);
+            WindowPeer.Access access = connector.apply(rank);
+            AmEndpoint endpoint = access.isAllMapped() ? null : switchboard.get(worldRank);
+            target = new WindowPeer(rank, worldRank, windowId, access, endpoint);
+            if (endpoint != null) {
+                newest = new RemotePeer(endpoint, target, newest);
             }
             table[rank] = target;
         }

@@ -19,21 +19,21 @@ import org.jspecify.annotations.Nullable;
 
 /** One rank of a window, as this rank reaches it: by address where it can, and through a channel where it cannot. */
 public final class WindowPeer {
-    private static final VarHandle OPEN;
+    private static final VarHandle IN_ACCESS_EPOCH;
 
     static {
         try {
-            OPEN = MethodHandles.lookup().findVarHandle(WindowPeer.class, "open", boolean.class);
+            IN_ACCESS_EPOCH = MethodHandles.lookup().findVarHandle(WindowPeer.class, "open", boolean.class);
         } catch (ReflectiveOperationException e) {
             throw new LinkageError("Target has no field open", e);
         }
     }
 
     private final int rank;
-    private final int process;
+    private final int worldRank;
     private final long window;
-    private final Way way;
-    private final @Nullable AmEndpoint channel;
+    private final Access access;
+    private final @Nullable AmEndpoint endpoint;
     private final boolean dynamic;
     private final DeferredErrors errors = new DeferredErrors();
 
@@ -43,8 +43,8 @@ public final class WindowPeer {
     // What the fast paths need of the way, one load nearer.
     private final long size;
     private final long unit;
-    private final long mapped;
-    private final long control;
+    private final long mappedAddress;
+    private final long stateAddress;
 
     /** The largest displacement within the window. */
     private final long last;
@@ -54,52 +54,52 @@ public final class WindowPeer {
 
     /** Whether a lock or a post lets operations in. One thread may wait for the post, and another then use the target. */
     @SuppressWarnings("UnusedVariable") // It is read through its handle.
-    private boolean open;
+    private boolean inAccessEpoch;
 
     /**
      * How a rank is reached.
      *
      * @param base where its window starts in its own process, which decides what is aligned
-     * @param control the address of its control block, or 0; not 0 if the span is mapped
+     * @param stateAddress the address of its control block, or 0; not 0 if the span is mapped
      * @param atomics its window for the fabric's atomics, if this rank uses them on it
      */
-    public record Way(
+    public record Access(
             long unit,
             long base,
-            TargetRange span,
-            long control,
+            TargetRange range,
+            long stateAddress,
             @Nullable RemoteMemory atomics) {
         /** Tells whether loads, stores and the CPU's atomics do for everything. */
         boolean isAllMapped() {
-            return span.mapped() != 0 && atomics == null;
+            return range.mappedAddress() != 0 && atomics == null;
         }
     }
 
-    WindowPeer(int rank, int process, long window, Way way, @Nullable AmEndpoint channel) {
+    WindowPeer(int rank, int worldRank, long window, Access access, @Nullable AmEndpoint endpoint) {
         this.rank = rank;
-        this.process = process;
+        this.worldRank = worldRank;
         this.window = window;
-        this.way = way;
-        this.size = way.span().end();
-        this.unit = way.unit();
-        this.mapped = way.span().mapped();
+        this.access = access;
+        this.size = access.range().end();
+        this.unit = access.unit();
+        this.mappedAddress = access.range().mappedAddress();
         this.last = size / unit;
-        this.lastMapped = mapped != 0 ? last : -1;
-        this.control = way.control();
-        this.channel = channel;
-        this.dynamic = way.span().equals(TargetRange.BY_MESSAGE);
+        this.lastMapped = mappedAddress != 0 ? last : -1;
+        this.stateAddress = access.stateAddress();
+        this.endpoint = endpoint;
+        this.dynamic = access.range().equals(TargetRange.AM_ONLY);
     }
 
     public int rank() {
         return rank;
     }
 
-    public int process() {
-        return process;
+    public int worldRank() {
+        return worldRank;
     }
 
-    public TargetRange span() {
-        return way.span();
+    public TargetRange range() {
+        return access.range();
     }
 
     public long unit() {
@@ -107,30 +107,30 @@ public final class WindowPeer {
     }
 
     public long base() {
-        return way.base();
+        return access.base();
     }
 
     public boolean hasAtomics() {
-        return way.atomics() != null;
+        return access.atomics() != null;
     }
 
     public RemoteMemory atomics() {
-        return Objects.requireNonNull(way.atomics());
+        return Objects.requireNonNull(access.atomics());
     }
 
     /** Tells whether its window is of known size and not mapped, so that an order can name a place in it. */
-    public boolean isServed() {
-        return mapped == 0 && way.span().region() != null;
+    public boolean needsActiveMessages() {
+        return mappedAddress == 0 && access.range().memory() != null;
     }
 
     /** Tells whether there are bytes, and that many from a displacement are in range and mapped. */
-    public boolean mapsRun(long displacement, long bytes) {
+    public boolean isMappedBlock(long displacement, long bytes) {
         return isWithin(lastMapped, displacement, bytes);
     }
 
     /** Tells whether there are bytes, and that many from a displacement are in range and fit one order. */
-    public boolean servesRun(long displacement, long bytes) {
-        return isServed() && bytes <= AmEndpoint.UNSPLIT_BYTES && isWithin(last, displacement, bytes);
+    public boolean isShortAmBlock(long displacement, long bytes) {
+        return needsActiveMessages() && bytes <= AmEndpoint.MAX_SHORT_BYTES && isWithin(last, displacement, bytes);
     }
 
     private boolean isWithin(long limit, long displacement, long bytes) {
@@ -140,26 +140,26 @@ public final class WindowPeer {
 
     /** Returns where a displacement within its mapped window is in this process. */
     public long address(long displacement) {
-        return mapped + displacement * unit;
+        return mappedAddress + displacement * unit;
     }
 
     /** Returns the address of its window in this process, or 0. */
-    public long mapped() {
-        return mapped;
+    public long mappedAddress() {
+        return mappedAddress;
     }
 
     /** Returns the address of its control block in this process, or 0. */
-    public long control() {
-        return control;
+    public long stateAddress() {
+        return stateAddress;
     }
 
     /** Tells whether anything needs more than loads, stores and the CPU's atomics. */
-    public boolean hasChannel() {
-        return channel != null;
+    public boolean hasEndpoint() {
+        return endpoint != null;
     }
 
-    public AmEndpoint channel() {
-        return Objects.requireNonNull(channel).concerning(window);
+    public AmEndpoint endpoint() {
+        return Objects.requireNonNull(endpoint).forWindow(window);
     }
 
     /** Returns the failures of this rank's operations on the target that no call has reported yet. */
@@ -181,12 +181,12 @@ public final class WindowPeer {
         return dynamic;
     }
 
-    public boolean isOpen() {
-        return (boolean) OPEN.getAcquire(this);
+    public boolean isInAccessEpoch() {
+        return (boolean) IN_ACCESS_EPOCH.getAcquire(this);
     }
 
-    public void setOpen(boolean open) {
-        OPEN.setRelease(this, open);
+    public void setInAccessEpoch(boolean open) {
+        IN_ACCESS_EPOCH.setRelease(this, open);
     }
 
     /** Returns the byte offset of a displacement, having checked that bytes {@code [low, high)} from there exist. */
@@ -213,36 +213,36 @@ public final class WindowPeer {
                         .formatted(low, high, displacement, unit, size, rank));
     }
 
-    void closeRegions() {
-        way.span().close();
-        if (way.atomics() != null) {
-            way.atomics().close();
+    void closeRemoteMemory() {
+        access.range().close();
+        if (access.atomics() != null) {
+            access.atomics().close();
         }
     }
 
     public long readWord(long offset) {
-        return control != 0 ? UnsafeMemory.getLongVolatile(control + offset) : addWord(offset, 0);
+        return stateAddress != 0 ? UnsafeMemory.getLongVolatile(stateAddress + offset) : addWord(offset, 0);
     }
 
     /** Adds to a word of the control block, and returns its old value. */
     public long addWord(long offset, long delta) {
-        return control != 0
-                ? UnsafeMemory.getAndAddLong(control + offset, delta)
-                : channel().updateWord(AmOpcode.ADD_WORD, window, offset, delta, 0);
+        return stateAddress != 0
+                ? UnsafeMemory.getAndAddLong(stateAddress + offset, delta)
+                : endpoint().call(AmOpcode.STATE_FETCH_ADD, window, offset, delta, 0);
     }
 
     /** Swaps a word of the control block if it is as expected, and returns its old value. */
     public long swapWord(long offset, long expected, long value) {
-        return control != 0
-                ? UnsafeMemory.compareAndExchangeLong(control + offset, expected, value)
-                : channel().updateWord(AmOpcode.SWAP_WORD, window, offset, expected, value);
+        return stateAddress != 0
+                ? UnsafeMemory.compareAndExchangeLong(stateAddress + offset, expected, value)
+                : endpoint().call(AmOpcode.STATE_COMPARE_SWAP, window, offset, expected, value);
     }
 
     /** Replaces a word of the control block, whatever it holds, and returns its old value. */
     public long exchangeWord(long offset, long value) {
-        return control != 0
-                ? UnsafeMemory.getAndSetLong(control + offset, value)
-                : channel().updateWord(AmOpcode.EXCHANGE_WORD, window, offset, value, 0);
+        return stateAddress != 0
+                ? UnsafeMemory.getAndSetLong(stateAddress + offset, value)
+                : endpoint().call(AmOpcode.STATE_SWAP, window, offset, value, 0);
     }
 
     /**
@@ -250,36 +250,36 @@ public final class WindowPeer {
      * message follows those that are, so they need no reply of their own.
      */
     public void completeWithNextWord() {
-        if (channel != null && control == 0) {
-            channel().directs().await();
-        } else if (channel != null) {
-            channel().complete();
+        if (endpoint != null && stateAddress == 0) {
+            endpoint().rmaOps().await();
+        } else if (endpoint != null) {
+            endpoint().complete();
         }
     }
 
     /** Stores a word of the control block that only this rank writes, and that the target's program will poll. */
     public void signal(long offset, long value) {
-        if (control != 0) {
-            UnsafeMemory.putLongRelease(control + offset, value);
+        if (stateAddress != 0) {
+            UnsafeMemory.putLongRelease(stateAddress + offset, value);
         } else {
-            channel().tell(AmOpcode.STORE_WORD, window, offset, value);
+            endpoint().sendOneWay(AmOpcode.STATE_STORE, window, offset, value);
         }
     }
 
     /** Stores a word of the control block that nobody waits for: from afar it leaves with the next order. */
     public void note(long offset, long value) {
-        if (control != 0) {
-            UnsafeMemory.putLongRelease(control + offset, value);
+        if (stateAddress != 0) {
+            UnsafeMemory.putLongRelease(stateAddress + offset, value);
         } else {
-            channel().add(AmOpcode.STORE_WORD, window, PredefinedType.LONG, Op.NO_OP, offset, value);
+            endpoint().append(AmOpcode.STATE_STORE, window, PredefinedType.LONG, Op.NO_OP, offset, value);
         }
     }
 
     /** Signals behind the operations so far, in their message, which the channel then still has to complete. */
     public void signalWithOperations(long offset, long value) {
-        channel().directs().await();
-        channel().add(AmOpcode.STORE_WORD, window, PredefinedType.LONG, Op.NO_OP, offset, value);
-        channel().push();
+        endpoint().rmaOps().await();
+        endpoint().append(AmOpcode.STATE_STORE, window, PredefinedType.LONG, Op.NO_OP, offset, value);
+        endpoint().sendBatch();
     }
 
     /**
@@ -287,14 +287,14 @@ public final class WindowPeer {
      * messages the signal is a message too, which saves waiting for their reply.
      */
     public void signalAfterOperations(long offset, long value) {
-        if (channel == null) {
-            UnsafeMemory.putLongRelease(control + offset, value);
+        if (endpoint == null) {
+            UnsafeMemory.putLongRelease(stateAddress + offset, value);
         } else {
-            channel().completeLocally();
-            channel.tell(AmOpcode.STORE_WORD, window, offset, value);
+            endpoint().completeLocally();
+            endpoint.sendOneWay(AmOpcode.STATE_STORE, window, offset, value);
             if (dynamic) {
                 // The call that ends the epoch has to report an operation that the target refuses.
-                channel.complete();
+                endpoint.complete();
             }
         }
     }

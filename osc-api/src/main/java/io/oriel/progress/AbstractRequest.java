@@ -13,25 +13,25 @@ public abstract class AbstractRequest implements Request {
     }
 
     /** Tells whether the operation is complete, without driving progress; throws if it failed. */
-    protected abstract boolean isDone();
+    protected abstract boolean isComplete();
 
     /** Takes one step of {@link IdleStrategy} for whatever completes the operation. */
-    protected abstract long pause(long wait);
+    protected abstract long idle(long wait);
 
     /** Reports the time that this thread has waited for the operation to the metrics. */
-    protected abstract void countWait();
+    protected abstract void recordWait();
 
     @Override
     public final boolean test() {
         try {
-            if (!isDone()) {
+            if (!isComplete()) {
                 progress.poll();
-                progress.waiting().checkPeers();
-                if (!isDone()) {
+                progress.idleStrategy().checkFailure();
+                if (!isComplete()) {
                     return false;
                 }
             }
-            countWait();
+            recordWait();
             return true;
         } catch (OrielException e) {
             progress.awaitTransfersIfFailed();
@@ -42,14 +42,14 @@ public abstract class AbstractRequest implements Request {
     @Override
     public final void await() {
         try {
-            for (long wait = 0; !isDone(); ) {
-                wait = pause(wait);
+            for (long wait = 0; !isComplete(); ) {
+                wait = idle(wait);
             }
         } catch (OrielException e) {
             progress.awaitTransfersIfFailed();
             throw e;
         } finally {
-            countWait();
+            recordWait();
         }
     }
 
@@ -63,11 +63,11 @@ public abstract class AbstractRequest implements Request {
     }
 
     /** Takes one step of waiting for any of several requests. */
-    public static long pause(@Nullable Request[] requests, long wait) {
+    public static long idle(@Nullable Request[] requests, long wait) {
         for (Request request : requests) {
             if (request instanceof AbstractRequest pending) {
                 try {
-                    return pending.progress.waiting().pause(wait, IdleStrategy.ANYONE);
+                    return pending.progress.idleStrategy().pause(wait, IdleStrategy.ANY_PEER);
                 } catch (OrielException e) {
                     pending.progress.awaitTransfersIfFailed();
                     throw e;

@@ -16,14 +16,14 @@ public final class BiasedGuard {
     private final AtomicBoolean ownerInside = new AtomicBoolean();
     private final AtomicBoolean biased = new AtomicBoolean(true);
     private final SpinLock shared;
-    private final IdleStrategy waiting;
+    private final IdleStrategy idleStrategy;
 
     /** Whether the owner has been seen outside since the bias ended. Under the shared guard. */
     private boolean settled;
 
-    public BiasedGuard(IdleStrategy waiting) {
-        this.waiting = waiting;
-        shared = new SpinLock(waiting);
+    public BiasedGuard(IdleStrategy idleStrategy) {
+        this.idleStrategy = idleStrategy;
+        shared = new SpinLock(idleStrategy);
     }
 
     public void lock() {
@@ -52,7 +52,7 @@ public final class BiasedGuard {
         biased.set(false);
         Arena.ofShared().close();
         for (long wait = 0; ownerInside.get(); ) {
-            wait = waiting.pauseBriefly(wait);
+            wait = idleStrategy.pauseBriefly(wait);
         }
         settled = true;
     }

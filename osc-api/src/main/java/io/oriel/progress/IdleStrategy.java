@@ -23,12 +23,12 @@ import io.oriel.transport.Uninterruptible;
  */
 public final class IdleStrategy {
     /** In place of a process: any other process may end the wait. */
-    public static final int ANYONE = -1;
+    public static final int ANY_PEER = -1;
 
     private static final long SPINS_MASK = 0x1ff;
-    private static final long FRUITFUL_POLL = SPINS_MASK + 1;
+    private static final long BUSY_POLL = SPINS_MASK + 1;
     private static final long OVERDUE = 1 << 15;
-    private static final long FRUITFUL_MASK = OVERDUE - FRUITFUL_POLL;
+    private static final long BUSY_POLLS_MASK = OVERDUE - BUSY_POLL;
     private static final int TICKS_SHIFT = 16;
     private static final long TICKS_MASK = 0xff;
     private static final int START_SHIFT = 24;
@@ -45,11 +45,11 @@ public final class IdleStrategy {
     /** Some fabrics serve reads, writes and atomics without telling a poller, to whom a stream of them looks like silence. */
     private static final long YIELD_AFTER_UNSEEN_WORK_NANOS = 50_000_000;
 
-    private static final long LONGEST_NAP_NANOS = 8_000_000;
-    private static final int NAP_SHIFT = 4;
+    private static final long LONGEST_PARK_NANOS = 8_000_000;
+    private static final int PARK_SHIFT = 4;
 
     /** Whom a wait depends on, which decides what can make it hopeless. */
-    enum Need {
+    enum WaitReason {
         /** A call that the process's program has yet to make. */
         PROGRAM,
         /** The process's engine, which serves messages until it exits. */
@@ -63,9 +63,9 @@ public final class IdleStrategy {
     }
 
     private final ProgressEngine progress;
-    private final EndpointTable links;
+    private final EndpointTable endpoints;
     private final WaitForProbes watch;
-    private final StallWarning log;
+    private final StallWarning stallWarning;
     private final WaitClock waitClock = new WaitClock();
     private final int spins;
 
@@ -74,79 +74,79 @@ public final class IdleStrategy {
     private int workSeen;
     private int unseenWorkSeen;
 
-    IdleStrategy(ProgressEngine progress, EndpointTable links) {
+    IdleStrategy(ProgressEngine progress, EndpointTable endpoints) {
         this.progress = progress;
-        this.links = links;
-        this.watch = new WaitForProbes(progress, links);
-        log = new StallWarning(links.self());
-        spins = links.sharesCores() ? SPINS_ON_SHARED_CORES : SPINS_WITH_A_CORE_EACH;
+        this.endpoints = endpoints;
+        this.watch = new WaitForProbes(progress, endpoints);
+        stallWarning = new StallWarning(endpoints.selfRank());
+        spins = endpoints.isOversubscribed() ? SPINS_ON_SHARED_CORES : SPINS_WITH_A_CORE_EACH;
     }
 
-    /** Waits a step for a call by the program of a process, or of {@link #ANYONE}; fails if it has left the job. */
-    public long pause(long wait, int process) {
-        return step(wait, process, Need.PROGRAM, WaitForProbes.NO_WINDOW);
+    /** Waits a step for a call by the program of a process, or of {@link #ANY_PEER}; fails if it has left the job. */
+    public long pause(long wait, int worldRank) {
+        return step(wait, worldRank, WaitReason.PROGRAM, WaitForProbes.NO_WINDOW);
     }
 
     /** Like {@link #pause(long, int)}, for one process's call on a window, which is given by its job-wide number. */
-    public long pause(long wait, int process, long window) {
-        return step(wait, process, Need.PROGRAM, window);
+    public long pause(long wait, int worldRank, long window) {
+        return step(wait, worldRank, WaitReason.PROGRAM, window);
     }
 
     /** Waits a step for a process to take or answer messages, which it does until it exits. */
-    public long pauseForReply(long wait, int process) {
-        return step(wait, process, Need.ENGINE, WaitForProbes.NO_WINDOW);
+    public long pauseForReply(long wait, int worldRank) {
+        return step(wait, worldRank, WaitReason.ENGINE, WaitForProbes.NO_WINDOW);
     }
 
     /** Like {@link #pauseForReply(long, int)}, for the messages of a window. */
-    public long pauseForReply(long wait, int process, long window) {
-        return step(wait, process, Need.ENGINE, window);
+    public long pauseForReply(long wait, int worldRank, long window) {
+        return step(wait, worldRank, WaitReason.ENGINE, window);
     }
 
     /** Waits a step for a thread or process to leave a short critical section. */
     public long pauseBriefly(long wait) {
-        return step(wait, ANYONE, Need.NOBODY, WaitForProbes.NO_WINDOW);
+        return step(wait, ANY_PEER, WaitReason.NOBODY, WaitForProbes.NO_WINDOW);
     }
 
     /** Like {@link #pauseBriefly}, for a holder of a lock that serving a message may need: it drives no progress. */
     public long pauseHolding(long wait) {
-        return step(wait, ANYONE, Need.NOBODY_NO_PROGRESS, WaitForProbes.NO_WINDOW);
+        return step(wait, ANY_PEER, WaitReason.NOBODY_NO_PROGRESS, WaitForProbes.NO_WINDOW);
     }
 
     /** Waits a step for whichever ranks of a window, given by its job-wide number, have yet to close it. */
     public long pauseInWindow(long wait, long window) {
-        return step(wait, ANYONE, Need.ENGINE, window);
+        return step(wait, ANY_PEER, WaitReason.ENGINE, window);
     }
 
-    /** Waits a step for a window's lock. It is for the caller to {@link #log} the wait when it {@link #fallsDue}. */
+    /** Waits a step for a window's lock. It is for the caller to {@link #stallWarning} the wait when it {@link #becameOverdue}. */
     public long pauseForLock(long wait, long window) {
-        return step(wait, ANYONE, Need.HOLDERS, window);
+        return step(wait, ANY_PEER, WaitReason.HOLDERS, window);
     }
 
     /** Tells whether the step between two states of a wait has made it long enough to log. True once a wait. */
-    public static boolean fallsDue(long before, long after) {
+    public static boolean becameOverdue(long before, long after) {
         return (~before & after & OVERDUE) != 0;
     }
 
     /** Returns the state for a wait's next stage, which spins again but is not logged again. */
-    public static long anew(long wait) {
+    public static long restart(long wait) {
         return wait & OVERDUE;
     }
 
-    public WaitClock clock() {
+    public WaitClock waitClock() {
         return waitClock;
     }
 
-    public StallWarning log() {
-        return log;
+    public StallWarning stallWarning() {
+        return stallWarning;
     }
 
     /** Throws if a process has died. For calls that the program repeats instead of waiting. */
-    public void checkPeers() {
+    public void checkFailure() {
         watch.checkAlive();
     }
 
-    /** Like {@link #checkPeers}, but also drives progress, and lets another process have a core that they share. */
-    public void breathe() {
+    /** Like {@link #checkFailure}, but also drives progress, and lets another process have a core that they share. */
+    public void poll() {
         if (progress.poll() == 0 && spins == SPINS_ON_SHARED_CORES) {
             Thread.yield();
         }
@@ -157,34 +157,34 @@ public final class IdleStrategy {
         return watch;
     }
 
-    private long step(long wait, int process, Need need, long window) {
+    private long step(long wait, int worldRank, WaitReason need, long window) {
         long[] sum = waitClock.sum();
         if (sum == null) {
-            return idle(wait, process, need, window);
+            return idle(wait, worldRank, need, window);
         }
         // A handler that runs during this step may wait too. Setting the sum, and not adding to it, counts that once.
         long origin = System.nanoTime() - sum[0];
-        long next = idle(wait, process, need, window);
+        long next = idle(wait, worldRank, need, window);
         sum[0] = System.nanoTime() - origin;
         return next;
     }
 
-    private long idle(long wait, int process, Need need, long window) {
-        if (need != Need.NOBODY_NO_PROGRESS && progress.poll() > 0) {
+    private long idle(long wait, int worldRank, WaitReason need, long window) {
+        if (need != WaitReason.NOBODY_NO_PROGRESS && progress.poll() > 0) {
             // More is likely to follow, so spin anew; but not for ever without a look at the peers.
-            return (wait & FRUITFUL_MASK) != FRUITFUL_MASK
-                    ? (wait & ~SPINS_MASK) + FRUITFUL_POLL
-                    : look(wait, process, need, window) & ~(FRUITFUL_MASK | SPINS_MASK);
+            return (wait & BUSY_POLLS_MASK) != BUSY_POLLS_MASK
+                    ? (wait & ~SPINS_MASK) + BUSY_POLL
+                    : look(wait, worldRank, need, window) & ~(BUSY_POLLS_MASK | SPINS_MASK);
         }
         if ((wait & SPINS_MASK) < spins) {
             Thread.onSpinWait();
             return wait + 1;
         }
-        long next = look(wait, process, need, window);
+        long next = look(wait, worldRank, need, window);
         long waited = elapsed(next);
         // A far lock is polled by messages, whose own replies would keep its waiter, and the lock's rank, busy for
         // good.
-        rest(need == Need.HOLDERS ? waited : Math.min(waited, sinceWork()));
+        yieldOrPark(need == WaitReason.HOLDERS ? waited : Math.min(waited, sinceWork()));
         return next;
     }
 
@@ -201,12 +201,12 @@ public final class IdleStrategy {
         return now - lastWork;
     }
 
-    private static void rest(long idle) {
+    private static void yieldOrPark(long idle) {
         try {
             if (idle < YIELD_NANOS) {
                 Thread.yield();
             } else {
-                Uninterruptible.sleep(Math.min(idle >> NAP_SHIFT, LONGEST_NAP_NANOS));
+                Uninterruptible.sleep(Math.min(idle >> PARK_SHIFT, LONGEST_PARK_NANOS));
             }
         } catch (OutOfMemoryError _) {
             // The first sleep loads classes. The wait goes on without it.
@@ -214,19 +214,19 @@ public final class IdleStrategy {
     }
 
     /** Starts the wait's clock, wakes the process that it is for, and once a tick asks whether it can still end. */
-    private long look(long wait, int process, Need need, long window) {
+    private long look(long wait, int worldRank, WaitReason need, long window) {
         watch.checkFailure();
         try {
-            return lookAtPeers(wait, process, need, window);
+            return lookAtPeers(wait, worldRank, need, window);
         } catch (OutOfMemoryError _) {
             // The wait itself needs no memory, and its next step looks again.
             return wait;
         }
     }
 
-    private long lookAtPeers(long wait, int process, Need need, long window) {
-        if (process != ANYONE) {
-            links.to(process).remind();
+    private long lookAtPeers(long wait, int worldRank, WaitReason need, long window) {
+        if (worldRank != ANY_PEER) {
+            endpoints.get(worldRank).wakePeerIfIdle();
         }
         if (wait >>> START_SHIFT == 0) {
             return Math.max(1, now()) << START_SHIFT | wait;
@@ -236,23 +236,24 @@ public final class IdleStrategy {
         if (ticks == (wait >> TICKS_SHIFT & TICKS_MASK)) {
             return wait;
         }
-        watch.stalled(process, need, process == ANYONE ? window : WaitForProbes.NO_WINDOW, elapsed);
-        long next =
-                (wait & ~(TICKS_MASK << TICKS_SHIFT)) | ticks << TICKS_SHIFT | (log.isOverdue(elapsed) ? OVERDUE : 0);
-        if (fallsDue(wait, next) && need != Need.HOLDERS) {
-            log.report(window, awaited(process, need));
+        watch.stalled(worldRank, need, worldRank == ANY_PEER ? window : WaitForProbes.NO_WINDOW, elapsed);
+        long next = (wait & ~(TICKS_MASK << TICKS_SHIFT))
+                | ticks << TICKS_SHIFT
+                | (stallWarning.isOverdue(elapsed) ? OVERDUE : 0);
+        if (becameOverdue(wait, next) && need != WaitReason.HOLDERS) {
+            stallWarning.report(window, awaited(worldRank, need));
         }
         return next;
     }
 
-    private static String awaited(int process, Need need) {
-        if (need != Need.PROGRAM && need != Need.ENGINE) {
+    private static String awaited(int worldRank, WaitReason need) {
+        if (need != WaitReason.PROGRAM && need != WaitReason.ENGINE) {
             return "another thread or rank to finish an update";
         }
-        if (process == ANYONE) {
+        if (worldRank == ANY_PEER) {
             return "the other ranks";
         }
-        return "rank " + process + (need == Need.PROGRAM ? " to make its matching call" : " to answer");
+        return "rank " + worldRank + (need == WaitReason.PROGRAM ? " to make its matching call" : " to answer");
     }
 
     private static long now() {

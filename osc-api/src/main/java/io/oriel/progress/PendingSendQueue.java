@@ -12,7 +12,7 @@ import java.util.Map;
 
 /**
  * Sends messages without ever waiting: one that finds no room is copied and sent later, in order. Callers bound what
- * they post. Used under {@link ProgressEngine#guard()} only.
+ * they post. Used under {@link ProgressEngine#lock()} only.
  */
 public final class PendingSendQueue {
     private record Letter(MemorySegment bytes, int length, boolean wake) {}
@@ -21,30 +21,30 @@ public final class PendingSendQueue {
     private static final int MOST_SPARE = 32;
 
     private final ProgressEngine progress;
-    private final EndpointTable links;
+    private final EndpointTable endpoints;
     private final Map<Integer, ArrayDeque<Letter>> backlogs = new HashMap<>();
     private final ArrayDeque<MemorySegment> spare = new ArrayDeque<>();
     private volatile boolean busy;
 
-    PendingSendQueue(ProgressEngine progress, EndpointTable links) {
+    PendingSendQueue(ProgressEngine progress, EndpointTable endpoints) {
         this.progress = progress;
-        this.links = links;
+        this.endpoints = endpoints;
     }
 
     /** Sends a message; {@code wake} is for one that the receiver's program will not come polling for. */
-    public void post(int process, long address, int length, boolean wake) {
-        Endpoint link = links.to(process);
-        if (!(busy && backlogs.containsKey(process)) && link.trySend(address, length)) {
+    public void post(int worldRank, long address, int length, boolean wake) {
+        Endpoint endpoint = endpoints.get(worldRank);
+        if (!(busy && backlogs.containsKey(worldRank)) && endpoint.trySend(address, length)) {
             if (wake) {
-                link.wake();
+                endpoint.wakePeer();
             }
             return;
         }
         MemorySegment copy = spare.isEmpty() ? Arena.ofAuto().allocate(Transport.MAX_MESSAGE_BYTES) : spare.pop();
         UnsafeMemory.copy(address, copy.address(), length);
-        backlogs.computeIfAbsent(process, _ -> new ArrayDeque<>()).add(new Letter(copy, length, wake));
+        backlogs.computeIfAbsent(worldRank, _ -> new ArrayDeque<>()).add(new Letter(copy, length, wake));
         busy = true;
-        progress.rouse();
+        progress.signal();
     }
 
     boolean isBusy() {
@@ -58,7 +58,7 @@ public final class PendingSendQueue {
         int sent = 0;
         for (var entries = backlogs.entrySet().iterator(); entries.hasNext(); ) {
             var entry = entries.next();
-            sent += send(links.to(entry.getKey()), entry.getValue());
+            sent += send(endpoints.get(entry.getKey()), entry.getValue());
             if (entry.getValue().isEmpty()) {
                 entries.remove();
             }
@@ -70,17 +70,17 @@ public final class PendingSendQueue {
     /** Drops what can no longer be delivered, which would keep this process from exiting. */
     void tick() {
         backlogs.forEach((process, letters) -> {
-            if (links.state(process) == Endpoint.State.EXITED) {
+            if (endpoints.state(process) == Endpoint.State.EXITED) {
                 letters.clear();
             }
         });
     }
 
-    private int send(Endpoint link, ArrayDeque<Letter> letters) {
+    private int send(Endpoint endpoint, ArrayDeque<Letter> letters) {
         int sent = 0;
         boolean wake = false;
         Letter next;
-        while ((next = letters.peek()) != null && link.trySend(next.bytes().address(), next.length())) {
+        while ((next = letters.peek()) != null && endpoint.trySend(next.bytes().address(), next.length())) {
             letters.remove();
             if (spare.size() < MOST_SPARE) {
                 spare.push(next.bytes());
@@ -89,7 +89,7 @@ public final class PendingSendQueue {
             sent++;
         }
         if (wake || next != null) {
-            link.wake();
+            endpoint.wakePeer();
         }
         return sent;
     }

@@ -23,10 +23,10 @@ public final class ProgressEngine {
     private static final long BUSY_SLEEP_NANOS = 200_000;
 
     private final JobFailure failure;
-    private final EndpointTable links;
-    private final Transport[] backends;
-    private final IdleStrategy waiting;
-    private final SpinLock guard;
+    private final EndpointTable endpoints;
+    private final Transport[] transports;
+    private final IdleStrategy idleStrategy;
+    private final SpinLock lock;
     private final PendingSendQueue postbox;
     private final List<Thread> threads = new ArrayList<>();
     private final MessageHandler[] services = new MessageHandler[MessageHandler.Id.values().length];
@@ -47,16 +47,16 @@ public final class ProgressEngine {
 
     private volatile boolean stopped;
 
-    public ProgressEngine(EndpointTable links) {
-        failure = links.failure();
-        this.links = links;
-        backends = links.backends().toArray(new Transport[0]);
-        waiting = new IdleStrategy(this, links);
-        guard = new SpinLock(waiting);
-        postbox = new PendingSendQueue(this, links);
+    public ProgressEngine(EndpointTable endpoints) {
+        failure = endpoints.failure();
+        this.endpoints = endpoints;
+        transports = endpoints.transports().toArray(new Transport[0]);
+        idleStrategy = new IdleStrategy(this, endpoints);
+        lock = new SpinLock(idleStrategy);
+        postbox = new PendingSendQueue(this, endpoints);
         Arrays.fill(services, (MessageHandler) (_, _, _) -> {});
-        register(MessageHandler.Id.NUDGE, waiting.watch());
-        register(MessageHandler.Id.CENSUS, waiting.watch().census());
+        register(MessageHandler.Id.NUDGE, idleStrategy.watch());
+        register(MessageHandler.Id.CENSUS, idleStrategy.watch().census());
     }
 
     /** Sets the service for one kind of message, before {@link #start()}. */
@@ -65,26 +65,26 @@ public final class ProgressEngine {
     }
 
     public void start() {
-        for (Transport backend : backends) {
-            threads.add(Thread.ofPlatform().daemon().name("oriel-progress").start(() -> serve(backend)));
+        for (Transport transport : transports) {
+            threads.add(Thread.ofPlatform().daemon().name("oriel-progress").start(() -> serve(transport)));
         }
     }
 
-    public EndpointTable links() {
-        return links;
+    public EndpointTable endpoints() {
+        return endpoints;
     }
 
     public JobFailure failure() {
         return failure;
     }
 
-    public IdleStrategy waiting() {
-        return waiting;
+    public IdleStrategy idleStrategy() {
+        return idleStrategy;
     }
 
     /** Returns the lock under which services run. Another thread takes it to touch their state. */
-    public SpinLock guard() {
-        return guard;
+    public SpinLock lock() {
+        return lock;
     }
 
     public PendingSendQueue postbox() {
@@ -98,10 +98,10 @@ public final class ProgressEngine {
     }
 
     /** Tells the progress threads that a service has become busy. */
-    public void rouse() {
-        for (Transport backend : backends) {
+    public void signal() {
+        for (Transport transport : transports) {
             try {
-                backend.rouse();
+                transport.signal();
             } catch (RuntimeException e) {
                 failure.record(e);
             }
@@ -111,7 +111,7 @@ public final class ProgressEngine {
     /** Tells whether any service has work put off. */
     public boolean isBusy() {
         for (MessageHandler service : services) {
-            if (service.isBusy()) {
+            if (service.hasPendingWork()) {
                 return true;
             }
         }
@@ -124,7 +124,7 @@ public final class ProgressEngine {
      * that a backend has started ends only by completing, or with its peer.
      */
     public void awaitTransfersIfFailed() {
-        while (failure.hasOccurred() && guard.call(this::hasTransfers)) {
+        while (failure.hasOccurred() && lock.call(this::hasTransfers)) {
             if (drive() == 0) {
                 Uninterruptible.sleep(BUSY_SLEEP_NANOS);
             }
@@ -133,8 +133,8 @@ public final class ProgressEngine {
 
     /** Stops for good: once this returns, nothing polls the backends or writes to a buffer. */
     public void stop() {
-        guard.run(() -> stopped = true);
-        rouse();
+        lock.run(() -> stopped = true);
+        signal();
         for (Thread thread : threads) {
             while (thread.isAlive()) {
                 Thread.yield();
@@ -155,12 +155,12 @@ public final class ProgressEngine {
     }
 
     private boolean hasTransfers() {
-        return !stopped && Arrays.stream(services).anyMatch(MessageHandler::hasTransfers);
+        return !stopped && Arrays.stream(services).anyMatch(MessageHandler::hasRmaInFlight);
     }
 
     /** Whatever is thrown here leaves a message half handled, and belongs to no call in particular. So it fails the job. */
     private int drive() {
-        if (!guard.tryLock()) {
+        if (!lock.tryLock()) {
             return 0;
         }
         try {
@@ -168,8 +168,8 @@ public final class ProgressEngine {
                 return 0;
             }
             int work = 0;
-            for (Transport backend : backends) {
-                work += backend.progress(receiver);
+            for (Transport transport : transports) {
+                work += transport.progress(receiver);
             }
             if (!failure.hasOccurred()) {
                 work += advance();
@@ -183,14 +183,14 @@ public final class ProgressEngine {
             failure.record(e);
             throw e;
         } finally {
-            guard.unlock();
+            lock.unlock();
         }
     }
 
     private int advance() {
         int work = postbox.advance();
         for (MessageHandler service : services) {
-            work += service.advance();
+            work += service.doPendingWork();
         }
         if (tickDue) {
             tickDue = false;
@@ -210,18 +210,18 @@ public final class ProgressEngine {
         }
     }
 
-    private void dispatch(int process, long address, int length) {
+    private void dispatch(int worldRank, long address, int length) {
         messages++;
         int tag = length > 0 ? UnsafeMemory.getByte(address) : -1;
         if (tag >= 0 && tag < services.length && !failure.hasOccurred()) {
-            services[tag].receive(process, address, length);
+            services[tag].receive(worldRank, address, length);
         }
     }
 
-    private void serve(Transport backend) {
+    private void serve(Transport transport) {
         // On a node nothing wakes the thread until a sender has waited in vain.
         ProgressThreadBackoff standby =
-                backend.equals(links.node()) ? null : new ProgressThreadBackoff(() -> programPolls);
+                transport.equals(endpoints.smTransport()) ? null : new ProgressThreadBackoff(() -> programPolls);
         try {
             long lastTick = System.nanoTime();
             long lastWork = lastTick - LINGER_NANOS;
@@ -241,7 +241,7 @@ public final class ProgressEngine {
                 Thread.yield();
                 boolean unneeded = polls != programPolls || now - lastWork >= LINGER_NANOS;
                 if (unneeded) {
-                    sleep(backend, standby);
+                    sleep(transport, standby);
                 }
             }
         } catch (RuntimeException | Error e) {
@@ -249,10 +249,10 @@ public final class ProgressEngine {
         }
     }
 
-    private void sleep(Transport backend, @Nullable ProgressThreadBackoff standby) {
+    private void sleep(Transport transport, @Nullable ProgressThreadBackoff standby) {
         try {
-            if (standby == null || !standby.nap(TICK_NANOS)) {
-                backend.sleep(isBusy() ? BUSY_SLEEP_NANOS : TICK_NANOS);
+            if (standby == null || !standby.parkWhileApplicationPolls(TICK_NANOS)) {
+                transport.awaitEvents(isBusy() ? BUSY_SLEEP_NANOS : TICK_NANOS);
             }
         } catch (OutOfMemoryError _) {
             // The JDK may allocate for a native call. Missing one sleep does no harm.

@@ -9,7 +9,7 @@ import java.util.function.IntSupplier;
  */
 final class ProgressThreadBackoff {
     /** About the longest that a request goes unserved after the program has stopped polling. */
-    private static final long NAP_NANOS = 1_000_000;
+    private static final long PARK_NANOS = 1_000_000;
 
     /** The program polls often if it does so this many nanoseconds apart, on average. */
     private static final long OFTEN_NANOS = 50_000;
@@ -23,11 +23,11 @@ final class ProgressThreadBackoff {
     }
 
     /** Naps for as long as the program polls often, up to a limit, and tells whether it did. */
-    boolean nap(long nanos) {
+    boolean parkWhileApplicationPolls(long nanos) {
         long start = System.nanoTime();
         long now = start;
         while (now - start < nanos && pollsOften(now)) {
-            Uninterruptible.sleep(NAP_NANOS);
+            Uninterruptible.sleep(PARK_NANOS);
             now = System.nanoTime();
         }
         return now != start;

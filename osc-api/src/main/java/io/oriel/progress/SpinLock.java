@@ -9,16 +9,16 @@ import java.util.function.Supplier;
  */
 public final class SpinLock {
     private final AtomicInteger held = new AtomicInteger();
-    private final IdleStrategy waiting;
+    private final IdleStrategy idleStrategy;
 
-    public SpinLock(IdleStrategy waiting) {
-        this.waiting = waiting;
+    public SpinLock(IdleStrategy idleStrategy) {
+        this.idleStrategy = idleStrategy;
     }
 
     public void lock() {
         if (!held.compareAndSet(0, 1)) {
             for (long wait = 0; !tryLock(); ) {
-                wait = waiting.pauseBriefly(wait);
+                wait = idleStrategy.pauseBriefly(wait);
             }
         }
     }

@@ -15,11 +15,11 @@ public final class StallWarning {
     private static final Duration DEFAULT = Duration.ofMinutes(1);
 
     /** Where a program's call enters Oriel. */
-    private static final Set<String> ENTRANCES =
+    private static final Set<String> API_PACKAGES =
             Set.of("mpi", "io.oriel", "io.oriel.runtime", "io.oriel.runtime.communicator", "io.oriel.progress");
 
     private final int self;
-    private final Duration patience = Durations.setting(SETTING, DEFAULT);
+    private final Duration threshold = Durations.setting(SETTING, DEFAULT);
     private volatile LongFunction<String> windows = Long::toString;
 
     StallWarning(int self) {
@@ -35,7 +35,7 @@ public final class StallWarning {
     public void report(long window, String awaited) {
         String where = window == WaitForProbes.NO_WINDOW ? "" : ", " + printable(windows.apply(window));
         String seconds =
-                BigDecimal.valueOf(patience.toMillis(), 3).stripTrailingZeros().toPlainString();
+                BigDecimal.valueOf(threshold.toMillis(), 3).stripTrailingZeros().toPlainString();
         System.getLogger("io.oriel")
                 .log(
                         System.Logger.Level.WARNING,
@@ -44,7 +44,7 @@ public final class StallWarning {
     }
 
     boolean isOverdue(long nanos) {
-        return !patience.isZero() && Duration.ofNanos(nanos).compareTo(patience) >= 0;
+        return !threshold.isZero() && Duration.ofNanos(nanos).compareTo(threshold) >= 0;
     }
 
     private static String call() {
@@ -52,7 +52,7 @@ public final class StallWarning {
         int entrance = 0;
         for (int i = 0; i < frames.size() - 1; i++) {
             String name = frames.get(i).getClassName();
-            entrance = ENTRANCES.contains(name.substring(0, Math.max(0, name.lastIndexOf('.')))) ? i : entrance;
+            entrance = API_PACKAGES.contains(name.substring(0, Math.max(0, name.lastIndexOf('.')))) ? i : entrance;
         }
         return frames.get(entrance).getMethodName() + " at "
                 + frames.get(entrance + 1).toStackTraceElement();

@@ -48,7 +48,7 @@ public final class WaitForProbes implements MessageHandler {
     private record Nudge(long time, long window) {}
 
     private final ProgressEngine progress;
-    private final EndpointTable links;
+    private final EndpointTable endpoints;
     private final CloseDeadlockDetector census;
     private final Map<Integer, Long> leftSince = new ConcurrentHashMap<>();
     private final MemorySegment message = Arena.ofAuto().allocate(NUDGE_BYTES);
@@ -56,17 +56,17 @@ public final class WaitForProbes implements MessageHandler {
     private int nextToNudge;
     private int nextStranger;
     private long lastStranger = System.nanoTime();
-    private volatile LongToIntFunction closings = _ -> IdleStrategy.ANYONE;
+    private volatile LongToIntFunction closings = _ -> IdleStrategy.ANY_PEER;
     private volatile long lastCheck = System.nanoTime();
 
     private volatile boolean left;
 
-    WaitForProbes(ProgressEngine progress, EndpointTable links) {
+    WaitForProbes(ProgressEngine progress, EndpointTable endpoints) {
         this.progress = progress;
-        this.links = links;
-        nextToNudge = links.self();
-        nextStranger = links.self();
-        census = new CloseDeadlockDetector(links, this);
+        this.endpoints = endpoints;
+        nextToNudge = endpoints.selfRank();
+        nextStranger = endpoints.selfRank();
+        census = new CloseDeadlockDetector(endpoints, this);
     }
 
     /** Returns the reason that a job fails with when these processes have died. */
@@ -87,15 +87,15 @@ public final class WaitForProbes implements MessageHandler {
         }
         lastCheck = now;
         List<Integer> dead = new ArrayList<>(0);
-        for (int process : links.connected()) {
-            switch (links.state(process)) {
+        for (int worldRank : endpoints.connected()) {
+            switch (endpoints.state(worldRank)) {
                 case RUNNING -> {}
-                case LEFT, EXITED -> leftSince.putIfAbsent(process, now);
-                case DEAD -> dead.add(process);
+                case FINALIZED, EXITED -> leftSince.putIfAbsent(worldRank, now);
+                case DEAD -> dead.add(worldRank);
             }
         }
         if (!dead.isEmpty()) {
-            links.failure().recordLoss(deathOf(dead));
+            endpoints.failure().recordLoss(deathOf(dead));
         }
     }
 
@@ -123,20 +123,20 @@ public final class WaitForProbes implements MessageHandler {
     }
 
     @Override
-    public void receive(int process, long address, int length) {
+    public void receive(int worldRank, long address, int length) {
         if (length == LEFT_BYTES) {
-            leftSince.putIfAbsent(process, System.nanoTime());
+            leftSince.putIfAbsent(worldRank, System.nanoTime());
         } else if (length == NUDGE_BYTES) {
-            nudges.put(process, new Nudge(System.nanoTime(), UnsafeMemory.getLong(address + 1)));
+            nudges.put(worldRank, new Nudge(System.nanoTime(), UnsafeMemory.getLong(address + 1)));
             if (left) {
-                links.to(process).trySend(address, LEFT_BYTES);
+                endpoints.get(worldRank).trySend(address, LEFT_BYTES);
             }
         }
     }
 
     void checkFailure() {
-        if (links.failure().hasOccurred()) {
-            throw links.failure().toException();
+        if (endpoints.failure().hasOccurred()) {
+            throw endpoints.failure().toException();
         }
         if (progress.isStopped()) {
             throw new OrielException(ErrorClass.OTHER, "the job was closed during the call");
@@ -148,71 +148,72 @@ public final class WaitForProbes implements MessageHandler {
         checkFailure();
     }
 
-    public boolean hasLeft(int process) {
-        return process == links.self() ? left : leftSince.containsKey(process);
+    public boolean hasLeft(int worldRank) {
+        return worldRank == endpoints.selfRank() ? left : leftSince.containsKey(worldRank);
     }
 
     /** Called once a tick by a wait that has lasted {@code elapsed} nanoseconds. */
-    void stalled(int process, IdleStrategy.Need need, long window, long elapsed) {
+    void stalled(int worldRank, IdleStrategy.WaitReason need, long window, long elapsed) {
         checkAlive();
-        if (elapsed >= GRACE_NANOS && isHopeless(process, need)) {
-            String who = process == IdleStrategy.ANYONE ? "every other rank" : "rank " + process;
+        if (elapsed >= GRACE_NANOS && isHopeless(worldRank, need)) {
+            String who = worldRank == IdleStrategy.ANY_PEER ? "every other rank" : "rank " + worldRank;
             throw new OrielException(
                     ErrorClass.PROC_FAILED, who + " has left the job without making the call that this one waits for");
         }
-        if (need != IdleStrategy.Need.PROGRAM && window == NO_WINDOW) {
+        if (need != IdleStrategy.WaitReason.PROGRAM && window == NO_WINDOW) {
             return;
         }
-        int awaited = need == IdleStrategy.Need.ENGINE ? closings.applyAsInt(window) : process;
+        int awaited = need == IdleStrategy.WaitReason.ENGINE ? closings.applyAsInt(window) : worldRank;
         census.stalled(awaited, elapsed);
         if (left) {
             // Whoever is closing a window needs nothing more from this process's program.
             return;
         }
-        if (awaited != IdleStrategy.ANYONE) {
+        if (awaited != IdleStrategy.ANY_PEER) {
             nudge(awaited, window);
         } else if (elapsed >= NUDGE_ANYONE_NANOS) {
             nudgeSome(window);
         }
     }
 
-    private boolean isHopeless(int process, IdleStrategy.Need need) {
-        if (process != IdleStrategy.ANYONE) {
-            return hasLongLeft(process)
-                    && (need == IdleStrategy.Need.PROGRAM || links.state(process) == Endpoint.State.EXITED);
+    private boolean isHopeless(int worldRank, IdleStrategy.WaitReason need) {
+        if (worldRank != IdleStrategy.ANY_PEER) {
+            return hasLongLeft(worldRank)
+                    && (need == IdleStrategy.WaitReason.PROGRAM || endpoints.state(worldRank) == Endpoint.State.EXITED);
         }
-        return need == IdleStrategy.Need.PROGRAM
-                && links.size() > 1
-                && IntStream.range(0, links.size()).allMatch(other -> other == links.self() || hasLongLeft(other));
+        return need == IdleStrategy.WaitReason.PROGRAM
+                && endpoints.size() > 1
+                && IntStream.range(0, endpoints.size())
+                        .allMatch(other -> other == endpoints.selfRank() || hasLongLeft(other));
     }
 
-    private boolean hasLongLeft(int process) {
-        Long since = leftSince.get(process);
+    private boolean hasLongLeft(int worldRank) {
+        Long since = leftSince.get(worldRank);
         return since != null && System.nanoTime() - since >= GRACE_NANOS;
     }
 
     /** A nudge opens a connection, so in a large job those without one take their turns slowly. */
     private synchronized void nudgeSome(long window) {
-        for (int seen = 0, sent = 0; seen < links.size() && sent < NUDGES_A_TICK; seen++) {
-            nextToNudge = (nextToNudge + 1) % links.size();
-            if (links.size() <= SMALL_JOB || links.isConnected(nextToNudge)) {
+        for (int seen = 0, sent = 0; seen < endpoints.size() && sent < NUDGES_A_TICK; seen++) {
+            nextToNudge = (nextToNudge + 1) % endpoints.size();
+            if (endpoints.size() <= SMALL_JOB || endpoints.isConnected(nextToNudge)) {
                 nudge(nextToNudge, window);
                 sent++;
             }
         }
-        if (links.size() > SMALL_JOB && System.nanoTime() - lastStranger >= STRANGER_NANOS) {
+        if (endpoints.size() > SMALL_JOB && System.nanoTime() - lastStranger >= STRANGER_NANOS) {
             lastStranger = System.nanoTime();
-            nextStranger = (nextStranger + 1) % links.size();
+            nextStranger = (nextStranger + 1) % endpoints.size();
             nudge(nextStranger, window);
         }
     }
 
     /** A nudge that finds no room is dropped: the next tick sends another. */
-    private synchronized void nudge(int process, long window) {
-        if (process != links.self()) {
+    private synchronized void nudge(int worldRank, long window) {
+        if (worldRank != endpoints.selfRank()) {
             UnsafeMemory.putByte(message.address(), Id.NUDGE.tag());
             UnsafeMemory.putLong(message.address() + 1, window);
-            links.to(process).trySend(message.address(), NUDGE_BYTES);
+            endpoints.get(worldRank).trySend(message.address(), NUDGE_BYTES);
         }
     }
 }

@@ -26,28 +26,28 @@ import org.jspecify.annotations.Nullable;
  * and all else to the {@link RmaDispatcher}. Nothing changes, the epoch included, before all checks have passed.
  */
 public final class AccumulateOps {
-    private final PeerTable targets;
+    private final PeerTable peers;
     private final ActiveCalls calls;
     private final EpochState epochs;
-    private final RmaDispatcher router;
-    private final AtomicOps singles;
+    private final RmaDispatcher dispatcher;
+    private final AtomicOps atomicOps;
     private final LocalAccumulator accumulator;
-    private final ImplicitDatatype elements;
+    private final ImplicitDatatype implicitType;
 
     public AccumulateOps(
-            PeerTable targets,
+            PeerTable peers,
             EpochState epochs,
-            RmaDispatcher router,
-            AtomicOps singles,
+            RmaDispatcher dispatcher,
+            AtomicOps atomicOps,
             LocalAccumulator accumulator,
-            ImplicitDatatype elements) {
-        this.targets = targets;
-        calls = targets.calls();
+            ImplicitDatatype implicitType) {
+        this.peers = peers;
+        calls = peers.calls();
         this.epochs = epochs;
-        this.router = router;
-        this.singles = singles;
+        this.dispatcher = dispatcher;
+        this.atomicOps = atomicOps;
         this.accumulator = accumulator;
-        this.elements = elements;
+        this.implicitType = implicitType;
     }
 
     public void accumulate(
@@ -61,18 +61,20 @@ public final class AccumulateOps {
             Op op,
             @Nullable RmaRequest request) {
         TypeMap from = TypeMap.of(type);
-        PredefinedType scalar = from.equals(targetType) && count == targetCount ? from.scalar() : null;
+        PredefinedType scalar = from.equals(targetType) && count == targetCount ? from.scalarType() : null;
         if (scalar != null && count == 1) {
-            singles.accumulateFrom(origin, scalar, op, rank, displacement, request);
-        } else if (scalar == null || !tryRun(origin, from.runBytes(count), scalar, op, rank, displacement)) {
-            RmaChecks.updates(op);
-            combine(null, origin, count, from, null, 0, null, rank, displacement, targetCount, targetType, op, request);
+            atomicOps.accumulateFrom(origin, scalar, op, rank, displacement, request);
+        } else if (scalar == null
+                || !tryMappedBlock(origin, from.contiguousBytes(count), scalar, op, rank, displacement)) {
+            RmaChecks.checkNotNoOp(op);
+            accumulateGeneral(
+                    null, origin, count, from, null, 0, null, rank, displacement, targetCount, targetType, op, request);
         }
     }
 
     /** Accumulates a whole buffer. */
     public void accumulate(Object origin, Op op, int rank, long displacement, @Nullable RmaRequest request) {
-        TypeMap type = elements.type(origin);
+        TypeMap type = implicitType.type(origin);
         long count = ImplicitDatatype.count(origin, type);
         accumulate(origin, count, type, rank, displacement, count, type, op, request);
     }
@@ -89,7 +91,7 @@ public final class AccumulateOps {
         if (factor == null) {
             throw new OrielException(ErrorClass.ARG, "the factor is null");
         }
-        combine(
+        accumulateGeneral(
                 factor,
                 origin,
                 count,
@@ -107,7 +109,7 @@ public final class AccumulateOps {
 
     /** Adds a multiple of a whole buffer. */
     public void addScaled(Object factor, Object origin, int rank, long displacement) {
-        TypeMap type = elements.type(origin);
+        TypeMap type = implicitType.type(origin);
         long count = ImplicitDatatype.count(origin, type);
         addScaled(factor, origin, count, type, rank, displacement, count, type);
     }
@@ -127,7 +129,7 @@ public final class AccumulateOps {
             @Nullable RmaRequest request) {
         TypeMap from = op == Op.NO_OP ? null : TypeMap.of(type);
         TypeMap into = TypeMap.of(resultType);
-        combine(
+        accumulateGeneral(
                 null,
                 origin,
                 count,
@@ -146,40 +148,41 @@ public final class AccumulateOps {
     /** Fetches as many elements as fill the result. */
     public void getAccumulate(
             @Nullable Object origin, Object result, Op op, int rank, long displacement, @Nullable RmaRequest request) {
-        TypeMap type = elements.type(result);
+        TypeMap type = implicitType.type(result);
         long count = ImplicitDatatype.count(result, type);
-        TypeMap from = op == Op.NO_OP ? null : elements.type(origin);
+        TypeMap from = op == Op.NO_OP ? null : implicitType.type(origin);
         long sent = from == null ? 0 : ImplicitDatatype.count(origin, from);
-        combine(null, origin, sent, from, result, count, type, rank, displacement, count, type, op, request);
+        accumulateGeneral(null, origin, sent, from, result, count, type, rank, displacement, count, type, op, request);
     }
 
     public void fetchAndOp(@Nullable Object origin, Object result, Datatype type, int rank, long displacement, Op op) {
-        PredefinedType scalar = TypeMap.of(type).scalar();
+        PredefinedType scalar = TypeMap.of(type).scalarType();
         if (scalar != null) {
-            singles.fetchAndOp(origin, result, scalar, op, rank, displacement);
+            atomicOps.fetchAndOp(origin, result, scalar, op, rank, displacement);
         } else {
-            RmaChecks.predefined(TypeMap.of(type));
+            RmaChecks.predefinedType(TypeMap.of(type));
             getAccumulate(origin, 1, type, result, 1, type, rank, displacement, 1, type, op, null);
         }
     }
 
     /** Combines a run from native memory into a mapped target. Its epoch may have opened even if it returns false. */
-    private boolean tryRun(
+    private boolean tryMappedBlock(
             @Nullable Object origin, long bytes, PredefinedType type, Op op, int rank, long displacement) {
-        WindowPeer target = targets.peek(rank);
-        if (target == null || op == Op.NO_OP || target.hasChannel() || !target.mapsRun(displacement, bytes)) {
+        WindowPeer target = peers.peek(rank);
+        if (target == null || op == Op.NO_OP || target.hasEndpoint() || !target.isMappedBlock(displacement, bytes)) {
             return false;
         }
         Kernel kernel = Kernels.of(type, op);
         long from = Buffers.address(origin, 0, bytes, false);
         int call = calls.enter();
         try {
-            epochs.admit(target);
+            epochs.checkAccessEpoch(target);
             long to = target.address(displacement);
-            if (from == Buffers.MANAGED || !accumulator.tryRun(rank, target.control(), type, kernel, from, to, bytes)) {
+            if (from == Buffers.UNPINNED
+                    || !accumulator.tryContiguous(rank, target.stateAddress(), type, kernel, from, to, bytes)) {
                 return false;
             }
-            singles.countMapped(RmaOp.ACCUMULATE, target, type, to, bytes);
+            atomicOps.countMapped(RmaOp.ACCUMULATE, target, type, to, bytes);
             return true;
         } finally {
             Reference.reachabilityFence(origin);
@@ -194,7 +197,7 @@ public final class AccumulateOps {
      * @param type null if and only if the operation is NO_OP
      * @param resultType null if nothing is fetched
      */
-    private void combine(
+    private void accumulateGeneral(
             @Nullable Object factor,
             @Nullable Object origin,
             long count,
@@ -211,51 +214,53 @@ public final class AccumulateOps {
         int call = calls.enter();
         try {
             TypeMap targetType = TypeMap.of(targetDatatype);
-            long sent = type == null ? 0 : RmaChecks.match(type, count, targetType, targetCount);
-            long fetched = resultType == null ? 0 : RmaChecks.match(targetType, targetCount, resultType, resultCount);
+            long sent = type == null ? 0 : RmaChecks.checkSignatures(type, count, targetType, targetCount);
+            long fetched = resultType == null
+                    ? 0
+                    : RmaChecks.checkSignatures(targetType, targetCount, resultType, resultCount);
             if (targetType.size() == 0) {
-                RmaChecks.nothingToMove(targets, epochs, rank, displacement);
+                RmaChecks.checkEmptyOperation(peers, epochs, rank, displacement);
                 return;
             }
-            PredefinedType element = RmaChecks.element(targetType);
+            PredefinedType element = RmaChecks.elementType(targetType);
             Kernels.of(element, op);
             if ((sent == 0 && fetched == 0) || rank == Team.PROC_NULL) {
-                RmaChecks.nothingToMove(targets, epochs, rank, displacement);
+                RmaChecks.checkEmptyOperation(peers, epochs, rank, displacement);
                 return;
             }
-            WindowPeer target = targets.get(rank);
+            WindowPeer target = peers.get(rank);
             long offset = target.offset(displacement, targetType.low(targetCount), targetType.high(targetCount));
 
-            RmaDescriptor transfer = router.begin(RmaOp.ACCUMULATE, targetType, targetCount);
+            RmaDescriptor descriptor = dispatcher.begin(RmaOp.ACCUMULATE, targetType, targetCount);
             try {
-                transfer.element = element;
-                transfer.op = op;
+                descriptor.element = element;
+                descriptor.op = op;
                 if (type != null && sent > 0) {
-                    describe(transfer.origin, origin, count, type, element, false);
-                    transfer.outgoing = type.elements(count) * element.span();
+                    setBuffer(descriptor.origin, origin, count, type, element, false);
+                    descriptor.outgoing = type.elements(count) * element.trueExtent();
                 }
                 if (resultType != null) {
-                    describe(transfer.result, result, resultCount, resultType, element, true);
-                    transfer.incoming = targetType.elements(targetCount) * element.span();
+                    setBuffer(descriptor.result, result, resultCount, resultType, element, true);
+                    descriptor.incoming = targetType.elements(targetCount) * element.trueExtent();
                 }
                 if (factor != null) {
-                    ScaleFactor.store(factor, element, transfer.factor());
-                    transfer.scaled = true;
+                    ScaleFactor.store(factor, element, descriptor.factor());
+                    descriptor.scaled = true;
                 }
-                epochs.admit(target);
+                epochs.checkAccessEpoch(target);
             } catch (RuntimeException | Error e) {
-                transfer.giveBack();
+                descriptor.release();
                 throw e;
             }
-            router.perform(transfer, target, offset, request);
+            dispatcher.perform(descriptor, target, offset, request);
         } finally {
             calls.exit(call);
         }
     }
 
-    private static void describe(
+    private static void setBuffer(
             Operand operand, @Nullable Object buffer, long count, TypeMap type, PredefinedType element, boolean write) {
-        RmaChecks.sameElement(type, element);
+        RmaChecks.checkElementType(type, element);
         operand.set(buffer, Buffers.address(buffer, type.low(count), type.high(count), write), count, type);
     }
 }

@@ -13,5 +13,11 @@ interface AccumulateProtocol {
      * @param position where the stretch starts among the transfer's bytes
      */
     void update(
-            RmaDescriptor transfer, WindowPeer target, TargetRange span, long offset, Op op, long position, long bytes);
+            RmaDescriptor descriptor,
+            WindowPeer target,
+            TargetRange range,
+            long offset,
+            Op op,
+            long position,
+            long bytes);
 }

@@ -25,27 +25,27 @@ import org.jspecify.annotations.Nullable;
  * changes, the epoch included, before all checks have passed.
  */
 public final class AtomicOps {
-    private final PeerTable targets;
+    private final PeerTable peers;
     private final ActiveCalls calls;
     private final EpochState epochs;
-    private final RmaDispatcher router;
-    private final ShortAmProtocol orders;
+    private final RmaDispatcher dispatcher;
+    private final ShortAmProtocol shortAm;
     private final LocalAccumulator accumulator;
-    private final WindowStats counters;
+    private final WindowStats stats;
 
     public AtomicOps(
-            PeerTable targets,
+            PeerTable peers,
             EpochState epochs,
-            RmaDispatcher router,
-            ShortAmProtocol orders,
+            RmaDispatcher dispatcher,
+            ShortAmProtocol shortAm,
             LocalAccumulator accumulator) {
-        this.targets = targets;
-        calls = targets.calls();
+        this.peers = peers;
+        calls = peers.calls();
         this.epochs = epochs;
-        this.router = router;
-        this.orders = orders;
+        this.dispatcher = dispatcher;
+        this.shortAm = shortAm;
         this.accumulator = accumulator;
-        counters = targets.counters();
+        stats = peers.stats();
     }
 
     void accumulateFrom(
@@ -56,7 +56,7 @@ public final class AtomicOps {
             long displacement,
             @Nullable RmaRequest request) {
         accumulate(
-                rank == Team.PROC_NULL ? 0 : ScalarAccess.read(origin, type.span()),
+                rank == Team.PROC_NULL ? 0 : ScalarAccess.read(origin, type.trueExtent()),
                 type,
                 op,
                 rank,
@@ -67,20 +67,20 @@ public final class AtomicOps {
     public void accumulate(
             long operand, PredefinedType type, Op op, int rank, long displacement, @Nullable RmaRequest request) {
         Kernels.check(type, op);
-        RmaChecks.updates(op);
-        WindowPeer target = targets.getUnlessNone(rank);
+        RmaChecks.checkNotNoOp(op);
+        WindowPeer target = peers.getUnlessProcNull(rank);
         if (target == null) {
             return;
         }
         int call = calls.enter();
         try {
-            long offset = epochs.admit(target, displacement, type.span());
-            if (!target.hasChannel()) {
+            long offset = epochs.checkAccessEpoch(target, displacement, type.trueExtent());
+            if (!target.hasEndpoint()) {
                 updateMapped(RmaOp.ACCUMULATE, target, offset, type, op, operand);
-            } else if (orders.mayUpdate(target, false)) {
-                orders.accumulate(target, offset, type, op, operand);
+            } else if (shortAm.supportsAtomic(target, false)) {
+                shortAm.accumulate(target, offset, type, op, operand);
             } else {
-                router.perform(update(type, op, operand), target, offset, request);
+                dispatcher.perform(update(type, op, operand), target, offset, request);
             }
         } finally {
             calls.exit(call);
@@ -91,23 +91,23 @@ public final class AtomicOps {
     void fetchAndOp(
             @Nullable Object origin, @Nullable Object result, PredefinedType type, Op op, int rank, long displacement) {
         Kernels.check(type, op);
-        WindowPeer target = targets.getUnlessNone(rank);
+        WindowPeer target = peers.getUnlessProcNull(rank);
         if (target == null) {
             return;
         }
-        int width = type.span();
+        int width = type.trueExtent();
         long operand = op == Op.NO_OP ? 0 : ScalarAccess.read(origin, width);
         long to = Buffers.address(result, 0, width, true);
         int call = calls.enter();
         try {
-            long offset = epochs.admit(target, displacement, width);
-            if (!target.hasChannel()) {
+            long offset = epochs.checkAccessEpoch(target, displacement, width);
+            if (!target.hasEndpoint()) {
                 ScalarAccess.write(
                         result, to, width, updateMapped(RmaOp.GET_ACCUMULATE, target, offset, type, op, operand));
-            } else if (orders.mayUpdate(target, true)) {
-                orders.fetchAndOp(target, offset, type, op, operand, result, to);
+            } else if (shortAm.supportsAtomic(target, true)) {
+                shortAm.fetchAndOp(target, offset, type, op, operand, result, to);
             } else {
-                router.perform(update(type, op, operand).into(result, to), target, offset, null);
+                dispatcher.perform(update(type, op, operand).into(result, to), target, offset, null);
             }
         } finally {
             calls.exit(call);
@@ -117,15 +117,15 @@ public final class AtomicOps {
     /** Waits for the old bits. */
     public long fetchAndOp(long operand, PredefinedType type, Op op, int rank, long displacement) {
         Kernels.check(type, op);
-        WindowPeer target = targets.getUnlessNone(rank);
+        WindowPeer target = peers.getUnlessProcNull(rank);
         if (target == null) {
             return 0;
         }
         int call = calls.enter();
         try {
-            long offset = epochs.admit(target, displacement, type.span());
-            return target.hasChannel()
-                    ? router.fetch(update(type, op, operand), target, offset)
+            long offset = epochs.checkAccessEpoch(target, displacement, type.trueExtent());
+            return target.hasEndpoint()
+                    ? dispatcher.fetch(update(type, op, operand), target, offset)
                     : updateMapped(RmaOp.GET_ACCUMULATE, target, offset, type, op, operand);
         } finally {
             calls.exit(call);
@@ -140,24 +140,24 @@ public final class AtomicOps {
             Datatype datatype,
             int rank,
             long displacement) {
-        PredefinedType type = RmaChecks.comparable(TypeMap.of(datatype));
-        WindowPeer target = targets.getUnlessNone(rank);
+        PredefinedType type = RmaChecks.compareAndSwapType(TypeMap.of(datatype));
+        WindowPeer target = peers.getUnlessProcNull(rank);
         if (target == null) {
             return;
         }
-        int width = type.span();
+        int width = type.trueExtent();
         long value = ScalarAccess.read(origin, width);
         long expected = ScalarAccess.read(compare, width);
         long to = Buffers.address(result, 0, width, true);
         int call = calls.enter();
         try {
-            long offset = epochs.admit(target, displacement, width);
-            if (!target.hasChannel()) {
+            long offset = epochs.checkAccessEpoch(target, displacement, width);
+            if (!target.hasEndpoint()) {
                 ScalarAccess.write(result, to, width, swapMapped(target, offset, type, expected, value));
-            } else if (orders.mayUpdate(target, true)) {
-                orders.compareAndSwap(target, offset, type, expected, value, result, to);
+            } else if (shortAm.supportsAtomic(target, true)) {
+                shortAm.compareAndSwap(target, offset, type, expected, value, result, to);
             } else {
-                router.perform(swap(type, expected, value).into(result, to), target, offset, null);
+                dispatcher.perform(swap(type, expected, value).into(result, to), target, offset, null);
             }
         } finally {
             calls.exit(call);
@@ -166,15 +166,15 @@ public final class AtomicOps {
 
     /** Waits for the old bits. */
     public long compareAndSwap(long expected, long value, PredefinedType type, int rank, long displacement) {
-        WindowPeer target = targets.getUnlessNone(rank);
+        WindowPeer target = peers.getUnlessProcNull(rank);
         if (target == null) {
             return 0;
         }
         int call = calls.enter();
         try {
-            long offset = epochs.admit(target, displacement, type.span());
-            return target.hasChannel()
-                    ? router.fetch(swap(type, expected, value), target, offset)
+            long offset = epochs.checkAccessEpoch(target, displacement, type.trueExtent());
+            return target.hasEndpoint()
+                    ? dispatcher.fetch(swap(type, expected, value), target, offset)
                     : swapMapped(target, offset, type, expected, value);
         } finally {
             calls.exit(call);
@@ -182,43 +182,43 @@ public final class AtomicOps {
     }
 
     private long updateMapped(RmaOp kind, WindowPeer target, long offset, PredefinedType type, Op op, long operand) {
-        long address = target.mapped() + offset;
-        long old = accumulator.fetchAndOp(target.rank(), target.control(), type, op, address, operand);
-        countMapped(kind, target, type, address, type.span());
+        long address = target.mappedAddress() + offset;
+        long old = accumulator.fetchAndOp(target.rank(), target.stateAddress(), type, op, address, operand);
+        countMapped(kind, target, type, address, type.trueExtent());
         return old;
     }
 
     private long swapMapped(WindowPeer target, long offset, PredefinedType type, long expected, long value) {
-        long address = target.mapped() + offset;
-        long old = accumulator.compareAndSwap(target.rank(), target.control(), type, address, expected, value);
-        countMapped(RmaOp.COMPARE_AND_SWAP, target, type, address, type.span());
+        long address = target.mappedAddress() + offset;
+        long old = accumulator.compareAndSwap(target.rank(), target.stateAddress(), type, address, expected, value);
+        countMapped(RmaOp.COMPARE_AND_SWAP, target, type, address, type.trueExtent());
         return old;
     }
 
     void countMapped(RmaOp kind, WindowPeer target, PredefinedType type, long address, long bytes) {
-        if (counters.isOn()) {
+        if (stats.isEnabled()) {
             boolean isNative = accumulator.usesAtomics(type, address, bytes);
-            counters.countAtomic(kind, DataPath.MAPPED, target.rank(), bytes, isNative);
-            counters.countWait(WaitKind.OPERATION);
+            stats.countAtomic(kind, DataPath.MAPPED, target.rank(), bytes, isNative);
+            stats.recordWait(WaitKind.OPERATION);
         }
     }
 
     private RmaDescriptor update(PredefinedType type, Op op, long operand) {
-        RmaDescriptor transfer = router.begin(RmaOp.ACCUMULATE, TypeMap.of(type), 1);
-        transfer.element = type;
-        transfer.op = op;
+        RmaDescriptor descriptor = dispatcher.begin(RmaOp.ACCUMULATE, TypeMap.of(type), 1);
+        descriptor.element = type;
+        descriptor.op = op;
         if (op != Op.NO_OP) {
-            transfer.setOperand(operand);
+            descriptor.setOperand(operand);
         }
-        return transfer;
+        return descriptor;
     }
 
     private RmaDescriptor swap(PredefinedType type, long expected, long value) {
-        RmaDescriptor transfer = router.begin(RmaOp.COMPARE_AND_SWAP, TypeMap.of(type), 1);
-        transfer.element = type;
-        transfer.outgoing = type.span();
-        transfer.expected = expected;
-        transfer.replacement = value;
-        return transfer;
+        RmaDescriptor descriptor = dispatcher.begin(RmaOp.COMPARE_AND_SWAP, TypeMap.of(type), 1);
+        descriptor.element = type;
+        descriptor.outgoing = type.trueExtent();
+        descriptor.expected = expected;
+        descriptor.replacement = value;
+        return descriptor;
     }
 }

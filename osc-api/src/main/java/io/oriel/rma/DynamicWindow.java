@@ -34,32 +34,32 @@ public final class DynamicWindow {
     /** In place of a count of detaches, which only the ranks of the target's node can read. */
     private static final long UNKNOWN = -1;
 
-    private final PeerTable targets;
+    private final PeerTable peers;
     private final AttachedRegions attachments;
-    private final ReaderIndicator leases;
-    private final long ownControl;
+    private final ReaderIndicator readers;
+    private final long ownState;
     private final ProgressEngine progress;
-    private final ProtocolSelector routes;
-    private final AtomicReferenceArray<@Nullable RemoteKeyCache> known;
+    private final ProtocolSelector protocols;
+    private final AtomicReferenceArray<@Nullable RemoteKeyCache> keyCaches;
 
     /** Lets one detach revoke at a time, so that only one old count can be in use. */
     private final SpinLock detaching;
 
     public DynamicWindow(
-            PeerTable targets,
-            ProtocolSelector routes,
+            PeerTable peers,
+            ProtocolSelector protocols,
             AttachedRegions attachments,
-            long ownControl,
+            long ownState,
             ReaderIndicator leases,
             ProgressEngine progress) {
-        this.targets = targets;
+        this.peers = peers;
         this.attachments = attachments;
-        this.leases = leases;
-        this.ownControl = ownControl;
+        this.readers = leases;
+        this.ownState = ownState;
         this.progress = progress;
-        this.routes = routes;
-        known = new AtomicReferenceArray<>(targets.group().size());
-        detaching = new SpinLock(progress.waiting());
+        this.protocols = protocols;
+        keyCaches = new AtomicReferenceArray<>(peers.group().size());
+        detaching = new SpinLock(progress.idleStrategy());
     }
 
     public void attach(@Nullable MemorySegment memory) {
@@ -68,13 +68,13 @@ public final class DynamicWindow {
 
     public void detach(@Nullable MemorySegment memory) {
         whileLive(() -> revoke(memory));
-        targets.counters().countWait(WaitKind.OPERATION);
+        peers.stats().recordWait(WaitKind.OPERATION);
     }
 
     /** Frees what the backends keep for the other ranks' attachments, once all operations are complete. */
-    public void closeRegions() {
-        for (int rank = 0; rank < known.length(); rank++) {
-            RemoteKeyCache cache = known.get(rank);
+    public void closeRemoteMemory() {
+        for (int rank = 0; rank < keyCaches.length(); rank++) {
+            RemoteKeyCache cache = keyCaches.get(rank);
             if (cache != null) {
                 cache.clear();
             }
@@ -82,24 +82,24 @@ public final class DynamicWindow {
     }
 
     private void whileLive(Runnable change) {
-        int call = targets.calls().enter();
+        int call = peers.calls().enter();
         try {
-            targets.checkLive();
+            peers.checkLive();
             change.run();
         } finally {
-            targets.calls().exit(call);
+            peers.calls().exit(call);
         }
     }
 
     private void add(@Nullable MemorySegment memory) {
-        RetainedSegment pin = new RetainedSegment(memory, ErrorClass.RMA_ATTACH);
+        RetainedSegment retained = new RetainedSegment(memory, ErrorClass.RMA_ATTACH);
         try {
-            progress.guard().run(() -> attachments.add(pin));
+            progress.lock().run(() -> attachments.add(retained));
         } catch (OrielException overlap) {
-            pin.close();
+            retained.close();
             throw overlap;
         }
-        targets.counters().addExposedBytes(pin.segment().byteSize());
+        peers.stats().addExposedBytes(retained.segment().byteSize());
     }
 
     private void revoke(@Nullable MemorySegment memory) {
@@ -109,11 +109,11 @@ public final class DynamicWindow {
         detaching.lock();
         try {
             AttachedRegions.Attachment detached = remove(memory);
-            targets.counters().addExposedBytes(detached.start() - detached.end());
-            leases.drain(tag(
-                    targets.group().rank(), UnsafeMemory.getAndAddLong(ownControl + WindowStateLayout.DETACHES, 1)));
-            for (long wait = 0; detached.isLeased(); ) {
-                wait = progress.waiting().pauseBriefly(wait);
+            peers.stats().addExposedBytes(detached.start() - detached.end());
+            readers.awaitReaders(
+                    tag(peers.group().rank(), UnsafeMemory.getAndAddLong(ownState + WindowStateLayout.DETACHES, 1)));
+            for (long wait = 0; detached.isPinned(); ) {
+                wait = progress.idleStrategy().pauseBriefly(wait);
             }
             detached.release();
         } finally {
@@ -121,19 +121,20 @@ public final class DynamicWindow {
         }
     }
 
-    void perform(RmaDescriptor transfer, WindowPeer target, long address) {
-        if (target.control() == 0) {
-            performFromAfar(transfer, target, address);
+    void perform(RmaDescriptor descriptor, WindowPeer target, long address) {
+        if (target.stateAddress() == 0) {
+            performRemote(descriptor, target, address);
             return;
         }
-        long word = target.control() + WindowStateLayout.DETACHES;
+        long word = target.stateAddress() + WindowStateLayout.DETACHES;
         while (true) {
             long detaches = UnsafeMemory.getLongVolatile(word);
-            long slot = leases.enter(tag(target.rank(), detaches));
+            long slot = readers.enter(tag(target.rank(), detaches));
             try {
                 if (UnsafeMemory.getLongVolatile(word) == detaches) {
-                    TargetRange first = find(target, address + transfer.targetType.low(transfer.targetCount), detaches);
-                    performFrom(first, transfer, target, address, detaches);
+                    TargetRange first =
+                            find(target, address + descriptor.targetType.low(descriptor.targetCount), detaches);
+                    performFrom(first, descriptor, target, address, detaches);
                     return;
                 }
             } finally {
@@ -142,57 +143,58 @@ public final class DynamicWindow {
         }
     }
 
-    private void performFromAfar(RmaDescriptor transfer, WindowPeer target, long address) {
-        if (isOneOrder(transfer)) {
-            routes.perform(transfer, target, TargetRange.BY_MESSAGE, address);
+    private void performRemote(RmaDescriptor descriptor, WindowPeer target, long address) {
+        if (fitsOneActiveMessage(descriptor)) {
+            protocols.perform(descriptor, target, TargetRange.AM_ONLY, address);
             return;
         }
-        AmEndpoint.Found found = ask(target, address + transfer.targetType.low(transfer.targetCount), true);
+        AmEndpoint.Found found =
+                queryAttachment(target, address + descriptor.targetType.low(descriptor.targetCount), true);
         try {
-            RemoteKeyCache cache = knownOf(target);
-            TargetRange span = cache.find(found.start(), found.number());
-            if (span == null) {
-                span = open(target, found);
-                cache.add(span, found.number());
+            RemoteKeyCache cache = keyCacheOf(target);
+            TargetRange range = cache.find(found.start(), found.number());
+            if (range == null) {
+                range = open(target, found);
+                cache.add(range, found.number());
             }
-            performFrom(span, transfer, target, address, UNKNOWN);
+            performFrom(range, descriptor, target, address, UNKNOWN);
         } finally {
-            target.channel().tell(AmOpcode.END_LEASE, targets.window(), found.number(), 0);
+            target.endpoint().sendOneWay(AmOpcode.UNPIN_ATTACHMENT, peers.windowId(), found.number(), 0);
         }
     }
 
     /** Tells whether a transfer is one order on all of its range, which the target then serves or refuses whole. */
-    private static boolean isOneOrder(RmaDescriptor transfer) {
-        long bytes = transfer.targetType.bytes(transfer.targetCount);
-        return transfer.targetType.dense()
-                && bytes <= AmEndpoint.UNSPLIT_BYTES
-                && (transfer.outgoing == 0 || transfer.outgoing == bytes);
+    private static boolean fitsOneActiveMessage(RmaDescriptor descriptor) {
+        long bytes = descriptor.targetType.bytes(descriptor.targetCount);
+        return descriptor.targetType.isContiguous()
+                && bytes <= AmEndpoint.MAX_SHORT_BYTES
+                && (descriptor.outgoing == 0 || descriptor.outgoing == bytes);
     }
 
     /** Carries out a transfer whose lowest byte is in a span, as far as the span's lease is needed. */
     private void performFrom(
-            TargetRange first, RmaDescriptor transfer, WindowPeer target, long address, long detaches) {
-        if (address + transfer.targetType.high(transfer.targetCount) <= first.end()) {
-            routes.perform(transfer, target, first, address);
-            target.channel().directs().await();
+            TargetRange first, RmaDescriptor descriptor, WindowPeer target, long address, long detaches) {
+        if (address + descriptor.targetType.high(descriptor.targetCount) <= first.end()) {
+            protocols.perform(descriptor, target, first, address);
+            target.endpoint().rmaOps().await();
             return;
         }
-        checkEachBlock(first, transfer, target, address, detaches);
-        routes.perform(transfer, target, TargetRange.BY_MESSAGE, address);
+        checkEachBlock(first, descriptor, target, address, detaches);
+        protocols.perform(descriptor, target, TargetRange.AM_ONLY, address);
         // A later accumulate may go to one of the attachments by address, and must not overtake this.
-        target.channel().complete();
+        target.endpoint().complete();
     }
 
     /** Refuses a transfer over several attachments before any of it is written. */
     private void checkEachBlock(
-            TargetRange first, RmaDescriptor transfer, WindowPeer target, long address, long detaches) {
-        Cursor blocks = transfer.targetCursor.over(transfer.targetType, transfer.targetCount, address);
-        TargetRange span = first;
-        for (long left = transfer.targetType.bytes(transfer.targetCount); left > 0; ) {
-            if (blocks.offset() < span.start() || blocks.offset() >= span.end()) {
-                span = find(target, blocks.offset(), detaches);
+            TargetRange first, RmaDescriptor descriptor, WindowPeer target, long address, long detaches) {
+        Cursor blocks = descriptor.targetCursor.over(descriptor.targetType, descriptor.targetCount, address);
+        TargetRange range = first;
+        for (long left = descriptor.targetType.bytes(descriptor.targetCount); left > 0; ) {
+            if (blocks.offset() < range.start() || blocks.offset() >= range.end()) {
+                range = find(target, blocks.offset(), detaches);
             }
-            long bytes = Math.min(blocks.length(), span.end() - blocks.offset());
+            long bytes = Math.min(blocks.length(), range.end() - blocks.offset());
             blocks.advance(bytes);
             left -= bytes;
         }
@@ -200,27 +202,27 @@ public final class DynamicWindow {
 
     private TargetRange find(WindowPeer target, long address, long detaches) {
         if (detaches == UNKNOWN) {
-            AmEndpoint.Found found = ask(target, address, false);
+            AmEndpoint.Found found = queryAttachment(target, address, false);
             return new TargetRange(found.start(), found.end(), 0, null);
         }
-        RemoteKeyCache cache = knownOf(target);
-        TargetRange span = cache.find(address, detaches);
-        if (span == null) {
-            span = open(target, ask(target, address, false));
-            cache.add(span, detaches);
+        RemoteKeyCache cache = keyCacheOf(target);
+        TargetRange range = cache.find(address, detaches);
+        if (range == null) {
+            range = open(target, queryAttachment(target, address, false));
+            cache.add(range, detaches);
         }
-        return span;
+        return range;
     }
 
-    private RemoteKeyCache knownOf(WindowPeer target) {
-        if (known.get(target.rank()) == null) {
-            known.compareAndSet(target.rank(), null, new RemoteKeyCache());
+    private RemoteKeyCache keyCacheOf(WindowPeer target) {
+        if (keyCaches.get(target.rank()) == null) {
+            keyCaches.compareAndSet(target.rank(), null, new RemoteKeyCache());
         }
-        return Objects.requireNonNull(known.get(target.rank()));
+        return Objects.requireNonNull(keyCaches.get(target.rank()));
     }
 
-    private AmEndpoint.Found ask(WindowPeer target, long address, boolean lease) {
-        AmEndpoint.Found found = target.channel().findAttachment(targets.window(), address, lease);
+    private AmEndpoint.Found queryAttachment(WindowPeer target, long address, boolean lease) {
+        AmEndpoint.Found found = target.endpoint().findAttachment(peers.windowId(), address, lease);
         if (found == null) {
             throw new OrielException(
                     ErrorClass.RMA_RANGE, "rank %d has no memory attached at 0x%x".formatted(target.rank(), address));
@@ -229,14 +231,17 @@ public final class DynamicWindow {
     }
 
     private TargetRange open(WindowPeer target, AmEndpoint.Found found) {
-        RemoteMemory region = found.key().hasRemaining()
-                ? progress.links().to(target.process()).open(found.key().array())
+        RemoteMemory remoteMemory = found.key().hasRemaining()
+                ? progress.endpoints()
+                        .get(target.worldRank())
+                        .unpackKey(found.key().array())
                 : null;
-        return new TargetRange(found.start(), found.end(), region == null ? 0 : region.mappedAddress(), region);
+        return new TargetRange(
+                found.start(), found.end(), remoteMemory == null ? 0 : remoteMemory.mappedAddress(), remoteMemory);
     }
 
     private AttachedRegions.Attachment remove(MemorySegment memory) {
-        return progress.guard().call(() -> attachments.remove(memory));
+        return progress.lock().call(() -> attachments.remove(memory));
     }
 
     private static long tag(int rank, long detaches) {

@@ -13,51 +13,51 @@ import io.oriel.window.state.WindowStateLayout;
 
 /** Emulates an accumulate at its origin: takes the target's accumulate lock, gets, combines, puts and unlocks. */
 final class GetModifyPutProtocol implements AccumulateProtocol {
-    private final RemoteMemoryProtocol byChannel;
-    private final IdleStrategy waiting;
+    private final RemoteMemoryProtocol remoteMemory;
+    private final IdleStrategy idleStrategy;
 
-    GetModifyPutProtocol(RemoteMemoryProtocol byChannel, IdleStrategy waiting) {
-        this.byChannel = byChannel;
-        this.waiting = waiting;
+    GetModifyPutProtocol(RemoteMemoryProtocol remoteMemory, IdleStrategy idleStrategy) {
+        this.remoteMemory = remoteMemory;
+        this.idleStrategy = idleStrategy;
     }
 
     @Override
     public void update(
-            RmaDescriptor transfer,
+            RmaDescriptor descriptor,
             WindowPeer target,
-            TargetRange span,
+            TargetRange range,
             long offset,
             Op op,
             long position,
             long bytes) {
-        long old = transfer.stage(1);
-        long updated = transfer.stage(2);
-        for (long at = position, end = position + bytes; at < end; at += RmaDescriptor.STAGE_BYTES) {
-            int chunk = (int) Math.min(RmaDescriptor.STAGE_BYTES, end - at);
-            transfer.stageOperands(op, at, chunk);
+        long old = descriptor.bounceBuffer(1);
+        long updated = descriptor.bounceBuffer(2);
+        for (long at = position, end = position + bytes; at < end; at += RmaDescriptor.BOUNCE_BYTES) {
+            int chunk = (int) Math.min(RmaDescriptor.BOUNCE_BYTES, end - at);
+            descriptor.packOperands(op, at, chunk);
             for (long wait = 0; target.swapWord(WindowStateLayout.ACCUMULATE_LOCK, 0, 1) != 0; ) {
-                wait = waiting.pauseBriefly(wait);
+                wait = idleStrategy.pauseBriefly(wait);
             }
             try {
-                move(RmaOp.GET, transfer, target, span, offset, at, old, chunk);
-                if (combine(transfer, op, old, updated, chunk)) {
-                    move(RmaOp.PUT, transfer, target, span, offset, at, updated, chunk);
+                move(RmaOp.GET, descriptor, target, range, offset, at, old, chunk);
+                if (combine(descriptor, op, old, updated, chunk)) {
+                    move(RmaOp.PUT, descriptor, target, range, offset, at, updated, chunk);
                 }
             } finally {
                 target.swapWord(WindowStateLayout.ACCUMULATE_LOCK, 1, 0);
             }
-            transfer.deliver(at, old, chunk);
+            descriptor.unpackResult(at, old, chunk);
         }
     }
 
     /** Computes the new elements, and tells whether there are any to put back. */
-    private static boolean combine(RmaDescriptor transfer, Op op, long old, long updated, int bytes) {
-        if (transfer.kind == RmaOp.COMPARE_AND_SWAP) {
-            UnsafeMemory.putBits(updated, bytes, transfer.replacement);
-            return UnsafeMemory.getBits(old, bytes) == transfer.expected;
+    private static boolean combine(RmaDescriptor descriptor, Op op, long old, long updated, int bytes) {
+        if (descriptor.kind == RmaOp.COMPARE_AND_SWAP) {
+            UnsafeMemory.putBits(updated, bytes, descriptor.replacement);
+            return UnsafeMemory.getBits(old, bytes) == descriptor.expected;
         }
         UnsafeMemory.copy(old, updated, bytes);
-        Kernels.of(transfer.element, op).apply(transfer.stage(0), 0, updated, 0, bytes, 1);
+        Kernels.of(descriptor.element, op).apply(descriptor.bounceBuffer(0), 0, updated, 0, bytes, 1);
         return op != Op.NO_OP;
     }
 
@@ -66,23 +66,23 @@ final class GetModifyPutProtocol implements AccumulateProtocol {
             RmaOp kind,
             RmaDescriptor whole,
             WindowPeer target,
-            TargetRange span,
+            TargetRange range,
             long offset,
             long position,
             long stage,
             int bytes) {
         TypeMap staged = TypeMap.packed(whole.element);
-        long count = bytes / whole.element.span();
-        RmaDescriptor part = RmaDescriptor.take(kind, whole.targetType, whole.targetCount);
+        long count = bytes / whole.element.trueExtent();
+        RmaDescriptor part = RmaDescriptor.acquire(kind, whole.targetType, whole.targetCount);
         part.reportTo(part.blockingError);
         try {
             part.setLocal(null, stage, count, staged, count * staged.size());
-            Cursor remote = part.target(offset, position / whole.element.span() * staged.size());
-            byChannel.copy(part, target, span, remote);
-            target.channel().complete();
-            part.blockingError.raise();
+            Cursor remote = part.targetCursorAt(offset, position / whole.element.trueExtent() * staged.size());
+            remoteMemory.copy(part, target, range, remote);
+            target.endpoint().complete();
+            part.blockingError.throwIfPresent();
         } finally {
-            part.giveBack();
+            part.release();
         }
     }
 }

@@ -15,7 +15,7 @@ public final class ImplicitDatatype {
     private final TypeMap element;
 
     /** The predefined type that the window is built from; null if it is untyped or mixed, and takes any. */
-    private final @Nullable PredefinedType held;
+    private final @Nullable PredefinedType windowType;
 
     // What each kind of scalar stands for; null if the window holds something else.
     private final @Nullable PredefinedType ints;
@@ -24,25 +24,26 @@ public final class ImplicitDatatype {
 
     public ImplicitDatatype(TypeMap element) {
         this.element = element;
-        held = element.basic() == PredefinedType.BYTE ? null : element.basic();
+        windowType = element.elementType() == PredefinedType.BYTE ? null : element.elementType();
         ints = scalarFor(PredefinedType.INT);
         longs = scalarFor(PredefinedType.LONG);
         doubles = scalarFor(PredefinedType.DOUBLE);
     }
 
     /** Returns the type of an {@code int}, {@code long} or {@code double} that is passed by value. */
-    public PredefinedType scalar(PredefinedType carrier) {
-        PredefinedType type = carrier == PredefinedType.LONG ? longs : carrier == PredefinedType.INT ? ints : doubles;
-        return type != null ? type : refuse(carrier);
+    public PredefinedType scalar(PredefinedType javaType) {
+        PredefinedType type = javaType == PredefinedType.LONG ? longs : javaType == PredefinedType.INT ? ints : doubles;
+        return type != null ? type : mismatch(javaType);
     }
 
     /** Returns the type of a buffer that is passed whole. */
     public TypeMap type(@Nullable Object buffer) {
-        PredefinedType carrier = buffer == null ? null : Buffers.carrier(buffer);
-        if (carrier == null) {
+        PredefinedType javaType = buffer == null ? null : Buffers.elementType(buffer);
+        if (javaType == null) {
             return element;
         }
-        return TypeMap.of(held == null ? carrier : carries(carrier, held) ? held : refuse(carrier));
+        return TypeMap.of(
+                windowType == null ? javaType : represents(javaType, windowType) ? windowType : mismatch(javaType));
     }
 
     /** Returns how many elements of its type a buffer has. */
@@ -58,9 +59,9 @@ public final class ImplicitDatatype {
     }
 
     /** Tells whether an array of one Java type is how a program holds elements of a predefined type. */
-    static boolean carries(PredefinedType carrier, PredefinedType type) {
-        return carrier == type
-                || carrier
+    static boolean represents(PredefinedType javaType, PredefinedType type) {
+        return javaType == type
+                || javaType
                         == switch (type) {
                             case INT8, UINT8 -> PredefinedType.BYTE;
                             case UINT16 -> PredefinedType.SHORT;
@@ -72,17 +73,17 @@ public final class ImplicitDatatype {
                         };
     }
 
-    private @Nullable PredefinedType scalarFor(PredefinedType carrier) {
-        if (held == null) {
-            return carrier;
+    private @Nullable PredefinedType scalarFor(PredefinedType javaType) {
+        if (windowType == null) {
+            return javaType;
         }
-        return held.isScalar() && carries(carrier, held) ? held : null;
+        return windowType.isScalar() && represents(javaType, windowType) ? windowType : null;
     }
 
-    private PredefinedType refuse(PredefinedType carrier) {
+    private PredefinedType mismatch(PredefinedType javaType) {
         throw new OrielException(
                 ErrorClass.TYPE,
                 "the window holds %s, but the call passes %s; pass the matching Java type, or use the form with datatypes"
-                        .formatted(held, carrier));
+                        .formatted(windowType, javaType));
     }
 }

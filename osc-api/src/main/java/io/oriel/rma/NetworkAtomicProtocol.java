@@ -28,9 +28,9 @@ final class NetworkAtomicProtocol implements AccumulateProtocol {
 
     /** Returns the fabric's name for what a transfer does, or null if it cannot do that. */
     @Nullable
-    Operation offered(RmaDescriptor transfer, Op op) {
-        boolean signed = transfer.element.kind() == PredefinedType.Kind.SIGNED;
-        Operation operation = transfer.kind == RmaOp.COMPARE_AND_SWAP
+    Operation networkOperation(RmaDescriptor descriptor, Op op) {
+        boolean signed = descriptor.element.kind() == PredefinedType.Kind.SIGNED;
+        Operation operation = descriptor.kind == RmaOp.COMPARE_AND_SWAP
                 ? Operation.COMPARE_AND_SWAP
                 : switch (op) {
                     case NO_OP -> Operation.READ;
@@ -43,87 +43,100 @@ final class NetworkAtomicProtocol implements AccumulateProtocol {
                     case MAX -> signed ? Operation.MAX : Operation.UNSIGNED_MAX;
                     default -> null;
                 };
-        return operation != null && atomics.maxWords(operation, transfer.element.span()) > 0 ? operation : null;
+        return operation != null && atomics.maxWords(operation, descriptor.element.trueExtent()) > 0 ? operation : null;
     }
 
     @Override
     public void update(
-            RmaDescriptor transfer,
+            RmaDescriptor descriptor,
             WindowPeer target,
-            TargetRange span,
+            TargetRange range,
             long offset,
             Op op,
             long position,
             long bytes) {
-        PendingRmaOps directs = target.channel().directs();
-        Operation operation = offered(transfer, op);
-        int width = transfer.element.span();
-        Cursor words = transfer.target(offset, position);
+        PendingRmaOps rmaOps = target.endpoint().rmaOps();
+        Operation operation = networkOperation(descriptor, op);
+        int width = descriptor.element.trueExtent();
+        Cursor words = descriptor.targetCursorAt(offset, position);
         if (operation != null
-                && transfer.isOneElement()
-                && transfer.result.type().dense()
-                && !transfer.result.isBorrowed()) {
-            transfer.stageOperands(op, 0, width);
+                && descriptor.isOneElement()
+                && descriptor.result.type().isContiguous()
+                && !descriptor.result.isBorrowed()) {
+            descriptor.packOperands(op, 0, width);
             if (!atomics.ordered()) {
-                directs.awaitAtomicsAt(words.offset());
+                rmaOps.awaitAtomicsAt(words.offset());
             }
-            Operand result = transfer.incoming > 0 ? transfer.result : null;
-            directs.startSingle(
-                    target.atomics(), operation, width, words.offset(), transfer.stage(0), result, transfer.errors());
+            Operand result = descriptor.incoming > 0 ? descriptor.result : null;
+            rmaOps.startScalarAtomic(
+                    target.atomics(),
+                    operation,
+                    width,
+                    words.offset(),
+                    descriptor.bounceBuffer(0),
+                    result,
+                    descriptor.errors());
             return;
         }
-        directs.awaitAtomics();
-        for (long at = position, end = position + bytes; at < end; at += RmaDescriptor.STAGE_BYTES) {
-            int chunk = (int) Math.min(RmaDescriptor.STAGE_BYTES, end - at);
-            transfer.stageOperands(op, at, chunk);
+        rmaOps.awaitAtomics();
+        for (long at = position, end = position + bytes; at < end; at += RmaDescriptor.BOUNCE_BYTES) {
+            int chunk = (int) Math.min(RmaDescriptor.BOUNCE_BYTES, end - at);
+            descriptor.packOperands(op, at, chunk);
             for (int done = 0; done < chunk; ) {
                 int run = operation == null
-                        ? loop(transfer, target, op, words.offset(), done)
-                        : start(transfer, target, operation, words, done, chunk);
+                        ? compareAndSwapLoop(descriptor, target, op, words.offset(), done)
+                        : start(descriptor, target, operation, words, done, chunk);
                 words.advance(run);
                 done += run;
             }
-            directs.awaitAtomics();
-            transfer.blockingError.raise();
-            transfer.deliver(at, transfer.stage(1), chunk);
+            rmaOps.awaitAtomics();
+            descriptor.blockingError.throwIfPresent();
+            descriptor.unpackResult(at, descriptor.bounceBuffer(1), chunk);
         }
     }
 
     /** Starts one call on as many of the staged words as it takes, and returns their bytes. */
     private int start(
-            RmaDescriptor transfer, WindowPeer target, Operation operation, Cursor words, int done, int staged) {
-        int width = transfer.element.span();
+            RmaDescriptor descriptor, WindowPeer target, Operation operation, Cursor words, int done, int staged) {
+        int width = descriptor.element.trueExtent();
         int count = (int) Math.min(Math.min(words.length(), staged - done) / width, atomics.maxWords(operation, width));
-        long results = transfer.incoming > 0 ? transfer.stage(1) + done : 0;
-        target.channel()
-                .directs()
+        long results = descriptor.incoming > 0 ? descriptor.bounceBuffer(1) + done : 0;
+        target.endpoint()
+                .rmaOps()
                 .startAtomic(
                         target.atomics(),
                         operation,
                         width,
                         words.offset(),
                         count,
-                        transfer.stage(0) + done,
+                        descriptor.bounceBuffer(0) + done,
                         results,
-                        transfer.blockingError);
+                        descriptor.blockingError);
         return count * width;
     }
 
     /** Updates one staged word. The first swap is a guess, and serves as the read. */
-    private static int loop(RmaDescriptor transfer, WindowPeer target, Op op, long offset, int done) {
-        PendingRmaOps directs = target.channel().directs();
-        Kernel kernel = Kernels.of(transfer.element, op);
-        int width = transfer.element.span();
-        long operand = UnsafeMemory.getBits(transfer.stage(0) + done, width);
-        long old = transfer.stage(1) + done;
-        long pair = transfer.stage(2);
+    private static int compareAndSwapLoop(RmaDescriptor descriptor, WindowPeer target, Op op, long offset, int done) {
+        PendingRmaOps rmaOps = target.endpoint().rmaOps();
+        Kernel kernel = Kernels.of(descriptor.element, op);
+        int width = descriptor.element.trueExtent();
+        long operand = UnsafeMemory.getBits(descriptor.bounceBuffer(0) + done, width);
+        long old = descriptor.bounceBuffer(1) + done;
+        long pair = descriptor.bounceBuffer(2);
         for (long expected = 0; ; expected = UnsafeMemory.getBits(old, width)) {
             UnsafeMemory.putBits(pair, width, kernel.combine(expected, operand));
             UnsafeMemory.putBits(pair + width, width, expected);
-            directs.startAtomic(
-                    target.atomics(), Operation.COMPARE_AND_SWAP, width, offset, 1, pair, old, transfer.blockingError);
-            directs.awaitAtomics();
-            transfer.blockingError.raise();
+            rmaOps.startAtomic(
+                    target.atomics(),
+                    Operation.COMPARE_AND_SWAP,
+                    width,
+                    offset,
+                    1,
+                    pair,
+                    old,
+                    descriptor.blockingError);
+            rmaOps.awaitAtomics();
+            descriptor.blockingError.throwIfPresent();
             if (UnsafeMemory.getBits(old, width) == expected) {
                 return width;
             }

@@ -15,103 +15,107 @@ import io.oriel.transport.AtomicCapabilities;
 
 /** Chooses how a transfer reaches one span of a target: for accumulates, by the window's {@link AtomicityMode}. */
 public final class ProtocolSelector {
-    private final WindowStats counters;
-    private final AtomicityMode policy;
+    private final WindowStats stats;
+    private final AtomicityMode mode;
     private final LocalAccumulator accumulator;
-    private final SharedMemoryProtocol mapped;
-    private final RemoteMemoryProtocol byChannel;
-    private final GetModifyPutProtocol atOrigin;
-    private final NetworkAtomicProtocol byFabric;
+    private final SharedMemoryProtocol sharedMemory;
+    private final RemoteMemoryProtocol remoteMemory;
+    private final GetModifyPutProtocol getModifyPut;
+    private final NetworkAtomicProtocol networkAtomics;
 
     public ProtocolSelector(
-            WindowStats counters,
-            AtomicityMode policy,
+            WindowStats stats,
+            AtomicityMode mode,
             LocalAccumulator accumulator,
             AtomicCapabilities atomics,
-            IdleStrategy waiting) {
-        this.counters = counters;
-        this.policy = policy;
+            IdleStrategy idleStrategy) {
+        this.stats = stats;
+        this.mode = mode;
         this.accumulator = accumulator;
-        mapped = new SharedMemoryProtocol(accumulator);
-        byChannel = new RemoteMemoryProtocol(counters.id());
-        atOrigin = new GetModifyPutProtocol(byChannel, waiting);
-        byFabric = new NetworkAtomicProtocol(atomics);
+        sharedMemory = new SharedMemoryProtocol(accumulator);
+        remoteMemory = new RemoteMemoryProtocol(stats.id());
+        getModifyPut = new GetModifyPutProtocol(remoteMemory, idleStrategy);
+        networkAtomics = new NetworkAtomicProtocol(atomics);
     }
 
     /** Starts a transfer whose displacement is at {@code offset} in the window. */
-    void perform(RmaDescriptor transfer, WindowPeer target, TargetRange span, long offset) {
-        if (transfer.kind == RmaOp.ACCUMULATE || transfer.kind == RmaOp.COMPARE_AND_SWAP) {
-            update(transfer, target, span, offset);
-        } else if (span.mapped() != 0) {
-            SharedMemoryProtocol.copy(transfer, transfer.target(span.address(offset), 0));
-            counters.count(transfer.countsAs(), DataPath.MAPPED, target.rank(), transfer.bytes());
+    void perform(RmaDescriptor descriptor, WindowPeer target, TargetRange range, long offset) {
+        if (descriptor.kind == RmaOp.ACCUMULATE || descriptor.kind == RmaOp.COMPARE_AND_SWAP) {
+            update(descriptor, target, range, offset);
+        } else if (range.mappedAddress() != 0) {
+            SharedMemoryProtocol.copy(descriptor, descriptor.targetCursorAt(range.address(offset), 0));
+            stats.count(descriptor.statsKind(), DataPath.MAPPED, target.rank(), descriptor.bytes());
         } else {
-            DataPath route = byChannel.copy(transfer, target, span, transfer.target(offset, 0));
-            counters.count(transfer.countsAs(), route, target.rank(), transfer.bytes());
+            DataPath path = remoteMemory.copy(descriptor, target, range, descriptor.targetCursorAt(offset, 0));
+            stats.count(descriptor.statsKind(), path, target.rank(), descriptor.bytes());
         }
-        if (span.mapped() != 0) {
+        if (range.mappedAddress() != 0) {
             return;
         }
         // Nothing can keep a confined arena open, so the call outlasts the use of its memory.
-        if (transfer.incoming > 0 && transfer.result.isBorrowed()) {
-            target.channel().completeLocally();
-        } else if (transfer.kind == RmaOp.PUT && transfer.origin.isBorrowed()) {
-            target.channel().directs().await();
+        if (descriptor.incoming > 0 && descriptor.result.isBorrowed()) {
+            target.endpoint().completeLocally();
+        } else if (descriptor.kind == RmaOp.PUT && descriptor.origin.isBorrowed()) {
+            target.endpoint().rmaOps().await();
         }
     }
 
     /** Splits a transfer where its origin ends, after which it only fetches, and where its words change alignment. */
-    private void update(RmaDescriptor transfer, WindowPeer target, TargetRange span, long offset) {
-        boolean alignmentMatters = transfer.element.isWord() && policy.wordsTakeNoLock();
-        for (long position = 0, end = transfer.bytes(); position < end; ) {
-            boolean updates = position < transfer.outgoing;
-            Op op = updates ? transfer.op : Op.NO_OP;
-            long bytes = (updates ? transfer.outgoing : end) - position;
+    private void update(RmaDescriptor descriptor, WindowPeer target, TargetRange range, long offset) {
+        boolean alignmentMatters = descriptor.element.isAtomicInteger() && mode.integersAreLockFree();
+        for (long position = 0, end = descriptor.bytes(); position < end; ) {
+            boolean updates = position < descriptor.outgoing;
+            Op op = updates ? descriptor.op : Op.NO_OP;
+            long bytes = (updates ? descriptor.outgoing : end) - position;
             boolean words = false;
             if (alignmentMatters) {
-                Cursor elements = transfer.target(target.base() + offset, position);
-                words = isAligned(elements.offset(), transfer.element);
-                bytes = equallyAligned(elements, transfer.element, bytes);
+                Cursor elements = descriptor.targetCursorAt(target.base() + offset, position);
+                words = isAligned(elements.offset(), descriptor.element);
+                bytes = equallyAligned(elements, descriptor.element, bytes);
             }
-            AccumulateProtocol updater = words ? forWords(transfer, target, span, op) : forOthers(span);
-            updater.update(transfer, target, span, offset, op, position, bytes);
-            if (position == 0 && counters.isOn()) {
-                count(transfer, target, updater, target.base() + offset);
+            AccumulateProtocol protocol =
+                    words ? forAlignedIntegers(descriptor, target, range, op) : forOtherElements(range);
+            protocol.update(descriptor, target, range, offset, op, position, bytes);
+            if (position == 0 && stats.isEnabled()) {
+                count(descriptor, target, protocol, target.base() + offset);
             }
             position += bytes;
         }
     }
 
     /** Counts an update by the way that its first elements went. */
-    private void count(RmaDescriptor transfer, WindowPeer target, AccumulateProtocol updater, long address) {
-        DataPath route = updater.equals(mapped)
+    private void count(RmaDescriptor descriptor, WindowPeer target, AccumulateProtocol protocol, long address) {
+        DataPath path = protocol.equals(sharedMemory)
                 ? DataPath.MAPPED
-                : updater.equals(byFabric) ? DataPath.FABRIC : DataPath.MESSAGE;
-        boolean isNative = route == DataPath.MAPPED
+                : protocol.equals(networkAtomics) ? DataPath.FABRIC : DataPath.MESSAGE;
+        boolean isNative = path == DataPath.MAPPED
                 ? accumulator.usesAtomics(
-                        transfer.element, transfer.target(address, 0).offset(), transfer.bytes())
-                : route == DataPath.FABRIC && byFabric.offered(transfer, transfer.op) != null;
-        counters.countAtomic(transfer.countsAs(), route, target.rank(), transfer.bytes(), isNative);
+                        descriptor.element,
+                        descriptor.targetCursorAt(address, 0).offset(),
+                        descriptor.bytes())
+                : path == DataPath.FABRIC && networkAtomics.networkOperation(descriptor, descriptor.op) != null;
+        stats.countAtomic(descriptor.statsKind(), path, target.rank(), descriptor.bytes(), isNative);
     }
 
-    private AccumulateProtocol forOthers(TargetRange span) {
-        return span.mapped() != 0 ? mapped : policy.atOrigin() ? atOrigin : byChannel;
+    private AccumulateProtocol forOtherElements(TargetRange range) {
+        return range.mappedAddress() != 0 ? sharedMemory : mode.emulatesAtOrigin() ? getModifyPut : remoteMemory;
     }
 
     /** Where both will do, messages win if they can share a batch, or would have to be waited for to keep the order. */
-    private AccumulateProtocol forWords(RmaDescriptor transfer, WindowPeer target, TargetRange span, Op op) {
-        if (policy.words() == AtomicityMode.Words.NIC) {
-            return byFabric;
+    private AccumulateProtocol forAlignedIntegers(
+            RmaDescriptor descriptor, WindowPeer target, TargetRange range, Op op) {
+        if (mode.integerAtomics() == AtomicityMode.IntegerAtomics.NIC) {
+            return networkAtomics;
         }
-        if (span.mapped() != 0) {
-            return mapped;
+        if (range.mappedAddress() != 0) {
+            return sharedMemory;
         }
         boolean single = target.hasAtomics()
-                && transfer.incoming > 0
-                && transfer.isOneElement()
-                && target.channel().isAnswered()
-                && byFabric.offered(transfer, op) != null;
-        return single ? byFabric : byChannel;
+                && descriptor.incoming > 0
+                && descriptor.isOneElement()
+                && target.endpoint().isAcknowledged()
+                && networkAtomics.networkOperation(descriptor, op) != null;
+        return single ? networkAtomics : remoteMemory;
     }
 
     /** Returns how many of the next bytes are in words that are all aligned, or all misaligned. */
@@ -127,6 +131,6 @@ public final class ProtocolSelector {
     }
 
     private static boolean isAligned(long address, PredefinedType type) {
-        return (address & (type.span() - 1)) == 0;
+        return (address & (type.trueExtent() - 1)) == 0;
     }
 }

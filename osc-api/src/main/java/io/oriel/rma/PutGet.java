@@ -28,29 +28,29 @@ import org.jspecify.annotations.Nullable;
  * inlined into a program's loops.
  */
 public final class PutGet {
-    private final PeerTable targets;
+    private final PeerTable peers;
     private final @Nullable WindowPeer[] opened;
     private final ActiveCalls calls;
     private final EpochState epochs;
-    private final RmaDispatcher router;
-    private final ShortAmProtocol orders;
-    private final ImplicitDatatype elements;
-    private final WindowStats counters;
+    private final RmaDispatcher dispatcher;
+    private final ShortAmProtocol shortAm;
+    private final ImplicitDatatype implicitType;
+    private final WindowStats stats;
 
     public PutGet(
-            PeerTable targets,
+            PeerTable peers,
             EpochState epochs,
-            RmaDispatcher router,
-            ShortAmProtocol orders,
-            ImplicitDatatype elements) {
-        this.targets = targets;
-        calls = targets.calls();
+            RmaDispatcher dispatcher,
+            ShortAmProtocol shortAm,
+            ImplicitDatatype implicitType) {
+        this.peers = peers;
+        calls = peers.calls();
         this.epochs = epochs;
-        this.router = router;
-        this.orders = orders;
-        this.elements = elements;
-        opened = targets.table();
-        counters = targets.counters();
+        this.dispatcher = dispatcher;
+        this.shortAm = shortAm;
+        this.implicitType = implicitType;
+        opened = peers.table();
+        stats = peers.stats();
     }
 
     public void put(
@@ -63,18 +63,18 @@ public final class PutGet {
             Datatype targetType,
             @Nullable RmaRequest request) {
         WindowPeer target = PeerTable.peek(opened, rank);
-        long bytes = runBytes(count, type, targetCount, targetType);
-        if (target == null || !target.mapsRun(displacement, bytes)) {
-            copy(RmaOp.PUT, origin, count, type, rank, displacement, targetCount, targetType, request);
+        long bytes = contiguousBytes(count, type, targetCount, targetType);
+        if (target == null || !target.isMappedBlock(displacement, bytes)) {
+            transferGeneral(RmaOp.PUT, origin, count, type, rank, displacement, targetCount, targetType, request);
             return;
         }
         long from = Buffers.address(origin, 0, bytes, false);
         long to = target.address(displacement);
         int call = calls.enter();
         try {
-            epochs.admit(target);
-            Copy.bytes(from == Buffers.MANAGED ? origin : null, from, null, to, bytes);
-            counters.count(RmaOp.PUT, DataPath.MAPPED, target.rank(), bytes);
+            epochs.checkAccessEpoch(target);
+            Copy.bytes(from == Buffers.UNPINNED ? origin : null, from, null, to, bytes);
+            stats.count(RmaOp.PUT, DataPath.MAPPED, target.rank(), bytes);
         } finally {
             Reference.reachabilityFence(origin);
             calls.exit(call);
@@ -91,18 +91,18 @@ public final class PutGet {
             Datatype targetType,
             @Nullable RmaRequest request) {
         WindowPeer target = PeerTable.peek(opened, rank);
-        long bytes = runBytes(count, type, targetCount, targetType);
-        if (target == null || !target.mapsRun(displacement, bytes)) {
-            copy(RmaOp.GET, result, count, type, rank, displacement, targetCount, targetType, request);
+        long bytes = contiguousBytes(count, type, targetCount, targetType);
+        if (target == null || !target.isMappedBlock(displacement, bytes)) {
+            transferGeneral(RmaOp.GET, result, count, type, rank, displacement, targetCount, targetType, request);
             return;
         }
         long to = Buffers.address(result, 0, bytes, true);
         long from = target.address(displacement);
         int call = calls.enter();
         try {
-            epochs.admit(target);
-            Copy.bytes(null, from, to == Buffers.MANAGED ? result : null, to, bytes);
-            counters.count(RmaOp.GET, DataPath.MAPPED, target.rank(), bytes);
+            epochs.checkAccessEpoch(target);
+            Copy.bytes(null, from, to == Buffers.UNPINNED ? result : null, to, bytes);
+            stats.count(RmaOp.GET, DataPath.MAPPED, target.rank(), bytes);
         } finally {
             Reference.reachabilityFence(result);
             calls.exit(call);
@@ -111,72 +111,72 @@ public final class PutGet {
 
     /** Puts a whole buffer. */
     public void put(Object origin, int rank, long displacement, @Nullable RmaRequest request) {
-        TypeMap type = elements.type(origin);
+        TypeMap type = implicitType.type(origin);
         long count = ImplicitDatatype.count(origin, type);
         put(origin, count, type, rank, displacement, count, type, request);
     }
 
     /** Fills a whole buffer. */
     public void get(Object result, int rank, long displacement, @Nullable RmaRequest request) {
-        TypeMap type = elements.type(result);
+        TypeMap type = implicitType.type(result);
         long count = ImplicitDatatype.count(result, type);
         get(result, count, type, rank, displacement, count, type, request);
     }
 
     /** Puts the bits of one {@code int}, {@code long} or {@code double}. */
-    public void store(PredefinedType carrier, long bits, int rank, long displacement) {
-        PredefinedType type = elements.scalar(carrier);
-        WindowPeer target = targets.getUnlessNone(rank);
+    public void store(PredefinedType javaType, long bits, int rank, long displacement) {
+        PredefinedType type = implicitType.scalar(javaType);
+        WindowPeer target = peers.getUnlessProcNull(rank);
         if (target == null) {
             return;
         }
         int call = calls.enter();
         try {
-            long offset = epochs.admit(target, displacement, type.span());
-            if (target.mapped() != 0) {
-                UnsafeMemory.putBits(target.mapped() + offset, type.span(), bits);
-                counters.count(RmaOp.PUT, DataPath.MAPPED, rank, type.span());
+            long offset = epochs.checkAccessEpoch(target, displacement, type.trueExtent());
+            if (target.mappedAddress() != 0) {
+                UnsafeMemory.putBits(target.mappedAddress() + offset, type.trueExtent(), bits);
+                stats.count(RmaOp.PUT, DataPath.MAPPED, rank, type.trueExtent());
                 return;
             }
-            RmaDescriptor transfer = router.begin(RmaOp.PUT, TypeMap.of(type), 1);
-            transfer.setOperand(bits);
-            router.perform(transfer, target, offset, null);
+            RmaDescriptor descriptor = dispatcher.begin(RmaOp.PUT, TypeMap.of(type), 1);
+            descriptor.setOperand(bits);
+            dispatcher.perform(descriptor, target, offset, null);
         } finally {
             calls.exit(call);
         }
     }
 
     /** Gets one {@code int}, {@code long} or {@code double}, and returns its bits; 0 from no process. */
-    public long load(PredefinedType carrier, int rank, long displacement) {
-        PredefinedType type = elements.scalar(carrier);
-        WindowPeer target = targets.getUnlessNone(rank);
+    public long load(PredefinedType javaType, int rank, long displacement) {
+        PredefinedType type = implicitType.scalar(javaType);
+        WindowPeer target = peers.getUnlessProcNull(rank);
         if (target == null) {
             return 0;
         }
         int call = calls.enter();
         try {
-            long offset = epochs.admit(target, displacement, type.span());
-            if (target.mapped() != 0) {
-                long bits = UnsafeMemory.getBits(target.mapped() + offset, type.span());
+            long offset = epochs.checkAccessEpoch(target, displacement, type.trueExtent());
+            if (target.mappedAddress() != 0) {
+                long bits = UnsafeMemory.getBits(target.mappedAddress() + offset, type.trueExtent());
                 // Or the JIT would hoist the load out of a polling loop.
                 VarHandle.acquireFence();
-                counters.count(RmaOp.GET, DataPath.MAPPED, rank, type.span());
+                stats.count(RmaOp.GET, DataPath.MAPPED, rank, type.trueExtent());
                 return bits;
             }
-            return router.fetch(router.begin(RmaOp.GET, TypeMap.of(type), 1), target, offset);
+            return dispatcher.fetch(dispatcher.begin(RmaOp.GET, TypeMap.of(type), 1), target, offset);
         } finally {
             calls.exit(call);
         }
     }
 
     /** Returns the bytes of a run, or 0 if the two sides make none. */
-    private static long runBytes(long count, Datatype type, long targetCount, Datatype targetType) {
+    private static long contiguousBytes(long count, Datatype type, long targetCount, Datatype targetType) {
         TypeMap map = TypeMap.of(type);
-        return map.equals(targetType) && count == targetCount ? map.runBytes(count) : 0;
+        return map.equals(targetType) && count == targetCount ? map.contiguousBytes(count) : 0;
     }
 
     /** Sends a run as one order, if its target serves it and it is short. */
-    private boolean tryOrder(
+    private boolean tryShortAm(
             RmaOp kind,
             @Nullable Object buffer,
             long bytes,
@@ -184,18 +184,18 @@ public final class PutGet {
             long displacement,
             @Nullable RmaRequest request) {
         WindowPeer target = PeerTable.peek(opened, rank);
-        if (target == null || !target.servesRun(displacement, bytes)) {
+        if (target == null || !target.isShortAmBlock(displacement, bytes)) {
             return false;
         }
         long address = Buffers.address(buffer, 0, bytes, kind == RmaOp.GET);
         long offset = displacement * target.unit();
         int call = calls.enter();
         try {
-            epochs.admit(target);
+            epochs.checkAccessEpoch(target);
             if (kind == RmaOp.PUT) {
-                orders.put(target, offset, address == Buffers.MANAGED ? buffer : null, address, (int) bytes);
+                shortAm.put(target, offset, address == Buffers.UNPINNED ? buffer : null, address, (int) bytes);
             } else {
-                orders.get(target, offset, buffer, address, (int) bytes, request);
+                shortAm.get(target, offset, buffer, address, (int) bytes, request);
             }
             return true;
         } finally {
@@ -204,7 +204,7 @@ public final class PutGet {
         }
     }
 
-    private void copy(
+    private void transferGeneral(
             RmaOp kind,
             @Nullable Object buffer,
             long count,
@@ -214,28 +214,29 @@ public final class PutGet {
             long targetCount,
             Datatype targetType,
             @Nullable RmaRequest request) {
-        if (tryOrder(kind, buffer, runBytes(count, type, targetCount, targetType), rank, displacement, request)) {
+        if (tryShortAm(
+                kind, buffer, contiguousBytes(count, type, targetCount, targetType), rank, displacement, request)) {
             return;
         }
         TypeMap here = TypeMap.of(type);
         TypeMap there = TypeMap.of(targetType);
         long bytes = kind == RmaOp.PUT
-                ? RmaChecks.match(here, count, there, targetCount)
-                : RmaChecks.match(there, targetCount, here, count);
+                ? RmaChecks.checkSignatures(here, count, there, targetCount)
+                : RmaChecks.checkSignatures(there, targetCount, here, count);
         if (bytes == 0 || rank == Team.PROC_NULL) {
-            RmaChecks.nothingToMove(targets, epochs, rank, displacement);
+            RmaChecks.checkEmptyOperation(peers, epochs, rank, displacement);
             return;
         }
-        WindowPeer target = targets.get(rank);
+        WindowPeer target = peers.get(rank);
         long address = Buffers.address(buffer, here.low(count), here.high(count), kind == RmaOp.GET);
         long offset = target.offset(displacement, there.low(targetCount), there.high(targetCount));
         int call = calls.enter();
         try {
-            epochs.admit(target);
+            epochs.checkAccessEpoch(target);
 
-            RmaDescriptor transfer = router.begin(kind, there, targetCount);
-            transfer.setLocal(buffer, address, count, here, bytes);
-            router.perform(transfer, target, offset, request);
+            RmaDescriptor descriptor = dispatcher.begin(kind, there, targetCount);
+            descriptor.setLocal(buffer, address, count, here, bytes);
+            dispatcher.perform(descriptor, target, offset, request);
         } finally {
             calls.exit(call);
         }

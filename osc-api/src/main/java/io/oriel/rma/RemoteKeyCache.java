@@ -14,38 +14,38 @@ import org.jspecify.annotations.Nullable;
  */
 final class RemoteKeyCache {
     /** Stale entries go only when they are overlapped, so there is a bound; reaching it costs some asking again. */
-    private static final int MOST = 1 << 17;
+    private static final int MAX_ENTRIES = 1 << 17;
 
-    private static final class Known implements Comparable<Known> {
+    private static final class Entry implements Comparable<Entry> {
         long start;
-        final TargetRange span;
-        final long label;
+        final TargetRange range;
+        final long version;
 
-        Known(TargetRange span, long label) {
-            this.start = span.start();
-            this.span = span;
-            this.label = label;
+        Entry(TargetRange range, long label) {
+            this.start = range.start();
+            this.range = range;
+            this.version = label;
         }
 
         boolean holds(long address, long wanted) {
-            return label == wanted && address >= span.start() && address < span.end();
+            return version == wanted && address >= range.start() && address < range.end();
         }
 
         @Override
-        public int compareTo(Known other) {
+        public int compareTo(Entry other) {
             return Long.compare(start, other.start);
         }
     }
 
-    private final NavigableSet<Known> known = new TreeSet<>();
-    private final Known probe = new Known(TargetRange.BY_MESSAGE, -1);
+    private final NavigableSet<Entry> entries = new TreeSet<>();
+    private final Entry probe = new Entry(TargetRange.AM_ONLY, -1);
 
     /** Racy: any entry that a thread sees here is checked like any other. */
-    private Known last = probe;
+    private Entry last = probe;
 
     @Nullable
     TargetRange find(long address, long label) {
-        Known candidate = last;
+        Entry candidate = last;
         if (!candidate.holds(address, label)) {
             candidate = floor(address);
             if (candidate == null || !candidate.holds(address, label)) {
@@ -53,30 +53,30 @@ final class RemoteKeyCache {
             }
             last = candidate;
         }
-        return candidate.span;
+        return candidate.range;
     }
 
-    synchronized void add(TargetRange span, long label) {
-        if (known.size() == MOST) {
+    synchronized void add(TargetRange range, long label) {
+        if (entries.size() == MAX_ENTRIES) {
             clear();
         }
-        Known added = new Known(span, label);
-        probe.start = span.end();
-        forget(known.subSet(added, probe));
-        known.add(added);
+        Entry added = new Entry(range, label);
+        probe.start = range.end();
+        evict(entries.subSet(added, probe));
+        entries.add(added);
     }
 
     synchronized void clear() {
-        forget(known);
+        evict(entries);
     }
 
-    private static void forget(Set<Known> entries) {
-        entries.forEach(entry -> entry.span.close());
+    private static void evict(Set<Entry> entries) {
+        entries.forEach(entry -> entry.range.close());
         entries.clear();
     }
 
-    private synchronized @Nullable Known floor(long address) {
+    private synchronized @Nullable Entry floor(long address) {
         probe.start = address;
-        return known.floor(probe);
+        return entries.floor(probe);
     }
 }

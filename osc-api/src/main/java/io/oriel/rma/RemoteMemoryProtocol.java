@@ -24,77 +24,77 @@ final class RemoteMemoryProtocol implements AccumulateProtocol {
     }
 
     /** Starts a put or get, and returns the route of its large blocks, if any; the cursor gives offsets in the window. */
-    DataPath copy(RmaDescriptor transfer, WindowPeer target, TargetRange span, Cursor remote) {
-        AmEndpoint channel = target.channel();
-        boolean put = transfer.kind == RmaOp.PUT;
-        Operand local = transfer.local();
-        long bytes = put ? transfer.outgoing : transfer.incoming;
-        RemoteMemory region = local.isRaw() ? span.region() : null;
-        DataPath route = DataPath.MESSAGE;
+    DataPath copy(RmaDescriptor descriptor, WindowPeer target, TargetRange range, Cursor remote) {
+        AmEndpoint endpoint = target.endpoint();
+        boolean put = descriptor.kind == RmaOp.PUT;
+        Operand local = descriptor.local();
+        long bytes = put ? descriptor.outgoing : descriptor.incoming;
+        RemoteMemory remoteMemory = local.isRaw() ? range.memory() : null;
+        DataPath path = DataPath.MESSAGE;
         for (long position = 0; position < bytes; ) {
             long left = bytes - position;
-            if (region != null && Math.min(remote.length(), left) >= region.directBytes()) {
-                Cursor here = local.bytes(transfer.localCursor).seek(position);
+            if (remoteMemory != null && Math.min(remote.length(), left) >= remoteMemory.rmaThreshold()) {
+                Cursor here = local.bytes(descriptor.localCursor).seek(position);
                 long run = Math.min(Math.min(remote.length(), here.length()), left);
-                long there = remote.offset() - span.start();
-                if (channel.directs().start(put, region, there, local, here.offset(), run, transfer.errors())) {
-                    route = channel.directRoute();
+                long there = remote.offset() - range.start();
+                if (endpoint.rmaOps().start(put, remoteMemory, there, local, here.offset(), run, descriptor.errors())) {
+                    path = endpoint.rmaPath();
                     remote.advance(run);
                     position += run;
                     continue;
                 }
             }
-            AmOpcode order =
-                    !put ? AmOpcode.GET : needsConfirmation(transfer, target) ? AmOpcode.CONFIRMED_PUT : AmOpcode.PUT;
-            position +=
-                    channel.transfer(order, window, PredefinedType.BYTE, Op.REPLACE, remote, transfer, position, left);
+            AmOpcode opcode =
+                    !put ? AmOpcode.GET : needsConfirmation(descriptor, target) ? AmOpcode.CONFIRMED_PUT : AmOpcode.PUT;
+            position += endpoint.appendFragment(
+                    opcode, window, PredefinedType.BYTE, Op.REPLACE, remote, descriptor, position, left);
         }
-        return route;
+        return path;
     }
 
     @Override
     public void update(
-            RmaDescriptor transfer,
+            RmaDescriptor descriptor,
             WindowPeer target,
-            TargetRange span,
+            TargetRange range,
             long offset,
             Op op,
             long position,
             long bytes) {
-        AmEndpoint channel = target.channel();
+        AmEndpoint endpoint = target.endpoint();
         // A message could overtake them.
-        channel.directs().awaitAtomics();
-        if (transfer.kind == RmaOp.COMPARE_AND_SWAP) {
-            PredefinedType type = transfer.element;
-            Operand result = transfer.result;
-            channel.fetch(
+        endpoint.rmaOps().awaitAtomics();
+        if (descriptor.kind == RmaOp.COMPARE_AND_SWAP) {
+            PredefinedType type = descriptor.element;
+            Operand result = descriptor.result;
+            endpoint.appendFetch(
                     AmOpcode.COMPARE_AND_SWAP,
                     window,
                     type,
                     Op.NO_OP,
                     offset,
-                    transfer.expected,
-                    transfer.replacement,
+                    descriptor.expected,
+                    descriptor.replacement,
                     result.buffer(),
                     result.start(),
-                    type.span(),
-                    transfer.errors());
+                    type.trueExtent(),
+                    descriptor.errors());
             return;
         }
-        AmOpcode order;
-        if (transfer.incoming > 0) {
-            order = op == Op.NO_OP ? AmOpcode.READ : AmOpcode.GET_ACCUMULATE;
+        AmOpcode opcode;
+        if (descriptor.incoming > 0) {
+            opcode = op == Op.NO_OP ? AmOpcode.ATOMIC_GET : AmOpcode.GET_ACCUMULATE;
         } else {
-            order = needsConfirmation(transfer, target) ? AmOpcode.CONFIRMED_ACCUMULATE : AmOpcode.ACCUMULATE;
+            opcode = needsConfirmation(descriptor, target) ? AmOpcode.CONFIRMED_ACCUMULATE : AmOpcode.ACCUMULATE;
         }
-        Cursor elements = transfer.target(offset, position);
+        Cursor elements = descriptor.targetCursorAt(offset, position);
         for (long at = position, end = position + bytes; at < end; ) {
-            at += channel.transfer(order, window, transfer.element, op, elements, transfer, at, end - at);
+            at += endpoint.appendFragment(opcode, window, descriptor.element, op, elements, descriptor, at, end - at);
         }
     }
 
     /** Tells whether a request has to learn the target's verdict: only the target checks a dynamic address from afar. */
-    private static boolean needsConfirmation(RmaDescriptor transfer, WindowPeer target) {
-        return transfer.requested && target.isDynamic() && target.control() == 0;
+    private static boolean needsConfirmation(RmaDescriptor descriptor, WindowPeer target) {
+        return descriptor.hasRequest && target.isDynamic() && target.stateAddress() == 0;
     }
 }

@@ -15,31 +15,31 @@ final class RmaChecks {
     private RmaChecks() {}
 
     /** Checks that a source can be stored in a destination, and returns the source's bytes. */
-    static long match(TypeMap from, long fromCount, TypeMap to, long toCount) {
+    static long checkSignatures(TypeMap from, long fromCount, TypeMap to, long toCount) {
         if (!from.equals(to) || fromCount != toCount) {
             TypeMap.checkSignatures(from, fromCount, to, toCount);
         }
         long bytes = from.bytes(fromCount);
-        if (!to.dense()) {
+        if (!to.isContiguous()) {
             to.checkNoOverlap(toCount);
         }
         return bytes;
     }
 
     /** Finishes an operation that is empty or has no target: it needs no buffer, and no range. */
-    static void nothingToMove(PeerTable targets, EpochState epochs, int rank, long displacement) {
-        WindowPeer target = targets.getUnlessNone(rank);
+    static void checkEmptyOperation(PeerTable peers, EpochState epochs, int rank, long displacement) {
+        WindowPeer target = peers.getUnlessProcNull(rank);
         if (target != null) {
             if (displacement < 0) {
                 throw WindowPeer.negativeDisplacement(displacement);
             }
-            epochs.admit(target);
+            epochs.checkAccessEpoch(target);
         }
     }
 
     /** Returns the one predefined type that the target of an accumulate is built from. */
-    static PredefinedType element(TypeMap targetType) {
-        PredefinedType element = targetType.basic();
+    static PredefinedType elementType(TypeMap targetType) {
+        PredefinedType element = targetType.elementType();
         if (element == null) {
             throw new OrielException(
                     ErrorClass.TYPE, "an accumulate needs types built from one predefined type, unlike " + targetType);
@@ -48,8 +48,8 @@ final class RmaChecks {
     }
 
     /** Checks that another side of an accumulate is built from the target's predefined type. */
-    static void sameElement(TypeMap type, PredefinedType element) {
-        if (type.basic() != element && type.size() > 0) {
+    static void checkElementType(TypeMap type, PredefinedType element) {
+        if (type.elementType() != element && type.size() > 0) {
             throw new OrielException(
                     ErrorClass.TYPE,
                     "the target's type is built from " + element + ", so every buffer's must be, unlike " + type);
@@ -57,25 +57,25 @@ final class RmaChecks {
     }
 
     /** Returns the type of a call on a single element. */
-    static PredefinedType predefined(TypeMap type) {
-        if (!type.predefined()) {
+    static PredefinedType predefinedType(TypeMap type) {
+        if (!type.isPredefined()) {
             throw new OrielException(ErrorClass.TYPE, "the call takes a predefined type, unlike " + type);
         }
-        return element(type);
+        return elementType(type);
     }
 
     /** Returns the type of a compare-and-swap. */
-    static PredefinedType comparable(TypeMap type) {
-        PredefinedType element = type.scalar();
-        if (element == null || !element.isWord()) {
-            element = predefined(type);
+    static PredefinedType compareAndSwapType(TypeMap type) {
+        PredefinedType element = type.scalarType();
+        if (element == null || !element.isAtomicInteger()) {
+            element = predefinedType(type);
             Kernels.checkCompareAndSwap(element);
         }
         return element;
     }
 
     /** Checks the operation of a call that fetches nothing. */
-    static void updates(Op op) {
+    static void checkNotNoOp(Op op) {
         if (op == Op.NO_OP) {
             throw new OrielException(ErrorClass.OP, "NO_OP is for the calls that fetch");
         }

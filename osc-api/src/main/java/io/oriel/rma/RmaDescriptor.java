@@ -25,9 +25,9 @@ import org.jspecify.annotations.Nullable;
  * One checked operation that is too intricate for a fast path, with the cursors and scratch memory that it needs. A
  * thread takes one, fills it in and hands it to the {@link RmaDispatcher}, which gives it back, so that operations allocate nothing.
  */
-final class RmaDescriptor implements AmEndpoint.Payload {
+final class RmaDescriptor implements AmEndpoint.OriginBuffers {
     /** A multiple of every element's span that leaves two stages in the first-level cache. */
-    static final int STAGE_BYTES = 48 * 256;
+    static final int BOUNCE_BYTES = 48 * 256;
 
     private static final int POOLED = 64;
     private static final AtomicReferenceArray<@Nullable RmaDescriptor> POOL = new AtomicReferenceArray<>(POOLED);
@@ -57,36 +57,36 @@ final class RmaDescriptor implements AmEndpoint.Payload {
     final LayoutCursor localCursor = new LayoutCursor();
     final LayoutCursor targetCursor = new LayoutCursor();
     final Stager stager = new Stager();
-    final LayoutAccumulator combiner = new LayoutAccumulator();
+    final LayoutAccumulator accumulator = new LayoutAccumulator();
 
     /** Takes the failures of the steps that the call itself waits for. */
     final BlockingError blockingError = new BlockingError();
 
     /** Whether the operation has a request. */
-    boolean requested;
+    boolean hasRequest;
 
-    private final AtomicBoolean taken = new AtomicBoolean(true);
-    private final MemorySegment words = Arena.ofAuto().allocate(64, 64);
-    private MemorySegment stages = MemorySegment.NULL;
+    private final AtomicBoolean inUse = new AtomicBoolean(true);
+    private final MemorySegment scalars = Arena.ofAuto().allocate(64, 64);
+    private MemorySegment bounceBuffers = MemorySegment.NULL;
     private @Nullable ErrorSink errors;
 
     private RmaDescriptor() {}
 
-    static RmaDescriptor take(RmaOp kind, TypeMap targetType, long targetCount) {
-        RmaDescriptor transfer = take();
-        transfer.kind = kind;
-        transfer.targetType = targetType;
-        transfer.targetCount = targetCount;
-        transfer.requested = false;
-        transfer.outgoing = 0;
-        transfer.incoming = 0;
-        transfer.element = PredefinedType.BYTE;
-        transfer.scaled = false;
-        return transfer;
+    static RmaDescriptor acquire(RmaOp kind, TypeMap targetType, long targetCount) {
+        RmaDescriptor descriptor = acquire();
+        descriptor.kind = kind;
+        descriptor.targetType = targetType;
+        descriptor.targetCount = targetCount;
+        descriptor.hasRequest = false;
+        descriptor.outgoing = 0;
+        descriptor.incoming = 0;
+        descriptor.element = PredefinedType.BYTE;
+        descriptor.scaled = false;
+        return descriptor;
     }
 
     /** A pool, not a thread-local, because there may be a million virtual threads. */
-    private static RmaDescriptor take() {
+    private static RmaDescriptor acquire() {
         int first = (int) Thread.currentThread().threadId();
         for (int i = 0; i < POOLED; i++) {
             int slot = (first + i) & (POOLED - 1);
@@ -96,25 +96,25 @@ final class RmaDescriptor implements AmEndpoint.Payload {
                 POOL.set(slot, fresh);
                 return fresh;
             }
-            if (pooled.taken.compareAndSet(false, true)) {
+            if (pooled.inUse.compareAndSet(false, true)) {
                 return pooled;
             }
         }
         return new RmaDescriptor();
     }
 
-    void giveBack() {
+    void release() {
         origin.clear();
         result.clear();
         errors = null;
-        taken.setRelease(false);
+        inUse.setRelease(false);
     }
 
     /** Makes the bits of one element of the target's type the origin. */
     void setOperand(long bits) {
         outgoing = targetType.size();
-        UnsafeMemory.putBits(words.address(), (int) outgoing, bits);
-        origin.set(null, words.address(), 1, targetType);
+        UnsafeMemory.putBits(scalars.address(), (int) outgoing, bits);
+        origin.set(null, scalars.address(), 1, targetType);
     }
 
     /** Makes a checked buffer the result, for one element of the target's type. */
@@ -130,13 +130,13 @@ final class RmaDescriptor implements AmEndpoint.Payload {
     }
 
     /** Returns room for a scalar call's result. */
-    long resultWord() {
-        return words.address() + Long.BYTES;
+    long scalarResult() {
+        return scalars.address() + Long.BYTES;
     }
 
     /** Returns room for an element of any type. */
     long factor() {
-        return words.address() + 2 * Long.BYTES;
+        return scalars.address() + 2 * Long.BYTES;
     }
 
     /** Makes a buffer the origin of a put, or the result of a get, of that many bytes. */
@@ -157,45 +157,45 @@ final class RmaDescriptor implements AmEndpoint.Payload {
     }
 
     boolean isOneElement() {
-        return bytes() == element.span();
+        return bytes() == element.trueExtent();
     }
 
-    RmaOp countsAs() {
+    RmaOp statsKind() {
         return kind == RmaOp.ACCUMULATE && incoming > 0 ? RmaOp.GET_ACCUMULATE : kind;
     }
 
-    /** Returns one of three rooms for elements. The first is for {@link #stageOperands}. */
-    long stage(int which) {
-        if (stages.byteSize() == 0) {
-            stages = Arena.ofAuto().allocate(3 * STAGE_BYTES, 64);
+    /** Returns one of three rooms for elements. The first is for {@link #packOperands}. */
+    long bounceBuffer(int which) {
+        if (bounceBuffers.byteSize() == 0) {
+            bounceBuffers = Arena.ofAuto().allocate(3 * BOUNCE_BYTES, 64);
         }
-        return stages.address() + (long) which * STAGE_BYTES;
+        return bounceBuffers.address() + (long) which * BOUNCE_BYTES;
     }
 
     /** Copies a stretch of the origin to the first stage; for a compare-and-swap, its new and its expected value. */
-    void stageOperands(Op applied, long position, int bytes) {
+    void packOperands(Op applied, long position, int bytes) {
         if (kind == RmaOp.COMPARE_AND_SWAP) {
-            UnsafeMemory.putBits(stage(0), bytes, replacement);
-            UnsafeMemory.putBits(stage(0) + bytes, bytes, expected);
+            UnsafeMemory.putBits(bounceBuffer(0), bytes, replacement);
+            UnsafeMemory.putBits(bounceBuffer(0) + bytes, bytes, expected);
         } else if (applied != Op.NO_OP) {
-            pack(position, stage(0), bytes);
+            pack(position, bounceBuffer(0), bytes);
         }
     }
 
     /** Stores staged elements in the result, if there is one. */
-    void deliver(long position, long from, int bytes) {
+    void unpackResult(long position, long from, int bytes) {
         if (incoming > 0) {
             stager.unpack(result, element, position, from, bytes);
         }
     }
 
     /** Returns the origin's elements from a position on. */
-    Cursor operands(long position) {
+    Cursor originCursor(long position) {
         return seek(origin.elements(localCursor), position);
     }
 
     /** Returns the target's layout from a position on, with {@code start} added to its offsets. */
-    Cursor target(long start, long position) {
+    Cursor targetCursorAt(long start, long position) {
         return seek(
                 kind == RmaOp.ACCUMULATE
                         ? targetCursor.overElements(targetType, targetCount, start)
@@ -211,7 +211,7 @@ final class RmaDescriptor implements AmEndpoint.Payload {
     public void pack(long position, long to, int bytes) {
         stager.pack(origin, element, position, to, bytes);
         if (scaled) {
-            Scaling.of(element).apply(factor(), to, bytes / element.span());
+            Scaling.of(element).apply(factor(), to, bytes / element.trueExtent());
         }
     }
 

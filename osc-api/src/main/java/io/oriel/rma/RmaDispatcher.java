@@ -12,58 +12,58 @@ import org.jspecify.annotations.Nullable;
 
 /** Sends a checked {@link RmaDescriptor} down the route that reaches its target. */
 public final class RmaDispatcher {
-    private final PeerTable targets;
-    private final ProtocolSelector routes;
+    private final PeerTable peers;
+    private final ProtocolSelector protocols;
     private final @Nullable DynamicWindow dynamic;
 
-    public RmaDispatcher(PeerTable targets, ProtocolSelector routes, @Nullable DynamicWindow dynamic) {
-        this.targets = targets;
-        this.routes = routes;
+    public RmaDispatcher(PeerTable peers, ProtocolSelector protocols, @Nullable DynamicWindow dynamic) {
+        this.peers = peers;
+        this.protocols = protocols;
         this.dynamic = dynamic;
     }
 
     /** Returns a transfer to fill in. The next two methods give it back. */
     RmaDescriptor begin(RmaOp kind, TypeMap targetType, long targetCount) {
-        return RmaDescriptor.take(kind, targetType, targetCount);
+        return RmaDescriptor.acquire(kind, targetType, targetCount);
     }
 
     /** Starts a transfer at a byte offset in the target's window. */
-    void perform(RmaDescriptor transfer, WindowPeer target, long offset, @Nullable RmaRequest request) {
+    void perform(RmaDescriptor descriptor, WindowPeer target, long offset, @Nullable RmaRequest request) {
         try {
-            transfer.requested = request != null;
-            transfer.reportTo(target.errors(request));
-            route(transfer, target, offset);
+            descriptor.hasRequest = request != null;
+            descriptor.reportTo(target.errors(request));
+            dispatch(descriptor, target, offset);
         } finally {
-            transfer.giveBack();
-            targets.counters().countWait(WaitKind.OPERATION);
+            descriptor.release();
+            peers.stats().recordWait(WaitKind.OPERATION);
         }
     }
 
     /** Carries out a transfer that fetches one scalar, and returns that. */
-    long fetch(RmaDescriptor transfer, WindowPeer target, long offset) {
-        long start = targets.counters().clock();
+    long fetch(RmaDescriptor descriptor, WindowPeer target, long offset) {
+        long start = peers.stats().waitStart();
         try {
-            transfer.into(null, transfer.resultWord()).reportTo(transfer.blockingError);
-            route(transfer, target, offset);
-            transfer.blockingError.raise();
-            return UnsafeMemory.getBits(transfer.resultWord(), (int) transfer.incoming);
+            descriptor.into(null, descriptor.scalarResult()).reportTo(descriptor.blockingError);
+            dispatch(descriptor, target, offset);
+            descriptor.blockingError.throwIfPresent();
+            return UnsafeMemory.getBits(descriptor.scalarResult(), (int) descriptor.incoming);
         } finally {
-            transfer.giveBack();
-            targets.counters().waited(WaitKind.OPERATION, start);
+            descriptor.release();
+            peers.stats().recordWaitSince(WaitKind.OPERATION, start);
         }
     }
 
-    private void route(RmaDescriptor transfer, WindowPeer target, long offset) {
+    private void dispatch(RmaDescriptor descriptor, WindowPeer target, long offset) {
         try {
             if (dynamic == null) {
-                routes.perform(transfer, target, target.span(), offset);
+                protocols.perform(descriptor, target, target.range(), offset);
             } else {
-                dynamic.perform(transfer, target, offset);
+                dynamic.perform(descriptor, target, offset);
             }
         } catch (OrielException e) {
             // An earlier part of the transfer may still be using the buffer that the exception gives back.
-            if (target.hasChannel()) {
-                target.channel().completeLocally();
+            if (target.hasEndpoint()) {
+                target.endpoint().completeLocally();
             }
             throw e;
         }

@@ -14,7 +14,7 @@ final class ScalarAccess {
     static long read(@Nullable Object buffer, int width) {
         long address = Buffers.address(buffer, 0, width, false);
         try {
-            return address == Buffers.MANAGED ? Copy.load(buffer, 0, width) : UnsafeMemory.getBits(address, width);
+            return address == Buffers.UNPINNED ? Copy.load(buffer, 0, width) : UnsafeMemory.getBits(address, width);
         } finally {
             Reference.reachabilityFence(buffer);
         }
@@ -23,7 +23,7 @@ final class ScalarAccess {
     /** Writes to a buffer for which {@link Buffers#address} has returned an address. */
     static void write(@Nullable Object buffer, long address, int width, long bits) {
         try {
-            if (address == Buffers.MANAGED) {
+            if (address == Buffers.UNPINNED) {
                 Copy.store(buffer, 0, width, bits);
             } else {
                 UnsafeMemory.putBits(address, width, bits);

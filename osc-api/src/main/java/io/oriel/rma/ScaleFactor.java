@@ -19,13 +19,13 @@ final class ScaleFactor {
             storeNumber(number, type, address);
             return;
         }
-        PredefinedType carrier = Buffers.carrier(factor);
-        if (carrier != null && !ImplicitDatatype.carries(carrier, type)) {
-            throw new OrielException(ErrorClass.TYPE, "the factor holds " + carrier + ", but the target " + type);
+        PredefinedType javaType = Buffers.elementType(factor);
+        if (javaType != null && !ImplicitDatatype.represents(javaType, type)) {
+            throw new OrielException(ErrorClass.TYPE, "the factor holds " + javaType + ", but the target " + type);
         }
-        long from = Buffers.address(factor, 0, type.span(), false);
+        long from = Buffers.address(factor, 0, type.trueExtent(), false);
         try {
-            Copy.bytes(from == Buffers.MANAGED ? factor : null, from, null, address, type.span());
+            Copy.bytes(from == Buffers.UNPINNED ? factor : null, from, null, address, type.trueExtent());
         } finally {
             Reference.reachabilityFence(factor);
         }
@@ -45,7 +45,7 @@ final class ScaleFactor {
                     throw new OrielException(
                             ErrorClass.ARG, "the factor " + number + " is no integer, but the target holds " + type);
                 }
-                UnsafeMemory.putBits(address, type.span(), number.longValue());
+                UnsafeMemory.putBits(address, type.trueExtent(), number.longValue());
             }
         }
     }

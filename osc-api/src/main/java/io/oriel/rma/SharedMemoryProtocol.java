@@ -19,47 +19,48 @@ final class SharedMemoryProtocol implements AccumulateProtocol {
         this.accumulator = accumulator;
     }
 
-    static void copy(RmaDescriptor transfer, Cursor remote) {
-        Operand local = transfer.local();
-        Cursor here = local.bytes(transfer.localCursor);
-        if (transfer.kind == RmaOp.PUT) {
-            Copy.layouts(local.base(), here, null, remote, transfer.outgoing);
+    static void copy(RmaDescriptor descriptor, Cursor remote) {
+        Operand local = descriptor.local();
+        Cursor here = local.bytes(descriptor.localCursor);
+        if (descriptor.kind == RmaOp.PUT) {
+            Copy.layouts(local.base(), here, null, remote, descriptor.outgoing);
         } else {
-            Copy.layouts(null, remote, local.base(), here, transfer.incoming);
+            Copy.layouts(null, remote, local.base(), here, descriptor.incoming);
         }
     }
 
     @Override
     public void update(
-            RmaDescriptor transfer,
+            RmaDescriptor descriptor,
             WindowPeer target,
-            TargetRange span,
+            TargetRange range,
             long offset,
             Op op,
             long position,
             long bytes) {
-        PredefinedType type = transfer.element;
-        long address = span.address(offset);
-        if (transfer.kind == RmaOp.COMPARE_AND_SWAP) {
+        PredefinedType type = descriptor.element;
+        long address = range.address(offset);
+        if (descriptor.kind == RmaOp.COMPARE_AND_SWAP) {
             long old = accumulator.compareAndSwap(
-                    target.rank(), target.control(), type, address, transfer.expected, transfer.replacement);
-            Copy.store(transfer.result.base(), transfer.result.start(), type.span(), old);
+                    target.rank(), target.stateAddress(), type, address, descriptor.expected, descriptor.replacement);
+            Copy.store(descriptor.result.base(), descriptor.result.start(), type.trueExtent(), old);
             return;
         }
-        LayoutAccumulator combiner = transfer.combiner.at(accumulator, target.rank(), target.control());
-        Cursor elements = transfer.target(address, position);
-        if (transfer.incoming == 0 && !transfer.scaled && transfer.origin.isRaw()) {
-            combiner.combine(type, op, transfer.operands(position), elements, bytes, 0);
+        LayoutAccumulator combiner =
+                descriptor.accumulator.forTarget(accumulator, target.rank(), target.stateAddress());
+        Cursor elements = descriptor.targetCursorAt(address, position);
+        if (descriptor.incoming == 0 && !descriptor.scaled && descriptor.origin.isRaw()) {
+            combiner.combine(type, op, descriptor.originCursor(position), elements, bytes, 0);
             return;
         }
         // Kernels see native memory only, and no buffer of the program's may fail while the target's lock is held.
-        long staged = transfer.stage(0);
-        long fetched = transfer.incoming == 0 ? 0 : transfer.stage(1);
-        for (long at = position, end = position + bytes; at < end; at += RmaDescriptor.STAGE_BYTES) {
-            int chunk = (int) Math.min(RmaDescriptor.STAGE_BYTES, end - at);
-            transfer.stageOperands(op, at, chunk);
-            combiner.combine(type, op, transfer.localCursor.overRun(staged, chunk), elements, chunk, fetched);
-            transfer.deliver(at, fetched, chunk);
+        long staged = descriptor.bounceBuffer(0);
+        long fetched = descriptor.incoming == 0 ? 0 : descriptor.bounceBuffer(1);
+        for (long at = position, end = position + bytes; at < end; at += RmaDescriptor.BOUNCE_BYTES) {
+            int chunk = (int) Math.min(RmaDescriptor.BOUNCE_BYTES, end - at);
+            descriptor.packOperands(op, at, chunk);
+            combiner.combine(type, op, descriptor.localCursor.overContiguous(staged, chunk), elements, chunk, fetched);
+            descriptor.unpackResult(at, fetched, chunk);
         }
     }
 }

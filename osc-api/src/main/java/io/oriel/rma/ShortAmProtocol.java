@@ -22,42 +22,42 @@ import org.jspecify.annotations.Nullable;
 public final class ShortAmProtocol {
     private final long window;
 
-    private final WindowStats counters;
+    private final WindowStats stats;
 
     /** Whether the window lets a target apply updates of any type. */
-    private final boolean targetsUpdate;
+    private final boolean targetApplies;
 
-    public ShortAmProtocol(PeerTable targets, AtomicityMode policy) {
-        window = targets.window();
+    public ShortAmProtocol(PeerTable peers, AtomicityMode mode) {
+        window = peers.windowId();
 
-        counters = targets.counters();
-        targetsUpdate = !policy.atOrigin() && policy.words() != AtomicityMode.Words.NIC;
+        stats = peers.stats();
+        targetApplies = !mode.emulatesAtOrigin() && mode.integerAtomics() != AtomicityMode.IntegerAtomics.NIC;
     }
 
     /** Tells whether an update of one element may be an order. One that fetches is left to the fabric's atomics. */
-    boolean mayUpdate(WindowPeer target, boolean fetches) {
-        return targetsUpdate && target.isServed() && !(fetches && target.hasAtomics());
+    boolean supportsAtomic(WindowPeer target, boolean fetches) {
+        return targetApplies && target.needsActiveMessages() && !(fetches && target.hasAtomics());
     }
 
     void put(WindowPeer target, long offset, @Nullable Object base, long from, int bytes) {
-        target.channel().putRun(window, offset, base, from, bytes);
-        counters.count(RmaOp.PUT, DataPath.MESSAGE, target.rank(), bytes);
-        counters.countWait(WaitKind.OPERATION);
+        target.endpoint().appendShortPut(window, offset, base, from, bytes);
+        stats.count(RmaOp.PUT, DataPath.MESSAGE, target.rank(), bytes);
+        stats.recordWait(WaitKind.OPERATION);
     }
 
     void get(
             WindowPeer target, long offset, @Nullable Object result, long to, int bytes, @Nullable RmaRequest request) {
-        fetch(target, AmOpcode.GET_RUN, PredefinedType.BYTE, Op.NO_OP, offset, bytes, 0, result, to, bytes, request);
-        counters.count(RmaOp.GET, DataPath.MESSAGE, target.rank(), bytes);
+        fetch(target, AmOpcode.SHORT_GET, PredefinedType.BYTE, Op.NO_OP, offset, bytes, 0, result, to, bytes, request);
+        stats.count(RmaOp.GET, DataPath.MESSAGE, target.rank(), bytes);
     }
 
     void accumulate(WindowPeer target, long offset, PredefinedType type, Op op, long operand) {
-        AmEndpoint channel = target.channel();
+        AmEndpoint endpoint = target.endpoint();
         // A message could overtake them.
-        channel.directs().awaitAtomics();
-        channel.add(AmOpcode.UPDATE, window, type, op, offset, operand);
-        counters.countWait(WaitKind.OPERATION);
-        counters.countAtomic(RmaOp.ACCUMULATE, DataPath.MESSAGE, target.rank(), type.span(), false);
+        endpoint.rmaOps().awaitAtomics();
+        endpoint.append(AmOpcode.ATOMIC, window, type, op, offset, operand);
+        stats.recordWait(WaitKind.OPERATION);
+        stats.countAtomic(RmaOp.ACCUMULATE, DataPath.MESSAGE, target.rank(), type.trueExtent(), false);
     }
 
     void fetchAndOp(
@@ -68,8 +68,8 @@ public final class ShortAmProtocol {
             long operand,
             @Nullable Object result,
             long to) {
-        fetch(target, AmOpcode.FETCH_AND_UPDATE, type, op, offset, operand, 0, result, to, type.span(), null);
-        counters.countAtomic(RmaOp.GET_ACCUMULATE, DataPath.MESSAGE, target.rank(), type.span(), false);
+        fetch(target, AmOpcode.FETCH_ATOMIC, type, op, offset, operand, 0, result, to, type.trueExtent(), null);
+        stats.countAtomic(RmaOp.GET_ACCUMULATE, DataPath.MESSAGE, target.rank(), type.trueExtent(), false);
     }
 
     void compareAndSwap(
@@ -90,14 +90,14 @@ public final class ShortAmProtocol {
                 value,
                 result,
                 to,
-                type.span(),
+                type.trueExtent(),
                 null);
-        counters.countAtomic(RmaOp.COMPARE_AND_SWAP, DataPath.MESSAGE, target.rank(), type.span(), false);
+        stats.countAtomic(RmaOp.COMPARE_AND_SWAP, DataPath.MESSAGE, target.rank(), type.trueExtent(), false);
     }
 
     private void fetch(
             WindowPeer target,
-            AmOpcode order,
+            AmOpcode opcode,
             PredefinedType type,
             Op op,
             long offset,
@@ -107,14 +107,15 @@ public final class ShortAmProtocol {
             long to,
             int bytes,
             @Nullable RmaRequest request) {
-        AmEndpoint channel = target.channel();
-        channel.fetch(order, window, type, op, offset, first, second, result, to, bytes, target.errors(request));
+        AmEndpoint endpoint = target.endpoint();
+        endpoint.appendFetch(
+                opcode, window, type, op, offset, first, second, result, to, bytes, target.errors(request));
         // Nothing can keep a confined arena open, so the call outlasts the use of its memory.
         long start = 0;
         if (Operand.isBorrowed(result, to)) {
-            start = counters.clock();
-            channel.completeLocally();
+            start = stats.waitStart();
+            endpoint.completeLocally();
         }
-        counters.waited(WaitKind.OPERATION, start);
+        stats.recordWaitSince(WaitKind.OPERATION, start);
     }
 }

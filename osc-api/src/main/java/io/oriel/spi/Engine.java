@@ -12,9 +12,9 @@ public sealed interface Engine extends AutoCloseable permits DefaultEngine {
      * @throws OrielException on every process, if any of them cannot start or runs another version of Oriel
      */
     static Engine start(Host world) {
-        DefaultEngine core = DefaultEngine.open(world);
-        core.progress().start();
-        return core;
+        DefaultEngine engine = DefaultEngine.open(world);
+        engine.progress().start();
+        return engine;
     }
 
     /** Returns the processes of the host, from which the group of each {@link io.oriel.Team} is taken. */

@@ -11,23 +11,23 @@ import org.jspecify.annotations.Nullable;
 
 /** What one process does with its windows. Nothing is counted until somebody observes it. Thread-safe. */
 public final class EngineStats {
-    private final int process;
+    private final int worldRank;
     private final LongSupplier pendingOperations;
-    private final LongSupplier fabricRetries;
+    private final LongSupplier networkRetries;
     private final WaitClock waitClock;
     private final Map<Long, WindowStats> live = new ConcurrentHashMap<>();
-    private volatile StatsListener[] observers = {};
+    private volatile StatsListener[] listeners = {};
 
-    public EngineStats(int process, LongSupplier pendingOperations, LongSupplier fabricRetries, WaitClock waitClock) {
+    public EngineStats(int worldRank, LongSupplier pendingOperations, LongSupplier fabricRetries, WaitClock waitClock) {
         this.waitClock = waitClock;
-        this.process = process;
+        this.worldRank = worldRank;
         this.pendingOperations = pendingOperations;
-        this.fabricRetries = fabricRetries;
+        this.networkRetries = fabricRetries;
     }
 
     /** Returns this process's rank in the job. */
-    public int process() {
-        return process;
+    public int worldRank() {
+        return worldRank;
     }
 
     /** Returns how many orders and transfers, of all windows, are not yet known to be complete at their targets. */
@@ -37,24 +37,24 @@ public final class EngineStats {
     }
 
     /** Returns how often a fabric has had no room for a message or a transfer. */
-    public long fabricRetries() {
-        return fabricRetries.getAsLong();
+    public long networkRetries() {
+        return networkRetries.getAsLong();
     }
 
     /** Starts counting, and tells an observer of the live windows and of all that follows. */
-    public synchronized void observe(StatsListener observer) {
+    public synchronized void addListener(StatsListener listener) {
         waitClock.start();
         for (WindowStats window : live.values()) {
             window.start();
-            observer.opened(window);
+            listener.opened(window);
         }
-        observers = Stream.concat(Arrays.stream(observers), Stream.of(observer)).toArray(StatsListener[]::new);
+        listeners = Stream.concat(Arrays.stream(listeners), Stream.of(listener)).toArray(StatsListener[]::new);
     }
 
     /** Tells an observer no more. The windows that are counted stay so. */
-    public synchronized void forget(StatsListener observer) {
-        observers = Arrays.stream(observers)
-                .filter(other -> !other.equals(observer))
+    public synchronized void removeListener(StatsListener listener) {
+        listeners = Arrays.stream(listeners)
+                .filter(other -> !other.equals(listener))
                 .toArray(StatsListener[]::new);
     }
 
@@ -66,20 +66,20 @@ public final class EngineStats {
 
     /** Reports that a call threw; the window is null if it was to create one. */
     public void failed(@Nullable WindowStats window, ErrorClass errorClass) {
-        for (StatsListener observer : observers) {
-            observer.failed(window, errorClass);
+        for (StatsListener listener : listeners) {
+            listener.failed(window, errorClass);
         }
     }
 
     /** Reports what this thread has waited since its last report, as a wait outside any window. */
-    public void countWait(WaitKind wait) {
-        waited(null, wait, waitClock.take());
+    public void recordWait(WaitKind waitKind) {
+        waited(null, waitKind, waitClock.take());
     }
 
-    void waited(@Nullable WindowStats window, WaitKind wait, long nanos) {
+    void waited(@Nullable WindowStats window, WaitKind waitKind, long nanos) {
         if (nanos > 0) {
-            for (StatsListener observer : observers) {
-                observer.waited(window, wait, nanos);
+            for (StatsListener listener : listeners) {
+                listener.waited(window, waitKind, nanos);
             }
         }
     }
@@ -88,38 +88,38 @@ public final class EngineStats {
         return waitClock;
     }
 
-    StatsListener[] observers() {
-        return observers;
+    StatsListener[] listeners() {
+        return listeners;
     }
 
     synchronized void open(WindowStats window) {
         live.put(window.id(), window);
-        for (StatsListener observer : observers) {
+        for (StatsListener listener : listeners) {
             window.start();
-            observer.opened(window);
+            listener.opened(window);
         }
     }
 
     synchronized void renamed(WindowStats window) {
         if (live.containsKey(window.id())) {
-            for (StatsListener observer : observers) {
-                observer.renamed(window);
+            for (StatsListener listener : listeners) {
+                listener.renamed(window);
             }
         }
     }
 
     synchronized void used(WindowStats window) {
         if (live.containsKey(window.id())) {
-            for (StatsListener observer : observers) {
-                observer.used(window);
+            for (StatsListener listener : listeners) {
+                listener.used(window);
             }
         }
     }
 
     synchronized void close(WindowStats window) {
         if (live.remove(window.id()) != null) {
-            for (StatsListener observer : observers) {
-                observer.closed(window);
+            for (StatsListener listener : listeners) {
+                listener.closed(window);
             }
         }
     }

@@ -16,7 +16,7 @@ public interface StatsListener {
     void closed(WindowStats window);
 
     /** The window is null for a message or a collective. Called on a hot path: it must be quick, and allocate nothing. */
-    void waited(@Nullable WindowStats window, WaitKind wait, long nanos);
+    void waited(@Nullable WindowStats window, WaitKind waitKind, long nanos);
 
     /** A lock was not free when it was asked for. As hot as {@link #waited}. */
     void contended(WindowStats window);

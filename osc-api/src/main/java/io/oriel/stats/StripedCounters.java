@@ -22,11 +22,11 @@ final class StripedCounters {
     /** The thread that created the window most often uses it too, and finds its stripe with the fewest loads. */
     private final long creator;
 
-    private final long[] creators;
+    private final long[] creatorStripe;
 
     StripedCounters(int cells, long creator) {
         this.creator = creator;
-        creators = new long[cells];
+        creatorStripe = new long[cells];
         shared = new AtomicLongArray(cells);
     }
 
@@ -50,7 +50,7 @@ final class StripedCounters {
     }
 
     long sum(int cell) {
-        long sum = shared.get(cell) + (long) CELL.getOpaque(creators, cell);
+        long sum = shared.get(cell) + (long) CELL.getOpaque(creatorStripe, cell);
         for (int i = 0; i < STRIPES; i++) {
             long[] stripe = (long[]) STRIPE.getAcquire(stripes, i);
             sum += stripe == null ? 0 : (long) CELL.getOpaque(stripe, cell);
@@ -60,7 +60,7 @@ final class StripedCounters {
 
     private long @Nullable [] ownStripe() {
         long thread = Thread.currentThread().threadId();
-        return thread == creator ? creators : stripeOf(thread);
+        return thread == creator ? creatorStripe : stripeOf(thread);
     }
 
     private long @Nullable [] stripeOf(long thread) {

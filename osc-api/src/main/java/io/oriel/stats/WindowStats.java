@@ -21,7 +21,7 @@ public final class WindowStats {
     private static final int EMULATED = NATIVE + 1;
     private static final int BY_RANK = EMULATED + 1;
 
-    private final EngineStats counters;
+    private final EngineStats engineStats;
     private final long id;
     private final Flavor flavor;
     private final RankGroup group;
@@ -30,10 +30,10 @@ public final class WindowStats {
     private volatile String name = "";
 
     /** Null until the window is observed. Racy: a thread that is late to see it misses a few operations. */
-    private @Nullable StripedCounters tally;
+    private @Nullable StripedCounters counters;
 
-    public WindowStats(EngineStats counters, long id, Flavor flavor, RankGroup group, long exposedBytes) {
-        this.counters = counters;
+    public WindowStats(EngineStats stats, long id, Flavor flavor, RankGroup group, long exposedBytes) {
+        this.engineStats = stats;
         this.id = id;
         this.flavor = flavor;
         this.group = group;
@@ -65,17 +65,17 @@ public final class WindowStats {
         return exposedBytes.get();
     }
 
-    public long operations(RmaOp kind, DataPath route) {
-        return sum(cell(kind, route));
+    public long operations(RmaOp kind, DataPath path) {
+        return sum(cell(kind, path));
     }
 
-    public long bytes(RmaOp kind, DataPath route) {
-        return sum(cell(kind, route) + 1);
+    public long bytes(RmaOp kind, DataPath path) {
+        return sum(cell(kind, path) + 1);
     }
 
     /** Returns the bytes of all operations that took a route to a rank of the window. */
-    public long bytesWith(int rank, DataPath route) {
-        return sum(cell(rank, route));
+    public long bytesWith(int rank, DataPath path) {
+        return sum(cell(rank, path));
     }
 
     /** Returns the accumulates and swaps that were atomics of the CPU or the fabric, with no lock, message or loop. */
@@ -96,63 +96,63 @@ public final class WindowStats {
     // For the engine.
 
     /** Says who is in which call on this window, for the front of an error message. */
-    public String place(String call) {
-        return "rank " + group.rank() + ", " + this + ", " + ErrorContext.callMade(call);
+    public String errorContext(String call) {
+        return "rank " + group.rank() + ", " + this + ", " + ErrorContext.calledMethod(call);
     }
 
     /** Tells whether anything is counted, for a caller that has to work out what. */
-    public boolean isOn() {
-        return tally != null;
+    public boolean isEnabled() {
+        return counters != null;
     }
 
-    public void count(RmaOp kind, DataPath route, int rank, long bytes) {
-        StripedCounters on = tally;
-        if (on != null && on.add(cell(kind, route), cell(rank, route), bytes)) {
-            counters.used(this);
+    public void count(RmaOp kind, DataPath path, int rank, long bytes) {
+        StripedCounters on = counters;
+        if (on != null && on.add(cell(kind, path), cell(rank, path), bytes)) {
+            engineStats.used(this);
         }
     }
 
     /** Counts an accumulate or a swap. */
-    public void countAtomic(RmaOp kind, DataPath route, int rank, long bytes, boolean isNative) {
-        StripedCounters on = tally;
+    public void countAtomic(RmaOp kind, DataPath path, int rank, long bytes, boolean isNative) {
+        StripedCounters on = counters;
         if (on != null) {
-            boolean first = on.add(cell(kind, route), cell(rank, route), bytes);
+            boolean first = on.add(cell(kind, path), cell(rank, path), bytes);
             if (on.increment(isNative ? NATIVE : EMULATED) || first) {
-                counters.used(this);
+                engineStats.used(this);
             }
         }
     }
 
-    /** Returns the start of a wait, for {@link #waited}. */
-    public long clock() {
-        return tally == null ? 0 : System.nanoTime() | 1;
+    /** Returns the start of a wait, for {@link #recordWaitSince}. */
+    public long waitStart() {
+        return counters == null ? 0 : System.nanoTime() | 1;
     }
 
-    /** Reports the whole time since {@link #clock} as one wait; with a start of 0, it is the same as {@link #countWait}. */
-    public void waited(WaitKind wait, long start) {
-        if (tally != null) {
-            long measured = counters.waitClock().take();
-            counters.waited(this, wait, start == 0 ? measured : Math.max(1, System.nanoTime() - start));
+    /** Reports the whole time since {@link #waitStart} as one wait; with a start of 0, it is the same as {@link #recordWait}. */
+    public void recordWaitSince(WaitKind waitKind, long start) {
+        if (counters != null) {
+            long measured = engineStats.waitClock().take();
+            engineStats.waited(this, waitKind, start == 0 ? measured : Math.max(1, System.nanoTime() - start));
         }
     }
 
     /** Reports what this thread has waited since its last report, if it has waited at all. */
-    public void countWait(WaitKind wait) {
-        waited(wait, 0);
+    public void recordWait(WaitKind waitKind) {
+        recordWaitSince(waitKind, 0);
     }
 
-    public void addWait(WaitKind wait, long nanos) {
-        counters.waited(this, wait, nanos);
+    public void addWait(WaitKind waitKind, long nanos) {
+        engineStats.waited(this, waitKind, nanos);
     }
 
     public void contended() {
-        for (StatsListener observer : counters.observers()) {
-            observer.contended(this);
+        for (StatsListener listener : engineStats.listeners()) {
+            listener.contended(this);
         }
     }
 
     public void failed(ErrorClass errorClass) {
-        counters.failed(this, errorClass);
+        engineStats.failed(this, errorClass);
     }
 
     public void addExposedBytes(long change) {
@@ -161,22 +161,22 @@ public final class WindowStats {
 
     /** Announces the window, once all its ranks have created it. */
     public void open() {
-        counters.open(this);
+        engineStats.open(this);
     }
 
     public void rename(String name) {
         this.name = name;
-        counters.renamed(this);
+        engineStats.renamed(this);
     }
 
     public void close() {
-        counters.close(this);
+        engineStats.close(this);
     }
 
     /** Under the lock of the process's counters. */
     void start() {
-        if (tally == null) {
-            tally = new StripedCounters(BY_RANK + ROUTES * group.size(), creator);
+        if (counters == null) {
+            counters = new StripedCounters(BY_RANK + ROUTES * group.size(), creator);
         }
     }
 
@@ -185,15 +185,15 @@ public final class WindowStats {
     }
 
     private long sum(int cell) {
-        StripedCounters on = tally;
+        StripedCounters on = counters;
         return on == null ? 0 : on.sum(cell);
     }
 
-    private static int cell(int rank, DataPath route) {
-        return BY_RANK + rank * ROUTES + route.ordinal();
+    private static int cell(int rank, DataPath path) {
+        return BY_RANK + rank * ROUTES + path.ordinal();
     }
 
-    private static int cell(RmaOp kind, DataPath route) {
-        return 2 * (kind.ordinal() * ROUTES + route.ordinal());
+    private static int cell(RmaOp kind, DataPath path) {
+        return 2 * (kind.ordinal() * ROUTES + path.ordinal());
     }
 }

@@ -6,7 +6,7 @@ public interface Endpoint {
     enum State {
         RUNNING,
         /** Its program has finished with Oriel, but it still serves messages. */
-        LEFT,
+        FINALIZED,
         /** It left, and then ended. */
         EXITED,
         /** It ended without leaving. */
@@ -24,15 +24,15 @@ public interface Endpoint {
      * Makes sure that the messages sent so far are served even if the process is not polling. It is apart from sending
      * because it can cost a system call, which a busy receiver makes needless.
      */
-    void wake();
+    void wakePeer();
 
-    /** Like {@link #wake}, for a caller that will soon call again: it may do nothing while the process is serving. */
-    default void remind() {
-        wake();
+    /** Like {@link #wakePeer}, for a caller that will soon call again: it may do nothing while the process is serving. */
+    default void wakePeerIfIdle() {
+        wakePeer();
     }
 
     /** Returns the memory that the process exposed under a key. */
-    RemoteMemory open(byte[] key);
+    RemoteMemory unpackKey(byte[] key);
 
     /** Returns the state of the process, as far as the backend knows. May cost a system call. */
     State state();

@@ -13,15 +13,15 @@ import org.jspecify.annotations.Nullable;
  * to all but this one. A fabric's link is connected on first use. Any thread may call it.
  */
 public final class EndpointTable {
-    private final int self;
+    private final int selfRank;
     private final JobFailure failure;
-    private final Transport node;
-    private final @Nullable Endpoint[] near;
-    private final boolean sharesCores;
-    private final @Nullable Transport fabric;
-    private final byte[][] fabricAddresses;
-    private final boolean fabricWithinNode;
-    private final AtomicReferenceArray<@Nullable Endpoint> far;
+    private final Transport smTransport;
+    private final @Nullable Endpoint[] localEndpoints;
+    private final boolean isOversubscribed;
+    private final @Nullable Transport networkTransport;
+    private final byte[][] networkAddresses;
+    private final boolean networkWithinNode;
+    private final AtomicReferenceArray<@Nullable Endpoint> remoteEndpoints;
     private final Queue<Integer> connected = new ConcurrentLinkedQueue<>();
 
     /**
@@ -37,88 +37,88 @@ public final class EndpointTable {
             byte[][] fabricAddresses,
             boolean fabricWithinNode,
             int nodeCores) {
-        this.self = self;
+        this.selfRank = self;
         failure = new JobFailure(self);
-        this.node = node;
-        this.near = new Endpoint[near.length];
-        this.fabric = fabric;
-        this.fabricAddresses = fabricAddresses;
-        this.fabricWithinNode = fabricWithinNode;
-        far = new AtomicReferenceArray<>(near.length);
-        for (int process = 0; process < near.length; process++) {
-            Endpoint link = near[process];
-            if (link != null) {
-                this.near[process] = new FailStopEndpoint(link, failure);
-                connected.add(process);
+        this.smTransport = node;
+        this.localEndpoints = new Endpoint[near.length];
+        this.networkTransport = fabric;
+        this.networkAddresses = fabricAddresses;
+        this.networkWithinNode = fabricWithinNode;
+        remoteEndpoints = new AtomicReferenceArray<>(near.length);
+        for (int worldRank = 0; worldRank < near.length; worldRank++) {
+            Endpoint endpoint = near[worldRank];
+            if (endpoint != null) {
+                this.localEndpoints[worldRank] = new FailStopEndpoint(endpoint, failure);
+                connected.add(worldRank);
             }
         }
-        sharesCores = connected.size() > nodeCores;
+        isOversubscribed = connected.size() > nodeCores;
     }
 
-    public int self() {
-        return self;
+    public int selfRank() {
+        return selfRank;
     }
 
     public int size() {
-        return near.length;
+        return localEndpoints.length;
     }
 
     /** Returns the node's backend, then any fabric's. */
-    public List<Transport> backends() {
-        return fabric == null ? List.of(node) : List.of(node, fabric);
+    public List<Transport> transports() {
+        return networkTransport == null ? List.of(smTransport) : List.of(smTransport, networkTransport);
     }
 
-    public @Nullable Transport fabric() {
-        return fabric;
+    public @Nullable Transport networkTransport() {
+        return networkTransport;
     }
 
-    public Transport node() {
-        return node;
+    public Transport smTransport() {
+        return smTransport;
     }
 
     public AtomicCapabilities atomics() {
-        return fabric == null ? AtomicCapabilities.NONE : fabric.atomics();
+        return networkTransport == null ? AtomicCapabilities.NONE : networkTransport.atomics();
     }
 
     /** Tells whether a process is on this node. */
-    public boolean isNear(int process) {
-        return near[process] != null;
+    public boolean isLocal(int worldRank) {
+        return localEndpoints[worldRank] != null;
     }
 
     /** Tells whether traffic with a process goes through the fabric; both ends say the same. */
-    public boolean usesFabric(int process) {
-        return !isNear(process) || (fabricWithinNode && process != self);
+    public boolean usesNetwork(int worldRank) {
+        return !isLocal(worldRank) || (networkWithinNode && worldRank != selfRank);
     }
 
-    /** Returns the backend of {@link #to}. */
-    public Transport backend(int process) {
-        return usesFabric(process) ? Objects.requireNonNull(fabric) : node;
+    /** Returns the backend of {@link #get}. */
+    public Transport transportTo(int worldRank) {
+        return usesNetwork(worldRank) ? Objects.requireNonNull(networkTransport) : smTransport;
     }
 
     /** Returns the link for traffic with a process. */
-    public Endpoint to(int process) {
-        return usesFabric(process) ? far(process) : near(process);
+    public Endpoint get(int worldRank) {
+        return usesNetwork(worldRank) ? remote(worldRank) : local(worldRank);
     }
 
     /** Returns the link through shared memory to a process on this node. */
-    public Endpoint near(int process) {
-        return Objects.requireNonNull(near[process]);
+    public Endpoint local(int worldRank) {
+        return Objects.requireNonNull(localEndpoints[worldRank]);
     }
 
     /** Returns the link through the fabric to any process, this one included. */
-    public Endpoint far(int process) {
-        Endpoint link = far.get(process);
-        return link != null ? link : connect(process);
+    public Endpoint remote(int worldRank) {
+        Endpoint endpoint = remoteEndpoints.get(worldRank);
+        return endpoint != null ? endpoint : connect(worldRank);
     }
 
     /** Within a node the kernel knows better than any fabric. */
-    public Endpoint.State state(int process) {
-        return (isNear(process) ? near(process) : far(process)).state();
+    public Endpoint.State state(int worldRank) {
+        return (isLocal(worldRank) ? local(worldRank) : remote(worldRank)).state();
     }
 
     /** Tells whether this node has more of the job's processes than cores for them. */
-    public boolean sharesCores() {
-        return sharesCores;
+    public boolean isOversubscribed() {
+        return isOversubscribed;
     }
 
     /** Returns the job's failure, which these links record when a backend throws. */
@@ -127,13 +127,13 @@ public final class EndpointTable {
     }
 
     /** Tells whether a process is known to have ended, so that it can no longer take part in a transfer. */
-    public boolean hasEnded(int process) {
-        Endpoint.State state = state(process);
+    public boolean hasEnded(int worldRank) {
+        Endpoint.State state = state(worldRank);
         return state == Endpoint.State.EXITED || state == Endpoint.State.DEAD;
     }
 
-    public boolean isConnected(int process) {
-        return isNear(process) || far.get(process) != null;
+    public boolean isConnected(int worldRank) {
+        return isLocal(worldRank) || remoteEndpoints.get(worldRank) != null;
     }
 
     /** Returns the processes that have a link so far. */
@@ -141,21 +141,22 @@ public final class EndpointTable {
         return connected;
     }
 
-    private synchronized Endpoint connect(int process) {
-        Endpoint link = far.get(process);
-        if (link == null) {
+    private synchronized Endpoint connect(int worldRank) {
+        Endpoint endpoint = remoteEndpoints.get(worldRank);
+        if (endpoint == null) {
             try {
-                link = new FailStopEndpoint(
-                        Objects.requireNonNull(fabric).connect(process, fabricAddresses[process]), failure);
+                endpoint = new FailStopEndpoint(
+                        Objects.requireNonNull(networkTransport).connect(worldRank, networkAddresses[worldRank]),
+                        failure);
             } catch (RuntimeException | Error e) {
                 failure.record(e);
                 throw e;
             }
-            far.set(process, link);
-            if (!isNear(process)) {
-                connected.add(process);
+            remoteEndpoints.set(worldRank, endpoint);
+            if (!isLocal(worldRank)) {
+                connected.add(worldRank);
             }
         }
-        return link;
+        return endpoint;
     }
 }

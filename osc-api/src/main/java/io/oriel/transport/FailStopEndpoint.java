@@ -6,11 +6,11 @@ import io.oriel.failure.JobFailure;
  * A link that fails the job when its backend throws. All protocols between two processes share one ordered stream of
  * messages, so none of them can go on once a message may be missing from it.
  */
-record FailStopEndpoint(Endpoint link, JobFailure failure) implements Endpoint {
+record FailStopEndpoint(Endpoint endpoint, JobFailure failure) implements Endpoint {
     @Override
     public boolean trySend(long address, int length) {
         try {
-            return link.trySend(address, length);
+            return endpoint.trySend(address, length);
         } catch (RuntimeException | Error e) {
             failure.record(e);
             throw e;
@@ -18,9 +18,9 @@ record FailStopEndpoint(Endpoint link, JobFailure failure) implements Endpoint {
     }
 
     @Override
-    public void wake() {
+    public void wakePeer() {
         try {
-            link.wake();
+            endpoint.wakePeer();
         } catch (OutOfMemoryError _) {
             // The JDK may allocate for the system call. The other process wakes at its next tick all the same.
         } catch (RuntimeException e) {
@@ -30,9 +30,9 @@ record FailStopEndpoint(Endpoint link, JobFailure failure) implements Endpoint {
     }
 
     @Override
-    public void remind() {
+    public void wakePeerIfIdle() {
         try {
-            link.remind();
+            endpoint.wakePeerIfIdle();
         } catch (RuntimeException e) {
             failure.record(e);
             throw e;
@@ -42,7 +42,7 @@ record FailStopEndpoint(Endpoint link, JobFailure failure) implements Endpoint {
     @Override
     public State state() {
         try {
-            return link.state();
+            return endpoint.state();
         } catch (RuntimeException e) {
             failure.record(e);
             throw e;
@@ -51,7 +51,7 @@ record FailStopEndpoint(Endpoint link, JobFailure failure) implements Endpoint {
 
     /** A key that cannot be opened loses no message, so the caller decides what follows from it. */
     @Override
-    public RemoteMemory open(byte[] key) {
-        return link.open(key);
+    public RemoteMemory unpackKey(byte[] key) {
+        return endpoint.unpackKey(key);
     }
 }

@@ -2,7 +2,7 @@ package io.oriel.transport;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.transport.TransportProvider.Setup;
+import io.oriel.transport.TransportProvider.Parameters;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
@@ -22,16 +22,16 @@ public record ListenInterface(String name, InetAddress address) {
      *
      * @throws OrielException ARG if the user names an interface that is missing, even if the job does not need it
      */
-    public static @Nullable ListenInterface choose(Setup setup) {
+    public static @Nullable ListenInterface choose(Parameters parameters) {
         return choose(
-                setup.oneNode(),
+                parameters.singleNode(),
                 Objects.requireNonNullElse(System.getenv(SETTING), "").strip());
     }
 
-    private static @Nullable ListenInterface choose(boolean oneNode, String name) {
+    private static @Nullable ListenInterface choose(boolean singleNode, String name) {
         try {
             ListenInterface named = name.isEmpty() ? null : named(name);
-            return oneNode ? loopback() : named;
+            return singleNode ? loopback() : named;
         } catch (SocketException e) {
             throw new OrielException(ErrorClass.OTHER, "cannot list the network interfaces: " + e.getMessage(), e);
         }

@@ -21,12 +21,12 @@ public interface RemoteMemory {
     long mappedAddress();
 
     /** Returns the size from which a read or write beats messages; {@link Long#MAX_VALUE} if there are none. */
-    long directBytes();
+    long rmaThreshold();
 
     /**
      * Starts copying local memory, which stays valid until completion, into the region.
      *
-     * @return false if it did not start: drive progress, consult {@link #directBytes} anew, and try again
+     * @return false if it did not start: drive progress, consult {@link #rmaThreshold} anew, and try again
      */
     boolean tryWrite(long from, long offset, long bytes, Completion completion);
 

@@ -15,13 +15,13 @@ public interface TransportProvider {
      *
      * @throws OrielException with the cure, if a library, provider or interface is missing
      */
-    Transport open(Setup setup);
+    Transport open(Parameters parameters);
 
     /**
      * What a backend knows of its job.
      *
-     * @param oneNode whether all processes are on this node, so that nothing need listen beyond loopback
+     * @param singleNode whether all processes are on this node, so that nothing need listen beyond loopback
      * @param secret random, and the same in all processes: a network backend drops messages that lack it
      */
-    record Setup(int process, int processes, boolean oneNode, long secret) {}
+    record Parameters(int worldRank, int worldSize, boolean singleNode, long secret) {}
 }

@@ -43,11 +43,11 @@ public final class CloseDeadlockDetector implements MessageHandler {
     /** A wait may be about to end as it answers, so one round proves nothing. */
     private static final int ROUNDS_TO_AGREE = 2;
 
-    private record Question(int process, long round, long window, long time) {}
+    private record Question(int worldRank, long round, long window, long time) {}
 
     record Answer(int awaited, boolean open, int waiter) {}
 
-    private final EndpointTable links;
+    private final EndpointTable endpoints;
     private final WaitForProbes watch;
     private final MemorySegment message = Arena.ofAuto().allocate(ANSWER_BYTES);
     private final AtomicLong rounds = new AtomicLong();
@@ -91,8 +91,8 @@ public final class CloseDeadlockDetector implements MessageHandler {
                 length = Math.min(2 * length, LONGEST_ROUND_NANOS);
                 begin();
             }
-            for (int process = unasked.nextSetBit(0); process >= 0; process = unasked.nextSetBit(process + 1)) {
-                unasked.set(process, !ask(process, round, window));
+            for (int worldRank = unasked.nextSetBit(0); worldRank >= 0; worldRank = unasked.nextSetBit(worldRank + 1)) {
+                unasked.set(worldRank, !ask(worldRank, round, window));
             }
             return false;
         }
@@ -113,9 +113,9 @@ public final class CloseDeadlockDetector implements MessageHandler {
         }
 
         /** Takes only waits that are older than the round: then there was a moment at which all of them waited. */
-        private synchronized void hear(int process, long itsRound, long waited, Answer answer) {
+        private synchronized void hear(int worldRank, long itsRound, long waited, Answer answer) {
             if (itsRound == round && waited >= System.nanoTime() - start) {
-                answers.put(process, answer);
+                answers.put(worldRank, answer);
             }
         }
 
@@ -124,28 +124,28 @@ public final class CloseDeadlockDetector implements MessageHandler {
             judged = heard.size();
             heard.values().forEach(answer -> involve(answer.waiter()));
             if (heard.values().stream().anyMatch(Answer::open)
-                    && heard.values().stream().anyMatch(answer -> answer.awaited() == IdleStrategy.ANYONE)) {
-                for (int process = 0; process < links.size(); process++) {
-                    if (watch.hasLeft(process)) {
-                        heard.put(process, new Answer(IdleStrategy.ANYONE, false, process));
+                    && heard.values().stream().anyMatch(answer -> answer.awaited() == IdleStrategy.ANY_PEER)) {
+                for (int worldRank = 0; worldRank < endpoints.size(); worldRank++) {
+                    if (watch.hasLeft(worldRank)) {
+                        heard.put(worldRank, new Answer(IdleStrategy.ANY_PEER, false, worldRank));
                     } else {
-                        involve(process);
+                        involve(worldRank);
                     }
                 }
             }
-            return isDeadlock(links.self(), links.size(), heard);
+            return isDeadlock(endpoints.selfRank(), endpoints.size(), heard);
         }
 
-        private void involve(int process) {
-            if (process != links.self() && !involved.get(process)) {
-                involved.set(process);
-                unasked.set(process);
+        private void involve(int worldRank) {
+            if (worldRank != endpoints.selfRank() && !involved.get(worldRank)) {
+                involved.set(worldRank);
+                unasked.set(worldRank);
             }
         }
     }
 
-    public CloseDeadlockDetector(EndpointTable links, WaitForProbes watch) {
-        this.links = links;
+    public CloseDeadlockDetector(EndpointTable endpoints, WaitForProbes watch) {
+        this.endpoints = endpoints;
         this.watch = watch;
     }
 
@@ -171,7 +171,7 @@ public final class CloseDeadlockDetector implements MessageHandler {
                 if (next.awaited() == self || answers.size() == size - 1) {
                     return true;
                 }
-                if (next.awaited() == IdleStrategy.ANYONE || visited.get(next.awaited())) {
+                if (next.awaited() == IdleStrategy.ANY_PEER || visited.get(next.awaited())) {
                     break;
                 }
                 visited.set(next.awaited());
@@ -181,12 +181,12 @@ public final class CloseDeadlockDetector implements MessageHandler {
     }
 
     @Override
-    public void receive(int process, long address, int length) {
+    public void receive(int worldRank, long address, int length) {
         if (length == QUESTION_BYTES) {
             long round = UnsafeMemory.getLong(address + ROUND);
-            var question = new Question(process, round, UnsafeMemory.getLong(address + WINDOW), System.nanoTime());
-            if (watch.hasLeft(links.self())) {
-                answer(question, IdleStrategy.ANYONE, Long.MAX_VALUE);
+            var question = new Question(worldRank, round, UnsafeMemory.getLong(address + WINDOW), System.nanoTime());
+            if (watch.hasLeft(endpoints.selfRank())) {
+                answer(question, IdleStrategy.ANY_PEER, Long.MAX_VALUE);
             } else {
                 questions.add(question);
             }
@@ -195,9 +195,9 @@ public final class CloseDeadlockDetector implements MessageHandler {
             Inquiry inquiry = inquiries.get(round);
             int awaited = UnsafeMemory.getInt(address + AWAITED);
             int waiter = UnsafeMemory.getInt(address + WAITER);
-            if (inquiry != null && (awaited == IdleStrategy.ANYONE || isProcess(awaited)) && isProcess(waiter)) {
+            if (inquiry != null && (awaited == IdleStrategy.ANY_PEER || isProcess(awaited)) && isProcess(waiter)) {
                 var answer = new Answer(awaited, UnsafeMemory.getByte(address + OPEN) != 0, waiter);
-                inquiry.hear(process, round, UnsafeMemory.getLong(address + WAITED), answer);
+                inquiry.hear(worldRank, round, UnsafeMemory.getLong(address + WAITED), answer);
             }
         }
     }
@@ -229,12 +229,12 @@ public final class CloseDeadlockDetector implements MessageHandler {
                 || (creator.getState() != Thread.State.RUNNABLE && creator.getState() != Thread.State.TIMED_WAITING);
     }
 
-    private synchronized boolean ask(int process, long round, long window) {
+    private synchronized boolean ask(int worldRank, long round, long window) {
         long at = message.address();
         UnsafeMemory.putByte(at, Id.CENSUS.tag());
         UnsafeMemory.putLong(at + ROUND, round);
         UnsafeMemory.putLong(at + WINDOW, window);
-        return send(process, QUESTION_BYTES);
+        return send(worldRank, QUESTION_BYTES);
     }
 
     /** An answer that finds no room is dropped: the next round asks again. */
@@ -250,18 +250,18 @@ public final class CloseDeadlockDetector implements MessageHandler {
         UnsafeMemory.putInt(
                 at + WAITER,
                 waiters.isEmpty()
-                        ? links.self()
+                        ? endpoints.selfRank()
                         : waiters.get(ThreadLocalRandom.current().nextInt(waiters.size())));
-        send(question.process(), ANSWER_BYTES);
+        send(question.worldRank(), ANSWER_BYTES);
     }
 
     private boolean isProcess(int number) {
-        return number >= 0 && number < links.size();
+        return number >= 0 && number < endpoints.size();
     }
 
-    private boolean send(int process, int length) {
-        boolean sent = links.to(process).trySend(message.address(), length);
-        links.to(process).wake();
+    private boolean send(int worldRank, int length) {
+        boolean sent = endpoints.get(worldRank).trySend(message.address(), length);
+        endpoints.get(worldRank).wakePeer();
         return sent;
     }
 }

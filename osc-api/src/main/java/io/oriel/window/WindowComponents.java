@@ -18,14 +18,14 @@ import org.jspecify.annotations.Nullable;
  */
 public record WindowComponents(
         Flavor flavor,
-        WindowSpec plan,
+        WindowSpec spec,
         long base,
         int firstRankWithMemory,
-        PeerTable targets,
+        PeerTable peers,
         EpochState epochs,
-        AtomicityMode policy,
+        AtomicityMode mode,
         LocalAccumulator accumulator,
-        RmaDispatcher router,
-        WindowInfo hints,
+        RmaDispatcher dispatcher,
+        WindowInfo info,
         @Nullable DynamicWindow dynamic,
-        WindowFreeProtocol.Closing closing) {}
+        WindowFreeProtocol.Barrier barrier) {}

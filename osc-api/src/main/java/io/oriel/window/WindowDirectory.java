@@ -32,10 +32,10 @@ final class WindowDirectory {
     private static final int NODE_DATA = 2;
     private static final int FABRIC_DATA = 3;
 
-    private final AtomicityMode policy;
+    private final AtomicityMode mode;
     private final Flavor flavor;
     private final RankGroup group;
-    private final EndpointTable links;
+    private final EndpointTable endpoints;
     private final ByRank sizes;
     private final ByRank units;
     private final long id;
@@ -67,24 +67,27 @@ final class WindowDirectory {
     }
 
     /** Returns a rank's part in the first exchange. */
-    static byte[] offer(Flavor flavor, WindowSpec plan, AtomicCapabilities atomics, long id) {
+    static byte[] offer(Flavor flavor, WindowSpec spec, AtomicCapabilities atomics, long id) {
         return ByteBuffer.allocate(OFFER_BYTES)
                 .put((byte) flavor.ordinal())
-                .put((byte) (plan.hints().noncontiguous() ? 1 : 0))
-                .put((byte)
-                        plan.hints().words().map(Enum::ordinal).orElse(UNCHOSEN).intValue())
-                .put((byte) (plan.hints().atOrigin() ? 1 : 0))
+                .put((byte) (spec.info().noncontiguous() ? 1 : 0))
+                .put((byte) spec.info()
+                        .integerAtomics()
+                        .map(Enum::ordinal)
+                        .orElse(UNCHOSEN)
+                        .intValue())
+                .put((byte) (spec.info().emulatesAtOrigin() ? 1 : 0))
                 .put((byte) bestWords(atomics).ordinal())
-                .putLong(plan.size())
-                .putLong(plan.unit())
+                .putLong(spec.size())
+                .putLong(spec.unit())
                 .putLong(id)
                 .array();
     }
 
     /** Reads the offers. Every rank has the same ones, so if this throws, it does on all. */
-    WindowDirectory(RankGroup group, EndpointTable links, ByteBuffer[] offers) {
+    WindowDirectory(RankGroup group, EndpointTable endpoints, ByteBuffer[] offers) {
         this.group = group;
-        this.links = links;
+        this.endpoints = endpoints;
         long[] offeredSizes = new long[offers.length];
         long[] offeredUnits = new long[offers.length];
         Flavor[] flavors = Flavor.values();
@@ -102,7 +105,7 @@ final class WindowDirectory {
                 throw new OrielException(
                         ErrorClass.NOT_SAME,
                         "ranks 0 and %d differ in the info key %s or %s"
-                                .formatted(rank, WindowInfo.WORDS, WindowInfo.EMULATION));
+                                .formatted(rank, WindowInfo.INTEGER_ATOMICS, WindowInfo.EMULATION));
             }
             offers[rank].position(OFFERED_BY_FABRIC + 1);
             offeredSizes[rank] = offers[rank].getLong();
@@ -112,18 +115,19 @@ final class WindowDirectory {
         units = new ByRank(offeredUnits);
         id = offers[0].getLong();
         starts = flavor == Flavor.SHARED && !noncontiguous ? starts(offeredSizes) : null;
-        policy = new AtomicityMode(words(offers), offers[0].get(OFFERED_AT_ORIGIN) != 0);
+        mode = new AtomicityMode(words(offers), offers[0].get(OFFERED_AT_ORIGIN) != 0);
     }
 
     /** A dynamic window's addresses are checked at the target, which a fabric's atomics would pass by. */
-    private AtomicityMode.Words words(ByteBuffer[] offers) {
+    private AtomicityMode.IntegerAtomics words(ByteBuffer[] offers) {
         int wanted = offers[0].get(OFFERED_WORDS);
-        if (flavor == Flavor.DYNAMIC || !usesFabric() || wanted == AtomicityMode.Words.MESSAGE.ordinal()) {
-            return AtomicityMode.Words.MESSAGE;
+        if (flavor == Flavor.DYNAMIC || !usesFabric() || wanted == AtomicityMode.IntegerAtomics.MESSAGE.ordinal()) {
+            return AtomicityMode.IntegerAtomics.MESSAGE;
         }
-        AtomicityMode.Words best = AtomicityMode.Words.values()[offers[0].get(OFFERED_BY_FABRIC)];
+        AtomicityMode.IntegerAtomics best = AtomicityMode.IntegerAtomics.values()[offers[0].get(OFFERED_BY_FABRIC)];
         for (int rank = 1; rank < offers.length; rank++) {
-            AtomicityMode.Words theirs = AtomicityMode.Words.values()[offers[rank].get(OFFERED_BY_FABRIC)];
+            AtomicityMode.IntegerAtomics theirs =
+                    AtomicityMode.IntegerAtomics.values()[offers[rank].get(OFFERED_BY_FABRIC)];
             if (theirs != best) {
                 throw new OrielException(
                         ErrorClass.NOT_SAME,
@@ -132,25 +136,26 @@ final class WindowDirectory {
                                 .formatted(best, theirs, rank));
             }
         }
-        AtomicityMode.Words words = wanted == UNCHOSEN ? best : AtomicityMode.Words.values()[wanted];
-        if (words != best && best != AtomicityMode.Words.CPU) {
+        AtomicityMode.IntegerAtomics integerAtomics =
+                wanted == UNCHOSEN ? best : AtomicityMode.IntegerAtomics.values()[wanted];
+        if (integerAtomics != best && best != AtomicityMode.IntegerAtomics.CPU) {
             throw new OrielException(
                     ErrorClass.INFO_VALUE,
                     "info key %s asks for %s, but the fabric's atomics are %s"
                             .formatted(
-                                    WindowInfo.WORDS,
-                                    words,
-                                    best == AtomicityMode.Words.NIC ? "not the CPU's" : "missing"));
+                                    WindowInfo.INTEGER_ATOMICS,
+                                    integerAtomics,
+                                    best == AtomicityMode.IntegerAtomics.NIC ? "not the CPU's" : "missing"));
         }
-        return words;
+        return integerAtomics;
     }
 
-    private static AtomicityMode.Words bestWords(AtomicCapabilities atomics) {
+    private static AtomicityMode.IntegerAtomics bestWords(AtomicCapabilities atomics) {
         boolean usable = atomics.maxWords(AtomicCapabilities.Operation.COMPARE_AND_SWAP, Integer.BYTES) > 0
                 && atomics.maxWords(AtomicCapabilities.Operation.COMPARE_AND_SWAP, Long.BYTES) > 0;
         return !usable
-                ? AtomicityMode.Words.MESSAGE
-                : atomics.byCpu() ? AtomicityMode.Words.CPU : AtomicityMode.Words.NIC;
+                ? AtomicityMode.IntegerAtomics.MESSAGE
+                : atomics.byCpu() ? AtomicityMode.IntegerAtomics.CPU : AtomicityMode.IntegerAtomics.NIC;
     }
 
     /** Returns a rank's part in the second exchange, given the keys of its control block and of its data. */
@@ -161,7 +166,7 @@ final class WindowDirectory {
     }
 
     AtomicityMode policy() {
-        return policy;
+        return mode;
     }
 
     /** Tells whether any two of the ranks talk through the fabric. */
@@ -224,58 +229,65 @@ final class WindowDirectory {
     }
 
     /** Opens a rank's memory. */
-    WindowPeer.Way way(int rank) {
+    WindowPeer.Access way(int rank) {
         return isMapped(rank) ? nearWay(rank) : farWay(rank);
     }
 
-    private WindowPeer.Way nearWay(int rank) {
+    private WindowPeer.Access nearWay(int rank) {
         byte[][] theirs = ByteArrays.split(keysOf(rank));
-        int process = group.process(rank);
-        long control = links.near(process).open(theirs[NODE_CONTROL]).mappedAddress();
+        int worldRank = group.worldRank(rank);
+        long stateAddress =
+                endpoints.local(worldRank).unpackKey(theirs[NODE_CONTROL]).mappedAddress();
         if (flavor == Flavor.DYNAMIC) {
-            return new WindowPeer.Way(units.of(rank), 0, TargetRange.BY_MESSAGE, control, null);
+            return new WindowPeer.Access(units.of(rank), 0, TargetRange.AM_ONLY, stateAddress, null);
         }
         if (starts != null) {
-            long start = links.near(group.process(0))
-                            .open(ByteArrays.split(keysOf(0))[NODE_DATA])
+            long start = endpoints
+                            .local(group.worldRank(0))
+                            .unpackKey(ByteArrays.split(keysOf(0))[NODE_DATA])
                             .mappedAddress()
                     + starts[rank];
-            return new WindowPeer.Way(
-                    units.of(rank), start, new TargetRange(0, size(rank), start, null), control, null);
+            return new WindowPeer.Access(
+                    units.of(rank), start, new TargetRange(0, size(rank), start, null), stateAddress, null);
         }
-        RemoteMemory data = links.near(process).open(theirs[NODE_DATA]);
-        RemoteMemory atomics =
-                policy.words() == AtomicityMode.Words.NIC ? links.far(process).open(theirs[FABRIC_DATA]) : null;
+        RemoteMemory data = endpoints.local(worldRank).unpackKey(theirs[NODE_DATA]);
+        RemoteMemory atomics = mode.integerAtomics() == AtomicityMode.IntegerAtomics.NIC
+                ? endpoints.remote(worldRank).unpackKey(theirs[FABRIC_DATA])
+                : null;
         long base = ByteBuffer.wrap(theirs[BASE]).getLong();
-        return new WindowPeer.Way(
-                units.of(rank), base, new TargetRange(0, size(rank), data.mappedAddress(), data), control, atomics);
+        return new WindowPeer.Access(
+                units.of(rank),
+                base,
+                new TargetRange(0, size(rank), data.mappedAddress(), data),
+                stateAddress,
+                atomics);
     }
 
     /** From afar a control block is reached by messages alone. */
-    private WindowPeer.Way farWay(int rank) {
+    private WindowPeer.Access farWay(int rank) {
         if (flavor == Flavor.DYNAMIC) {
-            return new WindowPeer.Way(units.of(rank), 0, TargetRange.BY_MESSAGE, 0, null);
+            return new WindowPeer.Access(units.of(rank), 0, TargetRange.AM_ONLY, 0, null);
         }
         ByteBuffer theirs = keysOf(rank);
         long base = theirs.getLong();
         byte[] key = new byte[theirs.remaining()];
         theirs.get(key);
         try {
-            RemoteMemory data = links.far(group.process(rank)).open(key);
-            RemoteMemory atomics = policy.words() == AtomicityMode.Words.MESSAGE ? null : data;
-            return new WindowPeer.Way(
+            RemoteMemory data = endpoints.remote(group.worldRank(rank)).unpackKey(key);
+            RemoteMemory atomics = mode.integerAtomics() == AtomicityMode.IntegerAtomics.MESSAGE ? null : data;
+            return new WindowPeer.Access(
                     units.of(rank), base, new TargetRange(0, size(rank), data.mappedAddress(), data), 0, atomics);
         } catch (OrielException e) {
             // A fence or a lock may be opening the rank, and the others would wait for ever for the rest of it.
-            links.failure().record(e);
+            endpoints.failure().record(e);
             throw e;
         }
     }
 
     /** Tells whether a rank is reached through shared memory, as a shared window's are whatever the transport. */
     boolean isMapped(int rank) {
-        int process = group.process(rank);
-        return flavor == Flavor.SHARED ? links.isNear(process) : !links.usesFabric(process);
+        int worldRank = group.worldRank(rank);
+        return flavor == Flavor.SHARED ? endpoints.isLocal(worldRank) : !endpoints.usesNetwork(worldRank);
     }
 
     private ByteBuffer keysOf(int rank) {

@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
  * then got and exposed, and on having mapped that of their node.
  */
 public final class WindowFactory {
-    private final DefaultEngine core;
+    private final DefaultEngine engine;
     private final ProgressEngine progress;
     private final Host host;
     private final RankGroup group;
@@ -51,14 +51,14 @@ public final class WindowFactory {
     /** What to undo, newest first, on failure or once all ranks have closed the window. Under the progress guard. */
     private final Deque<Runnable> resources = new ArrayDeque<>();
 
-    private @Nullable WindowSpec plan;
-    private @Nullable WindowComponents parts;
-    private long control;
+    private @Nullable WindowSpec spec;
+    private @Nullable WindowComponents components;
+    private long stateAddress;
     private long block;
 
-    private WindowFactory(DefaultEngine core, Host host, RankGroup group, Flavor flavor) {
-        this.core = core;
-        this.progress = core.progress();
+    private WindowFactory(DefaultEngine engine, Host host, RankGroup group, Flavor flavor) {
+        this.engine = engine;
+        this.progress = engine.progress();
         this.host = host;
         this.group = group;
         this.flavor = flavor;
@@ -66,114 +66,118 @@ public final class WindowFactory {
 
     /** Collective. The plan is made inside, so that one rank's bad argument fails all. */
     public static WindowComponents create(
-            DefaultEngine core, Host host, RankGroup group, Flavor flavor, Supplier<WindowSpec> planner) {
-        core.checkOpen();
-        WindowFactory creation = new WindowFactory(core, host, group, flavor);
+            DefaultEngine engine, Host host, RankGroup group, Flavor flavor, Supplier<WindowSpec> planner) {
+        engine.checkOpen();
+        WindowFactory creation = new WindowFactory(engine, host, group, flavor);
         try {
             return creation.run(planner);
         } catch (RuntimeException | Error e) {
-            creation.progress.guard().run(creation::release);
+            creation.progress.lock().run(creation::release);
             throw e;
         }
     }
 
     private WindowComponents run(Supplier<WindowSpec> planner) {
-        WindowDirectory roster =
-                new WindowDirectory(group, progress.links(), CollectiveCheck.gather(host, () -> offer(planner)));
-        roster.setKeys(CollectiveCheck.gather(host, () -> expose(roster)));
-        CollectiveCheck.run(host, () -> parts = assemble(roster));
-        return Objects.requireNonNull(parts);
+        WindowDirectory directory =
+                new WindowDirectory(group, progress.endpoints(), CollectiveCheck.allGather(host, () -> offer(planner)));
+        directory.setKeys(CollectiveCheck.allGather(host, () -> expose(directory)));
+        CollectiveCheck.run(host, () -> components = assemble(directory));
+        return Objects.requireNonNull(components);
     }
 
     private byte[] offer(Supplier<WindowSpec> planner) {
-        if (IntStream.range(0, group.size()).map(group::process).anyMatch(progress.links()::usesFabric)) {
+        if (IntStream.range(0, group.size()).map(group::worldRank).anyMatch(progress.endpoints()::usesNetwork)) {
             FileDescriptorReserve.requireSpare();
         }
         WindowSpec chosen = planner.get();
-        plan = chosen;
+        spec = chosen;
         if (flavor == Flavor.CREATE) {
-            RetainedSegment pin = new RetainedSegment(chosen.memory(), ErrorClass.BASE);
-            resources.push(pin::close);
-            block = pin.segment().address();
+            RetainedSegment retained = new RetainedSegment(chosen.memory(), ErrorClass.BASE);
+            resources.push(retained::close);
+            block = retained.segment().address();
         }
         return WindowDirectory.offer(
-                flavor, chosen, progress.links().atomics(), core.closings().newWindowId());
+                flavor,
+                chosen,
+                progress.endpoints().atomics(),
+                engine.closings().newWindowId());
     }
 
-    private byte[] expose(WindowDirectory roster) {
+    private byte[] expose(WindowDirectory directory) {
         long controlBytes = new WindowStateLayout(group.size()).bytes();
-        control = allocate(controlBytes, WindowStateLayout.LINE);
-        long bytes = roster.blockBytes(group.rank());
+        stateAddress = allocate(controlBytes, WindowStateLayout.SPACING);
+        long bytes = directory.blockBytes(group.rank());
         if (flavor == Flavor.ALLOCATE || flavor == Flavor.SHARED) {
-            block = allocate(bytes, Objects.requireNonNull(plan).hints().alignment());
+            block = allocate(bytes, Objects.requireNonNull(spec).info().alignment());
         }
         List<byte[]> keys = new ArrayList<>();
-        EndpointTable links = progress.links();
-        keys.add(expose(links.node(), control, controlBytes));
-        keys.add(expose(links.node(), block, bytes));
-        if (roster.usesFabric() && flavor != Flavor.DYNAMIC) {
-            keys.add(expose(Objects.requireNonNull(links.fabric()), block, bytes));
+        EndpointTable endpoints = progress.endpoints();
+        keys.add(expose(endpoints.smTransport(), stateAddress, controlBytes));
+        keys.add(expose(endpoints.smTransport(), block, bytes));
+        if (directory.usesFabric() && flavor != Flavor.DYNAMIC) {
+            keys.add(expose(Objects.requireNonNull(endpoints.networkTransport()), block, bytes));
         }
         return WindowDirectory.keys(block, keys);
     }
 
-    private WindowComponents assemble(WindowDirectory roster) {
-        IdleStrategy waiting = progress.waiting();
-        long exposed = flavor == Flavor.DYNAMIC ? 0 : roster.size(group.rank());
-        WindowStats counters = new WindowStats(core.counters(), roster.id(), flavor, group, exposed);
-        PeerTable targets = new PeerTable(counters, roster::way, core.switchboard());
-        long[] nodeControls = openNode(roster, targets);
-        long base = targets.get(group.rank()).mapped();
+    private WindowComponents assemble(WindowDirectory directory) {
+        IdleStrategy idleStrategy = progress.idleStrategy();
+        long exposed = flavor == Flavor.DYNAMIC ? 0 : directory.size(group.rank());
+        WindowStats stats = new WindowStats(engine.stats(), directory.id(), flavor, group, exposed);
+        PeerTable peers = new PeerTable(stats, directory::way, engine.switchboard());
+        long[] localStates = openNode(directory, peers);
+        long base = peers.get(group.rank()).mappedAddress();
         LocalAccumulator accumulator = new LocalAccumulator(
-                roster.policy(),
-                new ReaderIndicator(WindowStateLayout.SINGLES, control, nodeControls, waiting),
-                waiting);
+                directory.policy(),
+                new ReaderIndicator(WindowStateLayout.ATOMIC_READERS, stateAddress, localStates, idleStrategy),
+                idleStrategy);
         AttachedRegions attachments = flavor == Flavor.DYNAMIC ? new AttachedRegions() : null;
         ExposedWindow served = new ExposedWindow(
-                roster.id(),
+                directory.id(),
                 group.rank(),
                 base,
-                roster.size(group.rank()),
-                control,
+                directory.size(group.rank()),
+                stateAddress,
                 new WindowStateLayout(group.size()).bytes(),
                 accumulator,
                 attachments,
-                targets::errorsOf);
-        ProtocolSelector routes = new ProtocolSelector(
-                counters, roster.policy(), accumulator, progress.links().atomics(), waiting);
+                peers::errorsOf);
+        ProtocolSelector protocols = new ProtocolSelector(
+                stats, directory.policy(), accumulator, progress.endpoints().atomics(), idleStrategy);
         DynamicWindow dynamic = null;
         if (attachments != null) {
-            ReaderIndicator leases = new ReaderIndicator(WindowStateLayout.DYNAMIC, control, nodeControls, waiting);
-            dynamic = new DynamicWindow(targets, routes, attachments, control, leases, progress);
+            ReaderIndicator leases =
+                    new ReaderIndicator(WindowStateLayout.ATTACHMENT_READERS, stateAddress, localStates, idleStrategy);
+            dynamic = new DynamicWindow(peers, protocols, attachments, stateAddress, leases, progress);
             resources.push(attachments::releaseAll);
         }
         EpochState epochs =
-                new EpochState(targets, control, treeLock(roster, targets), flavor == Flavor.SHARED, waiting);
-        WindowSpec own = Objects.requireNonNull(plan);
-        RmaDispatcher router = new RmaDispatcher(targets, routes, dynamic);
-        WindowInfo hints = own.hints().following(roster.policy());
+                new EpochState(peers, stateAddress, treeLock(directory, peers), flavor == Flavor.SHARED, idleStrategy);
+        WindowSpec own = Objects.requireNonNull(spec);
+        RmaDispatcher dispatcher = new RmaDispatcher(peers, protocols, dynamic);
+        WindowInfo windowInfo = own.info().withMode(directory.policy());
         return new WindowComponents(
                 flavor,
                 own,
                 base,
-                roster.firstRankWithMemory(),
-                targets,
+                directory.firstRankWithMemory(),
+                peers,
                 epochs,
-                roster.policy(),
+                directory.policy(),
                 accumulator,
-                router,
-                hints,
+                dispatcher,
+                windowInfo,
                 dynamic,
                 register(served));
     }
 
     /** Opens the ranks of this node now, while a failure can still be shared, and returns their control blocks. */
-    private long[] openNode(WindowDirectory roster, PeerTable targets) {
+    private long[] openNode(WindowDirectory directory, PeerTable peers) {
         long[] controls = new long[group.size()];
         int near = 0;
         for (int rank = 0; rank < group.size(); rank++) {
-            if (roster.isMapped(rank)) {
-                controls[near++] = targets.get(rank).control();
+            if (directory.isMapped(rank)) {
+                controls[near++] = peers.get(rank).stateAddress();
             } else if (flavor == Flavor.SHARED) {
                 throw new OrielException(
                         ErrorClass.RMA_SHARED,
@@ -184,20 +188,20 @@ public final class WindowFactory {
     }
 
     /** Returns this rank's part of the global lock, unless all ranks map each other and so can share one word. */
-    private @Nullable TreeLock treeLock(WindowDirectory roster, PeerTable targets) {
-        if (!roster.usesFabric()) {
+    private @Nullable TreeLock treeLock(WindowDirectory directory, PeerTable peers) {
+        if (!directory.usesFabric()) {
             return null;
         }
-        resources.push(() -> core.globalLocks().remove(roster.id()));
-        return core.globalLocks().add(targets, control);
+        resources.push(() -> engine.globalLocks().remove(directory.id()));
+        return engine.globalLocks().add(peers, stateAddress);
     }
 
-    private WindowFreeProtocol.Closing register(ExposedWindow served) {
-        return progress.guard().call(() -> {
-            core.switchboard().add(served);
-            resources.push(() -> core.switchboard().remove(served.id()));
-            resources.push(() -> core.closings().remove(served.id()));
-            return core.closings().add(served.id(), group, this::release);
+    private WindowFreeProtocol.Barrier register(ExposedWindow served) {
+        return progress.lock().call(() -> {
+            engine.switchboard().add(served);
+            resources.push(() -> engine.switchboard().remove(served.id()));
+            resources.push(() -> engine.closings().remove(served.id()));
+            return engine.closings().add(served.id(), group, this::release);
         });
     }
 
@@ -207,10 +211,10 @@ public final class WindowFactory {
         return address;
     }
 
-    private byte[] expose(Transport backend, long address, long bytes) {
-        MemoryRegion exposure = backend.expose(address, bytes, Transport.Access.READ_WRITE);
-        resources.push(exposure::close);
-        return exposure.key();
+    private byte[] expose(Transport transport, long address, long bytes) {
+        MemoryRegion registration = transport.register(address, bytes, Transport.Access.READ_WRITE);
+        resources.push(registration::close);
+        return registration.remoteKey();
     }
 
     private void release() {

@@ -38,10 +38,10 @@ public final class WindowFreeProtocol implements MessageHandler {
     private final AtomicInteger serial = new AtomicInteger();
 
     /** The windows not yet released, oldest first. Under the progress guard. */
-    private final Map<Long, Closing> live = new LinkedHashMap<>();
+    private final Map<Long, Barrier> live = new LinkedHashMap<>();
 
     /** One window's way from open to released. */
-    public final class Closing {
+    public final class Barrier {
         private final long window;
         private final RankGroup group;
         private volatile Runnable release;
@@ -56,7 +56,7 @@ public final class WindowFreeProtocol implements MessageHandler {
         private volatile boolean arrived;
         private volatile boolean released;
 
-        private Closing(long window, RankGroup group, Runnable release) {
+        private Barrier(long window, RankGroup group, Runnable release) {
             this.window = window;
             this.group = group;
             this.release = release;
@@ -72,13 +72,13 @@ public final class WindowFreeProtocol implements MessageHandler {
         public void arrive() {
             arrived = true;
             census.closed(window);
-            progress.guard().run(this::countArrival);
+            progress.lock().run(this::countArrival);
         }
 
         /** Returns once all ranks have arrived and the window is released. */
         public void await() {
             for (long wait = 0; !released; ) {
-                wait = progress.waiting().pauseInWindow(wait, window);
+                wait = progress.idleStrategy().pauseInWindow(wait, window);
             }
         }
 
@@ -86,7 +86,7 @@ public final class WindowFreeProtocol implements MessageHandler {
         public void awaitUnlessNeeded() {
             long since = System.nanoTime() + PATIENCE_NANOS;
             try (CloseDeadlockDetector.Inquiry inquiry = census.inquire(window)) {
-                for (long wait = 0; !released; wait = progress.waiting().pauseInWindow(wait, window)) {
+                for (long wait = 0; !released; wait = progress.idleStrategy().pauseInWindow(wait, window)) {
                     if (System.nanoTime() - since > 0 && inquiry.findsDeadlock()) {
                         return;
                     }
@@ -101,11 +101,11 @@ public final class WindowFreeProtocol implements MessageHandler {
         /** Returns a child that has yet to arrive, or else the parent. */
         private int awaited() {
             if (missing == 0 || firstChild() >= group.size()) {
-                return group.process(Math.max(0, group.rank() - 1) / 2);
+                return group.worldRank(Math.max(0, group.rank() - 1) / 2);
             }
-            int first = group.process((int) firstChild());
+            int first = group.worldRank((int) firstChild());
             return first == lastChild && firstChild() + 1 < group.size()
-                    ? group.process((int) firstChild() + 1)
+                    ? group.worldRank((int) firstChild() + 1)
                     : first;
         }
 
@@ -134,32 +134,33 @@ public final class WindowFreeProtocol implements MessageHandler {
             UnsafeMemory.putByte(at, Id.CLOSE.tag());
             UnsafeMemory.putByte(at + RELEASES, (byte) (releases ? 1 : 0));
             UnsafeMemory.putLong(at + WINDOW, window);
-            progress.postbox().post(group.process(rank), at, MESSAGE_BYTES, true);
+            progress.postbox().post(group.worldRank(rank), at, MESSAGE_BYTES, true);
         }
     }
 
     public WindowFreeProtocol(ProgressEngine progress) {
         this.progress = progress;
-        census = progress.waiting().watch().census();
-        progress.waiting().watch().followClosingsBy(this::awaitedBy);
+        census = progress.idleStrategy().watch().census();
+        progress.idleStrategy().watch().followClosingsBy(this::awaitedBy);
         progress.register(Id.CLOSE, this);
     }
 
     /** Returns a window number that no other process hands out, and that is not 0. */
     public long newWindowId() {
-        return (progress.links().self() + 1L) << Integer.SIZE | Integer.toUnsignedLong(serial.incrementAndGet());
+        return (progress.endpoints().selfRank() + 1L) << Integer.SIZE
+                | Integer.toUnsignedLong(serial.incrementAndGet());
     }
 
     /** Starts following a window. Under the progress guard, as {@code release} will be. */
-    public Closing add(long window, RankGroup group, Runnable release) {
-        Closing closing = new Closing(window, group, release);
-        live.put(window, closing);
+    public Barrier add(long window, RankGroup group, Runnable release) {
+        Barrier barrier = new Barrier(window, group, release);
+        live.put(window, barrier);
         census.opened(window);
-        return closing;
+        return barrier;
     }
 
     /** Starts following the job itself, before there is any progress. */
-    public Closing addJob(RankGroup everyone) {
+    public Barrier addJob(RankGroup everyone) {
         return add(JOB, everyone, () -> {});
     }
 
@@ -170,13 +171,13 @@ public final class WindowFreeProtocol implements MessageHandler {
     }
 
     @Override
-    public void receive(int process, long address, int length) {
-        Closing closing = length == MESSAGE_BYTES ? live.get(UnsafeMemory.getLong(address + WINDOW)) : null;
-        if (closing != null && UnsafeMemory.getByte(address + RELEASES) == 0) {
-            closing.lastChild = process;
-            closing.countArrival();
-        } else if (closing != null && closing.missing == 0) {
-            closing.release();
+    public void receive(int worldRank, long address, int length) {
+        Barrier barrier = length == MESSAGE_BYTES ? live.get(UnsafeMemory.getLong(address + WINDOW)) : null;
+        if (barrier != null && UnsafeMemory.getByte(address + RELEASES) == 0) {
+            barrier.lastChild = worldRank;
+            barrier.countArrival();
+        } else if (barrier != null && barrier.missing == 0) {
+            barrier.release();
         }
     }
 
@@ -185,39 +186,39 @@ public final class WindowFreeProtocol implements MessageHandler {
      * may expose the memory of an older one; and twice, since a dynamic window may expose that of a newer one.
      */
     public void abandonAll() {
-        snapshot().reversed().forEach(closing -> abandon(closing, false));
-        snapshot().reversed().forEach(closing -> abandon(closing, true));
+        snapshot().reversed().forEach(barrier -> abandon(barrier, false));
+        snapshot().reversed().forEach(barrier -> abandon(barrier, true));
     }
 
-    private void abandon(Closing closing, boolean lastTry) {
+    private void abandon(Barrier barrier, boolean lastTry) {
         try {
-            closing.abandon.run();
+            barrier.abandon.run();
         } catch (OrielException e) {
             boolean mayClearUp = !lastTry && e.errorClass() == ErrorClass.BASE;
             if (!mayClearUp && !progress.failure().hasOccurred()) {
                 System.getLogger("io.oriel").log(System.Logger.Level.WARNING, "while closing a window left open", e);
             }
-            if (lastTry && !closing.arrived) {
+            if (lastTry && !barrier.arrived) {
                 // All ranks wait for the arrival. The memory may still be in use, so it stays until the exit.
-                closing.release = () -> {};
-                closing.arrive();
+                barrier.release = () -> {};
+                barrier.arrive();
             }
         }
     }
 
     /** Returns the process that keeps a window from its release, as far as this one knows. */
     private int awaitedBy(long window) {
-        return progress.guard().call(() -> {
-            Closing closing = live.get(window);
-            return closing == null ? IdleStrategy.ANYONE : closing.awaited();
+        return progress.lock().call(() -> {
+            Barrier barrier = live.get(window);
+            return barrier == null ? IdleStrategy.ANY_PEER : barrier.awaited();
         });
     }
 
     public void awaitAll() {
-        snapshot().forEach(Closing::await);
+        snapshot().forEach(Barrier::await);
     }
 
-    private List<Closing> snapshot() {
-        return progress.guard().call(() -> new ArrayList<>(live.values()));
+    private List<Barrier> snapshot() {
+        return progress.lock().call(() -> new ArrayList<>(live.values()));
     }
 }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A window's info: the keys that Oriel knows, with their values in normal form. Immutable. */
 public final class WindowInfo {
-    static final String WORDS = "oriel_integer_atomics";
+    static final String INTEGER_ATOMICS = "oriel_integer_atomics";
     static final String EMULATION = "oriel_emulation";
 
     /** Defaults for every window, for programs that cannot be changed: {@code key=value;key=value}. */
@@ -37,7 +37,7 @@ public final class WindowInfo {
 
     private static final List<String> ORDERS = List.of("rar", "raw", "war", "waw");
     private static final Set<String> FIXED_AT_CREATION =
-            Set.of(NONCONTIGUOUS, ALIGNMENT, SAME_SIZE, SAME_UNIT, WORDS, EMULATION);
+            Set.of(NONCONTIGUOUS, ALIGNMENT, SAME_SIZE, SAME_UNIT, INTEGER_ATOMICS, EMULATION);
     private static final long LARGEST_ALIGNMENT = 1L << 30;
 
     private static final WindowInfo DEFAULTS = new WindowInfo(Map.of(
@@ -57,7 +57,7 @@ public final class WindowInfo {
             "false",
             SAME_UNIT,
             "false",
-            WORDS,
+            INTEGER_ATOMICS,
             AUTO,
             EMULATION,
             TARGET));
@@ -91,18 +91,18 @@ public final class WindowInfo {
     }
 
     /** Returns these hints, showing what the ranks have settled on. */
-    WindowInfo following(AtomicityMode policy) {
-        return with(Map.of(WORDS, policy.words().name()), Set.of());
+    WindowInfo withMode(AtomicityMode mode) {
+        return with(Map.of(INTEGER_ATOMICS, mode.integerAtomics().name()), Set.of());
     }
 
-    Optional<AtomicityMode.Words> words() {
-        String words = Objects.requireNonNull(values.get(WORDS));
+    Optional<AtomicityMode.IntegerAtomics> integerAtomics() {
+        String words = Objects.requireNonNull(values.get(INTEGER_ATOMICS));
         return words.equals(AUTO)
                 ? Optional.empty()
-                : Optional.of(AtomicityMode.Words.valueOf(words.toUpperCase(Locale.ROOT)));
+                : Optional.of(AtomicityMode.IntegerAtomics.valueOf(words.toUpperCase(Locale.ROOT)));
     }
 
-    boolean atOrigin() {
+    boolean emulatesAtOrigin() {
         return ORIGIN.equals(values.get(EMULATION));
     }
 
@@ -135,20 +135,20 @@ public final class WindowInfo {
         }
         Map<String, String> changed = new HashMap<>(values);
         for (Map.Entry<String, String> entry : info.entrySet()) {
-            String key = plain(entry.getKey());
+            String key = normalizeCase(entry.getKey());
             if (values.containsKey(key) && !fixed.contains(key)) {
-                changed.put(key, normal(key, entry.getValue()));
+                changed.put(key, normalize(key, entry.getValue()));
             }
         }
         return new WindowInfo(changed);
     }
 
-    private static String normal(String key, String typed) {
-        String value = plain(typed);
+    private static String normalize(String key, String typed) {
+        String value = normalizeCase(typed);
         return switch (key) {
             case ORDERING -> ordering(value, typed);
             case OPS -> oneOf(key, value, typed, "same_op", "same_op_no_op");
-            case WORDS -> oneOf(key, value, typed, AUTO, "message", "cpu", "nic");
+            case INTEGER_ATOMICS -> oneOf(key, value, typed, AUTO, "message", "cpu", "nic");
             case EMULATION -> oneOf(key, value, typed, TARGET, ORIGIN);
             case GRANULARITY -> Long.toString(number(key, value, typed));
             case ALIGNMENT -> {
@@ -190,7 +190,7 @@ public final class WindowInfo {
         return Long.parseLong(value);
     }
 
-    private static String plain(@Nullable String typed) {
+    private static String normalizeCase(@Nullable String typed) {
         return String.valueOf(typed).strip().toLowerCase(Locale.ROOT);
     }
 

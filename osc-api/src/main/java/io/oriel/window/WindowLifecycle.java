@@ -14,54 +14,58 @@ import java.lang.foreign.MemorySegment;
 
 /** The segments through which a program sees a window's memory, and the ways in which the window ends. */
 public final class WindowLifecycle {
-    private final DefaultEngine core;
-    private final WindowComponents parts;
-    private final PeerTable targets;
+    private final DefaultEngine engine;
+    private final WindowComponents components;
+    private final PeerTable peers;
 
     /** The scope of every segment handed out, so that one touched after the window's end throws. */
     private final Arena arena = Arena.ofShared();
 
     private final MemorySegment memory;
 
-    public WindowLifecycle(WindowComponents parts, DefaultEngine core) {
-        this.core = core;
-        this.parts = parts;
-        targets = parts.targets();
-        MemorySegment own = parts.plan().memory();
+    public WindowLifecycle(WindowComponents components, DefaultEngine engine) {
+        this.engine = engine;
+        this.components = components;
+        peers = components.peers();
+        MemorySegment own = components.spec().memory();
         if (own != null) {
             memory = own;
         } else {
-            memory = parts.dynamic() == null ? view(parts.base(), parts.plan().size()) : MemorySegment.NULL;
+            memory = components.dynamic() == null
+                    ? view(components.base(), components.spec().size())
+                    : MemorySegment.NULL;
         }
-        parts.closing().whenAbandoned(this::abandon);
+        components.barrier().whenAbandoned(this::abandon);
     }
 
     public MemorySegment memory() {
-        targets.checkLive();
+        peers.checkLive();
         return memory;
     }
 
     public MemorySegment sharedMemory(int rank) {
-        targets.checkLive();
-        if (parts.dynamic() != null) {
+        peers.checkLive();
+        if (components.dynamic() != null) {
             throw new OrielException(ErrorClass.RMA_FLAVOR, "a dynamic window has no segments to query");
         }
         if (rank == Team.PROC_NULL) {
-            return sharedMemory(parts.firstRankWithMemory());
+            return sharedMemory(components.firstRankWithMemory());
         }
-        if (rank == targets.group().rank()) {
+        if (rank == peers.group().rank()) {
             return memory;
         }
-        WindowPeer target = targets.get(rank);
-        return view(target.mapped(), target.mapped() == 0 ? 0 : target.span().end());
+        WindowPeer target = peers.get(rank);
+        return view(
+                target.mappedAddress(),
+                target.mappedAddress() == 0 ? 0 : target.range().end());
     }
 
     /** Ends the window on this rank, unless it throws, and waits for all ranks to have done so. */
     public void free() {
         end(false);
-        parts.closing().await();
-        core.counters().countWait(WaitKind.COLLECTIVE);
-        targets.raiseErrors();
+        components.barrier().await();
+        engine.stats().recordWait(WaitKind.COLLECTIVE);
+        peers.throwDeferredErrors();
     }
 
     /** Ends the window on this rank. It waits only to give the program its own memory back, and never in a deadlock. */
@@ -72,11 +76,11 @@ public final class WindowLifecycle {
 
     private void awaitOwnMemory() {
         // A rank with nothing attached waits too, or its next call would make the others give up waiting.
-        if (parts.flavor() == Flavor.CREATE || parts.flavor() == Flavor.DYNAMIC) {
-            parts.closing().awaitUnlessNeeded();
+        if (components.flavor() == Flavor.CREATE || components.flavor() == Flavor.DYNAMIC) {
+            components.barrier().awaitUnlessNeeded();
         }
-        core.counters().countWait(WaitKind.COLLECTIVE);
-        targets.raiseErrors();
+        engine.stats().recordWait(WaitKind.COLLECTIVE);
+        peers.throwDeferredErrors();
     }
 
     /**
@@ -85,46 +89,46 @@ public final class WindowLifecycle {
      * @param abandoned whether the job is closing, so that open epochs are given up and not refused
      */
     private synchronized void end(boolean abandoned) {
-        targets.checkLive();
+        peers.checkLive();
         if (abandoned) {
-            parts.epochs().abandon();
+            components.epochs().releaseLocks();
             refuseCalls();
         } else {
-            parts.epochs().whileAllClosed(this::refuseCalls);
+            components.epochs().whileAllClosed(this::refuseCalls);
         }
         try {
             release(abandoned);
         } catch (RuntimeException e) {
             // The window cannot be ended again, and the other ranks wait for this one's arrival.
-            core.progress().failure().record(e);
+            engine.progress().failure().record(e);
             throw e;
         }
     }
 
     private void release(boolean abandoned) {
-        parts.epochs().closeActiveTarget();
-        IdleStrategy waiting = core.progress().waiting();
+        components.epochs().closeActiveTarget();
+        IdleStrategy idleStrategy = engine.progress().idleStrategy();
         if (abandoned) {
             // A call in progress may get a lock meanwhile. It is given up at once, because another rank may be waiting
             // for it while holding a lock that a further thread of this rank waits for.
-            targets.awaitCalls(wait -> {
-                parts.epochs().abandon();
-                return waiting.pauseBriefly(wait);
+            peers.awaitCalls(wait -> {
+                components.epochs().releaseLocks();
+                return idleStrategy.pauseBriefly(wait);
             });
-            parts.epochs().abandon();
+            components.epochs().releaseLocks();
         }
-        targets.awaitCalls(waiting::pauseBriefly);
-        targets.complete();
-        targets.closeRegions();
-        if (parts.dynamic() != null) {
-            parts.dynamic().closeRegions();
+        peers.awaitCalls(idleStrategy::pauseBriefly);
+        peers.complete();
+        peers.closeRemoteMemory();
+        if (components.dynamic() != null) {
+            components.dynamic().closeRemoteMemory();
         }
-        targets.counters().close();
-        parts.closing().arrive();
+        peers.stats().close();
+        components.barrier().arrive();
     }
 
     private void refuseCalls() {
-        targets.complete();
+        peers.complete();
         try {
             arena.close();
         } catch (IllegalStateException e) {
@@ -133,12 +137,12 @@ public final class WindowLifecycle {
                     "the window's memory is in use: free the other window that exposes it first, or detach it there",
                     e);
         }
-        targets.free();
+        peers.free();
     }
 
     /** Closes a window that is still open when its program is done. */
     private void abandon() {
-        if (!targets.isFreed()) {
+        if (!peers.isFreed()) {
             end(true);
             awaitOwnMemory();
         }

@@ -20,7 +20,7 @@ public record WindowSpec(
         long size,
         long unit,
         TypeMap element,
-        WindowInfo hints,
+        WindowInfo info,
         @Nullable MemorySegment memory) {
     private static final TypeMap UNTYPED = TypeMap.of(PredefinedType.BYTE);
 
@@ -46,7 +46,7 @@ public record WindowSpec(
         return new WindowSpec(count * element.extent(), element.extent(), element, WindowInfo.of(info), null);
     }
 
-    public WindowSpec over(@Nullable MemorySegment own) {
-        return new WindowSpec(own == null ? 0 : own.byteSize(), unit, element, hints, own);
+    public WindowSpec withMemory(@Nullable MemorySegment own) {
+        return new WindowSpec(own == null ? 0 : own.byteSize(), unit, element, info, own);
     }
 }

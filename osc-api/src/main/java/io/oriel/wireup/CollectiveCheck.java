@@ -19,7 +19,7 @@ public final class CollectiveCheck {
      *
      * @throws OrielException this rank's own failure, or else that of the lowest rank that failed
      */
-    public static ByteBuffer[] gather(Host host, Supplier<byte[]> step) {
+    public static ByteBuffer[] allGather(Host host, Supplier<byte[]> step) {
         OrielException failure = null;
         byte[] result = {};
         try {
@@ -54,7 +54,7 @@ public final class CollectiveCheck {
 
     /** Runs a local step that has no result. */
     public static void run(Host host, Runnable step) {
-        gather(host, () -> {
+        allGather(host, () -> {
             step.run();
             return new byte[0];
         });

@@ -21,8 +21,8 @@ public final class FileDescriptorReserve {
     private FileDescriptorReserve() {}
 
     /** Sets enough aside for one collective call in a job. */
-    static synchronized void reserve(int processes) {
-        size = EACH_ROUND * (Integer.SIZE - Integer.numberOfLeadingZeros(processes));
+    static synchronized void reserve(int worldSize) {
+        size = EACH_ROUND * (Integer.SIZE - Integer.numberOfLeadingZeros(worldSize));
         requireSpare();
     }
 

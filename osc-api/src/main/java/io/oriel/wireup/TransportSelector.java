@@ -15,12 +15,12 @@ import org.jspecify.annotations.Nullable;
 /** Finds the installed transports, and reads the user's choice among them. */
 public final class TransportSelector {
     /** The transport within a node. */
-    static final String NODE = "sm";
+    static final String SHARED_MEMORY = "sm";
 
-    /** Shared memory within a node, and {@link #BETWEEN_NODES} beyond. */
+    /** Shared memory within a node, and {@link #DEFAULT_NETWORK} beyond. */
     static final String AUTO = "auto";
 
-    private static final String BETWEEN_NODES = "ofi";
+    private static final String DEFAULT_NETWORK = "ofi";
     private static final String SETTING = "ORIEL_TRANSPORT";
 
     private TransportSelector() {}
@@ -53,13 +53,14 @@ public final class TransportSelector {
     }
 
     /** Returns the fabric that a job needs, or null if it needs none. */
-    static @Nullable TransportProvider fabric(String chosen, boolean oneNode) {
-        if (chosen.equals(NODE) && !oneNode) {
+    static @Nullable TransportProvider networkProvider(String chosen, boolean singleNode) {
+        if (chosen.equals(SHARED_MEMORY) && !singleNode) {
             throw new OrielException(
-                    ErrorClass.ARG, SETTING + " is " + NODE + ", but the job spans several nodes: set it to " + AUTO);
+                    ErrorClass.ARG,
+                    SETTING + " is " + SHARED_MEMORY + ", but the job spans several nodes: set it to " + AUTO);
         }
-        if (chosen.equals(NODE) || chosen.equals(AUTO)) {
-            return oneNode ? null : provider(BETWEEN_NODES);
+        if (chosen.equals(SHARED_MEMORY) || chosen.equals(AUTO)) {
+            return singleNode ? null : provider(DEFAULT_NETWORK);
         }
         return provider(chosen);
     }

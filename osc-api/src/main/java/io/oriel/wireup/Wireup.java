@@ -10,7 +10,7 @@ import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
-import io.oriel.transport.TransportProvider.Setup;
+import io.oriel.transport.TransportProvider.Parameters;
 import java.io.DataInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -31,29 +31,30 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Wireup {
     /** The ways to the other processes, and the ring if they are on several nodes. */
-    public record Connections(EndpointTable links, @Nullable KeepAliveRing ring) {}
+    public record Connections(
+            EndpointTable endpoints, @Nullable KeepAliveRing ring) {}
 
     // The parts of a process's first card.
     private static final int IDENTITY = 0;
-    private static final int NODE_ADDRESS = 1;
+    private static final int SM_ADDRESS = 1;
     private static final int SECRET = 2;
     private static final int CPU_MASK = 3;
 
     // The parts of its second.
-    private static final int FABRIC_ADDRESS = 0;
+    private static final int NETWORK_ADDRESS = 0;
     private static final int RING_ADDRESS = 1;
 
     private final Host host;
-    private final @Nullable Endpoint[] near;
+    private final @Nullable Endpoint[] localEndpoints;
     private String transport = TransportSelector.AUTO;
-    private @Nullable Transport node;
-    private @Nullable Transport fabric;
+    private @Nullable Transport smTransport;
+    private @Nullable Transport networkTransport;
     private Duration linkTimeout = Duration.ZERO;
     private @Nullable KeepAliveRing ring;
 
     private Wireup(Host host) {
         this.host = host;
-        near = new Endpoint[host.size()];
+        localEndpoints = new Endpoint[host.size()];
     }
 
     public static Connections connect(Host host) {
@@ -61,7 +62,7 @@ public final class Wireup {
         try {
             return startup.run();
         } catch (RuntimeException e) {
-            for (Transport opened : new Transport[] {startup.fabric, startup.node}) {
+            for (Transport opened : new Transport[] {startup.networkTransport, startup.smTransport}) {
                 if (opened != null) {
                     opened.close();
                 }
@@ -75,52 +76,58 @@ public final class Wireup {
     }
 
     private Connections run() {
-        ByteBuffer[] firstRound = CollectiveCheck.gather(host, this::openNode);
-        byte[][][] cards = new byte[host.size()][][];
-        for (int process = 0; process < cards.length; process++) {
-            cards[process] = ByteArrays.split(firstRound[process]);
-            checkSame(cards[0][IDENTITY], process, cards[process][IDENTITY]);
+        ByteBuffer[] firstRound = CollectiveCheck.allGather(host, this::openSharedMemory);
+        byte[][][] records = new byte[host.size()][][];
+        for (int worldRank = 0; worldRank < records.length; worldRank++) {
+            records[worldRank] = ByteArrays.split(firstRound[worldRank]);
+            checkSame(records[0][IDENTITY], worldRank, records[worldRank][IDENTITY]);
         }
-        ByteBuffer[] secondRound = CollectiveCheck.gather(host, () -> connectNodeAndOpenFabric(cards));
+        ByteBuffer[] secondRound = CollectiveCheck.allGather(host, () -> connectLocalAndOpenNetwork(records));
         byte[][] addresses = new byte[host.size()][];
-        byte[][] doors = new byte[host.size()][];
-        for (int process = 0; process < addresses.length; process++) {
-            byte[][] card = ByteArrays.split(secondRound[process]);
-            addresses[process] = card[FABRIC_ADDRESS];
-            doors[process] = card[RING_ADDRESS];
+        byte[][] ringAddresses = new byte[host.size()][];
+        for (int worldRank = 0; worldRank < addresses.length; worldRank++) {
+            byte[][] record = ByteArrays.split(secondRound[worldRank]);
+            addresses[worldRank] = record[NETWORK_ADDRESS];
+            ringAddresses[worldRank] = record[RING_ADDRESS];
         }
-        joinRing(doors);
-        boolean forced = fabric != null && !transport.equals(TransportSelector.AUTO);
+        joinRing(ringAddresses);
+        boolean forced = networkTransport != null && !transport.equals(TransportSelector.AUTO);
         return new Connections(
                 new EndpointTable(
-                        host.rank(), Objects.requireNonNull(node), near, fabric, addresses, forced, nodeCores(cards)),
+                        host.rank(),
+                        Objects.requireNonNull(smTransport),
+                        localEndpoints,
+                        networkTransport,
+                        addresses,
+                        forced,
+                        nodeCores(records)),
                 ring);
     }
 
-    private int nodeCores(byte[][][] cards) {
+    private int nodeCores(byte[][][] records) {
         BigInteger union = BigInteger.ZERO;
-        for (int process = 0; process < cards.length; process++) {
-            if (near[process] != null) {
-                union = union.or(new BigInteger(cards[process][CPU_MASK]));
+        for (int worldRank = 0; worldRank < records.length; worldRank++) {
+            if (localEndpoints[worldRank] != null) {
+                union = union.or(new BigInteger(records[worldRank][CPU_MASK]));
             }
         }
-        return CpuAffinity.nodeCores(new BigInteger(cards[host.rank()][CPU_MASK]), union);
+        return CpuAffinity.nodeCores(new BigInteger(records[host.rank()][CPU_MASK]), union);
     }
 
     /** One process that has turned the ring off does so for all. */
-    private void joinRing(byte[][] doors) {
+    private void joinRing(byte[][] ringAddresses) {
         KeepAliveRing open = ring;
         if (open == null) {
             return;
         }
-        if (Arrays.stream(doors).anyMatch(door -> door.length == 0)) {
+        if (Arrays.stream(ringAddresses).anyMatch(address -> address.length == 0)) {
             open.close();
             ring = null;
         } else {
             boolean interrupted = Thread.interrupted(); // It would close the channels.
             try {
-                CollectiveCheck.run(host, () -> open.dialNext(doors));
-                open.admitPrevious();
+                CollectiveCheck.run(host, () -> open.connectToNext(ringAddresses));
+                open.acceptPrevious();
             } finally {
                 if (interrupted) {
                     Thread.currentThread().interrupt();
@@ -129,53 +136,55 @@ public final class Wireup {
         }
     }
 
-    private byte[] openNode() {
+    private byte[] openSharedMemory() {
         transport = TransportSelector.chosen();
         linkTimeout = KeepAliveRing.timeout();
-        node = TransportSelector.provider(TransportSelector.NODE).open(new Setup(host.rank(), host.size(), true, 0));
+        smTransport = TransportSelector.provider(TransportSelector.SHARED_MEMORY)
+                .open(new Parameters(host.rank(), host.size(), true, 0));
         String identity = "Oriel " + DefaultEngine.version() + " with transport " + transport;
         byte[] secret = host.rank() == 0 ? randomBytes() : new byte[0];
         return ByteArrays.join(List.of(
                 identity.getBytes(StandardCharsets.UTF_8),
-                node.address(),
+                smTransport.address(),
                 secret,
                 CpuAffinity.ownMask().toByteArray()));
     }
 
     /** Connects within the node at once, because a process's memory can be opened only while it lives. */
-    private byte[] connectNodeAndOpenFabric(byte[][][] cards) {
-        Transport local = Objects.requireNonNull(node);
-        boolean oneNode = true;
-        for (int process = 0; process < cards.length; process++) {
-            if (local.reaches(cards[process][NODE_ADDRESS])) {
-                near[process] = local.connect(process, cards[process][NODE_ADDRESS]);
+    private byte[] connectLocalAndOpenNetwork(byte[][][] records) {
+        Transport local = Objects.requireNonNull(smTransport);
+        boolean singleNode = true;
+        for (int worldRank = 0; worldRank < records.length; worldRank++) {
+            if (local.reaches(records[worldRank][SM_ADDRESS])) {
+                localEndpoints[worldRank] = local.connect(worldRank, records[worldRank][SM_ADDRESS]);
             } else {
-                oneNode = false;
+                singleNode = false;
             }
         }
-        TransportProvider provider = TransportSelector.fabric(transport, oneNode);
-        ByteBuffer secrets = ByteBuffer.wrap(cards[0][SECRET]);
+        TransportProvider provider = TransportSelector.networkProvider(transport, singleNode);
+        ByteBuffer secrets = ByteBuffer.wrap(records[0][SECRET]);
         if (provider != null) {
-            fabric = provider.open(new Setup(host.rank(), host.size(), oneNode, secrets.getLong(0)));
+            networkTransport = provider.open(new Parameters(host.rank(), host.size(), singleNode, secrets.getLong(0)));
             FileDescriptorReserve.reserve(host.size());
         }
-        if (!oneNode && !linkTimeout.isZero()) {
+        if (!singleNode && !linkTimeout.isZero()) {
             // A secret of its own, because a dial may try an address that leads to a stranger.
             ring = new KeepAliveRing(
-                    new Setup(host.rank(), host.size(), false, secrets.getLong(Long.BYTES)), linkTimeout);
+                    new Parameters(host.rank(), host.size(), false, secrets.getLong(Long.BYTES)), linkTimeout);
         }
-        return ByteArrays.join(
-                List.of(fabric == null ? new byte[0] : fabric.address(), ring == null ? new byte[0] : ring.card()));
+        return ByteArrays.join(List.of(
+                networkTransport == null ? new byte[0] : networkTransport.address(),
+                ring == null ? new byte[0] : ring.address()));
     }
 
-    private static void checkSame(byte[] first, int process, byte[] theirs) {
+    private static void checkSame(byte[] first, int worldRank, byte[] theirs) {
         if (!Arrays.equals(first, theirs)) {
             throw new OrielException(
                     ErrorClass.NOT_SAME,
                     "rank 0 runs %s, but rank %d runs %s; all ranks need one version and transport"
                             .formatted(
                                     new String(first, StandardCharsets.UTF_8),
-                                    process,
+                                    worldRank,
                                     new String(theirs, StandardCharsets.UTF_8)));
         }
     }

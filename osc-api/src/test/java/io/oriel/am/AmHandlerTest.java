@@ -55,8 +55,8 @@ class AmHandlerTest {
     void aBatchThatCannotBeServedGetsAReplyWithItsTicketThoughItAskedForNone() {
         AmHandler server = server(false);
         AmBatch batch = new AmBatch();
-        batch.draft(AmOpcode.UPDATE, WINDOW, PredefinedType.DOUBLE, Op.BXOR, 0, 1, 0, 0);
-        batch.commit(AmOpcode.UPDATE, 0);
+        batch.draft(AmOpcode.ATOMIC, WINDOW, PredefinedType.DOUBLE, Op.BXOR, 0, 1, 0, 0);
+        batch.commit(AmOpcode.ATOMIC, 0);
         batch.trySend(link((address, bytes) -> server.receive(0, address, bytes)), false, 42);
         assertEquals(AmOpcode.REFUSED, lastStatus);
         assertEquals(42, lastTicket);
@@ -90,29 +90,29 @@ class AmHandlerTest {
     private void compose(SplittableRandom random, long start) {
         AmBatch batch = new AmBatch();
         for (int orders = random.nextInt(1, 4); orders > 0; orders--) {
-            AmOpcode order = AmOpcode.values()[random.nextInt(AmOpcode.values().length)];
+            AmOpcode opcode = AmOpcode.values()[random.nextInt(AmOpcode.values().length)];
             PredefinedType type = random.nextBoolean() ? PredefinedType.LONG : PredefinedType.SHORT;
             long offset = start + (random.nextBoolean() ? 0 : SIZE) + random.nextInt(-200, 200);
-            if (order == AmOpcode.PUT_RUN) {
-                batch.draft(order, WINDOW, type, Op.NO_OP, offset, 100, 0, 0);
+            if (opcode == AmOpcode.SHORT_PUT) {
+                batch.draft(opcode, WINDOW, type, Op.NO_OP, offset, 100, 0, 0);
                 UnsafeMemory.ALL.asSlice(batch.data(), 100).fill((byte) 1);
-                batch.commit(order, 100);
+                batch.commit(opcode, 100);
                 continue;
             }
-            if (order.compareTo(AmOpcode.GET_RUN) >= 0) {
-                boolean word = order.compareTo(AmOpcode.STORE_WORD) >= 0;
+            if (opcode.compareTo(AmOpcode.SHORT_GET) >= 0) {
+                boolean word = opcode.compareTo(AmOpcode.STATE_STORE) >= 0;
                 long where = word ? controlBytes + 8L * random.nextInt(-2, 3) : offset;
-                long first = order == AmOpcode.COMPARE_AND_SWAP ? 0 : type.span();
-                batch.draft(order, WINDOW, type, Op.SUM, where, first, random.nextLong(), Long.BYTES);
-                batch.commit(order, type.span());
+                long first = opcode == AmOpcode.COMPARE_AND_SWAP ? 0 : type.trueExtent();
+                batch.draft(opcode, WINDOW, type, Op.SUM, where, first, random.nextLong(), Long.BYTES);
+                batch.commit(opcode, type.trueExtent());
                 continue;
             }
             TypeMap layout =
                     TypeMap.of(Datatype.vector(random.nextInt(1, 9), 2, random.nextInt(-5, 6), TypeMap.of(type)));
-            int bytes =
-                    batch.draft(order, WINDOW, type, Op.SUM, new LayoutCursor().over(layout, 1, offset), layout.size());
+            int bytes = batch.draft(
+                    opcode, WINDOW, type, Op.SUM, new LayoutCursor().over(layout, 1, offset), layout.size());
             UnsafeMemory.ALL.asSlice(batch.data(), bytes).fill((byte) 1);
-            batch.commit(order, bytes);
+            batch.commit(opcode, bytes);
         }
         batch.trySend(
                 link((address, bytes) -> {
@@ -131,12 +131,15 @@ class AmHandlerTest {
                 replies += lastStatus == AmOpcode.SERVED ? 1 : 0;
             }
         });
-        Transport backend = standIn(Transport.class, _ -> standIn(MemoryRegion.class, _ -> new byte[8]));
-        ProgressEngine progress =
-                new ProgressEngine(new EndpointTable(0, backend, new Endpoint[] {back}, null, new byte[0][], false, 1));
+        Transport transport = standIn(Transport.class, _ -> standIn(MemoryRegion.class, _ -> new byte[8]));
+        ProgressEngine progress = new ProgressEngine(
+                new EndpointTable(0, transport, new Endpoint[] {back}, null, new byte[0][], false, 1));
         AmEndpoints switchboard = new AmEndpoints(progress);
         ReaderIndicator singles = new ReaderIndicator(
-                WindowStateLayout.SINGLES, control.address(), new long[] {control.address()}, progress.waiting());
+                WindowStateLayout.ATOMIC_READERS,
+                control.address(),
+                new long[] {control.address()},
+                progress.idleStrategy());
         AttachedRegions attachments = dynamic ? new AttachedRegions() : null;
         if (dynamic) {
             attachments.add(new RetainedSegment(memory.asSlice(MOAT, SIZE), ErrorClass.RMA_ATTACH));
@@ -149,7 +152,9 @@ class AmHandlerTest {
                 control.address(),
                 controlBytes,
                 new LocalAccumulator(
-                        new AtomicityMode(AtomicityMode.Words.MESSAGE, false), singles, progress.waiting()),
+                        new AtomicityMode(AtomicityMode.IntegerAtomics.MESSAGE, false),
+                        singles,
+                        progress.idleStrategy()),
                 attachments,
                 _ -> null));
         return new AmHandler(switchboard, progress);

@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.error.OrielException;
 import io.oriel.transport.ByteArrays;
-import io.oriel.transport.TransportProvider.Setup;
+import io.oriel.transport.TransportProvider.Parameters;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -34,54 +34,54 @@ class KeepAliveRingTest {
     }
 
     private byte[][] open(int size) {
-        for (int process = 0; process < size; process++) {
-            rings.add(new KeepAliveRing(new Setup(process, size, true, SECRET), LONG));
+        for (int worldRank = 0; worldRank < size; worldRank++) {
+            rings.add(new KeepAliveRing(new Parameters(worldRank, size, true, SECRET), LONG));
         }
-        return rings.stream().map(KeepAliveRing::card).toArray(byte[][]::new);
+        return rings.stream().map(KeepAliveRing::address).toArray(byte[][]::new);
     }
 
-    private void join(byte[][] cards) {
-        rings.forEach(ring -> ring.dialNext(cards));
-        rings.forEach(KeepAliveRing::admitPrevious);
+    private void join(byte[][] records) {
+        rings.forEach(ring -> ring.connectToNext(records));
+        rings.forEach(KeepAliveRing::acceptPrevious);
     }
 
-    private void assertHearsOfDeath(int process, int dead) {
+    private void assertHearsOfDeath(int worldRank, int dead) {
         assertEquals(
                 "rank " + dead + " of the job ended without closing it",
-                rings.get(process).await(LONG));
+                rings.get(worldRank).awaitFailure(LONG));
     }
 
     @Test
     void aDeathGoesRoundPastAProcessThatIsStopped() {
         join(open(6));
         rings.get(2).close();
-        for (int process : new int[] {1, 0, 5, 4}) {
-            assertHearsOfDeath(process, 2);
-            rings.get(process).close();
+        for (int worldRank : new int[] {1, 0, 5, 4}) {
+            assertHearsOfDeath(worldRank, 2);
+            rings.get(worldRank).close();
         }
     }
 
     @Test
     void aCloseAfterAFarewellIsNoDeath() {
         join(open(3));
-        rings.get(1).sayFarewell();
+        rings.get(1).sendFin();
         rings.get(1).close();
-        assertNull(rings.get(0).await(LONG));
-        assertNull(rings.get(0).await(Duration.ofMillis(50)));
+        assertNull(rings.get(0).awaitFailure(LONG));
+        assertNull(rings.get(0).awaitFailure(Duration.ofMillis(50)));
         rings.get(2).close();
         assertHearsOfDeath(0, 2);
     }
 
     @Test
     void dropsCallersThatAreSilentOrLackTheSecret() throws IOException {
-        byte[][] cards = open(2);
-        int port =
-                ByteBuffer.wrap(ByteArrays.split(ByteBuffer.wrap(cards[1]))[0]).getInt();
+        byte[][] records = open(2);
+        int port = ByteBuffer.wrap(ByteArrays.split(ByteBuffer.wrap(records[1]))[0])
+                .getInt();
         try (var silent = new Socket(InetAddress.getLoopbackAddress(), port);
                 var wrong = new Socket(InetAddress.getLoopbackAddress(), port)) {
             wrong.getOutputStream()
                     .write(ByteBuffer.allocate(12).putLong(SECRET + 1).putInt(0).array());
-            join(cards);
+            join(records);
             assertEquals(-1, silent.getInputStream().read());
             try {
                 assertEquals(-1, wrong.getInputStream().read());
@@ -90,16 +90,16 @@ class KeepAliveRingTest {
                 assertEquals("Connection reset", e.getMessage());
             }
         }
-        assertNull(rings.get(1).await(Duration.ofMillis(50)));
+        assertNull(rings.get(1).awaitFailure(Duration.ofMillis(50)));
         rings.get(0).close();
         assertHearsOfDeath(1, 0);
     }
 
     @Test
     void aRefusedDialNamesTheAddressAndTheCure() {
-        byte[][] cards = open(2);
+        byte[][] records = open(2);
         rings.get(1).close();
-        String reason = assertThrows(OrielException.class, () -> rings.get(0).dialNext(cards))
+        String reason = assertThrows(OrielException.class, () -> rings.get(0).connectToNext(records))
                 .reason();
         assertTrue(reason.matches("cannot reach rank 1 .*127\\.0\\.0\\.1 .*ORIEL_INTERFACE.*"), reason);
     }

@@ -3,7 +3,7 @@ package io.oriel.lock;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.oriel.lock.TreeNode.Want;
+import io.oriel.lock.TreeNode.RequestKind;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -13,12 +13,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs the tree protocol on seeded schedules, in which messages between different pairs of ranks overtake each other. */
 class TreeNodeTest {
-    private record Sent(int from, int to, TreeNode.Message message, int number) {}
+    private record Sent(int from, int to, TreeNode.MessageKind message, int number) {}
 
     /** One thread of a rank, which holds the lock, waits for it, or does neither. */
     private static final class User {
         final TreeNode node;
-        Want want;
+        RequestKind kind;
         long turn;
         boolean holds;
 
@@ -44,7 +44,7 @@ class TreeNodeTest {
                         isLockAllWaitingForNobody(),
                         "a lockAll waits though no exclusive lock is wanted, with seed " + seed);
             }
-            for (int step = 0; users.stream().anyMatch(user -> user.want != null); step++) {
+            for (int step = 0; users.stream().anyMatch(user -> user.kind != null); step++) {
                 assertTrue(step < 100_000, "a request is never served, with seed " + seed);
                 step(random, false);
             }
@@ -75,35 +75,37 @@ class TreeNodeTest {
         } else {
             act(users.get(random.nextInt(users.size())), random, asks);
         }
-        users.forEach(user -> user.holds |= user.want != null && user.node.isServed(user.want, user.turn));
+        users.forEach(user -> user.holds |= user.kind != null && user.node.isServed(user.kind, user.turn));
     }
 
     private static void act(User user, SplittableRandom random, boolean asks) {
         if (user.holds) {
             user.holds = false;
-            user.want = null;
+            user.kind = null;
             if (user.node.release()) {
                 user.node.advance();
             }
-        } else if (user.want == null && asks) {
-            user.want = random.nextInt(3) == 0 ? Want.ALL : Want.EXCLUSIVE;
-            user.holds = user.node.tryUse(user.want)
-                    || (user.want == Want.EXCLUSIVE && random.nextInt(8) == 0 && user.node.tryJoinExclusive());
-            user.turn = user.holds ? 0 : user.node.enqueue(user.want);
-        } else if (user.want == Want.EXCLUSIVE && random.nextInt(4) == 0 && user.node.withdraw(user.want, user.turn)) {
-            user.want = Want.PASS;
-            user.turn = user.node.enqueue(user.want);
+        } else if (user.kind == null && asks) {
+            user.kind = random.nextInt(3) == 0 ? RequestKind.ALL : RequestKind.EXCLUSIVE;
+            user.holds = user.node.tryUse(user.kind)
+                    || (user.kind == RequestKind.EXCLUSIVE && random.nextInt(8) == 0 && user.node.tryJoinExclusive());
+            user.turn = user.holds ? 0 : user.node.enqueue(user.kind);
+        } else if (user.kind == RequestKind.EXCLUSIVE
+                && random.nextInt(4) == 0
+                && user.node.withdraw(user.kind, user.turn)) {
+            user.kind = RequestKind.PASS;
+            user.turn = user.node.enqueue(user.kind);
         }
     }
 
     /** The holders of a lockAll may be waiting for that rank in another call, so such a wait is a deadlock. */
     private boolean isLockAllWaitingForNobody() {
         return inFlight.isEmpty()
-                && users.stream().allMatch(user -> user.want == null || user.want == Want.ALL)
-                && users.stream().anyMatch(user -> user.want != null && !user.holds);
+                && users.stream().allMatch(user -> user.kind == null || user.kind == RequestKind.ALL)
+                && users.stream().anyMatch(user -> user.kind != null && !user.holds);
     }
 
     private boolean isHeld(boolean forAll) {
-        return users.stream().anyMatch(user -> user.holds && (user.want == Want.ALL) == forAll);
+        return users.stream().anyMatch(user -> user.holds && (user.kind == RequestKind.ALL) == forAll);
     }
 }

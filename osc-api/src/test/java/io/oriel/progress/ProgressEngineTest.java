@@ -33,28 +33,28 @@ class ProgressEngineTest {
     private volatile boolean sleepRunsOutOfMemory;
     private volatile boolean linkHasRoom = true;
 
-    private final Endpoint link =
+    private final Endpoint endpoint =
             standIn(Endpoint.class, method -> method.equals("trySend") ? (Object) linkHasRoom : Endpoint.State.RUNNING);
     private final ProgressEngine progress = new ProgressEngine(new EndpointTable(
-            0, standIn(Transport.class, this::backend), new Endpoint[] {link}, null, new byte[0][], false, 1));
+            0, standIn(Transport.class, this::backend), new Endpoint[] {endpoint}, null, new byte[0][], false, 1));
 
     @Test
     void aTickThatFallsDueWhileAnotherThreadHasTheGuardRunsAtTheNextPoll() throws InterruptedException {
         AtomicInteger ticks = new AtomicInteger();
         progress.register(MessageHandler.Id.HOST, new MessageHandler() {
             @Override
-            public void receive(int process, long address, int length) {}
+            public void receive(int worldRank, long address, int length) {}
 
             @Override
             public void tick() {
                 ticks.incrementAndGet();
             }
         });
-        progress.guard().lock();
+        progress.lock().lock();
         progress.start();
         // Each sleep lasts longer than a tick, so one has fallen due when the second begins.
         sleeps.acquire(2);
-        progress.guard().unlock();
+        progress.lock().unlock();
         progress.poll();
         progress.stop();
         assertTrue(ticks.get() > 0);
@@ -78,7 +78,7 @@ class ProgressEngineTest {
         while (!progress.failure().hasOccurred()) {
             Uninterruptible.sleep(1_000_000);
         }
-        OrielException thrown = assertThrows(OrielException.class, progress.waiting()::checkPeers);
+        OrielException thrown = assertThrows(OrielException.class, progress.idleStrategy()::checkFailure);
         assertEquals(ErrorClass.OTHER, thrown.errorClass());
         assertInstanceOf(StackOverflowError.class, thrown.getCause());
         progress.stop();

@@ -1,6 +1,6 @@
 package io.oriel.window;
 
-import static io.oriel.progress.IdleStrategy.ANYONE;
+import static io.oriel.progress.IdleStrategy.ANY_PEER;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -31,7 +31,7 @@ class CloseDeadlockDetectorTest {
     @Test
     void ranksThatHaveClosedTheWindowMayWait() {
         assertFalse(isDeadlock(Map.of(1, closed(0))));
-        assertFalse(isDeadlock(Map.of(1, closed(0), 2, closed(0), 3, closed(ANYONE))));
+        assertFalse(isDeadlock(Map.of(1, closed(0), 2, closed(0), 3, closed(ANY_PEER))));
     }
 
     @Test
@@ -42,7 +42,7 @@ class CloseDeadlockDetectorTest {
 
     @Test
     void aWaitForAnyoneIsOneOnlyIfNobodyRuns() {
-        assertFalse(isDeadlock(Map.of(1, open(ANYONE), 2, closed(0))));
-        assertTrue(isDeadlock(Map.of(1, open(ANYONE), 2, closed(0), 3, open(1))));
+        assertFalse(isDeadlock(Map.of(1, open(ANY_PEER), 2, closed(0))));
+        assertTrue(isDeadlock(Map.of(1, open(ANY_PEER), 2, closed(0), 3, open(1))));
     }
 }

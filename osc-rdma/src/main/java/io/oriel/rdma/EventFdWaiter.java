@@ -16,28 +16,28 @@ public final class EventFdWaiter implements AutoCloseable {
     private static final MemorySegment WRITE = NativeLibraries.libc("write");
     private static final int EFD_CLOEXEC_NONBLOCK = 0x80800;
     private static final short POLLIN = 1;
-    private static final long NANOS_A_SECOND = 1_000_000_000;
+    private static final long NANOS_PER_SECOND = 1_000_000_000;
 
     // Two struct pollfd, a struct timespec, and the words that are written and read.
-    private static final int BELL = 0;
+    private static final int EVENT_FD = 0;
     private static final int FABRIC = 8;
     private static final int TIMEOUT = 16;
     private static final int ONE = 32;
-    private static final int RINGS = 40;
+    private static final int COUNTER = 40;
     private static final int EVENTS = 4;
     private static final int RETURNED_EVENTS = 6;
 
-    private final MemorySegment memory = Arena.ofAuto().allocate(RINGS + Long.BYTES, Long.BYTES);
-    private final int bell = (int) NativeLibraries.call(NativeLibraries.libc("eventfd"), 0, EFD_CLOEXEC_NONBLOCK, 0);
+    private final MemorySegment memory = Arena.ofAuto().allocate(COUNTER + Long.BYTES, Long.BYTES);
+    private final int eventFd = (int) NativeLibraries.call(NativeLibraries.libc("eventfd"), 0, EFD_CLOEXEC_NONBLOCK, 0);
     private boolean closed;
 
     public EventFdWaiter() {
-        if (bell < 0) {
+        if (eventFd < 0) {
             throw new OrielException(ErrorClass.OTHER, "cannot create an eventfd: raise the limit on open files");
         }
         long base = memory.address();
-        UnsafeMemory.putInt(base + BELL, bell);
-        UnsafeMemory.putShort(base + BELL + EVENTS, POLLIN);
+        UnsafeMemory.putInt(base + EVENT_FD, eventFd);
+        UnsafeMemory.putShort(base + EVENT_FD + EVENTS, POLLIN);
         UnsafeMemory.putShort(base + FABRIC + EVENTS, POLLIN);
         UnsafeMemory.putLong(base + ONE, 1);
     }
@@ -46,21 +46,21 @@ public final class EventFdWaiter implements AutoCloseable {
     public boolean await(int descriptor, long nanos) {
         long base = memory.address();
         UnsafeMemory.putInt(base + FABRIC, descriptor);
-        UnsafeMemory.putLong(base + TIMEOUT, nanos / NANOS_A_SECOND);
-        UnsafeMemory.putLong(base + TIMEOUT + Long.BYTES, nanos % NANOS_A_SECOND);
+        UnsafeMemory.putLong(base + TIMEOUT, nanos / NANOS_PER_SECOND);
+        UnsafeMemory.putLong(base + TIMEOUT + Long.BYTES, nanos % NANOS_PER_SECOND);
         if ((int) NativeLibraries.call(PPOLL, base, 2, base + TIMEOUT, 0, 0, 0) <= 0) {
             return false;
         }
-        if (UnsafeMemory.getShort(base + BELL + RETURNED_EVENTS) != 0) {
-            NativeLibraries.call(READ, bell, base + RINGS, Long.BYTES);
+        if (UnsafeMemory.getShort(base + EVENT_FD + RETURNED_EVENTS) != 0) {
+            NativeLibraries.call(READ, eventFd, base + COUNTER, Long.BYTES);
         }
         return UnsafeMemory.getShort(base + FABRIC + RETURNED_EVENTS) != 0;
     }
 
     /** Does nothing once closed, when the descriptor's number may be another file's. */
-    public synchronized void ring() {
+    public synchronized void signal() {
         if (!closed) {
-            NativeLibraries.call(WRITE, bell, memory.address() + ONE, Long.BYTES);
+            NativeLibraries.call(WRITE, eventFd, memory.address() + ONE, Long.BYTES);
         }
     }
 
@@ -68,7 +68,7 @@ public final class EventFdWaiter implements AutoCloseable {
     public synchronized void close() {
         if (!closed) {
             closed = true;
-            NativeLibraries.call(NativeLibraries.libc("close"), bell, 0, 0);
+            NativeLibraries.call(NativeLibraries.libc("close"), eventFd, 0, 0);
         }
     }
 }

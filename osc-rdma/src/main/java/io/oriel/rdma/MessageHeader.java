@@ -2,7 +2,7 @@ package io.oriel.rdma;
 
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.transport.Transport;
-import io.oriel.transport.TransportProvider.Setup;
+import io.oriel.transport.TransportProvider.Parameters;
 import java.lang.System.Logger.Level;
 
 /**
@@ -19,27 +19,27 @@ public final class MessageHeader {
     public static final int BYTES = 16;
 
     /** In place of a sender: the message is not from this job. */
-    public static final int STRANGER = -1;
+    public static final int UNAUTHENTICATED = -1;
 
     private static final int SENDER = 8;
     private static final int SEQUENCE = 12;
 
-    private final Setup setup;
+    private final Parameters parameters;
     private boolean warned;
 
-    public MessageHeader(Setup setup) {
-        this.setup = setup;
+    public MessageHeader(Parameters parameters) {
+        this.parameters = parameters;
     }
 
     /** Writes an envelope from this process. Any thread may call it. */
     public void write(long address, int sequence) {
-        UnsafeMemory.putLong(address, setup.secret());
-        UnsafeMemory.putInt(address + SENDER, setup.process());
+        UnsafeMemory.putLong(address, parameters.secret());
+        UnsafeMemory.putInt(address + SENDER, parameters.worldRank());
         UnsafeMemory.putInt(address + SEQUENCE, sequence);
     }
 
     /**
-     * Returns the process that sent what has arrived, or {@link #STRANGER} if it must be dropped, which is logged once.
+     * Returns the process that sent what has arrived, or {@link #UNAUTHENTICATED} if it must be dropped, which is logged once.
      * One thread calls it at a time.
      *
      * @param length of envelope and message together
@@ -47,9 +47,9 @@ public final class MessageHeader {
     public int sender(long address, long length) {
         if (length >= BYTES
                 && length <= BYTES + Transport.MAX_MESSAGE_BYTES
-                && UnsafeMemory.getLong(address) == setup.secret()) {
+                && UnsafeMemory.getLong(address) == parameters.secret()) {
             int sender = UnsafeMemory.getInt(address + SENDER);
-            if (sender >= 0 && sender < setup.processes()) {
+            if (sender >= 0 && sender < parameters.worldSize()) {
                 return sender;
             }
         }
@@ -58,10 +58,10 @@ public final class MessageHeader {
             System.getLogger("io.oriel")
                     .log(
                             Level.WARNING,
-                            "rank " + setup.process() + " dropped a message that is not from its job,"
+                            "rank " + parameters.worldRank() + " dropped a message that is not from its job,"
                                     + " and will drop any more in silence");
         }
-        return STRANGER;
+        return UNAUTHENTICATED;
     }
 
     public static int sequence(long address) {

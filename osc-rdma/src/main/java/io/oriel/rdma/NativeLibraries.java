@@ -57,12 +57,12 @@ public final class NativeLibraries {
      * Loads a library for good, and keeps the JVM's signal handlers.
      *
      * @param file a path, or a name for the dynamic linker to search for
-     * @param cure what the user can do if it cannot be loaded
+     * @param hint what the user can do if it cannot be loaded
      * @throws OrielException with the dynamic linker's reason and the cure
      */
-    public static SymbolLookup load(String file, String cure) {
+    public static SymbolLookup load(String file, String hint) {
         MemorySegment dlerror = libc("dlerror");
-        try (SavedSignalHandlers _ = SavedSignalHandlers.keep();
+        try (SavedSignalHandlers _ = SavedSignalHandlers.save();
                 Arena arena = Arena.ofConfined()) {
             // The JDK's own lookup does not say why it failed.
             if (call(libc("dlopen"), arena.allocateFrom(file).address(), RTLD_LAZY, 0) == 0) {
@@ -73,7 +73,7 @@ public final class NativeLibraries {
                                 .formatted(
                                         file,
                                         reason == 0 ? "no reason given" : UnsafeMemory.ALL.getString(reason),
-                                        cure));
+                                        hint));
             }
             return SymbolLookup.libraryLookup(file, Arena.global());
         }

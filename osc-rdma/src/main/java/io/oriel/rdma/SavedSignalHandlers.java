@@ -23,7 +23,7 @@ public final class SavedSignalHandlers implements AutoCloseable {
 
     private SavedSignalHandlers() {}
 
-    public static SavedSignalHandlers keep() {
+    public static SavedSignalHandlers save() {
         SavedSignalHandlers kept = new SavedSignalHandlers();
         for (int signal = 1; signal <= LAST_STANDARD_SIGNAL; signal++) {
             NativeLibraries.call(SIGACTION, signal, 0, kept.action(signal));

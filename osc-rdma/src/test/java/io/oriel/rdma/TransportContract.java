@@ -14,7 +14,7 @@ import io.oriel.transport.Endpoint;
 import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.Transport;
-import io.oriel.transport.TransportProvider.Setup;
+import io.oriel.transport.TransportProvider.Parameters;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
@@ -46,7 +46,7 @@ public abstract class TransportContract {
     private Endpoint forth;
     private Endpoint back;
 
-    protected abstract Transport open(Setup setup);
+    protected abstract Transport open(Parameters parameters);
 
     /** Tells whether the backend should offer every atomic, or else none. */
     protected abstract boolean hasAtomics();
@@ -60,9 +60,9 @@ public abstract class TransportContract {
     void connect() {
         origin = station(0, SECRET);
         target = station(1, SECRET);
-        assertTrue(origin.backend.reaches(target.backend.address()));
-        forth = origin.backend.connect(1, target.backend.address());
-        back = target.backend.connect(0, origin.backend.address());
+        assertTrue(origin.transport.reaches(target.transport.address()));
+        forth = origin.transport.connect(1, target.transport.address());
+        back = target.transport.connect(0, origin.transport.address());
     }
 
     @AfterAll
@@ -74,7 +74,7 @@ public abstract class TransportContract {
 
     @Test
     void messagesOfEverySizeKeepTheirOrderEvenToSelf() throws Exception {
-        Endpoint self = origin.backend.connect(0, origin.backend.address());
+        Endpoint self = origin.transport.connect(0, origin.transport.address());
         var random = new SplittableRandom(1);
         String[] texts = new String[300];
         Arrays.setAll(texts, i -> text(i, i < 130 ? i + 1 : Transport.MAX_MESSAGE_BYTES >> random.nextInt(10)));
@@ -135,20 +135,20 @@ public abstract class TransportContract {
     void transfersAreCompleteAtTheirDestinationThoughNobodyPolls() throws Exception {
         var random = new SplittableRandom(2);
         MemorySegment window = arena.allocate(9 << 20);
-        try (MemoryRegion exposure =
-                target.backend.expose(window.address(), window.byteSize(), Transport.Access.READ_WRITE)) {
-            RemoteMemory region = forth.open(exposure.key());
+        try (MemoryRegion registration =
+                target.transport.register(window.address(), window.byteSize(), Transport.Access.READ_WRITE)) {
+            RemoteMemory remoteMemory = forth.unpackKey(registration.remoteKey());
             for (int bytes : new int[] {1, 8, 8191, 65_536, 65_537, 300_001, 8 << 20}) {
                 byte[] data = new byte[bytes];
                 random.nextBytes(data);
                 MemorySegment local = arena.allocateFrom(JAVA_BYTE, data);
                 int offset = random.nextInt(1000);
                 window.fill((byte) 0);
-                complete(done -> region.tryWrite(local.address(), offset, bytes, done));
+                complete(done -> remoteMemory.tryWrite(local.address(), offset, bytes, done));
                 assertEquals(-1, window.asSlice(offset, bytes).mismatch(local));
                 assertEquals(0, window.get(JAVA_BYTE, (long) offset + bytes));
                 local.fill((byte) 0);
-                complete(done -> region.tryRead(local.address(), offset, bytes, done));
+                complete(done -> remoteMemory.tryRead(local.address(), offset, bytes, done));
                 assertEquals(-1, MemorySegment.ofArray(data).mismatch(local));
             }
         }
@@ -160,10 +160,10 @@ public abstract class TransportContract {
         try (FileChannel channel = FileChannel.open(file)) {
             MemorySegment pages = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), arena);
             MemorySegment local = arena.allocate(pages.byteSize());
-            try (MemoryRegion exposure =
-                    target.backend.expose(pages.address(), pages.byteSize(), Transport.Access.READ)) {
-                RemoteMemory region = forth.open(exposure.key());
-                complete(done -> region.tryRead(local.address(), 0, local.byteSize(), done));
+            try (MemoryRegion registration =
+                    target.transport.register(pages.address(), pages.byteSize(), Transport.Access.READ)) {
+                RemoteMemory remoteMemory = forth.unpackKey(registration.remoteKey());
+                complete(done -> remoteMemory.tryRead(local.address(), 0, local.byteSize(), done));
                 assertEquals(-1, pages.mismatch(local));
             }
         }
@@ -172,9 +172,9 @@ public abstract class TransportContract {
     @Test
     void emptyMemoryCanBeExposed() throws Exception {
         long address = arena.allocate(1).address();
-        try (MemoryRegion exposure = target.backend.expose(address, 0, Transport.Access.READ_WRITE)) {
-            RemoteMemory region = forth.open(exposure.key());
-            complete(done -> region.tryWrite(address, 0, 0, done));
+        try (MemoryRegion registration = target.transport.register(address, 0, Transport.Access.READ_WRITE)) {
+            RemoteMemory remoteMemory = forth.unpackKey(registration.remoteKey());
+            complete(done -> remoteMemory.tryWrite(address, 0, 0, done));
         }
     }
 
@@ -184,12 +184,12 @@ public abstract class TransportContract {
         long window = arena.allocate(8192, 8).address();
         long operands = arena.allocate(4096, 8).address();
         long results = arena.allocate(4096, 8).address();
-        try (MemoryRegion exposure = target.backend.expose(window, 8192, Transport.Access.READ_WRITE)) {
-            RemoteMemory region = forth.open(exposure.key());
+        try (MemoryRegion registration = target.transport.register(window, 8192, Transport.Access.READ_WRITE)) {
+            RemoteMemory remoteMemory = forth.unpackKey(registration.remoteKey());
             for (Operation operation : Operation.values()) {
                 for (int variant = 0; variant < 8; variant++) {
                     int width = (variant & 1) == 0 ? 4 : 8;
-                    int most = origin.backend.atomics().maxWords(operation, width);
+                    int most = origin.transport.atomics().maxWords(operation, width);
                     assertEquals(offers(operation), most > 0, operation.name());
                     if (most == 0) {
                         continue;
@@ -206,7 +206,7 @@ public abstract class TransportContract {
                     if (compares) {
                         UnsafeMemory.putBits(operands + width, width, variant < 4 ? before[0] : ~before[0]);
                     }
-                    complete(done -> region.tryAtomic(operation, width, 8, words, operands, fetchTo, done));
+                    complete(done -> remoteMemory.tryAtomic(operation, width, 8, words, operands, fetchTo, done));
                     for (int i = 0; i < words; i++) {
                         long at = (long) i * width;
                         long expected = compares && variant >= 4
@@ -229,7 +229,7 @@ public abstract class TransportContract {
     @Test
     void anotherJobsMessagesAreDropped() throws Exception {
         try (TransportFixture stranger = station(0, SECRET + 1)) {
-            stranger.send(stranger.backend.connect(1, target.backend.address()), "from another job");
+            stranger.send(stranger.transport.connect(1, target.transport.address()), "from another job");
         }
         origin.send(forth, "from this job");
         assertEquals(new Message(0, "from this job"), target.take());
@@ -241,11 +241,11 @@ public abstract class TransportContract {
         try (TransportFixture reader = station(1, SECRET)) {
             Endpoint toWriter;
             try (TransportFixture writer = station(0, SECRET)) {
-                Endpoint link = writer.backend.connect(1, reader.backend.address());
-                toWriter = reader.backend.connect(0, writer.backend.address());
+                Endpoint endpoint = writer.transport.connect(1, reader.transport.address());
+                toWriter = reader.transport.connect(0, writer.transport.address());
                 assertEquals(Endpoint.State.RUNNING, toWriter.state());
                 for (int i = 0; i < 500; i++) {
-                    writer.send(link, text(i, i % 2 == 0 ? 8000 : 8));
+                    writer.send(endpoint, text(i, i % 2 == 0 ? 8000 : 8));
                 }
             }
             for (int i = 0; i < 500; i++) {
@@ -266,8 +266,8 @@ public abstract class TransportContract {
         assertFalse(threads.getThreadCpuTime(target.threadId()) - before > 3_000_000, "it used over 1% of a core");
     }
 
-    private TransportFixture station(int process, long secret) {
-        return new TransportFixture(open(new Setup(process, 2, true, secret)));
+    private TransportFixture station(int worldRank, long secret) {
+        return new TransportFixture(open(new Parameters(worldRank, 2, true, secret)));
     }
 
     /** Starts an operation, and then leaves it to the progress threads. */

@@ -18,7 +18,7 @@ import java.util.concurrent.locks.LockSupport;
 public final class TransportFixture implements AutoCloseable {
     public record Message(int sender, String text) {}
 
-    public final Transport backend;
+    public final Transport transport;
     public final BlockingQueue<Message> messages = new LinkedBlockingQueue<>();
     public volatile Transport.Receiver receiver = (sender, address, length) -> messages.add(new Message(
             sender, new String(UnsafeMemory.ALL.asSlice(address, length).toArray(JAVA_BYTE), UTF_8)));
@@ -28,15 +28,15 @@ public final class TransportFixture implements AutoCloseable {
     private volatile boolean stopped;
     private volatile Throwable failure;
 
-    public TransportFixture(Transport backend) {
-        this.backend = backend;
+    public TransportFixture(Transport transport) {
+        this.transport = transport;
         thread = Thread.ofPlatform()
                 .daemon()
                 .uncaughtExceptionHandler((_, e) -> failure = e)
                 .start(() -> {
                     while (!stopped) {
                         if (poll() == 0) {
-                            backend.sleep(TimeUnit.MINUTES.toNanos(5));
+                            transport.awaitEvents(TimeUnit.MINUTES.toNanos(5));
                         }
                     }
                 });
@@ -47,7 +47,7 @@ public final class TransportFixture implements AutoCloseable {
     }
 
     public synchronized int poll() {
-        return backend.progress(current);
+        return transport.progress(current);
     }
 
     /** Drives progress between two tries, as the SPI asks. */
@@ -60,10 +60,10 @@ public final class TransportFixture implements AutoCloseable {
         }
     }
 
-    public void send(Endpoint link, String text) {
+    public void send(Endpoint endpoint, String text) {
         try (Arena arena = Arena.ofConfined()) {
             long address = arena.allocateFrom(text).address();
-            while (!link.trySend(address, text.length())) {
+            while (!endpoint.trySend(address, text.length())) {
                 pause();
             }
         }
@@ -79,12 +79,12 @@ public final class TransportFixture implements AutoCloseable {
     public void close() {
         if (!stopped) {
             stopped = true;
-            backend.rouse();
+            transport.signal();
             while (thread.isAlive()) {
                 LockSupport.parkNanos(100_000);
             }
-            backend.leave();
-            backend.close();
+            transport.announceFinalize();
+            transport.close();
             assertNull(failure);
         }
     }

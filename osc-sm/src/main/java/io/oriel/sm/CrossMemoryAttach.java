@@ -16,7 +16,7 @@ import java.util.Deque;
 final class CrossMemoryAttach {
     private static final long PAGE_BYTES = 4096;
     private static final long ALIASED_BYTES = 32;
-    private static final long DETOUR_BYTES = 256 << 10;
+    private static final long BOUNCE_BYTES = 256 << 10;
 
     /** Buffers that no copy is using; there are as many as have ever run at once. */
     private static final Deque<MemorySegment> SPARE = new ArrayDeque<>();
@@ -27,27 +27,27 @@ final class CrossMemoryAttach {
     static long copy(boolean write, int pid, long local, long remote, long bytes) {
         long ahead = (write ? remote - local : local - remote) & (PAGE_BYTES - 1);
         if (ahead == 0 || ahead >= ALIASED_BYTES) {
-            return Syscalls.copyAcross(write, pid, local, remote, bytes);
+            return Syscalls.processVmCopy(write, pid, local, remote, bytes);
         }
-        MemorySegment buffer = take();
+        MemorySegment buffer = acquireBounceBuffer();
         long detour = buffer.address() + (remote & (PAGE_BYTES - 1));
-        long chunk = Math.min(bytes, DETOUR_BYTES);
+        long chunk = Math.min(bytes, BOUNCE_BYTES);
         if (write) {
             UnsafeMemory.copy(local, detour, chunk);
         }
-        long copied = Syscalls.copyAcross(write, pid, detour, remote, chunk);
+        long copied = Syscalls.processVmCopy(write, pid, detour, remote, chunk);
         if (!write && copied > 0) {
             UnsafeMemory.copy(detour, local, copied);
         }
-        give(buffer);
+        releaseBounceBuffer(buffer);
         return copied;
     }
 
-    private static synchronized MemorySegment take() {
-        return SPARE.isEmpty() ? Arena.global().allocate(DETOUR_BYTES + PAGE_BYTES, PAGE_BYTES) : SPARE.pop();
+    private static synchronized MemorySegment acquireBounceBuffer() {
+        return SPARE.isEmpty() ? Arena.global().allocate(BOUNCE_BYTES + PAGE_BYTES, PAGE_BYTES) : SPARE.pop();
     }
 
-    private static synchronized void give(MemorySegment buffer) {
+    private static synchronized void releaseBounceBuffer(MemorySegment buffer) {
         SPARE.push(buffer);
     }
 }

@@ -22,7 +22,7 @@ final class FreeList {
     private final NavigableSet<Range> bySize = new TreeSet<>();
 
     /** Returns the start of a range that is no longer free, or 0 if none fits. */
-    long take(long bytes, long alignment) {
+    long allocate(long bytes, long alignment) {
         Range range = bySize.ceiling(new Range(0, bytes));
         if (range != null && alignUp(range.start(), alignment) + bytes > range.end()) {
             range = bySize.ceiling(new Range(0, bytes + alignment));
@@ -37,7 +37,7 @@ final class FreeList {
         return start;
     }
 
-    void give(long start, long bytes) {
+    void free(long start, long bytes) {
         long end = start + bytes;
         Range after = byStart.get(end);
         if (after != null) {

@@ -20,34 +20,34 @@ final class PeerHeap implements AutoCloseable {
 
     private boolean closed;
 
-    PeerHeap(int process, int pid, int fileThere) {
+    PeerHeap(int worldRank, int pid, int fileThere) {
         String path = "/proc/" + pid + "/fd/" + fileThere;
         file = Syscalls.open(path);
         if (file < 0) {
             throw new OrielException(
                     ErrorClass.OTHER,
                     "cannot open the memory of rank %d as %s: %s. Ranks on one node need the same user and PID namespace"
-                            .formatted(process, path, Libc.describe(file)));
+                            .formatted(worldRank, path, Libc.describe(file)));
         }
     }
 
-    synchronized long address(HeapOffset place) {
+    synchronized long address(HeapOffset heapOffset) {
         if (closed) {
             throw new OrielException(ErrorClass.OTHER, "the job is closed");
         }
-        Mapping chunk = chunks.get(place.chunkOffset());
+        Mapping chunk = chunks.get(heapOffset.chunkOffset());
         if (chunk == null) {
-            long address = Syscalls.map(file, place.chunkOffset(), place.chunkBytes());
-            chunk = new Mapping(SharedHeap.check(address, "cannot map another rank's memory"), place.chunkBytes());
-            chunks.put(place.chunkOffset(), chunk);
-            long bytes = place.chunkBytes();
+            long address = Syscalls.map(file, heapOffset.chunkOffset(), heapOffset.chunkBytes());
+            chunk = new Mapping(SharedHeap.check(address, "cannot map another rank's memory"), heapOffset.chunkBytes());
+            chunks.put(heapOffset.chunkOffset(), chunk);
+            long bytes = heapOffset.chunkBytes();
             MemorySegment.ofAddress(address).reinterpret(mappings, mapping -> Syscalls.unmap(mapping.address(), bytes));
         }
-        return chunk.address() + place.offset();
+        return chunk.address() + heapOffset.offset();
     }
 
     /** Tells whether the owner has ended. Unlike its process id, its lock is not fooled by a zombie or by reuse. */
-    synchronized boolean isOrphaned() {
+    synchronized boolean hasOwnerEnded() {
         return closed || Syscalls.tryLock(file, false);
     }
 
@@ -55,7 +55,7 @@ final class PeerHeap implements AutoCloseable {
     public synchronized void close() {
         if (!closed) {
             closed = true;
-            chunks.values().forEach(chunk -> Syscalls.blank(chunk.address(), chunk.bytes()));
+            chunks.values().forEach(chunk -> Syscalls.replaceWithAnonymous(chunk.address(), chunk.bytes()));
             Syscalls.close(file);
         }
     }

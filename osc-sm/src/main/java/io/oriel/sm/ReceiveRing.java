@@ -23,29 +23,29 @@ import java.util.concurrent.atomic.AtomicLong;
  * and a short message travels in one cache line.
  */
 final class ReceiveRing {
-    private static final int CELLS = 128;
+    private static final int SLOTS = 128;
     private static final long TAIL = 0;
     private static final long HEAD = 128;
     private static final long TAKEN = 136;
-    private static final long DOORBELL = 256;
+    private static final long FUTEX = 256;
     private static final long COOKIE = 384;
-    private static final long LEFT = 392;
+    private static final long FINALIZED = 392;
     private static final long SENDERS = 400;
-    private static final long FIRST_CELL = 512;
+    private static final long FIRST_SLOT = 512;
 
     private static final long SENDER = 8;
     private static final long LENGTH = 12;
     private static final long MESSAGE = 16;
-    private static final long CELL_BYTES = Transport.MAX_MESSAGE_BYTES + 128;
+    private static final long SLOT_BYTES = Transport.MAX_MESSAGE_BYTES + 128;
 
-    static final long BYTES = FIRST_CELL + CELLS * CELL_BYTES;
+    static final long BYTES = FIRST_SLOT + SLOTS * SLOT_BYTES;
 
     private static final int AWAKE = 0;
     private static final int ASLEEP = 1;
-    private static final int RUNG = 2;
+    private static final int SIGNALLED = 2;
 
     /** Bounds one poll, so that a waiter gets back to its own condition. */
-    private static final int MESSAGES_A_POLL = 16;
+    private static final int MESSAGES_PER_POLL = 16;
 
     private final long base;
 
@@ -59,9 +59,9 @@ final class ReceiveRing {
     boolean trySend(int sender, long address, int length) {
         long position = UnsafeMemory.getLongVolatile(base + TAIL);
         while (true) {
-            if (position - knownHead.getAcquire() >= CELLS) {
+            if (position - knownHead.getAcquire() >= SLOTS) {
                 long head = UnsafeMemory.getLongVolatile(base + HEAD);
-                if (position - head >= CELLS) {
+                if (position - head >= SLOTS) {
                     return false;
                 }
                 knownHead.setRelease(head);
@@ -72,7 +72,7 @@ final class ReceiveRing {
             }
             position = seen;
         }
-        long cell = cell(position);
+        long cell = slot(position);
         UnsafeMemory.copy(address, cell + MESSAGE, length);
         UnsafeMemory.putInt(cell + SENDER, sender);
         UnsafeMemory.putInt(cell + LENGTH, length);
@@ -83,8 +83,8 @@ final class ReceiveRing {
     int receive(Transport.Receiver receiver) {
         long head = UnsafeMemory.getLong(base + HEAD);
         int received = 0;
-        while (received < MESSAGES_A_POLL && UnsafeMemory.getLongVolatile(cell(head)) == head + 1) {
-            long cell = cell(head);
+        while (received < MESSAGES_PER_POLL && UnsafeMemory.getLongVolatile(slot(head)) == head + 1) {
+            long cell = slot(head);
             UnsafeMemory.putLongRelease(base + TAKEN, head + 1);
             try {
                 receiver.receive(
@@ -97,7 +97,7 @@ final class ReceiveRing {
         return received;
     }
 
-    boolean isBeingServed() {
+    boolean isBeingHandled() {
         return UnsafeMemory.getLongVolatile(base + TAKEN) != UnsafeMemory.getLongVolatile(base + HEAD);
     }
 
@@ -106,24 +106,24 @@ final class ReceiveRing {
     }
 
     /** Sleeps unless there are messages. A sender claims its cell before it rings, so one of the two sees the other. */
-    void sleep(long nanos) {
+    void awaitMessages(long nanos) {
         try {
-            if (UnsafeMemory.compareAndSetInt(base + DOORBELL, AWAKE, ASLEEP) && isEmpty()) {
-                Syscalls.futexWait(base + DOORBELL, ASLEEP, nanos);
+            if (UnsafeMemory.compareAndSetInt(base + FUTEX, AWAKE, ASLEEP) && isEmpty()) {
+                Syscalls.futexWait(base + FUTEX, ASLEEP, nanos);
             }
         } finally {
-            UnsafeMemory.putIntVolatile(base + DOORBELL, AWAKE);
+            UnsafeMemory.putIntVolatile(base + FUTEX, AWAKE);
         }
     }
 
     /** Ends the current sleep, or else the next. */
-    void ring() {
+    void signal() {
         int state;
         do {
-            state = UnsafeMemory.getIntVolatile(base + DOORBELL);
-        } while (state != RUNG && !UnsafeMemory.compareAndSetInt(base + DOORBELL, state, RUNG));
+            state = UnsafeMemory.getIntVolatile(base + FUTEX);
+        } while (state != SIGNALLED && !UnsafeMemory.compareAndSetInt(base + FUTEX, state, SIGNALLED));
         if (state == ASLEEP) {
-            Syscalls.futexWake(base + DOORBELL);
+            Syscalls.futexWake(base + FUTEX);
         }
     }
 
@@ -135,12 +135,12 @@ final class ReceiveRing {
         UnsafeMemory.putLongRelease(base + COOKIE, cookie);
     }
 
-    boolean hasLeft() {
-        return UnsafeMemory.getIntVolatile(base + LEFT) != 0;
+    boolean isFinalized() {
+        return UnsafeMemory.getIntVolatile(base + FINALIZED) != 0;
     }
 
-    void leave() {
-        UnsafeMemory.putIntVolatile(base + LEFT, 1);
+    void markFinalized() {
+        UnsafeMemory.putIntVolatile(base + FINALIZED, 1);
     }
 
     void countSenders(int change) {
@@ -156,7 +156,7 @@ final class ReceiveRing {
         return base;
     }
 
-    private long cell(long position) {
-        return base + FIRST_CELL + (position & (CELLS - 1)) * CELL_BYTES;
+    private long slot(long position) {
+        return base + FIRST_SLOT + (position & (SLOTS - 1)) * SLOT_BYTES;
     }
 }

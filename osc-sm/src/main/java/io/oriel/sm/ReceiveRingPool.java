@@ -14,7 +14,7 @@ final class ReceiveRingPool {
     private ReceiveRingPool() {}
 
     /** Returns an empty ring. */
-    static synchronized ReceiveRing take(SharedHeap heap) {
+    static synchronized ReceiveRing acquire(SharedHeap heap) {
         for (int i = 0; i < CLOSED.size(); i++) {
             if (!CLOSED.get(i).hasSenders()) {
                 long base = CLOSED.remove(i).base();
@@ -25,7 +25,7 @@ final class ReceiveRingPool {
         return new ReceiveRing(heap.allocate(ReceiveRing.BYTES, 128));
     }
 
-    static synchronized void giveBack(ReceiveRing inbox) {
-        CLOSED.add(inbox);
+    static synchronized void release(ReceiveRing ring) {
+        CLOSED.add(ring);
     }
 }

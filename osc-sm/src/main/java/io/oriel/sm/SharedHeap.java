@@ -74,17 +74,17 @@ final class SharedHeap {
         if (size >= COMMIT_STEP) {
             MemoryLimits.require(size);
         }
-        long address = free.take(size, aligned);
+        long address = free.allocate(size, aligned);
         if (address == 0) {
             grow(size + aligned);
-            address = free.take(size, aligned);
+            address = free.allocate(size, aligned);
         }
         try {
             commit(chunkAt(address).fileOffsetOf(address), size);
         } catch (OrielException e) {
             // Zeroing would touch pages that could not be had.
             Syscalls.punchHole(file, chunkAt(address).fileOffsetOf(address), size);
-            free.give(address, size);
+            free.free(address, size);
             throw e;
         }
         return address;
@@ -93,7 +93,7 @@ final class SharedHeap {
     synchronized void free(long address, long bytes) {
         long size = blockSize(bytes);
         discard(address, size);
-        free.give(address, size);
+        free.free(address, size);
     }
 
     /** Zeroes a range. If it is large, its whole pages go back to the system. */
@@ -136,7 +136,7 @@ final class SharedHeap {
         chunks.put(address, new Chunk(address, fileBytes, bytes));
         fileBytes += bytes;
         // The last granule stays out, or free ranges would merge across chunks that happen to be neighbours.
-        free.give(address, bytes - GRANULE);
+        free.free(address, bytes - GRANULE);
     }
 
     private void commit(long offset, long bytes) {

@@ -9,7 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** How the processes of a node find one another's memory and inbox. */
-record SmAddress(String node, int pid, int file, HeapOffset inbox, long cookie) {
+record SmAddress(String node, int pid, int file, HeapOffset ring, long cookie) {
     /** Returns this node's identity. Hosts in one kernel's namespaces share the boot id, and clones may share a name. */
     static String thisNode() {
         try {
@@ -33,9 +33,6 @@ record SmAddress(String node, int pid, int file, HeapOffset inbox, long cookie) 
     byte[] toBytes() {
         byte[] name = node.getBytes(StandardCharsets.UTF_8);
         ByteBuffer to = ByteBuffer.allocate(2 * Integer.BYTES + HeapOffset.BYTES + Long.BYTES + name.length);
-        return inbox.write(to.putInt(pid).putInt(file))
-                .putLong(cookie)
-                .put(name)
-                .array();
+        return ring.write(to.putInt(pid).putInt(file)).putLong(cookie).put(name).array();
     }
 }

@@ -16,7 +16,7 @@ final class SmEndpoint implements Endpoint {
     private static final long CROSS_MEMORY_BYTES = 16 << 10;
 
     private final int self;
-    private final ReceiveRing inbox;
+    private final ReceiveRing ring;
     private final int pid;
 
     /** Null on the link to this process itself. The inbox is mapped for as long as this is reachable. */
@@ -24,9 +24,9 @@ final class SmEndpoint implements Endpoint {
 
     private volatile boolean copyForbidden;
 
-    SmEndpoint(int self, ReceiveRing inbox, int pid, @Nullable PeerHeap heap) {
+    SmEndpoint(int self, ReceiveRing ring, int pid, @Nullable PeerHeap heap) {
         this.self = self;
-        this.inbox = inbox;
+        this.ring = ring;
         this.pid = pid;
         this.heap = heap;
     }
@@ -34,17 +34,17 @@ final class SmEndpoint implements Endpoint {
     @Override
     public boolean trySend(long address, int length) {
         try {
-            return inbox.trySend(self, address, length);
+            return ring.trySend(self, address, length);
         } finally {
             Reference.reachabilityFence(heap);
         }
     }
 
     @Override
-    public void wake() {
+    public void wakePeer() {
         try {
-            if (!inbox.isEmpty()) {
-                inbox.ring();
+            if (!ring.isEmpty()) {
+                ring.signal();
             }
         } finally {
             Reference.reachabilityFence(heap);
@@ -52,10 +52,10 @@ final class SmEndpoint implements Endpoint {
     }
 
     @Override
-    public void remind() {
+    public void wakePeerIfIdle() {
         try {
-            if (!inbox.isBeingServed()) {
-                wake();
+            if (!ring.isBeingHandled()) {
+                wakePeer();
             }
         } finally {
             Reference.reachabilityFence(heap);
@@ -63,22 +63,22 @@ final class SmEndpoint implements Endpoint {
     }
 
     @Override
-    public RemoteMemory open(byte[] key) {
+    public RemoteMemory unpackKey(byte[] key) {
         ByteBuffer fields = ByteBuffer.wrap(key);
         long remote = fields.getLong();
         if (heap == null) {
-            return new NodeRegion(remote, remote);
+            return new SmRemoteMemory(remote, remote);
         }
-        return new NodeRegion(remote, fields.hasRemaining() ? heap.address(HeapOffset.read(fields)) : 0);
+        return new SmRemoteMemory(remote, fields.hasRemaining() ? heap.address(HeapOffset.read(fields)) : 0);
     }
 
     @Override
     public State state() {
         // In this order: a process leaves before it ends.
-        boolean ended = heap != null && heap.isOrphaned();
+        boolean ended = heap != null && heap.hasOwnerEnded();
         try {
-            if (inbox.hasLeft()) {
-                return ended ? State.EXITED : State.LEFT;
+            if (ring.isFinalized()) {
+                return ended ? State.EXITED : State.FINALIZED;
             }
             return ended ? State.DEAD : State.RUNNING;
         } finally {
@@ -107,11 +107,11 @@ final class SmEndpoint implements Endpoint {
         return true;
     }
 
-    private final class NodeRegion implements RemoteMemory {
+    private final class SmRemoteMemory implements RemoteMemory {
         private final long remote;
         private final long mapped;
 
-        NodeRegion(long remote, long mapped) {
+        SmRemoteMemory(long remote, long mapped) {
             this.remote = remote;
             this.mapped = mapped;
         }
@@ -122,7 +122,7 @@ final class SmEndpoint implements Endpoint {
         }
 
         @Override
-        public long directBytes() {
+        public long rmaThreshold() {
             return copyForbidden ? Long.MAX_VALUE : CROSS_MEMORY_BYTES;
         }
 

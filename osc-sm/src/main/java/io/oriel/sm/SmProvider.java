@@ -21,7 +21,7 @@ public final class SmProvider implements TransportProvider {
         Syscalls.close(file);
         try (Arena arena = Arena.ofConfined()) {
             long word = arena.allocate(2).address();
-            long copied = Syscalls.copyAcross(false, Syscalls.pid(), word, word + 1, 1);
+            long copied = Syscalls.processVmCopy(false, Syscalls.pid(), word, word + 1, 1);
             return copied < 0
                     ? "mapped memory and messages; cross-memory copy is forbidden: " + Libc.describe(copied)
                     : "mapped memory, messages, and cross-memory copy between ranks that may trace each other";
@@ -29,7 +29,7 @@ public final class SmProvider implements TransportProvider {
     }
 
     @Override
-    public Transport open(Setup setup) {
-        return new SmTransport(setup.process());
+    public Transport open(Parameters parameters) {
+        return new SmTransport(parameters.worldRank());
     }
 }

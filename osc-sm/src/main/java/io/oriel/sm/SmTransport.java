@@ -16,19 +16,19 @@ import java.util.concurrent.atomic.AtomicBoolean;
 final class SmTransport implements Transport {
     private final int self;
     private final SharedHeap heap = SharedHeap.get();
-    private final ReceiveRing inbox;
+    private final ReceiveRing ring;
     private final SmAddress address;
     private final List<PeerHeap> peers = new CopyOnWriteArrayList<>();
-    private final List<ReceiveRing> peerInboxes = new CopyOnWriteArrayList<>();
+    private final List<ReceiveRing> peerRings = new CopyOnWriteArrayList<>();
     private final AtomicBoolean closed = new AtomicBoolean();
 
     SmTransport(int self) {
         this.self = self;
-        inbox = ReceiveRingPool.take(heap);
-        inbox.setCookie(ThreadLocalRandom.current().nextLong());
-        HeapOffset place = Objects.requireNonNull(heap.locate(inbox.base(), ReceiveRing.BYTES));
-        address = new SmAddress(SmAddress.thisNode(), Syscalls.pid(), heap.file(), place, inbox.cookie());
-        Syscalls.trustSiblings();
+        ring = ReceiveRingPool.acquire(heap);
+        ring.setCookie(ThreadLocalRandom.current().nextLong());
+        HeapOffset heapOffset = Objects.requireNonNull(heap.locate(ring.base(), ReceiveRing.BYTES));
+        address = new SmAddress(SmAddress.thisNode(), Syscalls.pid(), heap.file(), heapOffset, ring.cookie());
+        Syscalls.allowPtraceBySiblings();
     }
 
     @Override
@@ -42,37 +42,37 @@ final class SmTransport implements Transport {
     }
 
     @Override
-    public Endpoint connect(int process, byte[] other) {
-        if (process == self) {
-            return new SmEndpoint(self, inbox, address.pid(), null);
+    public Endpoint connect(int worldRank, byte[] other) {
+        if (worldRank == self) {
+            return new SmEndpoint(self, ring, address.pid(), null);
         }
         SmAddress peer = SmAddress.read(other);
-        PeerHeap peerHeap = new PeerHeap(process, peer.pid(), peer.file());
+        PeerHeap peerHeap = new PeerHeap(worldRank, peer.pid(), peer.file());
         peers.add(peerHeap);
-        ReceiveRing peerInbox = new ReceiveRing(peerHeap.address(peer.inbox()));
-        if (peerInbox.cookie() != peer.cookie()) {
+        ReceiveRing peerRing = new ReceiveRing(peerHeap.address(peer.ring()));
+        if (peerRing.cookie() != peer.cookie()) {
             throw new OrielException(
                     ErrorClass.OTHER,
                     "process %d is not rank %d: ranks on one node need the same PID namespace"
-                            .formatted(peer.pid(), process));
+                            .formatted(peer.pid(), worldRank));
         }
-        peerInbox.countSenders(1);
-        peerInboxes.add(peerInbox);
-        return new SmEndpoint(self, peerInbox, peer.pid(), peerHeap);
+        peerRing.countSenders(1);
+        peerRings.add(peerRing);
+        return new SmEndpoint(self, peerRing, peer.pid(), peerHeap);
     }
 
     /** A key is the memory's address in this process, then its {@link HeapOffset} if it is shareable. */
     @Override
-    public MemoryRegion expose(long start, long bytes, Access access) {
-        HeapOffset place = heap.locate(start, bytes);
-        ByteBuffer key = ByteBuffer.allocate(Long.BYTES + (place == null ? 0 : HeapOffset.BYTES))
+    public MemoryRegion register(long start, long bytes, Access access) {
+        HeapOffset heapOffset = heap.locate(start, bytes);
+        ByteBuffer key = ByteBuffer.allocate(Long.BYTES + (heapOffset == null ? 0 : HeapOffset.BYTES))
                 .putLong(start);
-        if (place != null) {
-            place.write(key);
+        if (heapOffset != null) {
+            heapOffset.write(key);
         }
         return new MemoryRegion() {
             @Override
-            public byte[] key() {
+            public byte[] remoteKey() {
                 return key.array();
             }
 
@@ -85,30 +85,30 @@ final class SmTransport implements Transport {
 
     @Override
     public int progress(Receiver receiver) {
-        return inbox.receive(receiver);
+        return ring.receive(receiver);
     }
 
     @Override
-    public void sleep(long nanos) {
-        inbox.sleep(nanos);
+    public void awaitEvents(long nanos) {
+        ring.awaitMessages(nanos);
     }
 
     @Override
-    public void rouse() {
-        inbox.ring();
+    public void signal() {
+        ring.signal();
     }
 
     @Override
-    public void leave() {
-        inbox.leave();
+    public void announceFinalize() {
+        ring.markFinalized();
     }
 
     @Override
     public void close() {
         if (closed.compareAndSet(false, true)) {
-            peerInboxes.forEach(peerInbox -> peerInbox.countSenders(-1));
+            peerRings.forEach(peerRing -> peerRing.countSenders(-1));
             peers.forEach(PeerHeap::close);
-            ReceiveRingPool.giveBack(inbox);
+            ReceiveRingPool.release(ring);
         }
     }
 }

@@ -4,7 +4,7 @@ import static io.oriel.ffi.Libc.EINTR;
 import static io.oriel.ffi.Libc.callInt;
 import static io.oriel.ffi.Libc.callLong;
 import static io.oriel.ffi.Libc.find;
-import static io.oriel.ffi.Libc.structs;
+import static io.oriel.ffi.Libc.threadScratch;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -30,7 +30,7 @@ final class Syscalls {
     private static final int FUTEX_WAIT = 0;
     private static final int FUTEX_WAKE = 1;
     private static final int PR_SET_PTRACER = 0x59616d61;
-    private static final long NANOS_A_SECOND = 1_000_000_000;
+    private static final long NANOS_PER_SECOND = 1_000_000_000;
 
     private static final int SYS_FUTEX = switch (System.getProperty("os.arch")) {
         case "amd64" -> 202;
@@ -111,14 +111,14 @@ final class Syscalls {
     }
 
     /** Puts blank memory in the place of a mapping, so that a straggling access cannot crash the JVM. */
-    static void blank(long address, long bytes) {
+    static void replaceWithAnonymous(long address, long bytes) {
         callLong(MMAP, address, bytes, PROT_READ_WRITE, MAP_FIXED_PRIVATE_ANONYMOUS_NORESERVE, -1, 0);
     }
 
     static void futexWait(long address, int expected, long nanos) {
-        long timespec = structs();
-        UnsafeMemory.putLong(timespec, nanos / NANOS_A_SECOND);
-        UnsafeMemory.putLong(timespec + 8, nanos % NANOS_A_SECOND);
+        long timespec = threadScratch();
+        UnsafeMemory.putLong(timespec, nanos / NANOS_PER_SECOND);
+        UnsafeMemory.putLong(timespec + 8, nanos % NANOS_PER_SECOND);
         callLong(SYSCALL, SYS_FUTEX, address, FUTEX_WAIT, expected, timespec, 0);
     }
 
@@ -131,13 +131,13 @@ final class Syscalls {
     }
 
     /** Under Yama, lets the launcher's descendants copy this process's memory. Without Yama it fails, harmlessly. */
-    static void trustSiblings() {
+    static void allowPtraceBySiblings() {
         callInt(PRCTL, PR_SET_PTRACER, callInt(GETPPID, 0, 0, 0, 0), 0, 0);
     }
 
     /** Copies to or from another process, and returns how many bytes: at most 2 GiB, and fewer at a bad page. */
-    static long copyAcross(boolean write, int pid, long local, long remote, long bytes) {
-        long iovecs = structs();
+    static long processVmCopy(boolean write, int pid, long local, long remote, long bytes) {
+        long iovecs = threadScratch();
         UnsafeMemory.putLong(iovecs, local);
         UnsafeMemory.putLong(iovecs + 8, bytes);
         UnsafeMemory.putLong(iovecs + 16, remote);

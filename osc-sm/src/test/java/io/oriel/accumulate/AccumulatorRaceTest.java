@@ -30,7 +30,7 @@ class AccumulatorRaceTest {
                 SharedWindowFixture.accumulator(0),
                 SharedWindowFixture.accumulator(1),
                 SharedWindowFixture.accumulator(2));
-        private final long control = SharedWindowFixture.control(TARGET);
+        private final long stateAddress = SharedWindowFixture.control(TARGET);
         private final long element = SharedWindowFixture.data(TARGET);
 
         public Accumulated() {
@@ -38,25 +38,25 @@ class AccumulatorRaceTest {
         }
 
         public long add(int rank) {
-            return ranks.get(rank).fetchAndOp(TARGET, control, PredefinedType.LONG, Op.SUM, element, 1);
+            return ranks.get(rank).fetchAndOp(TARGET, stateAddress, PredefinedType.LONG, Op.SUM, element, 1);
         }
 
         public long swap(int rank, int expected, int value) {
-            return ranks.get(rank).compareAndSwap(TARGET, control, PredefinedType.LONG, element, expected, value);
+            return ranks.get(rank).compareAndSwap(TARGET, stateAddress, PredefinedType.LONG, element, expected, value);
         }
 
         public long addShort(int rank) {
-            return ranks.get(rank).fetchAndOp(TARGET, control, PredefinedType.SHORT, Op.SUM, element, 1);
+            return ranks.get(rank).fetchAndOp(TARGET, stateAddress, PredefinedType.SHORT, Op.SUM, element, 1);
         }
 
         public long swapShort(int rank, int expected, int value) {
-            return ranks.get(rank).compareAndSwap(TARGET, control, PredefinedType.SHORT, element, expected, value);
+            return ranks.get(rank).compareAndSwap(TARGET, stateAddress, PredefinedType.SHORT, element, expected, value);
         }
 
         /** Leaves a thread of the rank in a single on another target. */
         public void crowd(int rank) {
             new ReaderIndicator(
-                            WindowStateLayout.SINGLES,
+                            WindowStateLayout.ATOMIC_READERS,
                             SharedWindowFixture.control(rank),
                             new long[0],
                             SharedWindowFixture.waiting())
@@ -65,11 +65,11 @@ class AccumulatorRaceTest {
 
         /** Does what a kernel does, since Lincheck cannot switch threads inside a hidden class. */
         public long run(int rank) {
-            ranks.get(rank).beginRun(TARGET, control, PredefinedType.LONG);
+            ranks.get(rank).beginBulk(TARGET, stateAddress, PredefinedType.LONG);
             long old = UnsafeMemory.getLong(element);
             ModelChecker.linger(element);
             UnsafeMemory.putLong(element, old + 1);
-            ranks.get(rank).endRun(control);
+            ranks.get(rank).endBulk(stateAddress);
             return old;
         }
     }

@@ -29,14 +29,14 @@ class LockRaceTest {
 
     /** One rank's side of the locks, called as its epochs would. */
     private static final class Rank {
-        final PeerTable targets;
+        final PeerTable peers;
         final LockType[] held = new LockType[3];
         final PassiveTargetLocks locks;
 
-        Rank(int rank, PeerTable targets) {
-            this.targets = targets;
+        Rank(int rank, PeerTable peers) {
+            this.peers = peers;
             locks = new PassiveTargetLocks(
-                    targets,
+                    peers,
                     SharedWindowFixture.control(rank),
                     null,
                     target -> held[target],
@@ -56,12 +56,12 @@ class LockRaceTest {
 
         void lock(int target, boolean holdsAnother) {
 
-            locks.lockExclusive(targets.get(target), holdsAnother);
+            locks.lockExclusive(peers.get(target), holdsAnother);
         }
 
         void unlock(int target) {
 
-            locks.unlockExclusive(targets.get(target));
+            locks.unlockExclusive(peers.get(target));
         }
     }
 

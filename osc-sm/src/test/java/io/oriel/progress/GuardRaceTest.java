@@ -17,19 +17,19 @@ class GuardRaceTest {
     }
 
     public static final class Guarded {
-        private final SpinLock guard = new SpinLock(SharedWindowFixture.waiting());
+        private final SpinLock lock = new SpinLock(SharedWindowFixture.waiting());
         private BiasedGuard biased;
         private int counter;
 
         public int underGuard() {
-            guard.lock();
+            lock.lock();
             int old = counter++;
-            guard.unlock();
+            lock.unlock();
             return old;
         }
 
         public int regardless() {
-            return guard.call(() -> counter++);
+            return lock.call(() -> counter++);
         }
 
         public int underBias() {

@@ -31,7 +31,7 @@ public final class SharedWindowFixture {
     private static final long DATA_BYTES = 256;
     private static final long BYTES = RANKS * (CONTROL_BYTES + DATA_BYTES);
     private static final long BASE =
-            Arena.global().allocate(BYTES, WindowStateLayout.LINE).address();
+            Arena.global().allocate(BYTES, WindowStateLayout.SPACING).address();
 
     /** Nothing is sent, so a wait finds no messages and no dead peers. */
     private static final ProgressEngine PROGRESS = new ProgressEngine(new EndpointTable(
@@ -53,7 +53,7 @@ public final class SharedWindowFixture {
     }
 
     public static IdleStrategy waiting() {
-        return PROGRESS.waiting();
+        return PROGRESS.idleStrategy();
     }
 
     public static long control(int rank) {
@@ -66,14 +66,14 @@ public final class SharedWindowFixture {
 
     /** Returns the window's ranks as one of them sees them, all opened. */
     public static PeerTable targets(int self) {
-        var counters = new WindowStats(COUNTERS, 1, Flavor.ALLOCATE, RankGroup.world(RANKS, self), DATA_BYTES);
-        var targets = new PeerTable(
-                counters,
-                rank -> new WindowPeer.Way(
+        var stats = new WindowStats(COUNTERS, 1, Flavor.ALLOCATE, RankGroup.world(RANKS, self), DATA_BYTES);
+        var peers = new PeerTable(
+                stats,
+                rank -> new WindowPeer.Access(
                         1, data(rank), new TargetRange(0, DATA_BYTES, data(rank), null), control(rank), null),
                 SWITCHBOARD);
-        IntStream.range(0, RANKS).forEach(targets::get);
-        return targets;
+        IntStream.range(0, RANKS).forEach(peers::get);
+        return peers;
     }
 
     public static LocalAccumulator accumulator(int self) {
@@ -81,8 +81,8 @@ public final class SharedWindowFixture {
                 .mapToLong(SharedWindowFixture::control)
                 .toArray();
         return new LocalAccumulator(
-                new AtomicityMode(AtomicityMode.Words.MESSAGE, false),
-                new ReaderIndicator(WindowStateLayout.SINGLES, control(self), controls, waiting()),
+                new AtomicityMode(AtomicityMode.IntegerAtomics.MESSAGE, false),
+                new ReaderIndicator(WindowStateLayout.ATOMIC_READERS, control(self), controls, waiting()),
                 waiting());
     }
 

@@ -17,20 +17,20 @@ class FreeListTest {
     void blocksAreAlignedNeverOverlapAndMergeBackIntoOne() {
         SplittableRandom random = new SplittableRandom(1);
         FreeList free = new FreeList();
-        free.give(START, BYTES);
+        free.free(START, BYTES);
         BitSet used = new BitSet();
         List<long[]> blocks = new ArrayList<>();
         int taken = 0;
         for (int step = 0; step < 20_000; step++) {
             if (!blocks.isEmpty() && random.nextInt(5) < 2) {
                 long[] block = blocks.remove(random.nextInt(blocks.size()));
-                free.give(block[0], block[1]);
+                free.free(block[0], block[1]);
                 used.clear((int) (block[0] - START), (int) (block[0] - START + block[1]));
                 continue;
             }
             int bytes = random.nextInt(1, 900);
             long alignment = 1L << random.nextInt(10);
-            long start = free.take(bytes, alignment);
+            long start = free.allocate(bytes, alignment);
             if (start != 0) {
                 int offset = (int) (start - START);
                 assertEquals(0, start % alignment);
@@ -42,8 +42,8 @@ class FreeListTest {
             }
         }
         assertTrue(taken > 5000);
-        blocks.forEach(block -> free.give(block[0], block[1]));
-        assertEquals(START, free.take(BYTES, 1));
-        assertEquals(0, free.take(1, 1));
+        blocks.forEach(block -> free.free(block[0], block[1]));
+        assertEquals(START, free.allocate(BYTES, 1));
+        assertEquals(0, free.allocate(1, 1));
     }
 }

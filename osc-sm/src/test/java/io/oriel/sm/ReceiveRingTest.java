@@ -19,7 +19,7 @@ class ReceiveRingTest {
     private static final long FOR_EVER = TimeUnit.HOURS.toNanos(1);
 
     private final MemorySegment memory = Arena.global().allocate(ReceiveRing.BYTES, 128);
-    private final ReceiveRing inbox = new ReceiveRing(memory.address());
+    private final ReceiveRing ring = new ReceiveRing(memory.address());
 
     /** The receiver sleeps whenever it finds nothing, so a lost wake-up ends in the time-out. */
     @Test
@@ -33,7 +33,7 @@ class ReceiveRingTest {
         }
         int[] next = new int[senders];
         for (int received = 0; received < senders * messages; ) {
-            int now = inbox.receive((sender, address, length) -> {
+            int now = ring.receive((sender, address, length) -> {
                 int sequence = next[sender]++;
                 assertEquals(lengthOf(sequence), length);
                 assertEquals(sequence, UnsafeMemory.getInt(address));
@@ -41,25 +41,25 @@ class ReceiveRingTest {
             });
             received += now;
             if (now == 0) {
-                inbox.sleep(FOR_EVER);
+                ring.awaitMessages(FOR_EVER);
             }
         }
         for (Thread thread : threads) {
             thread.join();
         }
-        assertTrue(inbox.isEmpty());
+        assertTrue(ring.isEmpty());
     }
 
     @Test
     void aFullRingRefusesUntilItIsRead() {
         long message = Arena.global().allocate(1).address();
         int accepted = 0;
-        while (accepted < 10_000 && inbox.trySend(0, message, 1)) {
+        while (accepted < 10_000 && ring.trySend(0, message, 1)) {
             accepted++;
         }
-        assertFalse(inbox.trySend(0, message, 1));
-        assertTrue(inbox.receive((_, _, _) -> {}) > 0);
-        assertTrue(inbox.trySend(0, message, 1));
+        assertFalse(ring.trySend(0, message, 1));
+        assertTrue(ring.receive((_, _, _) -> {}) > 0);
+        assertTrue(ring.trySend(0, message, 1));
     }
 
     private void send(int sender, int messages) {
@@ -72,7 +72,7 @@ class ReceiveRingTest {
             while (!view.trySend(sender, message, length)) {
                 Thread.yield();
             }
-            view.ring();
+            view.signal();
         }
     }
 

@@ -20,6 +20,6 @@ class SmTransportTest {
     }
 
     private static HeapOffset ringOf(SmTransport backend) {
-        return SmAddress.read(backend.address()).inbox();
+        return SmAddress.read(backend.address()).ring();
     }
 }

@@ -114,8 +114,8 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
         Datatype type = typeOf(send, "allGather");
         Datatype receiveType = typeOf(receive, "allGather");
         if (!type.equals(receiveType) && !type.equals(Datatype.BYTE) && !receiveType.equals(Datatype.BYTE)) {
-            throw ErrorContext.at(
-                    JobCommunicator.of(this).place("allGather"),
+            throw ErrorContext.prefix(
+                    JobCommunicator.of(this).errorContext("allGather"),
                     new OrielException(
                             ErrorClass.TYPE, "a buffer of " + type + " cannot be gathered in one of " + receiveType));
         }
@@ -192,10 +192,10 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
 
     private Datatype typeOf(Object buffer, String call) {
         try {
-            PredefinedType carrier = Buffers.carrier(buffer);
-            return TypeMap.of(carrier == null ? PredefinedType.BYTE : carrier);
+            PredefinedType javaType = Buffers.elementType(buffer);
+            return TypeMap.of(javaType == null ? PredefinedType.BYTE : javaType);
         } catch (OrielException e) {
-            throw ErrorContext.at(JobCommunicator.of(this).place(call), e);
+            throw ErrorContext.prefix(JobCommunicator.of(this).errorContext(call), e);
         }
     }
 

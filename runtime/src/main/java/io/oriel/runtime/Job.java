@@ -31,27 +31,27 @@ public final class Job implements AutoCloseable {
     private static final int UNCAUGHT_STATUS = 1;
     private static final AtomicBoolean JOINED = new AtomicBoolean();
 
-    private final Bootstrap launcher;
-    private final DefaultEngine core;
-    private final PointToPointEngine exchange;
+    private final Bootstrap bootstrap;
+    private final DefaultEngine engine;
+    private final PointToPointEngine p2p;
     private final Communicator world;
     private final Communicator self;
-    private final @Nullable MetricsPlugin monitor;
+    private final @Nullable MetricsPlugin metrics;
     private final byte[] outOfMemoryMessage;
     private volatile boolean failing;
 
-    private Job(Bootstrap launcher) {
-        this.launcher = launcher;
-        outOfMemoryMessage = ("Exception on rank " + launcher.rank() + ": java.lang.OutOfMemoryError\n")
+    private Job(Bootstrap bootstrap) {
+        this.bootstrap = bootstrap;
+        outOfMemoryMessage = ("Exception on rank " + bootstrap.rank() + ": java.lang.OutOfMemoryError\n")
                 .getBytes(StandardCharsets.UTF_8);
-        var monitoring = new MetricsStartup(launcher);
-        core = DefaultEngine.open(monitoring);
-        exchange = new PointToPointEngine(core.progress(), core.counters());
-        core.progress().register(MessageHandler.Id.HOST, exchange);
-        core.progress().start();
-        world = JobCommunicator.world(core, exchange);
-        self = JobCommunicator.self(core, exchange);
-        monitor = monitoring.start(core);
+        var monitoring = new MetricsStartup(bootstrap);
+        engine = DefaultEngine.open(monitoring);
+        p2p = new PointToPointEngine(engine.progress(), engine.stats());
+        engine.progress().register(MessageHandler.Id.HOST, p2p);
+        engine.progress().start();
+        world = JobCommunicator.world(engine, p2p);
+        self = JobCommunicator.self(engine, p2p);
+        metrics = monitoring.start(engine);
     }
 
     /**
@@ -69,7 +69,7 @@ public final class Job implements AutoCloseable {
         Job job = new Job(Bootstrap.connect());
         Thread.UncaughtExceptionHandler earlier = Thread.getDefaultUncaughtExceptionHandler();
         Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> job.fail(thread, failure, earlier));
-        CurrentJob.remember(job);
+        CurrentJob.set(job);
         return job;
     }
 
@@ -101,7 +101,7 @@ public final class Job implements AutoCloseable {
     /** Ends every rank at once, with an exit status and without shutdown hooks. Does not return. Works after close. */
     public void abort(int status) {
         failing = true;
-        launcher.abort(status);
+        bootstrap.abort(status);
     }
 
     /**
@@ -110,13 +110,13 @@ public final class Job implements AutoCloseable {
      */
     @Override
     public synchronized void close() {
-        if (exchange.isClosed()) {
+        if (p2p.isClosed()) {
             return;
         }
-        exchange.close();
-        core.leave();
-        if (monitor != null) {
-            monitor.leave();
+        p2p.close();
+        engine.finalizeRank();
+        if (metrics != null) {
+            metrics.onJobClose();
         }
         try {
             Runtime.getRuntime().addShutdownHook(new Thread(this::finish, "oriel-exit"));
@@ -129,11 +129,11 @@ public final class Job implements AutoCloseable {
     private void finish() {
         if (!failing) {
             // The monitor may wait for all ranks, so the engine must still be there to notice a death.
-            if (monitor != null) {
-                monitor.finish();
+            if (metrics != null) {
+                metrics.onExit();
             }
-            core.close();
-            launcher.finish();
+            engine.close();
+            bootstrap.finish();
         }
     }
 
@@ -142,7 +142,7 @@ public final class Job implements AutoCloseable {
         try {
             // In one piece, so that the lines of several ranks do not mingle.
             StringWriter text = new StringWriter();
-            text.write("Exception on rank " + launcher.rank() + " in thread \"" + thread.getName() + "\" ");
+            text.write("Exception on rank " + bootstrap.rank() + " in thread \"" + thread.getName() + "\" ");
             failure.printStackTrace(new PrintWriter(text));
             System.err.print(text);
             if (earlier != null) {
@@ -156,8 +156,9 @@ public final class Job implements AutoCloseable {
     }
 
     private void checkOpen(String call) {
-        if (exchange.isClosed()) {
-            throw new OrielException(ErrorClass.OTHER, "rank " + launcher.rank() + ", " + call + ": the job is closed");
+        if (p2p.isClosed()) {
+            throw new OrielException(
+                    ErrorClass.OTHER, "rank " + bootstrap.rank() + ", " + call + ": the job is closed");
         }
     }
 }

@@ -43,10 +43,10 @@ final class MpiExtension implements TestTemplateInvocationContextProvider {
             if (setups.isEmpty()) {
                 runs.add(new RankInvocation(count, JobKey.plain(size, test.standalone()), timeout));
             }
-            for (Setup setup : setups) {
-                if (counts(test, setup).contains(size)) {
-                    JobKey configuration = JobKey.of(size, test.standalone(), setup);
-                    runs.add(new RankInvocation(count + ", " + setup.name(), configuration, timeout));
+            for (Setup parameters : setups) {
+                if (counts(test, parameters).contains(size)) {
+                    JobKey configuration = JobKey.of(size, test.standalone(), parameters);
+                    runs.add(new RankInvocation(count + ", " + parameters.name(), configuration, timeout));
                 }
             }
         }
@@ -55,15 +55,15 @@ final class MpiExtension implements TestTemplateInvocationContextProvider {
     }
 
     /** Never none, so that no setup misses a test unnoticed. */
-    private static List<Integer> counts(MpiTest test, Setup setup) {
+    private static List<Integer> counts(MpiTest test, Setup parameters) {
         List<Integer> all = IntStream.of(test.ranks())
                 .boxed()
                 .sorted(Comparator.reverseOrder())
                 .toList();
-        if (setup.onlyRanks().length == 0) {
+        if (parameters.onlyRanks().length == 0) {
             return all;
         }
-        return IntStream.of(setup.onlyRanks())
+        return IntStream.of(parameters.onlyRanks())
                 .mapToObj(wanted -> Collections.min(all, Comparator.comparingInt(count -> Math.abs(count - wanted))))
                 .toList();
     }

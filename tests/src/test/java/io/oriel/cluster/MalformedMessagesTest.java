@@ -60,8 +60,8 @@ class MalformedMessagesTest {
             }
             bytes[0] = SERVICES[random.nextInt(SERVICES.length)].tag();
             Copy.bytes(bytes, 0, null, message, bytes.length);
-            for (long wait = 0; !progress.links().to(1).trySend(message, bytes.length); ) {
-                wait = progress.waiting().pauseForReply(wait, 1);
+            for (long wait = 0; !progress.endpoints().get(1).trySend(message, bytes.length); ) {
+                wait = progress.idleStrategy().pauseForReply(wait, 1);
             }
         }
     }

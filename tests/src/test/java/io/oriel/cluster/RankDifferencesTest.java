@@ -32,7 +32,7 @@ class RankDifferencesTest {
                 System.out.println("found "
                         + switch (arguments[0]) {
                             case "node" -> job.world().splitByNode().size();
-                            case "cores" -> coreOf(job).progress().links().sharesCores();
+                            case "cores" -> coreOf(job).progress().endpoints().isOversubscribed();
                             default -> creationError(job.world());
                         });
             }

@@ -48,13 +48,13 @@ final class ClusterFixture implements AutoCloseable {
         return cluster;
     }
 
-    RunningCommand start(LauncherKind starter, NetworkSetup transport, Class<?> program, String... arguments)
+    RunningCommand start(LauncherKind launcher, NetworkSetup transport, Class<?> program, String... arguments)
             throws IOException {
-        if (starter.isSlurm()) {
+        if (launcher.isSlurm()) {
             ClusterLauncher.startSlurm(cluster);
         }
         before = contents();
-        return starter.command(cluster, transport, javaArguments(program, arguments))
+        return launcher.command(cluster, transport, javaArguments(program, arguments))
                 .deadline(DEADLINE)
                 .start();
     }

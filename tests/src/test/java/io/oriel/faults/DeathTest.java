@@ -29,11 +29,11 @@ class DeathTest {
         Map<String, ParallelTests.Trial> trials = new LinkedHashMap<>();
         for (Fault fault : Fault.values()) {
             for (NetworkSetup transport : NetworkSetup.values()) {
-                for (LauncherKind starter : LauncherKind.values()) {
-                    if (LauncherKind.WHOLE_MATRIX ? starter.canRun(transport) : starter == choice(fault, transport)) {
+                for (LauncherKind launcher : LauncherKind.values()) {
+                    if (LauncherKind.WHOLE_MATRIX ? launcher.canRun(transport) : launcher == choice(fault, transport)) {
                         trials.put(
-                                fault + " on " + transport + " under " + starter,
-                                () -> suffer(fault, transport, starter));
+                                fault + " on " + transport + " under " + launcher,
+                                () -> suffer(fault, transport, launcher));
                     }
                 }
             }
@@ -55,24 +55,24 @@ class DeathTest {
         };
     }
 
-    private static void suffer(Fault fault, NetworkSetup transport, LauncherKind starter) throws IOException {
-        try (var testbed = new ClusterFixture(transport);
-                RunningCommand job = testbed.start(starter, transport, Fault.class, fault.name())) {
+    private static void suffer(Fault fault, NetworkSetup transport, LauncherKind launcher) throws IOException {
+        try (var cluster = new ClusterFixture(transport);
+                RunningCommand job = cluster.start(launcher, transport, Fault.class, fault.name())) {
             Map<Integer, Long> ranks = ClusterFixture.awaitReady(job, LauncherKind.RANKS);
             switch (fault) {
-                case EXITS_WITHOUT_CLOSING -> testbed.cue();
+                case EXITS_WITHOUT_CLOSING -> cluster.cue();
                 case LAUNCHER_KILLED -> job.handle().children().forEach(ProcessHandle::destroyForcibly);
-                default -> testbed.signal("KILL", ranks.get(Fault.VICTIM));
+                default -> cluster.signal("KILL", ranks.get(Fault.VICTIM));
             }
-            testbed.assertEnd(job, ranks.values(), ClusterFixture.PROMISE);
+            cluster.assertEnd(job, ranks.values(), ClusterFixture.PROMISE);
             CommandResult result = job.await();
             assertNotEquals(0, result.status(), result::toString);
             if (fault == Fault.LAUNCHER_KILLED) {
-                testbed.awaitNothingLeft(job, LAUNCHERS_OWN);
+                cluster.awaitNothingLeft(job, LAUNCHERS_OWN);
             } else {
                 String messages = result.err() + result.out().replaceAll("caught.*", "");
                 assertTrue(VICTIM_NAMED.matcher(messages).find(), result::toString);
-                testbed.awaitNothingLeft(job, "");
+                cluster.awaitNothingLeft(job, "");
             }
         }
     }

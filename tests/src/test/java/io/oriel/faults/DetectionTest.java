@@ -47,14 +47,14 @@ class DetectionTest {
     }
 
     private static void die(Fault fault, NetworkSetup transport) throws IOException {
-        try (var testbed = new ClusterFixture(transport);
-                var job = new Unwatched(testbed, transport, Fault.class, fault.name())) {
+        try (var cluster = new ClusterFixture(transport);
+                var job = new Unwatched(cluster, transport, Fault.class, fault.name())) {
             if (fault == Fault.EXITS_WITHOUT_CLOSING) {
-                testbed.cue();
+                cluster.cue();
             } else {
-                testbed.signal("KILL", job.processes.get(Fault.VICTIM));
+                cluster.signal("KILL", job.processes.get(Fault.VICTIM));
             }
-            testbed.assertEnd(job.ranks.getFirst(), job.processes.values(), ClusterFixture.PROMISE);
+            cluster.assertEnd(job.ranks.getFirst(), job.processes.values(), ClusterFixture.PROMISE);
             String victim = "rank " + Fault.VICTIM;
             job.ranks.get(Fault.BYSTANDER).await().assertFails(STATUS, "aborts the job: ", victim);
             CommandResult waiter = job.ranks.getFirst().await().assertFails(STATUS, victim);
@@ -67,10 +67,10 @@ class DetectionTest {
     }
 
     private static void cut(NetworkSetup transport) throws IOException {
-        try (var testbed = new ClusterFixture(transport);
-                var job = new Unwatched(testbed, transport, Fault.class, Fault.KILLED_IN_AN_ACCUMULATE.name())) {
-            testbed.cutOffSecondHost();
-            testbed.assertEnd(
+        try (var cluster = new ClusterFixture(transport);
+                var job = new Unwatched(cluster, transport, Fault.class, Fault.KILLED_IN_AN_ACCUMULATE.name())) {
+            cluster.cutOffSecondHost();
+            cluster.assertEnd(
                     job.ranks.getFirst(),
                     job.processes.values(),
                     ClusterFixture.LINK_TIMEOUT.plus(ClusterFixture.PROMISE));
@@ -82,8 +82,8 @@ class DetectionTest {
     }
 
     private static void leave() throws IOException {
-        try (var testbed = new ClusterFixture(NetworkSetup.TWO_HOSTS);
-                var job = new Unwatched(testbed, NetworkSetup.TWO_HOSTS, Leaving.class)) {
+        try (var cluster = new ClusterFixture(NetworkSetup.TWO_HOSTS);
+                var job = new Unwatched(cluster, NetworkSetup.TWO_HOSTS, Leaving.class)) {
             for (RunningCommand rank : job.ranks) {
                 rank.await().assertClean();
             }
@@ -119,14 +119,14 @@ class DetectionTest {
         final Map<Integer, Long> processes = new HashMap<>();
         private final PmiServer server;
 
-        Unwatched(ClusterFixture testbed, NetworkSetup transport, Class<?> program, String... arguments)
+        Unwatched(ClusterFixture cluster, NetworkSetup transport, Class<?> program, String... arguments)
                 throws IOException {
-            server = PmiServer.start(testbed.cluster().file(SOCKET), LauncherKind.RANKS, _ -> {});
+            server = PmiServer.start(cluster.cluster().file(SOCKET), LauncherKind.RANKS, _ -> {});
             for (int rank = 0; rank < LauncherKind.RANKS; rank++) {
                 String host = rank == Fault.VICTIM ? "host1" : "host0";
                 Command command = transport.spansHosts()
-                        ? ClusterLauncher.onHead(testbed.cluster(), "/var/spool/on", host)
-                        : ClusterLauncher.onHead(testbed.cluster());
+                        ? ClusterLauncher.onHead(cluster.cluster(), "/var/spool/on", host)
+                        : ClusterLauncher.onHead(cluster.cluster());
                 transport.environment().forEach(command::environment);
                 ranks.add(command.with(CdsJvm.command())
                         .with(ClusterFixture.javaArguments(program, arguments))

@@ -90,10 +90,10 @@ class FabricExhaustionTest {
     }
 
     private static void exhaust(NetworkSetup transport) throws IOException {
-        try (var testbed = new ClusterFixture(transport);
-                RunningCommand job = testbed.start(LauncherKind.HYDRA, transport, Program.class)) {
+        try (var cluster = new ClusterFixture(transport);
+                RunningCommand job = cluster.start(LauncherKind.HYDRA, transport, Program.class)) {
             ClusterFixture.awaitReady(job, LauncherKind.RANKS);
-            testbed.cue();
+            cluster.cue();
             CommandResult result = job.await().assertStatus(0);
             for (String line :
                     List.of("NO_MEM .*rank 2.* free descriptors.*", "NO_MEM .*rank 2.* memory file.*", "counted 3")) {

@@ -109,23 +109,23 @@ class StopTest {
     List<DynamicTest> isNoDeathAndTheResultIsRight() {
         Map<String, ParallelTests.Trial> trials = new LinkedHashMap<>();
         for (NetworkSetup transport : NetworkSetup.values()) {
-            for (LauncherKind starter : LauncherKind.values()) {
-                if (LauncherKind.WHOLE_MATRIX ? starter.canRun(transport) : starter == SELECTION.get(transport)) {
-                    trials.put(transport + " under " + starter, () -> stop(transport, starter));
+            for (LauncherKind launcher : LauncherKind.values()) {
+                if (LauncherKind.WHOLE_MATRIX ? launcher.canRun(transport) : launcher == SELECTION.get(transport)) {
+                    trials.put(transport + " under " + launcher, () -> stop(transport, launcher));
                 }
             }
         }
         return ParallelTests.run(2 * SELECTION.size(), trials);
     }
 
-    private static void stop(NetworkSetup transport, LauncherKind starter) throws IOException, InterruptedException {
-        try (var testbed = new ClusterFixture(transport);
-                RunningCommand job = testbed.start(starter, transport, Program.class)) {
+    private static void stop(NetworkSetup transport, LauncherKind launcher) throws IOException, InterruptedException {
+        try (var cluster = new ClusterFixture(transport);
+                RunningCommand job = cluster.start(launcher, transport, Program.class)) {
             long victim = ClusterFixture.awaitReady(job, LauncherKind.RANKS).get(VICTIM);
-            testbed.stop(job, victim);
-            testbed.cue();
+            cluster.stop(job, victim);
+            cluster.cue();
             Thread.sleep(STOP);
-            testbed.signal("CONT", victim);
+            cluster.signal("CONT", victim);
             CommandResult result = job.await().assertStatus(0);
             assertEquals(
                     List.of("rank 0 has 42 12 0", "rank 1 has 0 0 0", "rank 2 has 0 0 " + (2 * RUN + 2)),
@@ -133,7 +133,7 @@ class StopTest {
                             .filter(line -> line.startsWith("rank"))
                             .toList(),
                     result::toString);
-            testbed.awaitNothingLeft(job, "");
+            cluster.awaitNothingLeft(job, "");
         }
     }
 }

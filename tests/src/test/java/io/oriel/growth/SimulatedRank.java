@@ -15,7 +15,7 @@ import java.lang.reflect.Field;
 /** The real engine and world communicator of a rank that is alone on its node, as they are once it has joined the job. */
 final class SimulatedRank {
     private final SimulatedTransport node;
-    private final DefaultEngine core;
+    private final DefaultEngine engine;
     private final Communicator world;
 
     private record Joined(int rank, int size) implements Host {
@@ -34,12 +34,12 @@ final class SimulatedRank {
         node = new SimulatedTransport(network, rank, false);
         Endpoint[] near = new Endpoint[addresses.length];
         near[rank] = node.connect(rank, node.address());
-        EndpointTable links =
+        EndpointTable endpoints =
                 new EndpointTable(rank, node, near, new SimulatedTransport(network, rank, true), addresses, false, 1);
-        core = threadlessCore(new Joined(rank, addresses.length), links);
-        PointToPointEngine exchange = new PointToPointEngine(core.progress(), core.counters());
-        core.progress().register(MessageHandler.Id.HOST, exchange);
-        world = JobCommunicator.world(core, exchange);
+        engine = threadlessCore(new Joined(rank, addresses.length), endpoints);
+        PointToPointEngine exchange = new PointToPointEngine(engine.progress(), engine.stats());
+        engine.progress().register(MessageHandler.Id.HOST, exchange);
+        world = JobCommunicator.world(engine, exchange);
     }
 
     Communicator world() {
@@ -52,21 +52,22 @@ final class SimulatedRank {
     }
 
     void poll() {
-        core.progress().poll();
+        engine.progress().poll();
     }
 
     /** By reflection, since the only public way to an engine opens the installed transports. */
-    private static DefaultEngine threadlessCore(Host host, EndpointTable links) {
+    private static DefaultEngine threadlessCore(Host host, EndpointTable endpoints) {
         try {
-            Constructor<?> engine = DefaultEngine.class.getDeclaredConstructors()[0];
-            Constructor<?> connections = engine.getParameterTypes()[1].getDeclaredConstructors()[0];
+            Constructor<?> constructor = DefaultEngine.class.getDeclaredConstructors()[0];
+            Constructor<?> connections = constructor.getParameterTypes()[1].getDeclaredConstructors()[0];
             Field sentinel = DefaultEngine.class.getDeclaredField("sentinel");
-            engine.setAccessible(true);
+            constructor.setAccessible(true);
             connections.setAccessible(true);
             sentinel.setAccessible(true);
-            DefaultEngine core = (DefaultEngine) engine.newInstance(host, connections.newInstance(links, null));
-            ((AbortOnFailure) sentinel.get(core)).dismiss(true);
-            return core;
+            DefaultEngine engine =
+                    (DefaultEngine) constructor.newInstance(host, connections.newInstance(endpoints, null));
+            ((AbortOnFailure) sentinel.get(engine)).stop(true);
+            return engine;
         } catch (ReflectiveOperationException e) {
             throw new LinkageError("Core is no longer made as the simulation expects", e);
         }

@@ -48,7 +48,7 @@ final class SimulatedTransport implements Transport {
     }
 
     @Override
-    public Endpoint connect(int process, byte[] address) {
+    public Endpoint connect(int worldRank, byte[] address) {
         return new Endpoint() {
             @Override
             public boolean trySend(long from, int length) {
@@ -57,16 +57,16 @@ final class SimulatedTransport implements Transport {
                 // These are sent when a wait is long by the wall clock, which means nothing here.
                 if (message[0] != MessageHandler.Id.NUDGE.tag()) {
                     idlePolls = 0;
-                    network.send(self, process, message);
+                    network.send(self, worldRank, message);
                 }
                 return true;
             }
 
             @Override
-            public void wake() {}
+            public void wakePeer() {}
 
             @Override
-            public RemoteMemory open(byte[] key) {
+            public RemoteMemory unpackKey(byte[] key) {
                 return new Memory(fabric ? 0 : ByteBuffer.wrap(key).getLong());
             }
 
@@ -78,11 +78,11 @@ final class SimulatedTransport implements Transport {
     }
 
     @Override
-    public MemoryRegion expose(long address, long bytes, Access access) {
+    public MemoryRegion register(long address, long bytes, Access access) {
         exposedBytes += bytes;
         return new MemoryRegion() {
             @Override
-            public byte[] key() {
+            public byte[] remoteKey() {
                 return ByteBuffer.allocate(fabric ? FABRIC_KEY_BYTES : NODE_KEY_BYTES)
                         .putLong(address)
                         .array();
@@ -105,22 +105,22 @@ final class SimulatedTransport implements Transport {
     }
 
     @Override
-    public void sleep(long nanos) {
+    public void awaitEvents(long nanos) {
         throw new UnsupportedOperationException("a simulated rank has no progress thread");
     }
 
     @Override
-    public void rouse() {}
+    public void signal() {}
 
     @Override
-    public void leave() {}
+    public void announceFinalize() {}
 
     @Override
     public void close() {}
 
     private record Memory(long mappedAddress) implements RemoteMemory {
         @Override
-        public long directBytes() {
+        public long rmaThreshold() {
             return Long.MAX_VALUE;
         }
 

@@ -139,8 +139,8 @@ final class Mpich implements AutoCloseable {
     }
 
     /** Combines the operands into the target, and tells whether MPICH took the operation. */
-    boolean combine(MemorySegment operands, MemorySegment target, int count, PredefinedType basic, Op op) {
-        int type = handle(basic);
+    boolean combine(MemorySegment operands, MemorySegment target, int count, PredefinedType elementType, Op op) {
+        int type = handle(elementType);
         if (op != Op.REPLACE && op != Op.NO_OP) {
             return status("MPI_Reduce_local", operands, target, count, type, handle(op)) == 0;
         }

@@ -63,9 +63,9 @@ final class RandomTypePairs {
                 });
     }
 
-    private TypePair compared(TypePair twin) {
-        comparison.compare(twin);
-        return twin;
+    private TypePair compared(TypePair pair) {
+        comparison.compare(pair);
+        return pair;
     }
 
     private long count(long most) {
@@ -83,8 +83,8 @@ final class RandomTypePairs {
                 .toArray();
     }
 
-    private static TypePair predefined(PredefinedType basic) {
-        return new TypePair(TypeMap.of(basic), Mpich.handle(basic), basic.name(), false, false);
+    private static TypePair predefined(PredefinedType elementType) {
+        return new TypePair(TypeMap.of(elementType), Mpich.handle(elementType), elementType.name(), false, false);
     }
 
     private TypePair contiguous(TypePair old) {
@@ -96,7 +96,7 @@ final class RandomTypePairs {
         long count = count(6);
         long length = count(3);
         long stride = inBytes ? bytes() : random.nextLong(-5, 9);
-        TypePair twin = inBytes
+        TypePair pair = inBytes
                 ? around(
                         old,
                         Datatype.hvector(count, length, stride, old.type()),
@@ -105,7 +105,7 @@ final class RandomTypePairs {
                         length,
                         stride)
                 : around(old, Datatype.vector(count, length, stride, old.type()), "vector_c", count, length, stride);
-        return length == 0 ? emptyInMpich(twin) : twin;
+        return length == 0 ? emptyInMpich(pair) : pair;
     }
 
     private TypePair indexed(TypePair old, boolean inBytes) {
@@ -130,48 +130,48 @@ final class RandomTypePairs {
         Datatype type = inBytes
                 ? Datatype.hindexedBlock(length, places, old.type())
                 : Datatype.indexedBlock(length, places, old.type());
-        TypePair twin = around(
+        TypePair pair = around(
                 old, type, inBytes ? "create_hindexed_block_c" : "create_indexed_block_c", blocks, length, places);
-        return length == 0 ? emptyInMpich(twin) : twin;
+        return length == 0 ? emptyInMpich(pair) : pair;
     }
 
     /** An empty type map has no bounds, but MPICH takes some from equal blocks of length 0, and from empty members. */
-    private TypePair emptyInMpich(TypePair twin) {
-        assertEquals(0, mpich.size(twin.handle()), () -> "size of " + twin);
+    private TypePair emptyInMpich(TypePair pair) {
+        assertEquals(0, mpich.size(pair.handle()), () -> "size of " + pair);
         int empty = mpich.type("contiguous_c", 0L, Mpich.handle(PredefinedType.BYTE));
-        return new TypePair(twin.type(), empty, twin.recipe(), false, true);
+        return new TypePair(pair.type(), empty, pair.recipe(), false, true);
     }
 
-    private record Member(long length, long place, TypePair twin) {}
+    private record Member(long length, long place, TypePair pair) {}
 
     private TypePair struct(TypePair old, int depth) {
         List<Member> members = new ArrayList<>();
         long end = 0;
         for (long left = count(4); left > 0; left--) {
-            TypePair twin = random.nextInt(3) == 0 ? old : next(random.nextInt(depth));
-            Member member = new Member(random.nextBoolean() ? 1 : count(3), random.nextBoolean() ? end : bytes(), twin);
+            TypePair pair = random.nextInt(3) == 0 ? old : next(random.nextInt(depth));
+            Member member = new Member(random.nextBoolean() ? 1 : count(3), random.nextBoolean() ? end : bytes(), pair);
             members.add(member);
-            end = member.place + member.length * twin.type().extent();
+            end = member.place + member.length * pair.type().extent();
         }
         long[] lengths = members.stream().mapToLong(Member::length).toArray();
         long[] places = members.stream().mapToLong(Member::place).toArray();
-        Datatype[] types = members.stream().map(m -> m.twin.type()).toArray(Datatype[]::new);
+        Datatype[] types = members.stream().map(m -> m.pair.type()).toArray(Datatype[]::new);
         List<Member> present = members.stream().filter(m -> m.length > 0).toList();
-        List<Member> sticky = present.stream().filter(m -> m.twin.sticky()).toList();
-        TypePair twin = new TypePair(
+        List<Member> sticky = present.stream().filter(m -> m.pair.sticky()).toList();
+        TypePair pair = new TypePair(
                 Datatype.struct(lengths, places, types),
                 struct(members),
                 recipe(
                         "struct",
                         lengths,
                         places,
-                        members.stream().map(Member::twin).toList()),
+                        members.stream().map(Member::pair).toList()),
                 !sticky.isEmpty(),
-                present.stream().anyMatch(m -> isHollow(m.twin)));
+                present.stream().anyMatch(m -> isHollow(m.pair)));
         if (!sticky.isEmpty()) {
-            return resizedInMpich(twin, stickyBounds(sticky));
+            return resizedInMpich(pair, stickyBounds(sticky));
         }
-        return twin.type().size() == 0 ? emptyInMpich(twin) : resizedInMpich(twin, paddedBounds(twin, present));
+        return pair.type().size() == 0 ? emptyInMpich(pair) : resizedInMpich(pair, paddedBounds(pair, present));
     }
 
     private int struct(List<Member> members) {
@@ -180,7 +180,7 @@ final class RandomTypePairs {
                 (long) members.size(),
                 members.stream().mapToLong(Member::length).toArray(),
                 members.stream().mapToLong(Member::place).toArray(),
-                members.stream().mapToInt(m -> m.twin.handle()).toArray());
+                members.stream().mapToInt(m -> m.pair.handle()).toArray());
     }
 
     /** Resized members alone bound a struct, without padding. MPICH treats them like any other. */
@@ -188,7 +188,7 @@ final class RandomTypePairs {
         long lower = Long.MAX_VALUE;
         long upper = Long.MIN_VALUE;
         for (Member member : sticky) {
-            Bounds one = mpich.bounds(member.twin.handle());
+            Bounds one = mpich.bounds(member.pair.handle());
             long last = member.place + (member.length - 1) * one.extent();
             lower = Math.min(lower, Math.min(member.place, last) + one.lower());
             upper = Math.max(upper, Math.max(member.place, last) + one.upper());
@@ -197,9 +197,9 @@ final class RandomTypePairs {
     }
 
     /** MPICH does not pad a struct whose members have one type, so it gets one more: a byte where it begins. */
-    private Bounds paddedBounds(TypePair twin, List<Member> members) {
+    private Bounds paddedBounds(TypePair pair, List<Member> members) {
         List<Member> mixed = new ArrayList<>(members);
-        mixed.add(new Member(1, mpich.bounds(twin.handle()).lower(), predefined(PredefinedType.BYTE)));
+        mixed.add(new Member(1, mpich.bounds(pair.handle()).lower(), predefined(PredefinedType.BYTE)));
         return mpich.bounds(struct(mixed));
     }
 
@@ -210,8 +210,8 @@ final class RandomTypePairs {
         Arrays.setAll(starts, d -> random.nextLong(sizes[d] - subsizes[d] + 1));
         Order order = random.nextBoolean() ? Order.C : Order.FORTRAN;
         Datatype type = Datatype.subarray(sizes, subsizes, starts, order, old.type());
-        TypePair twin = around(old, type, "create_subarray_c", sizes.length, sizes, subsizes, starts, code(order));
-        return new TypePair(type, twin.handle(), twin.recipe(), true, twin.hollow());
+        TypePair pair = around(old, type, "create_subarray_c", sizes.length, sizes, subsizes, starts, code(order));
+        return new TypePair(type, pair.handle(), pair.recipe(), true, pair.hollow());
     }
 
     private TypePair darray(TypePair old) {
@@ -240,12 +240,12 @@ final class RandomTypePairs {
         Order order = random.nextBoolean() ? Order.C : Order.FORTRAN;
         long[] ranks = IntStream.of(grid).asLongStream().toArray();
         Datatype type = Datatype.darray(size, rank, sizes, distributions, ranks, order, old.type());
-        TypePair twin =
+        TypePair pair =
                 around(old, type, "create_darray_c", size, rank, dimensions, sizes, kinds, lengths, grid, code(order));
         // MPICH builds a share that is only a short block from an empty vector and that block.
         boolean shortShare = IntStream.range(0, dimensions)
                 .anyMatch(d -> kinds[d] == Mpich.DISTRIBUTE_CYCLIC && sizes[d] < (long) lengths[d] * grid[d]);
-        return new TypePair(type, twin.handle(), twin.recipe(), true, twin.hollow() || shortShare);
+        return new TypePair(type, pair.handle(), pair.recipe(), true, pair.hollow() || shortShare);
     }
 
     private TypePair resized(TypePair old) {
@@ -270,17 +270,17 @@ final class RandomTypePairs {
         all[arguments.length] = old.handle();
         int handle = mpich.type(constructor, all);
         all[arguments.length] = old;
-        TypePair twin =
+        TypePair pair =
                 new TypePair(type, handle, recipe(constructor, all), old.sticky() && type.size() > 0, isHollow(old));
         // Around a negative extent, MPICH would pack at another spacing than the extent that it reports.
-        return old.type().extent() < 0 ? resizedInMpich(twin, mpich.bounds(handle)) : twin;
+        return old.type().extent() < 0 ? resizedInMpich(pair, mpich.bounds(handle)) : pair;
     }
 
-    private TypePair resizedInMpich(TypePair twin, Bounds bounds) {
+    private TypePair resizedInMpich(TypePair pair, Bounds bounds) {
         // In two steps, since MPICH skips a resizing that seems to change nothing.
-        int wider = mpich.type("create_resized", twin.handle(), bounds.lower(), bounds.extent() + 1);
+        int wider = mpich.type("create_resized", pair.handle(), bounds.lower(), bounds.extent() + 1);
         int handle = mpich.type("create_resized", wider, bounds.lower(), bounds.extent());
-        return new TypePair(twin.type(), handle, twin.recipe(), twin.sticky(), twin.hollow());
+        return new TypePair(pair.type(), handle, pair.recipe(), pair.sticky(), pair.hollow());
     }
 
     private static boolean isHollow(TypePair part) {

@@ -89,8 +89,8 @@ final class ReductionComparison {
     private boolean reduce(MemorySegment operands, MemorySegment target, int count) {
         try {
             // Padded pairs are a block each.
-            long blocks = extent == type.span() ? 1 : count;
-            long blockBytes = count / blocks * type.span();
+            long blocks = extent == type.trueExtent() ? 1 : count;
+            long blockBytes = count / blocks * type.trueExtent();
             Kernels.of(type, op).apply(operands.address(), extent, target.address(), extent, blockBytes, blocks);
             return true;
         } catch (OrielException e) {
@@ -127,14 +127,14 @@ final class ReductionComparison {
     private List<Number> read(MemorySegment memory, long at) {
         long address = memory.address() + at;
         return switch (type.kind()) {
-            case COMPLEX -> List.of(number(address), number(address + part.span()));
-            case PAIR -> List.of(number(address), UnsafeMemory.getInt(address + type.span() - Integer.BYTES));
+            case COMPLEX -> List.of(number(address), number(address + part.trueExtent()));
+            case PAIR -> List.of(number(address), UnsafeMemory.getInt(address + type.trueExtent() - Integer.BYTES));
             default -> List.of(number(address));
         };
     }
 
     private Number number(long address) {
-        long bits = UnsafeMemory.getBits(address, part.span());
+        long bits = UnsafeMemory.getBits(address, part.trueExtent());
         return switch (part) {
             case FLOAT -> Float.valueOf(Float.intBitsToFloat((int) bits));
             case DOUBLE -> Double.valueOf(Double.longBitsToDouble(bits));
@@ -145,11 +145,11 @@ final class ReductionComparison {
     private MemorySegment elements(Arena arena, int count) {
         MemorySegment memory = arena.allocate(count * extent, 16);
         for (long address = memory.address(); address < memory.address() + memory.byteSize(); address += extent) {
-            UnsafeMemory.putBits(address, part.span(), bits());
+            UnsafeMemory.putBits(address, part.trueExtent(), bits());
             if (type.kind() == Kind.COMPLEX) {
-                UnsafeMemory.putBits(address + part.span(), part.span(), bits());
+                UnsafeMemory.putBits(address + part.trueExtent(), part.trueExtent(), bits());
             } else if (type.kind() == Kind.PAIR) {
-                UnsafeMemory.putInt(address + type.span() - Integer.BYTES, random.nextInt(-2, 3));
+                UnsafeMemory.putInt(address + type.trueExtent() - Integer.BYTES, random.nextInt(-2, 3));
             }
         }
         return memory;
@@ -164,7 +164,7 @@ final class ReductionComparison {
         if (part == PredefinedType.BOOLEAN) {
             return random.nextInt(2);
         }
-        long sign = 1L << (Byte.SIZE * part.span() - 1);
+        long sign = 1L << (Byte.SIZE * part.trueExtent() - 1);
         long[] extremes = {0, 0, 1, 2, -1, sign, sign - 1};
         return random.nextBoolean() ? extremes[random.nextInt(extremes.length)] : random.nextLong();
     }

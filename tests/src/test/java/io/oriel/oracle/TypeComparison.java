@@ -27,42 +27,42 @@ final class TypeComparison {
         this.random = random;
     }
 
-    void compare(TypePair twin) {
-        Datatype type = twin.type();
-        assertEquals(mpich.size(twin.handle()), type.size(), () -> "size of " + twin);
+    void compare(TypePair pair) {
+        Datatype type = pair.type();
+        assertEquals(mpich.size(pair.handle()), type.size(), () -> "size of " + pair);
         assertEquals(
-                mpich.bounds(twin.handle()), new Bounds(type.lowerBound(), type.extent()), () -> "bounds of " + twin);
+                mpich.bounds(pair.handle()), new Bounds(type.lowerBound(), type.extent()), () -> "bounds of " + pair);
         if (type.size() > 0) {
-            Bounds trueBounds = twin.hollow() ? footprint(twin, 1).bounds : mpich.trueBounds(twin.handle());
+            Bounds trueBounds = pair.hollow() ? footprint(pair, 1).bounds : mpich.trueBounds(pair.handle());
             assertEquals(
-                    trueBounds, new Bounds(type.trueLowerBound(), type.trueExtent()), () -> "true bounds of " + twin);
-            compareBytes(twin, random.nextInt(1, 4));
+                    trueBounds, new Bounds(type.trueLowerBound(), type.trueExtent()), () -> "true bounds of " + pair);
+            compareBytes(pair, random.nextInt(1, 4));
         }
     }
 
-    private void compareBytes(TypePair twin, long count) {
-        Bounds reach = reach(twin, count);
+    private void compareBytes(TypePair pair, long count) {
+        Bounds reach = reach(pair, count);
         // Oriel's buffers have no bytes below 0, so its type moves up where MPICH's pointer does.
         Datatype moved = Datatype.resized(
-                Datatype.hindexedBlock(1, new long[] {-reach.lower()}, twin.type()),
+                Datatype.hindexedBlock(1, new long[] {-reach.lower()}, pair.type()),
                 0,
-                twin.type().extent());
-        long streamBytes = count * twin.type().size();
+                pair.type().extent());
+        long streamBytes = count * pair.type().size();
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment ours = noise(arena, reach.extent());
             MemorySegment theirs = arena.allocate(reach.extent()).copyFrom(ours);
             MemorySegment expected = arena.allocate(streamBytes);
             MemorySegment stream = arena.allocate(streamBytes);
-            mpich.pack(origin(theirs, reach), count, twin.handle(), expected);
+            mpich.pack(origin(theirs, reach), count, pair.handle(), expected);
             assertEquals(streamBytes, moved.pack(ours, count, 0, stream));
-            assertEquals(-1, expected.mismatch(stream), () -> "first wrong byte in packing " + count + " of " + twin);
+            assertEquals(-1, expected.mismatch(stream), () -> "first wrong byte in packing " + count + " of " + pair);
 
             MemorySegment incoming = noise(arena, streamBytes);
-            mpich.unpack(origin(theirs, reach), count, twin.handle(), incoming);
-            boolean overlaps = footprint(twin, count).bytes < streamBytes;
-            assertEquals(overlaps, refuses(moved, ours, count, incoming), () -> "overlap in " + count + " of " + twin);
+            mpich.unpack(origin(theirs, reach), count, pair.handle(), incoming);
+            boolean overlaps = footprint(pair, count).bytes < streamBytes;
+            assertEquals(overlaps, refuses(moved, ours, count, incoming), () -> "overlap in " + count + " of " + pair);
             if (!overlaps) {
-                assertEquals(-1, theirs.mismatch(ours), () -> "first wrong byte in unpacking " + count + " of " + twin);
+                assertEquals(-1, theirs.mismatch(ours), () -> "first wrong byte in unpacking " + count + " of " + pair);
             }
         }
     }
@@ -77,12 +77,12 @@ final class TypeComparison {
         }
     }
 
-    private Footprint footprint(TypePair twin, long count) {
-        Bounds reach = reach(twin, count);
+    private Footprint footprint(TypePair pair, long count) {
+        Bounds reach = reach(pair, count);
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment buffer = arena.allocate(reach.extent());
-            MemorySegment ones = arena.allocate(count * twin.type().size()).fill((byte) 1);
-            mpich.unpack(origin(buffer, reach), count, twin.handle(), ones);
+            MemorySegment ones = arena.allocate(count * pair.type().size()).fill((byte) 1);
+            mpich.unpack(origin(buffer, reach), count, pair.handle(), ones);
             byte[] marks = buffer.toArray(JAVA_BYTE);
             int first = -1;
             int last = -1;
@@ -99,9 +99,9 @@ final class TypeComparison {
     }
 
     /** Returns room for the elements by either library's true bounds, and the margins. */
-    private Bounds reach(TypePair twin, long count) {
-        Datatype type = twin.type();
-        Bounds theirs = mpich.trueBounds(twin.handle());
+    private Bounds reach(TypePair pair, long count) {
+        Datatype type = pair.type();
+        Bounds theirs = mpich.trueBounds(pair.handle());
         long last = (count - 1) * type.extent();
         long lower = Math.min(theirs.lower(), type.trueLowerBound()) + Math.min(0, last) - MARGIN;
         long upper = Math.max(theirs.upper(), type.trueLowerBound() + type.trueExtent()) + Math.max(0, last) + MARGIN;

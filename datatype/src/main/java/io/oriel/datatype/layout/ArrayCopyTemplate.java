@@ -44,9 +44,9 @@ final class ArrayCopyTemplate extends CopyKernel {
     }
 
     @Override
-    void run(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long bytes) {
+    void copyBlock(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long bytes) {
         if (!isWhole((OUT_OF_ARRAY ? from : to) | bytes)) {
-            splitting().run(fromBase, from, toBase, to, bytes);
+            splitting().copyBlock(fromBase, from, toBase, to, bytes);
         } else if (bytes <= FEW_BYTES && OTHER == Void.class) {
             elements(fromBase, from, WIDTH, toBase, to, WIDTH, index(bytes));
         } else if (OUT_OF_ARRAY) {
@@ -57,7 +57,7 @@ final class ArrayCopyTemplate extends CopyKernel {
     }
 
     @Override
-    void strided(
+    void copyStrided(
             @Nullable Object fromBase,
             long from,
             long fromStride,
@@ -67,12 +67,12 @@ final class ArrayCopyTemplate extends CopyKernel {
             long blockBytes,
             long blocks) {
         if (!isWhole((OUT_OF_ARRAY ? from | fromStride : to | toStride) | blockBytes)) {
-            splitting().strided(fromBase, from, fromStride, toBase, to, toStride, blockBytes, blocks);
+            splitting().copyStrided(fromBase, from, fromStride, toBase, to, toStride, blockBytes, blocks);
         } else if (blockBytes == WIDTH) {
             elements(fromBase, from, fromStride, toBase, to, toStride, blocks);
         } else {
             for (long i = 0; i < blocks; i++) {
-                run(fromBase, from + i * fromStride, toBase, to + i * toStride, blockBytes);
+                copyBlock(fromBase, from + i * fromStride, toBase, to + i * toStride, blockBytes);
             }
         }
     }

@@ -21,7 +21,7 @@ public final class Copy {
         if (fromBase == null && toBase == null) {
             raw(from, to, bytes);
         } else {
-            managed(fromBase, from, toBase, to, bytes);
+            unpinned(fromBase, from, toBase, to, bytes);
         }
     }
 
@@ -49,11 +49,11 @@ public final class Copy {
         }
     }
 
-    private static void managed(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long bytes) {
+    private static void unpinned(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long bytes) {
         Object source = unwrap(fromBase);
         Object target = unwrap(toBase);
         try {
-            CopyKernel.between(source, target).run(source, from, target, to, bytes);
+            CopyKernel.between(source, target).copyBlock(source, from, target, to, bytes);
         } catch (IllegalStateException | WrongThreadException e) {
             throw inaccessible(e);
         }
@@ -74,10 +74,10 @@ public final class Copy {
 
     /** Reads a value of 1, 2, 4 or 8 bytes, sign-extended. */
     public static long load(@Nullable Object base, long offset, int width) {
-        return base == null ? UnsafeMemory.getBits(offset, width) : loadManaged(unwrap(base), offset, width);
+        return base == null ? UnsafeMemory.getBits(offset, width) : loadUnpinned(unwrap(base), offset, width);
     }
 
-    private static long loadManaged(@Nullable Object base, long offset, int width) {
+    private static long loadUnpinned(@Nullable Object base, long offset, int width) {
         try {
             return CopyKernel.between(base, null).load(base, offset, width);
         } catch (IllegalStateException | WrongThreadException e) {
@@ -90,11 +90,11 @@ public final class Copy {
         if (base == null) {
             UnsafeMemory.putBits(offset, width, bits);
         } else {
-            storeManaged(unwrap(base), offset, width, bits);
+            storeUnpinned(unwrap(base), offset, width, bits);
         }
     }
 
-    private static void storeManaged(@Nullable Object base, long offset, int width, long bits) {
+    private static void storeUnpinned(@Nullable Object base, long offset, int width, long bits) {
         try {
             CopyKernel.between(null, base).store(base, offset, width, bits);
         } catch (IllegalStateException | WrongThreadException e) {
@@ -103,7 +103,7 @@ public final class Copy {
     }
 
     private static @Nullable Object unwrap(@Nullable Object base) {
-        return base instanceof Buffer buffer ? Buffers.whole(buffer) : base;
+        return base instanceof Buffer buffer ? Buffers.segmentOf(buffer) : base;
     }
 
     private static OrielException inaccessible(RuntimeException cause) {
@@ -135,9 +135,9 @@ public final class Copy {
         public void apply(long from, long fromStride, long to, long toStride, long blockBytes, long blocks) {
             CopyKernel bound = Objects.requireNonNull(kernel);
             if (blocks == 1) {
-                bound.run(fromBase, from, toBase, to, blockBytes);
+                bound.copyBlock(fromBase, from, toBase, to, blockBytes);
             } else {
-                bound.strided(fromBase, from, fromStride, toBase, to, toStride, blockBytes, blocks);
+                bound.copyStrided(fromBase, from, fromStride, toBase, to, toStride, blockBytes, blocks);
             }
         }
     }

@@ -74,10 +74,10 @@ abstract class CopyKernel {
     abstract void store(@Nullable Object toBase, long to, int width, long bits);
 
     /** Copies one run; the two ranges may overlap. */
-    abstract void run(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long bytes);
+    abstract void copyBlock(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long bytes);
 
     /** Copies blocks in order, as {@link BlockAction#apply} describes them. */
-    abstract void strided(
+    abstract void copyStrided(
             @Nullable Object fromBase,
             long from,
             long fromStride,

@@ -43,13 +43,13 @@ public abstract class Cursor {
     /** Moves forward by any number of bytes up to the end of the current piece. */
     public final void advance(long bytes) {
         if (passed + bytes == blocks * blockLength) {
-            nextPiece();
+            nextSegment();
         } else {
-            advanceInPiece(passed + bytes);
+            advanceInSegment(passed + bytes);
         }
     }
 
-    private void advanceInPiece(long position) {
+    private void advanceInSegment(long position) {
         if (position < passed || position > blocks * blockLength) {
             throw overrun(position - passed);
         }
@@ -66,10 +66,10 @@ public abstract class Cursor {
                 "asked for " + bytes + " bytes of a piece that has " + (blocks * blockLength - passed) + " left");
     }
 
-    /** Calls {@link #piece} with the next piece, or {@link #end} if there is none. */
-    abstract void nextPiece();
+    /** Calls {@link #setSegment} with the next piece, or {@link #end} if there is none. */
+    abstract void nextSegment();
 
-    final void piece(long start, long length, long stride, long blocks) {
+    final void setSegment(long start, long length, long stride, long blocks) {
         this.blockStart = start;
         this.blockLength = length;
         this.stride = stride;
@@ -78,6 +78,6 @@ public abstract class Cursor {
     }
 
     final void end() {
-        piece(0, 0, 0, 0);
+        setSegment(0, 0, 0, 0);
     }
 }

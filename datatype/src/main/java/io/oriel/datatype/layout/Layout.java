@@ -21,11 +21,11 @@ final class Layout {
     final long low;
 
     final long high;
-    final long runs;
+    final long blocks;
     /** How many blocks the constructor's arguments named one by one. */
     final int listed;
     /** Whether the bounds of the entries alone prove that no byte is named twice. */
-    final boolean plainlyDisjoint;
+    final boolean provablyDisjoint;
 
     private final long[] fields;
     private final @Nullable Layout[] children;
@@ -48,12 +48,12 @@ final class Layout {
             long start = offset(i) + (child == null ? 0 : child.low) + Math.min(reach, 0);
             disjoint &= start >= previousHigh
                     && (count(i) == 1 || Math.abs(stride(i)) >= width)
-                    && (child == null || child.plainlyDisjoint);
+                    && (child == null || child.provablyDisjoint);
             previousHigh = start + Math.abs(reach) + width;
-            runs += count(i) * (child == null ? 1 : child.runs);
+            runs += count(i) * (child == null ? 1 : child.blocks);
         }
-        this.runs = runs;
-        this.plainlyDisjoint = disjoint;
+        this.blocks = runs;
+        this.provablyDisjoint = disjoint;
     }
 
     long offset(int entry) {

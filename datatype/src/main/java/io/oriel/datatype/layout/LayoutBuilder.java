@@ -27,8 +27,8 @@ final class LayoutBuilder {
     private long high = Long.MIN_VALUE;
 
     // The last run is held back while it may still grow.
-    private long heldOffset;
-    private long heldLength;
+    private long pendingOffset;
+    private long pendingLength;
 
     LayoutBuilder copy() {
         var copy = new LayoutBuilder();
@@ -39,12 +39,12 @@ final class LayoutBuilder {
         copy.size = size;
         copy.low = low;
         copy.high = high;
-        copy.heldOffset = heldOffset;
-        copy.heldLength = heldLength;
+        copy.pendingOffset = pendingOffset;
+        copy.pendingLength = pendingLength;
         return copy;
     }
 
-    LayoutBuilder addRun(long offset, long length) {
+    LayoutBuilder addBlock(long offset, long length) {
         cover(offset, offset + length, length);
         append(offset, 1, 0, length, null);
         return this;
@@ -83,21 +83,21 @@ final class LayoutBuilder {
 
     private void append(long offset, long count, long stride, long length, @Nullable Layout child) {
         if (child != null || (count > 1 && stride != length)) {
-            release();
+            flushPending();
             store(offset, count, stride, length, child);
-        } else if (heldLength > 0 && offset == heldOffset + heldLength) {
-            heldLength += count * length;
+        } else if (pendingLength > 0 && offset == pendingOffset + pendingLength) {
+            pendingLength += count * length;
         } else {
-            release();
-            heldOffset = offset;
-            heldLength = count * length;
+            flushPending();
+            pendingOffset = offset;
+            pendingLength = count * length;
         }
     }
 
-    private void release() {
-        if (heldLength > 0) {
-            store(heldOffset, 1, heldLength, heldLength, null);
-            heldLength = 0;
+    private void flushPending() {
+        if (pendingLength > 0) {
+            store(pendingOffset, 1, pendingLength, pendingLength, null);
+            pendingLength = 0;
         }
     }
 
@@ -127,7 +127,7 @@ final class LayoutBuilder {
     }
 
     Layout build() {
-        release();
+        flushPending();
         if (entries == 0) {
             return new Layout(new long[0], new Layout[0], 0, 0, 0, 0);
         }

@@ -41,13 +41,15 @@ public final class LayoutCursor extends Cursor {
 
     /** Goes to the first byte of {@code count} elements. {@code start} is added to every offset. */
     public LayoutCursor over(TypeMap type, long count, long start) {
-        return type.dense() ? overRun(start, count * type.size()) : over(type.layout, count, type.extent(), start);
+        return type.isContiguous()
+                ? overContiguous(start, count * type.size())
+                : over(type.layout, count, type.extent(), start);
     }
 
-    /** As {@link #over}, but a predefined element is {@link PredefinedType#span()} dense bytes, so no block splits one. */
+    /** As {@link #over}, but a predefined element is {@link PredefinedType#trueExtent()} dense bytes, so no block splits one. */
     public LayoutCursor overElements(TypeMap type, long count, long start) {
-        return type.dense()
-                ? overRun(start, count * type.size())
+        return type.isContiguous()
+                ? overContiguous(start, count * type.size())
                 : over(type.elementLayout, count, type.extent(), start);
     }
 
@@ -67,20 +69,20 @@ public final class LayoutCursor extends Cursor {
     }
 
     /** Goes to the first of {@code bytes} adjacent bytes. */
-    public LayoutCursor overRun(long start, long bytes) {
+    public LayoutCursor overContiguous(long start, long bytes) {
         this.start = start;
         this.count = bytes == 0 ? 0 : 1;
         this.stride = bytes;
         this.length = bytes;
         this.child = null;
         current = null;
-        piece(start, bytes, bytes, count);
+        setSegment(start, bytes, bytes, count);
         return this;
     }
 
     private LayoutCursor overEntry(long start, long count, long stride, long length, @Nullable Layout child) {
         if (count == 0 || (child == null && stride == length)) {
-            return overRun(start, count * length);
+            return overContiguous(start, count * length);
         }
         this.start = start;
         this.count = count;
@@ -108,7 +110,7 @@ public final class LayoutCursor extends Cursor {
     }
 
     @Override
-    void nextPiece() {
+    void nextSegment() {
         Frame frame = current;
         while (frame != null && ++frame.entry == frame.layout.entries) {
             if (--frame.repeatsLeft > 0) {
@@ -152,7 +154,7 @@ public final class LayoutCursor extends Cursor {
             if (current != outer) { // Most pieces stay in their loop, and a reference costs a GC barrier to store.
                 current = outer;
             }
-            piece(start, length, stride, count);
+            setSegment(start, length, stride, count);
             if (position != 0) {
                 advance(position);
             }

@@ -15,7 +15,7 @@ public final class LayoutDecoder extends Cursor {
     /** The address of the next number. */
     private long at;
     /** The offset of the piece that was decoded last, without {@code start}. */
-    private long pieceOffset;
+    private long segmentOffset;
 
     // The first piece is kept decoded: most descriptions have no other.
     private long firstOffset;
@@ -37,7 +37,7 @@ public final class LayoutDecoder extends Cursor {
         this.start = start;
         limit = address + length;
         at = address;
-        pieceOffset = 0;
+        segmentOffset = 0;
         bytes = 0;
         low = 0;
         high = 0;
@@ -45,14 +45,14 @@ public final class LayoutDecoder extends Cursor {
             throw malformed("has a negative length, " + length);
         }
         try {
-            nextPiece();
-            firstOffset = pieceOffset;
+            nextSegment();
+            firstOffset = segmentOffset;
             firstLength = length();
             firstStride = stride();
             firstBlocks = blocks();
             afterFirst = at;
-            for (; blocks() > 0; nextPiece()) {
-                measurePiece(granule);
+            for (; blocks() > 0; nextSegment()) {
+                measureSegment(granule);
             }
             // Callers add the start to the bounds, and subtract one from the other.
             long _ = Math.subtractExact(Math.addExact(start, high), Math.addExact(start, low));
@@ -62,13 +62,13 @@ public final class LayoutDecoder extends Cursor {
         return rewind();
     }
 
-    private void measurePiece(int granule) {
+    private void measureSegment(int granule) {
         if (LayoutEncoder.remainder(length(), granule) != 0) {
             throw LayoutEncoder.splitElement(length(), granule);
         }
-        long last = Math.addExact(pieceOffset, Math.multiplyExact(blocks() - 1, stride()));
-        long pieceLow = Math.min(pieceOffset, last);
-        long pieceHigh = Math.addExact(Math.max(pieceOffset, last), length());
+        long last = Math.addExact(segmentOffset, Math.multiplyExact(blocks() - 1, stride()));
+        long pieceLow = Math.min(segmentOffset, last);
+        long pieceHigh = Math.addExact(Math.max(segmentOffset, last), length());
         low = bytes == 0 ? pieceLow : Math.min(low, pieceLow);
         high = bytes == 0 ? pieceHigh : Math.max(high, pieceHigh);
         bytes = Math.addExact(bytes, Math.multiplyExact(blocks(), length()));
@@ -77,8 +77,8 @@ public final class LayoutDecoder extends Cursor {
     /** Goes back to the first byte. */
     public LayoutDecoder rewind() {
         at = afterFirst;
-        pieceOffset = firstOffset;
-        piece(start + firstOffset, firstLength, firstStride, firstBlocks);
+        segmentOffset = firstOffset;
+        setSegment(start + firstOffset, firstLength, firstStride, firstBlocks);
         return this;
     }
 
@@ -98,12 +98,12 @@ public final class LayoutDecoder extends Cursor {
     }
 
     @Override
-    void nextPiece() {
+    void nextSegment() {
         if (at == limit) {
             end();
             return;
         }
-        pieceOffset = Math.addExact(pieceOffset, LayoutEncoder.unfold(number()));
+        segmentOffset = Math.addExact(segmentOffset, LayoutEncoder.zigzagDecode(number()));
         long tagged = number();
         long length = tagged >>> 1;
         boolean strided = (tagged & 1) != 0;
@@ -111,7 +111,7 @@ public final class LayoutDecoder extends Cursor {
         if (length == 0 || blocks <= 0) {
             throw malformed("has a piece of " + blocks + " blocks of " + length + " bytes");
         }
-        piece(start + pieceOffset, length, strided ? LayoutEncoder.unfold(number()) : length, blocks);
+        setSegment(start + segmentOffset, length, strided ? LayoutEncoder.zigzagDecode(number()) : length, blocks);
     }
 
     private long number() {

@@ -39,14 +39,14 @@ public final class LayoutEncoder {
             if (remainder(length, granule) != 0) {
                 throw splitElement(length, granule);
             }
-            long distance = fold(layout.offset() - previous);
+            long distance = zigzagEncode(layout.offset() - previous);
             long free = room - (at - to) - (withData ? described : 0) - sizeOf(distance);
             long blocks = layout.blocks() > 1 ? blocksThatFit(layout, maxBytes - described, free, withData) : 1;
             if (blocks > 1) {
-                at = put(put(put(put(at, distance), 2 * length + 1), blocks), fold(layout.stride()));
+                at = put(put(put(put(at, distance), 2 * length + 1), blocks), zigzagEncode(layout.stride()));
                 length *= blocks;
             } else {
-                length = runThatFits(Math.min(length, maxBytes - described), free, withData);
+                length = bytesThatFit(Math.min(length, maxBytes - described), free, withData);
                 length -= remainder(length, granule);
                 if (length == 0) {
                     break;
@@ -69,11 +69,11 @@ public final class LayoutEncoder {
     private static long blocksThatFit(Cursor layout, long wanted, long free, boolean withData) {
         long length = layout.length();
         long most = Math.min(layout.blocks(), (withData ? Math.min(wanted, free) : wanted) / length);
-        long left = free - sizeOf(2 * length + 1) - sizeOf(most) - sizeOf(fold(layout.stride()));
+        long left = free - sizeOf(2 * length + 1) - sizeOf(most) - sizeOf(zigzagEncode(layout.stride()));
         return left < 0 ? 0 : withData ? Math.min(most, left / length) : most;
     }
 
-    private static long runThatFits(long wanted, long free, boolean withData) {
+    private static long bytesThatFit(long wanted, long free, boolean withData) {
         long most = withData ? Math.min(wanted, free) : wanted;
         long left = free - sizeOf(2 * most);
         return left < 0 ? 0 : withData ? Math.min(most, left) : most;
@@ -89,11 +89,11 @@ public final class LayoutEncoder {
                 ErrorClass.TYPE, "a block of " + length + " bytes is not made of whole elements of " + granule);
     }
 
-    private static long fold(long signed) {
+    private static long zigzagEncode(long signed) {
         return (signed << 1) ^ (signed >> 63);
     }
 
-    static long unfold(long folded) {
+    static long zigzagDecode(long folded) {
         return (folded >>> 1) ^ -(folded & 1);
     }
 

@@ -33,7 +33,7 @@ public final class LayoutZipper {
             long toBytes = toLength == block ? block * to.blocks() : toLength;
             long available = Math.min(left, Math.min(fromBytes, toBytes));
             long blocks = available == block ? 1 : available / block;
-            applyApart(
+            applyWithoutInlining(
                     action,
                     from.offset(),
                     fromLength == block ? from.stride() : block,
@@ -49,7 +49,7 @@ public final class LayoutZipper {
     }
 
     /** Calls an action so that the JIT compiles it by itself. */
-    public static void applyApart(
+    public static void applyWithoutInlining(
             BlockAction action, long from, long fromStride, long to, long toStride, long blockBytes, long blocks) {
         try {
             apply.invokeExact(action, from, fromStride, to, toStride, blockBytes, blocks);

@@ -19,7 +19,7 @@ import java.util.List;
 final class OverlapCheck {
     private static final long MAX_STEPS = 1 << 22;
     private static final long STEPS_FOR_EACH_PART = 256;
-    private static final long MAX_SORTED_RUNS = 1 << 22;
+    private static final long MAX_SORTED_BLOCKS = 1 << 22;
     /** Leaves room for the search to add up a few spans. */
     private static final long MAX_SPAN = 1L << 60;
 
@@ -70,23 +70,23 @@ final class OverlapCheck {
         if (span > 0 && span < MAX_SPAN) {
             try {
                 StridedSet all = StridedSet.of(0, count, type.extent(), type.size(), type.layout);
-                return new OverlapCheck().within(all.moved(-all.low()));
+                return new OverlapCheck().overlapsItself(all.moved(-all.low()));
             } catch (BudgetSpent _) {
                 // Sorting may still decide it.
             }
         }
-        if (count > MAX_SORTED_RUNS / type.layout.runs) {
+        if (count > MAX_SORTED_BLOCKS / type.layout.blocks) {
             throw new OrielException(
                     ErrorClass.TYPE,
                     "cannot prove that " + count + " of " + type + " name no byte twice: the limit for blocks that"
-                            + " interleave irregularly is " + MAX_SORTED_RUNS + ", so split the transfer");
+                            + " interleave irregularly is " + MAX_SORTED_BLOCKS + ", so split the transfer");
         }
         return bySorting(type.layout, count, type.extent());
     }
 
     /** Runs are disjoint exactly if, with starts and ends each sorted, no start comes before the previous end. */
     private static boolean bySorting(Layout layout, long count, long extent) {
-        long[] starts = new long[Math.toIntExact(count * layout.runs)];
+        long[] starts = new long[Math.toIntExact(count * layout.blocks)];
         long[] ends = new long[starts.length];
         int runs = 0;
         for (Cursor at = new LayoutCursor().over(layout, count, extent, 0); at.length() > 0; at.advance(at.length())) {
@@ -103,9 +103,9 @@ final class OverlapCheck {
         return false;
     }
 
-    private boolean within(StridedSet set) throws BudgetSpent {
+    private boolean overlapsItself(StridedSet set) throws BudgetSpent {
         Layout core = set.core();
-        if (core != null && within(core)) {
+        if (core != null && overlapsItself(core)) {
             return true;
         }
         for (int i = 0; i < set.axes().size(); i++) {
@@ -113,7 +113,7 @@ final class OverlapCheck {
             Axis axis = set.axes().get(i);
             StridedSet first = set.withFirstAxes(i);
             if (axis.stride() == 0
-                    || meet(
+                    || intersects(
                             first,
                             first.repeated(axis.count() - 1, axis.stride()).moved(axis.stride()))) {
                 return true;
@@ -122,22 +122,22 @@ final class OverlapCheck {
         return false;
     }
 
-    private boolean within(Layout layout) throws BudgetSpent {
-        if (layout.plainlyDisjoint) {
+    private boolean overlapsItself(Layout layout) throws BudgetSpent {
+        if (layout.provablyDisjoint) {
             return false;
         }
         Boolean answer = answers.get(layout);
         if (answer == null) {
             // Sorting is worth its memory while that is in proportion to what the user passed in.
-            answer = layout.runs <= 2L * layout.listed ? bySorting(layout, 1, 0) : within(partsOf(layout));
+            answer = layout.blocks <= 2L * layout.listed ? bySorting(layout, 1, 0) : overlapsItself(partsOf(layout));
             answers.put(layout, answer);
         }
         return answer;
     }
 
-    private boolean within(Parts list) throws BudgetSpent {
+    private boolean overlapsItself(Parts list) throws BudgetSpent {
         for (StridedSet part : list.sorted) {
-            if (within(part)) {
+            if (overlapsItself(part)) {
                 return true;
             }
         }
@@ -147,7 +147,7 @@ final class OverlapCheck {
         for (int i = 0; i < list.sorted.size(); i++) {
             StridedSet part = list.sorted.get(i);
             for (int later = list.lastBelow(part.high()); later > i; later--) {
-                if (meet(part, list.sorted.get(later))) {
+                if (intersects(part, list.sorted.get(later))) {
                     return true;
                 }
             }
@@ -183,7 +183,7 @@ final class OverlapCheck {
     }
 
     /** Tells whether two sets have a byte in common. */
-    private boolean meet(StridedSet a, StridedSet b) throws BudgetSpent {
+    private boolean intersects(StridedSet a, StridedSet b) throws BudgetSpent {
         if (--steps < 0) {
             throw new BudgetSpent();
         }
@@ -191,34 +191,34 @@ final class OverlapCheck {
             return false;
         }
         if (!a.axes().isEmpty()) {
-            return meet(a.withFirstAxes(0), b.sweptBack(a));
+            return intersects(a.withFirstAxes(0), b.sweptBack(a));
         }
         Layout core = a.core();
         if (core != null) {
-            return meetList(a, partsOf(core), b);
+            return intersectsList(a, partsOf(core), b);
         }
-        return b.core() != null ? meet(b, a) : meetRuns(a, b);
+        return b.core() != null ? intersects(b, a) : intersectsBlocks(a, b);
     }
 
-    /** As {@link #meet}, where {@code a} is one copy of a list. */
-    private boolean meetList(StridedSet a, Parts list, StridedSet b) throws BudgetSpent {
+    /** As {@link #intersects}, where {@code a} is one copy of a list. */
+    private boolean intersectsList(StridedSet a, Parts list, StridedSet b) throws BudgetSpent {
         int top = b.axes().size() - 1;
         int size = list.sorted.size();
         // An axis that strides over many parts would have each of them compared with many others.
         if (top >= 0 && b.axes().get(top).stride() > a.width() / size && copiesInReach(a, b, top) <= size) {
-            return meetAlong(a, b, top);
+            return intersectsAlong(a, b, top);
         }
         StridedSet relative = b.moved(-a.low());
         for (int i = list.lastBelow(relative.high()); i >= 0 && list.highestSoFar[i] > relative.low(); i--) {
-            if (meet(list.sorted.get(i), relative)) {
+            if (intersects(list.sorted.get(i), relative)) {
                 return true;
             }
         }
         return false;
     }
 
-    /** As {@link #meet}, where {@code a} is one run, {@code b} is made of runs, and their bounds overlap. */
-    private boolean meetRuns(StridedSet a, StridedSet b) throws BudgetSpent {
+    /** As {@link #intersects}, where {@code a} is one run, {@code b} is made of runs, and their bounds overlap. */
+    private boolean intersectsBlocks(StridedSet a, StridedSet b) throws BudgetSpent {
         if (b.axes().isEmpty()) {
             return true;
         }
@@ -232,15 +232,15 @@ final class OverlapCheck {
         }
         // Every run of b starts a multiple of the pitch after the first.
         long lastStartBeforeEnd = a.high() - 1 - Math.floorMod(a.high() - 1 - b.low(), pitch);
-        return lastStartBeforeEnd + b.width() > a.low() && meetAlong(a, b, narrowest);
+        return lastStartBeforeEnd + b.width() > a.low() && intersectsAlong(a, b, narrowest);
     }
 
     /** Tries each copy along one axis of {@code b} whose bounds overlap those of {@code a}. */
-    private boolean meetAlong(StridedSet a, StridedSet b, int index) throws BudgetSpent {
+    private boolean intersectsAlong(StridedSet a, StridedSet b, int index) throws BudgetSpent {
         Axis axis = b.axes().get(index);
         StridedSet copy = b.withoutAxis(index);
         for (long i = firstInReach(a, b, axis), last = lastInReach(a, b, axis); i <= last; i++) {
-            if (meet(a, copy.moved(i * axis.stride()))) {
+            if (intersects(a, copy.moved(i * axis.stride()))) {
                 return true;
             }
         }

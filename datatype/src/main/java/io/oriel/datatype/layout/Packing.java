@@ -22,11 +22,11 @@ enum Packing {
         }
         long address = Buffers.address(buffer, type.low(count), type.high(count), this == UNPACK);
         long chunkAddress = Buffers.address(chunk, chunkOffset, chunkOffset + bytes, this == PACK);
-        Object base = address == Buffers.MANAGED ? buffer : null;
-        Object chunkBase = chunkAddress == Buffers.MANAGED ? chunk : null;
+        Object base = address == Buffers.UNPINNED ? buffer : null;
+        Object chunkBase = chunkAddress == Buffers.UNPINNED ? chunk : null;
         Cursors cursors = CURSORS.get();
         Cursor typed = cursors.typed.over(type, count, address).seek(position);
-        Cursor packed = cursors.packed.overRun(chunkAddress + chunkOffset, bytes);
+        Cursor packed = cursors.packed.overContiguous(chunkAddress + chunkOffset, bytes);
         try {
             if (this == PACK) {
                 Copy.layouts(base, typed, chunkBase, packed, bytes);

@@ -36,13 +36,13 @@ public enum PredefinedType {
     }
 
     private final Kind kind;
-    private final int span;
-    private final boolean word;
+    private final int trueExtent;
+    private final boolean atomicInteger;
 
     PredefinedType(Kind kind, int span) {
         this.kind = kind;
-        this.span = span;
-        this.word = (kind == Kind.SIGNED || kind == Kind.UNSIGNED) && span >= Integer.BYTES;
+        this.trueExtent = span;
+        this.atomicInteger = (kind == Kind.SIGNED || kind == Kind.UNSIGNED) && span >= Integer.BYTES;
     }
 
     public Kind kind() {
@@ -50,13 +50,13 @@ public enum PredefinedType {
     }
 
     /** Returns the bytes from an element's first to its last: with SHORT_INT's inner hole, without end padding. */
-    public int span() {
-        return span;
+    public int trueExtent() {
+        return trueExtent;
     }
 
     /** Tells whether this is an integer of 32 or 64 bits, which CPUs and fabrics update atomically. */
-    public boolean isWord() {
-        return word;
+    public boolean isAtomicInteger() {
+        return atomicInteger;
     }
 
     /** Tells whether an element is one number, whose bits fit a {@code long}. */

@@ -105,7 +105,7 @@ final class SegmentCopyTemplate extends CopyKernel {
     }
 
     @Override
-    void run(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long bytes) {
+    void copyBlock(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long bytes) {
         if (BOOLEANS) {
             booleans(fromBase, from, toBase, to, bytes);
         } else if (bytes <= Long.BYTES && Long.bitCount(bytes) == 1) {
@@ -130,7 +130,7 @@ final class SegmentCopyTemplate extends CopyKernel {
     }
 
     @Override
-    void strided(
+    void copyStrided(
             @Nullable Object fromBase,
             long from,
             long fromStride,
@@ -141,7 +141,7 @@ final class SegmentCopyTemplate extends CopyKernel {
             long blocks) {
         if (BOOLEANS || blockBytes > 4 * Long.BYTES || (blockBytes < Long.BYTES && Long.bitCount(blockBytes) != 1)) {
             for (long i = 0; i < blocks; i++) {
-                run(fromBase, from + i * fromStride, toBase, to + i * toStride, blockBytes);
+                copyBlock(fromBase, from + i * fromStride, toBase, to + i * toStride, blockBytes);
             }
         } else if (blockBytes > 2 * Long.BYTES) {
             fourLongs(fromBase, from, fromStride, toBase, to, toStride, blockBytes, blocks);

@@ -61,8 +61,8 @@ final class Signature {
     }
 
     /** Returns the signature of a predefined type. */
-    static Signature of(PredefinedType basic) {
-        return switch (basic) {
+    static Signature of(PredefinedType elementType) {
+        return switch (elementType) {
             case BYTE -> BYTE;
             case BOOLEAN -> BOOLEAN;
             case INT8, UINT8 -> INT8;

@@ -20,7 +20,7 @@ public final class TypeBuilder {
 
     private int depth;
     private long elements;
-    private @Nullable PredefinedType basic;
+    private @Nullable PredefinedType elementType;
     private boolean mixed;
 
     private long lower = Long.MAX_VALUE;
@@ -28,21 +28,21 @@ public final class TypeBuilder {
     private long alignment = 1;
     private boolean sticky;
 
-    private TypeBuilder(String name, boolean struct, int depth, @Nullable PredefinedType basic) {
+    private TypeBuilder(String name, boolean struct, int depth, @Nullable PredefinedType elementType) {
         this.name = name;
         this.struct = struct;
         this.depth = checkDepth(name, depth);
-        this.basic = basic;
+        this.elementType = elementType;
     }
 
     /** Starts a type whose blocks are all made of {@code type}. */
     public static TypeBuilder around(String name, TypeMap type) {
-        return new TypeBuilder(name, false, type.depth + 1, type.basic());
+        return new TypeBuilder(name, false, type.depth + 1, type.elementType());
     }
 
     /** Starts a type that has the data of {@code type}, and so is nested no deeper. */
     public static TypeBuilder like(String name, TypeMap type) {
-        return new TypeBuilder(name, false, type.depth, type.basic()).add(0, 1, type);
+        return new TypeBuilder(name, false, type.depth, type.elementType()).add(0, 1, type);
     }
 
     /** Starts a type whose blocks each have their own type. */
@@ -60,20 +60,21 @@ public final class TypeBuilder {
         return new TypeMap(builder, type.bounds, false);
     }
 
-    static TypeMap predefined(PredefinedType basic) {
-        var builder = new TypeBuilder(basic.name(), false, 0, basic);
-        Signature signature = Signature.of(basic);
+    static TypeMap predefined(PredefinedType elementType) {
+        var builder = new TypeBuilder(elementType.name(), false, 0, elementType);
+        Signature signature = Signature.of(elementType);
         builder.signature.add(
-                signature, basic == PredefinedType.SHORT_INT ? Short.BYTES + Integer.BYTES : basic.span());
+                signature,
+                elementType == PredefinedType.SHORT_INT ? Short.BYTES + Integer.BYTES : elementType.trueExtent());
         builder.elements = 1;
-        if (basic == PredefinedType.SHORT_INT) {
-            builder.layout.addRun(0, Short.BYTES).addRun(Integer.BYTES, Integer.BYTES);
-            builder.elementLayout = new LayoutBuilder().addRun(0, basic.span());
+        if (elementType == PredefinedType.SHORT_INT) {
+            builder.layout.addBlock(0, Short.BYTES).addBlock(Integer.BYTES, Integer.BYTES);
+            builder.elementLayout = new LayoutBuilder().addBlock(0, elementType.trueExtent());
         } else {
-            builder.layout.addRun(0, basic.span());
+            builder.layout.addBlock(0, elementType.trueExtent());
         }
         long alignment = signature.widestScalar();
-        long extent = Math.ceilDiv(basic.span(), alignment) * alignment;
+        long extent = Math.ceilDiv(elementType.trueExtent(), alignment) * alignment;
         return new TypeMap(builder, new Bounds(0, extent, alignment, false), true);
     }
 
@@ -115,11 +116,11 @@ public final class TypeBuilder {
     /** Members without data decide the predefined type only while no member has any. */
     private void addMember(TypeMap type, boolean hasData) {
         depth = Math.max(depth, checkDepth(name, type.depth + 1));
-        if (elements == 0 && (hasData || (basic == null && !mixed))) {
-            basic = type.basic();
-            mixed = hasData && basic == null;
-        } else if ((hasData || elements == 0) && basic != type.basic()) {
-            basic = null;
+        if (elements == 0 && (hasData || (elementType == null && !mixed))) {
+            elementType = type.elementType();
+            mixed = hasData && elementType == null;
+        } else if ((hasData || elements == 0) && elementType != type.elementType()) {
+            elementType = null;
             mixed = true;
         }
     }
@@ -197,8 +198,8 @@ public final class TypeBuilder {
     }
 
     @Nullable
-    PredefinedType basic() {
-        return basic;
+    PredefinedType elementType() {
+        return elementType;
     }
 
     long elements() {

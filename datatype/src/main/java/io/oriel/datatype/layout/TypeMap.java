@@ -12,12 +12,12 @@ public final class TypeMap implements Datatype {
     private static final TypeMap[] PACKED = new TypeMap[PREDEFINED.length];
 
     static {
-        for (PredefinedType basic : PredefinedType.values()) {
-            TypeMap type = TypeBuilder.predefined(basic);
-            PREDEFINED[index(basic)] = type;
-            PACKED[index(basic)] = type.extent == basic.span()
+        for (PredefinedType elementType : PredefinedType.values()) {
+            TypeMap type = TypeBuilder.predefined(elementType);
+            PREDEFINED[index(elementType)] = type;
+            PACKED[index(elementType)] = type.extent == elementType.trueExtent()
                     ? type
-                    : TypeBuilder.like("resized", type).buildResized(0, basic.span());
+                    : TypeBuilder.like("resized", type).buildResized(0, elementType.trueExtent());
         }
     }
 
@@ -32,7 +32,7 @@ public final class TypeMap implements Datatype {
     final int depth;
 
     private final String name;
-    private final @Nullable PredefinedType basic;
+    private final @Nullable PredefinedType elementType;
     private final boolean predefined;
     private final long elements;
 
@@ -41,12 +41,12 @@ public final class TypeMap implements Datatype {
     private final long extent;
     private final long low;
     private final long high;
-    private final boolean dense;
+    private final boolean contiguous;
 
     /** The size if the type is dense and that is below 2^31; otherwise 0. */
-    private final long runSize;
+    private final long contiguousSize;
 
-    private final @Nullable PredefinedType scalar;
+    private final @Nullable PredefinedType scalarType;
 
     /** The largest count known to name no byte twice. Losing a race to raise it only repeats a check. */
     private volatile long disjointCount;
@@ -54,7 +54,7 @@ public final class TypeMap implements Datatype {
     TypeMap(TypeBuilder built, Bounds bounds, boolean predefined) {
         this.name = built.name();
         this.depth = built.depth();
-        this.basic = built.basic();
+        this.elementType = built.elementType();
         this.elements = built.elements();
         this.layout = built.layout();
         this.elementLayout = built.elementLayout(layout);
@@ -65,10 +65,10 @@ public final class TypeMap implements Datatype {
         this.extent = bounds.extent();
         this.low = layout.low;
         this.high = layout.high;
-        this.dense = size == 0 || (layout.runs == 1 && low == 0 && extent == size);
-        this.runSize = dense && size >>> 31 == 0 ? size : 0;
-        this.scalar = predefined && basic != null && basic.isScalar() ? basic : null;
-        this.disjointCount = !layout.plainlyDisjoint ? 0 : elementsApart() ? Long.MAX_VALUE : 1;
+        this.contiguous = size == 0 || (layout.blocks == 1 && low == 0 && extent == size);
+        this.contiguousSize = contiguous && size >>> 31 == 0 ? size : 0;
+        this.scalarType = predefined && elementType != null && elementType.isScalar() ? elementType : null;
+        this.disjointCount = !layout.provablyDisjoint ? 0 : elementsApart() ? Long.MAX_VALUE : 1;
     }
 
     /** Returns a datatype's compiled form, or throws TYPE if it is null. */
@@ -79,30 +79,30 @@ public final class TypeMap implements Datatype {
         throw new OrielException(ErrorClass.TYPE, "the datatype is null");
     }
 
-    public static TypeMap of(PredefinedType basic) {
-        return PREDEFINED[index(basic)];
+    public static TypeMap of(PredefinedType elementType) {
+        return PREDEFINED[index(elementType)];
     }
 
-    /** Returns a predefined type without its end padding: its extent is {@link PredefinedType#span()}. */
-    public static TypeMap packed(PredefinedType basic) {
-        return PACKED[index(basic)];
+    /** Returns a predefined type without its end padding: its extent is {@link PredefinedType#trueExtent()}. */
+    public static TypeMap packed(PredefinedType elementType) {
+        return PACKED[index(elementType)];
     }
 
-    private static int index(PredefinedType basic) {
-        return basic.ordinal();
+    private static int index(PredefinedType elementType) {
+        return elementType.ordinal();
     }
 
     /** Tells whether any count of this type is one ascending run of count × size bytes, from offset 0. */
-    public boolean dense() {
-        return dense;
+    public boolean isContiguous() {
+        return contiguous;
     }
 
     /** Returns the one predefined type that this is built from, or null if it mixes several. */
-    public @Nullable PredefinedType basic() {
-        return basic;
+    public @Nullable PredefinedType elementType() {
+        return elementType;
     }
 
-    public boolean predefined() {
+    public boolean isPredefined() {
         return predefined;
     }
 
@@ -138,14 +138,14 @@ public final class TypeMap implements Datatype {
     }
 
     /** Returns the bytes of {@code count} elements if they are plainly one run from offset 0; otherwise 0. */
-    public long runBytes(long count) {
+    public long contiguousBytes(long count) {
         // All ones, unless the count is negative or so large that the product might overflow.
-        return (count * runSize) & ((count >>> 31) - 1) >> 63;
+        return (count * contiguousSize) & ((count >>> 31) - 1) >> 63;
     }
 
     /** Returns which predefined scalar type this is, or null if it is any other type. */
-    public @Nullable PredefinedType scalar() {
-        return scalar;
+    public @Nullable PredefinedType scalarType() {
+        return scalarType;
     }
 
     private long largeBytes(long count) {
@@ -274,7 +274,7 @@ public final class TypeMap implements Datatype {
         if (predefined) {
             return name;
         }
-        String contents = basic != null ? " of " + basic : size == 0 ? "" : " of mixed types";
+        String contents = elementType != null ? " of " + elementType : size == 0 ? "" : " of mixed types";
         return name + contents + " (size " + size + ", extent " + extent + ")";
     }
 }

@@ -7,7 +7,7 @@ public final class ErrorContext {
     private ErrorContext() {}
 
     /** Returns the same failure, with a place in front of its reason. */
-    public static OrielException at(String place, OrielException failure) {
+    public static OrielException prefix(String place, OrielException failure) {
         var placed = new OrielException(failure.errorClass(), place + ": " + failure.reason(), failure.getCause());
         placed.setStackTrace(failure.getStackTrace());
         for (Throwable other : failure.getSuppressed()) {
@@ -20,7 +20,7 @@ public final class ErrorContext {
      * Returns the name of the call that the program made. That is {@code call}, unless the program called package
      * {@code mpi}, whose methods have names of their own. It walks the stack, so it is for errors only.
      */
-    public static String callMade(String call) {
+    public static String calledMethod(String call) {
         return StackWalker.getInstance()
                 .walk(frames -> frames.filter(frame -> frame.getClassName().matches("mpi\\.\\w+"))
                         .map(frame -> frame.getMethodName().equals("<init>")

@@ -97,7 +97,7 @@ class CopyTest {
         assertEquals(0x01010101, Copy.load(flags, 2, 4));
         byte[] odd = new byte[4];
         TypeMap everyOther = TypeMap.of(Datatype.vector(4, 1, 2, Datatype.BOOLEAN));
-        Copy.layouts(flags, from.over(everyOther, 1, 1), odd, to.overRun(0, 4), 4);
+        Copy.layouts(flags, from.over(everyOther, 1, 1), odd, to.overContiguous(0, 4), 4);
         assertArrayEquals(new byte[] {0, 1, 1, 0}, odd);
     }
 
@@ -115,7 +115,7 @@ class CopyTest {
             assertRefused(
                     ErrorClass.BUFFER,
                     "closed",
-                    () -> Copy.layouts(other, from.overRun(0, 8), closed, to.overRun(0, 8), 8));
+                    () -> Copy.layouts(other, from.overContiguous(0, 8), closed, to.overContiguous(0, 8), 8));
         }
     }
 }

@@ -44,13 +44,13 @@ class CursorTest {
         for (int i = 0; i < 1500; i++) {
             TypeModel model = pairs.next();
             long[] expected = model.elements(2).stream()
-                    .flatMapToLong(e ->
-                            LongStream.range(e.offset(), e.offset() + e.basic().span()))
+                    .flatMapToLong(e -> LongStream.range(
+                            e.offset(), e.offset() + e.elementType().trueExtent()))
                     .toArray();
             assertArrayEquals(expected, drain(cursor.overElements(model.map(), 2, 0), random), model::recipe);
-            PredefinedType basic = model.map().basic();
-            for (cursor.seek(0); basic != null && cursor.length() > 0; cursor.advance(cursor.length())) {
-                assertEquals(0, cursor.length() % basic.span(), model::recipe);
+            PredefinedType elementType = model.map().elementType();
+            for (cursor.seek(0); elementType != null && cursor.length() > 0; cursor.advance(cursor.length())) {
+                assertEquals(0, cursor.length() % elementType.trueExtent(), model::recipe);
             }
         }
     }
@@ -95,7 +95,7 @@ class CursorTest {
         List<List<Long>> calls = new ArrayList<>();
         long bytes = count * type.size();
         LayoutZipper.walk(
-                new LayoutCursor().overRun(0, bytes),
+                new LayoutCursor().overContiguous(0, bytes),
                 cursor.over(TypeMap.of(type), count, 0),
                 bytes,
                 (_, _, to, stride, length, blocks) -> calls.add(List.of(to, blocks > 1 ? stride : 0, length, blocks)));
@@ -124,10 +124,17 @@ class CursorTest {
                 ErrorClass.INTERN,
                 "asked for 1",
                 () -> LayoutZipper.walk(
-                        cursor.overRun(0, 8), new LayoutCursor().overRun(0, 9), 9, (_, _, _, _, _, _) -> {}));
+                        cursor.overContiguous(0, 8),
+                        new LayoutCursor().overContiguous(0, 9),
+                        9,
+                        (_, _, _, _, _, _) -> {}));
         assertRefused(
-                ErrorClass.INTERN, "asked for 9", () -> cursor.overRun(0, 8).advance(9));
+                ErrorClass.INTERN,
+                "asked for 9",
+                () -> cursor.overContiguous(0, 8).advance(9));
         assertRefused(
-                ErrorClass.INTERN, "position 9", () -> cursor.overRun(0, 8).seek(9));
+                ErrorClass.INTERN,
+                "position 9",
+                () -> cursor.overContiguous(0, 8).seek(9));
     }
 }

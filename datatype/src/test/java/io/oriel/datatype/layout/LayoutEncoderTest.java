@@ -33,8 +33,8 @@ class LayoutEncoderTest {
         List<PredefinedType> basics =
                 List.of(PredefinedType.BYTE, PredefinedType.INT, PredefinedType.DOUBLE_INT, PredefinedType.SHORT_INT);
         for (int i = 0; i < 3000; i++) {
-            PredefinedType basic = basics.get(i % basics.size());
-            TypeModel model = new RandomTypes(random, List.of(basic), 1 << random.nextInt(4, 30)).next();
+            PredefinedType elementType = basics.get(i % basics.size());
+            TypeModel model = new RandomTypes(random, List.of(elementType), 1 << random.nextInt(4, 30)).next();
             long[] expected = drain(layout.overElements(model.map(), 2, 0), random);
             layout.seek(0);
             for (int done = 0; done < expected.length; ) {
@@ -42,15 +42,17 @@ class LayoutEncoderTest {
                 long most = random.nextInt(600);
                 boolean withData = random.nextBoolean();
                 message.fill((byte) 0x55);
-                int bytes = (int) wire.write(layout, most, basic.span(), message.address(), room, withData);
+                int bytes = (int) wire.write(layout, most, elementType.trueExtent(), message.address(), room, withData);
                 assertTrue(
-                        bytes <= most && bytes % basic.span() == 0 && wire.written() + (withData ? bytes : 0) <= room,
+                        bytes <= most
+                                && bytes % elementType.trueExtent() == 0
+                                && wire.written() + (withData ? bytes : 0) <= room,
                         model::recipe);
-                assertTrue(bytes > 0 || room < 32 || most < basic.span(), model::recipe);
+                assertTrue(bytes > 0 || room < 32 || most < elementType.trueExtent(), model::recipe);
                 assertEquals(0x55, message.get(JAVA_BYTE, wire.written()));
 
                 long[] part = Arrays.copyOfRange(expected, done, done + bytes);
-                reader.over(message.address(), wire.written(), 77, basic.span());
+                reader.over(message.address(), wire.written(), 77, elementType.trueExtent());
                 assertEquals(bytes, reader.bytes());
                 assertEquals(LongStream.of(part).min().orElse(0), reader.low());
                 assertEquals(LongStream.of(part).max().orElse(-1) + 1, reader.high());
@@ -89,7 +91,9 @@ class LayoutEncoderTest {
         assertRefused(TYPE, "overflows", () -> read(Long.MAX_VALUE, 1, 0, 2));
         assertRefused(TYPE, "negative length", () -> reader.over(message.address(), -1, 0, 1));
         assertRefused(
-                TYPE, "elements of 8", () -> wire.write(layout.overRun(0, 12), 12, 8, message.address(), 99, false));
+                TYPE,
+                "elements of 8",
+                () -> wire.write(layout.overContiguous(0, 12), 12, 8, message.address(), 99, false));
     }
 
     @Test

@@ -66,7 +66,7 @@ class OverlapCheckTest {
             for (int count : new int[] {2, 1, random.nextInt(3, 8)}) {
                 boolean expected = model.overlaps(count);
                 assertEquals(expected, refused(model.map(), count), () -> count + " of " + model);
-                boolean plain = model.map().layout.plainlyDisjoint
+                boolean plain = model.map().layout.provablyDisjoint
                         && Math.abs(model.extent()) >= model.map().trueExtent();
                 interleaved += expected || plain ? 0 : 1;
             }

@@ -19,7 +19,7 @@ class SignatureTest {
 
     private static List<String> scalars(TypeModel model, long count) {
         return model.elements(count).stream()
-                .flatMap(e -> TypeModel.scalars(e.basic()).stream())
+                .flatMap(e -> TypeModel.scalars(e.elementType()).stream())
                 .map(s -> s.type() + s.width())
                 .toList();
     }
@@ -59,7 +59,7 @@ class SignatureTest {
             boolean fits = fromCount * from.type().size() <= toCount * to.type().size();
             ErrorClass expected = !fits ? ErrorClass.TRUNCATE : (untyped || prefix) ? null : ErrorClass.TYPE;
             assertEquals(expected, verdict(from.map(), fromCount, to.map(), toCount), () -> from + " to " + to);
-            mixedMatches += prefix && !untyped && to.map().basic() == null ? 1 : 0;
+            mixedMatches += prefix && !untyped && to.map().elementType() == null ? 1 : 0;
         }
         assertTrue(mixedMatches > 50, "only " + mixedMatches + " cases");
     }
@@ -89,10 +89,10 @@ class SignatureTest {
             TypeModel model = types.next();
             List<Integer> ends = new ArrayList<>(List.of(0));
             for (TypeModel.Element element : model.elements(2)) {
-                if (element.basic().kind() == PredefinedType.Kind.COMPLEX) {
-                    ends.add(ends.getLast() + element.basic().span());
+                if (element.elementType().kind() == PredefinedType.Kind.COMPLEX) {
+                    ends.add(ends.getLast() + element.elementType().trueExtent());
                 } else {
-                    TypeModel.scalars(element.basic()).forEach(s -> ends.add(ends.getLast() + s.width()));
+                    TypeModel.scalars(element.elementType()).forEach(s -> ends.add(ends.getLast() + s.width()));
                 }
             }
             for (int probe = 0; probe < 30; probe++) {

@@ -22,27 +22,27 @@ public final class JobMetrics implements MetricsPlugin {
     public JobMetrics() {}
 
     @Override
-    public void start(MetricsConfig settings, DefaultEngine core, Host host, List<String> nodes) {
+    public void start(MetricsConfig settings, DefaultEngine engine, Host host, List<String> nodes) {
         int rank = host.rank();
         try {
             CollectiveCheck.run(host, () -> {
                 if (rank == 0) {
-                    settings.checkPage();
+                    settings.checkHtmlFile();
                 }
-                serve(settings.endpoint(Collections.frequency(nodes.subList(0, rank), nodes.get(rank))), core);
+                serve(settings.endpoint(Collections.frequency(nodes.subList(0, rank), nodes.get(rank))), engine);
             });
         } catch (OrielException e) {
-            finish();
+            onExit();
             throw e;
         }
         if (settings.report()) {
-            reporter = new Reporter(settings, core, host, nodes);
+            reporter = new Reporter(settings, engine, host, nodes);
         }
     }
 
-    private void serve(@Nullable InetSocketAddress address, DefaultEngine core) {
+    private void serve(@Nullable InetSocketAddress address, DefaultEngine engine) {
         try {
-            endpoint = address == null ? null : new PrometheusServer(address, core.counters());
+            endpoint = address == null ? null : new PrometheusServer(address, engine.stats());
         } catch (LinkageError e) {
             throw new OrielException(
                     ErrorClass.OTHER,
@@ -53,14 +53,14 @@ public final class JobMetrics implements MetricsPlugin {
     }
 
     @Override
-    public void leave() {
+    public void onJobClose() {
         if (reporter != null) {
             reporter.stop();
         }
     }
 
     @Override
-    public void finish() {
+    public void onExit() {
         if (reporter != null) {
             reporter.publish();
         }

@@ -32,9 +32,9 @@ final class PrometheusServer {
     private final HttpServer server;
 
     /** Takes the port, and starts serving. */
-    PrometheusServer(InetSocketAddress address, EngineStats counters) {
+    PrometheusServer(InetSocketAddress address, EngineStats stats) {
         registry.config().meterFilter(new LastingMaximum());
-        RegistryBinding.open(counters, registry);
+        RegistryBinding.open(stats, registry);
         // Shows now, and not at the first scrape, whether the program's own Micrometer suits this registry.
         String _ = registry.scrape();
         server = bind(address);

@@ -28,20 +28,20 @@ record CounterSpec(
     private static List<CounterSpec> all() {
         var all = new ArrayList<CounterSpec>();
         for (RmaOp kind : RmaOp.values()) {
-            for (DataPath route : DataPath.values()) {
-                Tags tags = Tags.of("kind", Labels.of(kind), "route", Labels.of(route));
+            for (DataPath path : DataPath.values()) {
+                Tags tags = Tags.of("kind", Labels.of(kind), "route", Labels.of(path));
                 all.add(new CounterSpec(
                         "operations",
                         null,
                         "One-sided operations that this rank started",
                         tags,
-                        window -> window.operations(kind, route)));
+                        window -> window.operations(kind, path)));
                 all.add(new CounterSpec(
                         "transferred",
                         BaseUnits.BYTES,
                         "Bytes that this rank's operations touched in their targets",
                         tags,
-                        window -> window.bytes(kind, route)));
+                        window -> window.bytes(kind, path)));
             }
         }
         all.add(atomics("native", WindowStats::nativeAtomics));

@@ -94,27 +94,27 @@ final class MeterSet {
         }
     }
 
-    void waited(WaitKind wait, long nanos) {
-        Timer timer = timers.get(wait.ordinal());
+    void waited(WaitKind waitKind, long nanos) {
+        Timer timer = timers.get(waitKind.ordinal());
         if (timer == null) {
-            timer = firstWait(wait);
+            timer = firstWait(waitKind);
         }
         if (timer != null) {
             timer.record(nanos, TimeUnit.NANOSECONDS);
         }
     }
 
-    private synchronized @Nullable Timer firstWait(WaitKind wait) {
-        if (!removed && timers.get(wait.ordinal()) == null) {
+    private synchronized @Nullable Timer firstWait(WaitKind waitKind) {
+        if (!removed && timers.get(waitKind.ordinal()) == null) {
             Timer timer = Timer.builder(prefix + "wait")
                     .description("Time that this rank waited for others")
                     .serviceLevelObjectives(BUCKETS)
-                    .tags(tags.and("in", Labels.of(wait)))
+                    .tags(tags.and("in", Labels.of(waitKind)))
                     .register(registry);
             keep(timer);
-            timers.set(wait.ordinal(), timer);
+            timers.set(waitKind.ordinal(), timer);
         }
-        return timers.get(wait.ordinal());
+        return timers.get(waitKind.ordinal());
     }
 
     void contended() {

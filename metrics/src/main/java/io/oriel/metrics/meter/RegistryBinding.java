@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * two scrapes is not lost, and no counter falls or jumps.
  */
 public final class RegistryBinding implements StatsListener {
-    private final EngineStats counters;
+    private final EngineStats stats;
     private final MeterRegistry registry;
     private final Tags rank;
     private final MeterSet totals;
@@ -32,35 +32,35 @@ public final class RegistryBinding implements StatsListener {
     /** The counters tell of windows one event at a time, which guards this. */
     private final Map<String, MeterSet> byLabel = new HashMap<>();
 
-    private RegistryBinding(EngineStats counters, MeterRegistry registry) {
-        this.counters = counters;
+    private RegistryBinding(EngineStats stats, MeterRegistry registry) {
+        this.stats = stats;
         this.registry = registry;
-        rank = Tags.of("rank", Integer.toString(counters.process()));
+        rank = Tags.of("rank", Integer.toString(stats.worldRank()));
         totals = new MeterSet(registry, "oriel.", rank);
         totals.keep(Gauge.builder("oriel.windows", totals.sum(), CumulativeCount::windows)
                 .description("Live windows")
                 .tags(rank)
                 .register(registry));
-        totals.keep(Gauge.builder("oriel.operations.pending", counters, EngineStats::pendingOperations)
+        totals.keep(Gauge.builder("oriel.operations.pending", stats, EngineStats::pendingOperations)
                 .description("Operations that are not yet known to be complete at their targets")
                 .tags(rank)
                 .register(registry));
-        totals.keep(FunctionCounter.builder("oriel.fabric.retries", counters, EngineStats::fabricRetries)
+        totals.keep(FunctionCounter.builder("oriel.fabric.retries", stats, EngineStats::networkRetries)
                 .description("Times that the fabric had no room for a message or a transfer")
                 .tags(rank)
                 .register(registry));
     }
 
     /** Starts counting in a registry. */
-    public static RegistryBinding open(EngineStats counters, MeterRegistry registry) {
-        var binding = new RegistryBinding(counters, registry);
-        counters.observe(binding);
+    public static RegistryBinding open(EngineStats stats, MeterRegistry registry) {
+        var binding = new RegistryBinding(stats, registry);
+        stats.addListener(binding);
         return binding;
     }
 
     /** Stops counting, and removes the meters. */
     public void close() {
-        counters.forget(this);
+        stats.removeListener(this);
         byLabel.values().forEach(MeterSet::remove);
         totals.remove();
     }
@@ -108,13 +108,13 @@ public final class RegistryBinding implements StatsListener {
     }
 
     @Override
-    public void waited(@Nullable WindowStats window, WaitKind wait, long nanos) {
+    public void waited(@Nullable WindowStats window, WaitKind waitKind, long nanos) {
         // Not by shielded(), whose lambda would be an allocation.
         try {
-            totals.waited(wait, nanos);
+            totals.waited(waitKind, nanos);
             MeterSet named = window == null ? null : byWindow.get(window);
             if (named != null) {
-                named.waited(wait, nanos);
+                named.waited(waitKind, nanos);
             }
         } catch (RuntimeException e) {
             warn(e);

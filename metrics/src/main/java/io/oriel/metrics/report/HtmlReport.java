@@ -72,17 +72,17 @@ final class HtmlReport {
         long longest = usages.stream().mapToLong(WindowTotals::nanos).max().orElseThrow();
         html.add("<div class=\"scroll\"><table class=\"%s\">\n", report.ranks() <= MAX_ROOMY ? "waits" : "waits dense");
         for (int rank = 0; rank < report.ranks(); rank++) {
-            WindowTotals usage = usages.get(rank);
+            WindowTotals totals = usages.get(rank);
             html.add(
                     "<tr><th title=\"on %s\">%d</th><td class=\"wide\"><div class=\"bar\">",
                     report.nodes().get(rank), rank);
-            for (WaitKind wait : WaitKind.values()) {
-                segment(Units.name(wait), usage.nanos(wait), longest, Units.time(usage.nanos(wait)));
+            for (WaitKind waitKind : WaitKind.values()) {
+                segment(Units.name(waitKind), totals.nanos(waitKind), longest, Units.time(totals.nanos(waitKind)));
             }
             html.add(
                     "</div></td><td>%s</td><td>%s</td></tr>\n",
-                    Units.time(usage.nanos()),
-                    Units.percent(usage.nanos(), report.accounts().get(rank).nanos()));
+                    Units.time(totals.nanos()),
+                    Units.percent(totals.nanos(), report.accounts().get(rank).nanos()));
         }
         html.add("</table></div>\n");
         end(Arrays.stream(WaitKind.values()).map(Units::name).toList());
@@ -94,20 +94,20 @@ final class HtmlReport {
                 + "<th class=\"wide\">Bytes by route</th><th>Native atomics</th><th>Emulated</th><th>Waiting</th>"
                 + "<th>Contended</th><th>Errors</th></tr>\n");
         for (Row row : report.windows()) {
-            WindowTotals usage = row.usage();
+            WindowTotals totals = row.totals();
             html.add(
                     "<tr><td><bdi>%s</bdi></td><td>%s</td><td>%s</td><td class=\"wide\"><div class=\"bar\">",
-                    row.label(), Units.count(usage.get(Figure.OPERATIONS)), Units.bytes(usage.bytes()));
-            for (DataPath route : DataPath.values()) {
-                segment(Units.name(route), usage.bytes(route), usage.bytes(), Units.bytes(usage.bytes(route)));
+                    row.label(), Units.count(totals.get(Figure.OPERATIONS)), Units.bytes(totals.bytes()));
+            for (DataPath path : DataPath.values()) {
+                segment(Units.name(path), totals.bytes(path), totals.bytes(), Units.bytes(totals.bytes(path)));
             }
             html.add(
                     "</div></td><td>%s</td><td>%s</td><td>%s</td><td>%s</td><td>%s</td></tr>\n",
-                    Units.count(usage.get(Figure.NATIVE_ATOMICS)),
-                    Units.count(usage.get(Figure.EMULATED_ATOMICS)),
-                    Units.time(usage.nanos()),
-                    Units.count(usage.get(Figure.CONTENTIONS)),
-                    Units.count(usage.get(Figure.ERRORS)));
+                    Units.count(totals.get(Figure.NATIVE_ATOMICS)),
+                    Units.count(totals.get(Figure.EMULATED_ATOMICS)),
+                    Units.time(totals.nanos()),
+                    Units.count(totals.get(Figure.CONTENTIONS)),
+                    Units.count(totals.get(Figure.ERRORS)));
         }
         html.add("</table></div>\n");
         end(Arrays.stream(DataPath.values()).map(Units::name).toList());

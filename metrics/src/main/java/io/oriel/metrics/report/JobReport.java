@@ -22,7 +22,7 @@ record JobReport(List<RankReport> accounts, List<String> nodes) {
     record Hint(String finding, String advice) {}
 
     /** The windows with one label, on all ranks. */
-    record Row(String label, WindowTotals usage) {}
+    record Row(String label, WindowTotals totals) {}
 
     int ranks() {
         return accounts.size();
@@ -46,14 +46,15 @@ record JobReport(List<RankReport> accounts, List<String> nodes) {
     /** Returns the windows, those with the most bytes first. */
     List<Row> windows() {
         Map<String, WindowTotals> byLabel = new TreeMap<>();
-        for (RankReport account : accounts) {
-            account.windows()
-                    .forEach((label, usage) -> byLabel.computeIfAbsent(label, _ -> new WindowTotals())
-                            .add(usage));
+        for (RankReport rankReport : accounts) {
+            rankReport
+                    .windows()
+                    .forEach((label, totals) -> byLabel.computeIfAbsent(label, _ -> new WindowTotals())
+                            .add(totals));
         }
         return byLabel.entrySet().stream()
                 .map(entry -> new Row(entry.getKey(), entry.getValue()))
-                .sorted(Comparator.comparingLong(row -> -row.usage().bytes()))
+                .sorted(Comparator.comparingLong(row -> -row.totals().bytes()))
                 .toList();
     }
 
@@ -72,7 +73,7 @@ record JobReport(List<RankReport> accounts, List<String> nodes) {
 
     List<Pair> heaviestPairs() {
         return accounts.stream()
-                .flatMap(account -> account.heaviest().stream())
+                .flatMap(rankReport -> rankReport.heaviest().stream())
                 .sorted(Pair.HEAVIEST_FIRST)
                 .limit(RankReport.MAX_PAIRS)
                 .toList();
@@ -87,12 +88,12 @@ record JobReport(List<RankReport> accounts, List<String> nodes) {
                     "With --transport auto, or without ORIEL_TRANSPORT, they use shared memory."));
         }
         windows().stream()
-                .filter(row -> row.usage().get(Figure.UNMAPPED_BYTES) > 0)
-                .sorted(Comparator.comparingLong(row -> -row.usage().get(Figure.UNMAPPED_BYTES)))
+                .filter(row -> row.totals().get(Figure.UNMAPPED_BYTES) > 0)
+                .sorted(Comparator.comparingLong(row -> -row.totals().get(Figure.UNMAPPED_BYTES)))
                 .limit(MAX_WINDOW_HINTS)
                 .forEach(row -> hints.add(new Hint(
                         "Window " + row.label() + " moved "
-                                + Units.bytes(row.usage().get(Figure.UNMAPPED_BYTES))
+                                + Units.bytes(row.totals().get(Figure.UNMAPPED_BYTES))
                                 + " within a node by message or cross-memory copy.",
                         "Memory from Window.allocate, Window.allocMem or MPI.newXBuffer is mapped, which is faster.")));
         return hints;

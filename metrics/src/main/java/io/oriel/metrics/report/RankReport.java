@@ -94,18 +94,18 @@ record RankReport(
 
     static RankReport decode(int rank, byte[] bytes) {
         try (var in = new DataInputStream(new InflaterInputStream(new ByteArrayInputStream(bytes)))) {
-            var account = new RankReport(
+            var rankReport = new RankReport(
                     in.readLong(), WindowTotals.read(in), new LinkedHashMap<>(), new ArrayList<>(), new ArrayList<>());
             for (int left = in.readInt(); left > 0; left--) {
-                account.windows.put(in.readUTF(), WindowTotals.read(in));
+                rankReport.windows.put(in.readUTF(), WindowTotals.read(in));
             }
             for (int left = in.readInt(); left > 0; left--) {
-                account.byBlock.add(in.readLong());
+                rankReport.byBlock.add(in.readLong());
             }
             for (int left = in.readInt(); left > 0; left--) {
-                account.heaviest.add(new Pair(rank, in.readInt(), in.readLong()));
+                rankReport.heaviest.add(new Pair(rank, in.readInt(), in.readLong()));
             }
-            return account;
+            return rankReport;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Adds up one rank's windows for the report, each under the name that it has when it ends. */
 final class RankReportBuilder implements StatsListener {
-    private final EndpointTable links;
+    private final EndpointTable endpoints;
     private final long start = System.nanoTime();
     private final WindowTotals outsideWindows = new WindowTotals();
     private final Map<WindowStats, WindowTotals> live = new ConcurrentHashMap<>();
@@ -26,16 +26,16 @@ final class RankReportBuilder implements StatsListener {
     private final long[] byTarget;
     private int names;
 
-    RankReportBuilder(EndpointTable links) {
-        this.links = links;
-        byTarget = new long[links.size()];
+    RankReportBuilder(EndpointTable endpoints) {
+        this.endpoints = endpoints;
+        byTarget = new long[endpoints.size()];
     }
 
     /** Ends the account, with any window that could not be closed. */
     synchronized RankReport close() {
         List.copyOf(live.keySet()).forEach(this::closed);
         return RankReport.of(
-                links.self(), System.nanoTime() - start, outsideWindows, new LinkedHashMap<>(ended), byTarget);
+                endpoints.selfRank(), System.nanoTime() - start, outsideWindows, new LinkedHashMap<>(ended), byTarget);
     }
 
     @Override
@@ -51,39 +51,39 @@ final class RankReportBuilder implements StatsListener {
 
     @Override
     public synchronized void closed(WindowStats window) {
-        WindowTotals usage = live.remove(window);
-        if (usage == null) {
+        WindowTotals totals = live.remove(window);
+        if (totals == null) {
             return;
         }
-        usage.add(window, links);
-        row(label(window)).add(usage);
-        for (DataPath route : DataPath.values()) {
+        totals.add(window, endpoints);
+        row(label(window)).add(totals);
+        for (DataPath path : DataPath.values()) {
             for (int rank = 0; rank < window.group().size(); rank++) {
-                byTarget[window.group().process(rank)] += window.bytesWith(rank, route);
+                byTarget[window.group().worldRank(rank)] += window.bytesWith(rank, path);
             }
         }
     }
 
     @Override
-    public void waited(@Nullable WindowStats window, WaitKind wait, long nanos) {
-        WindowTotals usage = window == null ? outsideWindows : live.get(window);
-        if (usage != null) {
-            usage.add(wait, nanos);
+    public void waited(@Nullable WindowStats window, WaitKind waitKind, long nanos) {
+        WindowTotals totals = window == null ? outsideWindows : live.get(window);
+        if (totals != null) {
+            totals.add(waitKind, nanos);
         }
     }
 
     @Override
     public void contended(WindowStats window) {
-        WindowTotals usage = live.get(window);
-        if (usage != null) {
-            usage.add(Figure.CONTENTIONS, 1);
+        WindowTotals totals = live.get(window);
+        if (totals != null) {
+            totals.add(Figure.CONTENTIONS, 1);
         }
     }
 
     @Override
     public synchronized void failed(@Nullable WindowStats window, ErrorClass errorClass) {
-        WindowTotals usage = window == null ? null : live.get(window);
-        (usage != null ? usage : row(window == null ? Labels.OTHER : label(window))).add(Figure.ERRORS, 1);
+        WindowTotals totals = window == null ? null : live.get(window);
+        (totals != null ? totals : row(window == null ? Labels.OTHER : label(window))).add(Figure.ERRORS, 1);
     }
 
     private WindowTotals row(String label) {

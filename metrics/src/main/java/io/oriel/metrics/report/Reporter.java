@@ -16,26 +16,26 @@ public final class Reporter {
     private final MetricsConfig settings;
     private final Host host;
     private final List<String> nodes;
-    private final RankReportBuilder ledger;
-    private volatile @Nullable RankReport account;
+    private final RankReportBuilder builder;
+    private volatile @Nullable RankReport rankReport;
 
     /** Starts counting. */
-    public Reporter(MetricsConfig settings, DefaultEngine core, Host host, List<String> nodes) {
+    public Reporter(MetricsConfig settings, DefaultEngine engine, Host host, List<String> nodes) {
         this.settings = settings;
         this.host = host;
         this.nodes = nodes;
-        ledger = new RankReportBuilder(core.progress().links());
-        core.counters().observe(ledger);
+        builder = new RankReportBuilder(engine.progress().endpoints());
+        engine.stats().addListener(builder);
     }
 
     /** Ends this rank's account. Local. */
     public void stop() {
-        account = ledger.close();
+        rankReport = builder.close();
     }
 
     /** Collective, after {@link #stop}. If the page cannot be written after all, the summary takes its place. */
     public void publish() {
-        byte[][] all = host.allGather(Objects.requireNonNull(account).encode());
+        byte[][] all = host.allGather(Objects.requireNonNull(rankReport).encode());
         if (host.rank() != 0) {
             return;
         }
@@ -44,7 +44,7 @@ public final class Reporter {
                         .mapToObj(rank -> RankReport.decode(rank, all[rank]))
                         .toList(),
                 nodes);
-        Path page = settings.page();
+        Path page = settings.htmlFile();
         try {
             if (page == null) {
                 System.err.print(TextReport.of(report));

@@ -69,11 +69,11 @@ final class TextReport {
         var rows = new ArrayList<List<String>>();
         rows.add(row("rank", Arrays.stream(WaitKind.values()).map(Units::name), "of its time"));
         for (int rank : ranks) {
-            WindowTotals usage = usages.get(rank);
+            WindowTotals totals = usages.get(rank);
             rows.add(row(
                     Integer.toString(rank),
-                    Arrays.stream(WaitKind.values()).map(wait -> Units.time(usage.nanos(wait))),
-                    Units.percent(usage.nanos(), report.accounts().get(rank).nanos())));
+                    Arrays.stream(WaitKind.values()).map(waitKind -> Units.time(totals.nanos(waitKind))),
+                    Units.percent(totals.nanos(), report.accounts().get(rank).nanos())));
         }
         String which = ranks.size() < report.ranks() ? ", of the " + ranks.size() + " ranks that waited most" : "";
         table("Time waiting" + which, rows);
@@ -105,15 +105,15 @@ final class TextReport {
         var rows = new ArrayList<List<String>>();
         rows.add(List.of("window", "operations", "bytes", "waiting", "bytes by route"));
         for (Row row : all.subList(0, Math.min(all.size(), MAX_WINDOWS))) {
-            WindowTotals usage = row.usage();
+            WindowTotals totals = row.totals();
             rows.add(List.of(
                     row.label(),
-                    Units.count(usage.get(Figure.OPERATIONS)),
-                    Units.bytes(usage.bytes()),
-                    Units.time(usage.nanos()),
+                    Units.count(totals.get(Figure.OPERATIONS)),
+                    Units.bytes(totals.bytes()),
+                    Units.time(totals.nanos()),
                     Arrays.stream(DataPath.values())
-                            .filter(route -> usage.bytes(route) > 0)
-                            .map(route -> Units.percent(usage.bytes(route), usage.bytes()) + " " + Units.name(route))
+                            .filter(path -> totals.bytes(path) > 0)
+                            .map(path -> Units.percent(totals.bytes(path), totals.bytes()) + " " + Units.name(path))
                             .collect(joining(", "))));
         }
         table(

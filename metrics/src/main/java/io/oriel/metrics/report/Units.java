@@ -38,12 +38,12 @@ final class Units {
         return percent == 100 && part < whole ? ">99%" : percent + "%";
     }
 
-    static String name(DataPath route) {
-        return Labels.of(route).replace('_', '-');
+    static String name(DataPath path) {
+        return Labels.of(path).replace('_', '-');
     }
 
-    static String name(WaitKind wait) {
-        return wait == WaitKind.PSCW ? wait.name() : Labels.of(wait);
+    static String name(WaitKind waitKind) {
+        return waitKind == WaitKind.PSCW ? waitKind.name() : Labels.of(waitKind);
     }
 
     /** Returns about three digits, and a unit. */

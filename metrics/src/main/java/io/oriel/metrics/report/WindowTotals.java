@@ -42,16 +42,16 @@ final class WindowTotals {
         return cells.get(figure.ordinal());
     }
 
-    long bytes(DataPath route) {
-        return cells.get(BY_ROUTE + route.ordinal());
+    long bytes(DataPath path) {
+        return cells.get(BY_ROUTE + path.ordinal());
     }
 
     long bytes() {
         return Arrays.stream(DataPath.values()).mapToLong(this::bytes).sum();
     }
 
-    long nanos(WaitKind wait) {
-        return cells.get(BY_WAIT + wait.ordinal());
+    long nanos(WaitKind waitKind) {
+        return cells.get(BY_WAIT + waitKind.ordinal());
     }
 
     long nanos() {
@@ -62,8 +62,8 @@ final class WindowTotals {
         cells.addAndGet(figure.ordinal(), amount);
     }
 
-    void add(WaitKind wait, long nanos) {
-        cells.addAndGet(BY_WAIT + wait.ordinal(), nanos);
+    void add(WaitKind waitKind, long nanos) {
+        cells.addAndGet(BY_WAIT + waitKind.ordinal(), nanos);
     }
 
     void add(WindowTotals other) {
@@ -73,21 +73,21 @@ final class WindowTotals {
     }
 
     /** Adds what the engine has counted for a window that has ended. */
-    void add(WindowStats window, EndpointTable links) {
+    void add(WindowStats window, EndpointTable endpoints) {
         add(Figure.NATIVE_ATOMICS, window.nativeAtomics());
         add(Figure.EMULATED_ATOMICS, window.emulatedAtomics());
         boolean programsMemory = window.flavor() == Flavor.CREATE || window.flavor() == Flavor.DYNAMIC;
-        for (DataPath route : DataPath.values()) {
+        for (DataPath path : DataPath.values()) {
             for (RmaOp kind : RmaOp.values()) {
-                add(Figure.OPERATIONS, window.operations(kind, route));
-                cells.addAndGet(BY_ROUTE + route.ordinal(), window.bytes(kind, route));
+                add(Figure.OPERATIONS, window.operations(kind, path));
+                cells.addAndGet(BY_ROUTE + path.ordinal(), window.bytes(kind, path));
             }
-            for (int rank = 0; route != DataPath.MAPPED && rank < window.group().size(); rank++) {
-                int process = window.group().process(rank);
-                if (links.isNear(process) && links.usesFabric(process)) {
-                    add(Figure.FORCED_BYTES, window.bytesWith(rank, route));
-                } else if (links.isNear(process) && programsMemory && route != DataPath.FABRIC) {
-                    add(Figure.UNMAPPED_BYTES, window.bytesWith(rank, route));
+            for (int rank = 0; path != DataPath.MAPPED && rank < window.group().size(); rank++) {
+                int worldRank = window.group().worldRank(rank);
+                if (endpoints.isLocal(worldRank) && endpoints.usesNetwork(worldRank)) {
+                    add(Figure.FORCED_BYTES, window.bytesWith(rank, path));
+                } else if (endpoints.isLocal(worldRank) && programsMemory && path != DataPath.FABRIC) {
+                    add(Figure.UNMAPPED_BYTES, window.bytesWith(rank, path));
                 }
             }
         }
@@ -100,10 +100,10 @@ final class WindowTotals {
     }
 
     static WindowTotals read(DataInput in) throws IOException {
-        var usage = new WindowTotals();
-        for (int i = 0; i < usage.cells.length(); i++) {
-            usage.cells.set(i, in.readLong());
+        var totals = new WindowTotals();
+        for (int i = 0; i < totals.cells.length(); i++) {
+            totals.cells.set(i, in.readLong());
         }
-        return usage;
+        return totals;
     }
 }

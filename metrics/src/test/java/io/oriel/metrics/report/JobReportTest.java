@@ -67,9 +67,9 @@ class JobReportTest {
         long[] byTarget = new long[ranks];
         Arrays.fill(byTarget, 1);
         byTarget[(rank + 1) % ranks] += rank;
-        var usage = new WindowTotals();
-        usage.add(WaitKind.FENCE, 1000L * rank);
-        byte[] bytes = RankReport.of(rank, 1_000_000_000, new WindowTotals(), Map.of("w", usage), byTarget)
+        var totals = new WindowTotals();
+        totals.add(WaitKind.FENCE, 1000L * rank);
+        byte[] bytes = RankReport.of(rank, 1_000_000_000, new WindowTotals(), Map.of("w", totals), byTarget)
                 .encode();
         assertTrue(bytes.length < 200);
         return RankReport.decode(rank, bytes);

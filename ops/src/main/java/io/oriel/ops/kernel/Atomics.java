@@ -9,7 +9,7 @@ import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
 
 /**
- * Operations on one aligned {@link PredefinedType#isWord() word} by the CPU's atomics, all with volatile ordering. Only the low
+ * Operations on one aligned {@link PredefinedType#isAtomicInteger() word} by the CPU's atomics, all with volatile ordering. Only the low
  * half of an argument counts for a 32-bit type, and results are sign-extended whatever the type.
  */
 public final class Atomics {
@@ -30,7 +30,7 @@ public final class Atomics {
     /** Does {@link #fetchAndOp} on each word of a run, with the operands at another address, and keeps no old value. */
     public static void apply(PredefinedType type, Op op, long operands, long address, long bytes) {
         Kernel kernel = Kernels.of(type, op);
-        int width = type.span();
+        int width = type.trueExtent();
         for (long at = 0; at < bytes; at += width) {
             long operand = UnsafeMemory.getBits(operands + at, width);
             if (op == Op.SUM) {
@@ -43,7 +43,7 @@ public final class Atomics {
 
     /** Writes {@code value} if the word equals {@code expected}, and returns the old value either way. */
     public static long compareAndSwap(PredefinedType type, long address, long expected, long value) {
-        return type.span() == Long.BYTES
+        return type.trueExtent() == Long.BYTES
                 ? UnsafeMemory.compareAndExchangeLong(address, expected, value)
                 : (int) INT.compareAndExchange(ALL, address, (int) expected, (int) value);
     }
@@ -55,21 +55,23 @@ public final class Atomics {
         if (op == Op.REPLACE) {
             return swap(type, address, operand);
         }
-        return update(type, Kernels.of(type, op), address, type.span() == Long.BYTES ? operand : (int) operand);
+        return update(type, Kernels.of(type, op), address, type.trueExtent() == Long.BYTES ? operand : (int) operand);
     }
 
     private static long add(PredefinedType type, long address, long operand) {
-        return type.span() == Long.BYTES
+        return type.trueExtent() == Long.BYTES
                 ? UnsafeMemory.getAndAddLong(address, operand)
                 : (int) INT.getAndAdd(ALL, address, (int) operand);
     }
 
     private static long read(PredefinedType type, long address) {
-        return type.span() == Long.BYTES ? UnsafeMemory.getLongVolatile(address) : UnsafeMemory.getIntVolatile(address);
+        return type.trueExtent() == Long.BYTES
+                ? UnsafeMemory.getLongVolatile(address)
+                : UnsafeMemory.getIntVolatile(address);
     }
 
     private static long swap(PredefinedType type, long address, long value) {
-        return type.span() == Long.BYTES
+        return type.trueExtent() == Long.BYTES
                 ? (long) LONG.getAndSet(ALL, address, value)
                 : (int) INT.getAndSet(ALL, address, (int) value);
     }

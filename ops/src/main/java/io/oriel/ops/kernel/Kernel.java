@@ -12,7 +12,7 @@ public abstract class Kernel implements BlockAction {
 
     /**
      * Does {@code to = to OP from} for each element, block after block. Inside a block, elements are {@link
-     * PredefinedType#span()} apart. Where the two sides overlap without coinciding, the values there are undefined.
+     * PredefinedType#trueExtent()} apart. Where the two sides overlap without coinciding, the values there are undefined.
      */
     @Override
     public abstract void apply(long from, long fromStride, long to, long toStride, long blockBytes, long blocks);

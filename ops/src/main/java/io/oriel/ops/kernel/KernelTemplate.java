@@ -22,16 +22,16 @@ import org.jspecify.annotations.Nullable;
 
 /** The {@link ClassSpecializer template} of every kernel: the choice of loop, and the scalar loops. */
 final class KernelTemplate extends Kernel {
-    private static final TypeAndOp CELL = ClassSpecializer.constant(MethodHandles.lookup(), TypeAndOp.class);
-    private static final LongBinaryOperator ARITHMETIC = ScalarOps.of(CELL);
-    private static final Op OP = CELL.op();
-    private static final int SPAN = CELL.type().span();
-    private static final int WIDTH = CELL.width();
-    private static final boolean FLOATING = CELL.isFloating();
-    private static final boolean SCALAR = CELL.type().isScalar();
-    private static final boolean PAIR = CELL.type().kind() == Kind.PAIR;
-    private static final boolean COPIES = OP == Op.REPLACE && CELL.type() != PredefinedType.SHORT_INT;
-    private static final boolean VECTORIZED = CELL.isLanewise() && VectorKernel.AVAILABLE;
+    private static final TypeAndOp KEY = ClassSpecializer.constant(MethodHandles.lookup(), TypeAndOp.class);
+    private static final LongBinaryOperator ARITHMETIC = ScalarOps.of(KEY);
+    private static final Op OP = KEY.op();
+    private static final int SPAN = KEY.type().trueExtent();
+    private static final int WIDTH = KEY.width();
+    private static final boolean FLOATING = KEY.isFloating();
+    private static final boolean SCALAR = KEY.type().isScalar();
+    private static final boolean PAIR = KEY.type().kind() == Kind.PAIR;
+    private static final boolean COPIES = OP == Op.REPLACE && KEY.type() != PredefinedType.SHORT_INT;
+    private static final boolean VECTORIZED = KEY.isLanewise() && VectorKernel.AVAILABLE;
 
     /** Where a pair's index is. */
     private static final int INDEX = SPAN - Integer.BYTES;
@@ -79,7 +79,7 @@ final class KernelTemplate extends Kernel {
         } else if (VECTORIZED && bytes >= LONG_BLOCK_BYTES) {
             vectorBlock(from, to, bytes);
         } else {
-            run(from, to, bytes);
+            scalarBlock(from, to, bytes);
         }
     }
 
@@ -88,22 +88,22 @@ final class KernelTemplate extends Kernel {
         VectorKernel loops = vectors();
         long head = -to & (loops.vectorBytes() - 1) & -SPAN;
         long body = (bytes - head) & -loops.vectorBytes();
-        run(from, to, head);
+        scalarBlock(from, to, head);
         loops.apply(from + head, to + head, body);
-        run(from + head + body, to + head + body, bytes - head - body);
+        scalarBlock(from + head + body, to + head + body, bytes - head - body);
     }
 
     private VectorKernel vectors() {
         VectorKernel loops = vectors;
         if (loops == null) {
-            loops = VectorKernel.of(CELL);
+            loops = VectorKernel.of(KEY);
             vectors = loops;
         }
         return loops;
     }
 
     /** The mask also keeps this from being a counted loop, whose set-up would cost more than a short run does. */
-    private static void run(long from, long to, long bytes) {
+    private static void scalarBlock(long from, long to, long bytes) {
         for (long end = to + bytes; (to & ADDRESS_BITS) < end; from += SPAN, to += SPAN) {
             element(from & ADDRESS_BITS, to & ADDRESS_BITS);
         }

@@ -32,7 +32,7 @@ public final class Kernels {
 
     /** Throws what {@link #of} would. The commonest case, a sum of words, needs no look-up. */
     public static void check(PredefinedType type, @Nullable Op op) {
-        if (op != Op.SUM || !type.isWord()) {
+        if (op != Op.SUM || !type.isAtomicInteger()) {
             of(type, op);
         }
     }
@@ -70,13 +70,13 @@ public final class Kernels {
             throw new OrielException(
                     ErrorClass.OP, "the operation on " + type + " is null: it must be an Op, such as SUM");
         }
-        var cell = new TypeAndOp(type, op);
-        if (!cell.isValid()) {
+        var key = new TypeAndOp(type, op);
+        if (!key.isValid()) {
             throw new OrielException(ErrorClass.OP, op + " is not defined on " + type + ": it takes " + typesOf(op));
         }
         Kernel kernel = TABLE[slot(type, op)];
         if (kernel == null) {
-            kernel = ClassSpecializer.instantiate(MethodHandles.lookup(), KernelTemplate.class, Kernel.class, cell);
+            kernel = ClassSpecializer.instantiate(MethodHandles.lookup(), KernelTemplate.class, Kernel.class, key);
             TABLE[slot(type, op)] = kernel;
         }
         return kernel;

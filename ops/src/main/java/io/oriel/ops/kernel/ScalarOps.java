@@ -12,15 +12,15 @@ final class ScalarOps {
     private ScalarOps() {}
 
     /** Returns the function of a valid cell. MINLOC and MAXLOC choose whole pairs, so theirs only moves the winner. */
-    static LongBinaryOperator of(TypeAndOp cell) {
-        return switch (cell.op()) {
+    static LongBinaryOperator of(TypeAndOp key) {
+        return switch (key.op()) {
             case REPLACE, MINLOC, MAXLOC -> (_, operand) -> operand;
             case NO_OP -> (current, _) -> current;
             default -> {
-                if (cell.isFloating()) {
-                    yield cell.width() == Float.BYTES ? onFloats(cell.op()) : onDoubles(cell.op());
+                if (key.isFloating()) {
+                    yield key.width() == Float.BYTES ? onFloats(key.op()) : onDoubles(key.op());
                 }
-                yield onIntegers(cell.op(), cell.type().kind() == Kind.UNSIGNED);
+                yield onIntegers(key.op(), key.type().kind() == Kind.UNSIGNED);
             }
         };
     }

@@ -22,9 +22,9 @@ record TypeAndOp(PredefinedType type, Op op) {
     /** Returns the bytes of one number: the whole element, a part of a complex number, or the value of a pair. */
     int width() {
         return switch (type.kind()) {
-            case COMPLEX -> type.span() / 2;
-            case PAIR -> type == PredefinedType.SHORT_INT ? Short.BYTES : type.span() - Integer.BYTES;
-            default -> type.span();
+            case COMPLEX -> type.trueExtent() / 2;
+            case PAIR -> type == PredefinedType.SHORT_INT ? Short.BYTES : type.trueExtent() - Integer.BYTES;
+            default -> type.trueExtent();
         };
     }
 

@@ -10,22 +10,22 @@ import org.jspecify.annotations.Nullable;
  * milliseconds.
  */
 abstract class VectorKernel {
-    private static final @Nullable String OBSTACLE = findObstacle();
+    private static final @Nullable String UNAVAILABLE_REASON = findUnavailableReason();
 
-    static final boolean AVAILABLE = OBSTACLE == null;
+    static final boolean AVAILABLE = UNAVAILABLE_REASON == null;
 
-    static VectorKernel of(TypeAndOp cell) {
+    static VectorKernel of(TypeAndOp key) {
         return ClassSpecializer.instantiate(
-                MethodHandles.lookup(), VectorKernelTemplate.class, VectorKernel.class, cell);
+                MethodHandles.lookup(), VectorKernelTemplate.class, VectorKernel.class, key);
     }
 
     static String description() {
         return AVAILABLE
                 ? VectorShape.preferredShape().vectorBitSize() + "-bit vectors"
-                : "scalar, because " + OBSTACLE;
+                : "scalar, because " + UNAVAILABLE_REASON;
     }
 
-    private static @Nullable String findObstacle() {
+    private static @Nullable String findUnavailableReason() {
         if (ModuleLayer.boot().findModule("jdk.incubator.vector").isEmpty()) {
             return "the JVM was started without --add-modules jdk.incubator.vector";
         }

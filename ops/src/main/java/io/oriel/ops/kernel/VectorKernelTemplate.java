@@ -12,12 +12,12 @@ import jdk.incubator.vector.VectorSpecies;
 
 /** The {@link ClassSpecializer template} of every vector loop. Results equal those of {@link ScalarOps}. */
 final class VectorKernelTemplate extends VectorKernel {
-    private static final TypeAndOp CELL = ClassSpecializer.constant(MethodHandles.lookup(), TypeAndOp.class);
-    private static final boolean FLOATING = CELL.isFloating();
-    private static final boolean LOGICAL = CELL.op() == Op.LAND || CELL.op() == Op.LOR || CELL.op() == Op.LXOR;
+    private static final TypeAndOp KEY = ClassSpecializer.constant(MethodHandles.lookup(), TypeAndOp.class);
+    private static final boolean FLOATING = KEY.isFloating();
+    private static final boolean LOGICAL = KEY.op() == Op.LAND || KEY.op() == Op.LOR || KEY.op() == Op.LXOR;
     private static final VectorSpecies<Object> SPECIES = species(FLOATING);
     private static final VectorSpecies<Object> BITS = species(false);
-    private static final VectorOperators.Binary OPERATOR = VectorOps.of(CELL);
+    private static final VectorOperators.Binary OPERATOR = VectorOps.of(KEY);
     private static final int VECTOR_BYTES = SPECIES.vectorByteSize();
     private static final ByteOrder ORDER = ByteOrder.nativeOrder();
 
@@ -64,7 +64,7 @@ final class VectorKernelTemplate extends VectorKernel {
 
     @SuppressWarnings("unchecked") // The lane type differs between copies, but is the same throughout each.
     private static VectorSpecies<Object> species(boolean floating) {
-        Class<?> lane = switch (CELL.width()) {
+        Class<?> lane = switch (KEY.width()) {
             case Byte.BYTES -> byte.class;
             case Short.BYTES -> short.class;
             case Integer.BYTES -> floating ? float.class : int.class;

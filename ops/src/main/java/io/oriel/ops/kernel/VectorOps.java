@@ -7,9 +7,9 @@ import jdk.incubator.vector.VectorOperators;
 final class VectorOps {
     private VectorOps() {}
 
-    static VectorOperators.Binary of(TypeAndOp cell) {
-        boolean unsigned = cell.type().kind() == Kind.UNSIGNED;
-        return switch (cell.op()) {
+    static VectorOperators.Binary of(TypeAndOp key) {
+        boolean unsigned = key.type().kind() == Kind.UNSIGNED;
+        return switch (key.op()) {
             case MAX -> unsigned ? VectorOperators.UMAX : VectorOperators.MAX;
             case MIN -> unsigned ? VectorOperators.UMIN : VectorOperators.MIN;
             case SUM -> VectorOperators.ADD;
@@ -17,7 +17,7 @@ final class VectorOps {
             case LAND, BAND -> VectorOperators.AND;
             case LOR, BOR -> VectorOperators.OR;
             case LXOR, BXOR -> VectorOperators.XOR;
-            default -> throw new AssertionError(cell);
+            default -> throw new AssertionError(key);
         };
     }
 }

@@ -37,19 +37,19 @@ class AtomicsTest {
     }
 
     static Stream<TypeAndOp> wordCells() {
-        return OpModel.cells().filter(cell -> cell.type().isWord());
+        return OpModel.cells().filter(key -> key.type().isAtomicInteger());
     }
 
     @ParameterizedTest
     @MethodSource("wordCells")
-    void fetchesTheOldValueAndLeavesTheModels(TypeAndOp cell) {
-        PredefinedType type = cell.type();
+    void fetchesTheOldValueAndLeavesTheModels(TypeAndOp key) {
+        PredefinedType type = key.type();
         for (int i = 0; i < 500; i++) {
             long current = OpModel.randomBits(type, random);
             long operand = OpModel.randomBits(type, random);
-            UnsafeMemory.putBits(word, type.span(), current);
-            assertEquals(current, Atomics.fetchAndOp(type, cell.op(), word, withNoise(type, operand)));
-            assertHolds(type, OpModel.combine(type, cell.op(), current, operand));
+            UnsafeMemory.putBits(word, type.trueExtent(), current);
+            assertEquals(current, Atomics.fetchAndOp(type, key.op(), word, withNoise(type, operand)));
+            assertHolds(type, OpModel.combine(type, key.op(), current, operand));
         }
     }
 
@@ -60,7 +60,7 @@ class AtomicsTest {
             long current = OpModel.randomBits(type, random);
             long expected = random.nextBoolean() ? current : OpModel.randomBits(type, random);
             long value = OpModel.randomBits(type, random);
-            UnsafeMemory.putBits(word, type.span(), current);
+            UnsafeMemory.putBits(word, type.trueExtent(), current);
             assertEquals(
                     current, Atomics.compareAndSwap(type, word, withNoise(type, expected), withNoise(type, value)));
             assertHolds(type, expected == current ? value : current);
@@ -79,7 +79,7 @@ class AtomicsTest {
     @ParameterizedTest
     @MethodSource("words")
     void racingOperationsLoseNothing(PredefinedType type) throws Exception {
-        UnsafeMemory.putBits(word, type.span(), 0);
+        UnsafeMemory.putBits(word, type.trueExtent(), 0);
         List<Callable<Long>> racers = Stream.of(Op.SUM, Op.REPLACE, Op.BXOR, Op.MAX)
                 .<Callable<Long>>map(op -> () -> race(type, op))
                 .toList();
@@ -104,12 +104,12 @@ class AtomicsTest {
     }
 
     private long withNoise(PredefinedType type, long bits) {
-        return type.span() == Long.BYTES ? bits : bits ^ (random.nextLong() << Integer.SIZE);
+        return type.trueExtent() == Long.BYTES ? bits : bits ^ (random.nextLong() << Integer.SIZE);
     }
 
     private void assertHolds(PredefinedType type, long bits) {
-        assertEquals(bits, UnsafeMemory.getBits(word, type.span()));
+        assertEquals(bits, UnsafeMemory.getBits(word, type.trueExtent()));
         assertEquals(GUARD, UnsafeMemory.getLong(word - Long.BYTES));
-        assertEquals(GUARD, UnsafeMemory.getLong(word + type.span()));
+        assertEquals(GUARD, UnsafeMemory.getLong(word + type.trueExtent()));
     }
 }

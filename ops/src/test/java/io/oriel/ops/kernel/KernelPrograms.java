@@ -17,9 +17,9 @@ final class KernelPrograms {
 
     public static void main(String[] args) {
         switch (args[0]) {
-            case "short" -> OpModel.cells().forEach(cell -> check(cell, 255));
+            case "short" -> OpModel.cells().forEach(key -> check(key, 255));
             case "long" -> {
-                OpModel.cells().forEach(cell -> check(cell, 1001));
+                OpModel.cells().forEach(key -> check(key, 1001));
                 System.out.println(Kernels.description() + " in " + Kernels.class.getModule());
             }
             case "compiled" -> OpModel.cells().filter(TypeAndOp::isLanewise).forEach(KernelPrograms::checkCompiled);
@@ -29,11 +29,11 @@ final class KernelPrograms {
         System.out.println("passed");
     }
 
-    private static void check(TypeAndOp cell, int bytes) {
-        int count = bytes / cell.type().span();
-        RandomBlocks.contiguous(cell, count).check(RANDOM);
-        if (cell.op() == Op.PROD) {
-            new RandomBlocks(cell, 0, cell.type().span(), 1, count).check(scaling(cell.type()), RANDOM);
+    private static void check(TypeAndOp key, int bytes) {
+        int count = bytes / key.type().trueExtent();
+        RandomBlocks.contiguous(key, count).check(RANDOM);
+        if (key.op() == Op.PROD) {
+            new RandomBlocks(key, 0, key.type().trueExtent(), 1, count).check(scaling(key.type()), RANDOM);
         }
     }
 
@@ -42,28 +42,28 @@ final class KernelPrograms {
     }
 
     /** Vector instructions run only in compiled code, which shows itself by no longer allocating. */
-    private static void checkCompiled(TypeAndOp cell) {
+    private static void checkCompiled(TypeAndOp key) {
         var threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-        Kernel kernel = Kernels.of(cell.type(), cell.op());
+        Kernel kernel = Kernels.of(key.type(), key.op());
         try (Arena arena = Arena.ofConfined()) {
             long from = arena.allocate(BYTES, 64).address();
             long to = arena.allocate(BYTES, 64).address();
             for (int calls = 0; ; calls++) {
                 long before = threads.getCurrentThreadAllocatedBytes();
                 kernel.apply(from, 0, to, 0, BYTES, 1);
-                if (cell.op() == Op.PROD) {
-                    Scaling.of(cell.type()).apply(from, to, BYTES / cell.type().span());
+                if (key.op() == Op.PROD) {
+                    Scaling.of(key.type()).apply(from, to, BYTES / key.type().trueExtent());
                 }
                 if (threads.getCurrentThreadAllocatedBytes() == before) {
                     break;
                 }
                 if (calls == 20_000) {
-                    throw new AssertionError(cell + " still allocates");
+                    throw new AssertionError(key + " still allocates");
                 }
             }
         }
         for (int i = 0; i < 4; i++) {
-            check(cell, BYTES + 17 * i);
+            check(key, BYTES + 17 * i);
         }
     }
 }

@@ -19,44 +19,44 @@ class KernelTest {
     private final SplittableRandom random = new SplittableRandom(1);
 
     static Stream<TypeAndOp> scalarCells() {
-        return OpModel.cells().filter(cell -> cell.type().isScalar());
+        return OpModel.cells().filter(key -> key.type().isScalar());
     }
 
     @ParameterizedTest
     @MethodSource("io.oriel.ops.kernel.OpModel#cells")
-    void followsTheModelOnRunsOfAwkwardLengths(TypeAndOp cell) {
-        int span = cell.type().span();
+    void followsTheModelOnRunsOfAwkwardLengths(TypeAndOp key) {
+        int span = key.type().trueExtent();
         for (int bytes : new int[] {0, span, 2 * span, 63, 255, 256, 256 + span, 287, 319, 512, 1023, 4099}) {
-            RandomBlocks.contiguous(cell, bytes / span).check(random);
-            RandomBlocks.contiguous(cell, bytes / span).check(random);
+            RandomBlocks.contiguous(key, bytes / span).check(random);
+            RandomBlocks.contiguous(key, bytes / span).check(random);
         }
     }
 
     @ParameterizedTest
     @MethodSource("io.oriel.ops.kernel.OpModel#cells")
-    void followsTheModelOnStridedBlocks(TypeAndOp cell) {
-        int span = cell.type().span();
+    void followsTheModelOnStridedBlocks(TypeAndOp key) {
+        int span = key.type().trueExtent();
         for (int elements : new int[] {1, 3, 300 / span}) {
             int bytes = elements * span;
             int blocks = elements == 1 ? 100 : 4;
-            new RandomBlocks(cell, bytes, bytes + 24, elements, blocks).check(random);
-            new RandomBlocks(cell, -bytes - 1, bytes, elements, blocks).check(random);
-            new RandomBlocks(cell, 0, -bytes - 3, elements, blocks).check(random);
-            new RandomBlocks(cell, bytes, 0, elements, blocks).check(random);
-            new RandomBlocks(cell, bytes, bytes, elements, 0).check(random);
+            new RandomBlocks(key, bytes, bytes + 24, elements, blocks).check(random);
+            new RandomBlocks(key, -bytes - 1, bytes, elements, blocks).check(random);
+            new RandomBlocks(key, 0, -bytes - 3, elements, blocks).check(random);
+            new RandomBlocks(key, bytes, 0, elements, blocks).check(random);
+            new RandomBlocks(key, bytes, bytes, elements, 0).check(random);
         }
     }
 
     @ParameterizedTest
     @MethodSource("scalarCells")
-    void combinesBitsAsTheModelDoes(TypeAndOp cell) {
-        PredefinedType type = cell.type();
-        Kernel kernel = Kernels.of(type, cell.op());
+    void combinesBitsAsTheModelDoes(TypeAndOp key) {
+        PredefinedType type = key.type();
+        Kernel kernel = Kernels.of(type, key.op());
         for (int i = 0; i < 1000; i++) {
             long current = OpModel.randomBits(type, random);
             long operand = OpModel.randomBits(type, random);
             assertEquals(
-                    OpModel.combine(type, cell.op(), current, operand),
+                    OpModel.combine(type, key.op(), current, operand),
                     OpModel.canonical(type, kernel.combine(current, operand)),
                     () -> current + ", " + operand);
         }
@@ -99,9 +99,9 @@ class KernelTest {
     @Test
     void scalesAsTheModelMultiplies() {
         for (PredefinedType type : OpModel.typesOf(Op.PROD)) {
-            for (int bytes : new int[] {0, type.span(), 255, 256, 300, 1023}) {
+            for (int bytes : new int[] {0, type.trueExtent(), 255, 256, 300, 1023}) {
                 for (int round = 0; round < 8; round++) {
-                    new RandomBlocks(new TypeAndOp(type, Op.PROD), 0, type.span(), 1, bytes / type.span())
+                    new RandomBlocks(new TypeAndOp(type, Op.PROD), 0, type.trueExtent(), 1, bytes / type.trueExtent())
                             .check(
                                     (factor, _, to, _, _, count) ->
                                             Scaling.of(type).apply(factor, to, count),

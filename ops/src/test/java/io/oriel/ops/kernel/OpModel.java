@@ -65,7 +65,7 @@ final class OpModel {
         if (type.kind() == Kind.FLOATING) {
             return bits(type, random.nextBoolean() ? EXTREMES[random.nextInt(EXTREMES.length)] : random.nextGaussian());
         }
-        long sign = 1L << (8 * type.span() - 1);
+        long sign = 1L << (8 * type.trueExtent() - 1);
         long[] extremes = {0, 0, 1, 2, -1, sign, sign - 1, sign >>> 1};
         return extend(type, random.nextBoolean() ? extremes[random.nextInt(extremes.length)] : random.nextLong());
     }
@@ -74,9 +74,9 @@ final class OpModel {
         PredefinedType part = part(type);
         write(part, memory, at, randomBits(part, random));
         if (type.kind() == Kind.COMPLEX) {
-            write(part, memory, at + part.span(), randomBits(part, random));
+            write(part, memory, at + part.trueExtent(), randomBits(part, random));
         } else if (type.kind() == Kind.PAIR) {
-            memory.putInt(at + type.span() - 4, random.nextInt(-2, 3));
+            memory.putInt(at + type.trueExtent() - 4, random.nextInt(-2, 3));
         }
     }
 
@@ -113,14 +113,14 @@ final class OpModel {
         if (type.isScalar()) {
             write(type, target, to, combine(type, op, current, operand));
         } else if (type.kind() == Kind.PAIR) {
-            int index = type.span() - 4;
+            int index = type.trueExtent() - 4;
             if (replaces(part, op, current, operand, source.getInt(from + index) < target.getInt(to + index))) {
                 write(part, target, to, operand);
                 target.putInt(to + index, source.getInt(from + index));
             }
         } else {
-            long currentImaginary = read(part, target, to + part.span());
-            long operandImaginary = read(part, source, from + part.span());
+            long currentImaginary = read(part, target, to + part.trueExtent());
+            long operandImaginary = read(part, source, from + part.trueExtent());
             long real = combine(part, op, current, operand);
             long imaginary = combine(part, op, currentImaginary, operandImaginary);
             if (op == Op.PROD) {
@@ -132,7 +132,7 @@ final class OpModel {
                         combine(part, op, currentImaginary, operand));
             }
             write(part, target, to, real);
-            write(part, target, to + part.span(), imaginary);
+            write(part, target, to + part.trueExtent(), imaginary);
         }
     }
 
@@ -140,7 +140,7 @@ final class OpModel {
     static void canonicalize(PredefinedType type, ByteBuffer memory, int at) {
         PredefinedType part = part(type);
         for (int i = 0; i < (type.kind() == Kind.COMPLEX ? 2 : 1); i++) {
-            int place = at + i * part.span();
+            int place = at + i * part.trueExtent();
             write(part, memory, place, canonical(part, read(part, memory, place)));
         }
     }
@@ -180,7 +180,7 @@ final class OpModel {
 
     private static BigInteger integer(PredefinedType type, long bits) {
         BigInteger signed = BigInteger.valueOf(bits);
-        return type.kind() == Kind.UNSIGNED ? signed.mod(BigInteger.TWO.pow(8 * type.span())) : signed;
+        return type.kind() == Kind.UNSIGNED ? signed.mod(BigInteger.TWO.pow(8 * type.trueExtent())) : signed;
     }
 
     private static double value(PredefinedType type, long bits) {
@@ -192,7 +192,7 @@ final class OpModel {
     }
 
     private static long extend(PredefinedType type, long bits) {
-        return switch (type.span()) {
+        return switch (type.trueExtent()) {
             case 1 -> (byte) bits;
             case 2 -> (short) bits;
             case 4 -> (int) bits;
@@ -201,7 +201,7 @@ final class OpModel {
     }
 
     private static long read(PredefinedType type, ByteBuffer memory, int at) {
-        return switch (type.span()) {
+        return switch (type.trueExtent()) {
             case 1 -> memory.get(at);
             case 2 -> memory.getShort(at);
             case 4 -> memory.getInt(at);
@@ -210,7 +210,7 @@ final class OpModel {
     }
 
     private static void write(PredefinedType type, ByteBuffer memory, int at, long bits) {
-        switch (type.span()) {
+        switch (type.trueExtent()) {
             case 1 -> memory.put(at, (byte) bits);
             case 2 -> memory.putShort(at, (short) bits);
             case 4 -> memory.putInt(at, (int) bits);

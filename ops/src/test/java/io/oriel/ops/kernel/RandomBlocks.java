@@ -9,18 +9,18 @@ import java.nio.ByteOrder;
 import java.util.SplittableRandom;
 
 /** A series of blocks of random elements amid random bytes, at random alignments. Strides are in bytes. */
-record RandomBlocks(TypeAndOp cell, int fromStride, int toStride, int elements, int blocks) {
-    static RandomBlocks contiguous(TypeAndOp cell, int elements) {
-        return new RandomBlocks(cell, 0, 0, elements, 1);
+record RandomBlocks(TypeAndOp key, int fromStride, int toStride, int elements, int blocks) {
+    static RandomBlocks contiguous(TypeAndOp key, int elements) {
+        return new RandomBlocks(key, 0, 0, elements, 1);
     }
 
     void check(SplittableRandom random) {
-        check(Kernels.of(cell.type(), cell.op()), random);
+        check(Kernels.of(key.type(), key.op()), random);
     }
 
     /** Fails unless the action does what the model does, and changes no other byte on either side. */
     void check(BlockAction action, SplittableRandom random) {
-        int span = cell.type().span();
+        int span = key.type().trueExtent();
         int margin = 64 + blocks * Math.max(Math.abs(fromStride), Math.abs(toStride));
         int size = 2 * margin + 64 + elements * span;
         int from = margin + (random.nextBoolean() ? random.nextInt(64) : 0);
@@ -42,10 +42,10 @@ record RandomBlocks(TypeAndOp cell, int fromStride, int toStride, int elements, 
             ByteBuffer actual = target.asByteBuffer().order(ByteOrder.nativeOrder());
             for (int i = 0; i < blocks * elements; i++) {
                 int at = to + offset(i, toStride);
-                OpModel.apply(cell.type(), cell.op(), operands, from + offset(i, fromStride), expected, at);
-                if (cell.op() != Op.REPLACE && cell.op() != Op.NO_OP) {
-                    OpModel.canonicalize(cell.type(), expected, at);
-                    OpModel.canonicalize(cell.type(), actual, at);
+                OpModel.apply(key.type(), key.op(), operands, from + offset(i, fromStride), expected, at);
+                if (key.op() != Op.REPLACE && key.op() != Op.NO_OP) {
+                    OpModel.canonicalize(key.type(), expected, at);
+                    OpModel.canonicalize(key.type(), actual, at);
                 }
             }
             int wrong = expected.mismatch(actual);
@@ -64,13 +64,13 @@ record RandomBlocks(TypeAndOp cell, int fromStride, int toStride, int elements, 
         random.nextBytes(bytes);
         ByteBuffer copy = ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
         for (int i = 0; i < blocks * elements; i++) {
-            OpModel.randomize(cell.type(), copy, start + offset(i, stride), random);
+            OpModel.randomize(key.type(), copy, start + offset(i, stride), random);
         }
         memory.copyFrom(MemorySegment.ofArray(bytes));
         return copy;
     }
 
     private int offset(int element, int stride) {
-        return element / elements * stride + element % elements * cell.type().span();
+        return element / elements * stride + element % elements * key.type().trueExtent();
     }
 }

@@ -20,16 +20,16 @@ import org.jspecify.annotations.Nullable;
 public final class AttachedRegions {
     /** An attached segment; also the key by which one is looked up. */
     public static final class Attachment implements Comparable<Attachment> {
-        private final @Nullable RetainedSegment pin;
-        private final IdentityHashMap<Transport, MemoryRegion> exposures = new IdentityHashMap<>(1);
+        private final @Nullable RetainedSegment memory;
+        private final IdentityHashMap<Transport, MemoryRegion> registrations = new IdentityHashMap<>(1);
         private long start;
         private final long bytes;
         private final long number;
-        private final AtomicInteger leases = new AtomicInteger();
+        private final AtomicInteger pins = new AtomicInteger();
 
-        private Attachment(@Nullable RetainedSegment pin, long start, long bytes, long number) {
+        private Attachment(@Nullable RetainedSegment retained, long start, long bytes, long number) {
             this.number = number;
-            this.pin = pin;
+            this.memory = retained;
             this.start = start;
             this.bytes = bytes;
         }
@@ -48,19 +48,19 @@ public final class AttachedRegions {
         }
 
         /** Tells whether a rank on another node may be reading or writing it. Needs no guard. */
-        public boolean isLeased() {
-            return leases.get() > 0;
+        public boolean isPinned() {
+            return pins.get() > 0;
         }
 
         /**
          * Returns the key for a backend's peers, and exposes the memory there on first use. The key is empty if the
          * backend cannot expose the memory, which leaves the peers to reach it by messages.
          */
-        public byte[] key(Transport backend) {
+        public byte[] remoteKey(Transport transport) {
             try {
-                return exposures
-                        .computeIfAbsent(backend, _ -> backend.expose(start, bytes, Transport.Access.READ_WRITE))
-                        .key();
+                return registrations
+                        .computeIfAbsent(transport, _ -> transport.register(start, bytes, Transport.Access.READ_WRITE))
+                        .remoteKey();
             } catch (OrielException e) {
                 System.getLogger("io.oriel")
                         .log(System.Logger.Level.DEBUG, "attached memory is reached by messages", e);
@@ -70,9 +70,9 @@ public final class AttachedRegions {
 
         /** Lets the memory go, once no rank can be using it. */
         public void release() {
-            exposures.values().forEach(MemoryRegion::close);
-            if (pin != null) {
-                pin.close();
+            registrations.values().forEach(MemoryRegion::close);
+            if (memory != null) {
+                memory.close();
             }
         }
 
@@ -90,14 +90,14 @@ public final class AttachedRegions {
     private final Attachment probe = new Attachment(null, 0, 0, 0);
 
     /** By number; they may have been removed meanwhile. */
-    private final Map<Long, Attachment> leased = new HashMap<>();
+    private final Map<Long, Attachment> pinned = new HashMap<>();
 
     private long lastNumber;
 
     /** Takes over the pin, unless it throws. */
-    public void add(RetainedSegment pin) {
-        long start = pin.segment().address();
-        long bytes = pin.segment().byteSize();
+    public void add(RetainedSegment retained) {
+        long start = retained.segment().address();
+        long bytes = retained.segment().byteSize();
         if (bytes == 0) {
             empty.merge(start, 1, Integer::sum);
             return;
@@ -109,7 +109,7 @@ public final class AttachedRegions {
                     "the %d bytes at 0x%x overlap the %d bytes attached at 0x%x"
                             .formatted(bytes, start, neighbour.bytes, neighbour.start));
         }
-        attached.add(new Attachment(pin, start, bytes, ++lastNumber));
+        attached.add(new Attachment(retained, start, bytes, ++lastNumber));
     }
 
     /** Removes the attachment that starts where a segment does, and returns it for release. */
@@ -134,16 +134,16 @@ public final class AttachedRegions {
         return found != null && address < found.end() ? found : null;
     }
 
-    public void lease(Attachment attachment) {
-        attachment.leases.incrementAndGet();
-        leased.put(attachment.number, attachment);
+    public void pin(Attachment attachment) {
+        attachment.pins.incrementAndGet();
+        pinned.put(attachment.number, attachment);
     }
 
     /** Returns false if there was no such lease. */
-    public boolean endLease(long number) {
-        Attachment attachment = leased.get(number);
-        if (attachment != null && attachment.leases.decrementAndGet() == 0) {
-            leased.remove(number);
+    public boolean unpin(long number) {
+        Attachment attachment = pinned.get(number);
+        if (attachment != null && attachment.pins.decrementAndGet() == 0) {
+            pinned.remove(number);
         }
         return attachment != null;
     }

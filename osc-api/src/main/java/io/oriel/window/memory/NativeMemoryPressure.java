@@ -27,7 +27,7 @@ final class NativeMemoryPressure {
 
     private NativeMemoryPressure() {}
 
-    static void makeRoom(long bytes) {
+    static void collectIfNeeded(long bytes) {
         if (bytes > limit - OUTSTANDING.get()) {
             collect();
         }

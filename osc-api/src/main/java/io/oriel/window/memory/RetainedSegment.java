@@ -21,7 +21,7 @@ public final class RetainedSegment implements AutoCloseable {
             throw new OrielException(refusal, "the memory is null; to expose none, pass MemorySegment.NULL");
         }
         this.segment = segment;
-        String flaw = segment.byteSize() == 0 ? null : flaw(segment);
+        String flaw = segment.byteSize() == 0 ? null : problem(segment);
         held = flaw == null && segment.byteSize() > 0 && Buffers.isCloseable(segment);
         if (held && !ArenaKeepAlive.acquire(segment)) {
             flaw = "its arena is closed";
@@ -31,7 +31,7 @@ public final class RetainedSegment implements AutoCloseable {
         }
     }
 
-    private static @Nullable String flaw(MemorySegment segment) {
+    private static @Nullable String problem(MemorySegment segment) {
         if (!segment.isNative()) {
             return "they are on the Java heap, where they can move; use Window.allocMem or another native segment";
         }

@@ -55,7 +55,7 @@ public final class SharedMemory {
         long stagger = bytes >= STAGGERED_BYTES && bytes <= Long.MAX_VALUE - PAGE_BYTES ? PAGE_BYTES / 2 : 0;
         long taken = stagger + bytes;
         if (collected) {
-            NativeMemoryPressure.makeRoom(taken);
+            NativeMemoryPressure.collectIfNeeded(taken);
         }
         long address = stagger == 0 ? allocate(bytes, DEFAULT_ALIGNMENT) : allocatePadded(bytes, taken);
         if (collected) {

@@ -14,16 +14,16 @@ public final class ReaderIndicator {
 
     private final long ownLine;
     private final long[] lines;
-    private final IdleStrategy waiting;
+    private final IdleStrategy idleStrategy;
 
     /**
      * @param offset the line's place in a control block
-     * @param nodeControls the control blocks of all ranks on this node, this one's included
+     * @param localStates the control blocks of all ranks on this node, this one's included
      */
-    public ReaderIndicator(long offset, long ownControl, long[] nodeControls, IdleStrategy waiting) {
-        this.ownLine = ownControl + offset;
-        this.lines = nodeControls.clone();
-        this.waiting = waiting;
+    public ReaderIndicator(long offset, long ownState, long[] localStates, IdleStrategy idleStrategy) {
+        this.ownLine = ownState + offset;
+        this.lines = localStates.clone();
+        this.idleStrategy = idleStrategy;
         for (int i = 0; i < lines.length; i++) {
             lines[i] += offset;
         }
@@ -31,7 +31,7 @@ public final class ReaderIndicator {
 
     /** Announces this thread under a tag other than 0, with a full fence. Returns the slot to {@link #exit}. */
     public long enter(long tag) {
-        return UnsafeMemory.compareAndExchangeLong(ownLine, 0, tag) == 0 ? ownLine : enterBesideOthers(tag);
+        return UnsafeMemory.compareAndExchangeLong(ownLine, 0, tag) == 0 ? ownLine : enterContended(tag);
     }
 
     public static void exit(long slot) {
@@ -39,18 +39,18 @@ public final class ReaderIndicator {
     }
 
     /** Returns once each thread that was present under the tag has left. */
-    public void drain(long tag) {
+    public void awaitReaders(long tag) {
         for (long line : lines) {
             for (long slot = line; slot < line + SLOTS * Long.BYTES; slot += Long.BYTES) {
                 for (long wait = 0; UnsafeMemory.getLongVolatile(slot) == tag; ) {
-                    wait = waiting.pauseHolding(wait);
+                    wait = idleStrategy.pauseHolding(wait);
                 }
             }
         }
     }
 
-    private long enterBesideOthers(long tag) {
-        for (long wait = 0; ; wait = waiting.pauseBriefly(wait)) {
+    private long enterContended(long tag) {
+        for (long wait = 0; ; wait = idleStrategy.pauseBriefly(wait)) {
             for (long slot = ownLine; slot < ownLine + SLOTS * Long.BYTES; slot += Long.BYTES) {
                 if (UnsafeMemory.getLongVolatile(slot) == 0 && UnsafeMemory.compareAndExchangeLong(slot, 0, tag) == 0) {
                     return slot;

@@ -19,19 +19,19 @@ package io.oriel.window.state;
  * </pre>
  */
 public final class WindowStateLayout {
-    public static final long LINE = 128;
+    public static final long SPACING = 128;
 
     public static final long LOCK = 0;
-    public static final long GLOBAL_LOCK = LINE;
-    public static final long TREE_USE = 2 * LINE;
+    public static final long GLOBAL_LOCK = SPACING;
+    public static final long TREE_USE = 2 * SPACING;
     public static final long TREE_CHILDREN = TREE_USE + Long.BYTES;
-    public static final long NEXT_IN_QUEUE = TREE_USE + 2 * Long.BYTES;
-    public static final long QUEUE_TURN = TREE_USE + 3 * Long.BYTES;
-    public static final long ACCUMULATE_LOCK = 3 * LINE;
-    public static final long SINGLES = 4 * LINE;
-    public static final long DYNAMIC = 5 * LINE;
-    public static final long DETACHES = 6 * LINE;
-    private static final long FENCE = 7 * LINE;
+    public static final long MCS_NEXT = TREE_USE + 2 * Long.BYTES;
+    public static final long MCS_GRANTED = TREE_USE + 3 * Long.BYTES;
+    public static final long ACCUMULATE_LOCK = 3 * SPACING;
+    public static final long ATOMIC_READERS = 4 * SPACING;
+    public static final long ATTACHMENT_READERS = 5 * SPACING;
+    public static final long DETACHES = 6 * SPACING;
+    private static final long FENCE = 7 * SPACING;
 
     /** Epochs count up from here, so that every program, and every test, passes the point where an int would wrap. */
     public static final long FIRST_EPOCH = Integer.MAX_VALUE - 2L;
@@ -39,18 +39,18 @@ public final class WindowStateLayout {
     private static final long PARTNER_BYTES = 2 * Long.BYTES;
 
     private final long partners;
-    private final long holders;
+    private final long owners;
     private final long bytes;
 
     public WindowStateLayout(int ranks) {
         int rounds = Integer.SIZE - Integer.numberOfLeadingZeros(ranks - 1);
         partners = fence(rounds);
-        holders = partners + Math.ceilDiv(ranks * PARTNER_BYTES, LINE) * LINE;
-        bytes = holders + ranks * PARTNER_BYTES;
+        owners = partners + Math.ceilDiv(ranks * PARTNER_BYTES, SPACING) * SPACING;
+        bytes = owners + ranks * PARTNER_BYTES;
     }
 
     public static long fence(int round) {
-        return FENCE + round * LINE;
+        return FENCE + round * SPACING;
     }
 
     public long postBy(int rank) {
@@ -62,8 +62,8 @@ public final class WindowStateLayout {
     }
 
     /** Returns where a rank notes that it holds the {@link #LOCK} or the {@link #GLOBAL_LOCK}. */
-    public long heldBy(int rank, long lock) {
-        return holders + rank * PARTNER_BYTES + (lock == LOCK ? 0 : Long.BYTES);
+    public long ownerEntry(int rank, long lock) {
+        return owners + rank * PARTNER_BYTES + (lock == LOCK ? 0 : Long.BYTES);
     }
 
     public long bytes() {

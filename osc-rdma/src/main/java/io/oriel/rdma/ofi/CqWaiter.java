@@ -5,26 +5,26 @@ import io.oriel.rdma.EventFdWaiter;
 /** Puts the progress thread to sleep on the provider's descriptor, or on a timer if nothing would announce work there. */
 final class CqWaiter {
     /** Between two polls when nothing would announce work. */
-    private static final long BLIND_NANOS = 2_000_000;
+    private static final long POLL_INTERVAL_NANOS = 2_000_000;
 
-    private final EventFdWaiter bell = new EventFdWaiter();
-    private final OfiResources endpoint;
+    private final EventFdWaiter eventFd = new EventFdWaiter();
+    private final OfiResources resources;
     private final Lanes lanes;
     private final DomainLock lock;
 
     /** Racy: it only keeps the progress thread awake a little longer. */
-    private boolean stirred;
+    private boolean wokenByProvider;
 
     // Under the lock.
     private boolean onDescriptor;
     private boolean retrying;
 
     private volatile boolean asleep;
-    private volatile boolean roused;
+    private volatile boolean signalled;
 
-    CqWaiter(OfiResources endpoint, Lanes lanes, DomainLock lock) {
+    CqWaiter(OfiResources resources, Lanes lanes, DomainLock lock) {
         this.lanes = lanes;
-        this.endpoint = endpoint;
+        this.resources = resources;
         this.lock = lock;
     }
 
@@ -33,23 +33,23 @@ final class CqWaiter {
      * writes and atomics without a completion, and that is work too, with more likely to follow.
      */
     int polled() {
-        int work = stirred ? 1 : 0;
-        stirred = false;
+        int work = wokenByProvider ? 1 : 0;
+        wokenByProvider = false;
         return work;
     }
 
     /** Makes the sleeper ask the provider anew, since a call may have left work that the descriptor does not show. */
-    void disturb() {
+    void rearm() {
         if (onDescriptor) {
             onDescriptor = false;
-            bell.ring();
+            eventFd.signal();
         }
     }
 
     /** Follows any call in which the provider may have filled a lane, which the descriptor would not show. */
     void checkLanes() {
         if (onDescriptor && lanes.haveNews()) {
-            disturb();
+            rearm();
         }
     }
 
@@ -57,37 +57,37 @@ final class CqWaiter {
     void retrying(boolean now) {
         retrying = now;
         if (now) {
-            disturb();
+            rearm();
         }
     }
 
-    void sleep(long nanos) {
+    void awaitEvents(long nanos) {
         asleep = true;
-        if (!roused && nanos > 0) {
+        if (!signalled && nanos > 0) {
             block(nanos);
         }
         asleep = false;
-        roused = false;
+        signalled = false;
     }
 
-    void rouse() {
-        if (!roused) {
-            roused = true;
+    void signal() {
+        if (!signalled) {
+            signalled = true;
             if (asleep) {
-                bell.ring();
+                eventFd.signal();
             }
         }
     }
 
     void close() {
-        bell.close();
+        eventFd.close();
     }
 
     private void block(long nanos) {
         boolean announced;
         lock.lock();
         try {
-            int verdict = retrying || endpoint.descriptor() == EventFdWaiter.NO_DESCRIPTOR ? -1 : endpoint.tryWait();
+            int verdict = retrying || resources.descriptor() == EventFdWaiter.NO_DESCRIPTOR ? -1 : resources.tryWait();
             if (verdict == -FabricAbi.FI_EAGAIN || lanes.haveNews()) {
                 return;
             }
@@ -97,12 +97,12 @@ final class CqWaiter {
             lock.unlock();
         }
         if (announced) {
-            stirred = bell.await(endpoint.descriptor(), nanos);
+            wokenByProvider = eventFd.await(resources.descriptor(), nanos);
             lock.lock();
             onDescriptor = false;
             lock.unlock();
         } else {
-            bell.await(EventFdWaiter.NO_DESCRIPTOR, Math.min(nanos, BLIND_NANOS));
+            eventFd.await(EventFdWaiter.NO_DESCRIPTOR, Math.min(nanos, POLL_INTERVAL_NANOS));
         }
     }
 }

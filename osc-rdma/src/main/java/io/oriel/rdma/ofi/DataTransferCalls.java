@@ -48,7 +48,7 @@ final class DataTransferCalls {
     /** @param buffersDescriptor that of the operations' own buffers */
     DataTransferCalls(OfiResources owner, boolean atomics, long buffersDescriptor) {
         this.buffersDescriptor = buffersDescriptor;
-        endpoint = owner.handle();
+        endpoint = owner.endpoint();
         inject = Libfabric.method(endpoint, FidEp.MSG, FiOpsMsg.INJECT);
         send = Libfabric.method(endpoint, FidEp.MSG, FiOpsMsg.SENDMSG);
         injectWrite = Libfabric.method(endpoint, FidEp.RMA, FiOpsRma.INJECT);
@@ -89,11 +89,11 @@ final class DataTransferCalls {
     }
 
     /** Sends the start of the operation's buffer. */
-    long send(OfiPeer peer, TxEntry operation, int bytes, long flags) {
-        range(local, operation.buffer(), bytes);
+    long send(OfiPeer peer, TxEntry entry, int bytes, long flags) {
+        range(local, entry.buffer(), bytes);
         UnsafeMemory.putLong(descriptor, buffersDescriptor);
         UnsafeMemory.putLong(message + FiMsg.ADDR, peer.address);
-        UnsafeMemory.putLong(message + FiMsg.CONTEXT, operation.context);
+        UnsafeMemory.putLong(message + FiMsg.CONTEXT, entry.context);
         return NativeLibraries.call(send, endpoint, message, flags);
     }
 
@@ -103,56 +103,49 @@ final class DataTransferCalls {
     }
 
     /** Writes the start of the operation's buffer into a peer's lane. */
-    long writeInLane(OfiPeer peer, TxEntry operation, int bytes, long place, long flags) {
-        describeTransfer(peer, operation, operation.buffer(), bytes, buffersDescriptor, place, peer.laneKey);
+    long writeInLane(OfiPeer peer, TxEntry entry, int bytes, long place, long flags) {
+        describeTransfer(peer, entry, entry.buffer(), bytes, buffersDescriptor, place, peer.laneKey);
         return NativeLibraries.call(write, endpoint, transfer, flags);
     }
 
     /** Starts the next piece of a read or write. */
-    long transfer(OfiPeer peer, TxEntry operation, long bytes) {
-        describeTransfer(
-                peer,
-                operation,
-                operation.address,
-                bytes,
-                operation.local.descriptor(),
-                operation.remote,
-                operation.key);
-        return operation.write
+    long transfer(OfiPeer peer, TxEntry entry, long bytes) {
+        describeTransfer(peer, entry, entry.address, bytes, entry.local.descriptor(), entry.remote, entry.key);
+        return entry.write
                 ? NativeLibraries.call(write, endpoint, transfer, DELIVERED)
                 : NativeLibraries.call(read, endpoint, transfer, FabricAbi.FI_COMPLETION);
     }
 
     private void describeTransfer(
-            OfiPeer peer, TxEntry operation, long address, long bytes, long localDescriptor, long place, long key) {
+            OfiPeer peer, TxEntry entry, long address, long bytes, long localDescriptor, long place, long key) {
         range(local, address, bytes);
         UnsafeMemory.putLong(descriptor, localDescriptor);
         UnsafeMemory.putLong(remote + FiRmaIov.ADDR, place);
         UnsafeMemory.putLong(remote + FiRmaIov.LEN, bytes);
         UnsafeMemory.putLong(remote + FiRmaIov.KEY, key);
         UnsafeMemory.putLong(transfer + FiMsgRma.ADDR, peer.address);
-        UnsafeMemory.putLong(transfer + FiMsgRma.CONTEXT, operation.context);
+        UnsafeMemory.putLong(transfer + FiMsgRma.CONTEXT, entry.context);
     }
 
     /** Starts an atomic whose operands are in the operation's buffer. */
-    long atomic(OfiPeer peer, TxEntry operation, int op, int datatype, int width, int words) {
-        range(local, operation.buffer(), words);
+    long atomic(OfiPeer peer, TxEntry entry, int op, int datatype, int width, int words) {
+        range(local, entry.buffer(), words);
         UnsafeMemory.putLong(descriptor, buffersDescriptor);
-        UnsafeMemory.putLong(remote + FiRmaIoc.ADDR, operation.remote);
+        UnsafeMemory.putLong(remote + FiRmaIoc.ADDR, entry.remote);
         UnsafeMemory.putLong(remote + FiRmaIoc.COUNT, words);
-        UnsafeMemory.putLong(remote + FiRmaIoc.KEY, operation.key);
+        UnsafeMemory.putLong(remote + FiRmaIoc.KEY, entry.key);
         UnsafeMemory.putLong(atomic + FiMsgAtomic.ADDR, peer.address);
         UnsafeMemory.putInt(atomic + FiMsgAtomic.DATATYPE, datatype);
         UnsafeMemory.putInt(atomic + FiMsgAtomic.OP, op);
-        UnsafeMemory.putLong(atomic + FiMsgAtomic.CONTEXT, operation.context);
-        if (operation.resultBytes == 0) {
+        UnsafeMemory.putLong(atomic + FiMsgAtomic.CONTEXT, entry.context);
+        if (entry.resultBytes == 0) {
             return NativeLibraries.call(update, endpoint, atomic, DELIVERED);
         }
-        range(results, operation.buffer() + RESULTS, words);
+        range(results, entry.buffer() + RESULTS, words);
         if (op != FabricAbi.FI_CSWAP) {
             return NativeLibraries.call(fetch, endpoint, atomic, results, descriptor, 1, DELIVERED);
         }
-        range(compared, operation.buffer() + width, 1);
+        range(compared, entry.buffer() + width, 1);
         return Wide.call(compare, endpoint, atomic, compared, descriptor, 1, results, descriptor, 1, DELIVERED);
     }
 

@@ -16,7 +16,7 @@ final class DomainLock {
     }
 
     /** Lets waiting threads go first: one that polls holds the lock nearly all the time, and would starve them. */
-    void lockLast() {
+    void lockAfterWaiters() {
         for (int spin = 0; waiting.get() != 0 && spin <= SPINS; spin++) {
             pause(spin);
         }

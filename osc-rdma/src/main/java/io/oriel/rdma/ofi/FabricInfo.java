@@ -30,12 +30,12 @@ final class FabricInfo implements AutoCloseable {
     private static final long TCP_INJECT_BYTES = 128;
 
     private final Libfabric library;
-    private final FabricHints wishes;
+    private final FabricHints fabricHints;
     private final long info;
 
-    private FabricInfo(Libfabric library, FabricHints wishes, long info) {
+    private FabricInfo(Libfabric library, FabricHints fabricHints, long info) {
         this.library = library;
-        this.wishes = wishes;
+        this.fabricHints = fabricHints;
         this.info = info;
         // Having found a provider that can confirm delivery, ask for that call by call: a message needs no such reply.
         UnsafeMemory.putLong(member(FiInfo.TX_ATTR, FiTxAttr.OP_FLAGS), 0);
@@ -44,11 +44,12 @@ final class FabricInfo implements AutoCloseable {
     /**
      * Returns libfabric's first choice, with atomics if it has them.
      *
-     * @param nic where to listen, or null for the provider's default
+     * @param listenInterface where to listen, or null for the provider's default
      */
-    static FabricInfo choose(Libfabric library, FabricHints wishes, boolean oneNode, @Nullable ListenInterface nic) {
-        long caps = FabricAbi.FI_MSG | FabricAbi.FI_RMA | (oneNode ? 0 : FabricAbi.FI_REMOTE_COMM);
-        FabricInfo plain = find(library, wishes, caps, nic, wishes.provider());
+    static FabricInfo choose(
+            Libfabric library, FabricHints fabricHints, boolean singleNode, @Nullable ListenInterface listenInterface) {
+        long caps = FabricAbi.FI_MSG | FabricAbi.FI_RMA | (singleNode ? 0 : FabricAbi.FI_REMOTE_COMM);
+        FabricInfo plain = find(library, fabricHints, caps, listenInterface, fabricHints.provider());
         if (plain == null) {
             String filter = System.getenv("FI_PROVIDER");
             throw new OrielException(
@@ -56,14 +57,16 @@ final class FabricInfo implements AutoCloseable {
                     "%s has no provider with reliable messages and RMA %s: %s"
                             .formatted(
                                     library,
-                                    nic == null ? "beyond this node" : "on interface " + nic.name(),
+                                    listenInterface == null
+                                            ? "beyond this node"
+                                            : "on interface " + listenInterface.name(),
                                     filter == null
                                             ? "fi_info lists what it has, and " + ListenInterface.SETTING
                                                     + " chooses an interface"
                                             : "FI_PROVIDER is \"" + filter
                                                     + "\"; unset it, or name one other than net that \"fi_info -l\" lists"));
         }
-        FabricInfo atomic = find(library, wishes, caps | FabricAbi.FI_ATOMIC, nic, plain.name());
+        FabricInfo atomic = find(library, fabricHints, caps | FabricAbi.FI_ATOMIC, listenInterface, plain.name());
         if (atomic == null) {
             return plain;
         }
@@ -108,12 +111,12 @@ final class FabricInfo implements AutoCloseable {
     }
 
     /** Tells whether a registration mode is in force. */
-    boolean demands(int mode) {
+    boolean requiresMrMode(int mode) {
         int modes = UnsafeMemory.getInt(member(FiInfo.DOMAIN_ATTR, FiDomainAttr.MR_MODE));
         if ((modes & FabricAbi.FI_MR_BASIC) != 0) {
             modes |= FabricAbi.FI_MR_VIRT_ADDR | FabricAbi.FI_MR_ALLOCATED | FabricAbi.FI_MR_PROV_KEY;
         }
-        return ((modes | wishes.imposedModes()) & mode) != 0;
+        return ((modes | fabricHints.imposedModes()) & mode) != 0;
     }
 
     /** Returns the bits that a key may have. */
@@ -130,8 +133,8 @@ final class FabricInfo implements AutoCloseable {
         return limit(FiInfo.RX_ATTR, FiRxAttr.SIZE);
     }
 
-    long pieceBytes() {
-        return Math.min(wishes.pieceBytes(), limit(FiInfo.EP_ATTR, FiEpAttr.MAX_MSG_SIZE));
+    long fragmentBytes() {
+        return Math.min(fabricHints.fragmentBytes(), limit(FiInfo.EP_ATTR, FiEpAttr.MAX_MSG_SIZE));
     }
 
     @Override
@@ -150,33 +153,42 @@ final class FabricInfo implements AutoCloseable {
     }
 
     private static @Nullable FabricInfo find(
-            Libfabric library, FabricHints wishes, long caps, @Nullable ListenInterface nic, @Nullable String name) {
+            Libfabric library,
+            FabricHints fabricHints,
+            long caps,
+            @Nullable ListenInterface listenInterface,
+            @Nullable String name) {
         // The descriptor of 1.17's "net" stays readable for good, even under ofi_rxm, so an idle rank would spin.
         LongPredicate named = info -> name == null ? !name(info).startsWith("net") : name.equals(name(info));
         long injectBytes = RXM_OVER_TCP.equals(name) ? TCP_INJECT_BYTES : 0;
         long found;
-        if (nic == null) {
-            found = first(library, wishes, caps, injectBytes, null, named.and(info -> !isLoopback(info)));
+        if (listenInterface == null) {
+            found = first(library, fabricHints, caps, injectBytes, null, named.and(info -> !isLoopback(info)));
         } else {
             found = first(
-                    library, wishes, caps, injectBytes, nic.address().getHostAddress(), named.and(FabricInfo::usesIp));
+                    library,
+                    fabricHints,
+                    caps,
+                    injectBytes,
+                    listenInterface.address().getHostAddress(),
+                    named.and(FabricInfo::usesIp));
             if (found == 0) {
                 // A provider with addresses of its own kind listens on no interface.
-                found = first(library, wishes, caps, injectBytes, null, named.and(info -> !usesIp(info)));
+                found = first(library, fabricHints, caps, injectBytes, null, named.and(info -> !usesIp(info)));
             }
         }
-        return found == 0 ? null : new FabricInfo(library, wishes, found);
+        return found == 0 ? null : new FabricInfo(library, fabricHints, found);
     }
 
     /** Returns a copy of the first offer that passes the test, or 0. */
     private static long first(
             Libfabric library,
-            FabricHints wishes,
+            FabricHints fabricHints,
             long caps,
             long injectBytes,
             @Nullable String source,
             LongPredicate test) {
-        long hints = hints(library, wishes, caps);
+        long hints = hints(library, fabricHints, caps);
         UnsafeMemory.putLong(UnsafeMemory.getLong(hints + FiInfo.TX_ATTR) + FiTxAttr.INJECT_SIZE, injectBytes);
         long offers = 0;
         try (Arena arena = Arena.ofConfined()) {
@@ -201,7 +213,7 @@ final class FabricInfo implements AutoCloseable {
         }
     }
 
-    private static long hints(Libfabric library, FabricHints wishes, long caps) {
+    private static long hints(Libfabric library, FabricHints fabricHints, long caps) {
         long hints = copy(library, 0);
         UnsafeMemory.putLong(hints + FiInfo.CAPS, caps);
         UnsafeMemory.putLong(hints + FiInfo.MODE, FabricAbi.FI_CONTEXT | FabricAbi.FI_CONTEXT2);
@@ -214,7 +226,7 @@ final class FabricInfo implements AutoCloseable {
         // The backend has one lock around all calls, so the provider can do without its own.
         UnsafeMemory.putInt(domain + FiDomainAttr.THREADING, FabricAbi.FI_THREAD_DOMAIN);
         UnsafeMemory.putInt(domain + FiDomainAttr.RESOURCE_MGMT, FabricAbi.FI_RM_ENABLED);
-        UnsafeMemory.putInt(domain + FiDomainAttr.MR_MODE, wishes.offeredModes());
+        UnsafeMemory.putInt(domain + FiDomainAttr.MR_MODE, fabricHints.offeredModes());
         return hints;
     }
 

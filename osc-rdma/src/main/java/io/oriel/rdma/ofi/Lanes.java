@@ -1,7 +1,7 @@
 package io.oriel.rdma.ofi;
 
 import io.oriel.transport.Transport;
-import io.oriel.transport.TransportProvider.Setup;
+import io.oriel.transport.TransportProvider.Parameters;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 
@@ -20,7 +20,7 @@ final class Lanes {
 
     private static final int MOST_PROCESSES = 64;
 
-    private final Setup setup;
+    private final Parameters parameters;
     private final long start;
     private final byte[] card;
 
@@ -31,26 +31,26 @@ final class Lanes {
     /** By process: how many it has last said that it took from this one. */
     private final AtomicIntegerArray acknowledged;
 
-    Lanes(Setup setup, Libfabric library, FabricInfo provider, OfiResources endpoint) {
-        this.setup = setup;
-        boolean suitable = setup.processes() <= MOST_PROCESSES
+    Lanes(Parameters parameters, Libfabric library, FabricInfo fabricInfo, OfiResources resources) {
+        this.parameters = parameters;
+        boolean suitable = parameters.worldSize() <= MOST_PROCESSES
                 && library.isOldest()
-                && provider.name().equals(FabricInfo.RXM_OVER_TCP)
-                && provider.worksOnlyWhenCalled()
-                && !provider.demands(FabricAbi.FI_MR_PROV_KEY);
-        int count = suitable ? setup.processes() : 0;
+                && fabricInfo.name().equals(FabricInfo.RXM_OVER_TCP)
+                && fabricInfo.worksOnlyWhenCalled()
+                && !fabricInfo.requiresMrMode(FabricAbi.FI_MR_PROV_KEY);
+        int count = suitable ? parameters.worldSize() : 0;
         found = new int[count];
         taken = new AtomicIntegerArray(count);
         acknowledged = new AtomicIntegerArray(count);
         long bytes = (long) count * Lane.BYTES;
-        start = endpoint.allocate(bytes);
+        start = resources.allocate(bytes);
         var registration = new MemoryRegistrar.Registration();
-        long base = endpoint.registry().expose(registration, start, bytes, Transport.Access.READ_WRITE);
+        long base = resources.registrar().registerRemote(registration, start, bytes, Transport.Access.READ_WRITE);
         // The key stands in for the envelope, so it is of use only to who has the job's secret.
         card = ByteBuffer.allocate(CARD_BYTES)
                 .put((byte) (suitable ? 1 : 0))
                 .putLong(base)
-                .putLong(suitable ? registration.key() ^ setup.secret() : 0)
+                .putLong(suitable ? registration.key() ^ parameters.secret() : 0)
                 .array();
     }
 
@@ -62,8 +62,8 @@ final class Lanes {
     /** Tells a peer where this process's lane is at its end, if both have lanes. */
     void connect(OfiPeer peer, ByteBuffer theirCard) {
         if (theirCard.get() != 0 && count() > 0) {
-            peer.lane = theirCard.getLong() + (long) setup.process() * Lane.BYTES;
-            peer.laneKey = theirCard.getLong() ^ setup.secret();
+            peer.lane = theirCard.getLong() + (long) parameters.worldRank() * Lane.BYTES;
+            peer.laneKey = theirCard.getLong() ^ parameters.secret();
         }
     }
 
@@ -75,18 +75,18 @@ final class Lanes {
     boolean hasRoom(OfiPeer peer, int length) {
         return peer.lane != NONE
                 && length <= Lane.MAX_MESSAGE_BYTES
-                && Byte.toUnsignedInt((byte) (peer.written - acknowledged.get(peer.process))) < Lane.SLOTS;
+                && Byte.toUnsignedInt((byte) (peer.written - acknowledged.get(peer.worldRank))) < Lane.SLOTS;
     }
 
     /** Returns the stamp of the next message to a peer. */
     int stamp(OfiPeer peer, boolean farewell) {
-        return Stamp.of(peer.sequence, count() == 0 ? 0 : taken.get(peer.process), farewell);
+        return Stamp.of(peer.sequence, count() == 0 ? 0 : taken.get(peer.worldRank), farewell);
     }
 
     /** Tells whether {@link #next} would find a message in any lane. */
     boolean haveNews() {
-        for (int process = 0; process < found.length; process++) {
-            if (Lane.holds(trailer(process), found[process])) {
+        for (int worldRank = 0; worldRank < found.length; worldRank++) {
+            if (Lane.holds(trailer(worldRank), found[worldRank])) {
                 return true;
             }
         }
@@ -94,28 +94,28 @@ final class Lanes {
     }
 
     /** Returns the trailer of a process's next message, or {@link #NONE}. It stays in place until it is delivered. */
-    long next(int process) {
-        long trailer = trailer(process);
-        if (!Lane.holds(trailer, found[process])) {
+    long next(int worldRank) {
+        long trailer = trailer(worldRank);
+        if (!Lane.holds(trailer, found[worldRank])) {
             return NONE;
         }
-        found[process]++;
+        found[worldRank]++;
         return trailer;
     }
 
     /** Notes the stamp of a message whose turn has come. Only the polling thread calls it, without the lock. */
-    void heard(int process, int stamp) {
+    void heard(int worldRank, int stamp) {
         if (count() > 0) {
-            acknowledged.setRelease(process, Stamp.taken(stamp));
+            acknowledged.setRelease(worldRank, Stamp.taken(stamp));
         }
     }
 
     /** Frees the slot of a process's oldest message. Only the polling thread calls it, without the lock. */
-    void delivered(int process) {
-        taken.setRelease(process, taken.get(process) + 1);
+    void delivered(int worldRank) {
+        taken.setRelease(worldRank, taken.get(worldRank) + 1);
     }
 
-    private long trailer(int process) {
-        return start + (long) process * Lane.BYTES + Lane.trailer(found[process]);
+    private long trailer(int worldRank) {
+        return start + (long) worldRank * Lane.BYTES + Lane.trailer(found[worldRank]);
     }
 }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** The process's libfabric. It exports few functions: the rest are found in the tables of its objects. */
 final class Libfabric {
     private static final String SETTING = "ORIEL_LIBFABRIC";
-    private static final String CURE =
+    private static final String HINT =
             "install libfabric 1.17 or later (the package libfabric1 on Debian), or set " + SETTING + " to its file";
 
     private static @Nullable Libfabric loaded;
@@ -40,13 +40,13 @@ final class Libfabric {
 
         String named = Objects.requireNonNullElse(System.getenv(SETTING), "").strip();
         String file = named.isEmpty() ? "libfabric.so.1" : named;
-        symbols = NativeLibraries.load(file, CURE);
+        symbols = NativeLibraries.load(file, HINT);
         if (symbols.find("fi_version").isEmpty()) {
-            throw new OrielException(ErrorClass.OTHER, file + " is not libfabric: " + CURE);
+            throw new OrielException(ErrorClass.OTHER, file + " is not libfabric: " + HINT);
         }
         version = (int) NativeLibraries.call(function("fi_version"), 0, 0, 0);
         if (version < FabricAbi.VERSION) {
-            throw new OrielException(ErrorClass.OTHER, file + " is " + this + ", which is too old: " + CURE);
+            throw new OrielException(ErrorClass.OTHER, file + " is " + this + ", which is too old: " + HINT);
         }
     }
 
@@ -81,7 +81,7 @@ final class Libfabric {
     }
 
     /** Returns the text for an error number of either sign. */
-    String explain(long error) {
+    String describeError(long error) {
         return UnsafeMemory.ALL.getString(NativeLibraries.call(function("fi_strerror"), Math.abs(error), 0, 0));
     }
 
@@ -90,7 +90,7 @@ final class Libfabric {
         if (result < 0) {
             throw new OrielException(
                     result == -FabricAbi.FI_ENOMEM ? ErrorClass.NO_MEM : ErrorClass.OTHER,
-                    "%s failed in %s: %s (FI_LOG_LEVEL=warn tells more)".formatted(call, this, explain(result)));
+                    "%s failed in %s: %s (FI_LOG_LEVEL=warn tells more)".formatted(call, this, describeError(result)));
         }
     }
 

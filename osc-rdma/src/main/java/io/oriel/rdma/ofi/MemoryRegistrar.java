@@ -47,38 +47,38 @@ final class MemoryRegistrar {
     private final List<Registration> open = new ArrayList<>();
 
     /** @param out a word of scratch */
-    MemoryRegistrar(Libfabric library, FabricInfo provider, long domain, long endpoint, long out) {
+    MemoryRegistrar(Libfabric library, FabricInfo fabricInfo, long domain, long endpoint, long out) {
         this.library = library;
         this.domain = domain;
         this.endpoint = endpoint;
         this.out = out;
         register = Libfabric.method(domain, FidDomain.MR, FiOpsMr.REG);
-        registersLocal = provider.demands(FabricAbi.FI_MR_LOCAL);
-        virtualAddresses = provider.demands(FabricAbi.FI_MR_VIRT_ADDR);
-        bindsToEndpoint = provider.demands(FabricAbi.FI_MR_ENDPOINT);
-        keyMask = provider.demands(FabricAbi.FI_MR_PROV_KEY) ? 0 : provider.keyMask();
+        registersLocal = fabricInfo.requiresMrMode(FabricAbi.FI_MR_LOCAL);
+        virtualAddresses = fabricInfo.requiresMrMode(FabricAbi.FI_MR_VIRT_ADDR);
+        bindsToEndpoint = fabricInfo.requiresMrMode(FabricAbi.FI_MR_ENDPOINT);
+        keyMask = fabricInfo.requiresMrMode(FabricAbi.FI_MR_PROV_KEY) ? 0 : fabricInfo.keyMask();
     }
 
     /** Makes memory fit to be the local side of an operation, which with most software providers it is already. */
-    void registerLocal(Registration place, long address, long bytes, long access) {
+    void registerLocal(Registration registration, long address, long bytes, long access) {
         if (registersLocal) {
-            register(place, address, bytes, access);
+            register(registration, address, bytes, access);
         }
     }
 
     /** Registers the backend's own buffers for good, and returns their descriptor. */
     long registerBuffers(long address, long bytes) {
-        Registration place = new Registration();
-        registerLocal(place, address, bytes, LOCAL_ACCESS);
-        return place.descriptor();
+        Registration registration = new Registration();
+        registerLocal(registration, address, bytes, LOCAL_ACCESS);
+        return registration.descriptor();
     }
 
     /** Opens memory to peers, and returns the number by which they address its first byte. */
-    long expose(Registration place, long address, long bytes, Transport.Access access) {
+    long registerRemote(Registration registration, long address, long bytes, Transport.Access access) {
         // Hardware refuses an empty region, and nobody can access one.
         if (bytes > 0) {
             register(
-                    place,
+                    registration,
                     address,
                     bytes,
                     FabricAbi.FI_REMOTE_READ | (access == Transport.Access.READ ? 0 : FabricAbi.FI_REMOTE_WRITE));
@@ -87,13 +87,13 @@ final class MemoryRegistrar {
     }
 
     /** Does nothing if the place is empty. */
-    void release(Registration place) {
-        if (place.region != 0) {
-            Libfabric.close(place.region);
-            place.region = 0;
+    void release(Registration registration) {
+        if (registration.region != 0) {
+            Libfabric.close(registration.region);
+            registration.region = 0;
             Registration last = open.removeLast();
             if (last.region != 0) {
-                last.index = place.index;
+                last.index = registration.index;
                 open.set(last.index, last);
             }
         }
@@ -105,7 +105,7 @@ final class MemoryRegistrar {
         }
     }
 
-    private void register(Registration place, long address, long bytes, long access) {
+    private void register(Registration registration, long address, long bytes, long access) {
         int result = -FabricAbi.FI_ENOKEY;
         for (int attempt = 0; attempt < KEY_ATTEMPTS && result == -FabricAbi.FI_ENOKEY; attempt++) {
             result = (int) Wide.call(register, domain, address, bytes, access, 0, randomKey(), 0, out, 0);
@@ -113,16 +113,16 @@ final class MemoryRegistrar {
         if (result < 0) {
             library.check("registering " + bytes + " bytes (see \"ulimit -l\")", result);
         }
-        place.region = UnsafeMemory.getLong(out);
-        place.index = open.size();
-        open.add(place);
+        registration.region = UnsafeMemory.getLong(out);
+        registration.index = open.size();
+        open.add(registration);
         if (bindsToEndpoint) {
-            result = Libfabric.call(place.region, Fid.OPS, FiOps.BIND, endpoint, 0, 0);
+            result = Libfabric.call(registration.region, Fid.OPS, FiOps.BIND, endpoint, 0, 0);
             if (result == 0) {
-                result = Libfabric.call(place.region, Fid.OPS, FiOps.CONTROL, FabricAbi.FI_ENABLE, 0, 0);
+                result = Libfabric.call(registration.region, Fid.OPS, FiOps.CONTROL, FabricAbi.FI_ENABLE, 0, 0);
             }
             if (result < 0) {
-                release(place);
+                release(registration);
                 library.check("binding a region to the endpoint", result);
             }
         }

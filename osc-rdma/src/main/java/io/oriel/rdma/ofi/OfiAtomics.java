@@ -21,19 +21,19 @@ final class OfiAtomics implements AtomicCapabilities {
     private final boolean byCpu;
     private final boolean ordered;
 
-    private OfiAtomics(FabricInfo provider, OfiResources endpoint) {
-        long answer = endpoint.allocate(FabricAbi.ROOMY);
+    private OfiAtomics(FabricInfo fabricInfo, OfiResources resources) {
+        long answer = resources.allocate(FabricAbi.ROOMY);
         for (Operation operation : Operation.values()) {
-            narrow[operation.ordinal()] = ask(endpoint.domain(), operation, Integer.BYTES, answer);
-            wide[operation.ordinal()] = ask(endpoint.domain(), operation, Long.BYTES, answer);
+            narrow[operation.ordinal()] = ask(resources.domain(), operation, Integer.BYTES, answer);
+            wide[operation.ordinal()] = ask(resources.domain(), operation, Long.BYTES, answer);
         }
-        String name = provider.name();
+        String name = fabricInfo.name();
         byCpu = SOFTWARE.contains(name.substring(name.lastIndexOf(';') + 1));
-        ordered = provider.ordersAtomics(MAX_BYTES);
+        ordered = fabricInfo.ordersAtomics(MAX_BYTES);
     }
 
-    static AtomicCapabilities of(FabricInfo provider, OfiResources endpoint) {
-        return provider.claimsAtomics() ? new OfiAtomics(provider, endpoint) : NONE;
+    static AtomicCapabilities of(FabricInfo fabricInfo, OfiResources resources) {
+        return fabricInfo.claimsAtomics() ? new OfiAtomics(fabricInfo, resources) : NONE;
     }
 
     static int op(Operation operation) {

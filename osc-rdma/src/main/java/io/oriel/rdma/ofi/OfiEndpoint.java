@@ -16,19 +16,19 @@ final class OfiEndpoint implements Endpoint {
      * Up to here the data, and the request to confirm it, share one message. Beyond, messages cost a system call and two
      * copies for each part, while a read or write costs one call and a reply whatever its size.
      */
-    private static final long DIRECT_BYTES = Transport.MAX_MESSAGE_BYTES;
+    private static final long RMA_THRESHOLD = Transport.MAX_MESSAGE_BYTES;
 
-    private final OfiTransport backend;
+    private final OfiTransport transport;
     private final DomainLock lock;
-    private final TxQueue outbox;
-    private final CqWaiter sleeper;
+    private final TxQueue txQueue;
+    private final CqWaiter waiter;
     private final OfiPeer peer;
 
-    OfiEndpoint(OfiTransport backend, DomainLock lock, TxQueue outbox, CqWaiter sleeper, OfiPeer peer) {
-        this.backend = backend;
+    OfiEndpoint(OfiTransport transport, DomainLock lock, TxQueue txQueue, CqWaiter waiter, OfiPeer peer) {
+        this.transport = transport;
         this.lock = lock;
-        this.outbox = outbox;
-        this.sleeper = sleeper;
+        this.txQueue = txQueue;
+        this.waiter = waiter;
         this.peer = peer;
     }
 
@@ -36,7 +36,7 @@ final class OfiEndpoint implements Endpoint {
         return peer;
     }
 
-    /** Returns what {@link #open} takes. */
+    /** Returns what {@link #unpackKey} takes. */
     static byte[] key(long base, long key) {
         return ByteBuffer.allocate(KEY_BYTES).putLong(base).putLong(key).array();
     }
@@ -49,19 +49,19 @@ final class OfiEndpoint implements Endpoint {
         }
         lock.lock();
         try {
-            if (backend.isClosed() || backend.hasClosed(peer.process)) {
+            if (transport.isClosed() || transport.hasClosed(peer.worldRank)) {
                 return true;
             }
-            if (peer.loss == null) {
-                boolean sent = outbox.send(peer, address, length);
-                sleeper.checkLanes();
+            if (peer.failure == null) {
+                boolean sent = txQueue.send(peer, address, length);
+                waiter.checkLanes();
                 return sent;
             }
-            if (backend.hasLeft()) {
+            if (transport.isFinalized()) {
                 return true;
             }
             throw new OrielException(
-                    ErrorClass.PROC_FAILED, "the connection to rank " + peer.process + " broke: " + peer.loss);
+                    ErrorClass.PROC_FAILED, "the connection to rank " + peer.worldRank + " broke: " + peer.failure);
         } finally {
             lock.unlock();
         }
@@ -69,39 +69,39 @@ final class OfiEndpoint implements Endpoint {
 
     /** An arrival wakes the other process by itself. */
     @Override
-    public void wake() {}
+    public void wakePeer() {}
 
     @Override
-    public RemoteMemory open(byte[] key) {
+    public RemoteMemory unpackKey(byte[] key) {
         if (key.length != KEY_BYTES) {
             throw new OrielException(
                     ErrorClass.INTERN,
-                    "rank %d sent a key of %d bytes, not %d".formatted(peer.process, key.length, KEY_BYTES));
+                    "rank %d sent a key of %d bytes, not %d".formatted(peer.worldRank, key.length, KEY_BYTES));
         }
         ByteBuffer parts = ByteBuffer.wrap(key);
-        return new Remote(parts.getLong(0), parts.getLong(Long.BYTES));
+        return new OfiRemoteMemory(parts.getLong(0), parts.getLong(Long.BYTES));
     }
 
     /** Never DEAD: to a provider, a process that has died looks like a cut cable or a refused key. */
     @Override
     public State state() {
-        return backend.hasClosed(peer.process) ? State.EXITED : State.RUNNING;
+        return transport.hasClosed(peer.worldRank) ? State.EXITED : State.RUNNING;
     }
 
     private void checkOpen() {
-        if (backend.isClosed()) {
+        if (transport.isClosed()) {
             throw new OrielException(ErrorClass.OTHER, "the job is closed");
         }
-        if (backend.hasClosed(peer.process)) {
-            throw new OrielException(ErrorClass.PROC_FAILED, "rank " + peer.process + " has closed the job");
+        if (transport.hasClosed(peer.worldRank)) {
+            throw new OrielException(ErrorClass.PROC_FAILED, "rank " + peer.worldRank + " has closed the job");
         }
     }
 
-    private final class Remote implements RemoteMemory {
+    private final class OfiRemoteMemory implements RemoteMemory {
         private final long base;
         private final long key;
 
-        Remote(long base, long key) {
+        OfiRemoteMemory(long base, long key) {
             this.base = base;
             this.key = key;
         }
@@ -112,8 +112,8 @@ final class OfiEndpoint implements Endpoint {
         }
 
         @Override
-        public long directBytes() {
-            return DIRECT_BYTES;
+        public long rmaThreshold() {
+            return RMA_THRESHOLD;
         }
 
         @Override
@@ -135,7 +135,7 @@ final class OfiEndpoint implements Endpoint {
                 long operands,
                 long results,
                 Completion completion) {
-            if (words < 1 || words > backend.atomics().maxWords(operation, width)) {
+            if (words < 1 || words > transport.atomics().maxWords(operation, width)) {
                 throw new IllegalArgumentException(
                         "the provider has no " + operation + " of " + words + " words of " + width + " bytes");
             }
@@ -143,9 +143,9 @@ final class OfiEndpoint implements Endpoint {
             lock.lock();
             try {
                 checkOpen();
-                boolean started =
-                        outbox.atomic(peer, operation, width, base + offset, key, words, operands, results, completion);
-                sleeper.checkLanes();
+                boolean started = txQueue.atomic(
+                        peer, operation, width, base + offset, key, words, operands, results, completion);
+                waiter.checkLanes();
                 return started;
             } catch (OrielException e) {
                 failure = e;
@@ -165,8 +165,8 @@ final class OfiEndpoint implements Endpoint {
             lock.lock();
             try {
                 checkOpen();
-                boolean started = outbox.transfer(peer, write, local, base + offset, key, bytes, completion);
-                sleeper.disturb();
+                boolean started = txQueue.transfer(peer, write, local, base + offset, key, bytes, completion);
+                waiter.rearm();
                 return started;
             } catch (OrielException e) {
                 failure = e;

@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the backend knows of its traffic to one process. Touched only under the backend's lock. */
 final class OfiPeer {
-    final int process;
+    final int worldRank;
 
     /** Its {@code fi_addr_t}. */
     final long address;
@@ -18,17 +18,17 @@ final class OfiPeer {
     int written;
 
     /** Whether it has been sent messages, and no farewell since. */
-    boolean owedFarewell;
+    boolean needsFin;
 
     /** Its operations that the provider has yet to report on. */
     int pending;
 
     /** Why a message to it was lost, after which no other can be delivered in order. */
     @Nullable
-    String loss;
+    String failure;
 
-    OfiPeer(int process, long address) {
-        this.process = process;
+    OfiPeer(int worldRank, long address) {
+        this.worldRank = worldRank;
         this.address = address;
     }
 }

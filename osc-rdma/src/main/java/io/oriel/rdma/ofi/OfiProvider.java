@@ -14,17 +14,17 @@ public final class OfiProvider implements TransportProvider {
 
     @Override
     public String describe() {
-        try (OfiTransport backend = OfiTransport.open(new Setup(0, 1, true, 0), FabricHints.USUAL)) {
-            boolean atomics = backend.atomics().maxWords(AtomicCapabilities.Operation.ADD, Long.BYTES) > 0;
+        try (OfiTransport transport = OfiTransport.open(new Parameters(0, 1, true, 0), FabricHints.DEFAULT)) {
+            boolean atomics = transport.atomics().maxWords(AtomicCapabilities.Operation.ADD, Long.BYTES) > 0;
             return "%s; on one node, provider %s, %s atomics of its own"
-                    .formatted(Libfabric.load(), backend.provider().name(), atomics ? "with" : "without");
+                    .formatted(Libfabric.load(), transport.info().name(), atomics ? "with" : "without");
         } catch (OrielException e) {
             return "unavailable: " + e.reason();
         }
     }
 
     @Override
-    public Transport open(Setup setup) {
-        return OfiTransport.open(setup, FabricHints.USUAL);
+    public Transport open(Parameters parameters) {
+        return OfiTransport.open(parameters, FabricHints.DEFAULT);
     }
 }

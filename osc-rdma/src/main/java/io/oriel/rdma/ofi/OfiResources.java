@@ -35,48 +35,51 @@ final class OfiResources implements AutoCloseable {
     private final long struct = allocate(FabricAbi.ROOMY);
     private final long fabric;
     private final long domain;
-    private final long addresses;
-    private final long queue;
-    private final long handle;
-    private final MemoryRegistrar registry;
+    private final long addressVector;
+    private final long completionQueue;
+    private final long endpoint;
+    private final MemoryRegistrar registrar;
     private final int descriptor;
     private final MemorySegment read;
     private final MemorySegment tryWait;
 
-    OfiResources(Libfabric library, FabricInfo provider, int processes) {
+    OfiResources(Libfabric library, FabricInfo fabricInfo, int worldSize) {
         this.library = library;
         closers.push(arena::close);
         try {
-            long info = provider.info();
+            long info = fabricInfo.info();
             long attributes = UnsafeMemory.getLong(info + FiInfo.FABRIC_ATTR);
             fabric = opened("fi_fabric", (int) NativeLibraries.call(library.function("fi_fabric"), attributes, out, 0));
             domain = opened("fi_domain", Libfabric.call(fabric, FidFabric.OPS, FiOpsFabric.DOMAIN, info, out, 0));
 
-            UnsafeMemory.putInt(struct + FiAvAttr.TYPE, provider.addressVectorType());
-            UnsafeMemory.putLong(struct + FiAvAttr.COUNT, processes);
-            addresses = opened("fi_av_open", open(FiOpsDomain.AV_OPEN, struct));
+            UnsafeMemory.putInt(struct + FiAvAttr.TYPE, fabricInfo.addressVectorType());
+            UnsafeMemory.putLong(struct + FiAvAttr.COUNT, worldSize);
+            addressVector = opened("fi_av_open", open(FiOpsDomain.AV_OPEN, struct));
 
             boolean canWait = openQueue(FabricAbi.FI_WAIT_FD) == 0;
-            queue = opened("fi_cq_open", canWait ? 0 : openQueue(FabricAbi.FI_WAIT_NONE));
+            completionQueue = opened("fi_cq_open", canWait ? 0 : openQueue(FabricAbi.FI_WAIT_NONE));
 
-            handle = opened("fi_endpoint", open(FiOpsDomain.ENDPOINT, info));
-            library.check("fi_ep_bind", Libfabric.call(handle, Fid.OPS, FiOps.BIND, addresses, 0, 0));
+            endpoint = opened("fi_endpoint", open(FiOpsDomain.ENDPOINT, info));
+            library.check("fi_ep_bind", Libfabric.call(endpoint, Fid.OPS, FiOps.BIND, addressVector, 0, 0));
             library.check(
                     "fi_ep_bind",
-                    Libfabric.call(handle, Fid.OPS, FiOps.BIND, queue, FabricAbi.FI_SEND | FabricAbi.FI_RECV, 0));
-            library.check("fi_enable", Libfabric.call(handle, Fid.OPS, FiOps.CONTROL, FabricAbi.FI_ENABLE, 0, 0));
+                    Libfabric.call(
+                            endpoint, Fid.OPS, FiOps.BIND, completionQueue, FabricAbi.FI_SEND | FabricAbi.FI_RECV, 0));
+            library.check("fi_enable", Libfabric.call(endpoint, Fid.OPS, FiOps.CONTROL, FabricAbi.FI_ENABLE, 0, 0));
 
             // Regions outlive the operations that the endpoint cancels, unless they are bound to it.
-            registry = new MemoryRegistrar(library, provider, domain, handle, allocate(Long.BYTES));
+            registrar = new MemoryRegistrar(library, fabricInfo, domain, endpoint, allocate(Long.BYTES));
             Runnable closeHandle = closers.pop();
-            boolean bound = provider.demands(FabricAbi.FI_MR_ENDPOINT);
-            closers.push(bound ? closeHandle : registry::close);
-            closers.push(bound ? registry::close : closeHandle);
+            boolean bound = fabricInfo.requiresMrMode(FabricAbi.FI_MR_ENDPOINT);
+            closers.push(bound ? closeHandle : registrar::close);
+            closers.push(bound ? registrar::close : closeHandle);
 
-            descriptor = canWait && Libfabric.call(queue, Fid.OPS, FiOps.CONTROL, FabricAbi.FI_GETWAIT, out, 0) == 0
+            descriptor = canWait
+                            && Libfabric.call(completionQueue, Fid.OPS, FiOps.CONTROL, FabricAbi.FI_GETWAIT, out, 0)
+                                    == 0
                     ? UnsafeMemory.getInt(out)
                     : EventFdWaiter.NO_DESCRIPTOR;
-            read = Libfabric.method(queue, FidCq.OPS, FiOpsCq.READ);
+            read = Libfabric.method(completionQueue, FidCq.OPS, FiOpsCq.READ);
             tryWait = Libfabric.method(fabric, FidFabric.OPS, FiOpsFabric.TRYWAIT);
         } catch (RuntimeException e) {
             close();
@@ -84,16 +87,16 @@ final class OfiResources implements AutoCloseable {
         }
     }
 
-    long handle() {
-        return handle;
+    long endpoint() {
+        return endpoint;
     }
 
     long domain() {
         return domain;
     }
 
-    MemoryRegistrar registry() {
-        return registry;
+    MemoryRegistrar registrar() {
+        return registrar;
     }
 
     /** Returns zeroed memory that lasts as long as the provider may touch it. */
@@ -104,7 +107,7 @@ final class OfiResources implements AutoCloseable {
     /** Returns this endpoint's address, in the provider's format. */
     byte[] name() {
         UnsafeMemory.putLong(out, FabricAbi.ROOMY);
-        library.check("fi_getname", Libfabric.call(handle, FidEp.CM, FiOpsCm.GETNAME, struct, out, 0));
+        library.check("fi_getname", Libfabric.call(endpoint, FidEp.CM, FiOpsCm.GETNAME, struct, out, 0));
         return UnsafeMemory.ALL.asSlice(struct, UnsafeMemory.getLong(out)).toArray(ValueLayout.JAVA_BYTE);
     }
 
@@ -112,20 +115,20 @@ final class OfiResources implements AutoCloseable {
     long insert(byte[] name) {
         UnsafeMemory.zero(struct, FabricAbi.ROOMY);
         UnsafeMemory.ALL.asSlice(struct, FabricAbi.ROOMY).copyFrom(MemorySegment.ofArray(name));
-        int inserted = Libfabric.call(addresses, FidAv.OPS, FiOpsAv.INSERT, struct, 1, out);
+        int inserted = Libfabric.call(addressVector, FidAv.OPS, FiOpsAv.INSERT, struct, 1, out);
         library.check("fi_av_insert", inserted == 0 ? -FabricAbi.FI_ENODATA : inserted);
         return UnsafeMemory.getLong(out);
     }
 
     /** Drives the provider, and returns the number of completions that it wrote, or minus an error number. */
     long read(long entries, int capacity) {
-        return NativeLibraries.call(read, queue, entries, capacity);
+        return NativeLibraries.call(read, completionQueue, entries, capacity);
     }
 
     /** Takes the failure that {@link #read} announced. Returns its {@code fi_cq_err_entry}, or 0 if there is none. */
-    long readFailure() {
+    long readError() {
         UnsafeMemory.zero(struct, FabricAbi.ROOMY);
-        return Libfabric.call(queue, FidCq.OPS, FiOpsCq.READERR, struct, 0, 0) > 0 ? struct : 0;
+        return Libfabric.call(completionQueue, FidCq.OPS, FiOpsCq.READERR, struct, 0, 0) > 0 ? struct : 0;
     }
 
     /** Returns the descriptor that is readable when there may be work, if the provider has one. */
@@ -135,7 +138,7 @@ final class OfiResources implements AutoCloseable {
 
     /** Returns 0 if it is safe to block on the descriptor, or else minus an error number. */
     int tryWait() {
-        UnsafeMemory.putLong(out, queue);
+        UnsafeMemory.putLong(out, completionQueue);
         return (int) NativeLibraries.call(tryWait, fabric, out, 1);
     }
 

@@ -12,7 +12,7 @@ import io.oriel.transport.Endpoint;
 import io.oriel.transport.ListenInterface;
 import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.Transport;
-import io.oriel.transport.TransportProvider.Setup;
+import io.oriel.transport.TransportProvider.Parameters;
 import io.oriel.transport.Uninterruptible;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -25,7 +25,7 @@ import java.util.List;
  * a completion runs, so those may start operations.
  */
 final class OfiTransport implements Transport {
-    private static final int ENTRIES_A_POLL = 16;
+    private static final int ENTRIES_PER_POLL = 16;
 
     /** How long closing waits for peers that take nothing. */
     private static final long CLOSE_NANOS = 5_000_000_000L;
@@ -38,66 +38,66 @@ final class OfiTransport implements Transport {
     private final DomainLock lock = new DomainLock();
     private final List<OfiPeer> peers = new ArrayList<>();
     private final Libfabric library;
-    private final FabricInfo provider;
-    private final OfiResources endpoint;
+    private final FabricInfo info;
+    private final OfiResources resources;
     private final AtomicCapabilities atomics;
     private final Lanes lanes;
-    private final RxQueue inbox;
-    private final TxQueue outbox;
-    private final CqWaiter sleeper;
+    private final RxQueue rxQueue;
+    private final TxQueue txQueue;
+    private final CqWaiter waiter;
     private final long entries;
 
     /** What every address of the job starts with. */
-    private final byte[] kind;
+    private final byte[] addressPrefix;
 
     private final byte[] address;
     private boolean closed;
-    private volatile boolean left;
+    private volatile boolean finalized;
 
-    private OfiTransport(Setup setup, Libfabric library, FabricInfo provider, OfiResources endpoint) {
+    private OfiTransport(Parameters parameters, Libfabric library, FabricInfo fabricInfo, OfiResources resources) {
         this.library = library;
-        this.provider = provider;
-        this.endpoint = endpoint;
-        MessageHeader envelope = new MessageHeader(setup);
-        atomics = OfiAtomics.of(provider, endpoint);
-        lanes = new Lanes(setup, library, provider, endpoint);
-        inbox = new RxQueue(library, provider, endpoint, envelope, lanes, setup.processes());
-        outbox = new TxQueue(library, provider, endpoint, envelope, lanes);
-        entries = endpoint.allocate((long) ENTRIES_A_POLL * FiCqMsgEntry.BYTES);
-        kind = (provider.name() + " with address format " + provider.addressFormat() + "\n")
+        this.info = fabricInfo;
+        this.resources = resources;
+        MessageHeader header = new MessageHeader(parameters);
+        atomics = OfiAtomics.of(fabricInfo, resources);
+        lanes = new Lanes(parameters, library, fabricInfo, resources);
+        rxQueue = new RxQueue(library, fabricInfo, resources, header, lanes, parameters.worldSize());
+        txQueue = new TxQueue(library, fabricInfo, resources, header, lanes);
+        entries = resources.allocate((long) ENTRIES_PER_POLL * FiCqMsgEntry.BYTES);
+        addressPrefix = (fabricInfo.name() + " with address format " + fabricInfo.addressFormat() + "\n")
                 .getBytes(StandardCharsets.UTF_8);
-        byte[] name = endpoint.name();
-        address = ByteBuffer.allocate(kind.length + Lanes.CARD_BYTES + name.length)
-                .put(kind)
+        byte[] name = resources.name();
+        address = ByteBuffer.allocate(addressPrefix.length + Lanes.CARD_BYTES + name.length)
+                .put(addressPrefix)
                 .put(lanes.card())
                 .put(name)
                 .array();
-        inbox.post();
-        sleeper = new CqWaiter(endpoint, lanes, lock);
+        rxQueue.post();
+        waiter = new CqWaiter(resources, lanes, lock);
     }
 
-    static OfiTransport open(Setup setup, FabricHints wishes) {
-        ListenInterface nic = ListenInterface.choose(setup);
+    static OfiTransport open(Parameters parameters, FabricHints fabricHints) {
+        ListenInterface listenInterface = ListenInterface.choose(parameters);
         Libfabric library = Libfabric.load();
         // Providers hook signals as they start.
-        try (SavedSignalHandlers _ = SavedSignalHandlers.keep()) {
-            FabricInfo provider = FabricInfo.choose(library, wishes, setup.oneNode(), nic);
-            OfiResources endpoint = null;
+        try (SavedSignalHandlers _ = SavedSignalHandlers.save()) {
+            FabricInfo fabricInfo = FabricInfo.choose(library, fabricHints, parameters.singleNode(), listenInterface);
+            OfiResources resources = null;
             try {
-                endpoint = new OfiResources(library, provider, setup.processes());
-                return new OfiTransport(setup, library, provider, endpoint);
+                resources = new OfiResources(library, fabricInfo, parameters.worldSize());
+                return new OfiTransport(parameters, library, fabricInfo, resources);
             } catch (RuntimeException e) {
-                if (endpoint != null) {
-                    endpoint.close();
+                if (resources != null) {
+                    resources.close();
                 }
-                provider.close();
+                fabricInfo.close();
                 throw e;
             }
         }
     }
 
-    FabricInfo provider() {
-        return provider;
+    FabricInfo info() {
+        return info;
     }
 
     @Override
@@ -107,39 +107,39 @@ final class OfiTransport implements Transport {
 
     @Override
     public boolean reaches(byte[] other) {
-        return other.length > kind.length + Lanes.CARD_BYTES
-                && Arrays.equals(other, 0, kind.length, kind, 0, kind.length);
+        return other.length > addressPrefix.length + Lanes.CARD_BYTES
+                && Arrays.equals(other, 0, addressPrefix.length, addressPrefix, 0, addressPrefix.length);
     }
 
     @Override
-    public Endpoint connect(int process, byte[] other) {
+    public Endpoint connect(int worldRank, byte[] other) {
         if (!reaches(other)) {
             throw new OrielException(
                     ErrorClass.NOT_SAME,
                     "this rank uses provider %s, but rank %d uses %s: give all the same FI_PROVIDER and %s"
-                            .formatted(firstLine(kind), process, firstLine(other), ListenInterface.SETTING));
+                            .formatted(firstLine(addressPrefix), worldRank, firstLine(other), ListenInterface.SETTING));
         }
         lock.lock();
         try {
             checkOpen();
-            byte[] name = Arrays.copyOfRange(other, kind.length + Lanes.CARD_BYTES, other.length);
-            OfiPeer peer = new OfiPeer(process, endpoint.insert(name));
-            lanes.connect(peer, ByteBuffer.wrap(other, kind.length, Lanes.CARD_BYTES));
+            byte[] name = Arrays.copyOfRange(other, addressPrefix.length + Lanes.CARD_BYTES, other.length);
+            OfiPeer peer = new OfiPeer(worldRank, resources.insert(name));
+            lanes.connect(peer, ByteBuffer.wrap(other, addressPrefix.length, Lanes.CARD_BYTES));
             peers.add(peer);
-            return new OfiEndpoint(this, lock, outbox, sleeper, peer);
+            return new OfiEndpoint(this, lock, txQueue, waiter, peer);
         } finally {
             lock.unlock();
         }
     }
 
     @Override
-    public MemoryRegion expose(long start, long bytes, Access access) {
+    public MemoryRegion register(long start, long bytes, Access access) {
         var registration = new MemoryRegistrar.Registration();
         lock.lock();
         try {
             checkOpen();
-            long base = endpoint.registry().expose(registration, start, bytes, access);
-            return new Exposed(registration, OfiEndpoint.key(base, registration.key()));
+            long base = resources.registrar().registerRemote(registration, start, bytes, access);
+            return new OfiMemoryRegion(registration, OfiEndpoint.key(base, registration.key()));
         } finally {
             lock.unlock();
         }
@@ -153,36 +153,36 @@ final class OfiTransport implements Transport {
     @Override
     public int progress(Receiver receiver) {
         int work;
-        lock.lockLast();
+        lock.lockAfterWaiters();
         try {
             work = closed ? 0 : collect();
         } finally {
             lock.unlock();
         }
         try {
-            inbox.deliver(receiver);
-            outbox.report();
+            rxQueue.deliver(receiver);
+            txQueue.runCompletions();
         } finally {
-            if (work > 0 || inbox.hasIdle() || outbox.hasUnfinished()) {
+            if (work > 0 || rxQueue.hasIdle() || txQueue.hasUnfinished()) {
                 replenish();
             }
         }
-        return work + sleeper.polled();
+        return work + waiter.polled();
     }
 
     @Override
-    public void sleep(long nanos) {
-        sleeper.sleep(nanos);
+    public void awaitEvents(long nanos) {
+        waiter.awaitEvents(nanos);
     }
 
     @Override
-    public void rouse() {
-        sleeper.rouse();
+    public void signal() {
+        waiter.signal();
     }
 
     @Override
-    public void leave() {
-        left = true;
+    public void announceFinalize() {
+        finalized = true;
     }
 
     @Override
@@ -192,11 +192,11 @@ final class OfiTransport implements Transport {
             if (!closed) {
                 closed = true;
                 try {
-                    seeOff();
+                    drain();
                 } finally {
-                    endpoint.close();
-                    provider.close();
-                    sleeper.close();
+                    resources.close();
+                    info.close();
+                    waiter.close();
                 }
             }
         } finally {
@@ -209,51 +209,51 @@ final class OfiTransport implements Transport {
         return closed;
     }
 
-    boolean hasLeft() {
-        return left;
+    boolean isFinalized() {
+        return finalized;
     }
 
-    boolean hasClosed(int process) {
-        return inbox.hasClosed(process);
+    boolean hasClosed(int worldRank) {
+        return rxQueue.hasClosed(worldRank);
     }
 
     /** Takes what has happened to the inbox and the outbox, and returns how much it was. */
     private int collect() {
-        int reports = collectReports();
-        return reports + inbox.searchLanes();
+        int reports = readCompletions();
+        return reports + rxQueue.searchLanes();
     }
 
-    private int collectReports() {
-        long count = endpoint.read(entries, ENTRIES_A_POLL);
+    private int readCompletions() {
+        long count = resources.read(entries, ENTRIES_PER_POLL);
         if (count == -FabricAbi.FI_EAGAIN) {
             return 0;
         }
         if (count == -FabricAbi.FI_EAVAIL) {
-            return collectFailure();
+            return readError();
         }
         library.check("fi_cq_read", count);
         for (long entry = entries; entry < entries + count * FiCqMsgEntry.BYTES; entry += FiCqMsgEntry.BYTES) {
             long context = UnsafeMemory.getLong(entry + FiCqMsgEntry.OP_CONTEXT);
-            if (inbox.owns(context)) {
-                inbox.received(context, UnsafeMemory.getLong(entry + FiCqMsgEntry.LEN));
+            if (rxQueue.owns(context)) {
+                rxQueue.received(context, UnsafeMemory.getLong(entry + FiCqMsgEntry.LEN));
             } else {
-                outbox.ended(context, 0);
+                txQueue.onCompletion(context, 0);
             }
         }
         return (int) count;
     }
 
-    private int collectFailure() {
-        long failure = endpoint.readFailure();
+    private int readError() {
+        long failure = resources.readError();
         if (failure == 0) {
             return 0;
         }
         long context = UnsafeMemory.getLong(failure + FiCqErrEntry.OP_CONTEXT);
-        if (inbox.owns(context)) {
-            inbox.failed(context);
+        if (rxQueue.owns(context)) {
+            rxQueue.failed(context);
         } else {
             int error = UnsafeMemory.getInt(failure + FiCqErrEntry.ERR);
-            outbox.ended(context, error == 0 ? FabricAbi.FI_ENODATA : error);
+            txQueue.onCompletion(context, error == 0 ? FabricAbi.FI_ENODATA : error);
         }
         return 1;
     }
@@ -262,10 +262,10 @@ final class OfiTransport implements Transport {
         lock.lock();
         try {
             if (!closed) {
-                inbox.post();
-                outbox.resume();
-                sleeper.retrying(inbox.hasIdle() || outbox.hasUnfinished());
-                sleeper.disturb();
+                rxQueue.post();
+                txQueue.resume();
+                waiter.retrying(rxQueue.hasIdle() || txQueue.hasUnfinished());
+                waiter.rearm();
             }
         } finally {
             lock.unlock();
@@ -273,20 +273,20 @@ final class OfiTransport implements Transport {
     }
 
     /** Closing an endpoint discards what it has queued, so first have each receiver confirm a last message. */
-    private void seeOff() {
+    private void drain() {
         long start = System.nanoTime();
         long lastInFlight = start;
         for (long now = start; now - start < CLOSE_NANOS; now = System.nanoTime()) {
             int work = collect();
-            inbox.deliver((_, _, _) -> {});
-            inbox.post();
+            rxQueue.deliver((_, _, _) -> {});
+            rxQueue.post();
             boolean owed = false;
             for (OfiPeer peer : peers) {
-                if (peer.loss == null && !inbox.hasClosed(peer.process)) {
-                    if (peer.owedFarewell) {
-                        outbox.sayFarewell(peer);
+                if (peer.failure == null && !rxQueue.hasClosed(peer.worldRank)) {
+                    if (peer.needsFin) {
+                        txQueue.sendFin(peer);
                     }
-                    owed |= peer.owedFarewell;
+                    owed |= peer.needsFin;
                     lastInFlight = peer.pending > 0 ? now : lastInFlight;
                     owed |= peer.pending > 0;
                 }
@@ -314,17 +314,17 @@ final class OfiTransport implements Transport {
         return new String(address, StandardCharsets.UTF_8).lines().findFirst().orElse("none");
     }
 
-    private final class Exposed implements MemoryRegion {
+    private final class OfiMemoryRegion implements MemoryRegion {
         private final MemoryRegistrar.Registration registration;
         private final byte[] key;
 
-        Exposed(MemoryRegistrar.Registration registration, byte[] key) {
+        OfiMemoryRegion(MemoryRegistrar.Registration registration, byte[] key) {
             this.registration = registration;
             this.key = key;
         }
 
         @Override
-        public byte[] key() {
+        public byte[] remoteKey() {
             return key.clone();
         }
 
@@ -332,7 +332,7 @@ final class OfiTransport implements Transport {
         public void close() {
             lock.lock();
             try {
-                endpoint.registry().release(registration);
+                resources.registrar().release(registration);
             } finally {
                 lock.unlock();
             }

@@ -44,7 +44,7 @@ final class RxQueue {
     }
 
     private final Libfabric library;
-    private final MessageHeader envelope;
+    private final MessageHeader header;
     private final Lanes lanes;
     private final long endpoint;
     private final MemorySegment receive;
@@ -62,31 +62,31 @@ final class RxQueue {
 
     RxQueue(
             Libfabric library,
-            FabricInfo provider,
-            OfiResources endpoint,
-            MessageHeader envelope,
+            FabricInfo fabricInfo,
+            OfiResources resources,
+            MessageHeader header,
             Lanes lanes,
-            int processes) {
+            int worldSize) {
         this.lanes = lanes;
         this.library = library;
-        this.envelope = envelope;
-        this.endpoint = endpoint.handle();
-        receive = Libfabric.method(endpoint.handle(), FidEp.MSG, FiOpsMsg.RECV);
-        buffers = new Buffer[Math.clamp(provider.maxReceives(), 1, BUFFERS)];
+        this.header = header;
+        this.endpoint = resources.endpoint();
+        receive = Libfabric.method(resources.endpoint(), FidEp.MSG, FiOpsMsg.RECV);
+        buffers = new Buffer[Math.clamp(fabricInfo.maxReceives(), 1, BUFFERS)];
         long bytes = (long) buffers.length * STRIDE;
-        base = endpoint.allocate(bytes);
-        descriptor = endpoint.registry().registerBuffers(base, bytes);
+        base = resources.allocate(bytes);
+        descriptor = resources.registrar().registerBuffers(base, bytes);
         for (int index = 0; index < buffers.length; index++) {
             buffers[index] = new Buffer(base + (long) index * STRIDE);
             idle.add(buffers[index]);
         }
-        expected = new int[processes];
-        closed = new AtomicIntegerArray(processes);
+        expected = new int[worldSize];
+        closed = new AtomicIntegerArray(worldSize);
     }
 
     /** Tells whether a process has said farewell. Any thread may call it. */
-    boolean hasClosed(int process) {
-        return closed.get(process) != 0;
+    boolean hasClosed(int worldRank) {
+        return closed.get(worldRank) != 0;
     }
 
     boolean owns(long context) {
@@ -119,8 +119,8 @@ final class RxQueue {
 
     void received(long context, long length) {
         Buffer buffer = buffer(context);
-        buffer.sender = envelope.sender(buffer.address(), length);
-        if (buffer.sender == MessageHeader.STRANGER) {
+        buffer.sender = header.sender(buffer.address(), length);
+        if (buffer.sender == MessageHeader.UNAUTHENTICATED) {
             idle.add(buffer);
         } else {
             held++;
@@ -134,10 +134,10 @@ final class RxQueue {
     /** Takes in what has arrived in the lanes, and returns how many messages. The caller holds the backend's lock. */
     int searchLanes() {
         int count = 0;
-        for (int process = 0; process < lanes.count(); process++) {
-            for (long trailer; (trailer = lanes.next(process)) != Lanes.NONE; count++) {
+        for (int worldRank = 0; worldRank < lanes.count(); worldRank++) {
+            for (long trailer; (trailer = lanes.next(worldRank)) != Lanes.NONE; count++) {
                 Buffer slot = spareSlots.isEmpty() ? new Buffer(0) : spareSlots.pop();
-                slot.sender = process;
+                slot.sender = worldRank;
                 slot.stamp = Lane.stamp(trailer);
                 slot.length = Lane.length(trailer);
                 slot.message = trailer - slot.length;

@@ -12,13 +12,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Starts operations and sees them to their end. A method that starts one returns false if there is no room, or no
- * connection yet. The caller holds the backend's lock, except for {@link #report}.
+ * connection yet. The caller holds the backend's lock, except for {@link #runCompletions}.
  */
 final class TxQueue {
-    private static final int OPERATIONS = 128;
+    private static final int ENTRIES = 128;
 
     /** So that a peer that has stalled leaves room for the others. */
-    private static final int OPERATIONS_A_PEER = 48;
+    private static final int ENTRIES_PER_PEER = 48;
 
     /** Some providers queue injected messages without limit, so one in this many takes an operation all the same. */
     private static final int INJECTS_IN_A_ROW = 64;
@@ -26,78 +26,78 @@ final class TxQueue {
     private static final long SENT = FabricAbi.FI_COMPLETION | FabricAbi.FI_INJECT_COMPLETE;
 
     private final Libfabric library;
-    private final MessageHeader envelope;
+    private final MessageHeader header;
     private final Lanes lanes;
-    private final MemoryRegistrar registry;
+    private final MemoryRegistrar registrar;
     private final DataTransferCalls calls;
     private final long injectBytes;
-    private final long pieceBytes;
+    private final long fragmentBytes;
     private final long base;
-    private final TxEntry[] operations = new TxEntry[OPERATIONS];
-    private final ArrayDeque<TxEntry> pool = new ArrayDeque<>(OPERATIONS);
+    private final TxEntry[] entries = new TxEntry[ENTRIES];
+    private final ArrayDeque<TxEntry> pool = new ArrayDeque<>(ENTRIES);
 
     /** Transfers whose next piece the provider has yet to take. */
-    private final ArrayDeque<TxEntry> unfinished = new ArrayDeque<>(OPERATIONS);
+    private final ArrayDeque<TxEntry> unfinished = new ArrayDeque<>(ENTRIES);
 
     /** Only the polling thread touches it. */
-    private final ArrayDeque<Completion> toReport = new ArrayDeque<>(OPERATIONS);
+    private final ArrayDeque<Completion> completions = new ArrayDeque<>(ENTRIES);
 
-    TxQueue(Libfabric library, FabricInfo provider, OfiResources endpoint, MessageHeader envelope, Lanes lanes) {
+    TxQueue(Libfabric library, FabricInfo fabricInfo, OfiResources resources, MessageHeader header, Lanes lanes) {
         this.lanes = lanes;
         this.library = library;
-        this.envelope = envelope;
-        registry = endpoint.registry();
-        injectBytes = provider.injectBytes();
-        pieceBytes = provider.pieceBytes();
-        long bytes = (long) OPERATIONS * RxQueue.STRIDE;
-        base = endpoint.allocate(bytes);
-        calls = new DataTransferCalls(endpoint, provider.claimsAtomics(), registry.registerBuffers(base, bytes));
-        for (int index = 0; index < OPERATIONS; index++) {
-            operations[index] = new TxEntry(base + (long) index * RxQueue.STRIDE);
-            pool.add(operations[index]);
+        this.header = header;
+        registrar = resources.registrar();
+        injectBytes = fabricInfo.injectBytes();
+        fragmentBytes = fabricInfo.fragmentBytes();
+        long bytes = (long) ENTRIES * RxQueue.STRIDE;
+        base = resources.allocate(bytes);
+        calls = new DataTransferCalls(resources, fabricInfo.claimsAtomics(), registrar.registerBuffers(base, bytes));
+        for (int index = 0; index < ENTRIES; index++) {
+            entries[index] = new TxEntry(base + (long) index * RxQueue.STRIDE);
+            pool.add(entries[index]);
         }
     }
 
     boolean send(OfiPeer peer, long address, int length) {
-        TxEntry operation = next(peer);
-        if (operation == null) {
+        TxEntry entry = next(peer);
+        if (entry == null) {
             return false;
         }
         long result = lanes.hasRoom(peer, length)
-                ? sendInLane(peer, operation, address, length)
-                : sendInEnvelope(peer, operation, address, length);
+                ? sendInLane(peer, entry, address, length)
+                : sendInEnvelope(peer, entry, address, length);
         if (result == 0) {
             peer.sequence++;
-            peer.owedFarewell = true;
+            peer.needsFin = true;
         } else if (result != -FabricAbi.FI_EAGAIN) {
-            peer.loss = library.explain(result);
+            peer.failure = library.describeError(result);
         }
         return result == 0;
     }
 
-    private long sendInEnvelope(OfiPeer peer, TxEntry operation, long address, int length) {
-        envelope.write(operation.buffer(), lanes.stamp(peer, false));
-        UnsafeMemory.copy(address, operation.buffer() + MessageHeader.BYTES, length);
+    private long sendInEnvelope(OfiPeer peer, TxEntry entry, long address, int length) {
+        header.write(entry.buffer(), lanes.stamp(peer, false));
+        UnsafeMemory.copy(address, entry.buffer() + MessageHeader.BYTES, length);
         int bytes = MessageHeader.BYTES + length;
         return bytes <= injectBytes && (peer.sequence + 1) % INJECTS_IN_A_ROW != 0
-                ? calls.inject(peer, operation.buffer(), bytes)
-                : expectReport(peer, calls.send(peer, operation, bytes, SENT));
+                ? calls.inject(peer, entry.buffer(), bytes)
+                : trackIfPosted(peer, calls.send(peer, entry, bytes, SENT));
     }
 
-    private long sendInLane(OfiPeer peer, TxEntry operation, long address, int length) {
-        UnsafeMemory.copy(address, operation.buffer(), length);
-        Lane.writeTrailer(operation.buffer() + length, peer.written, lanes.stamp(peer, false), length);
+    private long sendInLane(OfiPeer peer, TxEntry entry, long address, int length) {
+        UnsafeMemory.copy(address, entry.buffer(), length);
+        Lane.writeTrailer(entry.buffer() + length, peer.written, lanes.stamp(peer, false), length);
         int bytes = length + Lane.TRAILER_BYTES;
         long place = peer.lane + Lane.trailer(peer.written) - length;
         long result = bytes <= injectBytes
-                ? calls.injectInLane(peer, operation.buffer(), bytes, place)
-                : expectReport(peer, calls.writeInLane(peer, operation, bytes, place, SENT));
+                ? calls.injectInLane(peer, entry.buffer(), bytes, place)
+                : trackIfPosted(peer, calls.writeInLane(peer, entry, bytes, place, SENT));
         peer.written += result == 0 ? 1 : 0;
         return result;
     }
 
     /** Passes on the result of starting a message, whose operation is in use if that worked. */
-    private long expectReport(OfiPeer peer, long result) {
+    private long trackIfPosted(OfiPeer peer, long result) {
         if (result == 0) {
             started(peer, null);
         }
@@ -105,29 +105,29 @@ final class TxQueue {
     }
 
     /** Sends the last message, whose completion shows that all before it have arrived. */
-    void sayFarewell(OfiPeer peer) {
-        TxEntry operation = next(peer);
-        if (operation != null) {
-            envelope.write(operation.buffer(), lanes.stamp(peer, true));
+    void sendFin(OfiPeer peer) {
+        TxEntry entry = next(peer);
+        if (entry != null) {
+            header.write(entry.buffer(), lanes.stamp(peer, true));
             long result =
-                    expectReport(peer, calls.send(peer, operation, MessageHeader.BYTES, DataTransferCalls.DELIVERED));
-            peer.owedFarewell = result == -FabricAbi.FI_EAGAIN;
+                    trackIfPosted(peer, calls.send(peer, entry, MessageHeader.BYTES, DataTransferCalls.DELIVERED));
+            peer.needsFin = result == -FabricAbi.FI_EAGAIN;
         }
     }
 
     /** @throws OrielException if it cannot start, now or later */
     boolean transfer(
             OfiPeer peer, boolean write, long address, long remote, long key, long bytes, Completion completion) {
-        TxEntry operation = next(peer);
-        if (operation == null) {
+        TxEntry entry = next(peer);
+        if (entry == null) {
             return false;
         }
-        operation.write = write;
-        operation.address = address;
-        operation.remote = remote;
-        operation.key = key;
-        operation.bytes = bytes;
-        if (!startPiece(peer, operation)) {
+        entry.write = write;
+        entry.address = address;
+        entry.remote = remote;
+        entry.key = key;
+        entry.bytes = bytes;
+        if (!postFragment(peer, entry)) {
             return false;
         }
         started(peer, completion);
@@ -145,21 +145,21 @@ final class TxQueue {
             long operands,
             long results,
             Completion completion) {
-        TxEntry operation = next(peer);
-        if (operation == null) {
+        TxEntry entry = next(peer);
+        if (entry == null) {
             return false;
         }
         // Copies cost less than registering the caller's memory.
         if (kind != AtomicCapabilities.Operation.READ) {
             long count = kind == AtomicCapabilities.Operation.COMPARE_AND_SWAP ? 2 : words;
-            UnsafeMemory.copy(operands, operation.buffer(), count * width);
+            UnsafeMemory.copy(operands, entry.buffer(), count * width);
         }
-        operation.remote = remote;
-        operation.key = key;
-        operation.results = results;
-        operation.resultBytes = results == 0 ? 0 : words * width;
+        entry.remote = remote;
+        entry.key = key;
+        entry.results = results;
+        entry.resultBytes = results == 0 ? 0 : words * width;
         int datatype = OfiAtomics.datatype(kind, width);
-        if (!accepted(peer, calls.atomic(peer, operation, OfiAtomics.op(kind), datatype, width, words))) {
+        if (!accepted(peer, calls.atomic(peer, entry, OfiAtomics.op(kind), datatype, width, words))) {
             return false;
         }
         started(peer, completion);
@@ -167,34 +167,33 @@ final class TxQueue {
     }
 
     /** Takes the provider's report on an operation: 0, or an error number. Only the polling thread calls it. */
-    void ended(long context, int error) {
+    void onCompletion(long context, int error) {
         long index = Math.floorDiv(context - base, RxQueue.STRIDE);
         // A refused atomic yields further reports, on no operation.
-        if (index < 0 || index >= OPERATIONS) {
+        if (index < 0 || index >= ENTRIES) {
             return;
         }
-        TxEntry operation = operations[(int) index];
-        OfiPeer peer = operation.peer;
+        TxEntry entry = entries[(int) index];
+        OfiPeer peer = entry.peer;
         if (peer == null) {
             return;
         }
-        registry.release(operation.local);
+        registrar.release(entry.local);
         if (error != 0) {
-            if (operation.completion == null) {
-                peer.loss = library.explain(error);
+            if (entry.completion == null) {
+                peer.failure = library.describeError(error);
             }
-            finish(operation, failure(peer, error));
-        } else if (operation.bytes > pieceBytes) {
-            operation.address += pieceBytes;
-            operation.remote += pieceBytes;
-            operation.bytes -= pieceBytes;
-            unfinished.add(operation);
+            finish(entry, failure(peer, error));
+        } else if (entry.bytes > fragmentBytes) {
+            entry.address += fragmentBytes;
+            entry.remote += fragmentBytes;
+            entry.bytes -= fragmentBytes;
+            unfinished.add(entry);
         } else {
-            if (operation.resultBytes > 0) {
-                UnsafeMemory.copy(
-                        operation.buffer() + DataTransferCalls.RESULTS, operation.results, operation.resultBytes);
+            if (entry.resultBytes > 0) {
+                UnsafeMemory.copy(entry.buffer() + DataTransferCalls.RESULTS, entry.results, entry.resultBytes);
             }
-            finish(operation, null);
+            finish(entry, null);
         }
     }
 
@@ -205,48 +204,48 @@ final class TxQueue {
     /** Offers the provider the next piece of each long transfer. Only the polling thread calls it. */
     void resume() {
         for (int left = unfinished.size(); left > 0; left--) {
-            TxEntry operation = unfinished.removeFirst();
+            TxEntry entry = unfinished.removeFirst();
             try {
-                if (!startPiece(Objects.requireNonNull(operation.peer), operation)) {
-                    unfinished.add(operation);
+                if (!postFragment(Objects.requireNonNull(entry.peer), entry)) {
+                    unfinished.add(entry);
                 }
             } catch (OrielException failure) {
-                finish(operation, failure);
+                finish(entry, failure);
             }
         }
     }
 
     /** Calls the completions that are due, without the lock: they may start operations. Only the polling thread does. */
-    void report() {
-        for (Completion due; (due = toReport.poll()) != null; ) {
+    void runCompletions() {
+        for (Completion due; (due = completions.poll()) != null; ) {
             due.completed(null);
         }
     }
 
     /** Returns a blank operation, which stays in the pool until it has {@link #started}; or null if there is no room. */
     private @Nullable TxEntry next(OfiPeer peer) {
-        TxEntry operation = peer.pending < OPERATIONS_A_PEER ? pool.peekFirst() : null;
-        if (operation != null) {
-            operation.bytes = 0;
-            operation.resultBytes = 0;
+        TxEntry entry = peer.pending < ENTRIES_PER_PEER ? pool.peekFirst() : null;
+        if (entry != null) {
+            entry.bytes = 0;
+            entry.resultBytes = 0;
         }
-        return operation;
+        return entry;
     }
 
     private void started(OfiPeer peer, @Nullable Completion completion) {
-        TxEntry operation = pool.removeFirst();
-        operation.peer = peer;
-        operation.completion = completion;
+        TxEntry entry = pool.removeFirst();
+        entry.peer = peer;
+        entry.completion = completion;
         peer.pending++;
     }
 
-    private boolean startPiece(OfiPeer peer, TxEntry operation) {
-        long bytes = Math.min(operation.bytes, pieceBytes);
-        registry.registerLocal(
-                operation.local, operation.address, bytes, operation.write ? FabricAbi.FI_WRITE : FabricAbi.FI_READ);
-        long result = calls.transfer(peer, operation, bytes);
+    private boolean postFragment(OfiPeer peer, TxEntry entry) {
+        long bytes = Math.min(entry.bytes, fragmentBytes);
+        registrar.registerLocal(
+                entry.local, entry.address, bytes, entry.write ? FabricAbi.FI_WRITE : FabricAbi.FI_READ);
+        long result = calls.transfer(peer, entry, bytes);
         if (result != 0) {
-            registry.release(operation.local);
+            registrar.release(entry.local);
         }
         return accepted(peer, result);
     }
@@ -258,21 +257,21 @@ final class TxQueue {
         return result == 0;
     }
 
-    private void finish(TxEntry operation, @Nullable OrielException failure) {
-        Completion completion = operation.completion;
+    private void finish(TxEntry entry, @Nullable OrielException failure) {
+        Completion completion = entry.completion;
         if (completion != null) {
-            toReport.add(failure == null ? completion : _ -> completion.completed(failure));
+            completions.add(failure == null ? completion : _ -> completion.completed(failure));
         }
-        Objects.requireNonNull(operation.peer).pending--;
-        operation.peer = null;
-        operation.completion = null;
-        pool.addFirst(operation);
+        Objects.requireNonNull(entry.peer).pending--;
+        entry.peer = null;
+        entry.completion = null;
+        pool.addFirst(entry);
     }
 
     private OrielException failure(OfiPeer peer, long error) {
         return new OrielException(
                 ErrorClass.PROC_FAILED,
                 "an access to rank %d failed in %s (%s): the rank has ended, or no longer exposes that memory"
-                        .formatted(peer.process, library, library.explain(error)));
+                        .formatted(peer.worldRank, library, library.describeError(error)));
     }
 }

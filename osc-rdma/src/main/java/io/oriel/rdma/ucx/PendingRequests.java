@@ -18,7 +18,7 @@ final class PendingRequests {
     private static final int LIMIT = 1024;
 
     /** Keeps a process that has stalled from taking the room of the others. */
-    private static final int LIMIT_A_PROCESS = 64;
+    private static final int LIMIT_PER_PEER = 64;
 
     enum Kind {
         MESSAGE,
@@ -30,26 +30,26 @@ final class PendingRequests {
     }
 
     /** One operation. */
-    static final class Flight {
+    static final class UcxRequest {
         private final MemorySegment buffer = Arena.ofAuto().allocate(PostedReceives.SLOT_BYTES, Long.BYTES);
         private Kind kind = Kind.MESSAGE;
-        private int process;
+        private int worldRank;
         private long endpoint;
         private long request;
         private @Nullable Completion completion;
         private long result;
         private int width;
 
-        private @Nullable UcxRemoteMemory region;
+        private @Nullable UcxRemoteMemory remoteMemory;
 
         /** Returns room for a message; or for an atomic's old value, and in the next word its operand. */
         long buffer() {
             return buffer.address();
         }
 
-        void reportTo(Completion completion, UcxRemoteMemory region) {
+        void setCompletion(Completion completion, UcxRemoteMemory remoteMemory) {
             this.completion = completion;
-            this.region = region;
+            this.remoteMemory = remoteMemory;
         }
 
         /** Says where an atomic's old value goes; 0 for nowhere. */
@@ -60,141 +60,142 @@ final class PendingRequests {
     }
 
     private final UcxWorker worker;
-    private final WorkerWaiter sleeper;
-    private final int[] byProcess;
-    private final Flight[] flying = new Flight[LIMIT];
-    private final ArrayDeque<Flight> spare = new ArrayDeque<>();
+    private final WorkerWaiter waiter;
+    private final int[] countByPeer;
+    private final UcxRequest[] inFlight = new UcxRequest[LIMIT];
+    private final ArrayDeque<UcxRequest> spare = new ArrayDeque<>();
 
     /** Belongs to the thread that drives progress. */
-    private final Queue<Completion> ended = new ArrayDeque<>();
+    private final Queue<Completion> completions = new ArrayDeque<>();
 
     private int count;
 
-    PendingRequests(UcxWorker worker, WorkerWaiter sleeper, int processes) {
+    PendingRequests(UcxWorker worker, WorkerWaiter waiter, int worldSize) {
         this.worker = worker;
-        this.sleeper = sleeper;
-        byProcess = new int[processes];
+        this.waiter = waiter;
+        countByPeer = new int[worldSize];
     }
 
     boolean isEmpty() {
         return count == 0;
     }
 
-    boolean anyTo(int process) {
-        return byProcess[process] > 0;
+    boolean anyTo(int worldRank) {
+        return countByPeer[worldRank] > 0;
     }
 
-    /** Returns a flight to {@link #launch}, or null if there is no room. */
+    /** Returns a flight to {@link #track}, or null if there is no room. */
     @Nullable
-    Flight reserve(int process, long endpoint) {
-        if (count == LIMIT || byProcess[process] == LIMIT_A_PROCESS) {
+    UcxRequest reserve(int worldRank, long endpoint) {
+        if (count == LIMIT || countByPeer[worldRank] == LIMIT_PER_PEER) {
             return null;
         }
-        Flight flight = spare.isEmpty() ? new Flight() : spare.pop();
-        flight.process = process;
-        flight.endpoint = endpoint;
-        return flight;
+        UcxRequest pending = spare.isEmpty() ? new UcxRequest() : spare.pop();
+        pending.worldRank = worldRank;
+        pending.endpoint = endpoint;
+        return pending;
     }
 
     /** Follows an operation, given what the function that started it has returned. */
-    void launch(Flight flight, Kind kind, long request) {
-        flight.kind = kind;
-        flight.request = request;
+    void track(UcxRequest pending, Kind kind, long request) {
+        pending.kind = kind;
+        pending.request = request;
         if (request == Ucp.OK && kind == Kind.MESSAGE) {
-            spare.push(flight);
+            spare.push(pending);
             return;
         }
         if (request == Ucp.OK && kind == Kind.WRITE) {
-            flush(flight);
+            flush(pending);
         }
-        flying[count++] = flight;
-        byProcess[flight.process]++;
-        sleeper.workIsWaiting();
+        inFlight[count++] = pending;
+        countByPeer[pending.worldRank]++;
+        waiter.workIsWaiting();
     }
 
     /** Lands the flights that have ended, and returns how many. */
-    int advance() {
+    int poll() {
         int before = count;
         count = 0;
         for (int i = 0; i < before; i++) {
-            Flight flight = flying[i];
-            int status = status(flight);
+            UcxRequest pending = inFlight[i];
+            int status = status(pending);
             if (status == Ucp.IN_PROGRESS) {
-                flying[count++] = flight;
+                inFlight[count++] = pending;
             } else {
-                land(flight, status);
+                complete(pending, status);
             }
         }
         return before - count;
     }
 
     /** Fails all flights. */
-    void abandon() {
+    void failAll() {
         while (count > 0) {
-            land(flying[--count], Ucp.CONNECTION_RESET);
+            complete(inFlight[--count], Ucp.CONNECTION_RESET);
         }
     }
 
     /** Calls the completions of the flights that have landed. The caller does not hold the lock. */
-    void report() {
-        for (Completion completion; (completion = ended.poll()) != null; ) {
+    void runCompletions() {
+        for (Completion completion; (completion = completions.poll()) != null; ) {
             completion.completed(null);
         }
     }
 
-    private int status(Flight flight) {
-        int status = Ucp.status(flight.request);
-        int failure = worker.failure(flight.process);
-        if (status == Ucp.OK && flight.kind == Kind.WRITE) {
+    private int status(UcxRequest pending) {
+        int status = Ucp.status(pending.request);
+        int failure = worker.failure(pending.worldRank);
+        if (status == Ucp.OK && pending.kind == Kind.WRITE) {
             if (failure != Ucp.OK) {
                 return failure;
             }
-            flush(flight);
-            status = Ucp.status(flight.request);
+            flush(pending);
+            status = Ucp.status(pending.request);
         }
         // UCX would wait for ever for the reply of a process that has gone.
         return status == Ucp.IN_PROGRESS && failure != Ucp.OK ? failure : status;
     }
 
-    private void flush(Flight flight) {
-        Ucp.free(flight.request);
-        flight.kind = Kind.FLUSH;
-        flight.request = Ucp.flush(flight.endpoint, worker.structs.plain());
+    private void flush(UcxRequest pending) {
+        Ucp.free(pending.request);
+        pending.kind = Kind.FLUSH;
+        pending.request = Ucp.flush(pending.endpoint, worker.params.plain());
     }
 
-    private void land(Flight flight, int status) {
-        Completion completion = flight.completion;
-        if (status != Ucp.OK && completion != null && Ucp.status(flight.request) == Ucp.IN_PROGRESS) {
+    private void complete(UcxRequest pending, int status) {
+        Completion completion = pending.completion;
+        if (status != Ucp.OK && completion != null && Ucp.status(pending.request) == Ucp.IN_PROGRESS) {
             worker.noteStuckTransfer();
         }
-        Ucp.free(flight.request);
+        Ucp.free(pending.request);
         if (completion == null) {
             if (status != Ucp.OK) {
                 // No message may follow one that was lost.
-                worker.fail(flight.process, status);
+                worker.fail(pending.worldRank, status);
             }
         } else if (status != Ucp.OK) {
-            OrielException failure = failure(flight.process, status);
-            ended.add(_ -> completion.completed(failure));
+            OrielException failure = failure(pending.worldRank, status);
+            completions.add(_ -> completion.completed(failure));
         } else {
-            if (flight.kind == Kind.ATOMIC && flight.result != 0) {
-                UnsafeMemory.putBits(flight.result, flight.width, UnsafeMemory.getBits(flight.buffer(), flight.width));
+            if (pending.kind == Kind.ATOMIC && pending.result != 0) {
+                UnsafeMemory.putBits(
+                        pending.result, pending.width, UnsafeMemory.getBits(pending.buffer(), pending.width));
             }
-            ended.add(completion);
+            completions.add(completion);
         }
-        if (flight.region != null) {
-            flight.region.transferEnded();
+        if (pending.remoteMemory != null) {
+            pending.remoteMemory.transferEnded();
         }
-        flight.completion = null;
-        flight.region = null;
-        byProcess[flight.process]--;
-        spare.push(flight);
+        pending.completion = null;
+        pending.remoteMemory = null;
+        countByPeer[pending.worldRank]--;
+        spare.push(pending);
     }
 
-    private OrielException failure(int process, int status) {
-        boolean gone = worker.failure(process) != Ucp.OK || status == Ucp.CONNECTION_RESET;
+    private OrielException failure(int worldRank, int status) {
+        boolean gone = worker.failure(worldRank) != Ucp.OK || status == Ucp.CONNECTION_RESET;
         return new OrielException(
                 gone ? ErrorClass.PROC_FAILED : ErrorClass.OTHER,
-                "a transfer with rank " + process + " failed in UCX: " + Ucp.describe(status));
+                "a transfer with rank " + worldRank + " failed in UCX: " + Ucp.describe(status));
     }
 }

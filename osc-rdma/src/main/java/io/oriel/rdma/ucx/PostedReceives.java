@@ -33,11 +33,11 @@ final class PostedReceives {
 
     /** Returns the length of the oldest message with its envelope, {@link #EMPTY}, or 0 if it was cut or too long. */
     int peek() {
-        int status = Ucp.testReceive(requests[oldest], worker.structs.received());
+        int status = Ucp.testReceive(requests[oldest], worker.params.received());
         if (status == Ucp.IN_PROGRESS) {
             return EMPTY;
         }
-        return status == Ucp.OK ? (int) worker.structs.receivedLength() : 0;
+        return status == Ucp.OK ? (int) worker.params.receivedLength() : 0;
     }
 
     /** Returns where the oldest message is, until {@link #next}. */
@@ -47,7 +47,7 @@ final class PostedReceives {
 
     /** Gives the oldest message's slot back to UCX. */
     void next() {
-        long request = Ucp.receive(worker.handle(), address(), SLOT_BYTES, worker.structs.receive());
+        long request = Ucp.receive(worker.handle(), address(), SLOT_BYTES, worker.params.receive());
         if (request <= 0) {
             throw new OrielException(ErrorClass.INTERN, "UCX cannot post a receive: " + Ucp.describe((int) request));
         }

@@ -19,34 +19,34 @@ final class UcxConfig {
     /** Sets what UCX reads as it is loaded. */
     static void beforeLoading() {
         // The JVM needs SIGSEGV and SIGHUP for itself.
-        prefer("UCX_ERROR_SIGNALS", "");
-        prefer("UCX_DEBUG_SIGNO", "0");
+        setDefault("UCX_ERROR_SIGNALS", "");
+        setDefault("UCX_DEBUG_SIGNO", "0");
         // The hooks patch mmap's code while the JVM's other threads may be running it.
-        prefer("UCX_MEM_EVENTS", "n");
+        setDefault("UCX_MEM_EVENTS", "n");
         // Saves a thread that waits for a debugging daemon.
-        prefer("UCX_VFS_ENABLE", "n");
+        setDefault("UCX_VFS_ENABLE", "n");
     }
 
     /** Sets what UCX reads for a new context. It warns of variables that it does not use, hence the conditions. */
-    static void beforeOpening(@Nullable ListenInterface nic) {
-        if (nic != null) {
-            prefer(DEVICES, nic.name());
+    static void beforeOpening(@Nullable ListenInterface listenInterface) {
+        if (listenInterface != null) {
+            setDefault(DEVICES, listenInterface.name());
         }
-        prefer(ATOMIC_MODE, "cpu");
+        setDefault(ATOMIC_MODE, "cpu");
         // A message that waited for a rendezvous with its sender would hold up those of all other senders.
-        prefer("UCX_RNDV_THRESH", "inf");
+        setDefault("UCX_RNDV_THRESH", "inf");
         if (Ucp.minorVersion() >= FIRST_MINOR_WITH_FENCE_MODE) {
             // The other modes wait for a flush. Only atomics need order, and they share a lane.
-            prefer("UCX_FENCE_MODE", "weak");
+            setDefault("UCX_FENCE_MODE", "weak");
         }
         if (mayUseTcp()) {
-            prefer("UCX_TCP_CONN_NB", "y");
+            setDefault("UCX_TCP_CONN_NB", "y");
             // TCP's own put is slower than emulation in large segments.
-            prefer("UCX_TCP_PUT_ENABLE", "n");
+            setDefault("UCX_TCP_PUT_ENABLE", "n");
             // Each segment of an emulated transfer costs a system call, and a full message must fit in one.
             if (System.getenv(SEND_SEGMENT) == null && System.getenv(RECEIVE_SEGMENT) == null) {
-                prefer(SEND_SEGMENT, "256k");
-                prefer(RECEIVE_SEGMENT, "256k");
+                setDefault(SEND_SEGMENT, "256k");
+                setDefault(RECEIVE_SEGMENT, "256k");
             }
         }
     }
@@ -56,7 +56,7 @@ final class UcxConfig {
     }
 
     /** Returns the part of an error message that says where to look. */
-    static String advice() {
+    static String hint() {
         return "check UCX_TLS (%s), %s (%s) and %s (%s) against \"ucx_info -d\""
                 .formatted(
                         get("UCX_TLS", "unset"),
@@ -76,7 +76,7 @@ final class UcxConfig {
         return transports.equals("all") || transports.contains("tcp") != transports.startsWith("^");
     }
 
-    private static void prefer(String name, String value) {
+    private static void setDefault(String name, String value) {
         if (System.getenv(name) == null) {
             NativeLibraries.setenv(name, value, true);
         }

@@ -4,8 +4,8 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.rdma.MessageHeader;
-import io.oriel.rdma.ucx.PendingRequests.Flight;
 import io.oriel.rdma.ucx.PendingRequests.Kind;
+import io.oriel.rdma.ucx.PendingRequests.UcxRequest;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.Transport;
@@ -18,10 +18,10 @@ final class UcxEndpoint implements Endpoint {
     private static final int LIMIT_TO_SELF = 64;
 
     private final UcxWorker worker;
-    private final PendingRequests flights;
-    private final WorkerWaiter sleeper;
-    private final MessageHeader envelope;
-    private final int process;
+    private final PendingRequests requests;
+    private final WorkerWaiter waiter;
+    private final MessageHeader header;
+    private final int worldRank;
     private final boolean toSelf;
     private final byte[] address;
 
@@ -32,17 +32,17 @@ final class UcxEndpoint implements Endpoint {
 
     UcxEndpoint(
             UcxWorker worker,
-            PendingRequests flights,
-            WorkerWaiter sleeper,
-            MessageHeader envelope,
-            int process,
+            PendingRequests requests,
+            WorkerWaiter waiter,
+            MessageHeader header,
+            int worldRank,
             boolean toSelf,
             byte[] address) {
         this.worker = worker;
-        this.flights = flights;
-        this.sleeper = sleeper;
-        this.envelope = envelope;
-        this.process = process;
+        this.requests = requests;
+        this.waiter = waiter;
+        this.header = header;
+        this.worldRank = worldRank;
         this.toSelf = toSelf;
         this.address = address;
     }
@@ -59,18 +59,18 @@ final class UcxEndpoint implements Endpoint {
             if (worker.isClosed() || failure() != Ucp.OK) {
                 return true;
             }
-            Flight flight = undelivered < LIMIT_TO_SELF ? reserve() : null;
-            if (flight == null) {
+            UcxRequest pending = undelivered < LIMIT_TO_SELF ? reserve() : null;
+            if (pending == null) {
                 return false;
             }
-            long buffer = flight.buffer();
-            envelope.write(buffer, 0);
+            long buffer = pending.buffer();
+            header.write(buffer, 0);
             UnsafeMemory.copy(from, buffer + MessageHeader.BYTES, length);
-            long request = Ucp.send(handle, buffer, MessageHeader.BYTES + (long) length, worker.structs.plain());
-            flights.launch(flight, Kind.MESSAGE, request);
+            long request = Ucp.send(handle, buffer, MessageHeader.BYTES + (long) length, worker.params.plain());
+            requests.track(pending, Kind.MESSAGE, request);
             if (toSelf) {
                 undelivered++;
-                sleeper.workIsWaiting();
+                waiter.workIsWaiting();
             }
             return true;
         } finally {
@@ -80,11 +80,11 @@ final class UcxEndpoint implements Endpoint {
 
     /** A message wakes its receiver by itself. */
     @Override
-    public void wake() {}
+    public void wakePeer() {}
 
     @Override
-    public RemoteMemory open(byte[] key) {
-        return new UcxRemoteMemory(worker, flights, this, key);
+    public RemoteMemory unpackKey(byte[] key) {
+        return new UcxRemoteMemory(worker, requests, this, key);
     }
 
     /** A connection breaks alike whether its process exits or dies, so calling it dead is left to those who know. */
@@ -96,11 +96,11 @@ final class UcxEndpoint implements Endpoint {
     // The callers of the rest hold the worker's lock.
 
     int failure() {
-        return worker.failure(process);
+        return worker.failure(worldRank);
     }
 
     boolean isIdle() {
-        return !flights.anyTo(process);
+        return !requests.anyTo(worldRank);
     }
 
     /** Notes the delivery of a message that this link, being the one to this process, has sent. */
@@ -110,9 +110,9 @@ final class UcxEndpoint implements Endpoint {
 
     UcpEndpoint endpoint() {
         if (endpoint == null) {
-            endpoint = worker.connect(process, address);
+            endpoint = worker.connect(worldRank, address);
             handle = endpoint.getNativeId();
-            sleeper.workIsWaiting();
+            waiter.workIsWaiting();
         }
         return endpoint;
     }
@@ -124,17 +124,17 @@ final class UcxEndpoint implements Endpoint {
 
     /** Returns a flight to launch, or null if there is no room. */
     @Nullable
-    Flight reserve() {
+    UcxRequest reserve() {
         worker.checkOpen();
         endpoint();
-        return flights.reserve(process, handle);
+        return requests.reserve(worldRank, handle);
     }
 
     /** Starts asking the process to confirm that all has arrived, if anything was sent. Nothing is in flight. */
     void confirm() {
-        Flight flight = endpoint != null && failure() == Ucp.OK ? reserve() : null;
-        if (flight != null) {
-            flights.launch(flight, Kind.FLUSH, Ucp.flush(handle, worker.structs.plain()));
+        UcxRequest pending = endpoint != null && failure() == Ucp.OK ? reserve() : null;
+        if (pending != null) {
+            requests.track(pending, Kind.FLUSH, Ucp.flush(handle, worker.params.plain()));
         }
     }
 }

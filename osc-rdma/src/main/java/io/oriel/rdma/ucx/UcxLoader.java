@@ -65,7 +65,7 @@ final class UcxLoader {
                     ErrorClass.OTHER,
                     "this jucx has no JNI library for " + architecture + ": use one built for it, or transport ofi");
         }
-        try (SavedSignalHandlers _ = SavedSignalHandlers.keep()) {
+        try (SavedSignalHandlers _ = SavedSignalHandlers.save()) {
             NativeLibs.load();
         } catch (LinkageError e) {
             throw new OrielException(

@@ -42,7 +42,7 @@ final class UcxMemoryRegion implements MemoryRegion {
     }
 
     @Override
-    public byte[] key() {
+    public byte[] remoteKey() {
         return key.clone();
     }
 

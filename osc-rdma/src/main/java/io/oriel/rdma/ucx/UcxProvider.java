@@ -23,8 +23,8 @@ public final class UcxProvider implements TransportProvider {
     }
 
     @Override
-    public Transport open(Setup setup) {
+    public Transport open(Parameters parameters) {
         UcxLoader.load();
-        return UcxTransport.open(setup);
+        return UcxTransport.open(parameters);
     }
 }

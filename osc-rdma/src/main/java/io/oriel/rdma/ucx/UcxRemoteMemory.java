@@ -3,8 +3,8 @@ package io.oriel.rdma.ucx;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.UnsafeMemory;
-import io.oriel.rdma.ucx.PendingRequests.Flight;
 import io.oriel.rdma.ucx.PendingRequests.Kind;
+import io.oriel.rdma.ucx.PendingRequests.UcxRequest;
 import io.oriel.transport.AtomicCapabilities.Operation;
 import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.Transport;
@@ -14,11 +14,11 @@ import org.openucx.jucx.ucp.UcpRemoteKey;
 /** Another process's registered memory. Ranges are checked here, because a target that emulates RMA checks nothing. */
 final class UcxRemoteMemory implements RemoteMemory {
     /** A transfer takes a confirmation of its own, which only pays once it saves a second message. */
-    private static final long DIRECT_BYTES = 2L * Transport.MAX_MESSAGE_BYTES;
+    private static final long RMA_THRESHOLD = 2L * Transport.MAX_MESSAGE_BYTES;
 
     private final UcxWorker worker;
-    private final PendingRequests flights;
-    private final UcxEndpoint link;
+    private final PendingRequests requests;
+    private final UcxEndpoint peer;
     private final byte[] key;
     private final long start;
     private final long size;
@@ -29,14 +29,14 @@ final class UcxRemoteMemory implements RemoteMemory {
     private int transfers;
     private boolean closed;
 
-    UcxRemoteMemory(UcxWorker worker, PendingRequests flights, UcxEndpoint link, byte[] key) {
+    UcxRemoteMemory(UcxWorker worker, PendingRequests requests, UcxEndpoint peer, byte[] key) {
         if (key.length < UcxMemoryRegion.PACKED_KEY
                 || (key.length == UcxMemoryRegion.PACKED_KEY) != (UcxMemoryRegion.bytes(key) == 0)) {
             throw new OrielException(ErrorClass.INTERN, "these " + key.length + " bytes are no key of transport ucx");
         }
         this.worker = worker;
-        this.flights = flights;
-        this.link = link;
+        this.requests = requests;
+        this.peer = peer;
         this.key = key.clone();
         start = UcxMemoryRegion.address(key);
         size = UcxMemoryRegion.bytes(key);
@@ -48,8 +48,8 @@ final class UcxRemoteMemory implements RemoteMemory {
     }
 
     @Override
-    public long directBytes() {
-        return DIRECT_BYTES;
+    public long rmaThreshold() {
+        return RMA_THRESHOLD;
     }
 
     @Override
@@ -78,16 +78,16 @@ final class UcxRemoteMemory implements RemoteMemory {
                     "UCX has no atomic %s on %d words of %d bytes at offset %d"
                             .formatted(operation, words, width, offset));
         }
-        if (endsAtOnce(offset, width, completion)) {
+        if (completesImmediately(offset, width, completion)) {
             return true;
         }
         worker.lock.lock();
         try {
-            Flight flight = reserve(completion);
-            if (flight == null) {
+            UcxRequest pending = reserve(completion);
+            if (pending == null) {
                 return false;
             }
-            long reply = flight.buffer();
+            long reply = pending.buffer();
             long operand = reply + Long.BYTES;
             if (operation == Operation.COMPARE_AND_SWAP) {
                 // UCX takes the expected value as the operand, and the new one in the reply's place.
@@ -97,14 +97,14 @@ final class UcxRemoteMemory implements RemoteMemory {
                 UnsafeMemory.putBits(
                         operand, width, operation == Operation.READ ? 0 : UnsafeMemory.getBits(operands, width));
             }
-            flight.fetchTo(results, width);
-            long request = link.failure() != Ucp.OK || link.isIdle() ? link.failure() : Ucp.fence(worker.handle());
+            pending.fetchTo(results, width);
+            long request = peer.failure() != Ucp.OK || peer.isIdle() ? peer.failure() : Ucp.fence(worker.handle());
             if (request == Ucp.OK) {
-                long parameters = worker.structs.atomic(width, reply);
+                long parameters = worker.params.atomic(width, reply);
                 int opcode = UcxAtomics.opcode(operation);
-                request = Ucp.atomic(link.handle(), opcode, operand, start + offset, remoteKey, parameters);
+                request = Ucp.atomic(peer.handle(), opcode, operand, start + offset, remoteKey, parameters);
             }
-            flights.launch(flight, Kind.ATOMIC, request);
+            requests.track(pending, Kind.ATOMIC, request);
             return true;
         } finally {
             worker.lock.unlock();
@@ -130,7 +130,7 @@ final class UcxRemoteMemory implements RemoteMemory {
 
     private void releaseUnusedKey() {
         // UCX may still hold on to the transfers of an endpoint that has failed, and so to their key.
-        if (closed && transfers == 0 && unpacked != null && link.failure() == Ucp.OK) {
+        if (closed && transfers == 0 && unpacked != null && peer.failure() == Ucp.OK) {
             worker.release(unpacked);
             unpacked = null;
             remoteKey = 0;
@@ -138,23 +138,23 @@ final class UcxRemoteMemory implements RemoteMemory {
     }
 
     private boolean tryCopy(Kind kind, long local, long offset, long bytes, Completion completion) {
-        if (endsAtOnce(offset, bytes, completion)) {
+        if (completesImmediately(offset, bytes, completion)) {
             return true;
         }
         worker.lock.lock();
         try {
-            Flight flight = reserve(completion);
-            if (flight == null) {
+            UcxRequest pending = reserve(completion);
+            if (pending == null) {
                 return false;
             }
-            long request = link.failure();
+            long request = peer.failure();
             if (request == Ucp.OK) {
-                long parameters = worker.structs.plain();
+                long parameters = worker.params.plain();
                 request = kind == Kind.WRITE
-                        ? Ucp.put(link.handle(), local, bytes, start + offset, remoteKey, parameters)
-                        : Ucp.get(link.handle(), local, bytes, start + offset, remoteKey, parameters);
+                        ? Ucp.put(peer.handle(), local, bytes, start + offset, remoteKey, parameters)
+                        : Ucp.get(peer.handle(), local, bytes, start + offset, remoteKey, parameters);
             }
-            flights.launch(flight, kind, request);
+            requests.track(pending, kind, request);
             return true;
         } finally {
             worker.lock.unlock();
@@ -162,7 +162,7 @@ final class UcxRemoteMemory implements RemoteMemory {
     }
 
     /** Ends a transfer that is out of range or empty. */
-    private boolean endsAtOnce(long offset, long bytes, Completion completion) {
+    private boolean completesImmediately(long offset, long bytes, Completion completion) {
         if (offset < 0 || bytes < 0 || bytes > size - offset) {
             completion.completed(new OrielException(
                     ErrorClass.RMA_RANGE,
@@ -175,18 +175,18 @@ final class UcxRemoteMemory implements RemoteMemory {
         return bytes == 0;
     }
 
-    private @Nullable Flight reserve(Completion completion) {
+    private @Nullable UcxRequest reserve(Completion completion) {
         worker.checkOpen();
-        if (remoteKey == 0 && link.failure() == Ucp.OK) {
-            unpacked = worker.unpack(link.endpoint(), key, UcxMemoryRegion.PACKED_KEY);
+        if (remoteKey == 0 && peer.failure() == Ucp.OK) {
+            unpacked = worker.unpack(peer.endpoint(), key, UcxMemoryRegion.PACKED_KEY);
 
             remoteKey = unpacked.getNativeId();
         }
-        Flight flight = link.reserve();
-        if (flight != null) {
-            flight.reportTo(completion, this);
+        UcxRequest pending = peer.reserve();
+        if (pending != null) {
+            pending.setCompletion(completion, this);
             transfers++;
         }
-        return flight;
+        return pending;
     }
 }

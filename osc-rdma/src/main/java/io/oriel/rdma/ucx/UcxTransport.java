@@ -6,51 +6,51 @@ import io.oriel.transport.Endpoint;
 import io.oriel.transport.ListenInterface;
 import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.Transport;
-import io.oriel.transport.TransportProvider.Setup;
+import io.oriel.transport.TransportProvider.Parameters;
 import io.oriel.transport.Uninterruptible;
 import org.jspecify.annotations.Nullable;
 
 /** One UCX worker, which carries tagged messages, RMA and atomics. */
 final class UcxTransport implements Transport {
-    private static final int MESSAGES_A_CALL = 64;
+    private static final int MESSAGES_PER_CALL = 64;
 
     /** How long closing waits for UCX to take the accepted messages, and then for word that they have arrived. */
     private static final long SENDING_NANOS = 5_000_000_000L;
 
     private static final long CONFIRMING_NANOS = 1_000_000_000;
-    private static final long CLOSING_NAP_NANOS = 50_000;
+    private static final long CLOSING_SLEEP_NANOS = 50_000;
 
     private final int self;
     private final UcxWorker worker;
     private final byte[] address;
-    private final MessageHeader envelope;
-    private final WorkerWaiter sleeper;
-    private final PendingRequests flights;
-    private final PostedReceives inbox;
+    private final MessageHeader header;
+    private final WorkerWaiter waiter;
+    private final PendingRequests requests;
+    private final PostedReceives receives;
     private final AtomicCapabilities atomics = new UcxAtomics(UcxConfig.atomicsByCpu());
 
     // Under the worker's lock.
-    private final @Nullable UcxEndpoint[] links;
+    private final @Nullable UcxEndpoint[] endpoints;
 
     /** Whether other processes' messages are waiting. Until they are served, no more are taken off the network. */
-    private boolean behind;
+    private boolean backlogged;
 
-    private UcxTransport(Setup setup, UcxWorker worker) {
+    private UcxTransport(Parameters parameters, UcxWorker worker) {
         this.worker = worker;
-        self = setup.process();
+        self = parameters.worldRank();
         address = worker.address();
-        envelope = new MessageHeader(setup);
-        links = new UcxEndpoint[setup.processes()];
-        inbox = new PostedReceives(worker);
-        sleeper = new WorkerWaiter(worker);
-        flights = new PendingRequests(worker, sleeper, setup.processes());
+        header = new MessageHeader(parameters);
+        endpoints = new UcxEndpoint[parameters.worldSize()];
+        receives = new PostedReceives(worker);
+        waiter = new WorkerWaiter(worker);
+        requests = new PendingRequests(worker, waiter, parameters.worldSize());
     }
 
-    static Transport open(Setup setup) {
-        UcxConfig.beforeOpening(ListenInterface.choose(setup));
-        UcxWorker worker = new UcxWorker(setup.processes());
+    static Transport open(Parameters parameters) {
+        UcxConfig.beforeOpening(ListenInterface.choose(parameters));
+        UcxWorker worker = new UcxWorker(parameters.worldSize());
         try {
-            return new UcxTransport(setup, worker);
+            return new UcxTransport(parameters, worker);
         } catch (RuntimeException e) {
             worker.close();
             throw e;
@@ -69,19 +69,19 @@ final class UcxTransport implements Transport {
     }
 
     @Override
-    public Endpoint connect(int process, byte[] other) {
-        var link = new UcxEndpoint(worker, flights, sleeper, envelope, process, process == self, other.clone());
+    public Endpoint connect(int worldRank, byte[] other) {
+        var peer = new UcxEndpoint(worker, requests, waiter, header, worldRank, worldRank == self, other.clone());
         worker.lock.lock();
         try {
-            links[process] = link;
-            return link;
+            endpoints[worldRank] = peer;
+            return peer;
         } finally {
             worker.lock.unlock();
         }
     }
 
     @Override
-    public MemoryRegion expose(long start, long bytes, Access access) {
+    public MemoryRegion register(long start, long bytes, Access access) {
         worker.lock.lock();
         try {
             return new UcxMemoryRegion(worker, start, bytes, access);
@@ -105,33 +105,33 @@ final class UcxTransport implements Transport {
                 return 0;
             }
             // UCX's own events count: serving a peer's transfer is work, and more is likely to follow.
-            work = behind ? 0 : worker.progress();
-            behind = false;
-            work += flights.advance();
-            length = inbox.peek();
+            work = backlogged ? 0 : worker.progress();
+            backlogged = false;
+            work += requests.poll();
+            length = receives.peek();
             if (work > 0) {
-                sleeper.worked();
+                waiter.worked();
             }
         } finally {
             worker.lock.unlock();
         }
-        flights.report();
+        requests.runCompletions();
         return length == PostedReceives.EMPTY ? work : work + deliver(receiver, length);
     }
 
     @Override
-    public void sleep(long nanos) {
-        sleeper.sleep(nanos, inbox, flights);
+    public void awaitEvents(long nanos) {
+        waiter.awaitEvents(nanos, receives, requests);
     }
 
     @Override
-    public void rouse() {
-        sleeper.rouse();
+    public void signal() {
+        waiter.signal();
     }
 
     /** No link of this backend takes an exit for a failure. */
     @Override
-    public void leave() {}
+    public void announceFinalize() {}
 
     @Override
     public void close() {
@@ -141,20 +141,20 @@ final class UcxTransport implements Transport {
                 return;
             }
             drain(SENDING_NANOS);
-            for (UcxEndpoint link : links) {
-                if (link != null && link.isIdle()) {
-                    link.confirm();
+            for (UcxEndpoint peer : endpoints) {
+                if (peer != null && peer.isIdle()) {
+                    peer.confirm();
                 }
             }
             drain(CONFIRMING_NANOS);
-            flights.abandon();
-            inbox.close();
+            requests.failAll();
+            receives.close();
             worker.close();
-            sleeper.close();
+            waiter.close();
         } finally {
             worker.lock.unlock();
         }
-        flights.report();
+        requests.runCompletions();
     }
 
     UcxWorker worker() {
@@ -165,16 +165,16 @@ final class UcxTransport implements Transport {
     private int deliver(Receiver receiver, int firstLength) {
         int count = 0;
         boolean fromOthers = false;
-        for (int length = firstLength; length != PostedReceives.EMPTY && count < MESSAGES_A_CALL; ) {
-            long message = inbox.address();
-            int sender = envelope.sender(message, length);
+        for (int length = firstLength; length != PostedReceives.EMPTY && count < MESSAGES_PER_CALL; ) {
+            long message = receives.address();
+            int sender = header.sender(message, length);
             fromOthers |= sender != self;
             try {
-                if (sender != MessageHeader.STRANGER) {
+                if (sender != MessageHeader.UNAUTHENTICATED) {
                     receiver.receive(sender, message + MessageHeader.BYTES, length - MessageHeader.BYTES);
                 }
             } finally {
-                length = next(sender, ++count == MESSAGES_A_CALL, fromOthers);
+                length = next(sender, ++count == MESSAGES_PER_CALL, fromOthers);
             }
         }
         return count;
@@ -184,15 +184,15 @@ final class UcxTransport implements Transport {
     private int next(int sender, boolean last, boolean fromOthers) {
         worker.lock.lock();
         try {
-            UcxEndpoint toSelf = links[self];
+            UcxEndpoint toSelf = endpoints[self];
             if (sender == self && toSelf != null) {
                 toSelf.delivered();
             }
-            inbox.next();
-            int length = inbox.peek();
+            receives.next();
+            int length = receives.peek();
             if (last && length != PostedReceives.EMPTY) {
-                behind = fromOthers;
-                sleeper.workIsWaiting();
+                backlogged = fromOthers;
+                waiter.workIsWaiting();
             }
             return length;
         } finally {
@@ -203,11 +203,11 @@ final class UcxTransport implements Transport {
     /** Waits for the flights, and goes on taking messages, so that a peer that is closing too gets rid of its own. */
     private void drain(long nanos) {
         long start = System.nanoTime();
-        while (!flights.isEmpty() && System.nanoTime() - start < nanos) {
-            if (worker.progress() + flights.advance() == 0) {
-                Uninterruptible.sleep(CLOSING_NAP_NANOS);
+        while (!requests.isEmpty() && System.nanoTime() - start < nanos) {
+            if (worker.progress() + requests.poll() == 0) {
+                Uninterruptible.sleep(CLOSING_SLEEP_NANOS);
             }
-            inbox.discard();
+            receives.discard();
         }
     }
 }

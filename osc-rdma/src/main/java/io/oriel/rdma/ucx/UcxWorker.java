@@ -41,7 +41,7 @@ final class UcxWorker {
     /** Covers every call of UCX, and the backend's own state. No code of the engine runs under it. */
     final ReentrantLock lock = new ReentrantLock();
 
-    final UcpParamBlock structs = new UcpParamBlock();
+    final UcpParamBlock params = new UcpParamBlock();
 
     private final UcpContext context;
     private final UcpWorker worker;
@@ -56,10 +56,10 @@ final class UcxWorker {
     private boolean stuck;
     private boolean closed;
 
-    UcxWorker(int processes) {
-        failures = new AtomicIntegerArray(processes);
+    UcxWorker(int worldSize) {
+        failures = new AtomicIntegerArray(worldSize);
         UcpContext opened = null;
-        try (SavedSignalHandlers _ = SavedSignalHandlers.keep()) {
+        try (SavedSignalHandlers _ = SavedSignalHandlers.save()) {
             opened = VersionWarningFilter.openWithout(new UcpParams()
                     .requestTagFeature()
                     .requestRmaFeature()
@@ -73,7 +73,7 @@ final class UcxWorker {
                 opened.close();
             }
             throw new OrielException(
-                    ErrorClass.OTHER, "UCX cannot start (" + e.getMessage() + "): " + UcxConfig.advice(), e);
+                    ErrorClass.OTHER, "UCX cannot start (" + e.getMessage() + "): " + UcxConfig.hint(), e);
         }
         context = opened;
         handle = worker.getNativeId();
@@ -93,28 +93,28 @@ final class UcxWorker {
     }
 
     /** Returns a new endpoint to a process, which connects in the background and lives as long as the worker. */
-    UcpEndpoint connect(int process, byte[] address) {
+    UcpEndpoint connect(int worldRank, byte[] address) {
         try {
             // No peer error handling: it would turn atomics off over TCP. A broken connection is still reported.
             UcpEndpoint endpoint = worker.newEndpoint(new UcpEndpointParams().setUcpAddress(direct(address, 0)));
             // jucx's own handler crashes the JVM when a call through FFM is what finds the failure.
-            Ucp.modify(endpoint.getNativeId(), structs.errorHandler(errorHandler.address(), process));
+            Ucp.modify(endpoint.getNativeId(), params.errorHandler(errorHandler.address(), worldRank));
             return endpoint;
         } catch (UcxException e) {
             throw new OrielException(
                     ErrorClass.OTHER,
-                    "UCX cannot reach rank %d (%s): %s".formatted(process, e.getMessage(), UcxConfig.advice()),
+                    "UCX cannot reach rank %d (%s): %s".formatted(worldRank, e.getMessage(), UcxConfig.hint()),
                     e);
         }
     }
 
     /** Returns why the way to a process has broken, or {@link Ucp#OK}. Needs no lock. */
-    int failure(int process) {
-        return failures.get(process);
+    int failure(int worldRank) {
+        return failures.get(worldRank);
     }
 
-    void fail(int process, int status) {
-        failures.compareAndSet(process, Ucp.OK, status);
+    void fail(int worldRank, int status) {
+        failures.compareAndSet(worldRank, Ucp.OK, status);
     }
 
     UcpMemory register(long address, long bytes, Transport.Access access) {

@@ -10,21 +10,21 @@ import io.oriel.rdma.EventFdWaiter;
  * longer; and whoever leaves work behind ends a sleep that is longer than the first nap, which a busy program never meets.
  */
 final class WorkerWaiter {
-    private static final long FIRST_NAP_NANOS = 1_000_000;
-    private static final long LONGEST_NAP_NANOS = 32_000_000;
+    private static final long FIRST_SLEEP_NANOS = 1_000_000;
+    private static final long LONGEST_SLEEP_NANOS = 32_000_000;
 
     /** UCX will not be armed for as long as a peer's queue in shared memory is full. */
-    private static final int REFUSALS_BEFORE_NAPPING = 100;
+    private static final int ARM_FAILURES_BEFORE_SLEEP = 100;
 
     private final UcxWorker worker;
-    private final EventFdWaiter doorbell = new EventFdWaiter();
+    private final EventFdWaiter eventFd = new EventFdWaiter();
     private final int descriptor;
 
     // Under the worker's lock.
     private boolean newWork;
-    private boolean deep;
-    private int refusals;
-    private long nap = FIRST_NAP_NANOS;
+    private boolean inLongSleep;
+    private int armFailures;
+    private long sleepNanos = FIRST_SLEEP_NANOS;
 
     WorkerWaiter(UcxWorker worker) {
         this.worker = worker;
@@ -34,48 +34,48 @@ final class WorkerWaiter {
     /** Makes sure that progress is driven soon. The caller holds the worker's lock. */
     void workIsWaiting() {
         newWork = true;
-        if (deep) {
-            deep = false;
-            doorbell.ring();
+        if (inLongSleep) {
+            inLongSleep = false;
+            eventFd.signal();
         }
     }
 
     /** Notes that progress has got something done. The caller holds the worker's lock. */
     void worked() {
-        refusals = 0;
+        armFailures = 0;
     }
 
-    void sleep(long nanos, PostedReceives inbox, PendingRequests flights) {
-        long limit = FIRST_NAP_NANOS;
+    void awaitEvents(long nanos, PostedReceives receives, PendingRequests requests) {
+        long limit = FIRST_SLEEP_NANOS;
         // Queueing for the lock would make its holder pay for a wake-up.
         if (worker.lock.tryLock()) {
             try {
-                if (worker.isClosed() || inbox.peek() != PostedReceives.EMPTY) {
+                if (worker.isClosed() || receives.peek() != PostedReceives.EMPTY) {
                     return;
                 }
                 boolean armed = arm();
-                if (!armed && refusals < REFUSALS_BEFORE_NAPPING) {
-                    refusals++;
-                    nap = FIRST_NAP_NANOS / 2;
+                if (!armed && armFailures < ARM_FAILURES_BEFORE_SLEEP) {
+                    armFailures++;
+                    sleepNanos = FIRST_SLEEP_NANOS / 2;
                     return;
                 }
-                nap = newWork ? FIRST_NAP_NANOS : Math.min(2 * nap, LONGEST_NAP_NANOS);
-                limit = newWork || !armed || !flights.isEmpty() ? nap : nanos;
-                deep = !newWork;
+                sleepNanos = newWork ? FIRST_SLEEP_NANOS : Math.min(2 * sleepNanos, LONGEST_SLEEP_NANOS);
+                limit = newWork || !armed || !requests.isEmpty() ? sleepNanos : nanos;
+                inLongSleep = !newWork;
                 newWork = false;
             } finally {
                 worker.lock.unlock();
             }
         }
-        doorbell.await(descriptor, Math.min(nanos, limit));
+        eventFd.await(descriptor, Math.min(nanos, limit));
     }
 
-    void rouse() {
-        doorbell.ring();
+    void signal() {
+        eventFd.signal();
     }
 
     void close() {
-        doorbell.close();
+        eventFd.close();
     }
 
     /** Returns false if there are events to handle first. */

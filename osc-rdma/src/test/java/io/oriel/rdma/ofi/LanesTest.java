@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.rdma.TransportFixture;
 import io.oriel.rdma.TransportFixture.Message;
-import io.oriel.transport.TransportProvider.Setup;
+import io.oriel.transport.TransportProvider.Parameters;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -21,14 +21,16 @@ class LanesTest {
 
     @BeforeEach
     void connect() {
-        var wishes =
-                new FabricHints("tcp;ofi_rxm", FabricHints.USUAL.offeredModes(), 0, FabricHints.USUAL.pieceBytes());
-        for (int process = 0; process < 2; process++) {
-            stations[process] = new TransportFixture(OfiTransport.open(new Setup(process, 2, true, 7), wishes));
+        var fabricHints = new FabricHints(
+                "tcp;ofi_rxm", FabricHints.DEFAULT.offeredModes(), 0, FabricHints.DEFAULT.fragmentBytes());
+        for (int worldRank = 0; worldRank < 2; worldRank++) {
+            stations[worldRank] =
+                    new TransportFixture(OfiTransport.open(new Parameters(worldRank, 2, true, 7), fabricHints));
         }
-        for (int process = 0; process < 2; process++) {
-            int other = 1 - process;
-            links[process] = (OfiEndpoint) stations[process].backend.connect(other, stations[other].backend.address());
+        for (int worldRank = 0; worldRank < 2; worldRank++) {
+            int other = 1 - worldRank;
+            links[worldRank] =
+                    (OfiEndpoint) stations[worldRank].transport.connect(other, stations[other].transport.address());
         }
     }
 
@@ -43,9 +45,9 @@ class LanesTest {
         int rounds = 4 * Lane.MAX_MESSAGE_BYTES;
         for (int round = 0; round < rounds; round++) {
             String text = text(round, round % (Lane.MAX_MESSAGE_BYTES + 1));
-            for (int process = 0; process < 2; process++) {
-                stations[process].send(links[process], text);
-                assertEquals(new Message(process, text), stations[1 - process].take());
+            for (int worldRank = 0; worldRank < 2; worldRank++) {
+                stations[worldRank].send(links[worldRank], text);
+                assertEquals(new Message(worldRank, text), stations[1 - worldRank].take());
             }
         }
         assertEquals(rounds, links[0].peer().written);
@@ -61,14 +63,14 @@ class LanesTest {
             for (int i = 0; i < texts.length; i++) {
                 texts[i] = text(burst + i, random.nextInt(Lane.MAX_MESSAGE_BYTES + 50));
             }
-            for (int process = 0; process < 2; process++) {
+            for (int worldRank = 0; worldRank < 2; worldRank++) {
                 for (String text : texts) {
-                    stations[process].send(links[process], text);
+                    stations[worldRank].send(links[worldRank], text);
                 }
             }
-            for (int process = 0; process < 2; process++) {
+            for (int worldRank = 0; worldRank < 2; worldRank++) {
                 for (String text : texts) {
-                    assertEquals(new Message(1 - process, text), stations[process].take());
+                    assertEquals(new Message(1 - worldRank, text), stations[worldRank].take());
                 }
             }
             // Its stamp frees all slots, and is too long for a lane itself.

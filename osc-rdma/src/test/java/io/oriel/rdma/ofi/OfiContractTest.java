@@ -4,28 +4,28 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.rdma.TransportContract;
-import io.oriel.transport.TransportProvider.Setup;
+import io.oriel.transport.TransportProvider.Parameters;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.condition.EnabledIf;
 
 /** The build runs this with each version of the library. */
 class OfiContractTest {
     abstract static class OnProvider extends TransportContract {
-        private final FabricHints wishes;
+        private final FabricHints fabricHints;
 
-        OnProvider(FabricHints wishes) {
-            this.wishes = wishes;
+        OnProvider(FabricHints fabricHints) {
+            this.fabricHints = fabricHints;
         }
 
         OnProvider(String name) {
-            this(new FabricHints(name, FabricHints.USUAL.offeredModes(), 0, FabricHints.USUAL.pieceBytes()));
+            this(new FabricHints(name, FabricHints.DEFAULT.offeredModes(), 0, FabricHints.DEFAULT.fragmentBytes()));
         }
 
         @Override
-        protected OfiTransport open(Setup setup) {
-            OfiTransport backend = OfiTransport.open(setup, wishes);
-            assertEquals(wishes.provider(), backend.provider().name());
-            return backend;
+        protected OfiTransport open(Parameters parameters) {
+            OfiTransport transport = OfiTransport.open(parameters, fabricHints);
+            assertEquals(fabricHints.provider(), transport.info().name());
+            return transport;
         }
 
         @Override
@@ -75,11 +75,11 @@ class OfiContractTest {
         }
 
         @Override
-        protected OfiTransport open(Setup setup) {
-            OfiTransport backend = super.open(setup);
-            assertTrue(backend.provider().demands(FabricAbi.FI_MR_VIRT_ADDR));
-            assertTrue(backend.provider().demands(FabricAbi.FI_MR_PROV_KEY));
-            return backend;
+        protected OfiTransport open(Parameters parameters) {
+            OfiTransport transport = super.open(parameters);
+            assertTrue(transport.info().requiresMrMode(FabricAbi.FI_MR_VIRT_ADDR));
+            assertTrue(transport.info().requiresMrMode(FabricAbi.FI_MR_PROV_KEY));
+            return transport;
         }
     }
 }

@@ -11,7 +11,7 @@ import io.oriel.rdma.ProcessSignals;
 import io.oriel.rdma.TransportFixture;
 import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.Transport;
-import io.oriel.transport.TransportProvider.Setup;
+import io.oriel.transport.TransportProvider.Parameters;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.file.Files;
@@ -38,13 +38,14 @@ class OfiProcessTest {
         private Child() {}
 
         public static void main(String[] args) throws IOException {
-            try (TransportFixture station = new TransportFixture(new OfiProvider().open(new Setup(1, 2, true, 7)))) {
+            try (TransportFixture fixture =
+                    new TransportFixture(new OfiProvider().open(new Parameters(1, 2, true, 7)))) {
                 long window = Arena.global().allocate(WINDOW_BYTES).address();
-                byte[] key = station.backend
-                        .expose(window, WINDOW_BYTES, Transport.Access.READ_WRITE)
-                        .key();
+                byte[] key = fixture.transport
+                        .register(window, WINDOW_BYTES, Transport.Access.READ_WRITE)
+                        .remoteKey();
                 overflowTheStack();
-                System.out.println(HexFormat.of().formatHex(station.backend.address()));
+                System.out.println(HexFormat.of().formatHex(fixture.transport.address()));
                 System.out.println(HexFormat.of().formatHex(key));
                 System.in.readAllBytes();
             } catch (OrielException e) {
@@ -96,13 +97,14 @@ class OfiProcessTest {
         byte[] key = HexFormat.of().parseHex(child.inputReader(UTF_8).readLine());
         assertEquals(List.of("0100007F"), listeningAddresses());
         try (Arena arena = Arena.ofShared();
-                TransportFixture station = new TransportFixture(new OfiProvider().open(new Setup(0, 2, true, 7)))) {
-            Transport backend = station.backend;
-            RemoteMemory region = backend.connect(1, address).open(key);
+                TransportFixture fixture =
+                        new TransportFixture(new OfiProvider().open(new Parameters(0, 2, true, 7)))) {
+            Transport transport = fixture.transport;
+            RemoteMemory remoteMemory = transport.connect(1, address).unpackKey(key);
             long local = arena.allocate(WINDOW_BYTES).address();
-            assertNull(write(station, region, local).get(20, TimeUnit.SECONDS));
+            assertNull(write(fixture, remoteMemory, local).get(20, TimeUnit.SECONDS));
             ProcessSignals.stop(child);
-            CompletableFuture<OrielException> doomed = write(station, region, local);
+            CompletableFuture<OrielException> doomed = write(fixture, remoteMemory, local);
             child.destroyForcibly();
             OrielException failure = doomed.get(20, TimeUnit.SECONDS);
             assertEquals(ErrorClass.PROC_FAILED, failure.errorClass());
@@ -110,10 +112,11 @@ class OfiProcessTest {
         }
     }
 
-    private static CompletableFuture<OrielException> write(TransportFixture station, RemoteMemory region, long local) {
+    private static CompletableFuture<OrielException> write(
+            TransportFixture fixture, RemoteMemory remoteMemory, long local) {
         var outcome = new CompletableFuture<OrielException>();
-        while (!region.tryWrite(local, 0, WINDOW_BYTES, outcome::complete)) {
-            station.pause();
+        while (!remoteMemory.tryWrite(local, 0, WINDOW_BYTES, outcome::complete)) {
+            fixture.pause();
         }
         return outcome;
     }

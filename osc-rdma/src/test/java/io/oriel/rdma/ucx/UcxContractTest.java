@@ -4,14 +4,14 @@ import io.oriel.rdma.NativeLibraries;
 import io.oriel.rdma.TransportContract;
 import io.oriel.transport.AtomicCapabilities.Operation;
 import io.oriel.transport.Transport;
-import io.oriel.transport.TransportProvider.Setup;
+import io.oriel.transport.TransportProvider.Parameters;
 
 /** The contract over TCP, on the UCX that this JVM finds. */
 class UcxContractTest extends TransportContract {
     @Override
-    protected Transport open(Setup setup) {
+    protected Transport open(Parameters parameters) {
         NativeLibraries.setenv("UCX_TLS", "tcp,self", true);
-        return new UcxProvider().open(setup);
+        return new UcxProvider().open(parameters);
     }
 
     @Override

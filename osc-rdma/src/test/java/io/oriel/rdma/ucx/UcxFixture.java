@@ -1,7 +1,7 @@
 package io.oriel.rdma.ucx;
 
 import io.oriel.transport.Transport;
-import io.oriel.transport.TransportProvider.Setup;
+import io.oriel.transport.TransportProvider.Parameters;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
@@ -12,12 +12,12 @@ final class UcxFixture implements AutoCloseable {
     private static final long FOR_EVER_NANOS = 3_600_000_000_000L;
     private static final long PATIENCE_NANOS = 30_000_000_000L;
 
-    final Transport backend;
+    final Transport transport;
     private Thread thread;
     private volatile boolean stopped;
 
-    UcxFixture(int process, long secret) {
-        backend = new UcxProvider().open(new Setup(process, 2, true, secret));
+    UcxFixture(int worldRank, long secret) {
+        transport = new UcxProvider().open(new Parameters(worldRank, 2, true, secret));
     }
 
     static void await(String what, BooleanSupplier condition) {
@@ -31,8 +31,8 @@ final class UcxFixture implements AutoCloseable {
     Thread serve(Transport.Receiver receiver) {
         thread = Thread.ofPlatform().daemon().start(() -> {
             while (!stopped) {
-                if (backend.progress(receiver) == 0) {
-                    backend.sleep(FOR_EVER_NANOS);
+                if (transport.progress(receiver) == 0) {
+                    transport.awaitEvents(FOR_EVER_NANOS);
                 }
             }
         });
@@ -42,8 +42,8 @@ final class UcxFixture implements AutoCloseable {
     @Override
     public void close() {
         stopped = true;
-        backend.rouse();
+        transport.signal();
         await("the progress thread to end", () -> thread == null || !thread.isAlive());
-        backend.close();
+        transport.close();
     }
 }

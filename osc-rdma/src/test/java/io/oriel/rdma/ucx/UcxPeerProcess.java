@@ -15,7 +15,7 @@ import java.util.HexFormat;
 import java.util.List;
 
 /** Rank 1, in a process of its own. It exposes memory, counts messages in its first word, and closes when its input ends. */
-record UcxPeerProcess(Process process, Endpoint link, RemoteMemory region) implements AutoCloseable {
+record UcxPeerProcess(Process process, Endpoint endpoint, RemoteMemory remoteMemory) implements AutoCloseable {
     static final List<String> JAVA = List.of(
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
             "--enable-native-access=ALL-UNNAMED",
@@ -23,7 +23,7 @@ record UcxPeerProcess(Process process, Endpoint link, RemoteMemory region) imple
             "-XX:+UseSerialGC",
             "-XX:-UsePerfData");
 
-    static UcxPeerProcess start(Transport backend, long bytes) throws IOException {
+    static UcxPeerProcess start(Transport transport, long bytes) throws IOException {
         var command = new ArrayList<>(JAVA);
         command.addAll(
                 List.of("-cp", System.getProperty("java.class.path"), UcxPeerProcess.class.getName(), "" + bytes));
@@ -31,8 +31,9 @@ record UcxPeerProcess(Process process, Endpoint link, RemoteMemory region) imple
         builder.environment().put("UCX_LOG_FILE", "stderr");
         Process process = builder.redirectError(Redirect.INHERIT).start();
         BufferedReader output = process.inputReader(StandardCharsets.UTF_8);
-        Endpoint link = backend.connect(1, HexFormat.of().parseHex(output.readLine()));
-        return new UcxPeerProcess(process, link, link.open(HexFormat.of().parseHex(output.readLine())));
+        Endpoint endpoint = transport.connect(1, HexFormat.of().parseHex(output.readLine()));
+        return new UcxPeerProcess(
+                process, endpoint, endpoint.unpackKey(HexFormat.of().parseHex(output.readLine())));
     }
 
     /** Lets it close, and returns its exit status. */
@@ -50,11 +51,11 @@ record UcxPeerProcess(Process process, Endpoint link, RemoteMemory region) imple
         long bytes = Long.parseLong(arguments[0]);
         long memory = Arena.global().allocate(bytes, Long.BYTES).address();
         try (UcxFixture rank = new UcxFixture(1, UcxFixture.SECRET)) {
-            System.out.println(HexFormat.of().formatHex(rank.backend.address()));
+            System.out.println(HexFormat.of().formatHex(rank.transport.address()));
             System.out.println(HexFormat.of()
-                    .formatHex(rank.backend
-                            .expose(memory, bytes, Transport.Access.READ_WRITE)
-                            .key()));
+                    .formatHex(rank.transport
+                            .register(memory, bytes, Transport.Access.READ_WRITE)
+                            .remoteKey()));
             rank.serve((_, _, _) -> UnsafeMemory.getAndAddLong(memory, 1));
             System.in.readAllBytes();
         }

@@ -82,9 +82,9 @@ final class UcxScenarios {
 
     /** Messages to the process itself are bounded and in order, and wake its progress thread. */
     private static void self(UcxFixture rank) {
-        Endpoint link = rank.backend.connect(0, rank.backend.address());
+        Endpoint endpoint = rank.transport.connect(0, rank.transport.address());
         int sent = 0;
-        for (; link.trySend(LOCAL, Long.BYTES); UnsafeMemory.putLong(LOCAL, ++sent)) {
+        for (; endpoint.trySend(LOCAL, Long.BYTES); UnsafeMemory.putLong(LOCAL, ++sent)) {
             assertTrue(sent < 1000, "nothing holds the sender back");
         }
         var received = new AtomicInteger();
@@ -93,41 +93,42 @@ final class UcxScenarios {
         for (; sent < 300; UnsafeMemory.putLong(LOCAL, ++sent)) {
             int before = sent;
             await("message " + before, () -> received.get() == before);
-            assertTrue(link.trySend(LOCAL, Long.BYTES));
+            assertTrue(endpoint.trySend(LOCAL, Long.BYTES));
         }
     }
 
     /** A peer is used in every way, and then exits. */
     private static void exit(UcxFixture rank) throws Exception {
         Thread progress = rank.serve((_, _, _) -> {});
-        try (UcxPeerProcess peer = UcxPeerProcess.start(rank.backend, BYTES)) {
-            atomicsKeepOrder(peer.region());
-            atomicsCompute(rank.backend, peer.region());
+        try (UcxPeerProcess peer = UcxPeerProcess.start(rank.transport, BYTES)) {
+            atomicsKeepOrder(peer.remoteMemory());
+            atomicsCompute(rank.transport, peer.remoteMemory());
             assertEquals(
                     ErrorClass.RMA_RANGE,
-                    Outcome.of(done -> peer.region().tryWrite(LOCAL, 1, BYTES, done))
+                    Outcome.of(done -> peer.remoteMemory().tryWrite(LOCAL, 1, BYTES, done))
                             .failure()
                             .errorClass());
-            succeed(done -> peer.region().tryWrite(LOCAL, 8, BYTES - 8, done));
+            succeed(done -> peer.remoteMemory().tryWrite(LOCAL, 8, BYTES - 8, done));
             for (int i = 0; i < 2000; i++) {
-                await("room for a message", () -> peer.link().trySend(LOCAL, Transport.MAX_MESSAGE_BYTES));
+                await("room for a message", () -> peer.endpoint().trySend(LOCAL, Transport.MAX_MESSAGE_BYTES));
             }
             await("all messages", () -> firstWord(peer) == 2000);
             assertIdle(progress);
             assertEquals(0, peer.finish());
             assertIdle(progress);
-            assertTrue(peer.link().trySend(LOCAL, 1));
-            assertTrue(peer.link().state() != Endpoint.State.DEAD);
+            assertTrue(peer.endpoint().trySend(LOCAL, 1));
+            assertTrue(peer.endpoint().state() != Endpoint.State.DEAD);
         }
     }
 
     /** Each swap returns what the one before it wrote, although none waits for another. */
-    private static void atomicsKeepOrder(RemoteMemory region) {
+    private static void atomicsKeepOrder(RemoteMemory remoteMemory) {
         List<Outcome> outcomes = new ArrayList<>();
         for (long i = 0; i < 500; i++) {
             long operand = LOCAL + 16 * i;
             UnsafeMemory.putLong(operand, i + 1);
-            outcomes.add(Outcome.of(done -> region.tryAtomic(Operation.SWAP, 8, 8, 1, operand, operand + 8, done)));
+            outcomes.add(
+                    Outcome.of(done -> remoteMemory.tryAtomic(Operation.SWAP, 8, 8, 1, operand, operand + 8, done)));
         }
         for (int i = 0; i < outcomes.size(); i++) {
             assertNull(outcomes.get(i).failure());
@@ -138,37 +139,37 @@ final class UcxScenarios {
     /** What is in flight to a peer that is killed fails, and so does what comes later. */
     private static void death(UcxFixture rank) throws Exception {
         rank.serve((_, _, _) -> {});
-        try (UcxPeerProcess peer = UcxPeerProcess.start(rank.backend, BYTES)) {
+        try (UcxPeerProcess peer = UcxPeerProcess.start(rank.transport, BYTES)) {
             assertEquals(0, firstWord(peer));
             ProcessSignals.stop(peer.process());
-            RemoteMemory region = peer.region();
+            RemoteMemory remoteMemory = peer.remoteMemory();
             List<Outcome> outcomes = new ArrayList<>();
-            outcomes.add(Outcome.of(done -> region.tryRead(LOCAL, 0, BYTES, done)));
-            outcomes.add(Outcome.of(done -> region.tryWrite(LOCAL, 0, BYTES, done)));
-            outcomes.add(Outcome.of(done -> region.tryAtomic(Operation.ADD, 8, 0, 1, LOCAL, 0, done)));
-            fill(peer.link());
+            outcomes.add(Outcome.of(done -> remoteMemory.tryRead(LOCAL, 0, BYTES, done)));
+            outcomes.add(Outcome.of(done -> remoteMemory.tryWrite(LOCAL, 0, BYTES, done)));
+            outcomes.add(Outcome.of(done -> remoteMemory.tryAtomic(Operation.ADD, 8, 0, 1, LOCAL, 0, done)));
+            fill(peer.endpoint());
             peer.process().destroyForcibly().waitFor();
-            outcomes.add(Outcome.of(done -> region.tryRead(LOCAL, 0, BYTES, done)));
+            outcomes.add(Outcome.of(done -> remoteMemory.tryRead(LOCAL, 0, BYTES, done)));
             for (Outcome outcome : outcomes) {
                 assertNotNull(outcome.failure());
                 assertEquals(ErrorClass.PROC_FAILED, outcome.failure().errorClass());
             }
-            assertEquals(Endpoint.State.EXITED, peer.link().state());
+            assertEquals(Endpoint.State.EXITED, peer.endpoint().state());
         }
     }
 
     /** A stopped peer holds its sender back at no cost, and later gets everything; closing does not wait for it for ever. */
     private static void stall(UcxFixture rank) throws Exception {
         Thread progress = rank.serve((_, _, _) -> {});
-        try (UcxPeerProcess peer = UcxPeerProcess.start(rank.backend, BYTES)) {
+        try (UcxPeerProcess peer = UcxPeerProcess.start(rank.transport, BYTES)) {
             assertEquals(0, firstWord(peer));
             ProcessSignals.stop(peer.process());
-            int sent = fill(peer.link());
+            int sent = fill(peer.endpoint());
             assertIdle(progress);
             ProcessSignals.resume(peer.process());
             await("all messages", () -> firstWord(peer) == sent);
             ProcessSignals.stop(peer.process());
-            fill(peer.link());
+            fill(peer.endpoint());
             rank.close();
         }
     }
@@ -196,7 +197,7 @@ final class UcxScenarios {
     }
 
     /** Each operation does what it says, to its own word alone, and returns the old value. */
-    private static void atomicsCompute(Transport backend, RemoteMemory region) {
+    private static void atomicsCompute(Transport transport, RemoteMemory remoteMemory) {
         var random = new SplittableRandom(1);
         long operands = LOCAL;
         long result = LOCAL + 16;
@@ -216,14 +217,14 @@ final class UcxScenarios {
                     case COMPARE_AND_SWAP -> expected == word ? operand : word;
                     default -> null;
                 };
-                assertEquals(next == null ? 0 : 1, backend.atomics().maxWords(operation, width));
+                assertEquals(next == null ? 0 : 1, transport.atomics().maxWords(operation, width));
                 if (next != null) {
                     UnsafeMemory.putBits(operands, width, operand);
                     UnsafeMemory.putBits(operands + width, width, expected);
-                    succeed(done -> region.tryAtomic(operation, width, offset, 1, operands, result, done));
+                    succeed(done -> remoteMemory.tryAtomic(operation, width, offset, 1, operands, result, done));
                     assertEquals(word, UnsafeMemory.getBits(result, width) & mask, operation.name());
                     word = next & mask;
-                    succeed(done -> region.tryRead(copy, offset, 8, done));
+                    succeed(done -> remoteMemory.tryRead(copy, offset, 8, done));
                     assertEquals(word, UnsafeMemory.getLong(copy), operation.name());
                 }
             }
@@ -238,15 +239,15 @@ final class UcxScenarios {
         var seen = new AtomicIntegerArray(3);
         var answers = new AtomicInteger();
         try (UcxFixture other = new UcxFixture(1, UcxFixture.SECRET)) {
-            Endpoint there = rank.backend.connect(1, other.backend.address());
-            Endpoint back = other.backend.connect(0, rank.backend.address());
-            RemoteMemory region = there.open(other.backend
-                    .expose(counter, 8, Transport.Access.READ_WRITE)
-                    .key());
+            Endpoint there = rank.transport.connect(1, other.transport.address());
+            Endpoint back = other.transport.connect(0, rank.transport.address());
+            RemoteMemory remoteMemory = there.unpackKey(other.transport
+                    .register(counter, 8, Transport.Access.READ_WRITE)
+                    .remoteKey());
             rank.serve((_, _, _) -> answers.decrementAndGet());
-            other.serve((process, address, length) -> {
+            other.serve((worldRank, address, length) -> {
                 int number = UnsafeMemory.getInt(address + length - 4);
-                if (process == 0 && length == lengthOf(number)) {
+                if (worldRank == 0 && length == lengthOf(number)) {
                     seen.compareAndSet(UnsafeMemory.getInt(address), number, number + 1);
                 }
                 UnsafeMemory.getAndAddLong(counter, 1);
@@ -260,11 +261,11 @@ final class UcxScenarios {
                         int length = lengthOf(i);
                         UnsafeMemory.putInt(message + length - 4, i);
                         await("room for a message", () -> there.trySend(message, length));
-                        await("room", () -> region.tryAtomic(Operation.ADD, 8, 0, 1, one, 0, _ -> {}));
+                        await("room", () -> remoteMemory.tryAtomic(Operation.ADD, 8, 0, 1, one, 0, _ -> {}));
                     }
                 });
             }
-            assertTrue(rank.backend.atomics().byCpu());
+            assertTrue(rank.transport.atomics().byCpu());
             await("all additions", () -> UnsafeMemory.getLongVolatile(counter) == 2L * each * seen.length());
             assertEquals(List.of(each, each, each).toString(), seen.toString());
             await("all answers", () -> answers.get() == 0);
@@ -279,7 +280,7 @@ final class UcxScenarios {
     private static void closing(UcxFixture rank) {
         var received = new AtomicInteger();
         try (UcxFixture other = new UcxFixture(1, UcxFixture.SECRET)) {
-            int sent = fill(rank.backend.connect(1, other.backend.address()));
+            int sent = fill(rank.transport.connect(1, other.transport.address()));
             other.serve((_, _, _) -> received.incrementAndGet());
             rank.close();
             await("all messages", () -> received.get() == sent);
@@ -295,27 +296,27 @@ final class UcxScenarios {
         try (UcxFixture other = new UcxFixture(1, UcxFixture.SECRET + 1)) {
             rank.serve((_, _, _) -> {});
             other.serve((_, _, _) -> received.incrementAndGet());
-            Endpoint link = rank.backend.connect(1, other.backend.address());
-            assertTrue(link.trySend(LOCAL, 8));
+            Endpoint endpoint = rank.transport.connect(1, other.transport.address());
+            assertTrue(endpoint.trySend(LOCAL, 8));
             await("the warning", () -> warnings.get() == 1);
             assertEquals(0, received.get());
             log.setFilter(null);
 
-            try (MemoryRegion empty = other.backend.expose(0, 0, Transport.Access.READ_WRITE)) {
-                succeed(done -> link.open(empty.key()).tryWrite(LOCAL, 0, 0, done));
+            try (MemoryRegion empty = other.transport.register(0, 0, Transport.Access.READ_WRITE)) {
+                succeed(done -> endpoint.unpackKey(empty.remoteKey()).tryWrite(LOCAL, 0, 0, done));
             }
-            try (MemoryRegion exposure = other.backend.expose(LOCAL, 8, Transport.Access.READ_WRITE)) {
-                RemoteMemory region = link.open(exposure.key());
-                succeed(done -> region.tryRead(LOCAL + 8, 0, 8, done));
-                assertEquals(1, ((UcxTransport) rank.backend).worker().owned());
-                region.close();
-                assertEquals(0, ((UcxTransport) rank.backend).worker().owned());
+            try (MemoryRegion registration = other.transport.register(LOCAL, 8, Transport.Access.READ_WRITE)) {
+                RemoteMemory remoteMemory = endpoint.unpackKey(registration.remoteKey());
+                succeed(done -> remoteMemory.tryRead(LOCAL + 8, 0, 8, done));
+                assertEquals(1, ((UcxTransport) rank.transport).worker().owned());
+                remoteMemory.close();
+                assertEquals(0, ((UcxTransport) rank.transport).worker().owned());
                 // A transfer that lost a race with the close unpacks the key again, and frees it as it ends.
-                succeed(done -> region.tryRead(LOCAL + 8, 0, 8, done));
-                assertEquals(1, ((UcxTransport) other.backend).worker().owned());
+                succeed(done -> remoteMemory.tryRead(LOCAL + 8, 0, 8, done));
+                assertEquals(1, ((UcxTransport) other.transport).worker().owned());
             }
-            assertEquals(0, ((UcxTransport) other.backend).worker().owned());
-            assertEquals(0, ((UcxTransport) rank.backend).worker().owned());
+            assertEquals(0, ((UcxTransport) other.transport).worker().owned());
+            assertEquals(0, ((UcxTransport) rank.transport).worker().owned());
         }
     }
 
@@ -323,9 +324,9 @@ final class UcxScenarios {
         assertNull(Outcome.of(start).failure());
     }
 
-    private static int fill(Endpoint link) {
+    private static int fill(Endpoint endpoint) {
         int sent = 0;
-        while (link.trySend(LOCAL, Transport.MAX_MESSAGE_BYTES)) {
+        while (endpoint.trySend(LOCAL, Transport.MAX_MESSAGE_BYTES)) {
             assertFalse(++sent > 20_000, "nothing holds the sender back");
         }
         return sent;
@@ -333,7 +334,7 @@ final class UcxScenarios {
 
     private static long firstWord(UcxPeerProcess peer) {
         long word = LOCAL + BYTES - 8;
-        succeed(done -> peer.region().tryRead(word, 0, 8, done));
+        succeed(done -> peer.remoteMemory().tryRead(word, 0, 8, done));
         return UnsafeMemory.getLong(word);
     }
 

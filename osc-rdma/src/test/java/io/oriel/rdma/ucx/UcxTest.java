@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.error.OrielException;
 import io.oriel.transport.TransportProvider;
-import io.oriel.transport.TransportProvider.Setup;
+import io.oriel.transport.TransportProvider.Parameters;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -51,8 +51,9 @@ class UcxTest {
             for (TransportProvider provider : ServiceLoader.load(TransportProvider.class)) {
                 if (provider.name().equals("ucx") && arguments.length == 0) {
                     System.out.println(provider.describe());
-                    try (var backend = provider.open(new Setup(0, 1, true, 1))) {
-                        System.out.println("opened, byCpu " + backend.atomics().byCpu());
+                    try (var transport = provider.open(new Parameters(0, 1, true, 1))) {
+                        System.out.println(
+                                "opened, byCpu " + transport.atomics().byCpu());
                     } catch (OrielException e) {
                         System.out.println("refused: " + e.getMessage());
                     }

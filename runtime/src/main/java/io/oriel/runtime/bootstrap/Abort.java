@@ -2,7 +2,7 @@ package io.oriel.runtime.bootstrap;
 
 /** The steps of an abort. None of them may wait for ever. */
 final class Abort {
-    private static final long PATIENCE_MILLIS = 2000;
+    private static final long TIMEOUT_MILLIS = 2000;
 
     private Abort() {}
 
@@ -13,10 +13,10 @@ final class Abort {
     }
 
     /** Halts a rank whose launcher is gone, since nothing else would ever end it. */
-    static void orphaned(String reason) {
+    static void haltOrphan(String reason) {
         try {
             System.err.println("oriel: this rank exits because its launcher is gone: " + reason);
-            PmiAbortWatchdog.dismiss();
+            PmiAbortWatchdog.stop();
         } finally {
             Runtime.getRuntime().halt(1);
         }
@@ -35,7 +35,7 @@ final class Abort {
     static void awaitBriefly(Thread thread) {
         boolean _ = Thread.interrupted();
         try {
-            thread.join(PATIENCE_MILLIS);
+            thread.join(TIMEOUT_MILLIS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

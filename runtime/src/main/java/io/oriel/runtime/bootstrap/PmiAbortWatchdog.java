@@ -40,7 +40,7 @@ final class PmiAbortWatchdog {
     private PmiAbortWatchdog() {}
 
     /** Starts this process's witness. Where there is no shell or no room for one, the job runs without. */
-    static void summon(int rank, int launcher) {
+    static void start(int rank, int launcher) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment ends = arena.allocate(JAVA_INT, 2);
             if (call("pipe2", ends.address(), O_CLOEXEC) == 0) {
@@ -57,7 +57,7 @@ final class PmiAbortWatchdog {
     }
 
     /** Lets the witness, if there is one, exit without a word. */
-    static void dismiss() {
+    static void stop() {
         int pipe = PIPE.getAndSet(NONE);
         if (pipe != NONE) {
             try (Arena arena = Arena.ofConfined()) {

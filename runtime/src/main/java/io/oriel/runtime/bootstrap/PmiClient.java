@@ -16,7 +16,7 @@ final class PmiClient implements Bootstrap {
     /** Ends a rank's last chunk. It is outside the Base64 alphabet, and keeps an empty value from being empty. */
     private static final String END = ".";
 
-    private final PmiSession launcher;
+    private final PmiSession session;
     private final int rank;
     private final int size;
     private final String store;
@@ -24,22 +24,22 @@ final class PmiClient implements Bootstrap {
     private int round;
     private volatile boolean finished;
 
-    private PmiClient(PmiSession launcher, int rank, int size) throws IOException {
+    private PmiClient(PmiSession session, int rank, int size) throws IOException {
         if (rank < 0 || rank >= size) {
             throw new IOException("it gave this process rank " + rank + " in a job of " + size + " ranks");
         }
-        this.launcher = launcher;
+        this.session = session;
         this.rank = rank;
         this.size = size;
-        launcher.ask("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init");
-        int valueLimit = launcher.ask("cmd=get_maxes", "maxes").number("vallen_max");
-        store = launcher.ask("cmd=get_my_kvsname", "my_kvsname").text("kvsname");
+        session.request("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init");
+        int valueLimit = session.request("cmd=get_maxes", "maxes").number("vallen_max");
+        store = session.request("cmd=get_my_kvsname", "my_kvsname").text("kvsname");
         // The launcher's limit counts C's terminating zero.
         chunkLength = Math.min(valueLimit - 1, PmiLineChannel.MAX_LINE - PUT_OVERHEAD - store.length());
         if (chunkLength < 1) {
             throw new IOException("it leaves no room for values (vallen_max=" + valueLimit + ")");
         }
-        launcher.exitWithLauncher();
+        session.exitWithLauncher();
     }
 
     /** Connects as Hydra and Slurm ask: the descriptor is open already, and the environment says who we are. */
@@ -50,7 +50,7 @@ final class PmiClient implements Bootstrap {
         JoinOnce.claim();
         try {
             var client = new PmiClient(PmiSession.open(new PmiLineChannel(new FdChannel(number))), rank, size);
-            PmiAbortWatchdog.summon(rank, number);
+            PmiAbortWatchdog.start(rank, number);
             return client;
         } catch (IOException e) {
             throw unreachable("PMI_FD=" + descriptor, e);
@@ -63,7 +63,7 @@ final class PmiClient implements Bootstrap {
         try {
             int port = Integer.parseInt(hostAndPort.substring(colon + 1).strip());
             var address = new InetSocketAddress(hostAndPort.substring(0, colon).strip(), port);
-            return dial(() -> SocketChannel.open(address), number("PMI_ID"), "PMI_PORT=" + hostAndPort);
+            return connect(() -> SocketChannel.open(address), number("PMI_ID"), "PMI_PORT=" + hostAndPort);
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
             throw new OrielException(
                     ErrorClass.ARG, "PMI_PORT is '" + hostAndPort + "', but must be a known host, ':' and a port", e);
@@ -72,24 +72,24 @@ final class PmiClient implements Bootstrap {
 
     /** Connects as {@code oriel run} asks. */
     static PmiClient overSocket(String path) {
-        return dial(
+        return connect(
                 () -> FdChannel.connect(path), number(PmiServer.RANK_VARIABLE), PmiServer.SOCKET_VARIABLE + "=" + path);
     }
 
-    private interface Dialler {
+    private interface Connector {
         ByteChannel connect() throws IOException;
     }
 
-    private static PmiClient dial(Dialler dialler, int id, String setting) {
+    private static PmiClient connect(Connector connector, int id, String setting) {
         JoinOnce.claim();
         boolean interrupted = Thread.interrupted(); // It would close the channel.
         try {
-            PmiSession launcher = PmiSession.open(new PmiLineChannel(dialler.connect()));
-            launcher.ask("cmd=initack pmiid=" + id, "initack");
+            PmiSession session = PmiSession.open(new PmiLineChannel(connector.connect()));
+            session.request("cmd=initack pmiid=" + id, "initack");
             // Size, rank and a debug flag follow, a line each.
-            var settings = new PmiCommand(launcher.next().line() + " "
-                    + launcher.next().line() + " " + launcher.next().line());
-            return new PmiClient(launcher, settings.number("rank"), settings.number("size"));
+            var settings = new PmiCommand(session.next().line() + " "
+                    + session.next().line() + " " + session.next().line());
+            return new PmiClient(session, settings.number("rank"), settings.number("size"));
         } catch (IOException e) {
             throw unreachable(setting, e);
         } finally {
@@ -134,7 +134,7 @@ final class PmiClient implements Bootstrap {
         round++;
         try {
             put(mine);
-            launcher.ask("cmd=barrier_in", "barrier_out");
+            session.request("cmd=barrier_in", "barrier_out");
             byte[][] all = new byte[size][];
             for (int peer = 0; peer < size; peer++) {
                 all[peer] = peer == rank ? mine.clone() : get(peer);
@@ -150,7 +150,7 @@ final class PmiClient implements Bootstrap {
         String text = Base64.getUrlEncoder().withoutPadding().encodeToString(bytes) + END;
         for (int start = 0; start < text.length(); start += chunkLength) {
             String chunk = text.substring(start, Math.min(start + chunkLength, text.length()));
-            launcher.ask("cmd=put " + place(rank, start) + " value=" + chunk, "put_result");
+            session.request("cmd=put " + keyFields(rank, start) + " value=" + chunk, "put_result");
         }
     }
 
@@ -158,14 +158,14 @@ final class PmiClient implements Bootstrap {
         var text = new StringBuilder();
         String chunk;
         do {
-            chunk = launcher.ask("cmd=get " + place(peer, text.length()), "get_result")
+            chunk = session.request("cmd=get " + keyFields(peer, text.length()), "get_result")
                     .text("value");
             text.append(chunk);
         } while (!chunk.endsWith(END));
         return Base64.getUrlDecoder().decode(text.substring(0, text.length() - END.length()));
     }
 
-    private String place(int owner, int offset) {
+    private String keyFields(int owner, int offset) {
         return "kvsname=" + store + " key=oriel-" + round + "-" + owner + "-" + offset;
     }
 
@@ -173,9 +173,9 @@ final class PmiClient implements Bootstrap {
     public synchronized void finish() {
         if (!finished) {
             finished = true;
-            PmiAbortWatchdog.dismiss();
+            PmiAbortWatchdog.stop();
             try {
-                launcher.ask("cmd=finalize", "finalize_ack");
+                session.request("cmd=finalize", "finalize_ack");
             } catch (IOException e) {
                 throw failed(e);
             }
@@ -192,9 +192,9 @@ final class PmiClient implements Bootstrap {
         int exitStatus = Abort.status(status);
         try {
             Abort.flushStandardStreams();
-            PmiAbortWatchdog.dismiss();
+            PmiAbortWatchdog.stop();
             if (!finished) {
-                launcher.sendLast("cmd=abort exitcode=" + exitStatus);
+                session.sendLast("cmd=abort exitcode=" + exitStatus);
             }
         } catch (IOException e) {
             System.err.println("oriel: rank " + rank + " cannot tell its launcher to abort: " + e.getMessage());

@@ -57,7 +57,7 @@ public final class PmiServer implements Closeable {
     }
 
     /** Edits a process's environment so that it joins this job, and not one that the launcher itself is part of. */
-    public void enrol(int rank, Map<String, String> environment) {
+    public void setEnvironment(int rank, Map<String, String> environment) {
         environment.remove("PMI_FD");
         environment.remove("PMI_PORT");
         environment.put(SOCKET_VARIABLE, socket.toString());
@@ -89,8 +89,8 @@ public final class PmiServer implements Closeable {
     private void accept() {
         try {
             while (true) {
-                var wire = new PmiLineChannel(listener.accept());
-                Thread.ofPlatform().name("pmi-connection").daemon().start(() -> serve(wire));
+                var channel = new PmiLineChannel(listener.accept());
+                Thread.ofPlatform().name("pmi-connection").daemon().start(() -> serve(channel));
             }
         } catch (IOException e) {
             if (listener.isOpen()) {
@@ -99,14 +99,14 @@ public final class PmiServer implements Closeable {
         }
     }
 
-    private void serve(PmiLineChannel wire) {
-        try (wire) {
-            PmiCommand request = wire.receive();
+    private void serve(PmiLineChannel channel) {
+        try (channel) {
+            PmiCommand request = channel.receive();
             if (request != null) {
-                int rank = admit(request, wire);
+                int rank = handshake(request, channel);
                 do {
-                    request = wire.receive();
-                } while (request != null && answer(rank, request, wire));
+                    request = channel.receive();
+                } while (request != null && answer(rank, request, channel));
             }
         } catch (ProtocolException e) {
             onEnd.accept(new JobExit(1, "a process broke the PMI protocol: " + e.getMessage()));
@@ -115,7 +115,7 @@ public final class PmiServer implements Closeable {
         }
     }
 
-    private synchronized int admit(PmiCommand greeting, PmiLineChannel wire) throws IOException {
+    private synchronized int handshake(PmiCommand greeting, PmiLineChannel channel) throws IOException {
         int rank = greeting.number("pmiid");
         if (rank < 0 || rank >= stages.length) {
             throw new ProtocolException("it claims rank " + rank + " in a job of " + stages.length + " ranks");
@@ -124,29 +124,29 @@ public final class PmiServer implements Closeable {
             throw new ProtocolException("it claims rank " + rank + ", which has joined already");
         }
         stages[rank] = Stage.JOINED;
-        wire.send("cmd=initack\ncmd=set size=" + stages.length + "\ncmd=set rank=" + rank + "\ncmd=set debug=0");
+        channel.send("cmd=initack\ncmd=set size=" + stages.length + "\ncmd=set rank=" + rank + "\ncmd=set debug=0");
         return rank;
     }
 
     /** Returns whether the conversation goes on. A rank has one request at a time, so sending never blocks. */
-    private synchronized boolean answer(int rank, PmiCommand request, PmiLineChannel wire) throws IOException {
+    private synchronized boolean answer(int rank, PmiCommand request, PmiLineChannel channel) throws IOException {
         switch (request.text("cmd")) {
-            case "init" -> wire.send("cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=0");
-            case "get_maxes" -> wire.send("cmd=maxes kvsname_max=256 keylen_max=64 vallen_max=1024");
-            case "get_my_kvsname" -> wire.send("cmd=my_kvsname kvsname=oriel");
+            case "init" -> channel.send("cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=0");
+            case "get_maxes" -> channel.send("cmd=maxes kvsname_max=256 keylen_max=64 vallen_max=1024");
+            case "get_my_kvsname" -> channel.send("cmd=my_kvsname kvsname=oriel");
             case "put" -> {
                 store.put(request.text("key"), request.text("value"));
-                wire.send("cmd=put_result rc=0");
+                channel.send("cmd=put_result rc=0");
             }
             case "get" -> {
                 String value = store.get(request.text("key"));
-                wire.send(
+                channel.send(
                         value == null ? "cmd=get_result rc=-1 msg=no_such_key" : "cmd=get_result rc=0 value=" + value);
             }
-            case "barrier_in" -> enterBarrier(wire);
+            case "barrier_in" -> enterBarrier(channel);
             case "finalize" -> {
                 stages[rank] = Stage.FINISHED;
-                wire.send("cmd=finalize_ack");
+                channel.send("cmd=finalize_ack");
                 return false;
             }
             case "abort" -> {
@@ -159,8 +159,8 @@ public final class PmiServer implements Closeable {
         return true;
     }
 
-    private void enterBarrier(PmiLineChannel wire) {
-        inBarrier.add(wire);
+    private void enterBarrier(PmiLineChannel channel) {
+        inBarrier.add(channel);
         failIfBarrierIsStuck();
         if (inBarrier.size() == stages.length) {
             for (PmiLineChannel waiter : inBarrier) {

@@ -12,19 +12,19 @@ import java.util.Queue;
  * by 300 ms for a thread that is blocked in native code.
  */
 final class PmiSession implements Runnable {
-    private final PmiLineChannel wire;
+    private final PmiLineChannel channel;
     private final Thread reader;
     private final Queue<PmiCommand> replies = new ArrayDeque<>();
-    private boolean over;
+    private boolean ended;
     private volatile boolean exitWithLauncher;
 
-    private PmiSession(PmiLineChannel wire) {
-        this.wire = wire;
+    private PmiSession(PmiLineChannel channel) {
+        this.channel = channel;
         this.reader = Thread.ofPlatform().name("oriel-pmi").daemon().unstarted(this);
     }
 
-    static PmiSession open(PmiLineChannel wire) {
-        var conversation = new PmiSession(wire);
+    static PmiSession open(PmiLineChannel channel) {
+        var conversation = new PmiSession(channel);
         conversation.reader.start();
         return conversation;
     }
@@ -35,8 +35,8 @@ final class PmiSession implements Runnable {
     }
 
     /** Sends a request, and waits for its successful reply. */
-    PmiCommand ask(String request, String replyCommand) throws IOException {
-        wire.send(request);
+    PmiCommand request(String request, String replyCommand) throws IOException {
+        channel.send(request);
         PmiCommand reply = next();
         String code = reply.find("rc");
         if (!reply.is(replyCommand) || (code != null && !code.equals("0"))) {
@@ -48,7 +48,7 @@ final class PmiSession implements Runnable {
     /** Waits for the next reply. An interrupt stays pending: giving up would leave requests and replies out of step. */
     synchronized PmiCommand next() throws IOException {
         boolean interrupted = false;
-        while (replies.isEmpty() && !over) {
+        while (replies.isEmpty() && !ended) {
             try {
                 wait();
             } catch (InterruptedException e) {
@@ -68,14 +68,14 @@ final class PmiSession implements Runnable {
     /** Sends a last request, and lets the launcher act on it before it sees this process exit. */
     void sendLast(String request) throws IOException {
         exitWithLauncher = false;
-        wire.send(request);
+        channel.send(request);
         Abort.awaitBriefly(reader);
     }
 
     @Override
     public void run() {
-        try (wire) {
-            for (PmiCommand reply = wire.receive(); reply != null; reply = wire.receive()) {
+        try (channel) {
+            for (PmiCommand reply = channel.receive(); reply != null; reply = channel.receive()) {
                 if (reply.is("finalize_ack")) {
                     exitWithLauncher = false;
                     deliver(reply);
@@ -97,13 +97,13 @@ final class PmiSession implements Runnable {
     }
 
     private synchronized void end() {
-        over = true;
+        ended = true;
         notifyAll();
     }
 
     private void haltIfOrphaned(String reason) {
         if (exitWithLauncher) {
-            Abort.orphaned(reason);
+            Abort.haltOrphan(reason);
         }
     }
 }

@@ -46,7 +46,7 @@ final class PmixClient implements Bootstrap {
                 .address();
         long handler = PmixLibrary.callback(() -> {
             if (!finished && !aborting) {
-                Abort.orphaned("the PMIx connection was lost");
+                Abort.haltOrphan("the PMIx connection was lost");
             }
         });
         // Success is the handler's number, which may be above zero.

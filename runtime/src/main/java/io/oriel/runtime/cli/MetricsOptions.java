@@ -31,7 +31,7 @@ final class MetricsOptions {
             .paramLabel("FILE.html")
             .type(String.class)
             .arity("0..1")
-            .preprocessor(new OnlyAPage())
+            .preprocessor(new ReportFileArgument())
             .description("End with a summary of waits, traffic and cheaper routes: on standard error, or as a page."
                     + " The default is " + MetricsConfig.REPORT + ".")
             .build();
@@ -52,7 +52,7 @@ final class MetricsOptions {
         if (settings.endpoint(ranks - 1) == null && address.getValue() != null) {
             throw new OrielException(ErrorClass.ARG, "--metrics-address needs --metrics-port or " + MetricsConfig.PORT);
         }
-        settings.checkPage();
+        settings.checkHtmlFile();
         return variables;
     }
 
@@ -68,7 +68,7 @@ final class MetricsOptions {
     }
 
     /** Keeps a bare {@code --report} from taking the program's name as its file. */
-    static final class OnlyAPage implements IParameterPreprocessor {
+    static final class ReportFileArgument implements IParameterPreprocessor {
         @Override
         @SuppressWarnings("JdkObsolete") // The Stack is picocli's.
         public boolean preprocess(
@@ -81,7 +81,7 @@ final class MetricsOptions {
         }
 
         private static boolean isPage(String word) {
-            return !word.startsWith("-") && MetricsConfig.namesAPage(word);
+            return !word.startsWith("-") && MetricsConfig.isHtmlFile(word);
         }
     }
 }

@@ -56,7 +56,7 @@ final class RunCommand {
             .type(List.class)
             .auxiliaryTypes(String.class)
             .required(true)
-            .parameterConsumer(new AllTheRest())
+            .parameterConsumer(new RemainingArguments())
             .description("java's own: options, then a class, -jar FILE, -m MODULE or a .java file, then its arguments.")
             .build();
 
@@ -116,7 +116,7 @@ final class RunCommand {
     }
 
     /** Takes everything from the first argument that is not Oriel's, so that a program can have a -n of its own. */
-    static final class AllTheRest implements IParameterConsumer {
+    static final class RemainingArguments implements IParameterConsumer {
         @Override
         @SuppressWarnings("JdkObsolete") // The Stack is picocli's.
         public void consumeParameters(Stack<String> arguments, ArgSpec parameter, CommandSpec command) {

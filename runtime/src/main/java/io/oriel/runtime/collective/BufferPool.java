@@ -18,7 +18,7 @@ final class BufferPool {
 
     private BufferPool() {}
 
-    static MemorySegment borrow(long bytes) {
+    static MemorySegment acquire(long bytes) {
         MemorySegment memory;
         synchronized (IDLE) {
             memory = IDLE.poll();
@@ -35,7 +35,7 @@ final class BufferPool {
         }
     }
 
-    static void giveBack(MemorySegment memory) {
+    static void release(MemorySegment memory) {
         if (memory.byteSize() <= LARGEST_KEPT) {
             synchronized (IDLE) {
                 IDLE.push(memory);

@@ -15,10 +15,10 @@ enum CollectiveKind {
     EXCLUSIVE_SCAN("exclusiveScan"),
     CREATION("the creation of a communicator or window");
 
-    final String title;
+    final String displayName;
 
     CollectiveKind(String title) {
-        this.title = title;
+        this.displayName = title;
     }
 
     /** Tells whether the call has a count for receiving beside the one for sending, unlike a reduction. */
@@ -26,14 +26,14 @@ enum CollectiveKind {
         return this == BROADCAST || this == GATHER || this == SCATTER || this == ALL_GATHER || this == ALL_TO_ALL;
     }
 
-    byte label() {
+    byte id() {
         return (byte) ordinal();
     }
 
-    static String titleOf(byte label) {
-        for (CollectiveKind call : values()) {
-            if (call.label() == label) {
-                return call.title;
+    static String displayNameOf(byte collectiveId) {
+        for (CollectiveKind kind : values()) {
+            if (kind.id() == collectiveId) {
+                return kind.displayName;
             }
         }
         return "an unknown call";

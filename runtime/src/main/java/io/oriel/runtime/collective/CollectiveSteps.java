@@ -11,65 +11,66 @@ import io.oriel.runtime.p2p.TypedBuffer;
  * The steps that one kind of collective takes on one communicator. Any send may wait for its receive, so no algorithm
  * relies on buffering. A receive fails unless its message is of the same call and of exactly the expected length.
  *
- * @param spareRoom whether a message may also be shorter than the room for it
+ * @param allowsShortMessages whether a message may also be shorter than the room for it
  */
-record CollectiveSteps(CollectiveMessages channel, CollectiveKind call, int rank, int size, boolean spareRoom) {
+record CollectiveSteps(
+        CollectiveMessages messages, CollectiveKind kind, int rank, int size, boolean allowsShortMessages) {
     void send(TypedBuffer data, int destination) {
-        channel.send(call.label(), data, destination);
+        messages.send(kind.id(), data, destination);
     }
 
     /** Returns the part of the room that was filled, as do the next two methods. */
-    TypedBuffer receive(TypedBuffer room, int source) {
-        return verify(channel.receive(room, source), room, source);
+    TypedBuffer receive(TypedBuffer receiveBuffer, int source) {
+        return verify(messages.receive(receiveBuffer, source), receiveBuffer, source);
     }
 
-    TypedBuffer exchange(TypedBuffer data, int destination, TypedBuffer room, int source) {
-        return verify(channel.exchange(call.label(), data, destination, room, source), room, source);
+    TypedBuffer exchange(TypedBuffer data, int destination, TypedBuffer receiveBuffer, int source) {
+        return verify(messages.exchange(kind.id(), data, destination, receiveBuffer, source), receiveBuffer, source);
     }
 
     /** Moves this rank's own share. */
-    TypedBuffer keep(TypedBuffer data, TypedBuffer room) {
-        checkLength(data.bytes(), room, rank);
-        data.copyTo(room);
-        return room.prefix(data.bytes());
+    TypedBuffer copyOwnBlock(TypedBuffer data, TypedBuffer receiveBuffer) {
+        checkLength(data.bytes(), receiveBuffer, rank);
+        data.copyTo(receiveBuffer);
+        return receiveBuffer.prefix(data.bytes());
     }
 
     /** Returns the same steps, for messages whose length the receiver does not know. */
-    CollectiveSteps withSpareRoom() {
-        return new CollectiveSteps(channel, call, rank, size, true);
+    CollectiveSteps allowingShortMessages() {
+        return new CollectiveSteps(messages, kind, rank, size, true);
     }
 
     /** Returns the rank at a distance from this one, around the ring. */
-    int around(int distance) {
+    int ringNeighbour(int distance) {
         return Math.floorMod((long) rank + distance, size);
     }
 
     /** Returns the rank at a distance from this one, or PROC_NULL beyond either end. */
-    int along(int distance) {
+    int lineNeighbour(int distance) {
         long other = (long) rank + distance;
         return other >= 0 && other < size ? (int) other : Team.PROC_NULL;
     }
 
-    private TypedBuffer verify(RecvRequest receive, TypedBuffer room, int source) {
+    private TypedBuffer verify(RecvRequest receive, TypedBuffer receiveBuffer, int source) {
         if (source == Team.PROC_NULL) {
-            return room;
+            return receiveBuffer;
         }
-        if (receive.label() != call.label()) {
+        if (receive.collectiveId() != kind.id()) {
             throw new OrielException(
                     ErrorClass.NOT_SAME,
-                    "rank " + source + " is in " + CollectiveKind.titleOf(receive.label())
+                    "rank " + source + " is in " + CollectiveKind.displayNameOf(receive.collectiveId())
                             + " instead; all ranks must make the same collective calls in the same order");
         }
-        checkLength(receive.sentBytes(), room, source);
-        receive.check();
-        return room.prefix(receive.sentBytes());
+        checkLength(receive.sentBytes(), receiveBuffer, source);
+        receive.throwIfFailed();
+        return receiveBuffer.prefix(receive.sentBytes());
     }
 
-    void checkLength(long bytes, TypedBuffer room, int source) {
-        if (bytes > room.bytes() || (bytes < room.bytes() && !spareRoom)) {
+    void checkLength(long bytes, TypedBuffer receiveBuffer, int source) {
+        if (bytes > receiveBuffer.bytes() || (bytes < receiveBuffer.bytes() && !allowsShortMessages)) {
             throw new OrielException(
-                    bytes > room.bytes() ? ErrorClass.TRUNCATE : ErrorClass.NOT_SAME,
-                    "rank " + source + " sends " + bytes + " bytes where this rank expects " + room.bytes()
+                    bytes > receiveBuffer.bytes() ? ErrorClass.TRUNCATE : ErrorClass.NOT_SAME,
+                    "rank " + source + " sends " + bytes + " bytes where this rank expects " + receiveBuffer.bytes()
                             + "; the counts and types of a collective must agree");
         }
     }

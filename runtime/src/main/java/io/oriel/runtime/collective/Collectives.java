@@ -26,27 +26,28 @@ public final class Collectives {
     public static final int OWN_TAG = Integer.MIN_VALUE;
 
     private final CommContext context;
-    private final CollectiveMessages channel;
+    private final CollectiveMessages messages;
     private final AtomicBoolean inCall;
-    private final boolean spareRoom;
+    private final boolean allowsShortMessages;
 
     public Collectives(CommContext context, int tag) {
         this(context, new CollectiveMessages(context, tag), new AtomicBoolean(), false);
     }
 
-    private Collectives(CommContext context, CollectiveMessages channel, AtomicBoolean inCall, boolean spareRoom) {
+    private Collectives(
+            CommContext context, CollectiveMessages messages, AtomicBoolean inCall, boolean allowsShortMessages) {
         this.context = context;
-        this.channel = channel;
+        this.messages = messages;
         this.inCall = inCall;
-        this.spareRoom = spareRoom;
+        this.allowsShortMessages = allowsShortMessages;
     }
 
     /**
      * Returns the same communicator's collectives, except that those that only move data accept a receive count above
      * what is sent. They deliver what was sent, and leave the rest of the buffer alone.
      */
-    public Collectives withSpareRoom() {
-        return new Collectives(context, channel, inCall, true);
+    public Collectives allowingShortMessages() {
+        return new Collectives(context, messages, inCall, true);
     }
 
     public void barrier() {
@@ -54,40 +55,40 @@ public final class Collectives {
     }
 
     public void broadcast(@Nullable Object buffer, long count, Datatype type, int root) {
-        run(CollectiveKind.BROADCAST, round -> {
+        run(CollectiveKind.BROADCAST, steps -> {
             TypedBuffer data = TypedBuffer.of(buffer, 0, count, TypeMap.of(type), !isRoot(root));
-            DataMovement.broadcast(round, data, root);
+            DataMovement.broadcast(steps, data, root);
         });
     }
 
     /** The root's {@code send} may be {@link #IN_PLACE}. */
     public void gather(@Nullable Object send, long count, @Nullable Datatype type, PerRankBuffer receive, int root) {
-        run(CollectiveKind.GATHER, round -> {
+        run(CollectiveKind.GATHER, steps -> {
             if (isRoot(root)) {
-                DataMovement.collect(round, withOwnBlock(round, send, count, type, receive));
+                DataMovement.gatherAtRoot(steps, withOwnBlock(steps, send, count, type, receive));
             } else {
-                round.send(TypedBuffer.source(send, count, type), root);
+                steps.send(TypedBuffer.source(send, count, type), root);
             }
         });
     }
 
     /** The root's {@code receive} may be {@link #IN_PLACE}. */
     public void scatter(PerRankBuffer send, @Nullable Object receive, long count, @Nullable Datatype type, int root) {
-        run(CollectiveKind.SCATTER, round -> {
+        run(CollectiveKind.SCATTER, steps -> {
             if (!isRoot(root)) {
-                round.receive(TypedBuffer.destination(receive, count, type), root);
+                steps.receive(TypedBuffer.destination(receive, count, type), root);
                 return;
             }
-            TypedBuffer[] blocks = send.check(round.size(), false);
+            TypedBuffer[] blocks = send.check(steps.size(), false);
             if (IN_PLACE.equals(receive)) {
-                DataMovement.deal(round, blocks);
+                DataMovement.scatterFromRoot(steps, blocks);
                 return;
             }
-            TypedBuffer room = TypedBuffer.destination(receive, count, type);
-            round.checkLength(blocks[root].bytes(), room, root);
-            DataMovement.deal(round, blocks);
+            TypedBuffer receiveBuffer = TypedBuffer.destination(receive, count, type);
+            steps.checkLength(blocks[root].bytes(), receiveBuffer, root);
+            DataMovement.scatterFromRoot(steps, blocks);
             // Last, in case the two buffers are one.
-            blocks[root].copyTo(room);
+            blocks[root].copyTo(receiveBuffer);
         });
     }
 
@@ -95,14 +96,14 @@ public final class Collectives {
     public void allGather(@Nullable Object send, long count, @Nullable Datatype type, PerRankBuffer receive) {
         run(
                 CollectiveKind.ALL_GATHER,
-                round -> DataMovement.allGather(round, withOwnBlock(round, send, count, type, receive)));
+                steps -> DataMovement.allGather(steps, withOwnBlock(steps, send, count, type, receive)));
     }
 
     private static TypedBuffer[] withOwnBlock(
-            CollectiveSteps round, @Nullable Object send, long count, @Nullable Datatype type, PerRankBuffer receive) {
-        TypedBuffer[] blocks = receive.check(round.size(), true);
+            CollectiveSteps steps, @Nullable Object send, long count, @Nullable Datatype type, PerRankBuffer receive) {
+        TypedBuffer[] blocks = receive.check(steps.size(), true);
         if (!IN_PLACE.equals(send)) {
-            blocks[round.rank()] = round.keep(TypedBuffer.source(send, count, type), blocks[round.rank()]);
+            blocks[steps.rank()] = steps.copyOwnBlock(TypedBuffer.source(send, count, type), blocks[steps.rank()]);
         }
         return blocks;
     }
@@ -111,66 +112,66 @@ public final class Collectives {
     public void allToAll(PerRankBuffer send, PerRankBuffer receive) {
         run(
                 CollectiveKind.ALL_TO_ALL,
-                round -> DataMovement.allToAll(
-                        round, send.check(round.size(), false), receive.check(round.size(), true)));
+                steps -> DataMovement.allToAll(
+                        steps, send.check(steps.size(), false), receive.check(steps.size(), true)));
     }
 
     public void reduce(
             @Nullable Object send, @Nullable Object receive, long count, Datatype type, ReduceOp operator, int root) {
-        run(CollectiveKind.REDUCE, round -> {
+        run(CollectiveKind.REDUCE, steps -> {
             TypedBuffer output = isRoot(root) ? TypedBuffer.destination(receive, count, type) : TypedBuffer.EMPTY;
-            reduction(send, count, type, operator).reduce(round, root, output);
+            reduction(send, count, type, operator).reduce(steps, root, output);
         });
     }
 
     public void allReduce(
             @Nullable Object send, @Nullable Object receive, long count, Datatype type, ReduceOp operator) {
-        run(CollectiveKind.ALL_REDUCE, round -> {
+        run(CollectiveKind.ALL_REDUCE, steps -> {
             TypedBuffer output = TypedBuffer.destination(receive, count, type);
-            reduction(send, count, type, operator).allReduce(round, TypedBuffer.EMPTY, output);
+            reduction(send, count, type, operator).allReduce(steps, TypedBuffer.EMPTY, output);
         });
     }
 
     /** Gives each rank {@code count} elements of the result. */
     public void reduceScatter(
             @Nullable Object send, @Nullable Object receive, long count, Datatype type, ReduceOp operator) {
-        run(CollectiveKind.REDUCE_SCATTER, round -> {
-            TypedBuffer input = TypedBuffer.source(send, PerRankBuffer.times(count, round.size()), type);
+        run(CollectiveKind.REDUCE_SCATTER, steps -> {
+            TypedBuffer input = TypedBuffer.source(send, PerRankBuffer.times(count, steps.size()), type);
             TypedBuffer output = TypedBuffer.destination(receive, count, type);
-            reduction(input, type, operator).allReduce(round, input.slice(0, count * round.rank()), output);
+            reduction(input, type, operator).allReduce(steps, input.slice(0, count * steps.rank()), output);
         });
     }
 
     /** Gives each rank its own number of elements of the result. */
     public void reduceScatter(
             @Nullable Object send, @Nullable Object receive, int[] counts, Datatype type, ReduceOp operator) {
-        run(CollectiveKind.REDUCE_SCATTER, round -> {
-            int[] shares = PerRankBuffer.oneEach(counts, round.size(), "counts");
+        run(CollectiveKind.REDUCE_SCATTER, steps -> {
+            int[] shares = PerRankBuffer.oneEach(counts, steps.size(), "counts");
             long before = 0;
             long total = 0;
-            for (int rank = 0; rank < round.size(); rank++) {
-                before = rank == round.rank() ? total : before;
+            for (int rank = 0; rank < steps.size(); rank++) {
+                before = rank == steps.rank() ? total : before;
                 total += PerRankBuffer.times(shares[rank], 1);
             }
             TypedBuffer input = TypedBuffer.source(send, total, type);
-            TypedBuffer output = TypedBuffer.destination(receive, shares[round.rank()], type);
-            reduction(input, type, operator).allReduce(round, input.slice(0, before), output);
+            TypedBuffer output = TypedBuffer.destination(receive, shares[steps.rank()], type);
+            reduction(input, type, operator).allReduce(steps, input.slice(0, before), output);
         });
     }
 
     public void scan(@Nullable Object send, @Nullable Object receive, long count, Datatype type, ReduceOp operator) {
-        run(CollectiveKind.SCAN, round -> {
+        run(CollectiveKind.SCAN, steps -> {
             TypedBuffer output = TypedBuffer.destination(receive, count, type);
-            reduction(send, count, type, operator).scan(round, false, output);
+            reduction(send, count, type, operator).scan(steps, false, output);
         });
     }
 
     /** Leaves rank 0's {@code receive} alone. */
     public void exclusiveScan(
             @Nullable Object send, @Nullable Object receive, long count, Datatype type, ReduceOp operator) {
-        run(CollectiveKind.EXCLUSIVE_SCAN, round -> {
-            TypedBuffer output = round.rank() == 0 ? TypedBuffer.EMPTY : TypedBuffer.destination(receive, count, type);
-            reduction(send, count, type, operator).scan(round, true, output);
+        run(CollectiveKind.EXCLUSIVE_SCAN, steps -> {
+            TypedBuffer output = steps.rank() == 0 ? TypedBuffer.EMPTY : TypedBuffer.destination(receive, count, type);
+            reduction(send, count, type, operator).scan(steps, true, output);
         });
     }
 
@@ -181,28 +182,28 @@ public final class Collectives {
             TypedBuffer output = TypedBuffer.destination(inOut, count, type);
             reduction(in, count, type, operator).combineInto(output);
         } catch (OrielException e) {
-            throw ErrorContext.at("reduceLocal", e);
+            throw ErrorContext.prefix("reduceLocal", e);
         }
     }
 
     /** Returns every rank's bytes, for the creation of a communicator or window. The caller names the call in errors. */
     public byte[][] allGatherBytes(byte[] mine) {
-        CollectiveSteps round = enter(CollectiveKind.CREATION);
+        CollectiveSteps steps = enter(CollectiveKind.CREATION);
         try {
-            int[] lengths = new int[round.size()];
-            lengths[round.rank()] = mine.length;
+            int[] lengths = new int[steps.size()];
+            lengths[steps.rank()] = mine.length;
             DataMovement.allGather(
-                    round, PerRankBuffer.regular(lengths, 1, Datatype.INT).check(round.size(), true));
-            byte[][] all = new byte[round.size()][];
-            TypedBuffer[] blocks = new TypedBuffer[round.size()];
+                    steps, PerRankBuffer.regular(lengths, 1, Datatype.INT).check(steps.size(), true));
+            byte[][] all = new byte[steps.size()][];
+            TypedBuffer[] blocks = new TypedBuffer[steps.size()];
             for (int rank = 0; rank < all.length; rank++) {
-                all[rank] = rank == round.rank() ? mine.clone() : new byte[lengths[rank]];
+                all[rank] = rank == steps.rank() ? mine.clone() : new byte[lengths[rank]];
                 blocks[rank] = TypedBuffer.destination(all[rank], lengths[rank], Datatype.BYTE);
             }
-            DataMovement.allGather(round, blocks);
+            DataMovement.allGather(steps, blocks);
             return all;
         } finally {
-            leave();
+            exit();
         }
     }
 
@@ -219,36 +220,37 @@ public final class Collectives {
         return root == context.rank();
     }
 
-    private void run(CollectiveKind call, Consumer<CollectiveSteps> algorithm) {
+    private void run(CollectiveKind kind, Consumer<CollectiveSteps> algorithm) {
         try {
-            CollectiveSteps round = enter(call);
+            CollectiveSteps steps = enter(kind);
             try {
-                algorithm.accept(round);
+                algorithm.accept(steps);
             } catch (VirtualMachineError | LinkageError e) {
                 // The other ranks would wait for ever for the rest of this rank's part. A program's operator may throw
                 // others.
-                context.exchange().progress().failure().record(e);
+                context.engine().progress().failure().record(e);
                 throw e;
             } finally {
-                leave();
+                exit();
             }
         } catch (OrielException e) {
-            throw ErrorContext.at(context.place(call.title), e);
+            throw ErrorContext.prefix(context.errorContext(kind.displayName), e);
         }
     }
 
-    private CollectiveSteps enter(CollectiveKind call) {
+    private CollectiveSteps enter(CollectiveKind kind) {
         context.checkOpen();
         if (!inCall.compareAndSet(false, true)) {
             throw new OrielException(
                     ErrorClass.COMM,
                     "another collective is in progress on this communicator; give each thread its own, from dup()");
         }
-        return new CollectiveSteps(channel, call, context.rank(), context.size(), spareRoom && call.onlyMovesData());
+        return new CollectiveSteps(
+                messages, kind, context.rank(), context.size(), allowsShortMessages && kind.onlyMovesData());
     }
 
-    private void leave() {
+    private void exit() {
         inCall.setRelease(false);
-        context.exchange().countWait(WaitKind.COLLECTIVE);
+        context.engine().recordWait(WaitKind.COLLECTIVE);
     }
 }

@@ -41,7 +41,7 @@ public abstract class PerRankBuffer {
                     try {
                         blocks[rank] = TypedBuffer.of(buffer, starts[rank], lengths[rank], map, write);
                     } catch (OrielException e) {
-                        throw ErrorContext.at("the block for rank " + rank, e);
+                        throw ErrorContext.prefix("the block for rank " + rank, e);
                     }
                 }
                 return blocks;

@@ -16,7 +16,7 @@ sealed interface Reducer {
     /** Throws OP or TYPE unless the operator takes the type. */
     static Reducer of(ReduceOp operator, TypeMap type) {
         if (operator instanceof ReduceOp.Custom custom) {
-            return new ByProgram(custom, type);
+            return new ByUserFunction(custom, type);
         }
         Op op = operator instanceof ReduceOp.Predefined predefined ? predefined.op() : null;
         return ByKernel.of(op, type);
@@ -36,12 +36,12 @@ sealed interface Reducer {
             if (op == Op.REPLACE || op == Op.NO_OP) {
                 throw new OrielException(ErrorClass.OP, op + " is for accumulates on a window, not for reductions");
             }
-            PredefinedType basic = type.basic();
-            if (basic == null) {
+            PredefinedType elementType = type.elementType();
+            if (elementType == null) {
                 throw new OrielException(
                         ErrorClass.TYPE, op + " needs a type made of one predefined type, but got " + type);
             }
-            return new ByKernel(Kernels.of(basic, op), basic.span());
+            return new ByKernel(Kernels.of(elementType, op), elementType.trueExtent());
         }
 
         @Override
@@ -56,7 +56,7 @@ sealed interface Reducer {
         }
     }
 
-    record ByProgram(ReduceOp.Custom operator, TypeMap type) implements Reducer {
+    record ByUserFunction(ReduceOp.Custom operator, TypeMap type) implements Reducer {
         /** Bounds the memory in which elements with gaps are laid out for the program. */
         private static final long BATCH_BYTES = 256 << 10;
 
@@ -73,7 +73,7 @@ sealed interface Reducer {
         @Override
         public void combine(MemorySegment memory, long left, long right, long bytes) {
             int count = (int) (bytes / unit());
-            if (type.dense()) {
+            if (type.isContiguous()) {
                 operator.apply(memory.asSlice(left, bytes), memory.asSlice(right, bytes), count);
                 return;
             }
@@ -87,15 +87,15 @@ sealed interface Reducer {
         private void combineLaidOut(long left, long right, int count) {
             long span = Math.max(type.high(count), count * type.extent());
             long second = Reduction.aligned(span);
-            MemorySegment memory = BufferPool.borrow(second + span);
+            MemorySegment memory = BufferPool.acquire(second + span);
             MemorySegment in = memory.asSlice(0, span);
             MemorySegment inOut = memory.asSlice(second, span);
             TypedBuffer result = TypedBuffer.destination(inOut, count, type);
-            TypedBuffer.destination(in, count, type).write(0, left, result.bytes());
-            result.write(0, right, result.bytes());
+            TypedBuffer.destination(in, count, type).unpack(0, left, result.bytes());
+            result.unpack(0, right, result.bytes());
             operator.apply(in, inOut, count);
-            result.read(0, right, result.bytes());
-            BufferPool.giveBack(memory);
+            result.pack(0, right, result.bytes());
+            BufferPool.release(memory);
         }
     }
 }

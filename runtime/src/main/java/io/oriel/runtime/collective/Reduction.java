@@ -17,28 +17,28 @@ final class Reduction {
 
     private static final long CACHE_LINE = 64;
 
-    private final Reducer combiner;
+    private final Reducer reducer;
     private final TypedBuffer input;
     private final long segment;
     private final MemorySegment memory;
 
     /** The offsets of this rank's partial result and of the one that it receives. */
-    private long mine;
+    private long localOffset;
 
-    private long theirs;
+    private long receivedOffset;
 
     /** The current segment. */
     private long position = -1;
 
     private long bytes;
 
-    Reduction(Reducer combiner, TypedBuffer input) {
-        this.combiner = combiner;
-        this.input = combiner.view(input);
-        long unit = combiner.unit();
+    Reduction(Reducer reducer, TypedBuffer input) {
+        this.reducer = reducer;
+        this.input = reducer.view(input);
+        long unit = reducer.unit();
         segment = Math.min(this.input.bytes(), Math.max(1, SEGMENT_BYTES / unit) * unit);
-        theirs = aligned(segment);
-        memory = BufferPool.borrow(theirs + segment);
+        receivedOffset = aligned(segment);
+        memory = BufferPool.acquire(receivedOffset + segment);
     }
 
     static long aligned(long bytes) {
@@ -46,34 +46,34 @@ final class Reduction {
     }
 
     /** Leaves in {@code output} the part of the result that starts after {@code skipped} of the input. */
-    void allReduce(CollectiveSteps round, TypedBuffer skipped, TypedBuffer output) {
-        long start = combiner.view(skipped).bytes();
-        TypedBuffer view = combiner.view(output);
+    void allReduce(CollectiveSteps steps, TypedBuffer skipped, TypedBuffer output) {
+        long start = reducer.view(skipped).bytes();
+        TypedBuffer view = reducer.view(output);
         while (load()) {
-            allReduceSegment(round);
+            allReduceSegment(steps);
             store(view, start);
         }
     }
 
     /** The output is empty except at the root. */
-    void reduce(CollectiveSteps round, int root, TypedBuffer output) {
-        TypedBuffer view = combiner.view(output);
+    void reduce(CollectiveSteps steps, int root, TypedBuffer output) {
+        TypedBuffer view = reducer.view(output);
         while (load()) {
-            reduceSegment(round, root);
+            reduceSegment(steps, root);
             store(view, 0);
         }
     }
 
     /** For an exclusive scan, the output is empty at rank 0. */
-    void scan(CollectiveSteps round, boolean exclusive, TypedBuffer output) {
-        TypedBuffer view = combiner.view(output);
+    void scan(CollectiveSteps steps, boolean exclusive, TypedBuffer output) {
+        TypedBuffer view = reducer.view(output);
         while (load()) {
-            for (int distance = 1; distance < round.size(); distance <<= 1) {
-                if (shift(round, distance)) {
+            for (int distance = 1; distance < steps.size(); distance <<= 1) {
+                if (shift(steps, distance)) {
                     merge(false, 0, bytes);
                 }
             }
-            if (exclusive && shift(round, 1)) {
+            if (exclusive && shift(steps, 1)) {
                 swap();
             }
             store(view, 0);
@@ -82,9 +82,9 @@ final class Reduction {
 
     /** Does {@code inOut = input OP inOut}. */
     void combineInto(TypedBuffer inOut) {
-        TypedBuffer view = combiner.view(inOut);
+        TypedBuffer view = reducer.view(inOut);
         while (load()) {
-            view.read(position, memory.address() + theirs, bytes);
+            view.pack(position, memory.address() + receivedOffset, bytes);
             merge(true, 0, bytes);
             store(view, 0);
         }
@@ -93,12 +93,12 @@ final class Reduction {
     /** Takes the next segment of the input, if any. An empty input has one, so that ranks that disagree find out. */
     private boolean load() {
         if (position + bytes == input.bytes()) {
-            BufferPool.giveBack(memory);
+            BufferPool.release(memory);
             return false;
         }
         position = Math.max(0, position + bytes);
         bytes = Math.min(segment, input.bytes() - position);
-        input.read(position, memory.address() + mine, bytes);
+        input.pack(position, memory.address() + localOffset, bytes);
         return true;
     }
 
@@ -107,22 +107,22 @@ final class Reduction {
         long from = Math.max(position, start);
         long to = Math.min(position + bytes, start + output.bytes());
         if (from < to) {
-            output.write(from - start, memory.address() + mine + from - position, to - from);
+            output.unpack(from - start, memory.address() + localOffset + from - position, to - from);
         }
     }
 
     /** A binomial tree in which a run of ranks is led by the root if it has it, and otherwise by its first. */
-    private void reduceSegment(CollectiveSteps round, int root) {
-        int rank = round.rank();
-        for (int width = 1; width < round.size(); width <<= 1) {
+    private void reduceSegment(CollectiveSteps steps, int root) {
+        int rank = steps.rank();
+        for (int width = 1; width < steps.size(); width <<= 1) {
             int sibling = (rank & -width) ^ width;
-            if (sibling < round.size()) {
+            if (sibling < steps.size()) {
                 int leader = leader(rank, 2 * width, root);
                 if (leader != rank) {
-                    round.send(part(mine, 0, bytes), leader);
+                    steps.send(part(localOffset, 0, bytes), leader);
                     return;
                 }
-                round.receive(part(theirs, 0, bytes), sibling);
+                steps.receive(part(receivedOffset, 0, bytes), sibling);
                 merge(rank < sibling, 0, bytes);
             }
         }
@@ -133,60 +133,61 @@ final class Reduction {
     }
 
     /** The first ranks pair up until a power of two is left. Those reduce among themselves, and then tell the others. */
-    private void allReduceSegment(CollectiveSteps round) {
-        int rank = round.rank();
-        boolean paired = rank < 2 * pairs(round);
+    private void allReduceSegment(CollectiveSteps steps) {
+        int rank = steps.rank();
+        boolean paired = rank < 2 * pairs(steps);
         if (paired && rank % 2 == 0) {
-            round.send(part(mine, 0, bytes), rank + 1);
-            round.receive(part(mine, 0, bytes), rank + 1);
+            steps.send(part(localOffset, 0, bytes), rank + 1);
+            steps.receive(part(localOffset, 0, bytes), rank + 1);
             return;
         }
         if (paired) {
-            round.receive(part(theirs, 0, bytes), rank - 1);
+            steps.receive(part(receivedOffset, 0, bytes), rank - 1);
             merge(false, 0, bytes);
         }
-        butterfly(round, paired ? rank / 2 : rank - pairs(round), 1, 0, bytes);
+        butterfly(steps, paired ? rank / 2 : rank - pairs(steps), 1, 0, bytes);
         if (paired) {
-            round.send(part(mine, 0, bytes), rank - 1);
+            steps.send(part(localOffset, 0, bytes), rank - 1);
         }
     }
 
-    private static int pairs(CollectiveSteps round) {
-        return round.size() - Integer.highestOneBit(round.size());
+    private static int pairs(CollectiveSteps steps) {
+        return steps.size() - Integer.highestOneBit(steps.size());
     }
 
     /**
      * Reduces a range with the partners at {@code distance} and beyond. Two partners both combine a short range; they
      * split a long one, and swap their halves of the result at the end (Rabenseifner).
      */
-    private void butterfly(CollectiveSteps round, int seat, int distance, long from, long to) {
-        if (distance == Integer.highestOneBit(round.size())) {
+    private void butterfly(CollectiveSteps steps, int virtualRank, int distance, long from, long to) {
+        if (distance == Integer.highestOneBit(steps.size())) {
             return;
         }
-        int other = seat ^ distance;
-        int partner = other < pairs(round) ? 2 * other + 1 : other + pairs(round);
-        boolean lower = seat < other;
+        int other = virtualRank ^ distance;
+        int partner = other < pairs(steps) ? 2 * other + 1 : other + pairs(steps);
+        boolean lower = virtualRank < other;
         if (to - from < HALVING_BYTES) {
-            round.exchange(part(mine, from, to), partner, part(theirs, from, to), partner);
+            steps.exchange(part(localOffset, from, to), partner, part(receivedOffset, from, to), partner);
             merge(lower, from, to);
-            butterfly(round, seat, distance << 1, from, to);
+            butterfly(steps, virtualRank, distance << 1, from, to);
             return;
         }
-        long middle = from + (to - from) / combiner.unit() / 2 * combiner.unit();
+        long middle = from + (to - from) / reducer.unit() / 2 * reducer.unit();
         long keptFrom = lower ? from : middle;
         long keptTo = lower ? middle : to;
         long givenFrom = lower ? middle : from;
         long givenTo = lower ? to : middle;
-        round.exchange(part(mine, givenFrom, givenTo), partner, part(theirs, keptFrom, keptTo), partner);
+        steps.exchange(part(localOffset, givenFrom, givenTo), partner, part(receivedOffset, keptFrom, keptTo), partner);
         merge(lower, keptFrom, keptTo);
-        butterfly(round, seat, distance << 1, keptFrom, keptTo);
-        round.exchange(part(mine, keptFrom, keptTo), partner, part(mine, givenFrom, givenTo), partner);
+        butterfly(steps, virtualRank, distance << 1, keptFrom, keptTo);
+        steps.exchange(part(localOffset, keptFrom, keptTo), partner, part(localOffset, givenFrom, givenTo), partner);
     }
 
     /** Passes the partial results up by a distance, and tells whether one came. */
-    private boolean shift(CollectiveSteps round, int distance) {
-        int source = round.along(-distance);
-        round.exchange(part(mine, 0, bytes), round.along(distance), part(theirs, 0, bytes), source);
+    private boolean shift(CollectiveSteps steps, int distance) {
+        int source = steps.lineNeighbour(-distance);
+        steps.exchange(
+                part(localOffset, 0, bytes), steps.lineNeighbour(distance), part(receivedOffset, 0, bytes), source);
         return source != Team.PROC_NULL;
     }
 
@@ -196,17 +197,17 @@ final class Reduction {
             swap();
         }
         if (from < to) {
-            combiner.combine(memory, theirs + from, mine + from, to - from);
+            reducer.combine(memory, receivedOffset + from, localOffset + from, to - from);
         }
     }
 
     private void swap() {
-        long former = mine;
-        mine = theirs;
-        theirs = former;
+        long former = localOffset;
+        localOffset = receivedOffset;
+        receivedOffset = former;
     }
 
     private TypedBuffer part(long offset, long from, long to) {
-        return TypedBuffer.run(memory, offset + from, to - from);
+        return TypedBuffer.ofNative(memory, offset + from, to - from);
     }
 }

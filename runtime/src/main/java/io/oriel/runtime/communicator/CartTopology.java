@@ -94,7 +94,7 @@ public final class CartTopology {
     }
 
     /** Returns the grid that has only some of these dimensions. */
-    CartTopology keeping(boolean @Nullable [] kept) {
+    CartTopology subTopology(boolean @Nullable [] kept) {
         if (kept == null) {
             throw new OrielException(ErrorClass.ARG, "the array of dimensions to keep is null");
         }
@@ -112,7 +112,7 @@ public final class CartTopology {
     }
 
     /** Returns the first rank of the subgrid that a rank is in. */
-    int corner(int rank, boolean[] kept) {
+    int firstRankOfSub(int rank, boolean[] kept) {
         int[] coordinates = coordinates(rank);
         for (int axis = 0; axis < kept.length; axis++) {
             coordinates[axis] = kept[axis] ? 0 : coordinates[axis];

@@ -22,41 +22,41 @@ final class CommSplit {
     private static final int COLOR = 0;
     private static final int KEY = 4;
     private static final int CONTEXT = 8;
-    private static final int CARD_BYTES = 16;
+    private static final int RECORD_BYTES = 16;
 
     /** Which part a rank wants to be in, and where in its order. */
-    record Wish(int color, int key) {
-        static final Wish NONE = new Wish(Group.UNDEFINED, 0);
+    record ColorKey(int color, int key) {
+        static final ColorKey NONE = new ColorKey(Group.UNDEFINED, 0);
 
-        static Wish checked(int color, int key) {
+        static ColorKey checked(int color, int key) {
             if (color < 0) {
                 throw new OrielException(ErrorClass.ARG, "color " + color + " is negative");
             }
-            return new Wish(color, key);
+            return new ColorKey(color, key);
         }
     }
 
     private CommSplit() {}
 
     /** Returns this rank's part, or null if it wants none. If any rank's wish throws, all ranks do. */
-    static @Nullable CommContext divide(Host host, CommContext parent, Supplier<Wish> wish) {
-        ByteBuffer[] cards = CollectiveCheck.gather(host, () -> {
-            Wish mine = wish.get();
-            return ByteBuffer.allocate(CARD_BYTES)
+    static @Nullable CommContext split(Host host, CommContext parent, Supplier<ColorKey> colorKey) {
+        ByteBuffer[] records = CollectiveCheck.allGather(host, () -> {
+            ColorKey mine = colorKey.get();
+            return ByteBuffer.allocate(RECORD_BYTES)
                     .putInt(COLOR, mine.color())
                     .putInt(KEY, mine.key())
-                    .putLong(CONTEXT, parent.exchange().newContextId())
+                    .putLong(CONTEXT, parent.engine().newContextId())
                     .array();
         });
-        int color = cards[parent.rank()].getInt(COLOR);
+        int color = records[parent.rank()].getInt(COLOR);
         if (color == Group.UNDEFINED) {
             return null;
         }
-        long[] keysAndRanks = new long[cards.length];
+        long[] keysAndRanks = new long[records.length];
         int size = 0;
-        for (int rank = 0; rank < cards.length; rank++) {
-            if (cards[rank].getInt(COLOR) == color) {
-                keysAndRanks[size++] = (long) cards[rank].getInt(KEY) << Integer.SIZE | rank;
+        for (int rank = 0; rank < records.length; rank++) {
+            if (records[rank].getInt(COLOR) == color) {
+                keysAndRanks[size++] = (long) records[rank].getInt(KEY) << Integer.SIZE | rank;
             }
         }
         Arrays.sort(keysAndRanks, 0, size);
@@ -65,7 +65,7 @@ final class CommSplit {
             ranks[i] = (int) keysAndRanks[i];
         }
         return new CommContext(
-                parent.exchange(), RankGroup.of(parent.members().include(ranks)), cards[ranks[0]].getLong(CONTEXT));
+                parent.engine(), RankGroup.of(parent.group().include(ranks)), records[ranks[0]].getLong(CONTEXT));
     }
 
     /** Throws NOT_SAME on all ranks unless they describe their arguments alike. Checks of those then fail alike too. */

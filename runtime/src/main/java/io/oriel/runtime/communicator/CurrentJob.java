@@ -9,12 +9,12 @@ public final class CurrentJob {
 
     private CurrentJob() {}
 
-    public static void remember(Job joined) {
+    public static void set(Job joined) {
         job = joined;
     }
 
     /** Returns the process's job, after joining it if need be. */
-    public static Job orJoin() {
+    public static Job getOrJoin() {
         Job joined = job;
         return joined == null ? Job.join() : joined;
     }

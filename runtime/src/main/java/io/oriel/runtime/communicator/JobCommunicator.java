@@ -15,7 +15,7 @@ import io.oriel.runtime.Status;
 import io.oriel.runtime.collective.Collectives;
 import io.oriel.runtime.collective.PerRankBuffer;
 import io.oriel.runtime.collective.ReduceOp;
-import io.oriel.runtime.communicator.CommSplit.Wish;
+import io.oriel.runtime.communicator.CommSplit.ColorKey;
 import io.oriel.runtime.p2p.CommContext;
 import io.oriel.runtime.p2p.PointToPoint;
 import io.oriel.runtime.p2p.PointToPointEngine;
@@ -36,7 +36,7 @@ public final class JobCommunicator extends Communicator {
     private static final long WORLD = 0;
     private static final long SELF = 1;
 
-    private record CollectiveHost(DefaultEngine core, CommContext context, Collectives collectives) implements Host {
+    private record CollectiveHost(DefaultEngine engine, CommContext context, Collectives collectives) implements Host {
         @Override
         public int rank() {
             return context.rank();
@@ -54,48 +54,48 @@ public final class JobCommunicator extends Communicator {
 
         @Override
         public void abort(int status) {
-            core.abort(status);
+            engine.abort(status);
         }
     }
 
     private final CollectiveHost host;
     private final CommContext context;
-    private final PointToPoint messages;
-    private final Collectives withSpareRoom;
-    private final @Nullable CartTopology grid;
+    private final PointToPoint pointToPoint;
+    private final Collectives allowingShortMessages;
+    private final @Nullable CartTopology topology;
 
-    private JobCommunicator(DefaultEngine core, CommContext context, int tag, @Nullable CartTopology grid) {
-        var host = new CollectiveHost(core, context, new Collectives(context, tag));
-        super(core, context.members(), host);
+    private JobCommunicator(DefaultEngine engine, CommContext context, int tag, @Nullable CartTopology topology) {
+        var host = new CollectiveHost(engine, context, new Collectives(context, tag));
+        super(engine, context.group(), host);
         this.host = host;
         this.context = context;
-        this.messages = new PointToPoint(context);
-        this.grid = grid;
-        withSpareRoom = host.collectives().withSpareRoom();
+        this.pointToPoint = new PointToPoint(context);
+        this.topology = topology;
+        allowingShortMessages = host.collectives().allowingShortMessages();
     }
 
-    public static JobCommunicator world(DefaultEngine core, PointToPointEngine exchange) {
-        var context = new CommContext(exchange, RankGroup.of(core.group()), WORLD);
-        return new JobCommunicator(core, context, Collectives.OWN_TAG, null);
+    public static JobCommunicator world(DefaultEngine engine, PointToPointEngine p2p) {
+        var context = new CommContext(p2p, RankGroup.of(engine.group()), WORLD);
+        return new JobCommunicator(engine, context, Collectives.OWN_TAG, null);
     }
 
-    public static JobCommunicator self(DefaultEngine core, PointToPointEngine exchange) {
+    public static JobCommunicator self(DefaultEngine engine, PointToPointEngine p2p) {
         var context = new CommContext(
-                exchange, RankGroup.of(core.group().include(core.group().rank())), SELF);
-        return new JobCommunicator(core, context, Collectives.OWN_TAG, null);
+                p2p, RankGroup.of(engine.group().include(engine.group().rank())), SELF);
+        return new JobCommunicator(engine, context, Collectives.OWN_TAG, null);
     }
 
     public static JobCommunicator of(Communicator communicator) {
         return (JobCommunicator) communicator;
     }
 
-    public PointToPoint messages() {
-        return messages;
+    public PointToPoint pointToPoint() {
+        return pointToPoint;
     }
 
     /** Returns the collectives as package {@code mpi} has them: a receive may have room for more than is sent. */
-    public Collectives collectivesWithSpareRoom() {
-        return withSpareRoom;
+    public Collectives collectivesAllowingShortMessages() {
+        return allowingShortMessages;
     }
 
     public Collectives collectives() {
@@ -103,8 +103,8 @@ public final class JobCommunicator extends Communicator {
     }
 
     /** Says who is in which call, for the front of an error message. */
-    public String place(String call) {
-        return context.place(call);
+    public String errorContext(String call) {
+        return context.errorContext(call);
     }
 
     /** Collective: runs a local check, and throws on all ranks if it does on any. */
@@ -114,32 +114,32 @@ public final class JobCommunicator extends Communicator {
 
     /** Closes all of this process's windows, as closing the job would, and gives up the locks that it holds. */
     public void closeWindows() {
-        host.core().closings().abandonAll();
+        host.engine().closings().abandonAll();
     }
 
     /** Returns the Cartesian topology, or null if there is none. */
-    public @Nullable CartTopology grid() {
-        return grid;
+    public @Nullable CartTopology topology() {
+        return topology;
     }
 
     @Override
     public void send(@Nullable Object buffer, long count, Datatype type, int destination, int tag) {
-        messages.send(buffer, count, type, destination, tag, PointToPoint.Mode.STANDARD);
+        pointToPoint.send(buffer, count, type, destination, tag, PointToPoint.Mode.STANDARD);
     }
 
     @Override
     public Request startSend(@Nullable Object buffer, long count, Datatype type, int destination, int tag) {
-        return messages.startSend(buffer, count, type, destination, tag, PointToPoint.Mode.STANDARD);
+        return pointToPoint.startSend(buffer, count, type, destination, tag, PointToPoint.Mode.STANDARD);
     }
 
     @Override
     public Status receive(@Nullable Object buffer, long count, Datatype type, int source, int tag) {
-        return messages.receive(buffer, count, type, source, tag);
+        return pointToPoint.receive(buffer, count, type, source, tag);
     }
 
     @Override
     public ReceiveRequest startReceive(@Nullable Object buffer, long count, Datatype type, int source, int tag) {
-        return messages.startReceive(buffer, count, type, source, tag);
+        return pointToPoint.startReceive(buffer, count, type, source, tag);
     }
 
     @Override
@@ -169,18 +169,19 @@ public final class JobCommunicator extends Communicator {
 
     @Override
     public JobCommunicator dup() {
-        return Objects.requireNonNull(creating("dup", () -> divide(() -> new Wish(0, 0), grid)));
+        return Objects.requireNonNull(creating("dup", () -> splitBy(() -> new ColorKey(0, 0), topology)));
     }
 
     @Override
     public JobCommunicator split(int color, int key) {
-        return Objects.requireNonNull(creating("split", () -> divide(() -> Wish.checked(color, key), null)));
+        return Objects.requireNonNull(creating("split", () -> splitBy(() -> ColorKey.checked(color, key), null)));
     }
 
     /** Like {@link #split}, but the color may be {@link Group#UNDEFINED}. */
-    public @Nullable JobCommunicator splitOrLeave(int color, int key) {
+    public @Nullable JobCommunicator splitOrUndefined(int color, int key) {
         return creating(
-                "split", () -> divide(() -> color == Group.UNDEFINED ? Wish.NONE : Wish.checked(color, key), null));
+                "split",
+                () -> splitBy(() -> color == Group.UNDEFINED ? ColorKey.NONE : ColorKey.checked(color, key), null));
     }
 
     @Override
@@ -191,22 +192,22 @@ public final class JobCommunicator extends Communicator {
     /** Like {@link #splitByNode()}, but ordered by key, and only for the ranks that want to take part. */
     public @Nullable JobCommunicator splitByNode(boolean member, int key) {
         return creating("splitByNode", () -> {
-            EndpointTable links = host.core().progress().links();
+            EndpointTable endpoints = host.engine().progress().endpoints();
             int first = IntStream.range(0, size())
-                    .filter(rank -> links.isNear(context.members().process(rank)))
+                    .filter(rank -> endpoints.isLocal(context.group().worldRank(rank)))
                     .findFirst()
                     .orElseThrow();
-            return divide(() -> member ? new Wish(first, key) : Wish.NONE, null);
+            return splitBy(() -> member ? new ColorKey(first, key) : ColorKey.NONE, null);
         });
     }
 
     /** Makes a communicator of a subgroup. Ranks may pass different groups if those are disjoint. */
     public @Nullable JobCommunicator create(Group group) {
         return creating("create", () -> {
-            JobCommunicator created = divide(
+            JobCommunicator created = splitBy(
                     () -> subgroup(group).rank() == Group.UNDEFINED
-                            ? Wish.NONE
-                            : new Wish(RankGroup.of(group).process(0), group.rank()),
+                            ? ColorKey.NONE
+                            : new ColorKey(RankGroup.of(group).worldRank(0), group.rank()),
                     null);
             CollectiveCheck.run(host, () -> {
                 if (created != null && !created.group().equals(group)) {
@@ -227,38 +228,38 @@ public final class JobCommunicator extends Communicator {
             if (members.rank() == Group.UNDEFINED) {
                 return null;
             }
-            var borrowed = new CommContext(context.exchange(), members, context.id());
-            return new JobCommunicator(host.core(), borrowed, tag, null).divide(() -> new Wish(0, 0), null);
+            var borrowed = new CommContext(context.engine(), members, context.id());
+            return new JobCommunicator(host.engine(), borrowed, tag, null).splitBy(() -> new ColorKey(0, 0), null);
         });
     }
 
     /** Makes a Cartesian communicator of the first ranks, in their order. */
-    public @Nullable JobCommunicator createGrid(int[] dimensions, boolean[] periodic) {
+    public @Nullable JobCommunicator createCart(int[] dimensions, boolean[] periodic) {
         return creating("createGrid", () -> {
             CommSplit.checkSame(
                     host, "dimensions " + Arrays.toString(dimensions) + " and periods " + Arrays.toString(periodic));
             CartTopology created = new CartTopology(dimensions, periodic, size());
-            return divide(() -> rank() < created.size() ? new Wish(0, 0) : Wish.NONE, created);
+            return splitBy(() -> rank() < created.size() ? new ColorKey(0, 0) : ColorKey.NONE, created);
         });
     }
 
     /** Splits a Cartesian communicator into the grids that have only the kept dimensions. */
-    public JobCommunicator subGrid(boolean[] kept) {
+    public JobCommunicator cartSub(boolean[] kept) {
         return Objects.requireNonNull(creating("subGrid", () -> {
-            if (grid == null) {
+            if (topology == null) {
                 throw new OrielException(ErrorClass.TOPOLOGY, "the communicator has no Cartesian topology");
             }
             CommSplit.checkSame(host, Arrays.toString(kept));
-            CartTopology part = grid.keeping(kept);
-            return divide(() -> new Wish(grid.corner(rank(), kept), 0), part);
+            CartTopology part = topology.subTopology(kept);
+            return splitBy(() -> new ColorKey(topology.firstRankOfSub(rank(), kept), 0), part);
         }));
     }
 
     @Override
     public void close() {
         if (context.id() == WORLD || context.id() == SELF) {
-            throw ErrorContext.at(
-                    place("close"),
+            throw ErrorContext.prefix(
+                    errorContext("close"),
                     new OrielException(
                             ErrorClass.COMM, "the world and self communicators are closed only with the job"));
         }
@@ -274,16 +275,16 @@ public final class JobCommunicator extends Communicator {
         try {
             return steps.get();
         } catch (OrielException e) {
-            throw ErrorContext.at(place(call), e);
+            throw ErrorContext.prefix(errorContext(call), e);
         } catch (Error e) {
-            host.core().progress().failure().record(e);
+            host.engine().progress().failure().record(e);
             throw e;
         }
     }
 
-    private @Nullable JobCommunicator divide(Supplier<Wish> wish, @Nullable CartTopology topology) {
-        CommContext part = CommSplit.divide(host, context, wish);
-        return part == null ? null : new JobCommunicator(host.core(), part, Collectives.OWN_TAG, topology);
+    private @Nullable JobCommunicator splitBy(Supplier<ColorKey> colorKey, @Nullable CartTopology topology) {
+        CommContext part = CommSplit.split(host, context, colorKey);
+        return part == null ? null : new JobCommunicator(host.engine(), part, Collectives.OWN_TAG, topology);
     }
 
     private RankGroup subgroup(Group group) {

@@ -31,7 +31,7 @@ public final class LocalLauncher implements AutoCloseable {
     private final OutputOptions output;
     private final MergedOutput out;
     private final MergedOutput err;
-    private final ProcessReaper warden;
+    private final ProcessReaper reaper;
     private final PmiServer server;
     private final CompletableFuture<JobExit> outcome = new CompletableFuture<>();
     private final List<Process> ranks = new CopyOnWriteArrayList<>();
@@ -44,18 +44,18 @@ public final class LocalLauncher implements AutoCloseable {
         this.output = output;
         out = new MergedOutput(output.out());
         err = output.merged() ? out : new MergedOutput(output.err());
-        warden = new ProcessReaper();
+        reaper = new ProcessReaper();
         try {
-            server = PmiServer.start(warden.folder().resolve("pmi"), size, outcome::complete);
+            server = PmiServer.start(reaper.folder().resolve("pmi"), size, outcome::complete);
         } catch (IOException e) {
-            warden.close();
+            reaper.close();
             throw e;
         }
     }
 
     /** Returns a folder that only this user can enter, and that is removed with the job. */
     public Path folder() {
-        return warden.folder();
+        return reaper.folder();
     }
 
     /**
@@ -71,7 +71,7 @@ public final class LocalLauncher implements AutoCloseable {
         var builder = new ProcessBuilder(leader).redirectErrorStream(output.merged());
         builder.environment().putAll(environment);
         for (int rank = 0; rank < size; rank++) {
-            server.enrol(rank, builder.environment());
+            server.setEnvironment(rank, builder.environment());
             builder.redirectInput(rank == 0 && shareInput ? Redirect.INHERIT : Redirect.from(new File("/dev/null")));
             startRank(rank, builder);
         }
@@ -82,7 +82,7 @@ public final class LocalLauncher implements AutoCloseable {
             return;
         }
         Process process = builder.start();
-        warden.watch(process);
+        reaper.watch(process);
         ranks.add(process);
         String tag = output.tagged() ? "[" + rank + "] " : "";
         forward(new OutputForwarder(process.getInputStream(), out, tag, rank == 0, this::cannotWrite));
@@ -93,7 +93,7 @@ public final class LocalLauncher implements AutoCloseable {
         Thread.ofPlatform().name("rank-exit").daemon().start(() -> {
             try {
                 int status = process.waitFor();
-                warden.end(process);
+                reaper.end(process);
                 server.exited(rank, status);
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
@@ -180,7 +180,7 @@ public final class LocalLauncher implements AutoCloseable {
         List<ProcessHandle> descendants = descendants();
         ranks.forEach(rank -> rank.toHandle().destroyForcibly());
         descendants.forEach(ProcessHandle::destroyForcibly);
-        try (warden;
+        try (reaper;
                 server) {
             awaitExits(TIME_TO_DIE);
         } catch (InterruptedException e) {

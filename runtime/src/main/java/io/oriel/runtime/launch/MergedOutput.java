@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * line, but only for a while: it may be waiting for one of them.
  */
 final class MergedOutput {
-    private static final Duration PATIENCE = Duration.ofSeconds(2);
+    private static final Duration LINE_TIMEOUT = Duration.ofSeconds(2);
 
     private final OutputStream stream;
 
@@ -31,7 +31,7 @@ final class MergedOutput {
      */
     synchronized boolean write(OutputForwarder source, byte[] tag, byte[] bytes, int length)
             throws IOException, InterruptedException {
-        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        long deadline = System.nanoTime() + LINE_TIMEOUT.toNanos();
         while (owner != null && !source.equals(owner) && !ownerHasEnded && deadline - System.nanoTime() > 0) {
             TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
         }

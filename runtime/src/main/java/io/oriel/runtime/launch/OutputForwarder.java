@@ -21,7 +21,7 @@ final class OutputForwarder {
             "WARNING: Using incubator modules: jdk.incubator.vector\n".getBytes(US_ASCII);
 
     private final InputStream pipe;
-    private final MergedOutput outlet;
+    private final MergedOutput output;
     private final byte[] tag;
     private final Thread thread;
     private final boolean prompts;
@@ -39,9 +39,9 @@ final class OutputForwarder {
      * @param onFailure hears that the outlet cannot be written
      */
     OutputForwarder(
-            InputStream pipe, MergedOutput outlet, String tag, boolean prompts, Consumer<IOException> onFailure) {
+            InputStream pipe, MergedOutput output, String tag, boolean prompts, Consumer<IOException> onFailure) {
         this.pipe = pipe;
-        this.outlet = outlet;
+        this.output = output;
         this.tag = tag.getBytes(US_ASCII);
         this.prompts = prompts;
         thread = Thread.ofPlatform().name("rank-output").daemon().unstarted(() -> {
@@ -52,7 +52,7 @@ final class OutputForwarder {
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
             } finally {
-                outlet.release(this);
+                output.release(this);
             }
         });
     }
@@ -122,7 +122,7 @@ final class OutputForwarder {
 
     private void pass(int count) throws IOException, InterruptedException {
         if (count > 0) {
-            boolean continued = outlet.write(this, tag, held, count);
+            boolean continued = output.write(this, tag, held, count);
             boolean leftOpen = held[count - 1] != '\n';
             lineWasBroken = leftOpen && lineIsOpen && !continued;
             lineIsOpen = leftOpen;

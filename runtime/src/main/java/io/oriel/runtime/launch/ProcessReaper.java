@@ -64,15 +64,15 @@ final class ProcessReaper implements AutoCloseable {
 
     /** Adds the process group that a rank leads. */
     void watch(Process leader) {
-        tell("watch " + leader.pid());
+        sendCommand("watch " + leader.pid());
     }
 
     /** Kills what is left of a rank's group and forgets it, before the kernel can give its number to another. */
     void end(Process leader) {
-        tell("end " + leader.pid());
+        sendCommand("end " + leader.pid());
     }
 
-    private synchronized void tell(String order) {
+    private synchronized void sendCommand(String order) {
         try {
             OutputStream orders = shell.getOutputStream();
             orders.write((order + "\n").getBytes(US_ASCII));

@@ -24,12 +24,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param endpoint where the first rank of each node serves its metrics, or null for nowhere
  * @param report whether the job ends with a report
- * @param page the file for that report, or null for standard error
+ * @param htmlFile the file for that report, or null for standard error
  */
 public record MetricsConfig(
         @Nullable InetSocketAddress endpoint,
         boolean report,
-        @Nullable Path page) {
+        @Nullable Path htmlFile) {
     public static final String PORT = "ORIEL_METRICS_PORT";
     public static final String ADDRESS = "ORIEL_METRICS_ADDRESS";
     public static final String REPORT = "ORIEL_REPORT";
@@ -48,7 +48,7 @@ public record MetricsConfig(
                 ? new InetSocketAddress(address(value(environment, ADDRESS)), port(value(environment, PORT)))
                 : null;
         boolean report = wantsReport(environment);
-        return new MetricsConfig(endpoint, report, report ? page(value(environment, REPORT)) : null);
+        return new MetricsConfig(endpoint, report, report ? htmlFile(value(environment, REPORT)) : null);
     }
 
     public static boolean wantsEndpoint(Map<String, String> environment) {
@@ -59,7 +59,7 @@ public record MetricsConfig(
         return !NO.contains(value(environment, REPORT).toLowerCase(Locale.ROOT));
     }
 
-    public static boolean namesAPage(String text) {
+    public static boolean isHtmlFile(String text) {
         String name = text.strip().toLowerCase(Locale.ROOT);
         return name.endsWith(".html") || name.endsWith(".htm");
     }
@@ -70,26 +70,26 @@ public record MetricsConfig(
             return null;
         }
         if (endpoint.getPort() + index > MAX_PORT) {
-            throw refusal("the metrics port " + endpoint.getPort() + " is too high for " + (index + 1)
+            throw invalid("the metrics port " + endpoint.getPort() + " is too high for " + (index + 1)
                     + " ranks on a node: each takes the next port, and the last is " + MAX_PORT);
         }
         return new InetSocketAddress(endpoint.getAddress(), endpoint.getPort() + index);
     }
 
     /** Throws unless the report's file, if it has one, can be written. Leaves that file as it is. */
-    public void checkPage() {
-        if (page == null) {
+    public void checkHtmlFile() {
+        if (htmlFile == null) {
             return;
         }
         try {
-            boolean existed = Files.exists(page, LinkOption.NOFOLLOW_LINKS);
-            Files.newOutputStream(page, StandardOpenOption.CREATE, StandardOpenOption.APPEND)
+            boolean existed = Files.exists(htmlFile, LinkOption.NOFOLLOW_LINKS);
+            Files.newOutputStream(htmlFile, StandardOpenOption.CREATE, StandardOpenOption.APPEND)
                     .close();
             if (!existed) {
-                Files.delete(page);
+                Files.delete(htmlFile);
             }
         } catch (IOException e) {
-            throw refusal(cannotWrite(e));
+            throw invalid(cannotWrite(e));
         }
     }
 
@@ -101,7 +101,7 @@ public record MetricsConfig(
             case FileSystemException other -> other.getReason();
             default -> failure.getMessage();
         };
-        return "cannot write the report to " + page + ": " + why;
+        return "cannot write the report to " + htmlFile + ": " + why;
     }
 
     private static String value(Map<String, String> environment, String variable) {
@@ -111,7 +111,7 @@ public record MetricsConfig(
     private static int port(String text) {
         int port = text.matches("[0-9]{1,9}") ? Integer.parseInt(text) : 0;
         if (port < 1 || port > MAX_PORT) {
-            throw refusal("the metrics port (" + PORT + ") is '" + text + "', not a number from 1 to " + MAX_PORT);
+            throw invalid("the metrics port (" + PORT + ") is '" + text + "', not a number from 1 to " + MAX_PORT);
         }
         return port;
     }
@@ -120,26 +120,26 @@ public record MetricsConfig(
         try {
             return text.isEmpty() ? InetAddress.getLoopbackAddress() : InetAddress.getByName(text);
         } catch (UnknownHostException _) {
-            throw refusal("the metrics address (" + ADDRESS + ") is '" + text
+            throw invalid("the metrics address (" + ADDRESS + ") is '" + text
                     + "', which is neither an IP address nor a known host's name");
         }
     }
 
-    private static @Nullable Path page(String text) {
+    private static @Nullable Path htmlFile(String text) {
         if (YES.contains(text.toLowerCase(Locale.ROOT))) {
             return null;
         }
-        if (!namesAPage(text)) {
-            throw refusal("the report (" + REPORT + ") is '" + text + "', not on, off, or a file that ends in .html");
+        if (!isHtmlFile(text)) {
+            throw invalid("the report (" + REPORT + ") is '" + text + "', not on, off, or a file that ends in .html");
         }
         try {
             return Path.of(text).toAbsolutePath();
         } catch (InvalidPathException e) {
-            throw refusal("the report (" + REPORT + ") is '" + text + "', which is no file's name: " + e.getReason());
+            throw invalid("the report (" + REPORT + ") is '" + text + "', which is no file's name: " + e.getReason());
         }
     }
 
-    private static OrielException refusal(String reason) {
+    private static OrielException invalid(String reason) {
         return new OrielException(ErrorClass.ARG, reason);
     }
 }

@@ -13,11 +13,11 @@ public interface MetricsPlugin {
      * @param nodes the name of each rank's node
      * @throws OrielException on all ranks or on none, and then nothing is left running
      */
-    void start(MetricsConfig settings, DefaultEngine core, Host host, List<String> nodes);
+    void start(MetricsConfig settings, DefaultEngine engine, Host host, List<String> nodes);
 
     /** The program has closed the job, and all its windows. Must not wait for other ranks. */
-    void leave();
+    void onJobClose();
 
     /** Collective: the process exits, and has not failed. */
-    void finish();
+    void onExit();
 }

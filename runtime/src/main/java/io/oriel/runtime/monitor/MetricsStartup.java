@@ -24,7 +24,7 @@ public final class MetricsStartup implements Host {
     private static final int ENDPOINT = 1;
     private static final int REPORT = 2;
 
-    private static volatile @Nullable EngineStats counters;
+    private static volatile @Nullable EngineStats stats;
 
     private final Host launcher;
 
@@ -37,7 +37,7 @@ public final class MetricsStartup implements Host {
 
     /** Returns the counters of the job that this process has joined, if it has. */
     public static @Nullable EngineStats counters() {
-        return counters;
+        return stats;
     }
 
     /**
@@ -45,30 +45,30 @@ public final class MetricsStartup implements Host {
      *
      * @throws OrielException on all ranks, after closing the engine
      */
-    public @Nullable MetricsPlugin start(DefaultEngine core) {
+    public @Nullable MetricsPlugin start(DefaultEngine engine) {
         try {
             checkSame(ENDPOINT, MetricsConfig.PORT);
             checkSame(REPORT, MetricsConfig.REPORT);
-            MetricsPlugin monitor = wishes[0] == 0 ? null : load(core);
-            counters = core.counters();
-            return monitor;
+            MetricsPlugin metrics = wishes[0] == 0 ? null : load(engine);
+            stats = engine.stats();
+            return metrics;
         } catch (OrielException e) {
-            core.close();
-            throw ErrorContext.at("rank " + rank() + ", joining the job", e);
+            engine.close();
+            throw ErrorContext.prefix("rank " + rank() + ", joining the job", e);
         }
     }
 
-    private MetricsPlugin load(DefaultEngine core) {
-        List<String> nodes = Arrays.stream(CollectiveCheck.gather(launcher, () -> {
+    private MetricsPlugin load(DefaultEngine engine) {
+        List<String> nodes = Arrays.stream(CollectiveCheck.allGather(launcher, () -> {
                     MetricsConfig _ = MetricsConfig.of(System.getenv());
                     MetricsPlugin _ = find();
                     return NodeName.read().getBytes(UTF_8);
                 }))
                 .map(name -> UTF_8.decode(name).toString())
                 .toList();
-        MetricsPlugin monitor = find();
-        monitor.start(MetricsConfig.of(System.getenv()), core, launcher, nodes);
-        return monitor;
+        MetricsPlugin metrics = find();
+        metrics.start(MetricsConfig.of(System.getenv()), engine, launcher, nodes);
+        return metrics;
     }
 
     private static MetricsPlugin find() {

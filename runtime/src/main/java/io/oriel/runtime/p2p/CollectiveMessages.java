@@ -14,27 +14,28 @@ public final class CollectiveMessages {
         this.tag = tag;
     }
 
-    public void send(byte label, TypedBuffer data, int destination) {
-        SendRequest send = startSend(label, data, destination);
-        send.settle();
-        send.check();
+    public void send(byte collectiveId, TypedBuffer data, int destination) {
+        SendRequest send = startSend(collectiveId, data, destination);
+        send.awaitEnd();
+        send.throwIfFailed();
     }
 
     /** Returns the receive once it has ended, well or badly. */
-    public RecvRequest receive(TypedBuffer room, int source) {
-        RecvRequest receive = new RecvRequest(context, room, true).start(~context.id(), source, tag);
-        receive.settle();
+    public RecvRequest receive(TypedBuffer receiveBuffer, int source) {
+        RecvRequest receive = new RecvRequest(context, receiveBuffer, true).start(~context.id(), source, tag);
+        receive.awaitEnd();
         return receive;
     }
 
     /** Sends and receives at once, and returns the receive once both have ended. */
-    public RecvRequest exchange(byte label, TypedBuffer data, int destination, TypedBuffer room, int source) {
-        RecvRequest receive = new RecvRequest(context, room, true);
-        startSend(label, data, destination).settleWith(receive, ~context.id(), source, tag);
+    public RecvRequest exchange(
+            byte collectiveId, TypedBuffer data, int destination, TypedBuffer receiveBuffer, int source) {
+        RecvRequest receive = new RecvRequest(context, receiveBuffer, true);
+        startSend(collectiveId, data, destination).awaitWithReceive(receive, ~context.id(), source, tag);
         return receive;
     }
 
-    private SendRequest startSend(byte label, TypedBuffer data, int destination) {
-        return new SendRequest(context, ~context.id(), tag, label, data, false, true).start(destination);
+    private SendRequest startSend(byte collectiveId, TypedBuffer data, int destination) {
+        return new SendRequest(context, ~context.id(), tag, collectiveId, data, false, true).start(destination);
     }
 }

@@ -7,26 +7,26 @@ import io.oriel.group.RankGroup;
 
 /** What a communicator's messages and collectives share: its members, its job-wide number, and whether it is open. */
 public final class CommContext {
-    private final PointToPointEngine exchange;
-    private final RankGroup members;
+    private final PointToPointEngine engine;
+    private final RankGroup group;
     private final long id;
     private final int rank;
     private volatile boolean freed;
 
     /** @param id not negative, and the same on all members */
-    public CommContext(PointToPointEngine exchange, RankGroup members, long id) {
-        this.exchange = exchange;
-        this.members = members;
+    public CommContext(PointToPointEngine p2p, RankGroup members, long id) {
+        this.engine = p2p;
+        this.group = members;
         this.id = id;
         this.rank = members.rank();
     }
 
-    public PointToPointEngine exchange() {
-        return exchange;
+    public PointToPointEngine engine() {
+        return engine;
     }
 
-    public RankGroup members() {
-        return members;
+    public RankGroup group() {
+        return group;
     }
 
     public long id() {
@@ -38,7 +38,7 @@ public final class CommContext {
     }
 
     public int size() {
-        return members.size();
+        return group.size();
     }
 
     public void free() {
@@ -47,7 +47,7 @@ public final class CommContext {
 
     /** Throws once the job is closed or the communicator freed. */
     public void checkOpen() {
-        if (exchange.isClosed()) {
+        if (engine.isClosed()) {
             throw new OrielException(ErrorClass.OTHER, "the job is closed");
         }
         if (freed) {
@@ -64,9 +64,9 @@ public final class CommContext {
     }
 
     /** Says who is in which call, for the front of an error message. */
-    public String place(String call) {
-        int process = members.process(rank);
-        return "rank " + process + (process == rank ? "" : " (" + rank + " in this communicator)") + ", "
-                + ErrorContext.callMade(call);
+    public String errorContext(String call) {
+        int worldRank = group.worldRank(rank);
+        return "rank " + worldRank + (worldRank == rank ? "" : " (" + rank + " in this communicator)") + ", "
+                + ErrorContext.calledMethod(call);
     }
 }

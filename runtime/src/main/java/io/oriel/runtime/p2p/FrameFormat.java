@@ -6,7 +6,7 @@ import io.oriel.transport.Transport;
 
 /**
  * The layout of what travels in one message of a backend. A short message is one {@link #EAGER} frame. Any other starts
- * as an {@link #OFFER}, and its data stays with the sender until a receive matches it.
+ * as an {@link #RTS}, and its data stays with the sender until a receive matches it.
  *
  * <pre>
  *          0        1     2      4    8        16    24      32
@@ -20,40 +20,40 @@ import io.oriel.transport.Transport;
  */
 final class FrameFormat {
     static final byte EAGER = 0;
-    static final byte OFFER = 1;
+    static final byte RTS = 1;
     /** The receiver asks for a range of an offer as DATA frames. */
-    static final byte ACCEPT = 2;
+    static final byte CTS = 2;
 
     static final byte DATA = 3;
     /** The receiver needs nothing more of an offer. */
-    static final byte TAKEN = 4;
+    static final byte FIN = 4;
     /** The sender cannot supply the rest of an accepted offer. */
-    static final byte BROKEN = 5;
+    static final byte SEND_FAILED = 5;
     /** The sender wants an offer back, if it is still unmatched. */
-    static final byte RETRACT = 6;
+    static final byte CANCEL = 6;
 
-    static final byte RETRACTED = 7;
+    static final byte CANCELLED = 7;
     /** The receiver has room for more EAGER frames. */
     static final byte CREDIT = 8;
 
     static final int KIND = 1;
-    static final int LABEL = 2;
+    static final int COLLECTIVE_ID = 2;
     static final int TAG = 4;
-    static final int SUBJECT = 8;
+    static final int ID = 8;
     static final int BODY = 16;
     static final int SECOND_WORD = 24;
     static final int KEY = 32;
 
     static final int MAX_DATA = Transport.MAX_MESSAGE_BYTES - BODY;
 
-    private static final byte SERVICE = MessageHandler.Id.HOST.tag();
+    private static final byte HANDLER_TAG = MessageHandler.Id.HOST.tag();
 
     private FrameFormat() {}
 
     static void begin(long frame, byte kind, long subject) {
-        UnsafeMemory.putByte(frame, SERVICE);
+        UnsafeMemory.putByte(frame, HANDLER_TAG);
         UnsafeMemory.putByte(frame + KIND, kind);
-        UnsafeMemory.putLong(frame + SUBJECT, subject);
+        UnsafeMemory.putLong(frame + ID, subject);
     }
 
     /** Tells whether a frame has all the fields of its kind. */
@@ -62,6 +62,6 @@ final class FrameFormat {
             return false;
         }
         byte kind = UnsafeMemory.getByte(frame + KIND);
-        return length >= KEY || (kind != OFFER && kind != ACCEPT);
+        return length >= KEY || (kind != RTS && kind != CTS);
     }
 }

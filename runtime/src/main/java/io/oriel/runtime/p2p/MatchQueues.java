@@ -9,102 +9,102 @@ import org.jspecify.annotations.Nullable;
 /** A first-in, first-out line for each context, process and tag in use. Adding, finding and removing take constant time. */
 final class MatchQueues<T> {
     /** An item's place in a line. */
-    static final class Place<T> {
+    static final class Node<T> {
         private final T item;
-        private final Line<T> line;
-        private @Nullable Place<T> previous;
-        private @Nullable Place<T> next;
+        private final Queue<T> queue;
+        private @Nullable Node<T> previous;
+        private @Nullable Node<T> next;
 
-        private Place(T item, Line<T> line) {
+        private Node(T item, Queue<T> queue) {
             this.item = item;
-            this.line = line;
+            this.queue = queue;
         }
     }
 
     /** Its own key in the map. */
-    private static final class Line<T> {
+    private static final class Queue<T> {
         private static final long SPREAD = 0x9e3779b97f4a7c15L;
 
         long context;
-        int process;
+        int worldRank;
         int tag;
 
         @Nullable
-        Place<T> first;
+        Node<T> first;
 
         @Nullable
-        Place<T> last;
+        Node<T> last;
 
-        Line<T> named(long context, int process, int tag) {
+        Queue<T> named(long context, int worldRank, int tag) {
             this.context = context;
-            this.process = process;
+            this.worldRank = worldRank;
             this.tag = tag;
             return this;
         }
 
         @Override
         public boolean equals(@Nullable Object other) {
-            return other instanceof Line<?> line
-                    && context == line.context
-                    && process == line.process
-                    && tag == line.tag;
+            return other instanceof Queue<?> queue
+                    && context == queue.context
+                    && worldRank == queue.worldRank
+                    && tag == queue.tag;
         }
 
         @Override
         public int hashCode() {
-            return Long.hashCode((context * SPREAD + process) * SPREAD) + tag;
+            return Long.hashCode((context * SPREAD + worldRank) * SPREAD) + tag;
         }
     }
 
-    private final Map<Line<T>, Line<T>> lines = new HashMap<>();
-    private final Line<T> wanted = new Line<>();
+    private final Map<Queue<T>, Queue<T>> queues = new HashMap<>();
+    private final Queue<T> lookupKey = new Queue<>();
 
     @Nullable
-    T first(long context, int process, int tag) {
-        Line<T> line = lines.isEmpty() ? null : lines.get(wanted.named(context, process, tag));
-        return line == null || line.first == null ? null : line.first.item;
+    T first(long context, int worldRank, int tag) {
+        Queue<T> queue = queues.isEmpty() ? null : queues.get(lookupKey.named(context, worldRank, tag));
+        return queue == null || queue.first == null ? null : queue.first.item;
     }
 
-    Place<T> add(long context, int process, int tag, T item) {
-        Line<T> line = lines.get(wanted.named(context, process, tag));
-        if (line == null) {
-            line = new Line<T>().named(context, process, tag);
-            lines.put(line, line);
+    Node<T> add(long context, int worldRank, int tag, T item) {
+        Queue<T> queue = queues.get(lookupKey.named(context, worldRank, tag));
+        if (queue == null) {
+            queue = new Queue<T>().named(context, worldRank, tag);
+            queues.put(queue, queue);
         }
-        Place<T> place = new Place<>(item, line);
-        place.previous = line.last;
-        if (line.last == null) {
-            line.first = place;
+        Node<T> node = new Node<>(item, queue);
+        node.previous = queue.last;
+        if (queue.last == null) {
+            queue.first = node;
         } else {
-            line.last.next = place;
+            queue.last.next = node;
         }
-        line.last = place;
-        return place;
+        queue.last = node;
+        return node;
     }
 
-    void remove(Place<T> place) {
-        Line<T> line = place.line;
-        if (place.previous == null) {
-            line.first = place.next;
+    void remove(Node<T> node) {
+        Queue<T> queue = node.queue;
+        if (node.previous == null) {
+            queue.first = node.next;
         } else {
-            place.previous.next = place.next;
+            node.previous.next = node.next;
         }
-        if (place.next == null) {
-            line.last = place.previous;
+        if (node.next == null) {
+            queue.last = node.previous;
         } else {
-            place.next.previous = place.previous;
+            node.next.previous = node.previous;
         }
-        if (line.first == null) {
-            lines.remove(line);
+        if (queue.first == null) {
+            queues.remove(queue);
         }
     }
 
     /** Returns the item of every place, in no order. */
     List<T> items() {
         List<T> items = new ArrayList<>();
-        for (Line<T> line : lines.values()) {
-            for (Place<T> place = line.first; place != null; place = place.next) {
-                items.add(place.item);
+        for (Queue<T> queue : queues.values()) {
+            for (Node<T> node = queue.first; node != null; node = node.next) {
+                items.add(node.item);
             }
         }
         return items;

@@ -19,7 +19,7 @@ final class Matcher {
     private static final int PATTERNS = 4;
 
     private final MatchQueues<RecvRequest> receives = new MatchQueues<>();
-    private final MatchQueues<UnexpectedMessage> arrivals = new MatchQueues<>();
+    private final MatchQueues<UnexpectedMessage> unexpected = new MatchQueues<>();
 
     /** A bit for each pattern. */
     private int used = 1 << EXACT;
@@ -28,11 +28,11 @@ final class Matcher {
 
     /** Removes and returns the earliest receive that a message suits. */
     @Nullable
-    RecvRequest takeReceive(long context, int process, int tag) {
+    RecvRequest takeReceive(long context, int worldRank, int tag) {
         RecvRequest earliest = null;
         for (int pattern = EXACT; pattern < PATTERNS; pattern++) {
             if (applies(pattern, context)) {
-                RecvRequest first = receives.first(context, source(pattern, process), tag(pattern, tag));
+                RecvRequest first = receives.first(context, source(pattern, worldRank), tag(pattern, tag));
                 if (first != null && (earliest == null || first.sequence < earliest.sequence)) {
                     earliest = first;
                 }
@@ -46,60 +46,60 @@ final class Matcher {
 
     /** Returns the earliest message that a receive would get. */
     @Nullable
-    UnexpectedMessage findArrival(long context, int process, int tag) {
-        int pattern = (process == ANY_SOURCE ? WILD_SOURCE : 0) | (tag == ANY_TAG ? WILD_TAG : 0);
+    UnexpectedMessage findUnexpected(long context, int worldRank, int tag) {
+        int pattern = (worldRank == ANY_SOURCE ? WILD_SOURCE : 0) | (tag == ANY_TAG ? WILD_TAG : 0);
         if ((used & 1 << pattern) == 0) {
             startUsing(pattern);
         }
-        return arrivals.first(context, process, tag);
+        return unexpected.first(context, worldRank, tag);
     }
 
-    /** Queues a receive for which {@link #findArrival} found nothing. */
-    void add(RecvRequest receive, long context, int process, int tag) {
+    /** Queues a receive for which {@link #findUnexpected} found nothing. */
+    void add(RecvRequest receive, long context, int worldRank, int tag) {
         receive.sequence = sequence++;
-        receive.place = receives.add(context, process, tag, receive);
+        receive.node = receives.add(context, worldRank, tag, receive);
     }
 
-    void add(UnexpectedMessage arrival) {
-        arrival.sequence = sequence++;
+    void add(UnexpectedMessage message) {
+        message.sequence = sequence++;
         for (int pattern = EXACT; pattern < PATTERNS; pattern++) {
-            enter(arrival, pattern);
+            enter(message, pattern);
         }
     }
 
     /** Removes a receive, and tells whether it was still unmatched. */
     boolean remove(RecvRequest receive) {
-        if (receive.place == null) {
+        if (receive.node == null) {
             return false;
         }
-        receives.remove(receive.place);
-        receive.place = null;
+        receives.remove(receive.node);
+        receive.node = null;
         return true;
     }
 
-    void remove(UnexpectedMessage arrival) {
-        while (!arrival.places.isEmpty()) {
-            arrivals.remove(arrival.places.removeLast());
+    void remove(UnexpectedMessage message) {
+        while (!message.nodes.isEmpty()) {
+            unexpected.remove(message.nodes.removeLast());
         }
     }
 
     private void startUsing(int pattern) {
         used |= 1 << pattern;
-        List<UnexpectedMessage> waiting = arrivals.items();
-        waiting.sort(Comparator.comparingLong(arrival -> arrival.sequence));
+        List<UnexpectedMessage> waiting = unexpected.items();
+        waiting.sort(Comparator.comparingLong(message -> message.sequence));
         long entered = -1;
-        for (UnexpectedMessage arrival : waiting) {
-            if (arrival.sequence != entered) {
-                enter(arrival, pattern);
-                entered = arrival.sequence;
+        for (UnexpectedMessage message : waiting) {
+            if (message.sequence != entered) {
+                enter(message, pattern);
+                entered = message.sequence;
             }
         }
     }
 
-    private void enter(UnexpectedMessage arrival, int pattern) {
-        if (applies(pattern, arrival.context)) {
-            arrival.places.add(arrivals.add(
-                    arrival.context, source(pattern, arrival.sender.process), tag(pattern, arrival.tag), arrival));
+    private void enter(UnexpectedMessage message, int pattern) {
+        if (applies(pattern, message.context)) {
+            message.nodes.add(unexpected.add(
+                    message.context, source(pattern, message.sender.worldRank), tag(pattern, message.tag), message));
         }
     }
 
@@ -108,8 +108,8 @@ final class Matcher {
         return pattern == EXACT || (context >= 0 && (used & 1 << pattern) != 0);
     }
 
-    private static int source(int pattern, int process) {
-        return (pattern & WILD_SOURCE) == 0 ? process : ANY_SOURCE;
+    private static int source(int pattern, int worldRank) {
+        return (pattern & WILD_SOURCE) == 0 ? worldRank : ANY_SOURCE;
     }
 
     private static int tag(int pattern, int tag) {

@@ -22,56 +22,56 @@ final class MessagePeer {
     /** About what the receiver's record of a message takes. */
     private static final long MESSAGE_COST = 256;
 
-    final int process;
-    final Endpoint link;
-    final Transport backend;
+    final int worldRank;
+    final Endpoint endpoint;
+    final Transport transport;
     final SendQueue outbox;
 
     /** This process's offers that have not ended, by id. */
-    final Map<Long, SendRequest> offered = new HashMap<>();
+    final Map<Long, SendRequest> pendingSends = new HashMap<>();
 
     /** The peer's offers that no receive has matched, by id. */
-    final Map<Long, UnexpectedMessage> unmatched = new HashMap<>();
+    final Map<Long, UnexpectedMessage> unmatchedRts = new HashMap<>();
 
     /** The receives that expect DATA frames, by the id of their offer. */
-    final Map<Long, RecvRequest> accepted = new HashMap<>();
+    final Map<Long, RecvRequest> pendingReceives = new HashMap<>();
 
-    private final long refundAt;
+    private final long creditReturnThreshold;
     private long credit;
-    private long owed;
+    private long creditOwed;
     private long lastId = UnexpectedMessage.EAGER;
 
-    MessagePeer(PointToPointEngine exchange, EndpointTable links, int process) {
-        this.process = process;
-        link = links.to(process);
-        backend = links.backend(process);
-        outbox = new SendQueue(exchange, process);
-        credit = Math.clamp(TOTAL_CREDIT / links.size(), MIN_CREDIT, MAX_CREDIT);
-        refundAt = credit / 4;
+    MessagePeer(PointToPointEngine p2p, EndpointTable endpoints, int worldRank) {
+        this.worldRank = worldRank;
+        endpoint = endpoints.get(worldRank);
+        transport = endpoints.transportTo(worldRank);
+        outbox = new SendQueue(p2p, worldRank);
+        credit = Math.clamp(TOTAL_CREDIT / endpoints.size(), MIN_CREDIT, MAX_CREDIT);
+        creditReturnThreshold = credit / 4;
     }
 
     long newId() {
         return ++lastId;
     }
 
-    boolean canAfford(long bytes) {
+    boolean hasCreditFor(long bytes) {
         return credit >= bytes + MESSAGE_COST;
     }
 
-    void spend(long bytes) {
+    void consumeCredit(long bytes) {
         credit -= bytes + MESSAGE_COST;
     }
 
-    void earn(long amount) {
+    void addCredit(long amount) {
         credit += amount;
     }
 
     /** Notes that an eager message of the peer's takes no more room here. */
-    void refund(long bytes) {
-        owed += bytes + MESSAGE_COST;
-        if (owed >= refundAt) {
-            outbox.add(new SendQueue.Note(FrameFormat.CREDIT, owed));
-            owed = 0;
+    void returnCredit(long bytes) {
+        creditOwed += bytes + MESSAGE_COST;
+        if (creditOwed >= creditReturnThreshold) {
+            outbox.add(new SendQueue.Note(FrameFormat.CREDIT, creditOwed));
+            creditOwed = 0;
         }
     }
 }

@@ -12,38 +12,38 @@ import org.jspecify.annotations.Nullable;
 public abstract sealed class MessageRequest extends AbstractRequest permits SendRequest, RecvRequest {
 
     final CommContext context;
-    final PointToPointEngine exchange;
+    final PointToPointEngine p2p;
 
     /** Whether the thread that started the transfer stays in its call until the end. */
-    final boolean attended;
+    final boolean blocking;
 
     private @Nullable OrielException failure;
     private boolean cancelled;
     private volatile boolean ended;
 
-    MessageRequest(CommContext context, boolean attended) {
-        super(context.exchange().progress);
+    MessageRequest(CommContext context, boolean blocking) {
+        super(context.engine().progress);
         this.context = context;
-        this.exchange = context.exchange();
-        this.attended = attended;
+        this.p2p = context.engine();
+        this.blocking = blocking;
     }
 
     /** Returns what is known of the message once the transfer has ended, well or badly. Does not wait. */
-    public abstract Status envelope();
+    public abstract Status currentStatus();
 
     /** Ends the transfer if nothing has matched it yet. It must still be completed; then ask {@link #isCancelled}. */
     public final void cancel() {
-        SpinLock guard = exchange.progress.guard();
-        guard.lock();
+        SpinLock lock = p2p.progress.lock();
+        lock.lock();
         try {
             if (!ended) {
-                withdraw();
+                tryCancel();
             }
         } catch (Error e) {
-            exchange.progress.failure().record(e);
+            p2p.progress.failure().record(e);
             throw e;
         } finally {
-            guard.unlock();
+            lock.unlock();
         }
     }
 
@@ -53,61 +53,61 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
     }
 
     /** Throws the failure of a transfer that has ended, if there was one. */
-    public final void check() {
+    public final void throwIfFailed() {
         if (failure != null) {
             // Made anew, so that the stack is the caller's and not that of whoever drove progress.
-            String place = attended ? "" : context.place(call()) + ": ";
+            String place = blocking ? "" : context.errorContext(call()) + ": ";
             throw new OrielException(failure.errorClass(), place + failure.reason(), failure.getCause());
         }
     }
 
     /** Waits until an attended transfer has ended. If the wait itself fails, nothing touches the buffer afterwards. */
-    public final void settle() {
+    public final void awaitEnd() {
         try {
             for (long wait = 0; !ended; ) {
-                wait = pause(wait);
+                wait = idle(wait);
             }
         } catch (Error e) {
-            exchange.progress.failure().record(e);
+            p2p.progress.failure().record(e);
             throw e;
         } finally {
-            abandon();
+            ensureEnded();
         }
     }
 
     /** Makes sure that the transfer has ended, before its call returns or throws. */
-    final void abandon() {
+    final void ensureEnded() {
         if (ended) {
             return;
         }
         // Not lock(), which throws when the job has failed.
-        exchange.progress.guard().run(() -> {
+        p2p.progress.lock().run(() -> {
             if (!ended) {
-                withdraw();
+                tryCancel();
                 fail(new OrielException(ErrorClass.OTHER, "the call was given up"));
             }
         });
-        exchange.progress.awaitTransfersIfFailed();
+        p2p.progress.awaitTransfersIfFailed();
     }
 
     @Override
-    protected final void countWait() {
-        exchange.countWait(WaitKind.MESSAGE);
+    protected final void recordWait() {
+        p2p.recordWait(WaitKind.MESSAGE);
     }
 
     @Override
-    protected boolean isDone() {
+    protected boolean isComplete() {
         if (!ended) {
             return false;
         }
-        check();
+        throwIfFailed();
         return true;
     }
 
     abstract String call();
 
     /** Takes the transfer out of matching if it is still there. */
-    abstract void withdraw();
+    abstract void tryCancel();
 
     /** Lets go of what the transfer holds. Called once, as it ends. */
     abstract void release();

@@ -25,27 +25,27 @@ public final class PointToPoint {
         SYNCHRONOUS
     }
 
-    private static final byte NO_LABEL = 0;
-    private static final Status FROM_NOBODY = new Status(PROC_NULL, ANY_TAG, 0);
+    private static final byte NO_COLLECTIVE_ID = 0;
+    private static final Status FROM_PROC_NULL = new Status(PROC_NULL, ANY_TAG, 0);
 
     private final CommContext context;
     private final ProgressEngine progress;
 
     public PointToPoint(CommContext context) {
         this.context = context;
-        this.progress = context.exchange().progress;
+        this.progress = context.engine().progress;
     }
 
     public void send(@Nullable Object buffer, long count, Datatype type, int destination, int tag, Mode mode) {
         try {
             checkSend(destination, tag);
             SendRequest send = newSend(TypedBuffer.source(buffer, count, type), tag, mode, true);
-            send.start(destination).settle();
-            send.check();
+            send.start(destination).awaitEnd();
+            send.throwIfFailed();
         } catch (OrielException e) {
-            throw ErrorContext.at(context.place("send"), e);
+            throw ErrorContext.prefix(context.errorContext("send"), e);
         } finally {
-            context.exchange().countWait(WaitKind.MESSAGE);
+            context.engine().recordWait(WaitKind.MESSAGE);
         }
     }
 
@@ -56,7 +56,7 @@ public final class PointToPoint {
             return newSend(TypedBuffer.source(buffer, count, type), tag, mode, false)
                     .start(destination);
         } catch (OrielException e) {
-            throw ErrorContext.at(context.place("startSend"), e);
+            throw ErrorContext.prefix(context.errorContext("startSend"), e);
         }
     }
 
@@ -64,12 +64,12 @@ public final class PointToPoint {
         try {
             checkReceive(source, tag);
             RecvRequest receive = new RecvRequest(context, TypedBuffer.destination(buffer, count, type), true);
-            receive.start(context.id(), source, tag).settle();
+            receive.start(context.id(), source, tag).awaitEnd();
             return receive.status();
         } catch (OrielException e) {
-            throw ErrorContext.at(context.place("receive"), e);
+            throw ErrorContext.prefix(context.errorContext("receive"), e);
         } finally {
-            context.exchange().countWait(WaitKind.MESSAGE);
+            context.engine().recordWait(WaitKind.MESSAGE);
         }
     }
 
@@ -79,7 +79,7 @@ public final class PointToPoint {
             return new RecvRequest(context, TypedBuffer.destination(buffer, count, type), false)
                     .start(context.id(), source, tag);
         } catch (OrielException e) {
-            throw ErrorContext.at(context.place("startReceive"), e);
+            throw ErrorContext.prefix(context.errorContext("startReceive"), e);
         }
     }
 
@@ -103,13 +103,13 @@ public final class PointToPoint {
                     new RecvRequest(context, TypedBuffer.destination(receiveBuffer, receiveCount, receiveType), true);
             @SuppressWarnings("ReferenceEquality") // Equal contents are not one buffer.
             boolean replace = sendBuffer == receiveBuffer;
-            SendRequest send = newSend(replace ? data.staged() : data, sendTag, Mode.STANDARD, true);
-            send.start(destination).settleWith(receive, context.id(), source, receiveTag);
+            SendRequest send = newSend(replace ? data.copyToBounceBuffer() : data, sendTag, Mode.STANDARD, true);
+            send.start(destination).awaitWithReceive(receive, context.id(), source, receiveTag);
             return receive.status();
         } catch (OrielException e) {
-            throw ErrorContext.at(context.place("sendReceive"), e);
+            throw ErrorContext.prefix(context.errorContext("sendReceive"), e);
         } finally {
-            context.exchange().countWait(WaitKind.MESSAGE);
+            context.engine().recordWait(WaitKind.MESSAGE);
         }
     }
 
@@ -117,17 +117,17 @@ public final class PointToPoint {
     public Status probe(int source, int tag) {
         try {
             checkReceive(source, tag);
-            int process = source < 0 ? IdleStrategy.ANYONE : context.members().process(source);
+            int worldRank = source < 0 ? IdleStrategy.ANY_PEER : context.group().worldRank(source);
             Status status;
             long wait = 0;
             while ((status = find(source, tag)) == null) {
-                wait = progress.waiting().pause(wait, process);
+                wait = progress.idleStrategy().pause(wait, worldRank);
             }
             return status;
         } catch (OrielException e) {
-            throw ErrorContext.at(context.place("probe"), e);
+            throw ErrorContext.prefix(context.errorContext("probe"), e);
         } finally {
-            context.exchange().countWait(WaitKind.MESSAGE);
+            context.engine().recordWait(WaitKind.MESSAGE);
         }
     }
 
@@ -136,32 +136,32 @@ public final class PointToPoint {
         try {
             checkReceive(source, tag);
             progress.poll();
-            progress.waiting().checkPeers();
+            progress.idleStrategy().checkFailure();
             return find(source, tag);
         } catch (OrielException e) {
-            throw ErrorContext.at(context.place("tryProbe"), e);
+            throw ErrorContext.prefix(context.errorContext("tryProbe"), e);
         }
     }
 
     private @Nullable Status find(int source, int tag) {
         if (source == PROC_NULL) {
-            return FROM_NOBODY;
+            return FROM_PROC_NULL;
         }
-        int process = source == ANY_SOURCE ? source : context.members().process(source);
-        SpinLock guard = progress.guard();
-        guard.lock();
+        int worldRank = source == ANY_SOURCE ? source : context.group().worldRank(source);
+        SpinLock lock = progress.lock();
+        lock.lock();
         try {
-            UnexpectedMessage arrival = context.exchange().matcher.findArrival(context.id(), process, tag);
-            return arrival == null
+            UnexpectedMessage message = context.engine().matcher.findUnexpected(context.id(), worldRank, tag);
+            return message == null
                     ? null
-                    : new Status(context.members().rankOf(arrival.sender.process), arrival.tag, arrival.bytes);
+                    : new Status(context.group().rankOf(message.sender.worldRank), message.tag, message.bytes);
         } finally {
-            guard.unlock();
+            lock.unlock();
         }
     }
 
-    private SendRequest newSend(TypedBuffer data, int tag, Mode mode, boolean attended) {
-        return new SendRequest(context, context.id(), tag, NO_LABEL, data, mode == Mode.SYNCHRONOUS, attended);
+    private SendRequest newSend(TypedBuffer data, int tag, Mode mode, boolean blocking) {
+        return new SendRequest(context, context.id(), tag, NO_COLLECTIVE_ID, data, mode == Mode.SYNCHRONOUS, blocking);
     }
 
     private void checkSend(int destination, int tag) {

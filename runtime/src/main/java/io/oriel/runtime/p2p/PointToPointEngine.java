@@ -28,13 +28,13 @@ public final class PointToPointEngine implements MessageHandler {
     private static final int MOST_SPARE_FRAMES = 32;
 
     final ProgressEngine progress;
-    private final EngineStats counters;
+    private final EngineStats stats;
     final Matcher matcher = new Matcher();
 
     private final @Nullable MessagePeer[] peers;
     private final ArrayDeque<SendQueue> backlogs = new ArrayDeque<>();
-    private final ArrayDeque<RendezvousGet> readyPulls = new ArrayDeque<>();
-    private final Set<RendezvousGet> pulls = new HashSet<>();
+    private final ArrayDeque<RendezvousGet> readyGets = new ArrayDeque<>();
+    private final Set<RendezvousGet> gets = new HashSet<>();
     private final ArrayDeque<MemorySegment> spareFrames = new ArrayDeque<>();
     private final AtomicLong nextContext;
 
@@ -43,11 +43,11 @@ public final class PointToPointEngine implements MessageHandler {
 
     private volatile boolean closed;
 
-    public PointToPointEngine(ProgressEngine progress, EngineStats counters) {
-        this.counters = counters;
+    public PointToPointEngine(ProgressEngine progress, EngineStats stats) {
+        this.stats = stats;
         this.progress = progress;
-        peers = new MessagePeer[progress.links().size()];
-        nextContext = new AtomicLong(((long) progress.links().self() << CONTEXT_COUNTER_BITS) + FIRST_CONTEXT);
+        peers = new MessagePeer[progress.endpoints().size()];
+        nextContext = new AtomicLong(((long) progress.endpoints().selfRank() << CONTEXT_COUNTER_BITS) + FIRST_CONTEXT);
     }
 
     /** Returns a number for a context that no call, on any process, returns again. */
@@ -65,88 +65,90 @@ public final class PointToPointEngine implements MessageHandler {
     }
 
     /** Reports the time that this thread has waited since its last report to the metrics. */
-    public void countWait(WaitKind wait) {
-        counters.countWait(wait);
+    public void recordWait(WaitKind waitKind) {
+        stats.recordWait(waitKind);
     }
 
     public ProgressEngine progress() {
         return progress;
     }
 
-    MessagePeer peer(int process) {
-        MessagePeer peer = peers[process];
+    MessagePeer peer(int worldRank) {
+        MessagePeer peer = peers[worldRank];
         if (peer == null) {
-            peer = new MessagePeer(this, progress.links(), process);
-            peers[process] = peer;
+            peer = new MessagePeer(this, progress.endpoints(), worldRank);
+            peers[worldRank] = peer;
         }
         return peer;
     }
 
     @Override
-    public void receive(int process, long frame, int length) {
+    public void receive(int worldRank, long frame, int length) {
         if (!FrameFormat.isWhole(frame, length)) {
             return;
         }
-        MessagePeer peer = peer(process);
-        long subject = UnsafeMemory.getLong(frame + FrameFormat.SUBJECT);
+        MessagePeer peer = peer(worldRank);
+        long subject = UnsafeMemory.getLong(frame + FrameFormat.ID);
         byte kind = UnsafeMemory.getByte(frame + FrameFormat.KIND);
         switch (kind) {
-            case FrameFormat.EAGER -> eager(peer, subject, frame, length - FrameFormat.BODY);
-            case FrameFormat.OFFER -> offer(peer, subject, frame, length - FrameFormat.KEY);
-            case FrameFormat.ACCEPT, FrameFormat.TAKEN, FrameFormat.RETRACTED -> answer(peer, kind, subject, frame);
-            case FrameFormat.DATA, FrameFormat.BROKEN -> data(peer, kind, subject, frame, length - FrameFormat.BODY);
-            case FrameFormat.RETRACT -> retract(peer, subject);
-            case FrameFormat.CREDIT -> peer.earn(subject);
+            case FrameFormat.EAGER -> handleEager(peer, subject, frame, length - FrameFormat.BODY);
+            case FrameFormat.RTS -> handleRts(peer, subject, frame, length - FrameFormat.KEY);
+            case FrameFormat.CTS, FrameFormat.FIN, FrameFormat.CANCELLED ->
+                handleRendezvousReply(peer, kind, subject, frame);
+            case FrameFormat.DATA, FrameFormat.SEND_FAILED ->
+                handleData(peer, kind, subject, frame, length - FrameFormat.BODY);
+            case FrameFormat.CANCEL -> handleCancel(peer, subject);
+            case FrameFormat.CREDIT -> peer.addCredit(subject);
             default -> {}
         }
     }
 
-    private void eager(MessagePeer peer, long context, long frame, int bytes) {
+    private void handleEager(MessagePeer peer, long context, long frame, int bytes) {
         int tag = UnsafeMemory.getInt(frame + FrameFormat.TAG);
-        byte label = UnsafeMemory.getByte(frame + FrameFormat.LABEL);
-        RecvRequest receive = matcher.takeReceive(context, peer.process, tag);
+        byte collectiveId = UnsafeMemory.getByte(frame + FrameFormat.COLLECTIVE_ID);
+        RecvRequest receive = matcher.takeReceive(context, peer.worldRank, tag);
         if (receive != null) {
-            receive.take(peer, tag, label, frame + FrameFormat.BODY, bytes);
+            receive.receiveMatched(peer, tag, collectiveId, frame + FrameFormat.BODY, bytes);
             return;
         }
-        UnexpectedMessage arrival = new UnexpectedMessage(peer, context, tag, label, bytes);
+        UnexpectedMessage message = new UnexpectedMessage(peer, context, tag, collectiveId, bytes);
         if (bytes > 0) {
-            arrival.data = TypedBuffer.staging(bytes);
-            arrival.data.write(0, frame + FrameFormat.BODY, bytes);
+            message.data = TypedBuffer.allocateBounceBuffer(bytes);
+            message.data.unpack(0, frame + FrameFormat.BODY, bytes);
         }
-        matcher.add(arrival);
+        matcher.add(message);
     }
 
-    private void offer(MessagePeer peer, long context, long frame, int keyBytes) {
+    private void handleRts(MessagePeer peer, long context, long frame, int keyBytes) {
         int tag = UnsafeMemory.getInt(frame + FrameFormat.TAG);
         long bytes = Math.max(0, UnsafeMemory.getLong(frame + FrameFormat.SECOND_WORD));
-        UnexpectedMessage arrival =
-                new UnexpectedMessage(peer, context, tag, UnsafeMemory.getByte(frame + FrameFormat.LABEL), bytes);
-        arrival.id = UnsafeMemory.getLong(frame + FrameFormat.BODY);
+        UnexpectedMessage message = new UnexpectedMessage(
+                peer, context, tag, UnsafeMemory.getByte(frame + FrameFormat.COLLECTIVE_ID), bytes);
+        message.id = UnsafeMemory.getLong(frame + FrameFormat.BODY);
         if (keyBytes > 0) {
-            arrival.key = new byte[keyBytes];
-            Copy.bytes(null, frame + FrameFormat.KEY, arrival.key, 0, keyBytes);
+            message.key = new byte[keyBytes];
+            Copy.bytes(null, frame + FrameFormat.KEY, message.key, 0, keyBytes);
         }
-        RecvRequest receive = matcher.takeReceive(context, peer.process, tag);
+        RecvRequest receive = matcher.takeReceive(context, peer.worldRank, tag);
         if (receive != null) {
-            receive.take(arrival);
+            receive.receiveMatched(message);
         } else {
-            peer.unmatched.put(arrival.id, arrival);
-            matcher.add(arrival);
+            peer.unmatchedRts.put(message.id, message);
+            matcher.add(message);
         }
     }
 
-    private static void answer(MessagePeer peer, byte kind, long id, long frame) {
-        SendRequest send = peer.offered.get(id);
+    private static void handleRendezvousReply(MessagePeer peer, byte kind, long id, long frame) {
+        SendRequest send = peer.pendingSends.get(id);
         if (send == null) {
-            if (kind == FrameFormat.ACCEPT) {
-                peer.outbox.add(new SendQueue.Note(FrameFormat.BROKEN, id));
+            if (kind == FrameFormat.CTS) {
+                peer.outbox.add(new SendQueue.Note(FrameFormat.SEND_FAILED, id));
             }
-        } else if (kind == FrameFormat.ACCEPT) {
-            send.accepted(
+        } else if (kind == FrameFormat.CTS) {
+            send.onCts(
                     UnsafeMemory.getLong(frame + FrameFormat.BODY),
                     UnsafeMemory.getLong(frame + FrameFormat.SECOND_WORD));
-        } else if (kind == FrameFormat.TAKEN) {
+        } else if (kind == FrameFormat.FIN) {
             send.end(null);
         } else {
             send.endCancelled();
@@ -154,31 +156,31 @@ public final class PointToPointEngine implements MessageHandler {
     }
 
     /** A receive that has failed is no longer known, and the rest of its data is dropped. */
-    private static void data(MessagePeer peer, byte kind, long id, long frame, int bytes) {
-        RecvRequest receive = peer.accepted.get(id);
+    private static void handleData(MessagePeer peer, byte kind, long id, long frame, int bytes) {
+        RecvRequest receive = peer.pendingReceives.get(id);
         if (receive != null && kind == FrameFormat.DATA) {
-            receive.data(frame + FrameFormat.BODY, bytes);
+            receive.onData(frame + FrameFormat.BODY, bytes);
         } else if (receive != null) {
-            receive.broken();
+            receive.onSendFailed();
         }
     }
 
-    private void retract(MessagePeer peer, long id) {
-        UnexpectedMessage arrival = peer.unmatched.remove(id);
-        if (arrival != null) {
-            matcher.remove(arrival);
-            peer.outbox.add(new SendQueue.Note(FrameFormat.RETRACTED, id));
+    private void handleCancel(MessagePeer peer, long id) {
+        UnexpectedMessage message = peer.unmatchedRts.remove(id);
+        if (message != null) {
+            matcher.remove(message);
+            peer.outbox.add(new SendQueue.Note(FrameFormat.CANCELLED, id));
         }
     }
 
     @Override
-    public int advance() {
+    public int doPendingWork() {
         if (chores == 0) {
             return 0;
         }
         int work = 0;
-        RendezvousGet pull = readyPulls.poll();
-        if (pull != null && pull.step()) {
+        RendezvousGet get = readyGets.poll();
+        if (get != null && get.step()) {
             work++;
         }
         for (int left = backlogs.size(); left > 0; left--) {
@@ -194,13 +196,13 @@ public final class PointToPointEngine implements MessageHandler {
     }
 
     @Override
-    public boolean isBusy() {
+    public boolean hasPendingWork() {
         return chores > 0;
     }
 
     @Override
-    public boolean hasTransfers() {
-        return pulls.stream().anyMatch(RendezvousGet::isReading);
+    public boolean hasRmaInFlight() {
+        return gets.stream().anyMatch(RendezvousGet::isReading);
     }
 
     /** Drops what can no longer be delivered, which would keep this process from exiting. */
@@ -232,17 +234,17 @@ public final class PointToPointEngine implements MessageHandler {
         count(1);
     }
 
-    void defer(RendezvousGet pull) {
-        readyPulls.add(pull);
+    void defer(RendezvousGet get) {
+        readyGets.add(get);
     }
 
-    void pullStarted(RendezvousGet pull) {
-        pulls.add(pull);
+    void getStarted(RendezvousGet get) {
+        gets.add(get);
         count(1);
     }
 
-    void pullEnded(RendezvousGet pull) {
-        pulls.remove(pull);
+    void getEnded(RendezvousGet get) {
+        gets.remove(get);
         count(-1);
     }
 
@@ -252,6 +254,6 @@ public final class PointToPointEngine implements MessageHandler {
     }
 
     void rouse() {
-        progress.rouse();
+        progress.signal();
     }
 }

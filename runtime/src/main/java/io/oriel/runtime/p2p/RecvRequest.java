@@ -17,33 +17,33 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
     private final TypedBuffer buffer;
 
     /** Whether the data goes to a copy first, because only the owner of the buffer can tell that it is still there. */
-    private final boolean staged;
+    private final boolean usesBounceBuffer;
 
     /** Where arriving data is written. */
-    private TypedBuffer sink;
+    private TypedBuffer destination;
 
     private volatile boolean undelivered;
 
     /** Whom the receive waits for. Waiters read it and {@link #sender} without the guard, as a hint. */
-    private int process = IdleStrategy.ANYONE;
+    private int worldRank = IdleStrategy.ANY_PEER;
 
     private @Nullable MessagePeer sender;
     private int source = Communicator.ANY_SOURCE;
     private int tag = Communicator.ANY_TAG;
-    private byte label;
+    private byte collectiveId;
     private long sentBytes;
     private long id = UnexpectedMessage.EAGER;
     private long position;
 
     // The matcher's.
     long sequence;
-    MatchQueues.@Nullable Place<RecvRequest> place;
+    MatchQueues.@Nullable Node<RecvRequest> node;
 
-    RecvRequest(CommContext context, TypedBuffer buffer, boolean attended) {
-        super(context, attended);
+    RecvRequest(CommContext context, TypedBuffer buffer, boolean blocking) {
+        super(context, blocking);
         this.buffer = buffer;
-        this.sink = buffer;
-        this.staged = !attended && buffer.isConfined();
+        this.destination = buffer;
+        this.usesBounceBuffer = !blocking && buffer.isConfined();
     }
 
     /** Starts the transfer from a rank, ANY_SOURCE or PROC_NULL. */
@@ -53,70 +53,70 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
             end(null);
             return this;
         }
-        int wanted = from == Communicator.ANY_SOURCE ? from : context.members().process(from);
-        process = from == Communicator.ANY_SOURCE ? IdleStrategy.ANYONE : wanted;
-        SpinLock guard = exchange.progress.guard();
-        guard.lock();
+        int wanted = from == Communicator.ANY_SOURCE ? from : context.group().worldRank(from);
+        worldRank = from == Communicator.ANY_SOURCE ? IdleStrategy.ANY_PEER : wanted;
+        SpinLock lock = p2p.progress.lock();
+        lock.lock();
         try {
-            UnexpectedMessage arrival = exchange.matcher.findArrival(contextId, wanted, wantedTag);
-            if (arrival == null) {
-                exchange.matcher.add(this, contextId, wanted, wantedTag);
+            UnexpectedMessage message = p2p.matcher.findUnexpected(contextId, wanted, wantedTag);
+            if (message == null) {
+                p2p.matcher.add(this, contextId, wanted, wantedTag);
             } else {
-                exchange.matcher.remove(arrival);
-                take(arrival);
+                p2p.matcher.remove(message);
+                receiveMatched(message);
             }
         } catch (RuntimeException | Error e) {
             // The message may have been matched, and its sender would wait for ever.
-            exchange.progress.failure().record(e);
+            p2p.progress.failure().record(e);
             throw e;
         } finally {
-            guard.unlock();
+            lock.unlock();
         }
         return this;
     }
 
     /** Takes an eager message straight from its frame. */
-    void take(MessagePeer from, int sentTag, byte sentLabel, long address, int bytes) {
-        match(from, sentTag, sentLabel, bytes);
-        write(address, wanted());
+    void receiveMatched(MessagePeer from, int sentTag, byte sentCollectiveId, long address, int bytes) {
+        match(from, sentTag, sentCollectiveId, bytes);
+        write(address, expectedBytes());
         finish();
-        from.refund(bytes);
+        from.returnCredit(bytes);
     }
 
-    void take(UnexpectedMessage arrival) {
-        MessagePeer from = arrival.sender;
-        match(from, arrival.tag, arrival.label, arrival.bytes);
-        if (arrival.id == UnexpectedMessage.EAGER) {
+    void receiveMatched(UnexpectedMessage message) {
+        MessagePeer from = message.sender;
+        match(from, message.tag, message.collectiveId, message.bytes);
+        if (message.id == UnexpectedMessage.EAGER) {
             try {
-                arrival.data.copyTo(sink);
+                message.data.copyTo(destination);
             } catch (OrielException e) {
                 fail(e);
             }
             finish();
-            from.refund(arrival.bytes);
+            from.returnCredit(message.bytes);
             return;
         }
-        id = arrival.id;
-        from.unmatched.remove(id);
-        if (hasEnded() || wanted() == 0) {
-            taken();
-        } else if (arrival.key.length == 0) {
-            accept();
+        id = message.id;
+        from.unmatchedRts.remove(id);
+        if (hasEnded() || expectedBytes() == 0) {
+            sendFin();
+        } else if (message.key.length == 0) {
+            sendCts();
         } else {
-            RendezvousGet.start(this, from, arrival.key);
+            RendezvousGet.start(this, from, message.key);
         }
     }
 
-    private void match(MessagePeer from, int sentTag, byte sentLabel, long bytes) {
+    private void match(MessagePeer from, int sentTag, byte sentCollectiveId, long bytes) {
         sender = from;
-        process = from.process;
-        source = context.members().rankOf(from.process);
+        worldRank = from.worldRank;
+        source = context.group().rankOf(from.worldRank);
         tag = sentTag;
-        label = sentLabel;
+        collectiveId = sentCollectiveId;
         sentBytes = bytes;
-        if (staged) {
+        if (usesBounceBuffer) {
             try {
-                sink = TypedBuffer.staging(wanted());
+                destination = TypedBuffer.allocateBounceBuffer(expectedBytes());
                 undelivered = true;
             } catch (OrielException e) {
                 fail(e);
@@ -124,7 +124,7 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
         }
     }
 
-    private long wanted() {
+    private long expectedBytes() {
         return Math.min(sentBytes, buffer.bytes());
     }
 
@@ -134,12 +134,12 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
 
     /** Returns how many bytes are still to come; none once the receive has failed. */
     long remaining() {
-        return hasEnded() ? 0 : wanted() - position;
+        return hasEnded() ? 0 : expectedBytes() - position;
     }
 
     /** Returns where a backend may write the next bytes, or 0 if it may not. */
-    long directAddress() {
-        return sink.address() == 0 ? 0 : sink.address() + position;
+    long rmaAddress() {
+        return destination.rmaAddress() == 0 ? 0 : destination.rmaAddress() + position;
     }
 
     /** Counts bytes that a backend has written. */
@@ -151,7 +151,7 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
     void write(long address, long bytes) {
         if (bytes > 0 && !hasEnded()) {
             try {
-                sink.write(position, address, bytes);
+                destination.unpack(position, address, bytes);
                 position += bytes;
             } catch (OrielException e) {
                 fail(e);
@@ -160,12 +160,12 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
     }
 
     /** Asks the sender for the rest as DATA frames. */
-    void accept() {
-        sender().accepted.put(id, this);
-        sender().outbox.add(new SendQueue.Note(FrameFormat.ACCEPT, id, position, wanted(), attended));
+    void sendCts() {
+        sender().pendingReceives.put(id, this);
+        sender().outbox.add(new SendQueue.Note(FrameFormat.CTS, id, position, expectedBytes(), blocking));
     }
 
-    void data(long address, int bytes) {
+    void onData(long address, int bytes) {
         write(address, Math.min(bytes, remaining()));
         if (remaining() == 0) {
             finish();
@@ -173,12 +173,12 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
     }
 
     /** Ends the receive, and frees the sender of its offer. */
-    void taken() {
-        sender().outbox.add(new SendQueue.Note(FrameFormat.TAKEN, id));
+    void sendFin() {
+        sender().outbox.add(new SendQueue.Note(FrameFormat.FIN, id));
         finish();
     }
 
-    void broken() {
+    void onSendFailed() {
         fail(new OrielException(ErrorClass.OTHER, "rank " + source + " failed while it was sending the message"));
     }
 
@@ -194,8 +194,8 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
     }
 
     @Override
-    void withdraw() {
-        if (exchange.matcher.remove(this)) {
+    void tryCancel() {
+        if (p2p.matcher.remove(this)) {
             endCancelled();
         }
     }
@@ -203,19 +203,19 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
     @Override
     void release() {
         if (id != UnexpectedMessage.EAGER) {
-            sender().accepted.remove(id);
+            sender().pendingReceives.remove(id);
         }
     }
 
     @Override
-    protected boolean isDone() {
+    protected boolean isComplete() {
         if (!hasEnded()) {
             return false;
         }
         if (undelivered) {
             deliver();
         }
-        check();
+        throwIfFailed();
         return true;
     }
 
@@ -224,33 +224,33 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
             try {
                 buffer.checkStillWritable();
             } catch (OrielException e) {
-                throw ErrorContext.at(context.place(call()), e);
+                throw ErrorContext.prefix(context.errorContext(call()), e);
             }
-            sink.copyTo(buffer);
+            destination.copyTo(buffer);
         }
-        sink = TypedBuffer.EMPTY;
+        destination = TypedBuffer.EMPTY;
         undelivered = false;
     }
 
     private boolean isCutShort() {
-        return id != UnexpectedMessage.EAGER && position < wanted();
+        return id != UnexpectedMessage.EAGER && position < expectedBytes();
     }
 
     @Override
-    protected long pause(long wait) {
-        IdleStrategy waiting = exchange.progress.waiting();
-        return sender == null ? waiting.pause(wait, process) : waiting.pauseForReply(wait, process);
+    protected long idle(long wait) {
+        IdleStrategy idleStrategy = p2p.progress.idleStrategy();
+        return sender == null ? idleStrategy.pause(wait, worldRank) : idleStrategy.pauseForReply(wait, worldRank);
     }
 
     @Override
     public Status status() {
         await();
-        return envelope();
+        return currentStatus();
     }
 
     @Override
-    public Status envelope() {
-        return new Status(source, tag, wanted());
+    public Status currentStatus() {
+        return new Status(source, tag, expectedBytes());
     }
 
     /** Returns the length of the message as it was sent. */
@@ -259,8 +259,8 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
     }
 
     /** Returns the byte that came with the message, and that took no part in matching. */
-    public byte label() {
-        return label;
+    public byte collectiveId() {
+        return collectiveId;
     }
 
     @Override

@@ -10,46 +10,46 @@ import org.jspecify.annotations.Nullable;
  */
 final class RendezvousGet implements RemoteMemory.Completion {
     /** Bounds one step, so that a long message does not keep the other services waiting. */
-    private static final long PIECE_BYTES = 4 << 20;
+    private static final long FRAGMENT_BYTES = 4 << 20;
 
     private final RecvRequest receive;
-    private final RemoteMemory region;
-    private final int process;
+    private final RemoteMemory remoteMemory;
+    private final int worldRank;
 
     /** The bytes of the read that the backend is carrying out, or 0. */
     private long reading;
 
-    private RendezvousGet(RecvRequest receive, RemoteMemory region, int process) {
-        this.process = process;
+    private RendezvousGet(RecvRequest receive, RemoteMemory remoteMemory, int worldRank) {
+        this.worldRank = worldRank;
         this.receive = receive;
-        this.region = region;
+        this.remoteMemory = remoteMemory;
     }
 
     static void start(RecvRequest receive, MessagePeer sender, byte[] key) {
-        RemoteMemory region;
+        RemoteMemory remoteMemory;
         try {
-            region = sender.link.open(key);
+            remoteMemory = sender.endpoint.unpackKey(key);
         } catch (OrielException _) {
             // Such as no room for a mapping. If the sender is gone, the wait for its frames will say so.
-            receive.accept();
+            receive.sendCts();
             return;
         }
-        RendezvousGet pull = new RendezvousGet(receive, region, sender.process);
-        receive.exchange.pullStarted(pull);
-        pull.step();
-        if (!receive.attended && !receive.hasEnded()) {
-            receive.exchange.rouse();
+        RendezvousGet get = new RendezvousGet(receive, remoteMemory, sender.worldRank);
+        receive.p2p.getStarted(get);
+        get.step();
+        if (!receive.blocking && !receive.hasEnded()) {
+            receive.p2p.rouse();
         }
     }
 
     /** Moves one piece, and tells whether it got anywhere. */
     boolean step() {
-        long piece = Math.min(receive.remaining(), PIECE_BYTES);
-        if (piece == 0 || region.mappedAddress() != 0) {
-            receive.write(region.mappedAddress() + receive.position(), piece);
+        long piece = Math.min(receive.remaining(), FRAGMENT_BYTES);
+        if (piece == 0 || remoteMemory.mappedAddress() != 0) {
+            receive.write(remoteMemory.mappedAddress() + receive.position(), piece);
             proceed();
-        } else if (receive.directAddress() == 0 || piece < region.directBytes()) {
-            leaveToFrames();
+        } else if (receive.rmaAddress() == 0 || piece < remoteMemory.rmaThreshold()) {
+            fallBackToDataFrames();
         } else {
             return read(piece);
         }
@@ -58,34 +58,34 @@ final class RendezvousGet implements RemoteMemory.Completion {
 
     /** Tells whether the backend is writing to the receive's buffer, for a sender that lives. */
     boolean isReading() {
-        return reading > 0 && !receive.exchange.progress.links().hasEnded(process);
+        return reading > 0 && !receive.p2p.progress.endpoints().hasEnded(worldRank);
     }
 
     private boolean read(long piece) {
         reading = piece;
         try {
-            if (region.tryRead(receive.directAddress(), receive.position(), piece, this)) {
+            if (remoteMemory.tryRead(receive.rmaAddress(), receive.position(), piece, this)) {
                 return true;
             }
         } catch (OrielException _) {
             // Such as a buffer that cannot be registered.
             reading = 0;
-            leaveToFrames();
+            fallBackToDataFrames();
             return true;
         }
         reading = 0;
-        receive.exchange.defer(this);
+        receive.p2p.defer(this);
         return false;
     }
 
-    private void leaveToFrames() {
+    private void fallBackToDataFrames() {
         end();
-        receive.accept();
+        receive.sendCts();
     }
 
     private void end() {
-        region.close();
-        receive.exchange.pullEnded(this);
+        remoteMemory.close();
+        receive.p2p.getEnded(this);
     }
 
     @Override
@@ -101,9 +101,9 @@ final class RendezvousGet implements RemoteMemory.Completion {
 
     private void proceed() {
         if (receive.remaining() > 0) {
-            receive.exchange.defer(this);
+            receive.p2p.defer(this);
         } else {
-            receive.taken();
+            receive.sendFin();
             end();
         }
     }

@@ -52,9 +52,9 @@ final class SendQueue {
     /** Bounds one flush, so that a long message does not keep the other services waiting. */
     private static final int FRAMES_A_FLUSH = 64;
 
-    private final PointToPointEngine exchange;
-    private final int process;
-    private final Endpoint link;
+    private final PointToPointEngine p2p;
+    private final int worldRank;
+    private final Endpoint endpoint;
     private final ArrayDeque<Item> items = new ArrayDeque<>();
 
     /** Borrowed for as long as a frame is unsent, so that an idle peer costs no buffer. */
@@ -66,10 +66,10 @@ final class SendQueue {
     private boolean wakeAfterFrame;
     private boolean listed;
 
-    SendQueue(PointToPointEngine exchange, int process) {
-        this.exchange = exchange;
-        this.process = process;
-        this.link = exchange.progress.links().to(process);
+    SendQueue(PointToPointEngine p2p, int worldRank) {
+        this.p2p = p2p;
+        this.worldRank = worldRank;
+        this.endpoint = p2p.progress.endpoints().get(worldRank);
     }
 
     /** Sends an item's frames: now as far as there is room, and the rest as progress is driven. */
@@ -77,7 +77,7 @@ final class SendQueue {
         items.add(item);
         flush();
         if (!isEmpty() && !item.isAttended()) {
-            exchange.rouse();
+            p2p.rouse();
         }
     }
 
@@ -91,7 +91,7 @@ final class SendQueue {
             if (fresh && !composeNext()) {
                 continue;
             }
-            if (!link.trySend(frame.address(), held)) {
+            if (!endpoint.trySend(frame.address(), held)) {
                 wake = true;
                 stuck = fresh;
                 break;
@@ -101,22 +101,22 @@ final class SendQueue {
             sent++;
         }
         if (wake) {
-            link.wake();
+            endpoint.wakePeer();
         }
         if (!listed && !isEmpty()) {
             listed = true;
-            exchange.defer(this);
+            p2p.defer(this);
         }
         if (stuck) {
             // The frame's operation counts as complete, so its thread may not poll again.
-            exchange.rouse();
+            p2p.rouse();
         }
         return sent;
     }
 
     private boolean composeNext() {
         Item item = items.remove();
-        frame = exchange.borrowFrame();
+        frame = p2p.borrowFrame();
         held = item.compose(frame.address());
         if (item.hasMore()) {
             items.add(item);
@@ -130,7 +130,7 @@ final class SendQueue {
     }
 
     private void releaseFrame() {
-        exchange.returnFrame(frame);
+        p2p.returnFrame(frame);
         frame = MemorySegment.NULL;
         held = 0;
     }
@@ -142,7 +142,7 @@ final class SendQueue {
     }
 
     boolean isGone() {
-        return exchange.progress.links().hasEnded(process);
+        return p2p.progress.endpoints().hasEnded(worldRank);
     }
 
     void drop(OrielException failure) {

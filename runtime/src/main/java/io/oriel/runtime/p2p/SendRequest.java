@@ -19,19 +19,19 @@ public final class SendRequest extends MessageRequest implements SendQueue.Item 
 
     private enum Stage {
         QUEUED,
-        OFFERED,
-        RETRACTING,
+        RTS_SENT,
+        CANCELLING,
         STREAMING
     }
 
     private final long contextId;
     private final int tag;
-    private final byte label;
+    private final byte collectiveId;
     private final boolean synchronous;
 
-    private TypedBuffer payload;
+    private TypedBuffer buffer;
     private @Nullable MessagePeer peer;
-    private @Nullable MemoryRegion exposure;
+    private @Nullable MemoryRegion registration;
 
     /** Waiters read it without the guard: it only tells them what they are waiting for. */
     private Stage stage = Stage.QUEUED;
@@ -44,17 +44,17 @@ public final class SendRequest extends MessageRequest implements SendQueue.Item 
             CommContext context,
             long contextId,
             int tag,
-            byte label,
-            TypedBuffer payload,
+            byte collectiveId,
+            TypedBuffer buffer,
             boolean synchronous,
-            boolean attended) {
-        super(context, attended);
+            boolean blocking) {
+        super(context, blocking);
         this.contextId = contextId;
         this.tag = tag;
-        this.label = label;
+        this.collectiveId = collectiveId;
         this.synchronous = synchronous;
         // Another thread may have to read the data, when the owner could already have closed its arena.
-        this.payload = !attended && payload.isConfined() ? payload.staged() : payload;
+        this.buffer = !blocking && buffer.isConfined() ? buffer.copyToBounceBuffer() : buffer;
     }
 
     /** Starts the transfer to a rank, or to PROC_NULL. */
@@ -66,57 +66,57 @@ public final class SendRequest extends MessageRequest implements SendQueue.Item 
         try {
             return enqueue(destination);
         } catch (RuntimeException | Error e) {
-            exchange.progress.failure().record(e);
+            p2p.progress.failure().record(e);
             throw e;
         }
     }
 
     private SendRequest enqueue(int destination) {
-        SpinLock guard = exchange.progress.guard();
-        guard.lock();
+        SpinLock lock = p2p.progress.lock();
+        lock.lock();
         try {
-            peer = exchange.peer(context.members().process(destination));
-            if (!isShort() || peer.canAfford(payload.bytes())) {
+            peer = p2p.peer(context.group().worldRank(destination));
+            if (!isShort() || peer.hasCreditFor(buffer.bytes())) {
                 peer.outbox.add(this);
                 return this;
             }
         } finally {
-            guard.unlock();
+            lock.unlock();
         }
         // A program that only sends does not poll, so the credit may be waiting.
-        exchange.progress.poll();
-        guard.lock();
+        p2p.progress.poll();
+        lock.lock();
         try {
             peer.outbox.add(this);
             return this;
         } finally {
-            guard.unlock();
+            lock.unlock();
         }
     }
 
     /** Starts a receive beside this attended send, waits until both have ended, and throws if the send failed. */
-    void settleWith(RecvRequest receive, long receiveContext, int source, int receiveTag) {
+    void awaitWithReceive(RecvRequest receive, long receiveContext, int source, int receiveTag) {
         try {
-            receive.start(receiveContext, source, receiveTag).settle();
-            settle();
-            check();
+            receive.start(receiveContext, source, receiveTag).awaitEnd();
+            awaitEnd();
+            throwIfFailed();
         } catch (Error e) {
-            exchange.progress.failure().record(e);
+            p2p.progress.failure().record(e);
             throw e;
         } finally {
-            abandon();
+            ensureEnded();
         }
     }
 
     private boolean isShort() {
-        return !synchronous && payload.bytes() <= FrameFormat.MAX_DATA;
+        return !synchronous && buffer.bytes() <= FrameFormat.MAX_DATA;
     }
 
     @Override
     public int compose(long frame) {
         try {
             if (!hasEnded()) {
-                return stage == Stage.STREAMING ? composeData(frame) : composeEnvelope(frame);
+                return stage == Stage.STREAMING ? packData(frame) : packEagerOrRts(frame);
             }
         } catch (OrielException e) {
             fail(e);
@@ -124,30 +124,30 @@ public final class SendRequest extends MessageRequest implements SendQueue.Item 
         if (stage != Stage.STREAMING) {
             return 0;
         }
-        FrameFormat.begin(frame, FrameFormat.BROKEN, id);
+        FrameFormat.begin(frame, FrameFormat.SEND_FAILED, id);
         return FrameFormat.BODY;
     }
 
-    private int composeEnvelope(long frame) {
+    private int packEagerOrRts(long frame) {
         MessagePeer to = peer();
-        long bytes = payload.bytes();
-        UnsafeMemory.putByte(frame + FrameFormat.LABEL, label);
+        long bytes = buffer.bytes();
+        UnsafeMemory.putByte(frame + FrameFormat.COLLECTIVE_ID, collectiveId);
         UnsafeMemory.putInt(frame + FrameFormat.TAG, tag);
-        if (isShort() && to.canAfford(bytes)) {
+        if (isShort() && to.hasCreditFor(bytes)) {
             FrameFormat.begin(frame, FrameFormat.EAGER, contextId);
-            payload.read(0, frame + FrameFormat.BODY, bytes);
-            to.spend(bytes);
+            buffer.pack(0, frame + FrameFormat.BODY, bytes);
+            to.consumeCredit(bytes);
             end(null);
             return FrameFormat.BODY + (int) bytes;
         }
         int length = FrameFormat.KEY;
-        if (bytes > FrameFormat.MAX_DATA && payload.address() != 0) {
+        if (bytes > FrameFormat.MAX_DATA && buffer.rmaAddress() != 0) {
             length += expose(to, frame + FrameFormat.KEY);
         }
         id = to.newId();
-        to.offered.put(id, this);
-        stage = Stage.OFFERED;
-        FrameFormat.begin(frame, FrameFormat.OFFER, contextId);
+        to.pendingSends.put(id, this);
+        stage = Stage.RTS_SENT;
+        FrameFormat.begin(frame, FrameFormat.RTS, contextId);
         UnsafeMemory.putLong(frame + FrameFormat.BODY, id);
         UnsafeMemory.putLong(frame + FrameFormat.SECOND_WORD, bytes);
         return length;
@@ -156,8 +156,8 @@ public final class SendRequest extends MessageRequest implements SendQueue.Item 
     /** Lets the receiver read the data itself, and returns the length of the key. Without one, it asks for frames. */
     private int expose(MessagePeer to, long keyAddress) {
         try {
-            exposure = to.backend.expose(payload.address(), payload.bytes(), Transport.Access.READ);
-            byte[] key = exposure.key();
+            registration = to.transport.register(buffer.rmaAddress(), buffer.bytes(), Transport.Access.READ);
+            byte[] key = registration.remoteKey();
             Copy.bytes(key, 0, null, keyAddress, key.length);
             return key.length;
         } catch (OrielException _) {
@@ -165,10 +165,10 @@ public final class SendRequest extends MessageRequest implements SendQueue.Item 
         }
     }
 
-    private int composeData(long frame) {
+    private int packData(long frame) {
         int bytes = (int) Math.min(limit - position, FrameFormat.MAX_DATA);
         FrameFormat.begin(frame, FrameFormat.DATA, id);
-        payload.read(position, frame + FrameFormat.BODY, bytes);
+        buffer.pack(position, frame + FrameFormat.BODY, bytes);
         position += bytes;
         if (position == limit) {
             end(null);
@@ -177,8 +177,8 @@ public final class SendRequest extends MessageRequest implements SendQueue.Item 
     }
 
     /** Starts sending the range that the receiver has asked for. */
-    void accepted(long from, long to) {
-        if (stage != Stage.STREAMING && from >= 0 && from < to && to <= payload.bytes()) {
+    void onCts(long from, long to) {
+        if (stage != Stage.STREAMING && from >= 0 && from < to && to <= buffer.bytes()) {
             position = from;
             limit = to;
             stage = Stage.STREAMING;
@@ -193,39 +193,41 @@ public final class SendRequest extends MessageRequest implements SendQueue.Item 
 
     @Override
     public boolean isAttended() {
-        return attended;
+        return blocking;
     }
 
     @Override
-    void withdraw() {
+    void tryCancel() {
         if (stage == Stage.QUEUED) {
             endCancelled();
-        } else if (stage == Stage.OFFERED) {
-            stage = Stage.RETRACTING;
-            peer().outbox.add(new SendQueue.Note(FrameFormat.RETRACT, id, 0, 0, false));
+        } else if (stage == Stage.RTS_SENT) {
+            stage = Stage.CANCELLING;
+            peer().outbox.add(new SendQueue.Note(FrameFormat.CANCEL, id, 0, 0, false));
         }
     }
 
     @Override
     void release() {
-        payload = TypedBuffer.EMPTY;
+        buffer = TypedBuffer.EMPTY;
         if (stage != Stage.QUEUED) {
-            peer().offered.remove(id);
+            peer().pendingSends.remove(id);
         }
-        if (exposure != null) {
-            exposure.close();
+        if (registration != null) {
+            registration.close();
         }
     }
 
     @Override
-    protected long pause(long wait) {
-        IdleStrategy waiting = exchange.progress.waiting();
-        int process = peer().process;
-        return stage == Stage.OFFERED ? waiting.pause(wait, process) : waiting.pauseForReply(wait, process);
+    protected long idle(long wait) {
+        IdleStrategy idleStrategy = p2p.progress.idleStrategy();
+        int worldRank = peer().worldRank;
+        return stage == Stage.RTS_SENT
+                ? idleStrategy.pause(wait, worldRank)
+                : idleStrategy.pauseForReply(wait, worldRank);
     }
 
     @Override
-    public Status envelope() {
+    public Status currentStatus() {
         return NO_STATUS;
     }
 

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TypedBuffer {
     private static final TypeMap BYTES = TypeMap.of(PredefinedType.BYTE);
-    private static final long MAX_STAGED_BYTES = (Integer.MAX_VALUE - 8L) * Long.BYTES;
+    private static final long MAX_BOUNCE_BYTES = (Integer.MAX_VALUE - 8L) * Long.BYTES;
 
     public static final TypedBuffer EMPTY = new TypedBuffer(null, null, 0, BYTES, 0, false);
 
@@ -53,7 +53,7 @@ public final class TypedBuffer {
                 wholeElements,
                 wholeElements
                         ? type.elements(count)
-                                * Objects.requireNonNull(type.basic()).span()
+                                * Objects.requireNonNull(type.elementType()).trueExtent()
                         : type.bytes(count));
     }
 
@@ -104,28 +104,28 @@ public final class TypedBuffer {
             type.checkNoOverlap(count);
         }
         return new TypedBuffer(
-                buffer, address == Buffers.MANAGED ? buffer : null, address + offset, type, count, false);
+                buffer, address == Buffers.UNPINNED ? buffer : null, address + offset, type, count, false);
     }
 
     /** Returns a range of Oriel's own native memory, which cannot be closed. */
-    public static TypedBuffer run(MemorySegment memory, long offset, long bytes) {
+    public static TypedBuffer ofNative(MemorySegment memory, long offset, long bytes) {
         return new TypedBuffer(memory, null, memory.address() + offset, BYTES, bytes, false);
     }
 
     /** Returns room on the heap, where the collector sees how much abandoned operations hold. */
-    static TypedBuffer staging(long bytes) {
-        if (bytes > MAX_STAGED_BYTES) {
-            throw cannotStage(bytes, "the limit is " + MAX_STAGED_BYTES);
+    static TypedBuffer allocateBounceBuffer(long bytes) {
+        if (bytes > MAX_BOUNCE_BYTES) {
+            throw noBounceBuffer(bytes, "the limit is " + MAX_BOUNCE_BYTES);
         }
         try {
             long[] words = new long[(int) Math.ceilDiv(bytes, Long.BYTES)];
             return new TypedBuffer(words, words, 0, BYTES, bytes, false);
         } catch (OutOfMemoryError _) {
-            throw cannotStage(bytes, "the heap has no room");
+            throw noBounceBuffer(bytes, "the heap has no room");
         }
     }
 
-    private static OrielException cannotStage(long bytes, String why) {
+    private static OrielException noBounceBuffer(long bytes, String why) {
         return new OrielException(
                 ErrorClass.NO_MEM, "the call needs a temporary copy of " + bytes + " bytes, but " + why);
     }
@@ -142,7 +142,7 @@ public final class TypedBuffer {
 
     /** Returns the same data as a kernel takes it, with the holes inside predefined elements left in. */
     public TypedBuffer asWholeElements() {
-        return type.dense() ? this : new TypedBuffer(buffer, base, start, type, count, true);
+        return type.isContiguous() ? this : new TypedBuffer(buffer, base, start, type, count, true);
     }
 
     public long bytes() {
@@ -156,8 +156,8 @@ public final class TypedBuffer {
     }
 
     /** Returns the address of the data if that is one run which a backend may access, and otherwise 0. */
-    long address() {
-        return base == null && type.dense() ? start : 0;
+    long rmaAddress() {
+        return base == null && type.isContiguous() ? start : 0;
     }
 
     boolean isConfined() {
@@ -170,16 +170,16 @@ public final class TypedBuffer {
     }
 
     /** Returns a copy of the data, which no longer depends on the buffer. */
-    TypedBuffer staged() {
-        TypedBuffer copy = staging(bytes);
+    TypedBuffer copyToBounceBuffer() {
+        TypedBuffer copy = allocateBounceBuffer(bytes);
         copyTo(copy);
         return copy;
     }
 
     /** Copies from a position of the stream to an address. */
-    public void read(long position, long address, long length) {
+    public void pack(long position, long address, long length) {
         try {
-            if (type.dense()) {
+            if (type.isContiguous()) {
                 Copy.bytes(base, start + position, null, address, length);
             } else {
                 Copy.layouts(base, at(position), null, over(address, length), length);
@@ -190,9 +190,9 @@ public final class TypedBuffer {
     }
 
     /** Copies from an address to a position of the stream. */
-    public void write(long position, long address, long length) {
+    public void unpack(long position, long address, long length) {
         try {
-            if (type.dense()) {
+            if (type.isContiguous()) {
                 Copy.bytes(null, address, base, start + position, length);
             } else {
                 Copy.layouts(null, over(address, length), base, at(position), length);
@@ -209,7 +209,7 @@ public final class TypedBuffer {
             return;
         }
         try {
-            if (type.dense() && target.type.dense()) {
+            if (type.isContiguous() && target.type.isContiguous()) {
                 Copy.bytes(base, start, target.base, target.start, length);
             } else {
                 Copy.layouts(base, at(0), target.base, target.at(0), length);
@@ -231,6 +231,6 @@ public final class TypedBuffer {
         if (other == null) {
             other = new LayoutCursor();
         }
-        return other.overRun(address, length);
+        return other.overContiguous(address, length);
     }
 }

@@ -13,7 +13,7 @@ final class UnexpectedMessage {
     final MessagePeer sender;
     final long context;
     final int tag;
-    final byte label;
+    final byte collectiveId;
     final long bytes;
 
     long id = EAGER;
@@ -22,13 +22,13 @@ final class UnexpectedMessage {
 
     // The matcher's.
     long sequence;
-    final List<MatchQueues.Place<UnexpectedMessage>> places = new ArrayList<>(1);
+    final List<MatchQueues.Node<UnexpectedMessage>> nodes = new ArrayList<>(1);
 
-    UnexpectedMessage(MessagePeer sender, long context, int tag, byte label, long bytes) {
+    UnexpectedMessage(MessagePeer sender, long context, int tag, byte collectiveId, long bytes) {
         this.sender = sender;
         this.context = context;
         this.tag = tag;
-        this.label = label;
+        this.collectiveId = collectiveId;
         this.bytes = bytes;
     }
 }

@@ -18,11 +18,11 @@ public final class StrictMrProvider implements TransportProvider {
     }
 
     @Override
-    public Transport open(Setup setup) {
-        OfiTransport backend = OfiTransport.open(
-                setup, new FabricHints("tcp;ofi_rxm", FabricAbi.FI_MR_BASIC, FabricAbi.FI_MR_LOCAL, 20_000));
-        assertTrue(backend.provider().demands(FabricAbi.FI_MR_VIRT_ADDR));
-        assertTrue(backend.provider().demands(FabricAbi.FI_MR_PROV_KEY));
-        return backend;
+    public Transport open(Parameters parameters) {
+        OfiTransport transport = OfiTransport.open(
+                parameters, new FabricHints("tcp;ofi_rxm", FabricAbi.FI_MR_BASIC, FabricAbi.FI_MR_LOCAL, 20_000));
+        assertTrue(transport.info().requiresMrMode(FabricAbi.FI_MR_VIRT_ADDR));
+        assertTrue(transport.info().requiresMrMode(FabricAbi.FI_MR_PROV_KEY));
+        return transport;
     }
 }

@@ -78,8 +78,8 @@ final class FaultInjector {
         }
         String name = type.getSimpleName() + "." + method.getName();
         if (strikes(name)) {
-            if (real instanceof Transport backend && method.getName().equals("close")) {
-                backend.close();
+            if (real instanceof Transport transport && method.getName().equals("close")) {
+                transport.close();
             }
             throw fault();
         }
@@ -89,9 +89,9 @@ final class FaultInjector {
                     (RemoteMemory.Completion) failure -> completion.completed(strikesAt(completed) ? fault() : failure);
         }
         if (holdsReads
-                && real instanceof RemoteMemory region
+                && real instanceof RemoteMemory remoteMemory
                 && method.getName().equals("tryRead")) {
-            return heldReads.add(() -> region.tryRead(
+            return heldReads.add(() -> remoteMemory.tryRead(
                     (long) arguments[0], (long) arguments[1], (long) arguments[2], (RemoteMemory.Completion)
                             arguments[3]));
         }

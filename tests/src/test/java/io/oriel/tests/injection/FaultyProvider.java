@@ -1,6 +1,5 @@
 package io.oriel.tests.injection;
 
-import io.oriel.junit.Setup;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
 import java.util.ServiceLoader;
@@ -27,10 +26,10 @@ public final class FaultyProvider implements TransportProvider {
     }
 
     @Override
-    public Transport open(Setup setup) {
+    public Transport open(Parameters parameters) {
         for (TransportProvider provider : ServiceLoader.load(TransportProvider.class)) {
             if (provider.name().equals(System.getProperty("oriel.test.wrapped"))) {
-                Transport real = provider.open(setup);
+                Transport real = provider.open(parameters);
                 return next == null ? real : next.wrap(Transport.class, real);
             }
         }

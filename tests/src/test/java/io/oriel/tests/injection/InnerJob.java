@@ -21,7 +21,7 @@ import java.util.concurrent.FutureTask;
 final class InnerJob implements AutoCloseable {
     static final String PEER_ABORTED = "the other rank aborted the job";
 
-    final DefaultEngine core;
+    final DefaultEngine engine;
     final Communicator world;
 
     private record OuterHost(JobCommunicator outer) implements Host {
@@ -47,15 +47,15 @@ final class InnerJob implements AutoCloseable {
     /** Collective over the outer communicator. */
     InnerJob(Communicator outer, FaultInjector injector) {
         FaultyProvider.wrapNextBackendIn(injector);
-        core = DefaultEngine.open(new OuterHost(JobCommunicator.of(outer)));
-        PointToPointEngine exchange = new PointToPointEngine(core.progress(), core.counters());
-        core.progress().register(MessageHandler.Id.HOST, exchange);
-        core.progress().start();
-        world = JobCommunicator.world(core, exchange);
+        engine = DefaultEngine.open(new OuterHost(JobCommunicator.of(outer)));
+        PointToPointEngine exchange = new PointToPointEngine(engine.progress(), engine.stats());
+        engine.progress().register(MessageHandler.Id.HOST, exchange);
+        engine.progress().start();
+        world = JobCommunicator.world(engine, exchange);
     }
 
     boolean hasFailed() {
-        return core.progress().failure().hasOccurred();
+        return engine.progress().failure().hasOccurred();
     }
 
     /**
@@ -68,7 +68,7 @@ final class InnerJob implements AutoCloseable {
         for (long running = 1; running > 0; Uninterruptible.sleep(500_000)) {
             running = outer.allReduce(task.isDone() ? 0 : 1, Op.SUM);
             if (outer.allReduce(hasFailed() && task.isDone() ? 1 : 0, Op.SUM) > 0) {
-                core.progress().failure().recordLoss(PEER_ABORTED);
+                engine.progress().failure().recordLoss(PEER_ABORTED);
             }
         }
         if (task.state() == Future.State.FAILED) {
@@ -80,7 +80,7 @@ final class InnerJob implements AutoCloseable {
     @Override
     public void close() {
         try {
-            core.close();
+            engine.close();
         } catch (OrielException e) {
             assertTrue(e.reason().contains(FaultInjector.REASON) || e.reason().contains(PEER_ABORTED), e::toString);
         }

@@ -108,7 +108,7 @@ class TransportFaultTest {
                     Uninterruptible.sleep(1_000_000);
                 }
                 if (outer.rank() == 0) {
-                    job.core.progress().failure().recordLoss(FaultInjector.REASON + ": rank 2 has died");
+                    job.engine.progress().failure().recordLoss(FaultInjector.REASON + ": rank 2 has died");
                     Uninterruptible.sleep(100_000_000);
                     injector.holdReads(false);
                 }

@@ -123,26 +123,26 @@ class LoadTest {
                         : WindowKind.ROUTES,
                 world,
                 8L * 3 * words,
-                rig -> {
+                fixture -> {
                     // Resets the peak of resident memory.
                     Files.writeString(Path.of("/proc/self/clear_refs"), "5");
                     long before = Linux.bytes("/proc/self/status", "VmRSS:");
-                    rig.window.fence();
-                    for (int i = 0; rig.rank == 0 && i < 1_000_000; i++) {
+                    fixture.window.fence();
+                    for (int i = 0; fixture.rank == 0 && i < 1_000_000; i++) {
                         if (i % 100 == 0) {
-                            rig.window.get(got.asSlice(8L * (i / 100 % words), 8), 1, rig.word(1, 2L * words));
+                            fixture.window.get(got.asSlice(8L * (i / 100 % words), 8), 1, fixture.word(1, 2L * words));
                         } else if (i % 2 == 0) {
-                            rig.window.putLong(7, 1, rig.word(1, words + i % words));
+                            fixture.window.putLong(7, 1, fixture.word(1, words + i % words));
                         } else {
-                            rig.window.accumulate(1L, Op.SUM, 1, rig.word(1, i % words));
+                            fixture.window.accumulate(1L, Op.SUM, 1, fixture.word(1, i % words));
                         }
                     }
-                    rig.window.fence();
+                    fixture.window.fence();
                     long growth = Linux.bytes("/proc/self/status", "VmHWM:") - before;
                     assertTrue(growth < 12 * MIB, "the peak of resident memory grew by " + growth + " bytes");
-                    for (int word = 0; rig.rank == 1 && word < words; word++) {
-                        assertEquals(word % 2 * 1000L, rig.load(word));
-                        assertEquals(word % 2 == 0 && word % 100 != 0 ? 7 : 0, rig.load(words + word));
+                    for (int word = 0; fixture.rank == 1 && word < words; word++) {
+                        assertEquals(word % 2 * 1000L, fixture.load(word));
+                        assertEquals(word % 2 == 0 && word % 100 != 0 ? 7 : 0, fixture.load(words + word));
                     }
                 });
     }
@@ -150,12 +150,13 @@ class LoadTest {
     @MpiTest
     void hundredsOfVirtualThreadsDrawTicketsOnOneCarrier(Communicator world) {
         int threads = 400;
-        WindowFixture.each(WindowKind.ENDS, world, 8, rig -> {
+        WindowFixture.each(WindowKind.ENDS, world, 8, fixture -> {
             long[] tickets = new long[threads];
-            rig.epoch(() -> Threads.run(
+            fixture.epoch(() -> Threads.run(
                     Thread.ofVirtual(),
                     threads,
-                    thread -> tickets[thread] = rig.window.fetchAndOp(1L, Op.SUM, rig.next, rig.word(rig.next, 0))));
+                    thread -> tickets[thread] =
+                            fixture.window.fetchAndOp(1L, Op.SUM, fixture.next, fixture.word(fixture.next, 0))));
             Arrays.sort(tickets);
             assertArrayEquals(LongStream.range(0, threads).toArray(), tickets);
         });
@@ -164,12 +165,12 @@ class LoadTest {
     /** The thread that would end the wait needs the only carrier, on which the waiter runs. */
     @MpiTest
     void aVirtualThreadThatWaitsForALockGivesUpItsCarrier(Communicator world) {
-        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
-            if (rig.rank == 1) {
-                try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, 1)) {
+        WindowFixture.each(WindowKind.ROUTES, world, 8, fixture -> {
+            if (fixture.rank == 1) {
+                try (Epoch _ = fixture.window.lock(LockType.EXCLUSIVE, 1)) {
                     world.barrier();
                     world.barrier();
-                    rig.window.putLong(7, 1, rig.word(1, 0));
+                    fixture.window.putLong(7, 1, fixture.word(1, 0));
                 }
                 return;
             }
@@ -177,8 +178,8 @@ class LoadTest {
             CountDownLatch started = new CountDownLatch(1);
             FutureTask<Long> waiter = new FutureTask<>(() -> {
                 started.countDown();
-                try (Epoch _ = rig.window.lock(LockType.SHARED, 1)) {
-                    return rig.window.getLong(1, rig.word(1, 0));
+                try (Epoch _ = fixture.window.lock(LockType.SHARED, 1)) {
+                    return fixture.window.getLong(1, fixture.word(1, 0));
                 }
             });
             Thread.startVirtualThread(waiter);

@@ -71,7 +71,7 @@ class CommunicatorTest {
         boolean member = world.rank() != 0;
         int[] others = ints(world.size() - 1, i -> world.size() - 1 - i);
         Communicator[] created = {
-            full.splitOrLeave(member ? 1 : Group.UNDEFINED, -world.rank()),
+            full.splitOrUndefined(member ? 1 : Group.UNDEFINED, -world.rank()),
             full.splitByNode(member, -world.rank()),
             full.create(world.group().include(others)),
             member ? full.createGroup(world.group().include(others), 7) : full.createGroup(Group.empty(), 7)
@@ -102,9 +102,9 @@ class CommunicatorTest {
         assertFails(
                 ErrorClass.NOT_SAME,
                 "rank 2 passed",
-                () -> full.createGrid(new int[] {rank == 2 ? 2 : 3}, new boolean[1]));
-        assertFails(ErrorClass.DIMS, "[2, 2] need more", () -> full.createGrid(new int[] {2, 2}, new boolean[2]));
-        assertFails(ErrorClass.TOPOLOGY, "no Cartesian", () -> full.subGrid(new boolean[1]));
+                () -> full.createCart(new int[] {rank == 2 ? 2 : 3}, new boolean[1]));
+        assertFails(ErrorClass.DIMS, "[2, 2] need more", () -> full.createCart(new int[] {2, 2}, new boolean[2]));
+        assertFails(ErrorClass.TOPOLOGY, "no Cartesian", () -> full.cartSub(new boolean[1]));
         var alone = full.split(rank, 0);
         assertFails(ErrorClass.GROUP, "not in the communicator", () -> alone.create(world.group()));
         assertEquals(3, world.dup().allReduce(1, Op.SUM));
@@ -155,7 +155,7 @@ class CommunicatorTest {
 
     @MpiTest(ranks = 8)
     void aGridKnowsItsNeighboursAndSubgrids(Communicator world) {
-        JobCommunicator torus = JobCommunicator.of(world).createGrid(new int[] {2, 3}, new boolean[] {false, true});
+        JobCommunicator torus = JobCommunicator.of(world).createCart(new int[] {2, 3}, new boolean[] {false, true});
         int rank = world.rank();
         if (rank >= 6) {
             assertNull(torus);
@@ -163,7 +163,7 @@ class CommunicatorTest {
         }
         int row = rank / 3;
         int column = rank % 3;
-        CartTopology grid = torus.dup().grid();
+        CartTopology grid = torus.dup().topology();
         assertArrayEquals(new int[] {row, column}, grid.coordinates(rank));
         assertEquals(rank, grid.rank(new int[] {row, column - 6}));
         assertEquals(row == 0 ? rank + 3 : PROC_NULL, grid.neighbour(rank, 0, 1));
@@ -171,14 +171,14 @@ class CommunicatorTest {
         assertFails(ErrorClass.ARG, "coordinate 2", () -> grid.rank(new int[] {2, 0}));
         assertFails(ErrorClass.DIMS, "direction 2", () -> grid.neighbour(rank, 2, 1));
         assertFails(ErrorClass.RANK, "rank 6", () -> grid.coordinates(6));
-        assertNull(torus.split(0, 0).grid());
+        assertNull(torus.split(0, 0).topology());
 
-        JobCommunicator across = torus.subGrid(new boolean[] {false, true});
+        JobCommunicator across = torus.cartSub(new boolean[] {false, true});
         assertMembers(ints(3, i -> 3 * row + i), world, across);
-        assertArrayEquals(new int[] {3}, across.grid().dimensions());
-        assertArrayEquals(new boolean[] {true}, across.grid().periodic());
-        assertMembers(new int[] {column, column + 3}, world, torus.subGrid(new boolean[] {true, false}));
-        assertMembers(new int[] {rank}, world, torus.subGrid(new boolean[2]));
+        assertArrayEquals(new int[] {3}, across.topology().dimensions());
+        assertArrayEquals(new boolean[] {true}, across.topology().periodic());
+        assertMembers(new int[] {column, column + 3}, world, torus.cartSub(new boolean[] {true, false}));
+        assertMembers(new int[] {rank}, world, torus.cartSub(new boolean[2]));
     }
 
     @Test

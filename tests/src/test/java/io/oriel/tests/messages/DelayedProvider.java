@@ -1,6 +1,5 @@
 package io.oriel.tests.messages;
 
-import io.oriel.junit.Setup;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.RemoteMemory;
@@ -25,10 +24,11 @@ public final class DelayedProvider implements TransportProvider {
     }
 
     @Override
-    public Transport open(Setup setup) {
+    public Transport open(Parameters parameters) {
         for (TransportProvider provider : ServiceLoader.load(TransportProvider.class)) {
             if (provider.name().equals("sm")) {
-                return new DelayedBackend(provider.open(setup), new ConcurrentLinkedQueue<>(), new AtomicInteger());
+                return new DelayedBackend(
+                        provider.open(parameters), new ConcurrentLinkedQueue<>(), new AtomicInteger());
             }
         }
         throw new AssertionError("sm is not installed");
@@ -51,13 +51,13 @@ public final class DelayedProvider implements TransportProvider {
         }
 
         @Override
-        public Endpoint connect(int process, byte[] address) {
-            return new DelayedLink(this, real.connect(process, address));
+        public Endpoint connect(int worldRank, byte[] address) {
+            return new DelayedLink(this, real.connect(worldRank, address));
         }
 
         @Override
-        public MemoryRegion expose(long address, long bytes, Access access) {
-            return real.expose(address, bytes, access);
+        public MemoryRegion register(long address, long bytes, Access access) {
+            return real.register(address, bytes, access);
         }
 
         @Override
@@ -70,20 +70,20 @@ public final class DelayedProvider implements TransportProvider {
         }
 
         @Override
-        public void sleep(long nanos) {
+        public void awaitEvents(long nanos) {
             if (transfers.isEmpty()) {
-                real.sleep(nanos);
+                real.awaitEvents(nanos);
             }
         }
 
         @Override
-        public void rouse() {
-            real.rouse();
+        public void signal() {
+            real.signal();
         }
 
         @Override
-        public void leave() {
-            real.leave();
+        public void announceFinalize() {
+            real.announceFinalize();
         }
 
         @Override
@@ -99,13 +99,13 @@ public final class DelayedProvider implements TransportProvider {
         }
 
         @Override
-        public void wake() {
-            real.wake();
+        public void wakePeer() {
+            real.wakePeer();
         }
 
         @Override
-        public RemoteMemory open(byte[] key) {
-            return new DelayedRegion(backend, real.open(key));
+        public RemoteMemory unpackKey(byte[] key) {
+            return new DelayedRegion(backend, real.unpackKey(key));
         }
 
         @Override
@@ -121,8 +121,8 @@ public final class DelayedProvider implements TransportProvider {
         }
 
         @Override
-        public long directBytes() {
-            return real.directBytes();
+        public long rmaThreshold() {
+            return real.rmaThreshold();
         }
 
         @Override

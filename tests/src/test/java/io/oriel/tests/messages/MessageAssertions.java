@@ -25,7 +25,7 @@ final class MessageAssertions {
     private MessageAssertions() {}
 
     static PointToPoint messages(Communicator communicator) {
-        return JobCommunicator.of(communicator).messages();
+        return JobCommunicator.of(communicator).pointToPoint();
     }
 
     static Collectives collectives(Communicator communicator) {

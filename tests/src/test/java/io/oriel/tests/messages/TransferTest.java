@@ -200,7 +200,7 @@ class TransferTest {
         int size = 9 << 20;
         for (BufferKind kind :
                 new BufferKind[] {BufferKind.BYTE_ARRAY, BufferKind.DIRECT_BUFFER, BufferKind.CONFINED}) {
-            for (int sleeper = 0; sleeper < 2; sleeper++) {
+            for (int waiter = 0; waiter < 2; waiter++) {
                 try (Sample mine = kind.allocate(size);
                         FileFlag done = new FileFlag(world)) {
                     boolean sends = world.rank() == 0;
@@ -208,7 +208,7 @@ class TransferTest {
                     Request request = sends
                             ? world.startSend(mine.buffer(), size, BYTE, 1, 0)
                             : world.startReceive(mine.buffer(), size, BYTE, 0, 0);
-                    if (world.rank() == sleeper) {
+                    if (world.rank() == waiter) {
                         done.await();
                         request.await();
                     } else {

@@ -31,14 +31,14 @@ class AlgorithmTest {
     void aLinkedListGrowsUnderEachKindOfLock(Communicator world) {
         int each = 5;
         for (SyncMode mode : List.of(SyncMode.EXCLUSIVE_LOCK, SyncMode.SHARED_LOCK, SyncMode.LOCK_ALL)) {
-            WindowFixture.each(WindowKind.DYNAMIC, world, 16, rig -> {
-                Window window = rig.window;
-                long head = link(0, rig.word(0, 0));
+            WindowFixture.each(WindowKind.DYNAMIC, world, 16, fixture -> {
+                Window window = fixture.window;
+                long head = link(0, fixture.word(0, 0));
                 long tail = head;
                 for (int i = 0; i < each; i++) {
-                    MemorySegment node = rig.kind.provide(16, Arena.ofAuto());
-                    node.setAtIndex(JAVA_LONG, 1, (long) rig.rank * each + i);
-                    long mine = link(rig.rank, window.attach(node));
+                    MemorySegment node = fixture.kind.provide(16, Arena.ofAuto());
+                    node.setAtIndex(JAVA_LONG, 1, (long) fixture.rank * each + i);
+                    long mine = link(fixture.rank, window.attach(node));
                     while (tail != mine) {
                         try (Epoch _ = switch (mode) {
                             case EXCLUSIVE_LOCK -> window.lock(LockType.EXCLUSIVE, rank(tail));
@@ -51,7 +51,7 @@ class AlgorithmTest {
                     }
                 }
                 LongStream.Builder values = LongStream.builder();
-                rig.epoch(() -> {
+                fixture.epoch(() -> {
                     for (long at = window.getLong(0, address(head));
                             at != NIL;
                             at = window.getLong(rank(at), address(at))) {
@@ -59,7 +59,8 @@ class AlgorithmTest {
                     }
                 });
                 assertArrayEquals(
-                        sequence(0, each * rig.size), values.build().sorted().toArray());
+                        sequence(0, each * fixture.size),
+                        values.build().sorted().toArray());
             });
         }
     }
@@ -83,18 +84,18 @@ class AlgorithmTest {
         int turn = 1;
         int tail = 2;
         int counter = 3;
-        WindowFixture.each(WindowKind.ROUTES, world, 32, rig -> {
-            long self = rig.rank + 1L;
-            long[] tickets = new long[rig.rounds(80, 80, 24) / rig.size];
-            rig.epoch(() -> Arrays.setAll(tickets, _ -> {
-                long ahead = swap(rig, self, 0, tail);
+        WindowFixture.each(WindowKind.ROUTES, world, 32, fixture -> {
+            long self = fixture.rank + 1L;
+            long[] tickets = new long[fixture.rounds(80, 80, 24) / fixture.size];
+            fixture.epoch(() -> Arrays.setAll(tickets, _ -> {
+                long ahead = swap(fixture, self, 0, tail);
                 if (ahead != NIL) {
-                    swap(rig, self, (int) ahead - 1, behind);
-                    take(rig, turn);
+                    swap(fixture, self, (int) ahead - 1, behind);
+                    take(fixture, turn);
                 }
-                long ticket = increment(rig, 0, counter);
-                if (rig.window.compareAndSwap(self, NIL, 0, rig.word(0, tail)) != self) {
-                    swap(rig, 1, (int) take(rig, behind) - 1, turn);
+                long ticket = increment(fixture, 0, counter);
+                if (fixture.window.compareAndSwap(self, NIL, 0, fixture.word(0, tail)) != self) {
+                    swap(fixture, 1, (int) take(fixture, behind) - 1, turn);
                 }
                 return ticket;
             }));
@@ -102,23 +103,23 @@ class AlgorithmTest {
         });
     }
 
-    private static long swap(WindowFixture rig, long value, int target, int word) {
-        return rig.window.fetchAndOp(value, Op.REPLACE, target, rig.word(target, word));
+    private static long swap(WindowFixture fixture, long value, int target, int word) {
+        return fixture.window.fetchAndOp(value, Op.REPLACE, target, fixture.word(target, word));
     }
 
     /** Waits for a word of this rank to be set, and clears it. */
-    private static long take(WindowFixture rig, int word) {
+    private static long take(WindowFixture fixture, int word) {
         long value;
-        while ((value = swap(rig, NIL, rig.rank, word)) == NIL) {
-            rig.window.sync();
+        while ((value = swap(fixture, NIL, fixture.rank, word)) == NIL) {
+            fixture.window.sync();
         }
         return value;
     }
 
-    private static long increment(WindowFixture rig, int target, int word) {
-        long old = rig.window.getLong(target, rig.word(target, word));
-        rig.window.putLong(old + 1, target, rig.word(target, word));
-        rig.window.flush(target);
+    private static long increment(WindowFixture fixture, int target, int word) {
+        long old = fixture.window.getLong(target, fixture.word(target, word));
+        fixture.window.putLong(old + 1, target, fixture.word(target, word));
+        fixture.window.flush(target);
         return old;
     }
 
@@ -144,14 +145,14 @@ class AlgorithmTest {
     private static void counter(Communicator world, long[] added, long[] read) {
         Datatype adds = Datatype.indexedBlock(1, added, LONG);
         Datatype reads = Datatype.indexedBlock(1, read, LONG);
-        WindowFixture.each(WindowKind.ROUTES, world, 8 * 16, rig -> {
-            long[] tickets = new long[rig.rounds(80, 80, 24) / rig.size];
+        WindowFixture.each(WindowKind.ROUTES, world, 8 * 16, fixture -> {
+            long[] tickets = new long[fixture.rounds(80, 80, 24) / fixture.size];
             long[] got = new long[read.length];
             for (int i = 0; i < tickets.length; i++) {
-                try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, 0)) {
-                    rig.window.get(got, got.length, LONG, 0, rig.word(0, 0), 1, reads);
-                    rig.window.accumulate(
-                            filled(1, added.length), added.length, LONG, 0, rig.word(0, 0), 1, adds, Op.SUM);
+                try (Epoch _ = fixture.window.lock(LockType.EXCLUSIVE, 0)) {
+                    fixture.window.get(got, got.length, LONG, 0, fixture.word(0, 0), 1, reads);
+                    fixture.window.accumulate(
+                            filled(1, added.length), added.length, LONG, 0, fixture.word(0, 0), 1, adds, Op.SUM);
                 }
                 tickets[i] = i + LongStream.of(got).sum();
             }

@@ -69,10 +69,10 @@ class AllocationTest {
         int n = 2048;
         Datatype strided = Datatype.vector(8, 1, 2, LONG);
         MemorySegment large = Arena.ofAuto().allocate(JAVA_LONG, n);
-        WindowFixture.each(KINDS, world, 8L * n, rig -> {
-            Window w = rig.window;
-            int next = rig.next;
-            long at = rig.word(next, 0);
+        WindowFixture.each(KINDS, world, 8L * n, fixture -> {
+            Window w = fixture.window;
+            int next = fixture.next;
+            long at = fixture.word(next, 0);
             Map<String, Runnable> operations = new LinkedHashMap<>();
             operations.put("scalar copies", () -> w.putLong(w.getLong(next, at), next, at));
             operations.put("put", () -> w.put(origin, next, at));
@@ -100,7 +100,7 @@ class AllocationTest {
                 w.flushLocalAll();
                 w.flushAll();
             });
-            rig.epoch(() -> operations.forEach((name, operation) -> assertAllocatesNothing(world, name, () -> {
+            fixture.epoch(() -> operations.forEach((name, operation) -> assertAllocatesNothing(world, name, () -> {
                 operation.run();
                 w.flush(next);
             })));
@@ -109,10 +109,10 @@ class AllocationTest {
 
     @MpiTest(timeoutSeconds = 600)
     void epochsAllocateNothing(Communicator world) {
-        WindowFixture.each(KINDS, world, 8, rig -> {
-            Window w = rig.window;
-            Group other = world.group().include(rig.next);
-            Runnable put = () -> w.putLong(1, rig.next, rig.word(rig.next, 0));
+        WindowFixture.each(KINDS, world, 8, fixture -> {
+            Window w = fixture.window;
+            Group other = world.group().include(fixture.next);
+            Runnable put = () -> w.putLong(1, fixture.next, fixture.word(fixture.next, 0));
             w.fence();
             assertAllocatesNothing(world, "fence", () -> {
                 put.run();
@@ -126,10 +126,10 @@ class AllocationTest {
                 w.await();
             });
             assertAllocatesNothing(world, "locks", () -> {
-                try (Epoch _ = w.lock(LockType.EXCLUSIVE, rig.next)) {
+                try (Epoch _ = w.lock(LockType.EXCLUSIVE, fixture.next)) {
                     put.run();
                 }
-                w.lock(LockType.SHARED, rig.next).close();
+                w.lock(LockType.SHARED, fixture.next).close();
                 w.lockAll().close();
             });
         });

@@ -28,8 +28,8 @@ import java.util.SplittableRandom;
 @OnEveryTransport
 class AtomicityTest {
     /** Returns each rank's share of the rounds. */
-    private static int rounds(WindowFixture rig, int byMessage) {
-        return rig.rounds(20 * byMessage, byMessage, byMessage / 6) / rig.size / Math.max(1, rig.size - 3);
+    private static int rounds(WindowFixture fixture, int byMessage) {
+        return fixture.rounds(20 * byMessage, byMessage, byMessage / 6) / fixture.size / Math.max(1, fixture.size - 3);
     }
 
     @MpiTest(
@@ -38,15 +38,15 @@ class AtomicityTest {
     @AlsoOversubscribed
     @OnEveryMechanism
     void fetchedIncrementsOfOneHotRankNeverRepeat(Communicator world) {
-        WindowFixture.each(WindowKind.ROUTES, world, 32, rig -> {
-            int rounds = rounds(rig, 800);
+        WindowFixture.each(WindowKind.ROUTES, world, 32, fixture -> {
+            int rounds = rounds(fixture, 800);
             long[][] tickets = new long[4][rounds];
-            rig.epoch(() -> {
+            fixture.epoch(() -> {
                 for (int i = 0; i < rounds; i++) {
-                    tickets[0][i] = rig.window.fetchAndOp(1L, Op.SUM, 0, rig.at(0, 0));
-                    tickets[1][i] = rig.window.fetchAndOp(1, Op.SUM, 0, rig.at(0, 8));
-                    tickets[2][i] = (long) rig.window.fetchAndOp(1.0, Op.SUM, 0, rig.at(0, 24));
-                    tickets[3][i] = rig.window.fetchAndOp(1L, Op.SUM, 0, rig.at(0, 13));
+                    tickets[0][i] = fixture.window.fetchAndOp(1L, Op.SUM, 0, fixture.at(0, 0));
+                    tickets[1][i] = fixture.window.fetchAndOp(1, Op.SUM, 0, fixture.at(0, 8));
+                    tickets[2][i] = (long) fixture.window.fetchAndOp(1.0, Op.SUM, 0, fixture.at(0, 24));
+                    tickets[3][i] = fixture.window.fetchAndOp(1L, Op.SUM, 0, fixture.at(0, 13));
                 }
             });
             for (long[] each : tickets) {
@@ -58,15 +58,15 @@ class AtomicityTest {
     @MpiTest(ranks = 3)
     void allFetchFromAll(Communicator world) {
         int rounds = 20;
-        WindowFixture.each(world, 8, rig -> {
-            long[][] tickets = new long[rig.size][rounds];
+        WindowFixture.each(world, 8, fixture -> {
+            long[][] tickets = new long[fixture.size][rounds];
             MemorySegment one = Arena.ofAuto().allocateFrom(JAVA_LONG, 1);
-            rig.epoch(() -> {
-                for (int i = 0; i < rounds * rig.size; i++) {
-                    int target = (rig.rank + i) % rig.size;
+            fixture.epoch(() -> {
+                for (int i = 0; i < rounds * fixture.size; i++) {
+                    int target = (fixture.rank + i) % fixture.size;
                     MemorySegment result =
-                            MemorySegment.ofArray(tickets[target]).asSlice(8L * (i / rig.size));
-                    rig.window.fetchAndOp(one, result, LONG, target, rig.word(target, 0), Op.SUM);
+                            MemorySegment.ofArray(tickets[target]).asSlice(8L * (i / fixture.size));
+                    fixture.window.fetchAndOp(one, result, LONG, target, fixture.word(target, 0), Op.SUM);
                 }
             });
             for (long[] each : tickets) {
@@ -82,26 +82,26 @@ class AtomicityTest {
     @OnEveryMechanism
     void singlesAndRunsOnTheSameIntegersLoseNothing(Communicator world) {
         int n = 48;
-        WindowFixture.each(WindowKind.ROUTES, world, 8L * n, rig -> {
-            int rounds = rounds(rig, 2400);
+        WindowFixture.each(WindowKind.ROUTES, world, 8L * n, fixture -> {
+            int rounds = rounds(fixture, 2400);
             MemorySegment ones = Arena.ofAuto().allocateFrom(JAVA_LONG, filled(1, n));
             long[] added = new long[n];
-            SplittableRandom random = new SplittableRandom(rig.rank);
-            rig.epoch(() -> {
+            SplittableRandom random = new SplittableRandom(fixture.rank);
+            fixture.epoch(() -> {
                 for (int round = 0; round < rounds; round++) {
                     int count = random.nextInt(3) == 0 ? random.nextInt(2, n + 1) : 1;
-                    rig.window.accumulate(ones, count, LONG, 0, rig.word(0, 0), count, LONG, Op.SUM);
+                    fixture.window.accumulate(ones, count, LONG, 0, fixture.word(0, 0), count, LONG, Op.SUM);
                     for (int i = 0; i < count; i++) {
                         added[i]++;
                     }
                     if (round % 16 == 0) {
-                        increment(rig, rig.word(0, 0));
+                        increment(fixture, fixture.word(0, 0));
                         added[0]++;
                     }
                 }
             });
             world.allReduce(added, Op.SUM);
-            assertArrayEquals(rig.rank == 0 ? added : new long[n], rig.load(0, n));
+            assertArrayEquals(fixture.rank == 0 ? added : new long[n], fixture.load(0, n));
         });
     }
 
@@ -109,34 +109,34 @@ class AtomicityTest {
     @MpiTest(ranks = {2, 3})
     void aStreamOfSinglesLosesNothingToAStreamOfRuns(Communicator world) {
         int n = 24;
-        WindowFixture.each(WindowKind.ROUTES, world, 4L * n, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 4L * n, fixture -> {
             int[] ones = new int[n];
             Arrays.fill(ones, 1);
             for (int runner = 0; runner < 2; runner++) {
-                boolean runs = rig.rank == runner;
-                int rounds = rig.rounds(400_000, 20_000, 600) / rig.size;
+                boolean runs = fixture.rank == runner;
+                int rounds = fixture.rounds(400_000, 20_000, 600) / fixture.size;
                 long[] singles = {0};
-                rig.memory.fill((byte) 0);
-                rig.epoch(() -> {
+                fixture.memory.fill((byte) 0);
+                fixture.epoch(() -> {
                     for (int round = 0; runs && round < rounds; round++) {
-                        rig.window.accumulate(ones, Op.SUM, 0, rig.at(0, 0));
+                        fixture.window.accumulate(ones, Op.SUM, 0, fixture.at(0, 0));
                     }
-                    while (!runs && rig.window.fetchAndOp(0, Op.NO_OP, 0, rig.at(0, 0)) < rounds) {
+                    while (!runs && fixture.window.fetchAndOp(0, Op.NO_OP, 0, fixture.at(0, 0)) < rounds) {
                         for (int i = 0; i < 100; i++, singles[0]++) {
-                            rig.window.accumulate(1, Op.SUM, 0, rig.at(0, 4));
+                            fixture.window.accumulate(1, Op.SUM, 0, fixture.at(0, 4));
                         }
                     }
                 });
                 long expected = rounds + world.allReduce(singles[0], Op.SUM);
-                assertEquals(rig.rank == 0 ? (int) expected : 0, rig.memory.get(JAVA_INT_UNALIGNED, 4));
+                assertEquals(fixture.rank == 0 ? (int) expected : 0, fixture.memory.get(JAVA_INT_UNALIGNED, 4));
             }
         });
     }
 
-    private static void increment(WindowFixture rig, long at) {
+    private static void increment(WindowFixture fixture, long at) {
         for (long seen = 0, expected = -1; seen != expected; ) {
             expected = seen;
-            seen = rig.window.compareAndSwap(expected, expected + 1, 0, at);
+            seen = fixture.window.compareAndSwap(expected, expected + 1, 0, at);
         }
     }
 
@@ -144,23 +144,23 @@ class AtomicityTest {
     @AlsoOversubscribed
     @OnEveryMechanism
     void swapsAndCompareAndSwapsOnOneWordLoseNoValue(Communicator world) {
-        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
-            int rounds = rounds(rig, 800);
+        WindowFixture.each(WindowKind.ROUTES, world, 8, fixture -> {
+            int rounds = rounds(fixture, 800);
             long[] balance = {0};
-            rig.epoch(() -> {
+            fixture.epoch(() -> {
                 long guess = 0;
                 for (int round = 1; round <= rounds; round++) {
-                    long value = (long) round << 35 | rig.rank;
+                    long value = (long) round << 35 | fixture.rank;
                     boolean swaps = round % 3 == 0;
                     long old = swaps
-                            ? rig.window.fetchAndOp(value, Op.REPLACE, 0, rig.word(0, 0))
-                            : rig.window.compareAndSwap(guess, value, 0, rig.word(0, 0));
+                            ? fixture.window.fetchAndOp(value, Op.REPLACE, 0, fixture.word(0, 0))
+                            : fixture.window.compareAndSwap(guess, value, 0, fixture.word(0, 0));
                     boolean stored = swaps || old == guess;
                     balance[0] += stored ? value - old : 0;
                     guess = stored ? value : old;
                 }
             });
-            assertEquals(world.allReduce(rig.load(0), Op.SUM), world.allReduce(balance[0], Op.SUM));
+            assertEquals(world.allReduce(fixture.load(0), Op.SUM), world.allReduce(balance[0], Op.SUM));
         });
     }
 
@@ -168,18 +168,18 @@ class AtomicityTest {
     @AlsoOversubscribed
     void doublesSumAlikeThroughAOneElementIndexedType(Communicator world) {
         Datatype indexed = Datatype.indexed(new long[] {1}, new long[] {0}, DOUBLE);
-        WindowFixture.each(WindowKind.ROUTES, world, 16, rig -> {
-            int rounds = rounds(rig, 2000);
+        WindowFixture.each(WindowKind.ROUTES, world, 16, fixture -> {
+            int rounds = rounds(fixture, 2000);
             double[] half = {0.5};
-            rig.epoch(() -> {
+            fixture.epoch(() -> {
                 for (int round = 0; round < rounds; round++) {
                     Datatype mixed = round % 2 == 0 ? DOUBLE : indexed;
-                    rig.window.accumulate(half, 1, indexed, 0, rig.word(0, 0), 1, indexed, Op.SUM);
-                    rig.window.accumulate(half, 1, mixed, 0, rig.word(0, 1), 1, mixed, Op.SUM);
+                    fixture.window.accumulate(half, 1, indexed, 0, fixture.word(0, 0), 1, indexed, Op.SUM);
+                    fixture.window.accumulate(half, 1, mixed, 0, fixture.word(0, 1), 1, mixed, Op.SUM);
                 }
             });
-            double sum = rig.rank == 0 ? 0.5 * rounds * rig.size : 0;
-            assertArrayEquals(new double[] {sum, sum}, rig.memory.toArray(JAVA_DOUBLE_UNALIGNED));
+            double sum = fixture.rank == 0 ? 0.5 * rounds * fixture.size : 0;
+            assertArrayEquals(new double[] {sum, sum}, fixture.memory.toArray(JAVA_DOUBLE_UNALIGNED));
         });
     }
 
@@ -187,21 +187,21 @@ class AtomicityTest {
     @MpiTest(ranks = 3, timeoutSeconds = 120)
     void noOpReadsNeverSeeATornElement(Communicator world) {
         int n = 9;
-        WindowFixture.each(WindowKind.ROUTES, world, 16 * n + 64, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 16 * n + 64, fixture -> {
             for (ElementModel element : List.of(
                     ElementModel.LONG, ElementModel.DOUBLE_COMPLEX, ElementModel.LONG_INT, ElementModel.INT_INT)) {
                 Datatype type = element.type;
-                long at = rig.at(0, 60);
+                long at = fixture.at(0, 60);
                 byte[] written = new byte[n * element.extent];
                 byte[] read = new byte[n * element.extent];
-                rig.memory.fill((byte) 0);
-                rig.epoch(() -> {
-                    for (int round = 0; round < rounds(rig, 300); round++) {
+                fixture.memory.fill((byte) 0);
+                fixture.epoch(() -> {
+                    for (int round = 0; round < rounds(fixture, 300); round++) {
                         int count = round % 2 == 0 ? 1 : n;
-                        Arrays.fill(written, (byte) (3 * round + rig.rank));
-                        rig.window.accumulate(written, count, type, 0, at, count, type, Op.REPLACE);
-                        rig.window.getAccumulate(null, 0, null, read, count, type, 0, at, count, type, Op.NO_OP);
-                        rig.window.flushLocal(0);
+                        Arrays.fill(written, (byte) (3 * round + fixture.rank));
+                        fixture.window.accumulate(written, count, type, 0, at, count, type, Op.REPLACE);
+                        fixture.window.getAccumulate(null, 0, null, read, count, type, 0, at, count, type, Op.NO_OP);
+                        fixture.window.flushLocal(0);
                         for (int i = 0; i < count * element.extent; i += element.extent) {
                             assertEquals(read[i], read[i + (int) type.size() - 1], element::name);
                         }
@@ -215,41 +215,41 @@ class AtomicityTest {
     @OnEveryTransport
     @OnEveryMechanism
     void racingMaxlocsLeaveTheGreatestPairWhole(Communicator world) {
-        WindowFixture.each(WindowKind.ROUTES, world, 16, rig -> {
-            int rounds = rounds(rig, 900);
-            rig.epoch(() -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 16, fixture -> {
+            int rounds = rounds(fixture, 900);
+            fixture.epoch(() -> {
                 long[] old = new long[2];
                 for (long round = 1; round <= rounds; round++) {
-                    long value = round * rig.size + rig.rank;
-                    rig.window.fetchAndOp(
-                            new long[] {value, value}, old, Datatype.LONG_INT, 0, rig.at(0, 0), Op.MAXLOC);
-                    rig.window.flushLocal(0);
+                    long value = round * fixture.size + fixture.rank;
+                    fixture.window.fetchAndOp(
+                            new long[] {value, value}, old, Datatype.LONG_INT, 0, fixture.at(0, 0), Op.MAXLOC);
+                    fixture.window.flushLocal(0);
                     assertEquals(old[0], old[1]);
                 }
             });
-            assertArrayEquals(filled(rig.rank == 0 ? (rounds + 1L) * rig.size - 1 : 0, 2), rig.load(0, 2));
+            assertArrayEquals(filled(fixture.rank == 0 ? (rounds + 1L) * fixture.size - 1 : 0, 2), fixture.load(0, 2));
         });
     }
 
     /** Rank 0 stores to its byte directly, so no lock can hide a neighbour's update of the whole word. */
     @MpiTest(ranks = 3)
     void narrowAtomicsLeaveTheirNeighboursAlone(Communicator world) {
-        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
-            int rounds = rounds(rig, 3000);
-            Datatype type = rig.rank == 1 ? Datatype.INT8 : Datatype.SHORT;
+        WindowFixture.each(WindowKind.ROUTES, world, 8, fixture -> {
+            int rounds = rounds(fixture, 3000);
+            Datatype type = fixture.rank == 1 ? Datatype.INT8 : Datatype.SHORT;
             byte[] one = {1, 0};
-            rig.epoch(() -> {
+            fixture.epoch(() -> {
                 for (int round = 0; round < rounds; round++) {
-                    if (rig.rank == 0) {
-                        rig.memory.set(JAVA_BYTE, 0, (byte) (rig.memory.get(JAVA_BYTE, 0) + 1));
-                        rig.window.sync();
+                    if (fixture.rank == 0) {
+                        fixture.memory.set(JAVA_BYTE, 0, (byte) (fixture.memory.get(JAVA_BYTE, 0) + 1));
+                        fixture.window.sync();
                     } else {
-                        rig.window.accumulate(one, 1, type, 0, rig.at(0, rig.rank), 1, type, Op.SUM);
+                        fixture.window.accumulate(one, 1, type, 0, fixture.at(0, fixture.rank), 1, type, Op.SUM);
                     }
                 }
             });
             long expected = (rounds & 0xffL) * 0x101 | (rounds & 0xffffL) << 16;
-            assertEquals(rig.rank == 0 ? expected : 0, rig.load(0));
+            assertEquals(fixture.rank == 0 ? expected : 0, fixture.load(0));
         });
     }
 
@@ -262,20 +262,20 @@ class AtomicityTest {
         Datatype strided = Datatype.vector(n / 2, 1, 2, DOUBLE);
         double[] ones = new double[n];
         Arrays.fill(ones, 1);
-        WindowFixture.each(WindowKind.ROUTES, world, 8L * n, rig -> {
-            int rounds = rounds(rig, 600);
-            long at = rig.word(0, 0);
-            rig.epoch(() -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8L * n, fixture -> {
+            int rounds = rounds(fixture, 600);
+            long at = fixture.word(0, 0);
+            fixture.epoch(() -> {
                 for (int round = 0; round < rounds; round++) {
-                    rig.window.accumulate(1.0, Op.SUM, 0, at);
-                    rig.window.accumulate(ones, Op.SUM, 0, at);
-                    rig.window.accumulate(ones, n / 2, DOUBLE, 0, at, 1, strided, Op.SUM);
+                    fixture.window.accumulate(1.0, Op.SUM, 0, at);
+                    fixture.window.accumulate(ones, Op.SUM, 0, at);
+                    fixture.window.accumulate(ones, n / 2, DOUBLE, 0, at, 1, strided, Op.SUM);
                 }
             });
-            double each = rig.rank == 0 ? (double) rounds * rig.size : 0;
+            double each = fixture.rank == 0 ? (double) rounds * fixture.size : 0;
             double[] expected = new double[n];
             Arrays.setAll(expected, i -> (i == 0 ? 3 : 2 - i % 2) * each);
-            assertArrayEquals(expected, rig.memory.toArray(JAVA_DOUBLE_UNALIGNED));
+            assertArrayEquals(expected, fixture.memory.toArray(JAVA_DOUBLE_UNALIGNED));
         });
     }
 }

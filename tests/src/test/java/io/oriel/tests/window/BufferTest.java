@@ -23,20 +23,20 @@ import java.util.stream.LongStream;
 class BufferTest {
     @MpiTest(ranks = {1, 2})
     void everyKindOfBufferServesEveryOperation(Communicator world) {
-        WindowFixture.each(WindowKind.ROUTES, world, 8 * 2500, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8 * 2500, fixture -> {
             for (BufferStorage storage : BufferStorage.values()) {
                 for (int n : new int[] {1, 3, 2500}) {
                     try (BufferStorage.Arenas arenas = new BufferStorage.Arenas()) {
-                        exercise(rig, storage, n, arenas);
+                        exercise(fixture, storage, n, arenas);
                     }
                 }
             }
         });
     }
 
-    private static void exercise(WindowFixture rig, BufferStorage storage, int n, BufferStorage.Arenas arenas) {
-        Window window = rig.window;
-        long at = rig.word(rig.next, 0);
+    private static void exercise(WindowFixture fixture, BufferStorage storage, int n, BufferStorage.Arenas arenas) {
+        Window window = fixture.window;
+        long at = fixture.word(fixture.next, 0);
         Object origin =
                 storage.copyOf(MemorySegment.ofArray(sequence(1, n)), arenas).object();
         BufferStorage.Buffer got = storage.copyOf(MemorySegment.ofArray(new long[n]), arenas);
@@ -45,21 +45,21 @@ class BufferTest {
         BufferStorage.Buffer swapped = storage.copyOf(MemorySegment.ofArray(new long[1]), arenas);
         Object five =
                 storage.copyOf(MemorySegment.ofArray(new long[] {5}), arenas).object();
-        rig.epoch(() -> {
-            window.put(origin, n, LONG, rig.next, at, n, LONG);
-            window.flush(rig.next);
-            window.get(got.object(), n, LONG, rig.next, at, n, LONG);
-            window.flush(rig.next);
-            window.accumulate(origin, n, LONG, rig.next, at, n, LONG, Op.SUM);
-            window.getAccumulate(origin, n, LONG, old.object(), n, LONG, rig.next, at, n, LONG, Op.SUM);
-            window.accumulateScaled(1, origin, n, LONG, rig.next, at, n, LONG);
-            window.fetchAndOp(origin, added.object(), LONG, rig.next, at, Op.SUM);
-            window.compareAndSwap(origin, five, swapped.object(), LONG, rig.next, at);
+        fixture.epoch(() -> {
+            window.put(origin, n, LONG, fixture.next, at, n, LONG);
+            window.flush(fixture.next);
+            window.get(got.object(), n, LONG, fixture.next, at, n, LONG);
+            window.flush(fixture.next);
+            window.accumulate(origin, n, LONG, fixture.next, at, n, LONG, Op.SUM);
+            window.getAccumulate(origin, n, LONG, old.object(), n, LONG, fixture.next, at, n, LONG, Op.SUM);
+            window.accumulateScaled(1, origin, n, LONG, fixture.next, at, n, LONG);
+            window.fetchAndOp(origin, added.object(), LONG, fixture.next, at, Op.SUM);
+            window.compareAndSwap(origin, five, swapped.object(), LONG, fixture.next, at);
         });
         String what = n + " in " + storage;
         long[] expected =
                 LongStream.rangeClosed(1, n).map(i -> i == 1 ? 1 : 4 * i).toArray();
-        assertArrayEquals(expected, rig.load(0, n), what);
+        assertArrayEquals(expected, fixture.load(0, n), what);
         assertArrayEquals(sequence(1, n), got.bytes().toArray(JAVA_LONG_UNALIGNED), what);
         assertArrayEquals(
                 LongStream.rangeClosed(1, n).map(i -> 2 * i).toArray(),
@@ -81,7 +81,7 @@ class BufferTest {
             new float[] {1, -2.5f, 3},
             new double[] {1, -2.5, 3}
         };
-        WindowFixture.each(world, 32L * sent.length, rig -> {
+        WindowFixture.each(world, 32L * sent.length, fixture -> {
             Object[] got = {
                 new byte[3],
                 new boolean[3],
@@ -92,11 +92,11 @@ class BufferTest {
                 new float[3],
                 new double[3]
             };
-            rig.epoch(() -> {
+            fixture.epoch(() -> {
                 for (int i = 0; i < sent.length; i++) {
-                    rig.window.put(sent[i], rig.next, rig.at(rig.next, 32L * i + 1));
-                    rig.window.flush(rig.next);
-                    rig.window.get(got[i], rig.next, rig.at(rig.next, 32L * i + 1));
+                    fixture.window.put(sent[i], fixture.next, fixture.at(fixture.next, 32L * i + 1));
+                    fixture.window.flush(fixture.next);
+                    fixture.window.get(got[i], fixture.next, fixture.at(fixture.next, 32L * i + 1));
                 }
             });
             assertArrayEquals(sent, got);
@@ -105,37 +105,38 @@ class BufferTest {
 
     @MpiTest
     void aNioBufferCountsFromZeroToItsCapacity(Communicator world) {
-        WindowFixture.each(world, 24, rig -> {
+        WindowFixture.each(world, 24, fixture -> {
             LongBuffer narrowed = LongBuffer.wrap(sequence(1, 3)).position(1).limit(2);
-            rig.epoch(() -> rig.window.put(narrowed.asReadOnlyBuffer(), rig.next, rig.word(rig.next, 0)));
-            assertArrayEquals(sequence(1, 3), rig.load(0, 3));
+            fixture.epoch(
+                    () -> fixture.window.put(narrowed.asReadOnlyBuffer(), fixture.next, fixture.word(fixture.next, 0)));
+            assertArrayEquals(sequence(1, 3), fixture.load(0, 3));
         });
     }
 
     @MpiTest(ranks = {1, 2})
     void scalarFormsCarryTheirValues(Communicator world) {
-        WindowFixture.each(world, 24, rig -> {
-            Window window = rig.window;
-            int next = rig.next;
-            rig.epoch(() -> {
-                window.putInt(-7, next, rig.word(next, 0));
-                window.putLong(Long.MIN_VALUE, next, rig.word(next, 1));
-                window.putDouble(-0.5, next, rig.word(next, 2));
+        WindowFixture.each(world, 24, fixture -> {
+            Window window = fixture.window;
+            int next = fixture.next;
+            fixture.epoch(() -> {
+                window.putInt(-7, next, fixture.word(next, 0));
+                window.putLong(Long.MIN_VALUE, next, fixture.word(next, 1));
+                window.putDouble(-0.5, next, fixture.word(next, 2));
                 window.flush(next);
-                assertEquals(-7, window.getInt(next, rig.word(next, 0)));
-                assertEquals(Long.MIN_VALUE, window.getLong(next, rig.word(next, 1)));
-                assertEquals(-0.5, window.getDouble(next, rig.word(next, 2)));
+                assertEquals(-7, window.getInt(next, fixture.word(next, 0)));
+                assertEquals(Long.MIN_VALUE, window.getLong(next, fixture.word(next, 1)));
+                assertEquals(-0.5, window.getDouble(next, fixture.word(next, 2)));
 
-                window.accumulate(3, Op.PROD, next, rig.word(next, 0));
-                window.accumulate(-1L, Op.SUM, next, rig.word(next, 1));
-                window.accumulate(2.0, Op.SUM, next, rig.word(next, 2));
-                assertEquals(-21, window.fetchAndOp(-30, Op.MIN, next, rig.word(next, 0)));
-                assertEquals(Long.MAX_VALUE, window.fetchAndOp(-3L, Op.REPLACE, next, rig.word(next, 1)));
-                assertEquals(1.5, window.fetchAndOp(4.0, Op.MAX, next, rig.word(next, 2)));
-                assertEquals(-30, window.compareAndSwap(-30, 8, next, rig.word(next, 0)));
-                assertEquals(-3, window.compareAndSwap(-3L, 9L, next, rig.word(next, 1)));
+                window.accumulate(3, Op.PROD, next, fixture.word(next, 0));
+                window.accumulate(-1L, Op.SUM, next, fixture.word(next, 1));
+                window.accumulate(2.0, Op.SUM, next, fixture.word(next, 2));
+                assertEquals(-21, window.fetchAndOp(-30, Op.MIN, next, fixture.word(next, 0)));
+                assertEquals(Long.MAX_VALUE, window.fetchAndOp(-3L, Op.REPLACE, next, fixture.word(next, 1)));
+                assertEquals(1.5, window.fetchAndOp(4.0, Op.MAX, next, fixture.word(next, 2)));
+                assertEquals(-30, window.compareAndSwap(-30, 8, next, fixture.word(next, 0)));
+                assertEquals(-3, window.compareAndSwap(-3L, 9L, next, fixture.word(next, 1)));
             });
-            assertArrayEquals(new long[] {8, 9, Double.doubleToLongBits(4)}, rig.load(0, 3));
+            assertArrayEquals(new long[] {8, 9, Double.doubleToLongBits(4)}, fixture.load(0, 3));
         });
     }
 
@@ -158,14 +159,15 @@ class BufferTest {
     @MpiTest
     void aWindowsOwnMemoryIsABufferToo(Communicator world) {
         int n = 3000;
-        WindowFixture.each(world, 24L * n, rig -> {
-            rig.store(0, sequence(rig.rank, n));
-            rig.epoch(() -> {
-                rig.window.put(rig.memory, n, LONG, rig.next, rig.word(rig.next, n), n, LONG);
-                rig.window.get(rig.memory.asSlice(16L * n), n, LONG, rig.next, rig.word(rig.next, 0), n, LONG);
+        WindowFixture.each(world, 24L * n, fixture -> {
+            fixture.store(0, sequence(fixture.rank, n));
+            fixture.epoch(() -> {
+                fixture.window.put(fixture.memory, n, LONG, fixture.next, fixture.word(fixture.next, n), n, LONG);
+                fixture.window.get(
+                        fixture.memory.asSlice(16L * n), n, LONG, fixture.next, fixture.word(fixture.next, 0), n, LONG);
             });
-            assertArrayEquals(sequence(rig.previous, n), rig.load(n, n));
-            assertArrayEquals(sequence(rig.next, n), rig.load(2L * n, n));
+            assertArrayEquals(sequence(fixture.previous, n), fixture.load(n, n));
+            assertArrayEquals(sequence(fixture.next, n), fixture.load(2L * n, n));
         });
     }
 }

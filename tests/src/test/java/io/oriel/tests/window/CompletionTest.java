@@ -26,31 +26,32 @@ class CompletionTest {
 
     @MpiTest(ranks = 3)
     void afterAFlushTheTargetLoadsTheDataAndAThirdRankGetsIt(Communicator world) {
-        WindowFixture.each(world, 8L * WORDS, rig -> {
-            Window window = rig.window;
+        WindowFixture.each(world, 8L * WORDS, fixture -> {
+            Window window = fixture.window;
             MemorySegment buffer = Arena.ofAuto().allocate(JAVA_LONG, WORDS);
-            rig.epoch(() -> {
+            fixture.epoch(() -> {
                 for (int round = 0; round < 24; round++) {
                     int count = COUNTS[round % COUNTS.length];
                     long[] data = sequence(round + 1, count);
-                    if (rig.rank == 0) {
+                    if (fixture.rank == 0) {
                         if (round % 3 == 0) {
-                            window.accumulate(data, Op.REPLACE, 1, rig.word(1, 0));
+                            window.accumulate(data, Op.REPLACE, 1, fixture.word(1, 0));
                         } else {
-                            window.put(data, 1, rig.word(1, 0));
+                            window.put(data, 1, fixture.word(1, 0));
                         }
                         Runnable flush = round < 12 ? () -> window.flush(1) : window::flushAll;
                         flush.run();
-                        rig.tell(2);
-                    } else if (rig.rank == 2) {
-                        rig.hear(0);
-                        window.rget(buffer, rig.previous, rig.word(1, 0)).await();
+                        fixture.tell(2);
+                    } else if (fixture.rank == 2) {
+                        fixture.hear(0);
+                        window.rget(buffer, fixture.previous, fixture.word(1, 0))
+                                .await();
                         assertArrayEquals(data, buffer.asSlice(0, 8L * count).toArray(JAVA_LONG));
-                        rig.tell(1);
+                        fixture.tell(1);
                     } else {
-                        rig.hear(2);
+                        fixture.hear(2);
                         window.sync();
-                        assertArrayEquals(data, rig.load(0, count));
+                        assertArrayEquals(data, fixture.load(0, count));
                     }
                     world.barrier();
                 }
@@ -61,27 +62,27 @@ class CompletionTest {
     /** The signal goes through mapped memory, so it would overtake data that was still in a message. */
     @MpiTest(ranks = 3)
     void flushedDataIsThereBeforeASignalInAnotherWindowAndShowsThroughAnOverlappingOne(Communicator world) {
-        WindowFixture.each(world, 8L * WORDS, rig -> {
+        WindowFixture.each(world, 8L * WORDS, fixture -> {
             MemorySegment buffer = Arena.ofAuto().allocate(JAVA_LONG, WORDS);
             try (Window signals = Window.allocate(world, 1, LONG);
-                    Window overlapping = Window.create(world, rig.memory, LONG);
+                    Window overlapping = Window.create(world, fixture.memory, LONG);
                     Epoch _ = signals.lockAll();
                     Epoch _ = overlapping.lockAll();
-                    Epoch _ = rig.window.lockAll()) {
+                    Epoch _ = fixture.window.lockAll()) {
                 for (long round = 1; round <= 20; round++) {
-                    if (rig.rank == 0) {
-                        rig.window.putLong(round, 1, rig.word(1, 7));
-                        rig.window.flush(1);
+                    if (fixture.rank == 0) {
+                        fixture.window.putLong(round, 1, fixture.word(1, 7));
+                        fixture.window.flush(1);
                         signals.accumulate(round, Op.REPLACE, 2, 0);
                         signals.flush(2);
-                        rig.hear(2);
-                    } else if (rig.rank == 2) {
+                        fixture.hear(2);
+                    } else if (fixture.rank == 2) {
                         while (signals.fetchAndOp(0L, Op.NO_OP, 2, 0) != round) {
                             signals.sync();
                         }
                         overlapping.rget(buffer, 1, 0).await();
                         assertEquals(round, buffer.getAtIndex(JAVA_LONG, 7));
-                        rig.tell(0);
+                        fixture.tell(0);
                     }
                 }
             }
@@ -90,31 +91,32 @@ class CompletionTest {
 
     @MpiTest
     void aSourceMayBeOverwrittenAfterLocalCompletion(Communicator world) {
-        WindowFixture.each(WindowKind.ROUTES, world, 8L * WORDS, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8L * WORDS, fixture -> {
             MemorySegment source = Arena.ofAuto().allocate(JAVA_LONG, 2L * WORDS);
-            long at = rig.word(rig.next, 0);
+            long at = fixture.word(fixture.next, 0);
             for (int round = 0; round < 24; round++) {
                 int count = COUNTS[round % COUNTS.length];
                 Datatype type = Datatype.vector(count, 1, 1 + round / 12, LONG);
-                Runnable put = () -> rig.window.put(source, 1, type, rig.next, at, count, LONG);
+                Runnable put = () -> fixture.window.put(source, 1, type, fixture.next, at, count, LONG);
                 Runnable spoil = () -> source.fill((byte) -1);
                 source.fill((byte) (round + 1));
                 switch (round % 3) {
-                    case 0 -> SyncMode.FLUSH_LOCAL.around(rig, put, spoil);
+                    case 0 -> SyncMode.FLUSH_LOCAL.around(fixture, put, spoil);
                     case 1 ->
                         SyncMode.FLUSH_LOCAL_ALL.around(
-                                rig,
-                                () -> rig.window.accumulate(source, 1, type, rig.next, at, count, LONG, Op.REPLACE),
+                                fixture,
+                                () -> fixture.window.accumulate(
+                                        source, 1, type, fixture.next, at, count, LONG, Op.REPLACE),
                                 spoil);
                     default ->
-                        rig.epoch(() -> {
-                            rig.window
-                                    .rput(source, 1, type, rig.next, at, count, LONG)
+                        fixture.epoch(() -> {
+                            fixture.window
+                                    .rput(source, 1, type, fixture.next, at, count, LONG)
                                     .await();
                             spoil.run();
                         });
                 }
-                assertArrayEquals(filled((round + 1) * 0x0101010101010101L, count), rig.load(0, count));
+                assertArrayEquals(filled((round + 1) * 0x0101010101010101L, count), fixture.load(0, count));
             }
         });
     }
@@ -122,19 +124,19 @@ class CompletionTest {
     /** The target makes no call at all until it sees the origin's last write, so only the engine can have served it. */
     @MpiTest
     void operationsCompleteWhileTheTargetSleepsOrComputes(Communicator world) {
-        WindowFixture.each(world, 8L * (WORDS + 1), rig -> {
-            Window window = rig.window;
+        WindowFixture.each(world, 8L * (WORDS + 1), fixture -> {
+            Window window = fixture.window;
             for (long round = 1; round <= 2; round++) {
-                rig.meet();
-                if (rig.rank == 1) {
-                    while ((long) JAVA_LONG.varHandle().getVolatile(rig.memory, 8L * WORDS) != round) {
+                fixture.meet();
+                if (fixture.rank == 1) {
+                    while ((long) JAVA_LONG.varHandle().getVolatile(fixture.memory, 8L * WORDS) != round) {
                         Threads.sleep(round == 1 ? 5 : 0);
                     }
                     continue;
                 }
                 Threads.sleep(5);
                 long[] got = new long[WORDS];
-                long first = rig.word(1, 0);
+                long first = fixture.word(1, 0);
                 try (Epoch _ = window.lock(LockType.EXCLUSIVE, 1)) {
                     window.put(Arena.ofAuto().allocateFrom(JAVA_LONG, sequence(0, WORDS)), 1, first);
                     window.flush(1);
@@ -146,7 +148,7 @@ class CompletionTest {
                 }
                 assertArrayEquals(sequence(1, WORDS), got);
                 try (Epoch _ = window.lockAll()) {
-                    window.putLong(round, 1, rig.word(1, WORDS));
+                    window.putLong(round, 1, fixture.word(1, WORDS));
                 }
             }
         });
@@ -157,14 +159,14 @@ class CompletionTest {
         WindowFixture.each(
                 world,
                 8,
-                rig -> rig.epoch(() -> {
+                fixture -> fixture.epoch(() -> {
                     for (long round = 1; round <= 100; round++) {
-                        rig.window.accumulate(round, Op.REPLACE, rig.next, rig.word(rig.next, 0));
-                        rig.window.flushLocal(rig.next);
-                        while (rig.load(0) < round) {
-                            rig.window.sync();
+                        fixture.window.accumulate(round, Op.REPLACE, fixture.next, fixture.word(fixture.next, 0));
+                        fixture.window.flushLocal(fixture.next);
+                        while (fixture.load(0) < round) {
+                            fixture.window.sync();
                         }
-                        assertTrue(rig.load(0) <= round + 1);
+                        assertTrue(fixture.load(0) <= round + 1);
                     }
                 }));
     }

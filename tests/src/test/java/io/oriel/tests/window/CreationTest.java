@@ -54,12 +54,13 @@ class CreationTest {
 
     @MpiTest(ranks = 3)
     void ranksMayExposeNothing(Communicator world) {
-        WindowFixture.each(world, world.rank() == 1 ? 8 : 0, rig -> {
-            rig.epoch(() -> {
-                rig.window.accumulate(1L, Op.SUM, 1, rig.word(1, 0));
-                assertRefused(ErrorClass.RMA_RANGE, () -> rig.window.getLong(2, rig.word(2, 0)), "rank 2");
+        WindowFixture.each(world, world.rank() == 1 ? 8 : 0, fixture -> {
+            fixture.epoch(() -> {
+                fixture.window.accumulate(1L, Op.SUM, 1, fixture.word(1, 0));
+                assertRefused(ErrorClass.RMA_RANGE, () -> fixture.window.getLong(2, fixture.word(2, 0)), "rank 2");
             });
-            assertArrayEquals(rig.rank == 1 ? new long[] {3} : new long[0], rig.memory.toArray(JAVA_LONG_UNALIGNED));
+            assertArrayEquals(
+                    fixture.rank == 1 ? new long[] {3} : new long[0], fixture.memory.toArray(JAVA_LONG_UNALIGNED));
         });
         try (Window window = Window.create(world, MemorySegment.NULL, BYTE)) {
             window.fence();
@@ -69,9 +70,9 @@ class CreationTest {
 
     @MpiTest(ranks = 3)
     void windowsWorkOnSelfAndOutliveTheirCommunicator(Job job) {
-        WindowFixture.each(job.self(), 8, rig -> {
-            rig.epoch(() -> rig.window.putLong(5, 0, rig.word(0, 0)));
-            assertEquals(5, rig.load(0));
+        WindowFixture.each(job.self(), 8, fixture -> {
+            fixture.epoch(() -> fixture.window.putLong(5, 0, fixture.word(0, 0)));
+            assertEquals(5, fixture.load(0));
         });
         int rank = job.world().rank();
         Communicator part = job.world().split(rank % 2, -rank);
@@ -164,9 +165,9 @@ class CreationTest {
     }
 
     static void assertStillWorks(Communicator world) {
-        WindowFixture.on(WindowKind.ALLOCATE, world, 8, rig -> {
-            rig.epoch(() -> rig.window.putLong(1, rig.next, 0));
-            assertEquals(1, rig.load(0));
+        WindowFixture.on(WindowKind.ALLOCATE, world, 8, fixture -> {
+            fixture.epoch(() -> fixture.window.putLong(1, fixture.next, 0));
+            assertEquals(1, fixture.load(0));
         });
     }
 }

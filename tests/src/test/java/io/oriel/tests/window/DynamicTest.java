@@ -29,43 +29,45 @@ import java.util.stream.LongStream;
 @OnEveryTransport
 class DynamicTest {
     /** Returns memory of the rig's kind that is not attached. */
-    private static MemorySegment spare(WindowFixture rig, long bytes) throws IOException {
-        return rig.kind.provide(bytes, Arena.ofAuto());
+    private static MemorySegment spare(WindowFixture fixture, long bytes) throws IOException {
+        return fixture.kind.provide(bytes, Arena.ofAuto());
     }
 
     /** A target that checks an address may report it as late as the next completion. */
-    private static void assertUnattached(WindowFixture rig, Runnable access) {
+    private static void assertUnattached(WindowFixture fixture, Runnable access) {
         assertRefused(
                 ErrorClass.RMA_RANGE,
                 () -> {
                     access.run();
-                    rig.window.flushAll();
+                    fixture.window.flushAll();
                 },
-                "rank " + rig.next,
+                "rank " + fixture.next,
                 "0x");
     }
 
     @MpiTest(ranks = {1, 2})
     void unattachedMemoryIsOutOfRangeForEveryOperation(Communicator world) {
         int n = 4000;
-        WindowFixture.each(WindowKind.DYNAMIC, world, 8, rig -> {
-            Window window = rig.window;
-            MemorySegment memory = spare(rig, 24L * n);
-            long start = world.allGather(window.attach(memory.asSlice(8L * n, 8L * n)))[rig.next];
+        WindowFixture.each(WindowKind.DYNAMIC, world, 8, fixture -> {
+            Window window = fixture.window;
+            MemorySegment memory = spare(fixture, 24L * n);
+            long start = world.allGather(window.attach(memory.asSlice(8L * n, 8L * n)))[fixture.next];
             MemorySegment ones = Arena.ofAuto().allocateFrom(JAVA_LONG, filled(1, n));
-            rig.epoch(() -> {
+            fixture.epoch(() -> {
                 for (long at : new long[] {0, start - 8, start - 1, start + 8L * n - 7, start + 8L * n}) {
-                    assertUnattached(rig, () -> window.putLong(1, rig.next, at));
-                    assertUnattached(rig, () -> window.getLong(rig.next, at));
-                    assertUnattached(rig, () -> window.accumulate(1L, Op.SUM, rig.next, at));
-                    assertUnattached(rig, () -> window.fetchAndOp(1L, Op.SUM, rig.next, at));
-                    assertUnattached(rig, () -> window.compareAndSwap(0L, 1L, rig.next, at));
+                    assertUnattached(fixture, () -> window.putLong(1, fixture.next, at));
+                    assertUnattached(fixture, () -> window.getLong(fixture.next, at));
+                    assertUnattached(fixture, () -> window.accumulate(1L, Op.SUM, fixture.next, at));
+                    assertUnattached(fixture, () -> window.fetchAndOp(1L, Op.SUM, fixture.next, at));
+                    assertUnattached(fixture, () -> window.compareAndSwap(0L, 1L, fixture.next, at));
                     assertUnattached(
-                            rig, () -> window.rget(new long[1], rig.next, at).await());
+                            fixture,
+                            () -> window.rget(new long[1], fixture.next, at).await());
                 }
-                assertUnattached(rig, () -> window.put(ones, rig.next, start + 1));
-                assertUnattached(rig, () -> window.accumulate(ones, n, LONG, rig.next, start + 8, n, LONG, Op.SUM));
-                assertEquals(0, window.getLong(rig.next, start));
+                assertUnattached(fixture, () -> window.put(ones, fixture.next, start + 1));
+                assertUnattached(
+                        fixture, () -> window.accumulate(ones, n, LONG, fixture.next, start + 8, n, LONG, Op.SUM));
+                assertEquals(0, window.getLong(fixture.next, start));
             });
             assertZero(memory);
         });
@@ -74,21 +76,21 @@ class DynamicTest {
     @MpiTest(ranks = {1, 2})
     void oneTransferMaySpanAdjacentAttachmentsAndSkipUnattachedHoles(Communicator world) {
         int n = 6000;
-        WindowFixture.each(WindowKind.DYNAMIC, world, 8, rig -> {
-            Window window = rig.window;
-            MemorySegment memory = spare(rig, 8L * n + 16);
+        WindowFixture.each(WindowKind.DYNAMIC, world, 8, fixture -> {
+            Window window = fixture.window;
+            MemorySegment memory = spare(fixture, 8L * n + 16);
             // The cut is inside an element.
             window.attach(memory.asSlice(4L * n + 3, 4L * n - 3));
             window.attach(memory.asSlice(8L * n + 8));
-            long start = world.allGather(window.attach(memory.asSlice(0, 4L * n + 3)))[rig.next];
+            long start = world.allGather(window.attach(memory.asSlice(0, 4L * n + 3)))[fixture.next];
             Datatype skipping = Datatype.vector(2, 1, 2, LONG);
             long[] got = new long[n];
-            rig.epoch(() -> {
-                window.put(Arena.ofAuto().allocateFrom(JAVA_LONG, sequence(0, n)), rig.next, start);
-                window.flush(rig.next);
-                window.getAccumulate(filled(1, n), got, Op.SUM, rig.next, start);
-                assertEquals(1, window.fetchAndOp(0L, Op.NO_OP, rig.next, start));
-                window.accumulate(new long[] {0, 9}, 2, LONG, rig.next, start + 8L * n - 8, 1, skipping, Op.SUM);
+            fixture.epoch(() -> {
+                window.put(Arena.ofAuto().allocateFrom(JAVA_LONG, sequence(0, n)), fixture.next, start);
+                window.flush(fixture.next);
+                window.getAccumulate(filled(1, n), got, Op.SUM, fixture.next, start);
+                assertEquals(1, window.fetchAndOp(0L, Op.NO_OP, fixture.next, start));
+                window.accumulate(new long[] {0, 9}, 2, LONG, fixture.next, start + 8L * n - 8, 1, skipping, Op.SUM);
             });
             assertArrayEquals(sequence(0, n), got);
             assertArrayEquals(sequence(1, n), memory.asSlice(0, 8L * n).toArray(JAVA_LONG));
@@ -98,45 +100,46 @@ class DynamicTest {
 
     @MpiTest
     void whatAnOriginKnowsGoesStaleWithADetach(Communicator world) {
-        WindowFixture.each(WindowKind.DYNAMIC, world, 16, rig -> {
-            Window window = rig.window;
-            long first = rig.word(rig.next, 0);
-            rig.epoch(() -> window.put(new long[] {1, 2}, rig.next, first));
-            window.detach(rig.memory);
-            rig.epoch(() -> assertUnattached(rig, () -> window.putLong(-1, rig.next, first)));
+        WindowFixture.each(WindowKind.DYNAMIC, world, 16, fixture -> {
+            Window window = fixture.window;
+            long first = fixture.word(fixture.next, 0);
+            fixture.epoch(() -> window.put(new long[] {1, 2}, fixture.next, first));
+            window.detach(fixture.memory);
+            fixture.epoch(() -> assertUnattached(fixture, () -> window.putLong(-1, fixture.next, first)));
 
-            window.attach(rig.memory.asSlice(0, 8));
-            rig.epoch(() -> {
-                assertEquals(1, window.fetchAndOp(10L, Op.SUM, rig.next, first));
-                assertUnattached(rig, () -> window.putLong(-1, rig.next, first + 8));
+            window.attach(fixture.memory.asSlice(0, 8));
+            fixture.epoch(() -> {
+                assertEquals(1, window.fetchAndOp(10L, Op.SUM, fixture.next, first));
+                assertUnattached(fixture, () -> window.putLong(-1, fixture.next, first + 8));
             });
 
-            window.attach(rig.memory.asSlice(8));
-            rig.epoch(() -> window.accumulate(20L, Op.SUM, rig.next, first + 8));
-            assertArrayEquals(new long[] {11, 22}, rig.load(0, 2));
+            window.attach(fixture.memory.asSlice(8));
+            fixture.epoch(() -> window.accumulate(20L, Op.SUM, fixture.next, first + 8));
+            assertArrayEquals(new long[] {11, 22}, fixture.load(0, 2));
         });
     }
 
     @MpiTest
     void aThousandSmallBuffersAttachAndDetachEachByItself(Communicator world) {
         int count = 1000;
-        WindowFixture.each(WindowKind.DYNAMIC, world, 8, rig -> {
-            Window window = rig.window;
-            MemorySegment memory = spare(rig, 8L * count);
+        WindowFixture.each(WindowKind.DYNAMIC, world, 8, fixture -> {
+            Window window = fixture.window;
+            MemorySegment memory = spare(fixture, 8L * count);
             List<MemorySegment> pieces =
                     new ArrayList<>(memory.elements(JAVA_LONG).toList());
-            long start = world.allGather(memory.address())[rig.next];
+            long start = world.allGather(memory.address())[fixture.next];
             Collections.shuffle(pieces, new SplittableRandom(4));
             pieces.forEach(window::attach);
-            rig.epoch(() -> LongStream.range(0, count).forEach(i -> window.putLong(i, rig.next, start + 8 * i)));
+            fixture.epoch(() ->
+                    LongStream.range(0, count).forEach(i -> window.putLong(i, fixture.next, start + 8 * i)));
             assertArrayEquals(sequence(0, count), memory.toArray(JAVA_LONG));
 
             pieces.stream().filter(piece -> piece.get(JAVA_LONG, 0) % 10 != 0).forEach(window::detach);
-            rig.epoch(() -> {
+            fixture.epoch(() -> {
                 for (long i = 0; i < count; i += 10) {
                     long at = start + 8 * i;
-                    assertEquals(i, window.getLong(rig.next, at));
-                    assertUnattached(rig, () -> window.getLong(rig.next, at + 8));
+                    assertEquals(i, window.getLong(fixture.next, at));
+                    assertUnattached(fixture, () -> window.getLong(fixture.next, at + 8));
                 }
             });
         });
@@ -168,9 +171,11 @@ class DynamicTest {
 
     @MpiTest
     void onlyADynamicWindowAttaches(Communicator world) {
-        WindowFixture.each(EnumSet.complementOf(EnumSet.copyOf(WindowKind.DYNAMIC)), world, 8, rig -> {
-            assertRefused(ErrorClass.RMA_FLAVOR, () -> rig.window.attach(rig.memory), rig.kind.flavor.name());
-            assertRefused(ErrorClass.RMA_FLAVOR, () -> rig.window.detach(rig.memory), rig.kind.flavor.name());
+        WindowFixture.each(EnumSet.complementOf(EnumSet.copyOf(WindowKind.DYNAMIC)), world, 8, fixture -> {
+            assertRefused(
+                    ErrorClass.RMA_FLAVOR, () -> fixture.window.attach(fixture.memory), fixture.kind.flavor.name());
+            assertRefused(
+                    ErrorClass.RMA_FLAVOR, () -> fixture.window.detach(fixture.memory), fixture.kind.flavor.name());
         });
     }
 
@@ -178,13 +183,13 @@ class DynamicTest {
     @MpiTest(ranks = 3, timeoutSeconds = 120)
     void nothingIsWrittenAfterDetachReturns(Communicator world) {
         int n = 8192;
-        WindowFixture.each(WindowKind.DYNAMIC, world, 8, rig -> {
-            Window window = rig.window;
-            MemorySegment memory = spare(rig, 8L * n);
+        WindowFixture.each(WindowKind.DYNAMIC, world, 8, fixture -> {
+            Window window = fixture.window;
+            MemorySegment memory = spare(fixture, 8L * n);
             long start = world.allGather(memory.address())[0];
             MemorySegment ones = Arena.ofAuto().allocateFrom(JAVA_LONG, filled(1, n));
-            rig.epoch(() -> {
-                for (int round = 0; rig.rank == 0 && round < rig.rounds(150, 100, 30); round++) {
+            fixture.epoch(() -> {
+                for (int round = 0; fixture.rank == 0 && round < fixture.rounds(150, 100, 30); round++) {
                     window.attach(memory);
                     while (memory.get(JAVA_LONG, 0) == 0) {
                         window.sync();
@@ -195,11 +200,11 @@ class DynamicTest {
                     window.sync();
                     assertZero(memory);
                 }
-                if (rig.rank == 0) {
-                    window.accumulate(1L, Op.REPLACE, 0, rig.word(0, 0));
+                if (fixture.rank == 0) {
+                    window.accumulate(1L, Op.REPLACE, 0, fixture.word(0, 0));
                     window.flush(0);
                 }
-                for (int round = 0; window.fetchAndOp(0L, Op.NO_OP, 0, rig.word(0, 0)) == 0; round++) {
+                for (int round = 0; window.fetchAndOp(0L, Op.NO_OP, 0, fixture.word(0, 0)) == 0; round++) {
                     int count = round % 3 == 0 ? 1 : n;
                     try {
                         if (round % 2 == 0) {

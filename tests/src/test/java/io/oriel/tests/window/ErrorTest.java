@@ -83,34 +83,36 @@ class ErrorTest {
 
     /** Runs mistakes on every kind of window, and then sees that it is untouched and works. */
     private static void harmless(Communicator world, ThrowingConsumer<WindowFixture> mistakes) {
-        WindowFixture.each(world, 8 * WORDS, rig -> {
-            mistakes.accept(rig);
-            rig.meet();
-            assertZero(rig.memory);
+        WindowFixture.each(world, 8 * WORDS, fixture -> {
+            mistakes.accept(fixture);
+            fixture.meet();
+            assertZero(fixture.memory);
             for (SyncMode sync : List.of(SyncMode.FENCE, SyncMode.PSCW, SyncMode.EXCLUSIVE_LOCK, SyncMode.LOCK_ALL)) {
-                sync.around(rig, () -> rig.window.accumulate(1L, Op.SUM, rig.next, rig.word(rig.next, 0)));
+                sync.around(
+                        fixture,
+                        () -> fixture.window.accumulate(1L, Op.SUM, fixture.next, fixture.word(fixture.next, 0)));
             }
-            assertEquals(4, rig.load(0));
+            assertEquals(4, fixture.load(0));
         });
     }
 
     private static void harmlessInAnEpoch(Communicator world, Consumer<WindowFixture> mistakes) {
-        harmless(world, rig -> rig.epoch(() -> mistakes.accept(rig)));
+        harmless(world, fixture -> fixture.epoch(() -> mistakes.accept(fixture)));
     }
 
     @MpiTest(ranks = {1, 2})
     void ranks(Communicator world) {
-        harmless(world, rig -> {
-            Window window = rig.window;
-            for (int rank : new int[] {-1, rig.size, Integer.MAX_VALUE}) {
+        harmless(world, fixture -> {
+            Window window = fixture.window;
+            for (int rank : new int[] {-1, fixture.size, Integer.MAX_VALUE}) {
                 assertRefused(ErrorClass.RANK, () -> window.lock(LockType.SHARED, rank), "rank " + rank);
-                rig.epoch(() -> {
+                fixture.epoch(() -> {
                     List<Executable> calls = singles(window, rank, 0);
                     calls.add(() -> window.flush(rank));
                     calls.add(() -> window.unlock(rank));
                     calls.add(() -> window.put(new long[0], rank, 0));
                     calls.forEach(
-                            call -> assertRefused(ErrorClass.RANK, call, "rank " + rank, "0 to " + (rig.size - 1)));
+                            call -> assertRefused(ErrorClass.RANK, call, "rank " + rank, "0 to " + (fixture.size - 1)));
                 });
             }
         });
@@ -120,18 +122,18 @@ class ErrorTest {
     void displacementsAndRanges(Communicator world) {
         Datatype backwards = Datatype.vector(2, 1, -1, LONG);
         Datatype gappy = Datatype.vector(2, 1, WORDS, LONG);
-        harmlessInAnEpoch(world, rig -> {
-            Window window = rig.window;
-            long start = rig.word(rig.next, 0);
+        harmlessInAnEpoch(world, fixture -> {
+            Window window = fixture.window;
+            long start = fixture.word(fixture.next, 0);
             List<Executable> outside = new ArrayList<>();
             for (long at : new long[] {start + 8 * WORDS - 7, start + 8 * WORDS, Long.MAX_VALUE - 3}) {
-                outside.addAll(singles(window, rig.next, at));
+                outside.addAll(singles(window, fixture.next, at));
             }
             long[] buffer = filled(1, 8);
             for (Transfer transfer : transfers(window)) {
-                outside.add(() -> transfer.call(buffer, WORDS + 1, LONG, rig.next, start, WORDS + 1, LONG));
-                outside.add(() -> transfer.call(buffer, 2, LONG, rig.next, start, 1, backwards));
-                outside.add(() -> transfer.call(buffer, 2, LONG, rig.next, start, 1, gappy));
+                outside.add(() -> transfer.call(buffer, WORDS + 1, LONG, fixture.next, start, WORDS + 1, LONG));
+                outside.add(() -> transfer.call(buffer, 2, LONG, fixture.next, start, 1, backwards));
+                outside.add(() -> transfer.call(buffer, 2, LONG, fixture.next, start, 1, gappy));
             }
             for (Executable call : outside) {
                 assertRefused(
@@ -139,14 +141,14 @@ class ErrorTest {
                         () -> {
                             call.execute();
                             // The target of a dynamic window may be the one that checks.
-                            if (rig.kind.flavor == Flavor.DYNAMIC) {
-                                window.flush(rig.next);
+                            if (fixture.kind.flavor == Flavor.DYNAMIC) {
+                                window.flush(fixture.next);
                             }
                         },
-                        "rank " + rig.next);
+                        "rank " + fixture.next);
             }
             assertArrayEquals(filled(1, 8), buffer);
-            singles(window, rig.next, -1).forEach(call -> assertRefused(ErrorClass.DISP, call, "-1 is negative"));
+            singles(window, fixture.next, -1).forEach(call -> assertRefused(ErrorClass.DISP, call, "-1 is negative"));
         });
     }
 
@@ -165,11 +167,11 @@ class ErrorTest {
     @MpiTest
     void countsAndTypes(Communicator world) {
         Datatype twice = Datatype.vector(2, 1, 0, LONG);
-        harmlessInAnEpoch(world, rig -> {
-            int next = rig.next;
-            long at = rig.word(next, 0);
+        harmlessInAnEpoch(world, fixture -> {
+            int next = fixture.next;
+            long at = fixture.word(next, 0);
             long[] buffer = filled(1, WORDS);
-            for (Transfer t : transfers(rig.window)) {
+            for (Transfer t : transfers(fixture.window)) {
                 assertRefused(ErrorClass.COUNT, () -> t.call(buffer, -1, LONG, next, at, 1, LONG), "-1 is negative");
                 assertRefused(ErrorClass.COUNT, () -> t.call(buffer, 0, LONG, next, at, -2, LONG), "-2 is negative");
                 assertRefused(
@@ -178,11 +180,11 @@ class ErrorTest {
                 assertRefused(ErrorClass.TYPE, () -> t.call(buffer, 1, LONG, next, at, 1, null), "null");
                 assertRefused(ErrorClass.TYPE, () -> t.call(buffer, 1, DOUBLE, next, at, 1, LONG), "DOUBLE", "LONG");
             }
-            for (Transfer t : writes(rig.window)) {
+            for (Transfer t : writes(fixture.window)) {
                 assertRefused(ErrorClass.TRUNCATE, () -> t.call(buffer, 3, LONG, next, at, 2, LONG), "24 bytes", "16");
                 assertRefused(ErrorClass.TYPE, () -> t.call(buffer, 2, LONG, next, at, 1, twice), "overlap");
             }
-            for (Transfer t : reads(rig.window)) {
+            for (Transfer t : reads(fixture.window)) {
                 assertRefused(ErrorClass.TRUNCATE, () -> t.call(buffer, 2, LONG, next, at, 3, LONG), "24 bytes", "16");
                 assertRefused(ErrorClass.TYPE, () -> t.call(buffer, 1, twice, next, at, 2, LONG), "overlap");
             }
@@ -194,10 +196,10 @@ class ErrorTest {
     void operationsAndTheTypesOfAccumulates(Communicator world) {
         Datatype mixed = Datatype.struct(new long[] {1, 1}, new long[] {0, 8}, new Datatype[] {LONG, DOUBLE});
         Datatype derived = Datatype.contiguous(1, LONG);
-        harmlessInAnEpoch(world, rig -> {
-            Window w = rig.window;
-            int next = rig.next;
-            long at = rig.word(next, 0);
+        harmlessInAnEpoch(world, fixture -> {
+            Window w = fixture.window;
+            int next = fixture.next;
+            long at = fixture.word(next, 0);
             long[] ones = {1, 1};
             long[] result = {9, 9};
             assertRefused(ErrorClass.OP, () -> w.accumulate(1L, Op.NO_OP, next, at), "NO_OP", "fetch");
@@ -239,10 +241,10 @@ class ErrorTest {
                 MemorySegment.ofArray(new long[1]).asReadOnly(),
                 ByteBuffer.allocateDirect(8).asReadOnlyBuffer());
 
-        harmlessInAnEpoch(world, rig -> {
-            Window w = rig.window;
-            int next = rig.next;
-            long at = rig.word(next, 0);
+        harmlessInAnEpoch(world, fixture -> {
+            Window w = fixture.window;
+            int next = fixture.next;
+            long at = fixture.word(next, 0);
             long[] one = {1};
             List<Consumer<Object>> results = new ArrayList<>(List.of(
                     bad -> w.fetchAndOp(one, bad, LONG, next, at, Op.SUM),
@@ -263,8 +265,8 @@ class ErrorTest {
 
     @MpiTest
     void lockTypesAssertionsAndGroups(Job job) {
-        harmless(job.world(), rig -> {
-            Window w = rig.window;
+        harmless(job.world(), fixture -> {
+            Window w = fixture.window;
             Group all = w.group();
             assertRefused(ErrorClass.LOCKTYPE, () -> w.lock(null, 0), "null");
             assertRefused(ErrorClass.ASSERT, () -> w.fence(Assertion.NO_CHECK), "not NO_CHECK");
@@ -276,9 +278,11 @@ class ErrorTest {
             assertRefused(ErrorClass.GROUP, () -> w.post(null), "null");
             assertRefused(ErrorClass.GROUP, () -> w.start(null), "null");
         });
-        harmless(job.self(), rig -> {
-            assertRefused(ErrorClass.GROUP, () -> rig.window.post(job.world().group()), "not one of the window's");
-            assertRefused(ErrorClass.GROUP, () -> rig.window.start(job.world().group()), "not one of the window's");
+        harmless(job.self(), fixture -> {
+            assertRefused(
+                    ErrorClass.GROUP, () -> fixture.window.post(job.world().group()), "not one of the window's");
+            assertRefused(
+                    ErrorClass.GROUP, () -> fixture.window.start(job.world().group()), "not one of the window's");
         });
     }
 
@@ -288,23 +292,23 @@ class ErrorTest {
         }
     }
 
-    private static Executable[] operations(WindowFixture rig, int target) {
-        return singles(rig.window, target, rig.word(target, 0)).toArray(Executable[]::new);
+    private static Executable[] operations(WindowFixture fixture, int target) {
+        return singles(fixture.window, target, fixture.word(target, 0)).toArray(Executable[]::new);
     }
 
     @MpiTest(ranks = {1, 2})
     void callsOutsideAnEpoch(Communicator world) {
-        harmless(world, rig -> {
-            Window w = rig.window;
+        harmless(world, fixture -> {
+            Window w = fixture.window;
             for (int round = 0; round < 2; round++) {
-                assertOutOfTurn("no access epoch", operations(rig, rig.next));
+                assertOutOfTurn("no access epoch", operations(fixture, fixture.next));
                 assertOutOfTurn(
                         "no access epoch",
-                        () -> w.flush(rig.next),
-                        () -> w.flushLocal(rig.next),
+                        () -> w.flush(fixture.next),
+                        () -> w.flushLocal(fixture.next),
                         w::flushAll,
                         w::flushLocalAll);
-                assertOutOfTurn("no lock", () -> w.unlock(rig.next), w::unlockAll);
+                assertOutOfTurn("no lock", () -> w.unlock(fixture.next), w::unlockAll);
                 assertOutOfTurn("no start", w::complete);
                 assertOutOfTurn("no post", w::await, w::test);
                 w.fence(Assertion.NO_SUCCEED);
@@ -314,19 +318,19 @@ class ErrorTest {
 
     @MpiTest
     void callsThatDoNotFitTheOpenEpoch(Communicator world) {
-        harmless(world, rig -> {
-            Window w = rig.window;
-            Executable lock = () -> w.lock(LockType.SHARED, rig.next);
+        harmless(world, fixture -> {
+            Window w = fixture.window;
+            Executable lock = () -> w.lock(LockType.SHARED, fixture.next);
             Executable start = () -> w.start(Group.empty());
             Executable post = () -> w.post(Group.empty());
-            SyncMode.SHARED_LOCK.around(rig, () -> {
+            SyncMode.SHARED_LOCK.around(fixture, () -> {
                 assertOutOfTurn("locked already", lock);
                 assertOutOfTurn("a lock is held", start, w::lockAll, w::unlockAll, w::fence, w::complete, w::free);
-                assertOutOfTurn("rank " + rig.rank + " has no lock", () -> w.unlock(rig.rank));
-                assertOutOfTurn("no access epoch", operations(rig, rig.rank));
+                assertOutOfTurn("rank " + fixture.rank + " has no lock", () -> w.unlock(fixture.rank));
+                assertOutOfTurn("no access epoch", operations(fixture, fixture.rank));
             });
             SyncMode.LOCK_ALL.around(
-                    rig,
+                    fixture,
                     () -> assertOutOfTurn(
                             "lockAll is held",
                             lock,
@@ -336,13 +340,13 @@ class ErrorTest {
                             w::fence,
                             w::free,
                             w::close));
-            SyncMode.PSCW.around(rig, () -> {
+            SyncMode.PSCW.around(fixture, () -> {
                 assertOutOfTurn("start", lock, start, w::lockAll, w::fence, w::free);
                 assertOutOfTurn("post", post);
-                assertOutOfTurn("not in the group", operations(rig, rig.rank));
+                assertOutOfTurn("not in the group", operations(fixture, fixture.rank));
             });
-            SyncMode.FENCE.around(rig, () -> {
-                w.getLong(rig.next, rig.word(rig.next, 0));
+            SyncMode.FENCE.around(fixture, () -> {
+                w.getLong(fixture.next, fixture.word(fixture.next, 0));
                 assertOutOfTurn("fence", lock, start, post, w::lockAll, w::free);
             });
             w.post(Group.empty());
@@ -353,23 +357,26 @@ class ErrorTest {
 
     @MpiTest
     void aRefusedOperationOpensNoFenceEpoch(Communicator world) {
-        harmless(world, rig -> {
-            rig.window.fence();
+        harmless(world, fixture -> {
+            fixture.window.fence();
             // Finding that an address is not attached takes an access to the target.
-            if (rig.kind.flavor != Flavor.DYNAMIC) {
-                assertRefused(ErrorClass.RMA_RANGE, () -> rig.window.getLong(rig.next, rig.word(rig.next, WORDS)));
+            if (fixture.kind.flavor != Flavor.DYNAMIC) {
+                assertRefused(
+                        ErrorClass.RMA_RANGE,
+                        () -> fixture.window.getLong(fixture.next, fixture.word(fixture.next, WORDS)));
             }
-            assertRefused(ErrorClass.BUFFER, () -> rig.window.put(null, rig.next, rig.word(rig.next, 0)));
-            rig.window.lockAll().close();
+            assertRefused(
+                    ErrorClass.BUFFER, () -> fixture.window.put(null, fixture.next, fixture.word(fixture.next, 0)));
+            fixture.window.lockAll().close();
         });
     }
 
     @MpiTest
     void callsOnAFreedWindow(Communicator world) {
         List<Window> freed = new ArrayList<>();
-        WindowFixture.each(world, 8, rig -> {
-            rig.epoch(() -> rig.window.getLong(0, rig.word(0, 0)));
-            freed.add(rig.window);
+        WindowFixture.each(world, 8, fixture -> {
+            fixture.epoch(() -> fixture.window.getLong(0, fixture.word(0, 0)));
+            freed.add(fixture.window);
         });
         for (Window w : freed) {
             List<Executable> calls = singles(w, 0, 0);

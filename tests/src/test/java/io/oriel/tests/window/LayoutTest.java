@@ -44,17 +44,17 @@ class LayoutTest {
         long[] matrix = sequence(0, N * N);
         long[] transposed = new long[N * N];
         Arrays.setAll(transposed, i -> matrix[i % N * N + i / N]);
-        WindowFixture.each(world, 8L * N * N, rig -> {
-            long at = rig.word(rig.next, 0);
-            rig.epoch(() -> rig.window.put(matrix, N * N, LONG, rig.next, at, N, columns));
-            assertArrayEquals(transposed, rig.load(0, N * N));
+        WindowFixture.each(world, 8L * N * N, fixture -> {
+            long at = fixture.word(fixture.next, 0);
+            fixture.epoch(() -> fixture.window.put(matrix, N * N, LONG, fixture.next, at, N, columns));
+            assertArrayEquals(transposed, fixture.load(0, N * N));
 
             long[] back = new long[N * N];
-            rig.epoch(() -> rig.window.get(back, N, columns, rig.next, at, N * N, LONG));
+            fixture.epoch(() -> fixture.window.get(back, N, columns, fixture.next, at, N * N, LONG));
             assertArrayEquals(matrix, back);
 
-            rig.epoch(() -> rig.window.accumulate(matrix, N, columns, rig.next, at, N * N, LONG, Op.BXOR));
-            assertZero(rig.memory);
+            fixture.epoch(() -> fixture.window.accumulate(matrix, N, columns, fixture.next, at, N * N, LONG, Op.BXOR));
+            assertZero(fixture.memory);
         });
     }
 
@@ -66,12 +66,12 @@ class LayoutTest {
         Datatype indexed = Datatype.indexedBlock(4, new long[] {2 * N + 5, 3 * N + 5, 4 * N + 5}, LONG);
         long[] expected = new long[N * N];
         Arrays.setAll(expected, i -> i / N >= 2 && i / N < 5 && i % N >= 5 && i % N < 9 ? 15 : 10);
-        WindowFixture.each(world, 8L * N * N, rig -> {
+        WindowFixture.each(world, 8L * N * N, fixture -> {
             for (Datatype patch : List.of(subarray, fortran, indexed)) {
-                rig.store(0, filled(10, N * N));
-                rig.epoch(() -> rig.window.accumulate(
-                        filled(5, N * N), 1, indexed, rig.next, rig.word(rig.next, 0), 1, patch, Op.SUM));
-                assertArrayEquals(expected, rig.load(0, N * N));
+                fixture.store(0, filled(10, N * N));
+                fixture.epoch(() -> fixture.window.accumulate(
+                        filled(5, N * N), 1, indexed, fixture.next, fixture.word(fixture.next, 0), 1, patch, Op.SUM));
+                assertArrayEquals(expected, fixture.load(0, N * N));
             }
         });
     }
@@ -89,14 +89,14 @@ class LayoutTest {
             MemorySegment.copy(records, 13 * i, expected, 24 * i, 1);
             MemorySegment.copy(records, 13 * i + 1, expected, 24 * i + 8, 12);
         }
-        WindowFixture.each(world, 24L * count, rig -> {
-            long at = rig.at(rig.next, 0);
-            rig.memory.copyFrom(randomBytes(2, 24L * count));
-            rig.epoch(() -> rig.window.put(records, count, packed, rig.next, at, count, padded));
-            assertSameBytes(expected, rig.memory, "the window");
+        WindowFixture.each(world, 24L * count, fixture -> {
+            long at = fixture.at(fixture.next, 0);
+            fixture.memory.copyFrom(randomBytes(2, 24L * count));
+            fixture.epoch(() -> fixture.window.put(records, count, packed, fixture.next, at, count, padded));
+            assertSameBytes(expected, fixture.memory, "the window");
 
             MemorySegment back = Arena.ofAuto().allocate(13L * count);
-            rig.epoch(() -> rig.window.get(back, count, packed, rig.next, at, count, padded));
+            fixture.epoch(() -> fixture.window.get(back, count, packed, fixture.next, at, count, padded));
             assertSameBytes(records, back, "the result");
         });
     }
@@ -106,13 +106,14 @@ class LayoutTest {
         Datatype backwards = Datatype.vector(4, 1, -1, LONG);
         Datatype roomy = Datatype.resized(LONG, -64, 1 << 20);
         Datatype offset = Datatype.hindexedBlock(1, new long[] {-8}, LONG);
-        WindowFixture.each(world, 48, rig -> {
-            rig.epoch(() -> {
-                rig.window.put(sequence(1, 4), 4, LONG, rig.next, rig.word(rig.next, 3), 1, backwards);
-                rig.window.put(new long[] {5}, 1, LONG, rig.next, rig.word(rig.next, 4), 1, roomy);
-                rig.window.accumulate(new long[] {6}, 1, LONG, rig.next, rig.word(rig.next, 6), 1, offset, Op.SUM);
+        WindowFixture.each(world, 48, fixture -> {
+            fixture.epoch(() -> {
+                fixture.window.put(sequence(1, 4), 4, LONG, fixture.next, fixture.word(fixture.next, 3), 1, backwards);
+                fixture.window.put(new long[] {5}, 1, LONG, fixture.next, fixture.word(fixture.next, 4), 1, roomy);
+                fixture.window.accumulate(
+                        new long[] {6}, 1, LONG, fixture.next, fixture.word(fixture.next, 6), 1, offset, Op.SUM);
             });
-            assertArrayEquals(new long[] {4, 3, 2, 1, 5, 6}, rig.load(0, 6));
+            assertArrayEquals(new long[] {4, 3, 2, 1, 5, 6}, fixture.load(0, 6));
         });
     }
 
@@ -124,23 +125,24 @@ class LayoutTest {
                 EnumSet.of(WindowKind.CREATE_OVER_FILE, WindowKind.DYNAMIC_WITH_ALLOC_MEM),
                 world,
                 8 * (far + 2),
-                rig -> {
-                    rig.epoch(() -> rig.window.put(sequence(1, 4), 4, LONG, rig.next, rig.word(rig.next, 0), 1, ends));
-                    assertArrayEquals(new long[] {0, 3, 4, 0}, rig.load(0, 4));
-                    assertArrayEquals(new long[] {0, 1, 2}, rig.load(far - 1, 3));
+                fixture -> {
+                    fixture.epoch(() -> fixture.window.put(
+                            sequence(1, 4), 4, LONG, fixture.next, fixture.word(fixture.next, 0), 1, ends));
+                    assertArrayEquals(new long[] {0, 3, 4, 0}, fixture.load(0, 4));
+                    assertArrayEquals(new long[] {0, 1, 2}, fixture.load(far - 1, 3));
                 });
     }
 
     @MpiTest
     void aDestinationMayBeLongerAndASourceMayOverlapItself(Communicator world) {
         Datatype thrice = Datatype.vector(3, 1, 0, LONG);
-        WindowFixture.each(world, 40, rig -> {
-            long at = rig.word(rig.next, 0);
-            rig.epoch(() -> rig.window.put(new long[] {7}, 1, thrice, rig.next, at, 5, LONG));
-            assertArrayEquals(new long[] {7, 7, 7, 0, 0}, rig.load(0, 5));
+        WindowFixture.each(world, 40, fixture -> {
+            long at = fixture.word(fixture.next, 0);
+            fixture.epoch(() -> fixture.window.put(new long[] {7}, 1, thrice, fixture.next, at, 5, LONG));
+            assertArrayEquals(new long[] {7, 7, 7, 0, 0}, fixture.load(0, 5));
 
             long[] got = filled(-1, 4);
-            rig.epoch(() -> rig.window.get(got, 4, LONG, rig.next, at, 1, thrice));
+            fixture.epoch(() -> fixture.window.get(got, 4, LONG, fixture.next, at, 1, thrice));
             assertArrayEquals(new long[] {7, 7, 7, -1}, got);
         });
     }
@@ -150,76 +152,78 @@ class LayoutTest {
         int most = 262_144;
         SplittableRandom random = new SplittableRandom(7);
         int[] turn = {0};
-        WindowFixture.each(WindowKind.ROUTES, world, 4L * TypeShape.SPREAD * most, rig -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 4L * TypeShape.SPREAD * most, fixture -> {
             int[] counts = {1, 6, 510, 4096};
             for (SyncMode sync : SyncMode.values()) {
                 // On a fabric the kinds share the counts out among them.
-                for (int i = 0; i < rig.rounds(counts.length, counts.length, 1); i++) {
-                    roundTrip(rig, sync, random, counts[(i + sync.ordinal() + turn[0]) % counts.length]);
+                for (int i = 0; i < fixture.rounds(counts.length, counts.length, 1); i++) {
+                    roundTrip(fixture, sync, random, counts[(i + sync.ordinal() + turn[0]) % counts.length]);
                 }
             }
             turn[0]++;
-            if (!WindowFixture.ON_FABRIC || WindowKind.ENDS.contains(rig.kind)) {
-                roundTrip(rig, SyncMode.values()[random.nextInt(SyncMode.values().length)], random, most);
+            if (!WindowFixture.ON_FABRIC || WindowKind.ENDS.contains(fixture.kind)) {
+                roundTrip(fixture, SyncMode.values()[random.nextInt(SyncMode.values().length)], random, most);
             }
         });
     }
 
     /** All ranks draw the same, so each knows what the other sent. */
-    private static void roundTrip(WindowFixture rig, SyncMode sync, SplittableRandom random, int n) {
+    private static void roundTrip(WindowFixture fixture, SyncMode sync, SplittableRandom random, int n) {
         TypeShape here = TypeShape.random(random, ElementModel.INT, n);
         TypeShape there = TypeShape.random(random, ElementModel.INT, n);
         String what = sync + " from " + here + " to " + there;
-        long at = rig.at(rig.next, 0);
+        long at = fixture.at(fixture.next, 0);
         MemorySegment data = Arena.ofAuto().allocate(4 * here.reach()).copyFrom(randomBytes(n, 4 * here.reach()));
-        MemorySegment model =
-                MemorySegment.ofArray(rig.memory.asSlice(0, 4 * there.reach()).toArray(JAVA_BYTE));
+        MemorySegment model = MemorySegment.ofArray(
+                fixture.memory.asSlice(0, 4 * there.reach()).toArray(JAVA_BYTE));
 
-        sync.around(rig, () -> rig.window.put(data, here.count, here.type, rig.next, at, there.count, there.type));
+        sync.around(
+                fixture,
+                () -> fixture.window.put(data, here.count, here.type, fixture.next, at, there.count, there.type));
         here.apply(Op.REPLACE, data, there, model);
         sync.around(
-                rig,
-                () -> rig.window.accumulate(
-                        data, here.count, here.type, rig.next, at, there.count, there.type, Op.SUM));
+                fixture,
+                () -> fixture.window.accumulate(
+                        data, here.count, here.type, fixture.next, at, there.count, there.type, Op.SUM));
         here.apply(Op.SUM, data, there, model);
-        assertSameBytes(model, rig.memory.asSlice(0, model.byteSize()), what);
+        assertSameBytes(model, fixture.memory.asSlice(0, model.byteSize()), what);
 
         MemorySegment expected = MemorySegment.ofArray(data.toArray(JAVA_BYTE));
         there.apply(Op.REPLACE, model, here, expected);
         sync.around(
-                rig,
-                () -> rig.window.get(data, here.count, here.type, rig.next, at, there.count, there.type),
+                fixture,
+                () -> fixture.window.get(data, here.count, here.type, fixture.next, at, there.count, there.type),
                 () -> assertSameBytes(expected, data, what));
     }
 
     @MpiTest(ranks = {1, 2})
     void emptyTransfersNeedNoBufferAndNoRoom(Communicator world) {
         Datatype nothing = Datatype.contiguous(0, LONG);
-        WindowFixture.each(world, 8, rig -> {
-            Window window = rig.window;
-            long end = rig.word(rig.next, 1);
+        WindowFixture.each(world, 8, fixture -> {
+            Window window = fixture.window;
+            long end = fixture.word(fixture.next, 1);
             for (SyncMode sync : List.of(SyncMode.FENCE, SyncMode.PSCW, SyncMode.EXCLUSIVE_LOCK)) {
-                sync.around(rig, () -> {
+                sync.around(fixture, () -> {
                     window.putLong(1, Team.PROC_NULL, 0);
-                    window.put(new long[0], rig.next, end);
-                    window.put(null, 0, LONG, rig.next, end, 0, LONG);
-                    window.put(null, 0, LONG, rig.next, end - 8, 1, LONG);
-                    window.get(null, 5, nothing, rig.next, end, 3, nothing);
-                    window.accumulate(null, 0, LONG, rig.next, end, 0, LONG, Op.SUM);
-                    window.accumulate(null, 1, nothing, rig.next, end, 1, nothing, Op.REPLACE);
-                    window.getAccumulate(null, 0, LONG, null, 0, LONG, rig.next, end, 0, LONG, Op.SUM);
-                    window.rget(null, 0, LONG, rig.next, end, 0, LONG).await();
+                    window.put(new long[0], fixture.next, end);
+                    window.put(null, 0, LONG, fixture.next, end, 0, LONG);
+                    window.put(null, 0, LONG, fixture.next, end - 8, 1, LONG);
+                    window.get(null, 5, nothing, fixture.next, end, 3, nothing);
+                    window.accumulate(null, 0, LONG, fixture.next, end, 0, LONG, Op.SUM);
+                    window.accumulate(null, 1, nothing, fixture.next, end, 1, nothing, Op.REPLACE);
+                    window.getAccumulate(null, 0, LONG, null, 0, LONG, fixture.next, end, 0, LONG, Op.SUM);
+                    window.rget(null, 0, LONG, fixture.next, end, 0, LONG).await();
                 });
             }
-            assertZero(rig.memory);
+            assertZero(fixture.memory);
         });
     }
 
     @MpiTest(ranks = {1, 2})
     void procNullTakesEveryCallAndChangesNothing(Communicator world) {
         int none = Team.PROC_NULL;
-        WindowFixture.each(world, 8, rig -> {
-            Window window = rig.window;
+        WindowFixture.each(world, 8, fixture -> {
+            Window window = fixture.window;
             long[] one = {1};
             long[] result = {9};
             try (Epoch _ = window.lock(LockType.EXCLUSIVE, none)) {
@@ -243,17 +247,17 @@ class LayoutTest {
             }
             window.lock(LockType.SHARED, none);
             window.unlock(none);
-            rig.meet();
+            fixture.meet();
             assertEquals(9, result[0]);
-            assertZero(rig.memory);
+            assertZero(fixture.memory);
         });
     }
 
     @MpiTest(ranks = 3)
     void conflictingPutsAreNoError(Communicator world) {
-        WindowFixture.each(world, 1, rig -> {
-            rig.epoch(() -> rig.window.put(new byte[] {(byte) (rig.rank + 1)}, 0, rig.at(0, 0)));
-            assertEquals(rig.rank == 0, rig.memory.get(JAVA_BYTE, 0) != 0);
+        WindowFixture.each(world, 1, fixture -> {
+            fixture.epoch(() -> fixture.window.put(new byte[] {(byte) (fixture.rank + 1)}, 0, fixture.at(0, 0)));
+            assertEquals(fixture.rank == 0, fixture.memory.get(JAVA_BYTE, 0) != 0);
         });
     }
 }

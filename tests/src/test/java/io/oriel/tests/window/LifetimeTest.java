@@ -56,12 +56,12 @@ class LifetimeTest {
     @MpiTest(ranks = 3)
     void freeWaitsForEveryRanksOperations(Communicator world) {
         List<MemorySegment> kept = new ArrayList<>();
-        WindowFixture.on(WindowKind.CREATE_OVER_DIRECT_BUFFER, world, 8, rig -> {
-            kept.add(rig.memory);
-            if (rig.rank == 2) {
+        WindowFixture.on(WindowKind.CREATE_OVER_DIRECT_BUFFER, world, 8, fixture -> {
+            kept.add(fixture.memory);
+            if (fixture.rank == 2) {
                 Threads.sleep(50);
-                try (Epoch _ = rig.window.lockAll()) {
-                    IntStream.range(0, 3).forEach(target -> rig.window.putLong(7, target, 0));
+                try (Epoch _ = fixture.window.lockAll()) {
+                    IntStream.range(0, 3).forEach(target -> fixture.window.putLong(7, target, 0));
                 }
             }
         });
@@ -101,18 +101,18 @@ class LifetimeTest {
     @MpiTest
     void memoryTouchedAfterFreeThrows(Communicator world) {
         List<MemorySegment> stale = new ArrayList<>();
-        WindowFixture.each(EnumSet.of(WindowKind.ALLOCATE, WindowKind.SHARED), world, 8, rig -> {
-            stale.add(rig.memory);
-            stale.add(rig.window.sharedMemory(rig.kind == WindowKind.SHARED ? rig.next : rig.rank));
+        WindowFixture.each(EnumSet.of(WindowKind.ALLOCATE, WindowKind.SHARED), world, 8, fixture -> {
+            stale.add(fixture.memory);
+            stale.add(fixture.window.sharedMemory(fixture.kind == WindowKind.SHARED ? fixture.next : fixture.rank));
         });
         WindowFixture.on(
                 WindowKind.ALLOCATE,
                 world,
                 8,
-                rig -> rig.epoch(() -> {
+                fixture -> fixture.epoch(() -> {
                     for (MemorySegment memory : stale) {
                         assertThrows(IllegalStateException.class, () -> memory.set(JAVA_LONG, 0, 1));
-                        assertRefused(ErrorClass.BUFFER, () -> rig.window.get(memory, rig.next, 0), "closed");
+                        assertRefused(ErrorClass.BUFFER, () -> fixture.window.get(memory, fixture.next, 0), "closed");
                     }
                 }));
     }
@@ -124,9 +124,9 @@ class LifetimeTest {
                     EnumSet.of(WindowKind.ALLOCATE, WindowKind.SHARED, WindowKind.CREATE_OVER_ALLOC_MEM),
                     world,
                     bytes,
-                    rig -> {
-                        assertZero(rig.memory);
-                        rig.memory.fill((byte) -1);
+                    fixture -> {
+                        assertZero(fixture.memory);
+                        fixture.memory.fill((byte) -1);
                     });
         }
     }
@@ -165,11 +165,11 @@ class LifetimeTest {
 
     @MpiTest
     void aWindowWhoseMemoryAnotherExposesCannotBeFreedFirst(Communicator world) {
-        WindowFixture.on(WindowKind.ALLOCATE, world, 8, rig -> {
-            try (Window _ = Window.create(world, rig.memory, LONG)) {
-                assertRefused(ErrorClass.BASE, rig.window::free, "other window");
-                rig.epoch(() -> rig.window.putLong(7, rig.next, 0));
-                assertEquals(7, rig.load(0));
+        WindowFixture.on(WindowKind.ALLOCATE, world, 8, fixture -> {
+            try (Window _ = Window.create(world, fixture.memory, LONG)) {
+                assertRefused(ErrorClass.BASE, fixture.window::free, "other window");
+                fixture.epoch(() -> fixture.window.putLong(7, fixture.next, 0));
+                assertEquals(7, fixture.load(0));
             }
         });
     }
@@ -177,18 +177,21 @@ class LifetimeTest {
     /** The get is either complete, or refused at its completion, or the arena stays open. Never does it land late. */
     @MpiTest
     void closingTheArenaOfAPendingGetWritesNoFreedMemory(Communicator world) {
-        WindowFixture.each(WindowKind.ROUTES, world, 8 * 4000, rig -> {
-            rig.memory.fill((byte) 1);
-            rig.epoch(() -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8 * 4000, fixture -> {
+            fixture.memory.fill((byte) 1);
+            fixture.epoch(() -> {
                 for (int round = 0; round < 8; round++) {
                     Arena arena = round % 2 == 0 ? Arena.ofShared() : Arena.ofConfined();
                     // The test's own view outlives the arena, and so shows what freed memory would have suffered.
                     MemorySegment backing = Arena.ofAuto().allocate(round < 4 ? 8 : 8 * 4000);
                     MemorySegment buffer = backing.reinterpret(arena, _ -> backing.fill((byte) 0));
-                    rig.window.get(round % 4 < 2 ? buffer : buffer.asByteBuffer(), rig.next, rig.word(rig.next, 0));
+                    fixture.window.get(
+                            round % 4 < 2 ? buffer : buffer.asByteBuffer(),
+                            fixture.next,
+                            fixture.word(fixture.next, 0));
                     arena.close();
                     try {
-                        rig.window.flush(rig.next);
+                        fixture.window.flush(fixture.next);
                     } catch (OrielException e) {
                         assertRefused(
                                 ErrorClass.BUFFER,
@@ -198,7 +201,7 @@ class LifetimeTest {
                                 "closed");
                     }
                     assertZero(backing);
-                    assertEquals(0x01010101, rig.window.getInt(rig.next, rig.word(rig.next, 0)));
+                    assertEquals(0x01010101, fixture.window.getInt(fixture.next, fixture.word(fixture.next, 0)));
                 }
             });
         });
@@ -226,17 +229,17 @@ class LifetimeTest {
     /** If the buffer was collected, the get must have been complete: a test's view of the same bytes tells. */
     @MpiTest
     void aPendingGetKeepsItsBufferReachable(Communicator world) {
-        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
-            rig.store(0, 7);
-            rig.epoch(() -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8, fixture -> {
+            fixture.store(0, 7);
+            fixture.epoch(() -> {
                 MemorySegment backing = Arena.ofAuto().allocate(JAVA_LONG);
                 MemorySegment buffer = backing.reinterpret(Arena.ofAuto(), null);
                 WeakReference<Object> owner = new WeakReference<>(buffer.scope());
-                rig.window.get(buffer, rig.next, rig.word(rig.next, 0));
+                fixture.window.get(buffer, fixture.next, fixture.word(fixture.next, 0));
                 buffer = null;
                 System.gc();
                 assertTrue(owner.get() != null || backing.get(JAVA_LONG, 0) == 7);
-                rig.window.flush(rig.next);
+                fixture.window.flush(fixture.next);
                 assertEquals(7, backing.get(JAVA_LONG, 0));
             });
         });
@@ -246,19 +249,19 @@ class LifetimeTest {
     @MpiTest
     void aPendingPutKeepsItsBufferReachable(Communicator world) {
         int n = 20_000;
-        WindowFixture.each(WindowKind.ENDS, world, 8L * n, rig -> {
-            rig.epoch(() -> {
+        WindowFixture.each(WindowKind.ENDS, world, 8L * n, fixture -> {
+            fixture.epoch(() -> {
                 MemorySegment backing = Arena.ofAuto().allocateFrom(JAVA_LONG, sequence(1, n));
                 MemorySegment buffer = backing.reinterpret(Arena.ofAuto(), null);
                 WeakReference<Object> owner = new WeakReference<>(buffer.scope());
-                rig.window.put(buffer, rig.next, rig.word(rig.next, 0));
+                fixture.window.put(buffer, fixture.next, fixture.word(fixture.next, 0));
                 buffer = null;
                 System.gc();
                 if (owner.get() == null) {
                     backing.fill((byte) -1);
                 }
             });
-            assertArrayEquals(sequence(1, n), rig.load(0, n));
+            assertArrayEquals(sequence(1, n), fixture.load(0, n));
         });
     }
 }

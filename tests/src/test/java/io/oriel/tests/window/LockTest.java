@@ -28,94 +28,95 @@ class LockTest {
     @MpiTest(ranks = {1, 2, 3, 8})
     @AlsoOversubscribed
     void emptySingleAndMultiTargetEpochs(Communicator world) {
-        WindowFixture.each(world, 16, rig -> {
-            Window window = rig.window;
+        WindowFixture.each(world, 16, fixture -> {
+            Window window = fixture.window;
             for (LockType type : LockType.values()) {
-                window.lock(type, rig.next).close();
-                try (Epoch _ = window.lock(type, rig.next)) {
-                    window.accumulate(1L, Op.SUM, rig.next, rig.word(rig.next, 0));
+                window.lock(type, fixture.next).close();
+                try (Epoch _ = window.lock(type, fixture.next)) {
+                    window.accumulate(1L, Op.SUM, fixture.next, fixture.word(fixture.next, 0));
                 }
-                for (int target = 0; target < rig.size; target++) {
+                for (int target = 0; target < fixture.size; target++) {
                     window.lock(type, target);
-                    window.accumulate(1L, Op.SUM, target, rig.word(target, 1));
+                    window.accumulate(1L, Op.SUM, target, fixture.word(target, 1));
                     window.flush(target);
                 }
-                for (int target = 0; target < rig.size; target++) {
+                for (int target = 0; target < fixture.size; target++) {
                     window.unlock(target);
                 }
             }
             window.lockAll().close();
-            rig.meet();
-            assertArrayEquals(new long[] {2, 2L * rig.size}, rig.load(0, 2));
+            fixture.meet();
+            assertArrayEquals(new long[] {2, 2L * fixture.size}, fixture.load(0, 2));
         });
     }
 
     @MpiTest(ranks = {2, 3, 8})
     @AlsoOversubscribed
     void anExclusiveLockGuardsOperationsAndTheOwnersLoadsAndStores(Communicator world) {
-        WindowFixture.each(world, 8, rig -> {
-            int rounds = rig.rounds(240, 240, 60) / rig.size;
+        WindowFixture.each(world, 8, fixture -> {
+            int rounds = fixture.rounds(240, 240, 60) / fixture.size;
             for (int round = 0; round < rounds; round++) {
-                try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, 0)) {
-                    if (rig.rank == 0) {
-                        long seen = rig.load(0);
+                try (Epoch _ = fixture.window.lock(LockType.EXCLUSIVE, 0)) {
+                    if (fixture.rank == 0) {
+                        long seen = fixture.load(0);
                         Thread.yield();
-                        rig.store(0, seen + 1);
+                        fixture.store(0, seen + 1);
                     } else {
-                        rig.window.putLong(rig.window.getLong(0, rig.word(0, 0)) + 1, 0, rig.word(0, 0));
+                        fixture.window.putLong(
+                                fixture.window.getLong(0, fixture.word(0, 0)) + 1, 0, fixture.word(0, 0));
                     }
                 }
             }
-            rig.meet();
-            assertEquals(rig.rank == 0 ? rounds * rig.size : 0, rig.load(0));
+            fixture.meet();
+            assertEquals(fixture.rank == 0 ? rounds * fixture.size : 0, fixture.load(0));
         });
     }
 
     @MpiTest(ranks = 3)
     void sharedLocksAndLockAllAreHeldTogether(Communicator world) {
-        WindowFixture.each(world, 8, rig -> {
-            try (Epoch _ = rig.rank == 0 ? rig.window.lockAll() : rig.window.lock(LockType.SHARED, 1)) {
-                rig.window.accumulate(1L, Op.SUM, 1, rig.word(1, 0));
-                rig.window.flush(1);
+        WindowFixture.each(world, 8, fixture -> {
+            try (Epoch _ = fixture.rank == 0 ? fixture.window.lockAll() : fixture.window.lock(LockType.SHARED, 1)) {
+                fixture.window.accumulate(1L, Op.SUM, 1, fixture.word(1, 0));
+                fixture.window.flush(1);
                 world.barrier();
-                assertEquals(3, rig.window.fetchAndOp(0L, Op.NO_OP, 1, rig.word(1, 0)));
+                assertEquals(3, fixture.window.fetchAndOp(0L, Op.NO_OP, 1, fixture.word(1, 0)));
             }
         });
     }
 
     @MpiTest(ranks = 3)
     void exclusiveLocksOnDistinctTargetsAreHeldTogether(Communicator world) {
-        WindowFixture.each(world, 8, rig -> {
-            try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, rig.next)) {
-                rig.window.putLong(1, rig.next, rig.word(rig.next, 0));
-                rig.window.flush(rig.next);
+        WindowFixture.each(world, 8, fixture -> {
+            try (Epoch _ = fixture.window.lock(LockType.EXCLUSIVE, fixture.next)) {
+                fixture.window.putLong(1, fixture.next, fixture.word(fixture.next, 0));
+                fixture.window.flush(fixture.next);
                 world.barrier();
             }
-            rig.meet();
-            assertEquals(1, rig.load(0));
+            fixture.meet();
+            assertEquals(1, fixture.load(0));
         });
     }
 
     @MpiTest
     void dataIsVisibleOnceTheUnlockIsReportedEvenWithNoCheck(Communicator world) {
-        WindowFixture.each(world, 8 * 3000, rig -> {
+        WindowFixture.each(world, 8 * 3000, fixture -> {
             for (int round = 1; round <= 20; round++) {
                 long[] data = filled(round, round % 2 == 0 ? 3000 : 1);
-                if (rig.rank == 0) {
+                if (fixture.rank == 0) {
                     try (Epoch _ = switch (round % 3) {
-                        case 0 -> rig.window.lock(LockType.EXCLUSIVE, 1);
-                        case 1 -> rig.window.lock(LockType.EXCLUSIVE, 1, Assertion.NO_CHECK);
-                        default -> rig.window.lockAll(Assertion.NO_CHECK);
+                        case 0 -> fixture.window.lock(LockType.EXCLUSIVE, 1);
+                        case 1 -> fixture.window.lock(LockType.EXCLUSIVE, 1, Assertion.NO_CHECK);
+                        default -> fixture.window.lockAll(Assertion.NO_CHECK);
                     }) {
-                        rig.window.put(data, 1, rig.word(1, 0));
+                        fixture.window.put(data, 1, fixture.word(1, 0));
                     }
-                    rig.tell(1);
-                    rig.hear(1);
+                    fixture.tell(1);
+                    fixture.hear(1);
                 } else {
-                    rig.hear(0);
-                    rig.window.sync();
-                    assertArrayEquals(data, rig.load(0, data.length));
-                    rig.tell(0);
+                    fixture.hear(0);
+                    fixture.window.sync();
+                    assertArrayEquals(data, fixture.load(0, data.length));
+                    fixture.tell(0);
                 }
             }
         });
@@ -123,32 +124,32 @@ class LockTest {
 
     @MpiTest(ranks = 3)
     void aHolderOfAnExclusiveLockGoesAheadOfAWaitingLockAll(Communicator world) {
-        holderGoesFirst(world, LockType.EXCLUSIVE, rig -> rig.window.lockAll());
+        holderGoesFirst(world, LockType.EXCLUSIVE, fixture -> fixture.window.lockAll());
     }
 
     /** The waiter is first in line for rank 1, and keeps a lock-all waiting, when the holder wants rank 2. */
     @MpiTest(ranks = 3)
     void aHolderOfASharedLockGoesAheadOfAnExclusiveWaiterAndTheLockAllBehindIt(Communicator world) {
-        holderGoesFirst(world, LockType.SHARED, rig -> rig.window.lock(LockType.EXCLUSIVE, 1));
+        holderGoesFirst(world, LockType.SHARED, fixture -> fixture.window.lock(LockType.EXCLUSIVE, 1));
     }
 
     private static void holderGoesFirst(Communicator world, LockType first, Function<WindowFixture, Epoch> waiter) {
-        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
-            Window window = rig.window;
-            if (rig.rank == 0) {
+        WindowFixture.each(WindowKind.ROUTES, world, 8, fixture -> {
+            Window window = fixture.window;
+            if (fixture.rank == 0) {
                 try (Epoch _ = window.lock(first, 1)) {
-                    assertEquals(0, window.getLong(1, rig.word(1, 0)));
+                    assertEquals(0, window.getLong(1, fixture.word(1, 0)));
                     world.barrier();
                     Threads.sleep(60);
                     try (Epoch _ = window.lock(LockType.EXCLUSIVE, 2)) {
-                        window.putLong(2, 2, rig.word(2, 0));
+                        window.putLong(2, 2, fixture.word(2, 0));
                     }
-                    window.putLong(1, 1, rig.word(1, 0));
+                    window.putLong(1, 1, fixture.word(1, 0));
                 }
-            } else if (rig.rank == 1) {
+            } else if (fixture.rank == 1) {
                 world.barrier();
-                try (Epoch _ = waiter.apply(rig)) {
-                    assertEquals(1, window.getLong(1, rig.word(1, 0)));
+                try (Epoch _ = waiter.apply(fixture)) {
+                    assertEquals(1, window.getLong(1, fixture.word(1, 0)));
                 }
             } else {
                 world.barrier();
@@ -162,29 +163,29 @@ class LockTest {
     @MpiTest(ranks = {3, 8})
     @AlsoOversubscribed
     void holdersPassWaitingWriters(Communicator world) {
-        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
-            Window window = rig.window;
-            int mine = rig.rank % 2;
-            if (rig.rank < 2) {
+        WindowFixture.each(WindowKind.ROUTES, world, 8, fixture -> {
+            Window window = fixture.window;
+            int mine = fixture.rank % 2;
+            if (fixture.rank < 2) {
                 try (Epoch _ = window.lock(LockType.SHARED, mine)) {
-                    assertEquals(0, window.getLong(mine, rig.word(mine, 0)));
+                    assertEquals(0, window.getLong(mine, fixture.word(mine, 0)));
                     world.barrier();
                     Threads.sleep(50);
                     try (Epoch _ = window.lock(LockType.SHARED, 1 - mine)) {
-                        window.getLong(1 - mine, rig.word(1 - mine, 0));
+                        window.getLong(1 - mine, fixture.word(1 - mine, 0));
                     }
-                    assertEquals(0, window.getLong(mine, rig.word(mine, 0)));
+                    assertEquals(0, window.getLong(mine, fixture.word(mine, 0)));
                 }
             } else {
                 world.barrier();
                 Threads.run(2, target -> {
                     try (Epoch _ = window.lock(LockType.EXCLUSIVE, target)) {
-                        window.accumulate(1L, Op.SUM, target, rig.word(target, 0));
+                        window.accumulate(1L, Op.SUM, target, fixture.word(target, 0));
                     }
                 });
             }
-            rig.meet();
-            assertEquals(rig.rank < 2 ? rig.size - 2 : 0, rig.load(0));
+            fixture.meet();
+            assertEquals(fixture.rank < 2 ? fixture.size - 2 : 0, fixture.load(0));
         });
     }
 
@@ -192,8 +193,8 @@ class LockTest {
     @MpiTest(ranks = {3, 8})
     @AlsoOversubscribed
     void noWaiterStarves(Communicator world) {
-        WindowFixture.each(EnumSet.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA), world, 8, rig -> {
-            Window window = rig.window;
+        WindowFixture.each(EnumSet.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA), world, 8, fixture -> {
+            Window window = fixture.window;
             Supplier<Epoch> shared = () -> window.lock(LockType.SHARED, 1);
             Supplier<Epoch> exclusive = () -> window.lock(LockType.EXCLUSIVE, 1);
             Supplier<Epoch> all = window::lockAll;
@@ -201,21 +202,21 @@ class LockTest {
             List<Supplier<Epoch>> loners = List.of(exclusive, exclusive, shared, all, exclusive);
             for (int turn = 0; turn < crowds.size(); turn++) {
                 world.barrier();
-                if (rig.rank == 0) {
+                if (fixture.rank == 0) {
                     Threads.sleep(10);
                     try (Epoch _ = loners.get(turn).get()) {
-                        window.accumulate(1L, Op.SUM, 1, rig.word(1, 0));
+                        window.accumulate(1L, Op.SUM, 1, fixture.word(1, 0));
                     }
                 }
-                for (long turns = 0; rig.rank != 0 && turns != turn + 1; ) {
+                for (long turns = 0; fixture.rank != 0 && turns != turn + 1; ) {
                     try (Epoch _ = crowds.get(turn).get()) {
-                        turns = window.fetchAndOp(0L, Op.NO_OP, 1, rig.word(1, 0));
+                        turns = window.fetchAndOp(0L, Op.NO_OP, 1, fixture.word(1, 0));
                         Threads.sleep(1);
                     }
                 }
             }
-            rig.meet();
-            assertEquals(rig.rank == 1 ? crowds.size() : 0, rig.load(0));
+            fixture.meet();
+            assertEquals(fixture.rank == 1 ? crowds.size() : 0, fixture.load(0));
         });
     }
 
@@ -223,9 +224,9 @@ class LockTest {
     @MpiTest(ranks = 3)
     void readersThatHoldAnotherLockDoNotStarveAWriter(Communicator world) {
         for (boolean blocksAnother : new boolean[] {false, true}) {
-            WindowFixture.on(WindowKind.ALLOCATE, world, 8, rig -> {
-                Window window = rig.window;
-                if (rig.rank == 0) {
+            WindowFixture.on(WindowKind.ALLOCATE, world, 8, fixture -> {
+                Window window = fixture.window;
+                if (fixture.rank == 0) {
                     world.barrier();
                     Threads.run(blocksAnother ? 3 : 1, target -> {
                         Threads.sleep(target == 0 ? 30 : 0);
@@ -235,12 +236,12 @@ class LockTest {
                     });
                     return;
                 }
-                try (Epoch _ = window.lock(LockType.SHARED, rig.rank)) {
+                try (Epoch _ = window.lock(LockType.SHARED, fixture.rank)) {
                     world.barrier();
                     for (long seen = 0; seen == 0; ) {
                         try (Epoch _ = window.lock(LockType.SHARED, 0)) {
                             seen = window.getLong(0, 0);
-                            Threads.sleep(2L + rig.rank);
+                            Threads.sleep(2L + fixture.rank);
                         }
                     }
                 }
@@ -250,15 +251,15 @@ class LockTest {
 
     @MpiTest
     void threadsWhoseExclusiveLocksOverlapDoNotStarveALockAll(Communicator world) {
-        WindowFixture.on(WindowKind.ALLOCATE, world, 8, rig -> {
-            Window window = rig.window;
-            if (rig.rank == 0) {
+        WindowFixture.on(WindowKind.ALLOCATE, world, 8, fixture -> {
+            Window window = fixture.window;
+            if (fixture.rank == 0) {
                 Threads.sleep(30);
                 try (Epoch _ = window.lockAll()) {
                     window.putLong(1, 0, 0);
                     window.putLong(1, 1, 0);
                 }
-            } else if (rig.rank == 1) {
+            } else if (fixture.rank == 1) {
                 Threads.run(2, target -> {
                     for (long seen = 0; seen == 0; ) {
                         try (Epoch _ = window.lock(LockType.EXCLUSIVE, target)) {
@@ -277,32 +278,32 @@ class LockTest {
     @Setup(name = "two-hosts", hosts = 2, environment = "ORIEL_TRANSPORT=auto", jvmOptions = OnEveryTransport.QUICK_JIT)
     void aHolderWaitsItsTurnUnlessTheWaitProvesToBeADeadlock(Communicator world) {
         for (boolean readerNeedsAMessage : new boolean[] {false, true}) {
-            WindowFixture.on(WindowKind.ALLOCATE, world, 8, rig -> {
-                Window window = rig.window;
-                if (rig.rank == 0) {
+            WindowFixture.on(WindowKind.ALLOCATE, world, 8, fixture -> {
+                Window window = fixture.window;
+                if (fixture.rank == 0) {
                     try (Epoch _ = window.lock(LockType.SHARED, 0)) {
-                        rig.tell(1);
-                        rig.hear(2);
+                        fixture.tell(1);
+                        fixture.hear(2);
                         if (readerNeedsAMessage) {
-                            rig.hear(2);
+                            fixture.hear(2);
                         } else {
                             Threads.sleep(50);
                         }
                     }
-                } else if (rig.rank == 1) {
-                    rig.hear(0);
+                } else if (fixture.rank == 1) {
+                    fixture.hear(0);
                     var writer = Threads.startBlocked(() -> {
                         try (Epoch _ = window.lock(LockType.EXCLUSIVE, 0)) {
                             window.putLong(1, 0, 0);
                         }
                     });
                     awaitWaiter(window);
-                    rig.tell(2);
+                    fixture.tell(2);
                     Threads.join(writer);
                 } else {
                     try (Epoch _ = window.lock(LockType.SHARED, 2)) {
-                        rig.hear(1);
-                        rig.tell(0);
+                        fixture.hear(1);
+                        fixture.tell(0);
                         long start = System.nanoTime();
                         try (Epoch _ = window.lock(LockType.SHARED, 0)) {
                             boolean passed = window.getLong(0, 0) == 0;
@@ -314,7 +315,7 @@ class LockTest {
                             window.lock(LockType.SHARED, 0).close();
                         }
                         if (readerNeedsAMessage) {
-                            rig.tell(0);
+                            fixture.tell(0);
                         }
                     }
                 }
@@ -324,11 +325,11 @@ class LockTest {
 
     /** Returns once a waiter has drawn its ticket for the lock on rank 0, which no call of the API tells. */
     private static void awaitWaiter(Window window) {
-        PeerTable targets = (PeerTable) ReflectionSupport.tryToReadFieldValue(
+        PeerTable peers = (PeerTable) ReflectionSupport.tryToReadFieldValue(
                         assertDoesNotThrow(() -> Window.class.getDeclaredField("targets")), window)
                 .toOptional()
                 .orElseThrow();
-        while (targets.get(0).readWord(WindowStateLayout.LOCK + Long.BYTES) == 0) {
+        while (peers.get(0).readWord(WindowStateLayout.LOCK + Long.BYTES) == 0) {
             Threads.sleep(1);
         }
     }
@@ -339,82 +340,82 @@ class LockTest {
             timeoutSeconds = 120)
     @AlsoOversubscribed
     void lockAllAndExclusiveLocksExcludeEachOtherUnderStress(Communicator world) {
-        WindowFixture.each(EnumSet.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA), world, 16, rig -> {
-            Window window = rig.window;
-            SplittableRandom random = new SplittableRandom(rig.rank);
-            int rounds = rig.rounds(80_000, 4000, 600) / rig.size / rig.size;
+        WindowFixture.each(EnumSet.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA), world, 16, fixture -> {
+            Window window = fixture.window;
+            SplittableRandom random = new SplittableRandom(fixture.rank);
+            int rounds = fixture.rounds(80_000, 4000, 600) / fixture.size / fixture.size;
             long moves = 0;
             for (int round = 0; round < rounds; round++) {
                 if (random.nextInt(4) == 0) {
                     try (Epoch _ = window.lockAll()) {
                         long total = 0;
-                        for (int target = 0; target < rig.size; target++) {
-                            total += window.getLong(target, rig.word(target, 0));
+                        for (int target = 0; target < fixture.size; target++) {
+                            total += window.getLong(target, fixture.word(target, 0));
                         }
                         assertEquals(0, total);
                     }
                     continue;
                 }
-                int low = random.nextInt(rig.size - 1);
-                int high = random.nextInt(low + 1, rig.size);
+                int low = random.nextInt(fixture.size - 1);
+                int high = random.nextInt(low + 1, fixture.size);
                 try (Epoch _ = window.lock(LockType.EXCLUSIVE, low)) {
-                    add(rig, low, 0, -round);
-                    add(rig, low, 1, 1);
+                    add(fixture, low, 0, -round);
+                    add(fixture, low, 1, 1);
                     try (Epoch _ = window.lock(LockType.EXCLUSIVE, high)) {
-                        add(rig, high, 0, round);
+                        add(fixture, high, 0, round);
                     }
                 }
                 moves++;
             }
-            rig.meet();
-            assertEquals(0, world.allReduce(rig.load(0), Op.SUM));
-            assertEquals(0, world.allReduce(rig.load(1) - moves, Op.SUM));
+            fixture.meet();
+            assertEquals(0, world.allReduce(fixture.load(0), Op.SUM));
+            assertEquals(0, world.allReduce(fixture.load(1) - moves, Op.SUM));
         });
     }
 
-    private static void add(WindowFixture rig, int target, int word, long amount) {
-        long at = rig.word(target, word);
-        rig.window.putLong(rig.window.getLong(target, at) + amount, target, at);
+    private static void add(WindowFixture fixture, int target, int word, long amount) {
+        long at = fixture.word(target, word);
+        fixture.window.putLong(fixture.window.getLong(target, at) + amount, target, at);
     }
 
     @MpiTest
     void aRankThatOnceLockedExclusivelyNeedNotCallAgainForALockAllToSucceed(Communicator world) {
-        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
-            if (rig.rank == 1) {
-                try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, 1)) {
-                    rig.store(0, 5);
+        WindowFixture.each(WindowKind.ROUTES, world, 8, fixture -> {
+            if (fixture.rank == 1) {
+                try (Epoch _ = fixture.window.lock(LockType.EXCLUSIVE, 1)) {
+                    fixture.store(0, 5);
                 }
-                rig.tell(0);
-                rig.hear(0);
+                fixture.tell(0);
+                fixture.hear(0);
             } else {
-                rig.hear(1);
-                try (Epoch _ = rig.window.lockAll()) {
-                    assertEquals(5, rig.window.getLong(1, rig.word(1, 0)));
+                fixture.hear(1);
+                try (Epoch _ = fixture.window.lockAll()) {
+                    assertEquals(5, fixture.window.getLong(1, fixture.word(1, 0)));
                 }
-                rig.tell(1);
+                fixture.tell(1);
             }
         });
     }
 
     @MpiTest
     void noCheckAcquiresNothingAndSoReleasesNothing(Communicator world) {
-        WindowFixture.each(world, 8, rig -> {
-            Window window = rig.window;
-            if (rig.rank == 1) {
+        WindowFixture.each(world, 8, fixture -> {
+            Window window = fixture.window;
+            if (fixture.rank == 1) {
                 try (Epoch _ = window.lock(LockType.EXCLUSIVE, 1)) {
-                    rig.tell(0);
-                    rig.hear(0);
+                    fixture.tell(0);
+                    fixture.hear(0);
                     Threads.sleep(5);
-                    rig.store(0, 7);
+                    fixture.store(0, 7);
                 }
                 return;
             }
-            rig.hear(1);
+            fixture.hear(1);
             window.lock(LockType.EXCLUSIVE, 1, Assertion.NO_CHECK).close();
             window.lockAll(Assertion.NO_CHECK).close();
-            rig.tell(1);
+            fixture.tell(1);
             try (Epoch _ = window.lock(LockType.SHARED, 1)) {
-                assertEquals(7, window.getLong(1, rig.word(1, 0)));
+                assertEquals(7, window.getLong(1, fixture.word(1, 0)));
             }
         });
     }

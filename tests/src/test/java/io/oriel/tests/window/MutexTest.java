@@ -29,22 +29,23 @@ class MutexTest {
         int threads = 3;
         int rounds = (WindowFixture.ON_FABRIC ? 120 : 1200) / world.size() / count * count;
         try (Mutexes mutexes = Mutexes.create(world, count)) {
-            WindowFixture.on(WindowKind.ALLOCATE, world, 8L * count, rig -> {
-                rig.epoch(() -> Threads.run(threads, thread -> {
+            WindowFixture.on(WindowKind.ALLOCATE, world, 8L * count, fixture -> {
+                fixture.epoch(() -> Threads.run(threads, thread -> {
                     for (int round = 0; round < rounds; round++) {
                         int mutex = round % count;
                         if (thread != 0 || !mutexes.tryLock(mutex)) {
                             mutexes.lock(mutex);
                         }
-                        long seen = rig.window.getLong(0, rig.word(0, mutex));
+                        long seen = fixture.window.getLong(0, fixture.word(0, mutex));
                         Thread.yield();
-                        rig.window.putLong(seen + 1, 0, rig.word(0, mutex));
-                        rig.window.flush(0);
+                        fixture.window.putLong(seen + 1, 0, fixture.word(0, mutex));
+                        fixture.window.flush(0);
                         mutexes.unlock(mutex);
                     }
                 }));
                 assertArrayEquals(
-                        filled(rig.rank == 0 ? rounds / count * threads * rig.size : 0, count), rig.load(0, count));
+                        filled(fixture.rank == 0 ? rounds / count * threads * fixture.size : 0, count),
+                        fixture.load(0, count));
             });
         }
     }
@@ -57,27 +58,27 @@ class MutexTest {
                     WindowKind.ALLOCATE,
                     world,
                     8,
-                    rig -> rig.epoch(() -> {
+                    fixture -> fixture.epoch(() -> {
                         long[] turn = {-1};
                         Runnable visit = () -> {
                             try (Epoch _ = mutexes.lock(0)) {
-                                turn[0] = rig.window.fetchAndOp(1L, Op.SUM, 0, 0);
+                                turn[0] = fixture.window.fetchAndOp(1L, Op.SUM, 0, 0);
                             }
                         };
                         // They line up from the highest rank down, and the holder at once asks again.
-                        if (rig.rank == 0) {
+                        if (fixture.rank == 0) {
                             mutexes.lock(0);
-                            rig.tell(rig.previous);
-                            rig.hear(rig.next);
+                            fixture.tell(fixture.previous);
+                            fixture.hear(fixture.next);
                             mutexes.unlock(0);
                             visit.run();
                         } else {
-                            rig.hear(rig.next);
+                            fixture.hear(fixture.next);
                             FutureTask<Boolean> waiter = Threads.startBlocked(visit);
-                            rig.tell(rig.previous);
+                            fixture.tell(fixture.previous);
                             Threads.join(waiter);
                         }
-                        assertEquals(rig.size - 1 - rig.rank, turn[0]);
+                        assertEquals(fixture.size - 1 - fixture.rank, turn[0]);
                     }));
         }
     }

@@ -37,23 +37,23 @@ import org.junit.jupiter.api.function.Executable;
 class ObjectTest {
     @MpiTest(ranks = {1, 3})
     void aWindowKnowsItsFlavorGroupUnitsAndName(Communicator world) {
-        WindowFixture.each(world, 24, rig -> {
-            Window window = rig.window;
-            assertEquals(rig.kind.flavor, window.flavor());
+        WindowFixture.each(world, 24, fixture -> {
+            Window window = fixture.window;
+            assertEquals(fixture.kind.flavor, window.flavor());
             assertEquals(world.group(), window.group());
-            assertEquals(rig.rank, window.group().rank());
-            assertEquals(1, window.displacementUnit(rig.next));
+            assertEquals(fixture.rank, window.group().rank());
+            assertEquals(1, window.displacementUnit(fixture.next));
             if (window.flavor() == Flavor.DYNAMIC) {
                 assertEquals(MemorySegment.NULL, window.memory());
             }
             assertEquals(
                     window.flavor() == Flavor.DYNAMIC ? 0 : 24, window.memory().byteSize());
 
-            String name = " 100%s \"Größe\" " + rig.rank;
+            String name = " 100%s \"Größe\" " + fixture.rank;
             assertEquals("", window.name());
             window.setName(name);
             assertEquals(name, window.name());
-            assertRefused(ErrorClass.RMA_SYNC, window::unlockAll, "rank " + rig.rank, name, "unlockAll");
+            assertRefused(ErrorClass.RMA_SYNC, window::unlockAll, "rank " + fixture.rank, name, "unlockAll");
             assertRefused(ErrorClass.ARG, () -> window.setName(null), "name is null");
         });
     }
@@ -136,8 +136,8 @@ class ObjectTest {
         List<String> deleted = new ArrayList<>();
         AttributeKey<String> first = new AttributeKey<>((window, value) -> deleted.add(window.name() + value));
         AttributeKey<String> second = new AttributeKey<>((window, value) -> deleted.add(window.name() + value));
-        WindowFixture.each(world, 8, rig -> {
-            Window window = rig.window;
+        WindowFixture.each(world, 8, fixture -> {
+            Window window = fixture.window;
             deleted.clear();
             window.setName("w");
             window.setAttribute(first, "1");
@@ -174,8 +174,8 @@ class ObjectTest {
 
     @MpiTest
     void theErrorHandlerSeesEachErrorOnceAndMayThrowItsOwn(Communicator world) {
-        WindowFixture.each(world, 8, rig -> {
-            Window window = rig.window;
+        WindowFixture.each(world, 8, fixture -> {
+            Window window = fixture.window;
             List<Object> seen = new ArrayList<>();
             ErrorHandler recorder = (where, error) -> seen.addAll(List.of(where, error));
             assertSame(ErrorHandler.THROW, window.errorHandler());

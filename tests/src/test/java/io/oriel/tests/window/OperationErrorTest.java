@@ -80,13 +80,13 @@ class OperationErrorTest {
 
     @MpiTest
     void completeReportsTheRefusedPutOfItsOwnEpoch(Communicator world) {
-        WindowFixture.on(WindowKind.DYNAMIC_WITH_ARENA, world, 8, rig -> {
-            Group other = world.group().include(rig.next);
-            rig.window.post(other);
-            rig.window.start(other);
-            rig.window.putLong(1, rig.next, rig.at(rig.next, OUTSIDE));
-            assertRefused(ErrorClass.RMA_RANGE, rig.window::complete);
-            rig.window.await();
+        WindowFixture.on(WindowKind.DYNAMIC_WITH_ARENA, world, 8, fixture -> {
+            Group other = world.group().include(fixture.next);
+            fixture.window.post(other);
+            fixture.window.start(other);
+            fixture.window.putLong(1, fixture.next, fixture.at(fixture.next, OUTSIDE));
+            assertRefused(ErrorClass.RMA_RANGE, fixture.window::complete);
+            fixture.window.await();
         });
     }
 
@@ -95,9 +95,9 @@ class OperationErrorTest {
                 WindowKind.DYNAMIC_WITH_ARENA,
                 world,
                 8,
-                rig -> rig.epoch(() -> {
-                    if (rig.rank == 0) {
-                        origin.accept(rig.window, rig.at(1, 0));
+                fixture -> fixture.epoch(() -> {
+                    if (fixture.rank == 0) {
+                        origin.accept(fixture.window, fixture.at(1, 0));
                     }
                 }));
     }

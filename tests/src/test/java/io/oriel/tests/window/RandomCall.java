@@ -134,16 +134,16 @@ final class RandomCall {
     }
 
     /** Makes the call, and adds its request, if it has one, to a list. */
-    void make(WindowFixture rig, List<Request> requests) {
-        long at = rig.at(target, offset);
+    void make(WindowFixture fixture, List<Request> requests) {
+        long at = fixture.at(target, offset);
         switch (form) {
-            case FULL -> full(rig.window, at, origin.object(), result.object());
-            case REQUEST -> requests.add(request(rig.window, at, origin.object(), result.object()));
+            case FULL -> full(fixture.window, at, origin.object(), result.object());
+            case REQUEST -> requests.add(request(fixture.window, at, origin.object(), result.object()));
             case SCALAR -> {
                 switch (element) {
-                    case INT -> scalarInt(rig.window, at, result.bytes());
-                    case LONG -> scalarLong(rig.window, at, result.bytes());
-                    default -> scalarDouble(rig.window, at, result.bytes());
+                    case INT -> scalarInt(fixture.window, at, result.bytes());
+                    case LONG -> scalarLong(fixture.window, at, result.bytes());
+                    default -> scalarDouble(fixture.window, at, result.bytes());
                 }
             }
         }

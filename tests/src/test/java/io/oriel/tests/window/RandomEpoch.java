@@ -63,9 +63,9 @@ final class RandomEpoch {
      * Collective: runs this rank's operations. From the return until its next epoch, nobody accesses this rank's memory.
      * The active epochs have no barrier around them, so it is their own synchronisation that must see to that.
      */
-    void around(WindowFixture rig, Runnable operations, Runnable locallyComplete) {
-        Window window = rig.window;
-        int[] targets = targets(rig.rank);
+    void around(WindowFixture fixture, Runnable operations, Runnable locallyComplete) {
+        Window window = fixture.window;
+        int[] targets = targets(fixture.rank);
         switch (style) {
             case FENCE -> {
                 window.fence(variant ? new Assertion[] {Assertion.NO_PRECEDE} : new Assertion[0]);
@@ -75,7 +75,7 @@ final class RandomEpoch {
             }
             case PSCW -> {
                 Group all = window.group();
-                window.post(all.include(ranks(origin -> locks[origin][rig.rank] != null)));
+                window.post(all.include(ranks(origin -> locks[origin][fixture.rank] != null)));
                 window.start(all.include(targets));
                 operations.run();
                 window.complete();
@@ -89,18 +89,18 @@ final class RandomEpoch {
                 }
             }
             case PASSIVE -> {
-                rig.meet();
-                if (locksAll[rig.rank]) {
+                fixture.meet();
+                if (locksAll[fixture.rank]) {
                     window.lockAll();
                     operations.run();
                     window.unlockAll();
                 } else {
-                    IntStream.of(targets).forEach(target -> window.lock(locks[rig.rank][target], target));
+                    IntStream.of(targets).forEach(target -> window.lock(locks[fixture.rank][target], target));
                     operations.run();
                     IntStream.of(targets).forEach(window::unlock);
                 }
                 locallyComplete.run();
-                rig.meet();
+                fixture.meet();
             }
         }
     }

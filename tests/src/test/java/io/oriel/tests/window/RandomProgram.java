@@ -99,14 +99,14 @@ final class RandomProgram {
         return memory;
     }
 
-    private void run(WindowFixture rig) {
-        rig.memory.copyFrom(models[rig.rank]);
+    private void run(WindowFixture fixture) {
+        fixture.memory.copyFrom(models[fixture.rank]);
         for (int number = 0; number < EPOCHS; number++) {
             // A thread could not use another's confined arena.
             try (BufferStorage.Arenas arenas = threads == 1
                     ? new BufferStorage.Arenas()
                     : new BufferStorage.Arenas(Arena.ofShared(), Arena.ofShared())) {
-                new Round(rig, number, arenas).run();
+                new Round(fixture, number, arenas).run();
             }
         }
     }
@@ -124,7 +124,7 @@ final class RandomProgram {
 
     /** One epoch, with the calls that are made in it. */
     private final class Round {
-        private final WindowFixture rig;
+        private final WindowFixture fixture;
         private final int number;
         private final BufferStorage.Arenas arenas;
         private final RandomEpoch epoch = new RandomEpoch(random, size);
@@ -143,8 +143,8 @@ final class RandomProgram {
         /** What a wrong byte in this rank's memory may come from. */
         private final List<Object> story = new ArrayList<>();
 
-        Round(WindowFixture rig, int number, BufferStorage.Arenas arenas) {
-            this.rig = rig;
+        Round(WindowFixture fixture, int number, BufferStorage.Arenas arenas) {
+            this.fixture = fixture;
             this.number = number;
             this.arenas = arenas;
             story.add("epoch " + number + ", " + epoch);
@@ -154,13 +154,13 @@ final class RandomProgram {
             for (int origin = 0; origin < size; origin++) {
                 for (int thread = 0; thread < threads; thread++) {
                     List<List<RandomCall>> script = drawScript(origin, (origin * threads + thread + number) % slots);
-                    if (origin == rig.rank) {
+                    if (origin == fixture.rank) {
                         scripts.add(script);
                     }
                 }
             }
-            epoch.around(rig, this::performAll, () -> scripts.forEach(script -> check(script.getLast())));
-            assertSameBytes(models[rig.rank], rig.memory, story);
+            epoch.around(fixture, this::performAll, () -> scripts.forEach(script -> check(script.getLast())));
+            assertSameBytes(models[fixture.rank], fixture.memory, story);
         }
 
         private List<List<RandomCall>> drawScript(int origin, int slot) {
@@ -171,10 +171,10 @@ final class RandomProgram {
                     drawCalls(calls, target, slot);
                 }
                 for (RandomCall call : calls) {
-                    if (origin == rig.rank) {
+                    if (origin == fixture.rank) {
                         call.prepare(arenas);
                     }
-                    if (call.target == rig.rank) {
+                    if (call.target == fixture.rank) {
                         story.add(List.of(call, "from rank " + origin));
                     }
                     call.model(random, models[call.target]);
@@ -233,17 +233,17 @@ final class RandomProgram {
         }
 
         private void perform(int thread) {
-            int[] targets = epoch.targets(rig.rank);
+            int[] targets = epoch.targets(fixture.rank);
             for (int phase = 0; phase < epoch.phases && targets.length > 0; phase++) {
                 List<RandomCall> calls = scripts.get(thread).get(phase);
                 List<Request> requests = new ArrayList<>();
-                calls.forEach(call -> call.make(rig, requests));
+                calls.forEach(call -> call.make(fixture, requests));
                 Request.awaitAll(requests.toArray(Request[]::new));
                 if (phase < epoch.phases - 1) {
                     if ((number + thread + phase) % 2 == 0) {
-                        rig.window.flushAll();
+                        fixture.window.flushAll();
                     } else {
-                        Arrays.stream(targets).forEach(rig.window::flush);
+                        Arrays.stream(targets).forEach(fixture.window::flush);
                     }
                     check(calls);
                 }

@@ -23,24 +23,24 @@ class RequestTest {
     @MpiTest(ranks = {2, 3})
     void aTokenGoesRoundARing(Communicator world) {
         int laps = 4;
-        WindowFixture.each(world, 8, rig -> {
-            rig.store(0, rig.rank == 0 ? 1 : 0);
-            rig.epoch(() -> {
+        WindowFixture.each(world, 8, fixture -> {
+            fixture.store(0, fixture.rank == 0 ? 1 : 0);
+            fixture.epoch(() -> {
                 long[] token = {0};
-                for (long mine = rig.rank + 1L; mine <= (long) laps * rig.size; mine += rig.size) {
+                for (long mine = fixture.rank + 1L; mine <= (long) laps * fixture.size; mine += fixture.size) {
                     while (token[0] != mine) {
-                        rig.window
-                                .rgetAccumulate(null, token, Op.NO_OP, rig.rank, rig.word(rig.rank, 0))
+                        fixture.window
+                                .rgetAccumulate(null, token, Op.NO_OP, fixture.rank, fixture.word(fixture.rank, 0))
                                 .await();
                         Thread.yield();
                     }
-                    rig.window
-                            .raccumulate(new long[] {mine + 1}, Op.REPLACE, rig.next, rig.word(rig.next, 0))
+                    fixture.window
+                            .raccumulate(new long[] {mine + 1}, Op.REPLACE, fixture.next, fixture.word(fixture.next, 0))
                             .await();
-                    rig.window.flush(rig.next);
+                    fixture.window.flush(fixture.next);
                 }
             });
-            assertEquals(rig.rank + 1L + (rig.rank == 0 ? laps : laps - 1L) * rig.size, rig.load(0));
+            assertEquals(fixture.rank + 1L + (fixture.rank == 0 ? laps : laps - 1L) * fixture.size, fixture.load(0));
         });
     }
 
@@ -48,23 +48,23 @@ class RequestTest {
     void aPipelineGetsComputesAndPuts(Communicator world) {
         int blocks = 30;
         int n = 700;
-        WindowFixture.each(world, 8L * blocks * n, rig -> {
-            rig.store(0, sequence(0, blocks * n));
-            rig.epoch(() -> {
+        WindowFixture.each(world, 8L * blocks * n, fixture -> {
+            fixture.store(0, sequence(0, blocks * n));
+            fixture.epoch(() -> {
                 long[][] buffers = new long[4][n];
                 Request[] puts = new Request[buffers.length];
                 for (int block = 0; block < blocks; block++) {
                     int free = block < puts.length ? block : Request.awaitAny(puts);
                     long[] buffer = buffers[free];
-                    long at = rig.word(rig.next, (long) block * n);
-                    rig.window.rget(buffer, rig.next, at).await();
+                    long at = fixture.word(fixture.next, (long) block * n);
+                    fixture.window.rget(buffer, fixture.next, at).await();
                     Arrays.setAll(buffer, i -> buffer[i] + 5);
-                    puts[free] = rig.window.rput(buffer, rig.next, at);
+                    puts[free] = fixture.window.rput(buffer, fixture.next, at);
                 }
                 Request.awaitAll(puts);
                 assertArrayEquals(new Request[puts.length], puts);
             });
-            assertArrayEquals(sequence(5, blocks * n), rig.load(0, blocks * n));
+            assertArrayEquals(sequence(5, blocks * n), fixture.load(0, blocks * n));
         });
     }
 
@@ -80,14 +80,14 @@ class RequestTest {
                 requests -> Request.testAll(requests)
                         ? IntStream.range(1, requests.length).toArray()
                         : new int[0]);
-        WindowFixture.each(world, 8, rig -> {
-            rig.store(0, rig.rank + 1L);
-            rig.epoch(() -> {
+        WindowFixture.each(world, 8, fixture -> {
+            fixture.store(0, fixture.rank + 1L);
+            fixture.epoch(() -> {
                 for (Function<Request[], int[]> way : ways) {
                     Request[] requests = new Request[10];
                     long[][] got = new long[requests.length][1];
                     for (int i = 1; i < requests.length; i++) {
-                        requests[i] = rig.window.rget(got[i], i % 3, rig.word(i % 3, 0));
+                        requests[i] = fixture.window.rget(got[i], i % 3, fixture.word(i % 3, 0));
                     }
                     for (BitSet reported = new BitSet(); reported.cardinality() < requests.length - 1; ) {
                         for (int i : way.apply(requests)) {
@@ -107,17 +107,17 @@ class RequestTest {
 
     @MpiTest
     void requestsWorkInEveryEpochAndOutliveIt(Communicator world) {
-        WindowFixture.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, fixture -> {
             long expected = 0;
             for (SyncMode sync : SyncMode.values()) {
                 long[] old = {-1};
                 Request[] request = new Request[1];
                 sync.around(
-                        rig,
-                        () -> request[0] = rig.window.rgetAccumulate(
-                                new long[] {1}, old, Op.SUM, rig.next, rig.word(rig.next, 0)));
+                        fixture,
+                        () -> request[0] = fixture.window.rgetAccumulate(
+                                new long[] {1}, old, Op.SUM, fixture.next, fixture.word(fixture.next, 0)));
                 assertEquals(expected++, old[0]);
-                rig.epoch(request[0]::await);
+                fixture.epoch(request[0]::await);
                 assertTrue(request[0].test());
             }
         });
@@ -126,19 +126,24 @@ class RequestTest {
     @MpiTest
     void tenThousandRequestsMayBePending(Communicator world) {
         int count = 10_000;
-        WindowFixture.each(WindowFixture.ON_FABRIC ? WindowKind.ENDS : WindowKind.ROUTES, world, 8L * count, rig -> {
-            Request[] requests = new Request[count];
-            long[][] got = new long[count][1];
-            rig.epoch(() -> {
-                Arrays.setAll(requests, i -> rig.window.rput(new long[] {i}, rig.next, rig.word(rig.next, i)));
-                Request.awaitAll(requests);
-                rig.window.flush(rig.next);
-                Arrays.setAll(requests, i -> rig.window.rget(got[i], rig.next, rig.word(rig.next, i)));
-                Request.awaitAll(requests);
-                assertArrayEquals(
-                        sequence(0, count),
-                        Stream.of(got).mapToLong(one -> one[0]).toArray());
-            });
-        });
+        WindowFixture.each(
+                WindowFixture.ON_FABRIC ? WindowKind.ENDS : WindowKind.ROUTES, world, 8L * count, fixture -> {
+                    Request[] requests = new Request[count];
+                    long[][] got = new long[count][1];
+                    fixture.epoch(() -> {
+                        Arrays.setAll(
+                                requests,
+                                i -> fixture.window.rput(new long[] {i}, fixture.next, fixture.word(fixture.next, i)));
+                        Request.awaitAll(requests);
+                        fixture.window.flush(fixture.next);
+                        Arrays.setAll(
+                                requests,
+                                i -> fixture.window.rget(got[i], fixture.next, fixture.word(fixture.next, i)));
+                        Request.awaitAll(requests);
+                        assertArrayEquals(
+                                sequence(0, count),
+                                Stream.of(got).mapToLong(one -> one[0]).toArray());
+                    });
+                });
     }
 }

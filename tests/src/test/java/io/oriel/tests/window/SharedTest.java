@@ -89,10 +89,10 @@ class SharedTest {
     @MpiTest(ranks = 3)
     void atomicsWorkOnAMisalignedSegment(Communicator world) {
         assumeTrue(WindowFixture.isOneNode(world));
-        WindowFixture.on(WindowKind.SHARED, world, 61, rig -> {
-            assertNotEquals(0, rig.window.sharedMemory(1).address() % 4);
+        WindowFixture.on(WindowKind.SHARED, world, 61, fixture -> {
+            assertNotEquals(0, fixture.window.sharedMemory(1).address() % 4);
             long[] tickets = new long[20_000];
-            rig.epoch(() -> Arrays.setAll(tickets, _ -> rig.window.fetchAndOp(1L, Op.SUM, 1, 0)));
+            fixture.epoch(() -> Arrays.setAll(tickets, _ -> fixture.window.fetchAndOp(1L, Op.SUM, 1, 0)));
             assertTickets(world, tickets);
         });
     }
@@ -117,22 +117,22 @@ class SharedTest {
 
     @MpiTest
     void theQueryTakesEveryFlavorButDynamic(Communicator world) {
-        WindowFixture.each(world, 8, rig -> {
-            if (rig.kind.flavor == Flavor.DYNAMIC) {
-                assertRefused(ErrorClass.RMA_FLAVOR, () -> rig.window.sharedMemory(0), "dynamic");
+        WindowFixture.each(world, 8, fixture -> {
+            if (fixture.kind.flavor == Flavor.DYNAMIC) {
+                assertRefused(ErrorClass.RMA_FLAVOR, () -> fixture.window.sharedMemory(0), "dynamic");
                 return;
             }
-            assertRefused(ErrorClass.RANK, () -> rig.window.sharedMemory(2), "rank 2");
-            assertEquals(rig.memory, rig.window.sharedMemory(rig.rank));
-            rig.store(0, rig.rank + 1L);
-            rig.meet();
-            long[] theirs = rig.window.sharedMemory(rig.next).toArray(JAVA_LONG);
-            boolean mapped = theirs.length > 0 || rig.kind == WindowKind.SHARED;
-            assertArrayEquals(mapped ? new long[] {rig.next + 1} : new long[0], theirs);
-            if (rig.kind == WindowKind.CREATE_OVER_ALLOC_MEM) {
+            assertRefused(ErrorClass.RANK, () -> fixture.window.sharedMemory(2), "rank 2");
+            assertEquals(fixture.memory, fixture.window.sharedMemory(fixture.rank));
+            fixture.store(0, fixture.rank + 1L);
+            fixture.meet();
+            long[] theirs = fixture.window.sharedMemory(fixture.next).toArray(JAVA_LONG);
+            boolean mapped = theirs.length > 0 || fixture.kind == WindowKind.SHARED;
+            assertArrayEquals(mapped ? new long[] {fixture.next + 1} : new long[0], theirs);
+            if (fixture.kind == WindowKind.CREATE_OVER_ALLOC_MEM) {
                 try (Window allocated = Window.allocate(world, 1, LONG)) {
                     assertEquals(
-                            allocated.sharedMemory(rig.next).byteSize(),
+                            allocated.sharedMemory(fixture.next).byteSize(),
                             8L * theirs.length,
                             "allocMem is as near as allocate");
                 }
@@ -143,46 +143,47 @@ class SharedTest {
     @MpiTest
     void loadsAndStoresAreOrderedByPostStartCompleteAndWait(Communicator world) {
         assumeTrue(WindowFixture.isOneNode(world));
-        WindowFixture.on(WindowKind.SHARED, world, 8, rig -> {
-            Group other = world.group().include(rig.next);
-            MemorySegment word = rig.window.sharedMemory(1);
-            if (rig.rank == 0) {
-                try (Epoch _ = rig.window.start(other)) {
+        WindowFixture.on(WindowKind.SHARED, world, 8, fixture -> {
+            Group other = world.group().include(fixture.next);
+            MemorySegment word = fixture.window.sharedMemory(1);
+            if (fixture.rank == 0) {
+                try (Epoch _ = fixture.window.start(other)) {
                     word.set(JAVA_LONG, 0, word.get(JAVA_LONG, 0) + 1);
                 }
             } else {
                 Threads.sleep(20);
-                rig.store(0, 10);
-                rig.window.post(other);
-                rig.window.await();
-                assertEquals(11, rig.load(0));
+                fixture.store(0, 10);
+                fixture.window.post(other);
+                fixture.window.await();
+                assertEquals(11, fixture.load(0));
             }
         });
     }
 
     @MpiTest(ranks = 3)
     void procNullGivesTheLowestSegmentOfACreatedOrAllocatedWindowToo(Communicator world) {
-        WindowFixture.each(EnumSet.complementOf(EnumSet.copyOf(WindowKind.DYNAMIC)), world, 8L * world.rank(), rig -> {
-            // That segment is empty where this rank cannot map it.
-            assertEquals(rig.window.sharedMemory(1), rig.window.sharedMemory(Team.PROC_NULL));
-        });
+        WindowFixture.each(
+                EnumSet.complementOf(EnumSet.copyOf(WindowKind.DYNAMIC)), world, 8L * world.rank(), fixture -> {
+                    // That segment is empty where this rank cannot map it.
+                    assertEquals(fixture.window.sharedMemory(1), fixture.window.sharedMemory(Team.PROC_NULL));
+                });
     }
 
     @MpiTest(ranks = 3)
     void aLockOnAMappedPeerGuardsLoadsAndStoresFromTheMomentItReturns(Communicator world) {
         try (Communicator node = world.splitByNode()) {
-            WindowFixture.on(WindowKind.SHARED, node, 8, rig -> {
-                int rounds = rig.rounds(2000, 2000, 50);
-                MemorySegment counter = rig.window.sharedMemory(0);
+            WindowFixture.on(WindowKind.SHARED, node, 8, fixture -> {
+                int rounds = fixture.rounds(2000, 2000, 50);
+                MemorySegment counter = fixture.window.sharedMemory(0);
                 for (int round = 0; round < rounds; round++) {
-                    try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, 0)) {
+                    try (Epoch _ = fixture.window.lock(LockType.EXCLUSIVE, 0)) {
                         long seen = counter.get(JAVA_LONG, 0);
                         Thread.yield();
                         counter.set(JAVA_LONG, 0, seen + 1);
                     }
                 }
-                rig.meet();
-                assertEquals((long) rounds * rig.size, counter.get(JAVA_LONG, 0));
+                fixture.meet();
+                assertEquals((long) rounds * fixture.size, counter.get(JAVA_LONG, 0));
             });
         }
     }
@@ -192,10 +193,10 @@ class SharedTest {
     @Setup(name = "sm")
     void syncKeepsAStoreBeforeALaterLoad(Communicator world) {
         int rounds = 500_000;
-        WindowFixture.on(WindowKind.SHARED, world, 8L * rounds, rig -> {
-            MemorySegment theirs = rig.window.sharedMemory(rig.next);
+        WindowFixture.on(WindowKind.SHARED, world, 8L * rounds, fixture -> {
+            MemorySegment theirs = fixture.window.sharedMemory(fixture.next);
             long[] seen = new long[rounds];
-            rig.epoch(() -> {
+            fixture.epoch(() -> {
                 for (int round = 0; round < rounds; round++) {
                     // Keeps the two in step while both have a core, so that their stores are in flight together.
                     for (int spins = 0;
@@ -203,8 +204,8 @@ class SharedTest {
                             spins++) {
                         VarHandle.acquireFence();
                     }
-                    rig.store(round, 1);
-                    rig.window.sync();
+                    fixture.store(round, 1);
+                    fixture.window.sync();
                     seen[round] = theirs.getAtIndex(JAVA_LONG, round);
                 }
             });

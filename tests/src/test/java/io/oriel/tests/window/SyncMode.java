@@ -17,14 +17,14 @@ enum SyncMode {
     FLUSH_LOCAL_ALL;
 
     /** Collective: runs operations on the next rank. On return, all ranks' are complete and visible. */
-    void around(WindowFixture rig, Runnable operations) {
-        around(rig, operations, () -> {});
+    void around(WindowFixture fixture, Runnable operations) {
+        around(fixture, operations, () -> {});
     }
 
     /** Also runs {@code locallyComplete} at the first moment at which the operations' buffers are the program's again. */
-    void around(WindowFixture rig, Runnable operations, Runnable locallyComplete) {
-        Window window = rig.window;
-        rig.meet();
+    void around(WindowFixture fixture, Runnable operations, Runnable locallyComplete) {
+        Window window = fixture.window;
+        fixture.meet();
         switch (this) {
             case FENCE -> {
                 window.fence(Assertion.NO_PRECEDE);
@@ -33,17 +33,17 @@ enum SyncMode {
                 locallyComplete.run();
             }
             case PSCW -> {
-                window.post(window.group().include(rig.previous));
-                window.start(window.group().include(rig.next));
+                window.post(window.group().include(fixture.previous));
+                window.start(window.group().include(fixture.next));
                 operations.run();
                 window.complete();
                 locallyComplete.run();
                 window.await();
             }
             case EXCLUSIVE_LOCK, SHARED_LOCK -> {
-                window.lock(this == SHARED_LOCK ? LockType.SHARED : LockType.EXCLUSIVE, rig.next);
+                window.lock(this == SHARED_LOCK ? LockType.SHARED : LockType.EXCLUSIVE, fixture.next);
                 operations.run();
-                window.unlock(rig.next);
+                window.unlock(fixture.next);
                 locallyComplete.run();
             }
             case LOCK_ALL -> {
@@ -55,12 +55,12 @@ enum SyncMode {
             case FLUSH, FLUSH_ALL, FLUSH_LOCAL, FLUSH_LOCAL_ALL -> {
                 window.lockAll();
                 operations.run();
-                flush(window, rig.next);
+                flush(window, fixture.next);
                 locallyComplete.run();
                 window.unlockAll();
             }
         }
-        rig.meet();
+        fixture.meet();
     }
 
     private void flush(Window window, int target) {

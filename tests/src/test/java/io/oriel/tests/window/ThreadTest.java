@@ -39,106 +39,106 @@ class ThreadTest {
 
     /** Block 0 is for all to accumulate into; each thread has another block of the next rank to itself. */
     private static void mix(Communicator world, Thread.Builder builder, int threads, int rounds) {
-        WindowFixture.each(WindowKind.ROUTES, world, 8L * BLOCK * (threads + 1), rig -> {
-            Window window = rig.window;
+        WindowFixture.each(WindowKind.ROUTES, world, 8L * BLOCK * (threads + 1), fixture -> {
+            Window window = fixture.window;
             long[] tickets = new long[threads * rounds];
-            rig.epoch(() -> Threads.run(builder, threads, thread -> {
-                long own = rig.word(rig.next, BLOCK * (thread + 1L));
+            fixture.epoch(() -> Threads.run(builder, threads, thread -> {
+                long own = fixture.word(fixture.next, BLOCK * (thread + 1L));
                 for (int round = 0; round < rounds; round++) {
-                    tickets[thread * rounds + round] = window.fetchAndOp(1L, Op.SUM, 0, rig.word(0, 0));
-                    window.accumulate(filled(1, 20), Op.SUM, 0, rig.word(0, 1));
-                    window.accumulate(1L, Op.SUM, 0, rig.word(0, 1));
+                    tickets[thread * rounds + round] = window.fetchAndOp(1L, Op.SUM, 0, fixture.word(0, 0));
+                    window.accumulate(filled(1, 20), Op.SUM, 0, fixture.word(0, 1));
+                    window.accumulate(1L, Op.SUM, 0, fixture.word(0, 1));
 
                     long[] data = sequence(1000L * thread + round, (thread + round) % 3 == 0 ? BLOCK : 5);
                     long[] back = new long[data.length];
-                    window.put(Arena.ofAuto().allocateFrom(JAVA_LONG, data), rig.next, own);
-                    window.flush(rig.next);
-                    window.get(back, rig.next, own);
+                    window.put(Arena.ofAuto().allocateFrom(JAVA_LONG, data), fixture.next, own);
+                    window.flush(fixture.next);
+                    window.get(back, fixture.next, own);
                     window.flushLocalAll();
                     assertArrayEquals(data, back);
                 }
             }));
             assertTickets(world, tickets);
-            long all = rig.rank == 0 ? (long) tickets.length * rig.size : 0;
-            assertArrayEquals(new long[] {2 * all, all}, rig.load(1, 2));
+            long all = fixture.rank == 0 ? (long) tickets.length * fixture.size : 0;
+            assertArrayEquals(new long[] {2 * all, all}, fixture.load(1, 2));
         });
     }
 
     @MpiTest(ranks = 3, timeoutSeconds = 120)
     void threadsLockDistinctTargetsAtOnce(Communicator world) {
-        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
-            int rounds = rig.rounds(80, 80, 15);
-            Threads.run(rig.size, target -> {
+        WindowFixture.each(WindowKind.ROUTES, world, 8, fixture -> {
+            int rounds = fixture.rounds(80, 80, 15);
+            Threads.run(fixture.size, target -> {
                 for (int round = 0; round < rounds; round++) {
-                    try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, target)) {
-                        long at = rig.word(target, 0);
-                        rig.window.putLong(rig.window.getLong(target, at) + 1, target, at);
+                    try (Epoch _ = fixture.window.lock(LockType.EXCLUSIVE, target)) {
+                        long at = fixture.word(target, 0);
+                        fixture.window.putLong(fixture.window.getLong(target, at) + 1, target, at);
                     }
                 }
             });
-            rig.epoch(
-                    () -> assertEquals((long) rounds * rig.size, rig.window.getLong(rig.next, rig.word(rig.next, 0))));
+            fixture.epoch(() -> assertEquals(
+                    (long) rounds * fixture.size, fixture.window.getLong(fixture.next, fixture.word(fixture.next, 0))));
         });
     }
 
     /** One thread waits behind a lock-all, while another of its rank goes ahead, and then holds nothing. */
     @MpiTest(ranks = 3)
     void aThreadThatWaitsBehindALockAllDoesNotKeepItOut(Communicator world) {
-        WindowFixture.on(WindowKind.ALLOCATE, world, 8, rig -> {
+        WindowFixture.on(WindowKind.ALLOCATE, world, 8, fixture -> {
             IntConsumer add = target -> {
-                try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, target)) {
-                    rig.window.accumulate(1L, Op.SUM, target, 0);
+                try (Epoch _ = fixture.window.lock(LockType.EXCLUSIVE, target)) {
+                    fixture.window.accumulate(1L, Op.SUM, target, 0);
                 }
             };
-            if (rig.rank == 0) {
-                try (Epoch _ = rig.window.lock(LockType.EXCLUSIVE, 0)) {
-                    rig.window.putLong(1, 0, 0);
-                    rig.window.flush(0);
-                    rig.tell(1);
-                    rig.hear(2);
+            if (fixture.rank == 0) {
+                try (Epoch _ = fixture.window.lock(LockType.EXCLUSIVE, 0)) {
+                    fixture.window.putLong(1, 0, 0);
+                    fixture.window.flush(0);
+                    fixture.tell(1);
+                    fixture.hear(2);
                 }
-            } else if (rig.rank == 1) {
-                rig.hear(0);
+            } else if (fixture.rank == 1) {
+                fixture.hear(0);
                 FutureTask<Boolean> all = Threads.startBlocked(() -> {
-                    try (Epoch _ = rig.window.lockAll()) {
-                        assertEquals(1, rig.window.getLong(0, 0));
+                    try (Epoch _ = fixture.window.lockAll()) {
+                        assertEquals(1, fixture.window.getLong(0, 0));
                     }
                 });
-                rig.tell(2);
+                fixture.tell(2);
                 Threads.join(all);
             } else {
-                rig.hear(1);
+                fixture.hear(1);
                 FutureTask<Boolean> first = Threads.startBlocked(() -> add.accept(1));
                 FutureTask<Boolean> second = new FutureTask<>(() -> add.accept(2), true);
                 Thread.ofPlatform().daemon().start(second);
                 Threads.sleep(50);
-                rig.tell(0);
+                fixture.tell(0);
                 Threads.join(first);
                 Threads.join(second);
             }
-            rig.meet();
-            assertEquals(1, rig.load(0));
+            fixture.meet();
+            assertEquals(1, fixture.load(0));
         });
     }
 
     /** Each thread of ranks 1 and 2 raises both words of one target; rank 0 must always find the two equal. */
     @MpiTest(ranks = 3, timeoutSeconds = 120)
     void threadsExclusiveLocksAndLockAllExcludeEachOtherUnderStress(Communicator world) {
-        WindowFixture.each(EnumSet.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA), world, 16, rig -> {
-            int rounds = rig.rounds(1500, 500, 60);
-            Window window = rig.window;
-            for (long done = 0; rig.rank == 0 && done < 2L * rounds * rig.size; ) {
+        WindowFixture.each(EnumSet.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA), world, 16, fixture -> {
+            int rounds = fixture.rounds(1500, 500, 60);
+            Window window = fixture.window;
+            for (long done = 0; fixture.rank == 0 && done < 2L * rounds * fixture.size; ) {
                 done = 0;
                 try (Epoch _ = window.lockAll()) {
-                    for (int target = 0; target < rig.size; target++) {
+                    for (int target = 0; target < fixture.size; target++) {
                         long count = window.getLong(target, 0);
                         assertEquals(count, window.getLong(target, 8));
                         done += count;
                     }
                 }
             }
-            if (rig.rank != 0) {
-                Threads.run(rig.size, target -> {
+            if (fixture.rank != 0) {
+                Threads.run(fixture.size, target -> {
                     for (int round = 0; round < rounds; round++) {
                         try (Epoch _ = window.lock(LockType.EXCLUSIVE, target)) {
                             window.putLong(window.getLong(target, 0) + 1, target, 0);
@@ -152,13 +152,16 @@ class ThreadTest {
 
     @MpiTest
     void threadsShareAnActiveEpoch(Communicator world) {
-        WindowFixture.each(world, 8, rig -> {
+        WindowFixture.each(world, 8, fixture -> {
             for (SyncMode sync : List.of(SyncMode.FENCE, SyncMode.PSCW)) {
                 sync.around(
-                        rig,
-                        () -> Threads.run(4, _ -> rig.window.accumulate(1L, Op.SUM, rig.next, rig.word(rig.next, 0))));
+                        fixture,
+                        () -> Threads.run(
+                                4,
+                                _ -> fixture.window.accumulate(
+                                        1L, Op.SUM, fixture.next, fixture.word(fixture.next, 0))));
             }
-            assertEquals(8, rig.load(0));
+            assertEquals(8, fixture.load(0));
         });
     }
 
@@ -167,26 +170,28 @@ class ThreadTest {
         List<Communicator> teams = Stream.generate(world::dup).limit(3).toList();
         Threads.run(
                 teams.size(),
-                thread -> WindowFixture.each(teams.get(thread), 8, rig -> {
-                    SyncMode.FENCE.around(rig, () -> rig.window.putLong(thread + 1L, rig.next, rig.word(rig.next, 0)));
-                    assertEquals(thread + 1, rig.load(0));
+                thread -> WindowFixture.each(teams.get(thread), 8, fixture -> {
+                    SyncMode.FENCE.around(
+                            fixture,
+                            () -> fixture.window.putLong(thread + 1L, fixture.next, fixture.word(fixture.next, 0)));
+                    assertEquals(thread + 1, fixture.load(0));
                 }));
         teams.forEach(Communicator::close);
     }
 
     @MpiTest
     void anInterruptNeitherEndsAWaitNorIsLost(Communicator world) {
-        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
-            rig.window.fence();
-            if (rig.rank == 0) {
+        WindowFixture.each(WindowKind.ROUTES, world, 8, fixture -> {
+            fixture.window.fence();
+            if (fixture.rank == 0) {
                 Thread.currentThread().interrupt();
             } else {
                 Threads.sleep(20);
             }
-            rig.window.putLong(1, rig.next, rig.word(rig.next, 0));
-            rig.window.fence();
-            assertEquals(rig.rank == 0, Thread.interrupted());
-            assertEquals(1, rig.load(0));
+            fixture.window.putLong(1, fixture.next, fixture.word(fixture.next, 0));
+            fixture.window.fence();
+            assertEquals(fixture.rank == 0, Thread.interrupted());
+            assertEquals(1, fixture.load(0));
         });
     }
 }

@@ -43,31 +43,31 @@ class VolumeTest {
 
     @MpiTest(ranks = {2, 3})
     void thousandsOfTinyUpdatesInOneEpoch(Communicator world) {
-        WindowFixture.each(WindowKind.ROUTES, world, 8, rig -> {
-            int each = rig.rounds(5000, 5000, 1000);
-            SyncMode.FENCE.around(rig, () -> {
-                for (int i = 0; i < each * rig.size; i++) {
-                    rig.window.accumulate(1L, Op.SUM, i % rig.size, rig.word(i % rig.size, 0));
+        WindowFixture.each(WindowKind.ROUTES, world, 8, fixture -> {
+            int each = fixture.rounds(5000, 5000, 1000);
+            SyncMode.FENCE.around(fixture, () -> {
+                for (int i = 0; i < each * fixture.size; i++) {
+                    fixture.window.accumulate(1L, Op.SUM, i % fixture.size, fixture.word(i % fixture.size, 0));
                 }
             });
-            assertEquals((long) each * rig.size, rig.load(0));
+            assertEquals((long) each * fixture.size, fixture.load(0));
         });
     }
 
     @MpiTest
     void thousandsOfGetsInOneEpoch(Communicator world) {
         int large = 128 << 10;
-        WindowFixture.each(WindowKind.ROUTES, world, large, rig -> {
-            rig.memory.copyFrom(randomBytes(rig.rank, large));
-            MemorySegment expected = randomBytes(rig.next, large);
+        WindowFixture.each(WindowKind.ROUTES, world, large, fixture -> {
+            fixture.memory.copyFrom(randomBytes(fixture.rank, large));
+            MemorySegment expected = randomBytes(fixture.next, large);
             List<MemorySegment> copies = Stream.generate(() -> Arena.ofAuto().allocate(large))
-                    .limit(rig.rounds(100, 100, 30))
+                    .limit(fixture.rounds(100, 100, 30))
                     .toList();
-            MemorySegment words = MemorySegment.ofArray(new long[rig.rounds(large / 8, large / 8, 2000)]);
-            rig.epoch(() -> {
-                copies.forEach(copy -> rig.window.get(copy, rig.next, rig.at(rig.next, 0)));
+            MemorySegment words = MemorySegment.ofArray(new long[fixture.rounds(large / 8, large / 8, 2000)]);
+            fixture.epoch(() -> {
+                copies.forEach(copy -> fixture.window.get(copy, fixture.next, fixture.at(fixture.next, 0)));
                 for (long at = 0; at < words.byteSize(); at += 8) {
-                    rig.window.get(words.asSlice(at, 8), rig.next, rig.at(rig.next, at));
+                    fixture.window.get(words.asSlice(at, 8), fixture.next, fixture.at(fixture.next, at));
                 }
             });
             copies.forEach(copy -> assertSameBytes(expected, copy, "a large get"));
@@ -85,16 +85,16 @@ class VolumeTest {
                                 .flatMap(bit -> IntStream.rangeClosed((1 << bit) - 1, (1 << bit) + 1)),
                         IntStream.rangeClosed(Transport.MAX_MESSAGE_BYTES - 80, Transport.MAX_MESSAGE_BYTES))
                 .toArray();
-        WindowFixture.each(WindowFixture.ON_FABRIC ? WindowKind.ENDS : WindowKind.ROUTES, world, most, rig -> {
+        WindowFixture.each(WindowFixture.ON_FABRIC ? WindowKind.ENDS : WindowKind.ROUTES, world, most, fixture -> {
             for (int bytes : sizes) {
-                rig.memory.asSlice(0, bytes + 1).fill((byte) 0);
+                fixture.memory.asSlice(0, bytes + 1).fill((byte) 0);
                 back.asSlice(0, bytes + 1).fill((byte) 0);
-                rig.epoch(() -> {
-                    rig.window.put(data, bytes, BYTE, rig.next, rig.at(rig.next, 0), bytes, BYTE);
-                    rig.window.flush(rig.next);
-                    rig.window.get(back, bytes, BYTE, rig.next, rig.at(rig.next, 0), bytes, BYTE);
+                fixture.epoch(() -> {
+                    fixture.window.put(data, bytes, BYTE, fixture.next, fixture.at(fixture.next, 0), bytes, BYTE);
+                    fixture.window.flush(fixture.next);
+                    fixture.window.get(back, bytes, BYTE, fixture.next, fixture.at(fixture.next, 0), bytes, BYTE);
                 });
-                for (MemorySegment copy : List.of(rig.memory, back)) {
+                for (MemorySegment copy : List.of(fixture.memory, back)) {
                     assertSameBytes(data.asSlice(0, bytes), copy.asSlice(0, bytes), "a copy");
                     assertZero(copy.asSlice(bytes, 1));
                 }
@@ -114,17 +114,18 @@ class VolumeTest {
                 EnumSet.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA),
                 world,
                 world.rank() == 1 ? type.extent() : 0,
-                rig -> {
-                    rig.epoch(() -> {
-                        if (rig.rank == 0) {
+                fixture -> {
+                    fixture.epoch(() -> {
+                        if (fixture.rank == 0) {
                             long before = AllocationTest.allocatedHere();
-                            rig.window.put(data, data.byteSize(), BYTE, 1, 0, 1, type);
+                            fixture.window.put(data, data.byteSize(), BYTE, 1, 0, 1, type);
                             assertTrue(AllocationTest.allocatedHere() - before < data.byteSize() / 4);
                         }
                     });
-                    MemorySegment expected = randomBytes(6, rig.rank == 1 ? blocks * length : 0);
-                    for (int i = 0; rig.rank == 1 && i < blocks; i++) {
-                        assertSameBytes(expected.asSlice(i * length, length), rig.memory.asSlice(starts[i], length), i);
+                    MemorySegment expected = randomBytes(6, fixture.rank == 1 ? blocks * length : 0);
+                    for (int i = 0; fixture.rank == 1 && i < blocks; i++) {
+                        assertSameBytes(
+                                expected.asSlice(i * length, length), fixture.memory.asSlice(starts[i], length), i);
                     }
                 });
     }
@@ -159,14 +160,14 @@ class VolumeTest {
         Set<WindowKind> kinds = WindowFixture.ON_FABRIC
                 ? EnumSet.of(WindowKind.CREATE_OVER_FILE)
                 : EnumSet.of(WindowKind.SHARED, WindowKind.CREATE_OVER_FILE);
-        WindowFixture.each(kinds, world, sizes[world.rank()], rig -> {
-            rig.epoch(() -> {
-                rig.window.accumulate(1L, Op.SUM, 1, 0);
-                rig.window.accumulate(1L, Op.SUM, 2, GIB - 8);
+        WindowFixture.each(kinds, world, sizes[world.rank()], fixture -> {
+            fixture.epoch(() -> {
+                fixture.window.accumulate(1L, Op.SUM, 1, 0);
+                fixture.window.accumulate(1L, Op.SUM, 2, GIB - 8);
             });
-            assertEquals(sizes[rig.rank], rig.memory.byteSize());
-            if (rig.rank > 0) {
-                assertEquals(3, rig.load(sizes[rig.rank] / 8 - 1));
+            assertEquals(sizes[fixture.rank], fixture.memory.byteSize());
+            if (fixture.rank > 0) {
+                assertEquals(3, fixture.load(sizes[fixture.rank] / 8 - 1));
             }
         });
     }
@@ -177,18 +178,18 @@ class VolumeTest {
         long bytes = 8_500_000_000L;
         int n = 4096;
         long[] places = {0, 2 * GIB - 8, 4 * GIB - 8, 6 * GIB + 8, bytes - 8L * n};
-        WindowFixture.on(WindowKind.CREATE_OVER_FILE, world, world.rank() == 1 ? bytes : 0, rig -> {
-            rig.epoch(() -> {
-                for (int i = 0; rig.rank == 0 && i < places.length; i++) {
-                    rig.window.put(Arena.ofAuto().allocateFrom(JAVA_LONG, sequence(places[i], n)), 1, places[i]);
-                    rig.window.flush(1);
-                    rig.window.accumulate(filled(1, n), Op.SUM, 1, places[i]);
-                    assertEquals(places[i] + 1, rig.window.fetchAndOp(0L, Op.NO_OP, 1, places[i]));
+        WindowFixture.on(WindowKind.CREATE_OVER_FILE, world, world.rank() == 1 ? bytes : 0, fixture -> {
+            fixture.epoch(() -> {
+                for (int i = 0; fixture.rank == 0 && i < places.length; i++) {
+                    fixture.window.put(Arena.ofAuto().allocateFrom(JAVA_LONG, sequence(places[i], n)), 1, places[i]);
+                    fixture.window.flush(1);
+                    fixture.window.accumulate(filled(1, n), Op.SUM, 1, places[i]);
+                    assertEquals(places[i] + 1, fixture.window.fetchAndOp(0L, Op.NO_OP, 1, places[i]));
                 }
-                assertRefused(ErrorClass.RMA_RANGE, () -> rig.window.getLong(1, bytes - 7), bytes + " bytes");
+                assertRefused(ErrorClass.RMA_RANGE, () -> fixture.window.getLong(1, bytes - 7), bytes + " bytes");
             });
-            for (int i = 0; rig.rank == 1 && i < places.length; i++) {
-                assertArrayEquals(sequence(places[i] + 1, n), rig.load(places[i] / 8, n));
+            for (int i = 0; fixture.rank == 1 && i < places.length; i++) {
+                assertArrayEquals(sequence(places[i] + 1, n), fixture.load(places[i] / 8, n));
             }
         });
     }
@@ -205,18 +206,18 @@ class VolumeTest {
             for (WindowKind kind : List.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA)) {
                 // Memory that Oriel allocates is tried beyond 4 GiB on the way.
                 long at = kind == WindowKind.ALLOCATE ? 2 * GIB : 0;
-                WindowFixture.on(kind, world, world.rank() == 1 ? at + 8 * words : 0, rig -> {
-                    rig.epoch(() -> {
-                        if (rig.rank == 0) {
+                WindowFixture.on(kind, world, world.rank() == 1 ? at + 8 * words : 0, fixture -> {
+                    fixture.epoch(() -> {
+                        if (fixture.rank == 0) {
                             LongStream.of(marks).forEach(mark -> buffer.setAtIndex(JAVA_LONG, mark, mark + 1));
-                            rig.window.put(buffer, 1, at);
-                            rig.window.flush(1);
-                            rig.window.accumulate(buffer, words, LONG, 1, at, words, LONG, Op.SUM);
-                            rig.window.flush(1);
-                            rig.window.get(buffer, 1, at);
+                            fixture.window.put(buffer, 1, at);
+                            fixture.window.flush(1);
+                            fixture.window.accumulate(buffer, words, LONG, 1, at, words, LONG, Op.SUM);
+                            fixture.window.flush(1);
+                            fixture.window.get(buffer, 1, at);
                         }
                     });
-                    MemorySegment sums = rig.rank == 0 ? buffer : rig.memory.asSlice(at);
+                    MemorySegment sums = fixture.rank == 0 ? buffer : fixture.memory.asSlice(at);
                     for (long mark : marks) {
                         assertEquals(2 * (mark + 1), sums.getAtIndex(JAVA_LONG, mark));
                     }

@@ -66,9 +66,9 @@ record WholeJob(String route, int ranks, Map<String, String> variables) {
     /** Runs the ranks with these arguments of {@code java}, and this JVM's class path. */
     JobExit run(List<String> javaArguments, OutputOptions output, Duration limit)
             throws IOException, InterruptedException {
-        Setup setup = setup(route);
+        Setup parameters = setup(route);
         Map<String, String> environment = new HashMap<>();
-        for (String variable : setup.environment()) {
+        for (String variable : parameters.environment()) {
             String[] parts = variable.split("=", 2);
             environment.put(parts[0], parts[1]);
         }
@@ -77,7 +77,7 @@ record WholeJob(String route, int ranks, Map<String, String> variables) {
                 List.of("-ea", "-D" + ROUTE_PROPERTY + "=" + route, "-cp", System.getProperty("java.class.path")));
         words.addAll(javaArguments);
         List<String> command = RankCommand.command(JavaArguments.parse(words, System.getenv()), System.getenv());
-        try (Cluster cluster = setup.hosts() > 1 ? new Cluster(setup.hosts()) : null;
+        try (Cluster cluster = parameters.hosts() > 1 ? new Cluster(parameters.hosts()) : null;
                 LocalLauncher job = new LocalLauncher(ranks, output)) {
             job.start(cluster == null ? command : cluster.onHostOfRank(command), environment, false);
             job.cancel(job.outcome()

@@ -80,9 +80,9 @@ public final class WindowFixture {
     public static void on(WindowKind kind, Communicator world, long bytes, ThrowingConsumer<WindowFixture> test) {
         try {
             Arena arena = Arena.ofShared();
-            WindowFixture rig = new WindowFixture(kind, world, bytes, arena);
-            test.accept(rig);
-            rig.window.free();
+            WindowFixture fixture = new WindowFixture(kind, world, bytes, arena);
+            test.accept(fixture);
+            fixture.window.free();
             arena.close();
         } catch (Throwable failure) {
             throw new AssertionError("on " + kind + ": " + failure, failure);
