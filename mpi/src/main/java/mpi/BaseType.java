@@ -28,7 +28,7 @@ enum BaseType {
 
     /** Returns the bytes in one element of a buffer; 1 if there is no buffer. */
     static long bytesPerElement(@Nullable Buffer buffer) {
-        PredefinedType element = buffer == null ? null : Buffers.elementType(buffer);
+        PredefinedType element = buffer == null ? null : PredefinedType.ofBuffer(buffer);
         return element == null ? 1 : element.trueExtent();
     }
 

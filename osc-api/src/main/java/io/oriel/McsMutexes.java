@@ -1,4 +1,7 @@
 package io.oriel;
+import java.lang.reflect.Field;
+import io.oriel.lock.McsLock;
+import io.oriel.progress.WaitReason;
 
 import io.oriel.group.RankGroup;
 import io.oriel.ops.Op;
@@ -21,7 +24,6 @@ import org.jspecify.annotations.Nullable;
  * Ranks are stored plus one, so that 0 is nobody.
  */
 final class McsMutexes {
-    private static final int NOBODY = 0;
 
     private final Window window;
     private final WindowStats stats;
@@ -29,7 +31,10 @@ final class McsMutexes {
     private final int self;
     private final int count;
     private final IdleStrategy idleStrategy;
-    private final AtomicIntegerArray nextTicket;
+    /** By mutex, created on first use. Only the thread whose ticket is being served touches an entry. */
+private final @Nullable Node[] nodes;
+
+private final AtomicIntegerArray nextTicket;
     private final AtomicIntegerArray serving;
     private final AtomicReferenceArray<@Nullable Thread> owners;
 
@@ -40,7 +45,8 @@ final class McsMutexes {
         this.idleStrategy = idleStrategy;
         group = RankGroup.of(window.group());
         self = group.rank();
-        nextTicket = new AtomicIntegerArray(count);
+        nodes = new Node[count];
+nextTicket = new AtomicIntegerArray(count);
         serving = new AtomicIntegerArray(count);
         owners = new AtomicReferenceArray<>(count);
     }
@@ -49,50 +55,39 @@ final class McsMutexes {
         return 2L * count + Math.ceilDiv(count, ranks);
     }
 
-    void lock(int lock) {
-        int ticket = nextTicket.getAndIncrement(lock);
-        for (long wait = 0; serving.get(lock) != ticket; ) {
-            wait = idleStrategy.pauseBriefly(wait);
-        }
-        // Taken at once, or the next call on the window would report the time as its own.
-        long waited = idleStrategy.waitClock().take();
-        int ahead = window.fetchAndOp(self + 1, Op.REPLACE, home(lock), tail(lock)) - 1;
-        if (ahead >= 0) {
-            tell(ahead, behind(lock), self + 1);
-            for (long wait = 0; !take(turn(lock)); ) {
-                wait = idleStrategy.pause(wait, group.worldRank(ahead));
-                waited += idleStrategy.waitClock().take();
-            }
-        }
-        stats.addWait(WaitKind.LOCK, waited);
-        owners.set(lock, Thread.currentThread());
-    }
 
-    boolean tryLock(int lock) {
-        int ticket = serving.get(lock);
-        if (!nextTicket.compareAndSet(lock, ticket, ticket + 1)) {
-            return false;
-        }
-        if (window.compareAndSwap(NOBODY, self + 1, home(lock), tail(lock)) != NOBODY) {
-            serving.incrementAndGet(lock);
-            return false;
-        }
-        owners.set(lock, Thread.currentThread());
-        return true;
-    }
 
-    void unlock(int lock) {
-        owners.set(lock, null);
-        if (read(behind(lock)) != NOBODY
-                || window.compareAndSwap(self + 1, NOBODY, home(lock), tail(lock)) != self + 1) {
-            // A rank has swapped itself into the tail, and is about to say so.
-            for (long wait = 0; read(behind(lock)) == NOBODY; ) {
-                wait = idleStrategy.pauseBriefly(wait);
-            }
-            tell(window.fetchAndOp(NOBODY, Op.REPLACE, self, behind(lock)) - 1, turn(lock), 1);
-        }
-        serving.incrementAndGet(lock);
-    }
+
+void lock(int lock) {
+ int ticket = nextTicket.getAndIncrement(lock);
+ for (long wait = 0; serving.get(lock) != ticket; ) {
+  wait = idleStrategy.idleBriefly(wait);
+ }
+ Node node = node(lock);
+ node.waited = idleStrategy.waitClock().take();
+ node.acquire();
+ stats.addWait(WaitKind.LOCK, node.waited);
+ owners.set(lock, Thread.currentThread());
+}
+
+boolean tryLock(int lock) {
+ int ticket = serving.get(lock);
+ if (!nextTicket.compareAndSet(lock, ticket, ticket + 1)) {
+  return false;
+ }
+ if (!node(lock).tryAcquire()) {
+  serving.incrementAndGet(lock);
+  return false;
+ }
+ owners.set(lock, Thread.currentThread());
+ return true;
+}
+
+void unlock(int lock) {
+ owners.set(lock, null);
+ node(lock).release();
+ serving.incrementAndGet(lock);
+}
 
     boolean isHeldByCurrentThread(int lock) {
         return Thread.currentThread().equals(owners.get(lock));
@@ -102,32 +97,64 @@ final class McsMutexes {
         return serving.get(lock) != nextTicket.get(lock);
     }
 
-    private void tell(int rank, long word, int value) {
-        window.accumulate(value, Op.REPLACE, rank, word);
-        window.flush(rank);
-    }
 
-    private int read(long word) {
-        return window.fetchAndOp(0, Op.NO_OP, self, word);
-    }
 
-    private boolean take(long word) {
-        return read(word) != 0 && window.fetchAndOp(0, Op.REPLACE, self, word) != 0;
-    }
 
-    private int home(int lock) {
-        return lock % group.size();
-    }
 
-    private long tail(int lock) {
-        return 2L * count + lock / group.size();
-    }
 
-    private static long behind(int lock) {
-        return 2L * lock;
-    }
 
-    private static long turn(int lock) {
-        return 2L * lock + 1;
-    }
+
+private Node node(int lock) {
+ Node node = nodes[lock];
+ if (node == null) {
+  node = new Node(lock);
+  nodes[lock] = node;
+ }
+ return node;
+}
+
+/** This rank's node of one mutex. It reaches the fields through the window's atomic operations. */
+private final class Node extends McsLock {
+ private final int lock;
+
+ /** The time waited for the lock. It is taken from the clock at once, or the window's next call would report it. */
+ long waited;
+
+ Node(int lock) {
+  super(self, idleStrategy);
+  this.lock = lock;
+ }
+
+ @Override
+ protected int swapTail(int value) {
+  return window.fetchAndOp(value, Op.REPLACE, lock % group.size(), tail());
+ }
+
+ @Override
+ protected int compareAndSwapTail(int expected, int value) {
+  return window.compareAndSwap(expected, value, lock % group.size(), tail());
+ }
+
+ @Override
+ protected int loadOwn(Field field) {
+  return window.fetchAndOp(0, Op.NO_OP, self, 2L * lock + field.ordinal());
+ }
+
+ @Override
+ protected void store(int owner, Field field, int value) {
+  window.accumulate(value, Op.REPLACE, owner, 2L * lock + field.ordinal());
+  window.flush(owner);
+ }
+
+ @Override
+ protected long idle(long wait, int predecessor) {
+  long next = idleStrategy.idle(wait, WaitReason.MATCHING_CALL, group.worldRank(predecessor));
+  waited += idleStrategy.waitClock().take();
+  return next;
+ }
+
+ private long tail() {
+  return 2L * count + lock / group.size();
+ }
+}
 }

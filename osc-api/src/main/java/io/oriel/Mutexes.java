@@ -42,10 +42,10 @@ public final class Mutexes implements AutoCloseable {
         this.window = window;
         this.rank = team.rank();
         this.count = count;
-        jobFailure = team.engine().progress().failure();
+        jobFailure = team.engine().core().failure();
         window.setName("mutexes");
         window.lockAll(Assertion.NO_CHECK);
-        mcs = new McsMutexes(window, count, team.engine().progress().idleStrategy());
+        mcs = new McsMutexes(window, count, team.engine().core().idleStrategy());
         unlocks = new AtomicReferenceArray<>(count);
     }
 

@@ -39,7 +39,7 @@ public interface Request {
 
     /** Returns the index of a complete request as soon as there is one, or -1 if all entries are null. */
     static int awaitAny(@Nullable Request[] requests) {
-        for (long wait = 0; ; wait = AbstractRequest.idle(requests, wait)) {
+        for (long wait = 0; ; wait = AbstractRequest.idleForAny(requests, wait)) {
             int index = testAny(requests);
             if (index >= 0 || !AbstractRequest.anyActive(requests)) {
                 return index;
@@ -49,7 +49,7 @@ public interface Request {
 
     /** Returns the indices of the complete requests as soon as there is one; none if all entries are null. */
     static int[] awaitSome(@Nullable Request[] requests) {
-        for (long wait = 0; ; wait = AbstractRequest.idle(requests, wait)) {
+        for (long wait = 0; ; wait = AbstractRequest.idleForAny(requests, wait)) {
             int[] indices = testSome(requests);
             if (indices.length > 0 || !AbstractRequest.anyActive(requests)) {
                 return indices;

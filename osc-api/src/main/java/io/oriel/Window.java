@@ -92,10 +92,11 @@ public final class Window implements AutoCloseable {
     private volatile WindowInfo windowInfo;
     private volatile ErrorHandler errorHandler = ErrorHandler.THROW;
 
-    private Window(DefaultEngine engine, WindowComponents components) {
+    private Window(DefaultEngine engine, WindowLifecycle lifecycle) {
         this.engine = engine;
-        jobFailure = engine.progress().failure();
-        this.components = components;
+        jobFailure = engine.core().failure();
+        this.lifecycle = lifecycle;
+components = lifecycle.components();
         peers = components.peers();
         epochs = components.epochs();
         RmaDispatcher dispatcher = components.dispatcher();
@@ -106,7 +107,7 @@ public final class Window implements AutoCloseable {
         accumulateOps = new AccumulateOps(peers, epochs, dispatcher, atomicOps, components.accumulator(), implicitType);
         windowInfo = components.info();
         unlocks = new Epoch[peers.group().size()];
-        lifecycle = new WindowLifecycle(components, engine);
+        
         peers.stats().open();
     }
 
@@ -119,7 +120,7 @@ public final class Window implements AutoCloseable {
 
     /** Collective: like {@link #allocate(Team, long, Datatype)}, with {@linkplain #info() info}. */
     public static Window allocate(Team team, long count, Datatype element, Map<String, String> info) {
-        return createWindow("allocate", team, Flavor.ALLOCATE, () -> WindowSpec.ofElements(count, element, info));
+        return createWindow("allocate", team, Flavor.ALLOCATE, info, () -> WindowSpec.ofElements(count, element));
     }
 
     /**
@@ -128,7 +129,7 @@ public final class Window implements AutoCloseable {
      * @throws OrielException on every rank, if any has a wrong argument (SIZE, DISP, INFO_VALUE) or too little memory
      */
     public static Window allocate(Team team, long bytes, long displacementUnit, Map<String, String> info) {
-        return createWindow("allocate", team, Flavor.ALLOCATE, () -> WindowSpec.ofBytes(bytes, displacementUnit, info));
+        return createWindow("allocate", team, Flavor.ALLOCATE, info, () -> WindowSpec.ofBytes(bytes, displacementUnit));
     }
 
     /** Collective: like {@link #allocateShared(Team, long, long, Map)}, in elements. */
@@ -138,7 +139,7 @@ public final class Window implements AutoCloseable {
 
     /** Collective: like {@link #allocateShared(Team, long, long, Map)}, in elements. */
     public static Window allocateShared(Team team, long count, Datatype element, Map<String, String> info) {
-        return createWindow("allocateShared", team, Flavor.SHARED, () -> WindowSpec.ofElements(count, element, info));
+        return createWindow("allocateShared", team, Flavor.SHARED, info, () -> WindowSpec.ofElements(count, element));
     }
 
     /**
@@ -149,7 +150,7 @@ public final class Window implements AutoCloseable {
      */
     public static Window allocateShared(Team team, long bytes, long displacementUnit, Map<String, String> info) {
         return createWindow(
-                "allocateShared", team, Flavor.SHARED, () -> WindowSpec.ofBytes(bytes, displacementUnit, info));
+                "allocateShared", team, Flavor.SHARED, info, () -> WindowSpec.ofBytes(bytes, displacementUnit));
     }
 
     /** Collective: like {@link #create(Team, MemorySegment, long, Map)}; displacements count elements. */
@@ -162,8 +163,8 @@ public final class Window implements AutoCloseable {
         return createWindow(
                 "create",
                 team,
-                Flavor.CREATE,
-                () -> WindowSpec.ofElements(0, element, info).withMemory(memory));
+                Flavor.CREATE, info,
+                () -> WindowSpec.ofElements(0, element).withMemory(memory));
     }
 
     /**
@@ -176,8 +177,8 @@ public final class Window implements AutoCloseable {
         return createWindow(
                 "create",
                 team,
-                Flavor.CREATE,
-                () -> WindowSpec.ofBytes(0, displacementUnit, info).withMemory(memory));
+                Flavor.CREATE, info,
+                () -> WindowSpec.ofBytes(0, displacementUnit).withMemory(memory));
     }
 
     /** Collective: creates a window with no memory until some is {@linkplain #attach attached}. */
@@ -187,7 +188,7 @@ public final class Window implements AutoCloseable {
 
     /** Collective: like {@link #createDynamic(Team)}, with {@linkplain #info() info}. */
     public static Window createDynamic(Team team, Map<String, String> info) {
-        return createWindow("createDynamic", team, Flavor.DYNAMIC, () -> WindowSpec.ofBytes(0, 1, info));
+        return createWindow("createDynamic", team, Flavor.DYNAMIC, info, () -> WindowSpec.ofBytes(0, 1));
     }
 
     /**
@@ -200,19 +201,19 @@ public final class Window implements AutoCloseable {
         return SharedMemory.allocate(bytes, arena);
     }
 
-    private static Window createWindow(String call, @Nullable Team team, Flavor flavor, Supplier<WindowSpec> plan) {
+    private static Window createWindow(String call, @Nullable Team team, Flavor flavor, @Nullable Map<String, String> info, Supplier<WindowSpec> spec) {
         if (team == null) {
             throw new OrielException(ErrorClass.COMM, "Window." + call + ": the team is null");
         }
         try {
-            return new Window(
-                    team.engine(),
-                    WindowFactory.create(team.engine(), team.host(), RankGroup.of(team.group()), flavor, plan));
+            team.engine().checkOpen();
+var factory = new WindowFactory(team.engine().windows(), RankGroup.of(team.group()), flavor);
+return new Window(team.engine(), factory.create(team.host(), spec, info));
         } catch (OrielException e) {
             team.engine().stats().failed(null, e.errorClass());
             throw ErrorContext.prefix("rank " + team.rank() + ", " + ErrorContext.calledMethod("Window." + call), e);
         } catch (Error e) {
-            team.engine().progress().failure().record(e);
+            team.engine().core().failure().record(e);
             throw e;
         }
     }
@@ -1027,7 +1028,7 @@ public final class Window implements AutoCloseable {
     }
 
     private OrielException reportError(String call, OrielException cause) {
-        engine.progress().awaitTransfersIfFailed();
+        engine.core().awaitRmaIfFailed();
         OrielException error = ErrorContext.prefix(peers.stats().errorContext(call), cause);
         peers.stats().failed(error.errorClass());
         errorHandler.handle(this, error);

@@ -19,11 +19,6 @@ import java.lang.invoke.MethodHandle;
 public final class Libc {
     public static final int EINTR = 4;
 
-    private static final MethodHandle CALL = Linker.nativeLinker()
-            .downcallHandle(
-                    FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
-                    Linker.Option.captureCallState("errno"),
-                    Linker.Option.firstVariadicArg(2));
 
     /** Each thread's errno, and behind it room for a call's structs. */
     private static final ThreadLocal<MemorySegment> SCRATCH =
@@ -43,7 +38,7 @@ public final class Libc {
     /** Calls a function that returns an {@code int}. */
     public static int callInt(MemorySegment function, long a, long b, long c, long d, long e, long f) {
         MemorySegment errno = SCRATCH.get();
-        int result = (int) call(function, errno, a, b, c, d, e, f);
+        int result = (int) NativeCalls.callWithErrno(function, errno, a, b, c, d, e, f);
         return result == -1 ? -errno.get(JAVA_INT, 0) : result;
     }
 
@@ -54,7 +49,7 @@ public final class Libc {
     /** Calls a function that returns a {@code long} or a pointer. */
     public static long callLong(MemorySegment function, long a, long b, long c, long d, long e, long f) {
         MemorySegment errno = SCRATCH.get();
-        long result = call(function, errno, a, b, c, d, e, f);
+        long result = NativeCalls.callWithErrno(function, errno, a, b, c, d, e, f);
         return result == -1 ? -errno.get(JAVA_INT, 0) : result;
     }
 
@@ -63,14 +58,4 @@ public final class Libc {
         return UnsafeMemory.ALL.getString(callLong(find("strerror"), -result, 0, 0, 0, 0, 0));
     }
 
-    private static long call(
-            MemorySegment function, MemorySegment errno, long a, long b, long c, long d, long e, long f) {
-        try {
-            return (long) CALL.invokeExact(function, errno, a, b, c, d, e, f);
-        } catch (RuntimeException | Error unchecked) {
-            throw unchecked;
-        } catch (Throwable impossible) {
-            throw new AssertionError(impossible);
-        }
-    }
 }

@@ -133,29 +133,6 @@ public final class Buffers {
         return segment.scope().getClass() == SHARED_SCOPE;
     }
 
-    /** Returns the element type of an array or a typed nio buffer; null for a segment or a {@code ByteBuffer}. */
-    public static @Nullable PredefinedType elementType(Object buffer) {
-        if (buffer instanceof long[] || buffer instanceof LongBuffer) {
-            return PredefinedType.LONG;
-        } else if (buffer instanceof double[] || buffer instanceof DoubleBuffer) {
-            return PredefinedType.DOUBLE;
-        } else if (buffer instanceof int[] || buffer instanceof IntBuffer) {
-            return PredefinedType.INT;
-        } else if (buffer instanceof byte[]) {
-            return PredefinedType.BYTE;
-        } else if (buffer instanceof float[] || buffer instanceof FloatBuffer) {
-            return PredefinedType.FLOAT;
-        } else if (buffer instanceof short[] || buffer instanceof ShortBuffer) {
-            return PredefinedType.SHORT;
-        } else if (buffer instanceof char[] || buffer instanceof CharBuffer) {
-            return PredefinedType.UINT16;
-        } else if (buffer instanceof boolean[]) {
-            return PredefinedType.BOOLEAN;
-        } else if (buffer instanceof Buffer || buffer instanceof MemorySegment) {
-            return null;
-        }
-        throw unsupported(buffer);
-    }
 
     /** Returns a segment over a buffer's whole capacity, which keeps its memory reachable. */
     public static MemorySegment segmentOf(Buffer buffer) {
@@ -166,7 +143,8 @@ public final class Buffers {
         return bufferError("the call needs bytes " + low + " up to " + high + " of a buffer that has " + byteSize);
     }
 
-    private static OrielException unsupported(@Nullable Object buffer) {
+    /** Returns the error for an object that is no buffer. */
+public static OrielException unsupported(@Nullable Object buffer) {
         String found = buffer == null ? "null" : "a " + buffer.getClass().getTypeName();
         return bufferError("the buffer is " + found + ", not a MemorySegment, a primitive array or a java.nio.Buffer");
     }

@@ -89,7 +89,7 @@ class BuffersTest {
     void otherObjectsAreNamed() {
         assertRefused(BUFFER, "is null", () -> Buffers.address(null, 0, 0, false));
         assertRefused(BUFFER, "java.lang.Long[]", () -> Buffers.address(new Long[1], 0, 8, false));
-        assertRefused(BUFFER, "long[][]", () -> Buffers.elementType(new long[1][1]));
+        assertRefused(BUFFER, "long[][]", () -> PredefinedType.ofBuffer(new long[1][1]));
         assertRefused(BUFFER, "wraps a String", () -> Buffers.address(CharBuffer.wrap("text"), 0, 8, false));
     }
 
@@ -106,7 +106,7 @@ class BuffersTest {
         assertEquals(
                 typed,
                 Stream.<Object>of(new char[0], new short[0], new int[0], new long[0], new float[0], new double[0])
-                        .map(Buffers::elementType)
+                        .map(PredefinedType::ofBuffer)
                         .toList());
         assertEquals(
                 typed,
@@ -117,12 +117,12 @@ class BuffersTest {
                                 bytes.asLongBuffer(),
                                 bytes.asFloatBuffer(),
                                 bytes.asDoubleBuffer())
-                        .map(Buffers::elementType)
+                        .map(PredefinedType::ofBuffer)
                         .toList());
-        assertEquals(PredefinedType.BYTE, Buffers.elementType(new byte[0]));
-        assertEquals(PredefinedType.BOOLEAN, Buffers.elementType(new boolean[0]));
-        assertNull(Buffers.elementType(bytes));
-        assertNull(Buffers.elementType(MemorySegment.NULL));
+        assertEquals(PredefinedType.BYTE, PredefinedType.ofBuffer(new byte[0]));
+        assertEquals(PredefinedType.BOOLEAN, PredefinedType.ofBuffer(new boolean[0]));
+        assertNull(PredefinedType.ofBuffer(bytes));
+        assertNull(PredefinedType.ofBuffer(MemorySegment.NULL));
     }
 
     @Test

@@ -40,7 +40,7 @@ public final class OrielMetrics implements MeterBinder, AutoCloseable {
         if (registry == null) {
             throw new OrielException(ErrorClass.ARG, "OrielMetrics.bindTo: the registry is null");
         }
-        EngineStats stats = MetricsStartup.counters();
+        EngineStats stats = MetricsStartup.stats();
         if (stats == null) {
             throw new OrielException(
                     ErrorClass.OTHER,

@@ -160,7 +160,7 @@ public final class LocalAccumulator {
     private void lockContended(long word) {
         long wait = 0;
         while (UnsafeMemory.getLongVolatile(word) != 0 || UnsafeMemory.compareAndExchangeLong(word, 0, 1) != 0) {
-            wait = idleStrategy.pauseBriefly(wait);
+            wait = idleStrategy.idleBriefly(wait);
         }
     }
 

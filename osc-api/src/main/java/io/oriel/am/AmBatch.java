@@ -1,5 +1,8 @@
 package io.oriel.am;
-
+import io.oriel.progress.MessageBuffer;
+import io.oriel.error.OrielException;
+import io.oriel.progress.PendingSend;
+import io.oriel.progress.PendingSendQueue;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.LayoutEncoder;
 import io.oriel.datatype.layout.PredefinedType;
@@ -11,105 +14,138 @@ import io.oriel.transport.Transport;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
-/** The message in which a channel gathers {@link AmOpcode}s, with room kept for its reply. One thread at a time. */
-final class AmBatch {
+/**
+ * The message in which an {@link AmEndpoint} collects operations. It keeps the batch small enough for its reply to fit in
+ * one message too. An operation is first drafted, then its data is copied in, and then it is committed. So an operation
+ * whose buffer throws leaves no trace. One thread uses a batch at a time.
+ */
+final class AmBatch implements PendingSend {
     private static final int CAPACITY = Transport.MAX_MESSAGE_BYTES;
 
-    /** More than the wire form of one run takes. */
-    private static final int LONGEST_RUN_LAYOUT = 64;
+    /** An upper bound for the encoded layout of one contiguous block. */
+    private static final int MAX_BLOCK_LAYOUT_BYTES = 64;
 
-    private final MemorySegment memory = Arena.ofAuto().allocate(CAPACITY, 64);
-    private final long start = memory.address();
-    private final LayoutEncoder wire = new LayoutEncoder();
-    private int length = AmOpcode.BATCH_HEADER;
-    private int replyLength = AmOpcode.REPLY_HEADER;
+    private final MessageBuffer message = new MessageBuffer(CAPACITY).putByte(0, WindowMessage.BATCH.tag());
+    private final LayoutEncoder encoder = new LayoutEncoder();
+    private int length = AmFormat.HEADER_BYTES;
+    private int replyLength = AmFormat.HEADER_BYTES;
 
-    AmBatch() {
-        UnsafeMemory.putByte(start, MessageHandler.Id.BATCH.tag());
-    }
+    /** The offset of the drafted operation's data. */
+    private int data;
+
+    /** Whether the batch is in a pending-send queue. The thread that added it waits until this is false. */
+    private volatile boolean queued;
 
     /**
-     * Drafts a transfer of as much of a layout as fits, and returns how many bytes that is: 0 if the batch is full. Any
-     * data goes to {@link #data()}. The draft counts only after {@link #commit}.
+     * Drafts an operation on as much of a layout as fits, and returns how many bytes of data that is. The result is 0 if
+     * the batch is full.
      */
     int draft(AmOpcode opcode, long window, PredefinedType type, Op op, Cursor layout, long maxBytes) {
         long most = opcode.fetches() ? Math.min(maxBytes, CAPACITY - replyLength - 1) : maxBytes;
-        int room = CAPACITY - length - AmOpcode.HEADER;
+        int room = CAPACITY - length - AmFormat.BODY;
         if (most < type.trueExtent() || room <= 0 || replyLength + statusBytes(0) > CAPACITY) {
             return 0;
         }
-        int bytes = (int) wire.write(layout, most, type.trueExtent(), body(), room, opcode.carriesData());
-        header(opcode, window, type, op, wire.written());
+        long body = message.address(length + AmFormat.BODY, room);
+        int bytes = (int) encoder.write(layout, most, type.trueExtent(), body, room, opcode.carriesData());
+        writeHeader(opcode, window, type, op, encoder.written());
         return bytes;
     }
 
-    /** Drafts an order with a fixed body. Returns false if the batch is full. */
-    boolean draft(
-            AmOpcode opcode,
-            long window,
-            PredefinedType type,
-            Op op,
-            long where,
-            long first,
-            long second,
-            int fetchedBytes) {
-        if (length + AmOpcode.HEADER + AmOpcode.FIXED_BODY > CAPACITY
-                || replyLength + statusBytes(fetchedBytes) > CAPACITY) {
+    /** Drafts an operation with a fixed body. Returns false if the batch is full. */
+    boolean draft(AmOpcode opcode, long window, PredefinedType type, Op op, long where, long first, long second, int fetchedBytes) {
+        int body = length + AmFormat.BODY;
+        if (body + AmFormat.FIXED_BODY_BYTES > CAPACITY || replyLength + statusBytes(fetchedBytes) > CAPACITY) {
             return false;
         }
-        header(opcode, window, type, op, AmOpcode.FIXED_BODY);
-        UnsafeMemory.putLong(body(), where);
-        UnsafeMemory.putLong(body() + Long.BYTES, first);
-        UnsafeMemory.putLong(body() + 2 * Long.BYTES, second);
+        writeHeader(opcode, window, type, op, AmFormat.FIXED_BODY_BYTES);
+        message.putLong(body, where).putLong(body + AmFormat.FIRST_VALUE, first).putLong(body + AmFormat.SECOND_VALUE, second);
         return true;
     }
 
-    /** Tells whether a contiguous transfer of any kind fits whole. */
+    /** Tells whether a contiguous operation of any kind fits without being split. */
     boolean hasRoomFor(long bytes) {
-        return Math.max(length, replyLength) + AmOpcode.HEADER + LONGEST_RUN_LAYOUT + bytes <= CAPACITY;
+        return Math.max(length, replyLength) + AmFormat.BODY + MAX_BLOCK_LAYOUT_BYTES + bytes <= CAPACITY;
     }
 
-    long data() {
-        return body() + UnsafeMemory.getShort(start + length + AmOpcode.LAYOUT_LENGTH);
+    /** Returns the address to which the data of the drafted operation is copied. */
+    long data(int bytes) {
+        return message.address(data, bytes);
     }
 
-    /** Adds the draft, which carries or fetches that many bytes. */
+    /** Adds the drafted operation, which carries or fetches that many bytes. */
     void commit(AmOpcode opcode, int bytes) {
-        length = (int) (data() - start) + (opcode.carriesData() ? bytes : 0);
+        length = data + (opcode.carriesData() ? bytes : 0);
         replyLength += opcode.hasStatus() ? statusBytes(opcode.fetches() ? bytes : 0) : 0;
     }
 
-    boolean fetches() {
-        return replyLength > AmOpcode.REPLY_HEADER;
+    /** Tells whether any operation has a status, in which case the batch needs a reply. */
+    boolean hasStatus() {
+        return replyLength > AmFormat.HEADER_BYTES;
     }
 
-    /** Sends the batch and empties it, unless the link has no room. */
-    boolean trySend(Endpoint endpoint, boolean wantsReply, long ticket) {
-        UnsafeMemory.putLong(start + AmOpcode.TICKET, ticket);
-        UnsafeMemory.putByte(start + AmOpcode.BATCH_WANTS_REPLY, (byte) (wantsReply ? 1 : 0));
-        if (!endpoint.trySend(start, length)) {
+    /** Sends the batch and empties it. If there is no room, it returns false, and the caller calls {@link #enqueue}. */
+    boolean trySend(PendingSendQueue queue, boolean wantsReply, long sequence) {
+        message.putLong(AmFormat.SEQUENCE, sequence).putByte(AmFormat.WANTS_REPLY, (byte) (wantsReply ? 1 : 0));
+        if (!queue.trySend(message, length)) {
             return false;
         }
-        length = AmOpcode.BATCH_HEADER;
-        replyLength = AmOpcode.REPLY_HEADER;
+        clear();
         return true;
     }
 
-    /** Returns the room that an order's status takes in the reply, whether the target serves or refuses the order. */
+    /** Leaves the batch to a queue until {@link #isQueued} is false. The caller holds the progress lock. */
+    void enqueue(PendingSendQueue queue) {
+        queued = true;
+        queue.add(this);
+    }
+
+    boolean isQueued() {
+        return queued;
+    }
+
+    @Override
+    public int pack(MessageBuffer to) {
+        UnsafeMemory.copy(message.address(0, length), to.address(0, length), length);
+        return length;
+    }
+
+    @Override
+    public boolean wakesPeer() {
+        return false;
+    }
+
+    @Override
+    public boolean isPolled() {
+        return true;
+    }
+
+    @Override
+    public void sent() {
+        clear();
+        queued = false;
+    }
+
+    /** The peer has ended, which the next wait for a reply reports. */
+    @Override
+    public void fail(OrielException failure) {
+        sent();
+    }
+
+    private void clear() {
+        length = AmFormat.HEADER_BYTES;
+        replyLength = AmFormat.HEADER_BYTES;
+    }
+
+    /** Returns the room that an operation's status takes in the reply, whether the target accepts or refuses it. */
     private static int statusBytes(int fetchedBytes) {
         return 1 + Math.max(fetchedBytes, RangeError.BYTES);
     }
 
-    private long body() {
-        return start + length + AmOpcode.HEADER;
-    }
-
-    private void header(AmOpcode opcode, long window, PredefinedType type, Op op, int layoutLength) {
-        long at = start + length;
-        UnsafeMemory.putByte(at + AmOpcode.KIND, (byte) opcode.ordinal());
-        UnsafeMemory.putByte(at + AmOpcode.TYPE, (byte) type.ordinal());
-        UnsafeMemory.putByte(at + AmOpcode.OP, (byte) op.ordinal());
-        UnsafeMemory.putShort(at + AmOpcode.LAYOUT_LENGTH, (short) layoutLength);
-        UnsafeMemory.putLong(at + AmOpcode.WINDOW, window);
+    private void writeHeader(AmOpcode opcode, long window, PredefinedType type, Op op, int bodyLength) {
+        int at = length;
+        message.putEnum(at + AmFormat.OPCODE, opcode).putEnum(at + AmFormat.TYPE, type).putEnum(at + AmFormat.OP, op)
+                .putShort(at + AmFormat.BODY_LENGTH, (short) bodyLength).putLong(at + AmFormat.WINDOW, window);
+        data = at + AmFormat.BODY + bodyLength;
     }
 }

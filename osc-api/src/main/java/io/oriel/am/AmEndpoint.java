@@ -1,5 +1,11 @@
 package io.oriel.am;
-
+import io.oriel.progress.MalformedMessageException;
+import io.oriel.progress.MessageBuffer;
+import io.oriel.progress.MessagingCore;
+import io.oriel.progress.PendingSendQueue;
+import io.oriel.progress.WaitReason;
+import io.oriel.progress.WaitScope;
+import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.PredefinedType;
@@ -7,8 +13,6 @@ import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.UnsafeMemory;
-import io.oriel.operand.Operand;
-import io.oriel.operand.Stager;
 import io.oriel.ops.Op;
 import io.oriel.progress.IdleStrategy;
 import io.oriel.progress.ProgressEngine;
@@ -25,85 +29,62 @@ import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All windows' traffic to one process whose memory this one cannot address. Small operations gather in a batch, which
- * leaves when it is full or when a call needs it done. Any thread may call it.
- *
- * <p>Batches that get a reply are numbered; a <em>ticket</em> is such a number, and is done when its reply is in. Only
- * so many go unanswered, which bounds the memory at both ends.
+ * Carries the operations of all windows to one peer whose memory this process cannot address. Small operations are
+ * appended to an {@link AmBatch}, which is sent when it is full or when a call needs its operations complete. The peer's
+ * {@link AmHandler} carries them out and replies. Large transfers bypass the batch as {@link PendingRmaOps}, and the
+ * methods that complete operations cover those too. Any thread may call it.
  */
 public final class AmEndpoint {
-    /** A contiguous transfer of up to this many bytes is one order, which its target serves or refuses whole. */
+    /** A contiguous transfer of up to this many bytes is never split, so its target accepts or refuses all of it. */
     public static final int MAX_SHORT_BYTES = 1024;
 
-    private static final int MAX_UNANSWERED = 16;
-    private static final int BATCHES_A_REPLY = 5;
-    private static final TypeMap BYTE = TypeMap.of(PredefinedType.BYTE);
-
-    /** An attachment of the other process's; the key is empty if only messages reach it. */
-    public record Found(long start, long end, long number, ByteBuffer key) {}
-
-    /** The program's side of a transfer. */
+    /** The origin's side of an operation with a layout. */
     public interface OriginBuffers {
-        /** Writes outgoing bytes to an address. */
+        /** Packs outgoing bytes, from a position of the operation's data to an address. */
         void pack(long position, long to, int bytes);
 
-        /** Returns where fetched bytes go. */
-        Operand result();
+        /** Returns the buffer that fetched bytes go to. */
+        TypedBuffer result();
 
         ErrorSink errors();
     }
 
     private final int worldRank;
-    private final Endpoint endpoint;
-    private final ProgressEngine progress;
+    private final MessagingCore core;
     private final IdleStrategy idleStrategy;
-    private final SpinLock lock;
+    private final PendingSendQueue queue;
+    private final SpinLock lock = new SpinLock();
     private final AmBatch batch = new AmBatch();
+    private final AmFlowControl flow = new AmFlowControl();
     private final PendingFetches fetches = new PendingFetches();
     private final PendingRmaOps rmaOps;
 
-    /** For the answer to a question, which is asked and awaited under the guard. */
-    private final MemorySegment answer = Arena.ofAuto().allocate(AmOpcode.ATTACHMENT_BYTES, Long.BYTES);
+    // The result of a call, which is sent and awaited under the lock.
+    private final MessageBuffer callResult = new MessageBuffer(Long.BYTES);
+    private final BlockingError callError = new BlockingError();
 
-    private final BlockingError answerError = new BlockingError();
-
-    private final AtomicLong lastTicket = new AtomicLong();
-    private final AtomicLong lastFetch = new AtomicLong();
-    private final AtomicLong sent = new AtomicLong();
-    private final AtomicLong answered = new AtomicLong();
-
-    /** The batches sent since the last that asked for a reply. Under the guard. */
-    private int unasked;
-
-    /** For the count of pending operations: the orders so far, and how many there were when each ticket left. */
-    private long orders;
-
-    private final long[] ordersByTicket = new long[2 * MAX_UNANSWERED];
-
-    /** Counts the times that the link had no room; null unless it is a fabric's. */
+    /** Counts the times that the endpoint had no room. It is null unless the endpoint is a network's. */
     private final @Nullable LongAdder retries;
 
-    /** The window of the latest call, to name in the log of a long wait. Racy, like the counts. */
-    private long latestWindow;
+    /** The window of the latest call. It only appears in the warning about a long wait, so a race on it is harmless. */
+    private WaitScope latestWindow = WaitScope.NONE;
 
-    AmEndpoint(int worldRank, ProgressEngine progress, LongAdder fabricRetries) {
+    AmEndpoint(int worldRank, MessagingCore core, LongAdder networkRetries) {
         this.worldRank = worldRank;
-        this.progress = progress;
-        endpoint = progress.endpoints().get(worldRank);
-        idleStrategy = progress.idleStrategy();
-        lock = new SpinLock(idleStrategy);
-
-        retries = progress.endpoints().usesNetwork(worldRank) ? fabricRetries : null;
-        rmaOps = new PendingRmaOps(this::idle, progress.failure(), fabricRetries);
+        this.core = core;
+        idleStrategy = core.idleStrategy();
+        queue = core.progress().queueTo(worldRank);
+        retries = core.endpoints().usesNetwork(worldRank) ? networkRetries : null;
+        rmaOps = new PendingRmaOps(this::idle, core.failure(), networkRetries);
     }
 
-    /** Notes which window the next calls are for, and returns this channel. */
-    public AmEndpoint forWindow(long window) {
+    /** Notes which window the next calls are for, and returns this endpoint. */
+    public AmEndpoint forWindow(WaitScope window) {
         latestWindow = window;
         return this;
     }
 
-    /** Returns the route of the {@link #rmaOps()}' reads and writes. */
+    /** Returns the data path that the reads and writes of {@link #rmaOps()} take. */
     public DataPath rmaPath() {
         return retries == null ? DataPath.CROSS_MEMORY : DataPath.FABRIC;
     }
@@ -112,19 +93,11 @@ public final class AmEndpoint {
         return rmaOps;
     }
 
-    /** Adds one order for the next bytes of a layout, as many as fit a batch, and returns how many. */
-    public int appendFragment(
-            AmOpcode opcode,
-            long window,
-            PredefinedType type,
-            Op op,
-            Cursor layout,
-            OriginBuffers payload,
-            long position,
-            long maxBytes) {
-        lock.lock();
+    /** Appends one operation for the next bytes of a layout, as many as fit in a batch, and returns how many. */
+    public int appendFragment(AmOpcode opcode, long window, PredefinedType type, Op op, Cursor layout, OriginBuffers origin, long position, long maxBytes) {
+        idleStrategy.acquire(lock);
         try {
-            makeRoomToFetch(opcode);
+            makeRoomForStatus(opcode);
             if (maxBytes <= MAX_SHORT_BYTES && !batch.hasRoomFor(maxBytes)) {
                 sendFull();
             }
@@ -134,20 +107,11 @@ public final class AmEndpoint {
                 bytes = batch.draft(opcode, window, type, op, layout, maxBytes);
             }
             if (opcode.carriesData()) {
-                payload.pack(position, batch.data(), bytes);
+                origin.pack(position, batch.data(bytes), bytes);
             }
             commit(opcode, bytes);
             if (opcode.hasStatus()) {
-                Operand to = payload.result();
-                fetches.add(
-                        to.buffer(),
-                        to.start(),
-                        to.count(),
-                        to.type(),
-                        type,
-                        position,
-                        opcode.fetches() ? bytes : 0,
-                        payload.errors());
+                fetches.add(origin.result(), position, opcode.fetches() ? bytes : 0, origin.errors());
             }
             return bytes;
         } finally {
@@ -155,24 +119,24 @@ public final class AmEndpoint {
         }
     }
 
-    /** Adds a put of up to {@link #MAX_SHORT_BYTES} contiguous bytes; the source is as {@link Copy} takes it. */
+    /** Appends a contiguous put of up to {@link #MAX_SHORT_BYTES}. The source is given as {@link Copy} takes it. */
     public void appendShortPut(long window, long offset, @Nullable Object base, long from, int bytes) {
-        lock.lock();
+        idleStrategy.acquire(lock);
         try {
             if (!batch.hasRoomFor(bytes)) {
                 sendFull();
             }
             batch.draft(AmOpcode.SHORT_PUT, window, PredefinedType.BYTE, Op.NO_OP, offset, bytes, 0, 0);
-            Copy.bytes(base, from, null, batch.data(), bytes);
+            Copy.bytes(base, from, null, batch.data(bytes), bytes);
             commit(AmOpcode.SHORT_PUT, bytes);
         } finally {
             lock.unlock();
         }
     }
 
-    /** Adds an order with a fixed body that fetches nothing. */
+    /** Appends an operation with a fixed body that fetches nothing. */
     public void append(AmOpcode opcode, long window, PredefinedType type, Op op, long where, long value) {
-        lock.lock();
+        idleStrategy.acquire(lock);
         try {
             draft(opcode, window, type, op, where, value, 0, 0);
             commit(opcode, 0);
@@ -181,178 +145,142 @@ public final class AmEndpoint {
         }
     }
 
-    /** Adds an order with a fixed body that fetches contiguous bytes, to a buffer as {@link Operand} takes it. */
-    public void appendFetch(
-            AmOpcode opcode,
-            long window,
-            PredefinedType type,
-            Op op,
-            long where,
-            long first,
-            long second,
-            @Nullable Object buffer,
-            long address,
-            int bytes,
-            ErrorSink errors) {
-        lock.lock();
+    /** Appends an operation with a fixed body that fetches contiguous bytes into a checked buffer. */
+    public void appendFetch(AmOpcode opcode, long window, PredefinedType type, Op op, long where, long first, long second, @Nullable Object buffer, long address, int bytes, ErrorSink errors) {
+        idleStrategy.acquire(lock);
         try {
             draft(opcode, window, type, op, where, first, second, bytes);
             commit(opcode, bytes);
-            fetches.add(buffer, address, bytes, BYTE, PredefinedType.BYTE, 0, bytes, errors);
+            fetches.add(buffer, address, bytes, errors);
         } finally {
             lock.unlock();
         }
     }
 
     /**
-     * Sends an order that has no answer, behind all orders so far, without waiting. Unless those fetch, they get no reply
-     * either: the next batch that gets one covers them, and most often nobody needs it sooner.
+     * Sends an operation that needs no reply, together with the open batch. Unless that batch fetches, it asks for no
+     * reply either. The next reply covers it, and most often nobody needs to know sooner.
      */
     public void sendOneWay(AmOpcode opcode, long window, long where, long value) {
-        lock.lock();
+        idleStrategy.acquire(lock);
         try {
             draft(opcode, window, PredefinedType.LONG, Op.NO_OP, where, value, 0, 0);
             batch.commit(opcode, 0);
-            send(batch.fetches());
+            send(batch.hasStatus());
         } finally {
             lock.unlock();
         }
     }
 
-    /** Adds to a control word or swaps it, and returns its old value. */
+    /** Sends an atomic operation on a field of the peer's window state, and waits for the field's old value. */
     public long call(AmOpcode opcode, long window, long offset, long first, long second) {
-        lock.lock();
+        idleStrategy.acquire(lock);
         try {
-            ask(opcode, window, offset, first, second, Long.BYTES);
-            return UnsafeMemory.getLong(answer.address());
+            draft(opcode, window, PredefinedType.LONG, Op.NO_OP, offset, first, second, Long.BYTES);
+            commit(opcode, Long.BYTES);
+            fetches.add(null, callResult.address(0, Long.BYTES), Long.BYTES, callError);
+            send(true);
+            awaitReply(flow.lastFetch());
+            callError.throwIfPresent();
+            return callResult.getLong(0);
         } finally {
             lock.unlock();
         }
     }
 
-    /** Returns the attachment of a dynamic window that holds an address, and may take a lease on it. */
-    public @Nullable Found findAttachment(long window, long address, boolean lease) {
-        lock.lock();
-        try {
-            long at = answer.address();
-
-            ask(AmOpcode.FIND_ATTACHMENT, window, address, lease ? 1 : 0, 0, AmOpcode.ATTACHMENT_BYTES);
-            long end = UnsafeMemory.getLong(at + AmOpcode.ATTACHMENT_END);
-            if (end == 0) {
-                return null;
-            }
-            MemorySegment key =
-                    answer.asSlice(AmOpcode.ATTACHMENT_KEY, UnsafeMemory.getInt(at + AmOpcode.ATTACHMENT_KEY_LENGTH));
-            return new Found(
-                    UnsafeMemory.getLong(at),
-                    end,
-                    UnsafeMemory.getLong(at + AmOpcode.ATTACHMENT_NUMBER),
-                    ByteBuffer.wrap(key.toArray(ValueLayout.JAVA_BYTE)));
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    /** Tells whether the target has served every order so far. */
+    /** Tells whether the peer has acknowledged every active message so far. */
     public boolean isAcknowledged() {
-        return answered.get() >= lastTicket.get();
+        return flow.isAcknowledged(flow.lastOperation());
     }
 
-    /** Tells whether all operations so far are complete at the target. */
+    /** Tells whether all operations so far are complete at the peer. */
     public boolean isIdle() {
         return isAcknowledged() && rmaOps.inFlight() == 0;
     }
 
-    /** Sends what has gathered. */
+    /** Sends the open batch, and asks for a reply that covers all operations so far. */
     public void sendBatch() {
-        if (owesBatch()) {
-            lock.lock();
+        if (flow.needsReplyRequest()) {
+            idleStrategy.acquire(lock);
             try {
-                send();
+                requestReply();
             } finally {
                 lock.unlock();
             }
         }
     }
 
-    /** Sends what has gathered, and has it served soon though nobody waits for it. */
+    /** Sends the open batch, and wakes the peer so that it handles the batch soon although nobody waits for it. */
     public void sendBatchAndWake() {
         sendBatch();
-        if (answered.get() < sent.get()) {
-            endpoint.wakePeer();
+        if (flow.isReplyOutstanding()) {
+            queue.wakePeer();
         }
     }
 
-    /** Returns once all operations so far are complete at the target. */
+    /** Returns once all operations so far are complete at the peer. */
     public void complete() {
-        await(lastTicket.get());
+        await(flow.lastOperation());
         rmaOps.await();
     }
 
-    /** Returns once no operation so far needs its buffers any more. */
+    /** Returns once no operation so far needs its origin or result buffer any more. */
     public void completeLocally() {
-        await(lastFetch.get());
+        await(flow.lastFetch());
         rmaOps.await();
     }
 
-    ProgressEngine progress() {
-        return progress;
+    MessagingCore core() {
+        return core;
     }
 
-    /** Returns the ticket of the latest order that has a status. */
-    long lastFetch() {
-        return lastFetch.get();
+    AmFlowControl flow() {
+        return flow;
     }
 
-    boolean isAcknowledged(long ticket) {
-        return answered.get() >= ticket;
+    /** Returns once the reply with a sequence number has come, and asks for that reply if nobody has yet. */
+    void await(long sequence) {
+        if (!flow.isAcknowledged(sequence)) {
+            sendBatch();
+            awaitReply(sequence);
+        }
     }
 
-    /** Tells whether a read or write is in flight, and can still end because the other process lives. */
+    /** Tells whether an RMA read or write is in flight, and can still end because the peer is alive. */
     boolean hasRmaInFlight() {
-        return rmaOps.hasReadsOrWrites() && !progress.endpoints().hasEnded(worldRank);
+        return rmaOps.hasReadsOrWrites() && !core.endpoints().hasEnded(worldRank);
     }
 
-    /** Waits a step for the other process to take or answer messages. */
+    /** Takes one step of waiting for the peer to take or answer messages. */
     long idle(long wait) {
-        return idleStrategy.pauseForReply(wait, worldRank, latestWindow);
+        return idleStrategy.idle(wait, WaitReason.REPLY, worldRank, latestWindow);
     }
 
-    /** Takes a reply, under the progress guard. Returns false if it answers nothing that this channel has sent. */
-    boolean receive(long address, int length, Stager stager) {
-        long ticket = answered.get() + 1;
-        if (length < AmOpcode.REPLY_HEADER || UnsafeMemory.getLong(address + AmOpcode.TICKET) != ticket) {
-            return false;
+    /**
+     * Handles a reply, under the progress lock. If the reply has the expected number but is otherwise wrong, nobody knows
+     * which operations were carried out. The exception then leaves the handler, and so fails the job.
+     */
+    void receive(MessageBuffer reply) {
+        MalformedMessageException.require(reply.getLong(AmFormat.SEQUENCE) == flow.expectedReply(), "it answers nothing that was asked");
+        if (reply.getByte(AmFormat.REPLY_STATUS) != AmFormat.OK) {
+            byte[] reason = reply.getBytes(AmFormat.HEADER_BYTES, reply.length() - AmFormat.HEADER_BYTES);
+            throw new OrielException(ErrorClass.INTERN, "rank " + worldRank + " could not carry out this rank's operations: " + new String(reason, StandardCharsets.UTF_8));
         }
-        long body = address + AmOpcode.REPLY_HEADER;
-        if (UnsafeMemory.getByte(address + AmOpcode.REPLY_STATUS) != AmOpcode.SERVED) {
-            byte[] reason = new byte[length - AmOpcode.REPLY_HEADER];
-            Copy.bytes(null, body, reason, 0, reason.length);
-            throw lost("could not carry out this rank's operations: " + new String(reason, StandardCharsets.UTF_8));
+        try {
+            fetches.deliver(reply);
+        } catch (MalformedMessageException e) {
+            throw new OrielException(ErrorClass.INTERN, "rank " + worldRank + " sent a reply that does not fit this rank's operations", e);
         }
-        if (!fetches.deliver(body, address + length, stager)) {
-            throw lost("sent a reply that does not fit this rank's operations");
-        }
-        answered.setRelease(ticket);
-        return true;
+        flow.onReply();
     }
 
-    /** Nobody knows which orders of the batch were served, so the exception leaves the handler, and fails the job. */
-    private OrielException lost(String reason) {
-        return new OrielException(ErrorClass.INTERN, "rank " + worldRank + " " + reason);
-    }
-
-    /** Returns roughly how many orders and transfers are not known to be complete. */
-    long pending() {
-        return orders - ordersByTicket[(int) answered.get() & (ordersByTicket.length - 1)] + rmaOps.inFlight();
-    }
-
-    /** Sends, without waiting, what a program left behind with no call to complete it. */
+    /** Sends operations that the application has left in the batch with no call to complete them. It never waits. */
     void sendStaleBatch() {
-        if (owesBatch() && lock.tryLock()) {
+        if (flow.needsReplyRequest() && lock.tryLock()) {
             try {
-                if (owesBatch() && trySend(true)) {
-                    endpoint.wakePeer();
+                if (flow.needsReplyRequest() && flow.mayRequestReply() && batch.trySend(queue, true, flow.nextSequence())) {
+                    flow.onSend(true);
+                    queue.wakePeer();
                 }
             } finally {
                 lock.unlock();
@@ -360,33 +288,16 @@ public final class AmEndpoint {
         }
     }
 
-    private void ask(AmOpcode opcode, long window, long where, long first, long second, int bytes) {
-        draft(opcode, window, PredefinedType.LONG, Op.NO_OP, where, first, second, bytes);
-        commit(opcode, bytes);
-        fetches.add(null, answer.address(), bytes, BYTE, PredefinedType.BYTE, 0, bytes, answerError);
-        send();
-        awaitAnswer(sent.get());
-        answerError.throwIfPresent();
-    }
-
-    private void draft(
-            AmOpcode opcode,
-            long window,
-            PredefinedType type,
-            Op op,
-            long where,
-            long first,
-            long second,
-            int fetchedBytes) {
-        makeRoomToFetch(opcode);
+    private void draft(AmOpcode opcode, long window, PredefinedType type, Op op, long where, long first, long second, int fetchedBytes) {
+        makeRoomForStatus(opcode);
         while (!batch.draft(opcode, window, type, op, where, first, second, fetchedBytes)) {
             sendFull();
         }
     }
 
-    private void makeRoomToFetch(AmOpcode opcode) {
+    private void makeRoomForStatus(AmOpcode opcode) {
         if (opcode.hasStatus() && fetches.isFull()) {
-            send();
+            requestReply();
             for (long wait = 0; fetches.isFull(); ) {
                 wait = idle(wait);
             }
@@ -395,64 +306,50 @@ public final class AmEndpoint {
 
     private void commit(AmOpcode opcode, int bytes) {
         batch.commit(opcode, bytes);
-        orders++;
-        long ticket = sent.get() + 1;
-        lastTicket.setRelease(ticket);
-        if (opcode.hasStatus()) {
-            lastFetch.setRelease(ticket);
-        }
+        flow.onAppend(opcode.hasStatus());
     }
 
-    /** Tells whether there are orders, in the batch or gone ahead of it, for which no reply has been asked. */
-    private boolean owesBatch() {
-        return sent.get() < lastTicket.get();
-    }
-
-    private void send() {
-        if (owesBatch()) {
+    private void requestReply() {
+        if (flow.needsReplyRequest()) {
             send(true);
         }
     }
 
-    /** More orders follow a full batch, and one reply does for several: on a network each costs as much as a batch. */
     private void sendFull() {
-        send(batch.fetches() || unasked >= BATCHES_A_REPLY - 1);
+        send(batch.hasStatus() || flow.isReplyRequestDue());
     }
 
-    private void send(boolean numbered) {
-        for (long wait = 0; !trySend(numbered); ) {
+    private void send(boolean wantsReply) {
+        for (long wait = 0; wantsReply && !flow.mayRequestReply(); ) {
+            wait = idle(wait);
+        }
+        if (!batch.trySend(queue, wantsReply, flow.nextSequence())) {
+            sendThroughQueue();
+        }
+        flow.onSend(wantsReply);
+    }
+
+    /**
+     * Waits for the batch's turn in the queue, which is the back-pressure on the application. The wait throws only if the
+     * job has failed or the peer has exited, and in both cases the queue sends nothing more.
+     */
+    private void sendThroughQueue() {
+        if (retries != null) {
+            retries.increment();
+        }
+        core.lock();
+        try {
+            batch.enqueue(queue);
+        } finally {
+            core.unlock();
+        }
+        for (long wait = 0; batch.isQueued(); ) {
             wait = idle(wait);
         }
     }
 
-    private boolean trySend(boolean numbered) {
-        long ticket = sent.get() + 1;
-        if (numbered && ticket - answered.get() > MAX_UNANSWERED) {
-            return false;
-        }
-        ordersByTicket[(int) ticket & (ordersByTicket.length - 1)] = orders;
-        if (!batch.trySend(endpoint, numbered, ticket)) {
-            if (retries != null) {
-                retries.increment();
-            }
-            return false;
-        }
-        unasked = numbered ? 0 : Math.min(unasked + 1, BATCHES_A_REPLY);
-        if (numbered) {
-            sent.setRelease(ticket);
-        }
-        return true;
-    }
-
-    private void await(long ticket) {
-        if (answered.get() < ticket) {
-            sendBatch();
-            awaitAnswer(ticket);
-        }
-    }
-
-    private void awaitAnswer(long ticket) {
-        for (long wait = 0; answered.get() < ticket; ) {
+    private void awaitReply(long sequence) {
+        for (long wait = 0; !flow.isAcknowledged(sequence); ) {
             wait = idle(wait);
         }
     }

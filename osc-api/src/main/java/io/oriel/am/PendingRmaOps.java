@@ -1,10 +1,10 @@
 package io.oriel.am;
+import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.datatype.layout.Copy;
 import io.oriel.error.OrielException;
 import io.oriel.failure.JobFailure;
 import io.oriel.memory.UnsafeMemory;
-import io.oriel.operand.Operand;
 import io.oriel.transport.AtomicCapabilities.Operation;
 import io.oriel.transport.RemoteMemory;
 import java.lang.foreign.Arena;
@@ -34,7 +34,7 @@ public final class PendingRmaOps {
         final long words;
 
         /** Keeps a buffer reachable, or says where a single atomic's result goes. */
-        final Operand local = new Operand();
+        final TypedBuffer local = new TypedBuffer();
 
         int resultBytes;
         volatile long atomicOffset = NO_ATOMIC;
@@ -104,7 +104,7 @@ public final class PendingRmaOps {
             boolean write,
             RemoteMemory remoteMemory,
             long offset,
-            Operand local,
+            TypedBuffer local,
             long address,
             long bytes,
             ErrorSink errors) {
@@ -148,7 +148,7 @@ public final class PendingRmaOps {
             int width,
             long offset,
             long operands,
-            @Nullable Operand result,
+            @Nullable TypedBuffer result,
             ErrorSink errors) {
         Slot slot = claim(errors);
         UnsafeMemory.copy(operands, slot.words, 2L * width);

@@ -1,4 +1,5 @@
 package io.oriel.am;
+import io.oriel.progress.MessageBuffer;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -19,19 +20,17 @@ final class RangeError {
 
     private RangeError() {}
 
-    static void write(long at, int rank, long start, long length) {
-        UnsafeMemory.putInt(at, rank);
-        UnsafeMemory.putLong(at + START, start);
-        UnsafeMemory.putLong(at + LENGTH, length);
-    }
+static void write(MessageBuffer message, int at, int rank, long start, long length) {
+message.putInt(at, rank).putLong(at + START, start).putLong(at + LENGTH, length);
+}
 
-    static OrielException read(long at) {
-        int rank = UnsafeMemory.getInt(at);
+    static OrielException read(MessageBuffer message, int at) {
+        int rank = message.getInt(at);
         return rank == NO_WINDOW
                 ? new OrielException(ErrorClass.WIN, "the target has released the window")
                 : new OrielException(
                         ErrorClass.RMA_RANGE,
                         "rank %d does not expose the %d bytes at 0x%x"
-                                .formatted(rank, UnsafeMemory.getLong(at + LENGTH), UnsafeMemory.getLong(at + START)));
+                                .formatted(rank, message.getLong(at + LENGTH), message.getLong(at + START)));
     }
 }

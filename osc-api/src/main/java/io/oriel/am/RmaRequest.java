@@ -22,7 +22,7 @@ public final class RmaRequest extends AbstractRequest implements ErrorSink {
     private long rmaSequence;
 
     public RmaRequest(AmEndpoint endpoint, WindowStats stats, DeferredErrors deferred) {
-        super(endpoint.progress());
+        super(endpoint.core());
         this.endpoint = endpoint;
         this.stats = stats;
         this.deferred = deferred;
@@ -44,7 +44,7 @@ public final class RmaRequest extends AbstractRequest implements ErrorSink {
      */
     public boolean issue(String call, boolean needsReply) {
         this.call = call;
-        batchSequence = needsReply ? endpoint.lastFetch() : 0;
+        batchSequence = needsReply ? endpoint.flow().lastFetch() : 0;
         rmaSequence = endpoint.rmaOps().lastSequence();
         long start = needsReply ? stats.waitStart() : 0;
         endpoint.sendBatchAndWake();
@@ -68,7 +68,7 @@ public final class RmaRequest extends AbstractRequest implements ErrorSink {
 
     @Override
     protected long idle(long wait) {
-        return endpoint.forWindow(stats.id()).idle(wait);
+        return endpoint.forWindow(stats).idle(wait);
     }
 
     @Override
@@ -77,6 +77,6 @@ public final class RmaRequest extends AbstractRequest implements ErrorSink {
     }
 
     private boolean hasEnded() {
-        return endpoint.isAcknowledged(batchSequence) && endpoint.rmaOps().isComplete(rmaSequence);
+        return endpoint.flow().isAcknowledged(batchSequence) && endpoint.rmaOps().isComplete(rmaSequence);
     }
 }

@@ -1,5 +1,8 @@
 package io.oriel.engine;
-
+import io.oriel.window.WindowServices;
+import io.oriel.config.Config;
+import java.util.List;
+import io.oriel.progress.MessagingCore;
 import io.oriel.Group;
 import io.oriel.am.AmEndpoints;
 import io.oriel.error.ErrorClass;
@@ -21,55 +24,48 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** The engine of one process: connects the backends, and owns them from start to exit. */
+/** The engine of one process. It owns the messaging core and the window services above it, from start-up to exit. */
 public final class DefaultEngine implements Engine {
     private final Host host;
     private final RankGroup group;
-    private final ProgressEngine progress;
-    private final AmEndpoints switchboard;
-    private final EngineStats stats;
-    private final WindowFreeProtocol closings;
-    private final TreeLockHandler globalLocks;
-    private final AbortOnFailure sentinel;
+    private final MessagingCore core;
+    private final WindowServices windows;
+    private final AbortOnFailure abortOnFailure;
 
-    /** What a process sends by a fabric can be lost when it exits, so then all stay until all have left. */
-    private final WindowFreeProtocol.@Nullable Barrier everyone;
+    /**
+     * What a process has sent over a network can be lost when it exits. So in a job that uses a network, every process
+     * stays until all have arrived at this barrier.
+     */
+    private final WindowFreeProtocol.@Nullable Barrier exitBarrier;
 
     private final AtomicBoolean finalized = new AtomicBoolean();
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private DefaultEngine(Host host, Wireup.Connections connections) {
-        EndpointTable endpoints = connections.endpoints();
+    public DefaultEngine(Host host, MessagingCore core) {
         this.host = host;
+        this.core = core;
         group = RankGroup.world(host.size(), host.rank());
-        progress = new ProgressEngine(endpoints);
-        switchboard = new AmEndpoints(progress);
-        stats = new EngineStats(
-                host.rank(),
-                switchboard::pendingOperations,
-                switchboard::networkRetries,
-                progress.idleStrategy().waitClock());
-        progress.idleStrategy().stallWarning().describeWindowsBy(stats::describe);
-        closings = new WindowFreeProtocol(progress);
-        globalLocks = new TreeLockHandler(progress);
-        everyone = endpoints.networkTransport() == null ? null : closings.addJob(group);
-        sentinel = new AbortOnFailure(
-                host, progress.failure(), progress.idleStrategy().watch(), connections.ring());
-        sentinel.start();
+        windows = new WindowServices(core);
+        exitBarrier = core.endpoints().networkTransport() == null ? null : windows.addJobBarrier(group);
+        abortOnFailure = new AbortOnFailure(host, core.detector());
     }
 
-    /** Collective: returns an engine that serves nothing until its {@link #progress()} is started. */
-    public static DefaultEngine open(Host host) {
+    /**
+     * Connects to the other ranks, as {@link Wireup#connect} describes. The engine handles no messages until it is
+     * {@linkplain #start() started}, so the host can first register a handler of its own.
+     */
+    public static DefaultEngine open(Host host, Config config, List<String> sharedSettings) {
         try {
-            return new DefaultEngine(host, Wireup.connect(host));
+            return new DefaultEngine(host, Wireup.connect(host, config, sharedSettings));
         } catch (OrielException e) {
             throw ErrorContext.prefix("rank " + host.rank() + ", joining the job", e);
         }
     }
 
-    /** Returns this build's version of Oriel. */
-    public static String version() {
-        return Objects.requireNonNullElse(DefaultEngine.class.getPackage().getImplementationVersion(), "unknown");
+    /** Starts the failure detector and the progress threads. */
+    public void start() {
+        abortOnFailure.start();
+        core.start();
     }
 
     @Override
@@ -77,24 +73,16 @@ public final class DefaultEngine implements Engine {
         return group;
     }
 
-    public ProgressEngine progress() {
-        return progress;
+    public MessagingCore core() {
+        return core;
     }
 
-    public AmEndpoints switchboard() {
-        return switchboard;
+    public WindowServices windows() {
+        return windows;
     }
 
     public EngineStats stats() {
-        return stats;
-    }
-
-    public TreeLockHandler globalLocks() {
-        return globalLocks;
-    }
-
-    public WindowFreeProtocol closings() {
-        return closings;
+        return windows.stats();
     }
 
     public void checkOpen() {
@@ -103,24 +91,24 @@ public final class DefaultEngine implements Engine {
         }
     }
 
-    /** Ends the job. */
+    /** Ends all ranks of the job. */
     public void abort(int status) {
         host.abort(status);
     }
 
-    /** Closes the open windows as {@code close()} would, and announces that the program is done. */
+    /** Closes the windows that are still open, and tells the other ranks that the application will make no more calls. */
     public void finalizeRank() {
         if (finalized.compareAndSet(false, true)) {
             try {
-                closings.abandonAll();
+                windows.closeAll();
             } catch (Error e) {
-                progress.failure().record(e);
+                core.failure().record(e);
                 throw e;
             } finally {
                 announceFinalize();
-                progress.idleStrategy().watch().leave();
-                if (everyone != null) {
-                    everyone.arrive();
+                core.detector().recordFinalized(host.rank());
+                if (exitBarrier != null) {
+                    exitBarrier.arrive();
                 }
             }
         }
@@ -128,9 +116,9 @@ public final class DefaultEngine implements Engine {
 
     private void announceFinalize() {
         try {
-            progress.endpoints().transports().forEach(Transport::announceFinalize);
+            core.endpoints().transports().forEach(Transport::announceFinalize);
         } catch (RuntimeException e) {
-            progress.failure().record(e);
+            core.failure().record(e);
         }
     }
 
@@ -142,15 +130,15 @@ public final class DefaultEngine implements Engine {
         boolean finished = false;
         try {
             finalizeRank();
-            closings.awaitAll();
-            for (long wait = 0; progress.isBusy(); ) {
-                wait = progress.idleStrategy().pauseBriefly(wait);
+            windows.awaitAllReleased();
+            for (long wait = 0; core.progress().hasPendingWork(); ) {
+                wait = core.idleStrategy().idleBriefly(wait);
             }
             finished = true;
         } finally {
-            sentinel.stop(finished);
-            progress.stop();
-            progress.endpoints().transports().forEach(Transport::close);
+            abortOnFailure.stop(finished);
+            core.stop();
+            core.endpoints().transports().forEach(Transport::close);
             FileDescriptorReserve.release();
         }
     }

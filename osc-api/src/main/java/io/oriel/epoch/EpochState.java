@@ -1,4 +1,5 @@
 package io.oriel.epoch;
+import io.oriel.progress.SpinLock;
 
 import io.oriel.Group;
 import io.oriel.LockType;
@@ -11,7 +12,6 @@ import io.oriel.lock.TreeLock;
 import io.oriel.peer.ActiveCalls;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
-import io.oriel.progress.BiasedGuard;
 import io.oriel.progress.IdleStrategy;
 import io.oriel.stats.WaitKind;
 import java.lang.invoke.VarHandle;
@@ -50,7 +50,7 @@ public final class EpochState {
     private final PeerTable peers;
     private final ActiveCalls calls;
     private final IdleStrategy idleStrategy;
-    private final BiasedGuard stateLock;
+    private final SpinLock stateLock = new SpinLock();
     private final Fence fence;
     private final Pscw pscw;
     private final PassiveTargetLocks locks;
@@ -78,7 +78,7 @@ public final class EpochState {
         this.peers = peers;
         this.idleStrategy = idleStrategy;
         this.startWaits = startWaits;
-        stateLock = new BiasedGuard(idleStrategy);
+        
         calls = peers.calls();
         locked = new byte[peers.group().size()];
         fence = new Fence(peers, ownState, idleStrategy);
@@ -283,7 +283,7 @@ public final class EpochState {
     /** Ends a target's epoch, and returns how it was locked. */
     private byte endLockEpoch(WindowPeer target) {
         int rank = target.rank();
-        stateLock.lock();
+        idleStrategy.acquire(stateLock);
         try {
             byte how = locked[rank];
             if (how <= ACQUIRING) {
@@ -340,7 +340,7 @@ public final class EpochState {
 
     private void releaseAll() {
         byte how;
-        stateLock.lock();
+        idleStrategy.acquire(stateLock);
         try {
             how = lockedAll;
             if (how == UNLOCKED || how == ACQUIRING) {
@@ -444,7 +444,7 @@ public final class EpochState {
 
     /** Waits for a fence, post, start or complete that began before the window was freed, and closes the fence epoch. */
     public void closeActiveTarget() {
-        stateLock.lock();
+        idleStrategy.acquire(stateLock);
         setAllAccessible(false);
         stateLock.unlock();
     }
@@ -480,7 +480,7 @@ public final class EpochState {
     }
 
     private void lockIfLive() {
-        stateLock.lock();
+        idleStrategy.acquire(stateLock);
         if (peers.isFreed()) {
             stateLock.unlock();
             throw PeerTable.freed();

@@ -1,4 +1,6 @@
 package io.oriel.epoch;
+import io.oriel.progress.WaitReason;
+import io.oriel.peer.WindowStateAccess.Ordering;
 
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.peer.PeerTable;
@@ -35,12 +37,12 @@ final class Fence {
                 && next.hasEndpoint()
                 && !next.endpoint().isAcknowledged()
                 && !peers.hasPendingExcept(next.endpoint())) {
-            next.signalWithOperations(WindowStateLayout.fence(round), epoch);
+            next.state().store(WindowStateLayout.fence(round), epoch, Ordering.WITH_OPERATIONS);
             awaitSignal(round++);
         }
         peers.complete();
         for (; 1L << round < size; round++) {
-            peers.get(ahead(1 << round)).signal(WindowStateLayout.fence(round), epoch);
+            peers.get(ahead(1 << round)).state().store(WindowStateLayout.fence(round), epoch, Ordering.IMMEDIATE);
             awaitSignal(round);
         }
         peers.stats().recordWaitSince(WaitKind.FENCE, start);
@@ -49,7 +51,7 @@ final class Fence {
     private void awaitSignal(int round) {
         for (long wait = 0; UnsafeMemory.getLongVolatile(ownState + WindowStateLayout.fence(round)) < epoch; ) {
             peers.checkLive();
-            wait = idleStrategy.pause(wait, peers.group().worldRank(ahead(size - (1 << round))), peers.windowId());
+            wait = idleStrategy.idle(wait, WaitReason.MATCHING_CALL, peers.group().worldRank(ahead(size - (1 << round))), peers.stats());
         }
     }
 

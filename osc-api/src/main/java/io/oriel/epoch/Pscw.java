@@ -1,4 +1,6 @@
 package io.oriel.epoch;
+import io.oriel.progress.WaitReason;
+import io.oriel.peer.WindowStateAccess.Ordering;
 
 import io.oriel.Group;
 import io.oriel.error.ErrorClass;
@@ -59,7 +61,7 @@ final class Pscw {
     void post(RankGroup origins) {
         for (int i = 0; i < origins.size(); i++) {
             int rank = rank(origins, i);
-            peers.get(rank).signal(postOffset, ++posted[rank]);
+            peers.get(rank).state().store(postOffset, ++posted[rank], Ordering.IMMEDIATE);
         }
     }
 
@@ -87,7 +89,7 @@ final class Pscw {
         long start = peers.stats().waitStart();
         for (long wait = 0; UnsafeMemory.getLongVolatile(word) < started[target.rank()]; ) {
             peers.checkLive();
-            wait = idleStrategy.pause(wait, target.worldRank(), peers.windowId());
+            wait = idleStrategy.idle(wait, WaitReason.MATCHING_CALL, target.worldRank(), peers.stats());
         }
         peers.stats().recordWaitSince(WaitKind.PSCW, start);
     }
@@ -96,7 +98,11 @@ final class Pscw {
         for (int i = 0; i < group.size(); i++) {
             WindowPeer target = peers.get(rank(group, i));
             target.setInAccessEpoch(false);
-            target.signalAfterOperations(completeOffset, started[target.rank()]);
+            target.state().store(completeOffset, started[target.rank()], Ordering.AFTER_OPERATIONS);
+if (target.isDynamic()) {
+// The call that ends the epoch has to report an operation that the target refuses.
+target.endpoint().complete();
+}
         }
     }
 
@@ -105,7 +111,7 @@ final class Pscw {
         for (int i = 0; i < origins.size(); i++) {
             for (long wait = 0; !hasCompleted(rank(origins, i)); ) {
                 peers.checkLive();
-                wait = idleStrategy.pause(wait, origins.worldRank(i), peers.windowId());
+                wait = idleStrategy.idle(wait, WaitReason.MATCHING_CALL, origins.worldRank(i), peers.stats());
             }
         }
         peers.stats().recordWaitSince(WaitKind.PSCW, start);

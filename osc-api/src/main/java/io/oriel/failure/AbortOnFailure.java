@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
  * would do. It leaves the program a moment to report the exception that its waits throw, and then aborts.
  */
 public final class AbortOnFailure {
-    private static final Duration ROUND = Duration.ofMillis(250);
     private static final Duration GRACE = Duration.ofSeconds(1);
     private static final long GRACE_STEP_NANOS = 10_000_000;
     private static final int FRAMES_SHOWN = 40;
@@ -27,20 +26,17 @@ public final class AbortOnFailure {
     private final Host host;
     private final JobFailure failure;
     private final byte[] outOfMemoryMessage;
-    private final WaitForProbes watch;
-    private final @Nullable KeepAliveRing ring;
+    private final FailureDetector detector;
     private final Thread thread =
-            Thread.ofPlatform().daemon().name("oriel-sentinel").unstarted(this::guard);
+            Thread.ofPlatform().daemon().name("oriel-failure-detector").unstarted(this::run);
     private volatile boolean stopped;
 
-    /** Takes over the ring, if the job has one. */
-    public AbortOnFailure(Host host, JobFailure failure, WaitForProbes watch, @Nullable KeepAliveRing ring) {
-        this.failure = failure;
+    public AbortOnFailure(Host host, FailureDetector detector) {
+failure = detector.failure();
         outOfMemoryMessage = ("oriel: rank " + host.rank() + " aborts the job: java.lang.OutOfMemoryError\n")
                 .getBytes(StandardCharsets.UTF_8);
         this.host = host;
-        this.watch = watch;
-        this.ring = ring;
+        this.detector = detector;
     }
 
     public void start() {
@@ -54,22 +50,12 @@ public final class AbortOnFailure {
      */
     public void stop(boolean finished) {
         stopped = true;
-        LockSupport.unpark(thread);
-        if (ring != null) {
-            ring.signal();
-        }
-        while (thread.isAlive()) {
-            Uninterruptible.sleep(50_000);
-        }
-        if (ring != null) {
-            if (finished) {
-                ring.sendFin();
-            }
-            ring.close();
-        }
+        detector.signal(thread);
+        Uninterruptible.join(thread);
+        detector.close(finished);
     }
 
-    private void guard() {
+    private void run() {
         watchUntilFailure();
         if (failure.hasOccurred()) {
             try {
@@ -87,7 +73,9 @@ public final class AbortOnFailure {
         try {
             while (!stopped && !failure.hasOccurred()) {
                 try {
-                    patrol();
+                    // An interrupt flag that stayed set would end every sleep at once.
+boolean _ = Thread.interrupted();
+detector.poll();
                 } catch (OutOfMemoryError _) {
                     // The program may yet recover from that, and must be watched if it does.
                 }
@@ -116,17 +104,4 @@ public final class AbortOnFailure {
         }
     }
 
-    private void patrol() {
-        // Left set, an interrupt would end every nap at once.
-        boolean _ = Thread.interrupted();
-        if (ring == null) {
-            LockSupport.parkNanos(ROUND.toNanos());
-        } else {
-            String news = ring.awaitFailure(ROUND);
-            if (news != null) {
-                failure.recordLoss(news);
-            }
-        }
-        watch.lookAtPeers();
-    }
 }

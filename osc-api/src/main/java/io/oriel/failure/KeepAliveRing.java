@@ -1,6 +1,6 @@
 package io.oriel.failure;
+import io.oriel.config.Config;
 
-import io.oriel.config.Durations;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.progress.WaitForProbes;
@@ -71,15 +71,15 @@ public final class KeepAliveRing implements AutoCloseable {
      *
      * @throws OrielException ARG if that is no time, or out of range
      */
-    public static Duration timeout() {
-        Duration time = Durations.setting(SETTING, DEFAULT_TIMEOUT);
+    public static Duration timeout(Config config) {
+        Duration time = config.duration(SETTING, DEFAULT_TIMEOUT);
         if (!time.isZero() && (time.compareTo(SHORTEST_TIMEOUT) < 0 || time.compareTo(LONGEST_TIMEOUT) > 0)) {
             throw new OrielException(
                     ErrorClass.ARG,
                     "%s is '%s', but must be from %ds to %dh, or off"
                             .formatted(
                                     SETTING,
-                                    System.getenv(SETTING),
+                                    config.find(SETTING),
                                     SHORTEST_TIMEOUT.toSeconds(),
                                     LONGEST_TIMEOUT.toHours()));
         }
@@ -204,7 +204,7 @@ public final class KeepAliveRing implements AutoCloseable {
         int kind = notice.getInt();
         int worldRank = notice.getInt();
         return kind == DIED
-                ? WaitForProbes.deathOf(List.of(worldRank))
+                ? FailureDetector.deathOf(List.of(worldRank))
                 : "the node of rank %d has not answered rank %d for %d s (%s): the link is cut, or the node is down"
                         .formatted(worldRank, notice.getInt(), Math.ceilDiv(timeout.toMillis(), 1000), SETTING);
     }

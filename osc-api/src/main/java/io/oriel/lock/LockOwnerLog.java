@@ -1,4 +1,5 @@
 package io.oriel.lock;
+import io.oriel.peer.WindowStateAccess.Ordering;
 
 import io.oriel.group.RankGroup;
 import io.oriel.lock.TicketLock.Mode;
@@ -28,12 +29,12 @@ final class LockOwnerLog {
     }
 
     void add(WindowPeer owner, Mode mode) {
-        owner.note(layout.ownerEntry(self, mode.word()), mode.unit());
+        owner.state().store(layout.ownerEntry(self, mode.word()), mode.unit(), Ordering.DEFERRED);
     }
 
     /** Comes before the release, with which it then travels. */
     void remove(WindowPeer owner, Mode mode) {
-        owner.note(layout.ownerEntry(self, mode.word()), 0);
+        owner.state().store(layout.ownerEntry(self, mode.word()), 0, Ordering.DEFERRED);
     }
 
     /** Says what a claim waits for. */
@@ -72,7 +73,7 @@ final class LockOwnerLog {
 
     private void find(WindowPeer owner, Mode mode, List<String> found) {
         for (int rank = 0; rank < group.size() && found.size() < MOST_NAMED; rank++) {
-            if (owner.readWord(layout.ownerEntry(rank, mode.word())) == mode.unit()) {
+            if (owner.state().load(layout.ownerEntry(rank, mode.word())) == mode.unit()) {
                 found.add(holding(group.worldRank(rank), mode));
             }
         }

@@ -107,7 +107,7 @@ public final class PassiveTargetLocks {
     }
 
     private void unlock(WindowPeer target, Mode mode) {
-        target.completeWithNextWord();
+        target.state().orderOperationsBeforeNextUpdate();
         ownerLog.remove(target, mode);
         TicketLock.release(target, mode);
     }

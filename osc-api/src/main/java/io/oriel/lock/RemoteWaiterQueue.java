@@ -1,5 +1,9 @@
 package io.oriel.lock;
-
+import java.lang.reflect.Field;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import io.oriel.progress.WaitReason;
+import io.oriel.peer.WindowStateAccess.Ordering;
 import io.oriel.lock.TicketLock.Mode;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.peer.PeerTable;
@@ -9,71 +13,78 @@ import io.oriel.window.state.WindowStateLayout;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Lets the far waiters of a {@link TicketLock} into its line one at a time. In the line they poll by round trips, so P of them
- * would send P squared messages; here each watches its own control block, until the one ahead has the lock.
+ * Admits the remote waiters of a {@link TicketLock} to its ticket queue one at a time. In the ticket queue a remote waiter
+ * polls by round trips, so P of them would send P squared messages. In this MCS queue each polls its own window state.
  *
- * <p>The lock is right without it. So where a rank's one place is taken, its other threads go straight to the line.
+ * <p>The ticket lock is correct without this queue. A rank has only one MCS node in each window, so while one of its
+ * threads uses the node, its other threads go straight to the ticket queue.
  */
-final class RemoteWaiterQueue {
-    /** In a window of so few ranks, polling costs less than the queue's own messages. */
+final class RemoteWaiterQueue extends McsLock {
+    /** In a window of so few ranks, polling costs less than this queue's own messages. */
     private static final int FEW_RANKS = 4;
-
-    /** Beside the lock's word. Like the links, it holds a rank plus one, so that 0 is nobody. */
-    private static final long LAST = TicketLock.MCS_TAIL;
 
     private final PeerTable peers;
     private final long ownState;
-    private final long self;
     private final IdleStrategy idleStrategy;
     private final AtomicBoolean reserved = new AtomicBoolean();
 
+    // The lock that the node is reserved for.
+    private @Nullable WindowPeer owner;
+    private Mode mode = Mode.SHARED;
+
     RemoteWaiterQueue(PeerTable peers, long ownState, IdleStrategy idleStrategy) {
+        super(peers.group().rank(), idleStrategy);
         this.peers = peers;
         this.ownState = ownState;
         this.idleStrategy = idleStrategy;
-        self = peers.group().rank() + 1L;
     }
 
-    /** Tells whether the caller is to {@link #enter}, and then to {@link #exit}. */
-    boolean reserve(WindowPeer owner) {
-        return owner.stateAddress() == 0 && peers.group().size() > FEW_RANKS && reserved.compareAndSet(false, true);
+    /** Reserves the node for a lock, if it is free and of use. The caller then calls {@link #acquire} and {@link #leave}. */
+    boolean reserve(WindowPeer lockOwner, Mode lockMode) {
+        if (lockOwner.stateAddress() != 0 || peers.group().size() <= FEW_RANKS || !reserved.compareAndSet(false, true)) {
+            return false;
+        }
+        owner = lockOwner;
+        mode = lockMode;
+        return true;
     }
 
-    /** Returns once this rank is the first, with the state in which its wait goes on. */
-    long enter(WindowPeer owner, Mode mode) {
-        UnsafeMemory.putLongRelease(ownState + WindowStateLayout.MCS_NEXT, 0);
-        UnsafeMemory.putLongRelease(ownState + WindowStateLayout.MCS_GRANTED, 0);
-        long ahead = owner.exchangeWord(mode.word() + LAST, self);
-        if (ahead == 0) {
-            return 0;
-        }
-        member(ahead).signal(WindowStateLayout.MCS_NEXT, self);
-        long wait = 0;
-        while (UnsafeMemory.getLongVolatile(ownState + WindowStateLayout.MCS_GRANTED) == 0) {
-            long before = wait;
-            wait = idleStrategy.pauseForLock(wait, peers.windowId());
-            if (IdleStrategy.becameOverdue(before, wait)) {
-                idleStrategy.stallWarning().report(peers.windowId(), LockOwnerLog.describeQueued(owner, mode));
-            }
-        }
-        return IdleStrategy.restart(wait);
-    }
-
-    void exit(WindowPeer owner, Mode mode) {
-        if (behind() != 0 || owner.swapWord(mode.word() + LAST, self, 0) != self) {
-            for (long wait = 0; behind() == 0; ) {
-                wait = idleStrategy.pauseBriefly(wait);
-            }
-            member(behind()).signal(WindowStateLayout.MCS_GRANTED, 1);
-        }
+    /** Admits the next remote waiter, and frees the node. */
+    void leave() {
+        release();
         reserved.set(false);
     }
 
-    private long behind() {
-        return UnsafeMemory.getLongVolatile(ownState + WindowStateLayout.MCS_NEXT);
+    @Override
+    protected int swapTail(int value) {
+        return (int) Objects.requireNonNull(owner).state().swap(mode.word() + TicketLock.MCS_TAIL, value);
     }
 
-    private WindowPeer member(long link) {
-        return peers.getEvenIfFreed((int) (link - 1));
+    @Override
+    protected int compareAndSwapTail(int expected, int value) {
+        return (int) Objects.requireNonNull(owner).state().compareAndSwap(mode.word() + TicketLock.MCS_TAIL, expected, value);
+    }
+
+    @Override
+    protected int loadOwn(Field field) {
+        return (int) UnsafeMemory.getLongVolatile(ownState + offset(field));
+    }
+
+    @Override
+    protected void store(int rank, Field field, int value) {
+        peers.getEvenIfFreed(rank).state().store(offset(field), value, Ordering.IMMEDIATE);
+    }
+
+    @Override
+    protected long idle(long wait, int predecessor) {
+        long next = idleStrategy.idle(wait, WaitReason.LOCK, IdleStrategy.ANY_PEER, peers.stats());
+        if (IdleStrategy.becameOverdue(wait, next)) {
+            idleStrategy.stallWarning().report(peers.stats(), LockOwnerLog.describeQueued(Objects.requireNonNull(owner), mode));
+        }
+        return next;
+    }
+
+    private static long offset(Field field) {
+        return field == Field.NEXT ? WindowStateLayout.MCS_NEXT : WindowStateLayout.MCS_GRANTED;
     }
 }

@@ -1,4 +1,5 @@
 package io.oriel.lock;
+import io.oriel.progress.WaitReason;
 
 import io.oriel.peer.WindowPeer;
 import io.oriel.progress.IdleStrategy;
@@ -58,14 +59,13 @@ final class TicketLock {
         }
     }
 
-    private final long window;
     private final WindowStats stats;
     private final LockOwnerLog ownerLog;
     private final RemoteWaiterQueue queue;
     private final IdleStrategy idleStrategy;
 
     TicketLock(WindowStats stats, LockOwnerLog ownerLog, RemoteWaiterQueue queue, IdleStrategy idleStrategy) {
-        this.window = stats.id();
+        
         this.stats = stats;
         this.ownerLog = ownerLog;
         this.queue = queue;
@@ -74,14 +74,14 @@ final class TicketLock {
 
     /** @param risk says when the request may pass earlier ones; null if it never may */
     void acquire(WindowPeer owner, Mode mode, @Nullable DeadlockRisk risk) {
-        if ((owner.addWord(mode.word(), mode.unit()) & (mode.conflicts() | FIELD * WAITER)) != 0) {
+        if ((owner.state().fetchAndAdd(mode.word(), mode.unit()) & (mode.conflicts() | FIELD * WAITER)) != 0) {
             await(owner, mode, risk);
         }
     }
 
     /** Joins the holders of the claim's kind, whoever waits. Returns false if there are none. */
     static boolean tryJoin(WindowPeer owner, Mode mode) {
-        if (mode.canJoin(owner.addWord(mode.word(), mode.unit()))) {
+        if (mode.canJoin(owner.state().fetchAndAdd(mode.word(), mode.unit()))) {
             return true;
         }
         release(owner, mode);
@@ -89,29 +89,29 @@ final class TicketLock {
     }
 
     static void release(WindowPeer owner, Mode mode) {
-        owner.addWord(mode.word(), -mode.unit());
+        owner.state().fetchAndAdd(mode.word(), -mode.unit());
     }
 
     static boolean hasWaiters(WindowPeer owner, long word) {
-        return (owner.readWord(word) & FIELD * WAITER) != 0;
+        return (owner.state().load(word) & FIELD * WAITER) != 0;
     }
 
     private void await(WindowPeer owner, Mode mode, @Nullable DeadlockRisk risk) {
         stats.contended();
         long word = mode.word();
-        owner.addWord(word, WAITER - mode.unit());
+        owner.state().fetchAndAdd(word, WAITER - mode.unit());
         // Nobody can leave the far queue early, so a request that may have to pass stays out of it.
-        boolean queues = risk == null && queue.reserve(owner);
-        long wait = queues ? queue.enter(owner, mode) : 0;
-        long ticket = owner.addWord(word + TICKETS, 1) + 1;
+        boolean queues = risk == null && queue.reserve(owner, mode);
+        long wait = queues ? IdleStrategy.restart(queue.acquire()) : 0;
+        long ticket = owner.state().fetchAndAdd(word + TICKETS, 1) + 1;
         long head = awaitTurn(wait, owner, mode, ticket, risk);
         while (head >>> TICKET_SHIFT == ticket) {
-            long seen = owner.swapWord(word + HEAD, head, 0);
+            long seen = owner.state().compareAndSwap(word + HEAD, head, 0);
             head = seen == head ? 0 : seen;
         }
-        owner.addWord(word + DEPARTURES, 1);
+        owner.state().fetchAndAdd(word + DEPARTURES, 1);
         if (queues) {
-            queue.exit(owner, mode);
+            queue.leave();
         }
     }
 
@@ -122,19 +122,19 @@ final class TicketLock {
         boolean qualifies = false;
         PassingSchedule schedule = null;
         long head = 0;
-        for (long wait = firstWait; ; wait = pause(wait, owner, mode)) {
-            if (!qualifies && owner.readWord(word + DEPARTURES) >= ticket - 1) {
+        for (long wait = firstWait; ; wait = idle(wait, owner, mode)) {
+            if (!qualifies && owner.state().load(word + DEPARTURES) >= ticket - 1) {
                 qualifies = true;
                 wait = IdleStrategy.restart(wait);
             }
             if (qualifies && (head == 0 || head >>> TICKET_SHIFT > ticket)) {
-                long seen = owner.swapWord(word + HEAD, head, ticket << TICKET_SHIFT);
+                long seen = owner.state().compareAndSwap(word + HEAD, head, ticket << TICKET_SHIFT);
                 head = seen == head ? ticket << TICKET_SHIFT : seen;
             } else if (qualifies || risk != null) {
-                head = owner.readWord(word + HEAD);
+                head = owner.state().load(word + HEAD);
             }
             if (head >>> TICKET_SHIFT == ticket) {
-                long seen = owner.readWord(word);
+                long seen = owner.state().load(word);
                 if ((seen & mode.conflicts()) == 0 && take(owner, mode, seen)) {
                     return head;
                 }
@@ -151,30 +151,30 @@ final class TicketLock {
     /** Tells the other waiters whether they may pass. If the head word has changed, the next poll tries again. */
     private static void publish(WindowPeer owner, long word, long head, boolean allowed) {
         if (allowed == ((head & SUSPENDED) != 0)) {
-            owner.swapWord(word + HEAD, head, (head ^ SUSPENDED) & ~WANTED);
+            owner.state().compareAndSwap(word + HEAD, head, (head ^ SUSPENDED) & ~WANTED);
         }
     }
 
     private static boolean tryPass(WindowPeer owner, Mode mode, long head, DeadlockRisk risk, long since) {
-        long seen = owner.readWord(mode.word());
+        long seen = owner.state().load(mode.word());
         if (!mode.canJoin(seen) || !risk.exists(since)) {
             return false;
         }
         if ((head & WANTED) == 0) {
-            owner.swapWord(mode.word() + HEAD, head, head | WANTED);
+            owner.state().compareAndSwap(mode.word() + HEAD, head, head | WANTED);
         }
         return (head & SUSPENDED) == 0 && take(owner, mode, seen);
     }
 
     /** Turns this waiter into a holder, if the lock word is still as it was seen. */
     private static boolean take(WindowPeer owner, Mode mode, long seen) {
-        return owner.swapWord(mode.word(), seen, seen - WAITER + mode.unit()) == seen;
+        return owner.state().compareAndSwap(mode.word(), seen, seen - WAITER + mode.unit()) == seen;
     }
 
-    private long pause(long wait, WindowPeer owner, Mode mode) {
-        long next = idleStrategy.pauseForLock(wait, window);
+    private long idle(long wait, WindowPeer owner, Mode mode) {
+        long next = idleStrategy.idle(wait, WaitReason.LOCK, IdleStrategy.ANY_PEER, stats);
         if (IdleStrategy.becameOverdue(wait, next)) {
-            idleStrategy.stallWarning().report(window, ownerLog.describe(owner, mode));
+            idleStrategy.stallWarning().report(stats, ownerLog.describe(owner, mode));
         }
         return next;
     }

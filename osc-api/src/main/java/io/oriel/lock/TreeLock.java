@@ -1,4 +1,6 @@
 package io.oriel.lock;
+import io.oriel.progress.MessagingCore;
+import io.oriel.progress.WaitReason;
 
 import io.oriel.lock.TicketLock.Mode;
 import io.oriel.lock.TreeNode.RequestKind;
@@ -24,15 +26,15 @@ import org.jspecify.annotations.Nullable;
 public final class TreeLock implements GlobalLock {
     private final PeerTable peers;
     private final long ownState;
-    private final SpinLock lock;
+    private final MessagingCore core;
     private final IdleStrategy idleStrategy;
     private final TreeNode node;
 
-    TreeLock(PeerTable peers, long ownState, ProgressEngine progress, TreeNode.Sender sender) {
+    TreeLock(PeerTable peers, long ownState, MessagingCore core, TreeNode.Sender sender) {
         this.peers = peers;
         this.ownState = ownState;
-        lock = progress.lock();
-        idleStrategy = progress.idleStrategy();
+        this.core = core;
+        idleStrategy = core.idleStrategy();
         node = new TreeNode(peers.group().rank(), sender);
     }
 
@@ -106,7 +108,7 @@ public final class TreeLock implements GlobalLock {
     }
 
     private long enqueue(RequestKind kind) {
-        lock.lock();
+        core.lock();
         try {
             synchronized (this) {
                 long turn = node.enqueue(kind);
@@ -114,7 +116,7 @@ public final class TreeLock implements GlobalLock {
                 return turn;
             }
         } finally {
-            lock.unlock();
+            core.unlock();
         }
     }
 
@@ -137,11 +139,11 @@ public final class TreeLock implements GlobalLock {
             publish();
         }
         if (returnsGrant) {
-            lock.lock();
+            core.lock();
             try {
                 advance();
             } finally {
-                lock.unlock();
+                core.unlock();
             }
         }
     }
@@ -154,24 +156,24 @@ public final class TreeLock implements GlobalLock {
     }
 
     private long idle(long wait, RequestKind mode) {
-        long next = idleStrategy.pauseForLock(wait, peers.windowId());
+        long next = idleStrategy.idle(wait, WaitReason.LOCK, IdleStrategy.ANY_PEER, peers.stats());
         if (IdleStrategy.becameOverdue(wait, next)) {
             List<String> holders = new ArrayList<>();
             findHolders(0, holders);
             idleStrategy
                     .stallWarning()
-                    .report(peers.windowId(), LockOwnerLog.sentence(LockOwnerLog.name(claimOf(mode)), holders));
+                    .report(peers.stats(), LockOwnerLog.sentence(LockOwnerLog.name(claimOf(mode)), holders));
         }
         return next;
     }
 
     private void findHolders(int rank, List<String> found) {
         WindowPeer target = peers.getEvenIfFreed(rank);
-        long use = target.readWord(WindowStateLayout.TREE_USE);
+        long use = target.state().load(WindowStateLayout.TREE_USE);
         if (use != 0) {
             found.add(LockOwnerLog.holding(target.worldRank(), claimOf(RequestKind.values()[(int) use - 1])));
         }
-        long children = target.readWord(WindowStateLayout.TREE_CHILDREN);
+        long children = target.state().load(WindowStateLayout.TREE_CHILDREN);
         for (; children != 0 && found.size() < LockOwnerLog.MOST_NAMED; children &= children - 1) {
             findHolders(TreeNode.ARITY * rank + 1 + Long.numberOfTrailingZeros(children), found);
         }

@@ -1,4 +1,7 @@
 package io.oriel.lock;
+import io.oriel.progress.MessageBuffer;
+import io.oriel.progress.MessagingCore;
+import io.oriel.am.WindowMessage;
 
 import io.oriel.am.WindowTable;
 import io.oriel.memory.UnsafeMemory;
@@ -18,25 +21,23 @@ public final class TreeLockHandler implements MessageHandler {
     private static final int MESSAGE_BYTES = 14;
     private static final TreeNode.MessageKind[] KINDS = TreeNode.MessageKind.values();
 
-    private final ProgressEngine progress;
+    private final MessagingCore core;
 
     // Under the progress guard.
-    private final MemorySegment message = Arena.ofAuto().allocate(MESSAGE_BYTES);
+    private final MessageBuffer outgoing = new MessageBuffer(MESSAGE_BYTES).putByte(0, WindowMessage.GLOBAL_LOCK.tag());
     private final WindowTable<TreeLock> locks = new WindowTable<>();
 
-    public TreeLockHandler(ProgressEngine progress) {
-        this.progress = progress;
-        progress.register(Id.GLOBAL_LOCK, this);
+    public TreeLockHandler(MessagingCore core) {
+        this.core = core;
     }
 
     /** Returns this rank's part of a new window's lock, and starts serving it. */
     public TreeLock add(PeerTable peers, long ownState) {
         TreeLock lock = new TreeLock(
                 peers,
-                ownState,
-                progress,
+                ownState, core,
                 (rank, kind, number) -> send(peers.group().worldRank(rank), peers.windowId(), kind, number));
-        progress.lock().run(() -> locks.put(peers.windowId(), lock));
+        core.progress().lock().run(() -> locks.put(peers.windowId(), lock));
         return lock;
     }
 
@@ -45,14 +46,13 @@ public final class TreeLockHandler implements MessageHandler {
         locks.remove(window);
     }
 
-    @Override
-    public void receive(int worldRank, long address, int length) {
-        TreeLock lock = length == MESSAGE_BYTES ? locks.get(UnsafeMemory.getLong(address + WINDOW)) : null;
-        int kind = lock == null ? -1 : UnsafeMemory.getByte(address + KIND);
-        if (lock != null && kind >= 0 && kind < KINDS.length) {
-            lock.receive(worldRank, KINDS[kind], UnsafeMemory.getInt(address + NUMBER));
-        }
-    }
+@Override
+public void receive(int worldRank, MessageBuffer message) {
+TreeLock lock = locks.get(message.getLong(WINDOW));
+if (lock != null) {
+lock.receive(worldRank, message.getEnum(KIND, KINDS), message.getInt(NUMBER));
+}
+}
 
     /** Lets each root look at its {@link PassingSchedule}. */
     @Override
@@ -62,15 +62,11 @@ public final class TreeLockHandler implements MessageHandler {
 
     private void send(int worldRank, long window, TreeNode.MessageKind kind, int number) {
         try {
-            long at = message.address();
-            UnsafeMemory.putByte(at, Id.GLOBAL_LOCK.tag());
-            UnsafeMemory.putByte(at + KIND, (byte) kind.ordinal());
-            UnsafeMemory.putInt(at + NUMBER, number);
-            UnsafeMemory.putLong(at + WINDOW, window);
-            progress.postbox().post(worldRank, at, MESSAGE_BYTES, true);
+            outgoing.putEnum(KIND, kind).putInt(NUMBER, number).putLong(WINDOW, window);
+core.progress().queueTo(worldRank).send(outgoing, MESSAGE_BYTES, true);
         } catch (OutOfMemoryError e) {
             // The node counts the message as sent, and a tick would otherwise go on as if nothing had happened.
-            progress.failure().record(e);
+            core.failure().record(e);
             throw e;
         }
     }

@@ -19,11 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The ranks of a window. Each is opened on first use, so that a far one costs no connection before. Thread-safe. */
 public final class PeerTable {
-    private final long windowId;
     private final WindowStats stats;
     private final RankGroup group;
     private final IntFunction<WindowPeer.Access> connector;
-    private final AmEndpoints switchboard;
+    private final AmEndpoints amEndpoints;
     private final ActiveCalls calls = new ActiveCalls();
 
     /** Read without a lock: a target's fields are final, or start at their defaults. */
@@ -41,18 +40,18 @@ public final class PeerTable {
             WindowPeer target,
             @Nullable RemotePeer older) {}
 
-    public PeerTable(WindowStats stats, IntFunction<WindowPeer.Access> ways, AmEndpoints switchboard) {
+    public PeerTable(WindowStats stats, IntFunction<WindowPeer.Access> ways, AmEndpoints amEndpoints) {
         this.stats = stats;
-        this.windowId = stats.id();
+        
         this.group = stats.group();
         this.connector = ways;
-        this.switchboard = switchboard;
+        this.amEndpoints = amEndpoints;
         opened = new WindowPeer[group.size()];
     }
 
     /** Returns the window's job-wide number. */
     public long windowId() {
-        return windowId;
+        return stats.id();
     }
 
     public RankGroup group() {
@@ -189,7 +188,7 @@ public final class PeerTable {
     public void complete() {
         RemotePeer all = newest;
         for (RemotePeer remote = all; remote != null; remote = remote.older()) {
-            remote.endpoint().forWindow(windowId).sendBatch();
+            remote.endpoint().forWindow(stats).sendBatch();
         }
         for (RemotePeer remote = all; remote != null; remote = remote.older()) {
             remote.endpoint().complete();
@@ -233,7 +232,7 @@ public final class PeerTable {
     /** Sends off the operations that have gathered. */
     public void sendBatchesAndWake() {
         for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
-            remote.endpoint().forWindow(windowId).sendBatchAndWake();
+            remote.endpoint().forWindow(stats).sendBatchAndWake();
         }
     }
 
@@ -252,8 +251,8 @@ public final class PeerTable {
         if (target == null) {
             int worldRank = group.worldRank(rank);
             WindowPeer.Access access = connector.apply(rank);
-            AmEndpoint endpoint = access.isAllMapped() ? null : switchboard.get(worldRank);
-            target = new WindowPeer(rank, worldRank, windowId, access, endpoint);
+            AmEndpoint endpoint = access.isAllMapped() ? null : amEndpoints.get(worldRank);
+            target = new WindowPeer(rank, worldRank, stats, access, endpoint);
             if (endpoint != null) {
                 newest = new RemotePeer(endpoint, target, newest);
             }

@@ -1,4 +1,5 @@
 package io.oriel.peer;
+import io.oriel.progress.WaitScope;
 
 import io.oriel.am.AmEndpoint;
 import io.oriel.am.AmOpcode;
@@ -31,10 +32,11 @@ public final class WindowPeer {
 
     private final int rank;
     private final int worldRank;
-    private final long window;
+    private final WaitScope window;
     private final Access access;
     private final @Nullable AmEndpoint endpoint;
     private final boolean dynamic;
+private final WindowStateAccess state;
     private final DeferredErrors errors = new DeferredErrors();
 
     /** A request whose operation succeeded within its call, kept so that the next one allocates nothing. */
@@ -75,7 +77,7 @@ public final class WindowPeer {
         }
     }
 
-    WindowPeer(int rank, int worldRank, long window, Access access, @Nullable AmEndpoint endpoint) {
+    WindowPeer(int rank, int worldRank, WaitScope window, Access access, @Nullable AmEndpoint endpoint) {
         this.rank = rank;
         this.worldRank = worldRank;
         this.window = window;
@@ -87,6 +89,7 @@ public final class WindowPeer {
         this.lastMapped = mappedAddress != 0 ? last : -1;
         this.stateAddress = access.stateAddress();
         this.endpoint = endpoint;
+state = new WindowStateAccess(stateAddress, window, endpoint);
         this.dynamic = access.range().equals(TargetRange.AM_ONLY);
     }
 
@@ -152,6 +155,11 @@ public final class WindowPeer {
     public long stateAddress() {
         return stateAddress;
     }
+
+/** Returns the access to the peer's window state, on which the synchronisation protocols run. */
+public WindowStateAccess state() {
+return state;
+}
 
     /** Tells whether anything needs more than loads, stores and the CPU's atomics. */
     public boolean hasEndpoint() {
@@ -220,82 +228,12 @@ public final class WindowPeer {
         }
     }
 
-    public long readWord(long offset) {
-        return stateAddress != 0 ? UnsafeMemory.getLongVolatile(stateAddress + offset) : addWord(offset, 0);
-    }
 
-    /** Adds to a word of the control block, and returns its old value. */
-    public long addWord(long offset, long delta) {
-        return stateAddress != 0
-                ? UnsafeMemory.getAndAddLong(stateAddress + offset, delta)
-                : endpoint().call(AmOpcode.STATE_FETCH_ADD, window, offset, delta, 0);
-    }
 
-    /** Swaps a word of the control block if it is as expected, and returns its old value. */
-    public long swapWord(long offset, long expected, long value) {
-        return stateAddress != 0
-                ? UnsafeMemory.compareAndExchangeLong(stateAddress + offset, expected, value)
-                : endpoint().call(AmOpcode.STATE_COMPARE_SWAP, window, offset, expected, value);
-    }
 
-    /** Replaces a word of the control block, whatever it holds, and returns its old value. */
-    public long exchangeWord(long offset, long value) {
-        return stateAddress != 0
-                ? UnsafeMemory.getAndSetLong(stateAddress + offset, value)
-                : endpoint().call(AmOpcode.STATE_SWAP, window, offset, value, 0);
-    }
 
-    /**
-     * Sees to it that the operations so far are complete by the time that the next update of a word is. One that is a
-     * message follows those that are, so they need no reply of their own.
-     */
-    public void completeWithNextWord() {
-        if (endpoint != null && stateAddress == 0) {
-            endpoint().rmaOps().await();
-        } else if (endpoint != null) {
-            endpoint().complete();
-        }
-    }
 
-    /** Stores a word of the control block that only this rank writes, and that the target's program will poll. */
-    public void signal(long offset, long value) {
-        if (stateAddress != 0) {
-            UnsafeMemory.putLongRelease(stateAddress + offset, value);
-        } else {
-            endpoint().sendOneWay(AmOpcode.STATE_STORE, window, offset, value);
-        }
-    }
 
-    /** Stores a word of the control block that nobody waits for: from afar it leaves with the next order. */
-    public void note(long offset, long value) {
-        if (stateAddress != 0) {
-            UnsafeMemory.putLongRelease(stateAddress + offset, value);
-        } else {
-            endpoint().append(AmOpcode.STATE_STORE, window, PredefinedType.LONG, Op.NO_OP, offset, value);
-        }
-    }
 
-    /** Signals behind the operations so far, in their message, which the channel then still has to complete. */
-    public void signalWithOperations(long offset, long value) {
-        endpoint().rmaOps().await();
-        endpoint().append(AmOpcode.STATE_STORE, window, PredefinedType.LONG, Op.NO_OP, offset, value);
-        endpoint().sendBatch();
-    }
 
-    /**
-     * Completes the operations so far locally, and signals so that the target sees the word only after them. Behind
-     * messages the signal is a message too, which saves waiting for their reply.
-     */
-    public void signalAfterOperations(long offset, long value) {
-        if (endpoint == null) {
-            UnsafeMemory.putLongRelease(stateAddress + offset, value);
-        } else {
-            endpoint().completeLocally();
-            endpoint.sendOneWay(AmOpcode.STATE_STORE, window, offset, value);
-            if (dynamic) {
-                // The call that ends the epoch has to report an operation that the target refuses.
-                endpoint.complete();
-            }
-        }
-    }
 }

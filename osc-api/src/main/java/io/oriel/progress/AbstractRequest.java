@@ -6,10 +6,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A request that completes as progress is driven. */
 public abstract class AbstractRequest implements Request {
-    private final ProgressEngine progress;
+    private final MessagingCore core;
 
-    protected AbstractRequest(ProgressEngine progress) {
-        this.progress = progress;
+    protected AbstractRequest(MessagingCore core) {
+        this.core = core;
     }
 
     /** Tells whether the operation is complete, without driving progress; throws if it failed. */
@@ -25,8 +25,8 @@ public abstract class AbstractRequest implements Request {
     public final boolean test() {
         try {
             if (!isComplete()) {
-                progress.poll();
-                progress.idleStrategy().checkFailure();
+                core.progress().poll();
+                core.idleStrategy().checkFailure();
                 if (!isComplete()) {
                     return false;
                 }
@@ -34,7 +34,7 @@ public abstract class AbstractRequest implements Request {
             recordWait();
             return true;
         } catch (OrielException e) {
-            progress.awaitTransfersIfFailed();
+            core.awaitRmaIfFailed();
             throw e;
         }
     }
@@ -46,7 +46,7 @@ public abstract class AbstractRequest implements Request {
                 wait = idle(wait);
             }
         } catch (OrielException e) {
-            progress.awaitTransfersIfFailed();
+            core.awaitRmaIfFailed();
             throw e;
         } finally {
             recordWait();
@@ -63,13 +63,13 @@ public abstract class AbstractRequest implements Request {
     }
 
     /** Takes one step of waiting for any of several requests. */
-    public static long idle(@Nullable Request[] requests, long wait) {
+    public static long idleForAny(@Nullable Request[] requests, long wait) {
         for (Request request : requests) {
             if (request instanceof AbstractRequest pending) {
                 try {
-                    return pending.progress.idleStrategy().pause(wait, IdleStrategy.ANY_PEER);
+                    return pending.core.idleStrategy().idle(wait, WaitReason.MATCHING_CALL, IdleStrategy.ANY_PEER);
                 } catch (OrielException e) {
-                    pending.progress.awaitTransfersIfFailed();
+                    pending.core.awaitRmaIfFailed();
                     throw e;
                 }
             }

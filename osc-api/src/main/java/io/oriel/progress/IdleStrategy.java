@@ -1,28 +1,32 @@
 package io.oriel.progress;
-
+import io.oriel.error.ErrorClass;
+import io.oriel.failure.JobFailure;
+import io.oriel.error.OrielException;
 import io.oriel.transport.EndpointTable;
 import io.oriel.transport.Uninterruptible;
 
 /**
- * The one way to wait: spin, then yield, then sleep, all the while driving progress and watching the peers.
+ * The loop body of every wait. A waiting thread first spins, then yields, and then parks, and it drives progress between
+ * those steps.
  *
  * {@snippet :
  * for (long wait = 0; !done(); ) {
- *     wait = waiting.pause(wait, process);
+ *     wait = idleStrategy.idle(wait, WaitReason.REPLY, peer);
  * }
  * }
  *
- * <p>A wait's whole state is that {@code long}, so waiting allocates nothing. Nobody has to wake a sleeper: it naps for
- * a small part of the time that it has been idle. Every method throws once the job has failed. An interrupt
- * neither ends nor shortens a wait.
+ * <p>Nobody wakes a parked waiter. It parks for a sixteenth of the time for which it has been idle. Every step throws once
+ * the job has failed, and an interrupt neither ends nor shortens a wait.
+ *
+ * <p>The whole state of a wait is that one {@code long}, so waiting allocates nothing:
  *
  * <pre>
- *  63                         24 23        16   15      14           9 8     0
- * | start, in units of 1,024 ns | ticks seen | overdue | fruitful polls | spins |
+ *  63                        24 23        16     15    14         9 8     0
+ * | start, in units of 1,024 ns | ticks seen | overdue | busy polls | spins |
  * </pre>
  */
 public final class IdleStrategy {
-    /** In place of a process: any other process may end the wait. */
+    /** Stands for the peer of a wait that any other rank may end. */
     public static final int ANY_PEER = -1;
 
     private static final long SPINS_MASK = 0x1ff;
@@ -35,99 +39,82 @@ public final class IdleStrategy {
     private static final long CLOCK_MASK = -1L >>> START_SHIFT;
     private static final int CLOCK_SHIFT = 10;
 
-    /** A tick, at which the peers are looked at, is about 134 ms. */
+    /** A long wait checks and probes its peer once in each tick, which is about 134 ms. */
     private static final int TICK_SHIFT = 27;
 
     private static final int SPINS_WITH_A_CORE_EACH = 256;
-    private static final int SPINS_ON_SHARED_CORES = 4;
+    private static final int SPINS_WHEN_OVERSUBSCRIBED = 4;
     private static final long YIELD_NANOS = 2_000_000;
 
-    /** Some fabrics serve reads, writes and atomics without telling a poller, to whom a stream of them looks like silence. */
-    private static final long YIELD_AFTER_UNSEEN_WORK_NANOS = 50_000_000;
+    /** Some providers execute a peer's RMA inside a poll without reporting it, so a stream of it looks like silence. */
+    private static final long YIELD_AFTER_SILENT_WORK_NANOS = 50_000_000;
 
     private static final long LONGEST_PARK_NANOS = 8_000_000;
     private static final int PARK_SHIFT = 4;
 
-    /** Whom a wait depends on, which decides what can make it hopeless. */
-    enum WaitReason {
-        /** A call that the process's program has yet to make. */
-        PROGRAM,
-        /** The process's engine, which serves messages until it exits. */
-        ENGINE,
-        /** The holders of a window's lock, whom only the waiter can name. */
-        HOLDERS,
-        /** Someone who is in a short critical section. */
-        NOBODY,
-        /** The same, and the waiter holds a lock that a message's handler may want, so it must not run any. */
-        NOBODY_NO_PROGRESS
-    }
-
-    private final ProgressEngine progress;
     private final EndpointTable endpoints;
-    private final WaitForProbes watch;
+    private final ProgressEngine progress;
+    private final JobFailure failure;
+    private final WaitForProbes probes;
     private final StallWarning stallWarning;
     private final WaitClock waitClock = new WaitClock();
     private final int spins;
 
-    // When a waiter last found that any thread had served a message. Racy: they only shorten naps.
+    // These fields record when any thread last did some work. They only shorten parks, so races on them are harmless.
     private long lastWork = System.nanoTime();
-    private int workSeen;
-    private int unseenWorkSeen;
+    private int busyPollsSeen;
+    private int silentWorkSeen;
 
-    IdleStrategy(ProgressEngine progress, EndpointTable endpoints) {
-        this.progress = progress;
+    IdleStrategy(EndpointTable endpoints, ProgressEngine progress, JobFailure failure, WaitForProbes probes, StallWarning stallWarning) {
         this.endpoints = endpoints;
-        this.watch = new WaitForProbes(progress, endpoints);
-        stallWarning = new StallWarning(endpoints.selfRank());
-        spins = endpoints.isOversubscribed() ? SPINS_ON_SHARED_CORES : SPINS_WITH_A_CORE_EACH;
+        this.progress = progress;
+        this.failure = failure;
+        this.probes = probes;
+        this.stallWarning = stallWarning;
+        spins = endpoints.isOversubscribed() ? SPINS_WHEN_OVERSUBSCRIBED : SPINS_WITH_A_CORE_EACH;
     }
 
-    /** Waits a step for a call by the program of a process, or of {@link #ANY_PEER}; fails if it has left the job. */
-    public long pause(long wait, int worldRank) {
-        return step(wait, worldRank, WaitReason.PROGRAM, WaitForProbes.NO_WINDOW);
+    /**
+     * Takes one step of a wait, and returns the wait's new state.
+     *
+     * @param wait the state that the previous step returned, or 0 for the first step
+     * @param peer the world rank that can end the wait, or {@link #ANY_PEER}
+     */
+    public long idle(long wait, WaitReason reason, int peer, WaitScope scope) {
+        long[] sum = waitClock.sum();
+        if (sum == null) {
+            return step(wait, reason, peer, scope);
+        }
+        // A handler that runs during this step may wait too. Setting the sum, and not adding to it, counts that once.
+        long origin = System.nanoTime() - sum[0];
+        long next = step(wait, reason, peer, scope);
+        sum[0] = System.nanoTime() - origin;
+        return next;
     }
 
-    /** Like {@link #pause(long, int)}, for one process's call on a window, which is given by its job-wide number. */
-    public long pause(long wait, int worldRank, long window) {
-        return step(wait, worldRank, WaitReason.PROGRAM, window);
+    /** Takes one step of a wait that has no scope. */
+    public long idle(long wait, WaitReason reason, int peer) {
+        return idle(wait, reason, peer, WaitScope.NONE);
     }
 
-    /** Waits a step for a process to take or answer messages, which it does until it exits. */
-    public long pauseForReply(long wait, int worldRank) {
-        return step(wait, worldRank, WaitReason.ENGINE, WaitForProbes.NO_WINDOW);
+    /** Takes one step of waiting for a thread or process to leave a short critical section. */
+    public long idleBriefly(long wait) {
+        return idle(wait, WaitReason.CRITICAL_SECTION, ANY_PEER);
     }
 
-    /** Like {@link #pauseForReply(long, int)}, for the messages of a window. */
-    public long pauseForReply(long wait, int worldRank, long window) {
-        return step(wait, worldRank, WaitReason.ENGINE, window);
+    /** Takes a lock, and idles while another thread holds it. */
+    public void acquire(SpinLock lock) {
+        for (long wait = 0; !lock.tryLock(); ) {
+            wait = idleBriefly(wait);
+        }
     }
 
-    /** Waits a step for a thread or process to leave a short critical section. */
-    public long pauseBriefly(long wait) {
-        return step(wait, ANY_PEER, WaitReason.NOBODY, WaitForProbes.NO_WINDOW);
-    }
-
-    /** Like {@link #pauseBriefly}, for a holder of a lock that serving a message may need: it drives no progress. */
-    public long pauseHolding(long wait) {
-        return step(wait, ANY_PEER, WaitReason.NOBODY_NO_PROGRESS, WaitForProbes.NO_WINDOW);
-    }
-
-    /** Waits a step for whichever ranks of a window, given by its job-wide number, have yet to close it. */
-    public long pauseInWindow(long wait, long window) {
-        return step(wait, ANY_PEER, WaitReason.ENGINE, window);
-    }
-
-    /** Waits a step for a window's lock. It is for the caller to {@link #stallWarning} the wait when it {@link #becameOverdue}. */
-    public long pauseForLock(long wait, long window) {
-        return step(wait, ANY_PEER, WaitReason.HOLDERS, window);
-    }
-
-    /** Tells whether the step between two states of a wait has made it long enough to log. True once a wait. */
+    /** Tells whether the step between two states has made a wait long enough to log. That happens once in a wait. */
     public static boolean becameOverdue(long before, long after) {
         return (~before & after & OVERDUE) != 0;
     }
 
-    /** Returns the state for a wait's next stage, which spins again but is not logged again. */
+    /** Returns the state for the next stage of a wait, which spins again but is not logged again. */
     public static long restart(long wait) {
         return wait & OVERDUE;
     }
@@ -140,120 +127,112 @@ public final class IdleStrategy {
         return stallWarning;
     }
 
-    /** Throws if a process has died. For calls that the program repeats instead of waiting. */
+    /** Throws if the job has failed or has been closed. A call that the application repeats instead of waiting does this. */
     public void checkFailure() {
-        watch.checkAlive();
+        if (failure.hasOccurred()) {
+            throw failure.toException();
+        }
+        if (progress.isStopped()) {
+            throw new OrielException(ErrorClass.OTHER, "the job was closed during the call");
+        }
     }
 
-    /** Like {@link #checkFailure}, but also drives progress, and lets another process have a core that they share. */
+    /** Drives progress once, yields if that found nothing on an oversubscribed node, and then checks for a failure. */
     public void poll() {
-        if (progress.poll() == 0 && spins == SPINS_ON_SHARED_CORES) {
+        if (progress.poll() == 0 && spins == SPINS_WHEN_OVERSUBSCRIBED) {
             Thread.yield();
         }
-        watch.checkAlive();
+        checkFailure();
     }
 
-    public WaitForProbes watch() {
-        return watch;
-    }
-
-    private long step(long wait, int worldRank, WaitReason need, long window) {
-        long[] sum = waitClock.sum();
-        if (sum == null) {
-            return idle(wait, worldRank, need, window);
-        }
-        // A handler that runs during this step may wait too. Setting the sum, and not adding to it, counts that once.
-        long origin = System.nanoTime() - sum[0];
-        long next = idle(wait, worldRank, need, window);
-        sum[0] = System.nanoTime() - origin;
-        return next;
-    }
-
-    private long idle(long wait, int worldRank, WaitReason need, long window) {
-        if (need != WaitReason.NOBODY_NO_PROGRESS && progress.poll() > 0) {
-            // More is likely to follow, so spin anew; but not for ever without a look at the peers.
+    private long step(long wait, WaitReason reason, int peer, WaitScope scope) {
+        if (reason != WaitReason.CRITICAL_SECTION_WITHOUT_PROGRESS && progress.poll() > 0) {
+            // More work is likely to follow, so the spinning starts again. Every 64th busy poll still checks the peer.
             return (wait & BUSY_POLLS_MASK) != BUSY_POLLS_MASK
                     ? (wait & ~SPINS_MASK) + BUSY_POLL
-                    : look(wait, worldRank, need, window) & ~(BUSY_POLLS_MASK | SPINS_MASK);
+                    : check(wait, reason, peer, scope) & ~(BUSY_POLLS_MASK | SPINS_MASK);
         }
         if ((wait & SPINS_MASK) < spins) {
             Thread.onSpinWait();
             return wait + 1;
         }
-        long next = look(wait, worldRank, need, window);
+        long next = check(wait, reason, peer, scope);
         long waited = elapsed(next);
-        // A far lock is polled by messages, whose own replies would keep its waiter, and the lock's rank, busy for
-        // good.
-        yieldOrPark(need == WaitReason.HOLDERS ? waited : Math.min(waited, sinceWork()));
+        // A remote lock is polled by messages. If their replies counted as work, its waiter would never park.
+        yieldOrPark(reason == WaitReason.LOCK ? waited : Math.min(waited, nanosSinceWork()));
         return next;
     }
 
-    /** A waiter that napped on while a progress thread serves a stream of requests would leave them to the slower thread. */
-    private long sinceWork() {
+    /** A waiter that stayed parked during a stream of requests would leave them to the progress thread, which is slower. */
+    private long nanosSinceWork() {
         long now = System.nanoTime();
-        if (unseenWorkSeen != progress.unseenWork()) {
-            unseenWorkSeen = progress.unseenWork();
-            lastWork = now + (spins == SPINS_WITH_A_CORE_EACH ? YIELD_AFTER_UNSEEN_WORK_NANOS : 0);
-        } else if (workSeen != progress.workDone()) {
-            workSeen = progress.workDone();
+        if (silentWorkSeen != progress.silentWork()) {
+            silentWorkSeen = progress.silentWork();
+            lastWork = now + (spins == SPINS_WITH_A_CORE_EACH ? YIELD_AFTER_SILENT_WORK_NANOS : 0);
+        } else if (busyPollsSeen != progress.busyPolls()) {
+            busyPollsSeen = progress.busyPolls();
             lastWork = now - lastWork > 0 ? now : lastWork;
         }
         return now - lastWork;
     }
 
-    private static void yieldOrPark(long idle) {
+    private static void yieldOrPark(long idleNanos) {
         try {
-            if (idle < YIELD_NANOS) {
+            if (idleNanos < YIELD_NANOS) {
                 Thread.yield();
             } else {
-                Uninterruptible.sleep(Math.min(idle >> PARK_SHIFT, LONGEST_PARK_NANOS));
+                Uninterruptible.sleep(Math.min(idleNanos >> PARK_SHIFT, LONGEST_PARK_NANOS));
             }
         } catch (OutOfMemoryError _) {
             // The first sleep loads classes. The wait goes on without it.
         }
     }
 
-    /** Starts the wait's clock, wakes the process that it is for, and once a tick asks whether it can still end. */
-    private long look(long wait, int worldRank, WaitReason need, long window) {
-        watch.checkFailure();
+    /** Checks for a failure, wakes the peer, starts the wait's clock, and reports a stall once in each tick. */
+    private long check(long wait, WaitReason reason, int peer, WaitScope scope) {
+        checkFailure();
         try {
-            return lookAtPeers(wait, worldRank, need, window);
+            if (peer != ANY_PEER) {
+                endpoints.get(peer).wakePeerIfIdle();
+            }
+            if (wait >>> START_SHIFT == 0) {
+                return Math.max(1, now()) << START_SHIFT | wait;
+            }
+            long ticks = elapsed(wait) >> TICK_SHIFT & TICKS_MASK;
+            return ticks == (wait >> TICKS_SHIFT & TICKS_MASK)
+                    ? wait
+                    : onStall((wait & ~(TICKS_MASK << TICKS_SHIFT)) | ticks << TICKS_SHIFT, reason, peer, scope);
         } catch (OutOfMemoryError _) {
-            // The wait itself needs no memory, and its next step looks again.
+            // The wait itself needs no memory, and its next step checks again.
             return wait;
         }
     }
 
-    private long lookAtPeers(long wait, int worldRank, WaitReason need, long window) {
-        if (worldRank != ANY_PEER) {
-            endpoints.get(worldRank).wakePeerIfIdle();
-        }
-        if (wait >>> START_SHIFT == 0) {
-            return Math.max(1, now()) << START_SHIFT | wait;
-        }
+    private long onStall(long wait, WaitReason reason, int peer, WaitScope scope) {
         long elapsed = elapsed(wait);
-        long ticks = elapsed >> TICK_SHIFT & TICKS_MASK;
-        if (ticks == (wait >> TICKS_SHIFT & TICKS_MASK)) {
-            return wait;
+        probes.checkPeerCanAct(peer, reason, elapsed);
+        // A wait for all ranks of a scope, like one for a matching call, depends on other ranks' applications.
+        long sharedScope = peer == ANY_PEER ? scope.id() : 0;
+        if (reason == WaitReason.MATCHING_CALL || sharedScope != 0) {
+            int awaited = peer == ANY_PEER ? scope.awaitedPeer() : peer;
+            progress.onStall(awaited, elapsed);
+            probes.probe(awaited, sharedScope, elapsed);
         }
-        watch.stalled(worldRank, need, worldRank == ANY_PEER ? window : WaitForProbes.NO_WINDOW, elapsed);
-        long next = (wait & ~(TICKS_MASK << TICKS_SHIFT))
-                | ticks << TICKS_SHIFT
-                | (stallWarning.isOverdue(elapsed) ? OVERDUE : 0);
-        if (becameOverdue(wait, next) && need != WaitReason.HOLDERS) {
-            stallWarning.report(window, awaited(worldRank, need));
+        long next = wait | (stallWarning.isOverdue(elapsed) ? OVERDUE : 0);
+        if (becameOverdue(wait, next) && reason != WaitReason.LOCK) {
+            stallWarning.report(scope, describe(reason, peer));
         }
         return next;
     }
 
-    private static String awaited(int worldRank, WaitReason need) {
-        if (need != WaitReason.PROGRAM && need != WaitReason.ENGINE) {
+    private static String describe(WaitReason reason, int peer) {
+        if (reason != WaitReason.MATCHING_CALL && reason != WaitReason.REPLY) {
             return "another thread or rank to finish an update";
         }
-        if (worldRank == ANY_PEER) {
+        if (peer == ANY_PEER) {
             return "the other ranks";
         }
-        return "rank " + worldRank + (need == WaitReason.PROGRAM ? " to make its matching call" : " to answer");
+        return "rank " + peer + (reason == WaitReason.MATCHING_CALL ? " to make its matching call" : " to answer");
     }
 
     private static long now() {

@@ -1,48 +1,54 @@
 package io.oriel.progress;
 
 /**
- * A protocol that runs on the backends' messages. Its methods are called by whichever thread drives progress, one at a
- * time, under {@link ProgressEngine#lock()}. They never wait for a message or for room to send: {@link PendingSendQueue} is for that.
+ * Handles the messages with one tag, which is a message's first byte. Whichever thread drives progress calls the methods,
+ * one at a time and under the progress lock, unless a method says otherwise. A handler never waits for a message or for
+ * room to send one: it sends through a {@link PendingSendQueue}.
  */
 public interface MessageHandler {
-    /** The first byte of a message says which service gets it. */
-    enum Id {
-        NUDGE,
-        CENSUS,
-        BATCH,
-        REPLY,
-        FAULT,
-        CLOSE,
-        GLOBAL_LOCK,
-        /** The host's own messages. */
-        HOST;
+    /** The tag of the messaging core's own {@link WaitForProbes}. */
+    byte PROBE_TAG = 0;
 
-        public byte tag() {
-            return (byte) ordinal();
-        }
-    }
+    /** The tag of the host's point-to-point messages. */
+    byte HOST_TAG = 1;
 
-    /** Handles a message, tag included, which is readable until this returns. */
-    void receive(int worldRank, long address, int length);
+    /** The tags from this one up to {@link #TAGS} are free for other protocols. */
+    byte FIRST_FREE_TAG = 2;
 
-    /** Goes on with work that had to be put off, on every poll, and returns how much it did. */
+    int TAGS = 8;
+
+    /**
+     * Handles a message, which includes its tag and is readable until this method returns. A handler reads all fields
+     * before it changes its state, because reading a message that is too short throws.
+     */
+    void receive(int worldRank, MessageBuffer message);
+
+    /** Continues work that had to be put off, and returns how much it did. Every poll calls this method. */
     default int doPendingWork() {
         return 0;
     }
 
     /**
-     * Tells whether work is put off. The progress threads stay awake for it once {@link ProgressEngine#signal()} has told them,
-     * and the process does not exit before it is done. Called without the guard.
+     * Tells whether any work is put off. A progress thread that has been signalled keeps polling while there is, and the
+     * process does not exit. This method is called without the progress lock.
      */
     default boolean hasPendingWork() {
         return false;
     }
 
-    /** Tells whether a backend is still reading or writing one of the program's buffers, for a peer that lives. */
+    /** Tells whether a transport is still reading or writing one of the application's buffers, for a peer that is alive. */
     default boolean hasRmaInFlight() {
         return false;
     }
 
-    /** Called about ten times a second. It must leave its state whole if it runs out of memory. */
+    /** Is called about ten times a second. It must leave the handler's state consistent if it runs out of memory. */
     default void tick() {}
+
+    /**
+     * Is called about seven times a second by a thread that has been waiting for another rank's application for the
+     * given time. The thread does not hold the progress lock.
+     *
+     * @param awaitedPeer the world rank that the thread waits for, or {@link IdleStrategy#ANY_PEER}
+     */
+    default void onStall(int awaitedPeer, long nanos) {}
 }

@@ -1,5 +1,7 @@
 package io.oriel.progress;
-
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import io.oriel.error.OrielException;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
@@ -11,86 +13,155 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Sends messages without ever waiting: one that finds no room is copied and sent later, in order. Callers bound what
- * they post. Used under {@link ProgressEngine#lock()} only.
+ * The messages that are waiting for room in the endpoint to one peer, in order. Every message to that peer passes through
+ * this queue, and goes straight to the endpoint while the queue is empty. It corresponds to UCX's pending queue
+ * ({@code uct_ep_pending_add}). Callers bound what they add.
+ *
+ * <p>Any thread may call {@link #trySend} and {@link #wakePeer}. The other methods need the progress lock.
  */
 public final class PendingSendQueue {
-    private record Letter(MemorySegment bytes, int length, boolean wake) {}
+    /** Bounds one flush, so that a long message does not keep the handlers waiting. */
+    private static final int MESSAGES_PER_FLUSH = 64;
 
-    /** How many buffers are kept for later backlogs. The collector takes the rest. */
-    private static final int MOST_SPARE = 32;
-
-    private final ProgressEngine progress;
-    private final EndpointTable endpoints;
-    private final Map<Integer, ArrayDeque<Letter>> backlogs = new HashMap<>();
-    private final ArrayDeque<MemorySegment> spare = new ArrayDeque<>();
-    private volatile boolean busy;
-
-    PendingSendQueue(ProgressEngine progress, EndpointTable endpoints) {
-        this.progress = progress;
-        this.endpoints = endpoints;
+    /** A message that found no room, and whose sender has reused its buffer. */
+    @SuppressWarnings("ArrayRecordComponent") // The array is private to the queue, and records are never compared.
+private record CopiedMessage(byte[] bytes, boolean wakesPeer) implements PendingSend {
+        @Override
+        public int pack(MessageBuffer message) {
+            message.putBytes(0, bytes);
+            return bytes.length;
+        }
     }
 
-    /** Sends a message; {@code wake} is for one that the receiver's program will not come polling for. */
-    public void post(int worldRank, long address, int length, boolean wake) {
-        Endpoint endpoint = endpoints.get(worldRank);
-        if (!(busy && backlogs.containsKey(worldRank)) && endpoint.trySend(address, length)) {
-            if (wake) {
-                endpoint.wakePeer();
-            }
-            return;
-        }
-        MemorySegment copy = spare.isEmpty() ? Arena.ofAuto().allocate(Transport.MAX_MESSAGE_BYTES) : spare.pop();
-        UnsafeMemory.copy(address, copy.address(), length);
-        backlogs.computeIfAbsent(worldRank, _ -> new ArrayDeque<>()).add(new Letter(copy, length, wake));
-        busy = true;
-        progress.signal();
+    private final SendScheduler scheduler;
+    private final int worldRank;
+    private final Endpoint endpoint;
+    private final ArrayDeque<PendingSend> entries = new ArrayDeque<>();
+
+    // The message that has been packed but not sent. Its buffer is borrowed, so an idle peer costs none.
+    private @Nullable MessageBuffer packed;
+    private @Nullable PendingSend packedBy;
+    private int packedLength;
+    private boolean packedWakesPeer;
+
+    /** Whether anything is waiting, in which case the scheduler flushes this queue on every poll. */
+    private volatile boolean backlogged;
+
+    PendingSendQueue(SendScheduler scheduler, int worldRank, Endpoint endpoint) {
+        this.scheduler = scheduler;
+        this.worldRank = worldRank;
+        this.endpoint = endpoint;
     }
 
-    boolean isBusy() {
-        return busy;
+    /** Sends the first bytes of a buffer if nothing is waiting and the endpoint has room. Otherwise it returns false. */
+    public boolean trySend(MessageBuffer message, int length) {
+        return !backlogged && endpoint.trySend(message.address(0, length), length);
     }
 
-    int advance() {
-        if (!busy) {
-            return 0;
+    /** Makes the peer handle the messages that have been sent, even if it is not polling. */
+    public void wakePeer() {
+        endpoint.wakePeer();
+    }
+
+    /** Sends the first bytes of a buffer now, or else a copy of them later. */
+    public void send(MessageBuffer message, int length, boolean wakesPeer) {
+        if (!trySend(message, length)) {
+            add(new CopiedMessage(message.getBytes(0, length), wakesPeer));
+        } else if (wakesPeer) {
+            endpoint.wakePeer();
         }
-        int sent = 0;
-        for (var entries = backlogs.entrySet().iterator(); entries.hasNext(); ) {
-            var entry = entries.next();
-            sent += send(endpoints.get(entry.getKey()), entry.getValue());
-            if (entry.getValue().isEmpty()) {
-                entries.remove();
-            }
+    }
+
+    /** Sends an entry's messages: now as far as there is room, and the rest as progress is driven. */
+    public void add(PendingSend entry) {
+        entries.add(entry);
+sendSome();
+if (!backlogged && !isEmpty()) {
+ backlogged = true;
+ scheduler.addBacklog(this);
+}
+        if (!isEmpty() && !entry.isPolled()) {
+            scheduler.signalProgressThreads();
         }
-        busy = !backlogs.isEmpty();
+    }
+
+    /** Sends some of the backlog, and returns how many messages. */
+    int flush() {
+        int sent = sendSome();
+        backlogged = !isEmpty();
         return sent;
     }
 
-    /** Drops what can no longer be delivered, which would keep this process from exiting. */
-    void tick() {
-        backlogs.forEach((process, letters) -> {
-            if (endpoints.state(process) == Endpoint.State.EXITED) {
-                letters.clear();
-            }
-        });
+    boolean isBacklogged() {
+        return backlogged;
     }
 
-    private int send(Endpoint endpoint, ArrayDeque<Letter> letters) {
+    int worldRank() {
+        return worldRank;
+    }
+
+    /** Fails all entries. */
+    void purge(OrielException failure) {
+        if (packedBy != null) {
+            packedBy.fail(failure);
+            releasePacked();
+        }
+        while (!entries.isEmpty()) {
+            entries.remove().fail(failure);
+        }
+    }
+
+    private int sendSome() {
         int sent = 0;
         boolean wake = false;
-        Letter next;
-        while ((next = letters.peek()) != null && endpoint.trySend(next.bytes().address(), next.length())) {
-            letters.remove();
-            if (spare.size() < MOST_SPARE) {
-                spare.push(next.bytes());
+        while (sent < MESSAGES_PER_FLUSH && !isEmpty()) {
+            boolean firstTry = packed == null;
+            if (firstTry && !packNext()) {
+                continue;
             }
-            wake |= next.wake();
+            PendingSend entry = Objects.requireNonNull(packedBy);
+            if (!endpoint.trySend(Objects.requireNonNull(packed).address(0, packedLength), packedLength)) {
+                wake = true;
+                if (firstTry && !entry.isPolled()) {
+                    // Packing may have completed the entry's operation, so its thread may not poll again.
+                    scheduler.signalProgressThreads();
+                }
+                break;
+            }
+            wake |= packedWakesPeer;
+            releasePacked();
+            entry.sent();
             sent++;
         }
-        if (wake || next != null) {
+        if (wake) {
             endpoint.wakePeer();
         }
         return sent;
+    }
+
+    private boolean packNext() {
+        MessageBuffer buffer = scheduler.acquireBuffer();
+        PendingSend entry = entries.remove();
+        packed = buffer;
+        packedBy = entry;
+        packedLength = entry.pack(buffer);
+        packedWakesPeer = entry.wakesPeer();
+        if (entry.hasMore()) {
+            entries.add(entry);
+        }
+        if (packedLength == 0) {
+            releasePacked();
+        }
+        return packedLength > 0;
+    }
+
+    private void releasePacked() {
+        scheduler.releaseBuffer(Objects.requireNonNull(packed));
+        packed = null;
+        packedBy = null;
+    }
+
+    private boolean isEmpty() {
+        return packed == null && entries.isEmpty();
     }
 }

@@ -1,5 +1,4 @@
 package io.oriel.progress;
-
 import io.oriel.failure.JobFailure;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.transport.EndpointTable;
@@ -11,154 +10,121 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes messages from the backends to their services. Waiting threads drive it; when none does, one daemon thread for
- * each backend, which otherwise sleeps in the kernel.
+ * Polls the transports, passes each message to the {@link MessageHandler} for its tag, and flushes the pending sends. One
+ * thread does that at a time, under the <em>progress lock</em>. Threads that wait in a call drive progress themselves.
+ * When none does, a {@link ProgressThread} takes over.
  */
 public final class ProgressEngine {
-    private static final long TICK_NANOS = 100_000_000;
-
-    /** How long a progress thread polls after its last message, since requests come in bursts and waking is slow. */
-    private static final long LINGER_NANOS = 200_000;
-
-    private static final long BUSY_SLEEP_NANOS = 200_000;
-
     private final JobFailure failure;
-    private final EndpointTable endpoints;
     private final Transport[] transports;
-    private final IdleStrategy idleStrategy;
-    private final SpinLock lock;
-    private final PendingSendQueue postbox;
-    private final List<Thread> threads = new ArrayList<>();
-    private final MessageHandler[] services = new MessageHandler[MessageHandler.Id.values().length];
+    private final SendScheduler sends;
+    private final SpinLock lock = new SpinLock();
+    private final MessageHandler[] handlers = new MessageHandler[MessageHandler.TAGS];
+    private final MessageBuffer message = new MessageBuffer(0);
     private final Transport.Receiver receiver = this::dispatch;
+    private boolean hasDropped;
 
-    /** Counts the polls by the program's threads. Racy: it only tells a progress thread that it is not needed. */
-    private int programPolls;
-
-    /** Counts the polls that found work, under the guard. Read without it, as a hint. */
-    private int workDone;
-
-    // Hints too: the messages so far, and how often a fabric's progress thread has found work that was none.
+    // These counts only decide who polls and how long a waiter parks, so races on them are harmless.
+    private int applicationPolls;
+    private int busyPolls;
     private int messages;
-    private int unseenWork;
+    private int silentWork;
 
-    /** Set by a progress thread, and cleared by whichever thread next has the guard and runs the tick. */
+    /** A progress thread sets this, and whichever thread next holds the lock runs the tick and clears it. */
     private volatile boolean tickDue;
 
     private volatile boolean stopped;
 
-    public ProgressEngine(EndpointTable endpoints) {
-        failure = endpoints.failure();
-        this.endpoints = endpoints;
+    ProgressEngine(EndpointTable endpoints, JobFailure failure) {
+        this.failure = failure;
         transports = endpoints.transports().toArray(new Transport[0]);
-        idleStrategy = new IdleStrategy(this, endpoints);
-        lock = new SpinLock(idleStrategy);
-        postbox = new PendingSendQueue(this, endpoints);
-        Arrays.fill(services, (MessageHandler) (_, _, _) -> {});
-        register(MessageHandler.Id.NUDGE, idleStrategy.watch());
-        register(MessageHandler.Id.CENSUS, idleStrategy.watch().census());
+        sends = new SendScheduler(endpoints);
+        Arrays.fill(handlers, (MessageHandler) (_, _) -> {});
     }
 
-    /** Sets the service for one kind of message, before {@link #start()}. */
-    public void register(MessageHandler.Id id, MessageHandler service) {
-        services[id.ordinal()] = service;
+    /** Sets the handler for a tag. All handlers are registered before the progress threads start. */
+    public void register(byte tag, MessageHandler handler) {
+        handlers[tag] = handler;
     }
 
-    public void start() {
-        for (Transport transport : transports) {
-            threads.add(Thread.ofPlatform().daemon().name("oriel-progress").start(() -> serve(transport)));
-        }
-    }
-
-    public EndpointTable endpoints() {
-        return endpoints;
-    }
-
-    public JobFailure failure() {
-        return failure;
-    }
-
-    public IdleStrategy idleStrategy() {
-        return idleStrategy;
-    }
-
-    /** Returns the lock under which services run. Another thread takes it to touch their state. */
+    /** Returns the progress lock. A thread takes it to touch the state of a handler. */
     public SpinLock lock() {
         return lock;
     }
 
-    public PendingSendQueue postbox() {
-        return postbox;
+    public PendingSendQueue queueTo(int worldRank) {
+        return sends.queueTo(worldRank);
     }
 
-    /** Drives progress once, unless another thread is at it, and returns how much work it did. */
+    /** Drives progress once for a thread of the application, unless another thread is doing so. Returns the work done. */
     public int poll() {
-        programPolls++;
+        applicationPolls++;
         return drive();
     }
 
-    /** Tells the progress threads that a service has become busy. */
-    public void signal() {
-        for (Transport transport : transports) {
-            try {
-                transport.signal();
-            } catch (RuntimeException e) {
-                failure.record(e);
-            }
-        }
-    }
-
-    /** Tells whether any service has work put off. */
-    public boolean isBusy() {
-        for (MessageHandler service : services) {
-            if (service.hasPendingWork()) {
+    /** Tells whether any handler has work put off, or any message is waiting to be sent. */
+    public boolean hasPendingWork() {
+        for (MessageHandler handler : handlers) {
+            if (handler.hasPendingWork()) {
                 return true;
             }
         }
-        return postbox.isBusy();
+        return sends.hasBacklog();
     }
 
-    /**
-     * Returns once nothing can touch the program's buffers any more, if the job has failed. A call runs this before it
-     * throws, because the program may then free its buffers. A failed job delivers no more messages, but a read or write
-     * that a backend has started ends only by completing, or with its peer.
-     */
-    public void awaitTransfersIfFailed() {
-        while (failure.hasOccurred() && lock.call(this::hasTransfers)) {
-            if (drive() == 0) {
-                Uninterruptible.sleep(BUSY_SLEEP_NANOS);
-            }
-        }
+    /** Logs a malformed message. Only the first is a warning, so that a flood of them cannot fill the log. */
+    public void logDropped(int worldRank, String problem) {
+        System.Logger.Level level = hasDropped ? System.Logger.Level.DEBUG : System.Logger.Level.WARNING;
+        hasDropped = true;
+        System.getLogger("io.oriel").log(level, "dropped a message from rank " + worldRank + ": " + problem);
     }
 
-    /** Stops for good: once this returns, nothing polls the backends or writes to a buffer. */
-    public void stop() {
+    /** Stops for good. Once this method returns, nothing polls the transports or writes to a buffer. */
+    void stop() {
         lock.run(() -> stopped = true);
-        signal();
-        for (Thread thread : threads) {
-            while (thread.isAlive()) {
-                Thread.yield();
-            }
-        }
-    }
-
-    int workDone() {
-        return workDone;
-    }
-
-    int unseenWork() {
-        return unseenWork;
     }
 
     boolean isStopped() {
         return stopped;
     }
 
-    private boolean hasTransfers() {
-        return !stopped && Arrays.stream(services).anyMatch(MessageHandler::hasRmaInFlight);
+    boolean hasRmaInFlight() {
+        return lock.call(() -> !stopped && Arrays.stream(handlers).anyMatch(MessageHandler::hasRmaInFlight));
     }
 
-    /** Whatever is thrown here leaves a message half handled, and belongs to no call in particular. So it fails the job. */
+    void onStall(int awaitedPeer, long nanos) {
+        for (MessageHandler handler : handlers) {
+            handler.onStall(awaitedPeer, nanos);
+        }
+    }
+
+    void requestTick() {
+        tickDue = true;
+    }
+
+    int applicationPolls() {
+        return applicationPolls;
+    }
+
+    /** Returns the number of polls that have found work. */
+    int busyPolls() {
+        return busyPolls;
+    }
+
+    /** Returns how often a network's progress thread has found work that was no message, such as a peer's RMA. */
+    int silentWork() {
+        return silentWork;
+    }
+
+    /** Drives progress once for a progress thread, and tells whether there was work. */
+    boolean pollInBackground(boolean forNetwork) {
+        int before = messages;
+        boolean worked = drive() > 0;
+        silentWork += worked && forNetwork && messages == before ? 1 : 0;
+        return worked;
+    }
+
+    /** An exception here leaves a message half handled and belongs to no particular call, so it fails the job. */
     private int drive() {
         if (!lock.tryLock()) {
             return 0;
@@ -172,9 +138,9 @@ public final class ProgressEngine {
                 work += transport.progress(receiver);
             }
             if (!failure.hasOccurred()) {
-                work += advance();
+                work += doPendingWork();
             }
-            workDone += work > 0 ? 1 : 0;
+            busyPolls += work > 0 ? 1 : 0;
             return work;
         } catch (RuntimeException e) {
             failure.record(e);
@@ -187,10 +153,10 @@ public final class ProgressEngine {
         }
     }
 
-    private int advance() {
-        int work = postbox.advance();
-        for (MessageHandler service : services) {
-            work += service.doPendingWork();
+    private int doPendingWork() {
+        int work = sends.flush();
+        for (MessageHandler handler : handlers) {
+            work += handler.doPendingWork();
         }
         if (tickDue) {
             tickDue = false;
@@ -201,61 +167,23 @@ public final class ProgressEngine {
 
     private void tick() {
         try {
-            for (MessageHandler service : services) {
-                service.tick();
+            for (MessageHandler handler : handlers) {
+                handler.tick();
             }
-            postbox.tick();
+            sends.purgeEndedPeers();
         } catch (OutOfMemoryError _) {
-            // The program may yet free memory, and the next tick does the same work.
+            // The application may yet free memory, and the next tick does the same work.
         }
     }
 
     private void dispatch(int worldRank, long address, int length) {
         messages++;
-        int tag = length > 0 ? UnsafeMemory.getByte(address) : -1;
-        if (tag >= 0 && tag < services.length && !failure.hasOccurred()) {
-            services[tag].receive(worldRank, address, length);
-        }
-    }
-
-    private void serve(Transport transport) {
-        // On a node nothing wakes the thread until a sender has waited in vain.
-        ProgressThreadBackoff standby =
-                transport.equals(endpoints.smTransport()) ? null : new ProgressThreadBackoff(() -> programPolls);
         try {
-            long lastTick = System.nanoTime();
-            long lastWork = lastTick - LINGER_NANOS;
-            while (!stopped) {
-                int polls = programPolls;
-                long now = System.nanoTime();
-                if (now - lastTick >= TICK_NANOS) {
-                    lastTick = now;
-                    tickDue = true;
-                }
-                int before = messages;
-                if (drive() > 0) {
-                    unseenWork += standby != null && messages == before ? 1 : 0;
-                    lastWork = now;
-                    continue;
-                }
-                Thread.yield();
-                boolean unneeded = polls != programPolls || now - lastWork >= LINGER_NANOS;
-                if (unneeded) {
-                    sleep(transport, standby);
-                }
+            if (!failure.hasOccurred()) {
+                message.wrap(address, length).getEnum(0, handlers).receive(worldRank, message);
             }
-        } catch (RuntimeException | Error e) {
-            failure.record(e);
-        }
-    }
-
-    private void sleep(Transport transport, @Nullable ProgressThreadBackoff standby) {
-        try {
-            if (standby == null || !standby.parkWhileApplicationPolls(TICK_NANOS)) {
-                transport.awaitEvents(isBusy() ? BUSY_SLEEP_NANOS : TICK_NANOS);
-            }
-        } catch (OutOfMemoryError _) {
-            // The JDK may allocate for a native call. Missing one sleep does no harm.
+        } catch (MalformedMessageException e) {
+            logDropped(worldRank, String.valueOf(e.getMessage()));
         }
     }
 }

@@ -1,6 +1,6 @@
 package io.oriel.progress;
+import io.oriel.config.Config;
 
-import io.oriel.config.Durations;
 import java.lang.StackWalker.StackFrame;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -19,21 +19,17 @@ public final class StallWarning {
             Set.of("mpi", "io.oriel", "io.oriel.runtime", "io.oriel.runtime.communicator", "io.oriel.progress");
 
     private final int self;
-    private final Duration threshold = Durations.setting(SETTING, DEFAULT);
-    private volatile LongFunction<String> windows = Long::toString;
+    private final Duration threshold;
 
-    StallWarning(int self) {
+    StallWarning(int self, Config config) {
+threshold = config.duration(SETTING, DEFAULT);
         this.self = self;
     }
 
-    /** Says how to name a window by its job-wide number. */
-    public void describeWindowsBy(LongFunction<String> windows) {
-        this.windows = windows;
-    }
 
-    /** Logs that the calling thread has long been waiting for something, in a window or in {@link WaitForProbes#NO_WINDOW}. */
-    public void report(long window, String awaited) {
-        String where = window == WaitForProbes.NO_WINDOW ? "" : ", " + printable(windows.apply(window));
+    /** Logs that the calling thread has been waiting for something for longer than the threshold. */
+public void report(WaitScope scope, String awaited) {
+        String where = scope.id() == 0 ? "" : ", " + printable(scope.toString());
         String seconds =
                 BigDecimal.valueOf(threshold.toMillis(), 3).stripTrailingZeros().toPlainString();
         System.getLogger("io.oriel")

@@ -1,11 +1,10 @@
 package io.oriel.progress;
-
+import io.oriel.failure.FailureDetector;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
-import io.oriel.window.CloseDeadlockDetector;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -17,203 +16,128 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Tells a long wait from a hopeless one. It fails waits when a process has died, or has left without making the call
- * that they need. And it <em>nudges</em> the processes that are waited for: one that is itself waiting in a window's
- * {@code close()}, perhaps on its way out with an exception, then holds a {@link CloseDeadlockDetector}.
+ * Sends and receives wait-for probes. A probe tells a peer that this rank has been waiting for it for some time. It has
+ * two uses. A peer that has finalised answers it, which is how ranks on other nodes learn that their wait cannot end. And
+ * a deadlock detector can ask which ranks are waiting for this one.
+ *
+ * <p>A probe consists of the tag (1 byte) and the id of its {@link WaitScope} (8). The answer is the tag alone. A probe
+ * that finds no room is dropped, because the waiter soon sends another.
  */
 public final class WaitForProbes implements MessageHandler {
-    static final long NO_WINDOW = 0;
-
-    private static final long CHECK_NANOS = 100_000_000;
-
-    /** Lets a rank that left because of an exception report it, and end the job, before its peers complain. */
+    /** Gives a rank that finalised because of an exception the time to report it, before its peers complain. */
     private static final long GRACE_NANOS = 1_000_000_000;
 
-    /** A wait for anyone is most likely not for the rank that gets the nudge, so it nudges late and few at a time. */
-    private static final long NUDGE_ANYONE_NANOS = 3_000_000_000L;
+    /** A wait for any peer is most likely not for the one that gets a probe, so it probes late and few at a time. */
+    private static final long ANY_PEER_DELAY_NANOS = 3_000_000_000L;
 
-    private static final int NUDGES_A_TICK = 8;
+    private static final int PROBES_PER_STALL = 8;
+
+    /** A probe opens a connection, so a job of more ranks probes only one unconnected peer in each interval. */
     private static final int SMALL_JOB = 64;
-    private static final long STRANGER_NANOS = 1_000_000_000;
 
-    /** Longer than a waiter takes to nudge all that it is connected to. */
-    private static final long NUDGE_LIFE_NANOS = 10_000_000_000L;
+    private static final long UNCONNECTED_INTERVAL_NANOS = 1_000_000_000;
 
-    private static final int NUDGE_BYTES = 1 + Long.BYTES;
+    /** How long a probe counts. That is longer than a waiter takes to probe all its connected peers. */
+    private static final long PROBE_LIFE_NANOS = 10_000_000_000L;
 
-    /** The answer to a nudge from a process that has left, which is how other nodes learn of it: the bare tag. */
-    private static final int LEFT_BYTES = 1;
+    private static final int SCOPE = 1;
+    private static final int PROBE_BYTES = 9;
+    private static final int ANSWER_BYTES = 1;
 
-    /** A nudge that has arrived: when, and for the ranks of which window its sender waits, if any. */
-    private record Nudge(long time, long window) {}
+    private record Probe(long time, long scope) {}
 
-    private final ProgressEngine progress;
     private final EndpointTable endpoints;
-    private final CloseDeadlockDetector census;
-    private final Map<Integer, Long> leftSince = new ConcurrentHashMap<>();
-    private final MemorySegment message = Arena.ofAuto().allocate(NUDGE_BYTES);
-    private final Map<Integer, Nudge> nudges = new ConcurrentHashMap<>();
-    private int nextToNudge;
-    private int nextStranger;
-    private long lastStranger = System.nanoTime();
-    private volatile LongToIntFunction closings = _ -> IdleStrategy.ANY_PEER;
-    private volatile long lastCheck = System.nanoTime();
+    private final ProgressEngine progress;
+    private final FailureDetector detector;
+    private final MessageBuffer outgoing = new MessageBuffer(PROBE_BYTES).putByte(0, PROBE_TAG);
 
-    private volatile boolean left;
+    /** The latest probe from each world rank. */
+    private final Map<Integer, Probe> received = new ConcurrentHashMap<>();
 
-    WaitForProbes(ProgressEngine progress, EndpointTable endpoints) {
-        this.progress = progress;
+    private int nextPeer;
+    private int nextUnconnected;
+    private long lastUnconnectedProbe = System.nanoTime();
+
+    WaitForProbes(EndpointTable endpoints, ProgressEngine progress, FailureDetector detector) {
         this.endpoints = endpoints;
-        nextToNudge = endpoints.selfRank();
-        nextStranger = endpoints.selfRank();
-        census = new CloseDeadlockDetector(endpoints, this);
+        this.progress = progress;
+        this.detector = detector;
+        nextPeer = endpoints.selfRank();
+        nextUnconnected = endpoints.selfRank();
     }
 
-    /** Returns the reason that a job fails with when these processes have died. */
-    public static String deathOf(List<Integer> processes) {
-        return processes.stream().map(process -> "rank " + process).collect(Collectors.joining(" and "))
-                + " of the job ended without closing it";
-    }
-
-    public CloseDeadlockDetector census() {
-        return census;
-    }
-
-    /** Asks the backends what has become of the processes, unless that has just been done. */
-    public void lookAtPeers() {
-        long now = System.nanoTime();
-        if (now - lastCheck < CHECK_NANOS) {
-            return;
-        }
-        lastCheck = now;
-        List<Integer> dead = new ArrayList<>(0);
-        for (int worldRank : endpoints.connected()) {
-            switch (endpoints.state(worldRank)) {
-                case RUNNING -> {}
-                case FINALIZED, EXITED -> leftSince.putIfAbsent(worldRank, now);
-                case DEAD -> dead.add(worldRank);
-            }
-        }
-        if (!dead.isEmpty()) {
-            endpoints.failure().recordLoss(deathOf(dead));
-        }
-    }
-
-    /** Notes that this process's program will make no more calls. */
-    public void leave() {
-        left = true;
-    }
-
-    /** Says which process a wait for a window's closing depends on just now, by the window's number. */
-    public void followClosingsBy(LongToIntFunction closings) {
-        this.closings = closings;
-    }
-
-    /** Returns the processes that have lately waited for this one, in anything but that window's locks or close. */
-    public List<Integer> nudgers(long window) {
-        if (nudges.isEmpty()) {
+    /** Returns the world ranks that have lately been waiting for this one, other than those that wait in one scope. */
+    public List<Integer> waitersOutside(long scope) {
+        if (received.isEmpty()) {
             return List.of();
         }
         long now = System.nanoTime();
-        nudges.values().removeIf(nudge -> now - nudge.time() > NUDGE_LIFE_NANOS);
-        return nudges.entrySet().stream()
-                .filter(nudge -> nudge.getValue().window() != window)
-                .map(Map.Entry::getKey)
-                .toList();
+        received.values().removeIf(probe -> now - probe.time() > PROBE_LIFE_NANOS);
+        return received.entrySet().stream().filter(probe -> probe.getValue().scope() != scope).map(Map.Entry::getKey).toList();
     }
 
     @Override
-    public void receive(int worldRank, long address, int length) {
-        if (length == LEFT_BYTES) {
-            leftSince.putIfAbsent(worldRank, System.nanoTime());
-        } else if (length == NUDGE_BYTES) {
-            nudges.put(worldRank, new Nudge(System.nanoTime(), UnsafeMemory.getLong(address + 1)));
-            if (left) {
-                endpoints.get(worldRank).trySend(address, LEFT_BYTES);
-            }
-        }
-    }
-
-    void checkFailure() {
-        if (endpoints.failure().hasOccurred()) {
-            throw endpoints.failure().toException();
-        }
-        if (progress.isStopped()) {
-            throw new OrielException(ErrorClass.OTHER, "the job was closed during the call");
-        }
-    }
-
-    void checkAlive() {
-        lookAtPeers();
-        checkFailure();
-    }
-
-    public boolean hasLeft(int worldRank) {
-        return worldRank == endpoints.selfRank() ? left : leftSince.containsKey(worldRank);
-    }
-
-    /** Called once a tick by a wait that has lasted {@code elapsed} nanoseconds. */
-    void stalled(int worldRank, IdleStrategy.WaitReason need, long window, long elapsed) {
-        checkAlive();
-        if (elapsed >= GRACE_NANOS && isHopeless(worldRank, need)) {
-            String who = worldRank == IdleStrategy.ANY_PEER ? "every other rank" : "rank " + worldRank;
-            throw new OrielException(
-                    ErrorClass.PROC_FAILED, who + " has left the job without making the call that this one waits for");
-        }
-        if (need != IdleStrategy.WaitReason.PROGRAM && window == NO_WINDOW) {
+    public void receive(int worldRank, MessageBuffer message) {
+        if (message.length() == ANSWER_BYTES) {
+            detector.recordFinalized(worldRank);
             return;
         }
-        int awaited = need == IdleStrategy.WaitReason.ENGINE ? closings.applyAsInt(window) : worldRank;
-        census.stalled(awaited, elapsed);
-        if (left) {
-            // Whoever is closing a window needs nothing more from this process's program.
-            return;
-        }
-        if (awaited != IdleStrategy.ANY_PEER) {
-            nudge(awaited, window);
-        } else if (elapsed >= NUDGE_ANYONE_NANOS) {
-            nudgeSome(window);
+        received.put(worldRank, new Probe(System.nanoTime(), message.getLong(SCOPE)));
+        if (detector.hasFinalized(endpoints.selfRank())) {
+            progress.queueTo(worldRank).trySend(message, ANSWER_BYTES);
         }
     }
 
-    private boolean isHopeless(int worldRank, IdleStrategy.WaitReason need) {
-        if (worldRank != IdleStrategy.ANY_PEER) {
-            return hasLongLeft(worldRank)
-                    && (need == IdleStrategy.WaitReason.PROGRAM || endpoints.state(worldRank) == Endpoint.State.EXITED);
+    /** Throws if a wait that has lasted for some time can no longer end, because the peers that it needs have finalised. */
+    void checkPeerCanAct(int peer, WaitReason reason, long nanos) {
+        if (nanos >= GRACE_NANOS && cannotAct(peer, reason)) {
+            String who = peer == IdleStrategy.ANY_PEER ? "every other rank" : "rank " + peer;
+            throw new OrielException(ErrorClass.PROC_FAILED, who + " has left the job without making the call that this one waits for");
         }
-        return need == IdleStrategy.WaitReason.PROGRAM
-                && endpoints.size() > 1
+    }
+
+    /** Probes the peer of a wait that has lasted for some time, or some of the peers if it may be any of them. */
+    void probe(int peer, long scope, long nanos) {
+        if (detector.hasFinalized(endpoints.selfRank())) {
+            // This rank's application makes no more calls, so it cannot be part of a deadlock.
+            return;
+        }
+        if (peer != IdleStrategy.ANY_PEER) {
+            send(peer, scope);
+        } else if (nanos >= ANY_PEER_DELAY_NANOS) {
+            probeSome(scope);
+        }
+    }
+
+    private boolean cannotAct(int peer, WaitReason reason) {
+        if (peer != IdleStrategy.ANY_PEER) {
+            return detector.hasFinalizedFor(peer, GRACE_NANOS)
+                    && (reason == WaitReason.MATCHING_CALL || endpoints.state(peer) == Endpoint.State.EXITED);
+        }
+        return reason == WaitReason.MATCHING_CALL && endpoints.size() > 1
                 && IntStream.range(0, endpoints.size())
-                        .allMatch(other -> other == endpoints.selfRank() || hasLongLeft(other));
+                        .allMatch(other -> other == endpoints.selfRank() || detector.hasFinalizedFor(other, GRACE_NANOS));
     }
 
-    private boolean hasLongLeft(int worldRank) {
-        Long since = leftSince.get(worldRank);
-        return since != null && System.nanoTime() - since >= GRACE_NANOS;
-    }
-
-    /** A nudge opens a connection, so in a large job those without one take their turns slowly. */
-    private synchronized void nudgeSome(long window) {
-        for (int seen = 0, sent = 0; seen < endpoints.size() && sent < NUDGES_A_TICK; seen++) {
-            nextToNudge = (nextToNudge + 1) % endpoints.size();
-            if (endpoints.size() <= SMALL_JOB || endpoints.isConnected(nextToNudge)) {
-                nudge(nextToNudge, window);
+    private synchronized void probeSome(long scope) {
+        int size = endpoints.size();
+        for (int seen = 0, sent = 0; seen < size && sent < PROBES_PER_STALL; seen++) {
+            nextPeer = (nextPeer + 1) % size;
+            if (size <= SMALL_JOB || endpoints.isConnected(nextPeer)) {
+                send(nextPeer, scope);
                 sent++;
             }
         }
-        if (endpoints.size() > SMALL_JOB && System.nanoTime() - lastStranger >= STRANGER_NANOS) {
-            lastStranger = System.nanoTime();
-            nextStranger = (nextStranger + 1) % endpoints.size();
-            nudge(nextStranger, window);
+        if (size > SMALL_JOB && System.nanoTime() - lastUnconnectedProbe >= UNCONNECTED_INTERVAL_NANOS) {
+            lastUnconnectedProbe = System.nanoTime();
+            nextUnconnected = (nextUnconnected + 1) % size;
+            send(nextUnconnected, scope);
         }
     }
 
-    /** A nudge that finds no room is dropped: the next tick sends another. */
-    private synchronized void nudge(int worldRank, long window) {
-        if (worldRank != endpoints.selfRank()) {
-            UnsafeMemory.putByte(message.address(), Id.NUDGE.tag());
-            UnsafeMemory.putLong(message.address() + 1, window);
-            endpoints.get(worldRank).trySend(message.address(), NUDGE_BYTES);
+    private synchronized void send(int peer, long scope) {
+        if (peer != endpoints.selfRank()) {
+            progress.queueTo(peer).trySend(outgoing.putLong(SCOPE, scope), PROBE_BYTES);
         }
     }
 }

@@ -1,4 +1,5 @@
 package io.oriel.rma;
+import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.Team;
 import io.oriel.accumulate.LocalAccumulator;
@@ -10,7 +11,6 @@ import io.oriel.epoch.EpochState;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Buffers;
-import io.oriel.operand.Operand;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernel;
 import io.oriel.ops.kernel.Kernels;
@@ -237,7 +237,7 @@ public final class AccumulateOps {
                 descriptor.op = op;
                 if (type != null && sent > 0) {
                     setBuffer(descriptor.origin, origin, count, type, element, false);
-                    descriptor.outgoing = type.elements(count) * element.trueExtent();
+                    descriptor.outgoing = descriptor.origin.bytes();
                 }
                 if (resultType != null) {
                     setBuffer(descriptor.result, result, resultCount, resultType, element, true);
@@ -259,8 +259,8 @@ public final class AccumulateOps {
     }
 
     private static void setBuffer(
-            Operand operand, @Nullable Object buffer, long count, TypeMap type, PredefinedType element, boolean write) {
+            TypedBuffer operand, @Nullable Object buffer, long count, TypeMap type, PredefinedType element, boolean write) {
         RmaChecks.checkElementType(type, element);
-        operand.set(buffer, Buffers.address(buffer, type.low(count), type.high(count), write), count, type);
+        operand.set(buffer, Buffers.address(buffer, type.low(count), type.high(count), write), count, type).useWholeElements();
     }
 }

@@ -1,4 +1,6 @@
 package io.oriel.rma;
+import io.oriel.progress.MessagingCore;
+import io.oriel.am.RemoteAttachment;
 
 import io.oriel.am.AmEndpoint;
 import io.oriel.am.AmOpcode;
@@ -25,10 +27,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Attaches and detaches a dynamic window's memory, and finds the route to an address in another rank's.
  *
- * <p>Detach is local, so what an origin knows can be stale. On the target's node it works under a lease: it shows its
+ * <p>Detach is local, so what an origin knows can be stale. On the target's node it works under a pin: it shows its
  * {@link ReaderIndicator} and then reads the target's count of detaches, and a detach raises that count and then waits for
  * those present. From afar a small transfer is a message, which the target checks; a larger one first asks for the
- * attachment's key and a lease on it, which a detach waits for too.
+ * attachment's key and a pin on it, which a detach waits for too.
  */
 public final class DynamicWindow {
     /** In place of a count of detaches, which only the ranks of the target's node can read. */
@@ -38,12 +40,12 @@ public final class DynamicWindow {
     private final AttachedRegions attachments;
     private final ReaderIndicator readers;
     private final long ownState;
-    private final ProgressEngine progress;
+    private final MessagingCore core;
     private final ProtocolSelector protocols;
     private final AtomicReferenceArray<@Nullable RemoteKeyCache> keyCaches;
 
     /** Lets one detach revoke at a time, so that only one old count can be in use. */
-    private final SpinLock detaching;
+    private final SpinLock detaching = new SpinLock();
 
     public DynamicWindow(
             PeerTable peers,
@@ -51,15 +53,15 @@ public final class DynamicWindow {
             AttachedRegions attachments,
             long ownState,
             ReaderIndicator leases,
-            ProgressEngine progress) {
+            MessagingCore core) {
         this.peers = peers;
         this.attachments = attachments;
         this.readers = leases;
         this.ownState = ownState;
-        this.progress = progress;
+        this.core = core;
         this.protocols = protocols;
         keyCaches = new AtomicReferenceArray<>(peers.group().size());
-        detaching = new SpinLock(progress.idleStrategy());
+        
     }
 
     public void attach(@Nullable MemorySegment memory) {
@@ -94,7 +96,7 @@ public final class DynamicWindow {
     private void add(@Nullable MemorySegment memory) {
         RetainedSegment retained = new RetainedSegment(memory, ErrorClass.RMA_ATTACH);
         try {
-            progress.lock().run(() -> attachments.add(retained));
+            core.progress().lock().run(() -> attachments.add(retained));
         } catch (OrielException overlap) {
             retained.close();
             throw overlap;
@@ -106,14 +108,14 @@ public final class DynamicWindow {
         if (memory == null || !memory.isNative()) {
             throw new OrielException(ErrorClass.BASE, "the memory is null or on the Java heap, so it is not attached");
         }
-        detaching.lock();
+        core.idleStrategy().acquire(detaching);
         try {
             AttachedRegions.Attachment detached = remove(memory);
             peers.stats().addExposedBytes(detached.start() - detached.end());
             readers.awaitReaders(
                     tag(peers.group().rank(), UnsafeMemory.getAndAddLong(ownState + WindowStateLayout.DETACHES, 1)));
             for (long wait = 0; detached.isPinned(); ) {
-                wait = progress.idleStrategy().pauseBriefly(wait);
+                wait = core.idleStrategy().idleBriefly(wait);
             }
             detached.release();
         } finally {
@@ -148,7 +150,7 @@ public final class DynamicWindow {
             protocols.perform(descriptor, target, TargetRange.AM_ONLY, address);
             return;
         }
-        AmEndpoint.Found found =
+        RemoteAttachment found =
                 queryAttachment(target, address + descriptor.targetType.low(descriptor.targetCount), true);
         try {
             RemoteKeyCache cache = keyCacheOf(target);
@@ -171,7 +173,7 @@ public final class DynamicWindow {
                 && (descriptor.outgoing == 0 || descriptor.outgoing == bytes);
     }
 
-    /** Carries out a transfer whose lowest byte is in a span, as far as the span's lease is needed. */
+    /** Carries out a transfer whose lowest byte is in a span, as far as the span's pin is needed. */
     private void performFrom(
             TargetRange first, RmaDescriptor descriptor, WindowPeer target, long address, long detaches) {
         if (address + descriptor.targetType.high(descriptor.targetCount) <= first.end()) {
@@ -202,7 +204,7 @@ public final class DynamicWindow {
 
     private TargetRange find(WindowPeer target, long address, long detaches) {
         if (detaches == UNKNOWN) {
-            AmEndpoint.Found found = queryAttachment(target, address, false);
+            RemoteAttachment found = queryAttachment(target, address, false);
             return new TargetRange(found.start(), found.end(), 0, null);
         }
         RemoteKeyCache cache = keyCacheOf(target);
@@ -221,8 +223,8 @@ public final class DynamicWindow {
         return Objects.requireNonNull(keyCaches.get(target.rank()));
     }
 
-    private AmEndpoint.Found queryAttachment(WindowPeer target, long address, boolean lease) {
-        AmEndpoint.Found found = target.endpoint().findAttachment(peers.windowId(), address, lease);
+    private RemoteAttachment queryAttachment(WindowPeer target, long address, boolean pin) {
+        RemoteAttachment found = RemoteAttachment.find(target.endpoint(), peers.windowId(), address, pin);
         if (found == null) {
             throw new OrielException(
                     ErrorClass.RMA_RANGE, "rank %d has no memory attached at 0x%x".formatted(target.rank(), address));
@@ -230,9 +232,9 @@ public final class DynamicWindow {
         return found;
     }
 
-    private TargetRange open(WindowPeer target, AmEndpoint.Found found) {
+    private TargetRange open(WindowPeer target, RemoteAttachment found) {
         RemoteMemory remoteMemory = found.key().hasRemaining()
-                ? progress.endpoints()
+                ? core.endpoints()
                         .get(target.worldRank())
                         .unpackKey(found.key().array())
                 : null;
@@ -241,7 +243,7 @@ public final class DynamicWindow {
     }
 
     private AttachedRegions.Attachment remove(MemorySegment memory) {
-        return progress.lock().call(() -> attachments.remove(memory));
+        return core.progress().lock().call(() -> attachments.remove(memory));
     }
 
     private static long tag(int rank, long detaches) {

@@ -35,8 +35,8 @@ final class GetModifyPutProtocol implements AccumulateProtocol {
         for (long at = position, end = position + bytes; at < end; at += RmaDescriptor.BOUNCE_BYTES) {
             int chunk = (int) Math.min(RmaDescriptor.BOUNCE_BYTES, end - at);
             descriptor.packOperands(op, at, chunk);
-            for (long wait = 0; target.swapWord(WindowStateLayout.ACCUMULATE_LOCK, 0, 1) != 0; ) {
-                wait = idleStrategy.pauseBriefly(wait);
+            for (long wait = 0; target.state().compareAndSwap(WindowStateLayout.ACCUMULATE_LOCK, 0, 1) != 0; ) {
+                wait = idleStrategy.idleBriefly(wait);
             }
             try {
                 move(RmaOp.GET, descriptor, target, range, offset, at, old, chunk);
@@ -44,7 +44,7 @@ final class GetModifyPutProtocol implements AccumulateProtocol {
                     move(RmaOp.PUT, descriptor, target, range, offset, at, updated, chunk);
                 }
             } finally {
-                target.swapWord(WindowStateLayout.ACCUMULATE_LOCK, 1, 0);
+                target.state().compareAndSwap(WindowStateLayout.ACCUMULATE_LOCK, 1, 0);
             }
             descriptor.unpackResult(at, old, chunk);
         }

@@ -38,7 +38,7 @@ public final class ImplicitDatatype {
 
     /** Returns the type of a buffer that is passed whole. */
     public TypeMap type(@Nullable Object buffer) {
-        PredefinedType javaType = buffer == null ? null : Buffers.elementType(buffer);
+        PredefinedType javaType = buffer == null ? null : PredefinedType.ofBuffer(buffer);
         if (javaType == null) {
             return element;
         }

@@ -1,10 +1,10 @@
 package io.oriel.rma;
+import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.am.PendingRmaOps;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.memory.UnsafeMemory;
-import io.oriel.operand.Operand;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernel;
 import io.oriel.ops.kernel.Kernels;
@@ -61,13 +61,13 @@ final class NetworkAtomicProtocol implements AccumulateProtocol {
         Cursor words = descriptor.targetCursorAt(offset, position);
         if (operation != null
                 && descriptor.isOneElement()
-                && descriptor.result.type().isContiguous()
-                && !descriptor.result.isBorrowed()) {
+                && descriptor.result.isContiguous()
+                && !descriptor.result.isCallScoped()) {
             descriptor.packOperands(op, 0, width);
             if (!atomics.ordered()) {
                 rmaOps.awaitAtomicsAt(words.offset());
             }
-            Operand result = descriptor.incoming > 0 ? descriptor.result : null;
+            TypedBuffer result = descriptor.incoming > 0 ? descriptor.result : null;
             rmaOps.startScalarAtomic(
                     target.atomics(),
                     operation,

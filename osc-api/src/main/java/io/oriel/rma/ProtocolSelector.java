@@ -53,9 +53,9 @@ public final class ProtocolSelector {
             return;
         }
         // Nothing can keep a confined arena open, so the call outlasts the use of its memory.
-        if (descriptor.incoming > 0 && descriptor.result.isBorrowed()) {
+        if (descriptor.incoming > 0 && descriptor.result.isCallScoped()) {
             target.endpoint().completeLocally();
-        } else if (descriptor.kind == RmaOp.PUT && descriptor.origin.isBorrowed()) {
+        } else if (descriptor.kind == RmaOp.PUT && descriptor.origin.isCallScoped()) {
             target.endpoint().rmaOps().await();
         }
     }

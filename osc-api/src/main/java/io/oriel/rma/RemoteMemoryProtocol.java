@@ -1,10 +1,10 @@
 package io.oriel.rma;
+import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.am.AmEndpoint;
 import io.oriel.am.AmOpcode;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.PredefinedType;
-import io.oriel.operand.Operand;
 import io.oriel.ops.Op;
 import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;
@@ -27,14 +27,14 @@ final class RemoteMemoryProtocol implements AccumulateProtocol {
     DataPath copy(RmaDescriptor descriptor, WindowPeer target, TargetRange range, Cursor remote) {
         AmEndpoint endpoint = target.endpoint();
         boolean put = descriptor.kind == RmaOp.PUT;
-        Operand local = descriptor.local();
+        TypedBuffer local = descriptor.local();
         long bytes = put ? descriptor.outgoing : descriptor.incoming;
-        RemoteMemory remoteMemory = local.isRaw() ? range.memory() : null;
+        RemoteMemory remoteMemory = local.isPinned() ? range.memory() : null;
         DataPath path = DataPath.MESSAGE;
         for (long position = 0; position < bytes; ) {
             long left = bytes - position;
             if (remoteMemory != null && Math.min(remote.length(), left) >= remoteMemory.rmaThreshold()) {
-                Cursor here = local.bytes(descriptor.localCursor).seek(position);
+                Cursor here = local.cursorAt(position);
                 long run = Math.min(Math.min(remote.length(), here.length()), left);
                 long there = remote.offset() - range.start();
                 if (endpoint.rmaOps().start(put, remoteMemory, there, local, here.offset(), run, descriptor.errors())) {
@@ -66,7 +66,7 @@ final class RemoteMemoryProtocol implements AccumulateProtocol {
         endpoint.rmaOps().awaitAtomics();
         if (descriptor.kind == RmaOp.COMPARE_AND_SWAP) {
             PredefinedType type = descriptor.element;
-            Operand result = descriptor.result;
+            TypedBuffer result = descriptor.result;
             endpoint.appendFetch(
                     AmOpcode.COMPARE_AND_SWAP,
                     window,

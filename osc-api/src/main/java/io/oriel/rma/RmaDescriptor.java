@@ -1,4 +1,5 @@
 package io.oriel.rma;
+import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.accumulate.LayoutAccumulator;
 import io.oriel.am.AmEndpoint;
@@ -9,8 +10,6 @@ import io.oriel.datatype.layout.LayoutCursor;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.memory.UnsafeMemory;
-import io.oriel.operand.Operand;
-import io.oriel.operand.Stager;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Scaling;
 import io.oriel.stats.RmaOp;
@@ -35,8 +34,8 @@ final class RmaDescriptor implements AmEndpoint.OriginBuffers {
     /** ACCUMULATE also if it fetches. */
     RmaOp kind = RmaOp.PUT;
 
-    final Operand origin = new Operand();
-    final Operand result = new Operand();
+    final TypedBuffer origin = new TypedBuffer();
+    final TypedBuffer result = new TypedBuffer();
     TypeMap targetType = TypeMap.of(PredefinedType.BYTE);
     long targetCount;
 
@@ -54,9 +53,8 @@ final class RmaDescriptor implements AmEndpoint.OriginBuffers {
     long expected;
     long replacement;
 
-    final LayoutCursor localCursor = new LayoutCursor();
+    final LayoutCursor bounceCursor = new LayoutCursor();
     final LayoutCursor targetCursor = new LayoutCursor();
-    final Stager stager = new Stager();
     final LayoutAccumulator accumulator = new LayoutAccumulator();
 
     /** Takes the failures of the steps that the call itself waits for. */
@@ -147,7 +145,7 @@ final class RmaDescriptor implements AmEndpoint.OriginBuffers {
     }
 
     /** Returns the buffer of a put or get. */
-    Operand local() {
+    TypedBuffer local() {
         return kind == RmaOp.PUT ? origin : result;
     }
 
@@ -185,38 +183,28 @@ final class RmaDescriptor implements AmEndpoint.OriginBuffers {
     /** Stores staged elements in the result, if there is one. */
     void unpackResult(long position, long from, int bytes) {
         if (incoming > 0) {
-            stager.unpack(result, element, position, from, bytes);
+            result.unpack(position, from, bytes);
         }
     }
 
-    /** Returns the origin's elements from a position on. */
-    Cursor originCursor(long position) {
-        return seek(origin.elements(localCursor), position);
-    }
 
     /** Returns the target's layout from a position on, with {@code start} added to its offsets. */
     Cursor targetCursorAt(long start, long position) {
-        return seek(
-                kind == RmaOp.ACCUMULATE
-                        ? targetCursor.overElements(targetType, targetCount, start)
-                        : targetCursor.over(targetType, targetCount, start),
-                position);
+        LayoutCursor cursor = kind == RmaOp.ACCUMULATE ? targetCursor.overElements(targetType, targetCount, start) : targetCursor.over(targetType, targetCount, start);
+return position == 0 ? cursor : cursor.seek(position);
     }
 
-    private static Cursor seek(LayoutCursor cursor, long position) {
-        return position == 0 ? cursor : cursor.seek(position);
-    }
 
     @Override
     public void pack(long position, long to, int bytes) {
-        stager.pack(origin, element, position, to, bytes);
+        origin.pack(position, to, bytes);
         if (scaled) {
             Scaling.of(element).apply(factor(), to, bytes / element.trueExtent());
         }
     }
 
     @Override
-    public Operand result() {
+    public TypedBuffer result() {
         return result;
     }
 

@@ -19,7 +19,7 @@ final class ScaleFactor {
             storeNumber(number, type, address);
             return;
         }
-        PredefinedType javaType = Buffers.elementType(factor);
+        PredefinedType javaType = PredefinedType.ofBuffer(factor);
         if (javaType != null && !ImplicitDatatype.represents(javaType, type)) {
             throw new OrielException(ErrorClass.TYPE, "the factor holds " + javaType + ", but the target " + type);
         }

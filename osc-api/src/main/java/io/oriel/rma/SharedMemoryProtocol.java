@@ -1,11 +1,11 @@
 package io.oriel.rma;
+import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.accumulate.LayoutAccumulator;
 import io.oriel.accumulate.LocalAccumulator;
 import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.PredefinedType;
-import io.oriel.operand.Operand;
 import io.oriel.ops.Op;
 import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;
@@ -20,8 +20,8 @@ final class SharedMemoryProtocol implements AccumulateProtocol {
     }
 
     static void copy(RmaDescriptor descriptor, Cursor remote) {
-        Operand local = descriptor.local();
-        Cursor here = local.bytes(descriptor.localCursor);
+        TypedBuffer local = descriptor.local();
+        Cursor here = local.cursorAt(0);
         if (descriptor.kind == RmaOp.PUT) {
             Copy.layouts(local.base(), here, null, remote, descriptor.outgoing);
         } else {
@@ -49,8 +49,8 @@ final class SharedMemoryProtocol implements AccumulateProtocol {
         LayoutAccumulator combiner =
                 descriptor.accumulator.forTarget(accumulator, target.rank(), target.stateAddress());
         Cursor elements = descriptor.targetCursorAt(address, position);
-        if (descriptor.incoming == 0 && !descriptor.scaled && descriptor.origin.isRaw()) {
-            combiner.combine(type, op, descriptor.originCursor(position), elements, bytes, 0);
+        if (descriptor.incoming == 0 && !descriptor.scaled && descriptor.origin.isPinned()) {
+            combiner.combine(type, op, descriptor.origin.cursorAt(position), elements, bytes, 0);
             return;
         }
         // Kernels see native memory only, and no buffer of the program's may fail while the target's lock is held.
@@ -59,7 +59,7 @@ final class SharedMemoryProtocol implements AccumulateProtocol {
         for (long at = position, end = position + bytes; at < end; at += RmaDescriptor.BOUNCE_BYTES) {
             int chunk = (int) Math.min(RmaDescriptor.BOUNCE_BYTES, end - at);
             descriptor.packOperands(op, at, chunk);
-            combiner.combine(type, op, descriptor.localCursor.overContiguous(staged, chunk), elements, chunk, fetched);
+            combiner.combine(type, op, descriptor.bounceCursor.overContiguous(staged, chunk), elements, chunk, fetched);
             descriptor.unpackResult(at, fetched, chunk);
         }
     }

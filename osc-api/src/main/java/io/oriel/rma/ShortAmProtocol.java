@@ -1,11 +1,11 @@
 package io.oriel.rma;
+import io.oriel.memory.Buffers;
 
 import io.oriel.accumulate.AtomicityMode;
 import io.oriel.am.AmEndpoint;
 import io.oriel.am.AmOpcode;
 import io.oriel.am.RmaRequest;
 import io.oriel.datatype.layout.PredefinedType;
-import io.oriel.operand.Operand;
 import io.oriel.ops.Op;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
@@ -112,7 +112,7 @@ public final class ShortAmProtocol {
                 opcode, window, type, op, offset, first, second, result, to, bytes, target.errors(request));
         // Nothing can keep a confined arena open, so the call outlasts the use of its memory.
         long start = 0;
-        if (Operand.isBorrowed(result, to)) {
+        if (to != Buffers.UNPINNED && result != null && Buffers.isConfined(result)) {
             start = stats.waitStart();
             endpoint.completeLocally();
         }

@@ -1,4 +1,6 @@
 package io.oriel.spi;
+import io.oriel.config.Config;
+import java.util.List;
 
 import io.oriel.Group;
 import io.oriel.engine.DefaultEngine;
@@ -12,8 +14,8 @@ public sealed interface Engine extends AutoCloseable permits DefaultEngine {
      * @throws OrielException on every process, if any of them cannot start or runs another version of Oriel
      */
     static Engine start(Host world) {
-        DefaultEngine engine = DefaultEngine.open(world);
-        engine.progress().start();
+        DefaultEngine engine = DefaultEngine.open(world, Config.fromEnvironment(), List.of());
+engine.start();
         return engine;
     }
 

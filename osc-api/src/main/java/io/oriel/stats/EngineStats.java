@@ -58,11 +58,6 @@ public final class EngineStats {
                 .toArray(StatsListener[]::new);
     }
 
-    /** Names a window, given its job-wide number, for a message. */
-    public String describe(long window) {
-        WindowStats known = live.get(window);
-        return known != null ? known.toString() : WindowStats.describe(window, "");
-    }
 
     /** Reports that a call threw; the window is null if it was to create one. */
     public void failed(@Nullable WindowStats window, ErrorClass errorClass) {

@@ -1,4 +1,5 @@
 package io.oriel.stats;
+import io.oriel.progress.WaitScope;
 
 import io.oriel.Flavor;
 import io.oriel.error.ErrorClass;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * <p>An operation counts at its origin, once it has passed its checks, unless it is empty or goes to no process. Its
  * bytes are those that it touches in the target's window.
  */
-public final class WindowStats {
+public final class WindowStats implements WaitScope {
     private static final int ROUTES = DataPath.values().length;
 
     // The cells: for each kind and route, operations and bytes; native and emulated atomics; bytes by rank and route.
@@ -43,7 +44,8 @@ public final class WindowStats {
     // For observers.
 
     /** Returns the window's job-wide number, which is the same on all its ranks and never reused. */
-    public long id() {
+    @Override
+public long id() {
         return id;
     }
 
@@ -90,7 +92,8 @@ public final class WindowStats {
 
     @Override
     public String toString() {
-        return describe(id, name);
+        String known = name;
+return known.isEmpty() ? "window " + (id & 0xffffffffL) : "window \"" + known + '"';
     }
 
     // For the engine.
@@ -180,9 +183,6 @@ public final class WindowStats {
         }
     }
 
-    static String describe(long id, String name) {
-        return name.isEmpty() ? "window " + (id & 0xffffffffL) : "window \"" + name + '"';
-    }
 
     private long sum(int cell) {
         StripedCounters on = counters;

@@ -1,4 +1,5 @@
 package io.oriel.transport;
+import java.util.function.Consumer;
 
 import io.oriel.failure.JobFailure;
 import java.util.List;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class EndpointTable {
     private final int selfRank;
-    private final JobFailure failure;
+    private final Consumer<Throwable> onFailure;
     private final Transport smTransport;
     private final @Nullable Endpoint[] localEndpoints;
     private final boolean isOversubscribed;
@@ -36,9 +37,9 @@ public final class EndpointTable {
             @Nullable Transport fabric,
             byte[][] fabricAddresses,
             boolean fabricWithinNode,
-            int nodeCores) {
+            int nodeCores, Consumer<Throwable> onFailure) {
         this.selfRank = self;
-        failure = new JobFailure(self);
+        this.onFailure = onFailure;
         this.smTransport = node;
         this.localEndpoints = new Endpoint[near.length];
         this.networkTransport = fabric;
@@ -48,7 +49,7 @@ public final class EndpointTable {
         for (int worldRank = 0; worldRank < near.length; worldRank++) {
             Endpoint endpoint = near[worldRank];
             if (endpoint != null) {
-                this.localEndpoints[worldRank] = new FailStopEndpoint(endpoint, failure);
+                this.localEndpoints[worldRank] = new FailStopEndpoint(endpoint, onFailure);
                 connected.add(worldRank);
             }
         }
@@ -121,10 +122,17 @@ public final class EndpointTable {
         return isOversubscribed;
     }
 
-    /** Returns the job's failure, which these links record when a backend throws. */
-    public JobFailure failure() {
-        return failure;
-    }
+/** Wakes this process's progress threads. */
+public void signalProgressThreads() {
+ try {
+  smTransport.signal();
+  if (networkTransport != null) {
+   networkTransport.signal();
+  }
+ } catch (RuntimeException e) {
+  onFailure.accept(e);
+ }
+}
 
     /** Tells whether a process is known to have ended, so that it can no longer take part in a transfer. */
     public boolean hasEnded(int worldRank) {
@@ -146,10 +154,9 @@ public final class EndpointTable {
         if (endpoint == null) {
             try {
                 endpoint = new FailStopEndpoint(
-                        Objects.requireNonNull(networkTransport).connect(worldRank, networkAddresses[worldRank]),
-                        failure);
+                        Objects.requireNonNull(networkTransport).connect(worldRank, networkAddresses[worldRank]), onFailure);
             } catch (RuntimeException | Error e) {
-                failure.record(e);
+                onFailure.accept(e);
                 throw e;
             }
             remoteEndpoints.set(worldRank, endpoint);

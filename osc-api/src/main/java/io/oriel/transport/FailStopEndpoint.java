@@ -1,4 +1,6 @@
 package io.oriel.transport;
+import java.util.function.Consumer;
+import org.openjdk.jmh.annotations.State;
 
 import io.oriel.failure.JobFailure;
 
@@ -6,13 +8,13 @@ import io.oriel.failure.JobFailure;
  * A link that fails the job when its backend throws. All protocols between two processes share one ordered stream of
  * messages, so none of them can go on once a message may be missing from it.
  */
-record FailStopEndpoint(Endpoint endpoint, JobFailure failure) implements Endpoint {
+record FailStopEndpoint(Endpoint endpoint, Consumer<Throwable> onFailure) implements Endpoint {
     @Override
     public boolean trySend(long address, int length) {
         try {
             return endpoint.trySend(address, length);
         } catch (RuntimeException | Error e) {
-            failure.record(e);
+            onFailure.accept(e);
             throw e;
         }
     }
@@ -24,7 +26,7 @@ record FailStopEndpoint(Endpoint endpoint, JobFailure failure) implements Endpoi
         } catch (OutOfMemoryError _) {
             // The JDK may allocate for the system call. The other process wakes at its next tick all the same.
         } catch (RuntimeException e) {
-            failure.record(e);
+            onFailure.accept(e);
             throw e;
         }
     }
@@ -34,7 +36,7 @@ record FailStopEndpoint(Endpoint endpoint, JobFailure failure) implements Endpoi
         try {
             endpoint.wakePeerIfIdle();
         } catch (RuntimeException e) {
-            failure.record(e);
+            onFailure.accept(e);
             throw e;
         }
     }
@@ -44,7 +46,7 @@ record FailStopEndpoint(Endpoint endpoint, JobFailure failure) implements Endpoi
         try {
             return endpoint.state();
         } catch (RuntimeException e) {
-            failure.record(e);
+            onFailure.accept(e);
             throw e;
         }
     }

@@ -25,7 +25,7 @@ public record ListenInterface(String name, InetAddress address) {
     public static @Nullable ListenInterface choose(Parameters parameters) {
         return choose(
                 parameters.singleNode(),
-                Objects.requireNonNullElse(System.getenv(SETTING), "").strip());
+                parameters.config().get(SETTING, ""));
     }
 
     private static @Nullable ListenInterface choose(boolean singleNode, String name) {

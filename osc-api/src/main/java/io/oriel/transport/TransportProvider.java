@@ -1,4 +1,5 @@
 package io.oriel.transport;
+import io.oriel.config.Config;
 
 import io.oriel.error.OrielException;
 
@@ -8,7 +9,7 @@ public interface TransportProvider {
     String name();
 
     /** Returns one line on what the transport can do on this machine, or on why it is unavailable. */
-    String describe();
+    String describe(Config config);
 
     /**
      * Opens the backend of one process of a job.
@@ -23,5 +24,5 @@ public interface TransportProvider {
      * @param singleNode whether all processes are on this node, so that nothing need listen beyond loopback
      * @param secret random, and the same in all processes: a network backend drops messages that lack it
      */
-    record Parameters(int worldRank, int worldSize, boolean singleNode, long secret) {}
+    record Parameters(int worldRank, int worldSize, boolean singleNode, long secret, Config config) {}
 }

@@ -4,7 +4,9 @@ import java.util.concurrent.locks.LockSupport;
 
 /** Sleeps that an interrupt does not end. Other ranks count on this rank's calls to finish, so no call gives up. */
 public final class Uninterruptible {
-    private Uninterruptible() {}
+    private static final long JOIN_POLL_NANOS = 50_000;
+
+private Uninterruptible() {}
 
     /** Sleeps for the whole time, and leaves the thread's interrupt flag set if it was set before or meanwhile. */
     public static void sleep(long nanos) {
@@ -22,4 +24,11 @@ public final class Uninterruptible {
             }
         }
     }
+
+/** Waits for a thread to end, and leaves the caller's interrupt flag set if it was set before or meanwhile. */
+public static void join(Thread thread) {
+ while (thread.isAlive()) {
+  sleep(JOIN_POLL_NANOS);
+ }
+}
 }

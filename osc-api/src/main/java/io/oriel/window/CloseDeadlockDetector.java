@@ -1,4 +1,8 @@
 package io.oriel.window;
+import io.oriel.progress.MessageBuffer;
+import io.oriel.progress.MessagingCore;
+import io.oriel.progress.PendingSendQueue;
+import io.oriel.am.WindowMessage;
 
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.progress.IdleStrategy;
@@ -22,13 +26,13 @@ import org.jspecify.annotations.Nullable;
  * wait for, then those who wait for them, and everyone only if one waits for anyone. Only a thread that is waiting
  * answers, so a process that computes or is stopped never counts as stuck.
  *
- * <p>A question is: tag (1), round (8), window (8). An answer is: tag (1), round (8), how long it has waited (8), for
+ * <p>A query is: tag (1), round (8), window (8). An answer is: tag (1), round (8), how long it has waited (8), for
  * which process (4), whether it has yet to close the window (1), a process that waits for it, or else itself (4).
  */
-public final class CloseDeadlockDetector implements MessageHandler {
+final class CloseDeadlockDetector implements MessageHandler {
     private static final int ROUND = 1;
     private static final int WINDOW = 9;
-    private static final int QUESTION_BYTES = 17;
+    private static final int QUERY_BYTES = 17;
     private static final int WAITED = 9;
     private static final int AWAITED = 17;
     private static final int OPEN = 21;
@@ -43,22 +47,22 @@ public final class CloseDeadlockDetector implements MessageHandler {
     /** A wait may be about to end as it answers, so one round proves nothing. */
     private static final int ROUNDS_TO_AGREE = 2;
 
-    private record Question(int worldRank, long round, long window, long time) {}
+    private record Query(int worldRank, long round, long window, long time) {}
 
     record Answer(int awaited, boolean open, int waiter) {}
 
     private final EndpointTable endpoints;
-    private final WaitForProbes watch;
-    private final MemorySegment message = Arena.ofAuto().allocate(ANSWER_BYTES);
+    private final MessagingCore core;
+    private final MessageBuffer outgoing = new MessageBuffer(ANSWER_BYTES).putByte(0, WindowMessage.DEADLOCK_DETECTION.tag());
     private final AtomicLong rounds = new AtomicLong();
-    private final Map<Long, Inquiry> inquiries = new ConcurrentHashMap<>();
-    private final Set<Question> questions = ConcurrentHashMap.newKeySet();
+    private final Map<Long, Detection> detections = new ConcurrentHashMap<>();
+    private final Set<Query> queries = ConcurrentHashMap.newKeySet();
 
     /** The windows that this process has yet to close, and the threads that created them. */
     private final Map<Long, Thread> open = new ConcurrentHashMap<>();
 
-    /** One thread's questions about one window. */
-    public final class Inquiry implements AutoCloseable {
+    /** One thread's queries about one window. */
+    final class Detection implements AutoCloseable {
         private final long window;
         private final BitSet involved = new BitSet();
         private final BitSet unasked = new BitSet();
@@ -66,22 +70,22 @@ public final class CloseDeadlockDetector implements MessageHandler {
         private long round;
         private long start;
         private long length = FIRST_ROUND_NANOS;
-        private int judged;
+        private int evaluated;
         private int agreeing;
 
-        private Inquiry(long window) {
+        private Detection(long window) {
             this.window = window;
         }
 
         /** Takes a step, and tells whether a rank that has yet to close the window cannot go on until this one does. */
-        public boolean findsDeadlock() {
-            watch.nudgers(window).forEach(this::involve);
+        boolean findsDeadlock() {
+            core.probes().waitersOutside(window).forEach(this::involve);
             if (involved.isEmpty()) {
                 return false;
             }
             if (round == 0) {
                 begin();
-            } else if (answers.size() > judged && judge()) {
+            } else if (answers.size() > evaluated && evaluate()) {
                 if (++agreeing == ROUNDS_TO_AGREE) {
                     return true;
                 }
@@ -99,41 +103,41 @@ public final class CloseDeadlockDetector implements MessageHandler {
 
         @Override
         public void close() {
-            inquiries.remove(round);
+            detections.remove(round);
         }
 
         private synchronized void begin() {
-            inquiries.remove(round);
+            detections.remove(round);
             answers.clear();
-            judged = 0;
+            evaluated = 0;
             round = rounds.incrementAndGet();
             start = System.nanoTime();
-            inquiries.put(round, this);
+            detections.put(round, this);
             unasked.or(involved);
         }
 
         /** Takes only waits that are older than the round: then there was a moment at which all of them waited. */
-        private synchronized void hear(int worldRank, long itsRound, long waited, Answer answer) {
+        private synchronized void onAnswer(int worldRank, long itsRound, long waited, Answer answer) {
             if (itsRound == round && waited >= System.nanoTime() - start) {
                 answers.put(worldRank, answer);
             }
         }
 
-        private boolean judge() {
-            Map<Integer, Answer> heard = new HashMap<>(answers);
-            judged = heard.size();
-            heard.values().forEach(answer -> involve(answer.waiter()));
-            if (heard.values().stream().anyMatch(Answer::open)
-                    && heard.values().stream().anyMatch(answer -> answer.awaited() == IdleStrategy.ANY_PEER)) {
+        private boolean evaluate() {
+            Map<Integer, Answer> known = new HashMap<>(answers);
+            evaluated = known.size();
+            known.values().forEach(answer -> involve(answer.waiter()));
+            if (known.values().stream().anyMatch(Answer::open)
+                    && known.values().stream().anyMatch(answer -> answer.awaited() == IdleStrategy.ANY_PEER)) {
                 for (int worldRank = 0; worldRank < endpoints.size(); worldRank++) {
-                    if (watch.hasLeft(worldRank)) {
-                        heard.put(worldRank, new Answer(IdleStrategy.ANY_PEER, false, worldRank));
+                    if (core.detector().hasFinalized(worldRank)) {
+                        known.put(worldRank, new Answer(IdleStrategy.ANY_PEER, false, worldRank));
                     } else {
                         involve(worldRank);
                     }
                 }
             }
-            return isDeadlock(endpoints.selfRank(), endpoints.size(), heard);
+            return isDeadlock(endpoints.selfRank(), endpoints.size(), known);
         }
 
         private void involve(int worldRank) {
@@ -144,23 +148,23 @@ public final class CloseDeadlockDetector implements MessageHandler {
         }
     }
 
-    public CloseDeadlockDetector(EndpointTable endpoints, WaitForProbes watch) {
-        this.endpoints = endpoints;
-        this.watch = watch;
-    }
+CloseDeadlockDetector(MessagingCore core) {
+this.core = core;
+endpoints = core.endpoints();
+}
 
     /** Notes that the calling thread has created a window. */
-    public void opened(long window) {
+    void opened(long window) {
         open.put(window, Thread.currentThread());
     }
 
-    public void closed(long window) {
+    void closed(long window) {
         open.remove(window);
     }
 
-    /** Returns an inquiry that asks nothing until a process waits for this one. */
-    public Inquiry inquire(long window) {
-        return new Inquiry(window);
+    /** Returns an detection that asks nothing until a process waits for this one. */
+    Detection startDetection(long window) {
+        return new Detection(window);
     }
 
     /** Tells whether a process with the window open waits for {@code self} through a chain, or while nobody runs. */
@@ -181,87 +185,84 @@ public final class CloseDeadlockDetector implements MessageHandler {
     }
 
     @Override
-    public void receive(int worldRank, long address, int length) {
-        if (length == QUESTION_BYTES) {
-            long round = UnsafeMemory.getLong(address + ROUND);
-            var question = new Question(worldRank, round, UnsafeMemory.getLong(address + WINDOW), System.nanoTime());
-            if (watch.hasLeft(endpoints.selfRank())) {
-                answer(question, IdleStrategy.ANY_PEER, Long.MAX_VALUE);
+    public void receive(int worldRank, MessageBuffer message) { if (message.length() == QUERY_BYTES) {
+            long round = message.getLong(ROUND);
+            var query = new Query(worldRank, round, message.getLong(WINDOW), System.nanoTime());
+            if (core.detector().hasFinalized(endpoints.selfRank())) {
+                answer(query, IdleStrategy.ANY_PEER, Long.MAX_VALUE);
             } else {
-                questions.add(question);
+                queries.add(query);
             }
-        } else if (length == ANSWER_BYTES) {
-            long round = UnsafeMemory.getLong(address + ROUND);
-            Inquiry inquiry = inquiries.get(round);
-            int awaited = UnsafeMemory.getInt(address + AWAITED);
-            int waiter = UnsafeMemory.getInt(address + WAITER);
-            if (inquiry != null && (awaited == IdleStrategy.ANY_PEER || isProcess(awaited)) && isProcess(waiter)) {
-                var answer = new Answer(awaited, UnsafeMemory.getByte(address + OPEN) != 0, waiter);
-                inquiry.hear(worldRank, round, UnsafeMemory.getLong(address + WAITED), answer);
+        } else {
+            long round = message.getLong(ROUND);
+            Detection detection = detections.get(round);
+            int awaited = message.getInt(AWAITED);
+            int waiter = message.getInt(WAITER);
+            if (detection != null && (awaited == IdleStrategy.ANY_PEER || isWorldRank(awaited)) && isWorldRank(waiter)) {
+                var answer = new Answer(awaited, message.getByte(OPEN) != 0, waiter);
+                detection.onAnswer(worldRank, round, message.getLong(WAITED), answer);
             }
         }
     }
 
     @Override
     public void tick() {
-        if (!questions.isEmpty()) {
+        if (!queries.isEmpty()) {
             long now = System.nanoTime();
-            questions.removeIf(question -> now - question.time() > LONGEST_ROUND_NANOS);
+            queries.removeIf(query -> now - query.time() > LONGEST_ROUND_NANOS);
         }
     }
 
-    /** Called once a tick by a thread that waits for the program of a process, or of anyone. */
-    public void stalled(int awaited, long waited) {
-        if (questions.isEmpty()) {
+    @Override
+public void onStall(int awaited, long waited) {
+        if (queries.isEmpty()) {
             return;
         }
-        for (Question question : List.copyOf(questions)) {
-            if (speaksFor(open.get(question.window())) && questions.remove(question)) {
-                answer(question, awaited, waited);
+        for (Query query : List.copyOf(queries)) {
+            if (mayAnswerFor(open.get(query.window())) && queries.remove(query)) {
+                answer(query, awaited, waited);
             }
         }
     }
 
     /** While a window's creator works, another thread's wait, such as a listener's, will not keep it from closing. */
-    private static boolean speaksFor(@Nullable Thread creator) {
+    private static boolean mayAnswerFor(@Nullable Thread creator) {
         return creator == null
                 || creator.equals(Thread.currentThread())
                 || (creator.getState() != Thread.State.RUNNABLE && creator.getState() != Thread.State.TIMED_WAITING);
     }
 
     private synchronized boolean ask(int worldRank, long round, long window) {
-        long at = message.address();
-        UnsafeMemory.putByte(at, Id.CENSUS.tag());
-        UnsafeMemory.putLong(at + ROUND, round);
-        UnsafeMemory.putLong(at + WINDOW, window);
-        return send(worldRank, QUESTION_BYTES);
+        
+        outgoing.putLong(ROUND, round);
+        outgoing.putLong(WINDOW, window);
+        return send(worldRank, QUERY_BYTES);
     }
 
     /** An answer that finds no room is dropped: the next round asks again. */
-    private synchronized void answer(Question question, int awaited, long waited) {
-        long at = message.address();
-        UnsafeMemory.putByte(at, Id.CENSUS.tag());
-        UnsafeMemory.putLong(at + ROUND, question.round());
-        UnsafeMemory.putLong(at + WAITED, waited);
-        UnsafeMemory.putInt(at + AWAITED, awaited);
-        UnsafeMemory.putByte(at + OPEN, (byte) (open.containsKey(question.window()) ? 1 : 0));
+    private synchronized void answer(Query query, int awaited, long waited) {
+        
+        outgoing.putLong(ROUND, query.round());
+        outgoing.putLong(WAITED, waited);
+        outgoing.putInt(AWAITED, awaited);
+        outgoing.putByte(OPEN, (byte) (open.containsKey(query.window()) ? 1 : 0));
         // Any will do: if it matters which, a later round names another.
-        List<Integer> waiters = watch.nudgers(question.window());
-        UnsafeMemory.putInt(
-                at + WAITER,
+        List<Integer> waiters = core.probes().waitersOutside(query.window());
+        outgoing.putInt(WAITER,
                 waiters.isEmpty()
                         ? endpoints.selfRank()
                         : waiters.get(ThreadLocalRandom.current().nextInt(waiters.size())));
-        send(question.worldRank(), ANSWER_BYTES);
+        send(query.worldRank(), ANSWER_BYTES);
     }
 
-    private boolean isProcess(int number) {
+    private boolean isWorldRank(int number) {
         return number >= 0 && number < endpoints.size();
     }
 
     private boolean send(int worldRank, int length) {
-        boolean sent = endpoints.get(worldRank).trySend(message.address(), length);
-        endpoints.get(worldRank).wakePeer();
+        PendingSendQueue queue = core.progress().queueTo(worldRank);
+boolean sent = queue.trySend(outgoing, length);
+queue.wakePeer();
         return sent;
     }
 }

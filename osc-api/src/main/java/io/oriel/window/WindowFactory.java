@@ -1,5 +1,8 @@
 package io.oriel.window;
-
+import io.oriel.accumulate.AtomicityMode;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import io.oriel.progress.MessagingCore;
 import io.oriel.Flavor;
 import io.oriel.accumulate.LocalAccumulator;
 import io.oriel.am.ExposedWindow;
@@ -38,170 +41,144 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Creates a window, on all ranks or on none. The ranks agree three times: on their arguments, on the memory that each
- * then got and exposed, and on having mapped that of their node.
+ * Creates a window, on all of its ranks or on none. Creation takes three collective rounds, and a failure in any of them
+ * reaches all ranks. The ranks first exchange their arguments. Each then allocates and registers its memory, and publishes
+ * the keys. Finally each maps the memory of the other ranks on its node, and assembles the window's components.
  */
 public final class WindowFactory {
-    private final DefaultEngine engine;
-    private final ProgressEngine progress;
-    private final Host host;
+    private final WindowServices services;
+    private final MessagingCore core;
     private final RankGroup group;
     private final Flavor flavor;
+    private final boolean usesNetwork;
 
-    /** What to undo, newest first, on failure or once all ranks have closed the window. Under the progress guard. */
+    /** What to undo, newest first, if creation fails or once all ranks have closed the window. */
     private final Deque<Runnable> resources = new ArrayDeque<>();
 
+    // What the rounds produce.
     private @Nullable WindowSpec spec;
+    private @Nullable WindowInfo info;
     private @Nullable WindowComponents components;
     private long stateAddress;
     private long block;
 
-    private WindowFactory(DefaultEngine engine, Host host, RankGroup group, Flavor flavor) {
-        this.engine = engine;
-        this.progress = engine.progress();
-        this.host = host;
+    public WindowFactory(WindowServices services, RankGroup group, Flavor flavor) {
+        this.services = services;
         this.group = group;
         this.flavor = flavor;
+        core = services.core;
+        usesNetwork = flavor != Flavor.SHARED && anyPeerUsesNetwork();
     }
 
-    /** Collective. The plan is made inside, so that one rank's bad argument fails all. */
-    public static WindowComponents create(
-            DefaultEngine engine, Host host, RankGroup group, Flavor flavor, Supplier<WindowSpec> planner) {
-        engine.checkOpen();
-        WindowFactory creation = new WindowFactory(engine, host, group, flavor);
+    /** Creates the window. This is collective. The arguments are checked inside, so that one rank's mistake fails all. */
+    public WindowLifecycle create(Host host, Supplier<WindowSpec> arguments, @Nullable Map<String, String> userInfo) {
         try {
-            return creation.run(planner);
+            CreationArguments[] all = CreationArguments.readAll(CollectiveCheck.allGather(host, () -> checkArguments(arguments, userInfo)));
+            var directory = new WindowDirectory(group, all);
+            AtomicityMode mode = AtomicitySelector.select(all, usesNetwork);
+            ByteBuffer[] keys = CollectiveCheck.allGather(host, () -> registerMemory(directory));
+            var connector = new PeerConnector(core, group, flavor, directory, mode.integerAtomics(), keys);
+            CollectiveCheck.run(host, () -> components = assemble(all[0].id(), directory, mode, connector));
+            var lifecycle = new WindowLifecycle(Objects.requireNonNull(components), core, services.stats());
+            core.progress().lock().run(() -> {
+                services.unreleased.add(lifecycle);
+                resources.push(() -> services.unreleased.remove(lifecycle));
+            });
+            return lifecycle;
         } catch (RuntimeException | Error e) {
-            creation.progress.lock().run(creation::release);
+            core.progress().lock().run(this::release);
             throw e;
         }
     }
 
-    private WindowComponents run(Supplier<WindowSpec> planner) {
-        WindowDirectory directory =
-                new WindowDirectory(group, progress.endpoints(), CollectiveCheck.allGather(host, () -> offer(planner)));
-        directory.setKeys(CollectiveCheck.allGather(host, () -> expose(directory)));
-        CollectiveCheck.run(host, () -> components = assemble(directory));
-        return Objects.requireNonNull(components);
+    private boolean anyPeerUsesNetwork() {
+        return IntStream.range(0, group.size()).map(group::worldRank).anyMatch(core.endpoints()::usesNetwork);
     }
 
-    private byte[] offer(Supplier<WindowSpec> planner) {
-        if (IntStream.range(0, group.size()).map(group::worldRank).anyMatch(progress.endpoints()::usesNetwork)) {
+    private byte[] checkArguments(Supplier<WindowSpec> arguments, @Nullable Map<String, String> userInfo) {
+        if (anyPeerUsesNetwork()) {
             FileDescriptorReserve.requireSpare();
         }
-        WindowSpec chosen = planner.get();
-        spec = chosen;
+        spec = arguments.get();
+        info = WindowInfo.of(core.config(), userInfo);
         if (flavor == Flavor.CREATE) {
-            RetainedSegment retained = new RetainedSegment(chosen.memory(), ErrorClass.BASE);
+            var retained = new RetainedSegment(spec.memory(), ErrorClass.BASE);
             resources.push(retained::close);
             block = retained.segment().address();
         }
-        return WindowDirectory.offer(
-                flavor,
-                chosen,
-                progress.endpoints().atomics(),
-                engine.closings().newWindowId());
+        return new CreationArguments(flavor, info.noncontiguous(), info.integerAtomics(), info.emulatesAtOrigin(), AtomicitySelector.bestOf(core.endpoints().atomics()), spec.size(), spec.unit(), services.newWindowId()).toBytes();
     }
 
-    private byte[] expose(WindowDirectory directory) {
-        long controlBytes = new WindowStateLayout(group.size()).bytes();
-        stateAddress = allocate(controlBytes, WindowStateLayout.SPACING);
+    private byte[] registerMemory(WindowDirectory directory) {
+        long stateBytes = new WindowStateLayout(group.size()).bytes();
+        stateAddress = allocate(stateBytes, WindowStateLayout.SPACING);
         long bytes = directory.blockBytes(group.rank());
         if (flavor == Flavor.ALLOCATE || flavor == Flavor.SHARED) {
-            block = allocate(bytes, Objects.requireNonNull(spec).info().alignment());
+            block = allocate(bytes, Objects.requireNonNull(info).alignment());
         }
         List<byte[]> keys = new ArrayList<>();
-        EndpointTable endpoints = progress.endpoints();
-        keys.add(expose(endpoints.smTransport(), stateAddress, controlBytes));
-        keys.add(expose(endpoints.smTransport(), block, bytes));
-        if (directory.usesFabric() && flavor != Flavor.DYNAMIC) {
-            keys.add(expose(Objects.requireNonNull(endpoints.networkTransport()), block, bytes));
+        keys.add(register(core.endpoints().smTransport(), stateAddress, stateBytes));
+        keys.add(register(core.endpoints().smTransport(), block, bytes));
+        if (usesNetwork && flavor != Flavor.DYNAMIC) {
+            keys.add(register(Objects.requireNonNull(core.endpoints().networkTransport()), block, bytes));
         }
-        return WindowDirectory.keys(block, keys);
+        return PeerConnector.publish(block, keys);
     }
 
-    private WindowComponents assemble(WindowDirectory directory) {
-        IdleStrategy idleStrategy = progress.idleStrategy();
-        long exposed = flavor == Flavor.DYNAMIC ? 0 : directory.size(group.rank());
-        WindowStats stats = new WindowStats(engine.stats(), directory.id(), flavor, group, exposed);
-        PeerTable peers = new PeerTable(stats, directory::way, engine.switchboard());
-        long[] localStates = openNode(directory, peers);
+    private WindowComponents assemble(long id, WindowDirectory directory, AtomicityMode mode, PeerConnector connector) {
+        IdleStrategy idleStrategy = core.idleStrategy();
+        long size = directory.size(group.rank());
+        var stats = new WindowStats(services.stats(), id, flavor, group, flavor == Flavor.DYNAMIC ? 0 : size);
+        var peers = new PeerTable(stats, connector::connect, services.amEndpoints);
+        long[] localStates = connectLocalPeers(connector, peers);
         long base = peers.get(group.rank()).mappedAddress();
-        LocalAccumulator accumulator = new LocalAccumulator(
-                directory.policy(),
-                new ReaderIndicator(WindowStateLayout.ATOMIC_READERS, stateAddress, localStates, idleStrategy),
-                idleStrategy);
+        var atomicReaders = new ReaderIndicator(WindowStateLayout.ATOMIC_READERS, stateAddress, localStates, idleStrategy);
+        var accumulator = new LocalAccumulator(mode, atomicReaders, idleStrategy);
+        var protocols = new ProtocolSelector(stats, mode, accumulator, core.endpoints().atomics(), idleStrategy);
         AttachedRegions attachments = flavor == Flavor.DYNAMIC ? new AttachedRegions() : null;
-        ExposedWindow served = new ExposedWindow(
-                directory.id(),
-                group.rank(),
-                base,
-                directory.size(group.rank()),
-                stateAddress,
-                new WindowStateLayout(group.size()).bytes(),
-                accumulator,
-                attachments,
-                peers::errorsOf);
-        ProtocolSelector protocols = new ProtocolSelector(
-                stats, directory.policy(), accumulator, progress.endpoints().atomics(), idleStrategy);
         DynamicWindow dynamic = null;
         if (attachments != null) {
-            ReaderIndicator leases =
-                    new ReaderIndicator(WindowStateLayout.ATTACHMENT_READERS, stateAddress, localStates, idleStrategy);
-            dynamic = new DynamicWindow(peers, protocols, attachments, stateAddress, leases, progress);
+            var readers = new ReaderIndicator(WindowStateLayout.ATTACHMENT_READERS, stateAddress, localStates, idleStrategy);
+            dynamic = new DynamicWindow(peers, protocols, attachments, stateAddress, readers, core);
             resources.push(attachments::releaseAll);
         }
-        EpochState epochs =
-                new EpochState(peers, stateAddress, treeLock(directory, peers), flavor == Flavor.SHARED, idleStrategy);
-        WindowSpec own = Objects.requireNonNull(spec);
-        RmaDispatcher dispatcher = new RmaDispatcher(peers, protocols, dynamic);
-        WindowInfo windowInfo = own.info().withMode(directory.policy());
-        return new WindowComponents(
-                flavor,
-                own,
-                base,
-                directory.firstRankWithMemory(),
-                peers,
-                epochs,
-                directory.policy(),
-                accumulator,
-                dispatcher,
-                windowInfo,
-                dynamic,
-                register(served));
+        var epochs = new EpochState(peers, stateAddress, treeLock(peers), flavor == Flavor.SHARED, idleStrategy);
+        long stateBytes = new WindowStateLayout(group.size()).bytes();
+        var exposed = new ExposedWindow(id, group.rank(), base, size, stateAddress, stateBytes, accumulator, attachments, peers::errorsOf);
+        return new WindowComponents(flavor, Objects.requireNonNull(spec), base, directory.firstRankWithMemory(), peers, epochs, mode, accumulator,
+                new RmaDispatcher(peers, protocols, dynamic), Objects.requireNonNull(info).withMode(mode), dynamic, expose(exposed, stats));
     }
 
-    /** Opens the ranks of this node now, while a failure can still be shared, and returns their control blocks. */
-    private long[] openNode(WindowDirectory directory, PeerTable peers) {
-        long[] controls = new long[group.size()];
-        int near = 0;
+    /** Maps the ranks of this node now, while a failure can still reach all ranks. Returns their states' addresses. */
+    private long[] connectLocalPeers(PeerConnector connector, PeerTable peers) {
+        long[] states = new long[group.size()];
+        int count = 0;
         for (int rank = 0; rank < group.size(); rank++) {
-            if (directory.isMapped(rank)) {
-                controls[near++] = peers.get(rank).stateAddress();
+            if (connector.isLocal(rank)) {
+                states[count++] = peers.get(rank).stateAddress();
             } else if (flavor == Flavor.SHARED) {
-                throw new OrielException(
-                        ErrorClass.RMA_SHARED,
-                        "rank " + rank + " is on another node; split the communicator by node first");
+                throw new OrielException(ErrorClass.RMA_SHARED, "rank " + rank + " is on another node; split the communicator by node first");
             }
         }
-        return Arrays.copyOf(controls, near);
+        return Arrays.copyOf(states, count);
     }
 
-    /** Returns this rank's part of the global lock, unless all ranks map each other and so can share one word. */
-    private @Nullable TreeLock treeLock(WindowDirectory directory, PeerTable peers) {
-        if (!directory.usesFabric()) {
+    /** Returns this rank's part of the global lock. It is null if all ranks map each other, and so can share one word. */
+    private @Nullable TreeLock treeLock(PeerTable peers) {
+        if (!usesNetwork) {
             return null;
         }
-        resources.push(() -> engine.globalLocks().remove(directory.id()));
-        return engine.globalLocks().add(peers, stateAddress);
+        resources.push(() -> services.treeLocks.remove(peers.windowId()));
+        return services.treeLocks.add(peers, stateAddress);
     }
 
-    private WindowFreeProtocol.Barrier register(ExposedWindow served) {
-        return progress.lock().call(() -> {
-            engine.switchboard().add(served);
-            resources.push(() -> engine.switchboard().remove(served.id()));
-            resources.push(() -> engine.closings().remove(served.id()));
-            return engine.closings().add(served.id(), group, this::release);
+    /** Lets active messages reach the window, and returns the barrier that will release it. */
+    private WindowFreeProtocol.Barrier expose(ExposedWindow window, WindowStats stats) {
+        return core.progress().lock().call(() -> {
+            services.registry.add(window);
+            resources.push(() -> services.registry.remove(window.id()));
+            resources.push(() -> services.freeProtocol.remove(window.id()));
+            return services.freeProtocol.add(stats, group, this::release);
         });
     }
 
@@ -211,7 +188,7 @@ public final class WindowFactory {
         return address;
     }
 
-    private byte[] expose(Transport transport, long address, long bytes) {
+    private byte[] register(Transport transport, long address, long bytes) {
         MemoryRegion registration = transport.register(address, bytes, Transport.Access.READ_WRITE);
         resources.push(registration::close);
         return registration.remoteKey();
@@ -222,4 +199,5 @@ public final class WindowFactory {
             resources.pop().run();
         }
     }
+
 }

@@ -1,5 +1,10 @@
 package io.oriel.window;
-
+import io.oriel.progress.MessageBuffer;
+import io.oriel.progress.MessagingCore;
+import io.oriel.progress.SpinLock;
+import io.oriel.progress.WaitReason;
+import io.oriel.progress.WaitScope;
+import io.oriel.am.WindowMessage;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
@@ -16,97 +21,112 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Finds out when every rank has closed a window, so that its memory can go. It runs on messages, up a binary tree of
- * the window's ranks and down again, so a rank that has closed a window need not wait for the rest.
+ * Finds out when all ranks of a window have ended it, so that its memory can be released. Each window has a non-blocking
+ * barrier: arrivals travel up a binary tree of its ranks, and the release travels down. So a rank that has closed a window
+ * need not wait for the others.
  *
- * <p>A message is: tag (1), whether it releases (1), window (8).
+ * <p>A message consists of the tag (1 byte), whether it is a release (1) and the window's id (8).
  */
 public final class WindowFreeProtocol implements MessageHandler {
-    private static final int RELEASES = 1;
+    private static final int IS_RELEASE = 1;
     private static final int WINDOW = 2;
     private static final int MESSAGE_BYTES = 10;
 
-    /** The job's number, which no window has. */
-    private static final long JOB = -1;
+    /** A close that has waited for less than this does not look for a deadlock. */
+    private static final long DETECTION_DELAY_NANOS = 100_000_000;
 
-    /** A close that is shorter asks nobody. */
-    private static final long PATIENCE_NANOS = 100_000_000;
+    private final MessagingCore core;
+    private final SpinLock lock;
+    private final CloseDeadlockDetector deadlocks;
+    private final MessageBuffer outgoing = new MessageBuffer(MESSAGE_BYTES).putByte(0, WindowMessage.FREE.tag());
 
-    private final ProgressEngine progress;
-    private final CloseDeadlockDetector census;
-    private final MemorySegment message = Arena.ofAuto().allocate(MESSAGE_BYTES);
-    private final AtomicInteger serial = new AtomicInteger();
+    /** The barriers that have not been released, oldest first. It is used under the progress lock. */
+    private final Map<Long, Barrier> barriers = new LinkedHashMap<>();
 
-    /** The windows not yet released, oldest first. Under the progress guard. */
-    private final Map<Long, Barrier> live = new LinkedHashMap<>();
-
-    /** One window's way from open to released. */
-    public final class Barrier {
-        private final long window;
+    /** This rank's part in the barrier of one window. */
+    public final class Barrier implements WaitScope {
+        private final WaitScope window;
         private final RankGroup group;
-        private volatile Runnable release;
-        private volatile Runnable abandon = () -> {};
+        private volatile Runnable onRelease;
 
-        /** This rank and its children in the tree, until each has arrived. */
+        /** How many of this rank and its children in the tree have yet to arrive. */
         private int missing;
 
-        /** The process of the child that arrived last. */
+        /** The world rank of the child that arrived last. */
         private int lastChild = -1;
 
         private volatile boolean arrived;
         private volatile boolean released;
 
-        private Barrier(long window, RankGroup group, Runnable release) {
+        private Barrier(WaitScope window, RankGroup group, Runnable onRelease) {
             this.window = window;
             this.group = group;
-            this.release = release;
+            this.onRelease = onRelease;
             missing = 1 + Math.clamp(group.size() - firstChild(), 0, 2);
-        }
-
-        /** Says how to close the window if the program leaves it open. */
-        public void whenAbandoned(Runnable abandon) {
-            this.abandon = abandon;
         }
 
         /** Announces that this rank will not touch the window again. */
         public void arrive() {
             arrived = true;
-            census.closed(window);
-            progress.lock().run(this::countArrival);
+            deadlocks.closed(id());
+            lock.run(this::countArrival);
         }
 
-        /** Returns once all ranks have arrived and the window is released. */
-        public void await() {
-            for (long wait = 0; !released; ) {
-                wait = progress.idleStrategy().pauseInWindow(wait, window);
+        /** Arrives if this rank has not yet, but never releases the window's memory, because that may still be in use. */
+        void arriveWithoutRelease() {
+            if (!arrived) {
+                onRelease = () -> {};
+                arrive();
             }
         }
 
-        /** Like {@link #await}, but returns early when a rank that has yet to arrive cannot until this one goes on. */
-        public void awaitUnlessNeeded() {
-            long since = System.nanoTime() + PATIENCE_NANOS;
-            try (CloseDeadlockDetector.Inquiry inquiry = census.inquire(window)) {
-                for (long wait = 0; !released; wait = progress.idleStrategy().pauseInWindow(wait, window)) {
-                    if (System.nanoTime() - since > 0 && inquiry.findsDeadlock()) {
+        /** Returns once all ranks have arrived and the window is released. */
+        void await() {
+            for (long wait = 0; !released; ) {
+                wait = idle(wait);
+            }
+        }
+
+        /** Does the same as {@link #await}, but returns early if a rank cannot arrive until this one goes on. */
+        void awaitUnlessDeadlocked() {
+            long detectFrom = System.nanoTime() + DETECTION_DELAY_NANOS;
+            try (CloseDeadlockDetector.Detection detection = deadlocks.startDetection(id())) {
+                for (long wait = 0; !released; wait = idle(wait)) {
+                    if (System.nanoTime() - detectFrom > 0 && detection.findsDeadlock()) {
                         return;
                     }
                 }
             }
         }
 
-        private long firstChild() {
-            return 2L * group.rank() + 1;
+        @Override
+        public long id() {
+            return window.id();
         }
 
         /** Returns a child that has yet to arrive, or else the parent. */
-        private int awaited() {
-            if (missing == 0 || firstChild() >= group.size()) {
-                return group.worldRank(Math.max(0, group.rank() - 1) / 2);
-            }
-            int first = group.worldRank((int) firstChild());
-            return first == lastChild && firstChild() + 1 < group.size()
-                    ? group.worldRank((int) firstChild() + 1)
-                    : first;
+        @Override
+        public int awaitedPeer() {
+            return lock.call(() -> {
+                if (missing == 0 || firstChild() >= group.size()) {
+                    return released ? IdleStrategy.ANY_PEER : group.worldRank(Math.max(0, group.rank() - 1) / 2);
+                }
+                int first = group.worldRank((int) firstChild());
+                return first == lastChild && firstChild() + 1 < group.size() ? group.worldRank((int) firstChild() + 1) : first;
+            });
+        }
+
+        @Override
+        public String toString() {
+            return window.toString();
+        }
+
+        private long idle(long wait) {
+            return core.idleStrategy().idle(wait, WaitReason.REPLY, IdleStrategy.ANY_PEER, this);
+        }
+
+        private long firstChild() {
+            return 2L * group.rank() + 1;
         }
 
         private void countArrival() {
@@ -124,101 +144,49 @@ public final class WindowFreeProtocol implements MessageHandler {
             for (long child = firstChild(); child < Math.min(firstChild() + 2, group.size()); child++) {
                 send((int) child, true);
             }
-            live.remove(window);
-            release.run();
+            barriers.remove(id());
+            onRelease.run();
             released = true;
         }
 
-        private void send(int rank, boolean releases) {
-            long at = message.address();
-            UnsafeMemory.putByte(at, Id.CLOSE.tag());
-            UnsafeMemory.putByte(at + RELEASES, (byte) (releases ? 1 : 0));
-            UnsafeMemory.putLong(at + WINDOW, window);
-            progress.postbox().post(group.worldRank(rank), at, MESSAGE_BYTES, true);
+        private void send(int rank, boolean isRelease) {
+            outgoing.putByte(IS_RELEASE, (byte) (isRelease ? 1 : 0)).putLong(WINDOW, id());
+            core.progress().queueTo(group.worldRank(rank)).send(outgoing, MESSAGE_BYTES, true);
         }
     }
 
-    public WindowFreeProtocol(ProgressEngine progress) {
-        this.progress = progress;
-        census = progress.idleStrategy().watch().census();
-        progress.idleStrategy().watch().followClosingsBy(this::awaitedBy);
-        progress.register(Id.CLOSE, this);
+    WindowFreeProtocol(MessagingCore core, CloseDeadlockDetector deadlocks) {
+        this.core = core;
+        this.deadlocks = deadlocks;
+        lock = core.progress().lock();
     }
 
-    /** Returns a window number that no other process hands out, and that is not 0. */
-    public long newWindowId() {
-        return (progress.endpoints().selfRank() + 1L) << Integer.SIZE
-                | Integer.toUnsignedLong(serial.incrementAndGet());
-    }
-
-    /** Starts following a window. Under the progress guard, as {@code release} will be. */
-    public Barrier add(long window, RankGroup group, Runnable release) {
-        Barrier barrier = new Barrier(window, group, release);
-        live.put(window, barrier);
-        census.opened(window);
+    /** Creates the barrier of a window. The caller holds the progress lock, and {@code onRelease} will run under it. */
+    Barrier add(WaitScope window, RankGroup group, Runnable onRelease) {
+        Barrier barrier = new Barrier(window, group, onRelease);
+        barriers.put(window.id(), barrier);
+        deadlocks.opened(window.id());
         return barrier;
     }
 
-    /** Starts following the job itself, before there is any progress. */
-    public Barrier addJob(RankGroup everyone) {
-        return add(JOB, everyone, () -> {});
+    /** Forgets the barrier of a window whose creation failed. The caller holds the progress lock. */
+    void remove(long window) {
+        barriers.remove(window);
+        deadlocks.closed(window);
     }
 
-    /** Forgets a window whose creation failed. Under the progress guard. */
-    public void remove(long window) {
-        live.remove(window);
-        census.closed(window);
+    void awaitAll() {
+        lock.call(() -> List.copyOf(barriers.values())).forEach(Barrier::await);
     }
 
     @Override
-    public void receive(int worldRank, long address, int length) {
-        Barrier barrier = length == MESSAGE_BYTES ? live.get(UnsafeMemory.getLong(address + WINDOW)) : null;
-        if (barrier != null && UnsafeMemory.getByte(address + RELEASES) == 0) {
+    public void receive(int worldRank, MessageBuffer message) {
+        Barrier barrier = barriers.get(message.getLong(WINDOW));
+        if (barrier != null && message.getByte(IS_RELEASE) == 0) {
             barrier.lastChild = worldRank;
             barrier.countArrival();
         } else if (barrier != null && barrier.missing == 0) {
             barrier.release();
         }
-    }
-
-    /**
-     * Closes the windows that the program has left open, with no one left to take an error. Newest first, since a window
-     * may expose the memory of an older one; and twice, since a dynamic window may expose that of a newer one.
-     */
-    public void abandonAll() {
-        snapshot().reversed().forEach(barrier -> abandon(barrier, false));
-        snapshot().reversed().forEach(barrier -> abandon(barrier, true));
-    }
-
-    private void abandon(Barrier barrier, boolean lastTry) {
-        try {
-            barrier.abandon.run();
-        } catch (OrielException e) {
-            boolean mayClearUp = !lastTry && e.errorClass() == ErrorClass.BASE;
-            if (!mayClearUp && !progress.failure().hasOccurred()) {
-                System.getLogger("io.oriel").log(System.Logger.Level.WARNING, "while closing a window left open", e);
-            }
-            if (lastTry && !barrier.arrived) {
-                // All ranks wait for the arrival. The memory may still be in use, so it stays until the exit.
-                barrier.release = () -> {};
-                barrier.arrive();
-            }
-        }
-    }
-
-    /** Returns the process that keeps a window from its release, as far as this one knows. */
-    private int awaitedBy(long window) {
-        return progress.lock().call(() -> {
-            Barrier barrier = live.get(window);
-            return barrier == null ? IdleStrategy.ANY_PEER : barrier.awaited();
-        });
-    }
-
-    public void awaitAll() {
-        snapshot().forEach(Barrier::await);
-    }
-
-    private List<Barrier> snapshot() {
-        return progress.lock().call(() -> new ArrayList<>(live.values()));
     }
 }

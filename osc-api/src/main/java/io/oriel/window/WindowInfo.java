@@ -1,4 +1,5 @@
 package io.oriel.window;
+import io.oriel.config.Config;
 
 import io.oriel.accumulate.AtomicityMode;
 import io.oriel.error.ErrorClass;
@@ -71,12 +72,11 @@ public final class WindowInfo {
     }
 
     /** Returns the hints of a new window. */
-    public static WindowInfo of(@Nullable Map<String, String> info) {
-        return DEFAULTS.with(setting(), Set.of()).with(info, Set.of());
+    public static WindowInfo of(Config config, @Nullable Map<String, String> info) {
+        return DEFAULTS.with(defaultsFrom(config.get(SETTING, "")), Set.of()).with(info, Set.of());
     }
 
-    private static Map<String, String> setting() {
-        String setting = Objects.requireNonNullElse(System.getenv(SETTING), "");
+    private static Map<String, String> defaultsFrom(String setting) {
         Map<String, String> info = new HashMap<>();
         for (String entry : setting.split(";", -1)) {
             int equals = entry.indexOf('=');
@@ -95,12 +95,11 @@ public final class WindowInfo {
         return with(Map.of(INTEGER_ATOMICS, mode.integerAtomics().name()), Set.of());
     }
 
-    Optional<AtomicityMode.IntegerAtomics> integerAtomics() {
-        String words = Objects.requireNonNull(values.get(INTEGER_ATOMICS));
-        return words.equals(AUTO)
-                ? Optional.empty()
-                : Optional.of(AtomicityMode.IntegerAtomics.valueOf(words.toUpperCase(Locale.ROOT)));
-    }
+/** Returns the kind of integer atomics that the info asks for, or null if it leaves the choice to Oriel. */
+AtomicityMode.@Nullable IntegerAtomics integerAtomics() {
+String value = Objects.requireNonNull(values.get(INTEGER_ATOMICS));
+return value.equals(AUTO) ? null : AtomicityMode.IntegerAtomics.valueOf(value.toUpperCase(Locale.ROOT));
+}
 
     boolean emulatesAtOrigin() {
         return ORIGIN.equals(values.get(EMULATION));

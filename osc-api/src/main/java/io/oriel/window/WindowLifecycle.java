@@ -1,4 +1,6 @@
 package io.oriel.window;
+import io.oriel.stats.EngineStats;
+import io.oriel.progress.MessagingCore;
 
 import io.oriel.Flavor;
 import io.oriel.Team;
@@ -14,7 +16,8 @@ import java.lang.foreign.MemorySegment;
 
 /** The segments through which a program sees a window's memory, and the ways in which the window ends. */
 public final class WindowLifecycle {
-    private final DefaultEngine engine;
+    private final MessagingCore core;
+private final EngineStats engineStats;
     private final WindowComponents components;
     private final PeerTable peers;
 
@@ -23,8 +26,9 @@ public final class WindowLifecycle {
 
     private final MemorySegment memory;
 
-    public WindowLifecycle(WindowComponents components, DefaultEngine engine) {
-        this.engine = engine;
+    WindowLifecycle(WindowComponents components, MessagingCore core, EngineStats engineStats) {
+this.core = core;
+this.engineStats = engineStats;
         this.components = components;
         peers = components.peers();
         MemorySegment own = components.spec().memory();
@@ -35,8 +39,12 @@ public final class WindowLifecycle {
                     ? view(components.base(), components.spec().size())
                     : MemorySegment.NULL;
         }
-        components.barrier().whenAbandoned(this::abandon);
+        
     }
+
+public WindowComponents components() {
+return components;
+}
 
     public MemorySegment memory() {
         peers.checkLive();
@@ -64,7 +72,7 @@ public final class WindowLifecycle {
     public void free() {
         end(false);
         components.barrier().await();
-        engine.stats().recordWait(WaitKind.COLLECTIVE);
+        engineStats.recordWait(WaitKind.COLLECTIVE);
         peers.throwDeferredErrors();
     }
 
@@ -77,9 +85,9 @@ public final class WindowLifecycle {
     private void awaitOwnMemory() {
         // A rank with nothing attached waits too, or its next call would make the others give up waiting.
         if (components.flavor() == Flavor.CREATE || components.flavor() == Flavor.DYNAMIC) {
-            components.barrier().awaitUnlessNeeded();
+            components.barrier().awaitUnlessDeadlocked();
         }
-        engine.stats().recordWait(WaitKind.COLLECTIVE);
+        engineStats.recordWait(WaitKind.COLLECTIVE);
         peers.throwDeferredErrors();
     }
 
@@ -100,24 +108,24 @@ public final class WindowLifecycle {
             release(abandoned);
         } catch (RuntimeException e) {
             // The window cannot be ended again, and the other ranks wait for this one's arrival.
-            engine.progress().failure().record(e);
+            core.failure().record(e);
             throw e;
         }
     }
 
     private void release(boolean abandoned) {
         components.epochs().closeActiveTarget();
-        IdleStrategy idleStrategy = engine.progress().idleStrategy();
+        IdleStrategy idleStrategy = core.idleStrategy();
         if (abandoned) {
             // A call in progress may get a lock meanwhile. It is given up at once, because another rank may be waiting
             // for it while holding a lock that a further thread of this rank waits for.
             peers.awaitCalls(wait -> {
                 components.epochs().releaseLocks();
-                return idleStrategy.pauseBriefly(wait);
+                return idleStrategy.idleBriefly(wait);
             });
             components.epochs().releaseLocks();
         }
-        peers.awaitCalls(idleStrategy::pauseBriefly);
+        peers.awaitCalls(idleStrategy::idleBriefly);
         peers.complete();
         peers.closeRemoteMemory();
         if (components.dynamic() != null) {
@@ -140,13 +148,27 @@ public final class WindowLifecycle {
         peers.free();
     }
 
-    /** Closes a window that is still open when its program is done. */
-    private void abandon() {
-        if (!peers.isFreed()) {
-            end(true);
-            awaitOwnMemory();
-        }
-    }
+/**
+ * Closes the window if it is still open when the application is done. No caller is left to take an error, so it is logged.
+ *
+ * @param lastTry whether all other windows have had their turn, so that memory which is in use now will stay so
+ */
+void closeWithJob(boolean lastTry) {
+ try {
+  if (!peers.isFreed()) {
+   end(true);
+   awaitOwnMemory();
+  }
+ } catch (OrielException e) {
+  if ((lastTry || e.errorClass() != ErrorClass.BASE) && !core.failure().hasOccurred()) {
+   System.getLogger("io.oriel").log(System.Logger.Level.WARNING, "while closing a window left open", e);
+  }
+  if (lastTry) {
+   // The other ranks wait for this one's arrival.
+   components.barrier().arriveWithoutRelease();
+  }
+ }
+}
 
     private MemorySegment view(long address, long bytes) {
         try {

@@ -20,21 +20,21 @@ public record WindowSpec(
         long size,
         long unit,
         TypeMap element,
-        WindowInfo info,
+        
         @Nullable MemorySegment memory) {
     private static final TypeMap UNTYPED = TypeMap.of(PredefinedType.BYTE);
 
-    public static WindowSpec ofBytes(long size, long unit, @Nullable Map<String, String> info) {
+    public static WindowSpec ofBytes(long size, long unit) {
         if (size < 0) {
             throw new OrielException(ErrorClass.SIZE, "the size, " + size + ", is negative");
         }
         if (unit <= 0) {
             throw new OrielException(ErrorClass.DISP, "the displacement unit, " + unit + ", is not positive");
         }
-        return new WindowSpec(size, unit, UNTYPED, WindowInfo.of(info), null);
+        return new WindowSpec(size, unit, UNTYPED,  null);
     }
 
-    public static WindowSpec ofElements(long count, Datatype type, @Nullable Map<String, String> info) {
+    public static WindowSpec ofElements(long count, Datatype type) {
         TypeMap element = TypeMap.of(type);
         if (element.extent() <= 0) {
             throw new OrielException(ErrorClass.TYPE, "a window's element needs a positive extent, unlike " + element);
@@ -43,10 +43,10 @@ public record WindowSpec(
             throw new OrielException(
                     ErrorClass.SIZE, "the size of " + count + " elements of " + element + " is negative or overflows");
         }
-        return new WindowSpec(count * element.extent(), element.extent(), element, WindowInfo.of(info), null);
+        return new WindowSpec(count * element.extent(), element.extent(), element,  null);
     }
 
     public WindowSpec withMemory(@Nullable MemorySegment own) {
-        return new WindowSpec(own == null ? 0 : own.byteSize(), unit, element, info, own);
+        return new WindowSpec(own == null ? 0 : own.byteSize(), unit, element, own);
     }
 }

@@ -1,4 +1,5 @@
 package io.oriel.wireup;
+import io.oriel.config.Config;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -26,17 +27,17 @@ public final class TransportSelector {
     private TransportSelector() {}
 
     /** Returns a line for each installed transport. */
-    public static List<String> describe() {
+    public static List<String> describe(Config config) {
         List<String> lines = new ArrayList<>();
-        installed().forEach((name, provider) -> lines.add(name + ": " + provider.describe()));
+        installed().forEach((name, provider) -> lines.add(name + ": " + provider.describe(config)));
         return lines;
     }
 
     /** Returns the user's choice: {@link #AUTO}, or the name of an installed transport. */
-    static String chosen() {
+    static String chosen(Config config) {
         String name =
-                Objects.requireNonNullElse(System.getenv(SETTING), "").strip().toLowerCase(Locale.ROOT);
-        return name.isEmpty() || name.equals(AUTO) ? AUTO : provider(name).name();
+                config.get(SETTING, AUTO).toLowerCase(Locale.ROOT);
+        return  name.equals(AUTO) ? AUTO : provider(name).name();
     }
 
     static TransportProvider provider(String name) {

@@ -1,4 +1,8 @@
 package io.oriel.wireup;
+import io.oriel.config.Config;
+import io.oriel.failure.FailureDetector;
+import io.oriel.failure.JobFailure;
+import io.oriel.progress.MessagingCore;
 
 import io.oriel.engine.DefaultEngine;
 import io.oriel.error.ErrorClass;
@@ -30,21 +34,21 @@ import org.jspecify.annotations.Nullable;
  * agree once more, on having dialled the ring.
  */
 public final class Wireup {
-    /** The ways to the other processes, and the ring if they are on several nodes. */
-    public record Connections(
-            EndpointTable endpoints, @Nullable KeepAliveRing ring) {}
 
     // The parts of a process's first card.
     private static final int IDENTITY = 0;
     private static final int SM_ADDRESS = 1;
     private static final int SECRET = 2;
     private static final int CPU_MASK = 3;
+private static final int SHARED_SETTINGS = 4;
 
     // The parts of its second.
     private static final int NETWORK_ADDRESS = 0;
     private static final int RING_ADDRESS = 1;
 
     private final Host host;
+private final Config config;
+private final List<String> sharedSettings;
     private final @Nullable Endpoint[] localEndpoints;
     private String transport = TransportSelector.AUTO;
     private @Nullable Transport smTransport;
@@ -52,35 +56,43 @@ public final class Wireup {
     private Duration linkTimeout = Duration.ZERO;
     private @Nullable KeepAliveRing ring;
 
-    private Wireup(Host host) {
+    private Wireup(Host host, Config config, List<String> sharedSettings) {
+this.config = config;
+this.sharedSettings = sharedSettings;
         this.host = host;
         localEndpoints = new Endpoint[host.size()];
     }
 
-    public static Connections connect(Host host) {
-        Wireup startup = new Wireup(host);
+    /**
+ * Connects to the other ranks. This is collective.
+ *
+ * @param sharedSettings the names of the settings that are on in this rank, and that must be on in all ranks or in none
+ */
+public static MessagingCore connect(Host host, Config config, List<String> sharedSettings) { Wireup wireup = new Wireup(host, config, sharedSettings);
         try {
-            return startup.run();
+            return wireup.run();
         } catch (RuntimeException e) {
-            for (Transport opened : new Transport[] {startup.networkTransport, startup.smTransport}) {
+            for (Transport opened : new Transport[] {wireup.networkTransport, wireup.smTransport}) {
                 if (opened != null) {
                     opened.close();
                 }
             }
             FileDescriptorReserve.release();
-            if (startup.ring != null) {
-                startup.ring.close();
+            if (wireup.ring != null) {
+                wireup.ring.close();
             }
             throw e;
         }
     }
 
-    private Connections run() {
+    private MessagingCore run() {
         ByteBuffer[] firstRound = CollectiveCheck.allGather(host, this::openSharedMemory);
         byte[][][] records = new byte[host.size()][][];
         for (int worldRank = 0; worldRank < records.length; worldRank++) {
             records[worldRank] = ByteArrays.split(firstRound[worldRank]);
             checkSame(records[0][IDENTITY], worldRank, records[worldRank][IDENTITY]);
+checkSharedSettings(records, 0, worldRank);
+checkSharedSettings(records, worldRank, 0);
         }
         ByteBuffer[] secondRound = CollectiveCheck.allGather(host, () -> connectLocalAndOpenNetwork(records));
         byte[][] addresses = new byte[host.size()][];
@@ -92,16 +104,9 @@ public final class Wireup {
         }
         joinRing(ringAddresses);
         boolean forced = networkTransport != null && !transport.equals(TransportSelector.AUTO);
-        return new Connections(
-                new EndpointTable(
-                        host.rank(),
-                        Objects.requireNonNull(smTransport),
-                        localEndpoints,
-                        networkTransport,
-                        addresses,
-                        forced,
-                        nodeCores(records)),
-                ring);
+        var failure = new JobFailure(host.rank());
+var endpoints = new EndpointTable(host.rank(), Objects.requireNonNull(smTransport), localEndpoints, networkTransport, addresses, forced, nodeCores(records), failure::record);
+return new MessagingCore(config, endpoints, new FailureDetector(endpoints, failure, ring));
     }
 
     private int nodeCores(byte[][][] records) {
@@ -137,17 +142,17 @@ public final class Wireup {
     }
 
     private byte[] openSharedMemory() {
-        transport = TransportSelector.chosen();
-        linkTimeout = KeepAliveRing.timeout();
+        transport = TransportSelector.chosen(config);
+        linkTimeout = KeepAliveRing.timeout(config);
         smTransport = TransportSelector.provider(TransportSelector.SHARED_MEMORY)
-                .open(new Parameters(host.rank(), host.size(), true, 0));
-        String identity = "Oriel " + DefaultEngine.version() + " with transport " + transport;
+                .open(new Parameters(host.rank(), host.size(), true, 0, config));
+        String identity = "Oriel " + version() + " with transport " + transport;
         byte[] secret = host.rank() == 0 ? randomBytes() : new byte[0];
         return ByteArrays.join(List.of(
                 identity.getBytes(StandardCharsets.UTF_8),
                 smTransport.address(),
                 secret,
-                CpuAffinity.ownMask().toByteArray()));
+                CpuAffinity.ownMask().toByteArray(), String.join(" ", sharedSettings).getBytes(StandardCharsets.UTF_8)));
     }
 
     /** Connects within the node at once, because a process's memory can be opened only while it lives. */
@@ -164,13 +169,13 @@ public final class Wireup {
         TransportProvider provider = TransportSelector.networkProvider(transport, singleNode);
         ByteBuffer secrets = ByteBuffer.wrap(records[0][SECRET]);
         if (provider != null) {
-            networkTransport = provider.open(new Parameters(host.rank(), host.size(), singleNode, secrets.getLong(0)));
+            networkTransport = provider.open(new Parameters(host.rank(), host.size(), singleNode, secrets.getLong(0), config));
             FileDescriptorReserve.reserve(host.size());
         }
         if (!singleNode && !linkTimeout.isZero()) {
             // A secret of its own, because a dial may try an address that leads to a stranger.
             ring = new KeepAliveRing(
-                    new Parameters(host.rank(), host.size(), false, secrets.getLong(Long.BYTES)), linkTimeout);
+                    new Parameters(host.rank(), host.size(), false, secrets.getLong(Long.BYTES), config), linkTimeout);
         }
         return ByteArrays.join(List.of(
                 networkTransport == null ? new byte[0] : networkTransport.address(),
@@ -188,6 +193,23 @@ public final class Wireup {
                                     new String(theirs, StandardCharsets.UTF_8)));
         }
     }
+
+/** Some launchers pass a variable to the ranks of one node only, and the others would then wait for ever. */
+private static void checkSharedSettings(byte[][][] records, int rank, int other) {
+ if (Arrays.equals(records[rank][SHARED_SETTINGS], records[other][SHARED_SETTINGS])) {
+  return;
+ }
+ List<String> others = List.of(new String(records[other][SHARED_SETTINGS], StandardCharsets.UTF_8).split(" ", -1));
+ for (String name : new String(records[rank][SHARED_SETTINGS], StandardCharsets.UTF_8).split(" ", -1)) {
+  if (!name.isEmpty() && !others.contains(name)) {
+   throw new OrielException(ErrorClass.NOT_SAME, "rank %d has %s, but rank %d has not; give it to all ranks, as mpirun does with -x %2$s".formatted(rank, name, other));
+  }
+ }
+}
+
+private static String version() {
+ return Objects.requireNonNullElse(Wireup.class.getPackage().getImplementationVersion(), "unknown");
+}
 
     /** {@code SecureRandom} reads the same source, but takes far longer to load. */
     private static byte[] randomBytes() {

@@ -1,4 +1,7 @@
 package io.oriel.am;
+import io.oriel.progress.CoreFixture;
+import io.oriel.progress.MessageBuffer;
+import io.oriel.progress.MessagingCore;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -43,29 +46,32 @@ class AmHandlerTest {
 
     private final Arena arena = Arena.ofAuto();
     private final MemorySegment memory = arena.allocate(MOAT + SIZE + MOAT, 64);
-    private final long controlBytes = new WindowStateLayout(1).bytes();
-    private final MemorySegment control = arena.allocate(controlBytes + MOAT, 128);
+    private final long stateBytes = new WindowStateLayout(1).bytes();
+    private final MemorySegment state = arena.allocate(stateBytes + MOAT, 128);
     private final MemorySegment message = arena.allocate(Transport.MAX_MESSAGE_BYTES);
-    private int length;
+    private final CoreFixture ranks = new CoreFixture(2);
+private final MessageBuffer view = new MessageBuffer(0);
+private int length;
     private int replies;
     private byte lastStatus;
-    private long lastTicket;
+    private long lastSequence;
 
     @Test
-    void aBatchThatCannotBeServedGetsAReplyWithItsTicketThoughItAskedForNone() {
-        AmHandler server = server(false);
+    void aBatchThatCannotBeHandledGetsAReplyWithItsSequenceThoughItAskedForNone() {
+        AmHandler handler = handler(false);
         AmBatch batch = new AmBatch();
         batch.draft(AmOpcode.ATOMIC, WINDOW, PredefinedType.DOUBLE, Op.BXOR, 0, 1, 0, 0);
         batch.commit(AmOpcode.ATOMIC, 0);
-        batch.trySend(link((address, bytes) -> server.receive(0, address, bytes)), false, 42);
-        assertEquals(AmOpcode.REFUSED, lastStatus);
-        assertEquals(42, lastTicket);
+        capture(batch, false, 42);
+handle(handler, length);
+assertEquals(AmFormat.REFUSED, lastStatus);
+        assertEquals(42, lastSequence);
     }
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void malformedBatchesNeverThrowOrWriteOutsideTheWindow(boolean dynamic) {
-        AmHandler server = server(dynamic);
+        AmHandler handler = handler(dynamic);
         long start = dynamic ? memory.address() + MOAT : 0;
         SplittableRandom random = new SplittableRandom(dynamic ? 1 : 2);
         int rounds = 30_000;
@@ -74,34 +80,34 @@ class AmHandlerTest {
             for (int changes = random.nextInt(4); changes > 0; changes--) {
                 message.set(ValueLayout.JAVA_BYTE, random.nextInt(Math.min(length, 96)), (byte) random.nextInt());
             }
-            server.receive(0, message.address(), random.nextInt(8) == 0 ? random.nextInt(length) : length);
-            // An order may legitimately take the accumulate lock.
-            control.asSlice(0, controlBytes).fill((byte) 0);
+            handle(handler, random.nextInt(8) == 0 ? random.nextInt(AmFormat.HEADER_BYTES, length) : length);
+            // An operation may legitimately take the accumulate lock.
+            state.asSlice(0, stateBytes).fill((byte) 0);
         }
         MemorySegment zeros = arena.allocate(MOAT);
         assertEquals(-1, memory.asSlice(0, MOAT).mismatch(zeros));
         assertEquals(-1, memory.asSlice(MOAT + SIZE).mismatch(zeros));
-        assertEquals(-1, control.asSlice(controlBytes).mismatch(zeros));
-        assertTrue(memory.asSlice(MOAT, SIZE).mismatch(zeros) < SIZE, "some orders were served");
+        assertEquals(-1, state.asSlice(stateBytes).mismatch(zeros));
+        assertTrue(memory.asSlice(MOAT, SIZE).mismatch(zeros) < SIZE, "some operations were served");
         assertTrue(replies > rounds / 4 && replies < rounds * 9 / 10, replies + " batches were answered");
     }
 
     /** Leaves a valid batch in the message, whose transfers lie near the window's edges, and some of them over. */
     private void compose(SplittableRandom random, long start) {
         AmBatch batch = new AmBatch();
-        for (int orders = random.nextInt(1, 4); orders > 0; orders--) {
+        for (int operations = random.nextInt(1, 4); operations > 0; operations--) {
             AmOpcode opcode = AmOpcode.values()[random.nextInt(AmOpcode.values().length)];
             PredefinedType type = random.nextBoolean() ? PredefinedType.LONG : PredefinedType.SHORT;
             long offset = start + (random.nextBoolean() ? 0 : SIZE) + random.nextInt(-200, 200);
             if (opcode == AmOpcode.SHORT_PUT) {
                 batch.draft(opcode, WINDOW, type, Op.NO_OP, offset, 100, 0, 0);
-                UnsafeMemory.ALL.asSlice(batch.data(), 100).fill((byte) 1);
+                UnsafeMemory.ALL.asSlice(batch.data(100), 100).fill((byte) 1);
                 batch.commit(opcode, 100);
                 continue;
             }
             if (opcode.compareTo(AmOpcode.SHORT_GET) >= 0) {
                 boolean word = opcode.compareTo(AmOpcode.STATE_STORE) >= 0;
-                long where = word ? controlBytes + 8L * random.nextInt(-2, 3) : offset;
+                long where = word ? stateBytes + 8L * random.nextInt(-2, 3) : offset;
                 long first = opcode == AmOpcode.COMPARE_AND_SWAP ? 0 : type.trueExtent();
                 batch.draft(opcode, WINDOW, type, Op.SUM, where, first, random.nextLong(), Long.BYTES);
                 batch.commit(opcode, type.trueExtent());
@@ -111,65 +117,59 @@ class AmHandlerTest {
                     TypeMap.of(Datatype.vector(random.nextInt(1, 9), 2, random.nextInt(-5, 6), TypeMap.of(type)));
             int bytes = batch.draft(
                     opcode, WINDOW, type, Op.SUM, new LayoutCursor().over(layout, 1, offset), layout.size());
-            UnsafeMemory.ALL.asSlice(batch.data(), bytes).fill((byte) 1);
+            UnsafeMemory.ALL.asSlice(batch.data(bytes), bytes).fill((byte) 1);
             batch.commit(opcode, bytes);
         }
-        batch.trySend(
-                link((address, bytes) -> {
-                    UnsafeMemory.copy(address, message.address(), bytes);
-                    length = bytes;
-                }),
-                true,
-                1);
-    }
+        capture(batch, true, 1);
+}
 
-    private AmHandler server(boolean dynamic) {
-        Endpoint back = link((address, _) -> {
-            if (UnsafeMemory.getByte(address) == MessageHandler.Id.REPLY.tag()) {
-                lastStatus = UnsafeMemory.getByte(address + AmOpcode.REPLY_STATUS);
-                lastTicket = UnsafeMemory.getLong(address + AmOpcode.TICKET);
-                replies += lastStatus == AmOpcode.SERVED ? 1 : 0;
-            }
-        });
-        Transport transport = standIn(Transport.class, _ -> standIn(MemoryRegion.class, _ -> new byte[8]));
-        ProgressEngine progress = new ProgressEngine(
-                new EndpointTable(0, transport, new Endpoint[] {back}, null, new byte[0][], false, 1));
-        AmEndpoints switchboard = new AmEndpoints(progress);
-        ReaderIndicator singles = new ReaderIndicator(
+/** Sends a batch from rank 1 to a handler at rank 0 that only copies it to {@link #message}. */
+private void capture(AmBatch batch, boolean wantsReply, long sequence) {
+batch.trySend(ranks.core(1).progress().queueTo(0), wantsReply, sequence);
+ranks.drain();
+}
+
+private void handle(AmHandler handler, int bytes) {
+handler.receive(1, view.wrap(message.address(), bytes));
+ranks.drain();
+}
+
+    private AmHandler handler(boolean dynamic) {
+        MessagingCore core = ranks.core(0);
+core.progress().register(WindowMessage.BATCH.tag(), (_, batch) -> {
+length = batch.length();
+UnsafeMemory.copy(batch.address(0, length), message.address(), length);
+});
+ranks.core(1).progress().register(WindowMessage.REPLY.tag(), (_, reply) -> {
+lastStatus = reply.getByte(AmFormat.REPLY_STATUS);
+lastSequence = reply.getLong(AmFormat.SEQUENCE);
+replies += lastStatus == AmFormat.OK ? 1 : 0;
+});
+var windows = new WindowRegistry();
+        ReaderIndicator readers = new ReaderIndicator(
                 WindowStateLayout.ATOMIC_READERS,
-                control.address(),
-                new long[] {control.address()},
-                progress.idleStrategy());
+                state.address(),
+                new long[] {state.address()},
+                core.idleStrategy());
         AttachedRegions attachments = dynamic ? new AttachedRegions() : null;
         if (dynamic) {
             attachments.add(new RetainedSegment(memory.asSlice(MOAT, SIZE), ErrorClass.RMA_ATTACH));
         }
-        switchboard.add(new ExposedWindow(
+        windows.add(new ExposedWindow(
                 WINDOW,
                 0,
                 dynamic ? 0 : memory.address() + MOAT,
                 dynamic ? 0 : SIZE,
-                control.address(),
-                controlBytes,
+                state.address(),
+                stateBytes,
                 new LocalAccumulator(
                         new AtomicityMode(AtomicityMode.IntegerAtomics.MESSAGE, false),
-                        singles,
-                        progress.idleStrategy()),
+                        readers,
+                        core.idleStrategy()),
                 attachments,
                 _ -> null));
-        return new AmHandler(switchboard, progress);
+        return new AmHandler(core, windows);
     }
 
-    private static Endpoint link(BiConsumer<Long, Integer> sent) {
-        return standIn(Endpoint.class, arguments -> {
-            sent.accept((Long) arguments[0], (Integer) arguments[1]);
-            return true;
-        });
-    }
 
-    /** The server calls one method of each of these interfaces. */
-    private static <T> T standIn(Class<T> type, Function<Object[], Object> call) {
-        return type.cast(Proxy.newProxyInstance(
-                type.getClassLoader(), new Class<?>[] {type}, (_, _, arguments) -> call.apply(arguments)));
-    }
 }

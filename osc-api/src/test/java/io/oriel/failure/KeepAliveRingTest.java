@@ -1,4 +1,5 @@
 package io.oriel.failure;
+import io.oriel.config.Config;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
@@ -35,7 +36,7 @@ class KeepAliveRingTest {
 
     private byte[][] open(int size) {
         for (int worldRank = 0; worldRank < size; worldRank++) {
-            rings.add(new KeepAliveRing(new Parameters(worldRank, size, true, SECRET), LONG));
+            rings.add(new KeepAliveRing(new Parameters(worldRank, size, true, SECRET, Config.fromEnvironment()), LONG));
         }
         return rings.stream().map(KeepAliveRing::address).toArray(byte[][]::new);
     }

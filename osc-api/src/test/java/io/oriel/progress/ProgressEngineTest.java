@@ -1,4 +1,8 @@
 package io.oriel.progress;
+import io.oriel.config.Config;
+import io.oriel.failure.FailureDetector;
+import io.oriel.failure.JobFailure;
+import java.util.Map;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -31,42 +35,39 @@ class ProgressEngineTest {
     private final BlockingQueue<Runnable> polls = new LinkedBlockingQueue<>();
     private final Semaphore sleeps = new Semaphore(0);
     private volatile boolean sleepRunsOutOfMemory;
-    private volatile boolean linkHasRoom = true;
 
-    private final Endpoint endpoint =
-            standIn(Endpoint.class, method -> method.equals("trySend") ? (Object) linkHasRoom : Endpoint.State.RUNNING);
-    private final ProgressEngine progress = new ProgressEngine(new EndpointTable(
-            0, standIn(Transport.class, this::backend), new Endpoint[] {endpoint}, null, new byte[0][], false, 1));
+private final MessagingCore core = newCore();
+private final ProgressEngine progress = core.progress();
 
     @Test
-    void aTickThatFallsDueWhileAnotherThreadHasTheGuardRunsAtTheNextPoll() throws InterruptedException {
+    void aTickThatFallsDueWhileAnotherThreadHasTheLockRunsAtTheNextPoll() throws InterruptedException {
         AtomicInteger ticks = new AtomicInteger();
-        progress.register(MessageHandler.Id.HOST, new MessageHandler() {
+        progress.register(MessageHandler.HOST_TAG, new MessageHandler() {
             @Override
-            public void receive(int worldRank, long address, int length) {}
+            public void receive(int worldRank, MessageBuffer message) {}
 
             @Override
             public void tick() {
                 ticks.incrementAndGet();
             }
         });
-        progress.lock().lock();
-        progress.start();
+        core.lock();
+        core.start();
         // Each sleep lasts longer than a tick, so one has fallen due when the second begins.
         sleeps.acquire(2);
         progress.lock().unlock();
         progress.poll();
-        progress.stop();
+        core.stop();
         assertTrue(ticks.get() > 0);
     }
 
     @Test
     void theProgressThreadOutlivesALackOfMemoryBetweenMessages() throws InterruptedException {
         sleepRunsOutOfMemory = true;
-        progress.start();
+        core.start();
         sleeps.acquire(3);
-        progress.stop();
-        assertFalse(progress.failure().hasOccurred());
+        core.stop();
+        assertFalse(core.failure().hasOccurred());
     }
 
     @Test
@@ -74,32 +75,19 @@ class ProgressEngineTest {
         polls.add(() -> {
             throw new StackOverflowError();
         });
-        progress.start();
-        while (!progress.failure().hasOccurred()) {
+        core.start();
+        while (!core.failure().hasOccurred()) {
             Uninterruptible.sleep(1_000_000);
         }
-        OrielException thrown = assertThrows(OrielException.class, progress.idleStrategy()::checkFailure);
+        OrielException thrown = assertThrows(OrielException.class, core.idleStrategy()::checkFailure);
         assertEquals(ErrorClass.OTHER, thrown.errorClass());
         assertInstanceOf(StackOverflowError.class, thrown.getCause());
-        progress.stop();
+        core.stop();
     }
 
-    @Test
-    void thePostboxKeepsFewBuffersAfterALongBacklog() throws ReflectiveOperationException {
-        MemorySegment message = Arena.ofAuto().allocate(8);
-        linkHasRoom = false;
-        for (int i = 0; i < 500; i++) {
-            progress.postbox().post(0, message.address(), 8, false);
-        }
-        linkHasRoom = true;
-        assertEquals(500, progress.poll());
-        Field spare = PendingSendQueue.class.getDeclaredField("spare");
-        spare.setAccessible(true);
-        assertTrue(((Collection<?>) spare.get(progress.postbox())).size() <= 32);
-    }
 
-    private Object backend(String method) {
-        if (method.equals("sleep")) {
+    private Object answer(String method) {
+        if (method.equals("awaitEvents")) {
             sleeps.release();
             Uninterruptible.sleep(110_000_000);
             if (sleepRunsOutOfMemory) {
@@ -113,8 +101,12 @@ class ProgressEngineTest {
         return method.equals("equals") ? (Object) true : (Object) 0;
     }
 
-    private static <T> T standIn(Class<T> type, Function<String, Object> answers) {
-        return type.cast(Proxy.newProxyInstance(
-                type.getClassLoader(), new Class<?>[] {type}, (_, method, _) -> answers.apply(method.getName())));
-    }
+
+private MessagingCore newCore() {
+var failure = new JobFailure(0);
+Transport transport = CoreFixture.standIn(Transport.class, (method, _) -> answer(method));
+Endpoint[] local = {CoreFixture.standIn(Endpoint.class, (_, _) -> Endpoint.State.RUNNING)};
+var endpoints = new EndpointTable(0, transport, local, null, new byte[0][], false, 1, failure::record);
+return new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null));
+}
 }

@@ -1,4 +1,6 @@
 package io.oriel.rdma;
+import io.oriel.ffi.Libc;
+import io.oriel.ffi.NativeCalls;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -11,9 +13,9 @@ public final class EventFdWaiter implements AutoCloseable {
     /** In place of a descriptor: only the bell and the clock end the sleep. */
     public static final int NO_DESCRIPTOR = -1;
 
-    private static final MemorySegment PPOLL = NativeLibraries.libc("ppoll");
-    private static final MemorySegment READ = NativeLibraries.libc("read");
-    private static final MemorySegment WRITE = NativeLibraries.libc("write");
+    private static final MemorySegment PPOLL = Libc.find("ppoll");
+    private static final MemorySegment READ = Libc.find("read");
+    private static final MemorySegment WRITE = Libc.find("write");
     private static final int EFD_CLOEXEC_NONBLOCK = 0x80800;
     private static final short POLLIN = 1;
     private static final long NANOS_PER_SECOND = 1_000_000_000;
@@ -28,7 +30,7 @@ public final class EventFdWaiter implements AutoCloseable {
     private static final int RETURNED_EVENTS = 6;
 
     private final MemorySegment memory = Arena.ofAuto().allocate(COUNTER + Long.BYTES, Long.BYTES);
-    private final int eventFd = (int) NativeLibraries.call(NativeLibraries.libc("eventfd"), 0, EFD_CLOEXEC_NONBLOCK, 0);
+    private final int eventFd = (int) NativeCalls.call(Libc.find("eventfd"), 0, EFD_CLOEXEC_NONBLOCK, 0);
     private boolean closed;
 
     public EventFdWaiter() {
@@ -48,11 +50,11 @@ public final class EventFdWaiter implements AutoCloseable {
         UnsafeMemory.putInt(base + FABRIC, descriptor);
         UnsafeMemory.putLong(base + TIMEOUT, nanos / NANOS_PER_SECOND);
         UnsafeMemory.putLong(base + TIMEOUT + Long.BYTES, nanos % NANOS_PER_SECOND);
-        if ((int) NativeLibraries.call(PPOLL, base, 2, base + TIMEOUT, 0, 0, 0) <= 0) {
+        if ((int) NativeCalls.call(PPOLL, base, 2, base + TIMEOUT, 0, 0, 0) <= 0) {
             return false;
         }
         if (UnsafeMemory.getShort(base + EVENT_FD + RETURNED_EVENTS) != 0) {
-            NativeLibraries.call(READ, eventFd, base + COUNTER, Long.BYTES);
+            NativeCalls.call(READ, eventFd, base + COUNTER, Long.BYTES);
         }
         return UnsafeMemory.getShort(base + FABRIC + RETURNED_EVENTS) != 0;
     }
@@ -60,7 +62,7 @@ public final class EventFdWaiter implements AutoCloseable {
     /** Does nothing once closed, when the descriptor's number may be another file's. */
     public synchronized void signal() {
         if (!closed) {
-            NativeLibraries.call(WRITE, eventFd, memory.address() + ONE, Long.BYTES);
+            NativeCalls.call(WRITE, eventFd, memory.address() + ONE, Long.BYTES);
         }
     }
 
@@ -68,7 +70,7 @@ public final class EventFdWaiter implements AutoCloseable {
     public synchronized void close() {
         if (!closed) {
             closed = true;
-            NativeLibraries.call(NativeLibraries.libc("close"), eventFd, 0, 0);
+            NativeCalls.call(Libc.find("close"), eventFd, 0, 0);
         }
     }
 }

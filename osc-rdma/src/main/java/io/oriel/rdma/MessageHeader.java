@@ -32,10 +32,10 @@ public final class MessageHeader {
     }
 
     /** Writes an envelope from this process. Any thread may call it. */
-    public void write(long address, int sequence) {
+    public void write(long address, int sequence, boolean fin) {
         UnsafeMemory.putLong(address, parameters.secret());
         UnsafeMemory.putInt(address + SENDER, parameters.worldRank());
-        UnsafeMemory.putInt(address + SEQUENCE, sequence);
+        UnsafeMemory.putInt(address + SEQUENCE, sequence << 1 | (fin ? 1 : 0));
     }
 
     /**
@@ -64,7 +64,13 @@ public final class MessageHeader {
         return UNAUTHENTICATED;
     }
 
-    public static int sequence(long address) {
-        return UnsafeMemory.getInt(address + SEQUENCE);
-    }
+/** Tells whether a header has a sequence number. The numbers wrap around after 31 bits. */
+public static boolean hasSequence(long address, int sequence) {
+ return (UnsafeMemory.getInt(address + SEQUENCE) & ~1) == sequence << 1;
+}
+
+/** Tells whether a header is that of the FIN, the empty message with which a sender closes. */
+public static boolean isFin(long address) {
+ return (UnsafeMemory.getInt(address + SEQUENCE) & 1) != 0;
+}
 }

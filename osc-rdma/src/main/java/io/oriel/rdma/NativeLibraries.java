@@ -1,4 +1,6 @@
 package io.oriel.rdma;
+import io.oriel.ffi.Libc;
+import io.oriel.ffi.NativeCalls;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -14,39 +16,19 @@ import java.lang.invoke.MethodHandle;
 
 /** Loads a fabric's library into the JVM, and calls C functions. */
 public final class NativeLibraries {
-    /** Integers and pointers travel alike, so one handle serves all: each further shape slows every rank's start. */
-    private static final MethodHandle CALL = Linker.nativeLinker()
-            .downcallHandle(
-                    FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
 
     private static final int RTLD_LAZY = 1;
 
     private NativeLibraries() {}
 
-    /** Calls a function of up to six integers or pointers. The caller narrows the result to the function's type. */
-    public static long call(MemorySegment function, long a, long b, long c, long d, long e, long f) {
-        try {
-            return (long) CALL.invokeExact(function, a, b, c, d, e, f);
-        } catch (RuntimeException | Error unchecked) {
-            throw unchecked;
-        } catch (Throwable impossible) {
-            throw new AssertionError(impossible);
-        }
-    }
 
-    public static long call(MemorySegment function, long a, long b, long c) {
-        return call(function, a, b, c, 0, 0, 0);
-    }
 
-    public static MemorySegment libc(String function) {
-        return Linker.nativeLinker().defaultLookup().findOrThrow(function);
-    }
 
     /** Sets a variable in the environment that C code sees; the user's own value stays, unless told to overwrite it. */
     public static void setenv(String name, String value, boolean overwrite) {
         try (Arena arena = Arena.ofConfined()) {
-            call(
-                    libc("setenv"),
+            NativeCalls.call(
+                    Libc.find("setenv"),
                     arena.allocateFrom(name).address(),
                     arena.allocateFrom(value).address(),
                     overwrite ? 1 : 0);
@@ -61,12 +43,12 @@ public final class NativeLibraries {
      * @throws OrielException with the dynamic linker's reason and the cure
      */
     public static SymbolLookup load(String file, String hint) {
-        MemorySegment dlerror = libc("dlerror");
+        MemorySegment dlerror = Libc.find("dlerror");
         try (SavedSignalHandlers _ = SavedSignalHandlers.save();
                 Arena arena = Arena.ofConfined()) {
             // The JDK's own lookup does not say why it failed.
-            if (call(libc("dlopen"), arena.allocateFrom(file).address(), RTLD_LAZY, 0) == 0) {
-                long reason = call(dlerror, 0, 0, 0);
+            if (NativeCalls.call(Libc.find("dlopen"), arena.allocateFrom(file).address(), RTLD_LAZY, 0) == 0) {
+                long reason = NativeCalls.call(dlerror, 0, 0, 0);
                 throw new OrielException(
                         ErrorClass.OTHER,
                         "cannot load %s (%s): %s"

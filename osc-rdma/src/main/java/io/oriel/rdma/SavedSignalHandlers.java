@@ -1,4 +1,6 @@
 package io.oriel.rdma;
+import io.oriel.ffi.Libc;
+import io.oriel.ffi.NativeCalls;
 
 import io.oriel.memory.UnsafeMemory;
 import java.lang.foreign.Arena;
@@ -9,7 +11,7 @@ import java.lang.foreign.MemorySegment;
  * without its SIGSEGV. Another thread may fault in between, so a library's own switch is still the first defence.
  */
 public final class SavedSignalHandlers implements AutoCloseable {
-    private static final MemorySegment SIGACTION = NativeLibraries.libc("sigaction");
+    private static final MemorySegment SIGACTION = Libc.find("sigaction");
     private static final int LAST_STANDARD_SIGNAL = 31;
 
     /** More than a {@code struct sigaction}, which starts with the handler. */
@@ -26,7 +28,7 @@ public final class SavedSignalHandlers implements AutoCloseable {
     public static SavedSignalHandlers save() {
         SavedSignalHandlers kept = new SavedSignalHandlers();
         for (int signal = 1; signal <= LAST_STANDARD_SIGNAL; signal++) {
-            NativeLibraries.call(SIGACTION, signal, 0, kept.action(signal));
+            NativeCalls.call(SIGACTION, signal, 0, kept.action(signal));
         }
         return kept;
     }
@@ -34,9 +36,9 @@ public final class SavedSignalHandlers implements AutoCloseable {
     @Override
     public void close() {
         for (int signal = 1; signal <= LAST_STANDARD_SIGNAL; signal++) {
-            NativeLibraries.call(SIGACTION, signal, 0, action(0));
+            NativeCalls.call(SIGACTION, signal, 0, action(0));
             if (UnsafeMemory.getLong(action(0)) != UnsafeMemory.getLong(action(signal))) {
-                NativeLibraries.call(SIGACTION, signal, action(signal), 0);
+                NativeCalls.call(SIGACTION, signal, action(signal), 0);
             }
         }
         arena.close();

@@ -1,4 +1,5 @@
 package io.oriel.rdma;
+import io.oriel.config.Config;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -267,7 +268,7 @@ public abstract class TransportContract {
     }
 
     private TransportFixture station(int worldRank, long secret) {
-        return new TransportFixture(open(new Parameters(worldRank, 2, true, secret)));
+        return new TransportFixture(open(new Parameters(worldRank, 2, true, secret, Config.fromEnvironment())));
     }
 
     /** Starts an operation, and then leaves it to the progress threads. */

@@ -1,4 +1,5 @@
 package io.oriel.sm;
+import io.oriel.config.Config;
 
 import io.oriel.ffi.Libc;
 import io.oriel.transport.Transport;
@@ -13,7 +14,7 @@ public final class SmProvider implements TransportProvider {
     }
 
     @Override
-    public String describe() {
+    public String describe(Config config) {
         int file = Syscalls.createMemoryFile("oriel");
         if (file < 0) {
             return "unavailable, because memfd_create fails: " + Libc.describe(file);

@@ -1,4 +1,9 @@
 package io.oriel.race;
+import io.oriel.config.Config;
+import io.oriel.failure.FailureDetector;
+import io.oriel.failure.JobFailure;
+import java.util.Map;
+import io.oriel.progress.MessagingCore;
 
 import io.oriel.Flavor;
 import io.oriel.accumulate.AtomicityMode;
@@ -27,24 +32,17 @@ import java.util.stream.IntStream;
 public final class SharedWindowFixture {
     private static final int RANKS = 3;
 
-    private static final long CONTROL_BYTES = 4096;
+    private static final long STATE_BYTES = 4096;
     private static final long DATA_BYTES = 256;
-    private static final long BYTES = RANKS * (CONTROL_BYTES + DATA_BYTES);
+    private static final long BYTES = RANKS * (STATE_BYTES + DATA_BYTES);
     private static final long BASE =
             Arena.global().allocate(BYTES, WindowStateLayout.SPACING).address();
 
-    /** Nothing is sent, so a wait finds no messages and no dead peers. */
-    private static final ProgressEngine PROGRESS = new ProgressEngine(new EndpointTable(
-            0,
-            standIn(Transport.class, 0),
-            new Endpoint[] {standIn(Endpoint.class, Endpoint.State.RUNNING)},
-            null,
-            new byte[0][],
-            false,
-            1));
+/** Nothing is sent, so a wait finds no messages and no dead peers. */
+private static final MessagingCore CORE = idleCore();
 
-    private static final AmEndpoints SWITCHBOARD = new AmEndpoints(PROGRESS);
-    private static final EngineStats COUNTERS = new EngineStats(0, () -> 0, () -> 0, new WaitClock());
+    private static final AmEndpoints AM_ENDPOINTS = new AmEndpoints(CORE);
+    private static final EngineStats STATS = new EngineStats(0, () -> 0, () -> 0, new WaitClock());
 
     private SharedWindowFixture() {}
 
@@ -53,25 +51,25 @@ public final class SharedWindowFixture {
     }
 
     public static IdleStrategy waiting() {
-        return PROGRESS.idleStrategy();
+        return CORE.idleStrategy();
     }
 
     public static long control(int rank) {
-        return BASE + rank * (CONTROL_BYTES + DATA_BYTES);
+        return BASE + rank * (STATE_BYTES + DATA_BYTES);
     }
 
     public static long data(int rank) {
-        return control(rank) + CONTROL_BYTES;
+        return control(rank) + STATE_BYTES;
     }
 
     /** Returns the window's ranks as one of them sees them, all opened. */
     public static PeerTable targets(int self) {
-        var stats = new WindowStats(COUNTERS, 1, Flavor.ALLOCATE, RankGroup.world(RANKS, self), DATA_BYTES);
+        var stats = new WindowStats(STATS, 1, Flavor.ALLOCATE, RankGroup.world(RANKS, self), DATA_BYTES);
         var peers = new PeerTable(
                 stats,
                 rank -> new WindowPeer.Access(
                         1, data(rank), new TargetRange(0, DATA_BYTES, data(rank), null), control(rank), null),
-                SWITCHBOARD);
+                AM_ENDPOINTS);
         IntStream.range(0, RANKS).forEach(peers::get);
         return peers;
     }
@@ -85,6 +83,13 @@ public final class SharedWindowFixture {
                 new ReaderIndicator(WindowStateLayout.ATOMIC_READERS, control(self), controls, waiting()),
                 waiting());
     }
+
+private static MessagingCore idleCore() {
+var failure = new JobFailure(0);
+Endpoint[] local = {standIn(Endpoint.class, Endpoint.State.RUNNING)};
+var endpoints = new EndpointTable(0, standIn(Transport.class, 0), local, null, new byte[0][], false, 1, failure::record);
+return new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null));
+}
 
     private static <T> T standIn(Class<T> type, Object answer) {
         return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (_, _, _) -> answer));

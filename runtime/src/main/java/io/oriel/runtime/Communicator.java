@@ -192,7 +192,7 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
 
     private Datatype typeOf(Object buffer, String call) {
         try {
-            PredefinedType javaType = Buffers.elementType(buffer);
+            PredefinedType javaType = PredefinedType.ofBuffer(buffer);
             return TypeMap.of(javaType == null ? PredefinedType.BYTE : javaType);
         } catch (OrielException e) {
             throw ErrorContext.prefix(JobCommunicator.of(this).errorContext(call), e);

@@ -1,4 +1,6 @@
 package io.oriel.runtime;
+import io.oriel.config.Config;
+import io.oriel.runtime.monitor.MetricsConfig;
 
 import io.oriel.engine.DefaultEngine;
 import io.oriel.error.ErrorClass;
@@ -40,18 +42,17 @@ public final class Job implements AutoCloseable {
     private final byte[] outOfMemoryMessage;
     private volatile boolean failing;
 
-    private Job(Bootstrap bootstrap) {
+    private Job(Bootstrap bootstrap, Config config) {
         this.bootstrap = bootstrap;
         outOfMemoryMessage = ("Exception on rank " + bootstrap.rank() + ": java.lang.OutOfMemoryError\n")
                 .getBytes(StandardCharsets.UTF_8);
-        var monitoring = new MetricsStartup(bootstrap);
-        engine = DefaultEngine.open(monitoring);
-        p2p = new PointToPointEngine(engine.progress(), engine.stats());
-        engine.progress().register(MessageHandler.Id.HOST, p2p);
-        engine.progress().start();
+        engine = DefaultEngine.open(bootstrap, config, MetricsConfig.enabledSettings(config));
+p2p = new PointToPointEngine(engine.core(), engine.stats());
+engine.core().progress().register(MessageHandler.HOST_TAG, p2p);
+engine.start();
         world = JobCommunicator.world(engine, p2p);
         self = JobCommunicator.self(engine, p2p);
-        metrics = monitoring.start(engine);
+        metrics = MetricsStartup.start(engine, bootstrap);
     }
 
     /**
@@ -66,7 +67,8 @@ public final class Job implements AutoCloseable {
             throw new OrielException(
                     ErrorClass.OTHER, "this process has called Job.join() before, and can join its job only once");
         }
-        Job job = new Job(Bootstrap.connect());
+        Config config = Config.fromEnvironment();
+Job job = new Job(Bootstrap.connect(config), config);
         Thread.UncaughtExceptionHandler earlier = Thread.getDefaultUncaughtExceptionHandler();
         Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> job.fail(thread, failure, earlier));
         CurrentJob.set(job);

@@ -1,4 +1,5 @@
 package io.oriel.cluster;
+import io.oriel.config.Config;
 
 import io.oriel.Window;
 import io.oriel.datatype.Datatype;
@@ -18,9 +19,9 @@ final class LauncherPrograms {
     static void main(String[] arguments) throws InterruptedException {
         switch (arguments[0]) {
             case "ring" -> ring();
-            case "gather" -> gather(Bootstrap.connect());
+            case "gather" -> gather(Bootstrap.connect(Config.fromEnvironment()));
             case "throw" -> throwInsideJob();
-            default -> idle(arguments[0], Bootstrap.connect());
+            default -> idle(arguments[0], Bootstrap.connect(Config.fromEnvironment()));
         }
     }
 

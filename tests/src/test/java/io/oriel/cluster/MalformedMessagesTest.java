@@ -1,4 +1,6 @@
 package io.oriel.cluster;
+import io.oriel.progress.MessagingCore;
+import io.oriel.progress.WaitReason;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
@@ -27,17 +29,14 @@ import java.util.SplittableRandom;
         name = "ucx, for rubbish",
         environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self"})
 class MalformedMessagesTest {
-    /** Every service but the nudges, whose two forms are both well-formed with any content. */
-    private static final MessageHandler.Id[] SERVICES =
-            EnumSet.complementOf(EnumSet.of(MessageHandler.Id.NUDGE)).toArray(new MessageHandler.Id[0]);
 
     @MpiTest
     void theReceiverGoesOnAndItsWindowIsUntouched(Job job, Communicator world) throws ReflectiveOperationException {
         try (Window window = Window.allocate(world, 512, Datatype.LONG)) {
             if (world.rank() == 0) {
-                Field core = Job.class.getDeclaredField("core");
-                core.setAccessible(true);
-                sendRubbish(((DefaultEngine) core.get(job)).progress());
+                Field engine = Job.class.getDeclaredField("engine");
+                engine.setAccessible(true);
+                sendRubbish(((DefaultEngine) engine.get(job)).core());
             }
             assertEquals(2, world.allReduce(1, Op.SUM));
             assertEquals(-1, window.memory().mismatch(MemorySegment.ofArray(new long[512])));
@@ -48,7 +47,7 @@ class MalformedMessagesTest {
         }
     }
 
-    private static void sendRubbish(ProgressEngine progress) {
+    private static void sendRubbish(MessagingCore core) {
         SplittableRandom random = new SplittableRandom(4);
         long message = Arena.global().allocate(256).address();
         for (int round = 0; round < 20_000; round++) {
@@ -58,10 +57,11 @@ class MalformedMessagesTest {
             for (int i = 1; i < Math.min(bytes.length, 7); i++) {
                 bytes[i] = (byte) random.nextInt(random.nextBoolean() ? 2 : 12);
             }
-            bytes[0] = SERVICES[random.nextInt(SERVICES.length)].tag();
+            // A random probe could tell the receiver that this rank has finalised.
+bytes[0] = (byte) random.nextInt(MessageHandler.PROBE_TAG + 1, MessageHandler.TAGS);
             Copy.bytes(bytes, 0, null, message, bytes.length);
-            for (long wait = 0; !progress.endpoints().get(1).trySend(message, bytes.length); ) {
-                wait = progress.idleStrategy().pauseForReply(wait, 1);
+            for (long wait = 0; !core.endpoints().get(1).trySend(message, bytes.length); ) {
+                wait = core.idleStrategy().idle(wait, WaitReason.REPLY, 1);
             }
         }
     }

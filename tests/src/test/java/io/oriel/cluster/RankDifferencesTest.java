@@ -32,14 +32,14 @@ class RankDifferencesTest {
                 System.out.println("found "
                         + switch (arguments[0]) {
                             case "node" -> job.world().splitByNode().size();
-                            case "cores" -> coreOf(job).progress().endpoints().isOversubscribed();
+                            case "cores" -> engineOf(job).core().endpoints().isOversubscribed();
                             default -> creationError(job.world());
                         });
             }
         }
 
-        private static DefaultEngine coreOf(Job job) throws ReflectiveOperationException {
-            Field core = Job.class.getDeclaredField("core");
+        private static DefaultEngine engineOf(Job job) throws ReflectiveOperationException {
+            Field core = Job.class.getDeclaredField("engine");
             core.setAccessible(true);
             return (DefaultEngine) core.get(job);
         }

@@ -1,4 +1,5 @@
 package io.oriel.command;
+import io.oriel.config.Config;
 
 import io.oriel.runtime.Job;
 import io.oriel.runtime.bootstrap.Bootstrap;
@@ -51,16 +52,16 @@ final class CommandPrograms {
             }
             case "absent" -> {
                 if (!System.getenv("ORIEL_RANK").equals("1")) {
-                    barrier(Bootstrap.connect());
+                    barrier(Bootstrap.connect(Config.fromEnvironment()));
                 }
             }
             case "twice" -> {
-                Bootstrap.connect().finish();
-                Bootstrap.connect();
+                Job.join().close();
+Job.join();
             }
             case "throw" -> throwInsideJob();
             case "linger" -> linger(arguments[1]);
-            default -> joined(arguments, Bootstrap.connect());
+            default -> joined(arguments, Bootstrap.connect(Config.fromEnvironment()));
         }
         System.out.flush();
     }
@@ -167,7 +168,7 @@ final class CommandPrograms {
     /** Prints its rank, its own id, a child's and an orphaned grandchild's, and the job's socket; then waits. */
     private static void linger(String mode) throws IOException, InterruptedException {
         if (mode.equals("joined")) {
-            Bootstrap.connect();
+            Bootstrap.connect(Config.fromEnvironment());
         }
         Process child = new ProcessBuilder("sh", "-c", "(sleep 120 & echo $!); exec sleep 120").start();
         System.out.println(String.join(

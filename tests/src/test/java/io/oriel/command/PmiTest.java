@@ -64,7 +64,7 @@ class PmiTest {
 
     @Test
     void refusesToJoinTwice() {
-        CommandPrograms.run(1, "twice").run().assertFails(1, "can join only once");
+        CommandPrograms.run(1, "twice").run().assertFails(1, "can join its job only once");
     }
 
     @ParameterizedTest

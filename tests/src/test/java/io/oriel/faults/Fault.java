@@ -1,4 +1,5 @@
 package io.oriel.faults;
+import io.oriel.config.Config;
 
 import static io.oriel.datatype.Datatype.DOUBLE;
 import static io.oriel.datatype.Datatype.LONG;
@@ -36,7 +37,7 @@ enum Fault {
         Fault fault = valueOf(arguments[0]);
         int rank = TestHandshake.rank();
         if (fault == KILLED_WHILE_JOINING) {
-            Engine.start(new Stalling(Bootstrap.connect()));
+            Engine.start(new Stalling(Bootstrap.connect(Config.fromEnvironment())));
             throw new AssertionError("joined without the victim");
         }
         try (Job job = Job.join()) {

@@ -1,4 +1,9 @@
 package io.oriel.growth;
+import io.oriel.config.Config;
+import io.oriel.failure.FailureDetector;
+import io.oriel.failure.JobFailure;
+import java.util.Map;
+import io.oriel.progress.MessagingCore;
 
 import io.oriel.engine.DefaultEngine;
 import io.oriel.failure.AbortOnFailure;
@@ -34,12 +39,15 @@ final class SimulatedRank {
         node = new SimulatedTransport(network, rank, false);
         Endpoint[] near = new Endpoint[addresses.length];
         near[rank] = node.connect(rank, node.address());
-        EndpointTable endpoints =
-                new EndpointTable(rank, node, near, new SimulatedTransport(network, rank, true), addresses, false, 1);
-        engine = threadlessCore(new Joined(rank, addresses.length), endpoints);
-        PointToPointEngine exchange = new PointToPointEngine(engine.progress(), engine.stats());
-        engine.progress().register(MessageHandler.Id.HOST, exchange);
-        world = JobCommunicator.world(engine, exchange);
+        var failure = new JobFailure(rank);
+EndpointTable endpoints =
+                new EndpointTable(rank, node, near, new SimulatedTransport(network, rank, true), addresses, false, 1, failure::record);
+        var core = new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null));
+// The engine is never started, so it has no threads, and only the simulation drives its progress.
+engine = new DefaultEngine(new Joined(rank, addresses.length), core);
+        PointToPointEngine p2p = new PointToPointEngine(core, engine.stats());
+        core.progress().register(MessageHandler.HOST_TAG, p2p);
+        world = JobCommunicator.world(engine, p2p);
     }
 
     Communicator world() {
@@ -52,24 +60,7 @@ final class SimulatedRank {
     }
 
     void poll() {
-        engine.progress().poll();
+        engine.core().progress().poll();
     }
 
-    /** By reflection, since the only public way to an engine opens the installed transports. */
-    private static DefaultEngine threadlessCore(Host host, EndpointTable endpoints) {
-        try {
-            Constructor<?> constructor = DefaultEngine.class.getDeclaredConstructors()[0];
-            Constructor<?> connections = constructor.getParameterTypes()[1].getDeclaredConstructors()[0];
-            Field sentinel = DefaultEngine.class.getDeclaredField("sentinel");
-            constructor.setAccessible(true);
-            connections.setAccessible(true);
-            sentinel.setAccessible(true);
-            DefaultEngine engine =
-                    (DefaultEngine) constructor.newInstance(host, connections.newInstance(endpoints, null));
-            ((AbortOnFailure) sentinel.get(engine)).stop(true);
-            return engine;
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("Core is no longer made as the simulation expects", e);
-        }
-    }
 }

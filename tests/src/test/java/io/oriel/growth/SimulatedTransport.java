@@ -1,4 +1,5 @@
 package io.oriel.growth;
+import org.openjdk.jmh.annotations.State;
 
 import io.oriel.progress.MessageHandler;
 import io.oriel.transport.Endpoint;
@@ -55,7 +56,7 @@ final class SimulatedTransport implements Transport {
                 byte[] message =
                         MemorySegment.ofAddress(from).reinterpret(length).toArray(ValueLayout.JAVA_BYTE);
                 // These are sent when a wait is long by the wall clock, which means nothing here.
-                if (message[0] != MessageHandler.Id.NUDGE.tag()) {
+                if (message[0] != MessageHandler.PROBE_TAG) {
                     idlePolls = 0;
                     network.send(self, worldRank, message);
                 }

@@ -10,10 +10,8 @@ enum Packing {
     PACK,
     UNPACK;
 
-    private record Cursors(LayoutCursor typed, LayoutCursor packed) {}
 
-    private static final ThreadLocal<Cursors> CURSORS =
-            ThreadLocal.withInitial(() -> new Cursors(new LayoutCursor(), new LayoutCursor()));
+private static final ThreadLocal<TypedBuffer> TYPED = ThreadLocal.withInitial(TypedBuffer::new);
 
     long copy(TypeMap type, Object buffer, long count, long position, Object chunk, long chunkOffset, long maxBytes) {
         long bytes = bytesToCopy(type.bytes(count), position, maxBytes);
@@ -22,20 +20,17 @@ enum Packing {
         }
         long address = Buffers.address(buffer, type.low(count), type.high(count), this == UNPACK);
         long chunkAddress = Buffers.address(chunk, chunkOffset, chunkOffset + bytes, this == PACK);
-        Object base = address == Buffers.UNPINNED ? buffer : null;
         Object chunkBase = chunkAddress == Buffers.UNPINNED ? chunk : null;
-        Cursors cursors = CURSORS.get();
-        Cursor typed = cursors.typed.over(type, count, address).seek(position);
-        Cursor packed = cursors.packed.overContiguous(chunkAddress + chunkOffset, bytes);
-        try {
-            if (this == PACK) {
-                Copy.layouts(base, typed, chunkBase, packed, bytes);
-            } else {
-                type.checkNoOverlap(count);
-                Copy.layouts(chunkBase, packed, base, typed, bytes);
-            }
-        } finally {
-            Reference.reachabilityFence(buffer);
+TypedBuffer typed = TYPED.get().set(buffer, address, count, type);
+try {
+ if (this == PACK) {
+  typed.pack(position, chunkBase, chunkAddress + chunkOffset, bytes);
+ } else {
+  type.checkNoOverlap(count);
+  typed.unpack(position, chunkBase, chunkAddress + chunkOffset, bytes);
+ }
+} finally {
+ typed.clear();
             Reference.reachabilityFence(chunk);
         }
         return bytes;

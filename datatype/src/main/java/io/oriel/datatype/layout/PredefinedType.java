@@ -1,4 +1,14 @@
 package io.oriel.datatype.layout;
+import java.nio.Buffer;
+import io.oriel.memory.Buffers;
+import java.nio.CharBuffer;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+import java.nio.ShortBuffer;
 
 /** The predefined types: the elements that every datatype is made of, and that accumulates update atomically. */
 public enum PredefinedType {
@@ -62,5 +72,29 @@ public enum PredefinedType {
     /** Tells whether an element is one number, whose bits fit a {@code long}. */
     public boolean isScalar() {
         return kind != Kind.COMPLEX && kind != Kind.PAIR;
+    }
+
+    /** Returns the element type of an array or a typed nio buffer; null for a segment or a {@code ByteBuffer}. */
+    public static @Nullable PredefinedType ofBuffer(Object buffer) {
+        if (buffer instanceof long[] || buffer instanceof LongBuffer) {
+            return LONG;
+        } else if (buffer instanceof double[] || buffer instanceof DoubleBuffer) {
+            return DOUBLE;
+        } else if (buffer instanceof int[] || buffer instanceof IntBuffer) {
+            return INT;
+        } else if (buffer instanceof byte[]) {
+            return BYTE;
+        } else if (buffer instanceof float[] || buffer instanceof FloatBuffer) {
+            return FLOAT;
+        } else if (buffer instanceof short[] || buffer instanceof ShortBuffer) {
+            return SHORT;
+        } else if (buffer instanceof char[] || buffer instanceof CharBuffer) {
+            return UINT16;
+        } else if (buffer instanceof boolean[]) {
+            return BOOLEAN;
+        } else if (buffer instanceof Buffer || buffer instanceof MemorySegment) {
+            return null;
+        }
+        throw Buffers.unsupported(buffer);
     }
 }

@@ -24,7 +24,7 @@ public final class Reporter {
         this.settings = settings;
         this.host = host;
         this.nodes = nodes;
-        builder = new RankReportBuilder(engine.progress().endpoints());
+        builder = new RankReportBuilder(engine.core().endpoints());
         engine.stats().addListener(builder);
     }
 

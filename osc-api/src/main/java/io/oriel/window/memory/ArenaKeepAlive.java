@@ -1,4 +1,5 @@
 package io.oriel.window.memory;
+import io.oriel.ffi.NativeCalls;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -23,7 +24,7 @@ final class ArenaKeepAlive {
     private static final long STACK_BYTES = 256 << 10;
     private static final IdentityHashMap<MemorySegment.Scope, Hold> HOLDS = new IdentityHashMap<>();
     private static final ThreadLocal<Hold> CURRENT = new ThreadLocal<>();
-    private static final MethodHandle CALL_BACK = link();
+    private static final MethodHandle CALL_BACK = Linker.nativeLinker().downcallHandle(NativeCalls.upcall(ArenaKeepAlive::waitInsideCall), FunctionDescriptor.ofVoid(ValueLayout.ADDRESS));
 
     private static final class Hold {
         final CompletableFuture<Boolean> held = new CompletableFuture<>();
@@ -83,17 +84,4 @@ final class ArenaKeepAlive {
         hold.release.join();
     }
 
-    private static MethodHandle link() {
-        Linker linker = Linker.nativeLinker();
-        Runnable inside = ArenaKeepAlive::waitInsideCall;
-        try {
-            MethodHandle run = MethodHandles.publicLookup()
-                    .findVirtual(Runnable.class, "run", MethodType.methodType(void.class))
-                    .bindTo(inside);
-            MemorySegment stub = linker.upcallStub(run, FunctionDescriptor.ofVoid(), Arena.global());
-            return linker.downcallHandle(stub, FunctionDescriptor.ofVoid(ValueLayout.ADDRESS));
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("Runnable has no run method", e);
-        }
-    }
 }

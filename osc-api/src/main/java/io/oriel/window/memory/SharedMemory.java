@@ -13,13 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class SharedMemory {
     private static final long DEFAULT_ALIGNMENT = 64;
 
-    /**
-     * Blocks from this size on start in the middle of a page. The kernel's copy is slow between a page's start and the
-     * place just after it where {@code malloc} starts large blocks, and so most direct buffers.
-     */
-    private static final long STAGGERED_BYTES = 16 << 10;
 
-    private static final long PAGE_BYTES = 4096;
     private static final Class<?> COLLECTED_SCOPE = Arena.ofAuto().scope().getClass();
 
     /** Found on first use, so that its absence is an error of the call and not of this class. */
@@ -52,36 +46,28 @@ public final class SharedMemory {
             throw new OrielException(ErrorClass.ARG, "the arena is null");
         }
         boolean collected = arena.scope().getClass() == COLLECTED_SCOPE;
-        long stagger = bytes >= STAGGERED_BYTES && bytes <= Long.MAX_VALUE - PAGE_BYTES ? PAGE_BYTES / 2 : 0;
-        long taken = stagger + bytes;
+        
         if (collected) {
-            NativeMemoryPressure.collectIfNeeded(taken);
+            NativeMemoryPressure.collectIfNeeded(bytes);
         }
-        long address = stagger == 0 ? allocate(bytes, DEFAULT_ALIGNMENT) : allocatePadded(bytes, taken);
+        long address = allocate(bytes, DEFAULT_ALIGNMENT);
         if (collected) {
-            NativeMemoryPressure.allocated(taken);
+            NativeMemoryPressure.allocated(bytes);
         }
         try {
-            return MemorySegment.ofAddress(address + stagger).reinterpret(bytes, arena, _ -> {
+            return MemorySegment.ofAddress(address).reinterpret(bytes, arena, _ -> {
                 if (collected) {
-                    NativeMemoryPressure.free(address, taken);
+                    NativeMemoryPressure.free(address, bytes);
                 } else {
-                    free(address, taken);
+                    free(address, bytes);
                 }
             });
         } catch (IllegalStateException | WrongThreadException e) {
-            free(address, taken);
+            free(address, bytes);
             throw new OrielException(ErrorClass.ARG, "the arena is closed, or confined to another thread", e);
         }
     }
 
-    private static long allocatePadded(long bytes, long taken) {
-        try {
-            return allocate(taken, PAGE_BYTES);
-        } catch (OrielException e) {
-            throw new OrielException(e.errorClass(), "no room for " + bytes + " bytes with padding: " + e.reason(), e);
-        }
-    }
 
     private static SharedMemoryAllocator allocator() {
         SharedMemoryAllocator found = allocator;

@@ -1,4 +1,5 @@
 package io.oriel.window.state;
+import io.oriel.progress.WaitReason;
 
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.progress.IdleStrategy;
@@ -43,14 +44,14 @@ public final class ReaderIndicator {
         for (long line : lines) {
             for (long slot = line; slot < line + SLOTS * Long.BYTES; slot += Long.BYTES) {
                 for (long wait = 0; UnsafeMemory.getLongVolatile(slot) == tag; ) {
-                    wait = idleStrategy.pauseHolding(wait);
+                    wait = idleStrategy.idle(wait, WaitReason.CRITICAL_SECTION_WITHOUT_PROGRESS, IdleStrategy.ANY_PEER);
                 }
             }
         }
     }
 
     private long enterContended(long tag) {
-        for (long wait = 0; ; wait = idleStrategy.pauseBriefly(wait)) {
+        for (long wait = 0; ; wait = idleStrategy.idleBriefly(wait)) {
             for (long slot = ownLine; slot < ownLine + SLOTS * Long.BYTES; slot += Long.BYTES) {
                 if (UnsafeMemory.getLongVolatile(slot) == 0 && UnsafeMemory.compareAndExchangeLong(slot, 0, tag) == 0) {
                     return slot;

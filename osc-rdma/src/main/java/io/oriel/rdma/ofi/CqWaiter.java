@@ -9,7 +9,6 @@ final class CqWaiter {
 
     private final EventFdWaiter eventFd = new EventFdWaiter();
     private final OfiResources resources;
-    private final Lanes lanes;
     private final DomainLock lock;
 
     /** Racy: it only keeps the progress thread awake a little longer. */
@@ -22,8 +21,8 @@ final class CqWaiter {
     private volatile boolean asleep;
     private volatile boolean signalled;
 
-    CqWaiter(OfiResources resources, Lanes lanes, DomainLock lock) {
-        this.lanes = lanes;
+    CqWaiter(OfiResources resources,  DomainLock lock) {
+        
         this.resources = resources;
         this.lock = lock;
     }
@@ -46,12 +45,6 @@ final class CqWaiter {
         }
     }
 
-    /** Follows any call in which the provider may have filled a lane, which the descriptor would not show. */
-    void checkLanes() {
-        if (onDescriptor && lanes.haveNews()) {
-            rearm();
-        }
-    }
 
     /** Says whether the provider has refused something that only another poll will offer again. */
     void retrying(boolean now) {
@@ -88,7 +81,7 @@ final class CqWaiter {
         lock.lock();
         try {
             int verdict = retrying || resources.descriptor() == EventFdWaiter.NO_DESCRIPTOR ? -1 : resources.tryWait();
-            if (verdict == -FabricAbi.FI_EAGAIN || lanes.haveNews()) {
+            if (verdict == -FabricAbi.FI_EAGAIN ) {
                 return;
             }
             announced = verdict == 0;

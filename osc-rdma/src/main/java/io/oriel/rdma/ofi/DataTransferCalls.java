@@ -1,4 +1,5 @@
 package io.oriel.rdma.ofi;
+import io.oriel.ffi.NativeCalls;
 
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.rdma.NativeLibraries;
@@ -27,7 +28,6 @@ final class DataTransferCalls {
     private final long endpoint;
     private final long buffersDescriptor;
     private final MemorySegment inject;
-    private final MemorySegment injectWrite;
     private final MemorySegment send;
     private final MemorySegment read;
     private final MemorySegment write;
@@ -51,7 +51,7 @@ final class DataTransferCalls {
         endpoint = owner.endpoint();
         inject = Libfabric.method(endpoint, FidEp.MSG, FiOpsMsg.INJECT);
         send = Libfabric.method(endpoint, FidEp.MSG, FiOpsMsg.SENDMSG);
-        injectWrite = Libfabric.method(endpoint, FidEp.RMA, FiOpsRma.INJECT);
+        
         read = Libfabric.method(endpoint, FidEp.RMA, FiOpsRma.READMSG);
         write = Libfabric.method(endpoint, FidEp.RMA, FiOpsRma.WRITEMSG);
         update = atomics ? Libfabric.method(endpoint, FidEp.ATOMIC, FiOpsAtomic.WRITEMSG) : MemorySegment.NULL;
@@ -85,7 +85,7 @@ final class DataTransferCalls {
 
     /** Sends a copy, on which the provider will not report. */
     long inject(OfiPeer peer, long address, int bytes) {
-        return NativeLibraries.call(inject, endpoint, address, bytes, peer.address, 0, 0);
+        return NativeCalls.call(inject, endpoint, address, bytes, peer.address, 0, 0);
     }
 
     /** Sends the start of the operation's buffer. */
@@ -94,38 +94,25 @@ final class DataTransferCalls {
         UnsafeMemory.putLong(descriptor, buffersDescriptor);
         UnsafeMemory.putLong(message + FiMsg.ADDR, peer.address);
         UnsafeMemory.putLong(message + FiMsg.CONTEXT, entry.context);
-        return NativeLibraries.call(send, endpoint, message, flags);
+        return NativeCalls.call(send, endpoint, message, flags);
     }
 
-    /** Writes a copy into a peer's lane, on which the provider will not report. */
-    long injectInLane(OfiPeer peer, long address, int bytes, long place) {
-        return NativeLibraries.call(injectWrite, endpoint, address, bytes, peer.address, place, peer.laneKey);
-    }
 
-    /** Writes the start of the operation's buffer into a peer's lane. */
-    long writeInLane(OfiPeer peer, TxEntry entry, int bytes, long place, long flags) {
-        describeTransfer(peer, entry, entry.buffer(), bytes, buffersDescriptor, place, peer.laneKey);
-        return NativeLibraries.call(write, endpoint, transfer, flags);
-    }
 
     /** Starts the next piece of a read or write. */
     long transfer(OfiPeer peer, TxEntry entry, long bytes) {
-        describeTransfer(peer, entry, entry.address, bytes, entry.local.descriptor(), entry.remote, entry.key);
+        range(local, entry.address, bytes);
+UnsafeMemory.putLong(descriptor, entry.local.descriptor());
+UnsafeMemory.putLong(remote + FiRmaIov.ADDR, entry.remote);
+UnsafeMemory.putLong(remote + FiRmaIov.LEN, bytes);
+UnsafeMemory.putLong(remote + FiRmaIov.KEY, entry.key);
+UnsafeMemory.putLong(transfer + FiMsgRma.ADDR, peer.address);
+UnsafeMemory.putLong(transfer + FiMsgRma.CONTEXT, entry.context);
         return entry.write
-                ? NativeLibraries.call(write, endpoint, transfer, DELIVERED)
-                : NativeLibraries.call(read, endpoint, transfer, FabricAbi.FI_COMPLETION);
+                ? NativeCalls.call(write, endpoint, transfer, DELIVERED)
+                : NativeCalls.call(read, endpoint, transfer, FabricAbi.FI_COMPLETION);
     }
 
-    private void describeTransfer(
-            OfiPeer peer, TxEntry entry, long address, long bytes, long localDescriptor, long place, long key) {
-        range(local, address, bytes);
-        UnsafeMemory.putLong(descriptor, localDescriptor);
-        UnsafeMemory.putLong(remote + FiRmaIov.ADDR, place);
-        UnsafeMemory.putLong(remote + FiRmaIov.LEN, bytes);
-        UnsafeMemory.putLong(remote + FiRmaIov.KEY, key);
-        UnsafeMemory.putLong(transfer + FiMsgRma.ADDR, peer.address);
-        UnsafeMemory.putLong(transfer + FiMsgRma.CONTEXT, entry.context);
-    }
 
     /** Starts an atomic whose operands are in the operation's buffer. */
     long atomic(OfiPeer peer, TxEntry entry, int op, int datatype, int width, int words) {
@@ -139,14 +126,14 @@ final class DataTransferCalls {
         UnsafeMemory.putInt(atomic + FiMsgAtomic.OP, op);
         UnsafeMemory.putLong(atomic + FiMsgAtomic.CONTEXT, entry.context);
         if (entry.resultBytes == 0) {
-            return NativeLibraries.call(update, endpoint, atomic, DELIVERED);
+            return NativeCalls.call(update, endpoint, atomic, DELIVERED);
         }
         range(results, entry.buffer() + RESULTS, words);
         if (op != FabricAbi.FI_CSWAP) {
-            return NativeLibraries.call(fetch, endpoint, atomic, results, descriptor, 1, DELIVERED);
+            return NativeCalls.call(fetch, endpoint, atomic, results, descriptor, 1, DELIVERED);
         }
         range(compared, entry.buffer() + width, 1);
-        return Wide.call(compare, endpoint, atomic, compared, descriptor, 1, results, descriptor, 1, DELIVERED);
+        return NativeCalls.call(compare, endpoint, atomic, compared, descriptor, 1, results, descriptor, 1, DELIVERED);
     }
 
     private static void range(long struct, long address, long count) {

@@ -54,7 +54,6 @@ final class FabricAbi {
     static final int FI_EP_RDM = 3;
     static final int FI_THREAD_DOMAIN = 3;
     static final int FI_RM_ENABLED = 2;
-    static final int FI_PROGRESS_MANUAL = 2;
     static final int FI_CQ_FORMAT_MSG = 2;
     static final int FI_WAIT_NONE = 0;
     static final int FI_WAIT_FD = 3;
@@ -117,7 +116,7 @@ final class FabricAbi {
     interface FiDomainAttr {
         int NAME = 8;
         int THREADING = 16;
-        int DATA_PROGRESS = 24;
+        
         int RESOURCE_MGMT = 28;
         int AV_TYPE = 32;
         int MR_MODE = 36;
@@ -288,7 +287,6 @@ final class FabricAbi {
     interface FiOpsRma {
         int READMSG = 24;
         int WRITEMSG = 48;
-        int INJECT = 56;
     }
 
     interface FiOpsAtomic {

@@ -1,4 +1,6 @@
 package io.oriel.rdma.ofi;
+import io.oriel.transport.TransportProvider.Parameters;
+import io.oriel.ffi.NativeCalls;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -24,7 +26,7 @@ final class FabricInfo implements AutoCloseable {
             | FabricAbi.FI_ORDER_ATOMIC_WAR
             | FabricAbi.FI_ORDER_ATOMIC_WAW;
 
-    static final String RXM_OVER_TCP = "tcp;ofi_rxm";
+    private static final String RXM_OVER_TCP = "tcp;ofi_rxm";
 
     /** What that provider can inject, which saves it a completion; unasked, it offers half. */
     private static final long TCP_INJECT_BYTES = 128;
@@ -47,11 +49,11 @@ final class FabricInfo implements AutoCloseable {
      * @param listenInterface where to listen, or null for the provider's default
      */
     static FabricInfo choose(
-            Libfabric library, FabricHints fabricHints, boolean singleNode, @Nullable ListenInterface listenInterface) {
-        long caps = FabricAbi.FI_MSG | FabricAbi.FI_RMA | (singleNode ? 0 : FabricAbi.FI_REMOTE_COMM);
+            Libfabric library, FabricHints fabricHints, Parameters parameters, @Nullable ListenInterface listenInterface) {
+        long caps = FabricAbi.FI_MSG | FabricAbi.FI_RMA | (parameters.singleNode() ? 0 : FabricAbi.FI_REMOTE_COMM);
         FabricInfo plain = find(library, fabricHints, caps, listenInterface, fabricHints.provider());
         if (plain == null) {
-            String filter = System.getenv("FI_PROVIDER");
+            String filter = parameters.config().find("FI_PROVIDER");
             throw new OrielException(
                     ErrorClass.OTHER,
                     "%s has no provider with reliable messages and RMA %s: %s"
@@ -94,12 +96,6 @@ final class FabricInfo implements AutoCloseable {
         return (UnsafeMemory.getLong(info + FiInfo.CAPS) & FabricAbi.FI_ATOMIC) != 0;
     }
 
-    /** Tells whether it has no thread that moves data. The variable gives it one, whatever it reports. */
-    boolean worksOnlyWhenCalled() {
-        return UnsafeMemory.getInt(member(FiInfo.DOMAIN_ATTR, FiDomainAttr.DATA_PROGRESS))
-                        == FabricAbi.FI_PROGRESS_MANUAL
-                && System.getenv("FI_OFI_RXM_DATA_AUTO_PROGRESS") == null;
-    }
 
     /** Tells whether atomics of up to that size apply in the order in which they were started. */
     boolean ordersAtomics(long bytes) {
@@ -196,7 +192,7 @@ final class FabricInfo implements AutoCloseable {
             long node = source == null ? 0 : arena.allocateFrom(source).address();
             long flags = source == null ? 0 : FabricAbi.FI_SOURCE;
             int result = (int)
-                    NativeLibraries.call(library.function("fi_getinfo"), FabricAbi.VERSION, node, 0, flags, hints, out);
+                    NativeCalls.call(library.function("fi_getinfo"), FabricAbi.VERSION, node, 0, flags, hints, out);
             if (result != -FabricAbi.FI_ENODATA) {
                 library.check("fi_getinfo", result);
                 offers = UnsafeMemory.getLong(out);
@@ -231,13 +227,13 @@ final class FabricInfo implements AutoCloseable {
     }
 
     private static long copy(Libfabric library, long info) {
-        long copy = NativeLibraries.call(library.function("fi_dupinfo"), info, 0, 0);
+        long copy = NativeCalls.call(library.function("fi_dupinfo"), info, 0, 0);
         library.check("fi_dupinfo", copy == 0 ? -FabricAbi.FI_ENOMEM : 0);
         return copy;
     }
 
     private static void free(Libfabric library, long info) {
-        NativeLibraries.call(library.function("fi_freeinfo"), info, 0, 0);
+        NativeCalls.call(library.function("fi_freeinfo"), info, 0, 0);
     }
 
     private static String name(long info) {

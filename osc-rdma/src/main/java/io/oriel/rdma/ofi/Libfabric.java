@@ -1,4 +1,6 @@
 package io.oriel.rdma.ofi;
+import io.oriel.config.Config;
+import io.oriel.ffi.NativeCalls;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -21,7 +23,7 @@ final class Libfabric {
     private final SymbolLookup symbols;
     private final int version;
 
-    private Libfabric() {
+    private Libfabric(String file) {
         // Otherwise a library that Debian's build links takes over SIGSEGV as it loads.
         NativeLibraries.setenv("IPATH_NO_BACKTRACE", "1", true);
         // The monitor patches mmap and its kin under the running JVM.
@@ -38,21 +40,20 @@ final class Libfabric {
         // header to the receive buffer, and if the packet fills the buffer, the rest of the header never comes.
         NativeLibraries.setenv("FI_SOCKETS_MAX_BUF_SZ", Integer.toString(4 << 20), false);
 
-        String named = Objects.requireNonNullElse(System.getenv(SETTING), "").strip();
-        String file = named.isEmpty() ? "libfabric.so.1" : named;
+        
         symbols = NativeLibraries.load(file, HINT);
         if (symbols.find("fi_version").isEmpty()) {
             throw new OrielException(ErrorClass.OTHER, file + " is not libfabric: " + HINT);
         }
-        version = (int) NativeLibraries.call(function("fi_version"), 0, 0, 0);
+        version = (int) NativeCalls.call(function("fi_version"), 0, 0, 0);
         if (version < FabricAbi.VERSION) {
             throw new OrielException(ErrorClass.OTHER, file + " is " + this + ", which is too old: " + HINT);
         }
     }
 
-    static synchronized Libfabric load() {
+    static synchronized Libfabric load(Config config) {
         if (loaded == null) {
-            loaded = new Libfabric();
+            loaded = new Libfabric(config.get(SETTING, "libfabric.so.1"));
         }
         return loaded;
     }
@@ -64,17 +65,13 @@ final class Libfabric {
 
     /** Calls a method of an object that returns an {@code int}. */
     static int call(long object, int table, int slot, long a, long b, long c) {
-        return (int) NativeLibraries.call(method(object, table, slot), object, a, b, c, 0, 0);
+        return (int) NativeCalls.call(method(object, table, slot), object, a, b, c, 0, 0);
     }
 
     static void close(long object) {
         call(object, FabricAbi.Fid.OPS, FabricAbi.FiOps.CLOSE, 0, 0, 0);
     }
 
-    /** Tells whether this is 1.17, the last version with the old TCP provider. */
-    boolean isOldest() {
-        return version == FabricAbi.VERSION;
-    }
 
     MemorySegment function(String name) {
         return symbols.findOrThrow(name);
@@ -82,7 +79,7 @@ final class Libfabric {
 
     /** Returns the text for an error number of either sign. */
     String describeError(long error) {
-        return UnsafeMemory.ALL.getString(NativeLibraries.call(function("fi_strerror"), Math.abs(error), 0, 0));
+        return UnsafeMemory.ALL.getString(NativeCalls.call(function("fi_strerror"), Math.abs(error), 0, 0));
     }
 
     /** Throws if a call's result is an error. */

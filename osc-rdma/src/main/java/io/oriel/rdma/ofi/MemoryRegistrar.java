@@ -1,4 +1,6 @@
 package io.oriel.rdma.ofi;
+import io.oriel.ffi.Libc;
+import io.oriel.ffi.NativeCalls;
 
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.rdma.NativeLibraries;
@@ -14,7 +16,7 @@ import java.util.List;
 
 /** Registers memory in whichever mode the provider demands. The caller holds the backend's lock. */
 final class MemoryRegistrar {
-    private static final MemorySegment GETRANDOM = NativeLibraries.libc("getrandom");
+    private static final MemorySegment GETRANDOM = Libc.find("getrandom");
     private static final long LOCAL_ACCESS =
             FabricAbi.FI_SEND | FabricAbi.FI_RECV | FabricAbi.FI_READ | FabricAbi.FI_WRITE;
 
@@ -108,7 +110,7 @@ final class MemoryRegistrar {
     private void register(Registration registration, long address, long bytes, long access) {
         int result = -FabricAbi.FI_ENOKEY;
         for (int attempt = 0; attempt < KEY_ATTEMPTS && result == -FabricAbi.FI_ENOKEY; attempt++) {
-            result = (int) Wide.call(register, domain, address, bytes, access, 0, randomKey(), 0, out, 0);
+            result = (int) NativeCalls.call(register, domain, address, bytes, access, 0, randomKey(), 0, out, 0);
         }
         if (result < 0) {
             library.check("registering " + bytes + " bytes (see \"ulimit -l\")", result);
@@ -130,7 +132,7 @@ final class MemoryRegistrar {
 
     /** A key is all that guards a region, so one must not give away the next. */
     private long randomKey() {
-        if (keyMask != 0 && NativeLibraries.call(GETRANDOM, out, Long.BYTES, 0) != Long.BYTES) {
+        if (keyMask != 0 && NativeCalls.call(GETRANDOM, out, Long.BYTES, 0) != Long.BYTES) {
             throw new IllegalStateException("the kernel gives no random bytes for a key");
         }
         return UnsafeMemory.getLong(out) & keyMask;

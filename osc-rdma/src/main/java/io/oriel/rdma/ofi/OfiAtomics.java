@@ -1,4 +1,5 @@
 package io.oriel.rdma.ofi;
+import io.oriel.ffi.NativeCalls;
 
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.rdma.NativeLibraries;
@@ -90,7 +91,7 @@ final class OfiAtomics implements AtomicCapabilities {
 
     private static int ask(long domain, Operation operation, int width, long form, long answer) {
         var query = Libfabric.method(domain, FidDomain.OPS, FiOpsDomain.QUERY_ATOMIC);
-        if ((int) NativeLibraries.call(query, domain, datatype(operation, width), op(operation), answer, form, 0)
+        if ((int) NativeCalls.call(query, domain, datatype(operation, width), op(operation), answer, form, 0)
                 != 0) {
             return 0;
         }

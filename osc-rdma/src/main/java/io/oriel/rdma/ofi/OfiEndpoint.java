@@ -1,4 +1,5 @@
 package io.oriel.rdma.ofi;
+import org.openjdk.jmh.annotations.State;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -53,9 +54,7 @@ final class OfiEndpoint implements Endpoint {
                 return true;
             }
             if (peer.failure == null) {
-                boolean sent = txQueue.send(peer, address, length);
-                waiter.checkLanes();
-                return sent;
+                return txQueue.send(peer, address, length);
             }
             if (transport.isFinalized()) {
                 return true;
@@ -143,10 +142,9 @@ final class OfiEndpoint implements Endpoint {
             lock.lock();
             try {
                 checkOpen();
-                boolean started = txQueue.atomic(
+                return txQueue.atomic(
                         peer, operation, width, base + offset, key, words, operands, results, completion);
-                waiter.checkLanes();
-                return started;
+                
             } catch (OrielException e) {
                 failure = e;
             } finally {

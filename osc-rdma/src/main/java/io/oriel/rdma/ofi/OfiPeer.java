@@ -12,10 +12,6 @@ final class OfiPeer {
     /** That of the next message. */
     int sequence;
 
-    // Where it keeps this process's lane, if anywhere, and how many messages have gone there.
-    long lane = Lanes.NONE;
-    long laneKey;
-    int written;
 
     /** Whether it has been sent messages, and no farewell since. */
     boolean needsFin;

@@ -1,4 +1,5 @@
 package io.oriel.rdma.ofi;
+import io.oriel.config.Config;
 
 import io.oriel.error.OrielException;
 import io.oriel.transport.AtomicCapabilities;
@@ -13,11 +14,11 @@ public final class OfiProvider implements TransportProvider {
     }
 
     @Override
-    public String describe() {
-        try (OfiTransport transport = OfiTransport.open(new Parameters(0, 1, true, 0), FabricHints.DEFAULT)) {
+    public String describe(Config config) {
+        try (OfiTransport transport = OfiTransport.open(new Parameters(0, 1, true, 0, config), FabricHints.DEFAULT)) {
             boolean atomics = transport.atomics().maxWords(AtomicCapabilities.Operation.ADD, Long.BYTES) > 0;
             return "%s; on one node, provider %s, %s atomics of its own"
-                    .formatted(Libfabric.load(), transport.info().name(), atomics ? "with" : "without");
+                    .formatted(Libfabric.load(config), transport.info().name(), atomics ? "with" : "without");
         } catch (OrielException e) {
             return "unavailable: " + e.reason();
         }

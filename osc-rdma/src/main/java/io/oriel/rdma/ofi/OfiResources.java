@@ -1,4 +1,5 @@
 package io.oriel.rdma.ofi;
+import io.oriel.ffi.NativeCalls;
 
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.rdma.EventFdWaiter;
@@ -49,7 +50,7 @@ final class OfiResources implements AutoCloseable {
         try {
             long info = fabricInfo.info();
             long attributes = UnsafeMemory.getLong(info + FiInfo.FABRIC_ATTR);
-            fabric = opened("fi_fabric", (int) NativeLibraries.call(library.function("fi_fabric"), attributes, out, 0));
+            fabric = opened("fi_fabric", (int) NativeCalls.call(library.function("fi_fabric"), attributes, out, 0));
             domain = opened("fi_domain", Libfabric.call(fabric, FidFabric.OPS, FiOpsFabric.DOMAIN, info, out, 0));
 
             UnsafeMemory.putInt(struct + FiAvAttr.TYPE, fabricInfo.addressVectorType());
@@ -122,7 +123,7 @@ final class OfiResources implements AutoCloseable {
 
     /** Drives the provider, and returns the number of completions that it wrote, or minus an error number. */
     long read(long entries, int capacity) {
-        return NativeLibraries.call(read, completionQueue, entries, capacity);
+        return NativeCalls.call(read, completionQueue, entries, capacity);
     }
 
     /** Takes the failure that {@link #read} announced. Returns its {@code fi_cq_err_entry}, or 0 if there is none. */
@@ -139,7 +140,7 @@ final class OfiResources implements AutoCloseable {
     /** Returns 0 if it is safe to block on the descriptor, or else minus an error number. */
     int tryWait() {
         UnsafeMemory.putLong(out, completionQueue);
-        return (int) NativeLibraries.call(tryWait, fabric, out, 1);
+        return (int) NativeCalls.call(tryWait, fabric, out, 1);
     }
 
     @Override

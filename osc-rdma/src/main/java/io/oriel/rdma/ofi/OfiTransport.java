@@ -41,7 +41,6 @@ final class OfiTransport implements Transport {
     private final FabricInfo info;
     private final OfiResources resources;
     private final AtomicCapabilities atomics;
-    private final Lanes lanes;
     private final RxQueue rxQueue;
     private final TxQueue txQueue;
     private final CqWaiter waiter;
@@ -60,28 +59,28 @@ final class OfiTransport implements Transport {
         this.resources = resources;
         MessageHeader header = new MessageHeader(parameters);
         atomics = OfiAtomics.of(fabricInfo, resources);
-        lanes = new Lanes(parameters, library, fabricInfo, resources);
-        rxQueue = new RxQueue(library, fabricInfo, resources, header, lanes, parameters.worldSize());
-        txQueue = new TxQueue(library, fabricInfo, resources, header, lanes);
+        
+        rxQueue = new RxQueue(library, fabricInfo, resources, header, parameters.worldSize());
+        txQueue = new TxQueue(library, fabricInfo, resources, header);
         entries = resources.allocate((long) ENTRIES_PER_POLL * FiCqMsgEntry.BYTES);
         addressPrefix = (fabricInfo.name() + " with address format " + fabricInfo.addressFormat() + "\n")
                 .getBytes(StandardCharsets.UTF_8);
         byte[] name = resources.name();
-        address = ByteBuffer.allocate(addressPrefix.length + Lanes.CARD_BYTES + name.length)
+        address = ByteBuffer.allocate(addressPrefix.length  + name.length)
                 .put(addressPrefix)
-                .put(lanes.card())
+                
                 .put(name)
                 .array();
         rxQueue.post();
-        waiter = new CqWaiter(resources, lanes, lock);
+        waiter = new CqWaiter(resources, lock);
     }
 
     static OfiTransport open(Parameters parameters, FabricHints fabricHints) {
         ListenInterface listenInterface = ListenInterface.choose(parameters);
-        Libfabric library = Libfabric.load();
+        Libfabric library = Libfabric.load(parameters.config());
         // Providers hook signals as they start.
         try (SavedSignalHandlers _ = SavedSignalHandlers.save()) {
-            FabricInfo fabricInfo = FabricInfo.choose(library, fabricHints, parameters.singleNode(), listenInterface);
+            FabricInfo fabricInfo = FabricInfo.choose(library, fabricHints, parameters, listenInterface);
             OfiResources resources = null;
             try {
                 resources = new OfiResources(library, fabricInfo, parameters.worldSize());
@@ -107,7 +106,7 @@ final class OfiTransport implements Transport {
 
     @Override
     public boolean reaches(byte[] other) {
-        return other.length > addressPrefix.length + Lanes.CARD_BYTES
+        return other.length > addressPrefix.length 
                 && Arrays.equals(other, 0, addressPrefix.length, addressPrefix, 0, addressPrefix.length);
     }
 
@@ -122,9 +121,9 @@ final class OfiTransport implements Transport {
         lock.lock();
         try {
             checkOpen();
-            byte[] name = Arrays.copyOfRange(other, addressPrefix.length + Lanes.CARD_BYTES, other.length);
+            byte[] name = Arrays.copyOfRange(other, addressPrefix.length , other.length);
             OfiPeer peer = new OfiPeer(worldRank, resources.insert(name));
-            lanes.connect(peer, ByteBuffer.wrap(other, addressPrefix.length, Lanes.CARD_BYTES));
+            
             peers.add(peer);
             return new OfiEndpoint(this, lock, txQueue, waiter, peer);
         } finally {
@@ -155,7 +154,7 @@ final class OfiTransport implements Transport {
         int work;
         lock.lockAfterWaiters();
         try {
-            work = closed ? 0 : collect();
+            work = closed ? 0 : readCompletions();
         } finally {
             lock.unlock();
         }
@@ -217,11 +216,6 @@ final class OfiTransport implements Transport {
         return rxQueue.hasClosed(worldRank);
     }
 
-    /** Takes what has happened to the inbox and the outbox, and returns how much it was. */
-    private int collect() {
-        int reports = readCompletions();
-        return reports + rxQueue.searchLanes();
-    }
 
     private int readCompletions() {
         long count = resources.read(entries, ENTRIES_PER_POLL);
@@ -277,7 +271,7 @@ final class OfiTransport implements Transport {
         long start = System.nanoTime();
         long lastInFlight = start;
         for (long now = start; now - start < CLOSE_NANOS; now = System.nanoTime()) {
-            int work = collect();
+            int work = readCompletions();
             rxQueue.deliver((_, _, _) -> {});
             rxQueue.post();
             boolean owed = false;

@@ -1,4 +1,5 @@
 package io.oriel.rdma.ofi;
+import io.oriel.ffi.NativeCalls;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -29,9 +30,9 @@ final class RxQueue {
     /** One of the provider's buffers, or with no context a lane's slot; and the message in it. */
     private static final class Buffer {
         final long context;
-        long message;
+        
         int sender;
-        int stamp;
+        
         int length;
 
         Buffer(long context) {
@@ -45,7 +46,6 @@ final class RxQueue {
 
     private final Libfabric library;
     private final MessageHeader header;
-    private final Lanes lanes;
     private final long endpoint;
     private final MemorySegment receive;
     private final long base;
@@ -53,21 +53,18 @@ final class RxQueue {
     private final Buffer[] buffers;
     private final ArrayDeque<Buffer> idle = new ArrayDeque<>(BUFFERS);
     private final List<Buffer> arrived = new ArrayList<>(BUFFERS);
-    private final ArrayDeque<Buffer> spareSlots = new ArrayDeque<>();
     private final int[] expected;
     private final AtomicIntegerArray closed;
 
-    /** How many of the provider's buffers have arrived and wait for their turn. */
-    private int held;
 
     RxQueue(
             Libfabric library,
             FabricInfo fabricInfo,
             OfiResources resources,
             MessageHeader header,
-            Lanes lanes,
+            
             int worldSize) {
-        this.lanes = lanes;
+        
         this.library = library;
         this.header = header;
         this.endpoint = resources.endpoint();
@@ -101,7 +98,7 @@ final class RxQueue {
     void post() {
         while (!idle.isEmpty()) {
             Buffer buffer = idle.getFirst();
-            long result = NativeLibraries.call(
+            long result = NativeCalls.call(
                     receive,
                     endpoint,
                     buffer.address(),
@@ -123,29 +120,12 @@ final class RxQueue {
         if (buffer.sender == MessageHeader.UNAUTHENTICATED) {
             idle.add(buffer);
         } else {
-            held++;
-            buffer.stamp = MessageHeader.sequence(buffer.address());
-            buffer.message = buffer.address() + MessageHeader.BYTES;
+            
             buffer.length = (int) length - MessageHeader.BYTES;
             arrived.add(buffer);
         }
     }
 
-    /** Takes in what has arrived in the lanes, and returns how many messages. The caller holds the backend's lock. */
-    int searchLanes() {
-        int count = 0;
-        for (int worldRank = 0; worldRank < lanes.count(); worldRank++) {
-            for (long trailer; (trailer = lanes.next(worldRank)) != Lanes.NONE; count++) {
-                Buffer slot = spareSlots.isEmpty() ? new Buffer(0) : spareSlots.pop();
-                slot.sender = worldRank;
-                slot.stamp = Lane.stamp(trailer);
-                slot.length = Lane.length(trailer);
-                slot.message = trailer - slot.length;
-                arrived.add(slot);
-            }
-        }
-        return count;
-    }
 
     /** Takes back a buffer whose message was too long to be one of the job's, or whose sender has gone. */
     void failed(long context) {
@@ -157,7 +137,7 @@ final class RxQueue {
         int index = 0;
         while (index < arrived.size()) {
             Buffer buffer = arrived.get(index);
-            if (Stamp.hasSequence(buffer.stamp, expected[buffer.sender])) {
+            if (MessageHeader.hasSequence(buffer.address(), expected[buffer.sender])) {
                 arrived.remove(index);
                 index = 0;
                 deliver(buffer, receiver);
@@ -166,7 +146,7 @@ final class RxQueue {
             }
         }
         // A message that is merely late has a buffer of its own.
-        if (held == buffers.length) {
+        if (arrived.size() == buffers.length) {
             throw new OrielException(
                     ErrorClass.PROC_FAILED,
                     "a message from rank " + arrived.getFirst().sender + " was lost with a broken connection");
@@ -175,21 +155,15 @@ final class RxQueue {
 
     private void deliver(Buffer buffer, Transport.Receiver receiver) {
         expected[buffer.sender]++;
-        lanes.heard(buffer.sender, buffer.stamp);
+        
         try {
-            if (Stamp.isFarewell(buffer.stamp)) {
+            if (MessageHeader.isFin(buffer.address())) {
                 closed.set(buffer.sender, 1);
             } else {
-                receiver.receive(buffer.sender, buffer.message, buffer.length);
+                receiver.receive(buffer.sender, buffer.address() + MessageHeader.BYTES, buffer.length);
             }
         } finally {
-            if (buffer.context == 0) {
-                spareSlots.push(buffer);
-                lanes.delivered(buffer.sender);
-            } else {
-                held--;
-                idle.add(buffer);
-            }
+            idle.add(buffer);
         }
     }
 

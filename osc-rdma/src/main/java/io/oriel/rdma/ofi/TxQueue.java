@@ -27,7 +27,6 @@ final class TxQueue {
 
     private final Libfabric library;
     private final MessageHeader header;
-    private final Lanes lanes;
     private final MemoryRegistrar registrar;
     private final DataTransferCalls calls;
     private final long injectBytes;
@@ -42,8 +41,8 @@ final class TxQueue {
     /** Only the polling thread touches it. */
     private final ArrayDeque<Completion> completions = new ArrayDeque<>(ENTRIES);
 
-    TxQueue(Libfabric library, FabricInfo fabricInfo, OfiResources resources, MessageHeader header, Lanes lanes) {
-        this.lanes = lanes;
+    TxQueue(Libfabric library, FabricInfo fabricInfo, OfiResources resources, MessageHeader header) {
+        
         this.library = library;
         this.header = header;
         registrar = resources.registrar();
@@ -63,9 +62,7 @@ final class TxQueue {
         if (entry == null) {
             return false;
         }
-        long result = lanes.hasRoom(peer, length)
-                ? sendInLane(peer, entry, address, length)
-                : sendInEnvelope(peer, entry, address, length);
+        long result =  postSend(peer, entry, address, length);
         if (result == 0) {
             peer.sequence++;
             peer.needsFin = true;
@@ -75,8 +72,8 @@ final class TxQueue {
         return result == 0;
     }
 
-    private long sendInEnvelope(OfiPeer peer, TxEntry entry, long address, int length) {
-        header.write(entry.buffer(), lanes.stamp(peer, false));
+    private long postSend(OfiPeer peer, TxEntry entry, long address, int length) {
+        header.write(entry.buffer(), peer.sequence, false);
         UnsafeMemory.copy(address, entry.buffer() + MessageHeader.BYTES, length);
         int bytes = MessageHeader.BYTES + length;
         return bytes <= injectBytes && (peer.sequence + 1) % INJECTS_IN_A_ROW != 0
@@ -84,17 +81,6 @@ final class TxQueue {
                 : trackIfPosted(peer, calls.send(peer, entry, bytes, SENT));
     }
 
-    private long sendInLane(OfiPeer peer, TxEntry entry, long address, int length) {
-        UnsafeMemory.copy(address, entry.buffer(), length);
-        Lane.writeTrailer(entry.buffer() + length, peer.written, lanes.stamp(peer, false), length);
-        int bytes = length + Lane.TRAILER_BYTES;
-        long place = peer.lane + Lane.trailer(peer.written) - length;
-        long result = bytes <= injectBytes
-                ? calls.injectInLane(peer, entry.buffer(), bytes, place)
-                : trackIfPosted(peer, calls.writeInLane(peer, entry, bytes, place, SENT));
-        peer.written += result == 0 ? 1 : 0;
-        return result;
-    }
 
     /** Passes on the result of starting a message, whose operation is in use if that worked. */
     private long trackIfPosted(OfiPeer peer, long result) {
@@ -108,7 +94,7 @@ final class TxQueue {
     void sendFin(OfiPeer peer) {
         TxEntry entry = next(peer);
         if (entry != null) {
-            header.write(entry.buffer(), lanes.stamp(peer, true));
+            header.write(entry.buffer(), peer.sequence, true);
             long result =
                     trackIfPosted(peer, calls.send(peer, entry, MessageHeader.BYTES, DataTransferCalls.DELIVERED));
             peer.needsFin = result == -FabricAbi.FI_EAGAIN;

@@ -1,4 +1,5 @@
 package io.oriel.rdma.ucx;
+import io.oriel.config.Config;
 
 import io.oriel.rdma.NativeLibraries;
 import io.oriel.transport.ListenInterface;
@@ -14,10 +15,14 @@ final class UcxConfig {
     private static final String RECEIVE_SEGMENT = "UCX_TCP_RX_SEG_SIZE";
     private static final int FIRST_MINOR_WITH_FENCE_MODE = 15;
 
-    private UcxConfig() {}
+    private final Config config;
+
+UcxConfig(Config config) {
+this.config = config;
+}
 
     /** Sets what UCX reads as it is loaded. */
-    static void beforeLoading() {
+    void beforeLoading() {
         // The JVM needs SIGSEGV and SIGHUP for itself.
         setDefault("UCX_ERROR_SIGNALS", "");
         setDefault("UCX_DEBUG_SIGNO", "0");
@@ -28,7 +33,7 @@ final class UcxConfig {
     }
 
     /** Sets what UCX reads for a new context. It warns of variables that it does not use, hence the conditions. */
-    static void beforeOpening(@Nullable ListenInterface listenInterface) {
+    void beforeOpening(@Nullable ListenInterface listenInterface) {
         if (listenInterface != null) {
             setDefault(DEVICES, listenInterface.name());
         }
@@ -44,40 +49,36 @@ final class UcxConfig {
             // TCP's own put is slower than emulation in large segments.
             setDefault("UCX_TCP_PUT_ENABLE", "n");
             // Each segment of an emulated transfer costs a system call, and a full message must fit in one.
-            if (System.getenv(SEND_SEGMENT) == null && System.getenv(RECEIVE_SEGMENT) == null) {
+            if (config.find(SEND_SEGMENT) == null && config.find(RECEIVE_SEGMENT) == null) {
                 setDefault(SEND_SEGMENT, "256k");
                 setDefault(RECEIVE_SEGMENT, "256k");
             }
         }
     }
 
-    static boolean atomicsByCpu() {
-        return get(ATOMIC_MODE, "cpu").equalsIgnoreCase("cpu");
+    boolean atomicsByCpu() {
+        return config.get(ATOMIC_MODE, "cpu").equalsIgnoreCase("cpu");
     }
 
     /** Returns the part of an error message that says where to look. */
-    static String hint() {
+    String hint() {
         return "check UCX_TLS (%s), %s (%s) and %s (%s) against \"ucx_info -d\""
                 .formatted(
-                        get("UCX_TLS", "unset"),
+                        config.get("UCX_TLS", "unset"),
                         DEVICES,
-                        get(DEVICES, "unset"),
+                        config.get(DEVICES, "unset"),
                         ListenInterface.SETTING,
-                        get(ListenInterface.SETTING, "unset"));
+                        config.get(ListenInterface.SETTING, "unset"));
     }
 
-    /** Returns the user's value: Java's view of the environment does not show the defaults set here. */
-    static String get(String name, String otherwise) {
-        return Objects.requireNonNullElse(System.getenv(name), otherwise).strip();
-    }
 
-    private static boolean mayUseTcp() {
-        String transports = get("UCX_TLS", "all").toLowerCase(Locale.ROOT);
+    private boolean mayUseTcp() {
+        String transports = config.get("UCX_TLS", "all").toLowerCase(Locale.ROOT);
         return transports.equals("all") || transports.contains("tcp") != transports.startsWith("^");
     }
 
-    private static void setDefault(String name, String value) {
-        if (System.getenv(name) == null) {
+    private void setDefault(String name, String value) {
+        if (config.find(name) == null) {
             NativeLibraries.setenv(name, value, true);
         }
     }

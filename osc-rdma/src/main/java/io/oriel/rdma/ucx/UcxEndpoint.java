@@ -1,4 +1,5 @@
 package io.oriel.rdma.ucx;
+import org.openjdk.jmh.annotations.State;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -64,7 +65,7 @@ final class UcxEndpoint implements Endpoint {
                 return false;
             }
             long buffer = pending.buffer();
-            header.write(buffer, 0);
+            header.write(buffer, 0, false);
             UnsafeMemory.copy(from, buffer + MessageHeader.BYTES, length);
             long request = Ucp.send(handle, buffer, MessageHeader.BYTES + (long) length, worker.params.plain());
             requests.track(pending, Kind.MESSAGE, request);

@@ -1,4 +1,7 @@
 package io.oriel.rdma.ucx;
+import io.oriel.config.Config;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -22,24 +25,24 @@ final class UcxLoader {
 
     private UcxLoader() {}
 
-    static synchronized SymbolLookup load() {
+    static synchronized void load(Config config) {
         if (loaded == null) {
             requireJucx();
-            UcxConfig.beforeLoading();
+            new UcxConfig(config).beforeLoading();
             SymbolLookup symbols = NativeLibraries.load(
-                    file(),
+                    file(config.get(SETTING, SONAME)),
                     "install UCX (Debian's package is libucx0), or set " + SETTING + " to the path of " + SONAME);
             loadJucx();
             loaded = symbols;
         }
-        return loaded;
-    }
-
-    private static String file() {
-        String chosen = UcxConfig.get(SETTING, "");
-        if (chosen.isEmpty()) {
-            return SONAME;
         }
+
+/** Returns a function of the library, which has been loaded. */
+static synchronized MemorySegment find(String function) {
+return Objects.requireNonNull(loaded).findOrThrow(function);
+}
+
+    private static String file(String chosen) {
         return new File(chosen).isDirectory() ? new File(chosen, SONAME).getPath() : chosen;
     }
 

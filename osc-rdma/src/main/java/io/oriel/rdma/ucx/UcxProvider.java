@@ -1,4 +1,5 @@
 package io.oriel.rdma.ucx;
+import io.oriel.config.Config;
 
 import io.oriel.error.OrielException;
 import io.oriel.transport.Transport;
@@ -12,11 +13,9 @@ public final class UcxProvider implements TransportProvider {
     }
 
     @Override
-    public String describe() {
-        try {
-            UcxLoader.load();
+    public String describe(Config config) { try { UcxLoader.load(config);
             return "UCX " + Ucp.version() + " through jucx: messages, reads, writes, and atomics by "
-                    + (UcxConfig.atomicsByCpu() ? "the target's CPU" : "the NIC where it has them");
+                    + (new UcxConfig(config).atomicsByCpu() ? "the target's CPU" : "the NIC where it has them");
         } catch (OrielException e) {
             return "unavailable: " + e.getMessage();
         }
@@ -24,7 +23,7 @@ public final class UcxProvider implements TransportProvider {
 
     @Override
     public Transport open(Parameters parameters) {
-        UcxLoader.load();
+        UcxLoader.load(parameters.config());
         return UcxTransport.open(parameters);
     }
 }

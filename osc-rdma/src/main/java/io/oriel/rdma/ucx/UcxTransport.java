@@ -27,7 +27,7 @@ final class UcxTransport implements Transport {
     private final WorkerWaiter waiter;
     private final PendingRequests requests;
     private final PostedReceives receives;
-    private final AtomicCapabilities atomics = new UcxAtomics(UcxConfig.atomicsByCpu());
+    private final AtomicCapabilities atomics;
 
     // Under the worker's lock.
     private final @Nullable UcxEndpoint[] endpoints;
@@ -35,8 +35,8 @@ final class UcxTransport implements Transport {
     /** Whether other processes' messages are waiting. Until they are served, no more are taken off the network. */
     private boolean backlogged;
 
-    private UcxTransport(Parameters parameters, UcxWorker worker) {
-        this.worker = worker;
+    private UcxTransport(Parameters parameters, UcxWorker worker, UcxConfig config) { this.worker = worker;
+atomics = new UcxAtomics(config.atomicsByCpu());
         self = parameters.worldRank();
         address = worker.address();
         header = new MessageHeader(parameters);
@@ -47,10 +47,11 @@ final class UcxTransport implements Transport {
     }
 
     static Transport open(Parameters parameters) {
-        UcxConfig.beforeOpening(ListenInterface.choose(parameters));
-        UcxWorker worker = new UcxWorker(parameters.worldSize());
+        var config = new UcxConfig(parameters.config());
+config.beforeOpening(ListenInterface.choose(parameters));
+        UcxWorker worker = new UcxWorker(parameters.worldSize(), config.hint());
         try {
-            return new UcxTransport(parameters, worker);
+            return new UcxTransport(parameters, worker, config);
         } catch (RuntimeException e) {
             worker.close();
             throw e;

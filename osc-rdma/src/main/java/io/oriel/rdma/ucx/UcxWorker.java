@@ -46,6 +46,7 @@ final class UcxWorker {
     private final UcpContext context;
     private final UcpWorker worker;
     private final long handle;
+private final String hint;
     private final Set<Closeable> memoriesAndKeys = Collections.newSetFromMap(new IdentityHashMap<>());
 
     /** By process, the status with which its endpoint failed. */
@@ -56,7 +57,9 @@ final class UcxWorker {
     private boolean stuck;
     private boolean closed;
 
-    UcxWorker(int worldSize) {
+    /** @param hint what an error message advises the user to check */
+UcxWorker(int worldSize, String hint) {
+this.hint = hint;
         failures = new AtomicIntegerArray(worldSize);
         UcpContext opened = null;
         try (SavedSignalHandlers _ = SavedSignalHandlers.save()) {
@@ -73,7 +76,7 @@ final class UcxWorker {
                 opened.close();
             }
             throw new OrielException(
-                    ErrorClass.OTHER, "UCX cannot start (" + e.getMessage() + "): " + UcxConfig.hint(), e);
+                    ErrorClass.OTHER, "UCX cannot start (" + e.getMessage() + "): " + hint, e);
         }
         context = opened;
         handle = worker.getNativeId();
@@ -103,7 +106,7 @@ final class UcxWorker {
         } catch (UcxException e) {
             throw new OrielException(
                     ErrorClass.OTHER,
-                    "UCX cannot reach rank %d (%s): %s".formatted(worldRank, e.getMessage(), UcxConfig.hint()),
+                    "UCX cannot reach rank %d (%s): %s".formatted(worldRank, e.getMessage(), hint),
                     e);
         }
     }

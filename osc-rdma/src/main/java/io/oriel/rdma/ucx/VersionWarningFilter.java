@@ -1,4 +1,5 @@
 package io.oriel.rdma.ucx;
+import io.oriel.ffi.NativeCalls;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -31,11 +32,11 @@ final class VersionWarningFilter {
         if (minor < OLDEST_MINOR || minor >= MINOR_OF_JUCX) {
             return new UcpContext(parameters);
         }
-        NativeLibraries.call(Ucp.find("ucs_log_push_handler"), filter().address(), 0, 0);
+        NativeCalls.call(UcxLoader.find("ucs_log_push_handler"), filter().address(), 0, 0);
         try {
             return new UcpContext(parameters);
         } finally {
-            NativeLibraries.call(Ucp.find("ucs_log_pop_handler"), 0, 0, 0);
+            NativeCalls.call(UcxLoader.find("ucs_log_pop_handler"), 0, 0, 0);
         }
     }
 

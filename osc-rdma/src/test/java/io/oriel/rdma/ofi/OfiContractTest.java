@@ -1,4 +1,5 @@
 package io.oriel.rdma.ofi;
+import io.oriel.config.Config;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -49,7 +50,7 @@ class OfiContractTest {
     }
 
     static boolean isVersion2() {
-        return Libfabric.load().toString().startsWith("libfabric 2.");
+        return Libfabric.load(Config.fromEnvironment()).toString().startsWith("libfabric 2.");
     }
 
     @Nested

@@ -1,4 +1,5 @@
 package io.oriel.rdma.ofi;
+import io.oriel.config.Config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -39,7 +40,7 @@ class OfiProcessTest {
 
         public static void main(String[] args) throws IOException {
             try (TransportFixture fixture =
-                    new TransportFixture(new OfiProvider().open(new Parameters(1, 2, true, 7)))) {
+                    new TransportFixture(new OfiProvider().open(new Parameters(1, 2, true, 7, Config.fromEnvironment())))) {
                 long window = Arena.global().allocate(WINDOW_BYTES).address();
                 byte[] key = fixture.transport
                         .register(window, WINDOW_BYTES, Transport.Access.READ_WRITE)
@@ -98,7 +99,7 @@ class OfiProcessTest {
         assertEquals(List.of("0100007F"), listeningAddresses());
         try (Arena arena = Arena.ofShared();
                 TransportFixture fixture =
-                        new TransportFixture(new OfiProvider().open(new Parameters(0, 2, true, 7)))) {
+                        new TransportFixture(new OfiProvider().open(new Parameters(0, 2, true, 7, Config.fromEnvironment())))) {
             Transport transport = fixture.transport;
             RemoteMemory remoteMemory = transport.connect(1, address).unpackKey(key);
             long local = arena.allocate(WINDOW_BYTES).address();

@@ -1,4 +1,5 @@
 package io.oriel.rdma.ucx;
+import io.oriel.config.Config;
 
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider.Parameters;
@@ -17,7 +18,7 @@ final class UcxFixture implements AutoCloseable {
     private volatile boolean stopped;
 
     UcxFixture(int worldRank, long secret) {
-        transport = new UcxProvider().open(new Parameters(worldRank, 2, true, secret));
+        transport = new UcxProvider().open(new Parameters(worldRank, 2, true, secret, Config.fromEnvironment()));
     }
 
     static void await(String what, BooleanSupplier condition) {

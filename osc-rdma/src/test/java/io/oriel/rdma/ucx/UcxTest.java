@@ -1,4 +1,5 @@
 package io.oriel.rdma.ucx;
+import io.oriel.config.Config;
 
 import static java.util.Map.entry;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -50,8 +51,8 @@ class UcxTest {
         public static void main(String[] arguments) {
             for (TransportProvider provider : ServiceLoader.load(TransportProvider.class)) {
                 if (provider.name().equals("ucx") && arguments.length == 0) {
-                    System.out.println(provider.describe());
-                    try (var transport = provider.open(new Parameters(0, 1, true, 1))) {
+                    System.out.println(provider.describe(Config.fromEnvironment()));
+                    try (var transport = provider.open(new Parameters(0, 1, true, 1, Config.fromEnvironment()))) {
                         System.out.println(
                                 "opened, byCpu " + transport.atomics().byCpu());
                     } catch (OrielException e) {

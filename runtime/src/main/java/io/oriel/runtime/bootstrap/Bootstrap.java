@@ -1,4 +1,5 @@
 package io.oriel.runtime.bootstrap;
+import io.oriel.config.Config;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -16,24 +17,24 @@ public interface Bootstrap extends Host {
      * @throws OrielException if the launcher cannot be reached or speaks neither PMI-1 nor PMIx, or if this process has
      *     connected to it before
      */
-    static Bootstrap connect() {
-        String descriptor = System.getenv("PMI_FD");
+    static Bootstrap connect(Config config) {
+        String descriptor = config.find("PMI_FD");
         if (descriptor != null) {
-            return PmiClient.overDescriptor(descriptor);
+            return PmiClient.overDescriptor(descriptor, config);
         }
-        String port = System.getenv("PMI_PORT");
+        String port = config.find("PMI_PORT");
         if (port != null) {
-            return PmiClient.overPort(port);
+            return PmiClient.overPort(port, config);
         }
-        String socket = System.getenv(PmiServer.SOCKET_VARIABLE);
+        String socket = config.find(PmiServer.SOCKET_VARIABLE);
         if (socket != null) {
-            return PmiClient.overSocket(socket);
+            return PmiClient.overSocket(socket, config);
         }
-        String namespace = System.getenv("PMIX_NAMESPACE");
+        String namespace = config.find("PMIX_NAMESPACE");
         if (namespace != null) {
-            return new PmixClient(namespace);
+            return new PmixClient(namespace, config);
         }
-        String tasks = System.getenv("SLURM_STEP_NUM_TASKS");
+        String tasks = config.find("SLURM_STEP_NUM_TASKS");
         if (tasks != null && !tasks.equals("1")) {
             throw new OrielException(
                     ErrorClass.OTHER,

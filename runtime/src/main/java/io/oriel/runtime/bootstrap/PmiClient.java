@@ -1,4 +1,5 @@
 package io.oriel.runtime.bootstrap;
+import io.oriel.config.Config;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -43,11 +44,10 @@ final class PmiClient implements Bootstrap {
     }
 
     /** Connects as Hydra and Slurm ask: the descriptor is open already, and the environment says who we are. */
-    static PmiClient overDescriptor(String descriptor) {
-        int number = number("PMI_FD");
-        int rank = number("PMI_RANK");
-        int size = number("PMI_SIZE");
-        JoinOnce.claim();
+    static PmiClient overDescriptor(String descriptor, Config config) {
+        int number = number(config, "PMI_FD");
+        int rank = number(config, "PMI_RANK");
+        int size = number(config, "PMI_SIZE");
         try {
             var client = new PmiClient(PmiSession.open(new PmiLineChannel(new FdChannel(number))), rank, size);
             PmiAbortWatchdog.start(rank, number);
@@ -58,12 +58,12 @@ final class PmiClient implements Bootstrap {
     }
 
     /** Connects as {@code mpiexec -pmi-port} asks. */
-    static PmiClient overPort(String hostAndPort) {
+    static PmiClient overPort(String hostAndPort, Config config) {
         int colon = hostAndPort.lastIndexOf(':');
         try {
             int port = Integer.parseInt(hostAndPort.substring(colon + 1).strip());
             var address = new InetSocketAddress(hostAndPort.substring(0, colon).strip(), port);
-            return connect(() -> SocketChannel.open(address), number("PMI_ID"), "PMI_PORT=" + hostAndPort);
+            return connect(() -> SocketChannel.open(address), number(config, "PMI_ID"), "PMI_PORT=" + hostAndPort);
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
             throw new OrielException(
                     ErrorClass.ARG, "PMI_PORT is '" + hostAndPort + "', but must be a known host, ':' and a port", e);
@@ -71,9 +71,9 @@ final class PmiClient implements Bootstrap {
     }
 
     /** Connects as {@code oriel run} asks. */
-    static PmiClient overSocket(String path) {
+    static PmiClient overSocket(String path, Config config) {
         return connect(
-                () -> FdChannel.connect(path), number(PmiServer.RANK_VARIABLE), PmiServer.SOCKET_VARIABLE + "=" + path);
+                () -> FdChannel.connect(path), number(config, PmiServer.RANK_VARIABLE), PmiServer.SOCKET_VARIABLE + "=" + path);
     }
 
     private interface Connector {
@@ -81,7 +81,6 @@ final class PmiClient implements Bootstrap {
     }
 
     private static PmiClient connect(Connector connector, int id, String setting) {
-        JoinOnce.claim();
         boolean interrupted = Thread.interrupted(); // It would close the channel.
         try {
             PmiSession session = PmiSession.open(new PmiLineChannel(connector.connect()));
@@ -99,8 +98,8 @@ final class PmiClient implements Bootstrap {
         }
     }
 
-    private static int number(String variable) {
-        String value = System.getenv(variable);
+    private static int number(Config config, String variable) {
+        String value = config.find(variable);
         if (value == null) {
             throw new OrielException(ErrorClass.ARG, "the environment names a launcher, but lacks " + variable);
         }

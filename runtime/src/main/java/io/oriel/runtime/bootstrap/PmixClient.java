@@ -1,4 +1,6 @@
 package io.oriel.runtime.bootstrap;
+import io.oriel.config.Config;
+import io.oriel.ffi.NativeCalls;
 
 import static java.lang.foreign.ValueLayout.JAVA_BOOLEAN;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
@@ -24,9 +26,8 @@ final class PmixClient implements Bootstrap {
     private volatile boolean finished;
     private volatile boolean aborting;
 
-    PmixClient(String namespace) {
-        JoinOnce.claim();
-        pmix = new PmixLibrary();
+    PmixClient(String namespace, Config config) {
+        pmix = new PmixLibrary(config);
         int status = pmix.call("PMIx_Init", self.address());
         if (status != PmixAbi.SUCCESS) {
             throw new OrielException(
@@ -44,13 +45,13 @@ final class PmixClient implements Bootstrap {
         long events = Arena.global()
                 .allocateFrom(JAVA_INT, PmixAbi.ERR_LOST_CONNECTION)
                 .address();
-        long handler = PmixLibrary.callback(() -> {
+        MemorySegment handler = NativeCalls.upcall(() -> {
             if (!finished && !aborting) {
                 Abort.haltOrphan("the PMIx connection was lost");
             }
         });
         // Success is the handler's number, which may be above zero.
-        int status = pmix.call("PMIx_Register_event_handler", events, 1, 0, 0, handler);
+        int status = pmix.call("PMIx_Register_event_handler", events, 1, 0, 0, handler.address());
         if (status < 0) {
             throw pmix.failure("PMIx_Register_event_handler", status);
         }

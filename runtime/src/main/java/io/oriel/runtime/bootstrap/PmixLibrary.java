@@ -1,4 +1,6 @@
 package io.oriel.runtime.bootstrap;
+import io.oriel.config.Config;
+import io.oriel.ffi.NativeCalls;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -23,16 +25,12 @@ final class PmixLibrary {
 
     private static final String USUAL_NAME = "libpmix.so.2";
     private static final int MAX_ARGUMENTS = 7;
-    private static final MethodHandle CALL = Linker.nativeLinker()
-            .downcallHandle(FunctionDescriptor.of(
-                    JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
 
     private final String name;
     private final SymbolLookup symbols;
 
-    PmixLibrary() {
-        String chosen = System.getenv().getOrDefault(SETTING, "").strip();
-        name = chosen.isEmpty() ? USUAL_NAME : chosen;
+    PmixLibrary(Config config) {
+name = config.get(SETTING, USUAL_NAME);
         try {
             symbols = SymbolLookup.libraryLookup(name, Arena.global());
         } catch (IllegalArgumentException e) {
@@ -66,30 +64,11 @@ final class PmixLibrary {
         return text.reinterpret(Long.MAX_VALUE).getString(0) + " (" + status + ")";
     }
 
-    /** Returns the address of a C function that ignores its arguments and runs an action, which must not throw. */
-    static long callback(Runnable action) {
-        try {
-            MethodHandle run = MethodHandles.publicLookup()
-                    .findVirtual(Runnable.class, "run", MethodType.methodType(void.class))
-                    .bindTo(action);
-            return Linker.nativeLinker()
-                    .upcallStub(run, FunctionDescriptor.ofVoid(), Arena.global())
-                    .address();
-        } catch (ReflectiveOperationException impossible) {
-            throw new LinkageError("Runnable.run is missing", impossible);
-        }
-    }
 
     private long invoke(String function, long... arguments) {
         MemorySegment address = symbols.find(function).orElseThrow(() -> unusable("has no function " + function));
         long[] a = Arrays.copyOf(arguments, MAX_ARGUMENTS);
-        try {
-            return (long) CALL.invokeExact(address, a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
-        } catch (RuntimeException | Error unchecked) {
-            throw unchecked;
-        } catch (Throwable impossible) {
-            throw new AssertionError(impossible);
-        }
+        return NativeCalls.call(address, a[0], a[1], a[2], a[3], a[4], a[5], a[6], 0, 0);
     }
 
     private OrielException unusable(String why) {

@@ -1,4 +1,5 @@
 package io.oriel.runtime.cli;
+import io.oriel.config.Config;
 
 import io.oriel.ops.kernel.Kernels;
 import io.oriel.wireup.TransportSelector;
@@ -13,7 +14,7 @@ final class InfoCommand {
         row("System", property("os.name") + " " + property("os.version") + " " + property("os.arch"));
         row("CPUs", Integer.toString(Runtime.getRuntime().availableProcessors()));
         row("Kernels", Kernels.description());
-        TransportSelector.describe().forEach(line -> row("Transport", line));
+        TransportSelector.describe(Config.fromEnvironment()).forEach(line -> row("Transport", line));
     }
 
     private static String property(String name) {

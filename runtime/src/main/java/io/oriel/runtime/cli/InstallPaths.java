@@ -1,4 +1,5 @@
 package io.oriel.runtime.cli;
+import io.oriel.config.Config;
 
 import io.oriel.runtime.launch.JavaArguments;
 import io.oriel.runtime.launch.RankCommand;
@@ -30,7 +31,7 @@ final class InstallPaths {
             JavaArguments last = user.withLastOnClassPath(String.join(":", paths("oriel.micrometer.classes")));
             return RankCommand.command(last, paths("oriel.jars"), System.getProperty("oriel.archive"), environment);
         }
-        List<String> jars = MetricsConfig.wantsEndpoint(environment) ? jars() : paths("oriel.jars");
+        List<String> jars = MetricsConfig.wantsEndpoint(new Config(environment)) ? jars() : paths("oriel.jars");
         var command = new ArrayList<>(RankCommand.command(user, jars, null, environment));
         command.add(1, "--add-reads=io.oriel.metrics=ALL-UNNAMED");
         return command;

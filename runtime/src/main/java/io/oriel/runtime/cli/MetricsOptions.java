@@ -1,4 +1,5 @@
 package io.oriel.runtime.cli;
+import io.oriel.config.Config;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -48,7 +49,7 @@ final class MetricsOptions {
         add(variables, report, MetricsConfig.REPORT);
         var all = new HashMap<>(environment);
         all.putAll(variables);
-        MetricsConfig settings = MetricsConfig.of(all);
+        MetricsConfig settings = MetricsConfig.of(new Config(all));
         if (settings.endpoint(ranks - 1) == null && address.getValue() != null) {
             throw new OrielException(ErrorClass.ARG, "--metrics-address needs --metrics-port or " + MetricsConfig.PORT);
         }

@@ -1,11 +1,11 @@
 package io.oriel.runtime.collective;
+import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.Team;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.runtime.p2p.CollectiveMessages;
 import io.oriel.runtime.p2p.RecvRequest;
-import io.oriel.runtime.p2p.TypedBuffer;
 
 /**
  * The steps that one kind of collective takes on one communicator. Any send may wait for its receive, so no algorithm

@@ -1,4 +1,5 @@
 package io.oriel.runtime.collective;
+import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.TypeMap;
@@ -7,7 +8,6 @@ import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;
 import io.oriel.runtime.p2p.CollectiveMessages;
 import io.oriel.runtime.p2p.CommContext;
-import io.oriel.runtime.p2p.TypedBuffer;
 import io.oriel.stats.WaitKind;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -228,7 +228,7 @@ public final class Collectives {
             } catch (VirtualMachineError | LinkageError e) {
                 // The other ranks would wait for ever for the rest of this rank's part. A program's operator may throw
                 // others.
-                context.engine().progress().failure().record(e);
+                context.engine().core().failure().record(e);
                 throw e;
             } finally {
                 exit();

@@ -1,4 +1,5 @@
 package io.oriel.runtime.collective;
+import io.oriel.datatype.layout.TypedBuffer;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
@@ -6,7 +7,6 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 import io.oriel.Team;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.runtime.p2p.TypedBuffer;
 import java.lang.foreign.MemorySegment;
 
 /** The algorithms of the collectives that move data without combining it. */

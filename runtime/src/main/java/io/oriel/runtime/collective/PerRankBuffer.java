@@ -1,11 +1,11 @@
 package io.oriel.runtime.collective;
+import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;
-import io.oriel.runtime.p2p.TypedBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** A buffer that has a block for each rank. It is checked only by the ranks at which a collective uses it. */

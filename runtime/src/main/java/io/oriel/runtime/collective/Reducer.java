@@ -1,4 +1,5 @@
 package io.oriel.runtime.collective;
+import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
@@ -7,7 +8,6 @@ import io.oriel.error.OrielException;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernel;
 import io.oriel.ops.kernel.Kernels;
-import io.oriel.runtime.p2p.TypedBuffer;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +46,7 @@ sealed interface Reducer {
 
         @Override
         public TypedBuffer view(TypedBuffer data) {
-            return data.asWholeElements();
+            return new TypedBuffer().set(data).useWholeElements();
         }
 
         /** The predefined operations commute, so the kernel's {@code right OP left} serves. */

@@ -114,7 +114,7 @@ public final class JobCommunicator extends Communicator {
 
     /** Closes all of this process's windows, as closing the job would, and gives up the locks that it holds. */
     public void closeWindows() {
-        host.engine().closings().abandonAll();
+        host.engine().windows().closeAll();
     }
 
     /** Returns the Cartesian topology, or null if there is none. */
@@ -192,7 +192,7 @@ public final class JobCommunicator extends Communicator {
     /** Like {@link #splitByNode()}, but ordered by key, and only for the ranks that want to take part. */
     public @Nullable JobCommunicator splitByNode(boolean member, int key) {
         return creating("splitByNode", () -> {
-            EndpointTable endpoints = host.engine().progress().endpoints();
+            EndpointTable endpoints = host.engine().core().endpoints();
             int first = IntStream.range(0, size())
                     .filter(rank -> endpoints.isLocal(context.group().worldRank(rank)))
                     .findFirst()
@@ -277,7 +277,7 @@ public final class JobCommunicator extends Communicator {
         } catch (OrielException e) {
             throw ErrorContext.prefix(errorContext(call), e);
         } catch (Error e) {
-            host.engine().progress().failure().record(e);
+            host.engine().core().failure().record(e);
             throw e;
         }
     }

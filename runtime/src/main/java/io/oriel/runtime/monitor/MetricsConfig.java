@@ -1,4 +1,6 @@
 package io.oriel.runtime.monitor;
+import java.util.ArrayList;
+import io.oriel.config.Config;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -43,20 +45,32 @@ public record MetricsConfig(
      *
      * @throws OrielException ARG for a bad value
      */
-    public static MetricsConfig of(Map<String, String> environment) {
-        InetSocketAddress endpoint = wantsEndpoint(environment)
-                ? new InetSocketAddress(address(value(environment, ADDRESS)), port(value(environment, PORT)))
+    public static MetricsConfig of(Config config) {
+        InetSocketAddress endpoint = wantsEndpoint(config)
+                ? new InetSocketAddress(address(config.get(ADDRESS, "")), port(config.get(PORT, "")))
                 : null;
-        boolean report = wantsReport(environment);
-        return new MetricsConfig(endpoint, report, report ? htmlFile(value(environment, REPORT)) : null);
+        boolean report = wantsReport(config);
+        return new MetricsConfig(endpoint, report, report ? htmlFile(config.get(REPORT, "")) : null);
     }
 
-    public static boolean wantsEndpoint(Map<String, String> environment) {
-        return !value(environment, PORT).isEmpty();
+/** Returns the names of the settings that are on, among those that all ranks must agree on. */
+public static List<String> enabledSettings(Config config) {
+List<String> names = new ArrayList<>();
+if (wantsEndpoint(config)) {
+names.add(PORT);
+}
+if (wantsReport(config)) {
+names.add(REPORT);
+}
+return names;
+}
+
+    public static boolean wantsEndpoint(Config config) {
+        return !config.get(PORT, "").isEmpty();
     }
 
-    static boolean wantsReport(Map<String, String> environment) {
-        return !NO.contains(value(environment, REPORT).toLowerCase(Locale.ROOT));
+    static boolean wantsReport(Config config) {
+        return !NO.contains(config.get(REPORT, "").toLowerCase(Locale.ROOT));
     }
 
     public static boolean isHtmlFile(String text) {
@@ -104,9 +118,6 @@ public record MetricsConfig(
         return "cannot write the report to " + htmlFile + ": " + why;
     }
 
-    private static String value(Map<String, String> environment, String variable) {
-        return environment.getOrDefault(variable, "").strip();
-    }
 
     private static int port(String text) {
         int port = text.matches("[0-9]{1,9}") ? Integer.parseInt(text) : 0;

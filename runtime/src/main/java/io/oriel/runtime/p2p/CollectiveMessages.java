@@ -1,4 +1,5 @@
 package io.oriel.runtime.p2p;
+import io.oriel.datatype.layout.TypedBuffer;
 
 /**
  * Blocking transfers for collectives, which no receive of the program can match. Ranks are not checked, and may be

@@ -1,4 +1,5 @@
 package io.oriel.runtime.p2p;
+import io.oriel.progress.MessageBuffer;
 
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.progress.MessageHandler;
@@ -46,22 +47,11 @@ final class FrameFormat {
 
     static final int MAX_DATA = Transport.MAX_MESSAGE_BYTES - BODY;
 
-    private static final byte HANDLER_TAG = MessageHandler.Id.HOST.tag();
 
     private FrameFormat() {}
 
-    static void begin(long frame, byte kind, long subject) {
-        UnsafeMemory.putByte(frame, HANDLER_TAG);
-        UnsafeMemory.putByte(frame + KIND, kind);
-        UnsafeMemory.putLong(frame + ID, subject);
-    }
+static MessageBuffer begin(MessageBuffer frame, byte kind, long id) {
+return frame.putByte(0, MessageHandler.HOST_TAG).putByte(KIND, kind).putLong(ID, id);
+}
 
-    /** Tells whether a frame has all the fields of its kind. */
-    static boolean isWhole(long frame, int length) {
-        if (length < BODY) {
-            return false;
-        }
-        byte kind = UnsafeMemory.getByte(frame + KIND);
-        return length >= KEY || (kind != RTS && kind != CTS);
-    }
 }

@@ -1,4 +1,6 @@
 package io.oriel.runtime.p2p;
+import io.oriel.progress.MessagingCore;
+import io.oriel.progress.PendingSendQueue;
 
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
@@ -25,7 +27,7 @@ final class MessagePeer {
     final int worldRank;
     final Endpoint endpoint;
     final Transport transport;
-    final SendQueue outbox;
+    final PendingSendQueue queue;
 
     /** This process's offers that have not ended, by id. */
     final Map<Long, SendRequest> pendingSends = new HashMap<>();
@@ -41,11 +43,12 @@ final class MessagePeer {
     private long creditOwed;
     private long lastId = UnexpectedMessage.EAGER;
 
-    MessagePeer(PointToPointEngine p2p, EndpointTable endpoints, int worldRank) {
+    MessagePeer(MessagingCore core, int worldRank) {
+EndpointTable endpoints = core.endpoints();
         this.worldRank = worldRank;
         endpoint = endpoints.get(worldRank);
         transport = endpoints.transportTo(worldRank);
-        outbox = new SendQueue(p2p, worldRank);
+        queue = core.progress().queueTo(worldRank);
         credit = Math.clamp(TOTAL_CREDIT / endpoints.size(), MIN_CREDIT, MAX_CREDIT);
         creditReturnThreshold = credit / 4;
     }
@@ -70,7 +73,7 @@ final class MessagePeer {
     void returnCredit(long bytes) {
         creditOwed += bytes + MESSAGE_COST;
         if (creditOwed >= creditReturnThreshold) {
-            outbox.add(new SendQueue.Note(FrameFormat.CREDIT, creditOwed));
+            queue.add(new ControlFrame(FrameFormat.CREDIT, creditOwed));
             creditOwed = 0;
         }
     }

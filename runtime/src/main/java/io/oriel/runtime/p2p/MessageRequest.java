@@ -22,7 +22,7 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
     private volatile boolean ended;
 
     MessageRequest(CommContext context, boolean blocking) {
-        super(context.engine().progress);
+        super(context.engine().core);
         this.context = context;
         this.p2p = context.engine();
         this.blocking = blocking;
@@ -33,17 +33,16 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
 
     /** Ends the transfer if nothing has matched it yet. It must still be completed; then ask {@link #isCancelled}. */
     public final void cancel() {
-        SpinLock lock = p2p.progress.lock();
-        lock.lock();
+        p2p.core.lock();
         try {
             if (!ended) {
                 tryCancel();
             }
         } catch (Error e) {
-            p2p.progress.failure().record(e);
+            p2p.core.failure().record(e);
             throw e;
         } finally {
-            lock.unlock();
+            p2p.core.unlock();
         }
     }
 
@@ -68,7 +67,7 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
                 wait = idle(wait);
             }
         } catch (Error e) {
-            p2p.progress.failure().record(e);
+            p2p.core.failure().record(e);
             throw e;
         } finally {
             ensureEnded();
@@ -81,13 +80,13 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
             return;
         }
         // Not lock(), which throws when the job has failed.
-        p2p.progress.lock().run(() -> {
+        p2p.core.progress().lock().run(() -> {
             if (!ended) {
                 tryCancel();
                 fail(new OrielException(ErrorClass.OTHER, "the call was given up"));
             }
         });
-        p2p.progress.awaitTransfersIfFailed();
+        p2p.core.awaitRmaIfFailed();
     }
 
     @Override

@@ -1,4 +1,7 @@
 package io.oriel.runtime.p2p;
+import io.oriel.progress.MessagingCore;
+import io.oriel.progress.WaitReason;
+import io.oriel.datatype.layout.TypedBuffer;
 
 import static io.oriel.Team.PROC_NULL;
 import static io.oriel.runtime.Communicator.ANY_SOURCE;
@@ -29,11 +32,11 @@ public final class PointToPoint {
     private static final Status FROM_PROC_NULL = new Status(PROC_NULL, ANY_TAG, 0);
 
     private final CommContext context;
-    private final ProgressEngine progress;
+    private final MessagingCore core;
 
     public PointToPoint(CommContext context) {
         this.context = context;
-        this.progress = context.engine().progress;
+        this.core = context.engine().core;
     }
 
     public void send(@Nullable Object buffer, long count, Datatype type, int destination, int tag, Mode mode) {
@@ -121,7 +124,7 @@ public final class PointToPoint {
             Status status;
             long wait = 0;
             while ((status = find(source, tag)) == null) {
-                wait = progress.idleStrategy().pause(wait, worldRank);
+                wait = core.idleStrategy().idle(wait, WaitReason.MATCHING_CALL, worldRank);
             }
             return status;
         } catch (OrielException e) {
@@ -135,8 +138,8 @@ public final class PointToPoint {
     public @Nullable Status tryProbe(int source, int tag) {
         try {
             checkReceive(source, tag);
-            progress.poll();
-            progress.idleStrategy().checkFailure();
+            core.progress().poll();
+            core.idleStrategy().checkFailure();
             return find(source, tag);
         } catch (OrielException e) {
             throw ErrorContext.prefix(context.errorContext("tryProbe"), e);
@@ -148,15 +151,14 @@ public final class PointToPoint {
             return FROM_PROC_NULL;
         }
         int worldRank = source == ANY_SOURCE ? source : context.group().worldRank(source);
-        SpinLock lock = progress.lock();
-        lock.lock();
+        core.lock();
         try {
             UnexpectedMessage message = context.engine().matcher.findUnexpected(context.id(), worldRank, tag);
             return message == null
                     ? null
                     : new Status(context.group().rankOf(message.sender.worldRank), message.tag, message.bytes);
         } finally {
-            lock.unlock();
+            core.unlock();
         }
     }
 

@@ -1,4 +1,8 @@
 package io.oriel.runtime.p2p;
+import io.oriel.progress.MalformedMessageException;
+import io.oriel.progress.MessageBuffer;
+import io.oriel.progress.MessagingCore;
+import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.datatype.layout.Copy;
 import io.oriel.error.ErrorClass;
@@ -24,30 +28,26 @@ public final class PointToPointEngine implements MessageHandler {
 
     private static final int CONTEXT_COUNTER_BITS = 40;
 
-    /** How many frame buffers are kept for later. The collector takes the rest. */
-    private static final int MOST_SPARE_FRAMES = 32;
 
-    final ProgressEngine progress;
+    final MessagingCore core;
     private final EngineStats stats;
     final Matcher matcher = new Matcher();
 
     private final @Nullable MessagePeer[] peers;
-    private final ArrayDeque<SendQueue> backlogs = new ArrayDeque<>();
     private final ArrayDeque<RendezvousGet> readyGets = new ArrayDeque<>();
     private final Set<RendezvousGet> gets = new HashSet<>();
-    private final ArrayDeque<MemorySegment> spareFrames = new ArrayDeque<>();
     private final AtomicLong nextContext;
 
-    /** Backlogs and pulls, which end without any program's help. Unmatched requests do not count. Set under the guard. */
-    private volatile int chores;
+/** Whether any get is under way. A get ends without the help of either application, and the process stays for it. */
+private volatile boolean hasGets;
 
     private volatile boolean closed;
 
-    public PointToPointEngine(ProgressEngine progress, EngineStats stats) {
+    public PointToPointEngine(MessagingCore core, EngineStats stats) {
         this.stats = stats;
-        this.progress = progress;
-        peers = new MessagePeer[progress.endpoints().size()];
-        nextContext = new AtomicLong(((long) progress.endpoints().selfRank() << CONTEXT_COUNTER_BITS) + FIRST_CONTEXT);
+        this.core = core;
+        peers = new MessagePeer[core.endpoints().size()];
+        nextContext = new AtomicLong(((long) core.endpoints().selfRank() << CONTEXT_COUNTER_BITS) + FIRST_CONTEXT);
     }
 
     /** Returns a number for a context that no call, on any process, returns again. */
@@ -69,65 +69,62 @@ public final class PointToPointEngine implements MessageHandler {
         stats.recordWait(waitKind);
     }
 
-    public ProgressEngine progress() {
-        return progress;
-    }
+
+public MessagingCore core() {
+return core;
+}
 
     MessagePeer peer(int worldRank) {
         MessagePeer peer = peers[worldRank];
         if (peer == null) {
-            peer = new MessagePeer(this, progress.endpoints(), worldRank);
+            peer = new MessagePeer(core, worldRank);
             peers[worldRank] = peer;
         }
         return peer;
     }
 
     @Override
-    public void receive(int worldRank, long frame, int length) {
-        if (!FrameFormat.isWhole(frame, length)) {
-            return;
-        }
+    public void receive(int worldRank, MessageBuffer frame) {
         MessagePeer peer = peer(worldRank);
-        long subject = UnsafeMemory.getLong(frame + FrameFormat.ID);
-        byte kind = UnsafeMemory.getByte(frame + FrameFormat.KIND);
+        long id = frame.getLong(FrameFormat.ID);
+        byte kind = frame.getByte(FrameFormat.KIND);
         switch (kind) {
-            case FrameFormat.EAGER -> handleEager(peer, subject, frame, length - FrameFormat.BODY);
-            case FrameFormat.RTS -> handleRts(peer, subject, frame, length - FrameFormat.KEY);
+            case FrameFormat.EAGER -> handleEager(peer, id, frame, frame.length() - FrameFormat.BODY);
+            case FrameFormat.RTS -> handleRts(peer, id, frame, frame.length() - FrameFormat.KEY);
             case FrameFormat.CTS, FrameFormat.FIN, FrameFormat.CANCELLED ->
-                handleRendezvousReply(peer, kind, subject, frame);
+                handleRendezvousReply(peer, kind, id, frame);
             case FrameFormat.DATA, FrameFormat.SEND_FAILED ->
-                handleData(peer, kind, subject, frame, length - FrameFormat.BODY);
-            case FrameFormat.CANCEL -> handleCancel(peer, subject);
-            case FrameFormat.CREDIT -> peer.addCredit(subject);
-            default -> {}
+                handleData(peer, kind, id, frame, frame.length() - FrameFormat.BODY);
+            case FrameFormat.CANCEL -> handleCancel(peer, id);
+            case FrameFormat.CREDIT -> peer.addCredit(id);
+            default -> throw new MalformedMessageException("it is a frame of an unknown kind");
         }
     }
 
-    private void handleEager(MessagePeer peer, long context, long frame, int bytes) {
-        int tag = UnsafeMemory.getInt(frame + FrameFormat.TAG);
-        byte collectiveId = UnsafeMemory.getByte(frame + FrameFormat.COLLECTIVE_ID);
+    private void handleEager(MessagePeer peer, long context, MessageBuffer frame, int bytes) {
+        int tag = frame.getInt(FrameFormat.TAG);
+        byte collectiveId = frame.getByte(FrameFormat.COLLECTIVE_ID);
         RecvRequest receive = matcher.takeReceive(context, peer.worldRank, tag);
         if (receive != null) {
-            receive.receiveMatched(peer, tag, collectiveId, frame + FrameFormat.BODY, bytes);
+            receive.receiveMatched(peer, tag, collectiveId, frame.address(FrameFormat.BODY, bytes), bytes);
             return;
         }
         UnexpectedMessage message = new UnexpectedMessage(peer, context, tag, collectiveId, bytes);
         if (bytes > 0) {
             message.data = TypedBuffer.allocateBounceBuffer(bytes);
-            message.data.unpack(0, frame + FrameFormat.BODY, bytes);
+            message.data.unpack(0, frame.address(FrameFormat.BODY, bytes), bytes);
         }
         matcher.add(message);
     }
 
-    private void handleRts(MessagePeer peer, long context, long frame, int keyBytes) {
-        int tag = UnsafeMemory.getInt(frame + FrameFormat.TAG);
-        long bytes = Math.max(0, UnsafeMemory.getLong(frame + FrameFormat.SECOND_WORD));
+    private void handleRts(MessagePeer peer, long context, MessageBuffer frame, int keyBytes) {
+        int tag = frame.getInt(FrameFormat.TAG);
+        long bytes = Math.max(0, frame.getLong(FrameFormat.SECOND_WORD));
         UnexpectedMessage message = new UnexpectedMessage(
-                peer, context, tag, UnsafeMemory.getByte(frame + FrameFormat.COLLECTIVE_ID), bytes);
-        message.id = UnsafeMemory.getLong(frame + FrameFormat.BODY);
+                peer, context, tag, frame.getByte(FrameFormat.COLLECTIVE_ID), bytes);
+        message.id = frame.getLong(FrameFormat.BODY);
         if (keyBytes > 0) {
-            message.key = new byte[keyBytes];
-            Copy.bytes(null, frame + FrameFormat.KEY, message.key, 0, keyBytes);
+            message.key = frame.getBytes(FrameFormat.KEY, keyBytes);
         }
         RecvRequest receive = matcher.takeReceive(context, peer.worldRank, tag);
         if (receive != null) {
@@ -138,16 +135,16 @@ public final class PointToPointEngine implements MessageHandler {
         }
     }
 
-    private static void handleRendezvousReply(MessagePeer peer, byte kind, long id, long frame) {
+    private static void handleRendezvousReply(MessagePeer peer, byte kind, long id, MessageBuffer frame) {
         SendRequest send = peer.pendingSends.get(id);
         if (send == null) {
             if (kind == FrameFormat.CTS) {
-                peer.outbox.add(new SendQueue.Note(FrameFormat.SEND_FAILED, id));
+                peer.queue.add(new ControlFrame(FrameFormat.SEND_FAILED, id));
             }
         } else if (kind == FrameFormat.CTS) {
             send.onCts(
-                    UnsafeMemory.getLong(frame + FrameFormat.BODY),
-                    UnsafeMemory.getLong(frame + FrameFormat.SECOND_WORD));
+                    frame.getLong(FrameFormat.BODY),
+                    frame.getLong(FrameFormat.SECOND_WORD));
         } else if (kind == FrameFormat.FIN) {
             send.end(null);
         } else {
@@ -156,10 +153,10 @@ public final class PointToPointEngine implements MessageHandler {
     }
 
     /** A receive that has failed is no longer known, and the rest of its data is dropped. */
-    private static void handleData(MessagePeer peer, byte kind, long id, long frame, int bytes) {
+    private static void handleData(MessagePeer peer, byte kind, long id, MessageBuffer frame, int bytes) {
         RecvRequest receive = peer.pendingReceives.get(id);
         if (receive != null && kind == FrameFormat.DATA) {
-            receive.onData(frame + FrameFormat.BODY, bytes);
+            receive.onData(frame.address(FrameFormat.BODY, bytes), bytes);
         } else if (receive != null) {
             receive.onSendFailed();
         }
@@ -169,35 +166,19 @@ public final class PointToPointEngine implements MessageHandler {
         UnexpectedMessage message = peer.unmatchedRts.remove(id);
         if (message != null) {
             matcher.remove(message);
-            peer.outbox.add(new SendQueue.Note(FrameFormat.CANCELLED, id));
+            peer.queue.add(new ControlFrame(FrameFormat.CANCELLED, id));
         }
     }
 
-    @Override
-    public int doPendingWork() {
-        if (chores == 0) {
-            return 0;
-        }
-        int work = 0;
-        RendezvousGet get = readyGets.poll();
-        if (get != null && get.step()) {
-            work++;
-        }
-        for (int left = backlogs.size(); left > 0; left--) {
-            SendQueue outbox = backlogs.remove();
-            work += outbox.flush();
-            if (outbox.unlist()) {
-                count(-1);
-            } else {
-                backlogs.add(outbox);
-            }
-        }
-        return work;
-    }
+@Override
+public int doPendingWork() {
+RendezvousGet get = readyGets.poll();
+return get != null && get.step() ? 1 : 0;
+}
 
     @Override
     public boolean hasPendingWork() {
-        return chores > 0;
+        return hasGets;
     }
 
     @Override
@@ -205,34 +186,9 @@ public final class PointToPointEngine implements MessageHandler {
         return gets.stream().anyMatch(RendezvousGet::isReading);
     }
 
-    /** Drops what can no longer be delivered, which would keep this process from exiting. */
-    @Override
-    public void tick() {
-        if (backlogs.isEmpty()) {
-            return;
-        }
-        for (SendQueue outbox : backlogs) {
-            if (outbox.isGone()) {
-                outbox.drop(new OrielException(ErrorClass.PROC_FAILED, "the destination has ended"));
-            }
-        }
-    }
 
-    MemorySegment borrowFrame() {
-        MemorySegment spare = spareFrames.poll();
-        return spare != null ? spare : Arena.ofAuto().allocate(Transport.MAX_MESSAGE_BYTES, Long.BYTES);
-    }
 
-    void returnFrame(MemorySegment frame) {
-        if (spareFrames.size() < MOST_SPARE_FRAMES) {
-            spareFrames.push(frame);
-        }
-    }
 
-    void defer(SendQueue outbox) {
-        backlogs.add(outbox);
-        count(1);
-    }
 
     void defer(RendezvousGet get) {
         readyGets.add(get);
@@ -240,20 +196,13 @@ public final class PointToPointEngine implements MessageHandler {
 
     void getStarted(RendezvousGet get) {
         gets.add(get);
-        count(1);
+        hasGets = true;
     }
 
     void getEnded(RendezvousGet get) {
         gets.remove(get);
-        count(-1);
+        hasGets = !gets.isEmpty();
     }
 
-    @SuppressWarnings("NonAtomicVolatileUpdate") // The guard admits one writer.
-    private void count(int change) {
-        chores += change;
-    }
 
-    void rouse() {
-        progress.signal();
-    }
 }

@@ -1,4 +1,6 @@
 package io.oriel.runtime.p2p;
+import io.oriel.progress.WaitReason;
+import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.Team;
 import io.oriel.error.ErrorClass;
@@ -55,8 +57,7 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
         }
         int wanted = from == Communicator.ANY_SOURCE ? from : context.group().worldRank(from);
         worldRank = from == Communicator.ANY_SOURCE ? IdleStrategy.ANY_PEER : wanted;
-        SpinLock lock = p2p.progress.lock();
-        lock.lock();
+        p2p.core.lock();
         try {
             UnexpectedMessage message = p2p.matcher.findUnexpected(contextId, wanted, wantedTag);
             if (message == null) {
@@ -67,10 +68,10 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
             }
         } catch (RuntimeException | Error e) {
             // The message may have been matched, and its sender would wait for ever.
-            p2p.progress.failure().record(e);
+            p2p.core.failure().record(e);
             throw e;
         } finally {
-            lock.unlock();
+            p2p.core.unlock();
         }
         return this;
     }
@@ -162,7 +163,7 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
     /** Asks the sender for the rest as DATA frames. */
     void sendCts() {
         sender().pendingReceives.put(id, this);
-        sender().outbox.add(new SendQueue.Note(FrameFormat.CTS, id, position, expectedBytes(), blocking));
+        sender().queue.add(new ControlFrame(FrameFormat.CTS, id, position, expectedBytes(), !blocking));
     }
 
     void onData(long address, int bytes) {
@@ -174,7 +175,7 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
 
     /** Ends the receive, and frees the sender of its offer. */
     void sendFin() {
-        sender().outbox.add(new SendQueue.Note(FrameFormat.FIN, id));
+        sender().queue.add(new ControlFrame(FrameFormat.FIN, id));
         finish();
     }
 
@@ -236,11 +237,10 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
         return id != UnexpectedMessage.EAGER && position < expectedBytes();
     }
 
-    @Override
-    protected long idle(long wait) {
-        IdleStrategy idleStrategy = p2p.progress.idleStrategy();
-        return sender == null ? idleStrategy.pause(wait, worldRank) : idleStrategy.pauseForReply(wait, worldRank);
-    }
+@Override
+protected long idle(long wait) {
+return p2p.core.idleStrategy().idle(wait, sender == null ? WaitReason.MATCHING_CALL : WaitReason.REPLY, worldRank);
+}
 
     @Override
     public Status status() {

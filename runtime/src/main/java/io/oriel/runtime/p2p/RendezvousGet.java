@@ -38,7 +38,7 @@ final class RendezvousGet implements RemoteMemory.Completion {
         receive.p2p.getStarted(get);
         get.step();
         if (!receive.blocking && !receive.hasEnded()) {
-            receive.p2p.rouse();
+            receive.p2p.core.endpoints().signalProgressThreads();
         }
     }
 
@@ -58,7 +58,7 @@ final class RendezvousGet implements RemoteMemory.Completion {
 
     /** Tells whether the backend is writing to the receive's buffer, for a sender that lives. */
     boolean isReading() {
-        return reading > 0 && !receive.p2p.progress.endpoints().hasEnded(worldRank);
+        return reading > 0 && !receive.p2p.core.endpoints().hasEnded(worldRank);
     }
 
     private boolean read(long piece) {

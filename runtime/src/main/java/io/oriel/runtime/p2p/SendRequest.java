@@ -1,4 +1,8 @@
 package io.oriel.runtime.p2p;
+import io.oriel.progress.MessageBuffer;
+import io.oriel.progress.PendingSend;
+import io.oriel.progress.WaitReason;
+import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.Team;
 import io.oriel.datatype.layout.Copy;
@@ -14,7 +18,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The sending end of a message. */
-public final class SendRequest extends MessageRequest implements SendQueue.Item {
+public final class SendRequest extends MessageRequest implements PendingSend {
     private static final Status NO_STATUS = new Status(Communicator.ANY_SOURCE, Communicator.ANY_TAG, 0);
 
     private enum Stage {
@@ -66,31 +70,30 @@ public final class SendRequest extends MessageRequest implements SendQueue.Item 
         try {
             return enqueue(destination);
         } catch (RuntimeException | Error e) {
-            p2p.progress.failure().record(e);
+            p2p.core.failure().record(e);
             throw e;
         }
     }
 
     private SendRequest enqueue(int destination) {
-        SpinLock lock = p2p.progress.lock();
-        lock.lock();
+        p2p.core.lock();
         try {
             peer = p2p.peer(context.group().worldRank(destination));
             if (!isShort() || peer.hasCreditFor(buffer.bytes())) {
-                peer.outbox.add(this);
+                peer.queue.add(this);
                 return this;
             }
         } finally {
-            lock.unlock();
+            p2p.core.unlock();
         }
         // A program that only sends does not poll, so the credit may be waiting.
-        p2p.progress.poll();
-        lock.lock();
+        p2p.core.progress().poll();
+        p2p.core.lock();
         try {
-            peer.outbox.add(this);
+            peer.queue.add(this);
             return this;
         } finally {
-            lock.unlock();
+            p2p.core.unlock();
         }
     }
 
@@ -101,7 +104,7 @@ public final class SendRequest extends MessageRequest implements SendQueue.Item 
             awaitEnd();
             throwIfFailed();
         } catch (Error e) {
-            p2p.progress.failure().record(e);
+            p2p.core.failure().record(e);
             throw e;
         } finally {
             ensureEnded();
@@ -113,7 +116,7 @@ public final class SendRequest extends MessageRequest implements SendQueue.Item 
     }
 
     @Override
-    public int compose(long frame) {
+    public int pack(MessageBuffer frame) {
         try {
             if (!hasEnded()) {
                 return stage == Stage.STREAMING ? packData(frame) : packEagerOrRts(frame);
@@ -128,47 +131,47 @@ public final class SendRequest extends MessageRequest implements SendQueue.Item 
         return FrameFormat.BODY;
     }
 
-    private int packEagerOrRts(long frame) {
+    private int packEagerOrRts(MessageBuffer frame) {
         MessagePeer to = peer();
         long bytes = buffer.bytes();
-        UnsafeMemory.putByte(frame + FrameFormat.COLLECTIVE_ID, collectiveId);
-        UnsafeMemory.putInt(frame + FrameFormat.TAG, tag);
+        frame.putByte(FrameFormat.COLLECTIVE_ID, collectiveId);
+        frame.putInt(FrameFormat.TAG, tag);
         if (isShort() && to.hasCreditFor(bytes)) {
             FrameFormat.begin(frame, FrameFormat.EAGER, contextId);
-            buffer.pack(0, frame + FrameFormat.BODY, bytes);
+            buffer.pack(0, frame.address(FrameFormat.BODY, bytes), bytes);
             to.consumeCredit(bytes);
             end(null);
             return FrameFormat.BODY + (int) bytes;
         }
         int length = FrameFormat.KEY;
         if (bytes > FrameFormat.MAX_DATA && buffer.rmaAddress() != 0) {
-            length += expose(to, frame + FrameFormat.KEY);
+            length += registerAndPackKey(to, frame);
         }
         id = to.newId();
         to.pendingSends.put(id, this);
         stage = Stage.RTS_SENT;
         FrameFormat.begin(frame, FrameFormat.RTS, contextId);
-        UnsafeMemory.putLong(frame + FrameFormat.BODY, id);
-        UnsafeMemory.putLong(frame + FrameFormat.SECOND_WORD, bytes);
+        frame.putLong(FrameFormat.BODY, id);
+        frame.putLong(FrameFormat.SECOND_WORD, bytes);
         return length;
     }
 
     /** Lets the receiver read the data itself, and returns the length of the key. Without one, it asks for frames. */
-    private int expose(MessagePeer to, long keyAddress) {
+    private int registerAndPackKey(MessagePeer to, MessageBuffer frame) {
         try {
             registration = to.transport.register(buffer.rmaAddress(), buffer.bytes(), Transport.Access.READ);
             byte[] key = registration.remoteKey();
-            Copy.bytes(key, 0, null, keyAddress, key.length);
+            frame.putBytes(FrameFormat.KEY, key);
             return key.length;
         } catch (OrielException _) {
             return 0;
         }
     }
 
-    private int packData(long frame) {
+    private int packData(MessageBuffer frame) {
         int bytes = (int) Math.min(limit - position, FrameFormat.MAX_DATA);
         FrameFormat.begin(frame, FrameFormat.DATA, id);
-        buffer.pack(position, frame + FrameFormat.BODY, bytes);
+        buffer.pack(position, frame.address(FrameFormat.BODY, bytes), bytes);
         position += bytes;
         if (position == limit) {
             end(null);
@@ -182,7 +185,7 @@ public final class SendRequest extends MessageRequest implements SendQueue.Item 
             position = from;
             limit = to;
             stage = Stage.STREAMING;
-            peer().outbox.add(this);
+            peer().queue.add(this);
         }
     }
 
@@ -191,10 +194,15 @@ public final class SendRequest extends MessageRequest implements SendQueue.Item 
         return stage == Stage.STREAMING && !hasEnded();
     }
 
-    @Override
-    public boolean isAttended() {
-        return blocking;
-    }
+@Override
+public boolean wakesPeer() {
+return !blocking && stage == Stage.RTS_SENT;
+}
+
+@Override
+public boolean isPolled() {
+return blocking && !hasEnded();
+}
 
     @Override
     void tryCancel() {
@@ -202,7 +210,7 @@ public final class SendRequest extends MessageRequest implements SendQueue.Item 
             endCancelled();
         } else if (stage == Stage.RTS_SENT) {
             stage = Stage.CANCELLING;
-            peer().outbox.add(new SendQueue.Note(FrameFormat.CANCEL, id, 0, 0, false));
+            peer().queue.add(new ControlFrame(FrameFormat.CANCEL, id, 0, 0, true));
         }
     }
 
@@ -217,14 +225,11 @@ public final class SendRequest extends MessageRequest implements SendQueue.Item 
         }
     }
 
-    @Override
-    protected long idle(long wait) {
-        IdleStrategy idleStrategy = p2p.progress.idleStrategy();
-        int worldRank = peer().worldRank;
-        return stage == Stage.RTS_SENT
-                ? idleStrategy.pause(wait, worldRank)
-                : idleStrategy.pauseForReply(wait, worldRank);
-    }
+@Override
+protected long idle(long wait) {
+WaitReason reason = stage == Stage.RTS_SENT ? WaitReason.MATCHING_CALL : WaitReason.REPLY;
+return p2p.core.idleStrategy().idle(wait, reason, peer().worldRank);
+}
 
     @Override
     public Status currentStatus() {

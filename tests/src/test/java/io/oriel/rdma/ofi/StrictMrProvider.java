@@ -1,4 +1,5 @@
 package io.oriel.rdma.ofi;
+import io.oriel.config.Config;
 
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -13,7 +14,7 @@ public final class StrictMrProvider implements TransportProvider {
     }
 
     @Override
-    public String describe() {
+    public String describe(Config config) {
         return "for tests";
     }
 

@@ -95,7 +95,7 @@ final class FaultInjector {
                     (long) arguments[0], (long) arguments[1], (long) arguments[2], (RemoteMemory.Completion)
                             arguments[3]));
         }
-        if (!holdsReads && name.equals("Backend.progress")) {
+        if (!holdsReads && name.equals("Transport.progress")) {
             heldReads.removeIf(BooleanSupplier::getAsBoolean);
         }
         try {
@@ -118,9 +118,9 @@ final class FaultInjector {
 
     private void observe(String method, Object real, Object[] arguments, Object result) {
         switch (method) {
-            case "Backend.expose" -> accesses.add((Transport.Access) arguments[2]);
-            case "Link.open" -> openRegions.add(result);
-            case "Region.close" -> openRegions.remove(real);
+            case "Transport.register" -> accesses.add((Transport.Access) arguments[2]);
+            case "Endpoint.unpackKey" -> openRegions.add(result);
+            case "RemoteMemory.close" -> openRegions.remove(real);
             default -> {}
         }
     }
@@ -146,7 +146,7 @@ final class FaultInjector {
         return method
                 + StackWalker.getInstance()
                         .walk(frames -> frames.filter(frame -> frame.getClassName()
-                                        .matches("io\\.oriel\\.(?!tests|progress\\.FailStopLink).*"))
+                                        .matches("io\\.oriel\\.(?!tests|transport\\.FailStopEndpoint).*"))
                                 .limit(FRAMES_OF_A_PLACE)
                                 .map(frame -> " < " + frame.getFileName() + ":" + frame.getMethodName())
                                 .collect(Collectors.joining()));

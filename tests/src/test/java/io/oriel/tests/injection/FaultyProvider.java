@@ -1,4 +1,5 @@
 package io.oriel.tests.injection;
+import io.oriel.config.Config;
 
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
@@ -21,7 +22,7 @@ public final class FaultyProvider implements TransportProvider {
     }
 
     @Override
-    public String describe() {
+    public String describe(Config config) {
         return "for tests";
     }
 

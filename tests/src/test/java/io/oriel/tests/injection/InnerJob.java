@@ -1,4 +1,6 @@
 package io.oriel.tests.injection;
+import io.oriel.config.Config;
+import java.util.List;
 
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -47,15 +49,15 @@ final class InnerJob implements AutoCloseable {
     /** Collective over the outer communicator. */
     InnerJob(Communicator outer, FaultInjector injector) {
         FaultyProvider.wrapNextBackendIn(injector);
-        engine = DefaultEngine.open(new OuterHost(JobCommunicator.of(outer)));
-        PointToPointEngine exchange = new PointToPointEngine(engine.progress(), engine.stats());
-        engine.progress().register(MessageHandler.Id.HOST, exchange);
-        engine.progress().start();
-        world = JobCommunicator.world(engine, exchange);
+        engine = DefaultEngine.open(new OuterHost(JobCommunicator.of(outer)), Config.fromEnvironment(), List.of());
+        PointToPointEngine p2p = new PointToPointEngine(engine.core(), engine.stats());
+        engine.core().progress().register(MessageHandler.HOST_TAG, p2p);
+        engine.start();
+        world = JobCommunicator.world(engine, p2p);
     }
 
     boolean hasFailed() {
-        return engine.progress().failure().hasOccurred();
+        return engine.core().failure().hasOccurred();
     }
 
     /**
@@ -68,7 +70,7 @@ final class InnerJob implements AutoCloseable {
         for (long running = 1; running > 0; Uninterruptible.sleep(500_000)) {
             running = outer.allReduce(task.isDone() ? 0 : 1, Op.SUM);
             if (outer.allReduce(hasFailed() && task.isDone() ? 1 : 0, Op.SUM) > 0) {
-                engine.progress().failure().recordLoss(PEER_ABORTED);
+                engine.core().failure().recordLoss(PEER_ABORTED);
             }
         }
         if (task.state() == Future.State.FAILED) {

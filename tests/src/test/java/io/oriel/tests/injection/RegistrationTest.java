@@ -20,7 +20,7 @@ class RegistrationTest {
     @MpiTest
     void memoryThatCannotBeRegisteredIsReachedByMessages(Communicator outer) {
         for (Scenario scenario : List.of(Scenario.DYNAMIC_GET, Scenario.MESSAGES)) {
-            FaultInjector injector = new FaultInjector(ConcurrentHashMap.newKeySet(), "Backend.expose");
+            FaultInjector injector = new FaultInjector(ConcurrentHashMap.newKeySet(), "Transport.register");
             InnerJob job = new InnerJob(outer, injector);
             ScenarioRun trial = new ScenarioRun(job, injector);
             scenario.prepare(trial);

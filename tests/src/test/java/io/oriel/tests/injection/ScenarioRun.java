@@ -67,7 +67,7 @@ final class ScenarioRun {
     boolean starting(Runnable call) {
         boolean started = attempt(call, true);
         String place = injector.place();
-        assertTrue(started || place == null || !place.contains("Region.try"), "the wrong call reported " + place);
+        assertTrue(started || place == null || !place.contains("RemoteMemory.try"), "the wrong call reported " + place);
         return started;
     }
 

@@ -48,7 +48,7 @@ class TransportFaultTest {
             // is a transfer's. Such a place fails the job, whatever the transport.
             Set<String> failed = ConcurrentHashMap.newKeySet();
             all.stream()
-                    .filter(place -> !WRAPPED.equals("sm") && !place.contains("Region.try"))
+                    .filter(place -> !WRAPPED.equals("sm") && !place.contains("RemoteMemory.try"))
                     .forEach(failed::add);
             for (int faulty = 0; faulty < 2; faulty++) {
                 while (injectOnce(outer, scenario, faulty, failed)) {
@@ -57,17 +57,17 @@ class TransportFaultTest {
             }
         }
         List<String> expected = new ArrayList<>(List.of(
-                "Backend.progress",
-                "Backend.expose",
-                "Link.trySend",
-                "Link.open",
-                "Exposure.close",
-                "Region.tryRead",
-                "completion of Region.tryRead"));
+                "Transport.progress",
+                "Transport.register",
+                "Endpoint.trySend",
+                "Endpoint.unpackKey",
+                "MemoryRegion.close",
+                "RemoteMemory.tryRead",
+                "completion of RemoteMemory.tryRead"));
         if (outer.rank() == 0) {
-            expected.addAll(List.of("Region.tryWrite", "completion of Region.tryWrite", "Region.close", "Link.wake"));
+            expected.addAll(List.of("RemoteMemory.tryWrite", "completion of RemoteMemory.tryWrite", "RemoteMemory.close", "Endpoint.wakePeer"));
             expected.addAll(
-                    WRAPPED.equals("sm") ? List.of() : List.of("Region.tryAtomic", "completion of Region.tryAtomic"));
+                    WRAPPED.equals("sm") ? List.of() : List.of("RemoteMemory.tryAtomic", "completion of RemoteMemory.tryAtomic"));
         }
         expected.removeIf(method -> all.stream().anyMatch(place -> place.startsWith(method)));
         assertEquals(List.of(), expected, "these never failed");
@@ -87,7 +87,7 @@ class TransportFaultTest {
             }
             injected = outer.allReduce(injector.place() == null ? 0 : 1, Op.SUM);
         }
-        for (String method : List.of("Backend.address", "Backend.connect", "Backend.leave", "Backend.close")) {
+        for (String method : List.of("Transport.address", "Transport.connect", "Transport.announceFinalize", "Transport.close")) {
             assertTrue(
                     outer.rank() == 1 || failed.stream().anyMatch(place -> place.startsWith(method)),
                     method + " never failed");
@@ -108,7 +108,7 @@ class TransportFaultTest {
                     Uninterruptible.sleep(1_000_000);
                 }
                 if (outer.rank() == 0) {
-                    job.engine.progress().failure().recordLoss(FaultInjector.REASON + ": rank 2 has died");
+                    job.engine.core().failure().recordLoss(FaultInjector.REASON + ": rank 2 has died");
                     Uninterruptible.sleep(100_000_000);
                     injector.holdReads(false);
                 }

@@ -1,4 +1,6 @@
 package io.oriel.tests.messages;
+import io.oriel.config.Config;
+import org.openjdk.jmh.annotations.State;
 
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.MemoryRegion;
@@ -19,7 +21,7 @@ public final class DelayedProvider implements TransportProvider {
     }
 
     @Override
-    public String describe() {
+    public String describe(Config config) {
         return "for tests";
     }
 

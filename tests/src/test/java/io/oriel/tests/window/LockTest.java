@@ -329,7 +329,7 @@ class LockTest {
                         assertDoesNotThrow(() -> Window.class.getDeclaredField("targets")), window)
                 .toOptional()
                 .orElseThrow();
-        while (peers.get(0).readWord(WindowStateLayout.LOCK + Long.BYTES) == 0) {
+        while (peers.get(0).state().load(WindowStateLayout.LOCK + Long.BYTES) == 0) {
             Threads.sleep(1);
         }
     }

@@ -1,0 +1,61 @@
+package io.oriel.config;
+import java.time.Duration;
+import io.oriel.error.ErrorClass;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import io.oriel.error.OrielException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.math.BigDecimal;
+
+/**
+ * A job's settings: an immutable copy of the environment variables, taken once when the job starts. No other class of
+ * the library reads the environment. The class that uses a setting declares its name and its default.
+ */
+public final class Config {
+    private static final Pattern TIME = Pattern.compile(
+            "(\\d{1,6}(?:\\.\\d{1,6})?)\\s*(?:(ms|milliseconds?)|s|secs?|seconds?|(m|mins?|minutes?)|(h|hours?))?");
+
+    private final Map<String, String> variables;
+
+    public Config(Map<String, String> variables) {
+        this.variables = new HashMap<>(variables);
+    }
+
+    public static Config fromEnvironment() {
+        return new Config(System.getenv());
+    }
+
+    /** Returns a setting exactly as it was given, or null if it is not set. */
+    public @Nullable String find(String name) {
+        return variables.get(name);
+    }
+
+    /** Returns a setting without the spaces around it, or the default if it is blank or not set. */
+    public String get(String name, String otherwise) {
+        String value = variables.getOrDefault(name, "").strip();
+        return value.isEmpty() ? otherwise : value;
+    }
+
+    /**
+     * Returns a time that was given as {@code 30}, {@code 1.5 s}, {@code 500ms}, {@code 2 min} or {@code 1 h}. The word
+     * {@code off} means zero.
+     *
+     * @throws OrielException ARG if the setting is not a time
+     */
+    public Duration duration(String name, Duration otherwise) {
+        String text = get(name, "").toLowerCase(Locale.ROOT);
+        if (text.isEmpty()) {
+            return otherwise;
+        }
+        Matcher time = TIME.matcher(text.equals("off") ? "0" : text);
+        if (!time.matches()) {
+            throw new OrielException(ErrorClass.ARG,
+                    name + " is '" + find(name) + "', not a time such as 30, 1.5s, 500ms, 2min or 1h, nor off");
+        }
+        long unitMillis = time.group(2) != null ? 1 : time.group(3) != null ? 60_000 : time.group(4) != null ? 3_600_000 : 1000;
+        return Duration.ofNanos(new BigDecimal(time.group(1)).movePointRight(6).longValueExact()).multipliedBy(unitMillis);
+    }
+}

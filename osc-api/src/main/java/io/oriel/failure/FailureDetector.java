@@ -1,0 +1,101 @@
+package io.oriel.failure;
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import java.util.concurrent.ConcurrentHashMap;
+import java.time.Duration;
+import io.oriel.transport.EndpointTable;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Knows which peers have died and which have finalised. It combines all evidence: the state that each transport reports
+ * for an endpoint, the notices on the {@link KeepAliveRing}, and the replies to wait-for probes. A death is recorded in
+ * the {@link JobFailure}, where transports also record their own errors.
+ *
+ * <p>Only the thread of {@link AbortOnFailure} calls {@link #poll}. Any thread may ask what is known.
+ */
+public final class FailureDetector {
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
+
+    private final EndpointTable endpoints;
+    private final JobFailure failure;
+    private final @Nullable KeepAliveRing ring;
+
+    /** By world rank, the {@link System#nanoTime} at which this process learnt that the rank has finalised. */
+    private final Map<Integer, Long> finalizedAt = new ConcurrentHashMap<>();
+
+    /** Takes over the ring, which is null for a job on one node. */
+    public FailureDetector(EndpointTable endpoints, JobFailure failure, @Nullable KeepAliveRing ring) {
+        this.endpoints = endpoints;
+        this.failure = failure;
+        this.ring = ring;
+    }
+
+    /** Returns the reason with which a job fails when these ranks have died. */
+    static String deathOf(List<Integer> worldRanks) {
+        return worldRanks.stream().map(worldRank -> "rank " + worldRank).collect(Collectors.joining(" and "))
+                + " of the job ended without closing it";
+    }
+
+    public JobFailure failure() {
+        return failure;
+    }
+
+    /** Notes that a rank, which may be this one, has closed its job and will make no more calls. */
+    public void recordFinalized(int worldRank) {
+        finalizedAt.putIfAbsent(worldRank, System.nanoTime());
+    }
+
+    public boolean hasFinalized(int worldRank) {
+        return finalizedAt.containsKey(worldRank);
+    }
+
+    /** Tells whether a rank has been known to be finalised for at least the given time. */
+    public boolean hasFinalizedFor(int worldRank, long nanos) {
+        Long since = finalizedAt.get(worldRank);
+        return since != null && System.nanoTime() - since >= nanos;
+    }
+
+    /** Sleeps for one interval or until the ring has a notice, and then asks the transports about each connected peer. */
+    void poll() {
+        if (ring == null) {
+            LockSupport.parkNanos(POLL_INTERVAL.toNanos());
+        } else {
+            String notice = ring.awaitFailure(POLL_INTERVAL);
+            if (notice != null) {
+                failure.recordLoss(notice);
+            }
+        }
+        List<Integer> dead = new ArrayList<>(0);
+        for (int worldRank : endpoints.connected()) {
+            switch (endpoints.state(worldRank)) {
+                case RUNNING -> {}
+                case FINALIZED, EXITED -> recordFinalized(worldRank);
+                case DEAD -> dead.add(worldRank);
+            }
+        }
+        if (!dead.isEmpty()) {
+            failure.recordLoss(deathOf(dead));
+        }
+    }
+
+    /** Ends the sleep of the thread that is in {@link #poll}. */
+    void signal(Thread poller) {
+        LockSupport.unpark(poller);
+        if (ring != null) {
+            ring.signal();
+        }
+    }
+
+    /** Closes the ring. Unless this process has finished its part in the job, its neighbours take that for its death. */
+    void close(boolean finished) {
+        if (ring != null) {
+            if (finished) {
+                ring.sendFin();
+            }
+            ring.close();
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package io.oriel.progress;
+import java.util.ArrayList;
+import io.oriel.config.Config;
+import io.oriel.transport.EndpointTable;
+import io.oriel.failure.FailureDetector;
+import io.oriel.failure.JobFailure;
+import java.util.List;
+import io.oriel.transport.Transport;
+import io.oriel.transport.Uninterruptible;
+
+/**
+ * One process's messaging core: its endpoints, its progress engine and threads, and its way of waiting. The core knows
+ * nothing of windows. The window protocols and the host's point-to-point engine register their handlers with it.
+ */
+public final class MessagingCore {
+    private final Config config;
+    private final EndpointTable endpoints;
+    private final FailureDetector detector;
+    private final ProgressEngine progress;
+    private final WaitForProbes probes;
+    private final IdleStrategy idleStrategy;
+    private final List<Thread> threads = new ArrayList<>();
+
+    public MessagingCore(Config config, EndpointTable endpoints, FailureDetector detector) {
+        this.config = config;
+        this.endpoints = endpoints;
+        this.detector = detector;
+        progress = new ProgressEngine(endpoints, detector.failure());
+        probes = new WaitForProbes(endpoints, progress, detector);
+        idleStrategy = new IdleStrategy(endpoints, progress, detector.failure(), probes, new StallWarning(endpoints.selfRank(), config));
+        progress.register(MessageHandler.PROBE_TAG, probes);
+    }
+
+    public Config config() {
+        return config;
+    }
+
+    public EndpointTable endpoints() {
+        return endpoints;
+    }
+
+    public FailureDetector detector() {
+        return detector;
+    }
+
+    public JobFailure failure() {
+        return detector.failure();
+    }
+
+    public ProgressEngine progress() {
+        return progress;
+    }
+
+    public WaitForProbes probes() {
+        return probes;
+    }
+
+    public IdleStrategy idleStrategy() {
+        return idleStrategy;
+    }
+
+    /** Takes the progress lock. If the caller has to wait, and the job has failed, this method throws. */
+    public void lock() {
+        idleStrategy.acquire(progress.lock());
+    }
+
+    public void unlock() {
+        progress.lock().unlock();
+    }
+
+    /** Starts one progress thread for each transport. */
+    public void start() {
+        for (Transport transport : endpoints.transports()) {
+            var loop = new ProgressThread(progress, failure(), transport, !transport.equals(endpoints.smTransport()));
+            threads.add(Thread.ofPlatform().daemon().name("oriel-progress").start(loop));
+        }
+    }
+
+    /**
+     * If the job has failed, waits until nothing can touch the application's buffers any more. A call does this before
+     * it throws, because the application may then free its buffers. A failed job delivers no more messages, but an RMA
+     * read or write that a transport has started ends only when it completes or its peer ends.
+     */
+    public void awaitRmaIfFailed() {
+        while (failure().hasOccurred() && progress.hasRmaInFlight()) {
+            if (progress.poll() == 0) {
+                Uninterruptible.sleep(ProgressThread.BUSY_SLEEP_NANOS);
+            }
+        }
+    }
+
+    /** Stops progress for good, and waits for the progress threads to end. */
+    public void stop() {
+        progress.stop();
+        endpoints.signalProgressThreads();
+        threads.forEach(Uninterruptible::join);
+    }
+}

@@ -1,0 +1,84 @@
+package io.oriel.window;
+import io.oriel.am.AmEndpoints;
+import io.oriel.am.AmHandler;
+import java.util.concurrent.atomic.AtomicInteger;
+import io.oriel.stats.EngineStats;
+import java.util.LinkedHashSet;
+import java.util.List;
+import io.oriel.progress.MessagingCore;
+import io.oriel.progress.ProgressEngine;
+import io.oriel.group.RankGroup;
+import java.util.Set;
+import io.oriel.lock.TreeLockHandler;
+import io.oriel.progress.WaitScope;
+import io.oriel.am.WindowMessage;
+import io.oriel.am.WindowRegistry;
+
+/** What all windows of one process share: the handlers of the window protocols, the statistics and the open windows. */
+public final class WindowServices {
+    /** The scope of the barrier at the job's exit. No window has its id. */
+    private record ExitScope(long id) implements WaitScope {
+        @Override
+        public String toString() {
+            return "the job's exit";
+        }
+    }
+
+    final MessagingCore core;
+    final AmEndpoints amEndpoints;
+    final WindowRegistry registry = new WindowRegistry();
+    final TreeLockHandler treeLocks;
+    final WindowFreeProtocol freeProtocol;
+
+    /** The windows that have not been released, oldest first. It is used under the progress lock. */
+    final Set<WindowLifecycle> unreleased = new LinkedHashSet<>();
+
+    private final EngineStats stats;
+    private final AtomicInteger serial = new AtomicInteger();
+
+    /** Registers the handlers with the messaging core. */
+    public WindowServices(MessagingCore core) {
+        this.core = core;
+        var deadlocks = new CloseDeadlockDetector(core);
+        amEndpoints = new AmEndpoints(core);
+        treeLocks = new TreeLockHandler(core);
+        freeProtocol = new WindowFreeProtocol(core, deadlocks);
+        stats = new EngineStats(core.endpoints().selfRank(), amEndpoints::pendingOperations, amEndpoints::networkRetries, core.idleStrategy().waitClock());
+        ProgressEngine progress = core.progress();
+        progress.register(WindowMessage.BATCH.tag(), new AmHandler(core, registry));
+        progress.register(WindowMessage.REPLY.tag(), amEndpoints);
+        progress.register(WindowMessage.RANGE_ERROR.tag(), registry);
+        progress.register(WindowMessage.FREE.tag(), freeProtocol);
+        progress.register(WindowMessage.GLOBAL_LOCK.tag(), treeLocks);
+        progress.register(WindowMessage.DEADLOCK_DETECTION.tag(), deadlocks);
+    }
+
+    public EngineStats stats() {
+        return stats;
+    }
+
+    /** Creates a barrier of all ranks, which {@link #awaitAllReleased} waits for too. Progress has not started yet. */
+    public WindowFreeProtocol.Barrier addJobBarrier(RankGroup world) {
+        return freeProtocol.add(new ExitScope(-1), world, () -> {});
+    }
+
+    /**
+     * Closes the windows that the application has left open. The newest goes first, because a window may expose the
+     * memory of an older one. There are two passes, because a dynamic window may expose the memory of a newer one.
+     */
+    public void closeAll() {
+        List<WindowLifecycle> windows = core.progress().lock().call(() -> List.copyOf(unreleased)).reversed();
+        windows.forEach(window -> window.closeWithJob(false));
+        windows.forEach(window -> window.closeWithJob(true));
+    }
+
+    /** Returns once all ranks have closed all windows that this rank is part of. */
+    public void awaitAllReleased() {
+        freeProtocol.awaitAll();
+    }
+
+    /** Returns a window id that is not 0, and that no other call returns in any process of the job. */
+    long newWindowId() {
+        return (core.endpoints().selfRank() + 1L) << Integer.SIZE | Integer.toUnsignedLong(serial.incrementAndGet());
+    }
+}
