@@ -25,6 +25,7 @@
     <module>runtime</module>
     <module>mpi</module>
     <module>metrics</module>
+    <module>launcher</module>
     <module>tests</module>
     <module>bench</module>
     <!-- These two have no code. -->
@@ -38,6 +39,10 @@
     <jucx.version>1.18.1</jucx.version>
     <picocli.version>4.7.7</picocli.version>
     <junit.version>5.14.5</junit.version>
+    <!-- What a quick test run leaves out. The profile "all" takes it back in. -->
+    <excludedGroups>slow</excludedGroups>
+    <test.excludedSetups>sm-no-copy|two-hosts</test.excludedSetups>
+    <test.all>false</test.all>
     <test.jvm.flags>--enable-native-access=ALL-UNNAMED --add-modules jdk.incubator.vector</test.jvm.flags>
     <!-- Ordinals index tables and travel in messages, which is safe because all ranks run one version;
          and ranks that share a core have to yield to each other. -->
@@ -107,6 +112,8 @@
             <trimStackTrace>false</trimStackTrace>
             <systemPropertyVariables>
               <oriel.version>${project.version}</oriel.version>
+              <oriel.test.all>${test.all}</oriel.test.all>
+              <oriel.excludedSetups>${test.excludedSetups}</oriel.excludedSetups>
             </systemPropertyVariables>
           </configuration>
         </plugin>
@@ -182,6 +189,15 @@
   </build>
 
   <profiles>
+    <!-- The tests of bin/test with the option "all". -->
+    <profile>
+      <id>all</id>
+      <properties>
+        <excludedGroups>none</excludedGroups>
+        <test.excludedSetups>none</test.excludedSetups>
+        <test.all>true</test.all>
+      </properties>
+    </profile>
     <!-- Spotless and Error Prone on all code, NullAway on the source. -->
     <profile>
       <id>checks</id>

@@ -18,10 +18,10 @@ make_archives() (
   mkdir "$work" && cd "$work" || exit
   exec </dev/null >log 2>&1
   unset "${!ORIEL_@}" JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS CLASSPATH
-  if (exec_tool -XX:DumpLoadedClassList=command.all io.oriel.runtime.cli.Main \
-    run -n 2 -XX:DumpLoadedClassList=%p.rank io.oriel.mpi.CdsTrainingRun); then
+  if (exec_tool -XX:DumpLoadedClassList=command.all io.oriel.launcher.cli.Main \
+    run -n 2 -cp "$lib/cli/*" -XX:DumpLoadedClassList=%p.rank io.oriel.launcher.cli.CdsTrainingRun); then
     # The JVM cannot archive picocli's classes, which have an old format, once these lines have made it link them.
-    grep -v '^@.*\(picocli\|io/oriel/runtime/cli\)' command.all >command.list
+    grep -v '^@.*\(picocli\|io/oriel/launcher/cli\)' command.all >command.list
     (exec_tool "${dump[@]}" -XX:SharedClassListFile=command.list -XX:SharedArchiveFile=command.jsa) || rm -f command.jsa &
     lists=(*.rank)
     local IFS=:

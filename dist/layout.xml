@@ -24,6 +24,10 @@
       </includes>
       <outputDirectory>.</outputDirectory>
     </fileSet>
+    <fileSet>
+      <directory>${project.build.directory}/javadoc</directory>
+      <outputDirectory>javadoc</outputDirectory>
+    </fileSet>
   </fileSets>
   <dependencySets>
     <!-- What every rank gets. -->
@@ -36,6 +40,7 @@
       </includes>
       <excludes>
         <exclude>io.oriel:oriel-bench</exclude>
+        <exclude>io.oriel:oriel-launcher</exclude>
       </excludes>
     </dependencySet>
     <!-- Kept apart, so that a program can bring its own. -->
@@ -69,6 +74,7 @@
       <outputDirectory>lib/cli</outputDirectory>
       <useProjectArtifact>false</useProjectArtifact>
       <includes>
+        <include>io.oriel:oriel-launcher</include>
         <include>info.picocli:*</include>
       </includes>
     </dependencySet>

@@ -20,6 +20,11 @@
   <dependencies>
     <dependency>
       <groupId>io.oriel</groupId>
+      <artifactId>oriel-launcher</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.oriel</groupId>
       <artifactId>oriel-mpi</artifactId>
       <version>${project.version}</version>
     </dependency>
@@ -68,4 +73,62 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- The Javadoc of all modules as one linked set, for the tarball. The build of bin/oriel has no need of it. -->
+    <profile>
+      <id>javadoc</id>
+      <activation>
+        <property>
+          <name>!oriel.work</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>io.oriel</groupId>
+          <artifactId>oriel-tests</artifactId>
+          <version>${project.version}</version>
+          <scope>provided</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-toolchains-plugin</artifactId>
+            <configuration>
+              <!-- Select a toolchain even if Maven runs on JDK 25. Without one, "javadoc" is whatever the PATH has. -->
+              <useJdk>Never</useJdk>
+            </configuration>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.6.4</version>
+            <executions>
+              <execution>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>javadoc</executable>
+                  <workingDirectory>${project.basedir}/..</workingDirectory>
+                  <classpathScope>compile</classpathScope>
+                  <longModulepath>false</longModulepath>
+                  <arguments>
+                    <argument>-J-XX:TieredStopAtLevel=1</argument>
+                    <argument>@dist/javadoc.options</argument>
+                    <argument>-d</argument>
+                    <argument>${project.build.directory}/javadoc</argument>
+                    <argument>--module-path</argument>
+                    <modulepath/>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

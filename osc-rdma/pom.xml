@@ -45,47 +45,54 @@
           </execution>
         </executions>
       </plugin>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <executions>
-          <!-- A process loads one libfabric, so the newer one, which bin/test installs, gets a JVM of its own. -->
-          <execution>
-            <id>libfabric-2</id>
-            <goals>
-              <goal>test</goal>
-            </goals>
-            <configuration>
-              <includes>
-                <include>Ofi*Test</include>
-              </includes>
-              <reportNameSuffix>libfabric-2</reportNameSuffix>
-              <environmentVariables>
-                <ORIEL_LIBFABRIC>${test.conda}/libfabric/lib/libfabric.so.1</ORIEL_LIBFABRIC>
-              </environmentVariables>
-            </configuration>
-          </execution>
-          <!-- Likewise the newer UCX. -->
-          <execution>
-            <id>newer-ucx</id>
-            <goals>
-              <goal>test</goal>
-            </goals>
-            <configuration>
-              <includes>
-                <include>UcxContractTest</include>
-              </includes>
-              <reportNameSuffix>newer-ucx</reportNameSuffix>
-              <environmentVariables>
-                <ORIEL_UCX_LIBRARY>${test.conda}/ucx/lib</ORIEL_UCX_LIBRARY>
-              </environmentVariables>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
     </plugins>
   </build>
 
   <profiles>
+    <profile>
+      <id>all</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <!-- A process loads one libfabric, so the newer one, gets a JVM of its own. -->
+              <execution>
+                <id>libfabric-2</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <includes>
+                    <include>Ofi*Test</include>
+                  </includes>
+                  <reportNameSuffix>libfabric-2</reportNameSuffix>
+                  <environmentVariables>
+                    <ORIEL_LIBFABRIC>${test.conda}/libfabric/lib/libfabric.so.1</ORIEL_LIBFABRIC>
+                  </environmentVariables>
+                </configuration>
+              </execution>
+              <!-- Likewise the newer UCX. -->
+              <execution>
+                <id>newer-ucx</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <includes>
+                    <include>UcxContractTest</include>
+                  </includes>
+                  <reportNameSuffix>newer-ucx</reportNameSuffix>
+                  <environmentVariables>
+                    <ORIEL_UCX_LIBRARY>${test.conda}/ucx/lib</ORIEL_UCX_LIBRARY>
+                  </environmentVariables>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <profile>
       <id>conda-elsewhere</id>
       <activation>

@@ -8,7 +8,7 @@
   </parent>
 
   <artifactId>oriel-runtime</artifactId>
-  <description>Jobs, communicators, messages, collectives, and the oriel command</description>
+  <description>Jobs, communicators, messages and collectives</description>
 
   <dependencies>
     <dependency>
@@ -20,13 +20,6 @@
       <groupId>io.oriel</groupId>
       <artifactId>oriel-osc-rdma</artifactId>
       <version>${project.version}</version>
-    </dependency>
-    <!-- Only the oriel command uses it, so programs do not inherit it. -->
-    <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-      <version>${picocli.version}</version>
-      <optional>true</optional>
     </dependency>
   </dependencies>
 </project>

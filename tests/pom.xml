@@ -10,12 +10,12 @@
   <artifactId>oriel-tests</artifactId>
   <description>The JUnit extension that runs ranks, and the multi-process suites</description>
 
-  <properties>
-    <!-- They would take the tests past their time. -DexcludedGroups=none runs them too. -->
-    <excludedGroups>thorough</excludedGroups>
-  </properties>
-
   <dependencies>
+    <dependency>
+      <groupId>io.oriel</groupId>
+      <artifactId>oriel-launcher</artifactId>
+      <version>${project.version}</version>
+    </dependency>
     <dependency>
       <groupId>io.oriel</groupId>
       <artifactId>oriel-mpi</artifactId>
@@ -36,6 +36,12 @@
       <groupId>org.junit.platform</groupId>
       <artifactId>junit-platform-launcher</artifactId>
       <version>1.14.5</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -11,5 +11,6 @@ module io.oriel.ops {
     exports io.oriel.ops.kernel to
             io.oriel.osc,
             io.oriel.runtime,
-            io.oriel.mpi;
+            io.oriel.mpi,
+            io.oriel.launcher;
 }

@@ -13,7 +13,8 @@ module io.oriel.osc {
     exports io.oriel.transport to
             io.oriel.sm,
             io.oriel.rdma,
-            io.oriel.runtime;
+            io.oriel.runtime,
+            io.oriel.metrics;
     exports io.oriel.stats to
             io.oriel.runtime,
             io.oriel.metrics;
@@ -26,7 +27,8 @@ module io.oriel.osc {
     exports io.oriel.config to
             io.oriel.sm,
             io.oriel.rdma,
-            io.oriel.runtime;
+            io.oriel.runtime,
+            io.oriel.launcher;
     exports io.oriel.failure to
             io.oriel.runtime;
     exports io.oriel.progress to
@@ -36,7 +38,8 @@ module io.oriel.osc {
             io.oriel.runtime;
     exports io.oriel.wireup to
             io.oriel.runtime,
-            io.oriel.metrics;
+            io.oriel.metrics,
+            io.oriel.launcher;
 
     uses io.oriel.transport.SharedMemoryAllocator;
     uses io.oriel.transport.TransportProvider;

@@ -1,14 +1,10 @@
 import org.jspecify.annotations.NullMarked;
 
-/** Jobs and communicators, which host Oriel's windows, and the {@code oriel} command. */
+/** Jobs and communicators, which host Oriel's windows. */
 @NullMarked
 module io.oriel.runtime {
     requires transitive io.oriel.osc;
     requires static org.jspecify;
-
-    // For the command alone, which runs from the class path.
-    requires static info.picocli;
-    requires static jdk.compiler;
 
     exports io.oriel.runtime;
     exports io.oriel.runtime.collective to
@@ -18,11 +14,10 @@ module io.oriel.runtime {
     exports io.oriel.runtime.p2p to
             io.oriel.mpi;
     exports io.oriel.runtime.monitor to
-            io.oriel.metrics;
-    exports io.oriel.runtime.launch to
-            io.oriel.tests;
+            io.oriel.metrics,
+            io.oriel.launcher;
     exports io.oriel.runtime.bootstrap to
-            io.oriel.tests;
+            io.oriel.launcher;
 
     uses io.oriel.runtime.monitor.MetricsPlugin;
 }

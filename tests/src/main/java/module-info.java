@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module io.oriel.tests {
     requires transitive io.oriel.mpi;
     requires transitive org.junit.jupiter.api;
+    requires io.oriel.launcher;
     requires static org.jspecify;
 
     exports io.oriel.junit;

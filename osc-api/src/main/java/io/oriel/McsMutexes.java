@@ -1,13 +1,13 @@
 package io.oriel;
-import java.lang.reflect.Field;
-import io.oriel.lock.McsLock;
-import io.oriel.progress.WaitReason;
 
 import io.oriel.group.RankGroup;
+import io.oriel.lock.McsLock;
 import io.oriel.ops.Op;
 import io.oriel.progress.IdleStrategy;
+import io.oriel.progress.WaitReason;
 import io.oriel.stats.WaitKind;
 import io.oriel.stats.WindowStats;
+import java.lang.reflect.Field;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
@@ -32,9 +32,9 @@ final class McsMutexes {
     private final int count;
     private final IdleStrategy idleStrategy;
     /** By mutex, created on first use. Only the thread whose ticket is being served touches an entry. */
-private final @Nullable Node[] nodes;
+    private final @Nullable Node[] nodes;
 
-private final AtomicIntegerArray nextTicket;
+    private final AtomicIntegerArray nextTicket;
     private final AtomicIntegerArray serving;
     private final AtomicReferenceArray<@Nullable Thread> owners;
 
@@ -46,7 +46,7 @@ private final AtomicIntegerArray nextTicket;
         group = RankGroup.of(window.group());
         self = group.rank();
         nodes = new Node[count];
-nextTicket = new AtomicIntegerArray(count);
+        nextTicket = new AtomicIntegerArray(count);
         serving = new AtomicIntegerArray(count);
         owners = new AtomicReferenceArray<>(count);
     }
@@ -55,39 +55,36 @@ nextTicket = new AtomicIntegerArray(count);
         return 2L * count + Math.ceilDiv(count, ranks);
     }
 
+    void lock(int lock) {
+        int ticket = nextTicket.getAndIncrement(lock);
+        for (long wait = 0; serving.get(lock) != ticket; ) {
+            wait = idleStrategy.idleBriefly(wait);
+        }
+        Node node = node(lock);
+        node.waited = idleStrategy.waitClock().take();
+        node.acquire();
+        stats.addWait(WaitKind.LOCK, node.waited);
+        owners.set(lock, Thread.currentThread());
+    }
 
+    boolean tryLock(int lock) {
+        int ticket = serving.get(lock);
+        if (!nextTicket.compareAndSet(lock, ticket, ticket + 1)) {
+            return false;
+        }
+        if (!node(lock).tryAcquire()) {
+            serving.incrementAndGet(lock);
+            return false;
+        }
+        owners.set(lock, Thread.currentThread());
+        return true;
+    }
 
-
-void lock(int lock) {
- int ticket = nextTicket.getAndIncrement(lock);
- for (long wait = 0; serving.get(lock) != ticket; ) {
-  wait = idleStrategy.idleBriefly(wait);
- }
- Node node = node(lock);
- node.waited = idleStrategy.waitClock().take();
- node.acquire();
- stats.addWait(WaitKind.LOCK, node.waited);
- owners.set(lock, Thread.currentThread());
-}
-
-boolean tryLock(int lock) {
- int ticket = serving.get(lock);
- if (!nextTicket.compareAndSet(lock, ticket, ticket + 1)) {
-  return false;
- }
- if (!node(lock).tryAcquire()) {
-  serving.incrementAndGet(lock);
-  return false;
- }
- owners.set(lock, Thread.currentThread());
- return true;
-}
-
-void unlock(int lock) {
- owners.set(lock, null);
- node(lock).release();
- serving.incrementAndGet(lock);
-}
+    void unlock(int lock) {
+        owners.set(lock, null);
+        node(lock).release();
+        serving.incrementAndGet(lock);
+    }
 
     boolean isHeldByCurrentThread(int lock) {
         return Thread.currentThread().equals(owners.get(lock));
@@ -97,64 +94,57 @@ void unlock(int lock) {
         return serving.get(lock) != nextTicket.get(lock);
     }
 
+    private Node node(int lock) {
+        Node node = nodes[lock];
+        if (node == null) {
+            node = new Node(lock);
+            nodes[lock] = node;
+        }
+        return node;
+    }
 
+    /** This rank's node of one mutex. It reaches the fields through the window's atomic operations. */
+    private final class Node extends McsLock {
+        private final int lock;
 
+        /** The time waited for the lock. It is taken from the clock at once, or the window's next call would report it. */
+        long waited;
 
+        Node(int lock) {
+            super(self, idleStrategy);
+            this.lock = lock;
+        }
 
+        @Override
+        protected int swapTail(int value) {
+            return window.fetchAndOp(value, Op.REPLACE, lock % group.size(), tail());
+        }
 
+        @Override
+        protected int compareAndSwapTail(int expected, int value) {
+            return window.compareAndSwap(expected, value, lock % group.size(), tail());
+        }
 
+        @Override
+        protected int loadOwn(Field field) {
+            return window.fetchAndOp(0, Op.NO_OP, self, 2L * lock + field.ordinal());
+        }
 
-private Node node(int lock) {
- Node node = nodes[lock];
- if (node == null) {
-  node = new Node(lock);
-  nodes[lock] = node;
- }
- return node;
-}
+        @Override
+        protected void store(int owner, Field field, int value) {
+            window.accumulate(value, Op.REPLACE, owner, 2L * lock + field.ordinal());
+            window.flush(owner);
+        }
 
-/** This rank's node of one mutex. It reaches the fields through the window's atomic operations. */
-private final class Node extends McsLock {
- private final int lock;
+        @Override
+        protected long idle(long wait, int predecessor) {
+            long next = idleStrategy.idle(wait, WaitReason.MATCHING_CALL, group.worldRank(predecessor));
+            waited += idleStrategy.waitClock().take();
+            return next;
+        }
 
- /** The time waited for the lock. It is taken from the clock at once, or the window's next call would report it. */
- long waited;
-
- Node(int lock) {
-  super(self, idleStrategy);
-  this.lock = lock;
- }
-
- @Override
- protected int swapTail(int value) {
-  return window.fetchAndOp(value, Op.REPLACE, lock % group.size(), tail());
- }
-
- @Override
- protected int compareAndSwapTail(int expected, int value) {
-  return window.compareAndSwap(expected, value, lock % group.size(), tail());
- }
-
- @Override
- protected int loadOwn(Field field) {
-  return window.fetchAndOp(0, Op.NO_OP, self, 2L * lock + field.ordinal());
- }
-
- @Override
- protected void store(int owner, Field field, int value) {
-  window.accumulate(value, Op.REPLACE, owner, 2L * lock + field.ordinal());
-  window.flush(owner);
- }
-
- @Override
- protected long idle(long wait, int predecessor) {
-  long next = idleStrategy.idle(wait, WaitReason.MATCHING_CALL, group.worldRank(predecessor));
-  waited += idleStrategy.waitClock().take();
-  return next;
- }
-
- private long tail() {
-  return 2L * count + lock / group.size();
- }
-}
+        private long tail() {
+            return 2L * count + lock / group.size();
+        }
+    }
 }

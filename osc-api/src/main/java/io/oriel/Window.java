@@ -96,7 +96,7 @@ public final class Window implements AutoCloseable {
         this.engine = engine;
         jobFailure = engine.core().failure();
         this.lifecycle = lifecycle;
-components = lifecycle.components();
+        components = lifecycle.components();
         peers = components.peers();
         epochs = components.epochs();
         RmaDispatcher dispatcher = components.dispatcher();
@@ -107,7 +107,7 @@ components = lifecycle.components();
         accumulateOps = new AccumulateOps(peers, epochs, dispatcher, atomicOps, components.accumulator(), implicitType);
         windowInfo = components.info();
         unlocks = new Epoch[peers.group().size()];
-        
+
         peers.stats().open();
     }
 
@@ -163,7 +163,8 @@ components = lifecycle.components();
         return createWindow(
                 "create",
                 team,
-                Flavor.CREATE, info,
+                Flavor.CREATE,
+                info,
                 () -> WindowSpec.ofElements(0, element).withMemory(memory));
     }
 
@@ -177,7 +178,8 @@ components = lifecycle.components();
         return createWindow(
                 "create",
                 team,
-                Flavor.CREATE, info,
+                Flavor.CREATE,
+                info,
                 () -> WindowSpec.ofBytes(0, displacementUnit).withMemory(memory));
     }
 
@@ -201,14 +203,19 @@ components = lifecycle.components();
         return SharedMemory.allocate(bytes, arena);
     }
 
-    private static Window createWindow(String call, @Nullable Team team, Flavor flavor, @Nullable Map<String, String> info, Supplier<WindowSpec> spec) {
+    private static Window createWindow(
+            String call,
+            @Nullable Team team,
+            Flavor flavor,
+            @Nullable Map<String, String> info,
+            Supplier<WindowSpec> spec) {
         if (team == null) {
             throw new OrielException(ErrorClass.COMM, "Window." + call + ": the team is null");
         }
         try {
             team.engine().checkOpen();
-var factory = new WindowFactory(team.engine().windows(), RankGroup.of(team.group()), flavor);
-return new Window(team.engine(), factory.create(team.host(), spec, info));
+            var factory = new WindowFactory(team.engine().windows(), RankGroup.of(team.group()), flavor);
+            return new Window(team.engine(), factory.create(team.host(), spec, info));
         } catch (OrielException e) {
             team.engine().stats().failed(null, e.errorClass());
             throw ErrorContext.prefix("rank " + team.rank() + ", " + ErrorContext.calledMethod("Window." + call), e);

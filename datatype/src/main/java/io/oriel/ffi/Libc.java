@@ -5,10 +5,8 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.oriel.memory.UnsafeMemory;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
 
 /**
  * Calls to those functions of the C library that take integers and pointers only; each ignores the arguments that it
@@ -18,7 +16,6 @@ import java.lang.invoke.MethodHandle;
  */
 public final class Libc {
     public static final int EINTR = 4;
-
 
     /** Each thread's errno, and behind it room for a call's structs. */
     private static final ThreadLocal<MemorySegment> SCRATCH =
@@ -57,5 +54,4 @@ public final class Libc {
     public static String describe(long result) {
         return UnsafeMemory.ALL.getString(callLong(find("strerror"), -result, 0, 0, 0, 0, 0));
     }
-
 }

@@ -1,6 +1,8 @@
 package io.oriel.ffi;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import java.lang.foreign.Arena;
-import java.util.Arrays;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
@@ -8,7 +10,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import java.util.Arrays;
 
 /**
  * Calls C functions whose arguments and result are integers or pointers. All of Oriel's downcalls go through this class.
@@ -27,7 +29,8 @@ public final class NativeCalls {
     }
 
     private static final class WithErrno {
-        static final MethodHandle CALL = link(6, Linker.Option.captureCallState("errno"), Linker.Option.firstVariadicArg(2));
+        static final MethodHandle CALL =
+                link(6, Linker.Option.captureCallState("errno"), Linker.Option.firstVariadicArg(2));
     }
 
     private NativeCalls() {}
@@ -44,7 +47,8 @@ public final class NativeCalls {
         }
     }
 
-    public static long call(MemorySegment function, long a, long b, long c, long d, long e, long f, long g, long h, long i) {
+    public static long call(
+            MemorySegment function, long a, long b, long c, long d, long e, long f, long g, long h, long i) {
         try {
             return (long) NineArguments.CALL.invokeExact(function, a, b, c, d, e, f, g, h, i);
         } catch (Throwable thrown) {
@@ -53,7 +57,8 @@ public final class NativeCalls {
     }
 
     /** Calls a function, and stores the {@code errno} that it leaves in the given segment. */
-    static long callWithErrno(MemorySegment function, MemorySegment errno, long a, long b, long c, long d, long e, long f) {
+    static long callWithErrno(
+            MemorySegment function, MemorySegment errno, long a, long b, long c, long d, long e, long f) {
         try {
             return (long) WithErrno.CALL.invokeExact(function, errno, a, b, c, d, e, f);
         } catch (Throwable thrown) {

@@ -1,17 +1,10 @@
 package io.oriel.memory;
 
-import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.Buffer;
-import java.nio.CharBuffer;
-import java.nio.DoubleBuffer;
-import java.nio.FloatBuffer;
-import java.nio.IntBuffer;
-import java.nio.LongBuffer;
-import java.nio.ShortBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -133,7 +126,6 @@ public final class Buffers {
         return segment.scope().getClass() == SHARED_SCOPE;
     }
 
-
     /** Returns a segment over a buffer's whole capacity, which keeps its memory reachable. */
     public static MemorySegment segmentOf(Buffer buffer) {
         return NioBufferCache.of(buffer).wholeSegment(buffer);
@@ -144,7 +136,7 @@ public final class Buffers {
     }
 
     /** Returns the error for an object that is no buffer. */
-public static OrielException unsupported(@Nullable Object buffer) {
+    public static OrielException unsupported(@Nullable Object buffer) {
         String found = buffer == null ? "null" : "a " + buffer.getClass().getTypeName();
         return bufferError("the buffer is " + found + ", not a MemorySegment, a primitive array or a java.nio.Buffer");
     }

@@ -1,18 +1,15 @@
 package io.oriel.am;
-import io.oriel.progress.MessageBuffer;
-import io.oriel.error.OrielException;
-import io.oriel.progress.PendingSend;
-import io.oriel.progress.PendingSendQueue;
+
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.LayoutEncoder;
 import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.error.OrielException;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.Op;
-import io.oriel.progress.MessageHandler;
-import io.oriel.transport.Endpoint;
+import io.oriel.progress.MessageBuffer;
+import io.oriel.progress.PendingSend;
+import io.oriel.progress.PendingSendQueue;
 import io.oriel.transport.Transport;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 
 /**
  * The message in which an {@link AmEndpoint} collects operations. It keeps the batch small enough for its reply to fit in
@@ -53,13 +50,23 @@ final class AmBatch implements PendingSend {
     }
 
     /** Drafts an operation with a fixed body. Returns false if the batch is full. */
-    boolean draft(AmOpcode opcode, long window, PredefinedType type, Op op, long where, long first, long second, int fetchedBytes) {
+    boolean draft(
+            AmOpcode opcode,
+            long window,
+            PredefinedType type,
+            Op op,
+            long where,
+            long first,
+            long second,
+            int fetchedBytes) {
         int body = length + AmFormat.BODY;
         if (body + AmFormat.FIXED_BODY_BYTES > CAPACITY || replyLength + statusBytes(fetchedBytes) > CAPACITY) {
             return false;
         }
         writeHeader(opcode, window, type, op, AmFormat.FIXED_BODY_BYTES);
-        message.putLong(body, where).putLong(body + AmFormat.FIRST_VALUE, first).putLong(body + AmFormat.SECOND_VALUE, second);
+        message.putLong(body, where)
+                .putLong(body + AmFormat.FIRST_VALUE, first)
+                .putLong(body + AmFormat.SECOND_VALUE, second);
         return true;
     }
 
@@ -144,8 +151,11 @@ final class AmBatch implements PendingSend {
 
     private void writeHeader(AmOpcode opcode, long window, PredefinedType type, Op op, int bodyLength) {
         int at = length;
-        message.putEnum(at + AmFormat.OPCODE, opcode).putEnum(at + AmFormat.TYPE, type).putEnum(at + AmFormat.OP, op)
-                .putShort(at + AmFormat.BODY_LENGTH, (short) bodyLength).putLong(at + AmFormat.WINDOW, window);
+        message.putEnum(at + AmFormat.OPCODE, opcode)
+                .putEnum(at + AmFormat.TYPE, type)
+                .putEnum(at + AmFormat.OP, op)
+                .putShort(at + AmFormat.BODY_LENGTH, (short) bodyLength)
+                .putLong(at + AmFormat.WINDOW, window);
         data = at + AmFormat.BODY + bodyLength;
     }
 }

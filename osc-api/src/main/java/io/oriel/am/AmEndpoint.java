@@ -1,30 +1,22 @@
 package io.oriel.am;
+
+import io.oriel.datatype.layout.Copy;
+import io.oriel.datatype.layout.Cursor;
+import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.datatype.layout.TypedBuffer;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.ops.Op;
+import io.oriel.progress.IdleStrategy;
 import io.oriel.progress.MalformedMessageException;
 import io.oriel.progress.MessageBuffer;
 import io.oriel.progress.MessagingCore;
 import io.oriel.progress.PendingSendQueue;
+import io.oriel.progress.SpinLock;
 import io.oriel.progress.WaitReason;
 import io.oriel.progress.WaitScope;
-import io.oriel.datatype.layout.TypedBuffer;
-import io.oriel.datatype.layout.Copy;
-import io.oriel.datatype.layout.Cursor;
-import io.oriel.datatype.layout.PredefinedType;
-import io.oriel.datatype.layout.TypeMap;
-import io.oriel.error.ErrorClass;
-import io.oriel.error.OrielException;
-import io.oriel.memory.UnsafeMemory;
-import io.oriel.ops.Op;
-import io.oriel.progress.IdleStrategy;
-import io.oriel.progress.ProgressEngine;
-import io.oriel.progress.SpinLock;
 import io.oriel.stats.DataPath;
-import io.oriel.transport.Endpoint;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
-import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
@@ -94,7 +86,15 @@ public final class AmEndpoint {
     }
 
     /** Appends one operation for the next bytes of a layout, as many as fit in a batch, and returns how many. */
-    public int appendFragment(AmOpcode opcode, long window, PredefinedType type, Op op, Cursor layout, OriginBuffers origin, long position, long maxBytes) {
+    public int appendFragment(
+            AmOpcode opcode,
+            long window,
+            PredefinedType type,
+            Op op,
+            Cursor layout,
+            OriginBuffers origin,
+            long position,
+            long maxBytes) {
         idleStrategy.acquire(lock);
         try {
             makeRoomForStatus(opcode);
@@ -146,7 +146,18 @@ public final class AmEndpoint {
     }
 
     /** Appends an operation with a fixed body that fetches contiguous bytes into a checked buffer. */
-    public void appendFetch(AmOpcode opcode, long window, PredefinedType type, Op op, long where, long first, long second, @Nullable Object buffer, long address, int bytes, ErrorSink errors) {
+    public void appendFetch(
+            AmOpcode opcode,
+            long window,
+            PredefinedType type,
+            Op op,
+            long where,
+            long first,
+            long second,
+            @Nullable Object buffer,
+            long address,
+            int bytes,
+            ErrorSink errors) {
         idleStrategy.acquire(lock);
         try {
             draft(opcode, window, type, op, where, first, second, bytes);
@@ -261,15 +272,22 @@ public final class AmEndpoint {
      * which operations were carried out. The exception then leaves the handler, and so fails the job.
      */
     void receive(MessageBuffer reply) {
-        MalformedMessageException.require(reply.getLong(AmFormat.SEQUENCE) == flow.expectedReply(), "it answers nothing that was asked");
+        MalformedMessageException.require(
+                reply.getLong(AmFormat.SEQUENCE) == flow.expectedReply(), "it answers nothing that was asked");
         if (reply.getByte(AmFormat.REPLY_STATUS) != AmFormat.OK) {
             byte[] reason = reply.getBytes(AmFormat.HEADER_BYTES, reply.length() - AmFormat.HEADER_BYTES);
-            throw new OrielException(ErrorClass.INTERN, "rank " + worldRank + " could not carry out this rank's operations: " + new String(reason, StandardCharsets.UTF_8));
+            throw new OrielException(
+                    ErrorClass.INTERN,
+                    "rank " + worldRank + " could not carry out this rank's operations: "
+                            + new String(reason, StandardCharsets.UTF_8));
         }
         try {
             fetches.deliver(reply);
         } catch (MalformedMessageException e) {
-            throw new OrielException(ErrorClass.INTERN, "rank " + worldRank + " sent a reply that does not fit this rank's operations", e);
+            throw new OrielException(
+                    ErrorClass.INTERN,
+                    "rank " + worldRank + " sent a reply that does not fit this rank's operations",
+                    e);
         }
         flow.onReply();
     }
@@ -278,7 +296,9 @@ public final class AmEndpoint {
     void sendStaleBatch() {
         if (flow.needsReplyRequest() && lock.tryLock()) {
             try {
-                if (flow.needsReplyRequest() && flow.mayRequestReply() && batch.trySend(queue, true, flow.nextSequence())) {
+                if (flow.needsReplyRequest()
+                        && flow.mayRequestReply()
+                        && batch.trySend(queue, true, flow.nextSequence())) {
                     flow.onSend(true);
                     queue.wakePeer();
                 }
@@ -288,7 +308,15 @@ public final class AmEndpoint {
         }
     }
 
-    private void draft(AmOpcode opcode, long window, PredefinedType type, Op op, long where, long first, long second, int fetchedBytes) {
+    private void draft(
+            AmOpcode opcode,
+            long window,
+            PredefinedType type,
+            Op op,
+            long where,
+            long first,
+            long second,
+            int fetchedBytes) {
         makeRoomForStatus(opcode);
         while (!batch.draft(opcode, window, type, op, where, first, second, fetchedBytes)) {
             sendFull();

@@ -1,11 +1,9 @@
 package io.oriel.am;
+
 import io.oriel.progress.MalformedMessageException;
 import io.oriel.progress.MessageBuffer;
-import io.oriel.progress.MessagingCore;
-import io.oriel.memory.UnsafeMemory;
 import io.oriel.progress.MessageHandler;
-import io.oriel.progress.ProgressEngine;
-import java.lang.System.Logger.Level;
+import io.oriel.progress.MessagingCore;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -36,7 +34,10 @@ public final class AmEndpoints implements MessageHandler {
 
     /** Returns roughly how many active messages and RMA operations are not known to be complete. */
     public long pendingOperations() {
-        return created.stream().mapToLong(endpoint -> endpoint.flow().pendingOperations() + endpoint.rmaOps().inFlight()).sum();
+        return created.stream()
+                .mapToLong(endpoint ->
+                        endpoint.flow().pendingOperations() + endpoint.rmaOps().inFlight())
+                .sum();
     }
 
     public long networkRetries() {

@@ -1,4 +1,5 @@
 package io.oriel.am;
+
 import java.util.concurrent.atomic.AtomicLong;
 
 /**

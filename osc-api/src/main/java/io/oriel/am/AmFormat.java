@@ -1,4 +1,5 @@
 package io.oriel.am;
+
 import io.oriel.datatype.layout.LayoutEncoder;
 
 /**

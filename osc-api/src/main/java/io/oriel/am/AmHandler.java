@@ -1,25 +1,22 @@
 package io.oriel.am;
-import io.oriel.progress.MalformedMessageException;
-import io.oriel.progress.MessageBuffer;
-import io.oriel.progress.MessagingCore;
+
 import static io.oriel.progress.MalformedMessageException.require;
+
 import io.oriel.accumulate.LayoutAccumulator;
-import io.oriel.accumulate.LocalAccumulator;
 import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.LayoutCursor;
 import io.oriel.datatype.layout.LayoutDecoder;
 import io.oriel.datatype.layout.PredefinedType;
-import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernels;
+import io.oriel.progress.MalformedMessageException;
+import io.oriel.progress.MessageBuffer;
 import io.oriel.progress.MessageHandler;
-import io.oriel.progress.ProgressEngine;
+import io.oriel.progress.MessagingCore;
 import io.oriel.transport.Transport;
 import io.oriel.window.memory.AttachedRegions;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +34,8 @@ public final class AmHandler implements MessageHandler {
     private final LayoutDecoder layout = new LayoutDecoder();
     private final LayoutCursor packed = new LayoutCursor();
     private final LayoutAccumulator accumulator = new LayoutAccumulator();
-    private final MessageBuffer reply = new MessageBuffer(Transport.MAX_MESSAGE_BYTES).putByte(0, WindowMessage.REPLY.tag());
+    private final MessageBuffer reply =
+            new MessageBuffer(Transport.MAX_MESSAGE_BYTES).putByte(0, WindowMessage.REPLY.tag());
 
     // The batch that is being handled.
     private int origin;
@@ -97,7 +95,8 @@ public final class AmHandler implements MessageHandler {
         int data = body + bodyLength;
         long bytes;
         if (opcode.hasLayout()) {
-            layout.over(batch.address(body, bodyLength), bodyLength, window == null ? 0 : window.base(), type.trueExtent());
+            layout.over(
+                    batch.address(body, bodyLength), bodyLength, window == null ? 0 : window.base(), type.trueExtent());
             bytes = layout.bytes();
             require(bytes <= Transport.MAX_MESSAGE_BYTES, "an operation has more data than a message holds");
         } else {
@@ -131,7 +130,9 @@ public final class AmHandler implements MessageHandler {
                 Op applied = opcode == AmOpcode.ATOMIC_GET ? Op.NO_OP : op;
                 Kernels.check(type, applied);
                 packed.overContiguous(opcode == AmOpcode.ATOMIC_GET ? fetched : data, bytes);
-                accumulator.forTarget(window.accumulator(), window.rank(), window.stateAddress()).combine(type, applied, packed, layout, bytes, fetched);
+                accumulator
+                        .forTarget(window.accumulator(), window.rank(), window.stateAddress())
+                        .combine(type, applied, packed, layout, bytes, fetched);
             }
         }
     }
@@ -146,7 +147,8 @@ public final class AmHandler implements MessageHandler {
             }
             case STATE_STORE -> UnsafeMemory.putLongRelease(stateField(window, where), first);
             case STATE_FETCH_ADD -> acceptWith(UnsafeMemory.getAndAddLong(stateField(window, where), first));
-            case STATE_COMPARE_SWAP -> acceptWith(UnsafeMemory.compareAndExchangeLong(stateField(window, where), first, second));
+            case STATE_COMPARE_SWAP ->
+                acceptWith(UnsafeMemory.compareAndExchangeLong(stateField(window, where), first, second));
             case STATE_SWAP -> acceptWith(UnsafeMemory.getAndSetLong(stateField(window, where), first));
             default -> updateScalar(window, where, first, second);
         }
@@ -178,7 +180,8 @@ public final class AmHandler implements MessageHandler {
         long fetched = opcode.fetches() ? acceptAndFetch(type.trueExtent()) : 0;
         long address = window.base() + offset;
         long old = swaps
-                ? window.accumulator().compareAndSwap(window.rank(), window.stateAddress(), type, address, first, second)
+                ? window.accumulator()
+                        .compareAndSwap(window.rank(), window.stateAddress(), type, address, first, second)
                 : window.accumulator().fetchAndOp(window.rank(), window.stateAddress(), type, op, address, first);
         if (fetched != 0) {
             UnsafeMemory.putBits(fetched, type.trueExtent(), old);
@@ -188,7 +191,11 @@ public final class AmHandler implements MessageHandler {
     private void findAttachment(ExposedWindow window, long address, boolean pin) {
         AttachedRegions attachments = window.attachments();
         AttachedRegions.Attachment found = attachments == null ? null : attachments.find(address);
-        RemoteAttachment.write(reply, addStatus(AmFormat.OK, RemoteAttachment.BYTES), found, core.endpoints().transportTo(origin));
+        RemoteAttachment.write(
+                reply,
+                addStatus(AmFormat.OK, RemoteAttachment.BYTES),
+                found,
+                core.endpoints().transportTo(origin));
         if (attachments != null && found != null && pin) {
             attachments.pin(found);
         }
@@ -221,7 +228,9 @@ public final class AmHandler implements MessageHandler {
     }
 
     private static long stateField(ExposedWindow window, long offset) {
-        require(offset >= 0 && offset < window.stateBytes() && offset % Long.BYTES == 0, "it names no field of the window state");
+        require(
+                offset >= 0 && offset < window.stateBytes() && offset % Long.BYTES == 0,
+                "it names no field of the window state");
         return window.stateAddress() + offset;
     }
 

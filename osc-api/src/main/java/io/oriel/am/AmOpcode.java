@@ -1,5 +1,4 @@
 package io.oriel.am;
-import io.oriel.datatype.layout.LayoutEncoder;
 
 /** The operations that an origin can ask a target to carry out by active message. {@link AmFormat} has their layout. */
 public enum AmOpcode {

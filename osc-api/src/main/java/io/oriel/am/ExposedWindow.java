@@ -22,8 +22,8 @@ public record ExposedWindow(
         LocalAccumulator accumulator,
         @Nullable AttachedRegions attachments,
         IntFunction<@Nullable ErrorSink> errors) {
-/** Tells whether the window holds all offsets from {@code start} up to {@code end}. */
-boolean exposes(long start, long end) {
-return start >= 0 && start <= end && (attachments == null ? end <= size : attachments.covers(start, end));
-}
+    /** Tells whether the window holds all offsets from {@code start} up to {@code end}. */
+    boolean exposes(long start, long end) {
+        return start >= 0 && start <= end && (attachments == null ? end <= size : attachments.covers(start, end));
+    }
 }

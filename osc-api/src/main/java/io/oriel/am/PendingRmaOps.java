@@ -1,7 +1,7 @@
 package io.oriel.am;
-import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.datatype.layout.Copy;
+import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.error.OrielException;
 import io.oriel.failure.JobFailure;
 import io.oriel.memory.UnsafeMemory;

@@ -1,9 +1,8 @@
 package io.oriel.am;
-import io.oriel.progress.MessageBuffer;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.memory.UnsafeMemory;
+import io.oriel.progress.MessageBuffer;
 
 /**
  * The record in which a target says which bytes of an order it does not expose: the target's rank in the window (4), the
@@ -20,9 +19,9 @@ final class RangeError {
 
     private RangeError() {}
 
-static void write(MessageBuffer message, int at, int rank, long start, long length) {
-message.putInt(at, rank).putLong(at + START, start).putLong(at + LENGTH, length);
-}
+    static void write(MessageBuffer message, int at, int rank, long start, long length) {
+        message.putInt(at, rank).putLong(at + START, start).putLong(at + LENGTH, length);
+    }
 
     static OrielException read(MessageBuffer message, int at) {
         int rank = message.getInt(at);

@@ -1,14 +1,15 @@
 package io.oriel.am;
-import java.util.Arrays;
-import io.oriel.window.memory.AttachedRegions;
+
+import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.memory.Buffers;
+import io.oriel.ops.Op;
+import io.oriel.progress.MessageBuffer;
+import io.oriel.transport.Transport;
+import io.oriel.window.memory.AttachedRegions;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import io.oriel.progress.MessageBuffer;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
-import io.oriel.ops.Op;
-import io.oriel.datatype.layout.PredefinedType;
-import io.oriel.transport.Transport;
 
 /**
  * A region that a peer has attached to a dynamic window. In a reply it consists of the start (8 bytes), the end (8), the
@@ -29,7 +30,18 @@ public record RemoteAttachment(long start, long end, long number, ByteBuffer key
     public static @Nullable RemoteAttachment find(AmEndpoint endpoint, long window, long address, boolean pin) {
         byte[] reply = new byte[BYTES];
         var error = new BlockingError();
-        endpoint.appendFetch(AmOpcode.FIND_ATTACHMENT, window, PredefinedType.LONG, Op.NO_OP, address, pin ? 1 : 0, 0, reply, Buffers.UNPINNED, BYTES, error);
+        endpoint.appendFetch(
+                AmOpcode.FIND_ATTACHMENT,
+                window,
+                PredefinedType.LONG,
+                Op.NO_OP,
+                address,
+                pin ? 1 : 0,
+                0,
+                reply,
+                Buffers.UNPINNED,
+                BYTES,
+                error);
         endpoint.await(endpoint.flow().lastFetch());
         error.throwIfPresent();
         ByteBuffer fields = ByteBuffer.wrap(reply).order(ByteOrder.nativeOrder());
@@ -46,7 +58,10 @@ public record RemoteAttachment(long start, long end, long number, ByteBuffer key
         if (region != null) {
             byte[] key = region.remoteKey(transport);
             key = key.length <= BYTES - KEY ? key : new byte[0];
-            reply.putLong(at, region.start()).putLong(at + NUMBER, region.number()).putInt(at + KEY_LENGTH, key.length).putBytes(at + KEY, key);
+            reply.putLong(at, region.start())
+                    .putLong(at + NUMBER, region.number())
+                    .putInt(at + KEY_LENGTH, key.length)
+                    .putBytes(at + KEY, key);
         }
     }
 }

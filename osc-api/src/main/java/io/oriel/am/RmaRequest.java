@@ -77,6 +77,7 @@ public final class RmaRequest extends AbstractRequest implements ErrorSink {
     }
 
     private boolean hasEnded() {
-        return endpoint.flow().isAcknowledged(batchSequence) && endpoint.rmaOps().isComplete(rmaSequence);
+        return endpoint.flow().isAcknowledged(batchSequence)
+                && endpoint.rmaOps().isComplete(rmaSequence);
     }
 }

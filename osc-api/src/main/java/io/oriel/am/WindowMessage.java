@@ -1,4 +1,5 @@
 package io.oriel.am;
+
 import io.oriel.progress.MessageHandler;
 
 /** The kinds of message that the window protocols exchange. Each has a tag and a {@link MessageHandler} of its own. */

@@ -1,9 +1,10 @@
 package io.oriel.am;
+
 import io.oriel.progress.MalformedMessageException;
 import io.oriel.progress.MessageBuffer;
 import io.oriel.progress.MessageHandler;
-import org.jspecify.annotations.Nullable;
 import io.oriel.progress.PendingSendQueue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The windows that this process exposes to active messages, by id. It is used under the progress lock.
@@ -16,7 +17,8 @@ public final class WindowRegistry implements MessageHandler {
     private static final int ERROR = 9;
 
     private final WindowTable<ExposedWindow> windows = new WindowTable<>();
-    private final MessageBuffer outgoing = new MessageBuffer(ERROR + RangeError.BYTES).putByte(0, WindowMessage.RANGE_ERROR.tag());
+    private final MessageBuffer outgoing =
+            new MessageBuffer(ERROR + RangeError.BYTES).putByte(0, WindowMessage.RANGE_ERROR.tag());
 
     public void add(ExposedWindow window) {
         windows.put(window.id(), window);

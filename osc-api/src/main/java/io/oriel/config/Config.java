@@ -1,14 +1,15 @@
 package io.oriel.config;
-import java.time.Duration;
+
 import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import java.math.BigDecimal;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.oriel.error.OrielException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.math.BigDecimal;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A job's settings: an immutable copy of the environment variables, taken once when the job starts. No other class of
@@ -52,10 +53,13 @@ public final class Config {
         }
         Matcher time = TIME.matcher(text.equals("off") ? "0" : text);
         if (!time.matches()) {
-            throw new OrielException(ErrorClass.ARG,
+            throw new OrielException(
+                    ErrorClass.ARG,
                     name + " is '" + find(name) + "', not a time such as 30, 1.5s, 500ms, 2min or 1h, nor off");
         }
-        long unitMillis = time.group(2) != null ? 1 : time.group(3) != null ? 60_000 : time.group(4) != null ? 3_600_000 : 1000;
-        return Duration.ofNanos(new BigDecimal(time.group(1)).movePointRight(6).longValueExact()).multipliedBy(unitMillis);
+        long unitMillis =
+                time.group(2) != null ? 1 : time.group(3) != null ? 60_000 : time.group(4) != null ? 3_600_000 : 1000;
+        return Duration.ofNanos(new BigDecimal(time.group(1)).movePointRight(6).longValueExact())
+                .multipliedBy(unitMillis);
     }
 }

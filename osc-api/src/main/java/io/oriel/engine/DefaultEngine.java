@@ -1,26 +1,22 @@
 package io.oriel.engine;
-import io.oriel.window.WindowServices;
-import io.oriel.config.Config;
-import java.util.List;
-import io.oriel.progress.MessagingCore;
+
 import io.oriel.Group;
-import io.oriel.am.AmEndpoints;
+import io.oriel.config.Config;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;
 import io.oriel.failure.AbortOnFailure;
 import io.oriel.group.RankGroup;
-import io.oriel.lock.TreeLockHandler;
-import io.oriel.progress.ProgressEngine;
+import io.oriel.progress.MessagingCore;
 import io.oriel.spi.Engine;
 import io.oriel.spi.Host;
 import io.oriel.stats.EngineStats;
-import io.oriel.transport.EndpointTable;
 import io.oriel.transport.Transport;
 import io.oriel.window.WindowFreeProtocol;
+import io.oriel.window.WindowServices;
 import io.oriel.wireup.FileDescriptorReserve;
 import io.oriel.wireup.Wireup;
-import java.util.Objects;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 

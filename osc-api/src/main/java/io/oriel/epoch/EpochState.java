@@ -1,5 +1,4 @@
 package io.oriel.epoch;
-import io.oriel.progress.SpinLock;
 
 import io.oriel.Group;
 import io.oriel.LockType;
@@ -13,6 +12,7 @@ import io.oriel.peer.ActiveCalls;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
 import io.oriel.progress.IdleStrategy;
+import io.oriel.progress.SpinLock;
 import io.oriel.stats.WaitKind;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -78,7 +78,7 @@ public final class EpochState {
         this.peers = peers;
         this.idleStrategy = idleStrategy;
         this.startWaits = startWaits;
-        
+
         calls = peers.calls();
         locked = new byte[peers.group().size()];
         fence = new Fence(peers, ownState, idleStrategy);

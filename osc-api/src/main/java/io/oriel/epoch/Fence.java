@@ -1,11 +1,11 @@
 package io.oriel.epoch;
-import io.oriel.progress.WaitReason;
-import io.oriel.peer.WindowStateAccess.Ordering;
 
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
+import io.oriel.peer.WindowStateAccess.Ordering;
 import io.oriel.progress.IdleStrategy;
+import io.oriel.progress.WaitReason;
 import io.oriel.stats.WaitKind;
 import io.oriel.window.state.WindowStateLayout;
 
@@ -51,7 +51,8 @@ final class Fence {
     private void awaitSignal(int round) {
         for (long wait = 0; UnsafeMemory.getLongVolatile(ownState + WindowStateLayout.fence(round)) < epoch; ) {
             peers.checkLive();
-            wait = idleStrategy.idle(wait, WaitReason.MATCHING_CALL, peers.group().worldRank(ahead(size - (1 << round))), peers.stats());
+            wait = idleStrategy.idle(
+                    wait, WaitReason.MATCHING_CALL, peers.group().worldRank(ahead(size - (1 << round))), peers.stats());
         }
     }
 

@@ -1,6 +1,4 @@
 package io.oriel.epoch;
-import io.oriel.progress.WaitReason;
-import io.oriel.peer.WindowStateAccess.Ordering;
 
 import io.oriel.Group;
 import io.oriel.error.ErrorClass;
@@ -9,7 +7,9 @@ import io.oriel.group.RankGroup;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
+import io.oriel.peer.WindowStateAccess.Ordering;
 import io.oriel.progress.IdleStrategy;
+import io.oriel.progress.WaitReason;
 import io.oriel.stats.WaitKind;
 import io.oriel.window.state.WindowStateLayout;
 import java.util.Arrays;
@@ -99,10 +99,10 @@ final class Pscw {
             WindowPeer target = peers.get(rank(group, i));
             target.setInAccessEpoch(false);
             target.state().store(completeOffset, started[target.rank()], Ordering.AFTER_OPERATIONS);
-if (target.isDynamic()) {
-// The call that ends the epoch has to report an operation that the target refuses.
-target.endpoint().complete();
-}
+            if (target.isDynamic()) {
+                // The call that ends the epoch has to report an operation that the target refuses.
+                target.endpoint().complete();
+            }
         }
     }
 

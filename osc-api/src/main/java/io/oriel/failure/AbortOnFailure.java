@@ -1,15 +1,12 @@
 package io.oriel.failure;
 
 import io.oriel.error.OrielException;
-import io.oriel.progress.WaitForProbes;
 import io.oriel.spi.Host;
 import io.oriel.transport.Uninterruptible;
 import java.lang.ref.Reference;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The thread that looks for dead ranks and ends a failed job, whatever the program is doing and whatever its launcher
@@ -32,7 +29,7 @@ public final class AbortOnFailure {
     private volatile boolean stopped;
 
     public AbortOnFailure(Host host, FailureDetector detector) {
-failure = detector.failure();
+        failure = detector.failure();
         outOfMemoryMessage = ("oriel: rank " + host.rank() + " aborts the job: java.lang.OutOfMemoryError\n")
                 .getBytes(StandardCharsets.UTF_8);
         this.host = host;
@@ -74,8 +71,8 @@ failure = detector.failure();
             while (!stopped && !failure.hasOccurred()) {
                 try {
                     // An interrupt flag that stayed set would end every sleep at once.
-boolean _ = Thread.interrupted();
-detector.poll();
+                    boolean _ = Thread.interrupted();
+                    detector.poll();
                 } catch (OutOfMemoryError _) {
                     // The program may yet recover from that, and must be watched if it does.
                 }
@@ -103,5 +100,4 @@ detector.poll();
                     .forEach(frame -> System.err.println("\tat " + frame));
         }
     }
-
 }

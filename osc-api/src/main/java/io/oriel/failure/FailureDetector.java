@@ -1,12 +1,13 @@
 package io.oriel.failure;
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.concurrent.ConcurrentHashMap;
-import java.time.Duration;
+
 import io.oriel.transport.EndpointTable;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**

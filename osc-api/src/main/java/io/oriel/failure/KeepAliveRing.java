@@ -1,9 +1,8 @@
 package io.oriel.failure;
-import io.oriel.config.Config;
 
+import io.oriel.config.Config;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.progress.WaitForProbes;
 import io.oriel.transport.ListenInterface;
 import io.oriel.transport.TransportProvider.Parameters;
 import java.io.Closeable;

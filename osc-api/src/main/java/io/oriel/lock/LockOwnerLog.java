@@ -1,10 +1,10 @@
 package io.oriel.lock;
-import io.oriel.peer.WindowStateAccess.Ordering;
 
 import io.oriel.group.RankGroup;
 import io.oriel.lock.TicketLock.Mode;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
+import io.oriel.peer.WindowStateAccess.Ordering;
 import io.oriel.window.state.WindowStateLayout;
 import java.util.ArrayList;
 import java.util.List;

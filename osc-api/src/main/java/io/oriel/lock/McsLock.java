@@ -1,4 +1,5 @@
 package io.oriel.lock;
+
 import io.oriel.progress.IdleStrategy;
 
 /**

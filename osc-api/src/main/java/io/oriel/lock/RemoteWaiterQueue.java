@@ -1,16 +1,17 @@
 package io.oriel.lock;
-import java.lang.reflect.Field;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.oriel.progress.WaitReason;
-import io.oriel.peer.WindowStateAccess.Ordering;
+
 import io.oriel.lock.TicketLock.Mode;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
+import io.oriel.peer.WindowStateAccess.Ordering;
 import io.oriel.progress.IdleStrategy;
+import io.oriel.progress.WaitReason;
 import io.oriel.window.state.WindowStateLayout;
+import java.lang.reflect.Field;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Admits the remote waiters of a {@link TicketLock} to its ticket queue one at a time. In the ticket queue a remote waiter
@@ -41,7 +42,9 @@ final class RemoteWaiterQueue extends McsLock {
 
     /** Reserves the node for a lock, if it is free and of use. The caller then calls {@link #acquire} and {@link #leave}. */
     boolean reserve(WindowPeer lockOwner, Mode lockMode) {
-        if (lockOwner.stateAddress() != 0 || peers.group().size() <= FEW_RANKS || !reserved.compareAndSet(false, true)) {
+        if (lockOwner.stateAddress() != 0
+                || peers.group().size() <= FEW_RANKS
+                || !reserved.compareAndSet(false, true)) {
             return false;
         }
         owner = lockOwner;
@@ -62,7 +65,9 @@ final class RemoteWaiterQueue extends McsLock {
 
     @Override
     protected int compareAndSwapTail(int expected, int value) {
-        return (int) Objects.requireNonNull(owner).state().compareAndSwap(mode.word() + TicketLock.MCS_TAIL, expected, value);
+        return (int) Objects.requireNonNull(owner)
+                .state()
+                .compareAndSwap(mode.word() + TicketLock.MCS_TAIL, expected, value);
     }
 
     @Override
@@ -79,7 +84,9 @@ final class RemoteWaiterQueue extends McsLock {
     protected long idle(long wait, int predecessor) {
         long next = idleStrategy.idle(wait, WaitReason.LOCK, IdleStrategy.ANY_PEER, peers.stats());
         if (IdleStrategy.becameOverdue(wait, next)) {
-            idleStrategy.stallWarning().report(peers.stats(), LockOwnerLog.describeQueued(Objects.requireNonNull(owner), mode));
+            idleStrategy
+                    .stallWarning()
+                    .report(peers.stats(), LockOwnerLog.describeQueued(Objects.requireNonNull(owner), mode));
         }
         return next;
     }

@@ -1,8 +1,8 @@
 package io.oriel.lock;
-import io.oriel.progress.WaitReason;
 
 import io.oriel.peer.WindowPeer;
 import io.oriel.progress.IdleStrategy;
+import io.oriel.progress.WaitReason;
 import io.oriel.stats.WindowStats;
 import io.oriel.window.state.WindowStateLayout;
 import org.jspecify.annotations.Nullable;
@@ -65,7 +65,7 @@ final class TicketLock {
     private final IdleStrategy idleStrategy;
 
     TicketLock(WindowStats stats, LockOwnerLog ownerLog, RemoteWaiterQueue queue, IdleStrategy idleStrategy) {
-        
+
         this.stats = stats;
         this.ownerLog = ownerLog;
         this.queue = queue;

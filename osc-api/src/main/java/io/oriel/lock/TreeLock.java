@@ -1,6 +1,4 @@
 package io.oriel.lock;
-import io.oriel.progress.MessagingCore;
-import io.oriel.progress.WaitReason;
 
 import io.oriel.lock.TicketLock.Mode;
 import io.oriel.lock.TreeNode.RequestKind;
@@ -8,8 +6,8 @@ import io.oriel.memory.UnsafeMemory;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
 import io.oriel.progress.IdleStrategy;
-import io.oriel.progress.ProgressEngine;
-import io.oriel.progress.SpinLock;
+import io.oriel.progress.MessagingCore;
+import io.oriel.progress.WaitReason;
 import io.oriel.window.state.WindowStateLayout;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,15 +1,11 @@
 package io.oriel.lock;
-import io.oriel.progress.MessageBuffer;
-import io.oriel.progress.MessagingCore;
-import io.oriel.am.WindowMessage;
 
+import io.oriel.am.WindowMessage;
 import io.oriel.am.WindowTable;
-import io.oriel.memory.UnsafeMemory;
 import io.oriel.peer.PeerTable;
+import io.oriel.progress.MessageBuffer;
 import io.oriel.progress.MessageHandler;
-import io.oriel.progress.ProgressEngine;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
+import io.oriel.progress.MessagingCore;
 
 /**
  * Carries the messages of all of a process's {@link TreeLock}s. A message is: tag (1), kind (1), number (4), window (8).
@@ -35,7 +31,8 @@ public final class TreeLockHandler implements MessageHandler {
     public TreeLock add(PeerTable peers, long ownState) {
         TreeLock lock = new TreeLock(
                 peers,
-                ownState, core,
+                ownState,
+                core,
                 (rank, kind, number) -> send(peers.group().worldRank(rank), peers.windowId(), kind, number));
         core.progress().lock().run(() -> locks.put(peers.windowId(), lock));
         return lock;
@@ -46,13 +43,13 @@ public final class TreeLockHandler implements MessageHandler {
         locks.remove(window);
     }
 
-@Override
-public void receive(int worldRank, MessageBuffer message) {
-TreeLock lock = locks.get(message.getLong(WINDOW));
-if (lock != null) {
-lock.receive(worldRank, message.getEnum(KIND, KINDS), message.getInt(NUMBER));
-}
-}
+    @Override
+    public void receive(int worldRank, MessageBuffer message) {
+        TreeLock lock = locks.get(message.getLong(WINDOW));
+        if (lock != null) {
+            lock.receive(worldRank, message.getEnum(KIND, KINDS), message.getInt(NUMBER));
+        }
+    }
 
     /** Lets each root look at its {@link PassingSchedule}. */
     @Override
@@ -63,7 +60,7 @@ lock.receive(worldRank, message.getEnum(KIND, KINDS), message.getInt(NUMBER));
     private void send(int worldRank, long window, TreeNode.MessageKind kind, int number) {
         try {
             outgoing.putEnum(KIND, kind).putInt(NUMBER, number).putLong(WINDOW, window);
-core.progress().queueTo(worldRank).send(outgoing, MESSAGE_BYTES, true);
+            core.progress().queueTo(worldRank).send(outgoing, MESSAGE_BYTES, true);
         } catch (OutOfMemoryError e) {
             // The node counts the message as sent, and a tick would otherwise go on as if nothing had happened.
             core.failure().record(e);

@@ -42,7 +42,7 @@ public final class PeerTable {
 
     public PeerTable(WindowStats stats, IntFunction<WindowPeer.Access> ways, AmEndpoints amEndpoints) {
         this.stats = stats;
-        
+
         this.group = stats.group();
         this.connector = ways;
         this.amEndpoints = amEndpoints;

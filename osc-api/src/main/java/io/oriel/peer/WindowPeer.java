@@ -1,16 +1,12 @@
 package io.oriel.peer;
-import io.oriel.progress.WaitScope;
 
 import io.oriel.am.AmEndpoint;
-import io.oriel.am.AmOpcode;
 import io.oriel.am.DeferredErrors;
 import io.oriel.am.ErrorSink;
 import io.oriel.am.RmaRequest;
-import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.memory.UnsafeMemory;
-import io.oriel.ops.Op;
+import io.oriel.progress.WaitScope;
 import io.oriel.transport.RemoteMemory;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -36,7 +32,7 @@ public final class WindowPeer {
     private final Access access;
     private final @Nullable AmEndpoint endpoint;
     private final boolean dynamic;
-private final WindowStateAccess state;
+    private final WindowStateAccess state;
     private final DeferredErrors errors = new DeferredErrors();
 
     /** A request whose operation succeeded within its call, kept so that the next one allocates nothing. */
@@ -89,7 +85,7 @@ private final WindowStateAccess state;
         this.lastMapped = mappedAddress != 0 ? last : -1;
         this.stateAddress = access.stateAddress();
         this.endpoint = endpoint;
-state = new WindowStateAccess(stateAddress, window, endpoint);
+        state = new WindowStateAccess(stateAddress, window, endpoint);
         this.dynamic = access.range().equals(TargetRange.AM_ONLY);
     }
 
@@ -156,10 +152,10 @@ state = new WindowStateAccess(stateAddress, window, endpoint);
         return stateAddress;
     }
 
-/** Returns the access to the peer's window state, on which the synchronisation protocols run. */
-public WindowStateAccess state() {
-return state;
-}
+    /** Returns the access to the peer's window state, on which the synchronisation protocols run. */
+    public WindowStateAccess state() {
+        return state;
+    }
 
     /** Tells whether anything needs more than loads, stores and the CPU's atomics. */
     public boolean hasEndpoint() {
@@ -227,13 +223,4 @@ return state;
             access.atomics().close();
         }
     }
-
-
-
-
-
-
-
-
-
 }

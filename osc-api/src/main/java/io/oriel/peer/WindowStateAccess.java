@@ -1,13 +1,14 @@
 package io.oriel.peer;
+
 import io.oriel.am.AmEndpoint;
 import io.oriel.am.AmOpcode;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.oriel.ops.Op;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.memory.UnsafeMemory;
+import io.oriel.ops.Op;
 import io.oriel.progress.WaitScope;
 import io.oriel.window.state.WindowStateLayout;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Atomic access to the fields of one peer's window state, at the offsets of {@link WindowStateLayout}. It uses the CPU's
@@ -46,16 +47,22 @@ public final class WindowStateAccess {
     }
 
     public long fetchAndAdd(long offset, long delta) {
-        return address != 0 ? UnsafeMemory.getAndAddLong(address + offset, delta) : call(AmOpcode.STATE_FETCH_ADD, offset, delta, 0);
+        return address != 0
+                ? UnsafeMemory.getAndAddLong(address + offset, delta)
+                : call(AmOpcode.STATE_FETCH_ADD, offset, delta, 0);
     }
 
     /** Stores a value if the field is as expected, and returns the field's old value either way. */
     public long compareAndSwap(long offset, long expected, long value) {
-        return address != 0 ? UnsafeMemory.compareAndExchangeLong(address + offset, expected, value) : call(AmOpcode.STATE_COMPARE_SWAP, offset, expected, value);
+        return address != 0
+                ? UnsafeMemory.compareAndExchangeLong(address + offset, expected, value)
+                : call(AmOpcode.STATE_COMPARE_SWAP, offset, expected, value);
     }
 
     public long swap(long offset, long value) {
-        return address != 0 ? UnsafeMemory.getAndSetLong(address + offset, value) : call(AmOpcode.STATE_SWAP, offset, value, 0);
+        return address != 0
+                ? UnsafeMemory.getAndSetLong(address + offset, value)
+                : call(AmOpcode.STATE_SWAP, offset, value, 0);
     }
 
     /**

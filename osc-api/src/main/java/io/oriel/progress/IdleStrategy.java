@@ -1,7 +1,8 @@
 package io.oriel.progress;
+
 import io.oriel.error.ErrorClass;
-import io.oriel.failure.JobFailure;
 import io.oriel.error.OrielException;
+import io.oriel.failure.JobFailure;
 import io.oriel.transport.EndpointTable;
 import io.oriel.transport.Uninterruptible;
 
@@ -65,7 +66,12 @@ public final class IdleStrategy {
     private int busyPollsSeen;
     private int silentWorkSeen;
 
-    IdleStrategy(EndpointTable endpoints, ProgressEngine progress, JobFailure failure, WaitForProbes probes, StallWarning stallWarning) {
+    IdleStrategy(
+            EndpointTable endpoints,
+            ProgressEngine progress,
+            JobFailure failure,
+            WaitForProbes probes,
+            StallWarning stallWarning) {
         this.endpoints = endpoints;
         this.progress = progress;
         this.failure = failure;

@@ -1,8 +1,9 @@
 package io.oriel.progress;
-import java.lang.foreign.Arena;
+
 import io.oriel.datatype.layout.Copy;
-import java.lang.foreign.MemorySegment;
 import io.oriel.memory.UnsafeMemory;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 
 /**
  * A bounds-checked view of one message, which is in a transport's receive buffer or in memory that this object owns. An
@@ -36,7 +37,8 @@ public final class MessageBuffer {
     /** Returns the address of a range of the message, after checking that all of the range is inside. */
     public long address(int offset, long bytes) {
         if ((offset | bytes | (length - offset - bytes)) < 0) {
-            throw new MalformedMessageException("it has " + length + " bytes, but needs " + bytes + " at offset " + offset);
+            throw new MalformedMessageException(
+                    "it has " + length + " bytes, but needs " + bytes + " at offset " + offset);
         }
         return address + offset;
     }

@@ -1,12 +1,13 @@
 package io.oriel.progress;
-import java.util.ArrayList;
+
 import io.oriel.config.Config;
-import io.oriel.transport.EndpointTable;
 import io.oriel.failure.FailureDetector;
 import io.oriel.failure.JobFailure;
-import java.util.List;
+import io.oriel.transport.EndpointTable;
 import io.oriel.transport.Transport;
 import io.oriel.transport.Uninterruptible;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * One process's messaging core: its endpoints, its progress engine and threads, and its way of waiting. The core knows
@@ -27,7 +28,8 @@ public final class MessagingCore {
         this.detector = detector;
         progress = new ProgressEngine(endpoints, detector.failure());
         probes = new WaitForProbes(endpoints, progress, detector);
-        idleStrategy = new IdleStrategy(endpoints, progress, detector.failure(), probes, new StallWarning(endpoints.selfRank(), config));
+        idleStrategy = new IdleStrategy(
+                endpoints, progress, detector.failure(), probes, new StallWarning(endpoints.selfRank(), config));
         progress.register(MessageHandler.PROBE_TAG, probes);
     }
 

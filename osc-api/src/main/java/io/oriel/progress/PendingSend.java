@@ -1,4 +1,5 @@
 package io.oriel.progress;
+
 import io.oriel.error.OrielException;
 
 /**

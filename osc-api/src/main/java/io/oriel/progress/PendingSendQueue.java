@@ -1,16 +1,10 @@
 package io.oriel.progress;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
+
 import io.oriel.error.OrielException;
-import io.oriel.memory.UnsafeMemory;
 import io.oriel.transport.Endpoint;
-import io.oriel.transport.EndpointTable;
-import io.oriel.transport.Transport;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The messages that are waiting for room in the endpoint to one peer, in order. Every message to that peer passes through
@@ -25,7 +19,7 @@ public final class PendingSendQueue {
 
     /** A message that found no room, and whose sender has reused its buffer. */
     @SuppressWarnings("ArrayRecordComponent") // The array is private to the queue, and records are never compared.
-private record CopiedMessage(byte[] bytes, boolean wakesPeer) implements PendingSend {
+    private record CopiedMessage(byte[] bytes, boolean wakesPeer) implements PendingSend {
         @Override
         public int pack(MessageBuffer message) {
             message.putBytes(0, bytes);
@@ -75,11 +69,11 @@ private record CopiedMessage(byte[] bytes, boolean wakesPeer) implements Pending
     /** Sends an entry's messages: now as far as there is room, and the rest as progress is driven. */
     public void add(PendingSend entry) {
         entries.add(entry);
-sendSome();
-if (!backlogged && !isEmpty()) {
- backlogged = true;
- scheduler.addBacklog(this);
-}
+        sendSome();
+        if (!backlogged && !isEmpty()) {
+            backlogged = true;
+            scheduler.addBacklog(this);
+        }
         if (!isEmpty() && !entry.isPolled()) {
             scheduler.signalProgressThreads();
         }

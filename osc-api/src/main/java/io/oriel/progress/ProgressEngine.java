@@ -1,13 +1,9 @@
 package io.oriel.progress;
+
 import io.oriel.failure.JobFailure;
-import io.oriel.memory.UnsafeMemory;
 import io.oriel.transport.EndpointTable;
 import io.oriel.transport.Transport;
-import io.oriel.transport.Uninterruptible;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Polls the transports, passes each message to the {@link MessageHandler} for its tag, and flushes the pending sends. One

@@ -1,4 +1,5 @@
 package io.oriel.progress;
+
 import io.oriel.failure.JobFailure;
 import io.oriel.transport.Transport;
 import io.oriel.transport.Uninterruptible;

@@ -1,12 +1,13 @@
 package io.oriel.progress;
-import java.util.ArrayDeque;
-import java.util.concurrent.atomic.AtomicReferenceArray;
-import io.oriel.transport.EndpointTable;
+
 import io.oriel.error.ErrorClass;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import io.oriel.error.OrielException;
+import io.oriel.transport.EndpointTable;
 import io.oriel.transport.Transport;
+import java.util.ArrayDeque;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Owns the {@link PendingSendQueue} of each peer, and flushes those with a backlog in turn. Any thread may call
@@ -58,9 +59,9 @@ final class SendScheduler {
     /** Drops the messages to peers that have ended, which would otherwise keep this process from exiting. */
     void purgeEndedPeers() {
         if (!hasBacklog) {
-return;
-}
-for (PendingSendQueue queue : backlogs) {
+            return;
+        }
+        for (PendingSendQueue queue : backlogs) {
             if (endpoints.hasEnded(queue.worldRank())) {
                 queue.purge(new OrielException(ErrorClass.PROC_FAILED, "the destination has ended"));
             }

@@ -1,4 +1,5 @@
 package io.oriel.progress;
+
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 

@@ -1,12 +1,11 @@
 package io.oriel.progress;
-import io.oriel.config.Config;
 
+import io.oriel.config.Config;
 import java.lang.StackWalker.StackFrame;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
-import java.util.function.LongFunction;
 import java.util.stream.Stream;
 
 /** Says what a long wait is for. The call comes from the waiting thread's stack, so short waits pay nothing for this. */
@@ -22,13 +21,12 @@ public final class StallWarning {
     private final Duration threshold;
 
     StallWarning(int self, Config config) {
-threshold = config.duration(SETTING, DEFAULT);
+        threshold = config.duration(SETTING, DEFAULT);
         this.self = self;
     }
 
-
     /** Logs that the calling thread has been waiting for something for longer than the threshold. */
-public void report(WaitScope scope, String awaited) {
+    public void report(WaitScope scope, String awaited) {
         String where = scope.id() == 0 ? "" : ", " + printable(scope.toString());
         String seconds =
                 BigDecimal.valueOf(threshold.toMillis(), 3).stripTrailingZeros().toPlainString();

@@ -1,18 +1,13 @@
 package io.oriel.progress;
-import io.oriel.failure.FailureDetector;
+
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.memory.UnsafeMemory;
+import io.oriel.failure.FailureDetector;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.LongToIntFunction;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -73,7 +68,10 @@ public final class WaitForProbes implements MessageHandler {
         }
         long now = System.nanoTime();
         received.values().removeIf(probe -> now - probe.time() > PROBE_LIFE_NANOS);
-        return received.entrySet().stream().filter(probe -> probe.getValue().scope() != scope).map(Map.Entry::getKey).toList();
+        return received.entrySet().stream()
+                .filter(probe -> probe.getValue().scope() != scope)
+                .map(Map.Entry::getKey)
+                .toList();
     }
 
     @Override
@@ -92,7 +90,8 @@ public final class WaitForProbes implements MessageHandler {
     void checkPeerCanAct(int peer, WaitReason reason, long nanos) {
         if (nanos >= GRACE_NANOS && cannotAct(peer, reason)) {
             String who = peer == IdleStrategy.ANY_PEER ? "every other rank" : "rank " + peer;
-            throw new OrielException(ErrorClass.PROC_FAILED, who + " has left the job without making the call that this one waits for");
+            throw new OrielException(
+                    ErrorClass.PROC_FAILED, who + " has left the job without making the call that this one waits for");
         }
     }
 
@@ -114,9 +113,11 @@ public final class WaitForProbes implements MessageHandler {
             return detector.hasFinalizedFor(peer, GRACE_NANOS)
                     && (reason == WaitReason.MATCHING_CALL || endpoints.state(peer) == Endpoint.State.EXITED);
         }
-        return reason == WaitReason.MATCHING_CALL && endpoints.size() > 1
+        return reason == WaitReason.MATCHING_CALL
+                && endpoints.size() > 1
                 && IntStream.range(0, endpoints.size())
-                        .allMatch(other -> other == endpoints.selfRank() || detector.hasFinalizedFor(other, GRACE_NANOS));
+                        .allMatch(
+                                other -> other == endpoints.selfRank() || detector.hasFinalizedFor(other, GRACE_NANOS));
     }
 
     private synchronized void probeSome(long scope) {

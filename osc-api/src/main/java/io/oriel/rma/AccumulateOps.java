@@ -1,5 +1,4 @@
 package io.oriel.rma;
-import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.Team;
 import io.oriel.accumulate.LocalAccumulator;
@@ -7,6 +6,7 @@ import io.oriel.am.RmaRequest;
 import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
+import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.epoch.EpochState;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -259,8 +259,14 @@ public final class AccumulateOps {
     }
 
     private static void setBuffer(
-            TypedBuffer operand, @Nullable Object buffer, long count, TypeMap type, PredefinedType element, boolean write) {
+            TypedBuffer operand,
+            @Nullable Object buffer,
+            long count,
+            TypeMap type,
+            PredefinedType element,
+            boolean write) {
         RmaChecks.checkElementType(type, element);
-        operand.set(buffer, Buffers.address(buffer, type.low(count), type.high(count), write), count, type).useWholeElements();
+        operand.set(buffer, Buffers.address(buffer, type.low(count), type.high(count), write), count, type)
+                .useWholeElements();
     }
 }

@@ -1,9 +1,8 @@
 package io.oriel.rma;
-import io.oriel.progress.MessagingCore;
-import io.oriel.am.RemoteAttachment;
 
 import io.oriel.am.AmEndpoint;
 import io.oriel.am.AmOpcode;
+import io.oriel.am.RemoteAttachment;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -11,7 +10,7 @@ import io.oriel.memory.UnsafeMemory;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;
-import io.oriel.progress.ProgressEngine;
+import io.oriel.progress.MessagingCore;
 import io.oriel.progress.SpinLock;
 import io.oriel.stats.WaitKind;
 import io.oriel.transport.RemoteMemory;
@@ -61,7 +60,6 @@ public final class DynamicWindow {
         this.core = core;
         this.protocols = protocols;
         keyCaches = new AtomicReferenceArray<>(peers.group().size());
-        
     }
 
     public void attach(@Nullable MemorySegment memory) {
@@ -234,9 +232,7 @@ public final class DynamicWindow {
 
     private TargetRange open(WindowPeer target, RemoteAttachment found) {
         RemoteMemory remoteMemory = found.key().hasRemaining()
-                ? core.endpoints()
-                        .get(target.worldRank())
-                        .unpackKey(found.key().array())
+                ? core.endpoints().get(target.worldRank()).unpackKey(found.key().array())
                 : null;
         return new TargetRange(
                 found.start(), found.end(), remoteMemory == null ? 0 : remoteMemory.mappedAddress(), remoteMemory);

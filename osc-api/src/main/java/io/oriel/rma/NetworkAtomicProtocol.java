@@ -1,9 +1,9 @@
 package io.oriel.rma;
-import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.am.PendingRmaOps;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernel;

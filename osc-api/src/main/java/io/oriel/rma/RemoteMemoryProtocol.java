@@ -1,10 +1,10 @@
 package io.oriel.rma;
-import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.am.AmEndpoint;
 import io.oriel.am.AmOpcode;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.ops.Op;
 import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;

@@ -1,5 +1,4 @@
 package io.oriel.rma;
-import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.accumulate.LayoutAccumulator;
 import io.oriel.am.AmEndpoint;
@@ -9,6 +8,7 @@ import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.LayoutCursor;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
+import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Scaling;
@@ -187,13 +187,13 @@ final class RmaDescriptor implements AmEndpoint.OriginBuffers {
         }
     }
 
-
     /** Returns the target's layout from a position on, with {@code start} added to its offsets. */
     Cursor targetCursorAt(long start, long position) {
-        LayoutCursor cursor = kind == RmaOp.ACCUMULATE ? targetCursor.overElements(targetType, targetCount, start) : targetCursor.over(targetType, targetCount, start);
-return position == 0 ? cursor : cursor.seek(position);
+        LayoutCursor cursor = kind == RmaOp.ACCUMULATE
+                ? targetCursor.overElements(targetType, targetCount, start)
+                : targetCursor.over(targetType, targetCount, start);
+        return position == 0 ? cursor : cursor.seek(position);
     }
-
 
     @Override
     public void pack(long position, long to, int bytes) {

@@ -1,11 +1,11 @@
 package io.oriel.rma;
-import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.accumulate.LayoutAccumulator;
 import io.oriel.accumulate.LocalAccumulator;
 import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.ops.Op;
 import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;

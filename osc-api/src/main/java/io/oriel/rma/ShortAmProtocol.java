@@ -1,11 +1,11 @@
 package io.oriel.rma;
-import io.oriel.memory.Buffers;
 
 import io.oriel.accumulate.AtomicityMode;
 import io.oriel.am.AmEndpoint;
 import io.oriel.am.AmOpcode;
 import io.oriel.am.RmaRequest;
 import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.memory.Buffers;
 import io.oriel.ops.Op;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;

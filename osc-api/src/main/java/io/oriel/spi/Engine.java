@@ -1,10 +1,10 @@
 package io.oriel.spi;
-import io.oriel.config.Config;
-import java.util.List;
 
 import io.oriel.Group;
+import io.oriel.config.Config;
 import io.oriel.engine.DefaultEngine;
 import io.oriel.error.OrielException;
+import java.util.List;
 
 /** One process's share of the machinery behind windows: its backends, and their progress threads. */
 public sealed interface Engine extends AutoCloseable permits DefaultEngine {
@@ -15,7 +15,7 @@ public sealed interface Engine extends AutoCloseable permits DefaultEngine {
      */
     static Engine start(Host world) {
         DefaultEngine engine = DefaultEngine.open(world, Config.fromEnvironment(), List.of());
-engine.start();
+        engine.start();
         return engine;
     }
 

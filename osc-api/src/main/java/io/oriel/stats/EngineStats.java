@@ -58,7 +58,6 @@ public final class EngineStats {
                 .toArray(StatsListener[]::new);
     }
 
-
     /** Reports that a call threw; the window is null if it was to create one. */
     public void failed(@Nullable WindowStats window, ErrorClass errorClass) {
         for (StatsListener listener : listeners) {

@@ -1,10 +1,10 @@
 package io.oriel.stats;
-import io.oriel.progress.WaitScope;
 
 import io.oriel.Flavor;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.context.ErrorContext;
 import io.oriel.group.RankGroup;
+import io.oriel.progress.WaitScope;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +45,7 @@ public final class WindowStats implements WaitScope {
 
     /** Returns the window's job-wide number, which is the same on all its ranks and never reused. */
     @Override
-public long id() {
+    public long id() {
         return id;
     }
 
@@ -93,7 +93,7 @@ public long id() {
     @Override
     public String toString() {
         String known = name;
-return known.isEmpty() ? "window " + (id & 0xffffffffL) : "window \"" + known + '"';
+        return known.isEmpty() ? "window " + (id & 0xffffffffL) : "window \"" + known + '"';
     }
 
     // For the engine.
@@ -182,7 +182,6 @@ return known.isEmpty() ? "window " + (id & 0xffffffffL) : "window \"" + known + 
             counters = new StripedCounters(BY_RANK + ROUTES * group.size(), creator);
         }
     }
-
 
     private long sum(int cell) {
         StripedCounters on = counters;

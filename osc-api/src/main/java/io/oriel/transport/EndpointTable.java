@@ -1,12 +1,11 @@
 package io.oriel.transport;
-import java.util.function.Consumer;
 
-import io.oriel.failure.JobFailure;
 import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +36,8 @@ public final class EndpointTable {
             @Nullable Transport fabric,
             byte[][] fabricAddresses,
             boolean fabricWithinNode,
-            int nodeCores, Consumer<Throwable> onFailure) {
+            int nodeCores,
+            Consumer<Throwable> onFailure) {
         this.selfRank = self;
         this.onFailure = onFailure;
         this.smTransport = node;
@@ -122,17 +122,17 @@ public final class EndpointTable {
         return isOversubscribed;
     }
 
-/** Wakes this process's progress threads. */
-public void signalProgressThreads() {
- try {
-  smTransport.signal();
-  if (networkTransport != null) {
-   networkTransport.signal();
-  }
- } catch (RuntimeException e) {
-  onFailure.accept(e);
- }
-}
+    /** Wakes this process's progress threads. */
+    public void signalProgressThreads() {
+        try {
+            smTransport.signal();
+            if (networkTransport != null) {
+                networkTransport.signal();
+            }
+        } catch (RuntimeException e) {
+            onFailure.accept(e);
+        }
+    }
 
     /** Tells whether a process is known to have ended, so that it can no longer take part in a transfer. */
     public boolean hasEnded(int worldRank) {
@@ -154,7 +154,8 @@ public void signalProgressThreads() {
         if (endpoint == null) {
             try {
                 endpoint = new FailStopEndpoint(
-                        Objects.requireNonNull(networkTransport).connect(worldRank, networkAddresses[worldRank]), onFailure);
+                        Objects.requireNonNull(networkTransport).connect(worldRank, networkAddresses[worldRank]),
+                        onFailure);
             } catch (RuntimeException | Error e) {
                 onFailure.accept(e);
                 throw e;

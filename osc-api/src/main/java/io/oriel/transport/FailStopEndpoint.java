@@ -1,8 +1,7 @@
 package io.oriel.transport;
+
 import java.util.function.Consumer;
 import org.openjdk.jmh.annotations.State;
-
-import io.oriel.failure.JobFailure;
 
 /**
  * A link that fails the job when its backend throws. All protocols between two processes share one ordered stream of

@@ -9,7 +9,6 @@ import java.net.NetworkInterface;
 import java.net.SocketException;
 import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
@@ -23,9 +22,7 @@ public record ListenInterface(String name, InetAddress address) {
      * @throws OrielException ARG if the user names an interface that is missing, even if the job does not need it
      */
     public static @Nullable ListenInterface choose(Parameters parameters) {
-        return choose(
-                parameters.singleNode(),
-                parameters.config().get(SETTING, ""));
+        return choose(parameters.singleNode(), parameters.config().get(SETTING, ""));
     }
 
     private static @Nullable ListenInterface choose(boolean singleNode, String name) {

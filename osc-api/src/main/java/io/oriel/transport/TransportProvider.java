@@ -1,6 +1,6 @@
 package io.oriel.transport;
-import io.oriel.config.Config;
 
+import io.oriel.config.Config;
 import io.oriel.error.OrielException;
 
 /** A transport, found as a service. */

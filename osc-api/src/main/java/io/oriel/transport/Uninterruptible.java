@@ -6,7 +6,7 @@ import java.util.concurrent.locks.LockSupport;
 public final class Uninterruptible {
     private static final long JOIN_POLL_NANOS = 50_000;
 
-private Uninterruptible() {}
+    private Uninterruptible() {}
 
     /** Sleeps for the whole time, and leaves the thread's interrupt flag set if it was set before or meanwhile. */
     public static void sleep(long nanos) {
@@ -25,10 +25,10 @@ private Uninterruptible() {}
         }
     }
 
-/** Waits for a thread to end, and leaves the caller's interrupt flag set if it was set before or meanwhile. */
-public static void join(Thread thread) {
- while (thread.isAlive()) {
-  sleep(JOIN_POLL_NANOS);
- }
-}
+    /** Waits for a thread to end, and leaves the caller's interrupt flag set if it was set before or meanwhile. */
+    public static void join(Thread thread) {
+        while (thread.isAlive()) {
+            sleep(JOIN_POLL_NANOS);
+        }
+    }
 }

@@ -1,11 +1,12 @@
 package io.oriel.window;
-import io.oriel.transport.AtomicCapabilities;
-import io.oriel.accumulate.AtomicityMode;
-import io.oriel.error.ErrorClass;
+
 import io.oriel.Flavor;
-import java.util.Objects;
-import io.oriel.error.OrielException;
+import io.oriel.accumulate.AtomicityMode;
 import io.oriel.accumulate.AtomicityMode.IntegerAtomics;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.transport.AtomicCapabilities;
+import java.util.Objects;
 
 /** Chooses a window's {@link AtomicityMode}. All ranks have the same input, so they make the same choice or all throw. */
 final class AtomicitySelector {
@@ -21,7 +22,8 @@ final class AtomicitySelector {
     static AtomicityMode select(CreationArguments[] all, boolean usesNetwork) {
         CreationArguments first = all[0];
         // Only the target can check an address in a dynamic window, and a network's atomics would bypass that check.
-        boolean byMessage = first.flavor() == Flavor.DYNAMIC || !usesNetwork || first.wantedAtomics() == IntegerAtomics.MESSAGE;
+        boolean byMessage =
+                first.flavor() == Flavor.DYNAMIC || !usesNetwork || first.wantedAtomics() == IntegerAtomics.MESSAGE;
         return new AtomicityMode(byMessage ? IntegerAtomics.MESSAGE : forNetwork(all), first.emulatesAtOrigin());
     }
 
@@ -29,15 +31,22 @@ final class AtomicitySelector {
         IntegerAtomics best = all[0].networkAtomics();
         for (int rank = 1; rank < all.length; rank++) {
             if (all[rank].networkAtomics() != best) {
-                throw new OrielException(ErrorClass.NOT_SAME,
+                throw new OrielException(
+                        ErrorClass.NOT_SAME,
                         ("the fabric's atomics are of kind %s on rank 0, but %s on rank %d, which would lose updates:"
-                                + " give all ranks the same UCX_ATOMIC_MODE and FI_PROVIDER").formatted(best, all[rank].networkAtomics(), rank));
+                                        + " give all ranks the same UCX_ATOMIC_MODE and FI_PROVIDER")
+                                .formatted(best, all[rank].networkAtomics(), rank));
             }
         }
         IntegerAtomics chosen = Objects.requireNonNullElse(all[0].wantedAtomics(), best);
         if (chosen != best && best != IntegerAtomics.CPU) {
-            throw new OrielException(ErrorClass.INFO_VALUE, "info key %s asks for %s, but the fabric's atomics are %s"
-                    .formatted(WindowInfo.INTEGER_ATOMICS, chosen, best == IntegerAtomics.NIC ? "not the CPU's" : "missing"));
+            throw new OrielException(
+                    ErrorClass.INFO_VALUE,
+                    "info key %s asks for %s, but the fabric's atomics are %s"
+                            .formatted(
+                                    WindowInfo.INTEGER_ATOMICS,
+                                    chosen,
+                                    best == IntegerAtomics.NIC ? "not the CPU's" : "missing"));
         }
         return chosen;
     }

@@ -1,16 +1,12 @@
 package io.oriel.window;
+
+import io.oriel.am.WindowMessage;
+import io.oriel.progress.IdleStrategy;
 import io.oriel.progress.MessageBuffer;
+import io.oriel.progress.MessageHandler;
 import io.oriel.progress.MessagingCore;
 import io.oriel.progress.PendingSendQueue;
-import io.oriel.am.WindowMessage;
-
-import io.oriel.memory.UnsafeMemory;
-import io.oriel.progress.IdleStrategy;
-import io.oriel.progress.MessageHandler;
-import io.oriel.progress.WaitForProbes;
 import io.oriel.transport.EndpointTable;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -53,7 +49,8 @@ final class CloseDeadlockDetector implements MessageHandler {
 
     private final EndpointTable endpoints;
     private final MessagingCore core;
-    private final MessageBuffer outgoing = new MessageBuffer(ANSWER_BYTES).putByte(0, WindowMessage.DEADLOCK_DETECTION.tag());
+    private final MessageBuffer outgoing =
+            new MessageBuffer(ANSWER_BYTES).putByte(0, WindowMessage.DEADLOCK_DETECTION.tag());
     private final AtomicLong rounds = new AtomicLong();
     private final Map<Long, Detection> detections = new ConcurrentHashMap<>();
     private final Set<Query> queries = ConcurrentHashMap.newKeySet();
@@ -148,10 +145,10 @@ final class CloseDeadlockDetector implements MessageHandler {
         }
     }
 
-CloseDeadlockDetector(MessagingCore core) {
-this.core = core;
-endpoints = core.endpoints();
-}
+    CloseDeadlockDetector(MessagingCore core) {
+        this.core = core;
+        endpoints = core.endpoints();
+    }
 
     /** Notes that the calling thread has created a window. */
     void opened(long window) {
@@ -185,7 +182,8 @@ endpoints = core.endpoints();
     }
 
     @Override
-    public void receive(int worldRank, MessageBuffer message) { if (message.length() == QUERY_BYTES) {
+    public void receive(int worldRank, MessageBuffer message) {
+        if (message.length() == QUERY_BYTES) {
             long round = message.getLong(ROUND);
             var query = new Query(worldRank, round, message.getLong(WINDOW), System.nanoTime());
             if (core.detector().hasFinalized(endpoints.selfRank())) {
@@ -198,7 +196,9 @@ endpoints = core.endpoints();
             Detection detection = detections.get(round);
             int awaited = message.getInt(AWAITED);
             int waiter = message.getInt(WAITER);
-            if (detection != null && (awaited == IdleStrategy.ANY_PEER || isWorldRank(awaited)) && isWorldRank(waiter)) {
+            if (detection != null
+                    && (awaited == IdleStrategy.ANY_PEER || isWorldRank(awaited))
+                    && isWorldRank(waiter)) {
                 var answer = new Answer(awaited, message.getByte(OPEN) != 0, waiter);
                 detection.onAnswer(worldRank, round, message.getLong(WAITED), answer);
             }
@@ -214,7 +214,7 @@ endpoints = core.endpoints();
     }
 
     @Override
-public void onStall(int awaited, long waited) {
+    public void onStall(int awaited, long waited) {
         if (queries.isEmpty()) {
             return;
         }
@@ -233,7 +233,7 @@ public void onStall(int awaited, long waited) {
     }
 
     private synchronized boolean ask(int worldRank, long round, long window) {
-        
+
         outgoing.putLong(ROUND, round);
         outgoing.putLong(WINDOW, window);
         return send(worldRank, QUERY_BYTES);
@@ -241,14 +241,15 @@ public void onStall(int awaited, long waited) {
 
     /** An answer that finds no room is dropped: the next round asks again. */
     private synchronized void answer(Query query, int awaited, long waited) {
-        
+
         outgoing.putLong(ROUND, query.round());
         outgoing.putLong(WAITED, waited);
         outgoing.putInt(AWAITED, awaited);
         outgoing.putByte(OPEN, (byte) (open.containsKey(query.window()) ? 1 : 0));
         // Any will do: if it matters which, a later round names another.
         List<Integer> waiters = core.probes().waitersOutside(query.window());
-        outgoing.putInt(WAITER,
+        outgoing.putInt(
+                WAITER,
                 waiters.isEmpty()
                         ? endpoints.selfRank()
                         : waiters.get(ThreadLocalRandom.current().nextInt(waiters.size())));
@@ -261,8 +262,8 @@ public void onStall(int awaited, long waited) {
 
     private boolean send(int worldRank, int length) {
         PendingSendQueue queue = core.progress().queueTo(worldRank);
-boolean sent = queue.trySend(outgoing, length);
-queue.wakePeer();
+        boolean sent = queue.trySend(outgoing, length);
+        queue.wakePeer();
         return sent;
     }
 }

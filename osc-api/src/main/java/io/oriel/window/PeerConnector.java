@@ -1,18 +1,19 @@
 package io.oriel.window;
-import java.util.ArrayList;
-import java.io.ByteArrayOutputStream;
-import io.oriel.transport.ByteArrays;
-import java.nio.ByteBuffer;
-import io.oriel.transport.Endpoint;
+
 import io.oriel.Flavor;
-import java.util.List;
-import io.oriel.progress.MessagingCore;
+import io.oriel.accumulate.AtomicityMode.IntegerAtomics;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
-import io.oriel.transport.RemoteMemory;
 import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;
-import io.oriel.accumulate.AtomicityMode.IntegerAtomics;
+import io.oriel.progress.MessagingCore;
+import io.oriel.transport.ByteArrays;
+import io.oriel.transport.Endpoint;
+import io.oriel.transport.RemoteMemory;
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Keeps the remote keys that a window's ranks have exchanged, and unpacks a rank's keys when it is first accessed. */
 final class PeerConnector {
@@ -34,7 +35,13 @@ final class PeerConnector {
     /** The index at which each rank's keys start, and then the length of the array. */
     private final int[] keyStarts;
 
-    PeerConnector(MessagingCore core, RankGroup group, Flavor flavor, WindowDirectory directory, IntegerAtomics integerAtomics, ByteBuffer[] published) {
+    PeerConnector(
+            MessagingCore core,
+            RankGroup group,
+            Flavor flavor,
+            WindowDirectory directory,
+            IntegerAtomics integerAtomics,
+            ByteBuffer[] published) {
         this.core = core;
         this.group = group;
         this.flavor = flavor;
@@ -65,7 +72,9 @@ final class PeerConnector {
     /** Tells whether a rank is reached through shared memory. In a shared window it is, whatever the job's transport. */
     boolean isLocal(int rank) {
         int worldRank = group.worldRank(rank);
-        return flavor == Flavor.SHARED ? core.endpoints().isLocal(worldRank) : !core.endpoints().usesNetwork(worldRank);
+        return flavor == Flavor.SHARED
+                ? core.endpoints().isLocal(worldRank)
+                : !core.endpoints().usesNetwork(worldRank);
     }
 
     WindowPeer.Access connect(int rank) {
@@ -81,13 +90,18 @@ final class PeerConnector {
             return new WindowPeer.Access(unit, 0, TargetRange.AM_ONLY, state, null);
         }
         if (directory.offsetInSharedBlock(rank) >= 0) {
-            RemoteMemory block = core.endpoints().local(group.worldRank(0)).unpackKey(ByteArrays.split(keysOf(0))[SM_DATA_KEY]);
+            RemoteMemory block =
+                    core.endpoints().local(group.worldRank(0)).unpackKey(ByteArrays.split(keysOf(0))[SM_DATA_KEY]);
             long start = block.mappedAddress() + directory.offsetInSharedBlock(rank);
-            return new WindowPeer.Access(unit, start, new TargetRange(0, directory.size(rank), start, null), state, null);
+            return new WindowPeer.Access(
+                    unit, start, new TargetRange(0, directory.size(rank), start, null), state, null);
         }
         RemoteMemory data = endpoint.unpackKey(theirs[SM_DATA_KEY]);
-        RemoteMemory atomics = integerAtomics == IntegerAtomics.NIC ? core.endpoints().remote(group.worldRank(rank)).unpackKey(theirs[NETWORK_DATA_KEY]) : null;
-        return new WindowPeer.Access(unit, ByteBuffer.wrap(theirs[BASE]).getLong(), wholeOf(rank, data), state, atomics);
+        RemoteMemory atomics = integerAtomics == IntegerAtomics.NIC
+                ? core.endpoints().remote(group.worldRank(rank)).unpackKey(theirs[NETWORK_DATA_KEY])
+                : null;
+        return new WindowPeer.Access(
+                unit, ByteBuffer.wrap(theirs[BASE]).getLong(), wholeOf(rank, data), state, atomics);
     }
 
     /** The window state of a remote rank is reached only by active messages, so it has no key. */

@@ -1,19 +1,9 @@
 package io.oriel.window;
+
 import io.oriel.Flavor;
-import io.oriel.accumulate.AtomicityMode;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
-import io.oriel.peer.TargetRange;
-import io.oriel.peer.WindowPeer;
-import io.oriel.transport.AtomicCapabilities;
-import io.oriel.transport.ByteArrays;
-import io.oriel.transport.EndpointTable;
-import io.oriel.transport.RemoteMemory;
-import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The size and displacement unit of each rank of a window, and where its segment lies in a contiguous shared window. */
@@ -41,7 +31,6 @@ final class WindowDirectory {
             return values[values.length == 1 ? 0 : rank];
         }
     }
-
 
     WindowDirectory(RankGroup group, CreationArguments[] all) {
         this.group = group;
@@ -95,5 +84,4 @@ final class WindowDirectory {
         }
         return rank % group.size();
     }
-
 }

@@ -1,12 +1,9 @@
 package io.oriel.window;
-import io.oriel.accumulate.AtomicityMode;
-import java.nio.ByteBuffer;
-import java.util.Map;
-import io.oriel.progress.MessagingCore;
+
 import io.oriel.Flavor;
+import io.oriel.accumulate.AtomicityMode;
 import io.oriel.accumulate.LocalAccumulator;
 import io.oriel.am.ExposedWindow;
-import io.oriel.engine.DefaultEngine;
 import io.oriel.epoch.EpochState;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -14,13 +11,12 @@ import io.oriel.group.RankGroup;
 import io.oriel.lock.TreeLock;
 import io.oriel.peer.PeerTable;
 import io.oriel.progress.IdleStrategy;
-import io.oriel.progress.ProgressEngine;
+import io.oriel.progress.MessagingCore;
 import io.oriel.rma.DynamicWindow;
 import io.oriel.rma.ProtocolSelector;
 import io.oriel.rma.RmaDispatcher;
 import io.oriel.spi.Host;
 import io.oriel.stats.WindowStats;
-import io.oriel.transport.EndpointTable;
 import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.Transport;
 import io.oriel.window.memory.AttachedRegions;
@@ -30,11 +26,13 @@ import io.oriel.window.state.ReaderIndicator;
 import io.oriel.window.state.WindowStateLayout;
 import io.oriel.wireup.CollectiveCheck;
 import io.oriel.wireup.FileDescriptorReserve;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -73,7 +71,8 @@ public final class WindowFactory {
     /** Creates the window. This is collective. The arguments are checked inside, so that one rank's mistake fails all. */
     public WindowLifecycle create(Host host, Supplier<WindowSpec> arguments, @Nullable Map<String, String> userInfo) {
         try {
-            CreationArguments[] all = CreationArguments.readAll(CollectiveCheck.allGather(host, () -> checkArguments(arguments, userInfo)));
+            CreationArguments[] all = CreationArguments.readAll(
+                    CollectiveCheck.allGather(host, () -> checkArguments(arguments, userInfo)));
             var directory = new WindowDirectory(group, all);
             AtomicityMode mode = AtomicitySelector.select(all, usesNetwork);
             ByteBuffer[] keys = CollectiveCheck.allGather(host, () -> registerMemory(directory));
@@ -106,7 +105,16 @@ public final class WindowFactory {
             resources.push(retained::close);
             block = retained.segment().address();
         }
-        return new CreationArguments(flavor, info.noncontiguous(), info.integerAtomics(), info.emulatesAtOrigin(), AtomicitySelector.bestOf(core.endpoints().atomics()), spec.size(), spec.unit(), services.newWindowId()).toBytes();
+        return new CreationArguments(
+                        flavor,
+                        info.noncontiguous(),
+                        info.integerAtomics(),
+                        info.emulatesAtOrigin(),
+                        AtomicitySelector.bestOf(core.endpoints().atomics()),
+                        spec.size(),
+                        spec.unit(),
+                        services.newWindowId())
+                .toBytes();
     }
 
     private byte[] registerMemory(WindowDirectory directory) {
@@ -132,21 +140,36 @@ public final class WindowFactory {
         var peers = new PeerTable(stats, connector::connect, services.amEndpoints);
         long[] localStates = connectLocalPeers(connector, peers);
         long base = peers.get(group.rank()).mappedAddress();
-        var atomicReaders = new ReaderIndicator(WindowStateLayout.ATOMIC_READERS, stateAddress, localStates, idleStrategy);
+        var atomicReaders =
+                new ReaderIndicator(WindowStateLayout.ATOMIC_READERS, stateAddress, localStates, idleStrategy);
         var accumulator = new LocalAccumulator(mode, atomicReaders, idleStrategy);
-        var protocols = new ProtocolSelector(stats, mode, accumulator, core.endpoints().atomics(), idleStrategy);
+        var protocols =
+                new ProtocolSelector(stats, mode, accumulator, core.endpoints().atomics(), idleStrategy);
         AttachedRegions attachments = flavor == Flavor.DYNAMIC ? new AttachedRegions() : null;
         DynamicWindow dynamic = null;
         if (attachments != null) {
-            var readers = new ReaderIndicator(WindowStateLayout.ATTACHMENT_READERS, stateAddress, localStates, idleStrategy);
+            var readers =
+                    new ReaderIndicator(WindowStateLayout.ATTACHMENT_READERS, stateAddress, localStates, idleStrategy);
             dynamic = new DynamicWindow(peers, protocols, attachments, stateAddress, readers, core);
             resources.push(attachments::releaseAll);
         }
         var epochs = new EpochState(peers, stateAddress, treeLock(peers), flavor == Flavor.SHARED, idleStrategy);
         long stateBytes = new WindowStateLayout(group.size()).bytes();
-        var exposed = new ExposedWindow(id, group.rank(), base, size, stateAddress, stateBytes, accumulator, attachments, peers::errorsOf);
-        return new WindowComponents(flavor, Objects.requireNonNull(spec), base, directory.firstRankWithMemory(), peers, epochs, mode, accumulator,
-                new RmaDispatcher(peers, protocols, dynamic), Objects.requireNonNull(info).withMode(mode), dynamic, expose(exposed, stats));
+        var exposed = new ExposedWindow(
+                id, group.rank(), base, size, stateAddress, stateBytes, accumulator, attachments, peers::errorsOf);
+        return new WindowComponents(
+                flavor,
+                Objects.requireNonNull(spec),
+                base,
+                directory.firstRankWithMemory(),
+                peers,
+                epochs,
+                mode,
+                accumulator,
+                new RmaDispatcher(peers, protocols, dynamic),
+                Objects.requireNonNull(info).withMode(mode),
+                dynamic,
+                expose(exposed, stats));
     }
 
     /** Maps the ranks of this node now, while a failure can still reach all ranks. Returns their states' addresses. */
@@ -157,7 +180,9 @@ public final class WindowFactory {
             if (connector.isLocal(rank)) {
                 states[count++] = peers.get(rank).stateAddress();
             } else if (flavor == Flavor.SHARED) {
-                throw new OrielException(ErrorClass.RMA_SHARED, "rank " + rank + " is on another node; split the communicator by node first");
+                throw new OrielException(
+                        ErrorClass.RMA_SHARED,
+                        "rank " + rank + " is on another node; split the communicator by node first");
             }
         }
         return Arrays.copyOf(states, count);
@@ -199,5 +224,4 @@ public final class WindowFactory {
             resources.pop().run();
         }
     }
-
 }

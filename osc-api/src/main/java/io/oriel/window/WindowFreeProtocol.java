@@ -1,24 +1,17 @@
 package io.oriel.window;
+
+import io.oriel.am.WindowMessage;
+import io.oriel.group.RankGroup;
+import io.oriel.progress.IdleStrategy;
 import io.oriel.progress.MessageBuffer;
+import io.oriel.progress.MessageHandler;
 import io.oriel.progress.MessagingCore;
 import io.oriel.progress.SpinLock;
 import io.oriel.progress.WaitReason;
 import io.oriel.progress.WaitScope;
-import io.oriel.am.WindowMessage;
-import io.oriel.error.ErrorClass;
-import io.oriel.error.OrielException;
-import io.oriel.group.RankGroup;
-import io.oriel.memory.UnsafeMemory;
-import io.oriel.progress.IdleStrategy;
-import io.oriel.progress.MessageHandler;
-import io.oriel.progress.ProgressEngine;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Finds out when all ranks of a window have ended it, so that its memory can be released. Each window has a non-blocking
@@ -112,7 +105,9 @@ public final class WindowFreeProtocol implements MessageHandler {
                     return released ? IdleStrategy.ANY_PEER : group.worldRank(Math.max(0, group.rank() - 1) / 2);
                 }
                 int first = group.worldRank((int) firstChild());
-                return first == lastChild && firstChild() + 1 < group.size() ? group.worldRank((int) firstChild() + 1) : first;
+                return first == lastChild && firstChild() + 1 < group.size()
+                        ? group.worldRank((int) firstChild() + 1)
+                        : first;
             });
         }
 

@@ -1,7 +1,7 @@
 package io.oriel.window;
-import io.oriel.config.Config;
 
 import io.oriel.accumulate.AtomicityMode;
+import io.oriel.config.Config;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import java.util.Collections;
@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -95,11 +94,11 @@ public final class WindowInfo {
         return with(Map.of(INTEGER_ATOMICS, mode.integerAtomics().name()), Set.of());
     }
 
-/** Returns the kind of integer atomics that the info asks for, or null if it leaves the choice to Oriel. */
-AtomicityMode.@Nullable IntegerAtomics integerAtomics() {
-String value = Objects.requireNonNull(values.get(INTEGER_ATOMICS));
-return value.equals(AUTO) ? null : AtomicityMode.IntegerAtomics.valueOf(value.toUpperCase(Locale.ROOT));
-}
+    /** Returns the kind of integer atomics that the info asks for, or null if it leaves the choice to Oriel. */
+    AtomicityMode.@Nullable IntegerAtomics integerAtomics() {
+        String value = Objects.requireNonNull(values.get(INTEGER_ATOMICS));
+        return value.equals(AUTO) ? null : AtomicityMode.IntegerAtomics.valueOf(value.toUpperCase(Locale.ROOT));
+    }
 
     boolean emulatesAtOrigin() {
         return ORIGIN.equals(values.get(EMULATION));

@@ -1,15 +1,14 @@
 package io.oriel.window;
-import io.oriel.stats.EngineStats;
-import io.oriel.progress.MessagingCore;
 
 import io.oriel.Flavor;
 import io.oriel.Team;
-import io.oriel.engine.DefaultEngine;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
 import io.oriel.progress.IdleStrategy;
+import io.oriel.progress.MessagingCore;
+import io.oriel.stats.EngineStats;
 import io.oriel.stats.WaitKind;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -17,7 +16,7 @@ import java.lang.foreign.MemorySegment;
 /** The segments through which a program sees a window's memory, and the ways in which the window ends. */
 public final class WindowLifecycle {
     private final MessagingCore core;
-private final EngineStats engineStats;
+    private final EngineStats engineStats;
     private final WindowComponents components;
     private final PeerTable peers;
 
@@ -27,8 +26,8 @@ private final EngineStats engineStats;
     private final MemorySegment memory;
 
     WindowLifecycle(WindowComponents components, MessagingCore core, EngineStats engineStats) {
-this.core = core;
-this.engineStats = engineStats;
+        this.core = core;
+        this.engineStats = engineStats;
         this.components = components;
         peers = components.peers();
         MemorySegment own = components.spec().memory();
@@ -39,12 +38,11 @@ this.engineStats = engineStats;
                     ? view(components.base(), components.spec().size())
                     : MemorySegment.NULL;
         }
-        
     }
 
-public WindowComponents components() {
-return components;
-}
+    public WindowComponents components() {
+        return components;
+    }
 
     public MemorySegment memory() {
         peers.checkLive();
@@ -148,27 +146,28 @@ return components;
         peers.free();
     }
 
-/**
- * Closes the window if it is still open when the application is done. No caller is left to take an error, so it is logged.
- *
- * @param lastTry whether all other windows have had their turn, so that memory which is in use now will stay so
- */
-void closeWithJob(boolean lastTry) {
- try {
-  if (!peers.isFreed()) {
-   end(true);
-   awaitOwnMemory();
-  }
- } catch (OrielException e) {
-  if ((lastTry || e.errorClass() != ErrorClass.BASE) && !core.failure().hasOccurred()) {
-   System.getLogger("io.oriel").log(System.Logger.Level.WARNING, "while closing a window left open", e);
-  }
-  if (lastTry) {
-   // The other ranks wait for this one's arrival.
-   components.barrier().arriveWithoutRelease();
-  }
- }
-}
+    /**
+     * Closes the window if it is still open when the application is done. No caller is left to take an error, so it is logged.
+     *
+     * @param lastTry whether all other windows have had their turn, so that memory which is in use now will stay so
+     */
+    void closeWithJob(boolean lastTry) {
+        try {
+            if (!peers.isFreed()) {
+                end(true);
+                awaitOwnMemory();
+            }
+        } catch (OrielException e) {
+            if ((lastTry || e.errorClass() != ErrorClass.BASE)
+                    && !core.failure().hasOccurred()) {
+                System.getLogger("io.oriel").log(System.Logger.Level.WARNING, "while closing a window left open", e);
+            }
+            if (lastTry) {
+                // The other ranks wait for this one's arrival.
+                components.barrier().arriveWithoutRelease();
+            }
+        }
+    }
 
     private MemorySegment view(long address, long bytes) {
         try {

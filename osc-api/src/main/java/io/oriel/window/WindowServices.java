@@ -1,18 +1,19 @@
 package io.oriel.window;
+
 import io.oriel.am.AmEndpoints;
 import io.oriel.am.AmHandler;
-import java.util.concurrent.atomic.AtomicInteger;
+import io.oriel.am.WindowMessage;
+import io.oriel.am.WindowRegistry;
+import io.oriel.group.RankGroup;
+import io.oriel.lock.TreeLockHandler;
+import io.oriel.progress.MessagingCore;
+import io.oriel.progress.ProgressEngine;
+import io.oriel.progress.WaitScope;
 import io.oriel.stats.EngineStats;
 import java.util.LinkedHashSet;
 import java.util.List;
-import io.oriel.progress.MessagingCore;
-import io.oriel.progress.ProgressEngine;
-import io.oriel.group.RankGroup;
 import java.util.Set;
-import io.oriel.lock.TreeLockHandler;
-import io.oriel.progress.WaitScope;
-import io.oriel.am.WindowMessage;
-import io.oriel.am.WindowRegistry;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** What all windows of one process share: the handlers of the window protocols, the statistics and the open windows. */
 public final class WindowServices {
@@ -43,7 +44,11 @@ public final class WindowServices {
         amEndpoints = new AmEndpoints(core);
         treeLocks = new TreeLockHandler(core);
         freeProtocol = new WindowFreeProtocol(core, deadlocks);
-        stats = new EngineStats(core.endpoints().selfRank(), amEndpoints::pendingOperations, amEndpoints::networkRetries, core.idleStrategy().waitClock());
+        stats = new EngineStats(
+                core.endpoints().selfRank(),
+                amEndpoints::pendingOperations,
+                amEndpoints::networkRetries,
+                core.idleStrategy().waitClock());
         ProgressEngine progress = core.progress();
         progress.register(WindowMessage.BATCH.tag(), new AmHandler(core, registry));
         progress.register(WindowMessage.REPLY.tag(), amEndpoints);
@@ -67,7 +72,8 @@ public final class WindowServices {
      * memory of an older one. There are two passes, because a dynamic window may expose the memory of a newer one.
      */
     public void closeAll() {
-        List<WindowLifecycle> windows = core.progress().lock().call(() -> List.copyOf(unreleased)).reversed();
+        List<WindowLifecycle> windows =
+                core.progress().lock().call(() -> List.copyOf(unreleased)).reversed();
         windows.forEach(window -> window.closeWithJob(false));
         windows.forEach(window -> window.closeWithJob(true));
     }

@@ -7,7 +7,6 @@ import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import java.lang.foreign.MemorySegment;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,11 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param element what the window holds; BYTE if it is untyped
  */
 public record WindowSpec(
-        long size,
-        long unit,
-        TypeMap element,
-        
-        @Nullable MemorySegment memory) {
+        long size, long unit, TypeMap element, @Nullable MemorySegment memory) {
+
     private static final TypeMap UNTYPED = TypeMap.of(PredefinedType.BYTE);
 
     public static WindowSpec ofBytes(long size, long unit) {
@@ -31,7 +27,7 @@ public record WindowSpec(
         if (unit <= 0) {
             throw new OrielException(ErrorClass.DISP, "the displacement unit, " + unit + ", is not positive");
         }
-        return new WindowSpec(size, unit, UNTYPED,  null);
+        return new WindowSpec(size, unit, UNTYPED, null);
     }
 
     public static WindowSpec ofElements(long count, Datatype type) {
@@ -43,7 +39,7 @@ public record WindowSpec(
             throw new OrielException(
                     ErrorClass.SIZE, "the size of " + count + " elements of " + element + " is negative or overflows");
         }
-        return new WindowSpec(count * element.extent(), element.extent(), element,  null);
+        return new WindowSpec(count * element.extent(), element.extent(), element, null);
     }
 
     public WindowSpec withMemory(@Nullable MemorySegment own) {

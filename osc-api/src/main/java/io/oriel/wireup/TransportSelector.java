@@ -1,6 +1,6 @@
 package io.oriel.wireup;
-import io.oriel.config.Config;
 
+import io.oriel.config.Config;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.transport.TransportProvider;
@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.ServiceLoader;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -35,9 +34,8 @@ public final class TransportSelector {
 
     /** Returns the user's choice: {@link #AUTO}, or the name of an installed transport. */
     static String chosen(Config config) {
-        String name =
-                config.get(SETTING, AUTO).toLowerCase(Locale.ROOT);
-        return  name.equals(AUTO) ? AUTO : provider(name).name();
+        String name = config.get(SETTING, AUTO).toLowerCase(Locale.ROOT);
+        return name.equals(AUTO) ? AUTO : provider(name).name();
     }
 
     static TransportProvider provider(String name) {

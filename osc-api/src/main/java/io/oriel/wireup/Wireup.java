@@ -1,13 +1,12 @@
 package io.oriel.wireup;
-import io.oriel.config.Config;
-import io.oriel.failure.FailureDetector;
-import io.oriel.failure.JobFailure;
-import io.oriel.progress.MessagingCore;
 
-import io.oriel.engine.DefaultEngine;
+import io.oriel.config.Config;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.failure.FailureDetector;
+import io.oriel.failure.JobFailure;
 import io.oriel.failure.KeepAliveRing;
+import io.oriel.progress.MessagingCore;
 import io.oriel.spi.Host;
 import io.oriel.transport.ByteArrays;
 import io.oriel.transport.Endpoint;
@@ -40,15 +39,15 @@ public final class Wireup {
     private static final int SM_ADDRESS = 1;
     private static final int SECRET = 2;
     private static final int CPU_MASK = 3;
-private static final int SHARED_SETTINGS = 4;
+    private static final int SHARED_SETTINGS = 4;
 
     // The parts of its second.
     private static final int NETWORK_ADDRESS = 0;
     private static final int RING_ADDRESS = 1;
 
     private final Host host;
-private final Config config;
-private final List<String> sharedSettings;
+    private final Config config;
+    private final List<String> sharedSettings;
     private final @Nullable Endpoint[] localEndpoints;
     private String transport = TransportSelector.AUTO;
     private @Nullable Transport smTransport;
@@ -57,18 +56,19 @@ private final List<String> sharedSettings;
     private @Nullable KeepAliveRing ring;
 
     private Wireup(Host host, Config config, List<String> sharedSettings) {
-this.config = config;
-this.sharedSettings = sharedSettings;
+        this.config = config;
+        this.sharedSettings = sharedSettings;
         this.host = host;
         localEndpoints = new Endpoint[host.size()];
     }
 
     /**
- * Connects to the other ranks. This is collective.
- *
- * @param sharedSettings the names of the settings that are on in this rank, and that must be on in all ranks or in none
- */
-public static MessagingCore connect(Host host, Config config, List<String> sharedSettings) { Wireup wireup = new Wireup(host, config, sharedSettings);
+     * Connects to the other ranks. This is collective.
+     *
+     * @param sharedSettings the names of the settings that are on in this rank, and that must be on in all ranks or in none
+     */
+    public static MessagingCore connect(Host host, Config config, List<String> sharedSettings) {
+        Wireup wireup = new Wireup(host, config, sharedSettings);
         try {
             return wireup.run();
         } catch (RuntimeException e) {
@@ -91,8 +91,8 @@ public static MessagingCore connect(Host host, Config config, List<String> share
         for (int worldRank = 0; worldRank < records.length; worldRank++) {
             records[worldRank] = ByteArrays.split(firstRound[worldRank]);
             checkSame(records[0][IDENTITY], worldRank, records[worldRank][IDENTITY]);
-checkSharedSettings(records, 0, worldRank);
-checkSharedSettings(records, worldRank, 0);
+            checkSharedSettings(records, 0, worldRank);
+            checkSharedSettings(records, worldRank, 0);
         }
         ByteBuffer[] secondRound = CollectiveCheck.allGather(host, () -> connectLocalAndOpenNetwork(records));
         byte[][] addresses = new byte[host.size()][];
@@ -105,8 +105,16 @@ checkSharedSettings(records, worldRank, 0);
         joinRing(ringAddresses);
         boolean forced = networkTransport != null && !transport.equals(TransportSelector.AUTO);
         var failure = new JobFailure(host.rank());
-var endpoints = new EndpointTable(host.rank(), Objects.requireNonNull(smTransport), localEndpoints, networkTransport, addresses, forced, nodeCores(records), failure::record);
-return new MessagingCore(config, endpoints, new FailureDetector(endpoints, failure, ring));
+        var endpoints = new EndpointTable(
+                host.rank(),
+                Objects.requireNonNull(smTransport),
+                localEndpoints,
+                networkTransport,
+                addresses,
+                forced,
+                nodeCores(records),
+                failure::record);
+        return new MessagingCore(config, endpoints, new FailureDetector(endpoints, failure, ring));
     }
 
     private int nodeCores(byte[][][] records) {
@@ -152,7 +160,8 @@ return new MessagingCore(config, endpoints, new FailureDetector(endpoints, failu
                 identity.getBytes(StandardCharsets.UTF_8),
                 smTransport.address(),
                 secret,
-                CpuAffinity.ownMask().toByteArray(), String.join(" ", sharedSettings).getBytes(StandardCharsets.UTF_8)));
+                CpuAffinity.ownMask().toByteArray(),
+                String.join(" ", sharedSettings).getBytes(StandardCharsets.UTF_8)));
     }
 
     /** Connects within the node at once, because a process's memory can be opened only while it lives. */
@@ -169,7 +178,8 @@ return new MessagingCore(config, endpoints, new FailureDetector(endpoints, failu
         TransportProvider provider = TransportSelector.networkProvider(transport, singleNode);
         ByteBuffer secrets = ByteBuffer.wrap(records[0][SECRET]);
         if (provider != null) {
-            networkTransport = provider.open(new Parameters(host.rank(), host.size(), singleNode, secrets.getLong(0), config));
+            networkTransport =
+                    provider.open(new Parameters(host.rank(), host.size(), singleNode, secrets.getLong(0), config));
             FileDescriptorReserve.reserve(host.size());
         }
         if (!singleNode && !linkTimeout.isZero()) {
@@ -194,22 +204,26 @@ return new MessagingCore(config, endpoints, new FailureDetector(endpoints, failu
         }
     }
 
-/** Some launchers pass a variable to the ranks of one node only, and the others would then wait for ever. */
-private static void checkSharedSettings(byte[][][] records, int rank, int other) {
- if (Arrays.equals(records[rank][SHARED_SETTINGS], records[other][SHARED_SETTINGS])) {
-  return;
- }
- List<String> others = List.of(new String(records[other][SHARED_SETTINGS], StandardCharsets.UTF_8).split(" ", -1));
- for (String name : new String(records[rank][SHARED_SETTINGS], StandardCharsets.UTF_8).split(" ", -1)) {
-  if (!name.isEmpty() && !others.contains(name)) {
-   throw new OrielException(ErrorClass.NOT_SAME, "rank %d has %s, but rank %d has not; give it to all ranks, as mpirun does with -x %2$s".formatted(rank, name, other));
-  }
- }
-}
+    /** Some launchers pass a variable to the ranks of one node only, and the others would then wait for ever. */
+    private static void checkSharedSettings(byte[][][] records, int rank, int other) {
+        if (Arrays.equals(records[rank][SHARED_SETTINGS], records[other][SHARED_SETTINGS])) {
+            return;
+        }
+        List<String> others =
+                List.of(new String(records[other][SHARED_SETTINGS], StandardCharsets.UTF_8).split(" ", -1));
+        for (String name : new String(records[rank][SHARED_SETTINGS], StandardCharsets.UTF_8).split(" ", -1)) {
+            if (!name.isEmpty() && !others.contains(name)) {
+                throw new OrielException(
+                        ErrorClass.NOT_SAME,
+                        "rank %d has %s, but rank %d has not; give it to all ranks, as mpirun does with -x %2$s"
+                                .formatted(rank, name, other));
+            }
+        }
+    }
 
-private static String version() {
- return Objects.requireNonNullElse(Wireup.class.getPackage().getImplementationVersion(), "unknown");
-}
+    private static String version() {
+        return Objects.requireNonNullElse(Wireup.class.getPackage().getImplementationVersion(), "unknown");
+    }
 
     /** {@code SecureRandom} reads the same source, but takes far longer to load. */
     private static byte[] randomBytes() {

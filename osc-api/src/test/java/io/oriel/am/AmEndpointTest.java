@@ -1,28 +1,30 @@
 package io.oriel.am;
-import java.lang.foreign.Arena;
-import java.util.ArrayList;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import io.oriel.accumulate.AtomicityMode;
-import org.junit.jupiter.api.BeforeEach;
-import io.oriel.memory.Buffers;
-import java.util.concurrent.CompletableFuture;
-import io.oriel.progress.CoreFixture;
-import io.oriel.error.ErrorClass;
-import io.oriel.progress.IdleStrategy;
-import java.util.List;
 import io.oriel.accumulate.LocalAccumulator;
-import java.lang.foreign.MemorySegment;
-import io.oriel.ops.Op;
-import io.oriel.error.OrielException;
 import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.memory.Buffers;
+import io.oriel.ops.Op;
+import io.oriel.progress.CoreFixture;
+import io.oriel.progress.IdleStrategy;
 import io.oriel.window.state.ReaderIndicator;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 
 /** Rank 0 sends active messages to a window of rank 1. The test decides when rank 1 handles them. */
 @Timeout(60)
@@ -40,7 +42,8 @@ class AmEndpointTest {
         var windows = new WindowRegistry();
         var mode = new AtomicityMode(AtomicityMode.IntegerAtomics.MESSAGE, false);
         IdleStrategy idleStrategy = ranks.core(1).idleStrategy();
-        var accumulator = new LocalAccumulator(mode, new ReaderIndicator(0, 0, new long[0], idleStrategy), idleStrategy);
+        var accumulator =
+                new LocalAccumulator(mode, new ReaderIndicator(0, 0, new long[0], idleStrategy), idleStrategy);
         windows.add(new ExposedWindow(WINDOW, 1, memory.address(), SIZE, 0, 0, accumulator, null, _ -> null));
         ranks.core(1).progress().register(WindowMessage.BATCH.tag(), new AmHandler(ranks.core(1), windows));
         ranks.core(0).progress().register(WindowMessage.REPLY.tag(), endpoints);
@@ -76,13 +79,26 @@ class AmEndpointTest {
         long[][] results = new long[3][1];
         BlockingError[] errors = {new BlockingError(), new BlockingError(), new BlockingError()};
         for (int i = 0; i < 3; i++) {
-            endpoint.appendFetch(AmOpcode.SHORT_GET, WINDOW, PredefinedType.BYTE, Op.NO_OP, i == 1 ? SIZE : 0, Long.BYTES, 0, results[i], Buffers.UNPINNED, Long.BYTES, errors[i]);
+            endpoint.appendFetch(
+                    AmOpcode.SHORT_GET,
+                    WINDOW,
+                    PredefinedType.BYTE,
+                    Op.NO_OP,
+                    i == 1 ? SIZE : 0,
+                    Long.BYTES,
+                    0,
+                    results[i],
+                    Buffers.UNPINNED,
+                    Long.BYTES,
+                    errors[i]);
         }
         endpoint.sendBatch();
         ranks.drain();
         errors[0].throwIfPresent();
         errors[2].throwIfPresent();
-        assertEquals(ErrorClass.RMA_RANGE, assertThrows(OrielException.class, errors[1]::throwIfPresent).errorClass());
+        assertEquals(
+                ErrorClass.RMA_RANGE,
+                assertThrows(OrielException.class, errors[1]::throwIfPresent).errorClass());
         assertArrayEquals(new long[][] {{42}, {0}, {42}}, results);
     }
 

@@ -1,7 +1,4 @@
 package io.oriel.am;
-import io.oriel.progress.CoreFixture;
-import io.oriel.progress.MessageBuffer;
-import io.oriel.progress.MessagingCore;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -15,11 +12,9 @@ import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.ErrorClass;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.Op;
-import io.oriel.progress.MessageHandler;
-import io.oriel.progress.ProgressEngine;
-import io.oriel.transport.Endpoint;
-import io.oriel.transport.EndpointTable;
-import io.oriel.transport.MemoryRegion;
+import io.oriel.progress.CoreFixture;
+import io.oriel.progress.MessageBuffer;
+import io.oriel.progress.MessagingCore;
 import io.oriel.transport.Transport;
 import io.oriel.window.memory.AttachedRegions;
 import io.oriel.window.memory.RetainedSegment;
@@ -28,10 +23,7 @@ import io.oriel.window.state.WindowStateLayout;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
-import java.lang.reflect.Proxy;
 import java.util.SplittableRandom;
-import java.util.function.BiConsumer;
-import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -50,8 +42,8 @@ class AmHandlerTest {
     private final MemorySegment state = arena.allocate(stateBytes + MOAT, 128);
     private final MemorySegment message = arena.allocate(Transport.MAX_MESSAGE_BYTES);
     private final CoreFixture ranks = new CoreFixture(2);
-private final MessageBuffer view = new MessageBuffer(0);
-private int length;
+    private final MessageBuffer view = new MessageBuffer(0);
+    private int length;
     private int replies;
     private byte lastStatus;
     private long lastSequence;
@@ -63,8 +55,8 @@ private int length;
         batch.draft(AmOpcode.ATOMIC, WINDOW, PredefinedType.DOUBLE, Op.BXOR, 0, 1, 0, 0);
         batch.commit(AmOpcode.ATOMIC, 0);
         capture(batch, false, 42);
-handle(handler, length);
-assertEquals(AmFormat.REFUSED, lastStatus);
+        handle(handler, length);
+        assertEquals(AmFormat.REFUSED, lastStatus);
         assertEquals(42, lastSequence);
     }
 
@@ -121,36 +113,33 @@ assertEquals(AmFormat.REFUSED, lastStatus);
             batch.commit(opcode, bytes);
         }
         capture(batch, true, 1);
-}
+    }
 
-/** Sends a batch from rank 1 to a handler at rank 0 that only copies it to {@link #message}. */
-private void capture(AmBatch batch, boolean wantsReply, long sequence) {
-batch.trySend(ranks.core(1).progress().queueTo(0), wantsReply, sequence);
-ranks.drain();
-}
+    /** Sends a batch from rank 1 to a handler at rank 0 that only copies it to {@link #message}. */
+    private void capture(AmBatch batch, boolean wantsReply, long sequence) {
+        batch.trySend(ranks.core(1).progress().queueTo(0), wantsReply, sequence);
+        ranks.drain();
+    }
 
-private void handle(AmHandler handler, int bytes) {
-handler.receive(1, view.wrap(message.address(), bytes));
-ranks.drain();
-}
+    private void handle(AmHandler handler, int bytes) {
+        handler.receive(1, view.wrap(message.address(), bytes));
+        ranks.drain();
+    }
 
     private AmHandler handler(boolean dynamic) {
         MessagingCore core = ranks.core(0);
-core.progress().register(WindowMessage.BATCH.tag(), (_, batch) -> {
-length = batch.length();
-UnsafeMemory.copy(batch.address(0, length), message.address(), length);
-});
-ranks.core(1).progress().register(WindowMessage.REPLY.tag(), (_, reply) -> {
-lastStatus = reply.getByte(AmFormat.REPLY_STATUS);
-lastSequence = reply.getLong(AmFormat.SEQUENCE);
-replies += lastStatus == AmFormat.OK ? 1 : 0;
-});
-var windows = new WindowRegistry();
+        core.progress().register(WindowMessage.BATCH.tag(), (_, batch) -> {
+            length = batch.length();
+            UnsafeMemory.copy(batch.address(0, length), message.address(), length);
+        });
+        ranks.core(1).progress().register(WindowMessage.REPLY.tag(), (_, reply) -> {
+            lastStatus = reply.getByte(AmFormat.REPLY_STATUS);
+            lastSequence = reply.getLong(AmFormat.SEQUENCE);
+            replies += lastStatus == AmFormat.OK ? 1 : 0;
+        });
+        var windows = new WindowRegistry();
         ReaderIndicator readers = new ReaderIndicator(
-                WindowStateLayout.ATOMIC_READERS,
-                state.address(),
-                new long[] {state.address()},
-                core.idleStrategy());
+                WindowStateLayout.ATOMIC_READERS, state.address(), new long[] {state.address()}, core.idleStrategy());
         AttachedRegions attachments = dynamic ? new AttachedRegions() : null;
         if (dynamic) {
             attachments.add(new RetainedSegment(memory.asSlice(MOAT, SIZE), ErrorClass.RMA_ATTACH));
@@ -163,13 +152,9 @@ var windows = new WindowRegistry();
                 state.address(),
                 stateBytes,
                 new LocalAccumulator(
-                        new AtomicityMode(AtomicityMode.IntegerAtomics.MESSAGE, false),
-                        readers,
-                        core.idleStrategy()),
+                        new AtomicityMode(AtomicityMode.IntegerAtomics.MESSAGE, false), readers, core.idleStrategy()),
                 attachments,
                 _ -> null));
         return new AmHandler(core, windows);
     }
-
-
 }

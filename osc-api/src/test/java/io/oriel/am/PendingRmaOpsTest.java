@@ -1,18 +1,20 @@
 package io.oriel.am;
-import java.util.ArrayList;
-import io.oriel.progress.CoreFixture;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
 import io.oriel.failure.JobFailure;
+import io.oriel.progress.CoreFixture;
+import io.oriel.transport.RemoteMemory;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
-import io.oriel.error.OrielException;
-import io.oriel.transport.RemoteMemory;
 import org.junit.jupiter.api.Test;
-import io.oriel.datatype.layout.TypedBuffer;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 
 class PendingRmaOpsTest {
     private final List<RemoteMemory.Completion> started = new ArrayList<>();
@@ -20,10 +22,13 @@ class PendingRmaOpsTest {
     private final BlockingError errors = new BlockingError();
 
     /** Each step of a wait completes the newest transfer. */
-    private final PendingRmaOps ops = new PendingRmaOps(wait -> {
-        started.removeLast().completed(null);
-        return wait;
-    }, new JobFailure(0), retries);
+    private final PendingRmaOps ops = new PendingRmaOps(
+            wait -> {
+                started.removeLast().completed(null);
+                return wait;
+            },
+            new JobFailure(0),
+            retries);
 
     @Test
     void aSequenceIsCompleteOnlyWithAllEarlierTransfers() {
@@ -55,11 +60,14 @@ class PendingRmaOpsTest {
         });
         ops.start(true, unreachable, 0, TypedBuffer.EMPTY, 0, 1, errors);
         assertEquals(0, ops.inFlight());
-        assertEquals("unreachable", assertThrows(OrielException.class, errors::throwIfPresent).reason());
+        assertEquals(
+                "unreachable",
+                assertThrows(OrielException.class, errors::throwIfPresent).reason());
     }
 
     private void start() {
-        RemoteMemory memory = CoreFixture.standIn(RemoteMemory.class, (_, arguments) -> started.add((RemoteMemory.Completion) arguments[3]));
+        RemoteMemory memory = CoreFixture.standIn(
+                RemoteMemory.class, (_, arguments) -> started.add((RemoteMemory.Completion) arguments[3]));
         ops.start(true, memory, 0, TypedBuffer.EMPTY, 0, 1, errors);
     }
 }

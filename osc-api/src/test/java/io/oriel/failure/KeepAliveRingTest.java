@@ -1,11 +1,11 @@
 package io.oriel.failure;
-import io.oriel.config.Config;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.oriel.config.Config;
 import io.oriel.error.OrielException;
 import io.oriel.transport.ByteArrays;
 import io.oriel.transport.TransportProvider.Parameters;

@@ -1,17 +1,19 @@
 package io.oriel.lock;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.progress.CoreFixture;
+import io.oriel.progress.IdleStrategy;
+import java.lang.reflect.Field;
 import java.util.Arrays;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
-import io.oriel.progress.CoreFixture;
-import java.lang.reflect.Field;
-import io.oriel.progress.IdleStrategy;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import java.util.concurrent.Executors;
 
 @Timeout(60)
 class McsLockTest {

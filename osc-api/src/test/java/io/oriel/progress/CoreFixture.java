@@ -1,25 +1,26 @@
 package io.oriel.progress;
-import java.lang.foreign.Arena;
-import java.util.ArrayList;
-import java.util.Arrays;
-import io.oriel.transport.AtomicCapabilities;
-import java.util.concurrent.ConcurrentLinkedQueue;
+
 import io.oriel.config.Config;
+import io.oriel.failure.FailureDetector;
+import io.oriel.failure.JobFailure;
+import io.oriel.memory.UnsafeMemory;
+import io.oriel.transport.AtomicCapabilities;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
-import io.oriel.failure.FailureDetector;
-import java.util.stream.IntStream;
-import io.oriel.failure.JobFailure;
+import io.oriel.transport.MemoryRegion;
+import io.oriel.transport.Transport;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import io.oriel.transport.MemoryRegion;
-import java.lang.foreign.MemorySegment;
-import java.lang.reflect.Proxy;
 import java.util.Queue;
-import java.lang.ref.Reference;
-import io.oriel.transport.Transport;
-import io.oriel.memory.UnsafeMemory;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.BiFunction;
+import java.util.stream.IntStream;
 
 /**
  * The messaging cores of several ranks in one thread, joined by queues in memory. Nothing moves unless a test polls, so a
@@ -41,10 +42,14 @@ public final class CoreFixture {
         for (int rank = 0; rank < ranks; rank++) {
             int self = rank;
             inFlight.add(new ConcurrentLinkedQueue<>());
-            Endpoint[] local = IntStream.range(0, ranks).mapToObj(peer -> endpoint(self, peer)).toArray(Endpoint[]::new);
+            Endpoint[] local = IntStream.range(0, ranks)
+                    .mapToObj(peer -> endpoint(self, peer))
+                    .toArray(Endpoint[]::new);
             var failure = new JobFailure(rank);
-            var endpoints = new EndpointTable(rank, transport(rank), local, null, new byte[0][], false, 1, failure::record);
-            cores.add(new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null)));
+            var endpoints =
+                    new EndpointTable(rank, transport(rank), local, null, new byte[0][], false, 1, failure::record);
+            cores.add(
+                    new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null)));
         }
     }
 
@@ -90,7 +95,10 @@ public final class CoreFixture {
 
     /** Returns an implementation of an interface that answers each call by the method's name and its arguments. */
     public static <T> T standIn(Class<T> type, BiFunction<String, Object[], Object> answers) {
-        return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (_, method, arguments) -> answers.apply(method.getName(), arguments)));
+        return type.cast(Proxy.newProxyInstance(
+                type.getClassLoader(),
+                new Class<?>[] {type},
+                (_, method, arguments) -> answers.apply(method.getName(), arguments)));
     }
 
     private Endpoint endpoint(int self, int peer) {
@@ -103,7 +111,10 @@ public final class CoreFixture {
 
     private boolean trySend(int self, int peer, long address, int length) {
         return inFlightTo(peer) < capacity
-                && inFlight.get(peer).add(new Packet(self, Arena.ofAuto().allocate(length).copyFrom(UnsafeMemory.ALL.asSlice(address, length))));
+                && inFlight.get(peer)
+                        .add(new Packet(
+                                self,
+                                Arena.ofAuto().allocate(length).copyFrom(UnsafeMemory.ALL.asSlice(address, length))));
     }
 
     private Transport transport(int rank) {
@@ -118,7 +129,8 @@ public final class CoreFixture {
     private int deliverOne(int rank, Transport.Receiver receiver) {
         Packet packet = inFlight.get(rank).poll();
         if (packet != null) {
-            receiver.receive(packet.sender(), packet.bytes().address(), (int) packet.bytes().byteSize());
+            receiver.receive(packet.sender(), packet.bytes().address(), (int)
+                    packet.bytes().byteSize());
             Reference.reachabilityFence(packet);
         }
         return packet == null ? 0 : 1;

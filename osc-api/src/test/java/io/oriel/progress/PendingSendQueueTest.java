@@ -1,15 +1,17 @@
 package io.oriel.progress;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeEach;
-import io.oriel.transport.Endpoint;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.oriel.error.OrielException;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.oriel.error.OrielException;
+import io.oriel.transport.Endpoint;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 
 class PendingSendQueueTest {
     private final CoreFixture ranks = new CoreFixture(2);
@@ -118,9 +120,15 @@ class PendingSendQueueTest {
     @Test
     void fewBuffersAreKeptAfterManyBacklogs() {
         var scheduler = new SendScheduler(ranks.core(0).endpoints());
-        List<MessageBuffer> used = Stream.generate(scheduler::acquireBuffer).limit(500).toList();
+        List<MessageBuffer> used =
+                Stream.generate(scheduler::acquireBuffer).limit(500).toList();
         used.forEach(scheduler::releaseBuffer);
-        assertEquals(32, Stream.generate(scheduler::acquireBuffer).limit(500).filter(used::contains).count());
+        assertEquals(
+                32,
+                Stream.generate(scheduler::acquireBuffer)
+                        .limit(500)
+                        .filter(used::contains)
+                        .count());
     }
 
     @Test

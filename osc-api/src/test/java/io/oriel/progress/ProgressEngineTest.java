@@ -1,8 +1,4 @@
 package io.oriel.progress;
-import io.oriel.config.Config;
-import io.oriel.failure.FailureDetector;
-import io.oriel.failure.JobFailure;
-import java.util.Map;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -10,22 +6,20 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.oriel.config.Config;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.failure.FailureDetector;
+import io.oriel.failure.JobFailure;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
 import io.oriel.transport.Transport;
 import io.oriel.transport.Uninterruptible;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.lang.reflect.Field;
-import java.lang.reflect.Proxy;
-import java.util.Collection;
+import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -36,8 +30,8 @@ class ProgressEngineTest {
     private final Semaphore sleeps = new Semaphore(0);
     private volatile boolean sleepRunsOutOfMemory;
 
-private final MessagingCore core = newCore();
-private final ProgressEngine progress = core.progress();
+    private final MessagingCore core = newCore();
+    private final ProgressEngine progress = core.progress();
 
     @Test
     void aTickThatFallsDueWhileAnotherThreadHasTheLockRunsAtTheNextPoll() throws InterruptedException {
@@ -85,7 +79,6 @@ private final ProgressEngine progress = core.progress();
         core.stop();
     }
 
-
     private Object answer(String method) {
         if (method.equals("awaitEvents")) {
             sleeps.release();
@@ -101,12 +94,11 @@ private final ProgressEngine progress = core.progress();
         return method.equals("equals") ? (Object) true : (Object) 0;
     }
 
-
-private MessagingCore newCore() {
-var failure = new JobFailure(0);
-Transport transport = CoreFixture.standIn(Transport.class, (method, _) -> answer(method));
-Endpoint[] local = {CoreFixture.standIn(Endpoint.class, (_, _) -> Endpoint.State.RUNNING)};
-var endpoints = new EndpointTable(0, transport, local, null, new byte[0][], false, 1, failure::record);
-return new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null));
-}
+    private MessagingCore newCore() {
+        var failure = new JobFailure(0);
+        Transport transport = CoreFixture.standIn(Transport.class, (method, _) -> answer(method));
+        Endpoint[] local = {CoreFixture.standIn(Endpoint.class, (_, _) -> Endpoint.State.RUNNING)};
+        var endpoints = new EndpointTable(0, transport, local, null, new byte[0][], false, 1, failure::record);
+        return new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null));
+    }
 }

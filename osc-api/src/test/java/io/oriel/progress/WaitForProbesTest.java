@@ -1,11 +1,13 @@
 package io.oriel.progress;
-import java.util.List;
-import io.oriel.error.OrielException;
-import org.junit.jupiter.api.Test;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.oriel.error.OrielException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 
 class WaitForProbesTest {
     private static final long SCOPE = 5;

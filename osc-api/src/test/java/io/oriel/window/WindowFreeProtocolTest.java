@@ -1,16 +1,18 @@
 package io.oriel.window;
-import java.util.Random;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.oriel.group.RankGroup;
+import io.oriel.progress.CoreFixture;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.stream.Collectors;
-import io.oriel.progress.CoreFixture;
-import java.util.stream.IntStream;
 import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.oriel.group.RankGroup;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.junit.jupiter.api.Assertions.assertEquals;
 
 class WindowFreeProtocolTest {
     @ParameterizedTest
@@ -27,7 +29,9 @@ class WindowFreeProtocolTest {
                 barrier.arrive();
                 ranks.drain();
             }
-            assertEquals(IntStream.range(0, size).boxed().toList(), released.stream().sorted().toList());
+            assertEquals(
+                    IntStream.range(0, size).boxed().toList(),
+                    released.stream().sorted().toList());
         }
     }
 
@@ -44,7 +48,8 @@ class WindowFreeProtocolTest {
 
     private static List<WindowFreeProtocol.Barrier> barriers(CoreFixture ranks, int size, List<Integer> released) {
         return IntStream.range(0, size)
-                .mapToObj(rank -> new WindowServices(ranks.core(rank)).freeProtocol.add(() -> 1, RankGroup.world(size, rank), () -> released.add(rank)))
+                .mapToObj(rank -> new WindowServices(ranks.core(rank))
+                        .freeProtocol.add(() -> 1, RankGroup.world(size, rank), () -> released.add(rank)))
                 .collect(Collectors.toCollection(ArrayList::new));
     }
 }

@@ -1,9 +1,9 @@
 package io.oriel.rdma;
-import io.oriel.ffi.Libc;
-import io.oriel.ffi.NativeCalls;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.ffi.Libc;
+import io.oriel.ffi.NativeCalls;
 import io.oriel.memory.UnsafeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

@@ -64,13 +64,13 @@ public final class MessageHeader {
         return UNAUTHENTICATED;
     }
 
-/** Tells whether a header has a sequence number. The numbers wrap around after 31 bits. */
-public static boolean hasSequence(long address, int sequence) {
- return (UnsafeMemory.getInt(address + SEQUENCE) & ~1) == sequence << 1;
-}
+    /** Tells whether a header has a sequence number. The numbers wrap around after 31 bits. */
+    public static boolean hasSequence(long address, int sequence) {
+        return (UnsafeMemory.getInt(address + SEQUENCE) & ~1) == sequence << 1;
+    }
 
-/** Tells whether a header is that of the FIN, the empty message with which a sender closes. */
-public static boolean isFin(long address) {
- return (UnsafeMemory.getInt(address + SEQUENCE) & 1) != 0;
-}
+    /** Tells whether a header is that of the FIN, the empty message with which a sender closes. */
+    public static boolean isFin(long address) {
+        return (UnsafeMemory.getInt(address + SEQUENCE) & 1) != 0;
+    }
 }

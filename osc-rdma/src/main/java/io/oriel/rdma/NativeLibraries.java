@@ -1,18 +1,13 @@
 package io.oriel.rdma;
-import io.oriel.ffi.Libc;
-import io.oriel.ffi.NativeCalls;
-
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.ffi.Libc;
+import io.oriel.ffi.NativeCalls;
 import io.oriel.memory.UnsafeMemory;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
-import java.lang.invoke.MethodHandle;
 
 /** Loads a fabric's library into the JVM, and calls C functions. */
 public final class NativeLibraries {
@@ -20,9 +15,6 @@ public final class NativeLibraries {
     private static final int RTLD_LAZY = 1;
 
     private NativeLibraries() {}
-
-
-
 
     /** Sets a variable in the environment that C code sees; the user's own value stays, unless told to overwrite it. */
     public static void setenv(String name, String value, boolean overwrite) {

@@ -1,7 +1,7 @@
 package io.oriel.rdma;
+
 import io.oriel.ffi.Libc;
 import io.oriel.ffi.NativeCalls;
-
 import io.oriel.memory.UnsafeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

@@ -1,5 +1,4 @@
 package io.oriel.rdma;
-import io.oriel.config.Config;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -8,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.oriel.config.Config;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.rdma.TransportFixture.Message;
 import io.oriel.transport.AtomicCapabilities.Operation;

@@ -1,6 +1,6 @@
 package io.oriel.sm;
-import io.oriel.config.Config;
 
+import io.oriel.config.Config;
 import io.oriel.ffi.Libc;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;

@@ -1,6 +1,6 @@
 package io.oriel.progress;
+
 import io.oriel.race.ModelChecker;
-import io.oriel.race.SharedWindowFixture;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

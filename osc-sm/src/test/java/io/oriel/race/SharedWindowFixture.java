@@ -1,21 +1,19 @@
 package io.oriel.race;
-import io.oriel.config.Config;
-import io.oriel.failure.FailureDetector;
-import io.oriel.failure.JobFailure;
-import java.util.Map;
-import io.oriel.progress.MessagingCore;
 
 import io.oriel.Flavor;
 import io.oriel.accumulate.AtomicityMode;
 import io.oriel.accumulate.LocalAccumulator;
 import io.oriel.am.AmEndpoints;
+import io.oriel.config.Config;
+import io.oriel.failure.FailureDetector;
+import io.oriel.failure.JobFailure;
 import io.oriel.group.RankGroup;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;
 import io.oriel.progress.IdleStrategy;
-import io.oriel.progress.ProgressEngine;
+import io.oriel.progress.MessagingCore;
 import io.oriel.progress.WaitClock;
 import io.oriel.stats.EngineStats;
 import io.oriel.stats.WindowStats;
@@ -26,6 +24,7 @@ import io.oriel.window.state.ReaderIndicator;
 import io.oriel.window.state.WindowStateLayout;
 import java.lang.foreign.Arena;
 import java.lang.reflect.Proxy;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /** One window of three ranks that map each other, all in this JVM. Every run of a race uses the same memory. */
@@ -38,8 +37,8 @@ public final class SharedWindowFixture {
     private static final long BASE =
             Arena.global().allocate(BYTES, WindowStateLayout.SPACING).address();
 
-/** Nothing is sent, so a wait finds no messages and no dead peers. */
-private static final MessagingCore CORE = idleCore();
+    /** Nothing is sent, so a wait finds no messages and no dead peers. */
+    private static final MessagingCore CORE = idleCore();
 
     private static final AmEndpoints AM_ENDPOINTS = new AmEndpoints(CORE);
     private static final EngineStats STATS = new EngineStats(0, () -> 0, () -> 0, new WaitClock());
@@ -84,12 +83,13 @@ private static final MessagingCore CORE = idleCore();
                 waiting());
     }
 
-private static MessagingCore idleCore() {
-var failure = new JobFailure(0);
-Endpoint[] local = {standIn(Endpoint.class, Endpoint.State.RUNNING)};
-var endpoints = new EndpointTable(0, standIn(Transport.class, 0), local, null, new byte[0][], false, 1, failure::record);
-return new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null));
-}
+    private static MessagingCore idleCore() {
+        var failure = new JobFailure(0);
+        Endpoint[] local = {standIn(Endpoint.class, Endpoint.State.RUNNING)};
+        var endpoints = new EndpointTable(
+                0, standIn(Transport.class, 0), local, null, new byte[0][], false, 1, failure::record);
+        return new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null));
+    }
 
     private static <T> T standIn(Class<T> type, Object answer) {
         return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (_, _, _) -> answer));

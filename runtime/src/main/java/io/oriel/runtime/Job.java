@@ -1,7 +1,6 @@
 package io.oriel.runtime;
-import io.oriel.config.Config;
-import io.oriel.runtime.monitor.MetricsConfig;
 
+import io.oriel.config.Config;
 import io.oriel.engine.DefaultEngine;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -10,6 +9,7 @@ import io.oriel.runtime.bootstrap.Bootstrap;
 import io.oriel.runtime.communicator.CurrentJob;
 import io.oriel.runtime.communicator.JobCommunicator;
 import io.oriel.runtime.communicator.NodeName;
+import io.oriel.runtime.monitor.MetricsConfig;
 import io.oriel.runtime.monitor.MetricsPlugin;
 import io.oriel.runtime.monitor.MetricsStartup;
 import io.oriel.runtime.p2p.PointToPointEngine;
@@ -47,9 +47,9 @@ public final class Job implements AutoCloseable {
         outOfMemoryMessage = ("Exception on rank " + bootstrap.rank() + ": java.lang.OutOfMemoryError\n")
                 .getBytes(StandardCharsets.UTF_8);
         engine = DefaultEngine.open(bootstrap, config, MetricsConfig.enabledSettings(config));
-p2p = new PointToPointEngine(engine.core(), engine.stats());
-engine.core().progress().register(MessageHandler.HOST_TAG, p2p);
-engine.start();
+        p2p = new PointToPointEngine(engine.core(), engine.stats());
+        engine.core().progress().register(MessageHandler.HOST_TAG, p2p);
+        engine.start();
         world = JobCommunicator.world(engine, p2p);
         self = JobCommunicator.self(engine, p2p);
         metrics = MetricsStartup.start(engine, bootstrap);
@@ -68,7 +68,7 @@ engine.start();
                     ErrorClass.OTHER, "this process has called Job.join() before, and can join its job only once");
         }
         Config config = Config.fromEnvironment();
-Job job = new Job(Bootstrap.connect(config), config);
+        Job job = new Job(Bootstrap.connect(config), config);
         Thread.UncaughtExceptionHandler earlier = Thread.getDefaultUncaughtExceptionHandler();
         Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> job.fail(thread, failure, earlier));
         CurrentJob.set(job);

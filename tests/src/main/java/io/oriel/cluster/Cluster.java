@@ -7,6 +7,7 @@ import java.io.BufferedReader;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,17 +33,26 @@ public final class Cluster implements Closeable {
     private final Process keeper;
     private final long first;
 
-    /** Makes a cluster, which takes root. */
+    /** Whether the cluster has a user namespace, which lets a user other than root create the other namespaces. */
+    private final boolean userNamespace =
+            !Files.getAttribute(Path.of("/proc/self"), "unix:uid").equals(0);
+
+    /** Creates a cluster. */
     public Cluster(int hosts) throws IOException {
         this.hosts = hosts;
         var command = new ArrayList<>(List.of("unshare", "--net", "--uts", "--ipc", "--pid", "--mount-proc"));
+        if (userNamespace) {
+            command.add("--map-root-user");
+        }
         command.addAll(List.of("--kill-child", "bash", "-c", script(), "cluster", Integer.toString(hosts)));
         keeper = new ProcessBuilder(command).redirectErrorStream(true).start();
         var output = new StringBuilder();
         BufferedReader lines = keeper.inputReader();
         for (String line = lines.readLine(); !"ready".equals(line); line = lines.readLine()) {
             if (line == null) {
-                throw new IOException("cannot make hosts from namespaces, which takes root and iproute2:\n" + output);
+                throw new IOException(
+                        "cannot make hosts from namespaces, which takes iproute2, and either root or unprivileged user namespaces:\n"
+                                + output);
             }
             output.append(line).append('\n');
         }
@@ -59,6 +69,9 @@ public final class Cluster implements Closeable {
     public List<String> onHead(List<String> command) {
         var words = new ArrayList<>(List.of("nsenter", "--target", Long.toString(first)));
         words.addAll(List.of("--net", "--uts", "--ipc", "--pid", "--mount"));
+        if (userNamespace) {
+            words.addAll(List.of("--user", "--preserve-credentials"));
+        }
         words.addAll(List.of("env", "--chdir=" + Path.of("").toAbsolutePath(), "TMPDIR=/var/spool/tmp"));
         words.addAll(command);
         return words;

@@ -21,24 +21,23 @@ record JobKey(
         return new JobKey(size, standalone, 1, Map.of(), List.of(), List.of());
     }
 
-    static JobKey of(int size, boolean standalone, Setup parameters) {
-        if (parameters.hosts() < 1 || parameters.hosts() > Cluster.MAX_HOSTS) {
-            throw new ExtensionConfigurationException("the setup '" + parameters.name() + "' has " + parameters.hosts()
-                    + " hosts, not 1 to " + Cluster.MAX_HOSTS);
+    static JobKey of(int size, boolean standalone, Setup setup) {
+        if (setup.hosts() < 1 || setup.hosts() > Cluster.MAX_HOSTS) {
+            throw new ExtensionConfigurationException(
+                    "the setup '" + setup.name() + "' has " + setup.hosts() + " hosts, not 1 to " + Cluster.MAX_HOSTS);
         }
         var environment = new HashMap<String, String>();
-        for (String variable : parameters.environment()) {
+        for (String variable : setup.environment()) {
             int equals = variable.indexOf('=');
             if (equals < 1) {
                 throw new ExtensionConfigurationException(
-                        "the setup '" + parameters.name() + "' has the variable '" + variable + "', not NAME=value");
+                        "the setup '" + setup.name() + "' has the variable '" + variable + "', not NAME=value");
             }
             environment.put(variable.substring(0, equals).strip(), variable.substring(equals + 1));
         }
         List<String> beforeJoin =
-                Arrays.stream(parameters.beforeJoin()).map(Class::getName).toList();
-        return new JobKey(
-                size, standalone, parameters.hosts(), environment, List.of(parameters.jvmOptions()), beforeJoin);
+                Arrays.stream(setup.beforeJoin()).map(Class::getName).toList();
+        return new JobKey(size, standalone, setup.hosts(), environment, List.of(setup.jvmOptions()), beforeJoin);
     }
 
     boolean namesTransport() {

@@ -20,10 +20,17 @@ import org.junit.platform.commons.support.AnnotationSupport;
 /** Turns an {@link MpiTest} into one run for each count of ranks, setup and transport. */
 final class MpiExtension implements TestTemplateInvocationContextProvider {
     private static final String TRANSPORTS_PARAMETER = "oriel.transports";
+    private static final String EXCLUDED_SETUPS_PARAMETER = "oriel.excludedSetups";
 
     @Override
     public boolean supportsTestTemplate(ExtensionContext context) {
         return AnnotationSupport.isAnnotated(context.getTestMethod(), MpiTest.class);
+    }
+
+    /** All setups of a test may be excluded. */
+    @Override
+    public boolean mayReturnZeroTestTemplateInvocationContexts(ExtensionContext context) {
+        return true;
     }
 
     @Override
@@ -37,16 +44,18 @@ final class MpiExtension implements TestTemplateInvocationContextProvider {
         }
         Duration timeout = Duration.ofSeconds(test.timeoutSeconds());
         List<Setup> setups = setups(context);
+        String excluded =
+                context.getConfigurationParameter(EXCLUDED_SETUPS_PARAMETER).orElse("");
         var runs = new ArrayList<RankInvocation>();
         for (int size : test.ranks()) {
             String count = size == 1 ? "1 rank" : size + " ranks";
             if (setups.isEmpty()) {
                 runs.add(new RankInvocation(count, JobKey.plain(size, test.standalone()), timeout));
             }
-            for (Setup parameters : setups) {
-                if (counts(test, parameters).contains(size)) {
-                    JobKey configuration = JobKey.of(size, test.standalone(), parameters);
-                    runs.add(new RankInvocation(count + ", " + parameters.name(), configuration, timeout));
+            for (Setup setup : setups) {
+                if (counts(test, setup).contains(size) && !setup.name().matches(excluded)) {
+                    JobKey configuration = JobKey.of(size, test.standalone(), setup);
+                    runs.add(new RankInvocation(count + ", " + setup.name(), configuration, timeout));
                 }
             }
         }
@@ -55,15 +64,15 @@ final class MpiExtension implements TestTemplateInvocationContextProvider {
     }
 
     /** Never none, so that no setup misses a test unnoticed. */
-    private static List<Integer> counts(MpiTest test, Setup parameters) {
+    private static List<Integer> counts(MpiTest test, Setup setup) {
         List<Integer> all = IntStream.of(test.ranks())
                 .boxed()
                 .sorted(Comparator.reverseOrder())
                 .toList();
-        if (parameters.onlyRanks().length == 0) {
+        if (setup.onlyRanks().length == 0) {
             return all;
         }
-        return IntStream.of(parameters.onlyRanks())
+        return IntStream.of(setup.onlyRanks())
                 .mapToObj(wanted -> Collections.min(all, Comparator.comparingInt(count -> Math.abs(count - wanted))))
                 .toList();
     }

@@ -4,9 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.oriel.command.Command;
 import io.oriel.command.Conda;
+import io.oriel.command.ParallelTests;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.DynamicTest;
 
 /** The real launchers. They run on a cluster's head, so they reach no network and leave nothing behind. */
 public enum ClusterLauncher {
@@ -17,7 +20,19 @@ public enum ClusterLauncher {
     SRUN_PMI2,
     SRUN_PMIX;
 
+    /** Whether this is a run of {@code bin/test --all}, which adds Slurm and the launchers from conda-forge. */
+    public static final boolean ALL = Boolean.getBoolean("oriel.test.all");
+
     private static final String SLURM_CONF = "/var/spool/slurm/slurm.conf";
+
+    /** Runs a test under each of some launchers at once. Only Debian's MPICH and Open MPI count unless {@link #ALL} is set. */
+    static List<DynamicTest> each(List<ClusterLauncher> launchers, Consumer<ClusterLauncher> test) {
+        return ParallelTests.each(
+                launchers.stream()
+                        .filter(launcher -> ALL || launcher == HYDRA_4 || launcher == MPIRUN_4)
+                        .toList(),
+                test);
+    }
 
     public static Command onHead(Cluster cluster, String... words) {
         return Command.of(cluster.onHead(List.of(words)).toArray(String[]::new));

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -46,6 +47,7 @@ class HostingTest {
     }
 
     @Test
+    @Tag("slow")
     void runsInMpich5() {
         Command example = example(ClusterLauncher.HYDRA_5, 2).with(Conda.folder("mpich") + "/lib/libmpi.so.12");
         assertEquals(

@@ -1,7 +1,7 @@
 package io.oriel.cluster;
-import io.oriel.config.Config;
 
 import io.oriel.Window;
+import io.oriel.config.Config;
 import io.oriel.datatype.Datatype;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Job;

@@ -5,8 +5,8 @@ import static io.oriel.cluster.ClusterLauncher.MPIRUN_4;
 import static io.oriel.cluster.ClusterLauncher.MPIRUN_5;
 import static io.oriel.cluster.ClusterLauncher.SRUN_PMI2;
 import static io.oriel.cluster.ClusterLauncher.SRUN_PMIX;
+import static io.oriel.cluster.ClusterLauncher.each;
 import static io.oriel.cluster.ClusterLauncher.ranks;
-import static io.oriel.command.ParallelTests.each;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 
@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,7 +34,9 @@ class LaunchersTest {
     @BeforeAll
     static void startCluster() throws IOException {
         cluster = new Cluster(0);
-        ClusterLauncher.startSlurm(cluster);
+        if (ClusterLauncher.ALL) {
+            ClusterLauncher.startSlurm(cluster);
+        }
     }
 
     @AfterAll
@@ -88,6 +91,7 @@ class LaunchersTest {
     }
 
     @Test
+    @Tag("slow")
     void theSystemsOlderLibraryServesANewerLauncher() {
         assertGathers(ClusterLauncher.mpirun(cluster, Conda.folder("openmpi") + "/bin/mpirun"));
     }
@@ -106,6 +110,7 @@ class LaunchersTest {
     }
 
     @Test
+    @Tag("slow")
     void srunWithoutAProtocolIsAnErrorAndNotSeveralJobsOfOne() {
         CommandResult result =
                 ranks(ClusterLauncher.srun(cluster, "none"), 2, "ring").run();

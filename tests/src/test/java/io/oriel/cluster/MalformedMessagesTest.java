@@ -1,6 +1,4 @@
 package io.oriel.cluster;
-import io.oriel.progress.MessagingCore;
-import io.oriel.progress.WaitReason;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
@@ -12,14 +10,14 @@ import io.oriel.junit.MpiTest;
 import io.oriel.junit.Setup;
 import io.oriel.ops.Op;
 import io.oriel.progress.MessageHandler;
-import io.oriel.progress.ProgressEngine;
+import io.oriel.progress.MessagingCore;
+import io.oriel.progress.WaitReason;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Job;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.reflect.Field;
-import java.util.EnumSet;
 import java.util.SplittableRandom;
 
 /** One rank sends another seeded rubbish that has the job's secret. The setups are its own, so no other test follows. */
@@ -58,7 +56,7 @@ class MalformedMessagesTest {
                 bytes[i] = (byte) random.nextInt(random.nextBoolean() ? 2 : 12);
             }
             // A random probe could tell the receiver that this rank has finalised.
-bytes[0] = (byte) random.nextInt(MessageHandler.PROBE_TAG + 1, MessageHandler.TAGS);
+            bytes[0] = (byte) random.nextInt(MessageHandler.PROBE_TAG + 1, MessageHandler.TAGS);
             Copy.bytes(bytes, 0, null, message, bytes.length);
             for (long wait = 0; !core.endpoints().get(1).trySend(message, bytes.length); ) {
                 wait = core.idleStrategy().idle(wait, WaitReason.REPLY, 1);

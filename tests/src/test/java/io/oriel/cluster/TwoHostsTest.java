@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.oriel.command.Command;
 import io.oriel.command.CommandResult;
-import io.oriel.command.ParallelTests;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -38,7 +37,7 @@ class TwoHostsTest {
 
     @TestFactory
     List<DynamicTest> runsAJob() {
-        return ParallelTests.each(
+        return ClusterLauncher.each(
                 List.of(ClusterLauncher.HYDRA_5, ClusterLauncher.MPIRUN_4, ClusterLauncher.MPIRUN_5),
                 launch -> assertEquals(
                         List.of(

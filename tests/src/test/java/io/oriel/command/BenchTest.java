@@ -24,7 +24,7 @@ class BenchTest {
     Path folder;
 
     @Test
-    @Tag("thorough")
+    @Tag("slow")
     void everyBenchmarkGivesATableAndRowsOfCsv() throws IOException {
         CommandResult result = Command.oriel("bench", "--quick", "--csv", "all.csv")
                 .in(folder)
@@ -47,6 +47,7 @@ class BenchTest {
     }
 
     @Test
+    @Tag("slow")
     void theCTwinTakesTheSameCases() throws Exception {
         CommandResult result = Command.oriel(
                         "bench", "--quick", "--against-c", "--csv=c.csv", "--charts=charts", " Epochs", "STRIDED")

@@ -1,6 +1,6 @@
 package io.oriel.command;
-import io.oriel.config.Config;
 
+import io.oriel.config.Config;
 import io.oriel.runtime.Job;
 import io.oriel.runtime.bootstrap.Bootstrap;
 import java.io.BufferedOutputStream;
@@ -57,7 +57,7 @@ final class CommandPrograms {
             }
             case "twice" -> {
                 Job.join().close();
-Job.join();
+                Job.join();
             }
             case "throw" -> throwInsideJob();
             case "linger" -> linger(arguments[1]);

@@ -13,7 +13,9 @@ public final class Conda {
     public static Path folder(String name) {
         String usual = System.getenv("HOME") + "/.cache/oriel/conda";
         Path folder = Path.of(System.getenv().getOrDefault("ORIEL_TEST_CONDA", usual), name);
-        assertTrue(Files.exists(folder.resolve("installed")), () -> folder + " is missing: run 'bin/test --install'");
+        assertTrue(
+                Files.exists(folder.resolve("installed")),
+                () -> folder + " is missing: run 'bin/test --all --install'");
         return folder;
     }
 }

@@ -13,14 +13,19 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import java.util.zip.ZipFile;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What {@code mvn install} gives, used from outside the checkout, which has been deleted by then. */
+@Tag("slow")
 class InstallTest {
     private static final String VERSION = System.getProperty("oriel.version");
     private static final Duration TIME_FOR_MAVEN = Duration.ofMinutes(8);
@@ -87,6 +92,28 @@ class InstallTest {
                     var javadoc = new ZipFile(jar + "-javadoc.jar")) {
                 assertNotNull(sources.getEntry(page.substring(page.indexOf('/') + 1) + ".java"), page);
                 assertNotNull(javadoc.getEntry(page + ".html"), page);
+            }
+        }
+    }
+
+    @Test
+    void theTarballsJavadocIsOneLinkedSetThatNamesNothingInternal() throws IOException {
+        Path javadoc = folder.resolve("oriel-" + VERSION + "/javadoc");
+        String window = Files.readString(javadoc.resolve("io.oriel.osc/io/oriel/Window.html"));
+        assertContains(window, "io.oriel.datatype/io/oriel/datatype/Datatype.html");
+        Pattern internal = Pattern.compile(
+                "io\\.oriel\\.(am|engine|group|progress|transport|window|datatype\\.layout|runtime\\.[a-z])|TypeMap|RankGroup|DefaultEngine|JobCommunicator");
+        try (Stream<Path> pages = Files.walk(javadoc)) {
+            for (Path page :
+                    pages.filter(path -> path.toString().endsWith(".html")).toList()) {
+                assertEquals(
+                        List.of(),
+                        internal.matcher(Files.readString(page))
+                                .results()
+                                .map(MatchResult::group)
+                                .distinct()
+                                .toList(),
+                        page.toString());
             }
         }
     }

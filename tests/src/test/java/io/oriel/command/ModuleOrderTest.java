@@ -14,8 +14,8 @@ import org.junit.jupiter.api.Test;
 class ModuleOrderTest {
     private static final List<String> CORE =
             List.of("datatype", "ops", "osc-api", "osc-sm", "osc-rdma", "runtime", "mpi");
-    static final List<String> ORDER =
-            Stream.concat(CORE.stream(), Stream.of("metrics", "tests")).toList();
+    static final List<String> ORDER = Stream.concat(CORE.stream(), Stream.of("metrics", "launcher", "tests"))
+            .toList();
 
     @Test
     void aModuleRequiresOnlyThoseAboveIt() {

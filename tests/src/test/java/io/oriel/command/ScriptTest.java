@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -33,6 +34,7 @@ class ScriptTest {
 
     /** One test, since each build takes seconds. */
     @Test
+    @Tag("slow")
     void buildsOnceForEachStateOfTheSources() throws IOException {
         Path checkout = Checkout.cloneInto(folder, "my checkout");
         Path link = Files.createSymbolicLink(folder.resolve("link"), checkout.resolve("bin/oriel"));

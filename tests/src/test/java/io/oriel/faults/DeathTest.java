@@ -3,6 +3,7 @@ package io.oriel.faults;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.oriel.cluster.ClusterLauncher;
 import io.oriel.command.CommandResult;
 import io.oriel.command.ParallelTests;
 import io.oriel.command.RunningCommand;
@@ -30,7 +31,9 @@ class DeathTest {
         for (Fault fault : Fault.values()) {
             for (NetworkSetup transport : NetworkSetup.values()) {
                 for (LauncherKind launcher : LauncherKind.values()) {
-                    if (LauncherKind.WHOLE_MATRIX ? launcher.canRun(transport) : launcher == choice(fault, transport)) {
+                    if (LauncherKind.WHOLE_MATRIX
+                            ? launcher.canRun(transport)
+                            : launcher == choice(fault, transport) && (ClusterLauncher.ALL || !launcher.isSlurm())) {
                         trials.put(
                                 fault + " on " + transport + " under " + launcher,
                                 () -> suffer(fault, transport, launcher));

@@ -21,9 +21,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /** One rank runs out of descriptors, before the fabric has made any connection, and then out of memory. */
+@Tag("slow")
 class FabricExhaustionTest {
     private static final int MIB = 1 << 20;
 

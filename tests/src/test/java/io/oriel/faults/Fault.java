@@ -1,11 +1,11 @@
 package io.oriel.faults;
-import io.oriel.config.Config;
 
 import static io.oriel.datatype.Datatype.DOUBLE;
 import static io.oriel.datatype.Datatype.LONG;
 
 import io.oriel.LockType;
 import io.oriel.Window;
+import io.oriel.config.Config;
 import io.oriel.error.OrielException;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;

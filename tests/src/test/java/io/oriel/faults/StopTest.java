@@ -24,9 +24,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /** A rank stands still, as in a long collection, for five times the links' time-out. */
+@Tag("slow")
 class StopTest {
     private static final Duration STOP = Duration.ofSeconds(20);
     private static final int RUN = 1 << 20;

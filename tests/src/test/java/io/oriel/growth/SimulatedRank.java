@@ -1,21 +1,18 @@
 package io.oriel.growth;
+
 import io.oriel.config.Config;
+import io.oriel.engine.DefaultEngine;
 import io.oriel.failure.FailureDetector;
 import io.oriel.failure.JobFailure;
-import java.util.Map;
-import io.oriel.progress.MessagingCore;
-
-import io.oriel.engine.DefaultEngine;
-import io.oriel.failure.AbortOnFailure;
 import io.oriel.progress.MessageHandler;
+import io.oriel.progress.MessagingCore;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.communicator.JobCommunicator;
 import io.oriel.runtime.p2p.PointToPointEngine;
 import io.oriel.spi.Host;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
-import java.lang.reflect.Constructor;
-import java.lang.reflect.Field;
+import java.util.Map;
 
 /** The real engine and world communicator of a rank that is alone on its node, as they are once it has joined the job. */
 final class SimulatedRank {
@@ -40,11 +37,11 @@ final class SimulatedRank {
         Endpoint[] near = new Endpoint[addresses.length];
         near[rank] = node.connect(rank, node.address());
         var failure = new JobFailure(rank);
-EndpointTable endpoints =
-                new EndpointTable(rank, node, near, new SimulatedTransport(network, rank, true), addresses, false, 1, failure::record);
+        EndpointTable endpoints = new EndpointTable(
+                rank, node, near, new SimulatedTransport(network, rank, true), addresses, false, 1, failure::record);
         var core = new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null));
-// The engine is never started, so it has no threads, and only the simulation drives its progress.
-engine = new DefaultEngine(new Joined(rank, addresses.length), core);
+        // The engine is never started, so it has no threads, and only the simulation drives its progress.
+        engine = new DefaultEngine(new Joined(rank, addresses.length), core);
         PointToPointEngine p2p = new PointToPointEngine(core, engine.stats());
         core.progress().register(MessageHandler.HOST_TAG, p2p);
         world = JobCommunicator.world(engine, p2p);
@@ -62,5 +59,4 @@ engine = new DefaultEngine(new Joined(rank, addresses.length), core);
     void poll() {
         engine.core().progress().poll();
     }
-
 }

@@ -1,5 +1,4 @@
 package io.oriel.growth;
-import org.openjdk.jmh.annotations.State;
 
 import io.oriel.progress.MessageHandler;
 import io.oriel.transport.Endpoint;
@@ -9,6 +8,7 @@ import io.oriel.transport.Transport;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
+import org.openjdk.jmh.annotations.State;
 
 /**
  * One rank's end of a {@link SimulatedNetwork}: either the fabric, which has messages and nothing else, or the backend of a node

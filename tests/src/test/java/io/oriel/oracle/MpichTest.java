@@ -10,6 +10,7 @@ import io.oriel.ops.Op;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.SplittableRandom;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -32,6 +33,7 @@ class MpichTest {
     }
 
     @Test
+    @Tag("slow")
     void agreesWithMpich5() {
         compareWith(Conda.folder("mpich") + "/lib/libmpi.so.12");
     }

@@ -10,8 +10,7 @@ enum Packing {
     PACK,
     UNPACK;
 
-
-private static final ThreadLocal<TypedBuffer> TYPED = ThreadLocal.withInitial(TypedBuffer::new);
+    private static final ThreadLocal<TypedBuffer> TYPED = ThreadLocal.withInitial(TypedBuffer::new);
 
     long copy(TypeMap type, Object buffer, long count, long position, Object chunk, long chunkOffset, long maxBytes) {
         long bytes = bytesToCopy(type.bytes(count), position, maxBytes);
@@ -21,16 +20,16 @@ private static final ThreadLocal<TypedBuffer> TYPED = ThreadLocal.withInitial(Ty
         long address = Buffers.address(buffer, type.low(count), type.high(count), this == UNPACK);
         long chunkAddress = Buffers.address(chunk, chunkOffset, chunkOffset + bytes, this == PACK);
         Object chunkBase = chunkAddress == Buffers.UNPINNED ? chunk : null;
-TypedBuffer typed = TYPED.get().set(buffer, address, count, type);
-try {
- if (this == PACK) {
-  typed.pack(position, chunkBase, chunkAddress + chunkOffset, bytes);
- } else {
-  type.checkNoOverlap(count);
-  typed.unpack(position, chunkBase, chunkAddress + chunkOffset, bytes);
- }
-} finally {
- typed.clear();
+        TypedBuffer typed = TYPED.get().set(buffer, address, count, type);
+        try {
+            if (this == PACK) {
+                typed.pack(position, chunkBase, chunkAddress + chunkOffset, bytes);
+            } else {
+                type.checkNoOverlap(count);
+                typed.unpack(position, chunkBase, chunkAddress + chunkOffset, bytes);
+            }
+        } finally {
+            typed.clear();
             Reference.reachabilityFence(chunk);
         }
         return bytes;

@@ -1,14 +1,15 @@
 package io.oriel.datatype.layout;
-import java.nio.Buffer;
+
 import io.oriel.memory.Buffers;
+import java.lang.foreign.MemorySegment;
+import java.nio.Buffer;
 import java.nio.CharBuffer;
 import java.nio.DoubleBuffer;
 import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
 import java.nio.ShortBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** The predefined types: the elements that every datatype is made of, and that accumulates update atomically. */
 public enum PredefinedType {

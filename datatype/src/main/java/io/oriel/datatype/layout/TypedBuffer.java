@@ -1,12 +1,13 @@
 package io.oriel.datatype.layout;
-import io.oriel.memory.Buffers;
+
 import io.oriel.datatype.Datatype;
 import io.oriel.error.ErrorClass;
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import io.oriel.error.OrielException;
+import io.oriel.memory.Buffers;
+import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A checked buffer with its count and datatype. Its data, in order and without gaps, is its <em>packed stream</em>, of
@@ -83,14 +84,16 @@ public final class TypedBuffer {
             throw noBounceBuffer(bytes, "the limit is " + MAX_BOUNCE_BYTES);
         }
         try {
-            return new TypedBuffer().set(new long[(int) Math.ceilDiv(bytes, Long.BYTES)], Buffers.UNPINNED, bytes, BYTES);
+            return new TypedBuffer()
+                    .set(new long[(int) Math.ceilDiv(bytes, Long.BYTES)], Buffers.UNPINNED, bytes, BYTES);
         } catch (OutOfMemoryError _) {
             throw noBounceBuffer(bytes, "the heap has no room");
         }
     }
 
     private static OrielException noBounceBuffer(long bytes, String why) {
-        return new OrielException(ErrorClass.NO_MEM, "the call needs a temporary copy of " + bytes + " bytes, but " + why);
+        return new OrielException(
+                ErrorClass.NO_MEM, "the call needs a temporary copy of " + bytes + " bytes, but " + why);
     }
 
     /** Points this object at a buffer that the caller has checked. The address is what {@link Buffers#address} returned. */
@@ -130,7 +133,8 @@ public final class TypedBuffer {
     public TypedBuffer useWholeElements() {
         if (type.elementLayout != type.layout) {
             wholeElements = true;
-            bytes = type.elements(count) * Objects.requireNonNull(type.elementType()).trueExtent();
+            bytes = type.elements(count)
+                    * Objects.requireNonNull(type.elementType()).trueExtent();
         }
         return this;
     }
@@ -270,7 +274,8 @@ public final class TypedBuffer {
                 TypeMap element = TypeMap.packed(Objects.requireNonNull(type.elementType()));
                 long elements = length / element.extent();
                 Cursor to = cursorAt(position / element.extent() * element.size(), false);
-                Copy.layouts(fromBase, packedCursor().over(element, elements, from), base, to, elements * element.size());
+                Copy.layouts(
+                        fromBase, packedCursor().over(element, elements, from), base, to, elements * element.size());
             } else {
                 Copy.layouts(fromBase, packedCursor().overContiguous(from, length), base, cursorAt(position), length);
             }
@@ -283,7 +288,8 @@ public final class TypedBuffer {
         if (typedCursor == null) {
             typedCursor = new LayoutCursor();
         }
-        LayoutCursor cursor = withInnerHoles ? typedCursor.overElements(type, count, start) : typedCursor.over(type, count, start);
+        LayoutCursor cursor =
+                withInnerHoles ? typedCursor.overElements(type, count, start) : typedCursor.over(type, count, start);
         return position == 0 ? cursor : cursor.seek(position);
     }
 

@@ -32,7 +32,7 @@ final class KernelTemplate extends Kernel {
     private static final boolean PAIR = KEY.type().kind() == Kind.PAIR;
     private static final boolean COPIES = OP == Op.REPLACE && KEY.type() != PredefinedType.SHORT_INT;
     private static final boolean LANEWISE = KEY.isLanewise();
-private static final boolean VECTORIZED = LANEWISE && VectorKernel.AVAILABLE;
+    private static final boolean VECTORIZED = LANEWISE && VectorKernel.AVAILABLE;
 
     /** Where a pair's index is. */
     private static final int INDEX = SPAN - Integer.BYTES;
@@ -80,11 +80,11 @@ private static final boolean VECTORIZED = LANEWISE && VectorKernel.AVAILABLE;
         } else if (VECTORIZED && bytes >= LONG_BLOCK_BYTES) {
             vectorBlock(from, to, bytes);
         } else {
-if (LANEWISE && bytes >= LONG_BLOCK_BYTES) {
-VectorKernel.warnIfModuleIsMissing();
-}
-scalarBlock(from, to, bytes);
-}
+            if (LANEWISE && bytes >= LONG_BLOCK_BYTES) {
+                VectorKernel.warnIfModuleIsMissing();
+            }
+            scalarBlock(from, to, bytes);
+        }
     }
 
     /** Scalars lead up to a vector boundary of the destination, so that no store straddles two cache lines. */

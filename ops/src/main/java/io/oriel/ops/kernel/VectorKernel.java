@@ -1,8 +1,8 @@
 package io.oriel.ops.kernel;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 import io.oriel.codegen.ClassSpecializer;
 import java.lang.invoke.MethodHandles;
+import java.util.concurrent.atomic.AtomicBoolean;
 import jdk.incubator.vector.VectorShape;
 import org.jspecify.annotations.Nullable;
 
@@ -11,9 +11,10 @@ import org.jspecify.annotations.Nullable;
  * milliseconds.
  */
 abstract class VectorKernel {
-    private static final boolean MODULE_MISSING = ModuleLayer.boot().findModule("jdk.incubator.vector").isEmpty();
-private static final AtomicBoolean WARNED = new AtomicBoolean();
-private static final @Nullable String UNAVAILABLE_REASON = findUnavailableReason();
+    private static final boolean MODULE_MISSING =
+            ModuleLayer.boot().findModule("jdk.incubator.vector").isEmpty();
+    private static final AtomicBoolean WARNED = new AtomicBoolean();
+    private static final @Nullable String UNAVAILABLE_REASON = findUnavailableReason();
 
     static final boolean AVAILABLE = UNAVAILABLE_REASON == null;
 
@@ -28,12 +29,15 @@ private static final @Nullable String UNAVAILABLE_REASON = findUnavailableReason
                 : "scalar, because " + UNAVAILABLE_REASON;
     }
 
-/** Logs one warning for the process if the vector module is missing. A kernel calls this when that costs time. */
-static void warnIfModuleIsMissing() {
- if (MODULE_MISSING && !WARNED.get() && !WARNED.getAndSet(true)) {
-  System.getLogger("io.oriel").log(System.Logger.Level.WARNING, "large accumulates and reductions are several times slower than they could be: start java with --add-modules jdk.incubator.vector");
- }
-}
+    /** Logs one warning for the process if the vector module is missing. A kernel calls this when that costs time. */
+    static void warnIfModuleIsMissing() {
+        if (MODULE_MISSING && !WARNED.get() && !WARNED.getAndSet(true)) {
+            System.getLogger("io.oriel")
+                    .log(
+                            System.Logger.Level.WARNING,
+                            "large accumulates and reductions are several times slower than they could be: start java with --add-modules jdk.incubator.vector");
+        }
+    }
 
     private static @Nullable String findUnavailableReason() {
         if (MODULE_MISSING) {

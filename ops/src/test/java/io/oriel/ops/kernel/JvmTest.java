@@ -25,12 +25,26 @@ class JvmTest {
     private static final String VECTORS = "--add-modules=jdk.incubator.vector";
     private static final String NO_MODULE = "scalar, because the JVM was started without --add-modules";
 
+    private static final String WARNING = "start java with --add-modules jdk.incubator.vector";
+
     @TempDir
     private Path folder;
 
     @Test
-    void fallsBackToScalarsWithoutTheVectorModule() throws Exception {
-        assertContains(NO_MODULE, onClassPath("long"));
+    void fallsBackToScalarsWithoutTheVectorModuleAndWarnsOnce() throws Exception {
+        String output = onClassPath("long");
+        assertContains(NO_MODULE, output);
+        assertEquals(
+                1,
+                output.lines()
+                        .filter(line -> line.matches("WARNING.*" + WARNING))
+                        .count(),
+                output);
+    }
+
+    @Test
+    void shortBlocksCauseNoWarningWithoutTheVectorModule() throws Exception {
+        assertFalse(onClassPath("short").contains(WARNING));
     }
 
     @ParameterizedTest

@@ -1,14 +1,11 @@
 package io.oriel.window.memory;
-import io.oriel.ffi.NativeCalls;
 
-import java.lang.foreign.Arena;
+import io.oriel.ffi.NativeCalls;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import java.util.IdentityHashMap;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -24,7 +21,9 @@ final class ArenaKeepAlive {
     private static final long STACK_BYTES = 256 << 10;
     private static final IdentityHashMap<MemorySegment.Scope, Hold> HOLDS = new IdentityHashMap<>();
     private static final ThreadLocal<Hold> CURRENT = new ThreadLocal<>();
-    private static final MethodHandle CALL_BACK = Linker.nativeLinker().downcallHandle(NativeCalls.upcall(ArenaKeepAlive::waitInsideCall), FunctionDescriptor.ofVoid(ValueLayout.ADDRESS));
+    private static final MethodHandle CALL_BACK = Linker.nativeLinker()
+            .downcallHandle(
+                    NativeCalls.upcall(ArenaKeepAlive::waitInsideCall), FunctionDescriptor.ofVoid(ValueLayout.ADDRESS));
 
     private static final class Hold {
         final CompletableFuture<Boolean> held = new CompletableFuture<>();
@@ -83,5 +82,4 @@ final class ArenaKeepAlive {
         hold.held.complete(true);
         hold.release.join();
     }
-
 }

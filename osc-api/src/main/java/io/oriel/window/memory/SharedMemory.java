@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 public final class SharedMemory {
     private static final long DEFAULT_ALIGNMENT = 64;
 
-
     private static final Class<?> COLLECTED_SCOPE = Arena.ofAuto().scope().getClass();
 
     /** Found on first use, so that its absence is an error of the call and not of this class. */
@@ -46,7 +45,7 @@ public final class SharedMemory {
             throw new OrielException(ErrorClass.ARG, "the arena is null");
         }
         boolean collected = arena.scope().getClass() == COLLECTED_SCOPE;
-        
+
         if (collected) {
             NativeMemoryPressure.collectIfNeeded(bytes);
         }
@@ -67,7 +66,6 @@ public final class SharedMemory {
             throw new OrielException(ErrorClass.ARG, "the arena is closed, or confined to another thread", e);
         }
     }
-
 
     private static SharedMemoryAllocator allocator() {
         SharedMemoryAllocator found = allocator;

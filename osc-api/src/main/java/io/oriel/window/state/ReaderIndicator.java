@@ -1,8 +1,8 @@
 package io.oriel.window.state;
-import io.oriel.progress.WaitReason;
 
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.progress.IdleStrategy;
+import io.oriel.progress.WaitReason;
 
 /**
  * The readers' side of a reader-writer scheme across a node. A thread announces itself on its own rank's cache line, so

@@ -21,8 +21,8 @@ final class CqWaiter {
     private volatile boolean asleep;
     private volatile boolean signalled;
 
-    CqWaiter(OfiResources resources,  DomainLock lock) {
-        
+    CqWaiter(OfiResources resources, DomainLock lock) {
+
         this.resources = resources;
         this.lock = lock;
     }
@@ -44,7 +44,6 @@ final class CqWaiter {
             eventFd.signal();
         }
     }
-
 
     /** Says whether the provider has refused something that only another poll will offer again. */
     void retrying(boolean now) {
@@ -81,7 +80,7 @@ final class CqWaiter {
         lock.lock();
         try {
             int verdict = retrying || resources.descriptor() == EventFdWaiter.NO_DESCRIPTOR ? -1 : resources.tryWait();
-            if (verdict == -FabricAbi.FI_EAGAIN ) {
+            if (verdict == -FabricAbi.FI_EAGAIN) {
                 return;
             }
             announced = verdict == 0;

@@ -1,8 +1,7 @@
 package io.oriel.rdma.ofi;
-import io.oriel.ffi.NativeCalls;
 
+import io.oriel.ffi.NativeCalls;
 import io.oriel.memory.UnsafeMemory;
-import io.oriel.rdma.NativeLibraries;
 import io.oriel.rdma.ofi.FabricAbi.FiIoc;
 import io.oriel.rdma.ofi.FabricAbi.FiMsg;
 import io.oriel.rdma.ofi.FabricAbi.FiMsgAtomic;
@@ -51,7 +50,7 @@ final class DataTransferCalls {
         endpoint = owner.endpoint();
         inject = Libfabric.method(endpoint, FidEp.MSG, FiOpsMsg.INJECT);
         send = Libfabric.method(endpoint, FidEp.MSG, FiOpsMsg.SENDMSG);
-        
+
         read = Libfabric.method(endpoint, FidEp.RMA, FiOpsRma.READMSG);
         write = Libfabric.method(endpoint, FidEp.RMA, FiOpsRma.WRITEMSG);
         update = atomics ? Libfabric.method(endpoint, FidEp.ATOMIC, FiOpsAtomic.WRITEMSG) : MemorySegment.NULL;
@@ -97,22 +96,19 @@ final class DataTransferCalls {
         return NativeCalls.call(send, endpoint, message, flags);
     }
 
-
-
     /** Starts the next piece of a read or write. */
     long transfer(OfiPeer peer, TxEntry entry, long bytes) {
         range(local, entry.address, bytes);
-UnsafeMemory.putLong(descriptor, entry.local.descriptor());
-UnsafeMemory.putLong(remote + FiRmaIov.ADDR, entry.remote);
-UnsafeMemory.putLong(remote + FiRmaIov.LEN, bytes);
-UnsafeMemory.putLong(remote + FiRmaIov.KEY, entry.key);
-UnsafeMemory.putLong(transfer + FiMsgRma.ADDR, peer.address);
-UnsafeMemory.putLong(transfer + FiMsgRma.CONTEXT, entry.context);
+        UnsafeMemory.putLong(descriptor, entry.local.descriptor());
+        UnsafeMemory.putLong(remote + FiRmaIov.ADDR, entry.remote);
+        UnsafeMemory.putLong(remote + FiRmaIov.LEN, bytes);
+        UnsafeMemory.putLong(remote + FiRmaIov.KEY, entry.key);
+        UnsafeMemory.putLong(transfer + FiMsgRma.ADDR, peer.address);
+        UnsafeMemory.putLong(transfer + FiMsgRma.CONTEXT, entry.context);
         return entry.write
                 ? NativeCalls.call(write, endpoint, transfer, DELIVERED)
                 : NativeCalls.call(read, endpoint, transfer, FabricAbi.FI_COMPLETION);
     }
-
 
     /** Starts an atomic whose operands are in the operation's buffer. */
     long atomic(OfiPeer peer, TxEntry entry, int op, int datatype, int width, int words) {

@@ -116,7 +116,7 @@ final class FabricAbi {
     interface FiDomainAttr {
         int NAME = 8;
         int THREADING = 16;
-        
+
         int RESOURCE_MGMT = 28;
         int AV_TYPE = 32;
         int MR_MODE = 36;

@@ -1,11 +1,9 @@
 package io.oriel.rdma.ofi;
-import io.oriel.transport.TransportProvider.Parameters;
-import io.oriel.ffi.NativeCalls;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.ffi.NativeCalls;
 import io.oriel.memory.UnsafeMemory;
-import io.oriel.rdma.NativeLibraries;
 import io.oriel.rdma.ofi.FabricAbi.FiDomainAttr;
 import io.oriel.rdma.ofi.FabricAbi.FiEpAttr;
 import io.oriel.rdma.ofi.FabricAbi.FiFabricAttr;
@@ -13,6 +11,7 @@ import io.oriel.rdma.ofi.FabricAbi.FiInfo;
 import io.oriel.rdma.ofi.FabricAbi.FiRxAttr;
 import io.oriel.rdma.ofi.FabricAbi.FiTxAttr;
 import io.oriel.transport.ListenInterface;
+import io.oriel.transport.TransportProvider.Parameters;
 import java.lang.foreign.Arena;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
@@ -49,7 +48,10 @@ final class FabricInfo implements AutoCloseable {
      * @param listenInterface where to listen, or null for the provider's default
      */
     static FabricInfo choose(
-            Libfabric library, FabricHints fabricHints, Parameters parameters, @Nullable ListenInterface listenInterface) {
+            Libfabric library,
+            FabricHints fabricHints,
+            Parameters parameters,
+            @Nullable ListenInterface listenInterface) {
         long caps = FabricAbi.FI_MSG | FabricAbi.FI_RMA | (parameters.singleNode() ? 0 : FabricAbi.FI_REMOTE_COMM);
         FabricInfo plain = find(library, fabricHints, caps, listenInterface, fabricHints.provider());
         if (plain == null) {
@@ -95,7 +97,6 @@ final class FabricInfo implements AutoCloseable {
     boolean claimsAtomics() {
         return (UnsafeMemory.getLong(info + FiInfo.CAPS) & FabricAbi.FI_ATOMIC) != 0;
     }
-
 
     /** Tells whether atomics of up to that size apply in the order in which they were started. */
     boolean ordersAtomics(long bytes) {

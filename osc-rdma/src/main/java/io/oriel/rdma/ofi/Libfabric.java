@@ -1,15 +1,14 @@
 package io.oriel.rdma.ofi;
-import io.oriel.config.Config;
-import io.oriel.ffi.NativeCalls;
 
+import io.oriel.config.Config;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.ffi.NativeCalls;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.rdma.NativeLibraries;
 import io.oriel.transport.Transport;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The process's libfabric. It exports few functions: the rest are found in the tables of its objects. */
@@ -40,7 +39,6 @@ final class Libfabric {
         // header to the receive buffer, and if the packet fills the buffer, the rest of the header never comes.
         NativeLibraries.setenv("FI_SOCKETS_MAX_BUF_SZ", Integer.toString(4 << 20), false);
 
-        
         symbols = NativeLibraries.load(file, HINT);
         if (symbols.find("fi_version").isEmpty()) {
             throw new OrielException(ErrorClass.OTHER, file + " is not libfabric: " + HINT);
@@ -71,7 +69,6 @@ final class Libfabric {
     static void close(long object) {
         call(object, FabricAbi.Fid.OPS, FabricAbi.FiOps.CLOSE, 0, 0, 0);
     }
-
 
     MemorySegment function(String name) {
         return symbols.findOrThrow(name);

@@ -1,9 +1,8 @@
 package io.oriel.rdma.ofi;
+
 import io.oriel.ffi.Libc;
 import io.oriel.ffi.NativeCalls;
-
 import io.oriel.memory.UnsafeMemory;
-import io.oriel.rdma.NativeLibraries;
 import io.oriel.rdma.ofi.FabricAbi.FiOps;
 import io.oriel.rdma.ofi.FabricAbi.FiOpsMr;
 import io.oriel.rdma.ofi.FabricAbi.Fid;

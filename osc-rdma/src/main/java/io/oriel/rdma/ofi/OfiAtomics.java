@@ -1,8 +1,7 @@
 package io.oriel.rdma.ofi;
-import io.oriel.ffi.NativeCalls;
 
+import io.oriel.ffi.NativeCalls;
 import io.oriel.memory.UnsafeMemory;
-import io.oriel.rdma.NativeLibraries;
 import io.oriel.rdma.ofi.FabricAbi.FiAtomicAttr;
 import io.oriel.rdma.ofi.FabricAbi.FiOpsDomain;
 import io.oriel.rdma.ofi.FabricAbi.FidDomain;
@@ -91,8 +90,7 @@ final class OfiAtomics implements AtomicCapabilities {
 
     private static int ask(long domain, Operation operation, int width, long form, long answer) {
         var query = Libfabric.method(domain, FidDomain.OPS, FiOpsDomain.QUERY_ATOMIC);
-        if ((int) NativeCalls.call(query, domain, datatype(operation, width), op(operation), answer, form, 0)
-                != 0) {
+        if ((int) NativeCalls.call(query, domain, datatype(operation, width), op(operation), answer, form, 0) != 0) {
             return 0;
         }
         long count = UnsafeMemory.getLong(answer + FiAtomicAttr.COUNT);

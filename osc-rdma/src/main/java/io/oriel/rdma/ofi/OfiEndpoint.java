@@ -1,5 +1,4 @@
 package io.oriel.rdma.ofi;
-import org.openjdk.jmh.annotations.State;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -8,6 +7,7 @@ import io.oriel.transport.Endpoint;
 import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.Transport;
 import java.nio.ByteBuffer;
+import org.openjdk.jmh.annotations.State;
 
 /** The way to one process. The provider connects on first use, and refuses everything until it has. */
 final class OfiEndpoint implements Endpoint {
@@ -142,9 +142,8 @@ final class OfiEndpoint implements Endpoint {
             lock.lock();
             try {
                 checkOpen();
-                return txQueue.atomic(
-                        peer, operation, width, base + offset, key, words, operands, results, completion);
-                
+                return txQueue.atomic(peer, operation, width, base + offset, key, words, operands, results, completion);
+
             } catch (OrielException e) {
                 failure = e;
             } finally {

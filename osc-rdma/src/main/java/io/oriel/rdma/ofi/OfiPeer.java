@@ -12,7 +12,6 @@ final class OfiPeer {
     /** That of the next message. */
     int sequence;
 
-
     /** Whether it has been sent messages, and no farewell since. */
     boolean needsFin;
 

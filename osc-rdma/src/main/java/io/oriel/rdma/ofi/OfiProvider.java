@@ -1,6 +1,6 @@
 package io.oriel.rdma.ofi;
-import io.oriel.config.Config;
 
+import io.oriel.config.Config;
 import io.oriel.error.OrielException;
 import io.oriel.transport.AtomicCapabilities;
 import io.oriel.transport.Transport;

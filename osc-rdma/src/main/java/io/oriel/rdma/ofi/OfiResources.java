@@ -1,9 +1,8 @@
 package io.oriel.rdma.ofi;
-import io.oriel.ffi.NativeCalls;
 
+import io.oriel.ffi.NativeCalls;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.rdma.EventFdWaiter;
-import io.oriel.rdma.NativeLibraries;
 import io.oriel.rdma.ofi.FabricAbi.FiAvAttr;
 import io.oriel.rdma.ofi.FabricAbi.FiCqAttr;
 import io.oriel.rdma.ofi.FabricAbi.FiInfo;

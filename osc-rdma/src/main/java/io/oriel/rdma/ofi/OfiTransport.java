@@ -59,16 +59,15 @@ final class OfiTransport implements Transport {
         this.resources = resources;
         MessageHeader header = new MessageHeader(parameters);
         atomics = OfiAtomics.of(fabricInfo, resources);
-        
+
         rxQueue = new RxQueue(library, fabricInfo, resources, header, parameters.worldSize());
         txQueue = new TxQueue(library, fabricInfo, resources, header);
         entries = resources.allocate((long) ENTRIES_PER_POLL * FiCqMsgEntry.BYTES);
         addressPrefix = (fabricInfo.name() + " with address format " + fabricInfo.addressFormat() + "\n")
                 .getBytes(StandardCharsets.UTF_8);
         byte[] name = resources.name();
-        address = ByteBuffer.allocate(addressPrefix.length  + name.length)
+        address = ByteBuffer.allocate(addressPrefix.length + name.length)
                 .put(addressPrefix)
-                
                 .put(name)
                 .array();
         rxQueue.post();
@@ -106,7 +105,7 @@ final class OfiTransport implements Transport {
 
     @Override
     public boolean reaches(byte[] other) {
-        return other.length > addressPrefix.length 
+        return other.length > addressPrefix.length
                 && Arrays.equals(other, 0, addressPrefix.length, addressPrefix, 0, addressPrefix.length);
     }
 
@@ -121,9 +120,9 @@ final class OfiTransport implements Transport {
         lock.lock();
         try {
             checkOpen();
-            byte[] name = Arrays.copyOfRange(other, addressPrefix.length , other.length);
+            byte[] name = Arrays.copyOfRange(other, addressPrefix.length, other.length);
             OfiPeer peer = new OfiPeer(worldRank, resources.insert(name));
-            
+
             peers.add(peer);
             return new OfiEndpoint(this, lock, txQueue, waiter, peer);
         } finally {
@@ -215,7 +214,6 @@ final class OfiTransport implements Transport {
     boolean hasClosed(int worldRank) {
         return rxQueue.hasClosed(worldRank);
     }
-
 
     private int readCompletions() {
         long count = resources.read(entries, ENTRIES_PER_POLL);

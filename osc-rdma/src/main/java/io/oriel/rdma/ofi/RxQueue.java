@@ -1,10 +1,9 @@
 package io.oriel.rdma.ofi;
-import io.oriel.ffi.NativeCalls;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.ffi.NativeCalls;
 import io.oriel.rdma.MessageHeader;
-import io.oriel.rdma.NativeLibraries;
 import io.oriel.rdma.ofi.FabricAbi.FiContext2;
 import io.oriel.rdma.ofi.FabricAbi.FiOpsMsg;
 import io.oriel.rdma.ofi.FabricAbi.FidEp;
@@ -30,9 +29,9 @@ final class RxQueue {
     /** One of the provider's buffers, or with no context a lane's slot; and the message in it. */
     private static final class Buffer {
         final long context;
-        
+
         int sender;
-        
+
         int length;
 
         Buffer(long context) {
@@ -56,15 +55,8 @@ final class RxQueue {
     private final int[] expected;
     private final AtomicIntegerArray closed;
 
+    RxQueue(Libfabric library, FabricInfo fabricInfo, OfiResources resources, MessageHeader header, int worldSize) {
 
-    RxQueue(
-            Libfabric library,
-            FabricInfo fabricInfo,
-            OfiResources resources,
-            MessageHeader header,
-            
-            int worldSize) {
-        
         this.library = library;
         this.header = header;
         this.endpoint = resources.endpoint();
@@ -120,12 +112,11 @@ final class RxQueue {
         if (buffer.sender == MessageHeader.UNAUTHENTICATED) {
             idle.add(buffer);
         } else {
-            
+
             buffer.length = (int) length - MessageHeader.BYTES;
             arrived.add(buffer);
         }
     }
-
 
     /** Takes back a buffer whose message was too long to be one of the job's, or whose sender has gone. */
     void failed(long context) {
@@ -155,7 +146,7 @@ final class RxQueue {
 
     private void deliver(Buffer buffer, Transport.Receiver receiver) {
         expected[buffer.sender]++;
-        
+
         try {
             if (MessageHeader.isFin(buffer.address())) {
                 closed.set(buffer.sender, 1);

@@ -42,7 +42,7 @@ final class TxQueue {
     private final ArrayDeque<Completion> completions = new ArrayDeque<>(ENTRIES);
 
     TxQueue(Libfabric library, FabricInfo fabricInfo, OfiResources resources, MessageHeader header) {
-        
+
         this.library = library;
         this.header = header;
         registrar = resources.registrar();
@@ -62,7 +62,7 @@ final class TxQueue {
         if (entry == null) {
             return false;
         }
-        long result =  postSend(peer, entry, address, length);
+        long result = postSend(peer, entry, address, length);
         if (result == 0) {
             peer.sequence++;
             peer.needsFin = true;
@@ -80,7 +80,6 @@ final class TxQueue {
                 ? calls.inject(peer, entry.buffer(), bytes)
                 : trackIfPosted(peer, calls.send(peer, entry, bytes, SENT));
     }
-
 
     /** Passes on the result of starting a message, whose operation is in use if that worked. */
     private long trackIfPosted(OfiPeer peer, long result) {

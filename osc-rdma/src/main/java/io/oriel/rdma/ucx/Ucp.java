@@ -1,16 +1,11 @@
 package io.oriel.rdma.ucx;
+
 import static io.oriel.rdma.ucx.UcxLoader.find;
+
 import io.oriel.ffi.NativeCalls;
-
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.oriel.memory.UnsafeMemory;
-import io.oriel.rdma.NativeLibraries;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
 
 /**
  * The functions of {@code ucp.h} that are called on jucx's handles through FFM: those that jucx lacks, and those for
@@ -32,13 +27,12 @@ final class Ucp {
     private static final MemorySegment PUT = find("ucp_put_nbx");
     private static final MemorySegment GET = find("ucp_get_nbx");
     private static final MemorySegment ATOMIC = find("ucp_atomic_op_nbx");
-private static final MemorySegment FLUSH = find("ucp_ep_flush_nbx");
+    private static final MemorySegment FLUSH = find("ucp_ep_flush_nbx");
     private static final MemorySegment FENCE = find("ucp_worker_fence");
     private static final MemorySegment ARM = find("ucp_worker_arm");
     private static final MemorySegment STATUS = find("ucp_request_check_status");
     private static final MemorySegment CANCEL = find("ucp_request_cancel");
     private static final MemorySegment FREE = find("ucp_request_free");
-
 
     private Ucp() {}
 
@@ -63,9 +57,9 @@ private static final MemorySegment FLUSH = find("ucp_ep_flush_nbx");
         return NativeCalls.call(GET, endpoint, to, bytes, remote, key, parameters);
     }
 
-static long atomic(long endpoint, int opcode, long operand, long remote, long key, long parameters) {
- return NativeCalls.call(ATOMIC, endpoint, opcode, operand, 1, remote, key, parameters, 0, 0);
-}
+    static long atomic(long endpoint, int opcode, long operand, long remote, long key, long parameters) {
+        return NativeCalls.call(ATOMIC, endpoint, opcode, operand, 1, remote, key, parameters, 0, 0);
+    }
 
     static long flush(long endpoint, long parameters) {
         return NativeCalls.call(FLUSH, endpoint, parameters, 0);
@@ -115,5 +109,4 @@ static long atomic(long endpoint, int opcode, long operand, long remote, long ke
             return UnsafeMemory.getInt(minor);
         }
     }
-
 }

@@ -1,10 +1,9 @@
 package io.oriel.rdma.ucx;
-import io.oriel.config.Config;
 
+import io.oriel.config.Config;
 import io.oriel.rdma.NativeLibraries;
 import io.oriel.transport.ListenInterface;
 import java.util.Locale;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Oriel's defaults for UCX's variables. What the user has set stays. */
@@ -17,9 +16,9 @@ final class UcxConfig {
 
     private final Config config;
 
-UcxConfig(Config config) {
-this.config = config;
-}
+    UcxConfig(Config config) {
+        this.config = config;
+    }
 
     /** Sets what UCX reads as it is loaded. */
     void beforeLoading() {
@@ -70,7 +69,6 @@ this.config = config;
                         ListenInterface.SETTING,
                         config.get(ListenInterface.SETTING, "unset"));
     }
-
 
     private boolean mayUseTcp() {
         String transports = config.get("UCX_TLS", "all").toLowerCase(Locale.ROOT);

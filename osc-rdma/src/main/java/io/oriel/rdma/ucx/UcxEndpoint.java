@@ -1,5 +1,4 @@
 package io.oriel.rdma.ucx;
-import org.openjdk.jmh.annotations.State;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -11,6 +10,7 @@ import io.oriel.transport.Endpoint;
 import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.Transport;
 import org.jspecify.annotations.Nullable;
+import org.openjdk.jmh.annotations.State;
 import org.openucx.jucx.ucp.UcpEndpoint;
 
 /** The way to one process. Its endpoint is made by the first message or transfer. */

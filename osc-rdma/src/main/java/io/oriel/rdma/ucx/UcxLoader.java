@@ -1,18 +1,18 @@
 package io.oriel.rdma.ucx;
-import io.oriel.config.Config;
-import java.lang.foreign.MemorySegment;
-import java.util.Objects;
 
+import io.oriel.config.Config;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.rdma.NativeLibraries;
 import io.oriel.rdma.SavedSignalHandlers;
 import java.io.File;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.openucx.jucx.NativeLibs;
 
@@ -35,12 +35,12 @@ final class UcxLoader {
             loadJucx();
             loaded = symbols;
         }
-        }
+    }
 
-/** Returns a function of the library, which has been loaded. */
-static synchronized MemorySegment find(String function) {
-return Objects.requireNonNull(loaded).findOrThrow(function);
-}
+    /** Returns a function of the library, which has been loaded. */
+    static synchronized MemorySegment find(String function) {
+        return Objects.requireNonNull(loaded).findOrThrow(function);
+    }
 
     private static String file(String chosen) {
         return new File(chosen).isDirectory() ? new File(chosen, SONAME).getPath() : chosen;

@@ -1,6 +1,6 @@
 package io.oriel.rdma.ucx;
-import io.oriel.config.Config;
 
+import io.oriel.config.Config;
 import io.oriel.error.OrielException;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
@@ -13,7 +13,9 @@ public final class UcxProvider implements TransportProvider {
     }
 
     @Override
-    public String describe(Config config) { try { UcxLoader.load(config);
+    public String describe(Config config) {
+        try {
+            UcxLoader.load(config);
             return "UCX " + Ucp.version() + " through jucx: messages, reads, writes, and atomics by "
                     + (new UcxConfig(config).atomicsByCpu() ? "the target's CPU" : "the NIC where it has them");
         } catch (OrielException e) {

@@ -35,8 +35,9 @@ final class UcxTransport implements Transport {
     /** Whether other processes' messages are waiting. Until they are served, no more are taken off the network. */
     private boolean backlogged;
 
-    private UcxTransport(Parameters parameters, UcxWorker worker, UcxConfig config) { this.worker = worker;
-atomics = new UcxAtomics(config.atomicsByCpu());
+    private UcxTransport(Parameters parameters, UcxWorker worker, UcxConfig config) {
+        this.worker = worker;
+        atomics = new UcxAtomics(config.atomicsByCpu());
         self = parameters.worldRank();
         address = worker.address();
         header = new MessageHeader(parameters);
@@ -48,7 +49,7 @@ atomics = new UcxAtomics(config.atomicsByCpu());
 
     static Transport open(Parameters parameters) {
         var config = new UcxConfig(parameters.config());
-config.beforeOpening(ListenInterface.choose(parameters));
+        config.beforeOpening(ListenInterface.choose(parameters));
         UcxWorker worker = new UcxWorker(parameters.worldSize(), config.hint());
         try {
             return new UcxTransport(parameters, worker, config);

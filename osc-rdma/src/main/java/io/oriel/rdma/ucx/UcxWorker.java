@@ -46,7 +46,7 @@ final class UcxWorker {
     private final UcpContext context;
     private final UcpWorker worker;
     private final long handle;
-private final String hint;
+    private final String hint;
     private final Set<Closeable> memoriesAndKeys = Collections.newSetFromMap(new IdentityHashMap<>());
 
     /** By process, the status with which its endpoint failed. */
@@ -58,8 +58,8 @@ private final String hint;
     private boolean closed;
 
     /** @param hint what an error message advises the user to check */
-UcxWorker(int worldSize, String hint) {
-this.hint = hint;
+    UcxWorker(int worldSize, String hint) {
+        this.hint = hint;
         failures = new AtomicIntegerArray(worldSize);
         UcpContext opened = null;
         try (SavedSignalHandlers _ = SavedSignalHandlers.save()) {
@@ -75,8 +75,7 @@ this.hint = hint;
             if (opened != null) {
                 opened.close();
             }
-            throw new OrielException(
-                    ErrorClass.OTHER, "UCX cannot start (" + e.getMessage() + "): " + hint, e);
+            throw new OrielException(ErrorClass.OTHER, "UCX cannot start (" + e.getMessage() + "): " + hint, e);
         }
         context = opened;
         handle = worker.getNativeId();

@@ -1,9 +1,9 @@
 package io.oriel.rdma.ofi;
-import io.oriel.config.Config;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.oriel.config.Config;
 import io.oriel.rdma.TransportContract;
 import io.oriel.transport.TransportProvider.Parameters;
 import org.junit.jupiter.api.Nested;

@@ -1,11 +1,11 @@
 package io.oriel.rdma.ofi;
-import io.oriel.config.Config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.oriel.config.Config;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.rdma.ProcessSignals;
@@ -39,8 +39,8 @@ class OfiProcessTest {
         private Child() {}
 
         public static void main(String[] args) throws IOException {
-            try (TransportFixture fixture =
-                    new TransportFixture(new OfiProvider().open(new Parameters(1, 2, true, 7, Config.fromEnvironment())))) {
+            try (TransportFixture fixture = new TransportFixture(
+                    new OfiProvider().open(new Parameters(1, 2, true, 7, Config.fromEnvironment())))) {
                 long window = Arena.global().allocate(WINDOW_BYTES).address();
                 byte[] key = fixture.transport
                         .register(window, WINDOW_BYTES, Transport.Access.READ_WRITE)
@@ -98,8 +98,8 @@ class OfiProcessTest {
         byte[] key = HexFormat.of().parseHex(child.inputReader(UTF_8).readLine());
         assertEquals(List.of("0100007F"), listeningAddresses());
         try (Arena arena = Arena.ofShared();
-                TransportFixture fixture =
-                        new TransportFixture(new OfiProvider().open(new Parameters(0, 2, true, 7, Config.fromEnvironment())))) {
+                TransportFixture fixture = new TransportFixture(
+                        new OfiProvider().open(new Parameters(0, 2, true, 7, Config.fromEnvironment())))) {
             Transport transport = fixture.transport;
             RemoteMemory remoteMemory = transport.connect(1, address).unpackKey(key);
             long local = arena.allocate(WINDOW_BYTES).address();

@@ -1,6 +1,6 @@
 package io.oriel.rdma.ucx;
-import io.oriel.config.Config;
 
+import io.oriel.config.Config;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider.Parameters;
 import java.util.concurrent.locks.LockSupport;

@@ -1,11 +1,11 @@
 package io.oriel.rdma.ucx;
-import io.oriel.config.Config;
 
 import static java.util.Map.entry;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.oriel.config.Config;
 import io.oriel.error.OrielException;
 import io.oriel.transport.TransportProvider;
 import io.oriel.transport.TransportProvider.Parameters;
@@ -19,10 +19,11 @@ import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** A JVM can load only one UCX, so each test starts its own. */
 class UcxTest {
@@ -42,6 +43,11 @@ class UcxTest {
         Map<String, String> over(String transports) {
             return Map.of("UCX_TLS", transports, "ORIEL_UCX_LIBRARY", this == DEBIAN ? "" : prefix() + "/lib");
         }
+    }
+
+    /** The newer version is tested only by {@code bin/test --all}, which installs it. */
+    static List<Version> versions() {
+        return Boolean.getBoolean("oriel.test.all") ? List.of(Version.values()) : List.of(Version.DEBIAN);
     }
 
     /** Prints what {@code oriel info} and choosing the transport say; with an argument, only finds the provider. */
@@ -67,13 +73,13 @@ class UcxTest {
     Path folder;
 
     @ParameterizedTest
-    @EnumSource
+    @MethodSource("versions")
     void worksOverTcpAndPrintsNothing(Version version) throws Exception {
         assertEquals("", play(version.over("tcp,self"), "loopback", "self", "threads", "guards", "closing", "exit"));
     }
 
     @ParameterizedTest
-    @EnumSource
+    @MethodSource("versions")
     void outlivesAPeerThatDies(Version version) throws Exception {
         assertEquals("", play(version.over("tcp,self"), "death"));
     }
@@ -84,6 +90,7 @@ class UcxTest {
     }
 
     @Test
+    @Tag("slow")
     void worksOverTheTransportsThatUcxChooses() throws Exception {
         assertEquals("", play(Version.CONDA.over("all"), "loopback", "threads", "closing", "exit"));
     }
@@ -121,7 +128,7 @@ class UcxTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @MethodSource("versions")
     void layoutsAndConstantsMatchTheHeaders(Version version) throws Exception {
         Map<String, Integer> facts = Map.ofEntries(
                 entry("offsetof(ucp_request_param_t, op_attr_mask)", UcpParamBlock.REQUEST_MASK),
@@ -153,7 +160,7 @@ class UcxTest {
                 entry("UCS_LOG_FUNC_RC_STOP", VersionWarningFilter.LOG_STOP),
                 entry("UCS_LOG_FUNC_RC_CONTINUE", VersionWarningFilter.LOG_CONTINUE));
         Path include = version.prefix().resolve("include");
-        assertTrue(Files.exists(include.resolve("ucp/api/ucp.h")), "run 'bin/test --install' to fill " + include);
+        assertTrue(Files.exists(include.resolve("ucp/api/ucp.h")), "run 'bin/test --all --install' to fill " + include);
         var source =
                 new StringBuilder("#include <stddef.h>\n#include <ucp/api/ucp.h>\n#include <ucs/debug/log_def.h>\n");
         facts.forEach((fact, value) -> source.append("_Static_assert(%s == %d, \"%1$s\");\n".formatted(fact, value)));

@@ -1,6 +1,6 @@
 package io.oriel.runtime.bootstrap;
-import io.oriel.config.Config;
 
+import io.oriel.config.Config;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.spi.Host;
@@ -10,6 +10,12 @@ import io.oriel.spi.Host;
  * start-up. Any thread may {@link #abort} at any time, also while another is in a call, and after {@link #finish}.
  */
 public interface Bootstrap extends Host {
+    /** The variable in which {@code oriel run} passes the path of its PMI socket. */
+    String SOCKET_VARIABLE = "ORIEL_PMI_SOCKET";
+
+    /** The variable in which {@code oriel run} passes the rank. */
+    String RANK_VARIABLE = "ORIEL_RANK";
+
     /**
      * Connects to {@code oriel run}, Hydra, Open MPI or Slurm, whichever the environment names. Without any, this
      * process is a job of one rank. From now until {@link #finish}, the process exits if its launcher goes away.
@@ -26,7 +32,7 @@ public interface Bootstrap extends Host {
         if (port != null) {
             return PmiClient.overPort(port, config);
         }
-        String socket = config.find(PmiServer.SOCKET_VARIABLE);
+        String socket = config.find(SOCKET_VARIABLE);
         if (socket != null) {
             return PmiClient.overSocket(socket, config);
         }

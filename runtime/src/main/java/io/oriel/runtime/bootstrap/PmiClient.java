@@ -1,6 +1,6 @@
 package io.oriel.runtime.bootstrap;
-import io.oriel.config.Config;
 
+import io.oriel.config.Config;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import java.io.IOException;
@@ -73,7 +73,9 @@ final class PmiClient implements Bootstrap {
     /** Connects as {@code oriel run} asks. */
     static PmiClient overSocket(String path, Config config) {
         return connect(
-                () -> FdChannel.connect(path), number(config, PmiServer.RANK_VARIABLE), PmiServer.SOCKET_VARIABLE + "=" + path);
+                () -> FdChannel.connect(path),
+                number(config, Bootstrap.RANK_VARIABLE),
+                Bootstrap.SOCKET_VARIABLE + "=" + path);
     }
 
     private interface Connector {

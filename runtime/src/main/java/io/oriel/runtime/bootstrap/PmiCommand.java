@@ -4,7 +4,7 @@ import java.net.ProtocolException;
 import org.jspecify.annotations.Nullable;
 
 /** One line of PMI-1: {@code name=value} fields between spaces, in an order that differs from launcher to launcher. */
-record PmiCommand(String line) {
+public record PmiCommand(String line) {
     @Nullable
     String find(String name) {
         for (String field : line.split(" ", -1)) {
@@ -15,7 +15,7 @@ record PmiCommand(String line) {
         return null;
     }
 
-    String text(String name) throws ProtocolException {
+    public String text(String name) throws ProtocolException {
         String value = find(name);
         if (value == null) {
             throw new ProtocolException("the message '" + line + "' lacks the field " + name);
@@ -23,7 +23,7 @@ record PmiCommand(String line) {
         return value;
     }
 
-    int number(String name) throws ProtocolException {
+    public int number(String name) throws ProtocolException {
         try {
             return Integer.parseInt(text(name));
         } catch (NumberFormatException e) {

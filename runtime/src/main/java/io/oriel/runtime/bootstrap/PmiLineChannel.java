@@ -10,18 +10,18 @@ import java.nio.channels.ByteChannel;
 import org.jspecify.annotations.Nullable;
 
 /** Messages over a blocking channel. One thread receives; any thread may send. */
-final class PmiLineChannel implements Closeable {
+public final class PmiLineChannel implements Closeable {
     /** The longest line, newline included. Hydra 4 truncates a longer one silently, and Slurm hangs. */
     static final int MAX_LINE = 1023;
 
     private final ByteChannel channel;
     private final ByteBuffer incoming = ByteBuffer.allocate(4 * MAX_LINE);
 
-    PmiLineChannel(ByteChannel channel) {
+    public PmiLineChannel(ByteChannel channel) {
         this.channel = channel;
     }
 
-    synchronized void send(String line) throws IOException {
+    public synchronized void send(String line) throws IOException {
         // A socket channel would close itself if it saw a pending interrupt.
         boolean interrupted = Thread.interrupted();
         try {
@@ -38,7 +38,7 @@ final class PmiLineChannel implements Closeable {
 
     /** Waits for the next message; returns null once the other side has closed. */
     @Nullable
-    PmiCommand receive() throws IOException {
+    public PmiCommand receive() throws IOException {
         for (int length = 0; length < incoming.capacity(); length++) {
             if (length == incoming.position() && channel.read(incoming) < 0) {
                 return null;

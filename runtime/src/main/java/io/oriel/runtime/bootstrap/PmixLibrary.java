@@ -1,19 +1,12 @@
 package io.oriel.runtime.bootstrap;
+
 import io.oriel.config.Config;
-import io.oriel.ffi.NativeCalls;
-
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.ffi.NativeCalls;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import java.util.Arrays;
 
 /**
@@ -30,7 +23,7 @@ final class PmixLibrary {
     private final SymbolLookup symbols;
 
     PmixLibrary(Config config) {
-name = config.get(SETTING, USUAL_NAME);
+        name = config.get(SETTING, USUAL_NAME);
         try {
             symbols = SymbolLookup.libraryLookup(name, Arena.global());
         } catch (IllegalArgumentException e) {
@@ -63,7 +56,6 @@ name = config.get(SETTING, USUAL_NAME);
         MemorySegment text = MemorySegment.ofAddress(invoke("PMIx_Error_string", status));
         return text.reinterpret(Long.MAX_VALUE).getString(0) + " (" + status + ")";
     }
-
 
     private long invoke(String function, long... arguments) {
         MemorySegment address = symbols.find(function).orElseThrow(() -> unusable("has no function " + function));

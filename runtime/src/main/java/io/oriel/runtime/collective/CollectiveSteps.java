@@ -1,7 +1,7 @@
 package io.oriel.runtime.collective;
-import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.Team;
+import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.runtime.p2p.CollectiveMessages;

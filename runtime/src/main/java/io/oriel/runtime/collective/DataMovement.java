@@ -1,10 +1,10 @@
 package io.oriel.runtime.collective;
-import io.oriel.datatype.layout.TypedBuffer;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import io.oriel.Team;
+import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import java.lang.foreign.MemorySegment;

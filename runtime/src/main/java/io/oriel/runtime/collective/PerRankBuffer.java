@@ -1,8 +1,8 @@
 package io.oriel.runtime.collective;
-import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.TypeMap;
+import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;

@@ -1,7 +1,7 @@
 package io.oriel.runtime.collective;
-import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.Team;
+import io.oriel.datatype.layout.TypedBuffer;
 import java.lang.foreign.MemorySegment;
 
 /**

@@ -1,7 +1,6 @@
 package io.oriel.runtime.monitor;
-import java.util.ArrayList;
-import io.oriel.config.Config;
 
+import io.oriel.config.Config;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import java.io.IOException;
@@ -16,9 +15,9 @@ import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,17 +52,17 @@ public record MetricsConfig(
         return new MetricsConfig(endpoint, report, report ? htmlFile(config.get(REPORT, "")) : null);
     }
 
-/** Returns the names of the settings that are on, among those that all ranks must agree on. */
-public static List<String> enabledSettings(Config config) {
-List<String> names = new ArrayList<>();
-if (wantsEndpoint(config)) {
-names.add(PORT);
-}
-if (wantsReport(config)) {
-names.add(REPORT);
-}
-return names;
-}
+    /** Returns the names of the settings that are on, among those that all ranks must agree on. */
+    public static List<String> enabledSettings(Config config) {
+        List<String> names = new ArrayList<>();
+        if (wantsEndpoint(config)) {
+            names.add(PORT);
+        }
+        if (wantsReport(config)) {
+            names.add(REPORT);
+        }
+        return names;
+    }
 
     public static boolean wantsEndpoint(Config config) {
         return !config.get(PORT, "").isEmpty();
@@ -117,7 +116,6 @@ return names;
         };
         return "cannot write the report to " + htmlFile + ": " + why;
     }
-
 
     private static int port(String text) {
         int port = text.matches("[0-9]{1,9}") ? Integer.parseInt(text) : 0;

@@ -1,7 +1,8 @@
 package io.oriel.runtime.monitor;
-import java.nio.ByteBuffer;
-import io.oriel.config.Config;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.oriel.config.Config;
 import io.oriel.engine.DefaultEngine;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
@@ -10,6 +11,7 @@ import io.oriel.runtime.communicator.NodeName;
 import io.oriel.spi.Host;
 import io.oriel.stats.EngineStats;
 import io.oriel.wireup.CollectiveCheck;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.ServiceLoader;
@@ -50,7 +52,8 @@ public final class MetricsStartup {
             MetricsPlugin _ = find();
             return NodeName.read().getBytes(UTF_8);
         });
-        List<String> nodes = Arrays.stream(names).map(name -> UTF_8.decode(name).toString()).toList();
+        List<String> nodes =
+                Arrays.stream(names).map(name -> UTF_8.decode(name).toString()).toList();
         MetricsPlugin plugin = find();
         plugin.start(MetricsConfig.of(config), engine, host, nodes);
         return plugin;
@@ -65,5 +68,4 @@ public final class MetricsStartup {
                                 MetricsConfig.PORT + " and " + MetricsConfig.REPORT
                                         + " need io.oriel:oriel-metrics, which is on neither the class path nor the module path"));
     }
-
 }

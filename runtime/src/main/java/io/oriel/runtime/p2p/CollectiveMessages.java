@@ -1,4 +1,5 @@
 package io.oriel.runtime.p2p;
+
 import io.oriel.datatype.layout.TypedBuffer;
 
 /**

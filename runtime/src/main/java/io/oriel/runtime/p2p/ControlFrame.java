@@ -1,4 +1,5 @@
 package io.oriel.runtime.p2p;
+
 import io.oriel.progress.MessageBuffer;
 import io.oriel.progress.PendingSend;
 

@@ -1,7 +1,6 @@
 package io.oriel.runtime.p2p;
-import io.oriel.progress.MessageBuffer;
 
-import io.oriel.memory.UnsafeMemory;
+import io.oriel.progress.MessageBuffer;
 import io.oriel.progress.MessageHandler;
 import io.oriel.transport.Transport;
 
@@ -47,11 +46,9 @@ final class FrameFormat {
 
     static final int MAX_DATA = Transport.MAX_MESSAGE_BYTES - BODY;
 
-
     private FrameFormat() {}
 
-static MessageBuffer begin(MessageBuffer frame, byte kind, long id) {
-return frame.putByte(0, MessageHandler.HOST_TAG).putByte(KIND, kind).putLong(ID, id);
-}
-
+    static MessageBuffer begin(MessageBuffer frame, byte kind, long id) {
+        return frame.putByte(0, MessageHandler.HOST_TAG).putByte(KIND, kind).putLong(ID, id);
+    }
 }

@@ -1,7 +1,7 @@
 package io.oriel.runtime.p2p;
+
 import io.oriel.progress.MessagingCore;
 import io.oriel.progress.PendingSendQueue;
-
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
 import io.oriel.transport.Transport;
@@ -44,7 +44,7 @@ final class MessagePeer {
     private long lastId = UnexpectedMessage.EAGER;
 
     MessagePeer(MessagingCore core, int worldRank) {
-EndpointTable endpoints = core.endpoints();
+        EndpointTable endpoints = core.endpoints();
         this.worldRank = worldRank;
         endpoint = endpoints.get(worldRank);
         transport = endpoints.transportTo(worldRank);

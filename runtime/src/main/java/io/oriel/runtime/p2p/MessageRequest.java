@@ -3,7 +3,6 @@ package io.oriel.runtime.p2p;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.progress.AbstractRequest;
-import io.oriel.progress.SpinLock;
 import io.oriel.runtime.Status;
 import io.oriel.stats.WaitKind;
 import org.jspecify.annotations.Nullable;

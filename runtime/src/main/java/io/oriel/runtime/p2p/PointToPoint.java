@@ -1,19 +1,17 @@
 package io.oriel.runtime.p2p;
-import io.oriel.progress.MessagingCore;
-import io.oriel.progress.WaitReason;
-import io.oriel.datatype.layout.TypedBuffer;
 
 import static io.oriel.Team.PROC_NULL;
 import static io.oriel.runtime.Communicator.ANY_SOURCE;
 import static io.oriel.runtime.Communicator.ANY_TAG;
 
 import io.oriel.datatype.Datatype;
+import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;
 import io.oriel.progress.IdleStrategy;
-import io.oriel.progress.ProgressEngine;
-import io.oriel.progress.SpinLock;
+import io.oriel.progress.MessagingCore;
+import io.oriel.progress.WaitReason;
 import io.oriel.runtime.Status;
 import io.oriel.stats.WaitKind;
 import org.jspecify.annotations.Nullable;

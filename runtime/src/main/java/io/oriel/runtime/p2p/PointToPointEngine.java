@@ -1,20 +1,12 @@
 package io.oriel.runtime.p2p;
+
+import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.progress.MalformedMessageException;
 import io.oriel.progress.MessageBuffer;
-import io.oriel.progress.MessagingCore;
-import io.oriel.datatype.layout.TypedBuffer;
-
-import io.oriel.datatype.layout.Copy;
-import io.oriel.error.ErrorClass;
-import io.oriel.error.OrielException;
-import io.oriel.memory.UnsafeMemory;
 import io.oriel.progress.MessageHandler;
-import io.oriel.progress.ProgressEngine;
+import io.oriel.progress.MessagingCore;
 import io.oriel.stats.EngineStats;
 import io.oriel.stats.WaitKind;
-import io.oriel.transport.Transport;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.Set;
@@ -28,7 +20,6 @@ public final class PointToPointEngine implements MessageHandler {
 
     private static final int CONTEXT_COUNTER_BITS = 40;
 
-
     final MessagingCore core;
     private final EngineStats stats;
     final Matcher matcher = new Matcher();
@@ -38,8 +29,8 @@ public final class PointToPointEngine implements MessageHandler {
     private final Set<RendezvousGet> gets = new HashSet<>();
     private final AtomicLong nextContext;
 
-/** Whether any get is under way. A get ends without the help of either application, and the process stays for it. */
-private volatile boolean hasGets;
+    /** Whether any get is under way. A get ends without the help of either application, and the process stays for it. */
+    private volatile boolean hasGets;
 
     private volatile boolean closed;
 
@@ -69,10 +60,9 @@ private volatile boolean hasGets;
         stats.recordWait(waitKind);
     }
 
-
-public MessagingCore core() {
-return core;
-}
+    public MessagingCore core() {
+        return core;
+    }
 
     MessagePeer peer(int worldRank) {
         MessagePeer peer = peers[worldRank];
@@ -120,8 +110,8 @@ return core;
     private void handleRts(MessagePeer peer, long context, MessageBuffer frame, int keyBytes) {
         int tag = frame.getInt(FrameFormat.TAG);
         long bytes = Math.max(0, frame.getLong(FrameFormat.SECOND_WORD));
-        UnexpectedMessage message = new UnexpectedMessage(
-                peer, context, tag, frame.getByte(FrameFormat.COLLECTIVE_ID), bytes);
+        UnexpectedMessage message =
+                new UnexpectedMessage(peer, context, tag, frame.getByte(FrameFormat.COLLECTIVE_ID), bytes);
         message.id = frame.getLong(FrameFormat.BODY);
         if (keyBytes > 0) {
             message.key = frame.getBytes(FrameFormat.KEY, keyBytes);
@@ -142,9 +132,7 @@ return core;
                 peer.queue.add(new ControlFrame(FrameFormat.SEND_FAILED, id));
             }
         } else if (kind == FrameFormat.CTS) {
-            send.onCts(
-                    frame.getLong(FrameFormat.BODY),
-                    frame.getLong(FrameFormat.SECOND_WORD));
+            send.onCts(frame.getLong(FrameFormat.BODY), frame.getLong(FrameFormat.SECOND_WORD));
         } else if (kind == FrameFormat.FIN) {
             send.end(null);
         } else {
@@ -170,11 +158,11 @@ return core;
         }
     }
 
-@Override
-public int doPendingWork() {
-RendezvousGet get = readyGets.poll();
-return get != null && get.step() ? 1 : 0;
-}
+    @Override
+    public int doPendingWork() {
+        RendezvousGet get = readyGets.poll();
+        return get != null && get.step() ? 1 : 0;
+    }
 
     @Override
     public boolean hasPendingWork() {
@@ -185,10 +173,6 @@ return get != null && get.step() ? 1 : 0;
     public boolean hasRmaInFlight() {
         return gets.stream().anyMatch(RendezvousGet::isReading);
     }
-
-
-
-
 
     void defer(RendezvousGet get) {
         readyGets.add(get);
@@ -203,6 +187,4 @@ return get != null && get.step() ? 1 : 0;
         gets.remove(get);
         hasGets = !gets.isEmpty();
     }
-
-
 }

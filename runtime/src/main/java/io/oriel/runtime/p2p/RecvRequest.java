@@ -1,13 +1,12 @@
 package io.oriel.runtime.p2p;
-import io.oriel.progress.WaitReason;
-import io.oriel.datatype.layout.TypedBuffer;
 
 import io.oriel.Team;
+import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;
 import io.oriel.progress.IdleStrategy;
-import io.oriel.progress.SpinLock;
+import io.oriel.progress.WaitReason;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.ReceiveRequest;
 import io.oriel.runtime.Status;
@@ -237,10 +236,12 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
         return id != UnexpectedMessage.EAGER && position < expectedBytes();
     }
 
-@Override
-protected long idle(long wait) {
-return p2p.core.idleStrategy().idle(wait, sender == null ? WaitReason.MATCHING_CALL : WaitReason.REPLY, worldRank);
-}
+    @Override
+    protected long idle(long wait) {
+        return p2p.core
+                .idleStrategy()
+                .idle(wait, sender == null ? WaitReason.MATCHING_CALL : WaitReason.REPLY, worldRank);
+    }
 
     @Override
     public Status status() {

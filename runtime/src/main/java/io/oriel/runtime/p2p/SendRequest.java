@@ -1,15 +1,11 @@
 package io.oriel.runtime.p2p;
+
+import io.oriel.Team;
+import io.oriel.datatype.layout.TypedBuffer;
+import io.oriel.error.OrielException;
 import io.oriel.progress.MessageBuffer;
 import io.oriel.progress.PendingSend;
 import io.oriel.progress.WaitReason;
-import io.oriel.datatype.layout.TypedBuffer;
-
-import io.oriel.Team;
-import io.oriel.datatype.layout.Copy;
-import io.oriel.error.OrielException;
-import io.oriel.memory.UnsafeMemory;
-import io.oriel.progress.IdleStrategy;
-import io.oriel.progress.SpinLock;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Status;
 import io.oriel.transport.MemoryRegion;
@@ -194,15 +190,15 @@ public final class SendRequest extends MessageRequest implements PendingSend {
         return stage == Stage.STREAMING && !hasEnded();
     }
 
-@Override
-public boolean wakesPeer() {
-return !blocking && stage == Stage.RTS_SENT;
-}
+    @Override
+    public boolean wakesPeer() {
+        return !blocking && stage == Stage.RTS_SENT;
+    }
 
-@Override
-public boolean isPolled() {
-return blocking && !hasEnded();
-}
+    @Override
+    public boolean isPolled() {
+        return blocking && !hasEnded();
+    }
 
     @Override
     void tryCancel() {
@@ -225,11 +221,11 @@ return blocking && !hasEnded();
         }
     }
 
-@Override
-protected long idle(long wait) {
-WaitReason reason = stage == Stage.RTS_SENT ? WaitReason.MATCHING_CALL : WaitReason.REPLY;
-return p2p.core.idleStrategy().idle(wait, reason, peer().worldRank);
-}
+    @Override
+    protected long idle(long wait) {
+        WaitReason reason = stage == Stage.RTS_SENT ? WaitReason.MATCHING_CALL : WaitReason.REPLY;
+        return p2p.core.idleStrategy().idle(wait, reason, peer().worldRank);
+    }
 
     @Override
     public Status currentStatus() {

@@ -1,6 +1,6 @@
 package io.oriel.runtime.p2p;
-import io.oriel.datatype.layout.TypedBuffer;
 
+import io.oriel.datatype.layout.TypedBuffer;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,8 +1,8 @@
 package io.oriel.rdma.ofi;
-import io.oriel.config.Config;
 
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.oriel.config.Config;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
 

@@ -1,6 +1,6 @@
 package io.oriel.tests.injection;
-import io.oriel.config.Config;
 
+import io.oriel.config.Config;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
 import java.util.ServiceLoader;

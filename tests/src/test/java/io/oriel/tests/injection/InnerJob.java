@@ -1,9 +1,8 @@
 package io.oriel.tests.injection;
-import io.oriel.config.Config;
-import java.util.List;
 
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.oriel.config.Config;
 import io.oriel.engine.DefaultEngine;
 import io.oriel.error.OrielException;
 import io.oriel.ops.Op;
@@ -13,6 +12,7 @@ import io.oriel.runtime.communicator.JobCommunicator;
 import io.oriel.runtime.p2p.PointToPointEngine;
 import io.oriel.spi.Host;
 import io.oriel.transport.Uninterruptible;
+import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 

@@ -65,9 +65,15 @@ class TransportFaultTest {
                 "RemoteMemory.tryRead",
                 "completion of RemoteMemory.tryRead"));
         if (outer.rank() == 0) {
-            expected.addAll(List.of("RemoteMemory.tryWrite", "completion of RemoteMemory.tryWrite", "RemoteMemory.close", "Endpoint.wakePeer"));
+            expected.addAll(List.of(
+                    "RemoteMemory.tryWrite",
+                    "completion of RemoteMemory.tryWrite",
+                    "RemoteMemory.close",
+                    "Endpoint.wakePeer"));
             expected.addAll(
-                    WRAPPED.equals("sm") ? List.of() : List.of("RemoteMemory.tryAtomic", "completion of RemoteMemory.tryAtomic"));
+                    WRAPPED.equals("sm")
+                            ? List.of()
+                            : List.of("RemoteMemory.tryAtomic", "completion of RemoteMemory.tryAtomic"));
         }
         expected.removeIf(method -> all.stream().anyMatch(place -> place.startsWith(method)));
         assertEquals(List.of(), expected, "these never failed");
@@ -87,7 +93,8 @@ class TransportFaultTest {
             }
             injected = outer.allReduce(injector.place() == null ? 0 : 1, Op.SUM);
         }
-        for (String method : List.of("Transport.address", "Transport.connect", "Transport.announceFinalize", "Transport.close")) {
+        for (String method :
+                List.of("Transport.address", "Transport.connect", "Transport.announceFinalize", "Transport.close")) {
             assertTrue(
                     outer.rank() == 1 || failed.stream().anyMatch(place -> place.startsWith(method)),
                     method + " never failed");

@@ -34,6 +34,7 @@ import java.util.EnumSet;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 
 /**
  * Long runs in little memory. The heap is resident from the start and the optimising compiler is off, so that whatever
@@ -66,6 +67,7 @@ class LoadTest {
     private static final Duration TIME_TO_SETTLE = Duration.ofSeconds(20);
 
     @MpiTest(timeoutSeconds = 600)
+    @Tag("slow")
     void tenThousandWindowsLeaveMemoryMappingsDescriptorsAndThreadsFlat(Communicator world) throws Exception {
         createAndFree(world, 200);
         Footprint before = Footprint.now();

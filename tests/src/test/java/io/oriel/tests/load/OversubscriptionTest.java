@@ -22,11 +22,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** The examples, which verify their own results, with 32 ranks on two cores. */
 class OversubscriptionTest {
     @Test
+    @Tag("slow")
     void theStencilFinishes(@TempDir Path classes) throws IOException {
         finishes("Stencil", "8 50", "Verified 50 steps on 8 x 4 tiles", classes);
     }
 
-    @Tag("thorough")
+    @Tag("slow")
     @ParameterizedTest
     @CsvSource({
         "HashTable,      2000,   '64000 keys on 32 ranks, all verified'",

@@ -1,7 +1,6 @@
 package io.oriel.tests.messages;
-import io.oriel.config.Config;
-import org.openjdk.jmh.annotations.State;
 
+import io.oriel.config.Config;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.RemoteMemory;
@@ -12,6 +11,7 @@ import java.util.ServiceLoader;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
+import org.openjdk.jmh.annotations.State;
 
 /** Shared memory with a network's manners: nothing is mapped, transfers complete later, and some attempts find no room. */
 public final class DelayedProvider implements TransportProvider {

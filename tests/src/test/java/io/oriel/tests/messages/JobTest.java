@@ -4,11 +4,11 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.oriel.runtime.bootstrap.JobExit;
-import io.oriel.runtime.launch.JavaArguments;
-import io.oriel.runtime.launch.LocalLauncher;
-import io.oriel.runtime.launch.OutputOptions;
-import io.oriel.runtime.launch.RankCommand;
+import io.oriel.launcher.JavaArguments;
+import io.oriel.launcher.JobExit;
+import io.oriel.launcher.LocalLauncher;
+import io.oriel.launcher.OutputOptions;
+import io.oriel.launcher.RankCommand;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.List;

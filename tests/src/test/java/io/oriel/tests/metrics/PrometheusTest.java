@@ -14,10 +14,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A real Prometheus scrapes a job of package {@code mpi}. */
+@Tag("slow")
 class PrometheusTest {
     @Test
     void countsEqualTheWorkAndEveryDashboardQueryHasData(@TempDir Path folder) throws IOException {

@@ -86,7 +86,7 @@ class LifetimeTest {
 
     /** Rank 1 has nothing attached. If its close returned at once, its next call would make rank 0 give up waiting. */
     @MpiTest(ranks = 3)
-    @Tag("thorough")
+    @Tag("slow")
     void closeGivesTheProgramsMemoryBackThoughOneRankIsLate(Communicator world) throws IOException {
         for (WindowKind kind : List.of(WindowKind.CREATE_OVER_ARENA, WindowKind.DYNAMIC_WITH_ARENA)) {
             Arena arena = Arena.ofShared();

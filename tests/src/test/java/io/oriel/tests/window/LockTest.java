@@ -326,7 +326,7 @@ class LockTest {
     /** Returns once a waiter has drawn its ticket for the lock on rank 0, which no call of the API tells. */
     private static void awaitWaiter(Window window) {
         PeerTable peers = (PeerTable) ReflectionSupport.tryToReadFieldValue(
-                        assertDoesNotThrow(() -> Window.class.getDeclaredField("targets")), window)
+                        assertDoesNotThrow(() -> Window.class.getDeclaredField("peers")), window)
                 .toOptional()
                 .orElseThrow();
         while (peers.get(0).state().load(WindowStateLayout.LOCK + Long.BYTES) == 0) {

@@ -7,6 +7,7 @@ import io.oriel.command.Conda;
 import io.oriel.junit.MpiTest;
 import io.oriel.runtime.Communicator;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A sample of the {@link RandomProgram}s, of which {@code bin/soak} runs any number. */
@@ -16,7 +17,7 @@ class RandomProgramTest {
     @MpiTest(
             ranks = {1, 2, 3},
             timeoutSeconds = 180)
-    @OnEveryTransport
+    @AlsoOptimised
     void programsMatchTheModel(Communicator world) {
         for (int program = 0; program < KINDS; program++) {
             RandomProgram.run(world, 1000L * world.size() + program, RandomProgram.LARGE);
@@ -33,11 +34,13 @@ class RandomProgramTest {
     }
 
     @Test
+    @Tag("slow")
     void onTheNewerLibfabric() throws Exception {
         assertProgramsPass("ofi", Map.of("ORIEL_LIBFABRIC", Conda.folder("libfabric") + "/lib/libfabric.so.1"));
     }
 
     @Test
+    @Tag("slow")
     void onTheNewerUcx() throws Exception {
         assertProgramsPass("ucx", Map.of("ORIEL_UCX_LIBRARY", Conda.folder("ucx") + "/lib"));
     }

@@ -1,10 +1,10 @@
 package io.oriel.tests.window;
 
+import io.oriel.launcher.JobExit;
+import io.oriel.launcher.OutputOptions;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Job;
-import io.oriel.runtime.bootstrap.JobExit;
-import io.oriel.runtime.launch.OutputOptions;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

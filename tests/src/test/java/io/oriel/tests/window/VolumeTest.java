@@ -196,7 +196,7 @@ class VolumeTest {
 
     @MpiTest(timeoutSeconds = 300)
     @Setup(name = "sm")
-    @Tag("thorough")
+    @Tag("slow")
     void singleTransfersPassTwoGibibytes(Communicator world) throws IOException {
         long words = 2 * GIB / 8 + 5000;
         long[] marks = {0, words / 3, 2 * GIB / 8 - 1, 2 * GIB / 8, words - 1};

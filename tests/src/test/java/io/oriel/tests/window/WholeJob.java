@@ -5,12 +5,12 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.oriel.cluster.Cluster;
 import io.oriel.junit.Setup;
+import io.oriel.launcher.JavaArguments;
+import io.oriel.launcher.JobExit;
+import io.oriel.launcher.LocalLauncher;
+import io.oriel.launcher.OutputOptions;
+import io.oriel.launcher.RankCommand;
 import io.oriel.runtime.Job;
-import io.oriel.runtime.bootstrap.JobExit;
-import io.oriel.runtime.launch.JavaArguments;
-import io.oriel.runtime.launch.LocalLauncher;
-import io.oriel.runtime.launch.OutputOptions;
-import io.oriel.runtime.launch.RankCommand;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.time.Duration;
@@ -66,9 +66,9 @@ record WholeJob(String route, int ranks, Map<String, String> variables) {
     /** Runs the ranks with these arguments of {@code java}, and this JVM's class path. */
     JobExit run(List<String> javaArguments, OutputOptions output, Duration limit)
             throws IOException, InterruptedException {
-        Setup parameters = setup(route);
+        Setup setup = setup(route);
         Map<String, String> environment = new HashMap<>();
-        for (String variable : parameters.environment()) {
+        for (String variable : setup.environment()) {
             String[] parts = variable.split("=", 2);
             environment.put(parts[0], parts[1]);
         }
@@ -77,7 +77,7 @@ record WholeJob(String route, int ranks, Map<String, String> variables) {
                 List.of("-ea", "-D" + ROUTE_PROPERTY + "=" + route, "-cp", System.getProperty("java.class.path")));
         words.addAll(javaArguments);
         List<String> command = RankCommand.command(JavaArguments.parse(words, System.getenv()), System.getenv());
-        try (Cluster cluster = parameters.hosts() > 1 ? new Cluster(parameters.hosts()) : null;
+        try (Cluster cluster = setup.hosts() > 1 ? new Cluster(setup.hosts()) : null;
                 LocalLauncher job = new LocalLauncher(ranks, output)) {
             job.start(cluster == null ? command : cluster.onHostOfRank(command), environment, false);
             job.cancel(job.outcome()

@@ -1,5 +1,0 @@
-/** Starts a job's processes on this machine, forwards their output, and ends them. */
-@NullMarked
-package io.oriel.runtime.launch;
-
-import org.jspecify.annotations.NullMarked;
