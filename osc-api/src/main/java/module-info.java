@@ -1,6 +1,6 @@
 import org.jspecify.annotations.NullMarked;
 
-/** Windows: the API, the protocols behind it, and the interfaces for hosts and backends. */
+/** Windows for one-sided communication, and the interface for an MPI that hosts them. */
 @NullMarked
 module io.oriel.osc {
     requires static org.jspecify;

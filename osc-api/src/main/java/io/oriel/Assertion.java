@@ -1,18 +1,24 @@
 package io.oriel;
 
-/** A promise that a program may make to a synchronisation call. None is ever needed. */
+/**
+ * A promise that a program may make to a synchronisation call, so that the call can skip work. No call requires one.
+ */
 public enum Assertion {
     /**
-     * To a lock: no conflicting lock is held or wanted meanwhile, so none is taken. To a start: the matching posts have
-     * happened. To a post: the matching starts have not.
+     * For a lock, it promises that no other rank holds or requests a conflicting lock during the epoch, so no lock is
+     * taken. For a start, it promises that the matching posts have happened. For a post, it promises that the matching
+     * starts have not.
      */
     NO_CHECK,
-    /** To a fence, on every rank: it completes no operation. */
+    /** The fence completes no operation. If one rank passes this assertion, all must. */
     NO_PRECEDE,
-    /** To a fence or post: no rank updates this one's window in the epoch that it opens. */
+    /** No rank updates this rank's window in the epoch that the fence or post opens. */
     NO_PUT,
-    /** To a fence or post: this rank has not stored to its window since it last synchronised. */
+    /**
+     * This rank has not stored to its window since its last synchronisation call. A fence or a post takes this
+     * assertion.
+     */
     NO_STORE,
-    /** To a fence, on every rank: it opens no epoch. */
+    /** The fence opens no epoch. If one rank passes this assertion, all must. */
     NO_SUCCEED
 }

@@ -4,21 +4,22 @@ import java.util.Objects;
 import java.util.function.BiConsumer;
 
 /**
- * Names a value that a program keeps on windows. Each key is distinct from all others.
+ * The key under which a program stores a value on a window. Each key is distinct from all others.
  *
  * @param <T> the type of the value
  */
 public final class AttributeKey<T> {
     private final BiConsumer<Window, ? super T> onDelete;
 
-    /** Creates a key whose values need no cleaning up. */
+    /** Creates a key whose values need no clean-up. */
     public AttributeKey() {
         this((_, _) -> {});
     }
 
     /**
-     * Creates a key with a callback for when a value is replaced or deleted, or its window is freed or closed. The window
-     * is still usable then. If the callback throws, so does the call, and the value stays.
+     * Creates a key with a callback, which runs when a value is replaced or deleted, or when its window is freed or
+     * closed. The window is still usable during the callback. If the callback throws, the call that caused it throws
+     * too, and the value stays.
      */
     public AttributeKey(BiConsumer<Window, ? super T> onDelete) {
         this.onDelete = Objects.requireNonNull(onDelete, "onDelete");

@@ -6,7 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The values that a program keeps on one window. Any thread may call it. */
+/** The attributes that the application has stored on one window. Any thread may call it. */
 final class Attributes {
     private final Window window;
     private final LinkedHashMap<AttributeKey<?>, Object> values = new LinkedHashMap<>();
@@ -35,7 +35,7 @@ final class Attributes {
         }
     }
 
-    /** Deletes all, newest first. */
+    /** Deletes all attributes, the newest first. */
     synchronized void clear() {
         while (!values.isEmpty()) {
             delete(values.sequencedKeySet().getLast());

@@ -1,8 +1,8 @@
 package io.oriel;
 
 /**
- * The way to end an epoch or give up a mutex from try-with-resources. Closing it is the same as the call that matches
- * the one that returned it, so do one or the other, once.
+ * An open epoch or a held mutex, for use in try-with-resources. Closing it is the same as making the matching call,
+ * such as {@code unlock} after {@code lock}. Do one or the other, and only once.
  */
 public interface Epoch extends AutoCloseable {
     @Override

@@ -2,12 +2,12 @@ package io.oriel;
 
 /** How a window got its memory. */
 public enum Flavor {
-    /** From the program, by {@link Window#create}. */
+    /** The program passed the memory to {@link Window#create}. */
     CREATE,
-    /** From Oriel, by {@link Window#allocate}. */
+    /** Oriel allocated the memory in {@link Window#allocate}. */
     ALLOCATE,
-    /** By {@link Window#attach}, after {@link Window#createDynamic}. */
+    /** The window was made by {@link Window#createDynamic}, and gets its memory from {@link Window#attach}. */
     DYNAMIC,
-    /** From Oriel, for every rank to load and store, by {@link Window#allocateShared}. */
+    /** Oriel allocated the memory in {@link Window#allocateShared}, and every rank can load from it and store to it. */
     SHARED
 }

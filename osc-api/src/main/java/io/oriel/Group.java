@@ -3,7 +3,10 @@ package io.oriel;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
 
-/** An ordered set of the job's processes. Immutable; equal groups have the same members in the same order. */
+/**
+ * An ordered set of the job's processes. A group is immutable. Two groups are equal if they have the same members in
+ * the same order.
+ */
 public sealed interface Group permits RankGroup {
     /** The rank of a process that is not a member. */
     int UNDEFINED = -32766;
@@ -27,13 +30,13 @@ public sealed interface Group permits RankGroup {
     Group include(int... ranks);
 
     /**
-     * Returns all members but those with the given ranks.
+     * Returns all members except those with the given ranks.
      *
      * @throws OrielException RANK if a rank is repeated or out of range
      */
     Group exclude(int... ranks);
 
-    /** Returns these members, followed by those that only the other group has. */
+    /** Returns this group's members, followed by those that only the other group has. */
     Group union(Group other);
 
     /** Returns the members that the other group has too, in this group's order. */
@@ -43,7 +46,8 @@ public sealed interface Group permits RankGroup {
     Group difference(Group other);
 
     /**
-     * Returns the rank that a member of this group has in another, or {@link #UNDEFINED}.
+     * Returns the rank that a member of this group has in another group, or {@link #UNDEFINED} if it is no member of
+     * that.
      *
      * @throws OrielException RANK if the rank is out of range
      */

@@ -1,9 +1,9 @@
 package io.oriel;
 
-/** Whom a lock keeps out of its target. */
+/** The kind of a lock on a window, which decides what other locks may be held on the same target. */
 public enum LockType {
-    /** Exclusive locks only. */
+    /** Other ranks may hold shared locks at the same time, but no exclusive lock. */
     SHARED,
-    /** Every other lock, and {@link Window#lockAll}. */
+    /** No other rank may hold any lock on the target, or {@link Window#lockAll}. */
     EXCLUSIVE
 }

@@ -7,21 +7,18 @@ import io.oriel.progress.IdleStrategy;
 import io.oriel.progress.WaitReason;
 import io.oriel.stats.WaitKind;
 import io.oriel.stats.WindowStats;
-import java.lang.reflect.Field;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * MCS locks on a window of ints. Ranks queue by swapping themselves into a lock's tail, and each then polls its own memory
- * until the one ahead hands over. A rank's threads first queue among themselves, by ticket.
+ * Implements {@link Mutexes} as {@link McsLock}s whose fields lie in a window of ints. A rank has one node for each
+ * mutex, so its threads first queue among themselves, by ticket. Each rank's part of the window holds:
  *
  * <pre>
- * each rank:  for each lock   who is behind this rank, whether it is this rank's turn
- *             then the tails  of the locks whose number leaves this rank when divided by the size
+ * for each mutex                      the fields NEXT and GRANTED of this rank's node
+ * for each mutex m with m % P = rank  the tail of its queue
  * </pre>
- *
- * Ranks are stored plus one, so that 0 is nobody.
  */
 final class McsMutexes {
 
@@ -31,7 +28,7 @@ final class McsMutexes {
     private final int self;
     private final int count;
     private final IdleStrategy idleStrategy;
-    /** By mutex, created on first use. Only the thread whose ticket is being served touches an entry. */
+    /** The node of each mutex, created on first use. Only the thread whose ticket is being served touches an entry. */
     private final @Nullable Node[] nodes;
 
     private final AtomicIntegerArray nextTicket;

@@ -11,10 +11,11 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Mutexes shared by the ranks of a team. Each is fair: waiters get it in the order in which they asked. A mutex belongs to
- * the thread that locked it, and is not reentrant.
+ * A set of mutexes that the ranks of a team share. Each mutex is fair, which means that waiters get it in the order in
+ * which they asked. A mutex belongs to the thread that locked it, and is not reentrant.
  *
- * <p>A mutex guards whatever the program says it does, so it completes no operation: flush before you unlock.
+ * <p>A mutex protects whatever the program decides, and unlocking it completes no operation. So flush a window before
+ * you unlock.
  *
  * {@snippet :
  * try (Epoch _ = mutexes.lock(bucket)) {
@@ -24,13 +25,13 @@ import org.jspecify.annotations.Nullable;
  * }
  */
 public final class Mutexes implements AutoCloseable {
-    /** The most mutexes in one set; each takes about 40 bytes on every rank. */
+    /** The largest number of mutexes in one set. Each takes about 40 bytes on every rank. */
     private static final int MAX_COUNT = 1 << 24;
 
     private final Window window;
     private final McsMutexes mcs;
 
-    /** An {@link Error} may leave a mutex's queue half changed, and so fails the job. */
+    /** An {@link Error} may leave a mutex's queue half changed, so it is recorded here and fails the job. */
     private final JobFailure jobFailure;
 
     private final int rank;
@@ -50,9 +51,10 @@ public final class Mutexes implements AutoCloseable {
     }
 
     /**
-     * Collective: creates mutexes numbered from 0 to {@code count - 1}, spread over the ranks.
+     * Creates mutexes that are numbered from 0 to {@code count - 1}. This call is collective.
      *
-     * @throws OrielException on every rank: COUNT unless the count is from 1 to 2<sup>24</sup>; NOT_SAME
+     * @throws OrielException on every rank: COUNT unless the count is from 1 to 2<sup>24</sup>, or NOT_SAME if the
+     *     ranks pass different counts
      */
     public static Mutexes create(Team team, int count) {
         if (team == null) {
@@ -96,7 +98,7 @@ public final class Mutexes implements AutoCloseable {
         return unlock;
     }
 
-    /** Takes a mutex and returns true, if nobody holds it or waits for it. */
+    /** Takes a mutex and returns true if nobody holds it or waits for it. Otherwise it returns false at once. */
     public boolean tryLock(int mutex) {
         check("tryLock", mutex, false);
         try {
@@ -108,7 +110,7 @@ public final class Mutexes implements AutoCloseable {
     }
 
     /**
-     * Hands a mutex to its next waiter.
+     * Releases a mutex, and hands it to its next waiter.
      *
      * @throws OrielException RMA_SYNC if this thread does not hold it
      */
@@ -123,9 +125,9 @@ public final class Mutexes implements AutoCloseable {
     }
 
     /**
-     * Ends this rank's use of the mutexes, without waiting for the other ranks, which can go on using them.
+     * Ends this rank's use of the mutexes. It does not wait for the other ranks, which can go on using them.
      *
-     * @throws OrielException RMA_SYNC if this rank holds or waits for one
+     * @throws OrielException RMA_SYNC if this rank holds a mutex or waits for one
      */
     @Override
     public void close() {

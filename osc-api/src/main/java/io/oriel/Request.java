@@ -6,8 +6,9 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An operation in progress. It is complete once its buffers may be used again: fetched data has arrived, and sent data
- * has been taken, though perhaps not yet stored at the target. A request need not be waited for, and outlives its epoch.
+ * An operation in progress. A request is complete once the operation's buffers may be used again. Fetched data has then
+ * arrived. Sent data has left its buffer, but may not be stored at the target yet. A program need not wait for a
+ * request, and may still wait for it after its epoch has ended.
  *
  * <p>The static methods skip null entries, and set each entry that they report as complete to null.
  */
@@ -15,18 +16,18 @@ public interface Request {
     /**
      * Drives progress once, and tells whether the operation is complete.
      *
-     * @throws OrielException if it failed
+     * @throws OrielException if the operation failed
      */
     boolean test();
 
     /**
      * Returns once the operation is complete.
      *
-     * @throws OrielException if it failed
+     * @throws OrielException if the operation failed
      */
     void await();
 
-    /** Returns once all are complete. */
+    /** Returns once all requests are complete. */
     static void awaitAll(@Nullable Request... requests) {
         for (int i = 0; i < requests.length; i++) {
             Request request = requests[i];
@@ -37,7 +38,7 @@ public interface Request {
         }
     }
 
-    /** Returns the index of a complete request as soon as there is one, or -1 if all entries are null. */
+    /** Waits until a request is complete, and returns its index. It returns -1 if all entries are null. */
     static int awaitAny(@Nullable Request[] requests) {
         for (long wait = 0; ; wait = AbstractRequest.idleForAny(requests, wait)) {
             int index = testAny(requests);
@@ -47,7 +48,10 @@ public interface Request {
         }
     }
 
-    /** Returns the indices of the complete requests as soon as there is one; none if all entries are null. */
+    /**
+     * Waits until at least one request is complete, and returns the indices of all that are. The result is empty if all
+     * entries are null.
+     */
     static int[] awaitSome(@Nullable Request[] requests) {
         for (long wait = 0; ; wait = AbstractRequest.idleForAny(requests, wait)) {
             int[] indices = testSome(requests);
@@ -57,7 +61,7 @@ public interface Request {
         }
     }
 
-    /** Tells whether all are complete. If not, it changes no entry. */
+    /** Tells whether all requests are complete. If any is not, no entry is changed. */
     static boolean testAll(@Nullable Request... requests) {
         for (Request request : requests) {
             if (request != null && !request.test()) {
@@ -93,7 +97,7 @@ public interface Request {
                 indices[found++] = i;
             }
         }
-        // Only now: had a test thrown, the caller would never learn of entries cleared before it.
+        // The entries are cleared only now. If a test had thrown, the caller would never learn which were complete.
         for (int i = 0; i < found; i++) {
             requests[indices[i]] = null;
         }

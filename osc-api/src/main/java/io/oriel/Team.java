@@ -8,11 +8,11 @@ import io.oriel.spi.Engine;
 import io.oriel.spi.Host;
 
 /**
- * The ranks that create a window together. A job's communicators are teams; another MPI makes one for each communicator
- * of its own. A window needs its team only while it is being created.
+ * The ranks that create a window together. Every communicator of a job is a team. Another MPI that hosts Oriel creates
+ * a team for each of its own communicators. A window needs its team only while it is being created.
  */
 public class Team {
-    /** The rank of no process: calls that name it succeed and do nothing. */
+    /** The rank of no process. A call that names it succeeds and does nothing. */
     public static final int PROC_NULL = -2;
 
     private final DefaultEngine engine;
@@ -21,11 +21,11 @@ public class Team {
     private final int rank;
 
     /**
-     * Creates a team. Local.
+     * Creates a team. This call does not communicate.
      *
      * @param group the team's processes, taken from {@link Engine#group()}
      * @param host a host over the same processes, in the same order
-     * @throws OrielException GROUP if the two differ in size or in this process's rank
+     * @throws OrielException GROUP if the group and the host differ in size or in this process's rank
      */
     public Team(Engine engine, Group group, Host host) {
         this.engine = (DefaultEngine) engine;

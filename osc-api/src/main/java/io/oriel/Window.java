@@ -37,7 +37,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Memory that each rank of a team exposes, and that the others read and update without its taking part.
+ * Memory that each rank of a team exposes, and that the other ranks read and update without a matching call by its
+ * owner. The rank that makes a call is the <em>origin</em>, and the rank whose memory it accesses is the
+ * <em>target</em>.
  *
  * {@snippet :
  * try (Window counts = Window.allocate(job.world(), 1024, Datatype.LONG);
@@ -47,26 +49,29 @@ import org.jspecify.annotations.Nullable;
  * }
  * }
  *
- * <p><b>Targets.</b> An operation names a {@code rank}, which may be this one or {@link Team#PROC_NULL}, and a
- * {@code displacement}, which counts that rank's displacement units.
+ * <p><b>Targets.</b> An operation names its target by a {@code rank}, which may be this rank or {@link Team#PROC_NULL}.
+ * The {@code displacement} is the position in the target's window, counted in that rank's displacement units.
  *
- * <p><b>Buffers</b> are {@link MemorySegment}s, primitive arrays or {@link Buffer}s; the last are taken from element 0 to
- * their capacity. A <em>full form</em> gives a count and datatype for each side: the signatures match, and the
- * destination may be longer. A <em>short form</em> takes a whole buffer, and a <em>scalar form</em> one value; their
- * Java type must suit what the window holds, unless that is bytes.
+ * <p><b>Buffers</b> are {@link MemorySegment}s, primitive arrays or {@link Buffer}s. A {@code Buffer} is used from
+ * element 0 to its capacity. Most operations have three forms. The <em>full form</em> takes a count and a datatype for
+ * each side. The two type signatures must match, and the destination may be longer than the source. The <em>short
+ * form</em> takes a whole buffer, and the <em>scalar form</em> takes one value. In those two forms the Java type must
+ * suit the window's element type, unless the window holds bytes.
  *
- * <p><b>Completion.</b> An operation needs an epoch, opened by {@link #fence}, {@link #start}, {@link #lock} or
- * {@link #lockAll}. It is complete when the epoch ends or is flushed; until then, leave its buffers alone. Scalar forms
- * that return a value wait for it. Accumulates are atomic for each element, across all accumulate calls, and one
- * thread's apply in order. Puts and gets are unordered.
+ * <p><b>Completion.</b> An operation needs an epoch, which {@link #fence}, {@link #start}, {@link #lock} or
+ * {@link #lockAll} opens. The operation is complete when the epoch ends or is flushed. Until then, the program must not
+ * use the operation's buffers. A scalar form that returns a value waits for that value. Accumulates are atomic for each
+ * element, also with respect to all other accumulate calls, and those of one thread are applied in order. Puts and gets
+ * are not ordered.
  *
- * <p><b>Errors.</b> A wrong call throws {@link OrielException}, writes nothing and leaves the window usable. An operation
- * that fails after its call has returned reports that through its request, or else at the next flush, unlock, fence or
- * complete that covers its target. An {@link Error}, such as a stack overflow inside an operation, ends the job.
+ * <p><b>Errors.</b> A wrong call throws {@link OrielException}, writes nothing, and leaves the window usable. An
+ * operation that fails after its call has returned reports the failure through its request. If it has none, the next
+ * flush, unlock, fence or complete that covers its target throws. An {@link Error} inside an operation, such as a stack
+ * overflow, ends the job.
  *
- * <p><b>Threads.</b> Any number may use a window at once. Epochs and locks belong to the rank, not to a thread. If one
- * thread ends the window, the calls that others have begun finish first, and their later calls throw WIN. No call ends
- * early on an interrupt, and each leaves the interrupt flag set.
+ * <p><b>Threads.</b> Any number of threads may use a window at once. Epochs and locks belong to the rank, not to a
+ * thread. If one thread ends the window, the calls that other threads have begun finish first, and their later calls
+ * throw WIN. No call ends early on an interrupt, and every call leaves the interrupt flag set.
  */
 public final class Window implements AutoCloseable {
     private static final Assertion[] NO_ASSERTIONS = {};
@@ -84,7 +89,7 @@ public final class Window implements AutoCloseable {
     private final WindowLifecycle lifecycle;
     private final Attributes attributes = new Attributes(this);
 
-    // Made once, so that opening an epoch allocates nothing.
+    // These objects are created once, so that opening an epoch allocates nothing.
     private final Epoch unlockAll = this::unlockAll;
     private final Epoch complete = this::complete;
     private final @Nullable Epoch[] unlocks;
@@ -111,54 +116,62 @@ public final class Window implements AutoCloseable {
         peers.stats().open();
     }
 
-    // Creating. Each call is collective over the team, and fails on all its ranks or on none.
+    // Creating a window. Each call is collective over the team, and fails on all its ranks or on none.
 
-    /** Collective: creates a window of {@code count} zeroed elements here; displacements count elements. */
+    /**
+     * Creates a window in which this rank has {@code count} zeroed elements. Displacements count elements. This call is
+     * collective.
+     */
     public static Window allocate(Team team, long count, Datatype element) {
         return allocate(team, count, element, Map.of());
     }
 
-    /** Collective: like {@link #allocate(Team, long, Datatype)}, with {@linkplain #info() info}. */
+    /** Does the same as {@link #allocate(Team, long, Datatype)}, with {@linkplain #info() info keys}. */
     public static Window allocate(Team team, long count, Datatype element, Map<String, String> info) {
         return createWindow("allocate", team, Flavor.ALLOCATE, info, () -> WindowSpec.ofElements(count, element));
     }
 
     /**
-     * Collective: creates a window of zeroed bytes. Size, which may be 0, and unit may differ among the ranks.
+     * Creates a window of zeroed bytes. The size may be 0, and both the size and the unit may differ among the ranks.
+     * This call is collective.
      *
-     * @throws OrielException on every rank, if any has a wrong argument (SIZE, DISP, INFO_VALUE) or too little memory
+     * @throws OrielException on every rank, if any rank has a wrong argument (SIZE, DISP, INFO_VALUE) or too little
+     *     memory (NO_MEM)
      */
     public static Window allocate(Team team, long bytes, long displacementUnit, Map<String, String> info) {
         return createWindow("allocate", team, Flavor.ALLOCATE, info, () -> WindowSpec.ofBytes(bytes, displacementUnit));
     }
 
-    /** Collective: like {@link #allocateShared(Team, long, long, Map)}, in elements. */
+    /**
+     * Does the same as {@link #allocateShared(Team, long, long, Map)}, but the size and displacements count elements.
+     */
     public static Window allocateShared(Team team, long count, Datatype element) {
         return allocateShared(team, count, element, Map.of());
     }
 
-    /** Collective: like {@link #allocateShared(Team, long, long, Map)}, in elements. */
+    /** Does the same as {@link #allocateShared(Team, long, Datatype)}, with {@linkplain #info() info keys}. */
     public static Window allocateShared(Team team, long count, Datatype element, Map<String, String> info) {
         return createWindow("allocateShared", team, Flavor.SHARED, info, () -> WindowSpec.ofElements(count, element));
     }
 
     /**
-     * Collective: allocates a window that every rank can also load and store, through {@link #sharedMemory}. Segments abut
-     * in rank order, unless all ranks set {@code alloc_shared_noncontig}.
+     * Creates a window whose memory every rank can also load from and store to, through {@link #sharedMemory}. The
+     * ranks' segments follow each other without gaps, unless all ranks set the info key {@code alloc_shared_noncontig}.
+     * This call is collective.
      *
-     * @throws OrielException RMA_SHARED if the ranks are not on one node
+     * @throws OrielException RMA_SHARED if the ranks are not all on one node
      */
     public static Window allocateShared(Team team, long bytes, long displacementUnit, Map<String, String> info) {
         return createWindow(
                 "allocateShared", team, Flavor.SHARED, info, () -> WindowSpec.ofBytes(bytes, displacementUnit));
     }
 
-    /** Collective: like {@link #create(Team, MemorySegment, long, Map)}; displacements count elements. */
+    /** Does the same as {@link #create(Team, MemorySegment, long, Map)}, but displacements count elements. */
     public static Window create(Team team, MemorySegment memory, Datatype element) {
         return create(team, memory, element, Map.of());
     }
 
-    /** Collective: like {@link #create(Team, MemorySegment, long, Map)}; displacements count elements. */
+    /** Does the same as {@link #create(Team, MemorySegment, Datatype)}, with {@linkplain #info() info keys}. */
     public static Window create(Team team, MemorySegment memory, Datatype element, Map<String, String> info) {
         return createWindow(
                 "create",
@@ -169,10 +182,12 @@ public final class Window implements AutoCloseable {
     }
 
     /**
-     * Collective: creates a window over the program's memory, which is as fast as an allocated one if the memory came from
-     * {@link #allocMem}. The window keeps the memory reachable, and its arena from being closed.
+     * Creates a window over the program's own memory. If that memory came from {@link #allocMem}, the window is as fast
+     * as an allocated one. The window keeps the memory reachable, and keeps its arena from being closed. This call is
+     * collective.
      *
-     * @throws OrielException BASE if the memory is on the heap, read-only, closed, or of a confined arena
+     * @throws OrielException BASE if the memory is on the Java heap, is read-only, is closed, or belongs to a confined
+     *     arena
      */
     public static Window create(Team team, MemorySegment memory, long displacementUnit, Map<String, String> info) {
         return createWindow(
@@ -183,21 +198,21 @@ public final class Window implements AutoCloseable {
                 () -> WindowSpec.ofBytes(0, displacementUnit).withMemory(memory));
     }
 
-    /** Collective: creates a window with no memory until some is {@linkplain #attach attached}. */
+    /** Creates a window that has no memory until some is {@linkplain #attach attached}. This call is collective. */
     public static Window createDynamic(Team team) {
         return createDynamic(team, Map.of());
     }
 
-    /** Collective: like {@link #createDynamic(Team)}, with {@linkplain #info() info}. */
+    /** Does the same as {@link #createDynamic(Team)}, with {@linkplain #info() info keys}. */
     public static Window createDynamic(Team team, Map<String, String> info) {
         return createWindow("createDynamic", team, Flavor.DYNAMIC, info, () -> WindowSpec.ofBytes(0, 1));
     }
 
     /**
-     * Returns zeroed memory, aligned to 64 bytes, that the ranks of this node can map, and that is freed with the arena.
-     * Local; it needs no job.
+     * Allocates zeroed memory that the other ranks of this node can map. The memory is aligned to 64 bytes, and is
+     * freed with the arena. This call does not communicate, and needs no job.
      *
-     * @throws OrielException SIZE, NO_MEM
+     * @throws OrielException SIZE if the size is negative, or NO_MEM if there is too little memory
      */
     public static MemorySegment allocMem(long bytes, Arena arena) {
         return SharedMemory.allocate(bytes, arena);
@@ -227,14 +242,18 @@ public final class Window implements AutoCloseable {
 
     // Memory.
 
-    /** Returns this rank's memory; none in a dynamic window. If Oriel allocated it, it closes with the window. */
+    /**
+     * Returns this rank's memory in the window. The segment is empty in a dynamic window. If Oriel allocated the
+     * memory, the segment is closed when the window ends.
+     */
     public MemorySegment memory() {
         return query("memory", lifecycle::memory);
     }
 
     /**
      * Returns a rank's memory for loads and stores, or an empty segment if this process cannot map it.
-     * {@link Team#PROC_NULL} stands for the lowest rank that has memory in the window. The segment closes with the window.
+     * {@link Team#PROC_NULL} stands for the lowest rank that has memory in the window. The segment is closed when the
+     * window ends.
      *
      * @throws OrielException RMA_FLAVOR in a dynamic window
      */
@@ -242,15 +261,17 @@ public final class Window implements AutoCloseable {
         return query("sharedMemory", () -> lifecycle.sharedMemory(rank));
     }
 
-    /** Returns how many bytes a step of displacement is at a rank. */
+    /** Returns a rank's displacement unit, in bytes. */
     public long displacementUnit(int rank) {
         return query("displacementUnit", () -> peers.get(rank).unit());
     }
 
     /**
-     * Exposes memory in a dynamic window, and returns its address, which is its displacement. Local.
+     * Exposes memory in a dynamic window. It returns the memory's address, which other ranks use as the displacement.
+     * This call does not communicate.
      *
-     * @throws OrielException RMA_ATTACH if it overlaps attached memory, or {@link #create} would refuse it; RMA_FLAVOR
+     * @throws OrielException RMA_ATTACH if the memory overlaps attached memory or {@link #create} would refuse it, or
+     *     RMA_FLAVOR if the window is not dynamic
      */
     public long attach(MemorySegment memory) {
         runProtocol("attach", () -> dynamic().attach(memory));
@@ -258,15 +279,16 @@ public final class Window implements AutoCloseable {
     }
 
     /**
-     * Withdraws the attached memory that starts where the segment does. Local; no rank touches the memory afterwards.
+     * Detaches the attached memory that starts at the same address as the segment. No rank accesses that memory after
+     * this call has returned. The other ranks make no matching call.
      *
-     * @throws OrielException BASE if there is none; RMA_FLAVOR
+     * @throws OrielException BASE if no attached memory starts there, or RMA_FLAVOR if the window is not dynamic
      */
     public void detach(MemorySegment memory) {
         runProtocol("detach", () -> dynamic().detach(memory));
     }
 
-    // Put and get. Each operation catches for itself: a lambda would be allocated on the hot path.
+    // Put and get. Each operation has its own catch block, because a lambda would be allocated on the hot path.
 
     /** Copies from the origin buffer into a rank's window. */
     public void put(
@@ -318,7 +340,7 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Like {@link #put}; the request completes when the origin may be reused. */
+    /** Starts a {@link #put}, and returns a request that is complete when the origin buffer may be reused. */
     public Request rput(
             @Nullable Object origin,
             long count,
@@ -336,7 +358,9 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Like {@link #put}; the request completes when the origin may be reused. */
+    /**
+     * Starts a {@link #put} of a whole buffer, and returns a request that is complete when the buffer may be reused.
+     */
     public Request rput(Object origin, int rank, long displacement) {
         try {
             RmaRequest request = peers.newRequest(rank);
@@ -347,7 +371,7 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Like {@link #get}; the request completes when the data has arrived. */
+    /** Starts a {@link #get}, and returns a request that is complete when the data has arrived. */
     public Request rget(
             @Nullable Object result,
             long count,
@@ -365,7 +389,10 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Like {@link #get}; the request completes when the data has arrived. */
+    /**
+     * Starts a {@link #get} that fills a whole buffer, and returns a request that is complete when the data has
+     * arrived.
+     */
     public Request rget(Object result, int rank, long displacement) {
         try {
             RmaRequest request = peers.newRequest(rank);
@@ -391,24 +418,33 @@ public final class Window implements AutoCloseable {
         store("putDouble", PredefinedType.DOUBLE, Double.doubleToRawLongBits(value), rank, displacement);
     }
 
-    /** Gets one {@code int}, and waits for it. Not atomic: for that, fetch with {@link Op#NO_OP}. */
+    /**
+     * Gets one {@code int}, and waits for it. The read is not atomic. For an atomic read, use {@code fetchAndOp} with
+     * {@link Op#NO_OP}.
+     */
     public int getInt(int rank, long displacement) {
         return (int) load("getInt", PredefinedType.INT, rank, displacement);
     }
 
-    /** Gets one {@code long}, and waits for it. Not atomic: for that, fetch with {@link Op#NO_OP}. */
+    /**
+     * Gets one {@code long}, and waits for it. The read is not atomic. For an atomic read, use {@code fetchAndOp} with
+     * {@link Op#NO_OP}.
+     */
     public long getLong(int rank, long displacement) {
         return load("getLong", PredefinedType.LONG, rank, displacement);
     }
 
-    /** Gets one {@code double}, and waits for it. Not atomic: for that, fetch with {@link Op#NO_OP}. */
+    /**
+     * Gets one {@code double}, and waits for it. The read is not atomic. For an atomic read, use {@code fetchAndOp}
+     * with {@link Op#NO_OP}.
+     */
     public double getDouble(int rank, long displacement) {
         return Double.longBitsToDouble(load("getDouble", PredefinedType.DOUBLE, rank, displacement));
     }
 
-    // Accumulates. All of a call's types are built from one predefined type.
+    // Accumulates. All datatypes of one call must be built from the same predefined type.
 
-    /** Combines the origin's elements into a rank's window: target = target op origin. */
+    /** Combines the origin's elements with those in a rank's window, so that {@code target = target op origin}. */
     public void accumulate(
             @Nullable Object origin,
             long count,
@@ -449,7 +485,7 @@ public final class Window implements AutoCloseable {
         update(PredefinedType.DOUBLE, Double.doubleToRawLongBits(operand), op, rank, displacement);
     }
 
-    /** Like {@link #accumulate}; the request completes when the origin may be reused. */
+    /** Starts an {@link #accumulate}, and returns a request that is complete when the origin buffer may be reused. */
     public Request raccumulate(
             @Nullable Object origin,
             long count,
@@ -468,7 +504,10 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Like {@link #accumulate}; the request completes when the origin may be reused. */
+    /**
+     * Starts an {@link #accumulate} of a whole buffer, and returns a request that is complete when the buffer may be
+     * reused.
+     */
     public Request raccumulate(Object origin, Op op, int rank, long displacement) {
         try {
             RmaRequest request = peers.newRequest(rank);
@@ -480,9 +519,10 @@ public final class Window implements AutoCloseable {
     }
 
     /**
-     * Accumulates target += factor × origin, for integer, floating and complex types. The origin is not changed.
+     * Adds a multiple of the origin's elements to those in a rank's window, so that {@code target += factor * origin}.
+     * It takes integer, floating-point and complex types, and does not change the origin buffer.
      *
-     * @param factor a {@link Number}, or a buffer that starts with one element of the type, such as a complex one
+     * @param factor a {@link Number}, or a buffer that starts with one element of the type, such as a complex number
      */
     public void accumulateScaled(
             Object factor,
@@ -500,7 +540,7 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Accumulates target += factor × origin, for a whole buffer. */
+    /** Adds a multiple of a whole buffer to the elements in a rank's window. */
     public void accumulateScaled(Object factor, Object origin, int rank, long displacement) {
         try {
             accumulateOps.addScaled(factor, origin, rank, displacement);
@@ -509,7 +549,10 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Accumulates, and fetches each element as it was just before. {@link Op#NO_OP} ignores the three origin arguments. */
+    /**
+     * Accumulates, and fetches the value that each element had just before its update. With {@link Op#NO_OP}, the three
+     * origin arguments are ignored.
+     */
     public void getAccumulate(
             @Nullable Object origin,
             long count,
@@ -541,7 +584,10 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Accumulates, and fetches as many elements as fill the result. {@link Op#NO_OP} ignores the origin. */
+    /**
+     * Accumulates, and fetches as many old elements as fill the result buffer. With {@link Op#NO_OP}, the origin is
+     * ignored.
+     */
     public void getAccumulate(@Nullable Object origin, Object result, Op op, int rank, long displacement) {
         try {
             accumulateOps.getAccumulate(origin, result, op, rank, displacement, null);
@@ -550,7 +596,7 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Like {@link #getAccumulate}; the request completes when the result has arrived. */
+    /** Starts a {@link #getAccumulate}, and returns a request that is complete when the result has arrived. */
     public Request rgetAccumulate(
             @Nullable Object origin,
             long count,
@@ -584,7 +630,10 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Like {@link #getAccumulate}; the request completes when the result has arrived. */
+    /**
+     * Starts a {@link #getAccumulate} of whole buffers, and returns a request that is complete when the result has
+     * arrived.
+     */
     public Request rgetAccumulate(@Nullable Object origin, Object result, Op op, int rank, long displacement) {
         try {
             RmaRequest request = peers.newRequest(rank);
@@ -595,7 +644,7 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Like {@link #getAccumulate}, for one element of a predefined type. */
+    /** Does the same as {@link #getAccumulate}, for one element of a predefined type. */
     public void fetchAndOp(@Nullable Object origin, Object result, Datatype type, int rank, long displacement, Op op) {
         try {
             accumulateOps.fetchAndOp(origin, result, type, rank, displacement, op);
@@ -620,7 +669,10 @@ public final class Window implements AutoCloseable {
         return Double.longBitsToDouble(exchange(PredefinedType.DOUBLE, bits, op, rank, displacement));
     }
 
-    /** Replaces one integer, boolean or byte by the origin's if it equals {@code compare}'s, and fetches the old one. */
+    /**
+     * Replaces one integer, boolean or byte at the target with the origin's if it equals the one in {@code compare}.
+     * The old value is fetched into the result buffer either way.
+     */
     public void compareAndSwap(
             Object origin, Object compare, Object result, Datatype type, int rank, long displacement) {
         try {
@@ -638,19 +690,22 @@ public final class Window implements AutoCloseable {
         return (int) swap(PredefinedType.INT, expected, value, rank, displacement);
     }
 
-    /** Like {@link #compareAndSwap(int, int, int, long)}, for one {@code long}. */
+    /** Does the same as {@link #compareAndSwap(int, int, int, long)}, for one {@code long}. */
     public long compareAndSwap(long expected, long value, int rank, long displacement) {
         return swap(PredefinedType.LONG, expected, value, rank, displacement);
     }
 
     // Active-target epochs.
 
-    /** Collective: completes all ranks' operations since the last fence, and opens an epoch if operations follow. */
+    /**
+     * Completes the operations that all ranks have made since the last fence, and opens an epoch if operations follow.
+     * This call is collective.
+     */
     public void fence() {
         fence(NO_ASSERTIONS);
     }
 
-    /** Collective: like {@link #fence()}, with any assertions but {@link Assertion#NO_CHECK}. */
+    /** Does the same as {@link #fence()}. It takes any assertions except {@link Assertion#NO_CHECK}. */
     public void fence(Assertion... assertions) {
         try {
             epochs.fence(AllowedAssertions.FENCE.check(assertions, Assertion.NO_SUCCEED));
@@ -659,12 +714,15 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Lets the group's ranks, each after its matching {@link #start}, access this one's window. Never waits. */
+    /**
+     * Opens an exposure epoch, in which the group's ranks may access this rank's window after their matching
+     * {@link #start}. This call never waits.
+     */
     public void post(Group origins) {
         post(origins, NO_ASSERTIONS);
     }
 
-    /** Like {@link #post(Group)}, with NO_CHECK, NO_PUT or NO_STORE. */
+    /** Does the same as {@link #post(Group)}. It takes the assertions NO_CHECK, NO_PUT and NO_STORE. */
     public void post(Group origins, Assertion... assertions) {
         try {
             AllowedAssertions.POST.check(assertions, Assertion.NO_CHECK);
@@ -675,14 +733,14 @@ public final class Window implements AutoCloseable {
     }
 
     /**
-     * Opens an epoch on the group's ranks, which {@link #complete} ends. The first operation on each waits for its
-     * {@link #post}; on a shared window, this call does.
+     * Opens an access epoch on the group's ranks, which {@link #complete} ends. The first operation on each target
+     * waits for that target's {@link #post}. On a shared window this call waits for all the posts itself.
      */
     public Epoch start(Group group) {
         return start(group, NO_ASSERTIONS);
     }
 
-    /** Like {@link #start(Group)}, with NO_CHECK. */
+    /** Does the same as {@link #start(Group)}. It takes the assertion NO_CHECK. */
     public Epoch start(Group group, Assertion... assertions) {
         try {
             epochs.start(RankGroup.of(group), AllowedAssertions.ACCESS.check(assertions, Assertion.NO_CHECK));
@@ -692,7 +750,10 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Ends the epoch of {@link #start}: its operations are complete here, and at a target once that has waited. */
+    /**
+     * Ends the epoch that {@link #start} opened. Its operations are then complete at this rank. They are complete at a
+     * target once that target's {@link #await} has returned.
+     */
     public void complete() {
         try {
             epochs.complete();
@@ -701,7 +762,10 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Ends the epoch of {@link #post}, once each origin has completed. This is MPI's wait. */
+    /**
+     * Waits until each origin has called {@link #complete}, and ends the epoch that {@link #post} opened. This is
+     * {@code MPI_Win_wait}.
+     */
     public void await() {
         try {
             epochs.await();
@@ -710,7 +774,10 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Ends the epoch of {@link #post} and returns true, if that needs no waiting. */
+    /**
+     * Ends the epoch that {@link #post} opened and returns true, if all origins have completed. Otherwise it returns
+     * false at once.
+     */
     public boolean test() {
         try {
             return epochs.test();
@@ -722,14 +789,15 @@ public final class Window implements AutoCloseable {
     // Passive-target epochs.
 
     /**
-     * Locks one rank's window, and opens an epoch on it that {@link #unlock} ends. Several ranks may be locked at once. No
-     * waiter starves. A rank that holds a lock on this window passes earlier waiters only where waiting could deadlock.
+     * Locks one rank's window, and opens an epoch on that rank, which {@link #unlock} ends. A rank may lock several
+     * targets at once. Requests are served in order, so no waiter starves. A rank that already holds a lock on this
+     * window overtakes earlier waiters only where waiting could deadlock.
      */
     public Epoch lock(LockType type, int rank) {
         return lock(type, rank, NO_ASSERTIONS);
     }
 
-    /** Like {@link #lock(LockType, int)}, with NO_CHECK. */
+    /** Does the same as {@link #lock(LockType, int)}. It takes the assertion NO_CHECK. */
     public Epoch lock(LockType type, int rank, Assertion... assertions) {
         try {
             boolean exclusive = required(type, ErrorClass.LOCKTYPE, "lock type") == LockType.EXCLUSIVE;
@@ -751,7 +819,7 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Completes the operations on a rank, here and there, and gives up its lock. */
+    /** Completes the operations on a rank, both at the origin and at the target, and releases the lock. */
     public void unlock(int rank) {
         try {
             WindowPeer target = peers.getUnlessProcNull(rank);
@@ -763,12 +831,12 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Takes a shared lock on every rank, until {@link #unlockAll}. Not collective. */
+    /** Takes a shared lock on every rank, which {@link #unlockAll} releases. This call is not collective. */
     public Epoch lockAll() {
         return lockAll(NO_ASSERTIONS);
     }
 
-    /** Like {@link #lockAll()}, with NO_CHECK. */
+    /** Does the same as {@link #lockAll()}. It takes the assertion NO_CHECK. */
     public Epoch lockAll(Assertion... assertions) {
         try {
             boolean noCheck = AllowedAssertions.ACCESS.check(assertions, Assertion.NO_CHECK);
@@ -780,7 +848,7 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Completes all operations, here and at their targets, and ends the epoch of {@link #lockAll}. */
+    /** Completes all operations, both at the origin and at their targets, and ends the epoch of {@link #lockAll}. */
     public void unlockAll() {
         try {
             epochs.unlockAll();
@@ -789,27 +857,33 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Completes the operations so far on a rank, here and there. The epoch goes on. */
+    /** Completes the earlier operations on a rank, both at the origin and at the target. The epoch stays open. */
     public void flush(int rank) {
         flush(rank, false);
     }
 
-    /** Like {@link #flush}, for every rank. */
+    /** Does the same as {@link #flush}, for every rank. */
     public void flushAll() {
         flushAll(false);
     }
 
-    /** Completes the operations so far on a rank here only: origins may be reused, and results have arrived. */
+    /**
+     * Completes the earlier operations on a rank at the origin only. Their origin buffers may then be reused, and their
+     * results have arrived.
+     */
     public void flushLocal(int rank) {
         flush(rank, true);
     }
 
-    /** Like {@link #flushLocal}, for every rank. */
+    /** Does the same as {@link #flushLocal}, for every rank. */
     public void flushLocalAll() {
         flushAll(true);
     }
 
-    /** Orders this thread's loads and stores of the window's memory: a memory barrier. Call it in a loop that polls. */
+    /**
+     * Orders this thread's loads and stores of the window's memory, as a memory barrier does. It also drives progress,
+     * so a loop that polls the window's memory should call it.
+     */
     public void sync() {
         try {
             epochs.sync();
@@ -820,7 +894,7 @@ public final class Window implements AutoCloseable {
 
     // Properties.
 
-    /** Returns how the window got its memory. The memory model is always MPI's unified one. */
+    /** Returns how the window got its memory. Every flavour has MPI's unified memory model. */
     public Flavor flavor() {
         return query("flavor", components::flavor);
     }
@@ -830,40 +904,41 @@ public final class Window implements AutoCloseable {
         return query("group", peers::group);
     }
 
-    /** Returns the name that messages use for the window; at first empty. */
+    /** Returns the name by which error messages and metrics refer to the window. A new window's name is empty. */
     public String name() {
         return query("name", peers.stats()::name);
     }
 
-    /** Names the window, on this rank. */
+    /** Sets the window's name on this rank. */
     public void setName(String name) {
         run("setName", () -> peers.stats().rename(required(name, ErrorClass.ARG, "name")));
     }
 
     /**
-     * Returns the value of each info key that Oriel knows. It acts on {@code no_locks}, {@code alloc_shared_noncontig},
-     * {@code mpi_minimum_memory_alignment}, and its own {@code oriel_integer_atomics} and {@code oriel_emulation}; the
-     * others waive guarantees that it gives anyway.
+     * Returns the value of each info key that Oriel knows. Oriel acts on {@code no_locks},
+     * {@code alloc_shared_noncontig}, {@code mpi_minimum_memory_alignment}, and its own {@code oriel_integer_atomics}
+     * and {@code oriel_emulation}. The other keys only waive guarantees, which Oriel keeps all the same.
      */
     public Map<String, String> info() {
         return query("info", () -> windowInfo.asMap());
     }
 
     /**
-     * Changes the keys that the info mentions, on this rank. It ignores unknown keys, and those about creation.
+     * Changes the given info keys on this rank. It ignores unknown keys, and keys that apply only when a window is
+     * created.
      *
-     * @throws OrielException INFO_VALUE
+     * @throws OrielException INFO_VALUE if a value is not valid for its key
      */
     public synchronized void setInfo(Map<String, String> info) {
         run("setInfo", () -> windowInfo = windowInfo.with(info));
     }
 
-    /** Returns the value that this rank keeps under a key. */
+    /** Returns the value that this rank has stored under a key. */
     public <T> Optional<T> attribute(AttributeKey<T> key) {
         return query("attribute", () -> attributes.get(key));
     }
 
-    /** Keeps a value under a key, after deleting any earlier one. */
+    /** Stores a value under a key, after deleting any earlier value. */
     public <T> void setAttribute(AttributeKey<T> key, T value) {
         run("setAttribute", () -> attributes.set(key, value));
     }
@@ -873,32 +948,36 @@ public final class Window implements AutoCloseable {
         run("deleteAttribute", () -> attributes.delete(key));
     }
 
-    /** Returns what sees this window's errors. */
+    /** Returns the handler of this window's errors on this rank. */
     public ErrorHandler errorHandler() {
         return query("errorHandler", () -> errorHandler);
     }
 
-    /** Sets what sees this window's errors on this rank. */
+    /** Sets the handler of this window's errors on this rank. */
     public void setErrorHandler(ErrorHandler handler) {
         run("setErrorHandler", () -> errorHandler = required(handler, ErrorClass.ARG, "handler"));
     }
 
-    // Ending.
+    // Ending a window.
 
     /**
-     * Collective: ends the window, and returns once every rank has. It deletes the attributes, detaches what is attached
-     * and releases what Oriel allocated.
+     * Ends the window, and returns once every rank has ended it. It deletes the attributes, detaches all attached
+     * memory, and releases the memory that Oriel allocated. This call is collective.
      *
-     * @throws OrielException RMA_SYNC if an epoch is open; BASE if another window exposes this one's memory
+     * @throws OrielException RMA_SYNC if an epoch is open, or BASE if another window exposes this window's memory
      */
     public void free() {
         end("free", lifecycle::free);
     }
 
     /**
-     * Like {@link #free}, but safe while an exception unwinds, and without effect on a window that has ended. It leaves
-     * allocated memory in place for the other ranks and returns at once. In a created or dynamic window it waits for them,
-     * unless one of them turns out to be waiting for this rank in another call.
+     * Ends the window as {@link #free} does, but is safe to call while an exception unwinds. It has no effect on a
+     * window that has ended.
+     *
+     * <p>If Oriel allocated the memory, this call returns at once, and the memory stays in place until the other ranks
+     * have ended the window too. In a created or dynamic window the call waits for the other ranks, because the program
+     * then gets its memory back. It stops waiting if one of those ranks turns out to be waiting for this rank in
+     * another call.
      */
     @Override
     public void close() {
@@ -990,7 +1069,9 @@ public final class Window implements AutoCloseable {
         runProtocol(call, ending);
     }
 
-    /** Runs a call that changes what other threads or ranks depend on. */
+    /**
+     * Runs a call that changes state which other threads or ranks depend on, so that an {@link Error} fails the job.
+     */
     private void runProtocol(String call, Runnable action) {
         try {
             action.run();
@@ -1023,8 +1104,9 @@ public final class Window implements AutoCloseable {
     }
 
     /**
-     * Says where an error happened, and shows it to the handler. An {@link Error} can strike between any two steps of a
-     * protocol, even with another rank's accumulate lock held, so it fails the job and is thrown on.
+     * Adds the rank, window and call to an exception, and passes it to the error handler. An {@link Error} can occur
+     * between any two steps of a protocol, even while another rank's accumulate lock is held. So an {@code Error} fails
+     * the job and is rethrown.
      */
     private OrielException handleFailure(String call, Throwable cause) {
         if (cause instanceof Error error) {
@@ -1046,7 +1128,7 @@ public final class Window implements AutoCloseable {
         return peers.stats();
     }
 
-    @SuppressWarnings("SystemOut") // The job's last words must not depend on how logging is set up.
+    @SuppressWarnings("SystemOut") // The reason for an abort must be printed however logging is configured.
     void abort(OrielException error) {
         error.printStackTrace();
         engine.abort(error.errorClass().code());

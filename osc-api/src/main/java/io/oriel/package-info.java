@@ -1,4 +1,4 @@
-/** MPI-3 one-sided communication. Start at {@link io.oriel.Window}. */
+/** MPI-3 one-sided communication. {@link io.oriel.Window} is the class to start with. */
 @NullMarked
 package io.oriel;
 

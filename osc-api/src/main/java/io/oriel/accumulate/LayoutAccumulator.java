@@ -10,9 +10,12 @@ import io.oriel.ops.kernel.Kernels;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Applies an accumulate to any layout of addressable memory. Reusable, by one thread at a time. */
+/**
+ * Applies an accumulate to any layout of memory that this process can address. One thread uses an instance at a time,
+ * and may reuse it.
+ */
 public final class LayoutAccumulator {
-    /** The accumulate lock is let go after this many bytes, to give others a turn. */
+    /** The accumulate lock is released after this many bytes, so that other updates get a turn. */
     static final long MAX_LOCKED_BYTES = 3L << 18;
 
     private final BlockAction bulk = this::bulk;
@@ -25,7 +28,7 @@ public final class LayoutAccumulator {
     private Op op = Op.NO_OP;
     private long fetched;
 
-    /** Names the target of the calls that follow. */
+    /** Sets the target of the calls that follow. */
     public LayoutAccumulator forTarget(LocalAccumulator accumulator, int rank, long stateAddress) {
         this.accumulator = accumulator;
         this.rank = rank;
@@ -34,9 +37,10 @@ public final class LayoutAccumulator {
     }
 
     /**
-     * Combines the next elements at one cursor into those at the other. Both give raw addresses.
+     * Combines the next elements at the cursor {@code operands} into those at the cursor {@code elements}. The offsets
+     * of both cursors are addresses.
      *
-     * @param fetched where the old elements go, side by side; 0 if they are not wanted
+     * @param fetched the address at which the old elements are stored contiguously, or 0 if they are not wanted
      */
     public void combine(PredefinedType type, Op op, Cursor operands, Cursor elements, long bytes, long fetched) {
         this.type = type;

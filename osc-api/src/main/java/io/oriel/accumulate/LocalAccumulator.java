@@ -12,18 +12,19 @@ import io.oriel.window.state.ReaderIndicator;
 import io.oriel.window.state.WindowStateLayout;
 
 /**
- * Updates a window's elements in memory that this process can address, so that all updates to one element exclude each
- * other, whichever rank of the node makes them. Any thread may call it.
+ * Updates a window's elements in memory that this process can address. All updates of one element exclude each other,
+ * whichever rank of the node makes them. Any thread may call it.
  *
- * <p>Runs, and every type but aligned 32- and 64-bit integers, take the target's accumulate lock and use plain kernels.
- * A single such integer is one CPU atomic and takes no lock: it only shows its {@link ReaderIndicator} and looks that the lock
- * is free. A run of such integers waits for the singles that are present, unless the window's {@link AtomicityMode} makes
- * every one of them a CPU atomic.
+ * <p>A <em>bulk</em> accumulate takes the target's accumulate lock and runs a plain kernel. So does every update of a
+ * type other than an aligned 32- or 64-bit integer. An update of one such integer is a CPU atomic and takes no lock. It
+ * sets a flag in its own rank's {@link ReaderIndicator}, and checks that the lock is free. A bulk accumulate of such
+ * integers waits until all those flags are clear. If the window's {@link AtomicityMode} says that integers are
+ * lock-free, every update of one is a CPU atomic, and no flags are needed.
  *
- * <p>A target is given by its rank and the address of its control block.
+ * <p>The methods take a target as its rank and the address of its window state.
  */
 public final class LocalAccumulator {
-    /** Up to this many integers go one by one, which is quicker than waiting for every rank's singles. */
+    /** Up to this many integers are updated one by one, which is quicker than checking every rank's flags. */
     private static final int FEW_ELEMENTS = 4;
 
     private final ReaderIndicator atomicReaders;
@@ -37,7 +38,7 @@ public final class LocalAccumulator {
         this.idleStrategy = idleStrategy;
     }
 
-    /** Updates one element of a scalar type with an operation that is valid for it, and returns the old bits. */
+    /** Updates one element of a scalar type, and returns its old bits. The operation is valid for the type. */
     public long fetchAndOp(int rank, long stateAddress, PredefinedType type, Op op, long address, long operand) {
         if (!isAtomic(type, address)) {
             return fetchAndOpLocked(stateAddress, type, op, address, operand);
@@ -51,7 +52,10 @@ public final class LocalAccumulator {
         return old;
     }
 
-    /** Swaps one integer, boolean or byte if it is as expected, and returns the old bits. All are sign-extended. */
+    /**
+     * Replaces one integer, boolean or byte if it is as expected, and returns its old bits. All values are
+     * sign-extended.
+     */
     public long compareAndSwap(
             int rank, long stateAddress, PredefinedType type, long address, long expected, long value) {
         if (!isAtomic(type, address)) {
@@ -67,8 +71,8 @@ public final class LocalAccumulator {
     }
 
     /**
-     * Combines one run of native elements, if it is long enough for a kernel and short enough for one turn at the lock.
-     * Otherwise it returns false, and a {@link LayoutAccumulator} has to.
+     * Applies a bulk accumulate to one contiguous block. It returns false if the block has to be updated element by
+     * element, or is too long for one hold of the lock. The caller then uses a {@link LayoutAccumulator}.
      */
     public boolean tryContiguous(
             int rank, long stateAddress, PredefinedType type, Kernel kernel, long from, long to, long bytes) {
@@ -89,7 +93,10 @@ public final class LocalAccumulator {
         return isAtomic(type, address) && isElementwise(type, bytes);
     }
 
-    /** Updates a run of words by one atomic each, if that is all they need; otherwise returns false. */
+    /**
+     * Updates a contiguous block with one atomic for each element. It returns false if that would not be enough to
+     * exclude other updates.
+     */
     boolean tryAtomics(PredefinedType type, Op op, long from, long to, long bytes) {
         if (!integersAreLockFree || !isAtomic(type, to) || op == Op.NO_OP) {
             return false;
@@ -102,7 +109,7 @@ public final class LocalAccumulator {
         return type.isAtomicInteger() && (integersAreLockFree || bytes <= (long) FEW_ELEMENTS * type.trueExtent());
     }
 
-    /** Keeps every other update of the type out of the target, until {@link #endBulk}. */
+    /** Excludes every other update of the type at the target, until {@link #endBulk}. */
     void beginBulk(int rank, long stateAddress, PredefinedType type) {
         lock(stateAddress);
         if (type.isAtomicInteger()) {
@@ -118,7 +125,11 @@ public final class LocalAccumulator {
         return type.isAtomicInteger() && (address & (type.trueExtent() - 1)) == 0;
     }
 
-    /** Returns a word to clear afterwards: a presence slot, or behind a run the lock, lest runs starve singles. */
+    /**
+     * Registers this thread as a reader for one atomic operation. If a bulk accumulate holds the accumulate lock, it
+     * takes that lock instead, so that it does not wait for a moment at which no bulk accumulate runs. It returns the
+     * address that the caller must set to zero when it is done.
+     */
     private long enterAtomic(int rank, long stateAddress) {
         long slot = atomicReaders.enter(tag(rank));
         if (UnsafeMemory.getLongVolatile(stateAddress + WindowStateLayout.ACCUMULATE_LOCK) == 0) {
@@ -156,7 +167,7 @@ public final class LocalAccumulator {
         }
     }
 
-    /** The holder may be descheduled or in a garbage collection, so this must not only spin. */
+    /** The holder may be descheduled or in a garbage collection, so the waiter must do more than spin. */
     private void lockContended(long word) {
         long wait = 0;
         while (UnsafeMemory.getLongVolatile(word) != 0 || UnsafeMemory.compareAndExchangeLong(word, 0, 1) != 0) {

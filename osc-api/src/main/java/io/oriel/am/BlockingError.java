@@ -3,7 +3,7 @@ package io.oriel.am;
 import io.oriel.error.OrielException;
 import org.jspecify.annotations.Nullable;
 
-/** The failure of an operation whose own call waits for it. The call reads it once the operation is complete. */
+/** Holds the failure of an operation whose own call waits for it. The call checks it once the operation is complete. */
 public final class BlockingError implements ErrorSink {
     private volatile @Nullable OrielException failure;
 
@@ -19,7 +19,7 @@ public final class BlockingError implements ErrorSink {
         OrielException found = failure;
         if (found != null) {
             failure = null;
-            // A new exception has the caller's stack, and not that of the thread that drove progress.
+            // A new exception has the caller's stack trace, and not that of the thread that drove progress.
             throw new OrielException(found.errorClass(), found.reason(), found.getCause());
         }
     }

@@ -10,7 +10,9 @@ import org.jspecify.annotations.Nullable;
  * of operations without a request, and those of requests that have not thrown theirs yet. Any thread may call it.
  */
 public final class DeferredErrors implements ErrorSink {
-    /** The first failure of each source: this object itself for operations without a request, or else a request. */
+    /**
+     * The first failure of each source. A source is a request, or this object itself for the operations without one.
+     */
     private @Nullable Map<ErrorSink, OrielException> failures;
 
     private volatile boolean any;
@@ -31,7 +33,8 @@ public final class DeferredErrors implements ErrorSink {
     /**
      * Forgets the failures, and returns the exception that reports them, or null if there are none.
      *
-     * @param earlier what was found for other targets; if it is not null, it is the result, and suppresses this target's
+     * @param earlier the exception for other targets, or null. If there is one, it is returned, with this target's
+     *     failure added as suppressed
      */
     public @Nullable OrielException take(@Nullable OrielException earlier) {
         OrielException first = any ? removeAll() : null;

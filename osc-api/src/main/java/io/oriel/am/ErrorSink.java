@@ -2,8 +2,8 @@ package io.oriel.am;
 
 import io.oriel.error.OrielException;
 
-/** Takes the failure of an operation, which may come to light after the operation's call has returned. */
+/** Receives the failure of an operation, which may be found after the operation's call has returned. */
 public interface ErrorSink {
-    /** Called by any thread, before the operation counts as complete. */
+    /** Records a failure. Any thread may call this method, and does so before the operation counts as complete. */
     void record(OrielException failure);
 }

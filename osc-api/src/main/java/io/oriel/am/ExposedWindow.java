@@ -6,11 +6,11 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A window as the messages for it find it.
+ * This rank's part of a window, as the {@link AmHandler} needs it.
  *
- * @param id the window's number, the same on all its ranks and never reused
- * @param attachments null unless the window is dynamic
- * @param errors by process, where the failures of this rank's operations on that process go
+ * @param id the window's id, which is the same on all its ranks and is never reused
+ * @param attachments the attached regions, or null unless the window is dynamic
+ * @param errors returns, for a world rank, the sink for the failures of this rank's operations on that rank
  */
 public record ExposedWindow(
         long id,

@@ -11,8 +11,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the data that a channel has asked for is to go, oldest first. The channel's lock holder adds; whoever drives
- * progress delivers.
+ * The operations of an {@link AmEndpoint} that wait for a status in a reply, oldest first, each with the buffer for its
+ * fetched data. The holder of the endpoint's lock adds entries, and the thread that drives progress completes them.
  */
 final class PendingFetches {
     private static final int CAPACITY = 1024;
@@ -101,7 +101,7 @@ final class PendingFetches {
         added.setRelease(added.get() + 1);
     }
 
-    /** Takes the entry that was delivered last, so that a series of blocking calls needs only one entry. */
+    /** Reuses the entry that was completed last, so that a series of blocking calls needs only one entry. */
     private Fetch reuseOrAllocate() {
         int last = (int) (delivered.get() - 1) & (CAPACITY - 1);
         Fetch spare = ring[last];

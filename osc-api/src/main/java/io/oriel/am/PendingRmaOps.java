@@ -18,8 +18,9 @@ import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The reads, writes and atomics that a backend is carrying out for one channel. They end in any order. Any thread may
- * call it. A transfer that the backend refuses to start fails like one that ends badly: through its {@link ErrorSink}.
+ * The RMA reads, writes and atomics that a transport is carrying out for one peer. They complete in any order. If the
+ * transport cannot start one, or it fails later, the failure goes to its {@link ErrorSink}. Any thread may call this
+ * class.
  */
 public final class PendingRmaOps {
     private static final int CAPACITY = 32;
@@ -27,13 +28,13 @@ public final class PendingRmaOps {
     private static final long NO_ATOMIC = -1;
 
     private final class Slot implements RemoteMemory.Completion {
-        /** The transfer's number, or 0 while the slot is free. */
+        /** The operation's sequence number, or 0 while the slot is free. */
         final AtomicLong sequence = new AtomicLong();
 
-        /** Room for a single atomic's two operands, then its result. */
+        /** The address of the room for a scalar atomic's two operands and its result. */
         final long words;
 
-        /** Keeps a buffer reachable, or says where a single atomic's result goes. */
+        /** The local buffer of a read or write, which this keeps reachable, or the result buffer of a scalar atomic. */
         final TypedBuffer local = new TypedBuffer();
 
         int resultBytes;
@@ -46,7 +47,7 @@ public final class PendingRmaOps {
             this.words = words;
         }
 
-        /** Frees the slot of a transfer that never started. */
+        /** Frees the slot of an operation that never started. */
         void cancel() {
             resultBytes = 0;
             completed(null);
@@ -62,7 +63,7 @@ public final class PendingRmaOps {
                 if (failure != null) {
                     throw failure;
                 }
-                // Once the job has failed, the call that threw has given the buffer back.
+                // Once the job has failed, the call has thrown, and the application may have freed the buffer.
                 if (resultBytes > 0 && !jobFailure.hasOccurred()) {
                     Copy.bytes(null, result(), local.base(), local.start(), resultBytes);
                 }
@@ -81,7 +82,7 @@ public final class PendingRmaOps {
         }
     }
 
-    /** One step of waiting for the target. */
+    /** Takes one step of waiting for the peer. */
     private final LongUnaryOperator idle;
 
     private final JobFailure jobFailure;
@@ -99,7 +100,7 @@ public final class PendingRmaOps {
         Arrays.setAll(slots, i -> new Slot(scratch.address() + (long) i * SLOT_BYTES));
     }
 
-    /** Starts a read or write. Returns false if it turns out that the region takes none of that size. */
+    /** Starts a read or write. It returns false if the remote memory turns out to take no RMA of that size. */
     public boolean start(
             boolean write,
             RemoteMemory remoteMemory,
@@ -141,7 +142,7 @@ public final class PendingRmaOps {
         submit(claim(errors), remoteMemory, operation, width, offset, words, operands, results);
     }
 
-    /** Starts an atomic on one word, with a copy of its operands. Any result is stored when it completes. */
+    /** Starts an atomic on one integer, with a copy of its operands. Any result is stored when the atomic completes. */
     public void startScalarAtomic(
             RemoteMemory remoteMemory,
             Operation operation,
@@ -159,7 +160,7 @@ public final class PendingRmaOps {
         submit(slot, remoteMemory, operation, width, offset, 1, slot.words, result == null ? 0 : slot.result());
     }
 
-    /** Returns once the transfers started so far have ended. */
+    /** Returns once all operations that have been started so far are complete. */
     public void await() {
         if (inFlight.get() > 0) {
             long ticket = lastSequence();
@@ -169,14 +170,14 @@ public final class PendingRmaOps {
         }
     }
 
-    /** Returns once the atomics started so far have ended. */
+    /** Returns once all atomics that have been started so far are complete. */
     public void awaitAtomics() {
         if (atomicsInFlight.get() > 0) {
             await();
         }
     }
 
-    /** Returns once the single atomics started so far on the word at an offset have ended. */
+    /** Returns once all scalar atomics that have been started on the integer at an offset are complete. */
     public void awaitAtomicsAt(long offset) {
         for (int i = 0; i < CAPACITY && atomicsInFlight.get() > 0; i++) {
             if (slots[i].atomicOffset == offset) {
@@ -189,7 +190,7 @@ public final class PendingRmaOps {
         return inFlight.get();
     }
 
-    /** Tells whether a read or write is in flight. Unlike an atomic, it works on the program's buffer itself. */
+    /** Tells whether a read or write is in flight. Unlike an atomic, it works directly on the application's buffer. */
     boolean hasReadsOrWrites() {
         return inFlight.get() > atomicsInFlight.get();
     }

@@ -5,8 +5,8 @@ import io.oriel.error.OrielException;
 import io.oriel.progress.MessageBuffer;
 
 /**
- * The record in which a target says which bytes of an order it does not expose: the target's rank in the window (4), the
- * offset of the bytes (8) and their number (8).
+ * The record in which a target reports that it does not expose the bytes of an operation. It consists of the target's
+ * rank in the window (4 bytes), the offset of the range (8) and its length (8).
  */
 final class RangeError {
     static final int BYTES = 20;
@@ -14,7 +14,7 @@ final class RangeError {
     private static final int START = 4;
     private static final int LENGTH = 12;
 
-    /** In place of a rank: the target does not know the order's window. */
+    /** Stands for the rank if the target does not know the operation's window. */
     static final int NO_WINDOW = -1;
 
     private RangeError() {}

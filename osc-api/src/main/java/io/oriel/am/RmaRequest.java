@@ -8,9 +8,9 @@ import io.oriel.stats.WindowStats;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The request of one operation that goes through a channel. It is the operation's {@link ErrorSink}, so it throws that
- * operation's failure and no other. A program need not wait for a request, so the failure is also among the target's
- * {@link DeferredErrors} until the request has thrown it.
+ * The request of one operation that goes through an {@link AmEndpoint}. It is the operation's {@link ErrorSink}, so it
+ * throws that operation's failure and no other. The application need not wait for a request, so the failure also stays
+ * among the target's {@link DeferredErrors} until the request has thrown it.
  */
 public final class RmaRequest extends AbstractRequest implements ErrorSink {
     private final AmEndpoint endpoint;
@@ -37,10 +37,10 @@ public final class RmaRequest extends AbstractRequest implements ErrorSink {
     }
 
     /**
-     * Sends the operation that this thread has just added to the channel.
+     * Sends the operation that this thread has just appended to the endpoint.
      *
-     * @param needsReply whether the operation is complete only once its target has answered
-     * @return false if the operation has succeeded already, in which case this object can serve another one
+     * @param needsReply whether the operation is complete only once its target has replied
+     * @return false if the operation has succeeded already, in which case this object can be reused for another
      */
     public boolean issue(String call, boolean needsReply) {
         this.call = call;

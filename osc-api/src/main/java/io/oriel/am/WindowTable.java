@@ -5,9 +5,9 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Maps windows' job-wide numbers to values, and allocates nothing for a look-up. One thread uses it at a time. */
+/** A map from window ids to values, whose look-up allocates nothing. One thread uses it at a time. */
 public final class WindowTable<T> {
-    /** A window's number as a key that a look-up can reuse, where a {@code Long} would be allocated. */
+    /** A mutable key that every look-up reuses, where a {@code Long} would have to be allocated. */
     private static final class Key {
         long id;
 
@@ -29,7 +29,7 @@ public final class WindowTable<T> {
     private final Map<Key, T> values = new HashMap<>();
     private final Key probe = new Key(0);
 
-    /** The value under the probe's number: messages come in series for one window. */
+    /** The value that was looked up last. Messages usually come in series for one window. */
     private @Nullable T probed;
 
     public void put(long id, T value) {

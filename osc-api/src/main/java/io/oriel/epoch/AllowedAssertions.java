@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The assertions that each synchronisation call takes. */
+/** The set of assertions that one synchronisation call takes, as a bit for each. */
 public record AllowedAssertions(int allowed) {
     public static final AllowedAssertions FENCE =
             of(Assertion.NO_PRECEDE, Assertion.NO_PUT, Assertion.NO_STORE, Assertion.NO_SUCCEED);
@@ -22,7 +22,7 @@ public record AllowedAssertions(int allowed) {
         return new AllowedAssertions(bits);
     }
 
-    /** Checks what a call was given, and tells whether one assertion is among it. */
+    /** Throws unless all given assertions are allowed, and tells whether the sought one is among them. */
     public boolean check(@Nullable Assertion @Nullable [] given, Assertion sought) {
         if (given == null) {
             throw notAllowed(null);

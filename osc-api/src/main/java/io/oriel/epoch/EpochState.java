@@ -18,10 +18,12 @@ import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which epochs a window has open, and so which calls it takes. The protocols are elsewhere.
+ * The state machine of a window's epochs, which decides what calls are allowed. The protocols that open and close the
+ * epochs are in {@link Fence}, {@link Pscw} and {@link PassiveTargetLocks}.
  *
- * <p>Any thread may call it. State changes under a guard, which only a fence holds while it waits. Operations read the
- * state without it: a thread that uses another's epoch has synchronised with that thread anyway.
+ * <p>Any thread may call it. The state changes under a spin lock, and only a fence waits for other ranks while it holds
+ * that lock. Operations read the state without the lock, because a thread that uses an epoch which another thread
+ * opened has synchronised with that thread anyway.
  */
 public final class EpochState {
     private enum Access {
@@ -40,7 +42,7 @@ public final class EpochState {
         }
     }
 
-    // How a target, or all of them, is locked. Bytes, as there is one for each rank.
+    // These constants say how one target, or all of them, is locked. They are bytes because there is one for each rank.
     private static final byte UNLOCKED = 0;
     private static final byte ACQUIRING = 1;
     private static final byte SHARED = 2;
@@ -55,16 +57,18 @@ public final class EpochState {
     private final Pscw pscw;
     private final PassiveTargetLocks locks;
 
-    /** Loads and stores are not operations that could wait for a post, so on a shared window start has to. */
+    /** Whether start waits for the posts. On a shared window it must, because a load or store cannot wait for one. */
     private final boolean startWaits;
 
     private Access access = Access.NONE;
     private boolean allAccessible;
 
-    /** The window's size if all its ranks are mapped, and otherwise 0. */
+    /** The number of ranks in the window if all of them are mapped, and otherwise 0. */
     private final int mappedRanks;
 
-    /** The same while all are open, and otherwise 0: below this rank, a flush is only a fence. */
+    /**
+     * The same number while an epoch covers all ranks, and otherwise 0. A flush of a lower rank is only a memory fence.
+     */
     private int accessibleMappedRanks;
 
     private final byte[] locked;
@@ -87,14 +91,17 @@ public final class EpochState {
         mappedRanks = peers.areAllMapped() ? locked.length : 0;
     }
 
-    /** Returns once an operation may go to the target. */
+    /** Throws unless an access epoch covers the target. In an epoch opened by start, it waits for the target's post. */
     public void checkAccessEpoch(WindowPeer target) {
         if (!allAccessible && !target.isInAccessEpoch()) {
             checkFirstAccess(target);
         }
     }
 
-    /** Checks that bytes from a displacement are in range, then {@linkplain #checkAccessEpoch(Target) admits}; returns their offset. */
+    /**
+     * Checks that the bytes at a displacement are in range and that an access epoch covers the target. It returns their
+     * offset in bytes.
+     */
     public long checkAccessEpoch(WindowPeer target, long displacement, int bytes) {
         long offset = target.offset(displacement, 0, bytes);
         checkAccessEpoch(target);
@@ -225,7 +232,7 @@ public final class EpochState {
                 locks.lockShared(target, holdsAnother);
             }
             target.setInAccessEpoch(true);
-            // Last, or another thread could unlock the target before it is open.
+            // This store comes last, or another thread could unlock the target before its epoch is open.
             VarHandle.releaseFence();
             locked[target.rank()] = how;
         } finally {
@@ -238,7 +245,7 @@ public final class EpochState {
         return how == EXCLUSIVE ? LockType.EXCLUSIVE : how == SHARED ? LockType.SHARED : null;
     }
 
-    /** Notes that a rank is about to be locked, and tells whether another one is. */
+    /** Notes that a rank is about to be locked, and tells whether this rank already holds or awaits another lock. */
     private boolean beginLockEpoch(int rank) {
         lockIfLive();
         try {
@@ -280,7 +287,7 @@ public final class EpochState {
         target.errors().throwIfPresent();
     }
 
-    /** Ends a target's epoch, and returns how it was locked. */
+    /** Ends the epoch on a target, and returns how the target was locked. */
     private byte endLockEpoch(WindowPeer target) {
         int rank = target.rank();
         idleStrategy.acquire(stateLock);
@@ -359,7 +366,10 @@ public final class EpochState {
         peers.throwDeferredErrors();
     }
 
-    /** Flushes if that takes no look at the target, whose loads would be most of the time; otherwise returns false. */
+    /**
+     * Flushes a mapped target without loading its {@link WindowPeer}, which would take most of the flush's time. It
+     * returns false if the general path is needed.
+     */
     public boolean tryFlushMapped(int rank) {
         if (rank < 0 || rank >= accessibleMappedRanks) {
             return false;
@@ -368,7 +378,7 @@ public final class EpochState {
         return true;
     }
 
-    /** Completes the operations so far at the target, or with {@code local} only as far as their buffers go. */
+    /** Completes the earlier operations on a target. If {@code local} is true, it completes them only at the origin. */
     public void flush(WindowPeer target, boolean local) {
         if (!allAccessible && !target.isInAccessEpoch()) {
             checkReachable(target);
@@ -417,7 +427,10 @@ public final class EpochState {
         VarHandle.fullFence();
     }
 
-    /** A program that polls its window calls this in the loop, so it also moves everything along. */
+    /**
+     * Implements {@code Window.sync}. An application that polls its window calls that in the loop, so it also sends
+     * open batches and drives progress.
+     */
     public void sync() {
         peers.checkLive();
         peers.sendBatchesAndWake();
@@ -442,14 +455,16 @@ public final class EpochState {
         }
     }
 
-    /** Waits for a fence, post, start or complete that began before the window was freed, and closes the fence epoch. */
+    /**
+     * Waits for any fence, post, start or complete that began before the window was freed, and closes the fence epoch.
+     */
     public void closeActiveTarget() {
         idleStrategy.acquire(stateLock);
         setAllAccessible(false);
         stateLock.unlock();
     }
 
-    /** Ends the access epochs that a program left open, so that no other rank waits for them for ever. */
+    /** Releases the locks that the application still holds, so that no other rank waits for them for ever. */
     public void releaseLocks() {
         if (lockedAll > ACQUIRING) {
             logFailure(this::releaseAll);
@@ -462,12 +477,12 @@ public final class EpochState {
         }
     }
 
-    /** An unlock may end by reporting an earlier operation's failure, which must not keep the other locks held. */
+    /** An unlock may throw an earlier operation's failure, which must not keep the other locks from being released. */
     private void logFailure(Runnable unlock) {
         try {
             unlock.run();
         } catch (OrielException e) {
-            // The abort of a failed job names its cause.
+            // A failed job needs no log entry, because its abort names the cause.
             if (e.errorClass() != ErrorClass.PROC_FAILED) {
                 System.getLogger("io.oriel").log(System.Logger.Level.WARNING, "while giving up a lock left held", e);
             }

@@ -9,7 +9,10 @@ import io.oriel.progress.WaitReason;
 import io.oriel.stats.WaitKind;
 import io.oriel.window.state.WindowStateLayout;
 
-/** A dissemination barrier on the control blocks: in round k each rank signals the one 2^k ahead. One thread at a time. */
+/**
+ * Implements a fence as a dissemination barrier on the window states. In round k, each rank stores the epoch's number
+ * at the rank 2^k ahead of it. One thread uses it at a time.
+ */
 final class Fence {
     private final PeerTable peers;
     private final long ownState;
@@ -26,13 +29,14 @@ final class Fence {
         size = peers.group().size();
     }
 
-    /** Returns once every rank has called it, with the operations that each made before complete. */
+    /** Returns once every rank has called it, and the operations that each rank made before its call are complete. */
     void barrier() {
         long start = peers.stats().waitStart();
         epoch++;
         int round = 0;
         WindowPeer next = peers.get(ahead(1));
-        // If all that is pending goes to the first partner, the signal follows it without a round trip between.
+        // If all pending operations go to the first partner, the store can follow them in their batch. That saves a
+        // round trip.
         if (size > 1
                 && next.hasEndpoint()
                 && !next.endpoint().isAcknowledged()

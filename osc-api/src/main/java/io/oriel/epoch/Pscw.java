@@ -15,10 +15,11 @@ import io.oriel.window.state.WindowStateLayout;
 import java.util.Arrays;
 
 /**
- * Post, start, complete and wait. Each pair of ranks numbers its epochs, and each side stores its latest number in the
- * other's control block. So epochs match pairwise in order, an early post keeps, and only neighbours are touched.
+ * Implements post, start, complete and wait (PSCW). Each pair of ranks numbers its epochs, and each side stores its
+ * latest number in the other's window state. So epochs match in order for each pair, a post that comes early is not
+ * lost, and only the ranks in the groups are contacted.
  *
- * <p>Groups have been checked by the caller, who also keeps two threads from opening or closing the same epoch.
+ * <p>The caller has checked the groups, and keeps two threads from opening or closing the same epoch.
  */
 final class Pscw {
     private final PeerTable peers;
@@ -29,7 +30,7 @@ final class Pscw {
     private final long postOffset;
     private final long completeOffset;
 
-    /** By rank, the number of the latest epoch that this one has opened to it, and on it. */
+    /** For each rank, the numbers of this rank's latest exposure epoch and latest access epoch with it. */
     private final long[] posted;
 
     private final long[] started;

@@ -9,15 +9,18 @@ import java.time.Duration;
 import java.util.Arrays;
 
 /**
- * The thread that looks for dead ranks and ends a failed job, whatever the program is doing and whatever its launcher
- * would do. It leaves the program a moment to report the exception that its waits throw, and then aborts.
+ * The thread that runs the {@link FailureDetector} and aborts a job that has failed. It does so whatever the
+ * application is doing, and whatever the launcher would do. The application first gets a moment to report the exception
+ * that its waits throw.
  */
 public final class AbortOnFailure {
     private static final Duration GRACE = Duration.ofSeconds(1);
     private static final long GRACE_STEP_NANOS = 10_000_000;
     private static final int FRAMES_SHOWN = 40;
 
-    /** Heap that the thread gives up when the job fails, so that it can say why even if the heap is full. */
+    /**
+     * The thread releases this much heap when the job fails, so that it can print the cause even if the heap is full.
+     */
     private static final int RESERVE_BYTES = 1 << 20;
 
     private final Host host;
@@ -41,9 +44,9 @@ public final class AbortOnFailure {
     }
 
     /**
-     * Stops watching. It aborts if the job is known to have failed, which must not end with status 0.
+     * Stops the thread. If the job is known to have failed, it is aborted first, so that it does not end with status 0.
      *
-     * @param finished whether this process has done all that the others need of it
+     * @param finished whether this process has done all that the other ranks need of it
      */
     public void stop(boolean finished) {
         stopped = true;
@@ -74,7 +77,8 @@ public final class AbortOnFailure {
                     boolean _ = Thread.interrupted();
                     detector.poll();
                 } catch (OutOfMemoryError _) {
-                    // The program may yet recover from that, and must be watched if it does.
+                    // The application may yet recover from the lack of memory, and failures must still be detected
+                    // then.
                 }
             }
         } catch (RuntimeException | Error e) {
@@ -84,10 +88,12 @@ public final class AbortOnFailure {
         }
     }
 
-    /** Uses no logger, which is slow to load and silent once the JVM is shutting down. */
+    /**
+     * Prints the cause. It uses no logger, because logging is slow to load and is silent once the JVM is shutting down.
+     */
     private void report() {
         Throwable cause = failure.cause();
-        // The program has been thrown an Error itself, and has had its chance to report that.
+        // An Error has been thrown to the application itself, which has had its chance to report it.
         long end = System.nanoTime() + (cause instanceof Error ? 0 : GRACE.toNanos());
         while (!stopped && end - System.nanoTime() > 0) {
             Uninterruptible.sleep(GRACE_STEP_NANOS);

@@ -19,8 +19,8 @@ public final class JobFailure {
     }
 
     /**
-     * Fails the job. The first cause stays, since later ones follow from it. The method neither allocates nor calls
-     * another one, so that it works when the heap or the stack is full.
+     * Fails the job. Only the first cause is kept, because later ones follow from it. The method neither allocates nor
+     * calls another one, so that it works when the heap or the stack is full.
      */
     public void record(Throwable failure) {
         if (cause == null) {
@@ -33,7 +33,7 @@ public final class JobFailure {
         record(new OrielException(ErrorClass.PROC_FAILED, reason));
     }
 
-    /** Returns what failed the job, or null while it is healthy. */
+    /** Returns the cause of the job's failure, or null while the job is healthy. */
     public @Nullable Throwable cause() {
         return cause;
     }
@@ -42,7 +42,7 @@ public final class JobFailure {
         return cause != null;
     }
 
-    /** Returns the class of error that waits throw. Its code is the status with which the job is aborted. */
+    /** Returns the error class that waits throw. Its code is the status with which the job is aborted. */
     public ErrorClass errorClass() {
         Throwable known = cause;
         if (known instanceof OrielException error) {

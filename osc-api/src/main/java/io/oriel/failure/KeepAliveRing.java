@@ -19,19 +19,22 @@ import jdk.net.ExtendedSocketOptions;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Idle TCP connections from each process of a job on several nodes to the next. The kernel closes those of a process
- * that dies, answers keep-alive probes for one that is only stopped, and gives up on a link that is cut. Who learns of a
- * failure passes it on, so it goes round both ways.
+ * Detects failures between nodes. Each process keeps an idle TCP connection to the next rank, so the connections form a
+ * ring. The kernel closes the connections of a process that dies, answers keep-alive probes for a process that is only
+ * stopped, and gives up on a link that is cut. A process that learns of a failure tells both its neighbours, so the
+ * notice travels round the ring in both directions.
  *
- * <p>A connection carries at most one note each way: kind (4), the rank that it is about (4), the rank that saw it (4).
- * One thread uses a ring at a time, but any may {@link #signal} it.
+ * <p>A connection carries at most one notice in each direction. A notice consists of its kind (4 bytes), the rank that
+ * it is about (4) and the rank that saw the failure (4). One thread uses the ring at a time, but any thread may call
+ * {@link #signal}.
  */
 public final class KeepAliveRing implements AutoCloseable {
     static final String SETTING = "ORIEL_LINK_TIMEOUT";
 
     private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(30);
 
-    // The kernel probes in whole seconds, after at least one of silence and at most nine hours.
+    // The kernel counts keep-alive times in whole seconds. It needs at least one second of silence, and at most nine
+    // hours, before its first probe.
     private static final Duration SHORTEST_TIMEOUT = Duration.ofSeconds(2);
     private static final Duration LONGEST_TIMEOUT = Duration.ofHours(24);
 
@@ -40,7 +43,7 @@ public final class KeepAliveRing implements AutoCloseable {
     private static final int DIED = 1;
     private static final int UNREACHABLE = 2;
 
-    /** So many probes in a row must be lost, if the time-out has a second for each. */
+    /** The number of probes in a row that must be lost. A short time-out gets fewer, because each needs a second. */
     private static final int PROBES = 9;
 
     private record Neighbour(int worldRank, SocketChannel channel, ByteBuffer received) {}
@@ -52,7 +55,9 @@ public final class KeepAliveRing implements AutoCloseable {
     private final Selector selector;
     private final List<Neighbour> neighbours = new ArrayList<>();
 
-    /** Starts listening. All processes then {@link #connectToNext}, and once all have, {@link #acceptPrevious}. */
+    /**
+     * Starts listening. Every process then calls {@link #connectToNext}, and once all have, {@link #acceptPrevious}.
+     */
     public KeepAliveRing(Parameters parameters, Duration timeout) {
         self = parameters.worldRank();
         size = parameters.worldSize();
@@ -66,9 +71,9 @@ public final class KeepAliveRing implements AutoCloseable {
     }
 
     /**
-     * Returns how long the user lets a link be silent, or zero for no ring.
+     * Returns the time for which a link may be silent, or zero if the user has turned the ring off.
      *
-     * @throws OrielException ARG if that is no time, or out of range
+     * @throws OrielException ARG if the setting is not a time, or is out of range
      */
     public static Duration timeout(Config config) {
         Duration time = config.duration(SETTING, DEFAULT_TIMEOUT);
@@ -85,7 +90,7 @@ public final class KeepAliveRing implements AutoCloseable {
         return time;
     }
 
-    /** Returns what the previous process needs to dial this one. */
+    /** Returns the address that the previous rank needs to connect to this one. */
     public byte[] address() {
         return connector.address();
     }
@@ -108,7 +113,10 @@ public final class KeepAliveRing implements AutoCloseable {
         }
     }
 
-    /** Waits for news, at most so long. Returns why the job has failed, after passing that on; or else null. */
+    /**
+     * Waits for a notice of failure, for at most the given time. It passes the notice on and returns its text, or
+     * returns null if none has come.
+     */
     @Nullable
     String awaitFailure(Duration limit) {
         try {
@@ -133,7 +141,10 @@ public final class KeepAliveRing implements AutoCloseable {
         selector.wakeup();
     }
 
-    /** Tells the neighbours that no process needs this one any more. Without it, they take the close for its death. */
+    /**
+     * Tells the neighbours that no rank needs this process any more. Otherwise they would take the end of the
+     * connection for its death.
+     */
     void sendFin() {
         broadcast(notice(FIN, self));
     }
@@ -166,7 +177,10 @@ public final class KeepAliveRing implements AutoCloseable {
                 .register(selector, SelectionKey.OP_READ, neighbour);
     }
 
-    /** Returns the neighbour's note once it is whole, or one about the neighbour if the connection has ended first. */
+    /**
+     * Returns the neighbour's notice once all of it has arrived. If the connection ends first, it returns a notice
+     * about the neighbour itself.
+     */
     private @Nullable ByteBuffer readNotice(Neighbour neighbour) {
         try {
             if (neighbour.channel().read(neighbour.received()) < 0) {
@@ -176,7 +190,8 @@ public final class KeepAliveRing implements AutoCloseable {
                     ? null
                     : neighbour.received().flip();
         } catch (IOException e) {
-            // A reset comes from a kernel that no longer has the process. Only this text tells it from silence.
+            // A reset comes from a kernel that no longer has the process. Only this text distinguishes it from a
+            // time-out.
             return notice("Connection reset".equals(e.getMessage()) ? DIED : UNREACHABLE, neighbour.worldRank());
         }
     }
@@ -186,7 +201,7 @@ public final class KeepAliveRing implements AutoCloseable {
             try {
                 neighbour.channel().write(notice.duplicate());
             } catch (IOException _) {
-                // That neighbour is gone, and past needing news.
+                // That neighbour has ended, so it needs no notice.
             }
         }
     }

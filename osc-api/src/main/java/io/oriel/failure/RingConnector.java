@@ -25,13 +25,13 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a process's two connections of the {@link KeepAliveRing}, and listens only until it has. The caller greets with the job's
- * secret (8) and its rank (4); any other connection is dropped.
+ * Makes a process's two connections of the {@link KeepAliveRing}, and listens only until it has made them. A client
+ * begins with a handshake of the job's secret (8 bytes) and its rank (4). Any other connection is dropped.
  */
 final class RingConnector implements Closeable {
     private static final int HANDSHAKE_BYTES = Long.BYTES + Integer.BYTES;
 
-    /** An address behind a firewall is silent, and must not keep the next from being tried for long. */
+    /** An address behind a firewall never answers, and must not delay the attempt at the next address for long. */
     private static final Duration LONGEST_CONNECT = Duration.ofSeconds(10);
 
     private final long secret;
@@ -40,7 +40,7 @@ final class RingConnector implements Closeable {
     private final List<InetAddress> addresses;
     private final ServerSocketChannel listener;
 
-    /** Listens on an interface, or without one on all. */
+    /** Listens on the given interface, or on all interfaces if it is null. */
     RingConnector(@Nullable ListenInterface listenInterface, long secret, Duration timeout) throws IOException {
         this.secret = secret;
         this.timeout = timeout;
@@ -59,7 +59,7 @@ final class RingConnector implements Closeable {
         }
     }
 
-    /** Returns what {@link #connect} takes: the port, then each address. */
+    /** Returns this listener's address as {@link #connect} takes it, which is the port followed by each IP address. */
     byte[] address() {
         List<byte[]> parts = new ArrayList<>();
         parts.add(ByteBuffer.allocate(Integer.BYTES)
@@ -69,7 +69,10 @@ final class RingConnector implements Closeable {
         return ByteArrays.join(parts);
     }
 
-    /** Connects to another process's door, which takes only its kernel. */
+    /**
+     * Connects to another process's listener. That process need not be running, because its kernel accepts the
+     * connection.
+     */
     SocketChannel connect(int self, int worldRank, byte[] record) throws IOException {
         byte[][] parts = ByteArrays.split(ByteBuffer.wrap(record));
         int port = ByteBuffer.wrap(parts[0]).getInt();
@@ -77,7 +80,7 @@ final class RingConnector implements Closeable {
         for (int i = 1; i < parts.length; i++) {
             candidates.add(InetAddress.getByAddress(parts[i]));
         }
-        // An address that this node has too is most likely a container bridge's, and leads back here.
+        // An address that this node has too is most likely that of a container bridge, and leads back to this node.
         candidates.sort(Comparator.<InetAddress, Boolean>comparing(addresses::contains)
                 .thenComparing(address -> own.stream().noneMatch(mine -> isInSubnet(address, mine)))
                 .thenComparing(address -> !(address instanceof Inet4Address)));
@@ -100,14 +103,17 @@ final class RingConnector implements Closeable {
                         .formatted(worldRank, port, failures, ListenInterface.SETTING, KeepAliveRing.SETTING));
     }
 
-    /** Returns the connection of a process that has dialled already. No stranger can keep it waiting. */
+    /**
+     * Returns the connection of a rank that has connected already. An unauthenticated client cannot keep it waiting.
+     */
     SocketChannel accept(int worldRank) throws IOException {
         List<SocketChannel> clients = new ArrayList<>();
         try (Selector selector = Selector.open()) {
             listener.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
             long deadline = System.nanoTime() + timeout.toNanos();
             for (boolean late = false; !late; ) {
-                // Before looking, so that a process that was stopped meanwhile looks once more.
+                // The deadline is checked before the sockets, so that a process that was stopped meanwhile looks at
+                // them once more.
                 late = System.nanoTime() - deadline > 0;
                 for (SocketChannel client; (client = listener.accept()) != null; ) {
                     clients.add(client);
@@ -137,7 +143,10 @@ final class RingConnector implements Closeable {
         listener.close();
     }
 
-    /** Reads on, and closes the connection once it is known to be another's. */
+    /**
+     * Reads more of a client's handshake, and tells whether it is complete and right. It closes a connection whose
+     * handshake is wrong.
+     */
     private boolean readHandshake(SocketChannel client, ByteBuffer received, int worldRank) throws IOException {
         try {
             if (client.read(received) >= 0 && received.hasRemaining()) {
@@ -147,7 +156,7 @@ final class RingConnector implements Closeable {
                 return true;
             }
         } catch (IOException _) {
-            // Such as the reset of a port scanner.
+            // A port scanner, for example, resets its connection.
         }
         client.close();
         return false;
@@ -167,7 +176,7 @@ final class RingConnector implements Closeable {
                 usable.addAll(candidate.getInterfaceAddresses());
             }
         }
-        // Such an IPv6 address means nothing without the caller's own name for the link.
+        // A link-local IPv6 address is of no use to a client, which would also need its own name for the link.
         usable.removeIf(its -> its.getAddress().isLinkLocalAddress() && !(its.getAddress() instanceof Inet4Address));
         return usable;
     }

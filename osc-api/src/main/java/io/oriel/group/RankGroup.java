@@ -8,14 +8,17 @@ import java.util.BitSet;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** A group, as the list of its members' process numbers. */
+/** The implementation of {@link Group}, as the list of its members' world ranks. */
 public final class RankGroup implements Group {
     public static final RankGroup EMPTY = new RankGroup(new int[0], UNDEFINED);
 
     private final int[] worldRanks;
     private final int self;
 
-    /** Each member's process in the high half and its rank in the low half, sorted. */
+    /**
+     * A sorted index. Each entry has a member's world rank in its high half, and its rank in this group in the low
+     * half.
+     */
     private final long[] byWorldRank;
 
     private RankGroup(int[] processes, int self) {
@@ -28,7 +31,7 @@ public final class RankGroup implements Group {
         Arrays.sort(byWorldRank);
     }
 
-    /** Returns all processes of a job, as process {@code self} sees them. */
+    /** Returns the group of all ranks of a job, for the process whose world rank is {@code self}. */
     public static RankGroup world(int size, int self) {
         int[] processes = new int[size];
         for (int i = 0; i < size; i++) {
@@ -48,7 +51,7 @@ public final class RankGroup implements Group {
         return worldRanks[rank];
     }
 
-    /** Returns the rank of a process, or {@link #UNDEFINED}. */
+    /** Returns the rank that a world rank has in this group, or {@link #UNDEFINED}. */
     public int rankOf(int worldRank) {
         if (worldRank >= 0 && worldRank < worldRanks.length && worldRanks[worldRank] == worldRank) {
             return worldRank;

@@ -10,8 +10,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Notes beside each lock which ranks hold it, so that a waiter can name them though they are stopped or stuck. No
- * protocol depends on the notes, and one from afar may be a moment late. Ranks are named as in the job.
+ * Records beside each lock which ranks hold it, so that the warning about a long wait can name them even if they are
+ * stopped. No protocol depends on these entries, and that of a remote holder may be a moment late. The warning names
+ * ranks by their world rank.
  */
 final class LockOwnerLog {
     static final int MOST_NAMED = 8;
@@ -32,16 +33,16 @@ final class LockOwnerLog {
         owner.state().store(layout.ownerEntry(self, mode.word()), mode.unit(), Ordering.DEFERRED);
     }
 
-    /** Comes before the release, with which it then travels. */
+    /** Clears this rank's entry. The caller does so before it releases the lock, so that both travel in one batch. */
     void remove(WindowPeer owner, Mode mode) {
         owner.state().store(layout.ownerEntry(self, mode.word()), 0, Ordering.DEFERRED);
     }
 
-    /** Says what a claim waits for. */
+    /** Returns the text that says which lock a request waits for, and who holds it. */
     String describe(WindowPeer owner, Mode mode) {
         List<String> found = new ArrayList<>();
         if (mode.equals(Mode.ALL)) {
-            // An exclusive lock leaves its note only at its target.
+            // An exclusive lock has an entry only at its target.
             for (int rank = 0; rank < group.size(); rank++) {
                 find(peers.getEvenIfFreed(rank), Mode.EXCLUSIVE, found);
             }
@@ -54,7 +55,7 @@ final class LockOwnerLog {
         return sentence(wanted(owner, mode), found);
     }
 
-    /** Like {@link #describe}, without the search, which from afar takes a round trip for each rank. */
+    /** Returns the same text without the holders. A remote search for them takes one round trip for each rank. */
     static String describeQueued(WindowPeer owner, Mode mode) {
         return sentence(wanted(owner, mode), List.of());
     }

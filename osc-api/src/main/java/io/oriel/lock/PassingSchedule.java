@@ -1,10 +1,11 @@
 package io.oriel.lock;
 
 /**
- * Decides when requests may pass the first waiter of a lock. Passing prevents a deadlock, but a stream of requests that
- * pass would starve the waiter. So passing is allowed and suspended in turns, each turn twice as long as the last. A
- * suspension soon outlasts the holders, and the waiter gets the lock. If the holders do depend on the requests, the
- * program goes on at half its speed or better, since passing is allowed for as long as it was suspended.
+ * Decides when requests may overtake the first waiter of a lock. Overtaking prevents a deadlock, but a stream of such
+ * requests would starve the waiter. So overtaking is allowed and suspended in turns, and each suspension is twice as
+ * long as the previous one. A suspension soon outlasts the current holders, and the waiter then gets the lock. If the
+ * holders do depend on the overtaking requests, the application goes on at half its speed or better, because overtaking
+ * is allowed for as long as it was suspended.
  *
  * <p>One thread uses a schedule at a time.
  */
@@ -14,12 +15,12 @@ final class PassingSchedule {
     private boolean allowed = true;
     private long turnNanos = FIRST_TURN_NANOS;
 
-    /** A turn's time runs from the first request that wants to pass during it. */
+    /** Whether the current turn's time is running. It starts with the first request that wants to overtake. */
     private boolean timing;
 
     private long turnStart;
 
-    /** Tells whether requests may pass now, given whether any wants to. */
+    /** Tells whether requests may overtake now, given whether any request wants to. */
     boolean allows(boolean wanted) {
         long now = System.nanoTime();
         if (!timing) {

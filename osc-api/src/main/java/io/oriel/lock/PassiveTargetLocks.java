@@ -12,14 +12,14 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A window's locks among its ranks. Each is held when its call returns, and each release is a full fence. An exclusive
- * lock takes the {@link GlobalLock} and then its target's {@link TicketLock}; {@code lockAll} takes only the former, and a
- * shared lock only the latter.
+ * The locks of a window's passive-target epochs. A lock is held when its call returns, and each release is a full
+ * memory fence. Locking has two levels. An exclusive lock takes the {@link GlobalLock} and then its target's
+ * {@link TicketLock}. A {@code lockAll} takes only the global lock, and a shared lock takes only its target's.
  *
- * <p>Requests are served in order. The exception is a request of a rank that holds another lock of the window: an
- * earlier waiter may be waiting, perhaps through other ranks, for that lock. Such a request passes the earlier ones if
- * some rank waits for a lock that this rank holds. It also passes once it has waited for a second, because the ranks may
- * depend on each other in ways that the locks do not show, such as a message.
+ * <p>Requests are served in order, with one exception. If a rank holds another lock of the window, an earlier waiter
+ * may be waiting for that lock, perhaps through other ranks. So such a rank's request overtakes the earlier ones if any
+ * rank waits for a lock that it holds. It also overtakes once it has waited for a second, because ranks may depend on
+ * each other in ways that the locks do not show, such as through a message.
  */
 public final class PassiveTargetLocks {
     private static final long OVERTAKE_AFTER_NANOS = 1_000_000_000;
@@ -33,7 +33,7 @@ public final class PassiveTargetLocks {
     private final IntFunction<@Nullable LockType> held;
     private final DeadlockRisk risk = this::couldDeadlock;
 
-    // The next two only decide who may pass, and so a race on them cannot break mutual exclusion.
+    // The next two fields only decide who may overtake, so a race on them cannot break mutual exclusion.
 
     /** Whether a request has waited for a second since this rank last held no lock. */
     private boolean waitedTooLong;
@@ -42,8 +42,8 @@ public final class PassiveTargetLocks {
     private long outerExclusive;
 
     /**
-     * @param tree null if all ranks map each other
-     * @param held by rank, the lock that this rank holds on it
+     * @param tree the global lock of a window that uses the network, or null if all ranks map each other
+     * @param held returns the lock that this rank holds on a given rank, or null
      */
     public PassiveTargetLocks(
             PeerTable peers,
@@ -69,11 +69,13 @@ public final class PassiveTargetLocks {
     public void lockExclusive(WindowPeer target, boolean holdsAnother) {
         long start = target.stateAddress() == 0 ? stats.waitStart() : 0;
         long thread = Thread.currentThread().threadId();
-        // A waiting lockAll needs this very thread's outer lock, so to wait behind it would be a certain deadlock.
+        // A waiting lockAll needs the exclusive lock that this thread holds, so queueing behind it would certainly
+        // deadlock.
         if (outerExclusive >>> RANK_BITS != thread || !global.joinExclusive()) {
             global.acquireForExclusive(riskOf(holdsAnother));
         }
-        // Passing cannot help here: whoever keeps an earlier waiter from the target keeps this request from it too.
+        // Overtaking cannot help here, because any holder that blocks an earlier waiter blocks an exclusive request
+        // too.
         lock.acquire(target, Mode.EXCLUSIVE, null);
         ownerLog.add(target, Mode.EXCLUSIVE);
         if (outerExclusive == 0) {

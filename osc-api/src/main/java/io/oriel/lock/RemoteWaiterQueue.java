@@ -8,7 +8,6 @@ import io.oriel.peer.WindowStateAccess.Ordering;
 import io.oriel.progress.IdleStrategy;
 import io.oriel.progress.WaitReason;
 import io.oriel.window.state.WindowStateLayout;
-import java.lang.reflect.Field;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;

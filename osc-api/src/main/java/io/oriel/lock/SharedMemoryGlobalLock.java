@@ -5,7 +5,10 @@ import io.oriel.peer.WindowPeer;
 import io.oriel.window.state.WindowStateLayout;
 import org.jspecify.annotations.Nullable;
 
-/** The global lock of a window whose ranks all map each other: one {@link TicketLock} at rank 0, which needs no messages. */
+/**
+ * The global lock of a window whose ranks all map each other. It is one {@link TicketLock} in the window state of rank
+ * 0, and needs no messages.
+ */
 record SharedMemoryGlobalLock(TicketLock lock, LockOwnerLog ownerLog, WindowPeer owner) implements GlobalLock {
     @Override
     public void acquireForAll() {

@@ -8,7 +8,8 @@ import io.oriel.window.state.WindowStateLayout;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A lock in a control block, for two kinds of claim. Free of contention it costs one atomic to take and one to give.
+ * A fair reader-writer lock in a rank's window state, with two kinds of holder. Without contention, taking it and
+ * releasing it cost one atomic each. It consists of five 64-bit words:
  *
  * <pre>
  * word 0   | waiters (20 bits) | holders of the second kind (20) | holders of the first kind (20) |
@@ -18,13 +19,14 @@ import org.jspecify.annotations.Nullable;
  * word 4   the tail of the {@link RemoteWaiterQueue}
  * </pre>
  *
- * <p>Only word 0 decides who holds the lock; the others make it fair. A waiter shuts the fast path, draws a ticket, and
- * takes the lock when it is the head of the queue. It may become the head once as many waiters have left as drew a
- * ticket before it.
+ * <p>Only word 0 decides who holds the lock. The other words make it fair. A waiter counts itself in word 0, which
+ * closes the fast path, and draws a ticket. It takes the lock once it is the head of the queue. It may become the head
+ * when as many waiters have left the queue as drew a ticket before it.
  *
- * <p>A waiter whose rank holds another lock may instead <em>pass</em> the head and join the present holders, if waiting
- * could deadlock. The head limits that by a {@link PassingSchedule}. A waiter that has passed has left the queue out of
- * turn, so several waiters may then qualify as the head. The one with the lowest ticket displaces the others.
+ * <p>If waiting could deadlock, a waiter whose rank holds another lock may instead <em>overtake</em> the head and join
+ * the current holders. The head limits that with a {@link PassingSchedule}. A waiter that has overtaken has left the
+ * queue out of turn, so several waiters may then qualify as the head. The one with the lowest ticket displaces the
+ * others.
  */
 final class TicketLock {
     private static final int FIELD_BITS = 20;
@@ -38,22 +40,28 @@ final class TicketLock {
     private static final long HEAD = 3 * Long.BYTES;
     static final long MCS_TAIL = 4 * Long.BYTES;
 
-    /** A waiter wants to pass the head. */
+    /** This bit of the head word says that a waiter wants to overtake. */
     private static final long WANTED = 1;
 
-    /** The head lets nobody pass just now. */
+    /** This bit of the head word says that nobody may overtake just now. */
     private static final long SUSPENDED = 2;
 
     private static final int TICKET_SHIFT = 2;
 
-    /** A way to hold a lock: which word, what a holder adds to it, and which holders it cannot share it with. */
+    /**
+     * A way to hold a lock.
+     *
+     * @param word the offset of the lock in the window state
+     * @param unit what a holder adds to word 0
+     * @param conflicts the bits of word 0 that count the holders with which this mode cannot share the lock
+     */
     record Mode(long word, long unit, long conflicts) {
         static final Mode SHARED = new Mode(WindowStateLayout.LOCK, FIRST, FIELD * SECOND);
         static final Mode EXCLUSIVE = new Mode(WindowStateLayout.LOCK, SECOND, FIELD * (FIRST | SECOND));
         static final Mode ALL = new Mode(WindowStateLayout.GLOBAL_LOCK, FIRST, FIELD * SECOND);
         static final Mode ANY_EXCLUSIVE = new Mode(WindowStateLayout.GLOBAL_LOCK, SECOND, FIELD * FIRST);
 
-        /** Tells whether a lock word has holders, and all of them are of this kind and may share the lock. */
+        /** Tells whether the lock has holders, and a request in this mode may share it with all of them. */
         boolean canJoin(long seen) {
             return (seen & conflicts) == 0 && (seen & FIELD * unit) != 0;
         }
@@ -72,14 +80,16 @@ final class TicketLock {
         this.idleStrategy = idleStrategy;
     }
 
-    /** @param risk says when the request may pass earlier ones; null if it never may */
+    /** @param risk says when the request may overtake earlier ones. It is null if the request never may */
     void acquire(WindowPeer owner, Mode mode, @Nullable DeadlockRisk risk) {
         if ((owner.state().fetchAndAdd(mode.word(), mode.unit()) & (mode.conflicts() | FIELD * WAITER)) != 0) {
             await(owner, mode, risk);
         }
     }
 
-    /** Joins the holders of the claim's kind, whoever waits. Returns false if there are none. */
+    /**
+     * Joins the current holders in the same mode, even if others wait. It returns false if there are no such holders.
+     */
     static boolean tryJoin(WindowPeer owner, Mode mode) {
         if (mode.canJoin(owner.state().fetchAndAdd(mode.word(), mode.unit()))) {
             return true;
@@ -100,7 +110,7 @@ final class TicketLock {
         stats.contended();
         long word = mode.word();
         owner.state().fetchAndAdd(word, WAITER - mode.unit());
-        // Nobody can leave the far queue early, so a request that may have to pass stays out of it.
+        // Nobody can leave an MCS queue early, so a request that may have to overtake stays out of it.
         boolean queues = risk == null && queue.reserve(owner, mode);
         long wait = queues ? IdleStrategy.restart(queue.acquire()) : 0;
         long ticket = owner.state().fetchAndAdd(word + TICKETS, 1) + 1;
@@ -115,7 +125,7 @@ final class TicketLock {
         }
     }
 
-    /** Returns once this waiter holds the lock, with the head word as it last saw it. */
+    /** Waits until this waiter holds the lock, and returns the head word as it last saw it. */
     private long awaitTurn(long firstWait, WindowPeer owner, Mode mode, long ticket, @Nullable DeadlockRisk risk) {
         long word = mode.word();
         long since = System.nanoTime();
@@ -148,7 +158,7 @@ final class TicketLock {
         }
     }
 
-    /** Tells the other waiters whether they may pass. If the head word has changed, the next poll tries again. */
+    /** Tells the other waiters whether they may overtake. If the head word has changed, the next poll tries again. */
     private static void publish(WindowPeer owner, long word, long head, boolean allowed) {
         if (allowed == ((head & SUSPENDED) != 0)) {
             owner.state().compareAndSwap(word + HEAD, head, (head ^ SUSPENDED) & ~WANTED);
@@ -166,7 +176,7 @@ final class TicketLock {
         return (head & SUSPENDED) == 0 && take(owner, mode, seen);
     }
 
-    /** Turns this waiter into a holder, if the lock word is still as it was seen. */
+    /** Turns this waiter into a holder, if word 0 still has the value that was seen. */
     private static boolean take(WindowPeer owner, Mode mode, long seen) {
         return owner.state().compareAndSwap(mode.word(), seen, seen - WAITER + mode.unit()) == seen;
     }

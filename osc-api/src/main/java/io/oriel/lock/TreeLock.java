@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The global lock of a window whose ranks do not all map each other. The ranks form a tree, and each exchanges messages
- * with its parent and its children only; {@link TreeNode} has the protocol. Any request takes O(log P) rounds, and a
+ * only with its parent and its children. {@link TreeNode} has the protocol. Any request takes O(log P) rounds, and a
  * rank that repeats one kind of request sends nothing until some rank makes the other kind.
  *
  * <p>Any thread may call it. The node is used under this object's monitor. A step that may send a message takes the
- * progress guard first.
+ * progress lock first.
  */
 public final class TreeLock implements GlobalLock {
     private final PeerTable peers;
@@ -70,13 +70,13 @@ public final class TreeLock implements GlobalLock {
         return node.isRevoked();
     }
 
-    /** Takes a message from a process, under the progress guard. */
+    /** Handles a message. The caller holds the progress lock. */
     synchronized void receive(int worldRank, TreeNode.MessageKind message, int number) {
         node.receive(peers.group().rankOf(worldRank), message, number);
         publish();
     }
 
-    /** Runs under the progress guard. */
+    /** Lets the node act on its current state. The caller holds the progress lock. */
     synchronized void advance() {
         node.advance();
         publish();
@@ -146,7 +146,7 @@ public final class TreeLock implements GlobalLock {
         }
     }
 
-    /** Leaves in the control block what the log of a long wait needs to find the holders. */
+    /** Stores in the window state what the warning about a long wait needs to find the holders. */
     private void publish() {
         RequestKind use = node.use();
         UnsafeMemory.putLongRelease(ownState + WindowStateLayout.TREE_USE, use == null ? 0 : use.ordinal() + 1);

@@ -8,7 +8,8 @@ import io.oriel.progress.MessageHandler;
 import io.oriel.progress.MessagingCore;
 
 /**
- * Carries the messages of all of a process's {@link TreeLock}s. A message is: tag (1), kind (1), number (4), window (8).
+ * Sends and receives the messages of all {@link TreeLock}s of a process. A message consists of the tag (1 byte), its
+ * kind (1), a number (4) and the window's id (8).
  */
 public final class TreeLockHandler implements MessageHandler {
     private static final int KIND = 1;
@@ -19,7 +20,7 @@ public final class TreeLockHandler implements MessageHandler {
 
     private final MessagingCore core;
 
-    // Under the progress guard.
+    // These two fields are used under the progress lock.
     private final MessageBuffer outgoing = new MessageBuffer(MESSAGE_BYTES).putByte(0, WindowMessage.GLOBAL_LOCK.tag());
     private final WindowTable<TreeLock> locks = new WindowTable<>();
 
@@ -27,7 +28,7 @@ public final class TreeLockHandler implements MessageHandler {
         this.core = core;
     }
 
-    /** Returns this rank's part of a new window's lock, and starts serving it. */
+    /** Creates this rank's part of a new window's lock, and starts passing messages to it. */
     public TreeLock add(PeerTable peers, long ownState) {
         TreeLock lock = new TreeLock(
                 peers,
@@ -38,7 +39,7 @@ public final class TreeLockHandler implements MessageHandler {
         return lock;
     }
 
-    /** Stops serving a window's lock, once all ranks have closed the window. Under the progress guard. */
+    /** Forgets a window's lock, once all ranks have closed the window. The caller holds the progress lock. */
     public void remove(long window) {
         locks.remove(window);
     }
@@ -51,7 +52,7 @@ public final class TreeLockHandler implements MessageHandler {
         }
     }
 
-    /** Lets each root look at its {@link PassingSchedule}. */
+    /** Lets the root of each lock check its {@link PassingSchedule}. */
     @Override
     public void tick() {
         locks.forEach(TreeLock::advance);
@@ -62,7 +63,7 @@ public final class TreeLockHandler implements MessageHandler {
             outgoing.putEnum(KIND, kind).putInt(NUMBER, number).putLong(WINDOW, window);
             core.progress().queueTo(worldRank).send(outgoing, MESSAGE_BYTES, true);
         } catch (OutOfMemoryError e) {
-            // The node counts the message as sent, and a tick would otherwise go on as if nothing had happened.
+            // The node counts the message as sent, so the lock cannot go on. A tick would otherwise swallow this error.
             core.failure().record(e);
             throw e;
         }

@@ -3,18 +3,20 @@ package io.oriel.lock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One rank's state in the protocol of a {@link TreeLock}. It neither waits nor locks, and one thread uses it at a time.
+ * One rank's state machine in the protocol of a {@link TreeLock}. It neither waits nor locks, and one thread uses it at
+ * a time.
  *
- * <p>The root decides which of the two modes holds the lock, and hands out <em>grants</em> of that mode. A node asks its
- * parent for a grant once, and then serves its own threads and its children from it. It keeps the grant after its last
- * user has left. When the other mode is wanted, the root revokes the grants down the tree; each node returns its grant
- * once its threads and children have returned theirs. The modes take turns, so neither starves.
+ * <p>The root decides which of the two modes holds the lock, and hands out <em>grants</em> of that mode. A node asks
+ * its parent for a grant once, and then admits its own threads and its children under it. The threads that hold the
+ * lock are the node's <em>users</em>. The node keeps the grant after its last user has left. When the other mode is
+ * wanted, the root revokes the grants down the tree. Each node returns its grant once its users have left and its
+ * children have returned theirs. The modes take turns, so neither starves.
  *
- * <p>An exclusive lock that has to pass a waiting {@code lockAll} asks with {@link RequestKind#PASS}. The root answers, as
- * its {@link PassingSchedule} allows, with a grant that is revoked from the start.
+ * <p>An exclusive lock that has to overtake a waiting {@code lockAll} asks with {@link RequestKind#PASS}. When its
+ * {@link PassingSchedule} allows, the root answers with a grant that is revoked from the start.
  */
 final class TreeNode {
-    /** The most children of a node. The children of rank r are the ranks from {@code ARITY * r + 1} on. */
+    /** The largest number of children of a node. The children of rank r are the ranks from {@code ARITY * r + 1} on. */
     static final int ARITY = 8;
 
     /** What a thread or a child asks for. The first two are also the modes of the lock. */
@@ -24,18 +26,18 @@ final class TreeNode {
         PASS
     }
 
-    /** What nodes send each other. Each comes with a number, whose meaning is given here. */
+    /** The messages between nodes. Each carries a number, whose meaning depends on the kind. */
     enum MessageKind {
-        /** To the parent: the ordinal of a {@link RequestKind}. */
+        /** Asks the parent for a grant. The number is the ordinal of a {@link RequestKind}. */
         REQUEST,
-        /** To a child: the bits {@code GRANT_*}. */
+        /** Gives a child a grant. The number consists of the bits {@code GRANT_*}. */
         GRANT,
-        /** To a child: nothing. */
+        /** Revokes a child's grants. The number is unused. */
         REVOKE,
         /**
-         * To the parent: how many grants the node returns. Returning exclusive grants also cancels what the node has
-         * asked for exclusive locks, and it asks again for what it still needs. A request that has passed leaves such a
-         * question behind, which would revoke the next {@code lockAll} for nobody.
+         * Returns grants to the parent. The number says how many. Returning exclusive grants also cancels the node's
+         * requests for exclusive locks, and the node asks again for what it still needs. Otherwise a lock that has
+         * overtaken would leave its first request behind, which would revoke the next {@code lockAll} for nobody.
          */
         RETURN
     }
@@ -60,17 +62,21 @@ final class TreeNode {
     private int grants;
     private int users;
 
-    /** By child, the grants that it has not returned; and a bit for each child that has yet to be told of a revocation. */
+    /**
+     * For each child, the number of grants that it has not returned. The next field has a bit for each child that has
+     * yet to be told of a revocation.
+     */
     private final int[] childGrants = new int[ARITY];
 
     private int unrevokedChildren;
 
-    // By request: a bit for each child that waits, the threads that wait, and whether the parent has been asked.
+    // For each kind of request, these arrays hold a bit for each child that waits, the number of threads that wait, and
+    // whether the parent has been asked.
     private final int[] waitingChildren = new int[REQUEST_KINDS.length];
     private final int[] waitingThreads = new int[REQUEST_KINDS.length];
     private final boolean[] asked = new boolean[REQUEST_KINDS.length];
 
-    /** By request, how often its waiting threads have been served. They are served all at once. */
+    /** For each kind of request, how often its waiting threads have been served. They are served all at once. */
     private final long[] turns = new long[REQUEST_KINDS.length];
 
     /** Whether the threads that were served last had to wait for holders of the other mode. */
@@ -90,7 +96,7 @@ final class TreeNode {
         return allowed;
     }
 
-    /** Adds an exclusive user beside those that this node has, even if their grant is revoked. */
+    /** Adds an exclusive user if this node has one already, even if their grant is revoked. */
     boolean tryJoinExclusive() {
         boolean allowed = mode == RequestKind.EXCLUSIVE && users > 0;
         users += allowed ? 1 : 0;
@@ -109,7 +115,7 @@ final class TreeNode {
         return turns[request.ordinal()] != turn;
     }
 
-    /** Takes a thread out of the queue. Returns false if it has been served meanwhile. */
+    /** Takes a thread out of the queue. It returns false if the thread has been served meanwhile. */
     boolean withdraw(RequestKind request, long turn) {
         boolean waits = !isServed(request, turn);
         waitingThreads[request.ordinal()] -= waits ? 1 : 0;
@@ -144,7 +150,7 @@ final class TreeNode {
         return children;
     }
 
-    /** Takes a message. One that cannot come from its sender is ignored. */
+    /** Handles a message. It ignores one that the sender's place in the tree does not allow. */
     void receive(int from, MessageKind message, int number) {
         long child = from - (ARITY * (long) rank + 1);
         boolean fromChild = child >= 0 && child < ARITY;
@@ -165,7 +171,9 @@ final class TreeNode {
         advance(message == MessageKind.GRANT && (number & GRANT_CONTENDED) != 0);
     }
 
-    /** Does all that the node's state allows. The root also needs this from time to time, for its schedule. */
+    /**
+     * Takes every step that the node's state allows. The root also needs this call from time to time, for its schedule.
+     */
     void advance() {
         advance(false);
     }

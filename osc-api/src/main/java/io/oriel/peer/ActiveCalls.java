@@ -14,18 +14,22 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A call first {@linkplain #enter enters}, and then checks its epoch, or that the window is live. The thread that
  * ends the window first makes those checks fail, and then {@linkplain #awaitNone waits} for the calls. At least one of
- * the two sees the other. Entering is an ordinary store into the thread's own slot, because the ending thread supplies
- * the fence between that store and the check with an {@link AsymmetricFence}.
+ * the two threads sees the other's store. Entering is an ordinary store into the thread's own slot, because the ending
+ * thread supplies the fence between that store and the check with an {@link AsymmetricFence}.
  *
  * <p>All windows share one table, in which a thread's id selects its slot. If another live thread owns that slot, the
  * thread counts its calls with an atomic instruction instead. Calls do not nest.
  *
- * <p>An operation enters as late as it can, after checking its arguments: the store delays the loads that follow it.
+ * <p>An operation enters as late as it can, after checking its arguments, because the store delays the loads that
+ * follow it.
  */
 public final class ActiveCalls {
     private static final int SLOTS = 1024;
 
-    /** A slot fills a cache line. It has its owner's thread id, and then the number of the window that it is in, or 0. */
+    /**
+     * A slot fills a cache line. It holds its owner's thread id, and then the number of the window that the owner is
+     * in, or 0.
+     */
     private static final int SLOT_LONGS = 8;
 
     private static final int NO_SLOT = -1;
@@ -63,7 +67,8 @@ public final class ActiveCalls {
         VarHandle.fullFence();
         boolean fenced = false;
         for (int index = 0; index < SLOTS; index++) {
-            // A thread that claims a slot from now on does so with an atomic instruction, and so sees the window freed.
+            // A thread that claims a slot from now on does so with an atomic instruction, and so sees that the window
+            // is freed.
             if (isOwnedByAnother(OWNERS.get(index))) {
                 if (!fenced) {
                     AsymmetricFence.run();

@@ -22,7 +22,8 @@ final class AsymmetricFence {
 
     static void run() {
         if (membarrier(PRIVATE_EXPEDITED) < 0) {
-            // A sandbox may forbid the call. To close a shared arena, the JVM stops each thread, which is a fence too.
+            // A sandbox may forbid the call. HotSpot stops each thread in turn to close a shared arena, which is a
+            // fence too.
             Arena.ofShared().close();
         }
     }

@@ -17,7 +17,10 @@ import java.util.function.IntFunction;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** The ranks of a window. Each is opened on first use, so that a far one costs no connection before. Thread-safe. */
+/**
+ * The {@link WindowPeer}s of one window, by rank. Each is created on first use, so that a remote rank costs no
+ * connection until then. Any thread may call it.
+ */
 public final class PeerTable {
     private final WindowStats stats;
     private final RankGroup group;
@@ -25,7 +28,10 @@ public final class PeerTable {
     private final AmEndpoints amEndpoints;
     private final ActiveCalls calls = new ActiveCalls();
 
-    /** Read without a lock: a target's fields are final, or start at their defaults. */
+    /**
+     * The peers that have been created. Threads read it without a lock, because a peer's fields are final or start at
+     * their defaults.
+     */
     private final @Nullable WindowPeer[] opened;
 
     private volatile @Nullable RemotePeer newest;
@@ -34,7 +40,7 @@ public final class PeerTable {
     /** Takes the place of {@link #opened} once the window is freed, for the calls that are still in progress. */
     private @Nullable WindowPeer[] retired = {};
 
-    /** The opened ranks that have a channel, newest first. */
+    /** A node in the list of the peers that have an {@link AmEndpoint}, newest first. */
     private record RemotePeer(
             AmEndpoint endpoint,
             WindowPeer target,
@@ -49,7 +55,7 @@ public final class PeerTable {
         opened = new WindowPeer[group.size()];
     }
 
-    /** Returns the window's job-wide number. */
+    /** Returns the window's id, which is the same on all its ranks. */
     public long windowId() {
         return stats.id();
     }
@@ -62,12 +68,12 @@ public final class PeerTable {
         return stats;
     }
 
-    /** Returns the calls in progress. A call that touches any rank's memory enters there before it checks its epoch. */
+    /** Returns the calls in progress. A call that touches any rank's memory enters them before it checks its epoch. */
     public ActiveCalls calls() {
         return calls;
     }
 
-    /** Throws the deferred errors of all ranks, for a call that has completed all operations. */
+    /** Throws the deferred errors of all peers. A call does this after it has completed all operations. */
     public void throwDeferredErrors() {
         OrielException failure = null;
         for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
@@ -78,7 +84,7 @@ public final class PeerTable {
         }
     }
 
-    /** Returns the deferred errors of a process, or null if this rank has made no operation on it. */
+    /** Returns the deferred errors for a world rank, or null if this rank has made no operation on it. */
     public @Nullable DeferredErrors errorsOf(int worldRank) {
         for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
             if (remote.target().worldRank() == worldRank) {
@@ -89,22 +95,22 @@ public final class PeerTable {
     }
 
     /**
-     * Returns a rank.
+     * Returns the peer with a rank, and creates it if necessary.
      *
-     * @throws OrielException WIN once the window is freed; RANK
+     * @throws OrielException WIN once the window is freed, or RANK if there is no such rank
      */
     public WindowPeer get(int rank) {
         WindowPeer target = peek(rank);
         return target != null ? target : open(rank);
     }
 
-    /** Like {@link #get}, but also once the window is freed: for a lock protocol that was under way, and has to finish. */
+    /** Returns a peer even if the window is freed. A lock protocol that was under way needs that in order to finish. */
     public WindowPeer getEvenIfFreed(int rank) {
         WindowPeer target = peek(rank);
         return target != null ? target : connect(rank);
     }
 
-    /** Like {@link #get}, but returns null for {@link Team#PROC_NULL}. */
+    /** Does the same as {@link #get}, but returns null for {@link Team#PROC_NULL}. */
     public @Nullable WindowPeer getUnlessProcNull(int rank) {
         WindowPeer target = peek(rank);
         if (target == null && rank == Team.PROC_NULL) {
@@ -114,12 +120,12 @@ public final class PeerTable {
         return target != null ? target : open(rank);
     }
 
-    /** Returns a rank if it has been opened, and the window is not freed. */
+    /** Returns a peer if it has been created and the window is not freed, and otherwise null. */
     public @Nullable WindowPeer peek(int rank) {
         return peek(opened, rank);
     }
 
-    /** Returns what {@link #peek} reads, for a fast path to keep one load nearer. */
+    /** Returns the array that {@link #peek} reads. A fast path keeps it in a field of its own, which saves one load. */
     public @Nullable WindowPeer[] table() {
         return opened;
     }
@@ -128,7 +134,7 @@ public final class PeerTable {
         return rank >= 0 && rank < table.length ? table[rank] : null;
     }
 
-    /** Tells whether every rank is open, and needs nothing but loads, stores and the CPU's atomics. */
+    /** Tells whether every peer has been created, and needs nothing but loads, stores and the CPU's atomics. */
     public boolean areAllMapped() {
         return newest == null && Arrays.stream(opened).allMatch(Objects::nonNull);
     }
@@ -154,7 +160,9 @@ public final class PeerTable {
         Arrays.fill(opened, null);
     }
 
-    /** Admits no more operations after {@link #free}, and returns once the calls that began before have ended. */
+    /**
+     * Ends the access epoch on every peer after {@link #free}, and returns once the calls that began before have ended.
+     */
     public void awaitCalls(LongUnaryOperator pause) {
         synchronized (this) {
             Arrays.stream(retired).filter(Objects::nonNull).forEach(target -> target.setInAccessEpoch(false));
@@ -162,19 +170,19 @@ public final class PeerTable {
         calls.awaitNone(pause);
     }
 
-    /** Frees what the backends keep for the ranks' memory, once all operations are complete. */
+    /** Releases the unpacked keys of the peers' memory. All operations are complete by then. */
     public void closeRemoteMemory() {
         for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
             remote.target().closeRemoteMemory();
         }
     }
 
-    /** Tells whether any operation so far may be incomplete. */
+    /** Tells whether any earlier operation may be incomplete. */
     public boolean hasPending() {
         return hasPendingExcept(null);
     }
 
-    /** Tells whether any operation so far may be incomplete, other than those on one channel. */
+    /** Tells whether any earlier operation may be incomplete, other than those on one endpoint. */
     public boolean hasPendingExcept(@Nullable AmEndpoint exempt) {
         for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
             if (!remote.endpoint().equals(exempt) && !remote.endpoint().isIdle()) {
@@ -184,7 +192,7 @@ public final class PeerTable {
         return false;
     }
 
-    /** Returns once all operations so far are complete at their targets. */
+    /** Returns once all earlier operations are complete at their targets. */
     public void complete() {
         RemotePeer all = newest;
         for (RemotePeer remote = all; remote != null; remote = remote.older()) {
@@ -195,7 +203,7 @@ public final class PeerTable {
         }
     }
 
-    /** Returns once no operation so far needs its buffers any more. */
+    /** Returns once no earlier operation needs its origin or result buffer any more. */
     public void completeLocally() {
         sendBatchesAndWake();
         for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
@@ -216,7 +224,7 @@ public final class PeerTable {
         return spare != null ? spare : new RmaRequest(target.endpoint(), stats, target.errors());
     }
 
-    /** Sends off the operation that this thread has just started with {@link #newRequest}, and returns its request. */
+    /** Sends the operation that this thread has just started after {@link #newRequest}, and returns its request. */
     public Request issue(@Nullable RmaRequest request, String call, int rank, boolean fetches) {
         if (request == null) {
             return CompletedRequest.REQUEST;
@@ -229,7 +237,7 @@ public final class PeerTable {
         return CompletedRequest.REQUEST;
     }
 
-    /** Sends off the operations that have gathered. */
+    /** Sends the open batch of each peer, and wakes the peers. */
     public void sendBatchesAndWake() {
         for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
             remote.endpoint().forWindow(stats).sendBatchAndWake();

@@ -4,23 +4,24 @@ import io.oriel.transport.RemoteMemory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stretch of a target's window that is reached in one way: the whole window, or an attachment of a dynamic one.
+ * A range of a target's window that is reached in one way. It is either the whole window, or one attached region of a
+ * dynamic window.
  *
- * @param start its first byte, as an offset in the window
- * @param mappedAddress where that byte is in this process, or 0
- * @param memory for the backend's own reads and writes; null if only messages will do
+ * @param start the offset of its first byte in the window
+ * @param mappedAddress the address of that byte in this process, or 0 if it is not mapped
+ * @param memory the range for the transport's RMA reads and writes, or null if only active messages can reach it
  */
 public record TargetRange(
         long start, long end, long mappedAddress, @Nullable RemoteMemory memory) {
-    /** Any offset, by messages, which the target checks. */
+    /** Stands for any offset that is reached by active messages, whose range the target checks. */
     public static final TargetRange AM_ONLY = new TargetRange(0, Long.MAX_VALUE, 0, null);
 
-    /** Returns where an offset in the window is in this process, if the span is mapped. */
+    /** Returns the address in this process of an offset in the window. The range must be mapped. */
     public long address(long offset) {
         return mappedAddress + offset - start;
     }
 
-    /** Frees what the backend keeps for the span. */
+    /** Releases the range's unpacked key. */
     public void close() {
         if (memory != null) {
             memory.close();

@@ -14,7 +14,11 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** One rank of a window, as this rank reaches it: by address where it can, and through a channel where it cannot. */
+/**
+ * One rank of a window, as a target of this rank's operations. It says how the peer's memory is reached, checks ranges
+ * against the peer's size, and collects the deferred errors of operations on it. Memory that is mapped is reached by
+ * address, and any other through an {@link AmEndpoint}.
+ */
 public final class WindowPeer {
     private static final VarHandle IN_ACCESS_EPOCH;
 
@@ -35,10 +39,10 @@ public final class WindowPeer {
     private final WindowStateAccess state;
     private final DeferredErrors errors = new DeferredErrors();
 
-    /** A request whose operation succeeded within its call, kept so that the next one allocates nothing. */
+    /** A request whose operation succeeded within its call. It is kept so that the next request allocates nothing. */
     private final AtomicReference<@Nullable RmaRequest> spareRequest = new AtomicReference<>();
 
-    // What the fast paths need of the way, one load nearer.
+    // These fields repeat parts of the access, which saves the fast paths one load.
     private final long size;
     private final long unit;
     private final long mappedAddress;
@@ -47,19 +51,22 @@ public final class WindowPeer {
     /** The largest displacement within the window. */
     private final long last;
 
-    /** The same if the window is mapped, and otherwise -1. */
+    /** The largest displacement if the window is mapped, and otherwise -1. */
     private final long lastMapped;
 
-    /** Whether a lock or a post lets operations in. One thread may wait for the post, and another then use the target. */
-    @SuppressWarnings("UnusedVariable") // It is read through its handle.
+    /**
+     * Whether a lock or a post allows operations on this peer. One thread may wait for the post and another then access
+     * the peer, so the field is stored with release and loaded with acquire.
+     */
+    @SuppressWarnings("UnusedVariable") // The field is read through its handle.
     private boolean inAccessEpoch;
 
     /**
-     * How a rank is reached.
+     * How a peer is reached.
      *
-     * @param base where its window starts in its own process, which decides what is aligned
-     * @param stateAddress the address of its control block, or 0; not 0 if the span is mapped
-     * @param atomics its window for the fabric's atomics, if this rank uses them on it
+     * @param base the address of its window in its own process, which decides what elements are aligned
+     * @param stateAddress the address of its window state in this process, or 0. It is not 0 if the range is mapped
+     * @param atomics its window for the network's atomics, or null if this rank does not use them on it
      */
     public record Access(
             long unit,
@@ -67,7 +74,7 @@ public final class WindowPeer {
             TargetRange range,
             long stateAddress,
             @Nullable RemoteMemory atomics) {
-        /** Tells whether loads, stores and the CPU's atomics do for everything. */
+        /** Tells whether loads, stores and the CPU's atomics are enough for every operation. */
         boolean isAllMapped() {
             return range.mappedAddress() != 0 && atomics == null;
         }
@@ -117,37 +124,41 @@ public final class WindowPeer {
         return Objects.requireNonNull(access.atomics());
     }
 
-    /** Tells whether its window is of known size and not mapped, so that an order can name a place in it. */
+    /**
+     * Tells whether the peer's window has a known size and is not mapped, so that short active messages can be used.
+     */
     public boolean needsActiveMessages() {
         return mappedAddress == 0 && access.range().memory() != null;
     }
 
-    /** Tells whether there are bytes, and that many from a displacement are in range and mapped. */
+    /** Tells whether a block at a displacement is not empty, lies in the window, and is mapped. */
     public boolean isMappedBlock(long displacement, long bytes) {
         return isWithin(lastMapped, displacement, bytes);
     }
 
-    /** Tells whether there are bytes, and that many from a displacement are in range and fit one order. */
+    /**
+     * Tells whether a block at a displacement is not empty, lies in the window, and can go as one short active message.
+     */
     public boolean isShortAmBlock(long displacement, long bytes) {
         return needsActiveMessages() && bytes <= AmEndpoint.MAX_SHORT_BYTES && isWithin(last, displacement, bytes);
     }
 
     private boolean isWithin(long limit, long displacement, long bytes) {
-        // One branch for all: a later term can overflow only if an earlier one is negative.
+        // One branch checks all four conditions. A later term can overflow only if an earlier one is negative.
         return (displacement | (limit - displacement) | (bytes - 1) | (size - displacement * unit - bytes)) >= 0;
     }
 
-    /** Returns where a displacement within its mapped window is in this process. */
+    /** Returns the address in this process of a displacement within the peer's mapped window. */
     public long address(long displacement) {
         return mappedAddress + displacement * unit;
     }
 
-    /** Returns the address of its window in this process, or 0. */
+    /** Returns the address of the peer's window in this process, or 0 if it is not mapped. */
     public long mappedAddress() {
         return mappedAddress;
     }
 
-    /** Returns the address of its control block in this process, or 0. */
+    /** Returns the address of the peer's window state in this process, or 0 if it is not mapped. */
     public long stateAddress() {
         return stateAddress;
     }
@@ -157,7 +168,7 @@ public final class WindowPeer {
         return state;
     }
 
-    /** Tells whether anything needs more than loads, stores and the CPU's atomics. */
+    /** Tells whether any operation on the peer needs more than loads, stores and the CPU's atomics. */
     public boolean hasEndpoint() {
         return endpoint != null;
     }
@@ -166,12 +177,12 @@ public final class WindowPeer {
         return Objects.requireNonNull(endpoint).forWindow(window);
     }
 
-    /** Returns the failures of this rank's operations on the target that no call has reported yet. */
+    /** Returns the failures of this rank's operations on the peer that no call has reported yet. */
     public DeferredErrors errors() {
         return errors;
     }
 
-    /** Returns where the failure of an operation goes: to its request if it has one. */
+    /** Returns the sink for an operation's failure, which is its request if it has one. */
     public ErrorSink errors(@Nullable RmaRequest request) {
         return request != null ? request : errors;
     }
@@ -180,7 +191,10 @@ public final class WindowPeer {
         return spareRequest;
     }
 
-    /** Tells whether only the target knows which addresses are valid, so that it may refuse an operation. */
+    /**
+     * Tells whether the window is dynamic. Only the peer then knows which addresses are valid, so it may refuse an
+     * operation.
+     */
     public boolean isDynamic() {
         return dynamic;
     }
@@ -193,7 +207,10 @@ public final class WindowPeer {
         IN_ACCESS_EPOCH.setRelease(this, open);
     }
 
-    /** Returns the byte offset of a displacement, having checked that bytes {@code [low, high)} from there exist. */
+    /**
+     * Returns the byte offset of a displacement, after checking that the bytes {@code [low, high)} from there are in
+     * the window.
+     */
     public long offset(long displacement, long low, long high) {
         long offset = displacement * unit;
         // With offset >= 0 and size >= 0, neither difference can overflow.

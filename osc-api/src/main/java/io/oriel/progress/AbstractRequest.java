@@ -12,13 +12,13 @@ public abstract class AbstractRequest implements Request {
         this.core = core;
     }
 
-    /** Tells whether the operation is complete, without driving progress; throws if it failed. */
+    /** Tells whether the operation is complete, and throws if it failed. It does not drive progress. */
     protected abstract boolean isComplete();
 
-    /** Takes one step of {@link IdleStrategy} for whatever completes the operation. */
+    /** Takes one step of waiting for whatever completes the operation. */
     protected abstract long idle(long wait);
 
-    /** Reports the time that this thread has waited for the operation to the metrics. */
+    /** Reports to the metrics how long this thread has waited for the operation. */
     protected abstract void recordWait();
 
     @Override

@@ -8,12 +8,15 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Says what a long wait is for. The call comes from the waiting thread's stack, so short waits pay nothing for this. */
+/**
+ * Logs a warning that says what a long wait is for. It finds the application's call on the waiting thread's stack, so
+ * short waits pay nothing for it.
+ */
 public final class StallWarning {
     private static final String SETTING = "ORIEL_WAIT_WARNING";
     private static final Duration DEFAULT = Duration.ofMinutes(1);
 
-    /** Where a program's call enters Oriel. */
+    /** The packages in which an application's call enters Oriel. */
     private static final Set<String> API_PACKAGES =
             Set.of("mpi", "io.oriel", "io.oriel.runtime", "io.oriel.runtime.communicator", "io.oriel.progress");
 
@@ -52,7 +55,7 @@ public final class StallWarning {
                 + frames.get(entrance + 1).toStackTraceElement();
     }
 
-    /** A window's name must not forge a line of the log. */
+    /** Replaces control characters, so that a window's name cannot forge a line of the log. */
     private static String printable(String text) {
         return text.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?");
     }

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 public final class WaitClock {
     private final ThreadLocal<long[]> sums = ThreadLocal.withInitial(() -> new long[1]);
 
-    /** Racy: a thread that is late to see it misses a few waits. */
+    /** This field is not volatile. A thread that sees it late only misses a few waits. */
     private boolean running;
 
     public void start() {
@@ -27,7 +27,7 @@ public final class WaitClock {
         return nanos;
     }
 
-    /** Returns the cell with this thread's sum, or null while the clock is off. */
+    /** Returns the one-element array with this thread's sum, or null while the clock is off. */
     long @Nullable [] sum() {
         return running ? sums.get() : null;
     }

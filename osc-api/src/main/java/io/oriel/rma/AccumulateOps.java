@@ -22,8 +22,9 @@ import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Accumulates from buffers. One scalar goes to {@link AtomicOps}, a run of them on a mapped target straight to its kernel,
- * and all else to the {@link RmaDispatcher}. Nothing changes, the epoch included, before all checks have passed.
+ * Checks and starts the accumulates that take buffers. An accumulate of one scalar goes to {@link AtomicOps}. A
+ * contiguous one on a mapped target goes straight to its kernel. All others go to the {@link RmaDispatcher}. Nothing
+ * changes before all checks have passed, not even the epoch.
  */
 public final class AccumulateOps {
     private final PeerTable peers;
@@ -145,7 +146,7 @@ public final class AccumulateOps {
                 request);
     }
 
-    /** Fetches as many elements as fill the result. */
+    /** Accumulates a whole buffer, and fetches as many elements as fill the result buffer. */
     public void getAccumulate(
             @Nullable Object origin, Object result, Op op, int rank, long displacement, @Nullable RmaRequest request) {
         TypeMap type = implicitType.type(result);
@@ -165,7 +166,10 @@ public final class AccumulateOps {
         }
     }
 
-    /** Combines a run from native memory into a mapped target. Its epoch may have opened even if it returns false. */
+    /**
+     * Combines a contiguous block of pinned memory into a mapped target. It returns false if the general path is
+     * needed, and the target's epoch may have opened by then.
+     */
     private boolean tryMappedBlock(
             @Nullable Object origin, long bytes, PredefinedType type, Op op, int rank, long displacement) {
         WindowPeer target = peers.peek(rank);
@@ -191,11 +195,12 @@ public final class AccumulateOps {
     }
 
     /**
-     * Accumulates any layout, and may scale or fetch.
+     * Accumulates any layout, and may also scale or fetch.
      *
-     * @param factor a number or a buffer with one element, by which the origin is multiplied; or null
-     * @param type null if and only if the operation is NO_OP
-     * @param resultType null if nothing is fetched
+     * @param factor the number, or the buffer with one element, by which the origin is multiplied. It is null for no
+     *     scaling
+     * @param type the origin's type, which is null if and only if the operation is NO_OP
+     * @param resultType the result's type, which is null if nothing is fetched
      */
     private void accumulateGeneral(
             @Nullable Object factor,

@@ -4,13 +4,14 @@ import io.oriel.ops.Op;
 import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;
 
-/** One way to apply an accumulate or a compare-and-swap. */
+/** A protocol that applies an accumulate or a compare-and-swap. The {@link ProtocolSelector} chooses among them. */
 interface AccumulateProtocol {
     /**
-     * Applies a stretch of a transfer whose displacement is at {@code offset} in the target's window.
+     * Applies a fragment of an operation.
      *
-     * @param op the transfer's own, or NO_OP where it only fetches
-     * @param position where the stretch starts among the transfer's bytes
+     * @param offset the operation's displacement, as a byte offset in the target's window
+     * @param op the operation's own {@code Op}, or NO_OP for a fragment that only fetches
+     * @param position the position of the fragment in the operation's data
      */
     void update(
             RmaDescriptor descriptor,

@@ -20,9 +20,10 @@ import io.oriel.stats.WindowStats;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Atomic operations on one scalar, which comes as its bits or in a buffer. A mapped target is updated at once; another
- * gets an order, or else the {@link RmaDispatcher} decides. From no process, bits are 0 and buffers are not looked at. Nothing
- * changes, the epoch included, before all checks have passed.
+ * Checks and starts the atomic operations on one scalar, whose operand comes as its bits or in a buffer. A mapped
+ * target is updated at once. Any other target gets a short active message if the window's mode allows that, and
+ * otherwise the {@link RmaDispatcher} takes over. With {@code PROC_NULL} as the target, the result is 0 and no buffer
+ * is checked. Nothing changes before all checks have passed, not even the epoch.
  */
 public final class AtomicOps {
     private final PeerTable peers;
@@ -87,7 +88,7 @@ public final class AtomicOps {
         }
     }
 
-    /** Leaves the old value in a buffer. */
+    /** Starts a fetch-and-op that stores the old value in a buffer. */
     void fetchAndOp(
             @Nullable Object origin, @Nullable Object result, PredefinedType type, Op op, int rank, long displacement) {
         Kernels.check(type, op);
@@ -114,7 +115,7 @@ public final class AtomicOps {
         }
     }
 
-    /** Waits for the old bits. */
+    /** Carries out a fetch-and-op, and returns the old value's bits. */
     public long fetchAndOp(long operand, PredefinedType type, Op op, int rank, long displacement) {
         Kernels.check(type, op);
         WindowPeer target = peers.getUnlessProcNull(rank);
@@ -132,7 +133,7 @@ public final class AtomicOps {
         }
     }
 
-    /** Leaves the old value in a buffer. */
+    /** Starts a compare-and-swap that stores the old value in a buffer. */
     public void compareAndSwap(
             @Nullable Object origin,
             @Nullable Object compare,
@@ -164,7 +165,7 @@ public final class AtomicOps {
         }
     }
 
-    /** Waits for the old bits. */
+    /** Carries out a compare-and-swap, and returns the old value's bits. */
     public long compareAndSwap(long expected, long value, PredefinedType type, int rank, long displacement) {
         WindowPeer target = peers.getUnlessProcNull(rank);
         if (target == null) {

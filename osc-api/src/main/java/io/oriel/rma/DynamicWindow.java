@@ -24,15 +24,17 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Attaches and detaches a dynamic window's memory, and finds the route to an address in another rank's.
+ * Attaches and detaches the memory of a dynamic window, and resolves addresses in the other ranks' attached regions.
  *
- * <p>Detach is local, so what an origin knows can be stale. On the target's node it works under a pin: it shows its
- * {@link ReaderIndicator} and then reads the target's count of detaches, and a detach raises that count and then waits for
- * those present. From afar a small transfer is a message, which the target checks; a larger one first asks for the
- * attachment's key and a pin on it, which a detach waits for too.
+ * <p>A detach tells no other rank, so what an origin has cached about a region can be stale. An origin on the target's
+ * node sets a flag in its {@link ReaderIndicator}, and then reads the target's count of detaches. A detach raises that
+ * count, and then waits until the flags for the old count are clear.
+ *
+ * <p>A remote origin sends a short operation as an active message, whose address the target checks. For a longer one it
+ * first asks for the region's key and pins the region. A detach waits for those pins too.
  */
 public final class DynamicWindow {
-    /** In place of a count of detaches, which only the ranks of the target's node can read. */
+    /** Stands for the count of detaches of a remote target, because only the ranks on its node can read that. */
     private static final long UNKNOWN = -1;
 
     private final PeerTable peers;
@@ -43,7 +45,7 @@ public final class DynamicWindow {
     private final ProtocolSelector protocols;
     private final AtomicReferenceArray<@Nullable RemoteKeyCache> keyCaches;
 
-    /** Lets one detach revoke at a time, so that only one old count can be in use. */
+    /** Lets only one detach run at a time, so that origins can be using only one old count. */
     private final SpinLock detaching = new SpinLock();
 
     public DynamicWindow(
@@ -71,7 +73,7 @@ public final class DynamicWindow {
         peers.stats().recordWait(WaitKind.OPERATION);
     }
 
-    /** Frees what the backends keep for the other ranks' attachments, once all operations are complete. */
+    /** Releases the unpacked keys of the other ranks' regions. All operations are complete by then. */
     public void closeRemoteMemory() {
         for (int rank = 0; rank < keyCaches.length(); rank++) {
             RemoteKeyCache cache = keyCaches.get(rank);
@@ -163,7 +165,7 @@ public final class DynamicWindow {
         }
     }
 
-    /** Tells whether a transfer is one order on all of its range, which the target then serves or refuses whole. */
+    /** Tells whether an operation is a single active message, which the target accepts or refuses as a whole. */
     private static boolean fitsOneActiveMessage(RmaDescriptor descriptor) {
         long bytes = descriptor.targetType.bytes(descriptor.targetCount);
         return descriptor.targetType.isContiguous()
@@ -171,7 +173,9 @@ public final class DynamicWindow {
                 && (descriptor.outgoing == 0 || descriptor.outgoing == bytes);
     }
 
-    /** Carries out a transfer whose lowest byte is in a span, as far as the span's pin is needed. */
+    /**
+     * Starts an operation whose lowest byte is in the given range, and returns once the range need no longer be pinned.
+     */
     private void performFrom(
             TargetRange first, RmaDescriptor descriptor, WindowPeer target, long address, long detaches) {
         if (address + descriptor.targetType.high(descriptor.targetCount) <= first.end()) {
@@ -181,11 +185,13 @@ public final class DynamicWindow {
         }
         checkEachBlock(first, descriptor, target, address, detaches);
         protocols.perform(descriptor, target, TargetRange.AM_ONLY, address);
-        // A later accumulate may go to one of the attachments by address, and must not overtake this.
+        // A later accumulate may reach one of these regions by address, and must not overtake this operation.
         target.endpoint().complete();
     }
 
-    /** Refuses a transfer over several attachments before any of it is written. */
+    /**
+     * Throws if any block of an operation that spans several regions is not attached. Nothing has been written by then.
+     */
     private void checkEachBlock(
             TargetRange first, RmaDescriptor descriptor, WindowPeer target, long address, long detaches) {
         Cursor blocks = descriptor.targetCursor.over(descriptor.targetType, descriptor.targetCount, address);

@@ -11,7 +11,10 @@ import io.oriel.progress.IdleStrategy;
 import io.oriel.stats.RmaOp;
 import io.oriel.window.state.WindowStateLayout;
 
-/** Emulates an accumulate at its origin: takes the target's accumulate lock, gets, combines, puts and unlocks. */
+/**
+ * Emulates an accumulate at its origin. The origin takes the target's accumulate lock, gets the elements, combines
+ * them, puts them back and releases the lock.
+ */
 final class GetModifyPutProtocol implements AccumulateProtocol {
     private final RemoteMemoryProtocol remoteMemory;
     private final IdleStrategy idleStrategy;
@@ -61,7 +64,10 @@ final class GetModifyPutProtocol implements AccumulateProtocol {
         return op != Op.NO_OP;
     }
 
-    /** Gets or puts the elements from {@code position} on, but not the holes inside them, and waits for that. */
+    /**
+     * Gets or puts the elements from {@code position} on, without the holes inside them, and waits until that is
+     * complete.
+     */
     private void move(
             RmaOp kind,
             RmaDescriptor whole,

@@ -8,16 +8,19 @@ import io.oriel.memory.Buffers;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a window holds, and so which type the short and scalar forms of its calls mean. They never guess: an {@code int}
- * passed to a window of {@code LONG} is an error, not an update of half an element.
+ * Infers the datatype of the short and scalar forms of a call from the window's element type. It never guesses. For
+ * example, an {@code int} that is passed to a window of {@code LONG} is an error, and not an update of half an element.
  */
 public final class ImplicitDatatype {
     private final TypeMap element;
 
-    /** The predefined type that the window is built from; null if it is untyped or mixed, and takes any. */
+    /**
+     * The predefined type that the window is built from. It is null if the window is untyped or mixed, and so takes any
+     * type.
+     */
     private final @Nullable PredefinedType windowType;
 
-    // What each kind of scalar stands for; null if the window holds something else.
+    // The predefined type that each kind of scalar stands for. It is null if the window holds another type.
     private final @Nullable PredefinedType ints;
     private final @Nullable PredefinedType longs;
     private final @Nullable PredefinedType doubles;
@@ -58,7 +61,7 @@ public final class ImplicitDatatype {
         return count;
     }
 
-    /** Tells whether an array of one Java type is how a program holds elements of a predefined type. */
+    /** Tells whether an application holds elements of a predefined type in arrays of the given Java type. */
     static boolean represents(PredefinedType javaType, PredefinedType type) {
         return javaType == type
                 || javaType

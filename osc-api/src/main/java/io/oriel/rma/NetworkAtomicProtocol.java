@@ -16,8 +16,8 @@ import io.oriel.transport.AtomicCapabilities.Operation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Updates aligned integers with a fabric's own atomics, and with a loop of its compare-and-swap for an operation that it
- * lacks. A single word is only started; anything more is done when the call returns.
+ * Updates aligned integers with the network's own atomics. For an operation that the network lacks, it loops on
+ * compare-and-swap. The update of one integer is only started. Anything more is complete when the call returns.
  */
 final class NetworkAtomicProtocol implements AccumulateProtocol {
     private final AtomicCapabilities atomics;
@@ -26,7 +26,7 @@ final class NetworkAtomicProtocol implements AccumulateProtocol {
         this.atomics = atomics;
     }
 
-    /** Returns the fabric's name for what a transfer does, or null if it cannot do that. */
+    /** Returns the network's atomic for an operation, or null if the network has none. */
     @Nullable
     Operation networkOperation(RmaDescriptor descriptor, Op op) {
         boolean signed = descriptor.element.kind() == PredefinedType.Kind.SIGNED;
@@ -95,7 +95,9 @@ final class NetworkAtomicProtocol implements AccumulateProtocol {
         }
     }
 
-    /** Starts one call on as many of the staged words as it takes, and returns their bytes. */
+    /**
+     * Starts one atomic on as many integers in the bounce buffer as the network takes, and returns their size in bytes.
+     */
     private int start(
             RmaDescriptor descriptor, WindowPeer target, Operation operation, Cursor words, int done, int staged) {
         int width = descriptor.element.trueExtent();
@@ -115,7 +117,10 @@ final class NetworkAtomicProtocol implements AccumulateProtocol {
         return count * width;
     }
 
-    /** Updates one staged word. The first swap is a guess, and serves as the read. */
+    /**
+     * Updates one integer with its operand in the bounce buffer. The first swap guesses the old value, and so also
+     * serves as the read.
+     */
     private static int compareAndSwapLoop(RmaDescriptor descriptor, WindowPeer target, Op op, long offset, int done) {
         PendingRmaOps rmaOps = target.endpoint().rmaOps();
         Kernel kernel = Kernels.of(descriptor.element, op);

@@ -13,7 +13,11 @@ import io.oriel.stats.RmaOp;
 import io.oriel.stats.WindowStats;
 import io.oriel.transport.AtomicCapabilities;
 
-/** Chooses how a transfer reaches one span of a target: for accumulates, by the window's {@link AtomicityMode}. */
+/**
+ * Chooses the protocol by which an operation reaches one range of a target. A put or get goes by
+ * {@link SharedMemoryProtocol} if the range is mapped, and otherwise by {@link RemoteMemoryProtocol}. For an
+ * accumulate, the window's {@link AtomicityMode} also decides.
+ */
 public final class ProtocolSelector {
     private final WindowStats stats;
     private final AtomicityMode mode;
@@ -38,7 +42,7 @@ public final class ProtocolSelector {
         networkAtomics = new NetworkAtomicProtocol(atomics);
     }
 
-    /** Starts a transfer whose displacement is at {@code offset} in the window. */
+    /** Starts an operation whose displacement is the byte {@code offset} in the window. */
     void perform(RmaDescriptor descriptor, WindowPeer target, TargetRange range, long offset) {
         if (descriptor.kind == RmaOp.ACCUMULATE || descriptor.kind == RmaOp.COMPARE_AND_SWAP) {
             update(descriptor, target, range, offset);
@@ -52,7 +56,7 @@ public final class ProtocolSelector {
         if (range.mappedAddress() != 0) {
             return;
         }
-        // Nothing can keep a confined arena open, so the call outlasts the use of its memory.
+        // Nothing can keep a confined arena open, so the call waits until the operation no longer needs such a buffer.
         if (descriptor.incoming > 0 && descriptor.result.isCallScoped()) {
             target.endpoint().completeLocally();
         } else if (descriptor.kind == RmaOp.PUT && descriptor.origin.isCallScoped()) {
@@ -60,7 +64,10 @@ public final class ProtocolSelector {
         }
     }
 
-    /** Splits a transfer where its origin ends, after which it only fetches, and where its words change alignment. */
+    /**
+     * Starts an accumulate in fragments that each have one protocol. A fragment ends where the origin's data ends,
+     * after which the operation only fetches, or where the integers' alignment changes.
+     */
     private void update(RmaDescriptor descriptor, WindowPeer target, TargetRange range, long offset) {
         boolean alignmentMatters = descriptor.element.isAtomicInteger() && mode.integersAreLockFree();
         for (long position = 0, end = descriptor.bytes(); position < end; ) {
@@ -83,7 +90,7 @@ public final class ProtocolSelector {
         }
     }
 
-    /** Counts an update by the way that its first elements went. */
+    /** Counts an accumulate under the data path that its first fragment took. */
     private void count(RmaDescriptor descriptor, WindowPeer target, AccumulateProtocol protocol, long address) {
         DataPath path = protocol.equals(sharedMemory)
                 ? DataPath.MAPPED
@@ -101,7 +108,11 @@ public final class ProtocolSelector {
         return range.mappedAddress() != 0 ? sharedMemory : mode.emulatesAtOrigin() ? getModifyPut : remoteMemory;
     }
 
-    /** Where both will do, messages win if they can share a batch, or would have to be waited for to keep the order. */
+    /**
+     * Where both the network's atomics and active messages will do, the atomics are used only to fetch one integer.
+     * Other operations gain from sharing a batch. And an atomic after unacknowledged messages would have to wait for
+     * them, to keep the order.
+     */
     private AccumulateProtocol forAlignedIntegers(
             RmaDescriptor descriptor, WindowPeer target, TargetRange range, Op op) {
         if (mode.integerAtomics() == AtomicityMode.IntegerAtomics.NIC) {
@@ -118,7 +129,7 @@ public final class ProtocolSelector {
         return single ? networkAtomics : remoteMemory;
     }
 
-    /** Returns how many of the next bytes are in words that are all aligned, or all misaligned. */
+    /** Returns how many of the next bytes belong to integers that are all aligned, or all misaligned. */
     private static long equallyAligned(Cursor elements, PredefinedType type, long most) {
         boolean aligned = isAligned(elements.offset(), type);
         long bytes = 0;

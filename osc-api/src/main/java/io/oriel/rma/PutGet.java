@@ -20,12 +20,13 @@ import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Put and get. A <em>run</em>, which is one contiguous type on both sides, is copied at once if its target is mapped,
- * and is one order if it is short. All else goes to the {@link RmaDispatcher}, as does a run that is wrong, to learn why.
- * Nothing changes, the epoch included, before all checks have passed.
+ * Checks and starts puts and gets. An operation that has the same contiguous type on both sides has two fast paths. It
+ * is copied at once if its target is mapped, and it goes to the {@link ShortAmProtocol} if it is short. Every other
+ * operation goes to the {@link RmaDispatcher}. An operation with a wrong argument also leaves the fast paths, and the
+ * general checks then say what is wrong. Nothing changes before all checks have passed, not even the epoch.
  *
- * <p>A run is recognised with few branches: each costs the compiled code a hundred bytes, and only small methods are
- * inlined into a program's loops.
+ * <p>The fast path has few branches, because each adds about a hundred bytes of compiled code, and the JIT inlines only
+ * small methods into an application's loops.
  */
 public final class PutGet {
     private final PeerTable peers;
@@ -146,7 +147,10 @@ public final class PutGet {
         }
     }
 
-    /** Gets one {@code int}, {@code long} or {@code double}, and returns its bits; 0 from no process. */
+    /**
+     * Gets one {@code int}, {@code long} or {@code double}, and returns its bits. The result from {@code PROC_NULL} is
+     * 0.
+     */
     public long load(PredefinedType javaType, int rank, long displacement) {
         PredefinedType type = implicitType.scalar(javaType);
         WindowPeer target = peers.getUnlessProcNull(rank);
@@ -158,7 +162,7 @@ public final class PutGet {
             long offset = epochs.checkAccessEpoch(target, displacement, type.trueExtent());
             if (target.mappedAddress() != 0) {
                 long bits = UnsafeMemory.getBits(target.mappedAddress() + offset, type.trueExtent());
-                // Or the JIT would hoist the load out of a polling loop.
+                // Without this fence, the JIT would hoist the load out of a polling loop.
                 VarHandle.acquireFence();
                 stats.count(RmaOp.GET, DataPath.MAPPED, rank, type.trueExtent());
                 return bits;
@@ -169,13 +173,16 @@ public final class PutGet {
         }
     }
 
-    /** Returns the bytes of a run, or 0 if the two sides make none. */
+    /** Returns the operation's size if both sides have the same contiguous type and count, and otherwise 0. */
     private static long contiguousBytes(long count, Datatype type, long targetCount, Datatype targetType) {
         TypeMap map = TypeMap.of(type);
         return map.equals(targetType) && count == targetCount ? map.contiguousBytes(count) : 0;
     }
 
-    /** Sends a run as one order, if its target serves it and it is short. */
+    /**
+     * Appends a contiguous operation as one short active message. It returns false if the target or the size does not
+     * allow that.
+     */
     private boolean tryShortAm(
             RmaOp kind,
             @Nullable Object buffer,

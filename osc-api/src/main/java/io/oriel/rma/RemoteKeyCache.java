@@ -7,13 +7,14 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What this rank has learnt of one target's attachments. Any thread may call it.
+ * Caches the attached regions of one target of a dynamic window, with their unpacked keys. Any thread may call it.
  *
- * <p>Each entry has a label, and counts only for a caller who brings the same: on the target's node its count of detaches,
- * as read before asking, and from afar the attachment's number.
+ * <p>Each entry has a version, and is valid only for a caller that passes the same version. On the target's node, the
+ * version is the target's count of detaches, read before asking for the region. For a remote target it is the region's
+ * number.
  */
 final class RemoteKeyCache {
-    /** Stale entries go only when they are overlapped, so there is a bound; reaching it costs some asking again. */
+    /** A stale entry is evicted only when a new one overlaps it, so the cache is cleared when it reaches this size. */
     private static final int MAX_ENTRIES = 1 << 17;
 
     private static final class Entry implements Comparable<Entry> {
@@ -40,7 +41,7 @@ final class RemoteKeyCache {
     private final NavigableSet<Entry> entries = new TreeSet<>();
     private final Entry probe = new Entry(TargetRange.AM_ONLY, -1);
 
-    /** Racy: any entry that a thread sees here is checked like any other. */
+    /** The entry that was found last. A race on this field is harmless, because the entry is checked like any other. */
     private Entry last = probe;
 
     @Nullable

@@ -13,8 +13,9 @@ import io.oriel.stats.RmaOp;
 import io.oriel.transport.RemoteMemory;
 
 /**
- * Starts a transfer to memory that this process cannot address. Large blocks of native memory go by the backend's own
- * read and write; all else as orders that the target serves in turn.
+ * Starts an operation on memory that this process cannot address. A large contiguous block of a pinned buffer goes by
+ * the transport's RMA read or write. Everything else, including every accumulate, goes as active messages, which the
+ * target handles in order.
  */
 final class RemoteMemoryProtocol implements AccumulateProtocol {
     private final long window;
@@ -23,7 +24,10 @@ final class RemoteMemoryProtocol implements AccumulateProtocol {
         this.window = window;
     }
 
-    /** Starts a put or get, and returns the route of its large blocks, if any; the cursor gives offsets in the window. */
+    /**
+     * Starts a put or get, and returns the data path of its large blocks if it has any. The cursor gives offsets in the
+     * window.
+     */
     DataPath copy(RmaDescriptor descriptor, WindowPeer target, TargetRange range, Cursor remote) {
         AmEndpoint endpoint = target.endpoint();
         boolean put = descriptor.kind == RmaOp.PUT;
@@ -62,7 +66,7 @@ final class RemoteMemoryProtocol implements AccumulateProtocol {
             long position,
             long bytes) {
         AmEndpoint endpoint = target.endpoint();
-        // A message could overtake them.
+        // An active message could overtake the network atomics that are in flight.
         endpoint.rmaOps().awaitAtomics();
         if (descriptor.kind == RmaOp.COMPARE_AND_SWAP) {
             PredefinedType type = descriptor.element;
@@ -93,7 +97,10 @@ final class RemoteMemoryProtocol implements AccumulateProtocol {
         }
     }
 
-    /** Tells whether a request has to learn the target's verdict: only the target checks a dynamic address from afar. */
+    /**
+     * Tells whether the request has to wait for the target's status. Only the target can check the address of a remote
+     * dynamic window.
+     */
     private static boolean needsConfirmation(RmaDescriptor descriptor, WindowPeer target) {
         return descriptor.hasRequest && target.isDynamic() && target.stateAddress() == 0;
     }

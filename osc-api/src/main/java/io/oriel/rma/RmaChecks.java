@@ -14,7 +14,7 @@ import io.oriel.peer.WindowPeer;
 final class RmaChecks {
     private RmaChecks() {}
 
-    /** Checks that a source can be stored in a destination, and returns the source's bytes. */
+    /** Checks that a source can be stored in a destination, and returns the source's size in bytes. */
     static long checkSignatures(TypeMap from, long fromCount, TypeMap to, long toCount) {
         if (!from.equals(to) || fromCount != toCount) {
             TypeMap.checkSignatures(from, fromCount, to, toCount);
@@ -26,7 +26,9 @@ final class RmaChecks {
         return bytes;
     }
 
-    /** Finishes an operation that is empty or has no target: it needs no buffer, and no range. */
+    /**
+     * Checks an operation that has no data or no target. Such an operation needs neither a buffer nor a valid range.
+     */
     static void checkEmptyOperation(PeerTable peers, EpochState epochs, int rank, long displacement) {
         WindowPeer target = peers.getUnlessProcNull(rank);
         if (target != null) {
@@ -56,7 +58,7 @@ final class RmaChecks {
         }
     }
 
-    /** Returns the type of a call on a single element. */
+    /** Checks the type of a call on a single element, and returns it. */
     static PredefinedType predefinedType(TypeMap type) {
         if (!type.isPredefined()) {
             throw new OrielException(ErrorClass.TYPE, "the call takes a predefined type, unlike " + type);
@@ -64,7 +66,7 @@ final class RmaChecks {
         return elementType(type);
     }
 
-    /** Returns the type of a compare-and-swap. */
+    /** Checks the type of a compare-and-swap, and returns it. */
     static PredefinedType compareAndSwapType(TypeMap type) {
         PredefinedType element = type.scalarType();
         if (element == null || !element.isAtomicInteger()) {
@@ -74,7 +76,7 @@ final class RmaChecks {
         return element;
     }
 
-    /** Checks the operation of a call that fetches nothing. */
+    /** Throws if a call that fetches nothing is given NO_OP. */
     static void checkNotNoOp(Op op) {
         if (op == Op.NO_OP) {
             throw new OrielException(ErrorClass.OP, "NO_OP is for the calls that fetch");

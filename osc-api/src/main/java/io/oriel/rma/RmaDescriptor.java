@@ -21,17 +21,21 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One checked operation that is too intricate for a fast path, with the cursors and scratch memory that it needs. A
- * thread takes one, fills it in and hands it to the {@link RmaDispatcher}, which gives it back, so that operations allocate nothing.
+ * Describes one checked operation that takes no fast path, and holds the cursors and scratch memory that it needs. A
+ * thread acquires a descriptor from a pool, fills it in, and passes it to the {@link RmaDispatcher}, which releases it.
+ * So operations allocate nothing.
  */
 final class RmaDescriptor implements AmEndpoint.OriginBuffers {
-    /** A multiple of every element's span that leaves two stages in the first-level cache. */
+    /**
+     * The size of a bounce buffer. It is a multiple of every element's true extent, and two buffers fit in the L1
+     * cache.
+     */
     static final int BOUNCE_BYTES = 48 * 256;
 
     private static final int POOLED = 64;
     private static final AtomicReferenceArray<@Nullable RmaDescriptor> POOL = new AtomicReferenceArray<>(POOLED);
 
-    /** ACCUMULATE also if it fetches. */
+    /** The kind of operation. It is ACCUMULATE also for an accumulate that fetches. */
     RmaOp kind = RmaOp.PUT;
 
     final TypedBuffer origin = new TypedBuffer();
@@ -39,7 +43,10 @@ final class RmaDescriptor implements AmEndpoint.OriginBuffers {
     TypeMap targetType = TypeMap.of(PredefinedType.BYTE);
     long targetCount;
 
-    /** The bytes that go to the target and that come back, counting an element of an accumulate as its span. */
+    /**
+     * The number of bytes that go to the target, and that come back. An element of an accumulate counts with its true
+     * extent.
+     */
     long outgoing;
 
     long incoming;
@@ -57,7 +64,7 @@ final class RmaDescriptor implements AmEndpoint.OriginBuffers {
     final LayoutCursor targetCursor = new LayoutCursor();
     final LayoutAccumulator accumulator = new LayoutAccumulator();
 
-    /** Takes the failures of the steps that the call itself waits for. */
+    /** Receives the failures of the steps that the call itself waits for. */
     final BlockingError blockingError = new BlockingError();
 
     /** Whether the operation has a request. */
@@ -83,7 +90,7 @@ final class RmaDescriptor implements AmEndpoint.OriginBuffers {
         return descriptor;
     }
 
-    /** A pool, not a thread-local, because there may be a million virtual threads. */
+    /** Descriptors are pooled and not thread-local, because there may be a million virtual threads. */
     private static RmaDescriptor acquire() {
         int first = (int) Thread.currentThread().threadId();
         for (int i = 0; i < POOLED; i++) {
@@ -108,48 +115,48 @@ final class RmaDescriptor implements AmEndpoint.OriginBuffers {
         inUse.setRelease(false);
     }
 
-    /** Makes the bits of one element of the target's type the origin. */
+    /** Makes the origin one element of the target's type, with the given bits. */
     void setOperand(long bits) {
         outgoing = targetType.size();
         UnsafeMemory.putBits(scalars.address(), (int) outgoing, bits);
         origin.set(null, scalars.address(), 1, targetType);
     }
 
-    /** Makes a checked buffer the result, for one element of the target's type. */
+    /** Sets a checked buffer as the result buffer, for one element of the target's type. */
     RmaDescriptor into(@Nullable Object buffer, long address) {
         incoming = targetType.size();
         result.set(buffer, address, 1, targetType);
         return this;
     }
 
-    /** Says where the transfer's failure goes. */
+    /** Sets the sink for the operation's failure. */
     void reportTo(ErrorSink sink) {
         errors = sink;
     }
 
-    /** Returns room for a scalar call's result. */
+    /** Returns the address of the room for a scalar call's result. */
     long scalarResult() {
         return scalars.address() + Long.BYTES;
     }
 
-    /** Returns room for an element of any type. */
+    /** Returns the address of the room for the scale factor, which holds an element of any type. */
     long factor() {
         return scalars.address() + 2 * Long.BYTES;
     }
 
-    /** Makes a buffer the origin of a put, or the result of a get, of that many bytes. */
+    /** Sets the origin buffer of a put, or the result buffer of a get, of that many bytes. */
     void setLocal(@Nullable Object buffer, long address, long count, TypeMap type, long bytes) {
         local().set(buffer, address, count, type);
         outgoing = kind == RmaOp.PUT ? bytes : 0;
         incoming = kind == RmaOp.PUT ? 0 : bytes;
     }
 
-    /** Returns the buffer of a put or get. */
+    /** Returns the origin buffer of a put, or the result buffer of a get. */
     TypedBuffer local() {
         return kind == RmaOp.PUT ? origin : result;
     }
 
-    /** Returns the bytes that it touches at the target. */
+    /** Returns the number of bytes that the operation touches at the target. */
     long bytes() {
         return Math.max(outgoing, incoming);
     }
@@ -162,7 +169,7 @@ final class RmaDescriptor implements AmEndpoint.OriginBuffers {
         return kind == RmaOp.ACCUMULATE && incoming > 0 ? RmaOp.GET_ACCUMULATE : kind;
     }
 
-    /** Returns one of three rooms for elements. The first is for {@link #packOperands}. */
+    /** Returns the address of one of three bounce buffers. {@link #packOperands} fills the first. */
     long bounceBuffer(int which) {
         if (bounceBuffers.byteSize() == 0) {
             bounceBuffers = Arena.ofAuto().allocate(3 * BOUNCE_BYTES, 64);
@@ -170,7 +177,10 @@ final class RmaDescriptor implements AmEndpoint.OriginBuffers {
         return bounceBuffers.address() + (long) which * BOUNCE_BYTES;
     }
 
-    /** Copies a stretch of the origin to the first stage; for a compare-and-swap, its new and its expected value. */
+    /**
+     * Packs a fragment of the origin into the first bounce buffer. For a compare-and-swap, it stores the new value and
+     * then the expected one.
+     */
     void packOperands(Op applied, long position, int bytes) {
         if (kind == RmaOp.COMPARE_AND_SWAP) {
             UnsafeMemory.putBits(bounceBuffer(0), bytes, replacement);
@@ -180,14 +190,14 @@ final class RmaDescriptor implements AmEndpoint.OriginBuffers {
         }
     }
 
-    /** Stores staged elements in the result, if there is one. */
+    /** Unpacks fetched elements into the result buffer, if there is one. */
     void unpackResult(long position, long from, int bytes) {
         if (incoming > 0) {
             result.unpack(position, from, bytes);
         }
     }
 
-    /** Returns the target's layout from a position on, with {@code start} added to its offsets. */
+    /** Returns a cursor at a position of the target's layout, with {@code start} added to its offsets. */
     Cursor targetCursorAt(long start, long position) {
         LayoutCursor cursor = kind == RmaOp.ACCUMULATE
                 ? targetCursor.overElements(targetType, targetCount, start)

@@ -10,7 +10,10 @@ import io.oriel.stats.RmaOp;
 import io.oriel.stats.WaitKind;
 import org.jspecify.annotations.Nullable;
 
-/** Sends a checked {@link RmaDescriptor} down the route that reaches its target. */
+/**
+ * Starts a checked {@link RmaDescriptor} and releases it. It passes the descriptor to the {@link ProtocolSelector}. In
+ * a dynamic window, {@link DynamicWindow} first resolves the address.
+ */
 public final class RmaDispatcher {
     private final PeerTable peers;
     private final ProtocolSelector protocols;
@@ -22,12 +25,12 @@ public final class RmaDispatcher {
         this.dynamic = dynamic;
     }
 
-    /** Returns a transfer to fill in. The next two methods give it back. */
+    /** Returns a descriptor to fill in. Each of the next two methods releases it. */
     RmaDescriptor begin(RmaOp kind, TypeMap targetType, long targetCount) {
         return RmaDescriptor.acquire(kind, targetType, targetCount);
     }
 
-    /** Starts a transfer at a byte offset in the target's window. */
+    /** Starts an operation at a byte offset in the target's window. */
     void perform(RmaDescriptor descriptor, WindowPeer target, long offset, @Nullable RmaRequest request) {
         try {
             descriptor.hasRequest = request != null;
@@ -39,7 +42,7 @@ public final class RmaDispatcher {
         }
     }
 
-    /** Carries out a transfer that fetches one scalar, and returns that. */
+    /** Carries out an operation that fetches one scalar, and returns the scalar's bits. */
     long fetch(RmaDescriptor descriptor, WindowPeer target, long offset) {
         long start = peers.stats().waitStart();
         try {
@@ -61,7 +64,8 @@ public final class RmaDispatcher {
                 dynamic.perform(descriptor, target, offset);
             }
         } catch (OrielException e) {
-            // An earlier part of the transfer may still be using the buffer that the exception gives back.
+            // An earlier fragment may still be using the buffer, which the application may free once the call has
+            // thrown.
             if (target.hasEndpoint()) {
                 target.endpoint().completeLocally();
             }

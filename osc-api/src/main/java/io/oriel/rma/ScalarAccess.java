@@ -6,11 +6,11 @@ import io.oriel.memory.UnsafeMemory;
 import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 
-/** The first element of a program's buffer, as sign-extended bits. */
+/** Reads or writes the first element of an application's buffer, as sign-extended bits. */
 final class ScalarAccess {
     private ScalarAccess() {}
 
-    /** Checks a buffer, and reads it. */
+    /** Checks a buffer, and reads its first element. */
     static long read(@Nullable Object buffer, int width) {
         long address = Buffers.address(buffer, 0, width, false);
         try {

@@ -9,7 +9,7 @@ import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.kernel.Scaling;
 import java.lang.ref.Reference;
 
-/** Turns the factor of a scaled accumulate into an element of the target's type. */
+/** Converts the factor of a scaled accumulate to an element of the target's type. */
 final class ScaleFactor {
     private ScaleFactor() {}
 
@@ -31,9 +31,9 @@ final class ScaleFactor {
         }
     }
 
-    /** For a complex type the number is the real part. */
+    /** For a complex type, the number is the real part. */
     private static void storeNumber(Number number, PredefinedType type, long address) {
-        // The room is two words, which hold an element of any type.
+        // The room has 16 bytes, which hold an element of any type.
         UnsafeMemory.putLong(address, 0);
         UnsafeMemory.putLong(address + Long.BYTES, 0);
         switch (type) {

@@ -11,7 +11,10 @@ import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;
 import io.oriel.stats.RmaOp;
 
-/** Carries out a transfer, at once, on memory that this process can address. */
+/**
+ * Carries out an operation on mapped memory, with this process's own loads and stores. The operation is complete when
+ * the call returns.
+ */
 final class SharedMemoryProtocol implements AccumulateProtocol {
     private final LocalAccumulator accumulator;
 
@@ -53,7 +56,8 @@ final class SharedMemoryProtocol implements AccumulateProtocol {
             combiner.combine(type, op, descriptor.origin.cursorAt(position), elements, bytes, 0);
             return;
         }
-        // Kernels see native memory only, and no buffer of the program's may fail while the target's lock is held.
+        // Kernels work only on native memory, and an application's buffer must not throw while the target's lock is
+        // held. So the data goes through bounce buffers.
         long staged = descriptor.bounceBuffer(0);
         long fetched = descriptor.incoming == 0 ? 0 : descriptor.bounceBuffer(1);
         for (long at = position, end = position + bytes; at < end; at += RmaDescriptor.BOUNCE_BYTES) {

@@ -16,15 +16,16 @@ import io.oriel.stats.WindowStats;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Adds a short, checked operation to its target's channel, as one order with no layout. Offsets count bytes of the
- * target's window, and a buffer comes with the address that checking it gave.
+ * The fast path for a short, checked operation on memory that is not mapped. It appends one active message with a fixed
+ * body to the target's {@link AmEndpoint}. Offsets are in bytes, and each buffer comes with the address that
+ * {@link Buffers#address} returned for it.
  */
 public final class ShortAmProtocol {
     private final long window;
 
     private final WindowStats stats;
 
-    /** Whether the window lets a target apply updates of any type. */
+    /** Whether the window's mode lets a target apply updates of every type. */
     private final boolean targetApplies;
 
     public ShortAmProtocol(PeerTable peers, AtomicityMode mode) {
@@ -34,7 +35,10 @@ public final class ShortAmProtocol {
         targetApplies = !mode.emulatesAtOrigin() && mode.integerAtomics() != AtomicityMode.IntegerAtomics.NIC;
     }
 
-    /** Tells whether an update of one element may be an order. One that fetches is left to the fabric's atomics. */
+    /**
+     * Tells whether an update of one element may go this way. One that fetches is left to the network's atomics, if
+     * those are in use.
+     */
     boolean supportsAtomic(WindowPeer target, boolean fetches) {
         return targetApplies && target.needsActiveMessages() && !(fetches && target.hasAtomics());
     }
@@ -53,7 +57,7 @@ public final class ShortAmProtocol {
 
     void accumulate(WindowPeer target, long offset, PredefinedType type, Op op, long operand) {
         AmEndpoint endpoint = target.endpoint();
-        // A message could overtake them.
+        // An active message could overtake the network atomics that are in flight.
         endpoint.rmaOps().awaitAtomics();
         endpoint.append(AmOpcode.ATOMIC, window, type, op, offset, operand);
         stats.recordWait(WaitKind.OPERATION);
@@ -110,7 +114,7 @@ public final class ShortAmProtocol {
         AmEndpoint endpoint = target.endpoint();
         endpoint.appendFetch(
                 opcode, window, type, op, offset, first, second, result, to, bytes, target.errors(request));
-        // Nothing can keep a confined arena open, so the call outlasts the use of its memory.
+        // Nothing can keep a confined arena open, so the call waits until the result has arrived.
         long start = 0;
         if (to != Buffers.UNPINNED && result != null && Buffers.isConfined(result)) {
             start = stats.waitStart();

@@ -6,10 +6,14 @@ import io.oriel.engine.DefaultEngine;
 import io.oriel.error.OrielException;
 import java.util.List;
 
-/** One process's share of the machinery behind windows: its backends, and their progress threads. */
+/**
+ * The part of Oriel that runs in one process and that all its windows share. It owns the transports and their progress
+ * threads.
+ */
 public sealed interface Engine extends AutoCloseable permits DefaultEngine {
     /**
-     * Collective over all processes that will share any window: opens the transport that {@code ORIEL_TRANSPORT} names.
+     * Starts an engine on the transport that {@code ORIEL_TRANSPORT} names. This call is collective over all processes
+     * that will share any window.
      *
      * @throws OrielException on every process, if any of them cannot start or runs another version of Oriel
      */
@@ -22,7 +26,10 @@ public sealed interface Engine extends AutoCloseable permits DefaultEngine {
     /** Returns the processes of the host, from which the group of each {@link io.oriel.Team} is taken. */
     Group group();
 
-    /** Closes the windows that are still open, serves them until their other ranks have closed them, and stops. If a process is known to have died, it aborts the job instead. */
+    /**
+     * Closes the windows that are still open, keeps handling operations on them until their other ranks have closed
+     * them too, and then stops. If a process is known to have died, it aborts the job instead.
+     */
     @Override
     void close();
 }

@@ -1,8 +1,8 @@
 package io.oriel.spi;
 
 /**
- * All that windows need from the MPI that hosts them: a set of ranks that can exchange a few bytes. Oriel calls a host
- * only while it starts an engine or creates a window, and to abort.
+ * What Oriel's windows need from the MPI that hosts them, which is a set of ranks that can exchange a few bytes. Oriel
+ * calls a host only to start an engine, to create a window and to abort.
  */
 public interface Host {
     /** Returns this process's rank, from 0 to {@code size() - 1}. */
@@ -11,9 +11,12 @@ public interface Host {
     /** Returns the number of ranks. */
     int size();
 
-    /** Collective: returns every rank's bytes, by rank. Lengths may differ, and may be zero. */
+    /**
+     * Returns the bytes that every rank has passed, indexed by rank. The lengths may differ, and may be zero. This call
+     * is collective.
+     */
     byte[][] allGather(byte[] mine);
 
-    /** Ends every process of the job with an exit status. Does not return. Any thread may call it, at any time. */
+    /** Ends every process of the job with an exit status, and does not return. Any thread may call it at any time. */
     void abort(int status);
 }

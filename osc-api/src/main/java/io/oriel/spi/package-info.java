@@ -1,6 +1,6 @@
 /**
- * For another MPI that hosts Oriel's windows: the {@link io.oriel.spi.Host} that it implements, and the
- * {@link io.oriel.spi.Engine} that it starts. Programs that only use windows need none of it.
+ * The interfaces for another MPI that hosts Oriel's windows. That MPI implements {@link io.oriel.spi.Host} and starts
+ * an {@link io.oriel.spi.Engine}. A program that only uses windows does not need this package.
  */
 @NullMarked
 package io.oriel.spi;

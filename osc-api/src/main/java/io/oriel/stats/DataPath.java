@@ -1,13 +1,13 @@
 package io.oriel.stats;
 
-/** How an operation's bytes travel. */
+/** How an operation's bytes travel. The names of the constants appear in meter tags, so they must not change. */
 public enum DataPath {
-    /** By the origin's own loads and stores. */
+    /** The origin's own loads and stores move them. */
     MAPPED,
-    /** By the kernel's copy between two processes. */
+    /** The kernel copies them between two processes. */
     CROSS_MEMORY,
-    /** In a message that the target serves, on its node or over a fabric. */
+    /** They travel in an active message, within a node or over a network. */
     MESSAGE,
-    /** By a fabric's own read, write or atomic. */
+    /** A network's RMA read, write or atomic moves them. */
     FABRIC
 }

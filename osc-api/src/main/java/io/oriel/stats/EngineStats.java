@@ -9,7 +9,10 @@ import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What one process does with its windows. Nothing is counted until somebody observes it. Thread-safe. */
+/**
+ * The statistics of one process, and the list of their listeners. Nothing is counted until there is a listener. Any
+ * thread may call it.
+ */
 public final class EngineStats {
     private final int worldRank;
     private final LongSupplier pendingOperations;
@@ -30,18 +33,18 @@ public final class EngineStats {
         return worldRank;
     }
 
-    /** Returns how many orders and transfers, of all windows, are not yet known to be complete at their targets. */
+    /** Returns how many operations of all windows are not yet known to be complete at their targets. */
     public long pendingOperations() {
-        // The parts are read without a lock, so answers may be seen before their orders.
+        // The counts are read without a lock, so a reply may be seen before the operations that it covers.
         return Math.max(0, pendingOperations.getAsLong());
     }
 
-    /** Returns how often a fabric has had no room for a message or a transfer. */
+    /** Returns how often a network transport has had no room for a message or an RMA operation. */
     public long networkRetries() {
         return networkRetries.getAsLong();
     }
 
-    /** Starts counting, and tells an observer of the live windows and of all that follows. */
+    /** Starts counting, and tells a listener of the windows that are open and of all later events. */
     public synchronized void addListener(StatsListener listener) {
         waitClock.start();
         for (WindowStats window : live.values()) {
@@ -51,21 +54,21 @@ public final class EngineStats {
         listeners = Stream.concat(Arrays.stream(listeners), Stream.of(listener)).toArray(StatsListener[]::new);
     }
 
-    /** Tells an observer no more. The windows that are counted stay so. */
+    /** Removes a listener. The windows that are being counted go on being counted. */
     public synchronized void removeListener(StatsListener listener) {
         listeners = Arrays.stream(listeners)
                 .filter(other -> !other.equals(listener))
                 .toArray(StatsListener[]::new);
     }
 
-    /** Reports that a call threw; the window is null if it was to create one. */
+    /** Reports that a call threw. The window is null if the call was to create one. */
     public void failed(@Nullable WindowStats window, ErrorClass errorClass) {
         for (StatsListener listener : listeners) {
             listener.failed(window, errorClass);
         }
     }
 
-    /** Reports what this thread has waited since its last report, as a wait outside any window. */
+    /** Reports how long this thread has waited since its last report, as a wait outside any window. */
     public void recordWait(WaitKind waitKind) {
         waited(null, waitKind, waitClock.take());
     }

@@ -1,11 +1,14 @@
 package io.oriel.stats;
 
-/** What an operation does. A request form counts as its plain operation. */
+/**
+ * The kinds of RMA operation. One with a request has the same kind as one without. The names of the constants appear in
+ * meter tags, so they must not change.
+ */
 public enum RmaOp {
     PUT,
     GET,
     ACCUMULATE,
-    /** Any accumulate that fetches, so also a fetch-and-op. */
+    /** Any accumulate that fetches, which includes a fetch-and-op. */
     GET_ACCUMULATE,
     COMPARE_AND_SWAP
 }

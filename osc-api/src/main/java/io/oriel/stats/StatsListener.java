@@ -3,24 +3,33 @@ package io.oriel.stats;
 import io.oriel.error.ErrorClass;
 import org.jspecify.annotations.Nullable;
 
-/** Hears of a process's windows, and of their rarer events. Any thread may call it, and waits for it; it must not throw. */
+/**
+ * Is told of a process's windows and of their less frequent events. It is called in the thread that causes the event,
+ * and must not throw.
+ */
 public interface StatsListener {
     void opened(WindowStats window);
 
     void renamed(WindowStats window);
 
-    /** One of the window's counts of operations or atomics may have left zero. Called a few times in a window's life. */
+    /**
+     * Is called when one of the window's counts of operations or atomics may have become positive. That happens a few
+     * times in a window's life.
+     */
     void used(WindowStats window);
 
-    /** The window's counts are final now. */
+    /** Is called when the window has ended. Its counts are then final. */
     void closed(WindowStats window);
 
-    /** The window is null for a message or a collective. Called on a hot path: it must be quick, and allocate nothing. */
+    /**
+     * Reports a wait. The window is null for a message or a collective. This method is on a hot path, so it must be
+     * quick and allocate nothing.
+     */
     void waited(@Nullable WindowStats window, WaitKind waitKind, long nanos);
 
-    /** A lock was not free when it was asked for. As hot as {@link #waited}. */
+    /** Reports that a lock was not free when it was requested. This method is on a hot path too. */
     void contended(WindowStats window);
 
-    /** A call threw. The window is null if the call was to create one. */
+    /** Reports that a call threw. The window is null if the call was to create one. */
     void failed(@Nullable WindowStats window, ErrorClass errorClass);
 }

@@ -6,20 +6,24 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sums that many threads add to. A thread that gets a stripe to itself adds with plain stores, since three atomic
- * instructions would cost as much as the put that they count. The other threads share atomic cells.
+ * An array of counters that many threads add to. A thread that owns a stripe, which is a copy of the array, adds with
+ * plain stores. Three atomic instructions would cost as much as the put that they count. The threads without a stripe
+ * share atomic counters.
  */
 final class StripedCounters {
     private static final int STRIPES = 32;
     private static final VarHandle STRIPE = MethodHandles.arrayElementVarHandle(long[][].class);
     private static final VarHandle CELL = MethodHandles.arrayElementVarHandle(long[].class);
 
-    /** In each, the cells and then the id of the thread that owns them. */
+    /** Each stripe has the counters, followed by the id of the thread that owns it. */
     private final long[] @Nullable [] stripes = new long[STRIPES][];
 
     private final AtomicLongArray shared;
 
-    /** The thread that created the window most often uses it too, and finds its stripe with the fewest loads. */
+    /**
+     * The thread that created the window most often uses it too, so it has a stripe that takes the fewest loads to
+     * find.
+     */
     private final long creator;
 
     private final long[] creatorStripe;
@@ -30,7 +34,10 @@ final class StripedCounters {
         shared = new AtomicLongArray(cells);
     }
 
-    /** Adds 1 to a cell, and an amount both to the next and to another. Returns true at least for the cell's first 1. */
+    /**
+     * Adds 1 to a counter, and an amount both to the next counter and to another one. It returns true for the counter's
+     * first increment, and may do so for later ones.
+     */
     boolean add(int cell, int other, long amount) {
         long[] own = ownStripe();
         if (own != null) {
@@ -43,7 +50,7 @@ final class StripedCounters {
         return shared.getAndIncrement(cell) == 0;
     }
 
-    /** Adds 1 to a cell. Returns true at least for its first 1. */
+    /** Adds 1 to a counter. It returns true for the first increment, and may do so for later ones. */
     boolean increment(int cell) {
         long[] own = ownStripe();
         return (own != null ? own[cell]++ : shared.getAndIncrement(cell)) == 0;

@@ -1,18 +1,21 @@
 package io.oriel.stats;
 
-/** Where a rank waits for others. */
+/** What a rank has waited for. The names of the constants appear in meter tags, so they must not change. */
 public enum WaitKind {
     FENCE,
-    /** For a post, or for the origins to complete. */
+    /** A target's post, or the origins' complete. */
     PSCW,
-    /** For a lock that is taken or far away. */
+    /** A lock that is held by others, or that is remote. */
     LOCK,
-    /** For operations that were not complete when their calls returned: in a flush or an unlock. */
+    /** The completion of operations, in a flush or an unlock. */
     FLUSH,
-    /** In an operation or its request: for its result, for room to send it, or for another rank's accumulate. */
+    /**
+     * An operation's result, room to send it, or another rank's accumulate. The wait is in the operation's call or in
+     * its request.
+     */
     OPERATION,
-    /** In a send, a receive or a probe. */
+    /** A send, a receive or a probe. */
     MESSAGE,
-    /** In a collective call of a communicator, or in creating or ending a window. */
+    /** A collective call of a communicator, or the creation or the end of a window. */
     COLLECTIVE
 }

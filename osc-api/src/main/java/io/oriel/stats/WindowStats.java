@@ -9,15 +9,17 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one rank does with one window. Until it is observed, each of the engine's calls is one branch. Thread-safe.
+ * The statistics of one rank's use of one window. Until there is a listener, counting costs one branch. Any thread may
+ * call it.
  *
- * <p>An operation counts at its origin, once it has passed its checks, unless it is empty or goes to no process. Its
- * bytes are those that it touches in the target's window.
+ * <p>An operation is counted at its origin, once it has passed its checks, unless it is empty or its target is
+ * {@code PROC_NULL}. Its bytes are those that it touches in the target's window.
  */
 public final class WindowStats implements WaitScope {
     private static final int ROUTES = DataPath.values().length;
 
-    // The cells: for each kind and route, operations and bytes; native and emulated atomics; bytes by rank and route.
+    // The counters begin with operations and bytes for each kind and data path. Native and emulated atomics follow, and
+    // then the bytes for each rank and data path.
     private static final int NATIVE = 2 * ROUTES * RmaOp.values().length;
     private static final int EMULATED = NATIVE + 1;
     private static final int BY_RANK = EMULATED + 1;
@@ -30,7 +32,10 @@ public final class WindowStats implements WaitScope {
     private final AtomicLong exposedBytes;
     private volatile String name = "";
 
-    /** Null until the window is observed. Racy: a thread that is late to see it misses a few operations. */
+    /**
+     * This field is null until there is a listener. It is not volatile, so a thread that sees it late misses a few
+     * operations.
+     */
     private @Nullable StripedCounters counters;
 
     public WindowStats(EngineStats stats, long id, Flavor flavor, RankGroup group, long exposedBytes) {
@@ -41,15 +46,15 @@ public final class WindowStats implements WaitScope {
         this.exposedBytes = new AtomicLong(exposedBytes);
     }
 
-    // For observers.
+    // Listeners call the following methods.
 
-    /** Returns the window's job-wide number, which is the same on all its ranks and never reused. */
+    /** Returns the window's id, which is the same on all its ranks and is never reused. */
     @Override
     public long id() {
         return id;
     }
 
-    /** Returns the name that the program gave the window, or "". */
+    /** Returns the name that the application gave the window, or "". */
     public String name() {
         return name;
     }
@@ -75,17 +80,20 @@ public final class WindowStats implements WaitScope {
         return sum(cell(kind, path) + 1);
     }
 
-    /** Returns the bytes of all operations that took a route to a rank of the window. */
+    /** Returns the bytes of all operations that took a data path to a rank of the window. */
     public long bytesWith(int rank, DataPath path) {
         return sum(cell(rank, path));
     }
 
-    /** Returns the accumulates and swaps that were atomics of the CPU or the fabric, with no lock, message or loop. */
+    /**
+     * Returns the number of accumulates and compare-and-swaps that were atomics of the CPU or the network, with no
+     * lock, message or loop.
+     */
     public long nativeAtomics() {
         return sum(NATIVE);
     }
 
-    /** Returns the other accumulates and swaps. */
+    /** Returns the number of the other accumulates and compare-and-swaps. */
     public long emulatedAtomics() {
         return sum(EMULATED);
     }
@@ -96,14 +104,14 @@ public final class WindowStats implements WaitScope {
         return known.isEmpty() ? "window " + (id & 0xffffffffL) : "window \"" + known + '"';
     }
 
-    // For the engine.
+    // The window's own code calls the following methods.
 
-    /** Says who is in which call on this window, for the front of an error message. */
+    /** Returns the prefix of an error message, which names the rank, the window and the call. */
     public String errorContext(String call) {
         return "rank " + group.rank() + ", " + this + ", " + ErrorContext.calledMethod(call);
     }
 
-    /** Tells whether anything is counted, for a caller that has to work out what. */
+    /** Tells whether anything is counted, so that a caller can skip working out what to count. */
     public boolean isEnabled() {
         return counters != null;
     }
@@ -115,7 +123,7 @@ public final class WindowStats implements WaitScope {
         }
     }
 
-    /** Counts an accumulate or a swap. */
+    /** Counts an accumulate or a compare-and-swap. */
     public void countAtomic(RmaOp kind, DataPath path, int rank, long bytes, boolean isNative) {
         StripedCounters on = counters;
         if (on != null) {
@@ -126,12 +134,15 @@ public final class WindowStats implements WaitScope {
         }
     }
 
-    /** Returns the start of a wait, for {@link #recordWaitSince}. */
+    /** Returns the start time of a wait for {@link #recordWaitSince}, or 0 if nothing is counted. */
     public long waitStart() {
         return counters == null ? 0 : System.nanoTime() | 1;
     }
 
-    /** Reports the whole time since {@link #waitStart} as one wait; with a start of 0, it is the same as {@link #recordWait}. */
+    /**
+     * Reports the whole time since {@link #waitStart} as one wait. With a start of 0, it does the same as
+     * {@link #recordWait}.
+     */
     public void recordWaitSince(WaitKind waitKind, long start) {
         if (counters != null) {
             long measured = engineStats.waitClock().take();
@@ -139,7 +150,7 @@ public final class WindowStats implements WaitScope {
         }
     }
 
-    /** Reports what this thread has waited since its last report, if it has waited at all. */
+    /** Reports how long this thread has waited since its last report, if it has waited at all. */
     public void recordWait(WaitKind waitKind) {
         recordWaitSince(waitKind, 0);
     }
@@ -162,7 +173,7 @@ public final class WindowStats implements WaitScope {
         exposedBytes.addAndGet(change);
     }
 
-    /** Announces the window, once all its ranks have created it. */
+    /** Announces the window to the listeners, once all its ranks have created it. */
     public void open() {
         engineStats.open(this);
     }
@@ -176,7 +187,7 @@ public final class WindowStats implements WaitScope {
         engineStats.close(this);
     }
 
-    /** Under the lock of the process's counters. */
+    /** Starts counting. The caller holds the monitor of the {@link EngineStats}. */
     void start() {
         if (counters == null) {
             counters = new StripedCounters(BY_RANK + ROUTES * group.size(), creator);

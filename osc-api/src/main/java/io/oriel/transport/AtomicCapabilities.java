@@ -1,11 +1,14 @@
 package io.oriel.transport;
 
-/** What a backend's own atomics, on integers of 4 and 8 bytes, can do. Every process of a job gets the same answers. */
+/**
+ * Describes a transport's own atomics on integers of 4 and 8 bytes, which are called words here. All ranks of a window
+ * must report the same.
+ */
 public interface AtomicCapabilities {
-    /** The report of a backend that has none. */
+    /** The capabilities of a transport that has no atomics. */
     AtomicCapabilities NONE = (_, _) -> 0;
 
-    /** An update of a word. */
+    /** An atomic operation on a word. */
     enum Operation {
         READ,
         SWAP,
@@ -20,15 +23,21 @@ public interface AtomicCapabilities {
         COMPARE_AND_SWAP
     }
 
-    /** Returns how many words of a width one call takes, with results or without; 0 if the operation is missing. */
+    /**
+     * Returns how many words of a width one call can update, whether or not it fetches. It returns 0 if the operation
+     * is missing.
+     */
     int maxWords(Operation operation, int width);
 
-    /** Tells whether the target's CPU applies them, with its own atomics; if a NIC does, the two do not mix. */
+    /**
+     * Tells whether the target's CPU executes the atomics with its own atomic instructions. A NIC's atomics are not
+     * atomic with respect to those.
+     */
     default boolean byCpu() {
         return false;
     }
 
-    /** Tells whether all atomics on one link apply in the order in which they were started. */
+    /** Tells whether all atomics on one endpoint are applied in the order in which they were started. */
     default boolean ordered() {
         return false;
     }

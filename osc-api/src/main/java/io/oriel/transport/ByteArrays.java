@@ -1,14 +1,13 @@
 package io.oriel.transport;
 
-import io.oriel.error.ErrorClass;
 import java.nio.ByteBuffer;
 import java.util.List;
 
-/** The encodings that messages and collective exchanges share. */
+/** Joins several byte arrays into one for an all-gather, and splits them again. */
 public final class ByteArrays {
     private ByteArrays() {}
 
-    /** Returns byte strings as one, each behind its length. */
+    /** Returns one array with the number of parts, and then each part after its length. */
     public static byte[] join(List<byte[]> parts) {
         int length = Integer.BYTES;
         for (byte[] part : parts) {
@@ -21,7 +20,7 @@ public final class ByteArrays {
         return joined.array();
     }
 
-    /** Reads what {@link #join} made. */
+    /** Reads the parts that {@link #join} wrote. */
     public static byte[][] split(ByteBuffer joined) {
         byte[][] parts = new byte[joined.getInt()][];
         for (int i = 0; i < parts.length; i++) {
@@ -29,14 +28,5 @@ public final class ByteArrays {
             joined.get(parts[i]);
         }
         return parts;
-    }
-
-    public static ErrorClass errorClass(int code) {
-        for (ErrorClass errorClass : ErrorClass.values()) {
-            if (errorClass.code() == code) {
-                return errorClass;
-            }
-        }
-        return ErrorClass.OTHER;
     }
 }

@@ -1,39 +1,42 @@
 package io.oriel.transport;
 
-/** A backend's way to one process. Any thread may call it. */
+/** A transport's connection to one peer. Any thread may call it. */
 public interface Endpoint {
-    /** What has become of the process at the other end. */
+    /** What has become of the peer. */
     enum State {
         RUNNING,
-        /** Its program has finished with Oriel, but it still serves messages. */
+        /** The peer's application has closed its job, but the peer still handles messages. */
         FINALIZED,
-        /** It left, and then ended. */
+        /** The peer has finalised, and its process has then ended. */
         EXITED,
-        /** It ended without leaving. */
+        /** The peer's process has ended without finalising. */
         DEAD
     }
 
     /**
-     * Sends a copy of a message. Messages arrive once, and in the order in which they were accepted.
+     * Sends a copy of a message. Each message arrives once, and in the order in which it was accepted.
      *
-     * @return false if there is no room now: drive progress and try again
+     * @return false if there is no room now, in which case the caller drives progress and tries again
      */
     boolean trySend(long address, int length);
 
     /**
-     * Makes sure that the messages sent so far are served even if the process is not polling. It is apart from sending
-     * because it can cost a system call, which a busy receiver makes needless.
+     * Makes the peer handle the messages that have been sent, even if it is not polling. This is separate from sending
+     * because it can cost a system call, which a busy peer makes needless.
      */
     void wakePeer();
 
-    /** Like {@link #wakePeer}, for a caller that will soon call again: it may do nothing while the process is serving. */
+    /**
+     * Does the same as {@link #wakePeer}, but may do nothing while the peer is handling a message. The caller will soon
+     * call again.
+     */
     default void wakePeerIfIdle() {
         wakePeer();
     }
 
-    /** Returns the memory that the process exposed under a key. */
+    /** Unpacks a remote key, and returns the memory that the peer registered under it. */
     RemoteMemory unpackKey(byte[] key);
 
-    /** Returns the state of the process, as far as the backend knows. May cost a system call. */
+    /** Returns the state of the peer, as far as the transport knows. This may cost a system call. */
     State state();
 }

@@ -9,8 +9,10 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ways to the job's processes: shared memory to those on this node, and a fabric to the rest, or if the user says so
- * to all but this one. A fabric's link is connected on first use. Any thread may call it.
+ * This process's endpoints, by world rank. The ranks on this node are <em>local</em>, and are reached through shared
+ * memory. The others are <em>remote</em>, and are reached through the network. If the user names a network transport,
+ * it carries the traffic to the other local ranks too. A network endpoint is created on first use. Any thread may call
+ * this class.
  */
 public final class EndpointTable {
     private final int selfRank;
@@ -25,29 +27,30 @@ public final class EndpointTable {
     private final Queue<Integer> connected = new ConcurrentLinkedQueue<>();
 
     /**
-     * @param near by process; null for those on other nodes
-     * @param fabricAddresses by process, if there is a fabric
-     * @param nodeCores how many cores the processes of this node may use between them
+     * @param local the shared-memory endpoint of each world rank, or null for a remote rank
+     * @param networkAddresses the network address of each world rank, if there is a network transport
+     * @param nodeCores how many cores the ranks of this node may use between them
+     * @param onFailure is told of an exception after which an endpoint cannot be used
      */
     public EndpointTable(
             int self,
-            Transport node,
-            @Nullable Endpoint[] near,
-            @Nullable Transport fabric,
-            byte[][] fabricAddresses,
-            boolean fabricWithinNode,
+            Transport smTransport,
+            @Nullable Endpoint[] local,
+            @Nullable Transport networkTransport,
+            byte[][] networkAddresses,
+            boolean networkWithinNode,
             int nodeCores,
             Consumer<Throwable> onFailure) {
         this.selfRank = self;
         this.onFailure = onFailure;
-        this.smTransport = node;
-        this.localEndpoints = new Endpoint[near.length];
-        this.networkTransport = fabric;
-        this.networkAddresses = fabricAddresses;
-        this.networkWithinNode = fabricWithinNode;
-        remoteEndpoints = new AtomicReferenceArray<>(near.length);
-        for (int worldRank = 0; worldRank < near.length; worldRank++) {
-            Endpoint endpoint = near[worldRank];
+        this.smTransport = smTransport;
+        this.localEndpoints = new Endpoint[local.length];
+        this.networkTransport = networkTransport;
+        this.networkAddresses = networkAddresses;
+        this.networkWithinNode = networkWithinNode;
+        remoteEndpoints = new AtomicReferenceArray<>(local.length);
+        for (int worldRank = 0; worldRank < local.length; worldRank++) {
+            Endpoint endpoint = local[worldRank];
             if (endpoint != null) {
                 this.localEndpoints[worldRank] = new FailStopEndpoint(endpoint, onFailure);
                 connected.add(worldRank);
@@ -64,7 +67,7 @@ public final class EndpointTable {
         return localEndpoints.length;
     }
 
-    /** Returns the node's backend, then any fabric's. */
+    /** Returns the shared-memory transport, followed by the network transport if there is one. */
     public List<Transport> transports() {
         return networkTransport == null ? List.of(smTransport) : List.of(smTransport, networkTransport);
     }
@@ -81,43 +84,45 @@ public final class EndpointTable {
         return networkTransport == null ? AtomicCapabilities.NONE : networkTransport.atomics();
     }
 
-    /** Tells whether a process is on this node. */
+    /** Tells whether a rank is on this node. */
     public boolean isLocal(int worldRank) {
         return localEndpoints[worldRank] != null;
     }
 
-    /** Tells whether traffic with a process goes through the fabric; both ends say the same. */
+    /** Tells whether the traffic with a rank goes through the network. Both ends give the same answer. */
     public boolean usesNetwork(int worldRank) {
         return !isLocal(worldRank) || (networkWithinNode && worldRank != selfRank);
     }
 
-    /** Returns the backend of {@link #get}. */
+    /** Returns the transport that carries the traffic with a rank. */
     public Transport transportTo(int worldRank) {
         return usesNetwork(worldRank) ? Objects.requireNonNull(networkTransport) : smTransport;
     }
 
-    /** Returns the link for traffic with a process. */
+    /** Returns the endpoint that carries the traffic with a rank. */
     public Endpoint get(int worldRank) {
         return usesNetwork(worldRank) ? remote(worldRank) : local(worldRank);
     }
 
-    /** Returns the link through shared memory to a process on this node. */
+    /** Returns the shared-memory endpoint of a local rank. */
     public Endpoint local(int worldRank) {
         return Objects.requireNonNull(localEndpoints[worldRank]);
     }
 
-    /** Returns the link through the fabric to any process, this one included. */
+    /** Returns the network endpoint of any rank, including this one. */
     public Endpoint remote(int worldRank) {
         Endpoint endpoint = remoteEndpoints.get(worldRank);
         return endpoint != null ? endpoint : connect(worldRank);
     }
 
-    /** Within a node the kernel knows better than any fabric. */
+    /**
+     * Returns a rank's state. For a local rank it asks shared memory, because the kernel knows more than any network.
+     */
     public Endpoint.State state(int worldRank) {
         return (isLocal(worldRank) ? local(worldRank) : remote(worldRank)).state();
     }
 
-    /** Tells whether this node has more of the job's processes than cores for them. */
+    /** Tells whether this node has more of the job's ranks than cores for them. */
     public boolean isOversubscribed() {
         return isOversubscribed;
     }
@@ -134,7 +139,7 @@ public final class EndpointTable {
         }
     }
 
-    /** Tells whether a process is known to have ended, so that it can no longer take part in a transfer. */
+    /** Tells whether a rank's process is known to have ended, so that it can no longer take part in a transfer. */
     public boolean hasEnded(int worldRank) {
         Endpoint.State state = state(worldRank);
         return state == Endpoint.State.EXITED || state == Endpoint.State.DEAD;
@@ -144,7 +149,7 @@ public final class EndpointTable {
         return isLocal(worldRank) || remoteEndpoints.get(worldRank) != null;
     }
 
-    /** Returns the processes that have a link so far. */
+    /** Returns the world ranks that have an endpoint so far. */
     public Iterable<Integer> connected() {
         return connected;
     }

@@ -1,11 +1,10 @@
 package io.oriel.transport;
 
 import java.util.function.Consumer;
-import org.openjdk.jmh.annotations.State;
 
 /**
- * A link that fails the job when its backend throws. All protocols between two processes share one ordered stream of
- * messages, so none of them can go on once a message may be missing from it.
+ * An endpoint that fails the job when its transport throws. All protocols between two processes share one ordered
+ * stream of messages, so none of them can go on once a message may be missing from it.
  */
 record FailStopEndpoint(Endpoint endpoint, Consumer<Throwable> onFailure) implements Endpoint {
     @Override
@@ -23,7 +22,7 @@ record FailStopEndpoint(Endpoint endpoint, Consumer<Throwable> onFailure) implem
         try {
             endpoint.wakePeer();
         } catch (OutOfMemoryError _) {
-            // The JDK may allocate for the system call. The other process wakes at its next tick all the same.
+            // The JDK may allocate for the system call. The peer wakes at its next tick all the same.
         } catch (RuntimeException e) {
             onFailure.accept(e);
             throw e;
@@ -50,7 +49,7 @@ record FailStopEndpoint(Endpoint endpoint, Consumer<Throwable> onFailure) implem
         }
     }
 
-    /** A key that cannot be opened loses no message, so the caller decides what follows from it. */
+    /** A key that cannot be unpacked loses no message, so the caller decides whether the job fails. */
     @Override
     public RemoteMemory unpackKey(byte[] key) {
         return endpoint.unpackKey(key);

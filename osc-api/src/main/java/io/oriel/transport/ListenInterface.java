@@ -12,12 +12,15 @@ import java.util.List;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
-/** The network interface on which a process listens, and its address: an IPv4 one, if it has any. */
+/**
+ * The network interface on which a process listens, and its address. That is an IPv4 address if the interface has one.
+ */
 public record ListenInterface(String name, InetAddress address) {
     public static final String SETTING = "ORIEL_INTERFACE";
 
     /**
-     * Returns loopback for a job on one node, else the user's choice, else null: the fabric's own default.
+     * Returns the loopback interface for a job on one node, and otherwise the user's choice. It returns null if the
+     * user has chosen none, which leaves the choice to the network library.
      *
      * @throws OrielException ARG if the user names an interface that is missing, even if the job does not need it
      */
@@ -52,7 +55,7 @@ public record ListenInterface(String name, InetAddress address) {
             if (candidate.isUp() && !addresses.isEmpty()) {
                 String its = candidate.getName();
                 usable.add(its);
-                // Two names may differ in case alone.
+                // An exact match wins, because the names of two interfaces may differ only in case.
                 if (its.equals(name) || (found == null && its.equalsIgnoreCase(name))) {
                     found = new ListenInterface(its, best(addresses));
                 }

@@ -1,8 +1,8 @@
 package io.oriel.transport;
 
-/** Local memory that other processes can reach. */
+/** A range of this process's memory that is registered with a transport, so that peers can access it. */
 public interface MemoryRegion extends AutoCloseable {
-    /** Returns what another process passes to {@link Endpoint#unpackKey}. */
+    /** Returns the packed key, which a peer passes to {@link Endpoint#unpackKey}. */
     byte[] remoteKey();
 
     @Override

@@ -4,42 +4,52 @@ import io.oriel.error.OrielException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Another process's exposed memory, and what the backend can do with it unaided. The engine sends whatever is left as
- * messages, which that process serves. Any thread may call it.
+ * A peer's registered memory, with the RMA operations that the transport can carry out on it. The window protocols use
+ * active messages for everything else. Any thread may call it.
  *
- * <p>A method that starts a transfer may throw an {@code OrielException}. The transfer has then not started, and its
+ * <p>A method that starts an operation may throw an {@code OrielException}. The operation has then not started, and its
  * completion is not called.
  */
 public interface RemoteMemory {
-    /** Is told once that a transfer has ended: in the call that started it, or in {@link Transport#progress}. */
+    /**
+     * The callback of an RMA operation. It runs once, either in the call that started the operation or in
+     * {@link Transport#progress}.
+     */
     interface Completion {
-        /** The data is at its destination, unless there is a failure. */
+        /** Reports that the operation has ended. If the failure is null, the data is at its destination. */
         void completed(@Nullable OrielException failure);
     }
 
-    /** Returns where this process can load, store and use CPU atomics on the memory, or 0 if it cannot. */
+    /**
+     * Returns the address at which this process can load, store and use CPU atomics on the memory, or 0 if it cannot.
+     */
     long mappedAddress();
 
-    /** Returns the size from which a read or write beats messages; {@link Long#MAX_VALUE} if there are none. */
+    /**
+     * Returns the size from which an RMA read or write is faster than active messages. It is {@link Long#MAX_VALUE} if
+     * the transport cannot read or write.
+     */
     long rmaThreshold();
 
     /**
-     * Starts copying local memory, which stays valid until completion, into the region.
+     * Starts copying local memory to the peer's. The local memory stays valid until the completion.
      *
-     * @return false if it did not start: drive progress, consult {@link #rmaThreshold} anew, and try again
+     * @return false if the write did not start, in which case the caller drives progress, checks {@link #rmaThreshold}
+     *     again, and tries again
      */
     boolean tryWrite(long from, long offset, long bytes, Completion completion);
 
-    /** Starts copying from the region into local memory; otherwise like {@link #tryWrite}. */
+    /** Starts copying the peer's memory to local memory. In all other respects it is like {@link #tryWrite}. */
     boolean tryRead(long to, long offset, long bytes, Completion completion);
 
     /**
-     * Starts an atomic that {@link Transport#atomics()} offers, on adjacent aligned words. Each word's update is atomic.
-     * Operands and results are local memory that stays valid until completion.
+     * Starts an atomic that {@link Transport#atomics()} offers, on adjacent aligned words. The update of each word is
+     * atomic. The operands and results are in local memory that stays valid until the completion.
      *
-     * @param operands one for each word; for COMPARE_AND_SWAP, of one word, the new value and then the expected one
-     * @param results where the old values go, or 0 if they are not wanted; not 0 for READ and COMPARE_AND_SWAP
-     * @return false if it did not start: drive progress and try again
+     * @param operands the address of one operand for each word. COMPARE_AND_SWAP takes one word, and has the new value
+     *     followed by the expected one
+     * @param results the address for the old values, or 0 if they are not wanted. READ and COMPARE_AND_SWAP need one
+     * @return false if the atomic did not start, in which case the caller drives progress and tries again
      */
     default boolean tryAtomic(
             AtomicCapabilities.Operation operation,
@@ -52,6 +62,6 @@ public interface RemoteMemory {
         throw new UnsupportedOperationException("this backend has no atomics of its own");
     }
 
-    /** Frees what the backend keeps for the region, once its transfers have ended. A later transfer still works. */
+    /** Releases the unpacked key, once the operations in flight have ended. A later operation unpacks it again. */
     default void close() {}
 }

@@ -3,44 +3,52 @@ package io.oriel.transport;
 import io.oriel.error.OrielException;
 
 /**
- * Moves bytes between processes, and knows nothing of windows. Any thread may call it.
+ * One process's instance of a transport. It moves bytes between processes, and knows nothing of windows. Any thread may
+ * call it.
  *
- * <p>A backend reports a failure as an {@code OrielException}. The engine works on after one from {@link #register},
- * {@link Endpoint#unpackKey} or a {@link RemoteMemory}'s transfers. One from any other method fails the job.
+ * <p>A transport reports a failure as an {@code OrielException}. The job goes on after a failure of {@link #register},
+ * of {@link Endpoint#unpackKey} or of an operation on a {@link RemoteMemory}. A failure of any other method fails the
+ * job.
  */
 public interface Transport extends AutoCloseable {
-    /** Every backend carries messages of up to this many bytes: with an envelope, what libfabric sends without a rendezvous. */
+    /**
+     * The largest message that every transport carries. Together with a header, libfabric sends it without a
+     * rendezvous.
+     */
     int MAX_MESSAGE_BYTES = (16 << 10) - 64;
 
-    /** What other processes may do with exposed memory. A device refuses to register read-only pages for writing. */
+    /** What peers may do with registered memory. A device refuses to register read-only pages for writing. */
     enum Access {
         READ,
         READ_WRITE
     }
 
-    /** Takes the messages that a backend has received. */
+    /** The callback for the messages that a transport has received. */
     interface Receiver {
-        /** Handles one message, which is readable until this returns. Never waits for another message. */
+        /** Handles one message, which is readable until this method returns. It never waits for another message. */
         void receive(int worldRank, long address, int length);
     }
 
-    /** Returns what another process needs to connect to this one. */
+    /** Returns the address that a peer needs to connect to this process. */
     byte[] address();
 
-    /** Tells whether this backend can connect to the process with that address. */
+    /** Tells whether this transport can connect to the process with the given address. */
     boolean reaches(byte[] address);
 
-    /** Returns the link to a process, which may be this one. Called once for each, and never waits for that process. */
+    /**
+     * Returns the endpoint to a process, which may be this one. It is called once for each process, and never waits for
+     * it.
+     */
     Endpoint connect(int worldRank, byte[] address);
 
     /**
-     * Lets other processes reach a range of memory, which stays valid until the exposure is closed.
+     * Registers a range of memory, so that peers can access it. The memory stays valid until the region is closed.
      *
-     * @throws OrielException if the memory cannot be registered; the backend works on
+     * @throws OrielException if the memory cannot be registered. The transport stays usable
      */
     MemoryRegion register(long address, long bytes, Access access);
 
-    /** Returns what the backend's own atomics can do. Memory that is mapped needs none. */
+    /** Returns what the transport's own atomics can do. Mapped memory needs none. */
     default AtomicCapabilities atomics() {
         return AtomicCapabilities.NONE;
     }
@@ -48,16 +56,23 @@ public interface Transport extends AutoCloseable {
     /** Delivers some messages and completions without waiting, and returns how many. One thread calls it at a time. */
     int progress(Receiver receiver);
 
-    /** Blocks the progress thread until {@link #progress} may have work, {@link #signal} is called, or time is up. */
+    /**
+     * Blocks the progress thread until {@link #progress} may have work, {@link #signal} is called, or the time is up.
+     */
     void awaitEvents(long nanos);
 
-    /** Ends the current {@link #awaitEvents}, or else the next. */
+    /** Ends the current {@link #awaitEvents}. If none is in progress, it ends the next one. */
     void signal();
 
-    /** Announces that this process's program has finished with Oriel, so that its exit is no failure. */
+    /**
+     * Announces that the application has closed its job, so that peers do not take this process's exit for a failure.
+     */
     void announceFinalize();
 
-    /** Sees the accepted messages off, as far as their receivers live, and frees everything. Progress has stopped. */
+    /**
+     * Delivers the messages that have been accepted to the peers that are alive, and frees everything. Progress has
+     * stopped by then.
+     */
     @Override
     void close();
 }

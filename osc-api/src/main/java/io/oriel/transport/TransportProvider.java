@@ -3,26 +3,26 @@ package io.oriel.transport;
 import io.oriel.config.Config;
 import io.oriel.error.OrielException;
 
-/** A transport, found as a service. */
+/** The factory of one kind of {@link Transport}. Providers are found as services. */
 public interface TransportProvider {
     /** Returns the transport's name in {@code ORIEL_TRANSPORT}, in lower case. */
     String name();
 
-    /** Returns one line on what the transport can do on this machine, or on why it is unavailable. */
+    /** Returns one line that says what the transport can do on this machine, or why it is unavailable. */
     String describe(Config config);
 
     /**
-     * Opens the backend of one process of a job.
+     * Opens the transport for one process of a job.
      *
-     * @throws OrielException with the cure, if a library, provider or interface is missing
+     * @throws OrielException with a hint at the remedy, if a library, provider or interface is missing
      */
     Transport open(Parameters parameters);
 
     /**
-     * What a backend knows of its job.
+     * What a transport knows of its job.
      *
-     * @param singleNode whether all processes are on this node, so that nothing need listen beyond loopback
-     * @param secret random, and the same in all processes: a network backend drops messages that lack it
+     * @param singleNode whether all ranks are on this node, so that nothing need listen beyond loopback
+     * @param secret a random number that all ranks share. A network transport drops messages that lack it
      */
     record Parameters(int worldRank, int worldSize, boolean singleNode, long secret, Config config) {}
 }

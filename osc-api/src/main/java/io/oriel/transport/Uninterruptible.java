@@ -2,7 +2,7 @@ package io.oriel.transport;
 
 import java.util.concurrent.locks.LockSupport;
 
-/** Sleeps that an interrupt does not end. Other ranks count on this rank's calls to finish, so no call gives up. */
+/** Waits that an interrupt does not end. Other ranks rely on this rank's calls to finish, so no call gives up. */
 public final class Uninterruptible {
     private static final long JOIN_POLL_NANOS = 50_000;
 
@@ -13,7 +13,7 @@ public final class Uninterruptible {
         boolean interrupted = false;
         long end = System.nanoTime() + nanos;
         try {
-            // Setting the flag also ends the thread's next park at once, so one park is not enough.
+            // An interrupt also ends the thread's next park at once, so one park is not enough.
             for (long left = nanos; left > 0; left = end - System.nanoTime()) {
                 interrupted |= Thread.interrupted();
                 LockSupport.parkNanos(left);

@@ -1,8 +1,8 @@
 /**
- * What moves a window's bytes. Only Oriel's own modules see it, so it may change in any release.
+ * The interface between the messaging core and the transports that move bytes. Only Oriel's own modules see it, so it
+ * may change in any release.
  *
- * <p>A <em>process</em> here is a rank of the engine's host. Memory is given by raw address, and the engine has checked
- * every range.
+ * <p>Peers are named by world rank. Memory is given by address, and the caller has checked every range.
  */
 @NullMarked
 package io.oriel.transport;

@@ -18,12 +18,14 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds out whether a wait in a window's {@code close()} is a deadlock. It asks those who wait for this process whom they
- * wait for, then those who wait for them, and everyone only if one waits for anyone. Only a thread that is waiting
- * answers, so a process that computes or is stopped never counts as stuck.
+ * Finds out whether a wait in a window's {@code close()} is a deadlock. It follows the wait-for graph backwards. It
+ * asks the ranks that wait for this one whom they wait for, then the ranks that wait for those, and so on. It asks all
+ * ranks only if one of them waits for any peer. Only a thread that is waiting answers, so a rank that computes or is
+ * stopped never counts as deadlocked.
  *
- * <p>A query is: tag (1), round (8), window (8). An answer is: tag (1), round (8), how long it has waited (8), for
- * which process (4), whether it has yet to close the window (1), a process that waits for it, or else itself (4).
+ * <p>A query consists of the tag (1 byte), the round (8) and the window's id (8). An answer consists of the tag (1),
+ * the round (8), how long the rank has waited (8), the rank that it waits for (4), whether it has yet to close the
+ * window (1), and a rank that waits for it, or else itself (4).
  */
 final class CloseDeadlockDetector implements MessageHandler {
     private static final int ROUND = 1;
@@ -35,12 +37,15 @@ final class CloseDeadlockDetector implements MessageHandler {
     private static final int WAITER = 22;
     private static final int ANSWER_BYTES = 26;
 
-    /** Each round that finds nothing lasts twice as long, which spares a long wait and suits a slow machine. */
+    /**
+     * After a round that finds nothing, the next lasts twice as long. That keeps a long wait cheap, and suits a slow
+     * machine.
+     */
     private static final long FIRST_ROUND_NANOS = 400_000_000;
 
     private static final long LONGEST_ROUND_NANOS = 8 * FIRST_ROUND_NANOS;
 
-    /** A wait may be about to end as it answers, so one round proves nothing. */
+    /** A wait may be about to end when its rank answers, so one round proves nothing. */
     private static final int ROUNDS_TO_AGREE = 2;
 
     private record Query(int worldRank, long round, long window, long time) {}
@@ -58,7 +63,7 @@ final class CloseDeadlockDetector implements MessageHandler {
     /** The windows that this process has yet to close, and the threads that created them. */
     private final Map<Long, Thread> open = new ConcurrentHashMap<>();
 
-    /** One thread's queries about one window. */
+    /** The search for a deadlock by one thread that is closing a window. */
     final class Detection implements AutoCloseable {
         private final long window;
         private final BitSet involved = new BitSet();
@@ -74,7 +79,10 @@ final class CloseDeadlockDetector implements MessageHandler {
             this.window = window;
         }
 
-        /** Takes a step, and tells whether a rank that has yet to close the window cannot go on until this one does. */
+        /**
+         * Takes one step of the search. It returns true if a rank that has yet to close the window cannot go on until
+         * this rank does.
+         */
         boolean findsDeadlock() {
             core.probes().waitersOutside(window).forEach(this::involve);
             if (involved.isEmpty()) {
@@ -113,7 +121,10 @@ final class CloseDeadlockDetector implements MessageHandler {
             unasked.or(involved);
         }
 
-        /** Takes only waits that are older than the round: then there was a moment at which all of them waited. */
+        /**
+         * Accepts an answer only if its wait is older than the round. All accepted waits were then in progress at the
+         * same moment.
+         */
         private synchronized void onAnswer(int worldRank, long itsRound, long waited, Answer answer) {
             if (itsRound == round && waited >= System.nanoTime() - start) {
                 answers.put(worldRank, answer);
@@ -159,12 +170,15 @@ final class CloseDeadlockDetector implements MessageHandler {
         open.remove(window);
     }
 
-    /** Returns an detection that asks nothing until a process waits for this one. */
+    /** Returns a new search. It sends no query until some rank waits for this one. */
     Detection startDetection(long window) {
         return new Detection(window);
     }
 
-    /** Tells whether a process with the window open waits for {@code self} through a chain, or while nobody runs. */
+    /**
+     * Tells whether a rank that has the window open waits for {@code self}, either through a chain of waits or while no
+     * rank runs.
+     */
     static boolean isDeadlock(int self, int size, Map<Integer, Answer> answers) {
         BitSet visited = new BitSet();
         for (Answer first : answers.values()) {
@@ -225,7 +239,10 @@ final class CloseDeadlockDetector implements MessageHandler {
         }
     }
 
-    /** While a window's creator works, another thread's wait, such as a listener's, will not keep it from closing. */
+    /**
+     * Tells whether this thread's wait may stand for its rank. It may not while the window's creator is running,
+     * because that thread can still close the window.
+     */
     private static boolean mayAnswerFor(@Nullable Thread creator) {
         return creator == null
                 || creator.equals(Thread.currentThread())
@@ -239,14 +256,14 @@ final class CloseDeadlockDetector implements MessageHandler {
         return send(worldRank, QUERY_BYTES);
     }
 
-    /** An answer that finds no room is dropped: the next round asks again. */
+    /** Answers a query. An answer that finds no room is dropped, because the next round asks again. */
     private synchronized void answer(Query query, int awaited, long waited) {
 
         outgoing.putLong(ROUND, query.round());
         outgoing.putLong(WAITED, waited);
         outgoing.putInt(AWAITED, awaited);
         outgoing.putByte(OPEN, (byte) (open.containsKey(query.window()) ? 1 : 0));
-        // Any will do: if it matters which, a later round names another.
+        // Any one of the waiters will do. If it matters which, a later round names another.
         List<Integer> waiters = core.probes().waitersOutside(query.window());
         outgoing.putInt(
                 WAITER,

@@ -10,11 +10,11 @@ import io.oriel.rma.RmaDispatcher;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A new window's machinery, assembled.
+ * The objects that make up one rank's part of a window.
  *
- * @param base where this rank's own memory is; 0 in a dynamic window
- * @param firstRankWithMemory the lowest rank whose size is not 0; rank 0 if there is none
- * @param dynamic null in the other flavours
+ * @param base the address of this rank's own memory, or 0 in a dynamic window
+ * @param firstRankWithMemory the lowest rank whose size is not 0, or rank 0 if there is none
+ * @param dynamic null unless the window is dynamic
  */
 public record WindowComponents(
         Flavor flavor,

@@ -15,7 +15,7 @@ final class WindowDirectory {
     /** In a contiguous shared window, the offset of each rank's segment in rank 0's block, and then the block's size. */
     private final long @Nullable [] starts;
 
-    /** A number for each rank, which is kept once if all have the same. */
+    /** A number for each rank. If all ranks have the same, it is stored only once. */
     private static final class ByRank {
         private final long[] values;
 
@@ -67,7 +67,10 @@ final class WindowDirectory {
         return starts;
     }
 
-    /** Returns how many bytes a rank provides: its own segment's, or in a contiguous window rank 0 all of them. */
+    /**
+     * Returns how many bytes a rank allocates. That is its own size, except that rank 0 allocates all of a contiguous
+     * shared window.
+     */
     long blockBytes(int rank) {
         return starts == null ? sizes.of(rank) : rank == 0 ? starts[group.size()] : 0;
     }

@@ -15,12 +15,15 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** A window's info: the keys that Oriel knows, with their values in normal form. Immutable. */
+/** A window's info object. It holds the keys that Oriel knows, with their values in normal form, and is immutable. */
 public final class WindowInfo {
     static final String INTEGER_ATOMICS = "oriel_integer_atomics";
     static final String EMULATION = "oriel_emulation";
 
-    /** Defaults for every window, for programs that cannot be changed: {@code key=value;key=value}. */
+    /**
+     * This setting gives defaults for every window, as {@code key=value;key=value}. It serves applications that cannot
+     * be changed.
+     */
     private static final String SETTING = "ORIEL_WINDOW_INFO";
 
     private static final String AUTO = "auto";
@@ -70,7 +73,7 @@ public final class WindowInfo {
         noLocks = Boolean.parseBoolean(values.get(NO_LOCKS));
     }
 
-    /** Returns the hints of a new window. */
+    /** Returns the info of a new window. */
     public static WindowInfo of(Config config, @Nullable Map<String, String> info) {
         return DEFAULTS.with(defaultsFrom(config.get(SETTING, "")), Set.of()).with(info, Set.of());
     }
@@ -89,7 +92,7 @@ public final class WindowInfo {
         return info;
     }
 
-    /** Returns these hints, showing what the ranks have settled on. */
+    /** Returns a copy that shows which integer atomics the ranks have chosen. */
     WindowInfo withMode(AtomicityMode mode) {
         return with(Map.of(INTEGER_ATOMICS, mode.integerAtomics().name()), Set.of());
     }
@@ -104,7 +107,7 @@ public final class WindowInfo {
         return ORIGIN.equals(values.get(EMULATION));
     }
 
-    /** Returns these hints, changed where the info mentions a key that can still change. */
+    /** Returns a copy with the given values, for those keys that can change after the window's creation. */
     public WindowInfo with(@Nullable Map<String, String> info) {
         return with(info, FIXED_AT_CREATION);
     }

@@ -13,14 +13,17 @@ import io.oriel.stats.WaitKind;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
-/** The segments through which a program sees a window's memory, and the ways in which the window ends. */
+/**
+ * Ends a window, by {@code free}, by {@code close} or with the job. It also owns the segments through which the
+ * application sees the window's memory, because those must be closed first.
+ */
 public final class WindowLifecycle {
     private final MessagingCore core;
     private final EngineStats engineStats;
     private final WindowComponents components;
     private final PeerTable peers;
 
-    /** The scope of every segment handed out, so that one touched after the window's end throws. */
+    /** The arena of every segment that is handed out, so that an access after the window's end throws. */
     private final Arena arena = Arena.ofShared();
 
     private final MemorySegment memory;
@@ -66,7 +69,10 @@ public final class WindowLifecycle {
                 target.mappedAddress() == 0 ? 0 : target.range().end());
     }
 
-    /** Ends the window on this rank, unless it throws, and waits for all ranks to have done so. */
+    /**
+     * Ends the window on this rank, and waits until all ranks have ended it. If a check throws, the window stays
+     * usable.
+     */
     public void free() {
         end(false);
         components.barrier().await();
@@ -74,14 +80,17 @@ public final class WindowLifecycle {
         peers.throwDeferredErrors();
     }
 
-    /** Ends the window on this rank. It waits only to give the program its own memory back, and never in a deadlock. */
+    /**
+     * Ends the window on this rank. It waits only if the application gets its own memory back, and never in a deadlock.
+     */
     public void close() {
         end(false);
         awaitOwnMemory();
     }
 
     private void awaitOwnMemory() {
-        // A rank with nothing attached waits too, or its next call would make the others give up waiting.
+        // A rank with nothing attached waits too. Otherwise its next call could look like a deadlock to the other
+        // ranks.
         if (components.flavor() == Flavor.CREATE || components.flavor() == Flavor.DYNAMIC) {
             components.barrier().awaitUnlessDeadlocked();
         }
@@ -90,9 +99,10 @@ public final class WindowLifecycle {
     }
 
     /**
-     * Ends the window on this rank, and announces that once no thread of the rank can touch its memory any more.
+     * Ends the window on this rank, and arrives at its barrier once no thread of the rank can touch its memory any
+     * more.
      *
-     * @param abandoned whether the job is closing, so that open epochs are given up and not refused
+     * @param abandoned whether the job is closing. Open epochs are then ended, where they would otherwise be an error
      */
     private synchronized void end(boolean abandoned) {
         peers.checkLive();
@@ -115,8 +125,8 @@ public final class WindowLifecycle {
         components.epochs().closeActiveTarget();
         IdleStrategy idleStrategy = core.idleStrategy();
         if (abandoned) {
-            // A call in progress may get a lock meanwhile. It is given up at once, because another rank may be waiting
-            // for it while holding a lock that a further thread of this rank waits for.
+            // A call in progress may get a lock meanwhile. That lock is released at once, because another rank may be
+            // waiting for it while holding a lock that a further thread of this rank waits for.
             peers.awaitCalls(wait -> {
                 components.epochs().releaseLocks();
                 return idleStrategy.idleBriefly(wait);

@@ -10,10 +10,10 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one rank asks of a new window, with its arguments checked.
+ * One rank's checked arguments for a new window.
  *
- * @param memory the program's own, for {@link Flavor#CREATE}
- * @param element what the window holds; BYTE if it is untyped
+ * @param memory the application's own memory for {@link Flavor#CREATE}, and otherwise null
+ * @param element the window's element type, which is BYTE if the window is untyped
  */
 public record WindowSpec(
         long size, long unit, TypeMap element, @Nullable MemorySegment memory) {

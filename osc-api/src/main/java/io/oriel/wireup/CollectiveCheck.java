@@ -3,7 +3,6 @@ package io.oriel.wireup;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.spi.Host;
-import io.oriel.transport.ByteArrays;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.function.Supplier;
@@ -15,7 +14,7 @@ public final class CollectiveCheck {
     private CollectiveCheck() {}
 
     /**
-     * Runs a local step, and returns every rank's result.
+     * Runs a local step on every rank, and returns all their results.
      *
      * @throws OrielException this rank's own failure, or else that of the lowest rank that failed
      */
@@ -45,14 +44,14 @@ public final class CollectiveCheck {
             byte[] bytes = all[rank];
             if (bytes[0] != SUCCEEDED) {
                 String reason = new String(bytes, 1, bytes.length - 1, StandardCharsets.UTF_8);
-                throw new OrielException(ByteArrays.errorClass(bytes[0]), "rank " + rank + " failed: " + reason);
+                throw new OrielException(errorClass(bytes[0]), "rank " + rank + " failed: " + reason);
             }
             results[rank] = ByteBuffer.wrap(bytes, 1, bytes.length - 1).slice();
         }
         return results;
     }
 
-    /** Runs a local step that has no result. */
+    /** Does the same for a step that has no result. */
     public static void run(Host host, Runnable step) {
         allGather(host, () -> {
             step.run();
@@ -62,5 +61,14 @@ public final class CollectiveCheck {
 
     private static byte[] tagged(byte tag, byte[] bytes) {
         return ByteBuffer.allocate(1 + bytes.length).put(tag).put(bytes).array();
+    }
+
+    private static ErrorClass errorClass(int code) {
+        for (ErrorClass errorClass : ErrorClass.values()) {
+            if (errorClass.code() == code) {
+                return errorClass;
+            }
+        }
+        return ErrorClass.OTHER;
     }
 }

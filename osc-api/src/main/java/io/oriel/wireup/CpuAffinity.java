@@ -29,10 +29,12 @@ final class CpuAffinity {
         }
     }
 
-    /** Returns the node's cores, given this process's mask and the union of the masks of all its ranks. */
+    /**
+     * Returns the number of the node's cores, given this process's mask and the union of the masks of all local ranks.
+     */
     static int nodeCores(BigInteger own, BigInteger union) {
         int available = Runtime.getRuntime().availableProcessors();
-        // Fewer processors than the mask allows mean a container's CPU quota, which its ranks share.
+        // If there are fewer processors than the mask allows, a container has a CPU quota, which its ranks share.
         return available == own.bitCount() ? union.bitCount() : available;
     }
 }

@@ -8,11 +8,11 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /**
- * A reserve of this process's descriptors. A fabric connects on first use, so a rank that has run out could not even tell
- * the others that it has: it gives up the reserve for that.
+ * A reserve of open file descriptors. A network connects on first use, so a rank that has run out of descriptors could
+ * not even tell the others about it. Such a rank closes the reserve, and can then report the error.
  */
 public final class FileDescriptorReserve {
-    /** For a connection each way, with the two peers of one round of a collective. */
+    /** One round of a collective has two peers, and needs a connection in each direction with each. */
     private static final int EACH_ROUND = 4;
 
     private static final Deque<FileInputStream> HELD = new ArrayDeque<>();
@@ -20,16 +20,16 @@ public final class FileDescriptorReserve {
 
     private FileDescriptorReserve() {}
 
-    /** Sets enough aside for one collective call in a job. */
+    /** Reserves enough descriptors for one collective call in a job of the given size. */
     static synchronized void reserve(int worldSize) {
         size = EACH_ROUND * (Integer.SIZE - Integer.numberOfLeadingZeros(worldSize));
         requireSpare();
     }
 
     /**
-     * Checks that there are as many again as the reserve has, and refills that.
+     * Refills the reserve, and checks that as many descriptors again are free.
      *
-     * @throws OrielException NO_MEM, after releasing the reserve
+     * @throws OrielException NO_MEM if they are not, after releasing the reserve
      */
     public static synchronized void requireSpare() {
         try {

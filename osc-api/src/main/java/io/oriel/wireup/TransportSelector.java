@@ -14,10 +14,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the installed transports, and reads the user's choice among them. */
 public final class TransportSelector {
-    /** The transport within a node. */
+    /** The name of the transport within a node. */
     static final String SHARED_MEMORY = "sm";
 
-    /** Shared memory within a node, and {@link #DEFAULT_NETWORK} beyond. */
+    /** This choice means shared memory within a node, and {@link #DEFAULT_NETWORK} between nodes. */
     static final String AUTO = "auto";
 
     private static final String DEFAULT_NETWORK = "ofi";
@@ -32,7 +32,7 @@ public final class TransportSelector {
         return lines;
     }
 
-    /** Returns the user's choice: {@link #AUTO}, or the name of an installed transport. */
+    /** Returns the user's choice, which is {@link #AUTO} or the name of an installed transport. */
     static String chosen(Config config) {
         String name = config.get(SETTING, AUTO).toLowerCase(Locale.ROOT);
         return name.equals(AUTO) ? AUTO : provider(name).name();
@@ -51,7 +51,7 @@ public final class TransportSelector {
                         .formatted(name, SETTING, AUTO, installed().keySet()));
     }
 
-    /** Returns the fabric that a job needs, or null if it needs none. */
+    /** Returns the provider of the network transport that a job needs, or null if it needs none. */
     static @Nullable TransportProvider networkProvider(String chosen, boolean singleNode) {
         if (chosen.equals(SHARED_MEMORY) && !singleNode) {
             throw new OrielException(

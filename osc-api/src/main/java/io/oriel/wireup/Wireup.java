@@ -28,20 +28,20 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Connects a job's processes, on all or on none. They agree twice: first on their version and their addresses within a
- * node, and then, once it is known whether they need one, on their addresses in a fabric. On several nodes they
- * agree once more, on having dialled the ring.
+ * Connects a job's ranks, and fails on all of them or on none. In a first all-gather, the ranks exchange their versions
+ * and their shared-memory addresses. That tells them whether they need a network. In a second, they exchange their
+ * network addresses. A job on several nodes has a third round, in which they connect the {@link KeepAliveRing}.
  */
 public final class Wireup {
 
-    // The parts of a process's first card.
+    // The parts of what a rank publishes in the first round.
     private static final int IDENTITY = 0;
     private static final int SM_ADDRESS = 1;
     private static final int SECRET = 2;
     private static final int CPU_MASK = 3;
     private static final int SHARED_SETTINGS = 4;
 
-    // The parts of its second.
+    // The parts of what it publishes in the second.
     private static final int NETWORK_ADDRESS = 0;
     private static final int RING_ADDRESS = 1;
 
@@ -127,7 +127,7 @@ public final class Wireup {
         return CpuAffinity.nodeCores(new BigInteger(records[host.rank()][CPU_MASK]), union);
     }
 
-    /** One process that has turned the ring off does so for all. */
+    /** Connects the ring. If any rank has turned the ring off, no rank uses it. */
     private void joinRing(byte[][] ringAddresses) {
         KeepAliveRing open = ring;
         if (open == null) {
@@ -137,7 +137,7 @@ public final class Wireup {
             open.close();
             ring = null;
         } else {
-            boolean interrupted = Thread.interrupted(); // It would close the channels.
+            boolean interrupted = Thread.interrupted(); // A set interrupt flag would close the socket channels.
             try {
                 CollectiveCheck.run(host, () -> open.connectToNext(ringAddresses));
                 open.acceptPrevious();
@@ -164,7 +164,7 @@ public final class Wireup {
                 String.join(" ", sharedSettings).getBytes(StandardCharsets.UTF_8)));
     }
 
-    /** Connects within the node at once, because a process's memory can be opened only while it lives. */
+    /** Connects to the local ranks at once, because a process's memory can be opened only while it is alive. */
     private byte[] connectLocalAndOpenNetwork(byte[][][] records) {
         Transport local = Objects.requireNonNull(smTransport);
         boolean singleNode = true;
@@ -183,7 +183,7 @@ public final class Wireup {
             FileDescriptorReserve.reserve(host.size());
         }
         if (!singleNode && !linkTimeout.isZero()) {
-            // A secret of its own, because a dial may try an address that leads to a stranger.
+            // The ring has a secret of its own, because it may try an address that leads to a host outside the job.
             ring = new KeepAliveRing(
                     new Parameters(host.rank(), host.size(), false, secrets.getLong(Long.BYTES), config), linkTimeout);
         }
@@ -204,7 +204,10 @@ public final class Wireup {
         }
     }
 
-    /** Some launchers pass a variable to the ranks of one node only, and the others would then wait for ever. */
+    /**
+     * Throws if a setting is on in one rank but not in another. Some launchers pass a variable to the ranks of one node
+     * only.
+     */
     private static void checkSharedSettings(byte[][][] records, int rank, int other) {
         if (Arrays.equals(records[rank][SHARED_SETTINGS], records[other][SHARED_SETTINGS])) {
             return;
@@ -225,7 +228,7 @@ public final class Wireup {
         return Objects.requireNonNullElse(Wireup.class.getPackage().getImplementationVersion(), "unknown");
     }
 
-    /** {@code SecureRandom} reads the same source, but takes far longer to load. */
+    /** Returns the two secrets. {@code SecureRandom} reads the same source, but takes far longer to load. */
     private static byte[] randomBytes() {
         try (var random = new DataInputStream(new FileInputStream("/dev/urandom"))) {
             byte[] bytes = new byte[2 * Long.BYTES];

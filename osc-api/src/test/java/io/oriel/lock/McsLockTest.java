@@ -6,7 +6,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.progress.CoreFixture;
 import io.oriel.progress.IdleStrategy;
-import java.lang.reflect.Field;
 import java.util.Arrays;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;

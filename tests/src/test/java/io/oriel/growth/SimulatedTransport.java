@@ -8,7 +8,6 @@ import io.oriel.transport.Transport;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
-import org.openjdk.jmh.annotations.State;
 
 /**
  * One rank's end of a {@link SimulatedNetwork}: either the fabric, which has messages and nothing else, or the backend of a node

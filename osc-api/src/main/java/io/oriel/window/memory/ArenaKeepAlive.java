@@ -11,11 +11,11 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Keeps shared arenas open while other processes can reach their memory: {@code Arena.close()} then throws.
+ * Keeps a shared arena open while other processes can access its memory. {@code Arena.close()} then throws.
  *
  * <p>The JDK refuses to close an arena while one of its segments is the argument of a native call, and offers no other
- * way to say so. So a thread makes such a call, straight back into Java, and waits there. One thread serves an arena,
- * however many of its segments are exposed.
+ * way to keep it open. So a thread makes such a call, which leads straight back into Java, and waits there. One thread
+ * serves each arena, however many of its segments are exposed.
  */
 final class ArenaKeepAlive {
     private static final long STACK_BYTES = 256 << 10;
@@ -34,7 +34,7 @@ final class ArenaKeepAlive {
 
     private ArenaKeepAlive() {}
 
-    /** Returns false if the segment's arena is closed already. */
+    /** Keeps the segment's arena open. It returns false if the arena is closed already. */
     static synchronized boolean acquire(MemorySegment segment) {
         Hold hold = HOLDS.get(segment.scope());
         if (hold == null) {
@@ -54,7 +54,7 @@ final class ArenaKeepAlive {
         return true;
     }
 
-    /** Undoes one {@link #acquire}. After the last, the arena can be closed at once. */
+    /** Undoes one {@link #acquire}. After the last release, the arena can be closed at once. */
     static synchronized void release(MemorySegment segment) {
         Hold hold = Objects.requireNonNull(HOLDS.get(segment.scope()));
         if (--hold.users == 0) {

@@ -14,11 +14,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The memory that this rank has attached to a dynamic window. Used under the progress guard only, so that a message is
- * checked and served wholly before or wholly after a detach.
+ * The regions that this rank has attached to a dynamic window. It is used only under the progress lock, so an active
+ * message is checked and handled either wholly before a detach or wholly after it.
  */
 public final class AttachedRegions {
-    /** An attached segment; also the key by which one is looked up. */
+    /** One attached region. An instance without memory serves as the key of a look-up. */
     public static final class Attachment implements Comparable<Attachment> {
         private final @Nullable RetainedSegment memory;
         private final IdentityHashMap<Transport, MemoryRegion> registrations = new IdentityHashMap<>(1);
@@ -42,19 +42,19 @@ public final class AttachedRegions {
             return start + bytes;
         }
 
-        /** Returns a number that no other attachment of the window has had. */
+        /** Returns a number that no other region of this rank's window has had. */
         public long number() {
             return number;
         }
 
-        /** Tells whether a rank on another node may be reading or writing it. Needs no guard. */
+        /** Tells whether a remote rank may be reading or writing the region. This method needs no lock. */
         public boolean isPinned() {
             return pins.get() > 0;
         }
 
         /**
-         * Returns the key for a backend's peers, and exposes the memory there on first use. The key is empty if the
-         * backend cannot expose the memory, which leaves the peers to reach it by messages.
+         * Returns the region's key for a transport, and registers the memory with it on first use. The key is empty if
+         * the registration fails, and peers then use active messages.
          */
         public byte[] remoteKey(Transport transport) {
             try {
@@ -68,7 +68,7 @@ public final class AttachedRegions {
             }
         }
 
-        /** Lets the memory go, once no rank can be using it. */
+        /** Deregisters the memory and returns it to the application. No rank may be using it any more. */
         public void release() {
             registrations.values().forEach(MemoryRegion::close);
             if (memory != null) {
@@ -84,17 +84,17 @@ public final class AttachedRegions {
 
     private final NavigableSet<Attachment> attached = new TreeSet<>();
 
-    /** How often each address is attached with no bytes; those overlap nothing. */
+    /** For each address, how many empty regions are attached there. Those overlap nothing. */
     private final Map<Long, Integer> empty = new HashMap<>();
 
     private final Attachment probe = new Attachment(null, 0, 0, 0);
 
-    /** By number; they may have been removed meanwhile. */
+    /** The pinned regions, by number. They may have been detached meanwhile. */
     private final Map<Long, Attachment> pinned = new HashMap<>();
 
     private long lastNumber;
 
-    /** Takes over the pin, unless it throws. */
+    /** Attaches a segment, and takes it over unless this method throws. */
     public void add(RetainedSegment retained) {
         long start = retained.segment().address();
         long bytes = retained.segment().byteSize();
@@ -112,7 +112,7 @@ public final class AttachedRegions {
         attached.add(new Attachment(retained, start, bytes, ++lastNumber));
     }
 
-    /** Removes the attachment that starts where a segment does, and returns it for release. */
+    /** Removes the region that starts at the same address as a segment. The caller releases the result. */
     public Attachment remove(MemorySegment segment) {
         long start = segment.address();
         Attachment found = floor(start);
@@ -128,7 +128,7 @@ public final class AttachedRegions {
         return found;
     }
 
-    /** Returns the attachment that holds an address. */
+    /** Returns the region that holds an address, or null. */
     public @Nullable Attachment find(long address) {
         Attachment found = floor(address);
         return found != null && address < found.end() ? found : null;
@@ -139,7 +139,7 @@ public final class AttachedRegions {
         pinned.put(attachment.number, attachment);
     }
 
-    /** Returns false if there was no such lease. */
+    /** Releases one pin of a region. It returns false if the region was not pinned. */
     public boolean unpin(long number) {
         Attachment attachment = pinned.get(number);
         if (attachment != null && attachment.pins.decrementAndGet() == 0) {
@@ -148,7 +148,7 @@ public final class AttachedRegions {
         return attachment != null;
     }
 
-    /** Tells whether a range is attached, in one piece or in adjacent ones. */
+    /** Tells whether all of a range is attached, as one region or as adjacent ones. */
     public boolean covers(long start, long end) {
         for (long at = start; at < end; ) {
             Attachment found = find(at);

@@ -7,20 +7,23 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Starts a garbage collection when shareable memory in automatic arenas piles up. The collector sees only the few bytes
- * of each segment's object, and on its own would let the machine run out first.
+ * Starts a garbage collection when shared memory piles up in automatic arenas. The collector sees only the few bytes of
+ * each segment's object, so on its own it would let the machine run out of memory first.
  */
 final class NativeMemoryPressure {
     private static final long LEAST_GROWTH = 256L << 20;
 
-    /** What a block costs beside its bytes, so that many small ones count too. */
+    /** Each block counts this many bytes more than its size, so that many small blocks also start a collection. */
     private static final long OVERHEAD = 1024;
 
     private static final long CLEANER_NANOS = 2_000_000;
 
     private static final AtomicLong OUTSTANDING = new AtomicLong();
 
-    /** Counts up as each free begins and ends; it stands still, and is even, once the cleaner thread is through. */
+    /**
+     * This counter rises when a free begins and when it ends. It is even and stands still once the cleaner thread has
+     * finished.
+     */
     private static final AtomicLong FREES = new AtomicLong();
 
     private static volatile long limit = LEAST_GROWTH;
@@ -37,7 +40,7 @@ final class NativeMemoryPressure {
         OUTSTANDING.addAndGet(bytes + OVERHEAD);
     }
 
-    /** Frees a block, on the cleaner thread. */
+    /** Frees a block. The JDK's cleaner thread calls this method. */
     static void free(long address, long bytes) {
         FREES.incrementAndGet();
         try {
@@ -48,12 +51,16 @@ final class NativeMemoryPressure {
         }
     }
 
-    /** Collects, and waits until the unreachable blocks are freed. Returns false if there was nothing to try. */
+    /**
+     * Collects, and waits until the unreachable blocks are freed. It returns false if there are no blocks that could be
+     * freed.
+     */
     static synchronized boolean collect() {
         if (OUTSTANDING.get() == 0) {
             return false;
         }
-        // The cleaner thread frees blocks in no set order, so it is through when it has got to this one and gone quiet.
+        // The cleaner thread frees blocks in no particular order. So it has finished when it has run this action and
+        // then gone quiet.
         CountDownLatch reached = new CountDownLatch(1);
         MemorySegment.NULL.reinterpret(Arena.ofAuto(), _ -> reached.countDown());
         System.gc();
@@ -63,7 +70,7 @@ final class NativeMemoryPressure {
         for (long seen = -1; seen != FREES.get() || seen % 2 != 0; Uninterruptible.sleep(CLEANER_NANOS)) {
             seen = FREES.get();
         }
-        // A collection costs in proportion to the live heap, so the next may be that much further off.
+        // A collection takes time in proportion to the live heap, so a larger heap postpones the next one further.
         Runtime heap = Runtime.getRuntime();
         long live = OUTSTANDING.get();
         limit = live + Math.max(LEAST_GROWTH, Math.max(live / 2, heap.totalMemory() - heap.freeMemory()));

@@ -6,15 +6,18 @@ import io.oriel.memory.Buffers;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** A program's segment that stays valid for other processes until this is closed: reachable, and its arena open. */
+/**
+ * An application's segment that must stay valid for other processes. Until this object is closed, it keeps the segment
+ * reachable and its arena open.
+ */
 public final class RetainedSegment implements AutoCloseable {
     private final MemorySegment segment;
     private final boolean held;
 
     /**
-     * Pins a segment. An empty one exposes nothing, so any will do.
+     * Checks a segment and retains it. Any empty segment is accepted, because it exposes nothing.
      *
-     * @param refusal the class of the error if the segment cannot be exposed
+     * @param refusal the error class to throw if the segment cannot be exposed
      */
     public RetainedSegment(@Nullable MemorySegment segment, ErrorClass refusal) {
         if (segment == null) {

@@ -9,13 +9,17 @@ import java.util.Iterator;
 import java.util.ServiceLoader;
 import org.jspecify.annotations.Nullable;
 
-/** Memory that the ranks of a node can map. Any thread may call it. */
+/**
+ * Allocates memory that the other ranks of this node can map, as {@code MPI_Alloc_mem} does. Any thread may call it.
+ */
 public final class SharedMemory {
     private static final long DEFAULT_ALIGNMENT = 64;
 
     private static final Class<?> COLLECTED_SCOPE = Arena.ofAuto().scope().getClass();
 
-    /** Found on first use, so that its absence is an error of the call and not of this class. */
+    /**
+     * The allocator is found on first use, so that its absence fails a call and not the initialisation of this class.
+     */
     private static volatile @Nullable SharedMemoryAllocator allocator;
 
     private SharedMemory() {}

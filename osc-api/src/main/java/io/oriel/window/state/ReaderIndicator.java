@@ -5,10 +5,11 @@ import io.oriel.progress.IdleStrategy;
 import io.oriel.progress.WaitReason;
 
 /**
- * The readers' side of a reader-writer scheme across a node. A thread announces itself on its own rank's cache line, so
- * readers never contend; a writer first tells new readers to keep out, and then waits for those that are present.
+ * The readers' side of a reader-writer lock among the ranks of a node. A reader sets a flag in its own rank's cache
+ * line, so readers never contend. A writer first tells new readers to keep out, and then waits until the flags of all
+ * ranks are clear.
  *
- * <p>A thread has a slot to itself, so leaving is a plain store. Any thread may call it.
+ * <p>Each reader has a slot to itself, so it clears its flag with a plain store. Any thread may call this class.
  */
 public final class ReaderIndicator {
     private static final int SLOTS = 8;
@@ -18,8 +19,8 @@ public final class ReaderIndicator {
     private final IdleStrategy idleStrategy;
 
     /**
-     * @param offset the line's place in a control block
-     * @param localStates the control blocks of all ranks on this node, this one's included
+     * @param offset the offset of the cache line in a window state
+     * @param localStates the addresses of the window states of all ranks on this node, including this one
      */
     public ReaderIndicator(long offset, long ownState, long[] localStates, IdleStrategy idleStrategy) {
         this.ownLine = ownState + offset;
@@ -30,7 +31,7 @@ public final class ReaderIndicator {
         }
     }
 
-    /** Announces this thread under a tag other than 0, with a full fence. Returns the slot to {@link #exit}. */
+    /** Sets a flag to a tag other than 0, with a full memory fence. It returns the slot to pass to {@link #exit}. */
     public long enter(long tag) {
         return UnsafeMemory.compareAndExchangeLong(ownLine, 0, tag) == 0 ? ownLine : enterContended(tag);
     }
@@ -39,7 +40,7 @@ public final class ReaderIndicator {
         UnsafeMemory.putLongRelease(slot, 0);
     }
 
-    /** Returns once each thread that was present under the tag has left. */
+    /** Returns once every reader that had entered with the tag has exited. */
     public void awaitReaders(long tag) {
         for (long line : lines) {
             for (long slot = line; slot < line + SLOTS * Long.BYTES; slot += Long.BYTES) {

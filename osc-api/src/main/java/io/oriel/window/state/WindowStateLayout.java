@@ -1,21 +1,21 @@
 package io.oriel.window.state;
 
 /**
- * The layout of a rank's control block: the shareable words on which a window's protocols run. All start at zero.
- * Words that different ranks fight over are two cache lines apart.
+ * The layout of a <em>window state</em>, which is the shared memory in which one rank keeps the synchronisation fields
+ * of one window. All fields start at zero. Fields that different ranks contend for are two cache lines apart.
  *
  * <pre>
- *    0  lock             this rank's window lock, as a {@code FairLock} lays it out
- *  128  global lock      the same, at rank 0 of a window whose ranks all map each other
- *  256  tree             in other windows: how this rank uses the global lock, and which children have a grant of it
- *  272  queue            while this rank queues for a far lock: the rank behind it, and whether its turn has come
+ *    0  lock                the lock on this rank's window, as {@code TicketLock} lays it out
+ *  128  global lock         another such lock, used at rank 0 of a window whose ranks all map each other
+ *  256  tree                in other windows, how this rank holds the global lock, and which children have a grant
+ *  272  MCS node            this rank's successor and grant flag while it queues for a remote lock
  *  384  accumulate lock
- *  512  singles          this rank's threads that are in a single-word atomic
- *  640  dynamic          this rank's threads that are using a cached attachment
- *  768  detaches         how often this rank has detached memory
- *  896  fence            for each round, the last fence that its partner has reached
- *  ...  partners         for each rank, its last post to this one, and its last complete
- *  ...  holders          for each rank, how it holds the lock, and the global lock; only for the log of a long wait
+ *  512  atomic readers      a flag for each thread of this rank that is in a single-element atomic
+ *  640  attachment readers  a flag for each thread of this rank that is using a cached region of a dynamic window
+ *  768  detaches            how often this rank has detached memory
+ *  896  fence               for each round, the number of the last fence that the partner has reached
+ *  ...  partners            for each rank, the numbers of its last post and its last complete to this rank
+ *  ...  owners              for each rank, how it holds the two locks; only the warning about a long wait reads these
  * </pre>
  */
 public final class WindowStateLayout {
@@ -33,7 +33,9 @@ public final class WindowStateLayout {
     public static final long DETACHES = 6 * SPACING;
     private static final long FENCE = 7 * SPACING;
 
-    /** Epochs count up from here, so that every program, and every test, passes the point where an int would wrap. */
+    /**
+     * Epochs are numbered from here, so that every application and every test passes the point where an int would wrap.
+     */
     public static final long FIRST_EPOCH = Integer.MAX_VALUE - 2L;
 
     private static final long PARTNER_BYTES = 2 * Long.BYTES;
@@ -61,7 +63,10 @@ public final class WindowStateLayout {
         return postBy(rank) + Long.BYTES;
     }
 
-    /** Returns where a rank notes that it holds the {@link #LOCK} or the {@link #GLOBAL_LOCK}. */
+    /**
+     * Returns the offset of the entry in which a rank records that it holds the {@link #LOCK} or the
+     * {@link #GLOBAL_LOCK}.
+     */
     public long ownerEntry(int rank, long lock) {
         return owners + rank * PARTNER_BYTES + (lock == LOCK ? 0 : Long.BYTES);
     }

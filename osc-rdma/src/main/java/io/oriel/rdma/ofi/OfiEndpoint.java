@@ -7,7 +7,6 @@ import io.oriel.transport.Endpoint;
 import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.Transport;
 import java.nio.ByteBuffer;
-import org.openjdk.jmh.annotations.State;
 
 /** The way to one process. The provider connects on first use, and refuses everything until it has. */
 final class OfiEndpoint implements Endpoint {

@@ -10,7 +10,6 @@ import io.oriel.transport.Endpoint;
 import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.Transport;
 import org.jspecify.annotations.Nullable;
-import org.openjdk.jmh.annotations.State;
 import org.openucx.jucx.ucp.UcpEndpoint;
 
 /** The way to one process. Its endpoint is made by the first message or transfer. */

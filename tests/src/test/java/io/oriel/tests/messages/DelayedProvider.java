@@ -11,7 +11,6 @@ import java.util.ServiceLoader;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
-import org.openjdk.jmh.annotations.State;
 
 /** Shared memory with a network's manners: nothing is mapped, transfers complete later, and some attempts find no room. */
 public final class DelayedProvider implements TransportProvider {
