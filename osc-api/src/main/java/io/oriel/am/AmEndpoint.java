@@ -162,7 +162,7 @@ public final class AmEndpoint {
         try {
             draft(opcode, window, type, op, where, first, second, bytes);
             commit(opcode, bytes);
-            fetches.add(buffer, address, bytes, errors);
+            fetches.addContiguous(buffer, address, bytes, errors);
         } finally {
             lock.unlock();
         }
@@ -189,7 +189,7 @@ public final class AmEndpoint {
         try {
             draft(opcode, window, PredefinedType.LONG, Op.NO_OP, offset, first, second, Long.BYTES);
             commit(opcode, Long.BYTES);
-            fetches.add(null, callResult.address(0, Long.BYTES), Long.BYTES, callError);
+            fetches.addContiguous(null, callResult.address(0, Long.BYTES), Long.BYTES, callError);
             send(true);
             awaitReply(flow.lastFetch());
             callError.throwIfPresent();

@@ -47,7 +47,7 @@ final class PendingFetches {
     }
 
     /** Adds an operation that fetches the first bytes of a checked buffer. */
-    void add(@Nullable Object buffer, long address, int bytes, ErrorSink errors) {
+    void addContiguous(@Nullable Object buffer, long address, int bytes, ErrorSink errors) {
         Fetch fetch = next();
         fetch.to.set(buffer, address, bytes, BYTES);
         publish(fetch, 0, bytes, errors);

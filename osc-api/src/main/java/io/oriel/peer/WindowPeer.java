@@ -24,9 +24,9 @@ public final class WindowPeer {
 
     static {
         try {
-            IN_ACCESS_EPOCH = MethodHandles.lookup().findVarHandle(WindowPeer.class, "open", boolean.class);
+            IN_ACCESS_EPOCH = MethodHandles.lookup().findVarHandle(WindowPeer.class, "inAccessEpoch", boolean.class);
         } catch (ReflectiveOperationException e) {
-            throw new LinkageError("Target has no field open", e);
+            throw new LinkageError("WindowPeer has no field inAccessEpoch", e);
         }
     }
 

@@ -129,9 +129,12 @@ public final class CoreFixture {
     private int deliverOne(int rank, Transport.Receiver receiver) {
         Packet packet = inFlight.get(rank).poll();
         if (packet != null) {
-            receiver.receive(packet.sender(), packet.bytes().address(), (int)
-                    packet.bytes().byteSize());
-            Reference.reachabilityFence(packet);
+            try {
+                receiver.receive(packet.sender(), packet.bytes().address(), (int)
+                        packet.bytes().byteSize());
+            } finally {
+                Reference.reachabilityFence(packet);
+            }
         }
         return packet == null ? 0 : 1;
     }
