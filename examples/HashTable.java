@@ -6,17 +6,18 @@ import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Job;
 
 /**
- * A hash table spread over all ranks, which each fills and queries without the owners taking part.
+ * A hash table that is spread over all ranks. Each rank fills and queries it without the owners of the slots taking
+ * part.
  *
  * <p>Usage: {@code bin/oriel run -n 4 examples/HashTable.java [KEYS-A-RANK]}
  */
 public final class HashTable {
-    /** Window memory starts as zeros, so no key is 0. */
+    /** Window memory starts as zeros, so 0 marks an empty slot and cannot be a key. */
     private static final long EMPTY = 0;
 
     private static final long MISSING = -1;
 
-    /** Each rank holds this many slots: a key, then its value. */
+    /** Each rank holds this many slots. A slot has a key and then its value. */
     private final long slots;
 
     private final int ranks;
@@ -28,7 +29,7 @@ public final class HashTable {
         this.ranks = ranks;
     }
 
-    /** Claims the first free slot from the key's own, on whichever rank that is. */
+    /** Stores a key in the first free slot at or after the one that it hashes to, on whichever rank that is. */
     void put(long key, long value) {
         for (long slot = home(key); ; slot = next(slot)) {
             long found = window.compareAndSwap(EMPTY, key, owner(slot), place(slot));
@@ -91,7 +92,7 @@ public final class HashTable {
             world.barrier();
             long filled = System.nanoTime();
 
-            // Each rank looks for the next one's keys, and for as many that nobody stored.
+            // Each rank looks up the keys of the next rank, and as many keys that nobody stored.
             long theirs = 1 + (world.rank() + 1) % world.size() * keys;
             long wrong = 0;
             for (long key = theirs; key < theirs + keys; key++) {

@@ -20,11 +20,11 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /**
- * Oriel's windows inside another MPI. MPICH starts the job and supplies the four methods of {@link Host}; of Oriel, it
- * needs only the jars {@code datatype}, {@code ops}, {@code osc-api} and {@code osc-sm}.
+ * Uses Oriel's windows inside another MPI. MPICH starts the job and supplies the four methods of {@link Host}. Of
+ * Oriel's jars, the program needs only {@code datatype}, {@code ops}, {@code osc-api} and {@code osc-sm}.
  *
- * <p>Usage: {@code mpiexec.mpich -n 4 java --enable-native-access=ALL-UNNAMED -cp JARS examples/HostedInMpich.java
- * [LIBRARY]}
+ * <p>Usage:
+ * {@code mpiexec.mpich -n 4 java --enable-native-access=ALL-UNNAMED -cp JARS examples/HostedInMpich.java [LIBRARY]}
  */
 public final class HostedInMpich {
     private static final int TICKETS_A_RANK = 1000;
@@ -36,14 +36,17 @@ public final class HostedInMpich {
         try (Engine engine = Engine.start(mpi)) {
             drawTickets(new Team(engine, engine.group(), mpi), mpi);
         } catch (RuntimeException e) {
-            // The other ranks may be waiting for this one, inside MPICH.
+            // The other ranks may be waiting for this one inside MPICH.
             e.printStackTrace();
             mpi.abort(1);
         }
         mpi.finish();
     }
 
-    /** All ranks draw from one counter through Oriel, and then check through MPICH that each number was drawn once. */
+    /**
+     * Lets all ranks draw numbers from one counter through Oriel, and then checks through MPICH that each number was
+     * drawn once.
+     */
     private static void drawTickets(Team team, Host mpi) {
         ByteBuffer mine = ByteBuffer.allocate(TICKETS_A_RANK * Integer.BYTES);
         try (Window counter = Window.allocate(team, team.rank() == 0 ? 1 : 0, Datatype.INT);
@@ -69,7 +72,7 @@ public final class HostedInMpich {
         }
     }
 
-    /** {@code MPI_COMM_WORLD} as a host. MPICH's handles are integers, whose values its ABI fixes. */
+    /** Makes {@code MPI_COMM_WORLD} a host. MPICH's handles are integers, whose values its ABI fixes. */
     private static final class Mpich implements Host {
         private static final int COMM_WORLD = 0x44000000;
         private static final int BYTE = 0x4c00010d;
@@ -82,7 +85,7 @@ public final class HostedInMpich {
 
         Mpich(String libraryName) {
             try (Arena arena = Arena.ofConfined()) {
-                // MPICH may load UCX, which would take over the signals that the JVM lives on.
+                // MPICH may load UCX, which would take over the signals that the JVM needs.
                 SymbolLookup libc = Linker.nativeLinker().defaultLookup();
                 call(libc, "setenv", arena.allocateFrom("UCX_ERROR_SIGNALS"), arena.allocateFrom(""), 1);
                 call(libc, "setenv", arena.allocateFrom("UCX_DEBUG_SIGNO"), arena.allocateFrom("0"), 1);
@@ -143,7 +146,10 @@ public final class HostedInMpich {
             call(library, "MPI_Finalize");
         }
 
-        /** Calls a C function that takes integers and pointers, and returns 0 for success. No host call is hot. */
+        /**
+         * Calls a C function that takes integers and pointers, and returns 0 for success. No call of a host needs to be
+         * fast.
+         */
         private static void call(SymbolLookup library, String name, Object... arguments) {
             MemoryLayout[] parameters = Arrays.stream(arguments)
                     .map(argument -> argument instanceof Integer ? JAVA_INT : ADDRESS)

@@ -10,8 +10,8 @@ import java.util.Arrays;
 import java.util.function.IntBinaryOperator;
 
 /**
- * C = C + alpha × A × B in the style of Global Arrays: ranks draw tasks from a shared counter, get a tile of A and one
- * of B, and add the scaled product to a tile of C, wherever those are.
+ * Computes C = C + alpha × A × B in the style of Global Arrays. A rank draws a task from a shared counter, gets a tile
+ * of A and a tile of B, and accumulates their scaled product into a tile of C, on whichever ranks those tiles are.
  *
  * <p>Usage: {@code bin/oriel run -n 4 examples/MatrixMultiply.java [TILES-A-SIDE]}
  */
@@ -19,14 +19,14 @@ public final class MatrixMultiply {
     private static final int TILE = 64;
     private static final double ALPHA = 0.5;
 
-    /** A square matrix whose rows of tiles are dealt to the ranks in turn. */
+    /** A square matrix whose rows of tiles are distributed cyclically over the ranks. */
     private static final class Matrix implements AutoCloseable {
         private final Communicator world;
         private final int tiles;
         private final int side;
         private final Window window;
 
-        /** One tile within a row of tiles. */
+        /** The datatype of one tile within a row of tiles. */
         private final Datatype patch;
 
         Matrix(Communicator world, int tiles, IntBinaryOperator entry) {
@@ -59,7 +59,7 @@ public final class MatrixMultiply {
             window.flushLocal(owner(row));
         }
 
-        /** Collective: makes all ranks' updates visible. */
+        /** Makes the updates of all ranks visible. This method is collective. */
         void settle() {
             window.flushAll();
             world.barrier();
@@ -82,7 +82,7 @@ public final class MatrixMultiply {
 
     private MatrixMultiply() {}
 
-    // Small integers, so that every sum is exact in whatever order it is made.
+    // The elements are small integers, so that every sum is exact in any order.
 
     private static int entryOfA(int row, int column) {
         return (row + 2 * column) % 7 - 3;
@@ -96,7 +96,7 @@ public final class MatrixMultiply {
         return row - column;
     }
 
-    /** Works until the tasks run out, and returns how many this rank did. */
+    /** Works until the tasks run out, and returns how many tasks this rank did. */
     private static long multiply(Window counter, Matrix a, Matrix b, Matrix c) {
         int tiles = c.tiles;
         double[] left = new double[TILE * TILE];
@@ -124,7 +124,7 @@ public final class MatrixMultiply {
         }
     }
 
-    /** Checks this rank's share of the tiles against the definition. */
+    /** Checks this rank's share of the tiles against the definition of the product. */
     private static void verify(Communicator world, Matrix c) {
         double[] tile = new double[TILE * TILE];
         for (int at = world.rank(); at < c.tiles * c.tiles; at += world.size()) {

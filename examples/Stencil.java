@@ -7,8 +7,8 @@ import mpi.ShiftParms;
 import mpi.Win;
 
 /**
- * Heat spreads over a plate whose edges are held at 0. Each rank owns a tile, and before each step puts the
- * tile's edges into its neighbours' halos. It uses only what Open MPI's Java bindings had.
+ * Simulates heat that spreads over a plate whose edges are held at 0. Each rank owns a tile, and before each step it
+ * puts the tile's edges into its neighbours' halos. The program uses only what Open MPI's Java bindings had.
  *
  * <p>Usage: {@code bin/oriel run -n 4 examples/Stencil.java [TILE-SIDE [STEPS]]}
  */
@@ -18,10 +18,10 @@ public final class Stencil {
     private final CartComm grid;
     private final int side;
 
-    /** A tile's side with its halo. */
+    /** The length of a tile's side, including its halo. */
     private final int width;
 
-    /** Two copies of the tile: a step reads one and writes the other. */
+    /** The buffer holds two copies of the tile. A step reads one and writes the other. */
     private final DoubleBuffer cells;
 
     private final Win window;
@@ -48,7 +48,7 @@ public final class Stencil {
         return (step % 2 * width + y) * width + x;
     }
 
-    /** Beyond the plate's edge the neighbour is PROC_NULL, so that halo stays 0. */
+    /** Fills the neighbours' halos. Beyond the plate's edge the neighbour is PROC_NULL, so that halo stays 0. */
     private void exchangeHalos(int step) throws MPIException {
         window.fence(MPI.MODE_NOPRECEDE);
         put(at(step, 1, 1), row, vertical.getRankSource(), at(step, side + 1, 1));
@@ -72,12 +72,12 @@ public final class Stencil {
         }
     }
 
-    /** The angle by which the plate's lowest sine wave advances from one cell to the next, along an axis. */
+    /** Returns the angle by which the plate's lowest sine wave advances from one cell to the next along an axis. */
     private double angle(int axis) throws MPIException {
         return Math.PI / (grid.getTopo().getDim(axis) * (double) side + 1);
     }
 
-    /** That wave over this tile, along an axis. */
+    /** Returns the values of that wave over this tile, along an axis. */
     private double[] wave(int axis) throws MPIException {
         double angle = angle(axis);
         double first = grid.getTopo().getCoord(axis) * (double) side;
@@ -88,7 +88,10 @@ public final class Stencil {
         return values;
     }
 
-    /** Returns the largest error. A step shrinks a sine wave by a known factor, so the exact result is known. */
+    /**
+     * Runs the steps, and returns the largest error. A step shrinks a sine wave by a known factor, so the exact result
+     * is known.
+     */
     private double run(int steps) throws MPIException {
         double[] down = wave(0);
         double[] across = wave(1);

@@ -9,15 +9,16 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 
 /**
- * A work queue that grows as it is used: a linked list whose nodes live in a dynamic window, on whichever rank made them.
- * The work is counting primes. A rank that draws a long range of numbers keeps half, and queues the other half.
+ * A work queue that grows as it is used. It is a linked list in a dynamic window, and each node is on the rank that
+ * created it. The work is counting primes. A rank that takes a long range of numbers keeps one half, and queues the
+ * other.
  *
  * <p>Usage: {@code bin/oriel run -n 4 examples/WorkQueue.java [LIMIT]}
  */
 public final class WorkQueue {
     private static final long LONGEST_TASK = 4096;
 
-    // A node is four longs: the next node's rank and address, then a range of numbers.
+    // A node has four longs, which are the next node's rank and address, and the two ends of a range of numbers.
     private static final int NEXT_RANK = 0;
     private static final int NEXT_ADDRESS = 1;
     private static final int FROM = 2;
@@ -30,7 +31,7 @@ public final class WorkQueue {
     private final Mutexes mutex;
     private final Arena arena;
 
-    /** Where on rank 0 the first node's rank and address are, and behind them how many numbers are done. */
+    /** The address on rank 0 of the first node's rank and address. The count of finished numbers follows them. */
     private final long head;
 
     private final long done;
@@ -61,7 +62,7 @@ public final class WorkQueue {
         }
     }
 
-    /** Returns the first node, or no longs if there is none. */
+    /** Removes and returns the first node, or returns an empty array if the queue is empty. */
     private long[] pop() {
         try (Epoch _ = mutex.lock(0)) {
             long[] first = read(0, head, 2);

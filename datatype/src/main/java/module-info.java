@@ -1,6 +1,6 @@
 import org.jspecify.annotations.NullMarked;
 
-/** Datatypes, and what every other module needs with them: errors and access to memory. */
+/** Datatypes, and the exception that every other module throws. */
 @NullMarked
 module io.oriel.datatype {
     requires static org.jspecify;

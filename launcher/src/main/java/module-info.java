@@ -6,7 +6,7 @@ module io.oriel.launcher {
     requires io.oriel.mpi;
     requires static org.jspecify;
 
-    // Only the command needs these two, and it runs from the class path.
+    // Only the command needs these two modules, and it runs from the class path.
     requires static info.picocli;
     requires static jdk.compiler;
 

@@ -1,6 +1,6 @@
 import org.jspecify.annotations.NullMarked;
 
-/** What a job does: as Micrometer's meters, on a Prometheus endpoint, and in a report. */
+/** Shows what a job does, as Micrometer meters, on a Prometheus endpoint, and in a report. */
 @NullMarked
 @SuppressWarnings({"requires-automatic", "requires-transitive-automatic"}) // Micrometer has no module descriptors.
 module io.oriel.metrics {
@@ -8,7 +8,7 @@ module io.oriel.metrics {
     requires jdk.httpserver;
     requires static org.jspecify;
 
-    // The report needs neither, and a program may bring its own on the class path.
+    // The report needs neither module, and an application may bring its own on the class path.
     requires static transitive micrometer.core;
     requires static micrometer.registry.prometheus;
 

@@ -1,6 +1,6 @@
 import org.jspecify.annotations.NullMarked;
 
-/** The backends for the network. */
+/** The transports for the network, on libfabric and on UCX. */
 @NullMarked
 @SuppressWarnings("requires-automatic") // jucx has no module descriptor.
 module io.oriel.rdma {

@@ -1,6 +1,6 @@
 import org.jspecify.annotations.NullMarked;
 
-/** The backend for ranks on one node: mapped memory, cross-memory copy and message rings. */
+/** The transport for ranks on one node, which uses mapped memory, cross-memory attach and message rings. */
 @NullMarked
 module io.oriel.sm {
     requires static org.jspecify;

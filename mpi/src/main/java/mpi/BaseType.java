@@ -7,7 +7,10 @@ import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** The Java type in whose elements this API counts a datatype's sizes, and passes its data to a {@link UserFunction}. */
+/**
+ * The Java type in whose elements this API counts a datatype's sizes, and in which it passes data to a
+ * {@link UserFunction}.
+ */
 enum BaseType {
     BYTE(byte.class, Byte.BYTES),
     BOOLEAN(boolean.class, 1),
@@ -26,7 +29,7 @@ enum BaseType {
         this.bytes = bytes;
     }
 
-    /** Returns the bytes in one element of a buffer; 1 if there is no buffer. */
+    /** Returns the size of one element of a buffer, or 1 if there is no buffer. */
     static long bytesPerElement(@Nullable Buffer buffer) {
         PredefinedType element = buffer == null ? null : PredefinedType.ofBuffer(buffer);
         return element == null ? 1 : element.trueExtent();
@@ -39,7 +42,7 @@ enum BaseType {
         return array;
     }
 
-    /** Copies between two buffers or arrays, as far as the shorter one goes. */
+    /** Copies between two buffers or arrays, up to the end of the shorter one. */
     static void copy(Object from, Object to) {
         io.oriel.datatype.Datatype.BYTE.pack(from, Buffers.byteSize(from), 0, to);
     }

@@ -13,7 +13,10 @@ public final class CartComm extends Intracomm {
         super(communicator, handler);
     }
 
-    /** Replaces the zeros among the dimensions, as evenly as can be, so that their product is {@code ranks}. */
+    /**
+     * Replaces the zeros among the dimensions with numbers that are as equal as possible, so that the product is
+     * {@code ranks}.
+     */
     public static void createDims(int ranks, int[] dimensions) throws MPIException {
         Errhandler.general().run(() -> DimsCreate.balance(ranks, dimensions));
     }
@@ -33,7 +36,7 @@ public final class CartComm extends Intracomm {
         return (CartComm) super.clone();
     }
 
-    /** Returns the grid's shape, and this rank's place in it. */
+    /** Returns the grid's shape, and this rank's coordinates in it. */
     public CartParms getTopo() throws MPIException {
         return call(live -> new CartParms(
                 grid(live).dimensions(), grid(live).periodic(), grid(live).coordinates(live.rank())));
@@ -49,14 +52,14 @@ public final class CartComm extends Intracomm {
         return call(live -> grid(live).coordinates(rank));
     }
 
-    /** Returns the ranks some steps before and after this one along a dimension. */
+    /** Returns the ranks that are some steps before and after this one along a dimension. */
     public ShiftParms shift(int dimension, int steps) throws MPIException {
         return call(live -> new ShiftParms(
                 grid(live).neighbour(live.rank(), dimension, -(long) steps),
                 grid(live).neighbour(live.rank(), dimension, steps)));
     }
 
-    /** Collective: returns this rank's part of the grid, which has only the kept dimensions. */
+    /** Returns the subgrid that contains this rank and has only the kept dimensions. This call is collective. */
     public CartComm sub(boolean[] kept) throws MPIException {
         return sibling(call(live -> live.cartSub(fitted(kept, grid(live).dimensions()))));
     }
@@ -66,7 +69,10 @@ public final class CartComm extends Intracomm {
         return new CartComm(other, handler());
     }
 
-    /** As in C, an array with an entry for each dimension may be longer. */
+    /**
+     * Returns the first entries of an array. As in C, an array with an entry for each dimension may be longer than
+     * that.
+     */
     static boolean[] fitted(boolean[] flags, int[] dimensions) {
         boolean longer = flags != null && dimensions != null && flags.length > dimensions.length;
         return longer ? Arrays.copyOf(flags, dimensions.length) : flags;

@@ -1,6 +1,6 @@
 package mpi;
 
-/** The shape of a grid, and one rank's place in it. */
+/** The shape of a grid, and one rank's coordinates in it. */
 public final class CartParms {
     private final int[] sizes;
     private final boolean[] periodic;

@@ -20,11 +20,13 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Ranks that exchange messages, make collective calls and create windows together. A collective's form with one buffer
- * works in place. Displacements count extents of their datatype, and a rank's call ignores what is only for the root.
+ * A communicator, whose ranks exchange messages, make collective calls and create windows together.
+ *
+ * <p>The form of a collective that has only one buffer works in place. Displacements count extents of their datatype. A
+ * rank other than the root ignores the arguments that are significant only at the root.
  */
 public abstract class Comm implements Freeable, Cloneable {
-    /** For {@link Intracomm#splitType}: the ranks of one node. */
+    /** Makes {@link Intracomm#splitType} group the ranks of one node. */
     public static final int TYPE_SHARED = 0;
 
     private final Keyvals attributes = new Keyvals(Comm.class);
@@ -33,7 +35,7 @@ public abstract class Comm implements Freeable, Cloneable {
     private volatile String name;
     private volatile Map<String, String> hints = Map.of();
 
-    /** Null once freed, on a rank that is not a member, and before Init. */
+    /** This field is null before Init, after free, and on a rank that is not a member. */
     private volatile @Nullable JobCommunicator communicator;
 
     Comm(@Nullable JobCommunicator communicator, Errhandler handler, String name) {
@@ -42,7 +44,7 @@ public abstract class Comm implements Freeable, Cloneable {
         this.name = name;
     }
 
-    // The communicator itself.
+    // These methods describe, copy and free the communicator.
 
     /** Returns this process's rank. */
     public final int getRank() throws MPIException {
@@ -54,12 +56,12 @@ public abstract class Comm implements Freeable, Cloneable {
         return call(JobCommunicator::size);
     }
 
-    /** Returns the ranks' processes. */
+    /** Returns the group of the communicator's processes. */
     public final Group getGroup() throws MPIException {
         return new Group(call(JobCommunicator::group));
     }
 
-    /** Returns false: there are no intercommunicators. */
+    /** Returns false, because Oriel has no intercommunicators. */
     public final boolean isInter() throws MPIException {
         return call(_ -> false);
     }
@@ -69,12 +71,18 @@ public abstract class Comm implements Freeable, Cloneable {
         return call(live -> live.topology() == null ? MPI.UNDEFINED : MPI.CART);
     }
 
-    /** Returns the communicator behind this handle. The two share messages; its calls ignore this one's handler. */
+    /**
+     * Returns the communicator behind this handle. The two share their messages. Calls on the result ignore this
+     * handle's error handler.
+     */
     public final Communicator getCommunicator() throws MPIException {
         return call(live -> live);
     }
 
-    /** Returns {@link MPI#IDENT} for one communicator, {@link MPI#CONGRUENT} for the same ranks, or as for groups. */
+    /**
+     * Returns {@link MPI#IDENT} for the same communicator, {@link MPI#CONGRUENT} for the same ranks in the same order,
+     * and otherwise what comparing the groups returns.
+     */
     public static int compare(Comm first, Comm second) throws MPIException {
         return Errhandler.general().call(() -> {
             int groups = Group.compare(of(first).group(), of(second).group());
@@ -82,12 +90,15 @@ public abstract class Comm implements Freeable, Cloneable {
         });
     }
 
-    /** Collective: returns a new communicator with the same ranks, topology, attributes, info and handler. */
+    /**
+     * Returns a new communicator with the same ranks, topology, attributes, info and error handler. This call is
+     * collective.
+     */
     public Comm dup() throws MPIException {
         return dupWithInfo(new Info(hints));
     }
 
-    /** Collective: like {@link #dup}, with other info. */
+    /** Works like {@link #dup}, but gives the new communicator other info. This call is collective. */
     public Comm dupWithInfo(Info info) throws MPIException {
         Comm duplicate = sibling(call(JobCommunicator::dup));
         duplicate.hints = Info.entriesOf(info);
@@ -95,7 +106,7 @@ public abstract class Comm implements Freeable, Cloneable {
         return duplicate;
     }
 
-    /** Like {@link #dup}, but it throws {@link IllegalStateException}. */
+    /** Works like {@link #dup}, but reports an error as an {@link IllegalStateException}. */
     @Override
     public Comm clone() {
         try {
@@ -125,17 +136,17 @@ public abstract class Comm implements Freeable, Cloneable {
 
     // Properties.
 
-    /** Returns the name; a new communicator's is empty. */
+    /** Returns the communicator's name, which is at first empty. */
     public final String getName() throws MPIException {
         return call(_ -> name);
     }
 
-    /** Names the communicator, on this rank. */
+    /** Sets the communicator's name on this rank. */
     public final void setName(String name) throws MPIException {
         run(_ -> this.name = Errhandler.required(name, "name"));
     }
 
-    /** Returns a copy of the hints that were set. Oriel acts on none. */
+    /** Returns a copy of the hints that were set. Oriel acts on none of them. */
     public final Info getInfo() throws MPIException {
         return call(_ -> new Info(hints));
     }
@@ -150,18 +161,20 @@ public abstract class Comm implements Freeable, Cloneable {
         return Keyvals.createKey(Comm.class);
     }
 
-    /** Gives up a key. Values that were set under it stay. */
+    /** Frees a key. Values that were set under it stay. */
     public static void freeKeyval(int key) throws MPIException {
         Keyvals.freeKey(Comm.class, key);
     }
 
-    /** Returns the value under a key, or null if there is none. Those of the predefined keys are {@code Integer}s. */
+    /**
+     * Returns the value under a key, or null if there is none. The values of the predefined keys are {@code Integer}s.
+     */
     public final @Nullable Object getAttr(int key) throws MPIException {
         Integer predefined = predefinedAttribute(key);
         return this.<@Nullable Object>call(_ -> predefined == null ? attributes.get(key) : predefined);
     }
 
-    /** Keeps a value under a key. */
+    /** Stores a value under a key. */
     public final void setAttr(int key, Object value) throws MPIException {
         run(_ -> attributes.set(key, value));
     }
@@ -176,7 +189,7 @@ public abstract class Comm implements Freeable, Cloneable {
         return call(_ -> handler);
     }
 
-    /** Sets the error handler, on this rank. */
+    /** Sets the error handler on this rank. */
     public final void setErrhandler(Errhandler errhandler) throws MPIException {
         run(_ -> handler = Errhandler.required(errhandler, "error handler"));
     }
@@ -186,7 +199,7 @@ public abstract class Comm implements Freeable, Cloneable {
         getErrhandler().report(errorCode);
     }
 
-    // Messages.
+    // Point-to-point messages.
 
     /** Sends a message, and returns once the buffer may be used again. */
     public final void send(@Nullable Object buffer, int count, Datatype type, int destination, int tag)
@@ -200,7 +213,7 @@ public abstract class Comm implements Freeable, Cloneable {
         run(live -> live.pointToPoint().send(buffer, count, Datatype.of(type), destination, tag, Mode.SYNCHRONOUS));
     }
 
-    /** Returns once a message of at most {@code count} elements is in the buffer. */
+    /** Receives a message of at most {@code count} elements, and returns once it is in the buffer. */
     public final Status recv(@Nullable Object buffer, int count, Datatype type, int source, int tag)
             throws MPIException {
         return new Status(call(live -> live.receive(buffer, count, Datatype.of(type), source, tag)));
@@ -252,7 +265,7 @@ public abstract class Comm implements Freeable, Cloneable {
                         receiveTag)));
     }
 
-    /** Like {@link #sendRecv}; the message received replaces the one sent. */
+    /** Works like {@link #sendRecv} with one buffer. The message received replaces the one sent. */
     public final Status sendRecvReplace(
             @Nullable Object buffer, int count, Datatype type, int destination, int sendTag, int source, int receiveTag)
             throws MPIException {
@@ -264,7 +277,7 @@ public abstract class Comm implements Freeable, Cloneable {
         return new Status(call(live -> live.pointToPoint().probe(source, tag)));
     }
 
-    /** Like {@link #probe}, but returns null if there is no such message now. */
+    /** Works like {@link #probe}, but returns null if there is no such message now. */
     public final @Nullable Status iProbe(int source, int tag) throws MPIException {
         return this.<@Nullable Status>call(live -> {
             io.oriel.runtime.Status found = live.pointToPoint().tryProbe(source, tag);
@@ -272,7 +285,7 @@ public abstract class Comm implements Freeable, Cloneable {
         });
     }
 
-    /** Returns the bytes that {@link #pack} needs. */
+    /** Returns the number of bytes that {@link #pack} needs. */
     public final int packSize(int count, Datatype type) throws MPIException {
         return call(_ -> Datatype.toInt(Datatype.of(type).bytes(count), "packed size"));
     }
@@ -289,7 +302,10 @@ public abstract class Comm implements Freeable, Cloneable {
         });
     }
 
-    /** The reverse of {@link #pack}. */
+    /**
+     * Copies packed elements from a position in an array to their places in a buffer, and returns the position after
+     * them.
+     */
     public final int unpack(byte[] packed, int position, @Nullable Object buffer, int count, Datatype type)
             throws MPIException {
         return call(_ -> {
@@ -301,7 +317,7 @@ public abstract class Comm implements Freeable, Cloneable {
         });
     }
 
-    // Collectives. Each returns once this rank's own buffers are done with.
+    // Collectives. Each returns once this rank's own buffers may be used again.
 
     /** Returns once every rank has called it. */
     public final void barrier() throws MPIException {
@@ -313,7 +329,7 @@ public abstract class Comm implements Freeable, Cloneable {
         collective(all -> all.broadcast(buffer, count, Datatype.of(type), root));
     }
 
-    /** Gives the root every rank's block, in rank order. */
+    /** Gathers a block from every rank at the root, in rank order. */
     public final void gather(
             @Nullable Object send,
             int sendCount,
@@ -331,12 +347,12 @@ public abstract class Comm implements Freeable, Cloneable {
                 root));
     }
 
-    /** In place: the root receives into the buffer, and the others send it. */
+    /** Gathers in place. The root receives into the buffer, and the other ranks send it. */
     public final void gather(@Nullable Object buffer, int count, Datatype type, int root) throws MPIException {
         gather(getRank() == root ? IN_PLACE : buffer, count, type, buffer, count, type, root);
     }
 
-    /** Gives the root every rank's block, each with a count and displacement of its own. */
+    /** Gathers a block from every rank at the root. Each block has its own count and displacement. */
     public final void gatherv(
             @Nullable Object send,
             int sendCount,
@@ -355,18 +371,18 @@ public abstract class Comm implements Freeable, Cloneable {
                 root));
     }
 
-    /** In place, for the root. */
+    /** Gathers in place. This form is for the root. */
     public final void gatherv(@Nullable Object receive, int[] counts, int[] displacements, Datatype type, int root)
             throws MPIException {
         gatherv(inPlaceAt(root), 0, type, receive, counts, displacements, type, root);
     }
 
-    /** For the ranks other than the root. */
+    /** Sends this rank's block. This form is for the ranks other than the root. */
     public final void gatherv(@Nullable Object send, int count, Datatype type, int root) throws MPIException {
         gatherv(send, count, type, null, null, null, type, root);
     }
 
-    /** Gives each rank its block of the root's. */
+    /** Sends each rank its block of the root's buffer. */
     public final void scatter(
             @Nullable Object send,
             int sendCount,
@@ -384,12 +400,12 @@ public abstract class Comm implements Freeable, Cloneable {
                 root));
     }
 
-    /** In place: the root sends from the buffer, and the others receive into it. */
+    /** Scatters in place. The root sends from the buffer, and the other ranks receive into it. */
     public final void scatter(@Nullable Object buffer, int count, Datatype type, int root) throws MPIException {
         scatter(buffer, count, type, getRank() == root ? IN_PLACE : buffer, count, type, root);
     }
 
-    /** Gives each rank its block of the root's, each with a count and displacement of its own. */
+    /** Sends each rank its block of the root's buffer. Each block has its own count and displacement. */
     public final void scatterv(
             @Nullable Object send,
             int @Nullable [] counts,
@@ -408,18 +424,18 @@ public abstract class Comm implements Freeable, Cloneable {
                 root));
     }
 
-    /** In place, for the root. */
+    /** Scatters in place. This form is for the root. */
     public final void scatterv(@Nullable Object send, int[] counts, int[] displacements, Datatype type, int root)
             throws MPIException {
         scatterv(send, counts, displacements, type, inPlaceAt(root), 0, type, root);
     }
 
-    /** For the ranks other than the root. */
+    /** Receives this rank's block. This form is for the ranks other than the root. */
     public final void scatterv(@Nullable Object receive, int count, Datatype type, int root) throws MPIException {
         scatterv(null, null, null, type, receive, count, type, root);
     }
 
-    /** Gives all ranks every rank's block, in rank order. */
+    /** Gathers a block from every rank at all ranks, in rank order. */
     public final void allGather(
             @Nullable Object send,
             int sendCount,
@@ -432,12 +448,12 @@ public abstract class Comm implements Freeable, Cloneable {
                 all.allGather(send, sendCount, Datatype.of(sendType), blocks(receive, receiveCount, receiveType)));
     }
 
-    /** In place: this rank's block is where it belongs already. */
+    /** Gathers in place. This rank's block is already at its position in the buffer. */
     public final void allGather(@Nullable Object buffer, int count, Datatype type) throws MPIException {
         allGather(IN_PLACE, count, type, buffer, count, type);
     }
 
-    /** Gives all ranks every rank's block, each with a count and displacement of its own. */
+    /** Gathers a block from every rank at all ranks. Each block has its own count and displacement. */
     public final void allGatherv(
             @Nullable Object send,
             int sendCount,
@@ -451,13 +467,13 @@ public abstract class Comm implements Freeable, Cloneable {
                 send, sendCount, Datatype.of(sendType), blocks(receive, counts, displacements, receiveType)));
     }
 
-    /** In place: this rank's block is where it belongs already. */
+    /** Gathers in place. This rank's block is already at its position in the buffer. */
     public final void allGatherv(@Nullable Object buffer, int[] counts, int[] displacements, Datatype type)
             throws MPIException {
         allGatherv(IN_PLACE, 0, type, buffer, counts, displacements, type);
     }
 
-    /** Gives each rank its block of every rank's. */
+    /** Sends a separate block from every rank to every rank. */
     public final void allToAll(
             @Nullable Object send,
             int sendCount,
@@ -469,7 +485,7 @@ public abstract class Comm implements Freeable, Cloneable {
         collective(all -> all.allToAll(blocks(send, sendCount, sendType), blocks(receive, receiveCount, receiveType)));
     }
 
-    /** Gives each rank its block of every rank's, each with a count and displacement of its own. */
+    /** Sends a separate block from every rank to every rank. Each block has its own count and displacement. */
     public final void allToAllv(
             @Nullable Object send,
             int[] sendCounts,
@@ -485,35 +501,35 @@ public abstract class Comm implements Freeable, Cloneable {
                 blocks(receive, receiveCounts, receiveDisplacements, receiveType)));
     }
 
-    /** Gives the root all ranks' elements, combined one by one. */
+    /** Combines the buffers of all ranks element by element, and gives the result to the root. */
     public final void reduce(@Nullable Object send, @Nullable Object receive, int count, Datatype type, Op op, int root)
             throws MPIException {
         collective(all -> all.reduce(send, receive, count, Datatype.of(type), Op.forReduction(op, type), root));
     }
 
-    /** In place: the result replaces the root's elements. */
+    /** Reduces in place. The result replaces the root's elements. */
     public final void reduce(@Nullable Object buffer, int count, Datatype type, Op op, int root) throws MPIException {
         reduce(buffer, buffer, count, type, op, root);
     }
 
-    /** Gives every rank all ranks' elements, combined one by one. */
+    /** Combines the buffers of all ranks element by element, and gives the result to every rank. */
     public final void allReduce(@Nullable Object send, @Nullable Object receive, int count, Datatype type, Op op)
             throws MPIException {
         collective(all -> all.allReduce(send, receive, count, Datatype.of(type), Op.forReduction(op, type)));
     }
 
-    /** In place. */
+    /** Reduces in place. The result replaces every rank's elements. */
     public final void allReduce(@Nullable Object buffer, int count, Datatype type, Op op) throws MPIException {
         allReduce(buffer, buffer, count, type, op);
     }
 
-    /** Reduces, and gives each rank its own count of the result's elements. */
+    /** Reduces, and gives each rank its own number of the result's elements. */
     public final void reduceScatter(@Nullable Object send, @Nullable Object receive, int[] counts, Datatype type, Op op)
             throws MPIException {
         collective(all -> all.reduceScatter(send, receive, counts, Datatype.of(type), Op.forReduction(op, type)));
     }
 
-    /** In place: this rank's share goes to the start of the buffer. */
+    /** Reduces and scatters in place. This rank's share goes to the start of the buffer. */
     public final void reduceScatter(@Nullable Object buffer, int[] counts, Datatype type, Op op) throws MPIException {
         reduceScatter(buffer, buffer, counts, type, op);
     }
@@ -524,19 +540,19 @@ public abstract class Comm implements Freeable, Cloneable {
         collective(all -> all.reduceScatter(send, receive, count, Datatype.of(type), Op.forReduction(op, type)));
     }
 
-    /** In place: this rank's share goes to the start of the buffer. */
+    /** Reduces and scatters in place. This rank's share goes to the start of the buffer. */
     public final void reduceScatterBlock(@Nullable Object buffer, int count, Datatype type, Op op) throws MPIException {
         reduceScatterBlock(buffer, buffer, count, type, op);
     }
 
-    /** Local: does {@code inOut = in OP inOut}. */
+    /** Does {@code inOut = in OP inOut}, without communication. */
     public static void reduceLocal(@Nullable Object in, @Nullable Object inOut, int count, Datatype type, Op op)
             throws MPIException {
         Errhandler.general()
                 .run(() -> Collectives.reduceLocal(in, inOut, count, Datatype.of(type), Op.forReduction(op, type)));
     }
 
-    /** Returns a handle of this class and with this one's handler. */
+    /** Returns a new handle that has the class and the error handler of this one. */
     abstract Comm sibling(JobCommunicator other);
 
     final void bind(JobCommunicator predefined) {
@@ -555,7 +571,10 @@ public abstract class Comm implements Freeable, Cloneable {
         run(live -> action.accept(live.collectivesAllowingShortMessages()));
     }
 
-    /** Collective: creates something from checked arguments. If the check fails on any rank, all ranks fail. */
+    /**
+     * Checks the arguments of a collective call that creates an object, and then creates it. If the check fails on any
+     * rank, all ranks fail.
+     */
     static <A, T extends @Nullable Object> T createTogether(
             @Nullable Comm comm, Supplier<A> check, BiFunction<JobCommunicator, A, T> create) throws MPIException {
         if (comm == null) {
@@ -579,7 +598,7 @@ public abstract class Comm implements Freeable, Cloneable {
         return new Request(call(action), currentHandler);
     }
 
-    /** Away from the root the argument means nothing, and may be null. */
+    /** Returns an argument at the root. At any other rank the argument is not significant, and may be null. */
     private @Nullable Datatype onlyAt(int root, @Nullable Datatype type) {
         return of(this).rank() == root ? type : MPI.BYTE;
     }

@@ -12,8 +12,8 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The layout of one element of a transfer. Sizes and bounds count elements of its <em>base type</em>, rounded down:
- * the Java type that it is built from, or {@code byte} for structs and pairs.
+ * The layout of one element of a transfer. Sizes and bounds count elements of the datatype's <em>base type</em>,
+ * rounded down. The base type is the Java type that the datatype is built from, or {@code byte} for structs and pairs.
  */
 public final class Datatype implements Freeable, Cloneable {
     private final BaseType base;
@@ -21,10 +21,10 @@ public final class Datatype implements Freeable, Cloneable {
     private final Keyvals attributes = new Keyvals(Datatype.class);
     private volatile String name;
 
-    /** Null once freed. */
+    /** This field is null once the type is freed. */
     private @Nullable TypeMap map;
 
-    /** Made on first use. A race only makes it twice. */
+    /** This field is set on first use. A race only creates the value twice. */
     private @Nullable TypeMap untyped;
 
     Datatype(io.oriel.datatype.@Nullable Datatype type, BaseType base, String name) {
@@ -44,7 +44,10 @@ public final class Datatype implements Freeable, Cloneable {
         return map;
     }
 
-    /** Like {@link #of(Datatype)}; if not {@code typed}, the type's bytes match any others. */
+    /**
+     * Works like {@link #of(Datatype)}. Unless {@code typed} is true, the result consists of bytes, which match any
+     * type.
+     */
     static TypeMap of(Datatype type, boolean typed) {
         TypeMap map = of(type);
         return typed ? map : type.untyped(map);
@@ -55,28 +58,34 @@ public final class Datatype implements Freeable, Cloneable {
         return first != null && second != null && first.element != null && first.element == second.element;
     }
 
-    /** Tells whether a put or get can go by its types. The commonest case, both sides the same, looks at neither. */
-    @SuppressWarnings("ReferenceEquality") // A handle is its own identity.
+    /**
+     * Tells whether a put or get can use its types as they are. In the commonest case both are the same, and neither is
+     * inspected.
+     */
+    @SuppressWarnings("ReferenceEquality") // Handles are compared by identity.
     static boolean alike(@Nullable Datatype first, int firstCount, @Nullable Datatype second, int secondCount) {
         return (first == second && firstCount == secondCount) || alike(first, second);
     }
 
-    /** Returns {@code count} elements, each one extent after the last. */
+    /** Returns a type of {@code count} elements, each of which starts one extent after the previous one. */
     public static Datatype createContiguous(int count, Datatype oldType) throws MPIException {
         return derive(oldType, old -> io.oriel.datatype.Datatype.contiguous(count, old));
     }
 
-    /** Returns {@code count} blocks of {@code blockLength} elements, which start {@code stride} extents apart. */
+    /**
+     * Returns a type of {@code count} blocks of {@code blockLength} elements. The blocks start {@code stride} extents
+     * apart.
+     */
     public static Datatype createVector(int count, int blockLength, int stride, Datatype oldType) throws MPIException {
         return derive(oldType, old -> io.oriel.datatype.Datatype.vector(count, blockLength, stride, old));
     }
 
-    /** Like {@link #createVector}, with the stride in bytes. */
+    /** Works like {@link #createVector}, but the stride is in bytes. */
     public static Datatype createHVector(int count, int blockLength, int stride, Datatype oldType) throws MPIException {
         return derive(oldType, old -> io.oriel.datatype.Datatype.hvector(count, blockLength, stride, old));
     }
 
-    /** Returns a block for each length, at displacements that count extents of the old type. */
+    /** Returns a type with a block for each length, at displacements that count extents of the old type. */
     public static Datatype createIndexed(int[] blockLengths, int[] displacements, Datatype oldType)
             throws MPIException {
         return derive(
@@ -85,7 +94,7 @@ public final class Datatype implements Freeable, Cloneable {
                         lengths(blockLengths), places(displacements, blockLengths), old));
     }
 
-    /** Like {@link #createIndexed}, with the displacements in bytes. */
+    /** Works like {@link #createIndexed}, but the displacements are in bytes. */
     public static Datatype createHIndexed(int[] blockLengths, int[] displacements, Datatype oldType)
             throws MPIException {
         return derive(
@@ -94,7 +103,7 @@ public final class Datatype implements Freeable, Cloneable {
                         lengths(blockLengths), places(displacements, blockLengths), old));
     }
 
-    /** Returns a block for each length, with a displacement in bytes and a type of its own. */
+    /** Returns a type with a block for each length. Each block has its own type, and a displacement in bytes. */
     public static Datatype createStruct(int[] blockLengths, int[] displacements, Datatype[] types) throws MPIException {
         return struct(() -> io.oriel.datatype.Datatype.struct(
                 lengths(blockLengths),
@@ -105,7 +114,7 @@ public final class Datatype implements Freeable, Cloneable {
                         .toArray(TypeMap[]::new)));
     }
 
-    /** Returns the same data with a new lower bound and extent, in bytes. */
+    /** Returns a type with the same data and a new lower bound and extent, both in bytes. */
     public static Datatype createResized(Datatype oldType, int lowerBound, int extent) throws MPIException {
         return derive(oldType, old -> io.oriel.datatype.Datatype.resized(old, lowerBound, extent));
     }
@@ -117,7 +126,7 @@ public final class Datatype implements Freeable, Cloneable {
         return duplicate;
     }
 
-    /** Like {@link #dup}, but it throws {@link IllegalStateException}. */
+    /** Works like {@link #dup}, but reports an error as an {@link IllegalStateException}. */
     @Override
     public Datatype clone() {
         try {
@@ -127,17 +136,17 @@ public final class Datatype implements Freeable, Cloneable {
         }
     }
 
-    /** Only checks the handle: a type is ready as soon as it is created. */
+    /** Only checks the handle, because a type is ready as soon as it is created. */
     public void commit() throws MPIException {
         Errhandler.general().run(() -> of(this));
     }
 
-    /** Returns the base elements of data, without holes. */
+    /** Returns the size of the data without holes, in base elements. */
     public int getSize() throws MPIException {
         return measure("size", TypeMap::size);
     }
 
-    /** Returns the base elements from one element to the next. */
+    /** Returns the distance from one element to the next, in base elements. */
     public int getExtent() throws MPIException {
         return measure("extent", TypeMap::extent);
     }
@@ -147,22 +156,22 @@ public final class Datatype implements Freeable, Cloneable {
         return measure("lower bound", TypeMap::lowerBound);
     }
 
-    /** Returns the base elements from the lowest data to the highest. */
+    /** Returns the distance from the lowest data to the end of the highest, in base elements. */
     public int getTrueExtent() throws MPIException {
         return measure("true extent", TypeMap::trueExtent);
     }
 
-    /** Returns where the lowest data is, in base elements. */
+    /** Returns the offset of the lowest data, in base elements. */
     public int getTrueLb() throws MPIException {
         return measure("true lower bound", TypeMap::trueLowerBound);
     }
 
-    /** Returns the name; a derived type's is at first empty. */
+    /** Returns the type's name. That of a derived type is at first empty. */
     public String getName() throws MPIException {
         return query(() -> name);
     }
 
-    /** Names the type, on this rank. */
+    /** Sets the type's name on this rank. */
     public void setName(String name) throws MPIException {
         this.name = query(() -> Errhandler.required(name, "name"));
     }
@@ -172,7 +181,7 @@ public final class Datatype implements Freeable, Cloneable {
         return Keyvals.createKey(Datatype.class);
     }
 
-    /** Gives up a key. Values that were set under it stay. */
+    /** Frees a key. Values that were set under it stay. */
     public static void freeKeyval(int key) throws MPIException {
         Keyvals.freeKey(Datatype.class, key);
     }
@@ -182,7 +191,7 @@ public final class Datatype implements Freeable, Cloneable {
         return this.<@Nullable Object>query(() -> attributes.get(key));
     }
 
-    /** Keeps a value under a key. */
+    /** Stores a value under a key. */
     public void setAttr(int key, Object value) throws MPIException {
         commit();
         Errhandler.general().run(() -> attributes.set(key, value));
@@ -219,7 +228,7 @@ public final class Datatype implements Freeable, Cloneable {
         return new Datatype(Errhandler.general().call(constructor), BaseType.BYTE, "");
     }
 
-    /** Narrows a result, or throws COUNT rather than let it wrap around. */
+    /** Converts a result to an int, or throws COUNT if it does not fit. */
     static int toInt(long value, String what) {
         if (value != (int) value) {
             throw new OrielException(ErrorClass.COUNT, "the " + what + ", " + value + ", does not fit an int");
@@ -256,7 +265,10 @@ public final class Datatype implements Freeable, Cloneable {
                 .toArray();
     }
 
-    /** The lengths say how many blocks there are; the other arrays may be longer. */
+    /**
+     * Returns the displacements as longs. The lengths say how many blocks there are, and the other arrays may be
+     * longer.
+     */
     private static long[] places(int[] displacements, int[] blockLengths) {
         return Arrays.stream(Errhandler.required(displacements, "array of displacements"))
                 .limit(blockLengths.length)

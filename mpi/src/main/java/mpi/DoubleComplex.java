@@ -33,7 +33,7 @@ public final class DoubleComplex {
         return get(buffer, 0);
     }
 
-    /** Views the bytes from the buffer's position on, in its byte order. */
+    /** Returns a view of the bytes from the buffer's position on, in the buffer's byte order. */
     public static DoubleComplex get(ByteBuffer buffer, int index) {
         return get(buffer.asDoubleBuffer(), index);
     }
@@ -54,7 +54,7 @@ public final class DoubleComplex {
         buffer.put(start + 1, imaginary);
     }
 
-    /** Returns a view of the buffer from this number on, such as to send it. */
+    /** Returns a view of the buffer that starts at this number, for example in order to send it. */
     public DoubleBuffer getBuffer() {
         return MPI.slice(buffer, start);
     }

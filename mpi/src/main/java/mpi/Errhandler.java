@@ -7,7 +7,7 @@ import java.io.StringWriter;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** What becomes of an error: {@link MPI#ERRORS_ARE_FATAL} or {@link MPI#ERRORS_RETURN}. */
+/** An error handler, which is either {@link MPI#ERRORS_ARE_FATAL} or {@link MPI#ERRORS_RETURN}. */
 public final class Errhandler {
     private final boolean fatal;
 
@@ -27,12 +27,15 @@ public final class Errhandler {
         return argument;
     }
 
-    /** Returns the handler for a freed handle that had this one. MPI says the general one; a program may expect either. */
+    /**
+     * Returns the handler for a freed handle that had this one. MPI prescribes the general handler, but a program may
+     * expect either.
+     */
     Errhandler onceFreed() {
         return fatal ? general() : this;
     }
 
-    /** Makes a call to the layers below, and handles its failure. */
+    /** Makes a call to Oriel's own API, and handles its error. */
     <T extends @Nullable Object> T call(Supplier<T> action) throws MPIException {
         InitState.check();
         try {
@@ -56,13 +59,13 @@ public final class Errhandler {
         return raise(MPIException.of(error));
     }
 
-    @SuppressWarnings("SystemOut") // The job's last words must not depend on how logging is set up.
+    @SuppressWarnings("SystemOut") // The last message of a job must not depend on how logging is set up.
     MPIException raise(MPIException error) {
         if (!InitState.isRunning()) {
             return InitState.notRunning();
         }
         if (fatal) {
-            // In one piece, so that the lines of several ranks do not mingle.
+            // The text is written in one call, so that the lines of several ranks do not mingle.
             StringWriter text = new StringWriter();
             text.write("Fatal error on rank " + InitState.rank() + " (MPI.ERRORS_ARE_FATAL): ");
             error.printStackTrace(new PrintWriter(text));
@@ -72,7 +75,7 @@ public final class Errhandler {
         return error;
     }
 
-    /** Handles an error that the program itself reports. */
+    /** Handles an error that the application itself reports. */
     void report(int errorCode) {
         var _ = raise(new MPIException(errorCode, "the program called the error handler with code " + errorCode, null));
     }

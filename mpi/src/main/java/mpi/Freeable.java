@@ -1,7 +1,7 @@
 package mpi;
 
-/** A handle that the program gives up when it is done with it. */
+/** A handle that the application frees when it no longer needs it. */
 public interface Freeable {
-    /** Gives up the handle. Operations that were started with it go on. */
+    /** Frees the handle. Operations that were started with it continue. */
     void free() throws MPIException;
 }

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An ordered set of the job's processes. */
 public final class Group implements Freeable {
-    /** Null once freed. */
+    /** This field is null once the group is freed. */
     private io.oriel.@Nullable Group members;
 
     Group(io.oriel.Group members) {
@@ -34,22 +34,22 @@ public final class Group implements Freeable {
         return Errhandler.general().call(() -> of(this).rank());
     }
 
-    /** Returns the members with the given ranks, in the given order. */
+    /** Returns the group of the members with the given ranks, in the given order. */
     public Group incl(int[] ranks) throws MPIException {
         return make(() -> of(this).include(ranks));
     }
 
-    /** Returns all members but those with the given ranks. */
+    /** Returns the group of all members but those with the given ranks. */
     public Group excl(int[] ranks) throws MPIException {
         return make(() -> of(this).exclude(ranks));
     }
 
-    /** Like {@link #incl}, for ranges of first rank, last rank and stride. */
+    /** Works like {@link #incl}, but takes ranges, each of which has a first rank, a last rank and a stride. */
     public Group rangeIncl(int[][] ranges) throws MPIException {
         return make(() -> of(this).include(ranksIn(ranges)));
     }
 
-    /** Like {@link #excl}, for ranges of first rank, last rank and stride. */
+    /** Works like {@link #excl}, but takes ranges, each of which has a first rank, a last rank and a stride. */
     public Group rangeExcl(int[][] ranges) throws MPIException {
         return make(() -> of(this).exclude(ranksIn(ranges)));
     }
@@ -69,7 +69,10 @@ public final class Group implements Freeable {
         return make(() -> of(first).difference(of(second)));
     }
 
-    /** Returns the ranks that members of one group have in another, or {@link MPI#UNDEFINED}. PROC_NULL stays. */
+    /**
+     * Returns the ranks that members of one group have in another, or {@link MPI#UNDEFINED} for those that it lacks.
+     * PROC_NULL is translated to itself.
+     */
     public static int[] translateRanks(Group from, int[] ranks, Group to) throws MPIException {
         return Errhandler.general().call(() -> {
             io.oriel.Group source = of(from);
@@ -80,7 +83,10 @@ public final class Group implements Freeable {
         });
     }
 
-    /** Returns {@link MPI#IDENT}; {@link MPI#SIMILAR} if only the order differs; or {@link MPI#UNEQUAL}. */
+    /**
+     * Returns {@link MPI#IDENT} for the same members in the same order, {@link MPI#SIMILAR} if only the order differs,
+     * and otherwise {@link MPI#UNEQUAL}.
+     */
     public static int compare(Group first, Group second) throws MPIException {
         return Errhandler.general().call(() -> compare(of(first), of(second)));
     }
@@ -110,7 +116,7 @@ public final class Group implements Freeable {
     }
 
     private int[] ranksIn(int @Nullable [][] ranges) {
-        // One rank more than the group has is enough for the check of the ranks to fail.
+        // One rank more than the group has is enough to make the check of the ranks fail.
         int limit = of(this).size() + 1;
         return Arrays.stream(Errhandler.required(ranges, "array of ranges"))
                 .flatMapToInt(range -> ranksIn(range, limit))

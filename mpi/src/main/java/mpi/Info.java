@@ -8,10 +8,10 @@ import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Hints: keys with values, in the order in which they were first set. */
+/** A set of hints. Each is a key with a value, and keys stay in the order in which they were first set. */
 @SuppressWarnings("AvoidCommonTypeNames") // Programs link against this name.
 public final class Info implements Freeable, Cloneable {
-    /** Null once freed. */
+    /** This field is null once the info is freed. */
     private @Nullable Map<String, String> entries;
 
     /** Creates an empty info. */
@@ -24,7 +24,7 @@ public final class Info implements Freeable, Cloneable {
         this.entries = entries == null ? null : new LinkedHashMap<>(entries);
     }
 
-    /** Returns a copy of the entries; a null info has none. */
+    /** Returns a copy of the entries. A null info has none. */
     static Map<String, String> entriesOf(@Nullable Info info) {
         return info == null ? Map.of() : info.copy();
     }
@@ -65,7 +65,7 @@ public final class Info implements Freeable, Cloneable {
         return use(Info::new);
     }
 
-    /** Like {@link #dup}, but it throws {@link IllegalStateException}. */
+    /** Works like {@link #dup}, but reports an error as an {@link IllegalStateException}. */
     @Override
     public Info clone() {
         try {
@@ -89,7 +89,7 @@ public final class Info implements Freeable, Cloneable {
         return entries == null;
     }
 
-    /** Sets a key before calls are allowed. */
+    /** Sets a key without checking that MPI is initialised. */
     synchronized void put(String key, String value) {
         if (entries != null) {
             entries.put(key, value);

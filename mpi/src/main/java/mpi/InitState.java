@@ -7,7 +7,7 @@ import io.oriel.runtime.communicator.JobCommunicator;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** This process's job, from Init to Finalize. */
+/** Holds this process's job from Init to Finalize. */
 final class InitState {
     private record Started(Job job, int rank, Thread mainThread, int threadLevel, long nanos) {}
 
@@ -35,7 +35,8 @@ final class InitState {
     static synchronized void finish() throws MPIException {
         Errhandler.general().run(() -> {
             Job job = started().job();
-            // Before the barrier: another rank may be waiting for a lock that this one never gave up.
+            // The windows are closed before the barrier, because another rank may be waiting for a lock that this rank
+            // never released.
             JobCommunicator.of(job.world()).closeWindows();
             job.world().barrier();
             finished = true;

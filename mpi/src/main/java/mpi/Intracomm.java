@@ -7,11 +7,11 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A communicator within one group, as all are here. Making another from it is collective, and gives a rank that is not
- * a member one that {@linkplain #isNull is null}.
+ * An intracommunicator, which is the only kind that Oriel has. The calls that create a communicator are collective. On
+ * a rank that is not a member, they return a communicator that {@linkplain #isNull is null}.
  */
 public class Intracomm extends Comm {
-    /** Creates a predefined communicator, which Init binds. */
+    /** Creates a predefined communicator, which Init connects to the job. */
     Intracomm(String name) {
         super(null, MPI.ERRORS_ARE_FATAL, name);
     }
@@ -35,12 +35,18 @@ public class Intracomm extends Comm {
         return (Intracomm) super.clone();
     }
 
-    /** Returns the ranks that pass this color, ordered by key and then by rank. The color may be UNDEFINED. */
+    /**
+     * Returns a communicator of the ranks that pass this color, ordered by key and then by rank. The color may be
+     * UNDEFINED.
+     */
     public final Intracomm split(int color, int key) throws MPIException {
         return part(live -> live.splitOrUndefined(color, key));
     }
 
-    /** Returns the ranks of this node, for {@link #TYPE_SHARED}. The type may also be {@link MPI#UNDEFINED}. */
+    /**
+     * Returns a communicator of the ranks on this node, if the type is {@link #TYPE_SHARED}. The type may also be
+     * {@link MPI#UNDEFINED}.
+     */
     public final Intracomm splitType(int splitType, int key, Info info) throws MPIException {
         return part(live -> {
             live.checkOnAllRanks(() -> {
@@ -54,7 +60,7 @@ public class Intracomm extends Comm {
         });
     }
 
-    /** Returns the ranks of a subgroup. Ranks may pass different groups if those are disjoint. */
+    /** Returns a communicator of a subgroup. Ranks may pass different groups if those are disjoint. */
     public final Intracomm create(Group group) throws MPIException {
         return part(live -> {
             live.checkOnAllRanks(() -> Group.of(group));
@@ -62,12 +68,14 @@ public class Intracomm extends Comm {
         });
     }
 
-    /** Like {@link #create}, but collective over the group only. The tag keeps apart calls by different threads. */
+    /**
+     * Works like {@link #create}, but is collective over the group only. The tag separates calls by different threads.
+     */
     public final Intracomm createGroup(Group group, int tag) throws MPIException {
         return part(live -> live.createGroup(Group.of(group), tag));
     }
 
-    /** Returns a grid of the first ranks, in row-major order. Ranks are never reordered. */
+    /** Returns a Cartesian communicator of the first ranks, in row-major order. Ranks are never reordered. */
     public final CartComm createCart(int[] dimensions, boolean[] periodic, boolean reorder) throws MPIException {
         return new CartComm(
                 this.<@Nullable JobCommunicator>call(
@@ -75,24 +83,24 @@ public class Intracomm extends Comm {
                 handler());
     }
 
-    /** Collective: gives each rank the combined elements of the ranks up to and including itself. */
+    /** Gives each rank the combined elements of all ranks up to and including itself. This call is collective. */
     public final void scan(@Nullable Object send, @Nullable Object receive, int count, Datatype type, Op op)
             throws MPIException {
         collective(all -> all.scan(send, receive, count, Datatype.of(type), Op.forReduction(op, type)));
     }
 
-    /** In place. */
+    /** Scans in place. The result replaces this rank's elements. */
     public final void scan(@Nullable Object buffer, int count, Datatype type, Op op) throws MPIException {
         scan(buffer, buffer, count, type, op);
     }
 
-    /** Collective: gives each rank the combined elements of the ranks below it, and rank 0 nothing. */
+    /** Gives each rank the combined elements of all ranks below it. Rank 0 gets nothing. This call is collective. */
     public final void exScan(@Nullable Object send, @Nullable Object receive, int count, Datatype type, Op op)
             throws MPIException {
         collective(all -> all.exclusiveScan(send, receive, count, Datatype.of(type), Op.forReduction(op, type)));
     }
 
-    /** In place. */
+    /** Scans in place, without this rank's own elements. The result replaces those elements, except at rank 0. */
     public final void exScan(@Nullable Object buffer, int count, Datatype type, Op op) throws MPIException {
         exScan(buffer, buffer, count, type, op);
     }

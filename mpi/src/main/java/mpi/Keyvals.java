@@ -8,9 +8,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** The values that a program keeps on one handle, under keys made for that class of handle. */
+/**
+ * The attribute values that an application stores on one handle, under keys that were created for that class of handle.
+ */
 final class Keyvals {
-    /** Above the predefined keys. */
+    /** New keys start above the predefined keys. */
     private static final AtomicInteger NEXT_KEY = new AtomicInteger(16);
 
     private static final Map<Integer, Class<?>> LIVE_KEYS = new ConcurrentHashMap<>();
@@ -56,12 +58,12 @@ final class Keyvals {
         values.clear();
     }
 
-    /** Hands the values on to a duplicate that no other thread knows yet. */
+    /** Copies the values to a duplicate that no other thread knows yet. */
     synchronized void copyTo(Keyvals duplicate) {
         duplicate.values.putAll(values);
     }
 
-    /** A freed key lives on where it still has a value. */
+    /** Checks a key. A freed key stays valid on a handle that still has a value for it. */
     private void check(int key) {
         if (LIVE_KEYS.get(key) != kind && !values.containsKey(key)) {
             throw unknown(kind, key);

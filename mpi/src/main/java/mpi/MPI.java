@@ -135,7 +135,7 @@ public final class MPI {
     public static final int ERR_LASTCODE = linked(92);
     public static final int ERR_SYSRESOURCE = linked(0);
 
-    // For calls that this package lacks.
+    // These constants belong to calls that this package lacks.
     public static final int BSEND_OVERHEAD = linked(128);
     public static final int ORDER_C = linked(0);
     public static final int ORDER_FORTRAN = linked(1);
@@ -177,7 +177,7 @@ public final class MPI {
     public static final Datatype DOUBLE_INT = type(PredefinedType.DOUBLE_INT, BaseType.BYTE, "MPI_DOUBLE_INT");
     public static final Datatype DATATYPE_NULL = new Datatype(null, BaseType.BYTE, "");
 
-    // Access to the pairs of MINLOC and MAXLOC in a buffer.
+    // These objects give access to the pairs of MINLOC and MAXLOC in a buffer.
     public static final Int2 int2 = new Int2();
     public static final ShortInt shortInt = new ShortInt();
     public static final LongInt longInt = new LongInt();
@@ -200,10 +200,13 @@ public final class MPI {
     public static final Op REPLACE = new Op(io.oriel.ops.Op.REPLACE);
     public static final Op NO_OP = new Op(io.oriel.ops.Op.NO_OP);
 
-    /** Prints the Java stack, and ends the job with the error class as its status. Each handler starts as this. */
+    /**
+     * This handler prints the Java stack, and ends the job with the error class as its status. It is the initial
+     * handler everywhere.
+     */
     public static final Errhandler ERRORS_ARE_FATAL = new Errhandler(true);
 
-    /** Lets the call throw {@link MPIException}. */
+    /** This handler lets the call throw {@link MPIException}. */
     public static final Errhandler ERRORS_RETURN = new Errhandler(false);
 
     public static final Intracomm COMM_WORLD = new Intracomm("MPI_COMM_WORLD");
@@ -212,7 +215,7 @@ public final class MPI {
     public static final Request REQUEST_NULL = new Request(null, () -> ERRORS_RETURN);
     public static final Info INFO_NULL = new Info(null);
 
-    /** Has the keys {@code maxprocs} and {@code host}. */
+    /** This info has the keys {@code maxprocs} and {@code host}. */
     public static final Info INFO_ENV = new Info(Map.of());
 
     /** The JDK cannot view a larger segment as a buffer. */
@@ -221,21 +224,21 @@ public final class MPI {
     private MPI() {}
 
     /**
-     * Collective: joins the job, or shares the {@link io.oriel.runtime.Job} that this process has joined already. It may
-     * be called once, and returns the arguments as they are.
+     * Joins the job, or shares the {@link io.oriel.runtime.Job} that this process has joined already. This call is
+     * collective. It may be made once, and returns the arguments unchanged.
      */
     public static String[] Init(String[] args) throws MPIException {
         InitState.start(THREAD_SINGLE);
         return args;
     }
 
-    /** Like {@link #Init}, and returns the level of thread support, which is the one required. */
+    /** Works like {@link #Init}, and returns the level of thread support, which is always the level required. */
     public static int InitThread(String[] args, int required) throws MPIException {
         InitState.start(Math.clamp(required, THREAD_SINGLE, THREAD_MULTIPLE));
         return InitState.threadLevel();
     }
 
-    /** Collective: ends the windows that are still live, and returns once every rank has called it. */
+    /** Frees the windows that still exist, and returns once every rank has called it. */
     public static void Finalize() throws MPIException {
         InitState.finish();
     }
@@ -295,42 +298,43 @@ public final class MPI {
     }
 
     /**
-     * Returns a zeroed direct buffer in native order, which is freed once it is unreachable. The ranks of a node can map
-     * it, so a window over it is as fast as an allocated one. It may be called before {@link #Init}.
+     * Returns a zeroed direct buffer in native byte order, which is freed once it is unreachable. The ranks of a node
+     * can map it, so a window over it is as fast as an allocated window. This method may be called before
+     * {@link #Init}.
      *
      * @throws IllegalArgumentException if the capacity is negative, or needs more than 2^31 - 9 bytes
-     * @throws OutOfMemoryError if the machine has no room
+     * @throws OutOfMemoryError if the machine has too little memory
      */
     public static ByteBuffer newByteBuffer(int capacity) {
         return allocate(capacity, Byte.BYTES);
     }
 
-    /** Like {@link #newByteBuffer}. */
+    /** Returns a buffer of {@code char} elements, as {@link #newByteBuffer} does. */
     public static CharBuffer newCharBuffer(int capacity) {
         return allocate(capacity, Character.BYTES).asCharBuffer();
     }
 
-    /** Like {@link #newByteBuffer}. */
+    /** Returns a buffer of {@code short} elements, as {@link #newByteBuffer} does. */
     public static ShortBuffer newShortBuffer(int capacity) {
         return allocate(capacity, Short.BYTES).asShortBuffer();
     }
 
-    /** Like {@link #newByteBuffer}. */
+    /** Returns a buffer of {@code int} elements, as {@link #newByteBuffer} does. */
     public static IntBuffer newIntBuffer(int capacity) {
         return allocate(capacity, Integer.BYTES).asIntBuffer();
     }
 
-    /** Like {@link #newByteBuffer}. */
+    /** Returns a buffer of {@code long} elements, as {@link #newByteBuffer} does. */
     public static LongBuffer newLongBuffer(int capacity) {
         return allocate(capacity, Long.BYTES).asLongBuffer();
     }
 
-    /** Like {@link #newByteBuffer}. */
+    /** Returns a buffer of {@code float} elements, as {@link #newByteBuffer} does. */
     public static FloatBuffer newFloatBuffer(int capacity) {
         return allocate(capacity, Float.BYTES).asFloatBuffer();
     }
 
-    /** Like {@link #newByteBuffer}. */
+    /** Returns a buffer of {@code double} elements, as {@link #newByteBuffer} does. */
     public static DoubleBuffer newDoubleBuffer(int capacity) {
         return allocate(capacity, Double.BYTES).asDoubleBuffer();
     }
@@ -436,7 +440,10 @@ public final class MPI {
         return new Datatype(TypeMap.of(element), base, name);
     }
 
-    /** Keeps a value from being a compile-time constant: class files read these fields, as they did Open MPI's. */
+    /**
+     * Keeps a value from being a compile-time constant. Class files then read these fields at run time, as they did
+     * with Open MPI.
+     */
     private static int linked(int value) {
         return value;
     }

@@ -4,7 +4,7 @@ import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;
 import org.jspecify.annotations.Nullable;
 
-/** A call that failed. The message states the offending value and the broken rule. */
+/** Reports a call that failed. The message states the offending value and the broken rule. */
 public final class MPIException extends Exception {
     private static final long serialVersionUID = 1;
 
@@ -27,7 +27,7 @@ public final class MPIException extends Exception {
     }
 
     static MPIException of(OrielException cause) {
-        // The layers below name the call themselves, but the checks of this package do not.
+        // Errors from Oriel's own API already name the call, but those from this package's checks do not.
         String call = ErrorContext.calledMethod("") + ": ";
         String message = String.valueOf(cause.getMessage());
         return new MPIException(cause.errorClass().code(), message.contains(call) ? message : call + message, cause);

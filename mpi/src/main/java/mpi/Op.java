@@ -5,13 +5,16 @@ import io.oriel.error.OrielException;
 import io.oriel.runtime.collective.ReduceOp;
 import org.jspecify.annotations.Nullable;
 
-/** How a reduction or an accumulate combines elements. Accumulates take only the predefined ones. */
+/** Says how a reduction or an accumulate combines elements. Accumulates take only the predefined operations. */
 public final class Op implements Freeable {
     private final io.oriel.ops.@Nullable Op predefined;
     private final boolean commutative;
     private @Nullable UserFunction function;
 
-    /** Creates an operation for reductions. They combine the ranks in order, whether it commutes or not. */
+    /**
+     * Creates an operation for reductions. Reductions combine the ranks in order, whether the operation commutes or
+     * not.
+     */
     public Op(UserFunction function, boolean commute) {
         this.predefined = null;
         this.function = function;

@@ -9,8 +9,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An operation in progress, complete once its buffers may be used again. A call that reports its completion or failure
- * makes it null. A null request counts as complete, and the calls for any or some of several skip it.
+ * An operation in progress, which is complete once its buffers may be used again. A call that reports the operation's
+ * completion or failure makes the request null. A null request counts as complete. The calls that wait or test for any
+ * or some of several requests skip it.
  */
 public class Request implements Freeable {
     private final Supplier<Errhandler> handler;
@@ -26,7 +27,7 @@ public class Request implements Freeable {
         waitStatus();
     }
 
-    /** Waits, and returns the status. */
+    /** Waits until the operation is complete, and returns its status. */
     public final Status waitStatus() throws MPIException {
         complete(true);
         return take(0);
@@ -42,12 +43,15 @@ public class Request implements Freeable {
         return complete(false) ? take(0) : null;
     }
 
-    /** Like {@link #testStatus}, but it leaves the request as it is. */
+    /** Works like {@link #testStatus}, but does not make the request null. */
     public final @Nullable Status getStatus() throws MPIException {
         return complete(false) ? status(0) : null;
     }
 
-    /** Ends a message that nothing has matched yet. Complete the request, and ask {@link Status#isCancelled}. */
+    /**
+     * Cancels a message that nothing has matched yet. The caller must still complete the request, and can then ask
+     * {@link Status#isCancelled}.
+     */
     public final void cancel() throws MPIException {
         handler.get().run(() -> {
             if (operation instanceof MessageRequest message) {
@@ -69,12 +73,15 @@ public class Request implements Freeable {
         return operation == null;
     }
 
-    /** Returns once all have ended. If any failed, it then throws {@link MPI#ERR_IN_STATUS} with the first as cause. */
+    /**
+     * Waits until all requests have ended. If any failed, it then throws {@link MPI#ERR_IN_STATUS} with the first
+     * failure as the cause.
+     */
     public static void waitAll(Request[] requests) throws MPIException {
         waitAllStatus(requests);
     }
 
-    /** Like {@link #waitAll}, and returns each one's status. */
+    /** Works like {@link #waitAll}, and returns the status of each request. */
     public static Status[] waitAllStatus(Request[] requests) throws MPIException {
         Status[] statuses = new Status[checked(requests).length];
         MPIException first = null;
@@ -92,12 +99,12 @@ public class Request implements Freeable {
         return statuses;
     }
 
-    /** Tells whether all are complete. If not, it changes none. */
+    /** Tells whether all requests are complete. If they are not, it changes none of them. */
     public static boolean testAll(Request[] requests) throws MPIException {
         return testAllStatus(requests) != null;
     }
 
-    /** Returns each one's status if all are complete, and otherwise null. */
+    /** Returns the status of each request if all are complete, and otherwise null. */
     public static Status @Nullable [] testAllStatus(Request[] requests) throws MPIException {
         checked(requests);
         for (int i = 0; i < requests.length; i++) {
@@ -108,12 +115,15 @@ public class Request implements Freeable {
         return waitAllStatus(requests);
     }
 
-    /** Waits for one, and returns its index; {@link MPI#UNDEFINED} if all are null. */
+    /**
+     * Waits until one request is complete, and returns its index. It returns {@link MPI#UNDEFINED} if all requests are
+     * null.
+     */
     public static int waitAny(Request[] requests) throws MPIException {
         return waitAnyStatus(requests).getIndex();
     }
 
-    /** Like {@link #waitAny}, and returns the status, which has the index. */
+    /** Works like {@link #waitAny}, but returns the status, which has the index. */
     public static Status waitAnyStatus(Request[] requests) throws MPIException {
         Status status;
         while ((status = testAnyStatus(requests)) == null) {
@@ -122,13 +132,16 @@ public class Request implements Freeable {
         return status;
     }
 
-    /** Returns the index of a complete one, or {@link MPI#UNDEFINED}. */
+    /** Returns the index of a complete request, or {@link MPI#UNDEFINED} if there is none. */
     public static int testAny(Request[] requests) throws MPIException {
         Status status = testAnyStatus(requests);
         return status == null ? MPI.UNDEFINED : status.getIndex();
     }
 
-    /** Returns the status of a complete one, or null. If all are null, the status has the index UNDEFINED. */
+    /**
+     * Returns the status of a complete request, or null if there is none. If all requests are null, it returns a status
+     * with the index UNDEFINED.
+     */
     public static @Nullable Status testAnyStatus(Request[] requests) throws MPIException {
         if (allNull(requests)) {
             return new Status(Status.NO_MESSAGE, false, MPI.UNDEFINED);
@@ -141,12 +154,15 @@ public class Request implements Freeable {
         return null;
     }
 
-    /** Waits for at least one, and returns the indices of the complete ones; null if all are null. */
+    /**
+     * Waits until at least one request is complete, and returns the indices of the complete ones. It returns null if
+     * all requests are null.
+     */
     public static int @Nullable [] waitSome(Request[] requests) throws MPIException {
         return indices(waitSomeStatus(requests));
     }
 
-    /** Like {@link #waitSome}, and returns the statuses, which have the indices. */
+    /** Works like {@link #waitSome}, but returns the statuses, which have the indices. */
     public static Status @Nullable [] waitSomeStatus(Request[] requests) throws MPIException {
         Status[] statuses;
         while ((statuses = testSomeStatus(requests)) != null && statuses.length == 0) {
@@ -155,12 +171,15 @@ public class Request implements Freeable {
         return statuses;
     }
 
-    /** Returns the indices of the complete ones, which may be none; null if all are null. */
+    /**
+     * Returns the indices of the complete requests, of which there may be none. It returns null if all requests are
+     * null.
+     */
     public static int @Nullable [] testSome(Request[] requests) throws MPIException {
         return indices(testSomeStatus(requests));
     }
 
-    /** Like {@link #testSome}, and returns the statuses, which have the indices. */
+    /** Works like {@link #testSome}, but returns the statuses, which have the indices. */
     public static Status @Nullable [] testSomeStatus(Request[] requests) throws MPIException {
         if (allNull(requests)) {
             return null;
@@ -171,11 +190,12 @@ public class Request implements Freeable {
                 complete.add(i);
             }
         }
-        // Only now: had a test thrown, the caller would never learn of the requests taken before it.
+        // The requests are made null only now. If a test had thrown, the caller would never learn of those that were
+        // complete before it.
         return complete.stream().map(i -> requests[i].take(i)).toArray(Status[]::new);
     }
 
-    /** Tells whether the operation is complete, after waiting or not. */
+    /** Tells whether the operation is complete, and waits for that first if asked to. */
     private boolean complete(boolean wait) throws MPIException {
         InitState.check();
         io.oriel.Request pending = operation;
@@ -214,7 +234,7 @@ public class Request implements Freeable {
         return new MPIException(MPI.ERR_IN_STATUS, "request " + index + " failed: " + cause.getMessage(), cause);
     }
 
-    /** Returns once one of the requests has ended, well or badly, and leaves it to a test to find which. */
+    /** Returns once one of the requests has completed or failed. A test then finds out which. */
     private static void awaitOne(Request[] requests) throws MPIException {
         io.oriel.@Nullable Request[] operations = new io.oriel.Request[requests.length];
         Arrays.setAll(operations, i -> requests[i].operation);

@@ -12,7 +12,7 @@ public final class ShortInt extends Struct {
         return new Data();
     }
 
-    /** A view of one pair. */
+    /** A view of one (value, index) pair. */
     public final class Data extends Struct.Data {
         private Data() {}
 

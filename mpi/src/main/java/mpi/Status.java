@@ -2,7 +2,10 @@ package mpi;
 
 import io.oriel.runtime.Communicator;
 
-/** What a completed operation or a probe found. Only a received or probed message has a source, a tag and a length. */
+/**
+ * Describes a completed operation or a probed message. Only a received or probed message has a source, a tag and a
+ * length.
+ */
 public final class Status {
     static final io.oriel.runtime.Status NO_MESSAGE =
             new io.oriel.runtime.Status(Communicator.ANY_SOURCE, Communicator.ANY_TAG, 0);
@@ -31,22 +34,25 @@ public final class Status {
         return message.tag();
     }
 
-    /** Returns {@link MPI#SUCCESS}: an operation that fails throws, and has no status. */
+    /** Returns {@link MPI#SUCCESS}, because an operation that fails throws and has no status. */
     public int getError() {
         return MPI.SUCCESS;
     }
 
-    /** Returns the request's place in the array that was tested or waited for. */
+    /** Returns the request's index in the array that was tested or waited for. */
     public int getIndex() {
         return index;
     }
 
-    /** Returns the length in elements of a type, or {@link MPI#UNDEFINED} if that is not a whole {@code int}. */
+    /**
+     * Returns the message's length in elements of a type, or {@link MPI#UNDEFINED} if that is not a whole number or
+     * does not fit an {@code int}.
+     */
     public int getCount(Datatype type) throws MPIException {
         return definedOrNot(Errhandler.general().call(() -> message.count(Datatype.of(type))));
     }
 
-    /** Like {@link #getCount}, but it counts the values that the type is built from. */
+    /** Works like {@link #getCount}, but counts the predefined values that the type is built from. */
     public int getElements(Datatype type) throws MPIException {
         return definedOrNot(Errhandler.general().call(() -> Datatype.of(type).elementsIn(message.bytes())));
     }

@@ -8,11 +8,12 @@ import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Describes a record in a byte buffer, and gives its datatype. A subclass adds the fields, and reads and writes them in
- * its {@link Data}. Each {@code add} returns the new field's offset in bytes, and leaves no padding before it.
+ * Describes a record in a byte buffer, and provides its datatype. A subclass adds the fields, and reads and writes them
+ * in its {@link Data}. Each {@code add} method returns the new field's offset in bytes, and leaves no padding before
+ * the field.
  *
  * <p>The first call that needs the type or the extent fixes the layout. Adding a field after that throws
- * {@link IllegalStateException}, and one of negative length {@link IllegalArgumentException}.
+ * {@link IllegalStateException}. Adding a field of negative length throws {@link IllegalArgumentException}.
  */
 @SuppressWarnings("TypeParameterUnusedInFormals") // Programs assign the result of getData without a cast.
 public abstract class Struct {
@@ -20,12 +21,12 @@ public abstract class Struct {
 
     private final TypeBuilder fields = TypeBuilder.struct();
 
-    /** Where the next field goes; once the type is made, its extent. */
+    /** The offset of the next field. Once the type is made, this is its extent. */
     private int extent;
 
     private volatile @Nullable Datatype type;
 
-    /** For subclasses. */
+    /** Creates a struct without fields. */
     public Struct() {}
 
     /** Returns a new instance of the subclass's own {@link Data}. */
@@ -37,7 +38,9 @@ public abstract class Struct {
         return known == null ? makeType() : known;
     }
 
-    /** Returns the bytes from one record to the next, which includes the padding at its end that C would add. */
+    /**
+     * Returns the number of bytes from one record to the next, which includes the padding that C would add at the end.
+     */
     public final int getExtent() throws MPIException {
         getType();
         return extent;
@@ -202,15 +205,15 @@ public abstract class Struct {
      * A view of one record. A {@code field} is the offset that an {@code add} returned, and an {@code index} chooses an
      * element of an array field.
      */
-    @SuppressWarnings("ClassCanBeStatic") // Programs' class files pass the struct to this constructor.
+    @SuppressWarnings("ClassCanBeStatic") // The class files of existing programs pass the struct to this constructor.
     public abstract class Data {
         private ByteBuffer buffer = NO_BUFFER;
         private int start;
 
-        /** For subclasses. */
+        /** Creates a view, which {@code getData} then points at a record. */
         public Data() {}
 
-        /** Returns a view of the buffer from this record on, such as to send it. */
+        /** Returns a view of the buffer that starts at this record, for example in order to send it. */
         public final ByteBuffer getBuffer() {
             return MPI.slice(buffer, start);
         }
@@ -332,18 +335,18 @@ public abstract class Struct {
             return getData(struct, field, 0);
         }
 
-        /** Returns a view of one of an array of nested records. */
+        /** Returns a view of one element of an array of nested records. */
         protected final <S extends Struct, D extends Struct.Data> D getData(S struct, int field, int index) {
             Struct nested = struct;
             return nested.view(buffer, start + field + index * nested.extent);
         }
 
-        /** Returns a view of the buffer from a field of any datatype on. */
+        /** Returns a view of the buffer that starts at a field of any datatype. */
         protected final ByteBuffer getBuffer(Datatype type, int field) {
             return MPI.slice(buffer, start + field);
         }
 
-        /** Returns a view of the buffer from an element of such a field on. */
+        /** Returns a view of the buffer that starts at an element of an array field of any datatype. */
         protected final ByteBuffer getBuffer(Datatype type, int field, int index) throws MPIException {
             long stride = Errhandler.general().call(() -> Datatype.of(type).extent());
             return getBuffer(type, Math.toIntExact(field + index * stride));

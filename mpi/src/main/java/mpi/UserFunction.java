@@ -8,11 +8,12 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /**
- * The function of an {@link Op}: it does {@code inOut[i] = in[i] OP inOut[i]}, where {@code in} stands for the lower
- * ranks. Override either {@code call}. One reduction may call it several times, on parts of the data.
+ * The function of an {@link Op}. It does {@code inOut[i] = in[i] OP inOut[i]}, where {@code in} comes from the lower
+ * ranks. A subclass overrides either {@code call} method. One reduction may call the function several times, on parts
+ * of the data.
  */
 public abstract class UserFunction {
-    /** For subclasses. */
+    /** Creates a function. */
     public UserFunction() {}
 
     /** Combines {@code count} elements in two arrays of the datatype's base type, such as {@code int[]}. */
@@ -21,8 +22,8 @@ public abstract class UserFunction {
     }
 
     /**
-     * Combines {@code count} elements in two buffers in native order, which must not be used after the return. Unless
-     * overridden, it copies them to arrays for the other form.
+     * Combines {@code count} elements in two buffers in native byte order, which are valid only during the call. Unless
+     * it is overridden, this method copies them to arrays and calls the other form.
      */
     public void call(ByteBuffer in, ByteBuffer inOut, int count, Datatype type) throws MPIException {
         Object results = type.base().toArray(inOut);

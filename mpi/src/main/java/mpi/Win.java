@@ -14,12 +14,14 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Memory that each rank of a communicator exposes to the others. {@link Window} describes the rules.
+ * A window, which is memory that each rank of a communicator exposes to the others. {@link Window} describes the rules.
  *
- * <p>An operation needs an epoch, and is complete when that ends or is flushed. Its buffers may be on the heap. Puts,
- * gets, REPLACE and NO_OP move bytes, so their types need not match; a destination may be longer, never shorter.
+ * <p>An operation needs an epoch, and is complete when the epoch ends or is flushed. Its buffers may be on the heap.
+ * Puts, gets and accumulates with REPLACE or NO_OP move bytes, so their two types need not match. A destination may be
+ * longer than the data, but never shorter.
  */
-// Operations and synchronisation each catch for themselves: a lambda would be allocated on the hot path.
+// Each operation and synchronisation call has its own try block, because a shared helper would allocate a lambda on the
+// hot path.
 public final class Win implements Freeable {
     public static final int WIN_NULL = 0;
     public static final int FLAVOR_PRIVATE = 0;
@@ -30,12 +32,13 @@ public final class Win implements Freeable {
     private volatile Errhandler handler = MPI.ERRORS_ARE_FATAL;
     private final Supplier<Errhandler> currentHandler = this::handler;
 
-    /** Null once freed, so that the handle no longer holds the memory. */
+    /** This field is null once the window is freed, so that the handle no longer keeps the memory alive. */
     private @Nullable Window window;
 
     /**
-     * Collective: creates a window over a direct buffer, and keeps that alive. The size and the unit count elements of
-     * the buffer's type. If the size is beyond the capacity, the window has what the buffer holds.
+     * Creates a window over a direct buffer, and keeps the buffer alive. This call is collective. The size and the
+     * displacement unit count elements of the buffer's type. If the size is larger than the capacity, the window covers
+     * the whole buffer.
      */
     public Win(Buffer base, int size, int displacementUnit, Info info, Comm comm) throws MPIException {
         long element = BaseType.bytesPerElement(base);
@@ -47,9 +50,10 @@ public final class Win implements Freeable {
     }
 
     /**
-     * Collective: creates a window of new zeroed memory, which {@link #getBuffer} returns.
+     * Creates a window of new zeroed memory, which {@link #getBuffer} returns. This call is collective.
      *
-     * @param base only says of which type the size and the unit count elements; null for bytes
+     * @param base a buffer whose element type the size and the displacement unit count, or null for bytes. Its memory
+     *     is not used.
      * @param flavor {@link #FLAVOR_PRIVATE}, or {@link #FLAVOR_SHARED} for memory that every rank can load and store
      */
     public Win(int size, int displacementUnit, Info info, Comm comm, @Nullable Buffer base, int flavor)
@@ -57,7 +61,7 @@ public final class Win implements Freeable {
         this((long) size, displacementUnit, info, comm, base, flavor);
     }
 
-    /** The same, with a {@code long} size. */
+    /** Creates a window of new zeroed memory, as the other such constructor does, but takes a {@code long} size. */
     public Win(long size, int displacementUnit, Info info, Comm comm, @Nullable Buffer base, int flavor)
             throws MPIException {
         long element = BaseType.bytesPerElement(base);
@@ -74,7 +78,9 @@ public final class Win implements Freeable {
                         : Window.allocate(team, size * element, unit, Info.entriesOf(info)));
     }
 
-    /** Collective: creates a dynamic window, whose displacements are {@linkplain MPI#getAddress addresses}. */
+    /**
+     * Creates a dynamic window, whose displacements are {@linkplain MPI#getAddress addresses}. This call is collective.
+     */
     public Win(Info info, Comm comm) throws MPIException {
         declaredBytes = 0;
         window = Comm.createTogether(comm, () -> Info.entriesOf(info), Window::createDynamic);
@@ -82,33 +88,39 @@ public final class Win implements Freeable {
 
     // Memory.
 
-    /** Exposes {@code size} elements of a direct buffer in a dynamic window, or as many as it holds. Local. */
+    /**
+     * Attaches {@code size} elements of a direct buffer to a dynamic window, or the whole buffer if it is shorter. This
+     * call is local.
+     */
     public void attach(Buffer base, int size) throws MPIException {
         run(live -> live.attach(exposed(base, size, ErrorClass.RMA_ATTACH)));
     }
 
-    /** Withdraws the attached memory that starts where the buffer does. Local. */
+    /** Detaches the attached memory that starts where the buffer does. This call is local. */
     public void detach(Buffer base) throws MPIException {
         run(live -> live.detach(MPI.direct(base, ErrorClass.BASE)));
     }
 
     /**
-     * Returns this rank's memory for loads and stores, in native order. If the window allocated it, an access after
-     * {@link #free} throws. Beyond 2 GiB, use {@link Window#memory}.
+     * Returns this rank's window memory for loads and stores, in native byte order. If the window allocated the memory,
+     * an access after {@link #free} throws. For a window of more than 2 GiB, use {@link Window#memory}.
      */
     public ByteBuffer getBuffer() throws MPIException {
         return call(live -> view(live.memory()));
     }
 
     /**
-     * Like {@link #getBuffer}, for any rank's memory; empty if this process cannot map it. For {@link MPI#PROC_NULL},
-     * the lowest rank's that is not empty.
+     * Works like {@link #getBuffer} for any rank's memory. The result is empty if this process cannot map that memory.
+     * For {@link MPI#PROC_NULL}, it is the memory of the lowest rank that has any.
      */
     public ByteBuffer sharedQuery(int rank) throws MPIException {
         return call(live -> view(live.sharedMemory(rank)));
     }
 
-    /** Returns the window behind this handle. The two share memory and epochs; its calls ignore this one's handler. */
+    /**
+     * Returns the window behind this handle. The two share their memory and epochs. Calls on the result ignore this
+     * handle's error handler.
+     */
     public Window getWindow() throws MPIException {
         return call(live -> live);
     }
@@ -128,7 +140,7 @@ public final class Win implements Freeable {
         put(origin, count, type, rank, (long) displacement, targetCount, targetType);
     }
 
-    /** The same, with a {@code long} displacement. */
+    /** Works like the other {@code put}, but takes a {@code long} displacement. */
     public void put(
             @Nullable Buffer origin,
             int count,
@@ -166,7 +178,7 @@ public final class Win implements Freeable {
         get(result, count, type, rank, (long) displacement, targetCount, targetType);
     }
 
-    /** The same, with a {@code long} displacement. */
+    /** Works like the other {@code get}, but takes a {@code long} displacement. */
     public void get(
             @Nullable Buffer result,
             int count,
@@ -191,7 +203,7 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Combines the origin's elements into a rank's window, each atomically. */
+    /** Combines the origin's elements into a rank's window. Each element is updated atomically. */
     public void accumulate(
             @Nullable Buffer origin,
             int count,
@@ -205,7 +217,7 @@ public final class Win implements Freeable {
         accumulate(origin, count, type, rank, (long) displacement, targetCount, targetType, op);
     }
 
-    /** The same, with a {@code long} displacement. */
+    /** Works like the other {@code accumulate}, but takes a {@code long} displacement. */
     public void accumulate(
             @Nullable Buffer origin,
             int count,
@@ -232,7 +244,10 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Accumulates, and fetches each element as it was just before. NO_OP ignores the three origin arguments. */
+    /**
+     * Accumulates, and fetches the value that each element had just before. With NO_OP, the three origin arguments are
+     * ignored.
+     */
     public void getAccumulate(
             @Nullable Buffer origin,
             int count,
@@ -260,7 +275,7 @@ public final class Win implements Freeable {
                 op);
     }
 
-    /** The same, with a {@code long} displacement. */
+    /** Works like the other {@code getAccumulate}, but takes a {@code long} displacement. */
     public void getAccumulate(
             @Nullable Buffer origin,
             int count,
@@ -293,13 +308,13 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Like {@code getAccumulate}, for one element of a predefined type. */
+    /** Works like {@code getAccumulate} for one element of a predefined type. */
     public void fetchAndOp(@Nullable Buffer origin, Buffer result, Datatype type, int rank, int displacement, Op op)
             throws MPIException {
         fetchAndOp(origin, result, type, rank, (long) displacement, op);
     }
 
-    /** The same, with a {@code long} displacement. */
+    /** Works like the other {@code fetchAndOp}, but takes a {@code long} displacement. */
     public void fetchAndOp(@Nullable Buffer origin, Buffer result, Datatype type, int rank, long displacement, Op op)
             throws MPIException {
         try {
@@ -309,13 +324,13 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Replaces one integer by the origin's if it equals {@code compare}'s, and fetches the old one. */
+    /** Replaces one integer with the origin's if it equals that of {@code compare}, and fetches the old value. */
     public void compareAndSwap(Buffer origin, Buffer compare, Buffer result, Datatype type, int rank, int displacement)
             throws MPIException {
         compareAndSwap(origin, compare, result, type, rank, (long) displacement);
     }
 
-    /** The same, with a {@code long} displacement. */
+    /** Works like the other {@code compareAndSwap}, but takes a {@code long} displacement. */
     public void compareAndSwap(Buffer origin, Buffer compare, Buffer result, Datatype type, int rank, long displacement)
             throws MPIException {
         try {
@@ -325,7 +340,7 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Like {@code put}; the request completes when the origin may be reused. */
+    /** Works like {@code put}, and returns a request that completes when the origin buffer may be reused. */
     public Request rPut(
             @Nullable Buffer origin,
             int count,
@@ -338,7 +353,7 @@ public final class Win implements Freeable {
         return rPut(origin, count, type, rank, (long) displacement, targetCount, targetType);
     }
 
-    /** The same, with a {@code long} displacement. */
+    /** Works like the other {@code rPut}, but takes a {@code long} displacement. */
     public Request rPut(
             @Nullable Buffer origin,
             int count,
@@ -363,7 +378,7 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Like {@code get}; the request completes when the data has arrived. */
+    /** Works like {@code get}, and returns a request that completes when the data has arrived. */
     public Request rGet(
             @Nullable Buffer result,
             int count,
@@ -376,7 +391,7 @@ public final class Win implements Freeable {
         return rGet(result, count, type, rank, (long) displacement, targetCount, targetType);
     }
 
-    /** The same, with a {@code long} displacement. */
+    /** Works like the other {@code rGet}, but takes a {@code long} displacement. */
     public Request rGet(
             @Nullable Buffer result,
             int count,
@@ -401,7 +416,7 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Like {@code accumulate}; the request completes when the origin may be reused. */
+    /** Works like {@code accumulate}, and returns a request that completes when the origin buffer may be reused. */
     public Request rAccumulate(
             @Nullable Buffer origin,
             int count,
@@ -415,7 +430,7 @@ public final class Win implements Freeable {
         return rAccumulate(origin, count, type, rank, (long) displacement, targetCount, targetType, op);
     }
 
-    /** The same, with a {@code long} displacement. */
+    /** Works like the other {@code rAccumulate}, but takes a {@code long} displacement. */
     public Request rAccumulate(
             @Nullable Buffer origin,
             int count,
@@ -442,7 +457,7 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Like {@code getAccumulate}; the request completes when the result has arrived. */
+    /** Works like {@code getAccumulate}, and returns a request that completes when the result has arrived. */
     public Request rGetAccumulate(
             @Nullable Buffer origin,
             int count,
@@ -470,7 +485,7 @@ public final class Win implements Freeable {
                 op);
     }
 
-    /** The same, with a {@code long} displacement. */
+    /** Works like the other {@code rGetAccumulate}, but takes a {@code long} displacement. */
     public Request rGetAccumulate(
             @Nullable Buffer origin,
             int count,
@@ -505,7 +520,10 @@ public final class Win implements Freeable {
 
     // Synchronisation. Assertions are 0, or some of the MPI.MODE_NO constants joined by |.
 
-    /** Collective: completes all ranks' operations since the last fence, and opens an epoch if operations follow. */
+    /**
+     * Completes the operations of all ranks since the last fence, and opens an epoch if operations follow. This call is
+     * collective.
+     */
     public void fence(int assertions) throws MPIException {
         try {
             window().fence(WinFlags.assertions(assertions));
@@ -514,7 +532,10 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Lets the group's ranks access this one's window, until {@link #waitFor}. Never waits. */
+    /**
+     * Opens an exposure epoch, in which the group's ranks may access this rank's window until {@link #waitFor}. It
+     * never waits.
+     */
     public void post(Group origins, int assertions) throws MPIException {
         try {
             window().post(Group.of(origins), WinFlags.assertions(assertions));
@@ -523,7 +544,7 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Opens an epoch on the group's ranks, which {@link #complete} ends. */
+    /** Opens an access epoch on the group's ranks, which {@link #complete} ends. */
     public void start(Group targets, int assertions) throws MPIException {
         try {
             window().start(Group.of(targets), WinFlags.assertions(assertions));
@@ -532,7 +553,10 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Ends the epoch of {@link #start}: its operations are complete here, and at a target once that has waited. */
+    /**
+     * Ends the epoch of {@link #start}. Its operations are then complete at the origin, and they are complete at a
+     * target once that target has waited.
+     */
     public void complete() throws MPIException {
         try {
             window().complete();
@@ -541,7 +565,7 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Ends the epoch of {@link #post}, once each origin has completed. */
+    /** Ends the epoch of {@link #post}, once each origin has called {@link #complete}. */
     public void waitFor() throws MPIException {
         try {
             window().await();
@@ -550,7 +574,10 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Ends the epoch of {@link #post} and returns true, if that needs no waiting. */
+    /**
+     * Ends the epoch of {@link #post} and returns true if each origin has called {@link #complete}. Otherwise it
+     * returns false at once.
+     */
     public boolean test() throws MPIException {
         try {
             return window().test();
@@ -568,7 +595,7 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Completes the operations on a rank, here and there, and gives up its lock. */
+    /** Completes the operations on a rank, at the origin and at the target, and releases the lock. */
     public void unlock(int rank) throws MPIException {
         try {
             window().unlock(rank);
@@ -577,7 +604,7 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Takes a shared lock on every rank, until {@link #unlockAll}. Not collective. */
+    /** Takes a shared lock on every rank, until {@link #unlockAll}. This call is not collective. */
     public void lockAll(int assertions) throws MPIException {
         try {
             window().lockAll(WinFlags.assertions(assertions));
@@ -586,7 +613,7 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Completes all operations, here and at their targets, and ends the epoch of {@link #lockAll}. */
+    /** Completes all operations, at the origin and at their targets, and ends the epoch of {@link #lockAll}. */
     public void unlockAll() throws MPIException {
         try {
             window().unlockAll();
@@ -595,7 +622,7 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Completes the operations so far on a rank, here and there. */
+    /** Completes the operations so far on a rank, at the origin and at the target. */
     public void flush(int rank) throws MPIException {
         try {
             window().flush(rank);
@@ -604,7 +631,7 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Like {@link #flush}, for every rank. */
+    /** Works like {@link #flush} for every rank. */
     public void flushAll() throws MPIException {
         try {
             window().flushAll();
@@ -613,7 +640,10 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Completes the operations so far on a rank here only: origins may be reused, and results have arrived. */
+    /**
+     * Completes the operations so far on a rank at the origin only. Origin buffers may then be reused, and results have
+     * arrived.
+     */
     public void flushLocal(int rank) throws MPIException {
         try {
             window().flushLocal(rank);
@@ -622,7 +652,7 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Like {@link #flushLocal}, for every rank. */
+    /** Works like {@link #flushLocal} for every rank. */
     public void flushLocalAll() throws MPIException {
         try {
             window().flushLocalAll();
@@ -631,7 +661,7 @@ public final class Win implements Freeable {
         }
     }
 
-    /** Orders this thread's loads and stores of the window's memory. Call it in a loop that polls. */
+    /** Orders this thread's loads and stores of the window's memory. A loop that polls the memory must call it. */
     public void sync() throws MPIException {
         try {
             window().sync();
@@ -642,17 +672,17 @@ public final class Win implements Freeable {
 
     // Properties.
 
-    /** Returns the window's ranks. */
+    /** Returns the group of the window's ranks. */
     public Group getGroup() throws MPIException {
         return new Group(call(Window::group));
     }
 
-    /** Returns the name, which error messages use; at first empty. */
+    /** Returns the window's name, which error messages use. It is at first empty. */
     public String getName() throws MPIException {
         return call(Window::name);
     }
 
-    /** Names the window, on this rank. */
+    /** Sets the window's name on this rank. */
     public void setName(String name) throws MPIException {
         run(live -> live.setName(name));
     }
@@ -672,14 +702,15 @@ public final class Win implements Freeable {
         return Keyvals.createKey(Win.class);
     }
 
-    /** Gives up a key. Values that were set under it stay. */
+    /** Frees a key. Values that were set under it stay. */
     public static void freeKeyval(int key) throws MPIException {
         Keyvals.freeKey(Win.class, key);
     }
 
     /**
      * Returns the value under a key, or null if there is none. {@link MPI#WIN_BASE} is a {@code Long}.
-     * {@link MPI#WIN_SIZE} and {@link MPI#WIN_DISP_UNIT} are bytes: an {@code Integer}, or from 2 GiB a {@code Long}.
+     * {@link MPI#WIN_SIZE} and {@link MPI#WIN_DISP_UNIT} count bytes. Each is an {@code Integer}, or a {@code Long}
+     * from 2 GiB on.
      */
     public @Nullable Object getAttr(int key) throws MPIException {
         return this.<@Nullable Object>call(live -> {
@@ -695,7 +726,7 @@ public final class Win implements Freeable {
         });
     }
 
-    /** Keeps a value under a key. */
+    /** Stores a value under a key. */
     public void setAttr(int key, Object value) throws MPIException {
         run(_ -> attributes.set(key, value));
     }
@@ -705,12 +736,14 @@ public final class Win implements Freeable {
         run(_ -> attributes.delete(key));
     }
 
-    /** Returns the error handler. It starts as fatal, whatever the communicator's is. */
+    /**
+     * Returns the error handler. It is at first {@link MPI#ERRORS_ARE_FATAL}, whatever the communicator's handler is.
+     */
     public Errhandler getErrhandler() throws MPIException {
         return call(_ -> handler);
     }
 
-    /** Sets the error handler, on this rank. */
+    /** Sets the error handler on this rank. */
     public void setErrhandler(Errhandler errhandler) throws MPIException {
         run(_ -> handler = Errhandler.required(errhandler, "error handler"));
     }
@@ -720,7 +753,7 @@ public final class Win implements Freeable {
         getErrhandler().report(errorCode);
     }
 
-    /** Collective: ends the window, and returns once every rank has. No epoch may be open. */
+    /** Frees the window, and returns once every rank has called it. No epoch may be open. */
     @Override
     public void free() throws MPIException {
         run(Window::free);
@@ -756,7 +789,10 @@ public final class Win implements Freeable {
         return new Request(operation, currentHandler);
     }
 
-    /** Tells whether an accumulate goes by its types. One that only moves data takes unlike types as bytes. */
+    /**
+     * Tells whether an accumulate uses its types as they are. An accumulate that only moves data treats different types
+     * as bytes.
+     */
     private static boolean isTyped(Op op, Datatype origin, Datatype result, Datatype target) {
         return switch (Op.forAccumulate(op)) {
             case NO_OP -> Datatype.alike(result, target);

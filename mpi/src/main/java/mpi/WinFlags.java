@@ -6,14 +6,14 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import java.util.Arrays;
 
-/** Translates the integers that windows take. */
+/** Translates the integer assertions and lock types of {@link Win} to Oriel's enums. */
 final class WinFlags {
-    /** In the order of the bits of the MPI.MODE_NO constants. */
+    /** The assertions, in the order of the bits of the MPI.MODE_NO constants. */
     private static final Assertion[] BY_BIT = {
         Assertion.NO_CHECK, Assertion.NO_PRECEDE, Assertion.NO_PUT, Assertion.NO_STORE, Assertion.NO_SUCCEED
     };
 
-    /** Made once, so that opening an epoch allocates nothing. */
+    /** The assertions of each mask. The arrays are made once, so that opening an epoch allocates nothing. */
     private static final Assertion[][] BY_MASK = new Assertion[1 << BY_BIT.length][];
 
     static {

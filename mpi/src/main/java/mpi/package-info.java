@@ -1,6 +1,6 @@
 /**
- * The API of the Java bindings that Open MPI shipped up to version 5. Programs written for those, and their class files,
- * run on it unchanged. Each call means what the MPI call of that name does.
+ * The API of the Java bindings that Open MPI shipped up to version 5. Programs that were written for those bindings,
+ * and their class files, run on it unchanged. Each call means what the MPI call of that name does.
  *
  * <p>A <em>buffer</em> is a primitive array or a {@link java.nio.Buffer}, on the heap or direct. Its data starts at
  * element 0 whatever its position, limit and byte order, and it may be null where the count is 0.

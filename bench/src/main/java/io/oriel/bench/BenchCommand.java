@@ -20,7 +20,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-/** {@code oriel bench}. */
+/** The command {@code oriel bench}. */
 @Command(
         name = "oriel bench",
         sortOptions = false,
@@ -87,7 +87,7 @@ final class BenchCommand implements Callable<Integer> {
     boolean help;
 
     @Spec
-    @SuppressWarnings("NullAway.Init") // picocli sets it.
+    @SuppressWarnings("NullAway.Init") // picocli sets this field.
     CommandSpec command;
 
     static void main(String[] arguments) {
@@ -114,7 +114,7 @@ final class BenchCommand implements Callable<Integer> {
                     command.commandLine(),
                     "the C twins run in one node's shared memory, so not with --launcher, ofi or ucx");
         }
-        // Now, and not after minutes of measuring.
+        // A bad file is reported now, and not after minutes of measuring.
         if (charts != null) {
             Files.createDirectories(charts);
         }

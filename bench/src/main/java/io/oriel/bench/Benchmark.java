@@ -2,7 +2,10 @@ package io.oriel.bench;
 
 import java.util.Locale;
 
-/** What {@code oriel bench} measures. Each is one table, with a row for each case and a column for each operation. */
+/**
+ * The benchmarks of {@code oriel bench}. Each gives one table, with a row for each case and a column for each
+ * operation.
+ */
 enum Benchmark {
     LATENCY("Latency of one operation and its flush", "Size (B)", "us"),
     BANDWIDTH("Bandwidth, with up to 64 operations a flush", "Size (B)", "MB/s"),

@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Runs benchmarks on a library, each in a job of its own, and shows on standard error how far it is. */
+/** Runs benchmarks on one library, each in its own job, and shows its progress on standard error. */
 final class BenchmarkRunner {
     private static final Pattern RATE = Pattern.compile("([0-9.,]+) (?:million ([a-z-]+)(?:/s| a second)|GFLOP/s)");
 
@@ -63,7 +63,7 @@ final class BenchmarkRunner {
         };
     }
 
-    /** Takes the rates from the sentence with which an example ends. */
+    /** Reads the rates from the sentence that an example prints last. */
     private static List<Measurement> rates(Subject library, Benchmark example, String line) {
         List<Measurement> rates = new ArrayList<>();
         for (Matcher rate = RATE.matcher(line); rate.find(); ) {

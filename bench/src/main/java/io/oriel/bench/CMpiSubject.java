@@ -13,12 +13,12 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** An installed C MPI, with the twins of the benchmarks compiled for it. */
+/** An installed C MPI, for which the C versions of the benchmarks are compiled. */
 record CMpiSubject(String name, Path launcher, int ranks, Path twin) implements Subject {
-    /** Debian installs each MPI's commands under such endings. */
+    /** Debian installs each MPI's commands with these suffixes. */
     private static final List<String> ENDINGS = List.of(".openmpi", ".mpich");
 
-    /** Open MPI 5 cannot be told to keep to loopback while it sees another interface. */
+    /** Open MPI 5 cannot be restricted to loopback while it sees another interface. */
     private static final List<String> ON_LOOPBACK = List.of(
             "unshare",
             "--map-root-user",
@@ -44,7 +44,7 @@ record CMpiSubject(String name, Path launcher, int ranks, Path twin) implements 
                             List.of(compiler.toString(), source.toString())));
         }
         for (Path prefix : prefixes) {
-            // Not its mpicc: a relocated one names a compiler that may not be there.
+            // The MPI's mpicc is not used, because a relocated one names a compiler that may not be there.
             Path lib = prefix.toAbsolutePath().resolve("lib");
             compilers.put(
                     prefix.resolve("bin/mpiexec"),

@@ -5,9 +5,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 
-/** Draws one benchmark as SVG: a line for each case, with a dot for each library on a logarithmic axis. */
+/** Draws one benchmark as SVG. Each case is a line, with a dot for each library on a logarithmic axis. */
 final class Chart {
-    /** Told apart also by people who are colour-blind. Oriel's is the first. */
+    /** Colour-blind readers can tell these colours apart too. The first is Oriel's. */
     private static final List<String> COLOURS =
             List.of("#d55e00", "#0072b2", "#009e73", "#56b4e9", "#cc79a7", "#777777");
 
@@ -72,7 +72,7 @@ final class Chart {
             add("<line x1='%d' x2='%d' y1='%d' y2='%d' stroke='#eee'/>", LEFT, RIGHT, y, y);
             add("<text x='%d' y='%d' text-anchor='end'>%s</text>", LEFT - 12, y + 4, cases.get(i));
         }
-        // Oriel's larger dots come first, so that they hide no other.
+        // Oriel's larger dots are drawn first, so that they hide no other dot.
         for (Measurement result : results) {
             dot(x(Math.log10(result.value())), TOP + cases.indexOf(label(result)) * LINE, result.library());
         }
@@ -102,7 +102,7 @@ final class Chart {
         add("<circle cx='%.1f' cy='%d' r='%d' fill='%s'/>", x, y, library.equals(OrielSubject.NAME) ? 6 : 4, colour);
     }
 
-    @SuppressWarnings("AnnotateFormatMethod") // That would take a dependency for one annotation.
+    @SuppressWarnings("AnnotateFormatMethod") // Satisfying this check would take a dependency for one annotation.
     private void add(String format, Object... values) {
         svg.append(String.format(Locale.ROOT, format, values)).append('\n');
     }

@@ -3,9 +3,12 @@ package io.oriel.bench;
 import java.util.Locale;
 import java.util.Optional;
 
-/** One figure, in its benchmark's unit. */
+/** One measured figure, in its benchmark's unit. */
 record Measurement(String library, Benchmark benchmark, String row, String column, double value) {
-    /** How the ranks, and their C twins, report a figure: this word, the benchmark, row, column and value, between tabs. */
+    /**
+     * A rank, in Java or in C, reports a figure as a line with this word, the benchmark, the row, the column and the
+     * value, separated by tabs.
+     */
     static final String MARK = "result";
 
     static Optional<Measurement> parse(String library, String line) {

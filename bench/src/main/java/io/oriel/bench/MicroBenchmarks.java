@@ -24,7 +24,10 @@ import java.util.concurrent.Executors;
 import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
 
-/** The micro-benchmarks, as their ranks run them: rank 0 works on the last rank. {@code twin.c} takes the same steps. */
+/**
+ * The micro-benchmarks that the ranks run. Rank 0 is the origin, and the last rank the target. {@code twin.c} takes the
+ * same steps in C.
+ */
 final class MicroBenchmarks {
     private static final long LARGEST = 4 << 20;
     private static final int BURST = 64;
@@ -46,11 +49,14 @@ final class MicroBenchmarks {
         stopwatch = new Stopwatch(world, batchNanos);
         origin = world.rank() == 0;
         target = world.size() - 1;
-        // Untouched pages would all be one page of zeros.
+        // Untouched pages would all map to one page of zeros.
         data.elements(ValueLayout.JAVA_DOUBLE).forEach(element -> element.set(ValueLayout.JAVA_DOUBLE, 0, 1));
     }
 
-    /** Takes "allocated" or "own", the microseconds of a batch, and the benchmarks. */
+    /**
+     * Runs the benchmarks. The arguments are "allocated" or "own", the microseconds of a batch, and the benchmarks'
+     * names.
+     */
     static void main(String[] arguments) {
         try (Job job = Job.join();
                 Window window = arguments[0].equals("own")

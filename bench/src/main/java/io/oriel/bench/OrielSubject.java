@@ -5,10 +5,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Oriel's side.
+ * Oriel as one side of a comparison.
  *
- * @param start the command that starts the ranks, up to {@code java}'s own arguments
- * @param jar this module's, which has the examples too
+ * @param start the command that starts the ranks, without {@code java}'s own arguments
+ * @param jar this module's jar, which also has the examples
  */
 record OrielSubject(List<String> start, String jar) implements Subject {
     static final String NAME = "Oriel";

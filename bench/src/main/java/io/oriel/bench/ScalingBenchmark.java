@@ -26,15 +26,16 @@ import java.util.SplittableRandom;
 import java.util.stream.LongStream;
 
 /**
- * Prints the time and memory of rank 0 for some jobs, at a usual size and at ten times it. Every rank does the same to
- * the next one. With the argument {@code ranks} it measures a window's life instead, to compare jobs of different sizes.
+ * Prints the time and memory that rank 0 needs for some workloads, at a usual size and at ten times that size. Every
+ * rank does the same work with the next rank as its target. With the argument {@code ranks}, it measures creating,
+ * using and freeing a window instead, in order to compare jobs of different sizes.
  */
 public final class ScalingBenchmark {
     private static final int FACTOR = 10;
     private static final int REPEATS = 25;
     private static final int EPOCHS = 100;
 
-    /** Collective. It calls {@code atPeak} when it holds the most. */
+    /** A collective workload. It calls {@code atPeak} when it holds the most memory. */
     private interface Work {
         void run(int size, Runnable atPeak);
     }
@@ -71,7 +72,7 @@ public final class ScalingBenchmark {
         }
     }
 
-    /** Builds a type of irregular blocks, and puts and gets with it at the target. */
+    /** Builds a type of irregular blocks, and puts and gets with it as the target type. */
     private void blocks(int count, Runnable atPeak) {
         SplittableRandom random = new SplittableRandom(1);
         long[] lengths = random.longs(count, 1, 3).toArray();
@@ -93,7 +94,7 @@ public final class ScalingBenchmark {
         check(Arrays.equals(sent, fetched));
     }
 
-    /** Creates windows, uses each while all are live, and frees the oldest first. */
+    /** Creates windows, uses each while all exist, and frees the oldest first. */
     private void windows(int count, Runnable atPeak) {
         List<Window> windows = new ArrayList<>();
         for (int i = 0; i < count; i++) {
@@ -109,7 +110,7 @@ public final class ScalingBenchmark {
         windows.forEach(Window::free);
     }
 
-    /** Attaches separate words, reads each of the next rank's, and detaches. */
+    /** Attaches separate longs, reads each of those that the next rank attached, and detaches them. */
     private void attachments(int count, Runnable atPeak) {
         long stride = 2 * Long.BYTES;
         MemorySegment memory = Window.allocMem(count * stride, Arena.ofAuto());
@@ -168,7 +169,7 @@ public final class ScalingBenchmark {
         }
     }
 
-    /** Creates a window, adds to the next rank in epochs of three kinds, and frees it. */
+    /** Creates a window, accumulates to the next rank in epochs of three kinds, and frees the window. */
     private void epochs(int count, Runnable atPeak) {
         Window window = Window.allocate(world, 1, Datatype.LONG);
         for (int i = 0; i < count; i++) {
@@ -188,13 +189,13 @@ public final class ScalingBenchmark {
     }
 
     private void compare(String what, int usual, Work work) {
-        // The large size comes first, and warms the code for the usual one.
+        // The large size comes first, and warms up the code for the usual size.
         Cost large = measure(work, FACTOR * usual);
         row(what, usual, measure(work, usual));
         row(what, FACTOR * usual, large);
     }
 
-    /** Returns the least times of some runs, and the memory of another, which stops to collect garbage. */
+    /** Returns the shortest times of several runs, and the memory of a further run, which pauses to collect garbage. */
     private Cost measure(Work work, int size) {
         long nanos = Long.MAX_VALUE;
         long cpuNanos = Long.MAX_VALUE;
@@ -218,7 +219,7 @@ public final class ScalingBenchmark {
                 what, size, cost.nanos() / 1e6, cost.cpuNanos() / 1e6, cost.bytes() / 1024);
     }
 
-    @SuppressWarnings("AnnotateFormatMethod") // The annotation would be a dependency.
+    @SuppressWarnings("AnnotateFormatMethod") // The annotation that this check asks for would be a dependency.
     private void print(String format, Object... values) {
         if (world.rank() == 0) {
             System.out.printf(format, values);
@@ -229,7 +230,7 @@ public final class ScalingBenchmark {
         return ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
     }
 
-    /** The heap and the JDK's native buffers, but not the memory of windows. */
+    /** Returns the bytes in the heap and in the JDK's native buffers. The memory of windows is not counted. */
     private static long liveBytes() {
         System.gc();
         return ManagementFactory.getMemoryPoolMXBeans().stream()

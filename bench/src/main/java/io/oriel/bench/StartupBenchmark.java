@@ -11,8 +11,9 @@ import java.nio.file.Path;
 import java.util.Arrays;
 
 /**
- * The smallest job, to be timed from outside: it creates and frees a window, and prints each rank's peak of resident
- * memory. With the argument {@code warm-up}, it also prints how long a put and its flush take as the JIT gets to work.
+ * The smallest job, which is timed from outside. It creates and frees a window, and prints each rank's peak resident
+ * memory. With the argument {@code warm-up}, it also prints how long a put and its flush take while the JIT compiles
+ * them.
  */
 public final class StartupBenchmark {
     private static final int SLICES = 15;

@@ -11,7 +11,10 @@ import java.util.function.LongConsumer;
 final class Stopwatch {
     private static final int BATCHES = 5;
 
-    /** The first case of an operation waits this many batches for the compiler; another may take a new branch, and needs less. */
+    /**
+     * The first case of an operation warms up for this many batches. A later case only takes new branches, and needs
+     * fewer.
+     */
     private static final int FIRST_WARM_UP_BATCHES = 50;
 
     private static final int WARM_UP_BATCHES = 20;
@@ -28,8 +31,9 @@ final class Stopwatch {
     /**
      * Returns the median nanoseconds of a step on the slowest rank.
      *
-     * @param steps takes that many steps; the loop is its own, so that each is compiled for itself
-     * @param active whether this rank takes any
+     * @param steps takes a given number of steps. It has its own loop, so that the JIT compiles each benchmark
+     *     separately.
+     * @param active whether this rank takes any steps
      */
     double nanos(boolean active, LongConsumer steps) {
         long count = 1;

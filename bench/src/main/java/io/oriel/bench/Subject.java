@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** One side of a comparison. */
+/** One library in a comparison. */
 interface Subject {
     String name();
 
@@ -14,7 +14,7 @@ interface Subject {
     /** Returns the command that runs an example, if the library has it. */
     Optional<List<String>> example(Benchmark example, List<String> arguments);
 
-    /** Returns the variables to set, where the user has not. */
+    /** Returns the environment variables to set, unless the user has set them. */
     default Map<String, String> environment() {
         return Map.of();
     }

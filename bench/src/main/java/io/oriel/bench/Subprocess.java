@@ -8,15 +8,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** Runs another program to its end. */
+/** Runs another program until it exits. */
 final class Subprocess {
     private Subprocess() {}
 
     /**
-     * Hands over each line of its output.
+     * Runs a command, and passes each line of its output to a consumer.
      *
-     * @param defaults variables to set, where the user has not
-     * @throws IOException if it fails
+     * @param defaults environment variables to set, unless the user has set them
+     * @throws IOException if the command fails
      */
     static void run(List<String> command, Map<String, String> defaults, Consumer<String> lines)
             throws IOException, InterruptedException {

@@ -6,13 +6,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** Results as text: tables in the style of the OSU benchmarks, and CSV. */
+/** Formats results as tables in the style of the OSU benchmarks, or as CSV. */
 final class Tables {
     private static final MathContext DIGITS = new MathContext(3);
 
     private Tables() {}
 
-    /** Returns one benchmark's table; with several libraries, one for each operation, with Oriel's lead over the best. */
+    /**
+     * Returns one benchmark's table. With several libraries it returns one table for each operation, which also
+     * compares Oriel with the fastest other library.
+     */
     static String text(List<Measurement> results) {
         Benchmark benchmark = results.getFirst().benchmark();
         String title = "# " + benchmark.title + " (" + benchmark.unit + ")";

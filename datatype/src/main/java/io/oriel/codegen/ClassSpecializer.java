@@ -7,10 +7,10 @@ import java.lang.invoke.MethodHandles;
 import java.util.Objects;
 
 /**
- * Makes a family of kernels from one class. Each copy of the template is a hidden class with its own constant and its
- * own type profile, so the JIT compiles it as if it had been written out by hand, whatever ran before.
+ * Makes a family of kernels from one template class. Each copy of the template is a hidden class with its own constant
+ * and its own type profile, so the JIT compiles the copy as if it had been written out by hand, whatever ran before.
  *
- * <p>A template has no nested classes or lambdas, and reads its constant into a static final field.
+ * <p>A template must have no nested classes or lambdas. It reads its constant into a static final field.
  */
 public final class ClassSpecializer {
     private ClassSpecializer() {}
@@ -33,7 +33,7 @@ public final class ClassSpecializer {
         }
     }
 
-    /** Returns the constant of the copy whose own {@code lookup} this is. */
+    /** Returns the constant of the copy that created {@code lookup}. */
     public static <T> T constant(MethodHandles.Lookup lookup, Class<T> type) {
         try {
             return Objects.requireNonNull(MethodHandles.classData(lookup, ConstantDescs.DEFAULT_NAME, type));

@@ -4,7 +4,7 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import org.jspecify.annotations.Nullable;
 
-/** The checks that the constructors share. Each message starts with the constructor's name. */
+/** The argument checks that the datatype constructors share. Each error message starts with the constructor's name. */
 final class ConstructorChecks {
     private ConstructorChecks() {}
 

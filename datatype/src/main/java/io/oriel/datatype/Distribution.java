@@ -3,13 +3,13 @@ package io.oriel.datatype;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 
-/** How one dimension of an array is dealt out to the ranks along that dimension of a grid. */
+/** Says how {@link Datatype#darray} distributes one dimension of an array over one dimension of a grid of ranks. */
 public final class Distribution {
-    /** Not distributed: the grid has one rank along this dimension. */
+    /** The dimension is not distributed. The grid must have one rank along it. */
     public static final Distribution NONE = new Distribution(Kind.NONE, 0);
-    /** One block for each rank, of the shortest length that covers the dimension. */
+    /** Each rank gets one block. The blocks have the shortest length that covers the dimension. */
     public static final Distribution BLOCK = new Distribution(Kind.BLOCK, 0);
-    /** Single elements, dealt out in turn. */
+    /** The ranks get single elements in turn. */
     public static final Distribution CYCLIC = new Distribution(Kind.CYCLIC, 1);
 
     private enum Kind {
@@ -19,19 +19,22 @@ public final class Distribution {
     }
 
     private final Kind kind;
-    private final long length; // 0 if the dimension decides it
+    private final long length; // This is 0 if the size of the dimension decides the length.
 
     private Distribution(Kind kind, long length) {
         this.kind = kind;
         this.length = length;
     }
 
-    /** Returns one block of {@code length} elements for each rank. Together they must cover the dimension. */
+    /**
+     * Returns a distribution that gives each rank one block of {@code length} elements. The blocks must cover the
+     * dimension.
+     */
     public static Distribution block(long length) {
         return new Distribution(Kind.BLOCK, positive(length));
     }
 
-    /** Returns blocks of {@code length} elements, dealt out in turn. */
+    /** Returns a distribution that gives the ranks blocks of {@code length} elements in turn. */
     public static Distribution cyclic(long length) {
         return new Distribution(Kind.CYCLIC, positive(length));
     }
@@ -43,7 +46,10 @@ public final class Distribution {
         return length;
     }
 
-    /** Returns the block length of the cyclic distribution that deals {@code size} elements out in the same way. */
+    /**
+     * Returns the block length of the cyclic distribution that distributes {@code size} elements in the same way as
+     * this one.
+     */
     long blockLength(long size, long ranks) {
         if (kind == Kind.NONE && ranks != 1) {
             throw new OrielException(

@@ -3,7 +3,10 @@ package io.oriel.datatype;
 import io.oriel.datatype.layout.TypeBuilder;
 import io.oriel.datatype.layout.TypeMap;
 
-/** The constructors that list blocks. A {@code unit} is the bytes in one step of a stride or displacement. */
+/**
+ * The datatype constructors that take a list of blocks. A {@code unit} is the number of bytes in one step of a stride
+ * or displacement.
+ */
 final class IndexedTypes {
     private IndexedTypes() {}
 

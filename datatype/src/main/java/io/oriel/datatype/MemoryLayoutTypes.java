@@ -15,11 +15,14 @@ import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
 import java.util.IdentityHashMap;
 
-/** Translates a {@link MemoryLayout}. */
+/** Translates a {@link MemoryLayout} to a datatype. */
 final class MemoryLayoutTypes {
     private static final String NAME = "layout";
 
-    /** A layout that is reused at many levels would otherwise cost exponential time. */
+    /**
+     * Remembers the translated layouts. Without this, a layout that is reused at many levels would take exponential
+     * time.
+     */
     private final IdentityHashMap<MemoryLayout, TypeMap> translated = new IdentityHashMap<>();
 
     private MemoryLayoutTypes() {}

@@ -1,9 +1,9 @@
 package io.oriel.datatype;
 
-/** How the elements of a multi-dimensional array follow each other in memory. */
+/** The order in which the elements of a multi-dimensional array are stored. */
 public enum Order {
-    /** Row-major: the last index varies fastest. */
+    /** Row-major order, in which the last index varies fastest. */
     C,
-    /** Column-major: the first index varies fastest. */
+    /** Column-major order, in which the first index varies fastest. */
     FORTRAN
 }

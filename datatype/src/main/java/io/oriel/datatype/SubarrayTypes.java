@@ -6,8 +6,9 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 
 /**
- * The constructors that select part of a multi-dimensional array. They work outwards from the dimension that varies
- * fastest, and give each step the extent of its whole slice of the array, which is the next dimension's stride.
+ * The datatype constructors that select a part of a multi-dimensional array. They start with the dimension that varies
+ * fastest. The type of each dimension gets the extent of its whole slice of the array, which is the stride of the next
+ * dimension.
  */
 final class SubarrayTypes {
     private static final String SUBARRAY = "subarray";
@@ -56,10 +57,13 @@ final class SubarrayTypes {
         return slice;
     }
 
-    /** Returns what one of {@code ranks} gets when {@code size} slices are dealt out in blocks of {@code length}. */
+    /**
+     * Returns the type of one rank's share when {@code size} slices are distributed cyclically in blocks of
+     * {@code length}.
+     */
     private static TypeMap distribute(
             TypeMap type, TypeMap slice, long size, long length, long ranks, long coordinate) {
-        // Once the whole extent fits, so does every offset inside it.
+        // If the whole extent fits in a long, every offset inside it does too.
         long extent = ConstructorChecks.bytes(DARRAY, size, slice.extent());
         long wholeBlocks = size / length;
         TypeBuilder builder = TypeBuilder.around(DARRAY, type);

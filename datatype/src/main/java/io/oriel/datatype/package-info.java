@@ -1,4 +1,4 @@
-/** Datatypes: which bytes of a buffer a transfer touches, in what order, and what they hold. */
+/** Datatypes, which describe the bytes of a buffer that a transfer touches, their order, and what they hold. */
 @NullMarked
 package io.oriel.datatype;
 

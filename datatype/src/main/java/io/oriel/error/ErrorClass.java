@@ -1,6 +1,6 @@
 package io.oriel.error;
 
-/** The MPI error class of an {@link OrielException}: which kind of rule was broken. */
+/** The MPI error class of an {@link OrielException}, which says what kind of rule was broken. */
 public enum ErrorClass {
     /** A buffer is missing, too small, closed, read-only, or of a kind that the call cannot use. */
     BUFFER(1),
@@ -30,9 +30,9 @@ public enum ErrorClass {
     ARG(13),
     /** The destination is shorter than the data. */
     TRUNCATE(15),
-    /** A failure outside the program's arguments, such as a call after the job was closed. */
+    /** The failure has nothing to do with the call's arguments. An example is a call after the job was closed. */
     OTHER(16),
-    /** A fault in Oriel itself. */
+    /** Oriel itself has a bug. */
     INTERN(17),
     /** An assertion is not one that the call takes. */
     ASSERT(22),

@@ -2,7 +2,9 @@ package io.oriel.error;
 
 import org.jspecify.annotations.Nullable;
 
-/** A call that Oriel refused or could not finish. The message states the offending value and the broken rule. */
+/**
+ * Reports a call that Oriel refused or could not finish. The message states the offending value and the broken rule.
+ */
 public final class OrielException extends RuntimeException {
     private static final long serialVersionUID = 1;
 

@@ -9,15 +9,16 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Calls to those functions of the C library that take integers and pointers only; each ignores the arguments that it
- * does not have. Like the kernel's own calls, they return minus the error number in place of -1.
+ * Calls those functions of the C library that take only integers and pointers. A function ignores the arguments that it
+ * does not declare. Like the kernel's system calls, the methods return the negated error number in place of -1.
  *
- * <p>One downcall handle serves them all: each further shape would add milliseconds to every rank's start.
+ * <p>One downcall handle serves all functions, because each further signature would add milliseconds to every rank's
+ * start.
  */
 public final class Libc {
     public static final int EINTR = 4;
 
-    /** Each thread's errno, and behind it room for a call's structs. */
+    /** Each thread's errno, followed by room for the structs of a call. */
     private static final ThreadLocal<MemorySegment> SCRATCH =
             ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(JAVA_LONG, 5));
 
@@ -27,7 +28,7 @@ public final class Libc {
         return Linker.nativeLinker().defaultLookup().findOrThrow(name);
     }
 
-    /** Returns the address of four words that only this thread uses. */
+    /** Returns the address of four longs that only this thread uses. */
     public static long threadScratch() {
         return SCRATCH.get().address() + Long.BYTES;
     }
@@ -50,7 +51,7 @@ public final class Libc {
         return result == -1 ? -errno.get(JAVA_INT, 0) : result;
     }
 
-    /** Returns the text for a negative result. */
+    /** Returns the error text for a negative result. */
     public static String describe(long result) {
         return UnsafeMemory.ALL.getString(callLong(find("strerror"), -result, 0, 0, 0, 0, 0));
     }

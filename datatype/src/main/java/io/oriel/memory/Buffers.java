@@ -8,17 +8,18 @@ import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a user may pass as a buffer: a {@link MemorySegment}, a primitive array, or a {@link Buffer} from element 0 to
- * its capacity, whatever its position, limit and byte order. Anything else, or null, is a BUFFER error.
+ * Checks the objects that an application passes as buffers. A buffer is a {@link MemorySegment}, a primitive array, or
+ * a {@link Buffer} from element 0 to its capacity, whatever its position, limit and byte order. Anything else, or null,
+ * is a BUFFER error.
  */
 public final class Buffers {
-    /** Stands for the address of a buffer that must be accessed through its object. */
+    /** Takes the place of the address for an <em>unpinned</em> buffer, which must be accessed through its object. */
     public static final long UNPINNED = 0;
 
-    // The JDK tells what kind of arena a segment has only by the class of its scope.
+    // The JDK reveals what kind of arena a segment has only through the class of its scope.
     private static final Class<?> SHARED_SCOPE = Arena.ofShared().scope().getClass();
     private static final Class<?> CONFINED_SCOPE = Arena.ofConfined().scope().getClass();
-    /** A cast to this makes the JIT bind calls directly, even after it has seen heap segments. */
+    /** A cast to this class makes the JIT bind calls directly, even after it has seen heap segments. */
     private static final Class<? extends MemorySegment> NATIVE_SEGMENT = MemorySegment.NULL.getClass();
 
     private Buffers() {}
@@ -27,8 +28,8 @@ public final class Buffers {
      * Checks that this thread may now access the bytes from {@code low} up to {@code high}. The caller keeps the buffer
      * reachable for as long as it uses the result.
      *
-     * @return the address of byte 0; or {@link #UNPINNED} for the heap, which moves, and for a shared arena, which
-     *     another thread may close at any time
+     * @return the address of byte 0. It is {@link #UNPINNED} for heap memory, which moves, and for a shared arena,
+     *     which another thread may close at any time.
      */
     public static long address(@Nullable Object buffer, long low, long high, boolean write) {
         if (buffer instanceof Buffer nio) {
@@ -82,9 +83,9 @@ public final class Buffers {
         }
     }
 
-    /** Returns the bytes in a buffer. */
+    /** Returns the size of a buffer in bytes. */
     public static long byteSize(@Nullable Object buffer) {
-        // Not a pattern switch, which is a call through a method handle and slow to link.
+        // A pattern switch would be a call through a method handle, and slow to link.
         if (buffer instanceof long[] array) {
             return (long) array.length * Long.BYTES;
         } else if (buffer instanceof double[] array) {
@@ -117,7 +118,7 @@ public final class Buffers {
         return buffer instanceof MemorySegment segment && segment.scope().getClass() == CONFINED_SCOPE;
     }
 
-    /** Tells whether a segment belongs to a shared or confined arena, which frees it however reachable it is. */
+    /** Tells whether a segment belongs to a shared or confined arena, which can free it even while it is reachable. */
     public static boolean isCloseable(MemorySegment segment) {
         return isShared(segment) || isConfined(segment);
     }
@@ -126,7 +127,7 @@ public final class Buffers {
         return segment.scope().getClass() == SHARED_SCOPE;
     }
 
-    /** Returns a segment over a buffer's whole capacity, which keeps its memory reachable. */
+    /** Returns a segment over a buffer's whole capacity. The segment keeps the buffer's memory reachable. */
     public static MemorySegment segmentOf(Buffer buffer) {
         return NioBufferCache.of(buffer).wholeSegment(buffer);
     }

@@ -9,24 +9,28 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What never changes about a nio buffer, cached by identity. The JDK reveals an address only through a new segment, and
- * escape analysis cannot be relied on to remove that once a program has used several kinds of buffer.
+ * Caches the constant properties of NIO buffers by identity. The JDK reveals a buffer's address only through a new
+ * segment, and escape analysis does not reliably remove that allocation once an application has used several kinds of
+ * buffer.
  *
- * <p>The cache keeps nothing alive. Threads share it without locks: a lost race only costs another miss.
+ * <p>The cache keeps no buffer alive. Threads share it without locks, because a lost race only costs another miss.
  */
 final class NioBufferCache extends WeakReference<Buffer> {
     private static final int SLOTS = 4096;
-    /** A buffer may sit in any of this many slots, so that two busy ones do not keep evicting each other. */
+    /** A buffer may be in any of this many slots, so that two busy buffers do not keep evicting each other. */
     private static final int WAYS = 4;
 
     private static final @Nullable NioBufferCache[] CACHE = new NioBufferCache[SLOTS];
 
-    /** As {@link Buffers#address} returns it. */
+    /** The address that {@link Buffers#address} returns. */
     final long address;
 
     final long byteSize;
 
-    /** How many bytes can be read, and written, with no further check; -1 if its scope needs one. */
+    /**
+     * The number of bytes that can be read, and written, without a further check. It is -1 if the buffer's scope must
+     * be checked.
+     */
     final long readable;
 
     final long writable;
@@ -34,7 +38,10 @@ final class NioBufferCache extends WeakReference<Buffer> {
     final boolean closeable;
     final boolean confined;
 
-    /** Weak, because the segment refers to the buffer's memory. It is made again after a collection. */
+    /**
+     * The reference is weak because the segment refers to the buffer's memory. The segment is made again after a
+     * collection.
+     */
     private volatile WeakReference<MemorySegment> wholeSegment;
 
     private NioBufferCache(Buffer buffer) {
@@ -71,10 +78,10 @@ final class NioBufferCache extends WeakReference<Buffer> {
         return added;
     }
 
-    /** Returns a segment over the whole of the buffer that this describes. */
+    /** Returns a segment over the whole buffer that this entry describes. */
     MemorySegment wholeSegment(Buffer buffer) {
         WeakReference<MemorySegment> cached = wholeSegment;
-        // Null only for a thread that finds this entry before it sees the constructor's last write.
+        // The reference is null only for a thread that finds this entry before it sees the constructor's last write.
         MemorySegment segment = cached == null ? null : cached.get();
         if (segment == null) {
             segment = wrap(buffer);

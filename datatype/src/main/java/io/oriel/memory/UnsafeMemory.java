@@ -11,14 +11,21 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 
 /**
- * Native memory by address, unchecked: the caller has checked bounds, liveness and writability, and keeps the owner
- * reachable. Plain accessors take any address; ordered and atomic ones need an aligned one.
+ * Accesses native memory by address, without checks. The caller has checked that the memory is in bounds, alive and
+ * writable, and keeps its owner reachable. Plain accessors take any address. Ordered and atomic accessors need an
+ * aligned one.
  */
 public final class UnsafeMemory {
-    /** The whole address space. As a constant, it lets the JIT drop the type and scope checks of each access. */
+    /**
+     * A segment over the whole address space. Because it is a constant, the JIT drops the type and scope checks of each
+     * access.
+     */
     public static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
-    /** Changes no address, but shows the JIT that it lies within {@link #ALL}, so that it drops the bounds check too. */
+    /**
+     * This mask changes no address, but proves to the JIT that the address lies within {@link #ALL}, so that it drops
+     * the bounds check too.
+     */
     public static final long ADDRESS_BITS = (1L << 62) - 1;
 
     private static final VarHandle INT = JAVA_INT.varHandle();
@@ -111,7 +118,7 @@ public final class UnsafeMemory {
         return (long) LONG.getAndAdd(ALL, address & ADDRESS_BITS, delta);
     }
 
-    /** Copies bytes; the two ranges may overlap. */
+    /** Copies bytes. The two ranges may overlap. */
     public static void copy(long from, long to, long bytes) {
         MemorySegment.copy(ALL, from, ALL, to, bytes);
     }

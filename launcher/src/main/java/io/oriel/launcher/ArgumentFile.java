@@ -38,7 +38,7 @@ final class ArgumentFile {
         return arguments;
     }
 
-    /** Returns whether there is more to read. */
+    /** Skips white space and comments, and tells whether there is more to read. */
     private boolean skipBlanks() {
         while (at(" \t\f\r\n")) {
             next++;
@@ -65,7 +65,7 @@ final class ArgumentFile {
         return argument.toString();
     }
 
-    /** A quote that is not closed ends with its line. */
+    /** Reads quoted text. A quote that is not closed ends with its line. */
     private void quoted(String quote, StringBuilder argument) {
         String ends = quote + "\r\n";
         while (before(ends)) {

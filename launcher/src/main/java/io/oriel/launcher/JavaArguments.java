@@ -11,7 +11,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The arguments of {@code java}, taken apart just far enough to add to the class path or the module path.
+ * The arguments of {@code java}, parsed just far enough to add to the class path or the module path.
  *
  * @param options the JVM's options without the two paths, and with argument files expanded
  * @param classPath the class path that {@code java} would use
@@ -72,7 +72,7 @@ public record JavaArguments(
         return new JavaArguments(options, classPath, modulePath, program);
     }
 
-    /** Returns these arguments with more at the end of the class path. */
+    /** Returns these arguments with further entries at the end of the class path. */
     public JavaArguments withLastOnClassPath(String entries) {
         return new JavaArguments(options, classPath + ":" + entries, modulePath, program);
     }
@@ -84,7 +84,7 @@ public record JavaArguments(
 
     /** Returns whether the program is a {@code .java} file, and no option can change how it is compiled. */
     public boolean isPlainSourceProgram() {
-        // All options that java hands on to the compiler have two dashes.
+        // All options that java passes on to the compiler start with two dashes.
         return usesClassPathOnly()
                 && !program.isEmpty()
                 && program.getFirst().endsWith(".java")

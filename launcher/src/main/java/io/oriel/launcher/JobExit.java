@@ -1,16 +1,16 @@
 package io.oriel.launcher;
 
 /**
- * How a job ended.
+ * Says how a job ended.
  *
  * @param status the exit status for the job as a whole
- * @param reason what to tell the user; empty if there is nothing to tell
+ * @param reason the message for the user, which is empty if there is nothing to report
  */
 public record JobExit(int status, String reason) {
-    /** Every rank exited with status 0, and left none waiting. */
+    /** Every rank exited with status 0, and no rank was left waiting for another. */
     public static final JobExit SUCCESS = new JobExit(0, "");
 
-    /** The JDK, like a shell, reports death by a signal as this plus the signal's number. */
+    /** The JDK, like a shell, reports death by a signal as this number plus the signal's number. */
     private static final int SIGNALLED = 128;
 
     private static final String[] SIGNALS = {

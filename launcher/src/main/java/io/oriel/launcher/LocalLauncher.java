@@ -14,11 +14,11 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The processes of one job on this machine. Each rank leads a process group, which ends with the rank, and at the
- * latest with this JVM. Any thread may call any method.
+ * Starts and ends the processes of one job on this machine. Each rank leads a process group, which is killed when the
+ * rank ends, and at the latest when this JVM does. Any thread may call any method.
  */
 public final class LocalLauncher implements AutoCloseable {
-    /** How long ranks may run on after a failure, since the one that is reported first need not be its cause. */
+    /** The time that ranks may run on after a failure. The failure that is reported first need not be the cause. */
     private static final Duration GRACE = Duration.ofMillis(250);
 
     private static final Duration TIME_FOR_SHUTDOWN_HOOKS = Duration.ofSeconds(1);
@@ -60,10 +60,10 @@ public final class LocalLauncher implements AutoCloseable {
      * Starts the ranks.
      *
      * @param environment variables to add to those of this process
-     * @param shareInput whether rank 0 reads this process's standard input; other ranks read nothing
+     * @param shareInput whether rank 0 reads this process's standard input. Other ranks read nothing.
      */
     public void start(List<String> command, Map<String, String> environment, boolean shareInput) throws IOException {
-        // setsid makes the process a group's leader and then becomes the command, under the same id.
+        // setsid makes the process the leader of a group and then executes the command, under the same process id.
         var leader = new ArrayList<>(List.of("setsid"));
         leader.addAll(command);
         var builder = new ProcessBuilder(leader).redirectErrorStream(output.merged());
@@ -87,7 +87,7 @@ public final class LocalLauncher implements AutoCloseable {
         if (!output.merged()) {
             forward(new OutputForwarder(process.getErrorStream(), err, tag, rank == 0, this::cannotWrite));
         }
-        // Process.onExit would wait for the output to close, which a child of the rank can prevent.
+        // Process.onExit would wait for the output to be closed, which a child of the rank can prevent.
         Thread.ofPlatform().name("rank-exit").daemon().start(() -> {
             try {
                 int status = process.waitFor();
@@ -104,7 +104,10 @@ public final class LocalLauncher implements AutoCloseable {
         forwarder.start();
     }
 
-    /** A JVM ignores SIGPIPE, so a job would run on for ever after {@code | head} has had enough. */
+    /**
+     * Ends the job when its output is closed. A JVM ignores SIGPIPE, so the job would otherwise run on for ever after
+     * {@code | head} has exited.
+     */
     private void cannotWrite(IOException e) {
         JobExit failure = String.valueOf(e.getMessage()).contains("Broken pipe")
                 ? new JobExit(SIGPIPE_STATUS, "")
@@ -113,12 +116,12 @@ public final class LocalLauncher implements AutoCloseable {
         outcome.complete(failure);
     }
 
-    /** Completes at the first failure, or once every rank has exited well. */
+    /** Returns a future that completes at the first failure, or once every rank has exited successfully. */
     public CompletableFuture<JobExit> outcome() {
         return outcome.copy();
     }
 
-    /** Waits for the outcome, ends all processes, and passes on the last of their output. */
+    /** Waits for the outcome, ends all processes, and forwards the rest of their output. */
     public JobExit await() throws InterruptedException {
         JobExit first = outcome.join();
         awaitExits(GRACE);
@@ -141,9 +144,9 @@ public final class LocalLauncher implements AutoCloseable {
     }
 
     private synchronized void terminate() throws InterruptedException {
-        // Those that left their rank's process group can be found only while the rank lives.
+        // Descendants that have left their rank's process group can be found only while the rank lives.
         List<ProcessHandle> descendants = descendants();
-        // Process.destroy would close the pipes, and lose what is in them.
+        // Process.destroy would close the pipes, and lose the output in them.
         ranks.forEach(rank -> rank.toHandle().destroy());
         awaitExits(TIME_FOR_SHUTDOWN_HOOKS);
         descendants.forEach(ProcessHandle::destroyForcibly);
@@ -164,14 +167,14 @@ public final class LocalLauncher implements AutoCloseable {
         }
     }
 
-    /** After {@link #close}, waits until all that the ranks wrote has been passed on. */
+    /** Waits until all output of the ranks has been forwarded. It is called after {@link #close}. */
     public void drain() throws InterruptedException {
         for (OutputForwarder forwarder : forwarders) {
             forwarder.drain();
         }
     }
 
-    /** Kills the ranks that still run and all that they started, and removes the job's folder. */
+    /** Kills the ranks that still run and all processes that they started, and removes the job's folder. */
     @Override
     public synchronized void close() {
         cancel(new JobExit(1, "the job was stopped"));
@@ -184,7 +187,7 @@ public final class LocalLauncher implements AutoCloseable {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } catch (IOException _) {
-            // The listener is of no further use, and its socket goes with the folder.
+            // The listener is of no further use, and its socket is removed with the folder.
         }
     }
 }

@@ -7,15 +7,15 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stream that all ranks write to. A rank that has written part of a line keeps the others out until it ends that
- * line, but only for a while: it may be waiting for one of them.
+ * A stream that all ranks write to. A rank that has written part of a line keeps the other ranks out until it ends that
+ * line. It can do so only for a limited time, because it may be waiting for one of them.
  */
 final class MergedOutput {
     private static final Duration LINE_TIMEOUT = Duration.ofSeconds(2);
 
     private final OutputStream stream;
 
-    /** Whose unfinished line the stream ends with. */
+    /** The source whose unfinished line the stream ends with. */
     private @Nullable OutputForwarder owner;
 
     private boolean ownerHasEnded;
@@ -25,7 +25,7 @@ final class MergedOutput {
     }
 
     /**
-     * Writes whole lines, the last of which may be unfinished, with a tag in front of each.
+     * Writes lines with a tag in front of each. Only the last line may be unfinished.
      *
      * @return whether the bytes continued a line that the same source had left unfinished
      */
@@ -56,7 +56,7 @@ final class MergedOutput {
         return continued;
     }
 
-    /** Says that a source will write no more, so that nobody waits for the end of its line. */
+    /** Notes that a source will write no more, so that no other source waits for the end of its line. */
     synchronized void release(OutputForwarder source) {
         if (source.equals(owner)) {
             ownerHasEnded = true;

@@ -8,15 +8,17 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.function.Consumer;
 
-/** A thread that copies one output stream of one rank to an outlet, in whole lines and in bounded memory. */
+/**
+ * A thread that copies one output stream of one rank to a {@link MergedOutput}, in whole lines and in bounded memory.
+ */
 final class OutputForwarder {
-    /** A longer line is passed on in pieces, while the outlet holds the other ranks back. */
+    /** A longer line is forwarded in parts, while the merged output keeps the other ranks out. */
     private static final int MAX_HELD = 1 << 20;
 
     private static final int PROMPT_DELAY_MILLIS = 100;
     private static final Duration ABANDONED_AFTER = Duration.ofMillis(500);
 
-    /** No JVM flag silences this line. */
+    /** No JVM flag suppresses this line. */
     private static final byte[] INCUBATOR_WARNING =
             "WARNING: Using incubator modules: jdk.incubator.vector\n".getBytes(US_ASCII);
 
@@ -31,12 +33,14 @@ final class OutputForwarder {
     private boolean lineIsOpen;
     private boolean lineWasBroken;
 
-    /** Odd while the thread is in a read. */
+    /** This counter is odd while the thread is in a read. */
     private volatile long readEdges;
 
     /**
+     * Creates a forwarder.
+     *
      * @param prompts whether to show an unfinished line once the rank pauses
-     * @param onFailure hears that the outlet cannot be written
+     * @param onFailure is called if the merged output cannot be written
      */
     OutputForwarder(
             InputStream pipe, MergedOutput output, String tag, boolean prompts, Consumer<IOException> onFailure) {
@@ -100,7 +104,10 @@ final class OutputForwarder {
         }
     }
 
-    /** A line that was broken once is not shown early again, or a row of dots would keep stalling the other ranks. */
+    /**
+     * Tells whether an unfinished line should be shown now. A line that was interrupted once is not shown early again,
+     * or a row of progress dots would keep stalling the other ranks.
+     */
     private boolean holdsPrompt() throws IOException, InterruptedException {
         if (!prompts || length == 0 || lineWasBroken || mayBecomeWarning()) {
             return false;
@@ -132,8 +139,8 @@ final class OutputForwarder {
     }
 
     /**
-     * Once the rank has exited, waits until its output is passed on, however slow the reader. It gives up on a silent
-     * pipe, which a daemon that the rank started may hold open for ever.
+     * Waits until the output of a rank that has exited is forwarded, however slow the reader is. It gives up on a pipe
+     * that stays silent, because a daemon that the rank started may hold the pipe open for ever.
      */
     void drain() throws InterruptedException {
         long before = readEdges;

@@ -9,10 +9,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
- * Where a job's output goes.
+ * Says where a job's output goes.
  *
- * @param out takes the ranks' standard output
- * @param err takes their standard error; if it is the same stream, each rank's two outputs keep their order
+ * @param out the stream for the ranks' standard output
+ * @param err the stream for their standard error. If it is the same stream, each rank's two outputs keep their order.
  * @param tagged whether each line starts with its rank, as in {@code [3] }
  */
 public record OutputOptions(OutputStream out, OutputStream err, boolean tagged) {

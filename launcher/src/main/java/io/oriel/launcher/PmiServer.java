@@ -18,8 +18,9 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * A launcher's side of PMI-1, on a Unix-domain socket. It knows how far each rank has come, so it also judges their
- * exits. A thread serves each connection, and any thread may call any method.
+ * The launcher's side of PMI-1, on a Unix-domain socket. The server knows how far each rank has come in the protocol,
+ * so it also decides whether a rank's exit is a failure. One thread serves each connection, and any thread may call any
+ * method.
  */
 public final class PmiServer implements Closeable {
 
@@ -46,10 +47,10 @@ public final class PmiServer implements Closeable {
     }
 
     /**
-     * Serves a job of {@code size} ranks.
+     * Starts serving a job of {@code size} ranks.
      *
      * @param socket a path in a folder that only this user can enter
-     * @param onEnd hears every reason for the job to end, of which the first counts; it must not block
+     * @param onEnd is called with every reason for the job to end, of which the first counts. It must not block.
      */
     public static PmiServer start(Path socket, int size, Consumer<JobExit> onEnd) throws IOException {
         var server = new PmiServer(socket, size, onEnd);
@@ -57,7 +58,7 @@ public final class PmiServer implements Closeable {
         return server;
     }
 
-    /** Edits a process's environment so that it joins this job, and not one that the launcher itself is part of. */
+    /** Edits a process's environment so that it joins this job, and not a job that the launcher itself is part of. */
     public void setEnvironment(int rank, Map<String, String> environment) {
         environment.remove("PMI_FD");
         environment.remove("PMI_PORT");
@@ -65,7 +66,7 @@ public final class PmiServer implements Closeable {
         environment.put(Bootstrap.RANK_VARIABLE, Integer.toString(rank));
     }
 
-    /** Judges the exit of a rank's process. */
+    /** Decides what the exit of a rank's process means for the job. */
     public synchronized void exited(int rank, int status) {
         exited.add(rank);
         if (status != 0) {
@@ -112,7 +113,7 @@ public final class PmiServer implements Closeable {
         } catch (ProtocolException e) {
             onEnd.accept(new JobExit(1, "a process broke the PMI protocol: " + e.getMessage()));
         } catch (IOException _) {
-            // The rank has died, and its exit status will say more than this can.
+            // The rank has died, and its exit status will say more than this exception can.
         }
     }
 
@@ -129,7 +130,10 @@ public final class PmiServer implements Closeable {
         return rank;
     }
 
-    /** Returns whether the conversation goes on. A rank has one request at a time, so sending never blocks. */
+    /**
+     * Answers a request, and tells whether more may follow. A rank has one request outstanding at a time, so sending
+     * never blocks.
+     */
     private synchronized boolean answer(int rank, PmiCommand request, PmiLineChannel channel) throws IOException {
         switch (request.text("cmd")) {
             case "init" -> channel.send("cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=0");
@@ -168,14 +172,14 @@ public final class PmiServer implements Closeable {
                 try {
                     waiter.send("cmd=barrier_out");
                 } catch (IOException _) {
-                    // That rank has died, which must not be blamed on the one that came last.
+                    // That rank has died, which must not be blamed on the rank that reached the barrier last.
                 }
             }
             inBarrier.clear();
         }
     }
 
-    /** Stops listening. Each connection ends with its rank. */
+    /** Stops listening. Each connection ends when its rank does. */
     @Override
     public void close() throws IOException {
         listener.close();

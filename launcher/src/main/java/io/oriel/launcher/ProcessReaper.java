@@ -10,8 +10,8 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 
 /**
- * Owns a job's private folder and its ranks' process groups. A JVM can do nothing once it gets SIGKILL, so the work is
- * done by a small shell process, which cleans up when its pipe from this JVM closes for whatever reason.
+ * Removes a job's private folder and kills its ranks' process groups. A JVM can do nothing once it gets SIGKILL, so a
+ * small shell process does the work. It cleans up when its pipe from this JVM closes, for whatever reason.
  */
 final class ProcessReaper implements AutoCloseable {
     private static final String SCRIPT = """
@@ -33,7 +33,8 @@ final class ProcessReaper implements AutoCloseable {
     private final Process shell;
 
     ProcessReaper() throws IOException {
-        // Creation fails if the name is taken, so it need not be secret; a secure random name is slow to make.
+        // Creation fails if the name is taken, so the name need not be secret. A secure random name would be slow to
+        // make.
         folder = Files.createDirectory(
                 temporaryFolder().resolve("oriel-" + ProcessHandle.current().pid() + "-" + System.nanoTime()),
                 PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
@@ -67,7 +68,7 @@ final class ProcessReaper implements AutoCloseable {
         sendCommand("watch " + leader.pid());
     }
 
-    /** Kills what is left of a rank's group and forgets it, before the kernel can give its number to another. */
+    /** Kills what is left of a rank's process group and forgets the group, before the kernel can reuse its number. */
     void end(Process leader) {
         sendCommand("end " + leader.pid());
     }
@@ -78,11 +79,11 @@ final class ProcessReaper implements AutoCloseable {
             orders.write((order + "\n").getBytes(US_ASCII));
             orders.flush();
         } catch (IOException _) {
-            // The shell has cleaned up already, or someone killed it; the job can run without.
+            // The shell has cleaned up already, or someone killed it. The job can run without it.
         }
     }
 
-    /** Kills every group, removes the folder, and waits for that. */
+    /** Kills every process group, removes the folder, and waits until both are done. */
     @Override
     public synchronized void close() {
         try {

@@ -9,13 +9,15 @@ import java.util.Map;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** The command that starts a rank: this JDK's {@code java}, Oriel's flags and jars, and the user's arguments. */
+/**
+ * Builds the command that starts a rank from this JDK's {@code java}, Oriel's flags and jars, and the user's arguments.
+ */
 public final class RankCommand {
     /** The variables from which a JVM takes further options. */
     public static final List<String> OPTION_VARIABLES =
             List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
 
-    /** They come before the user's options, which therefore win. */
+    /** These flags come before the user's options, so the user's options override them. */
     private static final List<String> FLAGS =
             List.of("--enable-native-access=ALL-UNNAMED", "--add-modules=jdk.incubator.vector");
 
@@ -28,7 +30,7 @@ public final class RankCommand {
     private static final List<String> COLLECTOR_FLAGS =
             List.of("UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC", "UseEpsilonGC");
 
-    /** Options by which a program sees to class-data sharing itself. */
+    /** The options with which a user controls class-data sharing. */
     private static final List<String> SHARING_OPTIONS =
             List.of("-Xshare", "-XX:SharedArchiveFile", "-XX:ArchiveClassesAtExit", "-XX:AOT");
 
@@ -42,8 +44,10 @@ public final class RankCommand {
     /**
      * Returns the whole command.
      *
-     * @param jars Oriel's jars, which go on the class path if the program uses only that, else on the module path
-     * @param archive a class-data archive that was made with just these jars on the class path, so they come first
+     * @param jars Oriel's jars. They go on the class path if the program uses only that, and otherwise on the module
+     *     path.
+     * @param archive a class-data archive that was made with only these jars on the class path, which is why they come
+     *     first
      * @param environment the variables that the JVM will see
      */
     public static List<String> command(
@@ -66,7 +70,10 @@ public final class RankCommand {
         return command;
     }
 
-    /** Leaves out what the user has decided: two collectors are an error, and a variable's options come too early. */
+    /**
+     * Returns the default options, without those that the user has set. Two collectors would be an error, and options
+     * in a variable come too early to override a default.
+     */
     private static List<String> tuning(JavaArguments user, @Nullable String archive, Map<String, String> environment) {
         var options = new ArrayList<>(user.options());
         for (String variable : OPTION_VARIABLES) {
@@ -87,13 +94,13 @@ public final class RankCommand {
             }
         }
         if (shares) {
-            // The JVM does without an archive that does not suit its options, and would say so on the standard output.
+            // The JVM ignores an archive that does not suit its options, and would say so on the standard output.
             tuning.addAll(List.of("-XX:SharedArchiveFile=" + archive, "-Xlog:cds*=off,aot*=off"));
         }
         return tuning;
     }
 
-    /** Returns the name of the flag that an {@code -XX} option sets; for any other option, nothing. */
+    /** Returns the name of the flag that an {@code -XX} option sets, and nothing for any other option. */
     private static String flagOf(String option) {
         if (!option.startsWith("-XX:")) {
             return "";

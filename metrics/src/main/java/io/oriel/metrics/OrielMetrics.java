@@ -11,8 +11,8 @@ import java.util.IdentityHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The meters of this process's rank: its operations, waits and errors, in total and for each window's name. Any thread
- * may call any method.
+ * Binds the meters of this process's rank to a registry. They count its operations, waits and errors, in total and for
+ * each window name. Any thread may call any method.
  *
  * {@snippet :
  * try (Job job = Job.join()) { // or MPI.Init(args)
@@ -23,15 +23,18 @@ import org.jspecify.annotations.Nullable;
 public final class OrielMetrics implements MeterBinder, AutoCloseable {
     private record Bound(OrielMetrics binder, RegistryBinding binding) {}
 
-    /** Of all binders, since a second one would record each wait in the first one's timers again. Its own lock. */
+    /**
+     * The registries that any binder has bound. A second binder on a registry would record each wait twice in its
+     * timers. The map is its own lock.
+     */
     private static final IdentityHashMap<MeterRegistry, Bound> BOUND = new IdentityHashMap<>();
 
     /** Creates a binder. It counts nothing until it is bound. */
     public OrielMetrics() {}
 
     /**
-     * Counts in a registry from now on, also for the windows that exist already. Local. Does nothing if that registry
-     * has Oriel's meters.
+     * Starts counting in a registry, also for the windows that exist already. This call is local. It does nothing if
+     * the registry already has Oriel's meters.
      *
      * @throws OrielException OTHER if this process has not joined a job; ARG if the registry is null
      */
@@ -51,7 +54,7 @@ public final class OrielMetrics implements MeterBinder, AutoCloseable {
         }
     }
 
-    /** Removes the meters from every registry that this binder gave them to. It may be bound again. */
+    /** Removes the meters from every registry that this binder added them to. The binder may be bound again. */
     @Override
     public void close() {
         synchronized (BOUND) {

@@ -8,9 +8,12 @@ import io.oriel.memory.UnsafeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
-/** Lets one thread sleep on a fabric's descriptor, and any thread end that sleep, or else the next. */
+/**
+ * Lets one thread sleep on a fabric's file descriptor. Any thread can signal an eventfd to end the current sleep, or
+ * the next one if the thread is awake.
+ */
 public final class EventFdWaiter implements AutoCloseable {
-    /** In place of a descriptor: only the bell and the clock end the sleep. */
+    /** Takes the place of a descriptor. Only a signal or the timeout then ends the sleep. */
     public static final int NO_DESCRIPTOR = -1;
 
     private static final MemorySegment PPOLL = Libc.find("ppoll");
@@ -20,7 +23,8 @@ public final class EventFdWaiter implements AutoCloseable {
     private static final short POLLIN = 1;
     private static final long NANOS_PER_SECOND = 1_000_000_000;
 
-    // Two struct pollfd, a struct timespec, and the words that are written and read.
+    // The memory holds two struct pollfd, a struct timespec, and the values that are written to and read from the
+    // eventfd.
     private static final int EVENT_FD = 0;
     private static final int FABRIC = 8;
     private static final int TIMEOUT = 16;
@@ -44,7 +48,10 @@ public final class EventFdWaiter implements AutoCloseable {
         UnsafeMemory.putLong(base + ONE, 1);
     }
 
-    /** Sleeps until the descriptor is readable, the bell rings or time is up, and tells whether it was the first. */
+    /**
+     * Sleeps until the descriptor is readable, a signal comes or the time is up, and tells whether the descriptor was
+     * readable.
+     */
     public boolean await(int descriptor, long nanos) {
         long base = memory.address();
         UnsafeMemory.putInt(base + FABRIC, descriptor);
@@ -59,7 +66,7 @@ public final class EventFdWaiter implements AutoCloseable {
         return UnsafeMemory.getShort(base + FABRIC + RETURNED_EVENTS) != 0;
     }
 
-    /** Does nothing once closed, when the descriptor's number may be another file's. */
+    /** Ends the sleep. It does nothing after close, because the eventfd's number may then belong to another file. */
     public synchronized void signal() {
         if (!closed) {
             NativeCalls.call(WRITE, eventFd, memory.address() + ONE, Long.BYTES);

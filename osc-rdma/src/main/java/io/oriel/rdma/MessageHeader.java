@@ -6,19 +6,20 @@ import io.oriel.transport.TransportProvider.Parameters;
 import java.lang.System.Logger.Level;
 
 /**
- * What goes in front of each message on a network, where anybody may send.
+ * The header of each message on a network. It authenticates the sender, because any process can send to a network
+ * address.
  *
  * <pre>
  *  0                8          12         16
  * | the job's secret | sender   | sequence | message ...
  * </pre>
  *
- * <p>The sequence word is the backend's, for a fabric that may reorder messages.
+ * <p>A transport whose fabric may reorder messages uses the sequence number to restore their order.
  */
 public final class MessageHeader {
     public static final int BYTES = 16;
 
-    /** In place of a sender: the message is not from this job. */
+    /** Takes the place of a sender if the message is not from this job. */
     public static final int UNAUTHENTICATED = -1;
 
     private static final int SENDER = 8;
@@ -31,7 +32,7 @@ public final class MessageHeader {
         this.parameters = parameters;
     }
 
-    /** Writes an envelope from this process. Any thread may call it. */
+    /** Writes the header for a message from this process. Any thread may call it. */
     public void write(long address, int sequence, boolean fin) {
         UnsafeMemory.putLong(address, parameters.secret());
         UnsafeMemory.putInt(address + SENDER, parameters.worldRank());
@@ -39,10 +40,10 @@ public final class MessageHeader {
     }
 
     /**
-     * Returns the process that sent what has arrived, or {@link #UNAUTHENTICATED} if it must be dropped, which is logged once.
-     * One thread calls it at a time.
+     * Returns the world rank that sent a message, or {@link #UNAUTHENTICATED} if the message must be dropped, which is
+     * logged once. One thread calls it at a time.
      *
-     * @param length of envelope and message together
+     * @param length the length of header and message together
      */
     public int sender(long address, long length) {
         if (length >= BYTES
@@ -64,12 +65,12 @@ public final class MessageHeader {
         return UNAUTHENTICATED;
     }
 
-    /** Tells whether a header has a sequence number. The numbers wrap around after 31 bits. */
+    /** Tells whether a header has a given sequence number. The numbers wrap around after 31 bits. */
     public static boolean hasSequence(long address, int sequence) {
         return (UnsafeMemory.getInt(address + SEQUENCE) & ~1) == sequence << 1;
     }
 
-    /** Tells whether a header is that of the FIN, the empty message with which a sender closes. */
+    /** Tells whether a header belongs to a FIN, which is the empty message that a sender sends last. */
     public static boolean isFin(long address) {
         return (UnsafeMemory.getInt(address + SEQUENCE) & 1) != 0;
     }

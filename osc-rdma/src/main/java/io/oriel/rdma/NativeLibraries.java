@@ -9,14 +9,17 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 
-/** Loads a fabric's library into the JVM, and calls C functions. */
+/** Loads a fabric's native library into the JVM. */
 public final class NativeLibraries {
 
     private static final int RTLD_LAZY = 1;
 
     private NativeLibraries() {}
 
-    /** Sets a variable in the environment that C code sees; the user's own value stays, unless told to overwrite it. */
+    /**
+     * Sets a variable in the environment that C code sees. A value that the user has set stays, unless
+     * {@code overwrite} is true.
+     */
     public static void setenv(String name, String value, boolean overwrite) {
         try (Arena arena = Arena.ofConfined()) {
             NativeCalls.call(
@@ -28,11 +31,11 @@ public final class NativeLibraries {
     }
 
     /**
-     * Loads a library for good, and keeps the JVM's signal handlers.
+     * Loads a library permanently, and preserves the JVM's signal handlers.
      *
      * @param file a path, or a name for the dynamic linker to search for
-     * @param hint what the user can do if it cannot be loaded
-     * @throws OrielException with the dynamic linker's reason and the cure
+     * @param hint what the user can do if the library cannot be loaded
+     * @throws OrielException with the dynamic linker's reason and the hint
      */
     public static SymbolLookup load(String file, String hint) {
         MemorySegment dlerror = Libc.find("dlerror");

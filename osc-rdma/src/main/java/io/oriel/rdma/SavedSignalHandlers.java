@@ -7,19 +7,20 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /**
- * The JVM's signal handlers, which closing puts back. Fabric libraries install their own, and the JVM cannot live
- * without its SIGSEGV. Another thread may fault in between, so a library's own switch is still the first defence.
+ * Saves the JVM's signal handlers, and restores them when it is closed. Fabric libraries install their own handlers,
+ * and the JVM cannot work without its handler for SIGSEGV. Another thread may fault before the handlers are restored,
+ * so Oriel also uses each library's own switch to turn its handlers off.
  */
 public final class SavedSignalHandlers implements AutoCloseable {
     private static final MemorySegment SIGACTION = Libc.find("sigaction");
     private static final int LAST_STANDARD_SIGNAL = 31;
 
-    /** More than a {@code struct sigaction}, which starts with the handler. */
+    /** This is larger than a {@code struct sigaction}, which starts with the handler. */
     private static final int ACTION_BYTES = 256;
 
     private final Arena arena = Arena.ofConfined();
 
-    /** By signal; the place of signal 0 is scratch. */
+    /** The saved actions by signal number. The entry for signal 0 is scratch memory. */
     private final long actions = arena.allocate((LAST_STANDARD_SIGNAL + 1L) * ACTION_BYTES, Long.BYTES)
             .address();
 

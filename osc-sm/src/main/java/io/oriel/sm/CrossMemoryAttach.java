@@ -7,23 +7,23 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /**
- * The kernel's copy between two processes.
+ * Copies between two processes with the kernel's cross-memory attach.
  *
- * <p>It uses a string instruction that AMD's cores run five times slower if it writes just ahead of where it reads, counted
- * within a page. That is the usual case for a put, since {@code malloc} starts large blocks 16 bytes into one. Such a
- * copy takes a detour through a buffer that lies better.
+ * <p>The kernel uses a string instruction that AMD's cores run five times slower if the destination is just ahead of
+ * the source, counted within a page. That is the usual case for a put, because {@code malloc} starts large blocks 16
+ * bytes into a page. Such a copy goes through a bounce buffer with a better alignment.
  */
 final class CrossMemoryAttach {
     private static final long PAGE_BYTES = 4096;
     private static final long ALIASED_BYTES = 32;
     private static final long BOUNCE_BYTES = 256 << 10;
 
-    /** Buffers that no copy is using; there are as many as have ever run at once. */
+    /** The bounce buffers that no copy is using. There are as many as copies have ever run at once. */
     private static final Deque<MemorySegment> SPARE = new ArrayDeque<>();
 
     private CrossMemoryAttach() {}
 
-    /** Copies some of the bytes, and returns how many, or minus the error number. */
+    /** Copies some of the bytes, and returns how many, or a negated error number. */
     static long copy(boolean write, int pid, long local, long remote, long bytes) {
         long ahead = (write ? remote - local : local - remote) & (PAGE_BYTES - 1);
         if (ahead == 0 || ahead >= ALIASED_BYTES) {

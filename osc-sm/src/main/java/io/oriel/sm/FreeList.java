@@ -5,7 +5,10 @@ import java.util.NavigableSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** The free parts of an address space: best fit, and neighbours merge. Not thread-safe. */
+/**
+ * The free ranges of an address space. Allocation takes the best fit, and adjacent free ranges merge. The class is not
+ * thread-safe.
+ */
 final class FreeList {
     private record Range(long start, long bytes) implements Comparable<Range> {
         long end() {
@@ -21,7 +24,7 @@ final class FreeList {
     private final NavigableMap<Long, Range> byStart = new TreeMap<>();
     private final NavigableSet<Range> bySize = new TreeSet<>();
 
-    /** Returns the start of a range that is no longer free, or 0 if none fits. */
+    /** Allocates a range and returns its start, or 0 if no free range is large enough. */
     long allocate(long bytes, long alignment) {
         Range range = bySize.ceiling(new Range(0, bytes));
         if (range != null && alignUp(range.start(), alignment) + bytes > range.end()) {

@@ -2,7 +2,10 @@ package io.oriel.sm;
 
 import java.nio.ByteBuffer;
 
-/** Where memory lies in its owner's heap file: in which chunk, which peers map whole, and where in that. */
+/**
+ * The position of memory in its owner's heap file. It names a chunk, which peers map whole, and an offset in that
+ * chunk.
+ */
 record HeapOffset(long chunkOffset, long chunkBytes, long offset) {
     static final int BYTES = 3 * Long.BYTES;
 

@@ -8,11 +8,12 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * How much more memory this process can take. Linux grants any request for shared memory and kills a process later, so
- * NO_MEM has to come from looking first: at the machine, and at the control groups that containers and Slurm use.
+ * Finds out how much more memory this process can take. Linux grants any request for shared memory and kills a process
+ * later, so Oriel must look before it allocates in order to throw NO_MEM. It looks at the machine, and at the control
+ * groups that containers and Slurm use.
  */
 final class MemoryLimits {
-    /** Left for the JVMs, which grow too. */
+    /** This much memory is left for the JVMs, which grow too. */
     private static final long RESERVE = 128L << 20;
 
     private static final Path CGROUPS = Path.of("/sys/fs/cgroup");
@@ -44,7 +45,10 @@ final class MemoryLimits {
         return available;
     }
 
-    /** Returns the least that a control group or one above it has left. Its file cache counts as free. */
+    /**
+     * Returns the least memory that a control group or any of its ancestors has left. A group's file cache counts as
+     * free.
+     */
     static long within(Path root, String group, String limitFile, String usageFile, String statPrefix) {
         long available = Long.MAX_VALUE;
         for (Path at = Path.of(root + group); at != null && at.startsWith(root); at = at.getParent()) {
@@ -59,7 +63,7 @@ final class MemoryLimits {
         return available;
     }
 
-    /** Returns the number behind a label, or 0. */
+    /** Returns the number that follows a label, or 0. */
     private static long field(List<String> lines, String label) {
         for (String line : lines) {
             if (line.startsWith(label)) {
@@ -70,7 +74,7 @@ final class MemoryLimits {
         return 0;
     }
 
-    /** A file that cannot be read sets no limit. */
+    /** Returns a file's lines. A file that cannot be read has none, and so sets no limit. */
     private static List<String> lines(Path file) {
         try {
             return Files.readAllLines(file);

@@ -8,14 +8,17 @@ import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.Map;
 
-/** The {@link SharedHeap} of another process, mapped chunk by chunk as it is needed. Any thread may call it. */
+/** Maps the {@link SharedHeap} of another process, chunk by chunk as it is needed. Any thread may call it. */
 final class PeerHeap implements AutoCloseable {
     private record Mapping(long address, long bytes) {}
 
     private final int file;
     private final Map<Long, Mapping> chunks = new HashMap<>();
 
-    /** Unmaps the chunks once this object is unreachable: until then, a thread may still be sending through its link. */
+    /**
+     * The chunks are unmapped once this object is unreachable. Until then, a thread may still be sending through its
+     * endpoint.
+     */
     private final Arena mappings = Arena.ofAuto();
 
     private boolean closed;
@@ -46,7 +49,10 @@ final class PeerHeap implements AutoCloseable {
         return chunk.address() + heapOffset.offset();
     }
 
-    /** Tells whether the owner has ended. Unlike its process id, its lock is not fooled by a zombie or by reuse. */
+    /**
+     * Tells whether the owner has ended, by testing its file lock. Unlike a process id, the lock is not misled by a
+     * zombie or by reuse.
+     */
     synchronized boolean hasOwnerEnded() {
         return closed || Syscalls.tryLock(file, false);
     }

@@ -5,22 +5,23 @@ import io.oriel.transport.Transport;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * A process's ring of incoming messages, in its shareable memory. Any thread of any process on the node may send; one
- * thread of the owner receives at a time. One ring a process, not one a pair, keeps memory and polling linear.
+ * A process's ring of incoming messages, in its shared heap. Any thread of any process on the node may send, and one
+ * thread of the owner receives at a time. Each process has one ring, and not one for each sender, so that memory and
+ * polling grow only linearly with the number of processes.
  *
  * <pre>
- *    0  tail      messages claimed; senders advance it by compare-and-swap
- *  128  head      messages consumed; senders cache it
- *  136  taken     the head, or one more while a message is being served
- *  256  doorbell  the futex on which the owner's progress thread sleeps
- *  384  cookie    tells this ring from whatever else a wrong process id might lead to
- *  392  left      set once the owner's program is done
- *  400  senders   how many other processes have connected to the ring and not yet closed
- *  512  cells     each: stamp (8), sender (4), length (4), message
+ *    0  tail       the number of slots claimed, which senders advance by compare-and-swap
+ *  128  head       the number of messages consumed, which senders cache
+ *  136  taken      the head, or one more while a message is being handled
+ *  256  futex      the word on which the owner's progress thread sleeps
+ *  384  cookie     a value that tells this ring from other memory that a wrong process id might lead to
+ *  392  finalized  a flag that is set once the owner has finalised
+ *  400  senders    the number of other processes that have connected to the ring and not yet closed
+ *  512  slots      each has a stamp (8 bytes), the sender (4), the length (4) and the message
  * </pre>
  *
- * <p>A sender publishes a cell by storing its position plus one as the stamp, so the receiver never writes to a cell,
- * and a short message travels in one cache line.
+ * <p>A sender publishes a slot by storing the slot's position plus one as its stamp. The receiver therefore never
+ * writes to a slot, and a short message travels in one cache line.
  */
 final class ReceiveRing {
     private static final int SLOTS = 128;
@@ -44,12 +45,15 @@ final class ReceiveRing {
     private static final int ASLEEP = 1;
     private static final int SIGNALLED = 2;
 
-    /** Bounds one poll, so that a waiter gets back to its own condition. */
+    /** This limit bounds one poll, so that a waiting thread gets back to its own condition. */
     private static final int MESSAGES_PER_POLL = 16;
 
     private final long base;
 
-    /** A head seen earlier. Racy among senders, and harmless: an old value only makes the ring look fuller. */
+    /**
+     * An earlier value of the head. Senders race on it, which is harmless because an old value only makes the ring look
+     * fuller.
+     */
     private final AtomicLong knownHead = new AtomicLong();
 
     ReceiveRing(long base) {
@@ -105,7 +109,10 @@ final class ReceiveRing {
         return UnsafeMemory.getLongVolatile(base + HEAD) == UnsafeMemory.getLongVolatile(base + TAIL);
     }
 
-    /** Sleeps unless there are messages. A sender claims its cell before it rings, so one of the two sees the other. */
+    /**
+     * Sleeps unless there are messages. A sender claims its slot before it signals, so either the sender sees the
+     * sleeper or the sleeper sees the slot.
+     */
     void awaitMessages(long nanos) {
         try {
             if (UnsafeMemory.compareAndSetInt(base + FUTEX, AWAKE, ASLEEP) && isEmpty()) {
@@ -116,7 +123,7 @@ final class ReceiveRing {
         }
     }
 
-    /** Ends the current sleep, or else the next. */
+    /** Ends the owner's current sleep, or its next one if it is awake. */
     void signal() {
         int state;
         do {

@@ -5,8 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The rings of this process's closed backends. A peer may write to a ring until it has closed its own backend, so a ring
- * is never freed. It serves a later backend instead, once all its senders have gone.
+ * Keeps the receive rings of this process's closed transports. A peer may write to a ring until it has closed its own
+ * transport, so a ring is never freed. A later transport reuses the ring once all its senders have closed.
  */
 final class ReceiveRingPool {
     private static final List<ReceiveRing> CLOSED = new ArrayList<>();

@@ -10,24 +10,28 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The process's shareable memory: one anonymous file, which peers open through {@code /proc} and which vanishes with
- * the last process that has it. Any thread may call it.
+ * The memory of this process that local peers can map. It is one anonymous file, which peers open through
+ * {@code /proc}, and which vanishes with the last process that has it open. Any thread may call this class.
  *
- * <p>The file is mapped in chunks that double in size and are never unmapped. So descriptors and mappings stay few
- * however many windows come and go, and no stale address can crash a JVM. Freed pages go back to the system, and free
- * memory is always zero. The process holds a lock on the file, by which its peers see that it lives.
+ * <p>The file is mapped in chunks that double in size and are never unmapped. The number of descriptors and mappings
+ * therefore stays small however many windows are created and freed, and no stale address can crash a JVM. Freed pages
+ * go back to the system, and free memory is always zero. The process holds a lock on the file, by which its peers see
+ * that it is alive.
  */
 final class SharedHeap {
-    /** Blocks do not share a cache line. */
+    /** Blocks are multiples of this size, so that no two share a cache line. */
     private static final long GRANULE = 64;
 
-    /** A multiple of every page size. */
+    /** This is a multiple of every page size. */
     private static final long PAGE = 64 << 10;
 
     private static final long FIRST_CHUNK = 64L << 20;
     private static final long SMALLEST_HOLE = 2 * PAGE;
 
-    /** Pages are taken in steps, with a look at what is left before each, since other ranks take theirs meanwhile. */
+    /**
+     * Pages are committed in steps of this size. The free memory is checked before each step, because other ranks
+     * allocate meanwhile.
+     */
     private static final long COMMIT_STEP = 32L << 20;
 
     private static final long LARGEST_BLOCK = 1L << 46;
@@ -82,7 +86,7 @@ final class SharedHeap {
         try {
             commit(chunkAt(address).fileOffsetOf(address), size);
         } catch (OrielException e) {
-            // Zeroing would touch pages that could not be had.
+            // Zeroing would touch the pages that could not be committed.
             Syscalls.punchHole(file, chunkAt(address).fileOffsetOf(address), size);
             free.free(address, size);
             throw e;
@@ -96,7 +100,7 @@ final class SharedHeap {
         free.free(address, size);
     }
 
-    /** Zeroes a range. If it is large, its whole pages go back to the system. */
+    /** Zeroes a range. If the range is large, its whole pages go back to the system. */
     private static void discard(long address, long bytes) {
         long first = FreeList.alignUp(address, PAGE);
         long last = (address + bytes) & -PAGE;
@@ -135,7 +139,7 @@ final class SharedHeap {
         long address = check(Syscalls.map(file, fileBytes, bytes), "cannot map more of the memory file");
         chunks.put(address, new Chunk(address, fileBytes, bytes));
         fileBytes += bytes;
-        // The last granule stays out, or free ranges would merge across chunks that happen to be neighbours.
+        // The last granule is not used, or free ranges would merge across chunks that happen to be adjacent.
         free.free(address, bytes - GRANULE);
     }
 

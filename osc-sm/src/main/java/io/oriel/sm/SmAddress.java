@@ -8,9 +8,12 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** How the processes of a node find one another's memory and inbox. */
+/** The address by which the other processes of a node find a process's shared heap and receive ring. */
 record SmAddress(String node, int pid, int file, HeapOffset ring, long cookie) {
-    /** Returns this node's identity. Hosts in one kernel's namespaces share the boot id, and clones may share a name. */
+    /**
+     * Returns this node's identity. It needs both parts, because hosts in one kernel's namespaces share the boot id,
+     * and cloned machines may share a name.
+     */
     static String thisNode() {
         try {
             return Files.readString(Path.of("/proc/sys/kernel/hostname"))

@@ -2,7 +2,7 @@ package io.oriel.sm;
 
 import io.oriel.transport.SharedMemoryAllocator;
 
-/** Hands out the {@link SharedHeap}'s memory. */
+/** Allocates memory from the {@link SharedHeap}. */
 public final class SmAllocator implements SharedMemoryAllocator {
     @Override
     public long allocate(long bytes, long alignment) {

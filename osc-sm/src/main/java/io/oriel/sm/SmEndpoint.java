@@ -10,16 +10,22 @@ import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** The way to one process of this node: its inbox, its shareable memory, and the kernel's copy for the rest. */
+/**
+ * The endpoint to one process of this node. It sends to the peer's receive ring, maps the peer's shared heap, and
+ * reaches other memory by cross-memory attach.
+ */
 final class SmEndpoint implements Endpoint {
-    /** Below this, two copies through the ring beat the system call and its pinning of pages. */
+    /** Below this size, two copies through the ring are faster than the system call, which has to pin pages. */
     private static final long CROSS_MEMORY_BYTES = 16 << 10;
 
     private final int self;
     private final ReceiveRing ring;
     private final int pid;
 
-    /** Null on the link to this process itself. The inbox is mapped for as long as this is reachable. */
+    /**
+     * The peer's heap, or null if the peer is this process. The receive ring stays mapped for as long as the heap is
+     * reachable.
+     */
     private final @Nullable PeerHeap heap;
 
     private volatile boolean copyForbidden;
@@ -74,7 +80,7 @@ final class SmEndpoint implements Endpoint {
 
     @Override
     public State state() {
-        // In this order: a process leaves before it ends.
+        // The order of these reads matters, because a process finalises before it ends.
         boolean ended = heap != null && heap.hasOwnerEnded();
         try {
             if (ring.isFinalized()) {

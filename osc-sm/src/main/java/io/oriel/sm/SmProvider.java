@@ -6,7 +6,7 @@ import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
 import java.lang.foreign.Arena;
 
-/** The transport {@code sm}. */
+/** The provider of the transport {@code sm}. */
 public final class SmProvider implements TransportProvider {
     @Override
     public String name() {

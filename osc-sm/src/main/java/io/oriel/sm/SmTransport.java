@@ -12,7 +12,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** One process's end of the transport within a node. */
+/** The shared-memory transport of one process, which reaches the processes of its node. */
 final class SmTransport implements Transport {
     private final int self;
     private final SharedHeap heap = SharedHeap.get();
@@ -61,7 +61,10 @@ final class SmTransport implements Transport {
         return new SmEndpoint(self, peerRing, peer.pid(), peerHeap);
     }
 
-    /** A key is the memory's address in this process, then its {@link HeapOffset} if it is shareable. */
+    /**
+     * Returns a region whose key is the memory's address in this process, followed by its {@link HeapOffset} if it is
+     * in the shared heap.
+     */
     @Override
     public MemoryRegion register(long start, long bytes, Access access) {
         HeapOffset heapOffset = heap.locate(start, bytes);
@@ -78,7 +81,7 @@ final class SmTransport implements Transport {
 
             @Override
             public void close() {
-                // The kernel keeps no record of an exposure.
+                // Nothing was registered with the kernel, so there is nothing to release.
             }
         };
     }

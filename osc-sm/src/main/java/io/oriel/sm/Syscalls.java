@@ -12,7 +12,7 @@ import io.oriel.memory.UnsafeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
-/** The system calls that this backend needs. Each returns a result, or minus the error number. */
+/** The system calls that this transport needs. Each returns a result or a negated error number. */
 final class Syscalls {
     static final int EPERM = 1;
     static final int ENOSYS = 38;
@@ -79,7 +79,7 @@ final class Syscalls {
         return callInt(FTRUNCATE, file, bytes, 0, 0);
     }
 
-    /** Gives a range of the file its pages now, so that touching it later cannot fail. */
+    /** Allocates the pages of a range of the file now, so that touching it later cannot fail. */
     static int commit(int file, long offset, long bytes) {
         int result;
         do {
@@ -88,12 +88,14 @@ final class Syscalls {
         return result;
     }
 
-    /** Returns the pages of a range to the system; it reads as zeros afterwards. */
+    /** Returns the pages of a range to the system. The range reads as zeros afterwards. */
     static int punchHole(int file, long offset, long bytes) {
         return callInt(FALLOCATE, file, FALLOC_FL_PUNCH_HOLE_KEEP_SIZE, offset, bytes);
     }
 
-    /** Like {@link #punchHole}, for whole mapped pages. Registration caches watch this call, and miss the other. */
+    /**
+     * Works like {@link #punchHole}, for whole mapped pages. Registration caches notice this call, and miss the other.
+     */
     static int removePages(long address, long bytes) {
         return callInt(MADVISE, address, bytes, MADV_REMOVE, 0);
     }
@@ -110,7 +112,7 @@ final class Syscalls {
         return callLong(MMAP, 0, bytes, PROT_READ_WRITE, MAP_SHARED, file, offset);
     }
 
-    /** Puts blank memory in the place of a mapping, so that a straggling access cannot crash the JVM. */
+    /** Replaces a mapping with anonymous memory, so that a late access cannot crash the JVM. */
     static void replaceWithAnonymous(long address, long bytes) {
         callLong(MMAP, address, bytes, PROT_READ_WRITE, MAP_FIXED_PRIVATE_ANONYMOUS_NORESERVE, -1, 0);
     }
@@ -130,12 +132,18 @@ final class Syscalls {
         return callInt(GETPID, 0, 0, 0, 0);
     }
 
-    /** Under Yama, lets the launcher's descendants copy this process's memory. Without Yama it fails, harmlessly. */
+    /**
+     * Lets the launcher's descendants copy this process's memory under Yama. Without Yama the call fails, which is
+     * harmless.
+     */
     static void allowPtraceBySiblings() {
         callInt(PRCTL, PR_SET_PTRACER, callInt(GETPPID, 0, 0, 0, 0), 0, 0);
     }
 
-    /** Copies to or from another process, and returns how many bytes: at most 2 GiB, and fewer at a bad page. */
+    /**
+     * Copies to or from another process, and returns the number of bytes. That is at most 2 GiB, and fewer if a page is
+     * invalid.
+     */
     static long processVmCopy(boolean write, int pid, long local, long remote, long bytes) {
         long iovecs = threadScratch();
         UnsafeMemory.putLong(iovecs, local);

@@ -17,37 +17,38 @@ import io.oriel.spi.Host;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Ranks that exchange messages, make collective calls and create windows together, apart from all other communicators.
+ * A group of ranks that exchange messages, make collective calls and create windows together. Its messages never mix
+ * with those of another communicator.
  *
- * <p>A <em>buffer</em> is a primitive array, a {@link java.lang.foreign.MemorySegment}, or a {@link java.nio.Buffer} from
- * element 0 to its capacity; it may be null where the count is 0. A short form takes a whole buffer: as its own element
- * type, or as bytes if it is a segment or a {@code ByteBuffer}.
+ * <p>A <em>buffer</em> is a primitive array, a {@link java.lang.foreign.MemorySegment}, or a {@link java.nio.Buffer}
+ * from element 0 to its capacity. It may be null where the count is 0. A method without a count and a datatype takes
+ * the whole buffer. It uses the buffer's own element type, or bytes if the buffer is a segment or a {@code ByteBuffer}.
  *
- * <p>Any thread may send and receive at any time. All ranks make the same collective calls in the same order, one at a
- * time on each communicator.
+ * <p>Any thread may send and receive at any time. All ranks must make the same collective calls in the same order, one
+ * at a time on each communicator.
  *
- * <p>A call with a wrong argument throws {@link OrielException} before it communicates: BUFFER, COUNT, TYPE, RANK, ROOT,
- * TAG, OP, or COMM once the communicator is closed. A call that waits for a rank that has died or left throws
- * PROC_FAILED.
+ * <p>A call with a wrong argument throws {@link OrielException} before it communicates. The class is BUFFER, COUNT,
+ * TYPE, RANK, ROOT, TAG or OP, or COMM once the communicator is closed. A call that waits for a rank that has died or
+ * has left the job throws PROC_FAILED.
  */
 public abstract sealed class Communicator extends Team implements AutoCloseable permits JobCommunicator {
-    /** As the source of a receive: any rank. */
+    /** The source of a receive that accepts a message from any rank. */
     public static final int ANY_SOURCE = -1;
 
-    /** As the tag of a receive: any tag. */
+    /** The tag of a receive that accepts a message with any tag. */
     public static final int ANY_TAG = -1;
 
-    /** For Oriel's own subclass. Programs get communicators from a {@link Job}. */
+    /** This constructor is for Oriel's own subclass. Programs get communicators from a {@link Job}. */
     protected Communicator(Engine engine, Group group, Host host) {
         super(engine, group, host);
     }
 
     /**
-     * Sends a message, and returns once the buffer may be used again, which may be only when the message is received.
+     * Sends a message, and returns once the buffer may be used again. That may be only when the message is received.
      * Messages from one thread to one rank are matched in the order in which they were started.
      *
      * @param destination a rank, or {@link #PROC_NULL}
-     * @param tag not negative
+     * @param tag a number that is not negative
      */
     public abstract void send(@Nullable Object buffer, long count, Datatype type, int destination, int tag);
 
@@ -67,11 +68,11 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
     }
 
     /**
-     * Returns once a message of at most {@code count} elements is in the buffer.
+     * Receives a message of at most {@code count} elements, and returns once it is in the buffer.
      *
      * @param source a rank, {@link #ANY_SOURCE} or {@link #PROC_NULL}
-     * @param tag not negative, or {@link #ANY_TAG}
-     * @throws OrielException TRUNCATE if the message is longer; the buffer then holds its beginning
+     * @param tag a number that is not negative, or {@link #ANY_TAG}
+     * @throws OrielException TRUNCATE if the message is longer. The buffer then holds the beginning of the message.
      */
     public abstract Status receive(@Nullable Object buffer, long count, Datatype type, int source, int tag);
 
@@ -82,8 +83,8 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
     }
 
     /**
-     * Starts a {@link #receive} without waiting. The buffer must not be used until the request is complete. If it is of
-     * a confined arena, only that arena's thread can complete the request.
+     * Starts a {@link #receive} without waiting. The buffer must not be used until the request is complete. If the
+     * buffer belongs to a confined arena, only that arena's thread can complete the request.
      */
     public abstract ReceiveRequest startReceive(
             @Nullable Object buffer, long count, Datatype type, int source, int tag);
@@ -94,22 +95,25 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
         return startReceive(buffer, length(buffer, type), type, source, tag);
     }
 
-    /** Collective: returns once every rank has called it. It completes no operation on a window. */
+    /** Returns once every rank has called it. This call is collective. It completes no operation on a window. */
     public abstract void barrier();
 
-    /** Collective: returns once this rank's buffer holds what the root's does. */
+    /** Copies the root's buffer to every rank, and returns once this rank has the data. This call is collective. */
     public abstract void broadcast(@Nullable Object buffer, long count, Datatype type, int root);
 
-    /** Collective: broadcasts a whole buffer. */
+    /** Broadcasts a whole buffer. This call is collective. */
     public final void broadcast(Object buffer, int root) {
         Datatype type = typeOf(buffer, "broadcast");
         broadcast(buffer, length(buffer, type), type, root);
     }
 
-    /** Collective: returns once {@code receive} holds the {@code count} elements of every rank, in rank order. */
+    /** Gathers {@code count} elements from every rank into {@code receive}, in rank order. This call is collective. */
     public abstract void allGather(@Nullable Object send, @Nullable Object receive, long count, Datatype type);
 
-    /** Collective: gathers every rank's whole {@code send}, into a buffer of the same element type or of bytes. */
+    /**
+     * Gathers the whole {@code send} buffer of every rank into a buffer of the same element type or of bytes. This call
+     * is collective.
+     */
     public final void allGather(Object send, Object receive) {
         Datatype type = typeOf(send, "allGather");
         Datatype receiveType = typeOf(receive, "allGather");
@@ -122,7 +126,7 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
         allGather(send, receive, length(send, type), type);
     }
 
-    /** Collective: returns every rank's value, by rank. */
+    /** Returns every rank's value, indexed by rank. This call is collective. */
     public final long[] allGather(long value) {
         long[] all = new long[size()];
         allGather(new long[] {value}, all, 1, Datatype.LONG);
@@ -130,62 +134,66 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
     }
 
     /**
-     * Collective: returns once {@code receive} holds all ranks' elements combined one by one, with the same bits on
-     * every rank. The two buffers may be the same.
+     * Combines the buffers of all ranks element by element into {@code receive}. Every rank gets the same bits. The two
+     * buffers may be the same object. This call is collective.
      *
-     * @param type made of one predefined type that the operation takes
-     * @param op any but REPLACE and NO_OP
+     * @param type a type that consists of one predefined type that the operation takes
+     * @param op any operation but REPLACE and NO_OP
      */
     public abstract void allReduce(@Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op);
 
-    /** Collective: replaces a whole buffer with the combination of all ranks' buffers. */
+    /** Replaces a whole buffer with the combination of all ranks' buffers. This call is collective. */
     public final void allReduce(Object buffer, Op op) {
         Datatype type = typeOf(buffer, "allReduce");
         allReduce(buffer, buffer, length(buffer, type), type, op);
     }
 
-    /** Collective: returns the combination of all ranks' values. */
+    /** Returns the combination of all ranks' values. This call is collective. */
     public final long allReduce(long value, Op op) {
         long[] buffer = {value};
         allReduce(buffer, buffer, 1, Datatype.LONG, op);
         return buffer[0];
     }
 
-    /** Collective: returns the combination of all ranks' values, with the same bits on every rank. */
+    /** Returns the combination of all ranks' values, with the same bits on every rank. This call is collective. */
     public final double allReduce(double value, Op op) {
         double[] buffer = {value};
         allReduce(buffer, buffer, 1, Datatype.DOUBLE, op);
         return buffer[0];
     }
 
-    /** Collective: like {@link #allReduce}, but only the root gets the result. Elsewhere {@code receive} is ignored. */
+    /**
+     * Works like {@link #allReduce}, but only the root gets the result. Other ranks ignore {@code receive}. This call
+     * is collective.
+     */
     public abstract void reduce(
             @Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op, int root);
 
-    /** Collective: replaces the root's whole buffer with the combination of all ranks' buffers. */
+    /** Replaces the root's whole buffer with the combination of all ranks' buffers. This call is collective. */
     public final void reduce(Object buffer, Op op, int root) {
         Datatype type = typeOf(buffer, "reduce");
         reduce(buffer, buffer, length(buffer, type), type, op, root);
     }
 
-    /** Collective: returns a new communicator of the same ranks. */
+    /** Returns a new communicator of the same ranks. This call is collective. */
     public abstract Communicator dup();
 
     /**
-     * Collective: returns a new communicator of the ranks that pass this color, ordered by key and then by rank.
+     * Returns a new communicator of the ranks that pass the same color, ordered by key and then by rank. This call is
+     * collective.
      *
      * @throws OrielException ARG on every rank if any color is negative
      */
     public abstract Communicator split(int color, int key);
 
-    /** Collective: returns a new communicator of the ranks on this rank's node, in their order. */
+    /** Returns a new communicator of the ranks on this rank's node, in their order. This call is collective. */
     public abstract Communicator splitByNode();
 
     /**
-     * Refuses further calls. It is local, and may be repeated. Pending requests, windows and the communicators made from
-     * this one go on.
+     * Closes the communicator, so that it refuses further calls. This call is local, and may be repeated. Pending
+     * requests, windows and the communicators that were made from this one keep working.
      *
-     * @throws OrielException COMM for the job's world and self
+     * @throws OrielException COMM for the job's world and self communicators
      */
     @Override
     public abstract void close();

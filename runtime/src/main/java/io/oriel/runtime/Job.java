@@ -20,8 +20,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This process's part in a parallel job. A process joins once, and closes the job before it exits: an exit without that
- * fails the whole job. Any thread may call any method.
+ * This process's part in a parallel job. A process joins once, and must close the job before it exits. An exit without
+ * that fails the whole job. Any thread may call any method.
  *
  * {@snippet :
  * try (Job job = Job.join()) {
@@ -56,9 +56,11 @@ public final class Job implements AutoCloseable {
     }
 
     /**
-     * Collective over the processes that the launcher started; without a launcher, the job has one rank. From then on,
-     * even after {@link #close}, an exception that no thread catches is printed, passed to the default handler that was
-     * set before, and ends the job with status 1.
+     * Joins the job. This call is collective over the processes that the launcher started. Without a launcher, the job
+     * has one rank.
+     *
+     * <p>From then on, even after {@link #close}, an exception that no thread catches is printed, is passed to the
+     * default handler that was set before, and ends the job with status 1.
      *
      * @throws OrielException if this process has joined before, or if any rank cannot start
      */
@@ -100,15 +102,19 @@ public final class Job implements AutoCloseable {
         return NodeName.read();
     }
 
-    /** Ends every rank at once, with an exit status and without shutdown hooks. Does not return. Works after close. */
+    /**
+     * Ends every rank at once with an exit status, without running shutdown hooks. It does not return, and it also
+     * works after {@link #close}.
+     */
     public void abort(int status) {
         failing = true;
         bootstrap.abort(status);
     }
 
     /**
-     * Closes the open windows and refuses further calls. It waits for other ranks only as {@code Window.close()} does, and may be repeated. The
-     * process goes on serving its peers, and its exit waits until they no longer need it.
+     * Closes the open windows and refuses further calls. It waits for other ranks only as {@code Window.close()} does,
+     * and may be repeated. The process keeps handling its peers' operations, and its exit waits until they no longer
+     * need it.
      */
     @Override
     public synchronized void close() {
@@ -130,7 +136,7 @@ public final class Job implements AutoCloseable {
 
     private void finish() {
         if (!failing) {
-            // The monitor may wait for all ranks, so the engine must still be there to notice a death.
+            // The metrics plugin may wait for all ranks, so the engine must still be running to notice a death.
             if (metrics != null) {
                 metrics.onExit();
             }
@@ -142,7 +148,7 @@ public final class Job implements AutoCloseable {
     private void fail(Thread thread, Throwable failure, Thread.@Nullable UncaughtExceptionHandler earlier) {
         failing = true;
         try {
-            // In one piece, so that the lines of several ranks do not mingle.
+            // The text is written in one call, so that the lines of several ranks do not mingle.
             StringWriter text = new StringWriter();
             text.write("Exception on rank " + bootstrap.rank() + " in thread \"" + thread.getName() + "\" ");
             failure.printStackTrace(new PrintWriter(text));

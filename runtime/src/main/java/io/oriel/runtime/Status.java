@@ -5,14 +5,14 @@ import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.TypeMap;
 
 /**
- * What a receive got.
+ * Describes a received message.
  *
  * @param source the sender's rank in the communicator
  * @param tag the message's tag
- * @param bytes the length of its data, without the gaps of any datatype
+ * @param bytes the length of the message's data, without the holes of any datatype
  */
 public record Status(int source, int tag, long bytes) {
-    /** Returns the length in elements of a type, or {@link Group#UNDEFINED} if that is not a whole number. */
+    /** Returns the message's length in elements of a type, or {@link Group#UNDEFINED} if that is not a whole number. */
     public long count(Datatype type) {
         long size = TypeMap.of(type).size();
         if (size == 0) {

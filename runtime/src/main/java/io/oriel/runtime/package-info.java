@@ -1,4 +1,4 @@
-/** Jobs, communicators, messages and collectives. Start at {@link io.oriel.runtime.Job}. */
+/** Jobs, communicators, messages and collectives. A program starts with {@link io.oriel.runtime.Job}. */
 @NullMarked
 package io.oriel.runtime;
 

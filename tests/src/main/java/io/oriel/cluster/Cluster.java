@@ -14,17 +14,17 @@ import java.util.List;
 import java.util.Objects;
 
 /**
- * A private network made of Linux namespaces: a machine called {@code head}, and hosts called {@code host0},
- * {@code host1} and so on. Each has an {@code eth0} on one bridge, and no route beyond. They share this machine's
- * files, but for {@code /var/spool} and {@code /dev/shm}.
+ * A private network that is made of Linux namespaces. It has a machine called {@code head}, and hosts called
+ * {@code host0}, {@code host1} and so on. Each has an {@code eth0} on one bridge, and no route beyond it. They share
+ * this machine's files, except for {@code /var/spool} and {@code /dev/shm}.
  *
- * <p>Nothing of a cluster has a name outside it, so any number can coexist. Its processes, interfaces and private files
- * go when it closes, or when this JVM dies.
+ * <p>No part of a cluster has a name outside it, so any number of clusters can exist at once. A cluster's processes,
+ * interfaces and private files are removed when it closes, or when this JVM dies.
  */
 public final class Cluster implements Closeable {
     public static final int MAX_HOSTS = 250;
 
-    /** Within the cluster, the program that stands in for {@code ssh}. */
+    /** The program that takes the place of {@code ssh} within the cluster. */
     public static final String SSH = "/var/spool/ssh";
 
     private static final int SECONDS_TO_END = 10;
@@ -77,7 +77,10 @@ public final class Cluster implements Closeable {
         return words;
     }
 
-    /** Returns a command that runs the given one on the host whose turn it is, by {@code ORIEL_RANK}. */
+    /**
+     * Returns a command that runs the given one on a host. The value of {@code ORIEL_RANK} chooses the host, round
+     * robin.
+     */
     public List<String> onHostOfRank(List<String> command) {
         String choose = "exec /var/spool/on host$((ORIEL_RANK % " + hosts + ")) \"$@\"";
         var words = new ArrayList<>(List.of("sh", "-c", choose, "rank"));

@@ -7,7 +7,10 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.extension.ExtensionConfigurationException;
 
-/** All that tells one job from another. Tests with equal configurations share JVMs, whatever their setups' names. */
+/**
+ * Everything that distinguishes one job from another. Tests with equal keys share JVMs, whatever their setups are
+ * called.
+ */
 record JobKey(
         int size,
         boolean standalone,

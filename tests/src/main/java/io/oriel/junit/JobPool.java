@@ -6,15 +6,17 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Jobs that wait for their next test, since starting JVMs costs far more than most tests. JUnit closes it last. */
+/**
+ * Keeps idle jobs for later tests, because starting JVMs costs far more than most tests. JUnit closes the pool last.
+ */
 final class JobPool implements AutoCloseable {
-    /** Each takes some 100 MiB. */
+    /** Each idle rank takes about 100 MiB. */
     private static final int MAX_IDLE_RANKS = 64;
 
-    /** The one used longest ago comes first. */
+    /** The idle jobs, the least recently used first. */
     private final List<TestJob> idle = new ArrayList<>();
 
-    /** Returns a job for the caller's use alone. */
+    /** Returns a job that only the caller uses. */
     synchronized TestJob take(JobKey configuration) throws IOException {
         for (TestJob job : idle) {
             if (job.configuration().equals(configuration)) {

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
 import org.junit.platform.commons.support.AnnotationSupport;
 
-/** Turns an {@link MpiTest} into one run for each count of ranks, setup and transport. */
+/** Turns an {@link MpiTest} into one run for each job size, setup and transport. */
 final class MpiExtension implements TestTemplateInvocationContextProvider {
     private static final String TRANSPORTS_PARAMETER = "oriel.transports";
     private static final String EXCLUDED_SETUPS_PARAMETER = "oriel.excludedSetups";
@@ -27,7 +27,7 @@ final class MpiExtension implements TestTemplateInvocationContextProvider {
         return AnnotationSupport.isAnnotated(context.getTestMethod(), MpiTest.class);
     }
 
-    /** All setups of a test may be excluded. */
+    /** Returns true, because all setups of a test may be excluded. */
     @Override
     public boolean mayReturnZeroTestTemplateInvocationContexts(ExtensionContext context) {
         return true;
@@ -63,7 +63,7 @@ final class MpiExtension implements TestTemplateInvocationContextProvider {
         return runs.stream().flatMap(run -> run.onEach(transports));
     }
 
-    /** Never none, so that no setup misses a test unnoticed. */
+    /** Returns the job sizes for a setup. There is always at least one, so that no setup misses a test unnoticed. */
     private static List<Integer> counts(MpiTest test, Setup setup) {
         List<Integer> all = IntStream.of(test.ranks())
                 .boxed()

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.TestTemplate;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
- * Runs a test method in every rank of a job of real JVMs, once for each count of ranks, transport and {@link Setup}.
+ * Runs a test method in every rank of a job of real JVMs, once for each job size, transport and {@link Setup}.
  *
  * {@snippet :
  * @MpiTest(ranks = {2, 4}, transports = {"sm", "ofi"})
@@ -18,14 +18,15 @@ import org.junit.jupiter.api.extension.ExtendWith;
  * }
  * }
  *
- * <p>Each rank makes a new instance of the class, and runs its {@code @BeforeEach} methods, the test, and its
+ * <p>Each rank creates a new instance of the class, and runs its {@code @BeforeEach} methods, the test, and its
  * {@code @AfterEach} methods. Any of them may take the world {@link io.oriel.runtime.Communicator} and the
- * {@link io.oriel.runtime.Job}, which they must not close. Package {@code mpi} is initialized too, so they may as well
- * use {@link mpi.MPI#COMM_WORLD}. {@code @BeforeAll}, {@code @AfterAll} and other extensions run in JUnit's own JVM only.
+ * {@link io.oriel.runtime.Job} as parameters, and must not close them. Package {@code mpi} is initialised too, so they
+ * may also use {@link mpi.MPI#COMM_WORLD}. {@code @BeforeAll} and {@code @AfterAll} methods and other extensions run
+ * only in JUnit's own JVM.
  *
- * <p>The test fails as soon as one rank does, with that rank's exception and stack. A time-out shows every rank's
- * stack. A failed assumption skips the test. Tests with the same count, transport and setup share their JVMs, and so
- * their static state, until one of them fails.
+ * <p>The test fails as soon as one rank fails, with that rank's exception and stack. A timeout shows every rank's
+ * stack. A failed assumption skips the test. Tests with the same job size, transport and setup share their JVMs, and
+ * therefore their static state, until one of them fails.
  *
  * <p>This annotation and {@code @Setup} can be put on an annotation of your own, which then stands for them.
  */
@@ -35,18 +36,19 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @TestTemplate
 @ExtendWith(MpiExtension.class)
 public @interface MpiTest {
-    /** The counts of ranks to run with. */
+    /** The job sizes to run with, as numbers of ranks. */
     int[] ranks() default 2;
 
     /**
-     * The transports to run on, by their names in {@code ORIEL_TRANSPORT}. By default they are those in JUnit's
-     * configuration parameter {@code oriel.transports}, between commas; without that, the environment decides.
+     * The transports to run on, by their names in {@code ORIEL_TRANSPORT}. The default is the comma-separated list in
+     * JUnit's configuration parameter {@code oriel.transports}. Without that parameter, the environment decides.
      */
     String[] transports() default {};
 
     /**
-     * Whether the test is a whole program, which starts and ends MPI itself: by {@code MPI.Init} and {@code MPI.Finalize},
-     * or by joining and closing a {@link io.oriel.runtime.Job}. It gets new JVMs, and takes no parameters.
+     * Whether the test is a whole program that starts and ends MPI itself, either with {@code MPI.Init} and
+     * {@code MPI.Finalize} or by joining and closing a {@link io.oriel.runtime.Job}. Such a test gets new JVMs, and
+     * takes no parameters.
      */
     boolean standalone() default false;
 

@@ -15,17 +15,17 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 
-/** The connection between JUnit's JVM and one rank. One thread receives; any thread may send. */
+/** The connection between JUnit's JVM and one rank. One thread receives, and any thread may send. */
 final class RankConnection implements Closeable {
-    /** Causes can form a cycle. */
+    /** The depth of causes is limited, because they can form a cycle. */
     private static final int MAX_DEPTH = 8;
 
     enum Kind {
-        // To a rank.
+        // JUnit's JVM sends these kinds to a rank.
         RUN,
         SHOW_STACKS,
         QUIT,
-        // From a rank.
+        // A rank sends these kinds to JUnit's JVM.
         HELLO,
         DONE,
         SKIPPED,
@@ -33,7 +33,7 @@ final class RankConnection implements Closeable {
         STACKS
     }
 
-    /** What is sent. Each exception arrives as a {@link RankFailure}. */
+    /** A message on the connection. Each exception arrives as a {@link RankFailure}. */
     record Note(Kind kind, List<String> words, List<? extends Throwable> exceptions) {
         Note(Kind kind) {
             this(kind, List.of(), List.of());

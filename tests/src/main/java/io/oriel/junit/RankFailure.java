@@ -2,7 +2,7 @@ package io.oriel.junit;
 
 import org.jspecify.annotations.Nullable;
 
-/** Stands in JUnit's JVM for an exception or a thread in a rank, with the rank's own stack. */
+/** Represents an exception or a thread of a rank in JUnit's JVM. It has the rank's own stack. */
 final class RankFailure extends AssertionError {
     private static final long serialVersionUID = 1;
 
@@ -11,7 +11,7 @@ final class RankFailure extends AssertionError {
         setStackTrace(stack);
     }
 
-    /** Returns the same failure, with the place where it happened in front of its description. */
+    /** Returns the same failure, with the rank where it happened in front of its description. */
     RankFailure at(String place) {
         var placed = new RankFailure(place + ": " + getMessage(), getStackTrace(), getCause());
         for (Throwable suppressed : getSuppressed()) {
@@ -20,7 +20,7 @@ final class RankFailure extends AssertionError {
         return placed;
     }
 
-    /** The description names the original's class, so this one's would only be in the way. */
+    /** Returns only the description, which already names the class of the original exception. */
     @Override
     @SuppressWarnings("OverrideThrowableToString")
     public String toString() {

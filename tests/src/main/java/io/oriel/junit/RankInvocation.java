@@ -13,10 +13,15 @@ import org.junit.jupiter.api.extension.ParameterResolver;
 import org.junit.jupiter.api.extension.ReflectiveInvocationContext;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
 
-/** One run of a test, as JUnit sees it. The calls that JUnit would make here are made in the ranks instead. */
+/**
+ * One run of a test, as JUnit sees it. The calls that JUnit would make in its own JVM are made in the ranks instead.
+ */
 record RankInvocation(String name, JobKey configuration, Duration timeout)
         implements TestTemplateInvocationContext, InvocationInterceptor, ParameterResolver {
-    /** Returns this run on each of some transports; or as it is, if there are none or its setup has chosen one. */
+    /**
+     * Returns a copy of this run for each transport. It returns the run itself if no transport is given, or if its
+     * setup chooses one.
+     */
     Stream<RankInvocation> onEach(List<String> transports) {
         if (transports.isEmpty() || configuration.namesTransport()) {
             return Stream.of(this);
@@ -39,7 +44,7 @@ record RankInvocation(String name, JobKey configuration, Duration timeout)
         return TestCall.PARAMETER_TYPES.contains(parameter.getParameter().getType());
     }
 
-    /** JUnit resolves arguments even for a call that is then skipped. */
+    /** Returns a placeholder, because JUnit resolves arguments even for a call that is then skipped. */
     @Override
     public @Nullable Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
         return null;

@@ -16,7 +16,10 @@ import mpi.MPIException;
 import org.junit.platform.commons.support.ReflectionSupport;
 import org.opentest4j.TestAbortedException;
 
-/** A rank that runs tests on request. The main thread runs them; another listens, so that it can show a stuck test. */
+/**
+ * A rank that runs tests on request. The main thread runs the tests. Another thread listens for requests, so that it
+ * can show the stack of a test that hangs.
+ */
 final class RankMain {
     private final RankConnection junit;
     private final Thread main = Thread.currentThread();
@@ -27,7 +30,10 @@ final class RankMain {
         this.junit = junit;
     }
 
-    /** Takes the path of JUnit's socket, whether the test is standalone, and the names of the classes to run before joining. */
+    /**
+     * Runs the rank. The arguments are the path of JUnit's socket, whether the test is standalone, and the names of the
+     * classes to run before joining.
+     */
     static void main(String[] arguments) throws IOException, InterruptedException {
         var rank = new RankMain(new RankConnection(SocketChannel.open(UnixDomainSocketAddress.of(arguments[0]))));
         rank.send(new Note(Kind.HELLO, List.of(System.getenv("ORIEL_RANK")), List.of()));
@@ -57,7 +63,8 @@ final class RankMain {
             passing = true;
             new TestCall(words.subList(2, words.size()), words.get(0), words.get(1)).run(job, this::report);
             if (passing && job != null) {
-                // A test that closes the job, or leaves a collective unmatched, must fail here and not in the next.
+                // A test that closes the job, or leaves a collective unmatched, must fail here and not in the next
+                // test.
                 job.world().barrier();
             }
             send(new Note(Kind.DONE));
@@ -103,12 +110,12 @@ final class RankMain {
                 }
             } while (order.kind() != Kind.QUIT);
         } catch (IOException e) {
-            // JUnit's JVM is gone, or has given this job up.
+            // JUnit's JVM has exited, or has abandoned this job.
             Runtime.getRuntime().halt(1);
         }
     }
 
-    /** Returns the main thread's stack, then those of the other threads that are not the JVM's own. */
+    /** Returns the main thread's stack, followed by those of the other threads that are not the JVM's own. */
     private List<RankFailure> stacks() {
         var stacks = new ArrayList<RankFailure>();
         Thread.getAllStackTraces().forEach((thread, stack) -> {

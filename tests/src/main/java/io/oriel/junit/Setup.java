@@ -9,8 +9,9 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * One way to start the ranks of an {@link MpiTest}. A test runs on each setup of its method; if that has none, on each
- * of its class, or else of the nearest class around that; and if there is none at all, on plain JVMs.
+ * One way to start the ranks of an {@link MpiTest}. A test runs on each setup of its method. If the method has none,
+ * the test runs on each setup of its class, or else of the nearest enclosing class that has any. Without any setup, it
+ * runs on plain JVMs.
  *
  * {@snippet :
  * @Retention(RetentionPolicy.RUNTIME)
@@ -25,32 +26,35 @@ import java.lang.annotation.Target;
 @Retention(RetentionPolicy.RUNTIME)
 @Target({ElementType.METHOD, ElementType.TYPE})
 public @interface Setup {
-    /** The name in test reports. */
+    /** The name of the setup in test reports. */
     String name();
 
-    /** Environment variables to add, each as {@code NAME=value}. {@code ORIEL_TRANSPORT} here overrides a test's transports. */
+    /**
+     * Environment variables to add, each as {@code NAME=value}. A value for {@code ORIEL_TRANSPORT} overrides a test's
+     * transports.
+     */
     String[] environment() default {};
 
     /** Options for each rank's JVM. */
     String[] jvmOptions() default {};
 
-    /** Classes that each rank creates, with no arguments, and runs in its main thread before it joins the job. */
+    /** Classes that each rank instantiates without arguments, and runs in its main thread before it joins the job. */
     Class<? extends Runnable>[] beforeJoin() default {};
 
     /**
-     * The number of hosts, up to 250; rank {@code r} runs on host {@code r % hosts}. Several hosts are made of this
-     * machine's namespaces, which takes root, {@code unshare}, {@code nsenter} and {@code ip}. They reach one another
-     * through their {@code eth0}, and nothing else.
+     * The number of hosts, which is at most 250. Rank {@code r} runs on host {@code r % hosts}. Several hosts are made
+     * of this machine's namespaces, which needs {@code unshare}, {@code nsenter} and {@code ip}, and either root or
+     * unprivileged user namespaces. The hosts reach each other through their {@code eth0}, and reach nothing else.
      */
     int hosts() default 1;
 
     /**
-     * Saves time on a slow setup: of a test's counts of ranks it runs only the nearest to each of these, and the larger of
-     * two that are as near. By default it runs all.
+     * Limits the job sizes of a slow setup. A test may declare several job sizes. For each number given here, only the
+     * closest of those sizes runs, or the larger of two that are equally close. By default all sizes run.
      */
     int[] onlyRanks() default {};
 
-    /** Holds repeated setups; the compiler writes it. */
+    /** Holds repeated setups. The compiler creates this annotation. */
     @Documented
     @Inherited
     @Retention(RetentionPolicy.RUNTIME)

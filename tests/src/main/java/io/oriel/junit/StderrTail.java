@@ -4,7 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.OutputStream;
 
-/** Passes the ranks' standard error on, and keeps its end: all that a rank which dies can tell about the cause. */
+/**
+ * Forwards the ranks' standard error, and keeps the last part of it, which is all that a dying rank can say about the
+ * cause.
+ */
 final class StderrTail extends OutputStream {
     private static final int KEPT_CHARACTERS = 8192;
 

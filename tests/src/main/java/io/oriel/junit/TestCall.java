@@ -19,10 +19,10 @@ import org.junit.platform.commons.support.HierarchyTraversalMode;
 import org.junit.platform.commons.support.ReflectionSupport;
 
 /**
- * A test by name, which a rank can run. It does so by reflection, since JUnit's engine is slow to start.
+ * Names a test, so that a rank can run it. The rank uses reflection, because JUnit's engine is slow to start.
  *
- * @param classes the test's class, after the classes that it is {@code @Nested} in
- * @param parameterTypes the method's, between commas
+ * @param classes the classes that the test's class is {@code @Nested} in, followed by that class
+ * @param parameterTypes the method's parameter types, separated by commas
  */
 record TestCall(List<String> classes, String method, String parameterTypes) {
     static final Set<Class<?>> PARAMETER_TYPES = Set.of(Communicator.class, Job.class);

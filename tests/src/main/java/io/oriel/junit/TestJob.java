@@ -29,16 +29,24 @@ import java.util.concurrent.LinkedBlockingQueue;
 import org.jspecify.annotations.Nullable;
 import org.opentest4j.TestAbortedException;
 
-/** A job of {@link RankMain}s, as JUnit's JVM drives it: one test at a time. The ranks start with the first. */
+/**
+ * A job of {@link RankMain}s, to which JUnit's JVM sends one test at a time. The ranks are started for the first test.
+ */
 final class TestJob implements Closeable {
     private static final Duration TIME_TO_START = Duration.ofMinutes(2);
     private static final Duration TIME_TO_FINISH = Duration.ofSeconds(30);
     private static final Duration TIME_TO_SHOW_STACKS = Duration.ofSeconds(5);
 
-    /** The first rank to fail may only be feeling another's failure, which is then worth showing too. */
+    /**
+     * The time to wait for further failures. The first rank to fail may only be reacting to another rank's failure,
+     * which is then worth showing too.
+     */
     private static final Duration TIME_FOR_MORE_FAILURES = Duration.ofMillis(250);
 
-    /** After one rank's failed assumption, the others either skip the test too, or wait for that rank for ever. */
+    /**
+     * The time to wait for further skips. After one rank's failed assumption, the others either skip the test too, or
+     * wait for that rank for ever.
+     */
     private static final Duration TIME_FOR_MORE_SKIPS = Duration.ofSeconds(2);
 
     private record Event(int rank, Note note) {
@@ -47,7 +55,7 @@ final class TestJob implements Closeable {
         }
     }
 
-    /** The job's processes have ended, or must be ended. */
+    /** This event says that the job's processes have ended, or must be ended. */
     private static final Event END = new Event(-1, new Note(Kind.QUIT));
 
     private final JobKey configuration;
@@ -69,7 +77,7 @@ final class TestJob implements Closeable {
         return configuration;
     }
 
-    /** Returns whether the last test left every rank idle and in step. */
+    /** Tells whether the last test left every rank idle and in step with the others. */
     boolean isReusable() {
         return reusable;
     }
@@ -138,7 +146,7 @@ final class TestJob implements Closeable {
                 events.add(new Event(rank, link.receive()));
             }
         } catch (IOException _) {
-            // The rank has exited; the job's outcome says how.
+            // The rank has exited, and the job's outcome says how.
         }
     }
 
@@ -147,7 +155,7 @@ final class TestJob implements Closeable {
             try {
                 link.send(note);
             } catch (IOException _) {
-                // As above.
+                // The rank has exited, and the job's outcome says how.
             }
         }
     }

@@ -1,4 +1,4 @@
-/** Tests that run in several ranks: start at {@link io.oriel.junit.MpiTest}. */
+/** Runs JUnit tests in several ranks. A test starts with {@link io.oriel.junit.MpiTest}. */
 @NullMarked
 package io.oriel.junit;
 

@@ -9,8 +9,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The source of the {@link CopyKernel}s between an array and memory that is not one. It moves whole elements of the array,
- * which takes no segment, and leaves a copy that splits one to {@link SegmentCopyTemplate}.
+ * The template of the {@link CopyKernel}s that copy between an array and other memory. It moves whole array elements,
+ * for which it needs no segment. A copy that splits an element is left to {@link SegmentCopyTemplate}.
  */
 final class ArrayCopyTemplate extends CopyKernel {
     private static final Class<?>[] BASES = ClassSpecializer.constant(MethodHandles.lookup(), Class[].class);
@@ -21,10 +21,10 @@ final class ArrayCopyTemplate extends CopyKernel {
     private static final int WIDTH = (int) ELEMENT.byteSize();
     private static final int SHIFT = Integer.numberOfTrailingZeros(WIDTH);
 
-    /** Up to this many bytes, a loop beats the set-up of a bulk copy. */
+    /** Up to this many bytes, a loop is faster than setting up a bulk copy. */
     private static final int FEW_BYTES = 4 * WIDTH;
 
-    /** Made when it is first needed. Threads may race to do so: a kernel has no state. */
+    /** The kernel for copies that split an element. Threads may race to create it, because a kernel has no state. */
     private @Nullable CopyKernel splitting;
 
     @Override

@@ -4,13 +4,13 @@ import java.lang.foreign.ValueLayout;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The elements of primitive arrays other than {@code boolean[]}, as bits. A segment around an array is an allocation
- * whenever escape analysis fails, which depends on what the JIT happened to compile first; this never is.
+ * Reads and writes the elements of primitive arrays, other than {@code boolean[]}, as bits. Wrapping the array in a
+ * segment would allocate whenever escape analysis fails, which depends on what the JIT happened to compile first.
  */
 final class ArrayElements {
     private ArrayElements() {}
 
-    /** Returns the layout of a class's elements, or null if it is not such an array. */
+    /** Returns the layout of an array class's elements, or null if the class is not one of these arrays. */
     static @Nullable ValueLayout layout(Class<?> type) {
         if (type == long[].class) {
             return ValueLayout.JAVA_LONG_UNALIGNED;

@@ -1,10 +1,10 @@
 package io.oriel.datatype.layout;
 
 /**
- * Where a type is said to begin and end, which decides how its elements are spaced.
+ * The lower and upper bound of a type, which decide how far apart its elements are.
  *
- * @param alignment the multiple that a struct around the type rounds its extent up to
- * @param sticky whether the bounds were set by resizing, and so override those of a struct's other members
+ * @param alignment the multiple to which a struct that contains the type rounds its extent up
+ * @param sticky whether the bounds were set by resizing, and therefore override those of a struct's other members
  */
 record Bounds(long lower, long extent, long alignment, boolean sticky) {
     static final Bounds EMPTY = new Bounds(0, 0, 1, false);

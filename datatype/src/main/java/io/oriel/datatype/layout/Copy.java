@@ -9,14 +9,17 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves bytes between any two kinds of memory, with no staging and no allocation. A null base makes offsets raw
- * addresses. Any other is a managed buffer, and offsets count its bytes, at any alignment. The caller has checked both
- * with {@link Buffers#address}; a managed buffer that was closed since then is a BUFFER error.
+ * Copies bytes between any two kinds of memory, without a bounce buffer and without allocating. Each side is a base and
+ * an offset. If the base is null, the offset is an address. Otherwise the base is an unpinned buffer, and the offset
+ * counts its bytes, at any alignment.
+ *
+ * <p>The caller has checked both sides with {@link Buffers#address}. If an unpinned buffer was closed since then, the
+ * copy throws BUFFER.
  */
 public final class Copy {
     private Copy() {}
 
-    /** Copies one run. The two ranges may overlap. */
+    /** Copies one contiguous block. The two ranges may overlap. */
     public static void bytes(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long bytes) {
         if (fromBase == null && toBase == null) {
             raw(from, to, bytes);
@@ -59,7 +62,7 @@ public final class Copy {
         }
     }
 
-    /** Copies the next {@code bytes} of one stream to another, and leaves both cursors after them. */
+    /** Copies the next {@code bytes} of one cursor to another, and advances both cursors. */
     public static void layouts(@Nullable Object fromBase, Cursor from, @Nullable Object toBase, Cursor to, long bytes) {
         Action action = from.copyAction;
         try {
@@ -113,7 +116,7 @@ public final class Copy {
         return new OrielException(ErrorClass.BUFFER, reason, cause);
     }
 
-    /** A kernel and the two bases that it works on, for the length of one walk. */
+    /** Holds a kernel and its two bases while one pair of layouts is copied. */
     static final class Action implements BlockAction {
         private @Nullable CopyKernel kernel;
         private @Nullable Object fromBase;
@@ -125,7 +128,7 @@ public final class Copy {
             this.toBase = toBase;
         }
 
-        /** An idle cursor must not keep the user's buffers alive. */
+        /** Drops the bases, because an idle cursor must not keep the application's buffers alive. */
         private void release() {
             fromBase = null;
             toBase = null;

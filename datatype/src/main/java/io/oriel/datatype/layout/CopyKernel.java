@@ -7,11 +7,14 @@ import java.lang.invoke.MethodHandles;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The copy loops from one class of memory to another. Each pair of classes gets its own copy of a template
- * when it is first used, so no loop ever sees two kinds of memory on one side.
+ * The loops that copy from one class of memory to another. Each pair of classes gets its own copy of a template on
+ * first use, so the JIT never sees two classes on one side of a loop.
  */
 abstract class CopyKernel {
-    /** The classes of base, common ones first. Void stands for raw addresses; the last takes any other segment. */
+    /**
+     * The classes that a base can have, the common ones first. Void stands for addresses, and the last entry for any
+     * other segment.
+     */
     private static final Class<?>[] BASES = {
         Void.class,
         long[].class,
@@ -33,7 +36,7 @@ abstract class CopyKernel {
         MemorySegment.class
     };
 
-    /** Kernels have no state, so a race to fill a slot is harmless. */
+    /** Kernels have no state, so a race to fill an entry is harmless. */
     private static final @Nullable CopyKernel[] KERNELS = new CopyKernel[BASES.length * BASES.length];
 
     /** Returns the kernel for two bases, each of which is null, a primitive array or a segment. */
@@ -73,7 +76,7 @@ abstract class CopyKernel {
 
     abstract void store(@Nullable Object toBase, long to, int width, long bits);
 
-    /** Copies one run; the two ranges may overlap. */
+    /** Copies one contiguous block. The two ranges may overlap. */
     abstract void copyBlock(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long bytes);
 
     /** Copies blocks in order, as {@link BlockAction#apply} describes them. */

@@ -4,8 +4,9 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 
 /**
- * A position in a stream of bytes, which it shows as pieces: series of equal blocks at a stride. A cursor is reusable,
- * allocates nothing once it has been used, and belongs to one thread at a time.
+ * A position in the packed stream of a layout. The cursor presents the stream as <em>segments</em>, each of which is a
+ * series of equally long blocks at a constant stride. A cursor can be reused, and allocates nothing after its first
+ * use. One thread uses it at a time.
  */
 public abstract class Cursor {
     /** Lets {@link Copy} hand its buffers to {@link LayoutZipper} without allocating. */
@@ -15,17 +16,20 @@ public abstract class Cursor {
     private long blockLength;
     private long stride;
     private long blocks;
-    /** The bytes already passed in the current block. */
+    /** The number of bytes of the current block that lie before the position. */
     private long passed;
 
     Cursor() {}
 
-    /** Returns the position of the next byte. */
+    /** Returns the offset in the buffer of the next byte. */
     public final long offset() {
         return blockStart + passed;
     }
 
-    /** Returns the bytes in a block, or in the rest of one that was begun. It is 0 at the end of the stream. */
+    /**
+     * Returns the length of a block, or what is left of it if the position is inside one. It is 0 at the end of the
+     * stream.
+     */
     public final long length() {
         return blockLength - passed;
     }
@@ -35,12 +39,15 @@ public abstract class Cursor {
         return stride;
     }
 
-    /** Returns how many blocks of {@link #length()} bytes come next: 1 inside a block, and 0 at the end. */
+    /**
+     * Returns how many blocks of {@link #length()} bytes come next. That is 1 inside a block, and 0 at the end of the
+     * stream.
+     */
     public final long blocks() {
         return passed == 0 ? blocks : 1;
     }
 
-    /** Moves forward by any number of bytes up to the end of the current piece. */
+    /** Moves forward by a number of bytes, at most to the end of the current segment. */
     public final void advance(long bytes) {
         if (passed + bytes == blocks * blockLength) {
             nextSegment();
@@ -59,14 +66,14 @@ public abstract class Cursor {
         passed = position - whole * blockLength;
     }
 
-    /** Returns the error for asking more of the stream than it has, which is a fault in the caller. */
+    /** Returns the error for reading beyond the end of the stream, which is a bug in the caller. */
     final OrielException overrun(long bytes) {
         return new OrielException(
                 ErrorClass.INTERN,
                 "asked for " + bytes + " bytes of a piece that has " + (blocks * blockLength - passed) + " left");
     }
 
-    /** Calls {@link #setSegment} with the next piece, or {@link #end} if there is none. */
+    /** Calls {@link #setSegment} with the next segment, or {@link #end} if there is none. */
     abstract void nextSegment();
 
     final void setSegment(long start, long length, long stride, long blocks) {

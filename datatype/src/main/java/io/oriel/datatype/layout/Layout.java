@@ -3,11 +3,12 @@ package io.oriel.datatype.layout;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the bytes of one element are, in stream order: a list of entries, each of which repeats a run of bytes, or a
- * child layout, at a stride. No entry is empty. Children are shared, never expanded.
+ * Says where the bytes of one element are, in the order of the packed stream. A layout is a list of entries. Each entry
+ * repeats either a contiguous block or a child layout at a stride. No entry is empty. Child layouts are shared and
+ * never expanded.
  */
 final class Layout {
-    // An entry is five adjacent longs, so that walking a long list streams through one array.
+    // An entry is five adjacent longs, so that walking a long list reads one array sequentially.
     static final int OFFSET = 0;
     static final int COUNT = 1;
     static final int STRIDE = 2;
@@ -17,14 +18,14 @@ final class Layout {
 
     final int entries;
     final long size;
-    /** The true bounds, high exclusive. Both are 0 if there is no entry. */
+    /** The true bounds. The high bound is exclusive. Both are 0 if the layout has no entry. */
     final long low;
 
     final long high;
     final long blocks;
-    /** How many blocks the constructor's arguments named one by one. */
+    /** The number of blocks that the constructor's arguments listed one by one. */
     final int listed;
-    /** Whether the bounds of the entries alone prove that no byte is named twice. */
+    /** Whether the bounds of the entries are enough to prove that no blocks overlap. */
     final boolean provablyDisjoint;
 
     private final long[] fields;
@@ -68,23 +69,23 @@ final class Layout {
         return fields[entry * FIELDS + STRIDE];
     }
 
-    /** Returns the bytes of data in one repeat. */
+    /** Returns the number of data bytes in one repetition of an entry. */
     long length(int entry) {
         return fields[entry * FIELDS + LENGTH];
     }
 
-    /** Returns the bytes of data in all earlier entries. */
+    /** Returns the number of data bytes in all earlier entries. */
     long position(int entry) {
         return fields[entry * FIELDS + POSITION];
     }
 
-    /** Returns what the entry repeats, or null for a run. */
+    /** Returns the layout that the entry repeats, or null if it repeats a contiguous block. */
     @Nullable
     Layout child(int entry) {
         return children[entry];
     }
 
-    /** Returns the entry that holds a byte of the stream. */
+    /** Returns the entry that holds a byte of the packed stream. */
     int entryAt(long position) {
         int first = 0;
         int last = entries - 1;

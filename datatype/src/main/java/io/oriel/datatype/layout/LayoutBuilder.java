@@ -11,11 +11,15 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds a layout with few entries: adjacent runs become one run, evenly spaced equal blocks one strided entry, and a
- * loop that continues its child's loop one loop. Throws {@link ArithmeticException} if the size or a bound overflows.
+ * Builds a layout with as few entries as it can. It merges adjacent blocks into one block, evenly spaced equal blocks
+ * into one strided entry, and a loop that continues its child's loop into one loop. It throws
+ * {@link ArithmeticException} if the size or a bound overflows.
  */
 final class LayoutBuilder {
-    /** A child this short is copied in, so that its runs can merge with their neighbours. */
+    /**
+     * A child with up to this many entries is copied into its parent, so that its blocks can merge with their
+     * neighbours.
+     */
     private static final int INLINED_ENTRIES = 8;
 
     private long[] fields = new long[FIELDS];
@@ -26,7 +30,7 @@ final class LayoutBuilder {
     private long low = Long.MAX_VALUE;
     private long high = Long.MIN_VALUE;
 
-    // The last run is held back while it may still grow.
+    // The last block is held back while it may still grow.
     private long pendingOffset;
     private long pendingLength;
 
@@ -50,7 +54,7 @@ final class LayoutBuilder {
         return this;
     }
 
-    /** Appends {@code count > 0} repeats of a layout that is not empty. */
+    /** Appends {@code count > 0} repetitions of a layout that is not empty. */
     LayoutBuilder add(long offset, long count, long stride, Layout child) {
         long last = Math.addExact(offset, Math.multiplyExact(count - 1, stride));
         cover(

@@ -4,9 +4,12 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import org.jspecify.annotations.Nullable;
 
-/** Walks the elements of a datatype. The caller has checked that their size and bounds do not overflow. */
+/** A cursor over the elements of a datatype. The caller has checked that their size and bounds do not overflow. */
 public final class LayoutCursor extends Cursor {
-    /** One loop over a layout. The chain of frames grows to the deepest layout met, and is then reused. */
+    /**
+     * The state of one loop over a layout. The chain of frames grows to the depth of the deepest layout, and is then
+     * reused.
+     */
     private static final class Frame {
         final @Nullable Frame outer;
 
@@ -25,7 +28,7 @@ public final class LayoutCursor extends Cursor {
         }
     }
 
-    // The whole stream, in the form of one entry of a layout.
+    // These fields describe the whole stream as one entry of a layout.
     private long start;
     private long count;
     private long stride;
@@ -33,20 +36,23 @@ public final class LayoutCursor extends Cursor {
     private @Nullable Layout child;
 
     private @Nullable Frame outermost;
-    /** The loop that the current piece belongs to; null if the stream is a single piece, or has ended. */
+    /** The loop that the current segment belongs to. It is null if the stream has a single segment, or has ended. */
     private @Nullable Frame current;
 
     /** Creates a cursor over an empty stream. */
     public LayoutCursor() {}
 
-    /** Goes to the first byte of {@code count} elements. {@code start} is added to every offset. */
+    /** Moves to the first byte of {@code count} elements. The cursor adds {@code start} to every offset. */
     public LayoutCursor over(TypeMap type, long count, long start) {
         return type.isContiguous()
                 ? overContiguous(start, count * type.size())
                 : over(type.layout, count, type.extent(), start);
     }
 
-    /** As {@link #over}, but a predefined element is {@link PredefinedType#trueExtent()} dense bytes, so no block splits one. */
+    /**
+     * Works like {@link #over}, but treats each predefined element as {@link PredefinedType#trueExtent()} contiguous
+     * bytes, so that no block splits one.
+     */
     public LayoutCursor overElements(TypeMap type, long count, long start) {
         return type.isContiguous()
                 ? overContiguous(start, count * type.size())
@@ -68,7 +74,7 @@ public final class LayoutCursor extends Cursor {
         return overEntry(start, count, extent, layout.size, layout);
     }
 
-    /** Goes to the first of {@code bytes} adjacent bytes. */
+    /** Moves to the first of {@code bytes} contiguous bytes. */
     public LayoutCursor overContiguous(long start, long bytes) {
         this.start = start;
         this.count = bytes == 0 ? 0 : 1;
@@ -93,7 +99,7 @@ public final class LayoutCursor extends Cursor {
         return this;
     }
 
-    /** Goes to a byte of the stream, counted from its beginning, or to its end. */
+    /** Moves to a position of the stream, which is counted from its beginning and may be its end. */
     public LayoutCursor seek(long streamPosition) {
         long bytes = count * length;
         if (streamPosition < 0 || streamPosition > bytes) {
@@ -141,7 +147,7 @@ public final class LayoutCursor extends Cursor {
                 position);
     }
 
-    /** Goes to a position in an entry that belongs to the loop {@code outer}. */
+    /** Moves to a position in an entry that belongs to the loop {@code outer}. */
     private void enter(
             @Nullable Frame outer,
             long start,
@@ -151,7 +157,7 @@ public final class LayoutCursor extends Cursor {
             @Nullable Layout child,
             long position) {
         if (child == null) {
-            if (current != outer) { // Most pieces stay in their loop, and a reference costs a GC barrier to store.
+            if (current != outer) { // Most segments stay in the same loop, and storing a reference costs a GC barrier.
                 current = outer;
             }
             setSegment(start, length, stride, count);

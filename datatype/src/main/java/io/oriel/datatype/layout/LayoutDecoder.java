@@ -4,7 +4,10 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.UnsafeMemory;
 
-/** Walks a description that {@link LayoutEncoder} wrote. It is read in place, so it must not change during the walk. */
+/**
+ * A cursor over a description that {@link LayoutEncoder} wrote. The description is read in place, so it must not change
+ * while the cursor is in use.
+ */
 public final class LayoutDecoder extends Cursor {
     private long limit;
     private long start;
@@ -12,12 +15,12 @@ public final class LayoutDecoder extends Cursor {
     private long low;
     private long high;
 
-    /** The address of the next number. */
+    /** The address of the next number in the description. */
     private long at;
-    /** The offset of the piece that was decoded last, without {@code start}. */
+    /** The offset of the segment that was decoded last, without {@code start}. */
     private long segmentOffset;
 
-    // The first piece is kept decoded: most descriptions have no other.
+    // The first segment is kept in decoded form, because most descriptions have no other.
     private long firstOffset;
     private long firstLength;
     private long firstStride;
@@ -28,10 +31,12 @@ public final class LayoutDecoder extends Cursor {
     public LayoutDecoder() {}
 
     /**
-     * Checks the whole description in the {@code length} bytes at {@code address}, and goes to its first byte.
+     * Checks the whole description in the {@code length} bytes at {@code address}, and moves to the first byte that it
+     * describes.
      *
-     * @param start what to add to every offset
-     * @throws OrielException TYPE if it is malformed, overflows, or has a block that is no multiple of {@code granule}
+     * @param start the value to add to every offset
+     * @throws OrielException TYPE if the description is malformed, overflows, or has a block that is not a multiple of
+     *     {@code granule}
      */
     public LayoutDecoder over(long address, int length, long start, int granule) {
         this.start = start;
@@ -54,7 +59,7 @@ public final class LayoutDecoder extends Cursor {
             for (; blocks() > 0; nextSegment()) {
                 measureSegment(granule);
             }
-            // Callers add the start to the bounds, and subtract one from the other.
+            // Callers add the start to the bounds and subtract one bound from the other, which must not overflow.
             long _ = Math.subtractExact(Math.addExact(start, high), Math.addExact(start, low));
         } catch (ArithmeticException _) {
             throw malformed("overflows 64 bits");
@@ -74,7 +79,7 @@ public final class LayoutDecoder extends Cursor {
         bytes = Math.addExact(bytes, Math.multiplyExact(blocks(), length()));
     }
 
-    /** Goes back to the first byte. */
+    /** Moves back to the first byte. */
     public LayoutDecoder rewind() {
         at = afterFirst;
         segmentOffset = firstOffset;
@@ -82,17 +87,17 @@ public final class LayoutDecoder extends Cursor {
         return this;
     }
 
-    /** Returns the bytes of data described. */
+    /** Returns the number of data bytes that the description covers. */
     public long bytes() {
         return bytes;
     }
 
-    /** Returns the offset of the lowest byte, without the start; 0 if there is none. */
+    /** Returns the offset of the lowest byte, without the start, or 0 if there is no data. */
     public long low() {
         return low;
     }
 
-    /** Returns the offset after the highest byte, without the start; 0 if there is none. */
+    /** Returns the offset after the highest byte, without the start, or 0 if there is no data. */
     public long high() {
         return high;
     }

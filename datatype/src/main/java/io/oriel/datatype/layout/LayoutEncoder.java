@@ -5,30 +5,33 @@ import io.oriel.error.OrielException;
 import io.oriel.memory.UnsafeMemory;
 
 /**
- * Describes a stretch of a stream so that another process can walk it with a {@link LayoutDecoder}, knowing nothing else.
- * An instance is reusable, and belongs to one thread at a time. A description is a series of pieces:
+ * Describes a fragment of a layout, so that another process can walk it with a {@link LayoutDecoder} without knowing
+ * the datatype. An instance can be reused, and one thread uses it at a time. A description is a series of segments,
+ * each in one of two forms:
  *
  * <pre>
- * run:      distance, length × 2
+ * block:    distance, length × 2
  * strided:  distance, length × 2 + 1, blocks, stride
  * </pre>
  *
- * <p>Each number has seven bits a byte, lowest first, and the top bit set in all bytes but its last. The distance is
- * from the previous piece's offset, or from 0. Distance and stride keep their sign in the lowest bit.
+ * <p>Each number is stored with seven bits in a byte, the lowest first, and with the top bit set in all bytes but the
+ * last. The distance is measured from the previous segment's offset, or from 0. Distance and stride keep their sign in
+ * the lowest bit.
  */
 public final class LayoutEncoder {
     private int written;
 
-    /** Creates a writer. */
+    /** Creates an encoder. */
     public LayoutEncoder() {}
 
     /**
-     * Describes, at the address {@code to}, as much of the next {@code maxBytes} as fits, and advances the cursor.
+     * Writes a description of as many of the cursor's next {@code maxBytes} as fit to the address {@code to}, and
+     * advances the cursor.
      *
-     * @param granule the bytes in an element that may not be split; every block is a multiple of it
+     * @param granule the size of an element that must not be split. Every block is a multiple of it.
      * @param room the most bytes that the description may take
      * @param withData whether the described data must fit in {@code room} too
-     * @return the bytes of data described: a multiple of {@code granule}, and 0 if nothing fits
+     * @return the number of data bytes described, which is a multiple of {@code granule}, and 0 if nothing fits
      */
     public long write(Cursor layout, long maxBytes, int granule, long to, int room, boolean withData) {
         long at = to;
@@ -79,7 +82,7 @@ public final class LayoutEncoder {
         return left < 0 ? 0 : withData ? Math.min(most, left) : most;
     }
 
-    /** Avoids a division for the usual granules, which are powers of two. */
+    /** Returns a remainder, without a division for the usual granules, which are powers of two. */
     static long remainder(long bytes, int granule) {
         return (granule & (granule - 1)) == 0 ? bytes & (granule - 1) : bytes % granule;
     }

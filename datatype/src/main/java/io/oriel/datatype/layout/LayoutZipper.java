@@ -4,11 +4,12 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 
-/** Walks two streams in step. */
+/** Walks two cursors in step. */
 public final class LayoutZipper {
     /**
-     * Not final, so that the JIT cannot see through it. A kernel's loop is then compiled by itself: inlined at the bottom
-     * of a deep call, it would hit the depth limit halfway, and make a call for every vector.
+     * This handle is not final, so that the JIT cannot inline through it, and compiles a kernel's loop separately.
+     * Inlined at the bottom of a deep call chain, the loop would reach the JIT's depth limit, and make a call for every
+     * vector.
      */
     @SuppressWarnings("FieldCanBeFinal")
     private static MethodHandle apply = findApply();
@@ -16,8 +17,8 @@ public final class LayoutZipper {
     private LayoutZipper() {}
 
     /**
-     * Hands the next {@code bytes} of both streams to {@code action}, in order and in the largest pieces that have the
-     * same shape on both sides, and leaves the cursors after them.
+     * Passes the next {@code bytes} of both cursors to {@code action}, and advances the cursors. The action gets them
+     * in order, in the largest segments that have the same shape on both sides.
      */
     public static void walk(Cursor from, Cursor to, long bytes, BlockAction action) {
         long left = bytes;
@@ -28,7 +29,7 @@ public final class LayoutZipper {
             if (block == 0) {
                 throw (fromLength == 0 ? from : to).overrun(left);
             }
-            // A longer block is cut into adjacent ones, so that it keeps up with a strided piece on the other side.
+            // A longer block is cut into adjacent blocks, so that it matches a strided segment on the other side.
             long fromBytes = fromLength == block ? block * from.blocks() : fromLength;
             long toBytes = toLength == block ? block * to.blocks() : toLength;
             long available = Math.min(left, Math.min(fromBytes, toBytes));
@@ -48,7 +49,7 @@ public final class LayoutZipper {
         }
     }
 
-    /** Calls an action so that the JIT compiles it by itself. */
+    /** Calls an action in such a way that the JIT does not inline it. */
     public static void applyWithoutInlining(
             BlockAction action, long from, long fromStride, long to, long toStride, long blockBytes, long blocks) {
         try {

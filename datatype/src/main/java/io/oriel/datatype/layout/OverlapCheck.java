@@ -10,24 +10,28 @@ import java.util.IdentityHashMap;
 import java.util.List;
 
 /**
- * Decides exactly whether a type names a byte twice. Irregular lists are sorted. Loops are never unrolled: they become
- * the axes of {@link StridedSet}s, and only those copies are looked at whose bounds can touch.
+ * Decides exactly whether any two blocks of a type overlap. Irregular lists of blocks are sorted. Loops are never
+ * unrolled. They become the axes of {@link StridedSet}s, and the check looks only at those copies whose bounds can
+ * touch.
  *
- * <p>In general this is the subset-sum problem, so the search has a budget. Past it, the runs are sorted if they are
- * few enough, and the type is refused if not.
+ * <p>In general this is the subset-sum problem, so the search has a budget. When the budget is used up, the check sorts
+ * the blocks if they are few enough, and otherwise refuses the type.
  */
 final class OverlapCheck {
     private static final long MAX_STEPS = 1 << 22;
     private static final long STEPS_FOR_EACH_PART = 256;
     private static final long MAX_SORTED_BLOCKS = 1 << 22;
-    /** Leaves room for the search to add up a few spans. */
+    /** This limit lets the search add up a few extents without overflow. */
     private static final long MAX_SPAN = 1L << 60;
 
     private static final class BudgetSpent extends Exception {
         private static final long serialVersionUID = 1;
     }
 
-    /** A layout's entries by ascending low bound, counted from the layout's, and the highest bound up to each. */
+    /**
+     * A layout's entries in ascending order of their low bound, which is relative to the layout's, and the highest
+     * bound up to each entry.
+     */
     private static final class Parts {
         final List<StridedSet> sorted;
         final long[] highestSoFar;
@@ -64,7 +68,7 @@ final class OverlapCheck {
 
     private OverlapCheck() {}
 
-    /** Tells whether {@code count > 0} elements of a type that is not empty name a byte twice. */
+    /** Tells whether {@code count > 0} elements of a type that is not empty have overlapping blocks. */
     static boolean exists(TypeMap type, long count) {
         long span = type.high(count) - type.low(count);
         if (span > 0 && span < MAX_SPAN) {
@@ -72,7 +76,7 @@ final class OverlapCheck {
                 StridedSet all = StridedSet.of(0, count, type.extent(), type.size(), type.layout);
                 return new OverlapCheck().overlapsItself(all.moved(-all.low()));
             } catch (BudgetSpent _) {
-                // Sorting may still decide it.
+                // Sorting may still give an answer.
             }
         }
         if (count > MAX_SORTED_BLOCKS / type.layout.blocks) {
@@ -84,7 +88,7 @@ final class OverlapCheck {
         return bySorting(type.layout, count, type.extent());
     }
 
-    /** Runs are disjoint exactly if, with starts and ends each sorted, no start comes before the previous end. */
+    /** Sorts starts and ends separately. The blocks are disjoint exactly if no start comes before the previous end. */
     private static boolean bySorting(Layout layout, long count, long extent) {
         long[] starts = new long[Math.toIntExact(count * layout.blocks)];
         long[] ends = new long[starts.length];
@@ -109,7 +113,7 @@ final class OverlapCheck {
             return true;
         }
         for (int i = 0; i < set.axes().size(); i++) {
-            // Any two copies along an axis lie like the first and one of the others.
+            // Any two copies along an axis lie relative to each other as the first copy and some other copy do.
             Axis axis = set.axes().get(i);
             StridedSet first = set.withFirstAxes(i);
             if (axis.stride() == 0
@@ -128,7 +132,7 @@ final class OverlapCheck {
         }
         Boolean answer = answers.get(layout);
         if (answer == null) {
-            // Sorting is worth its memory while that is in proportion to what the user passed in.
+            // Sorting is worth its memory as long as that is in proportion to the constructor's arguments.
             answer = layout.blocks <= 2L * layout.listed ? bySorting(layout, 1, 0) : overlapsItself(partsOf(layout));
             answers.put(layout, answer);
         }
@@ -155,7 +159,7 @@ final class OverlapCheck {
         return false;
     }
 
-    /** Tells whether the parts keep to different columns of one matrix, which saves comparing every two of them. */
+    /** Tells whether the parts lie in different columns of one matrix, which saves comparing every pair of them. */
     private static boolean areColumns(List<StridedSet> list) {
         long row = 0;
         for (StridedSet part : list) {
@@ -200,11 +204,11 @@ final class OverlapCheck {
         return b.core() != null ? intersects(b, a) : intersectsBlocks(a, b);
     }
 
-    /** As {@link #intersects}, where {@code a} is one copy of a list. */
+    /** Works like {@link #intersects}, for the case that {@code a} is one copy of a list. */
     private boolean intersectsList(StridedSet a, Parts list, StridedSet b) throws BudgetSpent {
         int top = b.axes().size() - 1;
         int size = list.sorted.size();
-        // An axis that strides over many parts would have each of them compared with many others.
+        // If an axis strides over many parts, each of them would be compared with many others.
         if (top >= 0 && b.axes().get(top).stride() > a.width() / size && copiesInReach(a, b, top) <= size) {
             return intersectsAlong(a, b, top);
         }
@@ -217,7 +221,10 @@ final class OverlapCheck {
         return false;
     }
 
-    /** As {@link #intersects}, where {@code a} is one run, {@code b} is made of runs, and their bounds overlap. */
+    /**
+     * Works like {@link #intersects}, for the case that {@code a} is one block, {@code b} consists of blocks, and their
+     * bounds overlap.
+     */
     private boolean intersectsBlocks(StridedSet a, StridedSet b) throws BudgetSpent {
         if (b.axes().isEmpty()) {
             return true;
@@ -230,7 +237,7 @@ final class OverlapCheck {
                 narrowest = i;
             }
         }
-        // Every run of b starts a multiple of the pitch after the first.
+        // Every block of b starts a multiple of the pitch after the first.
         long lastStartBeforeEnd = a.high() - 1 - Math.floorMod(a.high() - 1 - b.low(), pitch);
         return lastStartBeforeEnd + b.width() > a.low() && intersectsAlong(a, b, narrowest);
     }
@@ -272,7 +279,8 @@ final class OverlapCheck {
         var list = new ArrayList<StridedSet>();
         for (int i = 0; i < layout.entries; i++) {
             long offset = layout.offset(i) - layout.low;
-            // Any two equal blocks make an entry, however far apart; their bounds are tighter one by one.
+            // Any two equal blocks form an entry, however far apart they are. Taken one by one, they have tighter
+            // bounds.
             if (layout.count(i) == 2) {
                 list.add(StridedSet.of(offset, 1, 0, layout.length(i), layout.child(i)));
                 list.add(list.getLast().moved(layout.stride(i)));

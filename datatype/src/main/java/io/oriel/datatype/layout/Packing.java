@@ -5,7 +5,7 @@ import io.oriel.error.OrielException;
 import io.oriel.memory.Buffers;
 import java.lang.ref.Reference;
 
-/** Copies part of a packed stream out of a typed buffer, or into one. */
+/** Checks and carries out the {@code pack} and {@code unpack} calls of a datatype. */
 enum Packing {
     PACK,
     UNPACK;

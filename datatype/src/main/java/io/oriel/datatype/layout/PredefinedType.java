@@ -11,9 +11,9 @@ import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** The predefined types: the elements that every datatype is made of, and that accumulates update atomically. */
+/** The predefined types. Every datatype consists of them, and an accumulate updates each such element atomically. */
 public enum PredefinedType {
-    /** Untyped: it matches any signature, and takes bitwise operations only. */
+    /** An untyped byte. It matches any signature, and takes bitwise operations only. */
     BYTE(Kind.BYTE, 1),
     BOOLEAN(Kind.BOOLEAN, 1),
     INT8(Kind.SIGNED, 1),
@@ -34,7 +34,7 @@ public enum PredefinedType {
     FLOAT_INT(Kind.PAIR, 8),
     DOUBLE_INT(Kind.PAIR, 12);
 
-    /** The groups of types that MPI's table of operations speaks of. */
+    /** The groups of types in MPI's table of reduction operations. */
     public enum Kind {
         BYTE,
         BOOLEAN,
@@ -42,7 +42,7 @@ public enum PredefinedType {
         UNSIGNED,
         FLOATING,
         COMPLEX,
-        /** A value, then an {@code int} index in the last four bytes of the span. */
+        /** A value, followed by an {@code int} index in the last four bytes of the true extent. */
         PAIR
     }
 
@@ -60,7 +60,10 @@ public enum PredefinedType {
         return kind;
     }
 
-    /** Returns the bytes from an element's first to its last: with SHORT_INT's inner hole, without end padding. */
+    /**
+     * Returns the number of bytes from an element's first to its last. That includes SHORT_INT's inner hole, but no
+     * padding at the end.
+     */
     public int trueExtent() {
         return trueExtent;
     }
@@ -70,12 +73,12 @@ public enum PredefinedType {
         return atomicInteger;
     }
 
-    /** Tells whether an element is one number, whose bits fit a {@code long}. */
+    /** Tells whether an element is one number whose bits fit in a {@code long}. */
     public boolean isScalar() {
         return kind != Kind.COMPLEX && kind != Kind.PAIR;
     }
 
-    /** Returns the element type of an array or a typed nio buffer; null for a segment or a {@code ByteBuffer}. */
+    /** Returns the element type of an array or a typed NIO buffer, and null for a segment or a {@code ByteBuffer}. */
     public static @Nullable PredefinedType ofBuffer(Object buffer) {
         if (buffer instanceof long[] || buffer instanceof LongBuffer) {
             return LONG;

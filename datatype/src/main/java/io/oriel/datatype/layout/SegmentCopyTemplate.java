@@ -15,14 +15,14 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The source of the general {@link CopyKernel}s. The two classes of base are constants, so the JIT knows each segment's exact
- * class. Every method wraps arrays in segments for itself and passes none on, so that escape analysis can
- * remove them. For the same reason each block size has its own loop.
+ * The template of the general {@link CopyKernel}s. The classes of the two bases are constants, so the JIT knows the
+ * exact class of each segment. Every method wraps arrays in segments itself and passes no segment on, so that escape
+ * analysis can remove them. For the same reason, each block size has its own loop.
  */
 final class SegmentCopyTemplate extends CopyKernel {
     private static final Class<?> FROM = ClassSpecializer.constant(MethodHandles.lookup(), Class[].class)[0];
     private static final Class<?> TO = ClassSpecializer.constant(MethodHandles.lookup(), Class[].class)[1];
-    /** No segment can wrap a {@code boolean[]}, so those go byte by byte. */
+    /** No segment can wrap a {@code boolean[]}, so such arrays are copied byte by byte. */
     private static final boolean BOOLEANS = FROM == boolean[].class || TO == boolean[].class;
 
     private static final boolean LITTLE_ENDIAN = ByteOrder.nativeOrder() == ByteOrder.LITTLE_ENDIAN;
@@ -218,7 +218,7 @@ final class SegmentCopyTemplate extends CopyKernel {
         }
     }
 
-    /** Copies blocks of 9 to 16 bytes as their first eight and their last eight, which may overlap. */
+    /** Copies each block of 9 to 16 bytes as its first eight and its last eight bytes, which may overlap. */
     private static void twoLongs(
             @Nullable Object fromBase,
             long from,
@@ -238,7 +238,7 @@ final class SegmentCopyTemplate extends CopyKernel {
         }
     }
 
-    /** Copies blocks of 17 to 32 bytes as their first sixteen and their last sixteen, which may overlap. */
+    /** Copies each block of 17 to 32 bytes as its first sixteen and its last sixteen bytes, which may overlap. */
     private static void fourLongs(
             @Nullable Object fromBase,
             long from,

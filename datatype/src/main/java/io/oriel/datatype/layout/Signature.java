@@ -5,11 +5,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The sequence of scalar types that a datatype's stream repeats. Only a struct of unlike members makes a new one, so
- * most types share their predefined type's, and match by identity.
+ * The type signature of a datatype, as the sequence of scalar types that its packed stream repeats. Only a struct with
+ * different member types creates a new signature. Most datatypes therefore share that of their predefined type, and
+ * match by identity.
  *
- * <p>Other streams are compared by a polynomial hash modulo the prime 2^61 - 1, in which a scalar at byte {@code p}
- * adds its code times {@code BASE^p}. That takes logarithmic time however the two sides are nested.
+ * <p>Other signatures are compared by a polynomial hash modulo the prime 2^61 - 1, in which a scalar at byte {@code p}
+ * adds its code times {@code BASE^p}. The comparison takes logarithmic time, however the two types are nested.
  */
 final class Signature {
     private static final long PRIME = (1L << 61) - 1;
@@ -25,17 +26,17 @@ final class Signature {
     private static final Signature FLOAT = scalar(7, 4);
     private static final Signature DOUBLE = scalar(8, 8);
 
-    /** Repeats of a signature, with the totals of everything before them. */
+    /** Repetitions of a signature, with the totals of all parts before them. */
     private record Part(Signature unit, long position, long values, long hash, long power) {}
 
     private final long bytes;
     private final long values;
     private final long hash;
-    /** {@code BASE^bytes}, which moves a hash past one repeat. */
+    /** This is {@code BASE^bytes}. Multiplying a hash by it shifts the hash by one repetition. */
     private final long power;
-    /** Empty for a single value: a scalar, or a complex number. */
+    /** This is empty for a single value, which is a scalar or a complex number. */
     private final Part[] parts;
-    /** The one scalar type that fills the stream, or null if there are several. */
+    /** The one scalar type of the whole signature, or null if there are several. */
     private final @Nullable Signature scalar;
 
     private Signature(long code, int width) {
@@ -88,12 +89,15 @@ final class Signature {
         return new Builder().add(this, bytes).add(INT32, Integer.BYTES).build();
     }
 
-    /** Returns the bytes in the widest scalar of a predefined type, which is its alignment in C. */
+    /** Returns the size of the widest scalar in a predefined type, which is the type's alignment in C. */
     long widestScalar() {
         return scalar != null ? scalar.bytes : Math.max(parts[0].unit.bytes, parts[1].unit.bytes);
     }
 
-    /** Tells whether the first {@code length} bytes of this stream, which are whole repeats, may be stored as another. */
+    /**
+     * Tells whether the first {@code length} bytes of this signature, which are whole repetitions, match those of
+     * another.
+     */
     boolean matches(Signature other, long length) {
         if (length == 0 || scalar == BYTE || other.scalar == BYTE) {
             return true;
@@ -104,7 +108,7 @@ final class Signature {
         return hashOf(length) == other.hashOf(length);
     }
 
-    /** Returns how many values the first bytes of the stream hold, or -1 if they end within one. */
+    /** Returns how many values the first bytes of a packed stream hold, or -1 if they end inside a value. */
     long valuesIn(long length) {
         long whole = length / bytes * values;
         long rest = length % bytes;
@@ -167,7 +171,7 @@ final class Signature {
         return sum >= PRIME ? sum - PRIME : sum;
     }
 
-    /** Multiplies modulo the prime, in which 2^61 is 1: the bits from there up are added to those below. */
+    /** Multiplies modulo the prime. Since 2^61 is 1 modulo the prime, the bits from 61 up are added to those below. */
     private static long times(long a, long b) {
         long low = a * b;
         return plus(low & PRIME, (Math.multiplyHigh(a, b) << 3) | (low >>> 61));
@@ -185,7 +189,7 @@ final class Signature {
         return result;
     }
 
-    /** Joins signatures end to end. */
+    /** Concatenates signatures. */
     static final class Builder {
         private final List<Part> parts = new ArrayList<>();
         private long bytes;
@@ -194,7 +198,7 @@ final class Signature {
         private long power = 1;
         private @Nullable Signature scalar;
 
-        /** Appends {@code length} bytes, which are whole repeats of {@code unit}. */
+        /** Appends {@code length} bytes, which are whole repetitions of {@code unit}. */
         Builder add(Signature unit, long length) {
             if (parts.isEmpty() || parts.getLast().unit != unit) {
                 closeLastPart();

@@ -6,24 +6,27 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A set of bytes, with the order of the stream forgotten: a core, copied to every point of a grid.
+ * An unordered set of bytes that consists of one shape, the <em>core</em>, copied to every point of a grid.
  *
  * @param low the lowest byte of the lowest copy
- * @param width the bytes from the core's lowest to its highest
- * @param core a layout of several entries, or null for a run
- * @param axes by ascending stride
+ * @param width the number of bytes from the core's lowest to its highest
+ * @param core a layout of several entries, or null for a contiguous block
+ * @param axes the axes of the grid, in ascending order of stride
  */
 record StridedSet(long low, long width, @Nullable Layout core, List<Axis> axes) {
     private static final Comparator<Axis> BY_STRIDE = Comparator.comparingLong(Axis::stride);
 
-    /** Two or more points, at a stride that is not negative. */
+    /** An axis of the grid. It has two or more points, and its stride is not negative. */
     record Axis(long count, long stride) {
         long reach() {
             return (count - 1) * stride;
         }
     }
 
-    /** Returns the bytes of {@code count} repeats of a child, or of a run of {@code length} if there is no child. */
+    /**
+     * Returns the bytes of {@code count} repetitions of a child layout, or of a block of {@code length} if there is no
+     * child.
+     */
     static StridedSet of(long offset, long count, long stride, long length, @Nullable Layout child) {
         StridedSet one;
         if (child == null) {
@@ -73,8 +76,9 @@ record StridedSet(long low, long width, @Nullable Layout core, List<Axis> axes) 
     }
 
     /**
-     * Returns this set, copied backwards along the axes of another: it meets the other's core exactly if this meets the
-     * whole of the other. An axis that only continues a finer one is merged into it. No stride may be 0.
+     * Returns this set, copied backwards along the axes of another set. The result intersects the other set's core
+     * exactly if this set intersects the whole other set. An axis that only continues a finer one is merged into it. No
+     * stride may be 0.
      */
     StridedSet sweptBack(StridedSet other) {
         var all = new ArrayList<>(axes);

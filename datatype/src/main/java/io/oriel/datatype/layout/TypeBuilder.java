@@ -5,8 +5,8 @@ import io.oriel.error.OrielException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Compiles one type from a list of blocks, in constant time for each. Every constructor comes down to this, so it is
- * the one place that knows MPI's rules for bounds, and that refuses overflow and deep nesting.
+ * Compiles one datatype from a list of blocks, in constant time for each block. Every constructor uses this class, so
+ * it is the one place that knows MPI's rules for bounds, and that refuses overflow and deep nesting.
  */
 public final class TypeBuilder {
     private static final int MAX_DEPTH = 64;
@@ -15,7 +15,7 @@ public final class TypeBuilder {
     private final boolean struct;
     private final LayoutBuilder layout = new LayoutBuilder();
     private final Signature.Builder signature = new Signature.Builder();
-    /** Parts from the first element with an inner hole on; until then it would equal {@code layout}. */
+    /** This builder exists from the first element with an inner hole on. Until then it would equal {@code layout}. */
     private @Nullable LayoutBuilder elementLayout;
 
     private int depth;
@@ -35,12 +35,12 @@ public final class TypeBuilder {
         this.elementType = elementType;
     }
 
-    /** Starts a type whose blocks are all made of {@code type}. */
+    /** Starts a type whose blocks all consist of {@code type}. */
     public static TypeBuilder around(String name, TypeMap type) {
         return new TypeBuilder(name, false, type.depth + 1, type.elementType());
     }
 
-    /** Starts a type that has the data of {@code type}, and so is nested no deeper. */
+    /** Starts a type that has the same data as {@code type}, and is therefore nested no deeper. */
     public static TypeBuilder like(String name, TypeMap type) {
         return new TypeBuilder(name, false, type.depth, type.elementType()).add(0, 1, type);
     }
@@ -50,7 +50,7 @@ public final class TypeBuilder {
         return new TypeBuilder("struct", true, 1, null);
     }
 
-    /** Returns a type with the layout and bounds of another, but made of BYTE, so that it matches any. */
+    /** Returns a type with the layout and bounds of another. It consists of BYTE, so that it matches any signature. */
     public static TypeMap bytesOf(TypeMap type) {
         var builder = new TypeBuilder("layout", false, type.depth, PredefinedType.BYTE);
         if (type.size() > 0) {
@@ -87,12 +87,12 @@ public final class TypeBuilder {
         return depth;
     }
 
-    /** Appends {@code count} elements, each one extent after the last. */
+    /** Appends {@code count} elements, each of which starts one extent after the previous one. */
     public TypeBuilder add(long displacement, long count, TypeMap type) {
         return add(displacement, count, type.extent(), type);
     }
 
-    /** Appends {@code count} elements, each {@code stride} bytes after the last. */
+    /** Appends {@code count} elements, each of which starts {@code stride} bytes after the previous one. */
     public TypeBuilder add(long displacement, long count, long stride, TypeMap type) {
         boolean hasData = count > 0 && type.size() > 0;
         if (struct) {
@@ -113,7 +113,9 @@ public final class TypeBuilder {
         return this;
     }
 
-    /** Members without data decide the predefined type only while no member has any. */
+    /**
+     * Appends a member of a struct. A member without data decides the element type only as long as no member has data.
+     */
     private void addMember(TypeMap type, boolean hasData) {
         depth = Math.max(depth, checkDepth(name, type.depth + 1));
         if (elements == 0 && (hasData || (elementType == null && !mixed))) {
@@ -146,7 +148,7 @@ public final class TypeBuilder {
         if (elementLayout != null) {
             elementLayout.add(displacement, count, stride, type.elementLayout);
         }
-        // Neither of these can exceed the size, which the layout has checked.
+        // Neither of these values can exceed the size, which the layout has checked.
         signature.add(type.signature, count * type.size());
         elements += type.elements(count);
     }
@@ -174,7 +176,7 @@ public final class TypeBuilder {
         }
     }
 
-    /** Finishes a type with bounds that stick, as MPI's resizing gives. */
+    /** Finishes a type with sticky bounds, as {@code MPI_Type_create_resized} does. */
     public TypeMap buildResized(long lowerBound, long extent) {
         return build(lowerBound, extent, true);
     }

@@ -6,7 +6,10 @@ import io.oriel.error.OrielException;
 import io.oriel.memory.Buffers;
 import org.jspecify.annotations.Nullable;
 
-/** A compiled datatype: its bounds, where its bytes are ({@link Layout}) and what they hold ({@link Signature}). */
+/**
+ * A compiled datatype. It has the type's bounds, its {@link Layout}, which says where the bytes are, and its
+ * {@link Signature}, which says what they hold.
+ */
 public final class TypeMap implements Datatype {
     private static final TypeMap[] PREDEFINED = new TypeMap[PredefinedType.values().length];
     private static final TypeMap[] PACKED = new TypeMap[PREDEFINED.length];
@@ -22,13 +25,16 @@ public final class TypeMap implements Datatype {
     }
 
     final Layout layout;
-    /** The layout with the holes inside elements filled; the same object if there are none. */
+    /**
+     * The layout with the holes inside predefined elements filled. It is the same object as {@code layout} if there are
+     * none.
+     */
     final Layout elementLayout;
-    /** The type's signature is this one, repeated. */
+    /** The type's signature is a repetition of this one. */
     final Signature signature;
 
     final Bounds bounds;
-    /** How many constructors deep the type is. */
+    /** The number of nested constructors in the type. */
     final int depth;
 
     private final String name;
@@ -36,19 +42,19 @@ public final class TypeMap implements Datatype {
     private final boolean predefined;
     private final long elements;
 
-    // Copied out of the layout and the bounds, to save the hot path a load.
+    // These values are copied from the layout and the bounds, which saves the hot path a load.
     private final long size;
     private final long extent;
     private final long low;
     private final long high;
     private final boolean contiguous;
 
-    /** The size if the type is dense and that is below 2^31; otherwise 0. */
+    /** The type's size if the type is contiguous and smaller than 2^31 bytes, and otherwise 0. */
     private final long contiguousSize;
 
     private final @Nullable PredefinedType scalarType;
 
-    /** The largest count known to name no byte twice. Losing a race to raise it only repeats a check. */
+    /** The largest count of elements that is known not to overlap. Losing a race to raise it only repeats a check. */
     private volatile long disjointCount;
 
     TypeMap(TypeBuilder built, Bounds bounds, boolean predefined) {
@@ -83,7 +89,10 @@ public final class TypeMap implements Datatype {
         return PREDEFINED[index(elementType)];
     }
 
-    /** Returns a predefined type without its end padding: its extent is {@link PredefinedType#trueExtent()}. */
+    /**
+     * Returns a predefined type without the padding at its end, so that its extent is
+     * {@link PredefinedType#trueExtent()}.
+     */
     public static TypeMap packed(PredefinedType elementType) {
         return PACKED[index(elementType)];
     }
@@ -92,7 +101,7 @@ public final class TypeMap implements Datatype {
         return elementType.ordinal();
     }
 
-    /** Tells whether any count of this type is one ascending run of count × size bytes, from offset 0. */
+    /** Tells whether any count of this type is one ascending block of count × size bytes that starts at offset 0. */
     public boolean isContiguous() {
         return contiguous;
     }
@@ -131,15 +140,21 @@ public final class TypeMap implements Datatype {
         return high - low;
     }
 
-    /** Returns the bytes of data in {@code count} elements, or throws COUNT if that is negative or overflows. */
+    /**
+     * Returns the number of data bytes in {@code count} elements, or throws COUNT if the count is negative or the
+     * result overflows.
+     */
     public long bytes(long count) {
         // Two factors below 2^31 cannot overflow.
         return (count | size) >>> 31 == 0 ? count * size : largeBytes(count);
     }
 
-    /** Returns the bytes of {@code count} elements if they are plainly one run from offset 0; otherwise 0. */
+    /**
+     * Returns the number of bytes in {@code count} elements if a quick check shows that they are one block from offset
+     * 0, and otherwise 0.
+     */
     public long contiguousBytes(long count) {
-        // All ones, unless the count is negative or so large that the product might overflow.
+        // The mask is all ones, unless the count is negative or so large that the product might overflow.
         return (count * contiguousSize) & ((count >>> 31) - 1) >> 63;
     }
 
@@ -180,14 +195,14 @@ public final class TypeMap implements Datatype {
         return new OrielException(ErrorClass.COUNT, count + " elements of " + this + " overflow 64 bits");
     }
 
-    /** Returns how many predefined elements, a pair being one, are in {@code count} elements of this type. */
+    /** Returns how many predefined elements are in {@code count} elements of this type. A pair counts as one. */
     public long elements(long count) {
         return bytes(count) == 0 ? 0 : count * elements;
     }
 
     /**
-     * Returns how many values are in the first bytes of a packed stream of this type, or -1 if those end within one. A
-     * pair is two values, and a complex number one.
+     * Returns how many values are in the first bytes of a packed stream of this type, or -1 if those end inside a
+     * value. A pair counts as two values, and a complex number as one.
      */
     public long elementsIn(long packedBytes) {
         if (packedBytes <= 0 || size == 0) {
@@ -196,7 +211,7 @@ public final class TypeMap implements Datatype {
         return signature.valuesIn(packedBytes);
     }
 
-    /** Throws TYPE if {@code count} elements name a byte twice. Only the first call for a count does any work. */
+    /** Throws TYPE if {@code count} elements have overlapping blocks. Only the first call for a count does any work. */
     public void checkNoOverlap(long count) {
         if (count > disjointCount) {
             searchForOverlap(count);
@@ -218,10 +233,11 @@ public final class TypeMap implements Datatype {
     }
 
     /**
-     * Checks that data of one type may be stored as another. A side made only of BYTE matches anything, pairs and
-     * complex numbers count as their parts, and signedness is ignored.
+     * Checks that data of one type may be stored as another type. A type that consists only of BYTE matches anything.
+     * Pairs and complex numbers count as their parts, and signedness is ignored.
      *
-     * @throws OrielException TRUNCATE if the destination is shorter; TYPE if it does not begin with the source's types
+     * @throws OrielException TRUNCATE if the destination is shorter than the source; TYPE if its signature does not
+     *     begin with the source's
      */
     public static void checkSignatures(TypeMap from, long fromCount, TypeMap to, long toCount) {
         long bytes = from.bytes(fromCount);

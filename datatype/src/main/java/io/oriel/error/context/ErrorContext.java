@@ -2,11 +2,11 @@ package io.oriel.error.context;
 
 import io.oriel.error.OrielException;
 
-/** Says where a failure happened, which the code that finds it seldom knows. */
+/** Adds the rank, window and call to an error. The code that detects an error seldom knows them. */
 public final class ErrorContext {
     private ErrorContext() {}
 
-    /** Returns the same failure, with a place in front of its reason. */
+    /** Returns the same error, with a context in front of its reason. */
     public static OrielException prefix(String place, OrielException failure) {
         var placed = new OrielException(failure.errorClass(), place + ": " + failure.reason(), failure.getCause());
         placed.setStackTrace(failure.getStackTrace());
@@ -17,8 +17,9 @@ public final class ErrorContext {
     }
 
     /**
-     * Returns the name of the call that the program made. That is {@code call}, unless the program called package
-     * {@code mpi}, whose methods have names of their own. It walks the stack, so it is for errors only.
+     * Returns the name of the call that the application made. That is {@code call}, unless the application called
+     * package {@code mpi}, whose methods have names of their own. This method walks the stack, so it is for errors
+     * only.
      */
     public static String calledMethod(String call) {
         return StackWalker.getInstance()

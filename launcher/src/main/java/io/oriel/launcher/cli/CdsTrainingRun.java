@@ -8,7 +8,9 @@ import mpi.MPI;
 import mpi.MPIException;
 import mpi.Win;
 
-/** Does once what most programs do, so that {@code bin/oriel} learns which classes to archive for a rank. */
+/**
+ * Makes the common calls once, so that {@code bin/oriel} learns which classes belong in a rank's class-data archive.
+ */
 final class CdsTrainingRun {
     private CdsTrainingRun() {}
 

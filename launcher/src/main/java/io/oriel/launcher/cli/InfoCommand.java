@@ -4,7 +4,7 @@ import io.oriel.config.Config;
 import io.oriel.ops.kernel.Kernels;
 import io.oriel.wireup.TransportSelector;
 
-/** {@code oriel info}. */
+/** The command {@code oriel info}. */
 final class InfoCommand {
     private InfoCommand() {}
 

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** What {@code bin/oriel} tells the JVM that runs the command. */
+/** The paths that {@code bin/oriel} passes to the JVM that runs the command. */
 final class InstallPaths {
     private InstallPaths() {}
 
@@ -23,11 +23,12 @@ final class InstallPaths {
 
     /**
      * Returns the command that starts a rank. On the module path, Oriel's Micrometer would hide a copy that the program
-     * has on its class path or in its jar, so it goes there only for the endpoint.
+     * has on its class path or in its jar, so it is put there only if the Prometheus endpoint is wanted.
      */
     static List<String> rankCommand(JavaArguments user, Map<String, String> environment) {
         if (user.usesClassPathOnly()) {
-            // Micrometer's classes are unpacked: a service look-up opens every jar, even in a job without metrics.
+            // Micrometer's classes are unpacked, because a service look-up opens every jar, even in a job without
+            // metrics.
             JavaArguments last = user.withLastOnClassPath(String.join(":", paths("oriel.micrometer.classes")));
             return RankCommand.command(last, paths("oriel.jars"), System.getProperty("oriel.archive"), environment);
         }

@@ -7,8 +7,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The work of {@code oriel java}. A JVM cannot turn into another, so this prints the command, and {@code bin/oriel}
- * becomes it. Every rank of a cluster job comes through here, which is why it does without picocli.
+ * The command {@code oriel java}. A JVM cannot replace itself with another, so this class prints the command line, and
+ * {@code bin/oriel} executes it. Every rank of a cluster job starts this way, so the class avoids the cost of loading
+ * picocli.
  */
 final class JavaCommand {
     private JavaCommand() {}

@@ -10,12 +10,15 @@ import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 
-/** The {@code oriel} command. Its model is built by calls, since reading annotations would add 0.1 s to every job. */
+/**
+ * The {@code oriel} command. Its picocli model is built by calls, because reading annotations would add 0.1 s to every
+ * job.
+ */
 final class Main {
     private Main() {}
 
     static void main(String[] arguments) {
-        // Looking for Groovy and for converters that no option needs takes as long as all the rest.
+        // Looking for Groovy and for converters that no option needs would take as long as all the rest.
         System.setProperty("picocli.disable.closures", "true");
         System.setProperty("picocli.converters.excludes", "java.(sql|time).*");
         var run = new RunCommand();
@@ -60,7 +63,10 @@ final class Main {
         return java;
     }
 
-    /** Of {@code java} and {@code bench} only the help is here: {@code bin/oriel} hands them to other classes. */
+    /**
+     * Runs a command line. For {@code java} and {@code bench} it only prints the help, because {@code bin/oriel} passes
+     * those commands to other classes.
+     */
     private static int execute(ParseResult parsed, RunCommand run) {
         if (CommandLine.printHelpIfRequested(parsed)) {
             return ExitCode.OK;

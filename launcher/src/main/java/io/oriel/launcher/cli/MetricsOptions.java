@@ -12,7 +12,7 @@ import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
-/** The options of {@code oriel run} that show what a job does. Each sets a variable for the ranks. */
+/** The options of {@code oriel run} for metrics and the report. Each sets an environment variable for the ranks. */
 final class MetricsOptions {
     private final OptionSpec port = OptionSpec.builder("--metrics-port")
             .paramLabel("P")
@@ -41,7 +41,7 @@ final class MetricsOptions {
         command.addOption(port).addOption(address).addOption(report);
     }
 
-    /** Returns the variables to add to an environment, and refuses now what every rank would refuse. */
+    /** Returns the variables to add to an environment. It refuses at once any value that every rank would refuse. */
     Map<String, String> variables(Map<String, String> environment, int ranks) {
         var variables = new HashMap<String, String>();
         add(variables, port, MetricsConfig.PORT);
@@ -71,7 +71,7 @@ final class MetricsOptions {
     /** Keeps a bare {@code --report} from taking the program's name as its file. */
     static final class ReportFileArgument implements IParameterPreprocessor {
         @Override
-        @SuppressWarnings("JdkObsolete") // The Stack is picocli's.
+        @SuppressWarnings("JdkObsolete") // picocli's interface uses Stack.
         public boolean preprocess(
                 Stack<String> arguments, CommandSpec command, ArgSpec option, Map<String, Object> info) {
             boolean attached = "=".equals(info.get("separator"));

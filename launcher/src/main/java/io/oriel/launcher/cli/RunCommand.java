@@ -21,11 +21,14 @@ import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Model.PositionalParamSpec;
 import picocli.CommandLine.TypeConversionException;
 
-/** {@code oriel run}. */
+/** The command {@code oriel run}. */
 final class RunCommand {
     private static final int MAX_RANKS = 4096;
 
-    /** How long a signal waits for the ranks to end and for their last output, which nobody may be reading. */
+    /**
+     * The time that the command waits after a signal for the ranks to end and for their last output, which nobody may
+     * be reading.
+     */
     private static final Duration TIME_TO_STOP = Duration.ofSeconds(5);
 
     private final OptionSpec rankCount = OptionSpec.builder("-n")
@@ -105,7 +108,7 @@ final class RunCommand {
         }
     }
 
-    /** Runs on SIGINT, SIGTERM and SIGHUP; the JVM then exits with 128 plus the signal's number. */
+    /** Stops the job on SIGINT, SIGTERM and SIGHUP. The JVM then exits with 128 plus the signal's number. */
     private static void stop(LocalLauncher job, CountDownLatch ended) {
         job.cancel(new JobExit(1, ""));
         try {
@@ -115,10 +118,10 @@ final class RunCommand {
         }
     }
 
-    /** Takes everything from the first argument that is not Oriel's, so that a program can have a -n of its own. */
+    /** Takes all arguments from the first that is not Oriel's, so that a program can have a -n option of its own. */
     static final class RemainingArguments implements IParameterConsumer {
         @Override
-        @SuppressWarnings("JdkObsolete") // The Stack is picocli's.
+        @SuppressWarnings("JdkObsolete") // picocli's interface uses Stack.
         public void consumeParameters(Stack<String> arguments, ArgSpec parameter, CommandSpec command) {
             parameter.setValue(new ArrayList<>(arguments.reversed()));
             arguments.clear();

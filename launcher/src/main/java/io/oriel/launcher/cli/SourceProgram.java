@@ -22,16 +22,16 @@ import javax.tools.StandardJavaFileManager;
 import javax.tools.ToolProvider;
 
 /**
- * Compiles a {@code .java} program once for all ranks. Left to {@code java}, every rank would spend a second on it,
- * and print every error. Anything out of the ordinary is left to {@code java} all the same.
+ * Compiles a {@code .java} program once for all ranks. If that were left to {@code java}, every rank would spend a
+ * second on it and print every error. Unusual cases are still left to {@code java}.
  */
 final class SourceProgram {
     private SourceProgram() {}
 
     /**
-     * Compiles the program, with the files beside it that it refers to.
+     * Compiles the program, together with the files beside it that it refers to.
      *
-     * @return the arguments that run it, or nothing once the compiler's errors have been printed
+     * @return the arguments that run the program, or nothing if the compiler has printed errors
      */
     static Optional<JavaArguments> compile(JavaArguments user, Path classes) throws IOException {
         Path source = Path.of(user.program().getFirst());
@@ -79,7 +79,10 @@ final class SourceProgram {
                 classes.toString());
     }
 
-    /** The JDK's commands expand {@code lib/*}, but the compiler's API does not. Every entry ends with a colon. */
+    /**
+     * Expands {@code lib/*}, as the JDK's commands do and the compiler's API does not. Every entry of the result ends
+     * with a colon.
+     */
     private static String expandWildcards(String classPath) throws IOException {
         var expanded = new StringBuilder();
         for (String entry : classPath.split(":", -1)) {
@@ -131,7 +134,7 @@ final class SourceProgram {
         return new JavaArguments(user.options(), classPath, null, program);
     }
 
-    /** As under java's own launcher, a public class need not have its file's name. */
+    /** Lets a public class have another name than its file, as java's own launcher does. */
     private static final class AnyName extends ForwardingJavaFileObject<JavaFileObject> {
         AnyName(JavaFileObject file) {
             super(file);

@@ -13,12 +13,12 @@ import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the endpoint and the report that a job's environment asks for. Only the endpoint loads Micrometer. */
+/** Runs the Prometheus endpoint and the report if a job's settings ask for them. Only the endpoint loads Micrometer. */
 public final class JobMetrics implements MetricsPlugin {
     private @Nullable PrometheusServer endpoint;
     private @Nullable Reporter reporter;
 
-    /** For the service loader. */
+    /** The service loader calls this constructor. */
     public JobMetrics() {}
 
     @Override

@@ -31,15 +31,15 @@ final class PrometheusServer {
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final HttpServer server;
 
-    /** Takes the port, and starts serving. */
+    /** Binds the port, and starts serving. */
     PrometheusServer(InetSocketAddress address, EngineStats stats) {
         registry.config().meterFilter(new LastingMaximum());
         RegistryBinding.open(stats, registry);
-        // Shows now, and not at the first scrape, whether the program's own Micrometer suits this registry.
+        // This scrape shows at once whether the application's own version of Micrometer works with this registry.
         String _ = registry.scrape();
         server = bind(address);
         server.createContext("/", this::answer);
-        // A thread for each request, so that a client that stalls keeps no other waiting.
+        // Each request gets its own thread, so that a client that stalls keeps no other waiting.
         server.setExecutor(Thread::startVirtualThread);
         // The server's thread is a daemon only if the thread that starts it is.
         CompletableFuture.runAsync(
@@ -90,7 +90,10 @@ final class PrometheusServer {
         return exchange.getRequestMethod().equals("HEAD");
     }
 
-    /** A timer takes a lock whenever its maximum expires, in the thread that records a wait. */
+    /**
+     * Keeps a timer's maximum from expiring. At each expiry, a timer would take a lock in the thread that records a
+     * wait.
+     */
     private static final class LastingMaximum implements MeterFilter {
         @Override
         public DistributionStatisticConfig configure(Meter.Id id, DistributionStatisticConfig config) {

@@ -2,15 +2,15 @@ package io.oriel.metrics.label;
 
 import java.util.Locale;
 
-/** The words under which meters and reports show things. */
+/** The labels that meters and reports use. */
 public final class Labels {
-    /** How many windows' names are told apart. */
+    /** The number of different window names that get their own label. */
     public static final int MAX_NAMES = 64;
 
-    /** Stands for the windows without a name. */
+    /** The label of the windows without a name. */
     public static final String UNNAMED = "(unnamed)";
 
-    /** Stands for the windows whose names are beyond the limit. */
+    /** The label of the windows whose names are beyond the limit. */
     public static final String OTHER = "(other)";
 
     private static final int MAX_CHARACTERS = 128;
@@ -18,7 +18,7 @@ public final class Labels {
 
     private Labels() {}
 
-    /** Returns a window's name as text of bounded length, which any encoder and any terminal can take. */
+    /** Returns a window's name as text of bounded length that is safe for any encoder and any terminal. */
     public static String ofName(String name) {
         if (name.isBlank()) {
             return UNNAMED;

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** One of the counts that the engine keeps for each window, and the counter that shows it. */
+/** Describes one of the counts that the engine keeps for each window, and the Micrometer counter that shows it. */
 record CounterSpec(
         String name, @Nullable String unit, String description, Tags tags, ToLongFunction<WindowStats> reader) {
     static final List<CounterSpec> ALL = all();

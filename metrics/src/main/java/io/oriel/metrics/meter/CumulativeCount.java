@@ -5,13 +5,13 @@ import java.util.HashSet;
 import java.util.Set;
 
 /**
- * What a changing set of windows has counted while each was in it, so no sum ever falls. Thread-safe. A registry reads
- * it under locks of its own, so nothing here calls a registry.
+ * Sums what the windows of a changing set have counted while each was in the set, so that no sum ever falls. The class
+ * is thread-safe. A registry reads it under the registry's own locks, so this class never calls a registry.
  */
 final class CumulativeCount {
     private final Set<WindowStats> windows = new HashSet<>();
 
-    /** What the windows had counted when they left, less what they had when they came. */
+    /** The sum of the windows' counts when they were removed, minus their counts when they were added. */
     private final long[] balance = new long[CounterSpec.ALL.size()];
 
     synchronized void add(WindowStats window, long[] counts) {
@@ -21,7 +21,7 @@ final class CumulativeCount {
         }
     }
 
-    /** Returns the window's counts at the moment that it left. */
+    /** Removes a window, and returns its counts at that moment. */
     synchronized long[] remove(WindowStats window) {
         windows.remove(window);
         long[] counts = CounterSpec.read(window);
@@ -31,7 +31,7 @@ final class CumulativeCount {
         return counts;
     }
 
-    /** Returns one of {@link CounterSpec#ALL}. */
+    /** Returns the sum for one of {@link CounterSpec#ALL}. */
     synchronized long count(int index) {
         return balance[index]
                 + windows.stream()

@@ -25,11 +25,12 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The meters of a set of windows: all of a rank's, or those with one name. A meter with tags of its own is registered
- * when it has something to show, since most windows use few of them. Thread-safe.
+ * The meters of a set of windows, which are either all of a rank's windows or those with one name. A meter with its own
+ * tags is registered only when it has something to show, because most windows use few of them. The class is
+ * thread-safe.
  */
 final class MeterSet {
-    /** From 1 µs to 10 s, in powers of ten. */
+    /** The buckets go from 1 µs to 10 s, in powers of ten. */
     private static final Duration[] BUCKETS = LongStream.iterate(1000, nanos -> nanos * 10)
             .limit(8)
             .mapToObj(Duration::ofNanos)
@@ -42,7 +43,7 @@ final class MeterSet {
     private final LongAdder contentions = new LongAdder();
     private final AtomicReferenceArray<@Nullable Timer> timers = new AtomicReferenceArray<>(WaitKind.values().length);
 
-    // Under this object's lock.
+    // This object's lock protects these fields.
     private final List<Meter> registered = new ArrayList<>();
     private final BitSet shown = new BitSet();
     private final Map<ErrorClass, Counter> errors = new EnumMap<>(ErrorClass.class);
@@ -67,18 +68,18 @@ final class MeterSet {
         return sum;
     }
 
-    /** Has a meter go when the others do. */
+    /** Remembers a meter, so that it is removed with the others. */
     synchronized void keep(Meter meter) {
         registered.add(meter);
     }
 
-    /** Adds a window, of which only what it counts beyond {@code counts} will show. */
+    /** Adds a window. The meters show only what the window counts beyond {@code counts}. */
     void add(WindowStats window, long[] counts) {
         sum.add(window, counts);
         show(counts);
     }
 
-    /** Registers a counter for each of a window's counts that has left zero. */
+    /** Registers a counter for each of a window's counts that is no longer zero. */
     synchronized void show(long[] counts) {
         for (int i = 0; i < counts.length; i++) {
             if (counts[i] != 0 && !shown.get(i)) {
@@ -136,7 +137,7 @@ final class MeterSet {
         return counter;
     }
 
-    /** Takes the meters out of the registry, for good. */
+    /** Removes the meters from the registry permanently. */
     synchronized void remove() {
         removed = true;
         registered.forEach(registry::remove);

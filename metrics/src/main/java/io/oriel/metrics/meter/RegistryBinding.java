@@ -17,9 +17,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one registry's meters in step with a process's windows. Everything counts twice: in the rank's totals, which
- * stay, and under the window's name, whose meters go with the last window of that name. So a window that lives between
- * two scrapes is not lost, and no counter falls or jumps.
+ * Keeps one registry's meters in step with a process's windows. Everything is counted twice. The rank's totals stay for
+ * the whole job, while the meters of a window name are removed with the last window of that name. A window that exists
+ * only between two scrapes is therefore not lost, and no counter falls or jumps.
  */
 public final class RegistryBinding implements StatsListener {
     private final EngineStats stats;
@@ -29,7 +29,7 @@ public final class RegistryBinding implements StatsListener {
     private final Map<WindowStats, MeterSet> byWindow = new ConcurrentHashMap<>();
     private final AtomicBoolean warned = new AtomicBoolean();
 
-    /** The counters tell of windows one event at a time, which guards this. */
+    /** The engine reports one window event at a time, so this map needs no lock. */
     private final Map<String, MeterSet> byLabel = new HashMap<>();
 
     private RegistryBinding(EngineStats stats, MeterRegistry registry) {
@@ -109,7 +109,7 @@ public final class RegistryBinding implements StatsListener {
 
     @Override
     public void waited(@Nullable WindowStats window, WaitKind waitKind, long nanos) {
-        // Not by shielded(), whose lambda would be an allocation.
+        // This does not use shielded(), because its lambda would be an allocation.
         try {
             totals.waited(waitKind, nanos);
             MeterSet named = window == null ? null : byWindow.get(window);
@@ -163,7 +163,10 @@ public final class RegistryBinding implements StatsListener {
         return counts;
     }
 
-    /** A registry runs its owner's filters and listeners. If they throw, the engine must not stop halfway in a call. */
+    /**
+     * Runs an action, and logs what it throws. A registry runs the application's filters and listeners, and an
+     * exception from them must not stop the engine in the middle of a call.
+     */
     private void shielded(Runnable step) {
         try {
             step.run();

@@ -3,14 +3,16 @@ package io.oriel.metrics.report;
 import java.util.Arrays;
 import java.util.LongSummaryStatistics;
 
-/** The traffic as a table with a row for each origin and a column for each target, shaded on a logarithmic scale. */
+/**
+ * Draws the traffic as a table with a row for each origin and a column for each target, shaded on a logarithmic scale.
+ */
 final class HeatMap {
     /** Up to this many columns, a cell has room for its figure. */
     private static final int MAX_FIGURES = 8;
 
     private static final int MAX_TICKS = 16;
 
-    /** The least ratio between the ends of the scale, so that nearly equal cells look nearly equal. */
+    /** The smallest ratio between the ends of the scale, so that nearly equal cells look nearly equal. */
     private static final int MIN_RANGE = 16;
 
     private final int ranks;

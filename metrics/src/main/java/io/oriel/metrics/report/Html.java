@@ -3,12 +3,13 @@ package io.oriel.metrics.report;
 import java.util.Arrays;
 import java.util.Locale;
 
-/** A page under construction. Whatever goes into a template's gaps is escaped, so a window's name stays text. */
+/** Builds an HTML page. Every argument of a template is escaped, so a window's name stays text. */
 final class Html {
     private final StringBuilder markup = new StringBuilder();
 
-    /** Appends a template of {@link String#format}. */
-    @SuppressWarnings("AnnotateFormatMethod") // The annotation is Error Prone's own, which is not a dependency.
+    /** Appends a template, which has the syntax of {@link String#format}. */
+    // The annotation that this check asks for is Error Prone's own, which is not a dependency.
+    @SuppressWarnings("AnnotateFormatMethod")
     void add(String template, Object... values) {
         Object[] safe = Arrays.stream(values)
                 .map(value -> value instanceof Number ? value : escape(value.toString()))

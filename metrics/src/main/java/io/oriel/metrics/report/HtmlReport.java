@@ -13,9 +13,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 
-/** A report as one web page, which has no script and refers to no other file. */
+/** Formats a report as one web page, which has no script and refers to no other file. */
 final class HtmlReport {
-    /** Up to this many ranks, their bars have the full height. */
+    /** Up to this many ranks, the bars have their full height. */
     private static final int MAX_ROOMY = 16;
 
     private final JobReport report;

@@ -10,25 +10,25 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * What a whole job did, for a {@link TextReport} or a {@link HtmlReport} to show.
+ * The totals of a whole job, which a {@link TextReport} or an {@link HtmlReport} shows.
  *
- * @param accounts by rank
+ * @param accounts the report of each rank
  * @param nodes the name of each rank's node
  */
 record JobReport(List<RankReport> accounts, List<String> nodes) {
     private static final int MAX_WINDOW_HINTS = 5;
 
-    /** A cheaper route: what took the dear one, and what to do. */
+    /** Advice about a cheaper data path. It says which traffic took the expensive path, and what to do about it. */
     record Hint(String finding, String advice) {}
 
-    /** The windows with one label, on all ranks. */
+    /** The totals of the windows with one label, over all ranks. */
     record Row(String label, WindowTotals totals) {}
 
     int ranks() {
         return accounts.size();
     }
 
-    /** Returns the size of the job and its time, in words. */
+    /** Returns the size of the job and its duration, in words. */
     String extent() {
         return Units.count(ranks(), "rank") + " on "
                 + Units.count(Set.copyOf(nodes).size(), "node") + ", " + Units.time(nanos());
@@ -58,7 +58,7 @@ record JobReport(List<RankReport> accounts, List<String> nodes) {
                 .toList();
     }
 
-    /** Returns the bytes by block of origins, then of targets. */
+    /** Returns the bytes that were moved, indexed by block of origins and then by block of targets. */
     long[][] traffic() {
         int blocks = accounts.getFirst().byBlock().size();
         long[][] traffic = new long[blocks][blocks];

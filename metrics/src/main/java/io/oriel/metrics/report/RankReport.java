@@ -17,13 +17,13 @@ import java.util.zip.DeflaterOutputStream;
 import java.util.zip.InflaterInputStream;
 
 /**
- * One rank's part of the report. It travels through the launcher, so its size does not grow with the job's.
+ * One rank's part of the report. It is sent through the launcher, so its size must not grow with that of the job.
  *
  * @param nanos the time from joining the job to closing it
  * @param outsideWindows the waits for messages and in collectives
- * @param windows by label
+ * @param windows the totals of the windows, by label
  * @param byBlock the bytes of this rank's operations on each {@linkplain #blockSize block} of ranks
- * @param heaviest the pairs with the most bytes, of which this rank is the origin
+ * @param heaviest the pairs of ranks with the most bytes, of those in which this rank is the origin
  */
 record RankReport(
         long nanos,
@@ -39,7 +39,7 @@ record RankReport(
                 Comparator.comparingLong(Pair::bytes).reversed();
     }
 
-    /** Returns how many neighbouring ranks share a row, and a column, of the traffic. */
+    /** Returns how many consecutive ranks share a row, and a column, of the traffic table. */
     static int blockSize(int ranks) {
         return Math.ceilDiv(ranks, MAX_BLOCKS);
     }

@@ -14,14 +14,14 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Adds up one rank's windows for the report, each under the name that it has when it ends. */
+/** Adds up one rank's windows for the report. Each window counts under the name that it has when it ends. */
 final class RankReportBuilder implements StatsListener {
     private final EndpointTable endpoints;
     private final long start = System.nanoTime();
     private final WindowTotals outsideWindows = new WindowTotals();
     private final Map<WindowStats, WindowTotals> live = new ConcurrentHashMap<>();
 
-    // Under this object's lock.
+    // This object's lock protects these fields.
     private final Map<String, WindowTotals> ended = new LinkedHashMap<>();
     private final long[] byTarget;
     private int names;
@@ -31,7 +31,7 @@ final class RankReportBuilder implements StatsListener {
         byTarget = new long[endpoints.size()];
     }
 
-    /** Ends the account, with any window that could not be closed. */
+    /** Finishes the rank's report, including any window that could not be closed. */
     synchronized RankReport close() {
         List.copyOf(live.keySet()).forEach(this::closed);
         return RankReport.of(
@@ -90,7 +90,10 @@ final class RankReportBuilder implements StatsListener {
         return ended.computeIfAbsent(label, _ -> new WindowTotals());
     }
 
-    /** Windows without a name are told apart by the call that made them, which is where a hint sends the reader. */
+    /**
+     * Returns a window's label. Windows without a name are labelled with the call that created them, so that a hint can
+     * point the reader there.
+     */
     private String label(WindowStats window) {
         String label = Labels.ofName(window.name());
         if (label.equals(Labels.UNNAMED)) {

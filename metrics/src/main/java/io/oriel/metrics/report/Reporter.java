@@ -11,7 +11,10 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a rank's account while its job runs. At the exit, rank 0 makes the report from all of them. */
+/**
+ * Collects a rank's totals while its job runs. When the job exits, rank 0 makes the report from the totals of all
+ * ranks.
+ */
 public final class Reporter {
     private final MetricsConfig settings;
     private final Host host;
@@ -28,12 +31,15 @@ public final class Reporter {
         engine.stats().addListener(builder);
     }
 
-    /** Ends this rank's account. Local. */
+    /** Stops counting on this rank. This call is local. */
     public void stop() {
         rankReport = builder.close();
     }
 
-    /** Collective, after {@link #stop}. If the page cannot be written after all, the summary takes its place. */
+    /**
+     * Gathers the totals and writes the report. This call is collective, and follows {@link #stop}. If the HTML file
+     * cannot be written after all, the text report is printed instead.
+     */
     public void publish() {
         byte[][] all = host.allGather(Objects.requireNonNull(rankReport).encode());
         if (host.rank() != 0) {

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** A report as plain text, which stays short for any job. */
+/** Formats a report as plain text, which stays short for a job of any size. */
 final class TextReport {
     private static final int MAX_WAITING_RANKS = 32;
     private static final int MAX_MATRIX_RANKS = 12;

@@ -6,7 +6,7 @@ import io.oriel.stats.WaitKind;
 import java.util.List;
 import java.util.Locale;
 
-/** Figures as a report writes them: in ASCII, and the same in every locale. */
+/** Formats the figures of a report, in ASCII and in the same way in every locale. */
 final class Units {
     private static final List<String> BYTES = List.of("B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB");
     private static final List<String> TIMES = List.of("ns", "us", "ms", "s");
@@ -29,7 +29,7 @@ final class Units {
         return count(count) + " " + noun + (count == 1 ? "" : "s");
     }
 
-    /** Never rounds a share to all or nothing. */
+    /** Formats a share as a percentage. It never rounds to 0% or 100%. */
     static String percent(long part, long whole) {
         long percent = Math.round(100.0 * part / Math.max(1, whole));
         if (percent == 0 && part > 0) {
@@ -46,7 +46,7 @@ final class Units {
         return waitKind == WaitKind.PSCW ? waitKind.name() : Labels.of(waitKind);
     }
 
-    /** Returns about three digits, and a unit. */
+    /** Returns a figure with about three digits, and its unit. */
     private static String scaled(long amount, int step, List<String> units) {
         double value = (double) amount;
         int unit = 0;

@@ -12,18 +12,21 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicLongArray;
 
-/** What some ranks did with some windows. Usages add up. Thread-safe. */
+/** The totals of what some ranks did with some windows. Totals can be added to each other. The class is thread-safe. */
 final class WindowTotals {
-    /** The counts that are neither by route nor by wait. */
+    /** The counts that belong neither to a data path nor to a kind of wait. */
     enum Figure {
         OPERATIONS,
         NATIVE_ATOMICS,
         EMULATED_ATOMICS,
         CONTENTIONS,
         ERRORS,
-        /** Bytes that stayed on their node, but could not be mapped because the memory is the program's own. */
+        /**
+         * The bytes that stayed on their node, but could not be copied through a mapping because the application
+         * allocated the memory itself.
+         */
         UNMAPPED_BYTES,
-        /** Bytes that stayed on their node, but took a fabric because the transport was forced. */
+        /** The bytes that stayed on their node, but went through a fabric because the transport was forced. */
         FORCED_BYTES
     }
 

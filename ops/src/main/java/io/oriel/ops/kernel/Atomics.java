@@ -9,8 +9,9 @@ import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
 
 /**
- * Operations on one aligned {@link PredefinedType#isAtomicInteger() word} by the CPU's atomics, all with volatile ordering. Only the low
- * half of an argument counts for a 32-bit type, and results are sign-extended whatever the type.
+ * Updates one aligned {@link PredefinedType#isAtomicInteger() 32- or 64-bit integer} with the CPU's atomic
+ * instructions, with volatile ordering. For a 32-bit type, only the low half of an argument counts. Results are
+ * sign-extended whatever the type.
  */
 public final class Atomics {
     private static final VarHandle INT = ValueLayout.JAVA_INT.varHandle();
@@ -19,7 +20,7 @@ public final class Atomics {
     private Atomics() {}
 
     /**
-     * Does {@code word = word OP operand} and returns the old value.
+     * Does {@code element = element OP operand} and returns the old value.
      *
      * @throws io.oriel.error.OrielException of class OP if the operation does not take integers
      */
@@ -27,7 +28,10 @@ public final class Atomics {
         return op == Op.SUM ? add(type, address, operand) : fetchAndOther(type, op, address, operand);
     }
 
-    /** Does {@link #fetchAndOp} on each word of a run, with the operands at another address, and keeps no old value. */
+    /**
+     * Does {@link #fetchAndOp} on each element of a block, with the operands at another address, and discards the old
+     * values.
+     */
     public static void apply(PredefinedType type, Op op, long operands, long address, long bytes) {
         Kernel kernel = Kernels.of(type, op);
         int width = type.trueExtent();
@@ -41,7 +45,7 @@ public final class Atomics {
         }
     }
 
-    /** Writes {@code value} if the word equals {@code expected}, and returns the old value either way. */
+    /** Writes {@code value} if the element equals {@code expected}, and returns the old value either way. */
     public static long compareAndSwap(PredefinedType type, long address, long expected, long value) {
         return type.trueExtent() == Long.BYTES
                 ? UnsafeMemory.compareAndExchangeLong(address, expected, value)

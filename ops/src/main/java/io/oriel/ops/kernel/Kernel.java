@@ -4,8 +4,8 @@ import io.oriel.datatype.layout.BlockAction;
 import io.oriel.datatype.layout.PredefinedType;
 
 /**
- * One operation on one type, over native memory at any alignment. Any thread may use a kernel, but it is not atomic:
- * the caller keeps other updates away, and has checked the addresses.
+ * Applies one operation to one type in native memory, at any alignment. Any thread may use a kernel, but a kernel is
+ * not atomic. The caller excludes other updates, and has checked the addresses.
  */
 public abstract class Kernel implements BlockAction {
     Kernel() {}
@@ -18,11 +18,11 @@ public abstract class Kernel implements BlockAction {
     public abstract void apply(long from, long fromStride, long to, long toStride, long blockBytes, long blocks);
 
     /**
-     * Returns {@code current OP operand} for a type that {@link PredefinedType#isScalar() is scalar}. All three are an element's
-     * bits, sign-extended whatever the type.
+     * Returns {@code current OP operand} for a type that {@link PredefinedType#isScalar() is scalar}. The arguments and
+     * the result are an element's bits, sign-extended whatever the type.
      */
     public abstract long combine(long current, long operand);
 
-    /** Does the work of {@link Scaling#apply}. Only for a kernel of PROD. */
+    /** Does the work of {@link Scaling#apply}. Only a kernel of PROD supports it. */
     abstract void scale(long factorAddress, long address, long count);
 }

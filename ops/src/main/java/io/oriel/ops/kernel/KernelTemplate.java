@@ -20,7 +20,10 @@ import java.lang.invoke.MethodHandles;
 import java.util.function.LongBinaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** The {@link ClassSpecializer template} of every kernel: the choice of loop, and the scalar loops. */
+/**
+ * The {@link ClassSpecializer template} of every kernel. It chooses between the vector and scalar loops, and contains
+ * the scalar ones.
+ */
 final class KernelTemplate extends Kernel {
     private static final TypeAndOp KEY = ClassSpecializer.constant(MethodHandles.lookup(), TypeAndOp.class);
     private static final LongBinaryOperator ARITHMETIC = ScalarOps.of(KEY);
@@ -34,13 +37,15 @@ final class KernelTemplate extends Kernel {
     private static final boolean LANEWISE = KEY.isLanewise();
     private static final boolean VECTORIZED = LANEWISE && VectorKernel.AVAILABLE;
 
-    /** Where a pair's index is. */
+    /** The offset of a pair's index. */
     private static final int INDEX = SPAN - Integer.BYTES;
 
-    /** The shortest block for a vector loop or a bulk copy. No vector is wider. */
+    /** The length of the shortest block that uses a vector loop or a bulk copy. No vector is wider. */
     private static final int LONG_BLOCK_BYTES = 256;
 
-    /** Made by the first long block. Threads may race to do so: the loops have no state. */
+    /**
+     * The vector loops, which the first long block creates. Threads may race to do so, because the loops have no state.
+     */
     private @Nullable VectorKernel vectors;
 
     @Override
@@ -87,7 +92,10 @@ final class KernelTemplate extends Kernel {
         }
     }
 
-    /** Scalars lead up to a vector boundary of the destination, so that no store straddles two cache lines. */
+    /**
+     * Combines a long block. It uses scalars up to a vector boundary of the destination, so that no store straddles two
+     * cache lines.
+     */
     private void vectorBlock(long from, long to, long bytes) {
         VectorKernel loops = vectors();
         long head = -to & (loops.vectorBytes() - 1) & -SPAN;
@@ -106,7 +114,10 @@ final class KernelTemplate extends Kernel {
         return loops;
     }
 
-    /** The mask also keeps this from being a counted loop, whose set-up would cost more than a short run does. */
+    /**
+     * Combines a block with scalars. The mask keeps the JIT from treating this as a counted loop, whose set-up would
+     * cost more than a short block does.
+     */
     private static void scalarBlock(long from, long to, long bytes) {
         for (long end = to + bytes; (to & ADDRESS_BITS) < end; from += SPAN, to += SPAN) {
             element(from & ADDRESS_BITS, to & ADDRESS_BITS);
@@ -175,7 +186,10 @@ final class KernelTemplate extends Kernel {
         return a > b ? direction : a < b ? -direction : Boolean.compare(Double.isNaN(a), Double.isNaN(b));
     }
 
-    /** Not {@link UnsafeMemory#getBits}: its profile is shared by all widths, and the JIT does not inline the rarer ones. */
+    /**
+     * Reads one number. It does not use {@link UnsafeMemory#getBits}, because all widths share that method's profile,
+     * and the JIT does not inline the rarer ones.
+     */
     private static long get(long address) {
         return switch (WIDTH) {
             case Byte.BYTES -> ALL.get(JAVA_BYTE, address);

@@ -11,11 +11,13 @@ import java.util.Arrays;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The kernel for each valid pair of type and operation, made on first use. */
+/** The table of kernels for the valid pairs of type and operation. Each kernel is made on first use. */
 public final class Kernels {
     private static final int OPS = Op.values().length;
 
-    /** Read without the lock: a kernel has no state to publish, and a stale null only leads to the lock. */
+    /**
+     * The table is read without the lock. A kernel has no state to publish, and a stale null only leads to the lock.
+     */
     private static final @Nullable Kernel[] TABLE = new Kernel[PredefinedType.values().length * OPS];
 
     private Kernels() {}
@@ -30,7 +32,7 @@ public final class Kernels {
         return kernel != null ? kernel : create(type, op);
     }
 
-    /** Throws what {@link #of} would. The commonest case, a sum of words, needs no look-up. */
+    /** Throws what {@link #of} would throw. The commonest case, a sum of 32- or 64-bit integers, needs no look-up. */
     public static void check(PredefinedType type, @Nullable Op op) {
         if (op != Op.SUM || !type.isAtomicInteger()) {
             of(type, op);
@@ -40,7 +42,7 @@ public final class Kernels {
     /**
      * Checks that compare-and-swap takes a type.
      *
-     * @throws OrielException of class TYPE unless it is an integer, BOOLEAN or BYTE
+     * @throws OrielException of class TYPE unless the type is an integer, BOOLEAN or BYTE
      */
     public static void checkCompareAndSwap(PredefinedType type) {
         if (!type.isScalar() || type.kind() == Kind.FLOATING) {
@@ -53,7 +55,7 @@ public final class Kernels {
         return VectorKernel.description();
     }
 
-    /** Lists the types that an operation takes, for a message. */
+    /** Lists the types that an operation takes, for an error message. */
     static String typesOf(Op op) {
         return Arrays.stream(PredefinedType.values())
                 .filter(type -> new TypeAndOp(type, op).isValid())

@@ -5,13 +5,16 @@ import io.oriel.ops.Op;
 import java.util.function.LongBinaryOperator;
 
 /**
- * What each operation does to one number. A function takes the sign-extended bits of the current value and of the
- * operand, and only the low {@link TypeAndOp#width()} bytes of its result count.
+ * Defines what each operation does to one number. A function takes the sign-extended bits of the current value and of
+ * the operand. Only the low {@link TypeAndOp#width()} bytes of its result count.
  */
 final class ScalarOps {
     private ScalarOps() {}
 
-    /** Returns the function of a valid cell. MINLOC and MAXLOC choose whole pairs, so theirs only moves the winner. */
+    /**
+     * Returns the function for a valid pair of type and operation. MINLOC and MAXLOC choose whole pairs, so their
+     * function only copies the chosen one.
+     */
     static LongBinaryOperator of(TypeAndOp key) {
         return switch (key.op()) {
             case REPLACE, MINLOC, MAXLOC -> (_, operand) -> operand;
@@ -66,7 +69,7 @@ final class ScalarOps {
         return value ^ Long.MIN_VALUE;
     }
 
-    /** Returns 0 for zero and 1 for the rest, without a branch that random data would mispredict. */
+    /** Returns 0 for zero and 1 for any other number, without a branch that random data would mispredict. */
     private static long truth(long value) {
         return (value | -value) >>> (Long.SIZE - 1);
     }

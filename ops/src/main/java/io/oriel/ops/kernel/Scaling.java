@@ -6,9 +6,11 @@ import io.oriel.error.OrielException;
 import io.oriel.ops.Op;
 import org.jspecify.annotations.Nullable;
 
-/** The first half of a scaled accumulate: multiplies elements by one factor, by the rules of {@link Op#PROD}. */
+/**
+ * Multiplies elements by one factor, by the rules of {@link Op#PROD}. This is the first step of a scaled accumulate.
+ */
 public final class Scaling {
-    /** Filled without a lock: the field of an entry is final, and two entries for one type are alike. */
+    /** The table is filled without a lock. An entry's field is final, and two entries for one type are equivalent. */
     private static final @Nullable Scaling[] TABLE = new Scaling[PredefinedType.values().length];
 
     private final Kernel product;
@@ -25,7 +27,7 @@ public final class Scaling {
     /**
      * Returns the scaling of a type.
      *
-     * @throws OrielException of class OP unless the type is an integer, floating or complex
+     * @throws OrielException of class OP unless the type is an integer, floating-point or complex type
      */
     public static Scaling of(PredefinedType type) {
         Scaling scaling = TABLE[type.ordinal()];
@@ -36,7 +38,10 @@ public final class Scaling {
         return scaling;
     }
 
-    /** Multiplies {@code count} contiguous elements in place by the one at {@code factorAddress}, not among them. */
+    /**
+     * Multiplies {@code count} contiguous elements in place by the element at {@code factorAddress}, which is not one
+     * of them.
+     */
     public void apply(long factorAddress, long address, long count) {
         product.scale(factorAddress, address, count);
     }

@@ -4,7 +4,7 @@ import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.PredefinedType.Kind;
 import io.oriel.ops.Op;
 
-/** A cell of the table of types and operations: the constant of a copy of a kernel template. */
+/** A pair of type and operation. Each copy of a kernel template has one as its constant. */
 record TypeAndOp(PredefinedType type, Op op) {
     boolean isValid() {
         Kind kind = type.kind();
@@ -19,7 +19,9 @@ record TypeAndOp(PredefinedType type, Op op) {
         };
     }
 
-    /** Returns the bytes of one number: the whole element, a part of a complex number, or the value of a pair. */
+    /**
+     * Returns the size of one number, which is the whole element, a part of a complex number, or the value of a pair.
+     */
     int width() {
         return switch (type.kind()) {
             case COMPLEX -> type.trueExtent() / 2;
@@ -36,7 +38,7 @@ record TypeAndOp(PredefinedType type, Op op) {
                 || type == PredefinedType.DOUBLE_INT;
     }
 
-    /** Tells whether the operation is arithmetic on each number by itself, as a vector instruction is. */
+    /** Tells whether the operation works on each number separately, as a vector instruction does. */
     boolean isLanewise() {
         return op != Op.REPLACE && op != Op.NO_OP && (type.isScalar() || op == Op.SUM);
     }

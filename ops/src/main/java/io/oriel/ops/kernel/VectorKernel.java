@@ -7,8 +7,8 @@ import jdk.incubator.vector.VectorShape;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The vector loops of one cell. Only {@link #of} and {@link #description} load the Vector API, which takes tens of
- * milliseconds.
+ * The vector loops for one pair of type and operation. Only {@link #of} and {@link #description} load the Vector API,
+ * which takes tens of milliseconds.
  */
 abstract class VectorKernel {
     private static final boolean MODULE_MISSING =
@@ -43,7 +43,7 @@ abstract class VectorKernel {
         if (MODULE_MISSING) {
             return "the JVM was started without --add-modules jdk.incubator.vector";
         }
-        // Only the optimising compiler turns the Vector API into vector instructions; without it, scalars are faster.
+        // Only the optimising compiler turns the Vector API into vector instructions. Without it, scalars are faster.
         String mode = System.getProperty("java.vm.info", "");
         if (mode.contains("interpreted mode") || mode.contains("emulated-client")) {
             return "the JVM's optimising compiler is off (-Xint or -XX:TieredStopAtLevel)";
@@ -51,12 +51,12 @@ abstract class VectorKernel {
         return null;
     }
 
-    /** Returns the size of one vector, a power of two. */
+    /** Returns the size of one vector, which is a power of two. */
     abstract int vectorBytes();
 
     /** Does {@code to = to OP from} on a whole number of vectors. */
     abstract void apply(long from, long to, long bytes);
 
-    /** Multiplies a whole number of vectors in place by one number, given as its sign-extended bits. */
+    /** Multiplies a whole number of vectors in place by one number, which is given as its sign-extended bits. */
     abstract void scale(long factor, long address, long bytes);
 }

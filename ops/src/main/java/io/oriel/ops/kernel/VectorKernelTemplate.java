@@ -10,7 +10,7 @@ import jdk.incubator.vector.VectorOperators;
 import jdk.incubator.vector.VectorShape;
 import jdk.incubator.vector.VectorSpecies;
 
-/** The {@link ClassSpecializer template} of every vector loop. Results equal those of {@link ScalarOps}. */
+/** The {@link ClassSpecializer template} of every vector loop. Its results equal those of {@link ScalarOps}. */
 final class VectorKernelTemplate extends VectorKernel {
     private static final TypeAndOp KEY = ClassSpecializer.constant(MethodHandles.lookup(), TypeAndOp.class);
     private static final boolean FLOATING = KEY.isFloating();
@@ -28,7 +28,8 @@ final class VectorKernelTemplate extends VectorKernel {
 
     @Override
     void apply(long from, long to, long bytes) {
-        // The JIT unrolls this shape and hoists its bounds checks; chunks and unrolling by hand measure slower.
+        // The JIT unrolls a loop of this shape and hoists its bounds checks. Chunking and unrolling by hand measure
+        // slower.
         for (long at = 0; at < bytes; at += VECTOR_BYTES) {
             applyStep(from + at, to + at);
         }
@@ -42,14 +43,15 @@ final class VectorKernelTemplate extends VectorKernel {
     }
 
     /**
-     * A vector is a slow heap object until it is compiled, and whenever it crosses a call that is not inlined. So a step
-     * keeps its vectors to itself, and being called once a vector, it is compiled long before its loop.
+     * Combines one vector. A vector is a slow heap object until its method is compiled, and whenever it crosses a call
+     * that is not inlined. This method therefore passes no vector on. It is called once for each vector, so the JIT
+     * compiles it long before the loop.
      */
     private static void applyStep(long from, long to) {
         Vector<Object> current = SPECIES.fromMemorySegment(UnsafeMemory.ALL, to, ORDER);
         Vector<Object> operands = SPECIES.fromMemorySegment(UnsafeMemory.ALL, from, ORDER);
         if (LOGICAL) {
-            // On 0 and 1, a logical operation is the bitwise one.
+            // On 0 and 1, a logical operation equals the bitwise one.
             current = current.lanewise(VectorOperators.UMIN, 1);
             operands = operands.lanewise(VectorOperators.UMIN, 1);
         }
@@ -62,7 +64,8 @@ final class VectorKernelTemplate extends VectorKernel {
                 .intoMemorySegment(UnsafeMemory.ALL, address, ORDER);
     }
 
-    @SuppressWarnings("unchecked") // The lane type differs between copies, but is the same throughout each.
+    // The lane type differs between copies of the template, but is the same throughout each copy.
+    @SuppressWarnings("unchecked")
     private static VectorSpecies<Object> species(boolean floating) {
         Class<?> lane = switch (KEY.width()) {
             case Byte.BYTES -> byte.class;

@@ -3,7 +3,7 @@ package io.oriel.ops.kernel;
 import io.oriel.datatype.layout.PredefinedType.Kind;
 import jdk.incubator.vector.VectorOperators;
 
-/** The Vector API's name for each lanewise operation. */
+/** Maps each lanewise operation to the Vector API's operator. */
 final class VectorOps {
     private VectorOps() {}
 

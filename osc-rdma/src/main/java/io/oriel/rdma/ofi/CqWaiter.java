@@ -2,19 +2,22 @@ package io.oriel.rdma.ofi;
 
 import io.oriel.rdma.EventFdWaiter;
 
-/** Puts the progress thread to sleep on the provider's descriptor, or on a timer if nothing would announce work there. */
+/**
+ * Puts the progress thread to sleep on the completion queue's file descriptor, or on a timer if the descriptor would
+ * not announce work.
+ */
 final class CqWaiter {
-    /** Between two polls when nothing would announce work. */
+    /** The time between two polls when the descriptor would not announce work. */
     private static final long POLL_INTERVAL_NANOS = 2_000_000;
 
     private final EventFdWaiter eventFd = new EventFdWaiter();
     private final OfiResources resources;
     private final DomainLock lock;
 
-    /** Racy: it only keeps the progress thread awake a little longer. */
+    /** A race on this flag is harmless, because it only keeps the progress thread awake a little longer. */
     private boolean wokenByProvider;
 
-    // Under the lock.
+    // The domain lock protects these fields.
     private boolean onDescriptor;
     private boolean retrying;
 
@@ -28,8 +31,9 @@ final class CqWaiter {
     }
 
     /**
-     * Notes a poll. Returns 1 for the first after the descriptor has ended a sleep, else 0: the provider serves reads,
-     * writes and atomics without a completion, and that is work too, with more likely to follow.
+     * Notes a poll. It returns 1 for the first poll after the descriptor has ended a sleep, and otherwise 0. The
+     * provider serves remote reads, writes and atomics without a completion. That counts as work too, and more is
+     * likely to follow.
      */
     int polled() {
         int work = wokenByProvider ? 1 : 0;
@@ -37,7 +41,10 @@ final class CqWaiter {
         return work;
     }
 
-    /** Makes the sleeper ask the provider anew, since a call may have left work that the descriptor does not show. */
+    /**
+     * Makes the sleeping thread call {@code fi_trywait} again, because a call may have left work that the descriptor
+     * does not show.
+     */
     void rearm() {
         if (onDescriptor) {
             onDescriptor = false;
@@ -45,7 +52,7 @@ final class CqWaiter {
         }
     }
 
-    /** Says whether the provider has refused something that only another poll will offer again. */
+    /** Notes whether the provider has refused an operation that only another poll will retry. */
     void retrying(boolean now) {
         retrying = now;
         if (now) {

@@ -15,11 +15,11 @@ import io.oriel.rdma.ofi.FabricAbi.FidEp;
 import java.lang.foreign.MemorySegment;
 
 /**
- * The calls that start operations. Each returns 0, or minus an error number. The provider reads the structs only during
- * a call, so one of each serves all. The caller holds the backend's lock.
+ * The libfabric calls that start operations. Each returns 0 or a negated error number. The provider reads the structs
+ * only during a call, so all calls share one of each. The caller holds the domain lock.
  */
 final class DataTransferCalls {
-    /** Where in an operation's buffer an atomic's results are; its operands are at the start. */
+    /** The offset of an atomic's results in its {@link TxEntry}'s buffer. The operands are at the start. */
     static final int RESULTS = OfiAtomics.MAX_BYTES;
 
     static final long DELIVERED = FabricAbi.FI_COMPLETION | FabricAbi.FI_DELIVERY_COMPLETE;
@@ -39,12 +39,16 @@ final class DataTransferCalls {
     private final long descriptor;
     private final long remote;
 
-    // Each is a struct fi_ioc, which a struct iovec is laid out like.
+    // Each of these is a struct fi_ioc, which has the same layout as a struct iovec.
     private final long local;
     private final long compared;
     private final long results;
 
-    /** @param buffersDescriptor that of the operations' own buffers */
+    /**
+     * Creates the calls.
+     *
+     * @param buffersDescriptor the memory descriptor of the entries' own buffers
+     */
     DataTransferCalls(OfiResources owner, boolean atomics, long buffersDescriptor) {
         this.buffersDescriptor = buffersDescriptor;
         endpoint = owner.endpoint();
@@ -82,12 +86,12 @@ final class DataTransferCalls {
         UnsafeMemory.putLong(atomic + FiMsgAtomic.RMA_IOV_COUNT, 1);
     }
 
-    /** Sends a copy, on which the provider will not report. */
+    /** Sends a message with {@code fi_inject}, which copies it and reports no completion. */
     long inject(OfiPeer peer, long address, int bytes) {
         return NativeCalls.call(inject, endpoint, address, bytes, peer.address, 0, 0);
     }
 
-    /** Sends the start of the operation's buffer. */
+    /** Sends the start of the entry's buffer. */
     long send(OfiPeer peer, TxEntry entry, int bytes, long flags) {
         range(local, entry.buffer(), bytes);
         UnsafeMemory.putLong(descriptor, buffersDescriptor);
@@ -96,7 +100,7 @@ final class DataTransferCalls {
         return NativeCalls.call(send, endpoint, message, flags);
     }
 
-    /** Starts the next piece of a read or write. */
+    /** Starts the next fragment of a read or write. */
     long transfer(OfiPeer peer, TxEntry entry, long bytes) {
         range(local, entry.address, bytes);
         UnsafeMemory.putLong(descriptor, entry.local.descriptor());
@@ -110,7 +114,7 @@ final class DataTransferCalls {
                 : NativeCalls.call(read, endpoint, transfer, FabricAbi.FI_COMPLETION);
     }
 
-    /** Starts an atomic whose operands are in the operation's buffer. */
+    /** Starts an atomic whose operands are in the entry's buffer. */
     long atomic(OfiPeer peer, TxEntry entry, int op, int datatype, int width, int words) {
         range(local, entry.buffer(), words);
         UnsafeMemory.putLong(descriptor, buffersDescriptor);

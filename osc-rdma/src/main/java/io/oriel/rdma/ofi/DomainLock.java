@@ -2,7 +2,9 @@ package io.oriel.rdma.ofi;
 
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** The lock around every call of libfabric. It costs one atomic instruction and allocates nothing. Not reentrant. */
+/**
+ * The lock around every call of libfabric. It costs one atomic instruction and allocates nothing. It is not reentrant.
+ */
 final class DomainLock {
     private static final int SPINS = 128;
 
@@ -15,7 +17,10 @@ final class DomainLock {
         }
     }
 
-    /** Lets waiting threads go first: one that polls holds the lock nearly all the time, and would starve them. */
+    /**
+     * Takes the lock after all waiting threads. A thread that polls holds the lock nearly all the time, and would
+     * otherwise starve them.
+     */
     void lockAfterWaiters() {
         for (int spin = 0; waiting.get() != 0 && spin <= SPINS; spin++) {
             pause(spin);

@@ -1,14 +1,15 @@
 package io.oriel.rdma.ofi;
 
 /**
- * What Oriel uses of libfabric's headers. A nested type is the struct of that name, and holds its members' offsets and
- * its size in {@code BYTES}. A test derives the C names from these, and compares every value with the headers.
+ * The parts of libfabric's headers that Oriel uses. Each nested type stands for the struct of that name, and holds the
+ * offsets of its members and, in {@code BYTES}, its size. A test derives the C names from these names, and compares
+ * every value with the headers.
  */
 final class FabricAbi {
-    /** The version of the interface that Oriel asks for, which is also the oldest library that will do. */
+    /** The interface version that Oriel asks for, which is also the oldest libfabric that it supports. */
     static final int VERSION = 1 << 16 | 17;
 
-    /** Room for any struct without a {@code BYTES}: they grow between versions. */
+    /** Enough bytes for any struct that has no {@code BYTES}. Those structs grow between versions. */
     static final int ROOMY = 256;
 
     static final long FI_MSG = 1L << 1;

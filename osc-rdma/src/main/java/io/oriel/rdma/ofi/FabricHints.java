@@ -3,15 +3,16 @@ package io.oriel.rdma.ofi;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the backend asks of libfabric. Tests narrow it, so that a software provider takes the paths of hardware.
+ * The hints that the transport passes to libfabric. Tests narrow them, so that a software provider takes the code paths
+ * of hardware.
  *
- * @param provider its exact name, or null for libfabric's first choice
+ * @param provider the provider's exact name, or null for libfabric's first choice
  * @param offeredModes the registration modes that the provider may demand
- * @param imposedModes those that the backend follows even if the provider does not demand them
- * @param fragmentBytes the most that one read or write carries, if the provider allows as much
+ * @param imposedModes the registration modes that the transport follows even if the provider does not demand them
+ * @param fragmentBytes the most bytes that one read or write carries, if the provider allows as many
  */
 record FabricHints(@Nullable String provider, int offeredModes, int imposedModes, long fragmentBytes) {
-    /** Providers count bytes in an {@code int} here and there, whatever limit they report. */
+    /** Fragments are limited, because some providers count bytes in an {@code int}, whatever limit they report. */
     static final FabricHints DEFAULT = new FabricHints(
             null,
             FabricAbi.FI_MR_LOCAL

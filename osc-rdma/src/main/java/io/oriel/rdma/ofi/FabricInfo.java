@@ -16,7 +16,7 @@ import java.lang.foreign.Arena;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** The provider that libfabric offers, and what it reports of itself: the owner of one {@code struct fi_info}. */
+/** Owns one {@code struct fi_info}, which describes the chosen provider and its limits. */
 final class FabricInfo implements AutoCloseable {
     private static final long ANY_ORDER =
             FabricAbi.FI_ORDER_RAR | FabricAbi.FI_ORDER_RAW | FabricAbi.FI_ORDER_WAR | FabricAbi.FI_ORDER_WAW;
@@ -27,7 +27,9 @@ final class FabricInfo implements AutoCloseable {
 
     private static final String RXM_OVER_TCP = "tcp;ofi_rxm";
 
-    /** What that provider can inject, which saves it a completion; unasked, it offers half. */
+    /**
+     * The TCP provider can inject this many bytes, which saves it a completion. Unless asked, it offers half as many.
+     */
     private static final long TCP_INJECT_BYTES = 128;
 
     private final Libfabric library;
@@ -38,14 +40,15 @@ final class FabricInfo implements AutoCloseable {
         this.library = library;
         this.fabricHints = fabricHints;
         this.info = info;
-        // Having found a provider that can confirm delivery, ask for that call by call: a message needs no such reply.
+        // The provider can confirm delivery. Ask for that in each RMA call and not by default, because a message needs
+        // no such reply.
         UnsafeMemory.putLong(member(FiInfo.TX_ATTR, FiTxAttr.OP_FLAGS), 0);
     }
 
     /**
-     * Returns libfabric's first choice, with atomics if it has them.
+     * Returns libfabric's first choice of provider, with atomics if it has them.
      *
-     * @param listenInterface where to listen, or null for the provider's default
+     * @param listenInterface the interface to listen on, or null for the provider's default
      */
     static FabricInfo choose(
             Libfabric library,
@@ -98,7 +101,7 @@ final class FabricInfo implements AutoCloseable {
         return (UnsafeMemory.getLong(info + FiInfo.CAPS) & FabricAbi.FI_ATOMIC) != 0;
     }
 
-    /** Tells whether atomics of up to that size apply in the order in which they were started. */
+    /** Tells whether atomics of up to a given size are applied in the order in which they were started. */
     boolean ordersAtomics(long bytes) {
         long order = UnsafeMemory.getLong(member(FiInfo.TX_ATTR, FiTxAttr.MSG_ORDER));
         return ((order & ANY_ORDER) == ANY_ORDER || (order & ATOMIC_ORDER) == ATOMIC_ORDER)
@@ -116,7 +119,7 @@ final class FabricInfo implements AutoCloseable {
         return ((modes | fabricHints.imposedModes()) & mode) != 0;
     }
 
-    /** Returns the bits that a key may have. */
+    /** Returns the bits that a remote key may have. */
     long keyMask() {
         long bytes = limit(FiInfo.DOMAIN_ATTR, FiDomainAttr.MR_KEY_SIZE);
         return bytes == 0 || bytes >= Long.BYTES ? -1 : (1L << (bytes * Byte.SIZE)) - 1;
@@ -155,7 +158,8 @@ final class FabricInfo implements AutoCloseable {
             long caps,
             @Nullable ListenInterface listenInterface,
             @Nullable String name) {
-        // The descriptor of 1.17's "net" stays readable for good, even under ofi_rxm, so an idle rank would spin.
+        // The descriptor of 1.17's "net" provider stays readable for ever, even under ofi_rxm, so an idle rank would
+        // spin.
         LongPredicate named = info -> name == null ? !name(info).startsWith("net") : name.equals(name(info));
         long injectBytes = RXM_OVER_TCP.equals(name) ? TCP_INJECT_BYTES : 0;
         long found;
@@ -170,14 +174,14 @@ final class FabricInfo implements AutoCloseable {
                     listenInterface.address().getHostAddress(),
                     named.and(FabricInfo::usesIp));
             if (found == 0) {
-                // A provider with addresses of its own kind listens on no interface.
+                // A provider with its own address format listens on no IP interface.
                 found = first(library, fabricHints, caps, injectBytes, null, named.and(info -> !usesIp(info)));
             }
         }
         return found == 0 ? null : new FabricInfo(library, fabricHints, found);
     }
 
-    /** Returns a copy of the first offer that passes the test, or 0. */
+    /** Returns a copy of the first {@code fi_info} in a list that passes the test, or 0. */
     private static long first(
             Libfabric library,
             FabricHints fabricHints,
@@ -220,7 +224,7 @@ final class FabricInfo implements AutoCloseable {
         UnsafeMemory.putLong(transmit + FiTxAttr.MSG_ORDER, FabricAbi.FI_ORDER_SAS);
         UnsafeMemory.putLong(UnsafeMemory.getLong(hints + FiInfo.RX_ATTR) + FiRxAttr.MSG_ORDER, FabricAbi.FI_ORDER_SAS);
         long domain = UnsafeMemory.getLong(hints + FiInfo.DOMAIN_ATTR);
-        // The backend has one lock around all calls, so the provider can do without its own.
+        // The transport holds one lock around all calls, so the provider needs no locks of its own.
         UnsafeMemory.putInt(domain + FiDomainAttr.THREADING, FabricAbi.FI_THREAD_DOMAIN);
         UnsafeMemory.putInt(domain + FiDomainAttr.RESOURCE_MGMT, FabricAbi.FI_RM_ENABLED);
         UnsafeMemory.putInt(domain + FiDomainAttr.MR_MODE, fabricHints.offeredModes());

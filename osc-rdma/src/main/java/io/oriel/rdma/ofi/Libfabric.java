@@ -11,7 +11,9 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import org.jspecify.annotations.Nullable;
 
-/** The process's libfabric. It exports few functions: the rest are found in the tables of its objects. */
+/**
+ * The loaded libfabric. The library exports few functions. The others are found in the function tables of its objects.
+ */
 final class Libfabric {
     private static final String SETTING = "ORIEL_LIBFABRIC";
     private static final String HINT =
@@ -23,20 +25,21 @@ final class Libfabric {
     private final int version;
 
     private Libfabric(String file) {
-        // Otherwise a library that Debian's build links takes over SIGSEGV as it loads.
+        // Without this setting, a library that Debian's build links to takes over SIGSEGV when it is loaded.
         NativeLibraries.setenv("IPATH_NO_BACKTRACE", "1", true);
-        // The monitor patches mmap and its kin under the running JVM.
+        // The memory monitor would patch mmap and related functions while the JVM is running them.
         NativeLibraries.setenv("FI_MR_CACHE_MONITOR", "disabled", false);
-        // Queues and buffers no larger than Oriel fills, to keep a rank's memory down.
+        // Queues and buffers are no larger than Oriel can fill, which keeps a rank's memory small.
         NativeLibraries.setenv("FI_OFI_RXM_RX_SIZE", "128", false);
         NativeLibraries.setenv("FI_OFI_RXM_MSG_RX_SIZE", "128", false);
         NativeLibraries.setenv("FI_OFI_RXM_BUFFER_SIZE", Integer.toString(Transport.MAX_MESSAGE_BYTES + 256), false);
-        // In microseconds: a new connection waits this long, and the progress thread spins meanwhile.
+        // A new connection waits this many microseconds, and the progress thread spins meanwhile.
         NativeLibraries.setenv("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000", false);
-        // That provider's own thread would spin for 10 ms after each message.
+        // The sockets provider's own thread would spin for 10 ms after each message.
         NativeLibraries.setenv("FI_SOCKETS_PE_WAITTIME", "0", false);
-        // It also leaves a partly received header in the socket. Linux then keeps charging the whole packet around that
-        // header to the receive buffer, and if the packet fills the buffer, the rest of the header never comes.
+        // That provider also leaves a partly received header in the socket. Linux then keeps charging the whole packet
+        // around that header to the receive buffer. If the packet fills the buffer, the rest of the header never
+        // arrives.
         NativeLibraries.setenv("FI_SOCKETS_MAX_BUF_SZ", Integer.toString(4 << 20), false);
 
         symbols = NativeLibraries.load(file, HINT);
@@ -56,12 +59,12 @@ final class Libfabric {
         return loaded;
     }
 
-    /** Returns the function in a slot of one of an object's tables. */
+    /** Returns the function in a slot of one of an object's function tables. */
     static MemorySegment method(long object, int table, int slot) {
         return MemorySegment.ofAddress(UnsafeMemory.getLong(UnsafeMemory.getLong(object + table) + slot));
     }
 
-    /** Calls a method of an object that returns an {@code int}. */
+    /** Calls an object's function that returns an {@code int}. */
     static int call(long object, int table, int slot, long a, long b, long c) {
         return (int) NativeCalls.call(method(object, table, slot), object, a, b, c, 0, 0);
     }

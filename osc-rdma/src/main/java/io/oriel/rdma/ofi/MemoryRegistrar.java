@@ -13,7 +13,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Registers memory in whichever mode the provider demands. The caller holds the backend's lock. */
+/** Registers memory in whichever mode the provider demands. The caller holds the domain lock. */
 final class MemoryRegistrar {
     private static final MemorySegment GETRANDOM = Libc.find("getrandom");
     private static final long LOCAL_ACCESS =
@@ -21,12 +21,12 @@ final class MemoryRegistrar {
 
     private static final int KEY_ATTEMPTS = 64;
 
-    /** The place of one memory region. It can be used again, so that a transfer need not allocate one. */
+    /** Holds one memory region. The object can be reused, so that a transfer need not allocate one. */
     static final class Registration {
         private long region;
         private int index;
 
-        /** Returns what calls pass beside local memory; 0 if it is not registered. */
+        /** Returns the descriptor that calls pass with local memory, or 0 if the memory is not registered. */
         long descriptor() {
             return region == 0 ? 0 : UnsafeMemory.getLong(region + FidMr.MEM_DESC);
         }
@@ -47,7 +47,11 @@ final class MemoryRegistrar {
     private final long keyMask;
     private final List<Registration> open = new ArrayList<>();
 
-    /** @param out a word of scratch */
+    /**
+     * Creates a registrar.
+     *
+     * @param out the address of eight bytes of scratch memory
+     */
     MemoryRegistrar(Libfabric library, FabricInfo fabricInfo, long domain, long endpoint, long out) {
         this.library = library;
         this.domain = domain;
@@ -60,23 +64,23 @@ final class MemoryRegistrar {
         keyMask = fabricInfo.requiresMrMode(FabricAbi.FI_MR_PROV_KEY) ? 0 : fabricInfo.keyMask();
     }
 
-    /** Makes memory fit to be the local side of an operation, which with most software providers it is already. */
+    /** Registers memory as the local side of an operation. Most software providers need no such registration. */
     void registerLocal(Registration registration, long address, long bytes, long access) {
         if (registersLocal) {
             register(registration, address, bytes, access);
         }
     }
 
-    /** Registers the backend's own buffers for good, and returns their descriptor. */
+    /** Registers the transport's own buffers permanently, and returns their descriptor. */
     long registerBuffers(long address, long bytes) {
         Registration registration = new Registration();
         registerLocal(registration, address, bytes, LOCAL_ACCESS);
         return registration.descriptor();
     }
 
-    /** Opens memory to peers, and returns the number by which they address its first byte. */
+    /** Registers memory for remote access, and returns the address that peers use for its first byte. */
     long registerRemote(Registration registration, long address, long bytes, Transport.Access access) {
-        // Hardware refuses an empty region, and nobody can access one.
+        // Hardware refuses an empty region, and no peer can access one.
         if (bytes > 0) {
             register(
                     registration,
@@ -87,7 +91,7 @@ final class MemoryRegistrar {
         return virtualAddresses ? address : 0;
     }
 
-    /** Does nothing if the place is empty. */
+    /** Closes a registration's region, if it holds one. */
     void release(Registration registration) {
         if (registration.region != 0) {
             Libfabric.close(registration.region);
@@ -129,7 +133,7 @@ final class MemoryRegistrar {
         }
     }
 
-    /** A key is all that guards a region, so one must not give away the next. */
+    /** Returns a random key. Only its key protects a region, so one key must not reveal the next. */
     private long randomKey() {
         if (keyMask != 0 && NativeCalls.call(GETRANDOM, out, Long.BYTES, 0) != Long.BYTES) {
             throw new IllegalStateException("the kernel gives no random bytes for a key");

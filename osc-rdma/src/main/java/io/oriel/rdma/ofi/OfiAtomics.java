@@ -8,12 +8,15 @@ import io.oriel.rdma.ofi.FabricAbi.FidDomain;
 import io.oriel.transport.AtomicCapabilities;
 import java.util.Set;
 
-/** The atomics that the provider confirms one by one: some claim the capability and have none. */
+/**
+ * The atomics that the provider supports. Each is queried separately, because some providers claim the capability and
+ * support none.
+ */
 final class OfiAtomics implements AtomicCapabilities {
-    /** Operands and results share an operation's buffer. The shm provider of 1.17 crashes at twice this. */
+    /** Operands and results share one entry's buffer. The shm provider of libfabric 1.17 crashes at twice this size. */
     static final int MAX_BYTES = 2048;
 
-    /** The providers, or upper layers of providers, that send an atomic to the target's CPU. */
+    /** The providers, or upper layers of providers, that carry out an atomic on the target's CPU. */
     private static final Set<String> SOFTWARE = Set.of("ofi_rxm", "ofi_rxd", "sockets", "shm");
 
     private final int[] narrow = new int[Operation.values().length];
@@ -50,7 +53,10 @@ final class OfiAtomics implements AtomicCapabilities {
         };
     }
 
-    /** Unsigned wherever the sign makes no difference, because only then does C define a sum that overflows. */
+    /**
+     * Returns libfabric's datatype. It is unsigned wherever the sign makes no difference, because C defines overflow
+     * only for unsigned types.
+     */
     static int datatype(Operation operation, int width) {
         if (operation == Operation.MIN || operation == Operation.MAX) {
             return width == Long.BYTES ? FabricAbi.FI_INT64 : FabricAbi.FI_INT32;

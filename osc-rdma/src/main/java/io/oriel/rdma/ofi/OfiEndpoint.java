@@ -8,13 +8,13 @@ import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.Transport;
 import java.nio.ByteBuffer;
 
-/** The way to one process. The provider connects on first use, and refuses everything until it has. */
+/** The endpoint to one peer. The provider connects on first use, and refuses every operation until it has connected. */
 final class OfiEndpoint implements Endpoint {
     private static final int KEY_BYTES = 2 * Long.BYTES;
 
     /**
-     * Up to here the data, and the request to confirm it, share one message. Beyond, messages cost a system call and two
-     * copies for each part, while a read or write costs one call and a reply whatever its size.
+     * Up to this size, the data and the request for its acknowledgement share one message. Beyond it, each message
+     * costs a system call and two copies, while an RMA read or write costs one call and one reply whatever its size.
      */
     private static final long RMA_THRESHOLD = Transport.MAX_MESSAGE_BYTES;
 
@@ -36,12 +36,14 @@ final class OfiEndpoint implements Endpoint {
         return peer;
     }
 
-    /** Returns what {@link #unpackKey} takes. */
+    /** Returns a packed remote key, as {@link #unpackKey} takes it. */
     static byte[] key(long base, long key) {
         return ByteBuffer.allocate(KEY_BYTES).putLong(base).putLong(key).array();
     }
 
-    /** Drops what nobody is left to read, and throws PROC_FAILED once a message that matters has been lost. */
+    /**
+     * Drops a message to a peer that has closed, and throws PROC_FAILED once a message to a running peer has been lost.
+     */
     @Override
     public boolean trySend(long address, int length) {
         if (length < 0 || length > Transport.MAX_MESSAGE_BYTES) {
@@ -65,7 +67,7 @@ final class OfiEndpoint implements Endpoint {
         }
     }
 
-    /** An arrival wakes the other process by itself. */
+    /** Does nothing, because an arriving message wakes the peer. */
     @Override
     public void wakePeer() {}
 
@@ -80,7 +82,7 @@ final class OfiEndpoint implements Endpoint {
         return new OfiRemoteMemory(parts.getLong(0), parts.getLong(Long.BYTES));
     }
 
-    /** Never DEAD: to a provider, a process that has died looks like a cut cable or a refused key. */
+    /** Never returns DEAD, because a provider cannot tell a dead process from a cut cable or a refused key. */
     @Override
     public State state() {
         return transport.hasClosed(peer.worldRank) ? State.EXITED : State.RUNNING;

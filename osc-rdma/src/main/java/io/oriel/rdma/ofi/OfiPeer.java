@@ -2,23 +2,23 @@ package io.oriel.rdma.ofi;
 
 import org.jspecify.annotations.Nullable;
 
-/** What the backend knows of its traffic to one process. Touched only under the backend's lock. */
+/** The state of the traffic to one peer. The domain lock protects it. */
 final class OfiPeer {
     final int worldRank;
 
-    /** Its {@code fi_addr_t}. */
+    /** The peer's {@code fi_addr_t}. */
     final long address;
 
-    /** That of the next message. */
+    /** The sequence number of the next message. */
     int sequence;
 
-    /** Whether it has been sent messages, and no farewell since. */
+    /** Whether messages have been sent to the peer, and no FIN since. */
     boolean needsFin;
 
-    /** Its operations that the provider has yet to report on. */
+    /** The number of operations to the peer whose completion the provider has yet to report. */
     int pending;
 
-    /** Why a message to it was lost, after which no other can be delivered in order. */
+    /** The reason why a message to the peer was lost. After a loss, no later message can be delivered in order. */
     @Nullable
     String failure;
 

@@ -6,7 +6,9 @@ import io.oriel.transport.AtomicCapabilities;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
 
-/** The transport {@code ofi}. Every job instantiates it, so it loads nothing until it is asked to. */
+/**
+ * The provider of the transport {@code ofi}. Every job instantiates it, so it loads libfabric only when it is asked to.
+ */
 public final class OfiProvider implements TransportProvider {
     @Override
     public String name() {

@@ -24,7 +24,10 @@ import java.lang.foreign.ValueLayout;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
-/** A process's endpoint, and the objects that it stands on. The caller holds the backend's lock. */
+/**
+ * Owns a process's libfabric endpoint, and the fabric, domain, address vector and completion queue below it. The caller
+ * holds the domain lock.
+ */
 final class OfiResources implements AutoCloseable {
     private static final int QUEUE_ENTRIES = 1024;
 
@@ -67,7 +70,8 @@ final class OfiResources implements AutoCloseable {
                             endpoint, Fid.OPS, FiOps.BIND, completionQueue, FabricAbi.FI_SEND | FabricAbi.FI_RECV, 0));
             library.check("fi_enable", Libfabric.call(endpoint, Fid.OPS, FiOps.CONTROL, FabricAbi.FI_ENABLE, 0, 0));
 
-            // Regions outlive the operations that the endpoint cancels, unless they are bound to it.
+            // Memory regions must outlive the operations that closing the endpoint cancels, unless they are bound to
+            // the endpoint.
             registrar = new MemoryRegistrar(library, fabricInfo, domain, endpoint, allocate(Long.BYTES));
             Runnable closeHandle = closers.pop();
             boolean bound = fabricInfo.requiresMrMode(FabricAbi.FI_MR_ENDPOINT);
@@ -99,7 +103,7 @@ final class OfiResources implements AutoCloseable {
         return registrar;
     }
 
-    /** Returns zeroed memory that lasts as long as the provider may touch it. */
+    /** Returns zeroed memory that stays valid for as long as the provider may touch it. */
     long allocate(long bytes) {
         return arena.allocate(bytes, 64).address();
     }
@@ -111,7 +115,7 @@ final class OfiResources implements AutoCloseable {
         return UnsafeMemory.ALL.asSlice(struct, UnsafeMemory.getLong(out)).toArray(ValueLayout.JAVA_BYTE);
     }
 
-    /** Returns the {@code fi_addr_t} for another endpoint's name. */
+    /** Inserts another endpoint's address into the address vector, and returns its {@code fi_addr_t}. */
     long insert(byte[] name) {
         UnsafeMemory.zero(struct, FabricAbi.ROOMY);
         UnsafeMemory.ALL.asSlice(struct, FabricAbi.ROOMY).copyFrom(MemorySegment.ofArray(name));
@@ -120,23 +124,29 @@ final class OfiResources implements AutoCloseable {
         return UnsafeMemory.getLong(out);
     }
 
-    /** Drives the provider, and returns the number of completions that it wrote, or minus an error number. */
+    /**
+     * Reads the completion queue, which drives progress. It returns the number of completions, or a negated error
+     * number.
+     */
     long read(long entries, int capacity) {
         return NativeCalls.call(read, completionQueue, entries, capacity);
     }
 
-    /** Takes the failure that {@link #read} announced. Returns its {@code fi_cq_err_entry}, or 0 if there is none. */
+    /**
+     * Reads the error that {@link #read} announced. It returns the address of the {@code fi_cq_err_entry}, or 0 if
+     * there is none.
+     */
     long readError() {
         UnsafeMemory.zero(struct, FabricAbi.ROOMY);
         return Libfabric.call(completionQueue, FidCq.OPS, FiOpsCq.READERR, struct, 0, 0) > 0 ? struct : 0;
     }
 
-    /** Returns the descriptor that is readable when there may be work, if the provider has one. */
+    /** Returns the file descriptor that is readable when there may be work, if the provider has one. */
     int descriptor() {
         return descriptor;
     }
 
-    /** Returns 0 if it is safe to block on the descriptor, or else minus an error number. */
+    /** Returns 0 if it is safe to block on the descriptor, and otherwise a negated error number. */
     int tryWait() {
         UnsafeMemory.putLong(out, completionQueue);
         return (int) NativeCalls.call(tryWait, fabric, out, 1);

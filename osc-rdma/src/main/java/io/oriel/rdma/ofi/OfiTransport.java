@@ -21,16 +21,19 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * One process's endpoint in libfabric. One lock covers every call of the library, and is never held while a receiver or
- * a completion runs, so those may start operations.
+ * The libfabric transport of one process. One lock, the domain lock, covers every call of the library. It is never held
+ * while a receiver or a completion callback runs, so those may start operations.
  */
 final class OfiTransport implements Transport {
     private static final int ENTRIES_PER_POLL = 16;
 
-    /** How long closing waits for peers that take nothing. */
+    /** The time that closing waits for peers that accept no messages. */
     private static final long CLOSE_NANOS = 5_000_000_000L;
 
-    /** With nothing in flight, a provider that refuses a message this long is dialling a process that has gone. */
+    /**
+     * If nothing is in flight and the provider refuses a message for this long, it is trying to connect to a process
+     * that has exited.
+     */
     private static final long REFUSED_NANOS = 100_000_000;
 
     private static final long CLOSE_PAUSE_NANOS = 50_000;
@@ -46,7 +49,7 @@ final class OfiTransport implements Transport {
     private final CqWaiter waiter;
     private final long entries;
 
-    /** What every address of the job starts with. */
+    /** The bytes with which every address of the job starts. */
     private final byte[] addressPrefix;
 
     private final byte[] address;
@@ -77,7 +80,7 @@ final class OfiTransport implements Transport {
     static OfiTransport open(Parameters parameters, FabricHints fabricHints) {
         ListenInterface listenInterface = ListenInterface.choose(parameters);
         Libfabric library = Libfabric.load(parameters.config());
-        // Providers hook signals as they start.
+        // Providers install signal handlers when they start.
         try (SavedSignalHandlers _ = SavedSignalHandlers.save()) {
             FabricInfo fabricInfo = FabricInfo.choose(library, fabricHints, parameters, listenInterface);
             OfiResources resources = null;
@@ -202,7 +205,7 @@ final class OfiTransport implements Transport {
         }
     }
 
-    /** The caller holds the lock. */
+    /** Tells whether the transport is closed. The caller holds the domain lock. */
     boolean isClosed() {
         return closed;
     }
@@ -264,7 +267,10 @@ final class OfiTransport implements Transport {
         }
     }
 
-    /** Closing an endpoint discards what it has queued, so first have each receiver confirm a last message. */
+    /**
+     * Sends each peer a FIN and waits for its delivery, because closing an endpoint discards the messages that it has
+     * queued.
+     */
     private void drain() {
         long start = System.nanoTime();
         long lastInFlight = start;

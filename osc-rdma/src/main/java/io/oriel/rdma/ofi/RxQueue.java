@@ -15,18 +15,18 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 
 /**
- * The buffers that wait for messages. A provider fills them in each sender's order, but may report them in another, and
- * other messages come by the {@link Lanes}. So a message is held until those with earlier sequence numbers have been
- * delivered. Only the polling thread calls it.
+ * The receive buffers. A provider fills them in the order in which each peer sent, but may report their completions in
+ * another order. A message is therefore held until those with earlier sequence numbers have been delivered. Only the
+ * thread that drives progress calls this class.
  */
 final class RxQueue {
     private static final int BUFFERS = 64;
     private static final int BUFFER_BYTES = MessageHeader.BYTES + Transport.MAX_MESSAGE_BYTES;
 
-    /** The provider's context, then the buffer, up to a whole cache line. */
+    /** Each entry has the provider's context and then the buffer, rounded up to whole cache lines. */
     static final int STRIDE = (FiContext2.BYTES + BUFFER_BYTES + 63) & -64;
 
-    /** One of the provider's buffers, or with no context a lane's slot; and the message in it. */
+    /** One receive buffer, with the sender and length of the message in it. */
     private static final class Buffer {
         final long context;
 
@@ -73,7 +73,7 @@ final class RxQueue {
         closed = new AtomicIntegerArray(worldSize);
     }
 
-    /** Tells whether a process has said farewell. Any thread may call it. */
+    /** Tells whether a peer's FIN has arrived. Any thread may call it. */
     boolean hasClosed(int worldRank) {
         return closed.get(worldRank) != 0;
     }
@@ -86,7 +86,7 @@ final class RxQueue {
         return !idle.isEmpty();
     }
 
-    /** Hands the idle buffers to the provider, as far as it takes them. The caller holds the backend's lock. */
+    /** Posts the idle buffers, as many as the provider takes. The caller holds the domain lock. */
     void post() {
         while (!idle.isEmpty()) {
             Buffer buffer = idle.getFirst();
@@ -118,12 +118,15 @@ final class RxQueue {
         }
     }
 
-    /** Takes back a buffer whose message was too long to be one of the job's, or whose sender has gone. */
+    /**
+     * Takes back a buffer whose receive failed, because the message was too long to be from this job or its sender has
+     * exited.
+     */
     void failed(long context) {
         idle.add(buffer(context));
     }
 
-    /** Delivers the messages whose turn has come. */
+    /** Delivers each message whose predecessors have been delivered. */
     void deliver(Transport.Receiver receiver) {
         int index = 0;
         while (index < arrived.size()) {
@@ -136,7 +139,7 @@ final class RxQueue {
                 index++;
             }
         }
-        // A message that is merely late has a buffer of its own.
+        // A message that is merely late would occupy one of the buffers.
         if (arrived.size() == buffers.length) {
             throw new OrielException(
                     ErrorClass.PROC_FAILED,

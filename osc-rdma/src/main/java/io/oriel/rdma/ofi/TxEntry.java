@@ -4,28 +4,31 @@ import io.oriel.rdma.ofi.FabricAbi.FiContext2;
 import io.oriel.transport.RemoteMemory;
 import org.jspecify.annotations.Nullable;
 
-/** A send, transfer or atomic that the provider will report on. Pooled, and touched only under the backend's lock. */
+/**
+ * A send, transfer or atomic whose completion the provider will report. Entries are pooled, and the domain lock
+ * protects them.
+ */
 final class TxEntry {
-    /** The address of the provider's scratch for it, by which a completion names it. */
+    /** The address of the entry's {@code fi_context2}, by which a completion identifies the entry. */
     final long context;
 
     final MemoryRegistrar.Registration local = new MemoryRegistrar.Registration();
 
-    /** Null while it is in the pool. */
+    /** The target of the operation, or null while the entry is in the pool. */
     @Nullable
     OfiPeer peer;
 
-    /** Null for a send. */
+    /** The callback for the end of the operation, or null for a send. */
     RemoteMemory.@Nullable Completion completion;
 
-    // What a read or write has left to do, the piece in flight included.
+    // These fields hold what a read or write has left to do, including the fragment in flight.
     boolean write;
     long address;
     long remote;
     long key;
     long bytes;
 
-    // Where an atomic's results go, and how many bytes they are.
+    // These fields hold the address and size of an atomic's results.
     long results;
     int resultBytes;
 
@@ -33,7 +36,7 @@ final class TxEntry {
         this.context = context;
     }
 
-    /** Returns its own registered memory, with room for a message in its envelope. */
+    /** Returns the entry's own registered memory, which has room for a message and its header. */
     long buffer() {
         return context + FiContext2.BYTES;
     }

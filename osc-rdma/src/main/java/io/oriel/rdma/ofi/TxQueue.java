@@ -11,16 +11,19 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Starts operations and sees them to their end. A method that starts one returns false if there is no room, or no
- * connection yet. The caller holds the backend's lock, except for {@link #runCompletions}.
+ * Starts operations and tracks them until they complete. A method that starts an operation returns false if there is no
+ * room, or no connection yet. The caller holds the domain lock, except for {@link #runCompletions}.
  */
 final class TxQueue {
     private static final int ENTRIES = 128;
 
-    /** So that a peer that has stalled leaves room for the others. */
+    /** This limit keeps a stalled peer from using up the entries that other peers need. */
     private static final int ENTRIES_PER_PEER = 48;
 
-    /** Some providers queue injected messages without limit, so one in this many takes an operation all the same. */
+    /**
+     * Some providers queue injected messages without limit, so one message in this many uses an entry although it could
+     * be injected.
+     */
     private static final int INJECTS_IN_A_ROW = 64;
 
     private static final long SENT = FabricAbi.FI_COMPLETION | FabricAbi.FI_INJECT_COMPLETE;
@@ -35,10 +38,10 @@ final class TxQueue {
     private final TxEntry[] entries = new TxEntry[ENTRIES];
     private final ArrayDeque<TxEntry> pool = new ArrayDeque<>(ENTRIES);
 
-    /** Transfers whose next piece the provider has yet to take. */
+    /** The transfers whose next fragment the provider has yet to accept. */
     private final ArrayDeque<TxEntry> unfinished = new ArrayDeque<>(ENTRIES);
 
-    /** Only the polling thread touches it. */
+    /** Only the thread that drives progress uses this queue. */
     private final ArrayDeque<Completion> completions = new ArrayDeque<>(ENTRIES);
 
     TxQueue(Libfabric library, FabricInfo fabricInfo, OfiResources resources, MessageHeader header) {
@@ -81,7 +84,7 @@ final class TxQueue {
                 : trackIfPosted(peer, calls.send(peer, entry, bytes, SENT));
     }
 
-    /** Passes on the result of starting a message, whose operation is in use if that worked. */
+    /** Tells whether the provider accepted a message, and marks its entry as in use if so. */
     private long trackIfPosted(OfiPeer peer, long result) {
         if (result == 0) {
             started(peer, null);
@@ -89,7 +92,7 @@ final class TxQueue {
         return result;
     }
 
-    /** Sends the last message, whose completion shows that all before it have arrived. */
+    /** Sends the FIN, whose completion shows that all earlier messages have arrived. */
     void sendFin(OfiPeer peer) {
         TxEntry entry = next(peer);
         if (entry != null) {
@@ -100,7 +103,11 @@ final class TxQueue {
         }
     }
 
-    /** @throws OrielException if it cannot start, now or later */
+    /**
+     * Starts a read or write.
+     *
+     * @throws OrielException if the transfer cannot start, now or later
+     */
     boolean transfer(
             OfiPeer peer, boolean write, long address, long remote, long key, long bytes, Completion completion) {
         TxEntry entry = next(peer);
@@ -119,7 +126,11 @@ final class TxQueue {
         return true;
     }
 
-    /** @throws OrielException if it cannot start, now or later */
+    /**
+     * Starts an atomic.
+     *
+     * @throws OrielException if the atomic cannot start, now or later
+     */
     boolean atomic(
             OfiPeer peer,
             AtomicCapabilities.Operation kind,
@@ -134,7 +145,7 @@ final class TxQueue {
         if (entry == null) {
             return false;
         }
-        // Copies cost less than registering the caller's memory.
+        // Copying costs less than registering the caller's memory.
         if (kind != AtomicCapabilities.Operation.READ) {
             long count = kind == AtomicCapabilities.Operation.COMPARE_AND_SWAP ? 2 : words;
             UnsafeMemory.copy(operands, entry.buffer(), count * width);
@@ -151,10 +162,10 @@ final class TxQueue {
         return true;
     }
 
-    /** Takes the provider's report on an operation: 0, or an error number. Only the polling thread calls it. */
+    /** Handles a completion, whose result is 0 or an error number. Only the thread that drives progress calls it. */
     void onCompletion(long context, int error) {
         long index = Math.floorDiv(context - base, RxQueue.STRIDE);
-        // A refused atomic yields further reports, on no operation.
+        // A refused atomic causes further completions, which belong to no operation.
         if (index < 0 || index >= ENTRIES) {
             return;
         }
@@ -186,7 +197,7 @@ final class TxQueue {
         return !unfinished.isEmpty();
     }
 
-    /** Offers the provider the next piece of each long transfer. Only the polling thread calls it. */
+    /** Posts the next fragment of each long transfer. Only the thread that drives progress calls it. */
     void resume() {
         for (int left = unfinished.size(); left > 0; left--) {
             TxEntry entry = unfinished.removeFirst();
@@ -200,14 +211,20 @@ final class TxQueue {
         }
     }
 
-    /** Calls the completions that are due, without the lock: they may start operations. Only the polling thread does. */
+    /**
+     * Runs the callbacks of completed operations. The thread that drives progress calls it without the lock, because a
+     * callback may start operations.
+     */
     void runCompletions() {
         for (Completion due; (due = completions.poll()) != null; ) {
             due.completed(null);
         }
     }
 
-    /** Returns a blank operation, which stays in the pool until it has {@link #started}; or null if there is no room. */
+    /**
+     * Returns an unused entry, or null if there is no room. The entry stays in the pool until {@link #started} is
+     * called.
+     */
     private @Nullable TxEntry next(OfiPeer peer) {
         TxEntry entry = peer.pending < ENTRIES_PER_PEER ? pool.peekFirst() : null;
         if (entry != null) {

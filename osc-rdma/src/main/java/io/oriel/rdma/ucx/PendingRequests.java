@@ -11,25 +11,25 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The operations that UCX has yet to finish. They are polled, so that no Java code runs inside UCX. Callers hold the
- * worker's lock, except where a method says otherwise.
+ * The operations that UCX has yet to complete. Their requests are polled, so that no Java code runs inside UCX. Callers
+ * hold the worker's lock, except where a method says otherwise.
  */
 final class PendingRequests {
     private static final int LIMIT = 1024;
 
-    /** Keeps a process that has stalled from taking the room of the others. */
+    /** This limit keeps a stalled peer from using up the requests that other peers need. */
     private static final int LIMIT_PER_PEER = 64;
 
     enum Kind {
         MESSAGE,
-        /** Its request ends when the source is free, and a flush follows. */
+        /** The request of a write completes when the source buffer is free. A flush then follows. */
         WRITE,
         FLUSH,
         READ,
         ATOMIC
     }
 
-    /** One operation. */
+    /** The state of one operation. */
     static final class UcxRequest {
         private final MemorySegment buffer = Arena.ofAuto().allocate(PostedReceives.SLOT_BYTES, Long.BYTES);
         private Kind kind = Kind.MESSAGE;
@@ -42,7 +42,7 @@ final class PendingRequests {
 
         private @Nullable UcxRemoteMemory remoteMemory;
 
-        /** Returns room for a message; or for an atomic's old value, and in the next word its operand. */
+        /** Returns memory for a message, or for an atomic's old value followed by its operand. */
         long buffer() {
             return buffer.address();
         }
@@ -52,7 +52,7 @@ final class PendingRequests {
             this.remoteMemory = remoteMemory;
         }
 
-        /** Says where an atomic's old value goes; 0 for nowhere. */
+        /** Sets the address to which an atomic's old value is copied. With 0, the value is discarded. */
         void fetchTo(long result, int width) {
             this.result = result;
             this.width = width;
@@ -65,7 +65,7 @@ final class PendingRequests {
     private final UcxRequest[] inFlight = new UcxRequest[LIMIT];
     private final ArrayDeque<UcxRequest> spare = new ArrayDeque<>();
 
-    /** Belongs to the thread that drives progress. */
+    /** Only the thread that drives progress uses this queue. */
     private final Queue<Completion> completions = new ArrayDeque<>();
 
     private int count;
@@ -84,7 +84,7 @@ final class PendingRequests {
         return countByPeer[worldRank] > 0;
     }
 
-    /** Returns a flight to {@link #track}, or null if there is no room. */
+    /** Returns an unused request to pass to {@link #track}, or null if there is no room. */
     @Nullable
     UcxRequest reserve(int worldRank, long endpoint) {
         if (count == LIMIT || countByPeer[worldRank] == LIMIT_PER_PEER) {
@@ -96,7 +96,7 @@ final class PendingRequests {
         return pending;
     }
 
-    /** Follows an operation, given what the function that started it has returned. */
+    /** Starts tracking an operation, given the result of the UCX function that started it. */
     void track(UcxRequest pending, Kind kind, long request) {
         pending.kind = kind;
         pending.request = request;
@@ -112,7 +112,7 @@ final class PendingRequests {
         waiter.workIsWaiting();
     }
 
-    /** Lands the flights that have ended, and returns how many. */
+    /** Completes the requests that UCX has finished, and returns how many there were. */
     int poll() {
         int before = count;
         count = 0;
@@ -128,14 +128,14 @@ final class PendingRequests {
         return before - count;
     }
 
-    /** Fails all flights. */
+    /** Fails all pending requests. */
     void failAll() {
         while (count > 0) {
             complete(inFlight[--count], Ucp.CONNECTION_RESET);
         }
     }
 
-    /** Calls the completions of the flights that have landed. The caller does not hold the lock. */
+    /** Runs the callbacks of the completed requests. The caller does not hold the lock. */
     void runCompletions() {
         for (Completion completion; (completion = completions.poll()) != null; ) {
             completion.completed(null);
@@ -152,7 +152,7 @@ final class PendingRequests {
             flush(pending);
             status = Ucp.status(pending.request);
         }
-        // UCX would wait for ever for the reply of a process that has gone.
+        // UCX would wait for ever for the reply of a process that has exited.
         return status == Ucp.IN_PROGRESS && failure != Ucp.OK ? failure : status;
     }
 

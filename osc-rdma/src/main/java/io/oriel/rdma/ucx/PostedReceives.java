@@ -8,13 +8,13 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /**
- * A ring of posted receives. UCX matches each sender's tagged messages in order, which it does not promise for active
- * messages, and calls nothing back for them. Callers hold the worker's lock.
+ * A ring of posted tag receives. The transport uses tagged messages because UCX matches them in each sender's order,
+ * which it does not promise for active messages, and because they need no callback. Callers hold the worker's lock.
  */
 final class PostedReceives {
     static final int SLOT_BYTES = MessageHeader.BYTES + Transport.MAX_MESSAGE_BYTES;
 
-    /** In place of a length: the oldest receive is still waiting. */
+    /** Takes the place of a length if the oldest receive has no message yet. */
     static final int EMPTY = -1;
 
     private static final int SLOTS = 32;
@@ -31,7 +31,10 @@ final class PostedReceives {
         }
     }
 
-    /** Returns the length of the oldest message with its envelope, {@link #EMPTY}, or 0 if it was cut or too long. */
+    /**
+     * Returns the length of the oldest message with its header, or {@link #EMPTY}, or 0 if the message was cut off or
+     * too long.
+     */
     int peek() {
         int status = Ucp.testReceive(requests[oldest], worker.params.received());
         if (status == Ucp.IN_PROGRESS) {
@@ -40,12 +43,12 @@ final class PostedReceives {
         return status == Ucp.OK ? (int) worker.params.receivedLength() : 0;
     }
 
-    /** Returns where the oldest message is, until {@link #next}. */
+    /** Returns the address of the oldest message, which is valid until {@link #next}. */
     long address() {
         return slots.address() + (long) oldest * SLOT_BYTES;
     }
 
-    /** Gives the oldest message's slot back to UCX. */
+    /** Posts the oldest message's buffer again. */
     void next() {
         long request = Ucp.receive(worker.handle(), address(), SLOT_BYTES, worker.params.receive());
         if (request <= 0) {
@@ -56,7 +59,7 @@ final class PostedReceives {
         oldest = (oldest + 1) % SLOTS;
     }
 
-    /** Drops what has arrived. */
+    /** Drops the messages that have arrived. */
     void discard() {
         while (peek() != EMPTY) {
             next();

@@ -8,8 +8,9 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /**
- * The functions of {@code ucp.h} that are called on jucx's handles through FFM: those that jucx lacks, and those for
- * which it would allocate. One that starts an operation returns 0 if that is done, a negative status, or a request.
+ * The functions of {@code ucp.h} that Oriel calls through FFM on jucx's handles, because jucx lacks them or would
+ * allocate. A function that starts an operation returns 0 if the operation is already complete, and otherwise a
+ * negative status or a request.
  */
 final class Ucp {
     static final int OK = 0;
@@ -40,7 +41,7 @@ final class Ucp {
         return NativeCalls.call(SEND, endpoint, from, bytes, 0, parameters, 0);
     }
 
-    /** Takes a message with any tag, so that none can pile up unmatched. */
+    /** Posts a receive for any tag, so that no message can pile up unmatched. */
     static long receive(long worker, long to, long bytes, long parameters) {
         return NativeCalls.call(RECEIVE, worker, to, bytes, 0, 0, parameters);
     }
@@ -73,7 +74,7 @@ final class Ucp {
         return (byte) NativeCalls.call(ARM, worker, 0, 0);
     }
 
-    /** Returns the status of whatever a function that starts an operation has returned. */
+    /** Returns the status of an operation, given the result of the function that started it. */
     static int status(long request) {
         return request > 0 ? (byte) NativeCalls.call(STATUS, request, 0, 0) : (int) request;
     }
@@ -82,7 +83,7 @@ final class Ucp {
         NativeCalls.call(CANCEL, worker, request, 0);
     }
 
-    /** Gives up whatever a function that starts an operation has returned. */
+    /** Frees the request of an operation, given the result of the function that started it. */
     static void free(long request) {
         if (request > 0) {
             NativeCalls.call(FREE, request, 0, 0);

@@ -5,14 +5,15 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /**
- * The structs that go to {@link Ucp}, which reads them during a call only. Each method fills in one block anew and
- * returns its address, so the worker's lock covers both it and the call. Fields are at the same place in all versions.
+ * The parameter structs for {@link Ucp}, which UCX reads only during a call. Each method fills in the same block of
+ * memory and returns its address, so the caller holds the worker's lock until the call has returned. The fields have
+ * the same offsets in all versions of UCX.
  */
 final class UcpParamBlock {
-    /** More than any of them, in any version: they grow at the end. */
+    /** This is larger than any of the structs in any version. They grow at the end. */
     static final int BYTES = 256;
 
-    // ucp_request_param_t, and the bits of its mask.
+    // The offsets in ucp_request_param_t, and the bits of its mask.
     static final int REQUEST_MASK = 0;
     static final int REQUEST_DATATYPE = 24;
     static final int REQUEST_REPLY = 40;
@@ -24,13 +25,13 @@ final class UcpParamBlock {
     static final int HOST_MEMORY = 0;
     static final int CONTIGUOUS_SHIFT = 3;
 
-    // ucp_ep_params_t.
+    // The offsets in ucp_ep_params_t.
     static final int ENDPOINT_MASK = 0;
     static final int ENDPOINT_HANDLER = 24;
     static final int ENDPOINT_HANDLER_ARGUMENT = 32;
     static final int HAS_HANDLER = 1 << 2;
 
-    // ucp_tag_recv_info_t.
+    // The offsets in ucp_tag_recv_info_t.
     static final int RECEIVED_LENGTH = 8;
 
     private final MemorySegment block = Arena.ofAuto().allocate(BYTES, Long.BYTES);
@@ -56,7 +57,7 @@ final class UcpParamBlock {
         return block.address();
     }
 
-    /** Returns room for what UCX tells of a received message. */
+    /** Returns memory for the {@code ucp_tag_recv_info_t} of a received message. */
     long received() {
         return block.address();
     }
@@ -65,7 +66,10 @@ final class UcpParamBlock {
         return UnsafeMemory.getLong(block.address() + RECEIVED_LENGTH);
     }
 
-    /** Naming the memory type saves UCX from looking it up, which 1.13 gets wrong for some calls. */
+    /**
+     * Returns the parameters of a request. They name the memory type, because UCX 1.13 looks it up wrongly for some
+     * calls.
+     */
     private long request(int mask) {
         UnsafeMemory.putInt(block.address() + REQUEST_MASK, mask | HAS_MEMORY_TYPE);
         UnsafeMemory.putInt(block.address() + REQUEST_MEMORY_TYPE, HOST_MEMORY);

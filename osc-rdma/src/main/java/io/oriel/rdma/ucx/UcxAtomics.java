@@ -2,7 +2,10 @@ package io.oriel.rdma.ucx;
 
 import io.oriel.transport.AtomicCapabilities;
 
-/** UCX's atomics: one word a call, only sums and swaps, and in order because {@link UcxRemoteMemory} fences them. */
+/**
+ * The atomics that the UCX transport offers. They update one integer in a call, and only add or swap. They are ordered
+ * because {@link UcxRemoteMemory} puts a fence between them.
+ */
 record UcxAtomics(boolean byCpu) implements AtomicCapabilities {
     static final int MISSING = -1;
 
@@ -11,7 +14,8 @@ record UcxAtomics(boolean byCpu) implements AtomicCapabilities {
             case READ, ADD -> Ucp.ATOMIC_ADD;
             case SWAP -> Ucp.ATOMIC_SWAP;
             case COMPARE_AND_SWAP -> Ucp.ATOMIC_CSWAP;
-            // UCX has these, but Debian's 1.13.1 combines the word with itself when a process targets its own memory.
+            // UCX has bitwise atomics, but Debian's 1.13.1 combines the integer with itself when a process targets its
+            // own memory.
             case AND, OR, XOR -> MISSING;
             case MIN, MAX, UNSIGNED_MIN, UNSIGNED_MAX -> MISSING;
         };

@@ -6,7 +6,7 @@ import io.oriel.transport.ListenInterface;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** Oriel's defaults for UCX's variables. What the user has set stays. */
+/** Sets Oriel's defaults for UCX's environment variables. A value that the user has set stays. */
 final class UcxConfig {
     private static final String ATOMIC_MODE = "UCX_ATOMIC_MODE";
     private static final String DEVICES = "UCX_NET_DEVICES";
@@ -20,18 +20,21 @@ final class UcxConfig {
         this.config = config;
     }
 
-    /** Sets what UCX reads as it is loaded. */
+    /** Sets the variables that UCX reads when it is loaded. */
     void beforeLoading() {
         // The JVM needs SIGSEGV and SIGHUP for itself.
         setDefault("UCX_ERROR_SIGNALS", "");
         setDefault("UCX_DEBUG_SIGNO", "0");
-        // The hooks patch mmap's code while the JVM's other threads may be running it.
+        // The memory hooks would patch mmap's code while the JVM's other threads may be running it.
         setDefault("UCX_MEM_EVENTS", "n");
-        // Saves a thread that waits for a debugging daemon.
+        // This setting saves a thread that waits for a debugging daemon.
         setDefault("UCX_VFS_ENABLE", "n");
     }
 
-    /** Sets what UCX reads for a new context. It warns of variables that it does not use, hence the conditions. */
+    /**
+     * Sets the variables that UCX reads for a new context. Some are set conditionally, because UCX warns of variables
+     * that it does not use.
+     */
     void beforeOpening(@Nullable ListenInterface listenInterface) {
         if (listenInterface != null) {
             setDefault(DEVICES, listenInterface.name());
@@ -40,14 +43,15 @@ final class UcxConfig {
         // A message that waited for a rendezvous with its sender would hold up those of all other senders.
         setDefault("UCX_RNDV_THRESH", "inf");
         if (Ucp.minorVersion() >= FIRST_MINOR_WITH_FENCE_MODE) {
-            // The other modes wait for a flush. Only atomics need order, and they share a lane.
+            // The other fence modes wait for a flush. Only atomics need ordering, and they share one UCX lane.
             setDefault("UCX_FENCE_MODE", "weak");
         }
         if (mayUseTcp()) {
             setDefault("UCX_TCP_CONN_NB", "y");
-            // TCP's own put is slower than emulation in large segments.
+            // The TCP transport's own put is slower than emulation with large segments.
             setDefault("UCX_TCP_PUT_ENABLE", "n");
-            // Each segment of an emulated transfer costs a system call, and a full message must fit in one.
+            // Each segment of an emulated transfer costs a system call, and the largest message must fit in one
+            // segment.
             if (config.find(SEND_SEGMENT) == null && config.find(RECEIVE_SEGMENT) == null) {
                 setDefault(SEND_SEGMENT, "256k");
                 setDefault(RECEIVE_SEGMENT, "256k");
@@ -59,7 +63,7 @@ final class UcxConfig {
         return config.get(ATOMIC_MODE, "cpu").equalsIgnoreCase("cpu");
     }
 
-    /** Returns the part of an error message that says where to look. */
+    /** Returns the part of an error message that says which settings to check. */
     String hint() {
         return "check UCX_TLS (%s), %s (%s) and %s (%s) against \"ucx_info -d\""
                 .formatted(

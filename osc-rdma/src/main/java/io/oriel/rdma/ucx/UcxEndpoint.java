@@ -12,9 +12,9 @@ import io.oriel.transport.Transport;
 import org.jspecify.annotations.Nullable;
 import org.openucx.jucx.ucp.UcpEndpoint;
 
-/** The way to one process. Its endpoint is made by the first message or transfer. */
+/** The endpoint to one peer. The first message or transfer creates its {@code ucp_ep}. */
 final class UcxEndpoint implements Endpoint {
-    /** UCX queues any number of messages from a process to itself. */
+    /** UCX would queue any number of messages from a process to itself, so this class sets a limit. */
     private static final int LIMIT_TO_SELF = 64;
 
     private final UcxWorker worker;
@@ -25,7 +25,7 @@ final class UcxEndpoint implements Endpoint {
     private final boolean toSelf;
     private final byte[] address;
 
-    // Under the worker's lock.
+    // The worker's lock protects these fields.
     private @Nullable UcpEndpoint endpoint;
     private long handle;
     private int undelivered;
@@ -47,7 +47,7 @@ final class UcxEndpoint implements Endpoint {
         this.address = address;
     }
 
-    /** Drops a message to a process that has gone, as the network would have a moment earlier. */
+    /** Drops a message to a peer that has exited, as the network would have done a moment earlier. */
     @Override
     public boolean trySend(long from, int length) {
         if (length < 0 || length > Transport.MAX_MESSAGE_BYTES) {
@@ -78,7 +78,7 @@ final class UcxEndpoint implements Endpoint {
         }
     }
 
-    /** A message wakes its receiver by itself. */
+    /** Does nothing, because an arriving message wakes the peer. */
     @Override
     public void wakePeer() {}
 
@@ -87,13 +87,16 @@ final class UcxEndpoint implements Endpoint {
         return new UcxRemoteMemory(worker, requests, this, key);
     }
 
-    /** A connection breaks alike whether its process exits or dies, so calling it dead is left to those who know. */
+    /**
+     * Never returns DEAD, because a connection breaks in the same way whether its peer exits or dies. The failure
+     * detector decides that.
+     */
     @Override
     public State state() {
         return failure() == Ucp.OK ? State.RUNNING : State.EXITED;
     }
 
-    // The callers of the rest hold the worker's lock.
+    // The callers of the remaining methods hold the worker's lock.
 
     int failure() {
         return worker.failure(worldRank);
@@ -103,7 +106,7 @@ final class UcxEndpoint implements Endpoint {
         return !requests.anyTo(worldRank);
     }
 
-    /** Notes the delivery of a message that this link, being the one to this process, has sent. */
+    /** Notes the delivery of a message that this process has sent to itself through this endpoint. */
     void delivered() {
         undelivered--;
     }
@@ -117,12 +120,12 @@ final class UcxEndpoint implements Endpoint {
         return endpoint;
     }
 
-    /** Returns the endpoint's handle, once {@link #reserve} has been called. */
+    /** Returns the {@code ucp_ep_h}. The caller has called {@link #reserve} before. */
     long handle() {
         return handle;
     }
 
-    /** Returns a flight to launch, or null if there is no room. */
+    /** Returns an unused request for an operation to this peer, or null if there is no room. */
     @Nullable
     UcxRequest reserve() {
         worker.checkOpen();
@@ -130,7 +133,10 @@ final class UcxEndpoint implements Endpoint {
         return requests.reserve(worldRank, handle);
     }
 
-    /** Starts asking the process to confirm that all has arrived, if anything was sent. Nothing is in flight. */
+    /**
+     * Starts a flush that confirms that everything sent to the peer has arrived, if anything was sent. No request may
+     * be pending.
+     */
     void confirm() {
         UcxRequest pending = endpoint != null && failure() == Ucp.OK ? reserve() : null;
         if (pending != null) {

@@ -16,7 +16,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.openucx.jucx.NativeLibs;
 
-/** Loads UCX and then jucx, once, or says what to do about the one that is missing. */
+/** Loads UCX and then jucx, once. If either is missing, the error says how to get it. */
 final class UcxLoader {
     private static final String SETTING = "ORIEL_UCX_LIBRARY";
     private static final String SONAME = "libucp.so.0";
@@ -37,7 +37,7 @@ final class UcxLoader {
         }
     }
 
-    /** Returns a function of the library, which has been loaded. */
+    /** Returns a function of the loaded library. */
     static synchronized MemorySegment find(String function) {
         return Objects.requireNonNull(loaded).findOrThrow(function);
     }
@@ -49,7 +49,7 @@ final class UcxLoader {
     private static void requireJucx() {
         try {
             Class<?> jucx = Class.forName("org.openucx.jucx.NativeLibs", false, UcxLoader.class.getClassLoader());
-            // Lets jucx be on the class path while Oriel is on the module path.
+            // This lets jucx be on the class path while Oriel is on the module path.
             UcxLoader.class.getModule().addReads(jucx.getModule());
         } catch (ClassNotFoundException e) {
             throw new OrielException(
@@ -60,7 +60,7 @@ final class UcxLoader {
         }
     }
 
-    /** Its JNI library binds to the UCX that is already loaded. */
+    /** Loads jucx, whose JNI library binds to the UCX that is already loaded. */
     private static void loadJucx() {
         String architecture = System.getProperty("os.arch");
         if (UcxLoader.class.getClassLoader().getResource("libjucx_" + architecture + ".so") == null) {
@@ -80,7 +80,10 @@ final class UcxLoader {
         removeExtractedCopy();
     }
 
-    /** jucx removes its temporary folder only when the JVM exits in order, which an aborted rank's does not. */
+    /**
+     * Removes jucx's temporary folder. jucx does so itself only when the JVM exits normally, which an aborted rank's
+     * JVM does not.
+     */
     private static void removeExtractedCopy() {
         try {
             for (String mapping : Files.readAllLines(Path.of("/proc/self/maps"), StandardCharsets.ISO_8859_1)) {

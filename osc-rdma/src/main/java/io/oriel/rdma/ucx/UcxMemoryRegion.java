@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 import org.openucx.jucx.ucp.UcpMemory;
 
 /**
- * Registered memory. Its key has no part of UCX's if there are no bytes to register.
+ * Memory that is registered with UCX. Its key has the following layout, without UCX's part if the memory is empty.
  *
  * <pre>
  *  0         8        16
@@ -21,7 +21,7 @@ final class UcxMemoryRegion implements MemoryRegion {
     private final @Nullable UcpMemory memory;
     private final byte[] key;
 
-    /** The caller holds the worker's lock. */
+    /** Registers memory. The caller holds the worker's lock. */
     UcxMemoryRegion(UcxWorker worker, long address, long bytes, Transport.Access access) {
         this.worker = worker;
         memory = bytes == 0 ? null : worker.register(address, bytes, access);

@@ -5,7 +5,10 @@ import io.oriel.error.OrielException;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
 
-/** The transport {@code ucx}. Every job makes one, so it touches neither jucx nor UCX until it is asked to. */
+/**
+ * The provider of the transport {@code ucx}. Every job instantiates it, so it loads jucx and UCX only when it is asked
+ * to.
+ */
 public final class UcxProvider implements TransportProvider {
     @Override
     public String name() {

@@ -11,9 +11,12 @@ import io.oriel.transport.Transport;
 import org.jspecify.annotations.Nullable;
 import org.openucx.jucx.ucp.UcpRemoteKey;
 
-/** Another process's registered memory. Ranges are checked here, because a target that emulates RMA checks nothing. */
+/**
+ * A peer's registered memory. This class checks the range of each access, because a target that emulates RMA checks
+ * nothing.
+ */
 final class UcxRemoteMemory implements RemoteMemory {
-    /** A transfer takes a confirmation of its own, which only pays once it saves a second message. */
+    /** An RMA transfer needs a flush of its own, so it only pays once the data would take a second message. */
     private static final long RMA_THRESHOLD = 2L * Transport.MAX_MESSAGE_BYTES;
 
     private final UcxWorker worker;
@@ -23,7 +26,7 @@ final class UcxRemoteMemory implements RemoteMemory {
     private final long start;
     private final long size;
 
-    // Under the worker's lock. The first transfer unpacks the key, since that takes an endpoint.
+    // The worker's lock protects these fields. The first transfer unpacks the key, because unpacking needs an endpoint.
     private @Nullable UcpRemoteKey unpacked;
     private long remoteKey;
     private int transfers;
@@ -62,7 +65,10 @@ final class UcxRemoteMemory implements RemoteMemory {
         return tryCopy(Kind.READ, to, offset, bytes, completion);
     }
 
-    /** Always fetches: the reply shows that the word has been updated, which would otherwise take a flush. */
+    /**
+     * Starts an atomic. It always fetches, because the reply shows that the integer has been updated, which would
+     * otherwise take a flush.
+     */
     @Override
     public boolean tryAtomic(
             Operation operation,
@@ -90,7 +96,7 @@ final class UcxRemoteMemory implements RemoteMemory {
             long reply = pending.buffer();
             long operand = reply + Long.BYTES;
             if (operation == Operation.COMPARE_AND_SWAP) {
-                // UCX takes the expected value as the operand, and the new one in the reply's place.
+                // UCX takes the expected value as the operand, and the new value in the reply buffer.
                 UnsafeMemory.putBits(reply, width, UnsafeMemory.getBits(operands, width));
                 UnsafeMemory.putBits(operand, width, UnsafeMemory.getBits(operands + width, width));
             } else {
@@ -122,14 +128,14 @@ final class UcxRemoteMemory implements RemoteMemory {
         }
     }
 
-    /** Notes the end of one of this region's transfers. The caller holds the worker's lock. */
+    /** Notes the end of a transfer to or from this memory. The caller holds the worker's lock. */
     void transferEnded() {
         transfers--;
         releaseUnusedKey();
     }
 
     private void releaseUnusedKey() {
-        // UCX may still hold on to the transfers of an endpoint that has failed, and so to their key.
+        // UCX may still hold the transfers of an endpoint that has failed, and with them their key.
         if (closed && transfers == 0 && unpacked != null && peer.failure() == Ucp.OK) {
             worker.release(unpacked);
             unpacked = null;
@@ -161,7 +167,7 @@ final class UcxRemoteMemory implements RemoteMemory {
         }
     }
 
-    /** Ends a transfer that is out of range or empty. */
+    /** Completes a transfer at once if it is out of range or empty, and tells whether it did. */
     private boolean completesImmediately(long offset, long bytes, Completion completion) {
         if (offset < 0 || bytes < 0 || bytes > size - offset) {
             completion.completed(new OrielException(

@@ -10,11 +10,14 @@ import io.oriel.transport.TransportProvider.Parameters;
 import io.oriel.transport.Uninterruptible;
 import org.jspecify.annotations.Nullable;
 
-/** One UCX worker, which carries tagged messages, RMA and atomics. */
+/** The UCX transport of one process. One worker carries its tagged messages, RMA and atomics. */
 final class UcxTransport implements Transport {
     private static final int MESSAGES_PER_CALL = 64;
 
-    /** How long closing waits for UCX to take the accepted messages, and then for word that they have arrived. */
+    /**
+     * The time that closing waits for UCX to send the accepted messages, and then again for their delivery to be
+     * confirmed.
+     */
     private static final long SENDING_NANOS = 5_000_000_000L;
 
     private static final long CONFIRMING_NANOS = 1_000_000_000;
@@ -29,10 +32,10 @@ final class UcxTransport implements Transport {
     private final PostedReceives receives;
     private final AtomicCapabilities atomics;
 
-    // Under the worker's lock.
+    // The worker's lock protects these fields.
     private final @Nullable UcxEndpoint[] endpoints;
 
-    /** Whether other processes' messages are waiting. Until they are served, no more are taken off the network. */
+    /** Whether messages from peers are waiting to be handled. Until they are, no more are taken off the network. */
     private boolean backlogged;
 
     private UcxTransport(Parameters parameters, UcxWorker worker, UcxConfig config) {
@@ -64,7 +67,10 @@ final class UcxTransport implements Transport {
         return address.clone();
     }
 
-    /** Only making an endpoint would tell, and that says why if it fails. */
+    /**
+     * Always returns true. Only creating an endpoint would show whether a peer is reachable, and that reports its own
+     * error.
+     */
     @Override
     public boolean reaches(byte[] other) {
         return other.length > 0;
@@ -106,7 +112,8 @@ final class UcxTransport implements Transport {
             if (worker.isClosed()) {
                 return 0;
             }
-            // UCX's own events count: serving a peer's transfer is work, and more is likely to follow.
+            // UCX's own events count as work, because it may be serving a peer's transfer, and more is likely to
+            // follow.
             work = backlogged ? 0 : worker.progress();
             backlogged = false;
             work += requests.poll();
@@ -131,7 +138,7 @@ final class UcxTransport implements Transport {
         waiter.signal();
     }
 
-    /** No link of this backend takes an exit for a failure. */
+    /** Does nothing, because no endpoint of this transport treats an exit as a failure. */
     @Override
     public void announceFinalize() {}
 
@@ -163,7 +170,9 @@ final class UcxTransport implements Transport {
         return worker;
     }
 
-    /** Runs the receiver outside the lock, on the oldest message and those after it, and returns how many it took. */
+    /**
+     * Passes the oldest message and those after it to the receiver, outside the lock, and returns how many there were.
+     */
     private int deliver(Receiver receiver, int firstLength) {
         int count = 0;
         boolean fromOthers = false;
@@ -182,7 +191,7 @@ final class UcxTransport implements Transport {
         return count;
     }
 
-    /** Moves on from a message that has been delivered, and returns the length of the next. */
+    /** Releases a message that has been delivered, and returns the length of the next. */
     private int next(int sender, boolean last, boolean fromOthers) {
         worker.lock.lock();
         try {
@@ -202,7 +211,10 @@ final class UcxTransport implements Transport {
         }
     }
 
-    /** Waits for the flights, and goes on taking messages, so that a peer that is closing too gets rid of its own. */
+    /**
+     * Waits for the pending requests. It keeps receiving meanwhile, so that a peer that is closing too can complete its
+     * own.
+     */
     private void drain(long nanos) {
         long start = System.nanoTime();
         while (!requests.isEmpty() && System.nanoTime() - start < nanos) {

@@ -36,9 +36,12 @@ import org.openucx.jucx.ucp.UcpRemoteKey;
 import org.openucx.jucx.ucp.UcpWorker;
 import org.openucx.jucx.ucp.UcpWorkerParams;
 
-/** Owns UCX's context and worker, and all that jucx makes from them. Callers hold {@link #lock} unless told otherwise. */
+/**
+ * Owns UCX's context and worker, and all objects that jucx creates from them. Callers hold {@link #lock} unless a
+ * method says otherwise.
+ */
 final class UcxWorker {
-    /** Covers every call of UCX, and the backend's own state. No code of the engine runs under it. */
+    /** This lock covers every call of UCX, and the transport's own state. No code of the engine runs under it. */
     final ReentrantLock lock = new ReentrantLock();
 
     final UcpParamBlock params = new UcpParamBlock();
@@ -49,7 +52,7 @@ final class UcxWorker {
     private final String hint;
     private final Set<Closeable> memoriesAndKeys = Collections.newSetFromMap(new IdentityHashMap<>());
 
-    /** By process, the status with which its endpoint failed. */
+    /** The status with which each peer's endpoint failed, by world rank. */
     private final AtomicIntegerArray failures;
 
     private final Arena upcalls = Arena.ofShared();
@@ -57,7 +60,11 @@ final class UcxWorker {
     private boolean stuck;
     private boolean closed;
 
-    /** @param hint what an error message advises the user to check */
+    /**
+     * Creates a context and a worker.
+     *
+     * @param hint what an error message advises the user to check
+     */
     UcxWorker(int worldSize, String hint) {
         this.hint = hint;
         failures = new AtomicIntegerArray(worldSize);
@@ -69,7 +76,8 @@ final class UcxWorker {
                     .requestAtomic32BitFeature()
                     .requestAtomic64BitFeature()
                     .requestWakeupFeature());
-            // The lock would do, but jucx cannot say that threads take turns, which a NIC's doorbell needs to know.
+            // The lock would be enough, but jucx cannot ask for the serialized thread mode, which a NIC's doorbell
+            // register needs.
             worker = opened.newWorker(new UcpWorkerParams().requestThreadSafety());
         } catch (UcxException e) {
             if (opened != null) {
@@ -94,12 +102,13 @@ final class UcxWorker {
         return bytes(worker.getAddress());
     }
 
-    /** Returns a new endpoint to a process, which connects in the background and lives as long as the worker. */
+    /** Returns a new endpoint to a peer. It connects in the background, and lives as long as the worker. */
     UcpEndpoint connect(int worldRank, byte[] address) {
         try {
-            // No peer error handling: it would turn atomics off over TCP. A broken connection is still reported.
+            // Peer error handling stays off, because it would turn atomics off over TCP. A broken connection is still
+            // reported.
             UcpEndpoint endpoint = worker.newEndpoint(new UcpEndpointParams().setUcpAddress(direct(address, 0)));
-            // jucx's own handler crashes the JVM when a call through FFM is what finds the failure.
+            // jucx's own error handler crashes the JVM when a call through FFM detects the failure.
             Ucp.modify(endpoint.getNativeId(), params.errorHandler(errorHandler.address(), worldRank));
             return endpoint;
         } catch (UcxException e) {
@@ -110,7 +119,10 @@ final class UcxWorker {
         }
     }
 
-    /** Returns why the way to a process has broken, or {@link Ucp#OK}. Needs no lock. */
+    /**
+     * Returns the status with which the endpoint to a peer has failed, or {@link Ucp#OK}. The caller need not hold the
+     * lock.
+     */
     int failure(int worldRank) {
         return failures.get(worldRank);
     }
@@ -149,7 +161,7 @@ final class UcxWorker {
         }
     }
 
-    /** Frees a memory or a remote key, unless that has been done. Takes the lock itself. */
+    /** Frees a memory handle or a remote key, unless it is already freed. This method takes the lock itself. */
     void release(Closeable owned) {
         lock.lock();
         try {
@@ -163,7 +175,7 @@ final class UcxWorker {
         }
     }
 
-    /** Returns how many memories and remote keys have yet to be released. Takes the lock itself. */
+    /** Returns how many memory handles and remote keys have yet to be released. This method takes the lock itself. */
     int owned() {
         lock.lock();
         try {
@@ -191,7 +203,7 @@ final class UcxWorker {
         }
     }
 
-    /** Notes that a transfer was given up which UCX still waits for. */
+    /** Notes that Oriel has given up a transfer that UCX still waits for. */
     void noteStuckTransfer() {
         stuck = true;
     }
@@ -199,7 +211,8 @@ final class UcxWorker {
     void close() {
         closed = true;
         if (stuck) {
-            // UCX would warn of such a transfer, or abort. The job has failed, so its exit will soon free it all.
+            // UCX would warn of such a transfer, or abort. The job has failed, so the process will soon exit and free
+            // everything.
             memoriesAndKeys.clear();
             return;
         }
@@ -237,7 +250,7 @@ final class UcxWorker {
         }
     }
 
-    @SuppressWarnings({"UnusedMethod", "UnusedVariable"}) // UCX calls it, with these arguments.
+    @SuppressWarnings({"UnusedMethod", "UnusedVariable"}) // UCX calls this method, with these arguments.
     private void endpointFailed(long process, long endpoint, byte status) {
         fail((int) process, status);
     }

@@ -14,8 +14,8 @@ import org.openucx.jucx.ucp.UcpContext;
 import org.openucx.jucx.ucp.UcpParams;
 
 /**
- * A UCX that is older than jucx's build warns of that in every rank. Oriel uses nothing newer than 1.13, so from that
- * version on it leaves out this one warning, and no other.
+ * Suppresses one warning of UCX. A UCX that is older than the one that jucx was built with warns of that in every rank.
+ * Oriel uses nothing newer than UCX 1.13, so the warning is dropped for that version and later ones.
  */
 final class VersionWarningFilter {
     static final int LOG_STOP = 0;
@@ -39,7 +39,7 @@ final class VersionWarningFilter {
         }
     }
 
-    /** Never freed, because a thread of UCX may be in it. */
+    /** The upcall stub is never freed, because a thread of UCX may be in it. */
     private static MemorySegment filter() {
         var descriptor = FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_INT, JAVA_LONG);
         try {
@@ -51,7 +51,7 @@ final class VersionWarningFilter {
         }
     }
 
-    @SuppressWarnings({"UnusedMethod", "UnusedVariable"}) // UCX calls it, with these arguments first.
+    @SuppressWarnings({"UnusedMethod", "UnusedVariable"}) // UCX calls this method, and these are its first arguments.
     private static int log(long file, int line, long function) {
         return function != 0 && UnsafeMemory.ALL.getString(function).equals("ucp_version_check")
                 ? LOG_STOP

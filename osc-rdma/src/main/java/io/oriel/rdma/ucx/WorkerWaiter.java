@@ -5,22 +5,25 @@ import io.oriel.error.OrielException;
 import io.oriel.rdma.EventFdWaiter;
 
 /**
- * Puts the progress thread to sleep on the worker's descriptor. Not all work shows there: a message to this process
- * itself does not, nor does room in a full queue in shared memory. So while work is waiting the thread only naps, ever
- * longer; and whoever leaves work behind ends a sleep that is longer than the first nap, which a busy program never meets.
+ * Puts the progress thread to sleep on the worker's file descriptor. The descriptor does not announce all work. It
+ * misses a message from this process to itself, and new room in a full shared-memory queue.
+ *
+ * <p>While such work is waiting, the thread therefore sleeps for a limited time, which grows with each sleep. A thread
+ * that leaves such work behind ends any sleep that is longer than the shortest. A busy application never meets such a
+ * sleep.
  */
 final class WorkerWaiter {
     private static final long FIRST_SLEEP_NANOS = 1_000_000;
     private static final long LONGEST_SLEEP_NANOS = 32_000_000;
 
-    /** UCX will not be armed for as long as a peer's queue in shared memory is full. */
+    /** UCX refuses to arm the worker for as long as a peer's shared-memory queue is full. */
     private static final int ARM_FAILURES_BEFORE_SLEEP = 100;
 
     private final UcxWorker worker;
     private final EventFdWaiter eventFd = new EventFdWaiter();
     private final int descriptor;
 
-    // Under the worker's lock.
+    // The worker's lock protects these fields.
     private boolean newWork;
     private boolean inLongSleep;
     private int armFailures;
@@ -40,14 +43,14 @@ final class WorkerWaiter {
         }
     }
 
-    /** Notes that progress has got something done. The caller holds the worker's lock. */
+    /** Notes that progress has done some work. The caller holds the worker's lock. */
     void worked() {
         armFailures = 0;
     }
 
     void awaitEvents(long nanos, PostedReceives receives, PendingRequests requests) {
         long limit = FIRST_SLEEP_NANOS;
-        // Queueing for the lock would make its holder pay for a wake-up.
+        // Waiting for the lock would make its holder pay for a wake-up.
         if (worker.lock.tryLock()) {
             try {
                 if (worker.isClosed() || receives.peek() != PostedReceives.EMPTY) {
@@ -78,7 +81,7 @@ final class WorkerWaiter {
         eventFd.close();
     }
 
-    /** Returns false if there are events to handle first. */
+    /** Arms the worker, or returns false if there are events to handle first. */
     private boolean arm() {
         int status = Ucp.arm(worker.handle());
         if (status != Ucp.OK && status != Ucp.BUSY) {

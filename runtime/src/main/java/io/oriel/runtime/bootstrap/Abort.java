@@ -22,7 +22,10 @@ final class Abort {
         }
     }
 
-    /** Flushes in another thread, because a stream's lock may be held by a thread that will never let go. */
+    /**
+     * Flushes the standard streams in another thread, because a stream's lock may be held by a thread that will never
+     * release it.
+     */
     static void flushStandardStreams() {
         Thread flusher = Thread.ofPlatform().name("oriel-flush").daemon().start(() -> {
             System.err.flush();
@@ -31,7 +34,7 @@ final class Abort {
         awaitBriefly(flusher);
     }
 
-    /** Gives a thread a moment to end. Forgets a pending interrupt, since the process is about to halt. */
+    /** Waits a short time for a thread to end. It clears a pending interrupt, since the process is about to halt. */
     static void awaitBriefly(Thread thread) {
         boolean _ = Thread.interrupted();
         try {

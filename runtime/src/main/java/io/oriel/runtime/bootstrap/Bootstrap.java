@@ -6,8 +6,9 @@ import io.oriel.error.OrielException;
 import io.oriel.spi.Host;
 
 /**
- * The program that started this rank, as the host of all the job's ranks. Its all-gather is slow, and meant for
- * start-up. Any thread may {@link #abort} at any time, also while another is in a call, and after {@link #finish}.
+ * The connection to the launcher that started this rank, as the host of all the job's ranks. Its all-gather is slow,
+ * and meant for start-up. Any thread may call {@link #abort} at any time, even while another thread is in a call, and
+ * after {@link #finish}.
  */
 public interface Bootstrap extends Host {
     /** The variable in which {@code oriel run} passes the path of its PMI socket. */
@@ -17,8 +18,8 @@ public interface Bootstrap extends Host {
     String RANK_VARIABLE = "ORIEL_RANK";
 
     /**
-     * Connects to {@code oriel run}, Hydra, Open MPI or Slurm, whichever the environment names. Without any, this
-     * process is a job of one rank. From now until {@link #finish}, the process exits if its launcher goes away.
+     * Connects to {@code oriel run}, Hydra, Open MPI or Slurm, whichever the environment names. If it names none, this
+     * process is a job of one rank. From now until {@link #finish}, the process exits if its launcher does.
      *
      * @throws OrielException if the launcher cannot be reached or speaks neither PMI-1 nor PMIx, or if this process has
      *     connected to it before
@@ -50,6 +51,6 @@ public interface Bootstrap extends Host {
         return new SingletonBootstrap();
     }
 
-    /** Tells the launcher that this rank may now exit. Waits for no other rank. A second call does nothing. */
+    /** Tells the launcher that this rank may now exit. It waits for no other rank, and a second call does nothing. */
     void finish();
 }

@@ -10,7 +10,10 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ByteChannel;
 import java.nio.charset.StandardCharsets;
 
-/** A rank's way to its launcher, through the C library: the JDK cannot open an inherited descriptor by number. */
+/**
+ * A byte channel on a file descriptor. It uses the C library, because the JDK cannot open an inherited descriptor by
+ * number.
+ */
 final class FdChannel implements ByteChannel {
     private static final short AF_UNIX = 1;
     private static final int SOCK_STREAM_CLOEXEC = 0x80001;
@@ -25,7 +28,10 @@ final class FdChannel implements ByteChannel {
         this.number = number;
     }
 
-    /** Connects to a Unix-domain socket. The JDK's own way loads its security providers, which slows every start. */
+    /**
+     * Connects to a Unix-domain socket. The JDK's socket channel would load its security providers, which slows every
+     * start.
+     */
     static FdChannel connect(String path) throws IOException {
         byte[] name = path.getBytes(StandardCharsets.UTF_8);
         if (name.length >= SOCKET_PATH_BYTES) {
@@ -80,7 +86,7 @@ final class FdChannel implements ByteChannel {
         return true;
     }
 
-    /** Leaves the descriptor open: once its number was reused, a late abort would write into someone else's file. */
+    /** Leaves the descriptor open. If its number were reused, a late abort would write into another file. */
     @Override
     public void close() {}
 }

@@ -12,12 +12,14 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * A small shell process that speaks for a rank that has died: it names the rank, and asks the launcher to abort. By
- * themselves Hydra names none and may report success, and Slurm lets the other ranks run on. It shares the rank's
- * descriptor to the launcher, so that the launcher hears from it first; {@code ProcessBuilder} cannot pass one.
+ * A small shell process that reports the death of its rank. It prints the rank, and asks the launcher to abort the job.
+ * Without it, Hydra names no rank and may report success, and Slurm lets the other ranks run on.
+ *
+ * <p>The shell shares the rank's descriptor to the launcher, so that the launcher gets the abort before it sees the
+ * descriptor close. It is started with {@code posix_spawn}, because {@code ProcessBuilder} cannot pass a descriptor.
  */
 final class PmiAbortWatchdog {
-    /** The pause lets the launcher pass the message on, which an abort would cut short. */
+    /** The pause lets the launcher forward the message, which an abort would cut short. */
     private static final String SCRIPT = """
             read -r dismissed && exit
             echo "oriel: rank $1 of the job ended without closing it" >&2
@@ -29,17 +31,17 @@ final class PmiAbortWatchdog {
     private static final int FIRST_PRIVATE_DESCRIPTOR = 3;
     private static final int O_CLOEXEC = 0x80000;
 
-    /** More than any C library's {@code posix_spawn_file_actions_t}. */
+    /** This is larger than any C library's {@code posix_spawn_file_actions_t}. */
     private static final int ACTIONS_BYTES = 256;
 
     private static final int ARGUMENTS = 6;
 
-    /** The writing end of the shell's input, which the kernel closes with this process. */
+    /** The writing end of the shell's input, which the kernel closes when this process ends. */
     private static final AtomicInteger PIPE = new AtomicInteger(NONE);
 
     private PmiAbortWatchdog() {}
 
-    /** Starts this process's witness. Where there is no shell or no room for one, the job runs without. */
+    /** Starts this process's watchdog. If there is no shell, or no process can be started, the job runs without one. */
     static void start(int rank, int launcher) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment ends = arena.allocate(JAVA_INT, 2);
@@ -56,7 +58,7 @@ final class PmiAbortWatchdog {
         }
     }
 
-    /** Lets the witness, if there is one, exit without a word. */
+    /** Lets the watchdog exit silently, if there is one. */
     static void stop() {
         int pipe = PIPE.getAndSet(NONE);
         if (pipe != NONE) {
@@ -78,7 +80,8 @@ final class PmiAbortWatchdog {
         }
         int errors = call("posix_spawn_file_actions_adddup2", actions, input, 0)
                 | call("posix_spawn_file_actions_adddup2", actions, output, 1);
-        // The JDK leaves the program's files and sockets inheritable, and they must close when it closes them.
+        // The JDK leaves the application's files and sockets inheritable, and they must really close when the
+        // application closes them.
         for (String name : Objects.requireNonNullElse(new File("/proc/self/fd").list(), new String[0])) {
             if (Integer.parseInt(name) >= FIRST_PRIVATE_DESCRIPTOR) {
                 errors |= call("posix_spawn_file_actions_addclose", actions, Integer.parseInt(name));

@@ -9,12 +9,18 @@ import java.nio.channels.ByteChannel;
 import java.nio.channels.SocketChannel;
 import java.util.Base64;
 
-/** A rank's side of PMI-1. */
+/** The rank's side of PMI-1. */
 final class PmiClient implements Bootstrap {
-    /** Room in a line for all of a put but the store's name and the value. Keys stay under 64 characters. */
+    /**
+     * The bytes that a put command needs besides the name of the key-value store and the value. Keys stay under 64
+     * characters.
+     */
     private static final int PUT_OVERHEAD = 96;
 
-    /** Ends a rank's last chunk. It is outside the Base64 alphabet, and keeps an empty value from being empty. */
+    /**
+     * This character ends a rank's last chunk. It is outside the Base64 alphabet, and it keeps a value from being
+     * empty.
+     */
     private static final String END = ".";
 
     private final PmiSession session;
@@ -43,7 +49,10 @@ final class PmiClient implements Bootstrap {
         session.exitWithLauncher();
     }
 
-    /** Connects as Hydra and Slurm ask: the descriptor is open already, and the environment says who we are. */
+    /**
+     * Connects as Hydra and Slurm expect. The descriptor is already open, and the environment has the rank and the
+     * size.
+     */
     static PmiClient overDescriptor(String descriptor, Config config) {
         int number = number(config, "PMI_FD");
         int rank = number(config, "PMI_RANK");
@@ -57,7 +66,7 @@ final class PmiClient implements Bootstrap {
         }
     }
 
-    /** Connects as {@code mpiexec -pmi-port} asks. */
+    /** Connects as {@code mpiexec -pmi-port} expects. */
     static PmiClient overPort(String hostAndPort, Config config) {
         int colon = hostAndPort.lastIndexOf(':');
         try {
@@ -70,7 +79,7 @@ final class PmiClient implements Bootstrap {
         }
     }
 
-    /** Connects as {@code oriel run} asks. */
+    /** Connects as {@code oriel run} expects. */
     static PmiClient overSocket(String path, Config config) {
         return connect(
                 () -> FdChannel.connect(path),
@@ -83,11 +92,11 @@ final class PmiClient implements Bootstrap {
     }
 
     private static PmiClient connect(Connector connector, int id, String setting) {
-        boolean interrupted = Thread.interrupted(); // It would close the channel.
+        boolean interrupted = Thread.interrupted(); // A pending interrupt would close the channel.
         try {
             PmiSession session = PmiSession.open(new PmiLineChannel(connector.connect()));
             session.request("cmd=initack pmiid=" + id, "initack");
-            // Size, rank and a debug flag follow, a line each.
+            // The size, the rank and a debug flag follow, each on its own line.
             var settings = new PmiCommand(session.next().line() + " "
                     + session.next().line() + " " + session.next().line());
             return new PmiClient(session, settings.number("rank"), settings.number("size"));

@@ -3,7 +3,10 @@ package io.oriel.runtime.bootstrap;
 import java.net.ProtocolException;
 import org.jspecify.annotations.Nullable;
 
-/** One line of PMI-1: {@code name=value} fields between spaces, in an order that differs from launcher to launcher. */
+/**
+ * One line of PMI-1. It consists of {@code name=value} fields separated by spaces, in an order that differs between
+ * launchers.
+ */
 public record PmiCommand(String line) {
     @Nullable
     String find(String name) {

@@ -9,9 +9,11 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ByteChannel;
 import org.jspecify.annotations.Nullable;
 
-/** Messages over a blocking channel. One thread receives; any thread may send. */
+/** Sends and receives PMI commands over a blocking channel. One thread receives, and any thread may send. */
 public final class PmiLineChannel implements Closeable {
-    /** The longest line, newline included. Hydra 4 truncates a longer one silently, and Slurm hangs. */
+    /**
+     * The length of the longest line, including its newline. Hydra 4 silently truncates a longer line, and Slurm hangs.
+     */
     static final int MAX_LINE = 1023;
 
     private final ByteChannel channel;
@@ -36,7 +38,7 @@ public final class PmiLineChannel implements Closeable {
         }
     }
 
-    /** Waits for the next message; returns null once the other side has closed. */
+    /** Waits for the next command. It returns null once the other side has closed. */
     @Nullable
     public PmiCommand receive() throws IOException {
         for (int length = 0; length < incoming.capacity(); length++) {

@@ -7,9 +7,9 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 
 /**
- * A rank's requests and the launcher's replies. A thread of its own does all the reading, so that the rank notices a
- * dead launcher whatever the program is doing. That thread ends with the last reply, because the JVM delays its exit
- * by 300 ms for a thread that is blocked in native code.
+ * Matches a rank's requests with the launcher's replies. A separate thread does all the reading, so that the rank
+ * notices a dead launcher whatever the application is doing. That thread ends after the last reply, because the JVM
+ * delays its exit by 300 ms for a thread that is blocked in native code.
  */
 final class PmiSession implements Runnable {
     private final PmiLineChannel channel;
@@ -29,7 +29,7 @@ final class PmiSession implements Runnable {
         return conversation;
     }
 
-    /** From now on, the process halts if the launcher goes away. */
+    /** Makes the process halt from now on if the launcher exits. */
     void exitWithLauncher() {
         exitWithLauncher = true;
     }
@@ -45,7 +45,10 @@ final class PmiSession implements Runnable {
         return reply;
     }
 
-    /** Waits for the next reply. An interrupt stays pending: giving up would leave requests and replies out of step. */
+    /**
+     * Waits for the next reply. An interrupt stays pending, because giving up would leave requests and replies out of
+     * step.
+     */
     synchronized PmiCommand next() throws IOException {
         boolean interrupted = false;
         while (replies.isEmpty() && !ended) {
@@ -65,7 +68,7 @@ final class PmiSession implements Runnable {
         return reply;
     }
 
-    /** Sends a last request, and lets the launcher act on it before it sees this process exit. */
+    /** Sends a last request, and lets the launcher act on it before the launcher sees this process exit. */
     void sendLast(String request) throws IOException {
         exitWithLauncher = false;
         channel.send(request);

@@ -11,7 +11,7 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import java.lang.foreign.StructLayout;
 
-/** What Oriel uses of {@code pmix_common.h}. A test compiles each constant and layout against the header. */
+/** The parts of {@code pmix_common.h} that Oriel uses. A test compiles each constant and layout against the header. */
 public final class PmixAbi {
     public static final int SUCCESS = 0;
     public static final int ERR_LOST_CONNECTION = -61;
@@ -26,7 +26,7 @@ public final class PmixAbi {
     public static final StructLayout PROC =
             structLayout(sequenceLayout(256, JAVA_BYTE).withName("nspace"), JAVA_INT.withName("rank"));
 
-    /** Its {@code data} is a union, which the type tells how to read. */
+    /** The layout of {@code pmix_value_t}. Its {@code data} is a union, and its type says which member to read. */
     public static final StructLayout VALUE = structLayout(
             JAVA_SHORT.withName("type"),
             paddingLayout(6),

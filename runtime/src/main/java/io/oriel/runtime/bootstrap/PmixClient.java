@@ -13,9 +13,9 @@ import io.oriel.ffi.NativeCalls;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
-/** A rank's side of PMIx, through the launcher's own client library. */
+/** The rank's side of PMIx, which uses the launcher's own client library. */
 final class PmixClient implements Bootstrap {
-    /** A byte after each value, since PMIx does not promise to carry an empty one. */
+    /** One byte is appended to each value, because PMIx does not promise to carry an empty one. */
     private static final int PADDING = 1;
 
     private final PmixLibrary pmix;
@@ -50,7 +50,7 @@ final class PmixClient implements Bootstrap {
                 Abort.haltOrphan("the PMIx connection was lost");
             }
         });
-        // Success is the handler's number, which may be above zero.
+        // On success the result is the handler's number, which may be above zero.
         int status = pmix.call("PMIx_Register_event_handler", events, 1, 0, 0, handler.address());
         if (status < 0) {
             throw pmix.failure("PMIx_Register_event_handler", status);
@@ -95,7 +95,7 @@ final class PmixClient implements Bootstrap {
         }
     }
 
-    /** Brings every rank's values to this node, so that no later get needs a peer that may have left. */
+    /** Collects every rank's values on this node, so that no later get needs a peer that may have exited. */
     private void fence() {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment collect = arena.allocate(PmixAbi.INFO);
@@ -113,7 +113,10 @@ final class PmixClient implements Bootstrap {
                 .toArray(JAVA_BYTE);
     }
 
-    /** The value is never freed: PMIx 4 has only a macro for that, and a job gets just a few from each rank. */
+    /**
+     * Returns a value, which is never freed. PMIx 4 has only a macro for that, and a job gets just a few values from
+     * each rank.
+     */
     private MemorySegment get(int owner, String key, short type) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment process = arena.allocate(PmixAbi.PROC).copyFrom(self);
@@ -139,7 +142,7 @@ final class PmixClient implements Bootstrap {
         }
     }
 
-    /** {@code PMIx_Abort} only asks: it may return before the job has ended, or never. */
+    /** Aborts the job. {@code PMIx_Abort} only asks for that, and may return before the job has ended, or never. */
     @Override
     public void abort(int status) {
         int exitStatus = Abort.status(status);

@@ -10,8 +10,8 @@ import java.lang.foreign.SymbolLookup;
 import java.util.Arrays;
 
 /**
- * The loaded {@code libpmix}. Its functions take up to seven integers and pointers, and ignore further ones, so one
- * downcall handle serves them all: each further shape would add milliseconds to every rank's start.
+ * The loaded {@code libpmix}. Its functions take up to seven integers and pointers, and ignore further ones. One
+ * downcall handle therefore serves them all, while each further signature would add milliseconds to every rank's start.
  */
 final class PmixLibrary {
     private static final String SETTING = "ORIEL_PMIX_LIBRARY";

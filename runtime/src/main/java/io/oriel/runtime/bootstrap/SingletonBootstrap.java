@@ -1,6 +1,6 @@
 package io.oriel.runtime.bootstrap;
 
-/** A process that nothing launched: a job of one rank. */
+/** The bootstrap of a process that no launcher started, which is a job of one rank. */
 final class SingletonBootstrap implements Bootstrap {
     @Override
     public int rank() {

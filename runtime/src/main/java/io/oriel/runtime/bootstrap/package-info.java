@@ -1,4 +1,4 @@
-/** PMI-1, the protocol between a rank and the program that started it: the client, and a server for one machine. */
+/** The clients of PMI-1 and PMIx, the protocols between a rank and the launcher that started it. */
 @NullMarked
 package io.oriel.runtime.bootstrap;
 

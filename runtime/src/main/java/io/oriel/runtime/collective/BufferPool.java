@@ -7,8 +7,9 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 
 /**
- * Lends native working memory, which grows with the number of threads in collectives and not with that of communicators.
- * A call that fails does not give its memory back, since a peer may still be reading it: the collector takes it.
+ * Lends native scratch memory to collectives, so that the memory grows with the number of threads in collectives and
+ * not with the number of communicators. A call that fails does not return its memory, because a peer may still be
+ * reading it. The garbage collector frees that memory.
  */
 final class BufferPool {
     private static final long SMALLEST = 4 << 10;

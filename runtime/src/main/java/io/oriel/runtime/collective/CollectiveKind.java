@@ -1,6 +1,8 @@
 package io.oriel.runtime.collective;
 
-/** The kinds of collective. Their messages carry the kind, which shows up ranks that are in different calls. */
+/**
+ * The kinds of collective. Each message carries its kind, so that a receiver notices ranks that are in different calls.
+ */
 enum CollectiveKind {
     BARRIER("barrier"),
     BROADCAST("broadcast"),
@@ -21,7 +23,7 @@ enum CollectiveKind {
         this.displayName = title;
     }
 
-    /** Tells whether the call has a count for receiving beside the one for sending, unlike a reduction. */
+    /** Tells whether the call has a receive count besides its send count, which a reduction has not. */
     boolean onlyMovesData() {
         return this == BROADCAST || this == GATHER || this == SCATTER || this == ALL_GATHER || this == ALL_TO_ALL;
     }

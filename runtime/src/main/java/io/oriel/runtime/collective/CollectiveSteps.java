@@ -8,10 +8,11 @@ import io.oriel.runtime.p2p.CollectiveMessages;
 import io.oriel.runtime.p2p.RecvRequest;
 
 /**
- * The steps that one kind of collective takes on one communicator. Any send may wait for its receive, so no algorithm
- * relies on buffering. A receive fails unless its message is of the same call and of exactly the expected length.
+ * The sends and receives of one kind of collective on one communicator. Any send may wait for its receive, so no
+ * algorithm relies on buffering. A receive fails unless its message belongs to the same kind of call and has exactly
+ * the expected length.
  *
- * @param allowsShortMessages whether a message may also be shorter than the room for it
+ * @param allowsShortMessages whether a message may also be shorter than its receive buffer
  */
 record CollectiveSteps(
         CollectiveMessages messages, CollectiveKind kind, int rank, int size, boolean allowsShortMessages) {
@@ -19,7 +20,7 @@ record CollectiveSteps(
         messages.send(kind.id(), data, destination);
     }
 
-    /** Returns the part of the room that was filled, as do the next two methods. */
+    /** Receives a message, and returns the part of the buffer that was filled. The next two methods return the same. */
     TypedBuffer receive(TypedBuffer receiveBuffer, int source) {
         return verify(messages.receive(receiveBuffer, source), receiveBuffer, source);
     }
@@ -28,7 +29,7 @@ record CollectiveSteps(
         return verify(messages.exchange(kind.id(), data, destination, receiveBuffer, source), receiveBuffer, source);
     }
 
-    /** Moves this rank's own share. */
+    /** Copies this rank's own block from the send buffer to the receive buffer. */
     TypedBuffer copyOwnBlock(TypedBuffer data, TypedBuffer receiveBuffer) {
         checkLength(data.bytes(), receiveBuffer, rank);
         data.copyTo(receiveBuffer);
@@ -40,12 +41,12 @@ record CollectiveSteps(
         return new CollectiveSteps(messages, kind, rank, size, true);
     }
 
-    /** Returns the rank at a distance from this one, around the ring. */
+    /** Returns the rank at a distance from this one, wrapping around at the ends. */
     int ringNeighbour(int distance) {
         return Math.floorMod((long) rank + distance, size);
     }
 
-    /** Returns the rank at a distance from this one, or PROC_NULL beyond either end. */
+    /** Returns the rank at a distance from this one, or PROC_NULL if that is beyond either end. */
     int lineNeighbour(int distance) {
         long other = (long) rank + distance;
         return other >= 0 && other < size ? (int) other : Team.PROC_NULL;

@@ -14,15 +14,21 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The collective calls of one communicator, for one thread at a time. Each checks its arguments before it communicates,
- * and ignores those that mean nothing at this rank. A buffer may be null if it has no data. The input and the output of
- * a reduction may be one buffer.
+ * The collective calls of one communicator, for one thread at a time. Each call checks its arguments before it
+ * communicates, and ignores those that are not significant at this rank. A buffer may be null if it has no data. The
+ * send and receive buffers of a reduction may be the same object.
  */
 public final class Collectives {
-    /** In place of the buffer for a rank's own block: that block is already where it belongs among the others. */
+    /**
+     * Takes the place of the buffer for a rank's own block, as {@code MPI_IN_PLACE} does. That block is already among
+     * the others.
+     */
     public static final Object IN_PLACE = new Object();
 
-    /** The tag of a communicator's own collectives. The program's tags are left for those of its subgroups. */
+    /**
+     * The tag of a communicator's own collectives. The application's tags are left for the collectives of its
+     * subgroups.
+     */
     public static final int OWN_TAG = Integer.MIN_VALUE;
 
     private final CommContext context;
@@ -43,8 +49,8 @@ public final class Collectives {
     }
 
     /**
-     * Returns the same communicator's collectives, except that those that only move data accept a receive count above
-     * what is sent. They deliver what was sent, and leave the rest of the buffer alone.
+     * Returns the same communicator's collectives, except that those that only move data accept a receive count larger
+     * than what is sent. They deliver what was sent, and leave the rest of the buffer unchanged.
      */
     public Collectives allowingShortMessages() {
         return new Collectives(context, messages, inCall, true);
@@ -61,7 +67,7 @@ public final class Collectives {
         });
     }
 
-    /** The root's {@code send} may be {@link #IN_PLACE}. */
+    /** Gathers a block from each rank at the root. The root's {@code send} may be {@link #IN_PLACE}. */
     public void gather(@Nullable Object send, long count, @Nullable Datatype type, PerRankBuffer receive, int root) {
         run(CollectiveKind.GATHER, steps -> {
             if (isRoot(root)) {
@@ -72,7 +78,7 @@ public final class Collectives {
         });
     }
 
-    /** The root's {@code receive} may be {@link #IN_PLACE}. */
+    /** Sends each rank its block from the root. The root's {@code receive} may be {@link #IN_PLACE}. */
     public void scatter(PerRankBuffer send, @Nullable Object receive, long count, @Nullable Datatype type, int root) {
         run(CollectiveKind.SCATTER, steps -> {
             if (!isRoot(root)) {
@@ -87,12 +93,12 @@ public final class Collectives {
             TypedBuffer receiveBuffer = TypedBuffer.destination(receive, count, type);
             steps.checkLength(blocks[root].bytes(), receiveBuffer, root);
             DataMovement.scatterFromRoot(steps, blocks);
-            // Last, in case the two buffers are one.
+            // The root's own block is copied last, in case the two buffers are the same.
             blocks[root].copyTo(receiveBuffer);
         });
     }
 
-    /** {@code send} may be {@link #IN_PLACE}. */
+    /** Gathers a block from each rank at every rank. {@code send} may be {@link #IN_PLACE}. */
     public void allGather(@Nullable Object send, long count, @Nullable Datatype type, PerRankBuffer receive) {
         run(
                 CollectiveKind.ALL_GATHER,
@@ -108,7 +114,7 @@ public final class Collectives {
         return blocks;
     }
 
-    /** The blocks to send and those to receive must not overlap. */
+    /** Exchanges a block between every two ranks. The blocks to send and those to receive must not overlap. */
     public void allToAll(PerRankBuffer send, PerRankBuffer receive) {
         run(
                 CollectiveKind.ALL_TO_ALL,
@@ -132,7 +138,7 @@ public final class Collectives {
         });
     }
 
-    /** Gives each rank {@code count} elements of the result. */
+    /** Reduces, and gives each rank {@code count} elements of the result. */
     public void reduceScatter(
             @Nullable Object send, @Nullable Object receive, long count, Datatype type, ReduceOp operator) {
         run(CollectiveKind.REDUCE_SCATTER, steps -> {
@@ -142,7 +148,7 @@ public final class Collectives {
         });
     }
 
-    /** Gives each rank its own number of elements of the result. */
+    /** Reduces, and gives each rank its own number of elements of the result. */
     public void reduceScatter(
             @Nullable Object send, @Nullable Object receive, int[] counts, Datatype type, ReduceOp operator) {
         run(CollectiveKind.REDUCE_SCATTER, steps -> {
@@ -166,7 +172,7 @@ public final class Collectives {
         });
     }
 
-    /** Leaves rank 0's {@code receive} alone. */
+    /** Gives each rank the reduction of all lower ranks. Rank 0's {@code receive} stays unchanged. */
     public void exclusiveScan(
             @Nullable Object send, @Nullable Object receive, long count, Datatype type, ReduceOp operator) {
         run(CollectiveKind.EXCLUSIVE_SCAN, steps -> {
@@ -175,7 +181,7 @@ public final class Collectives {
         });
     }
 
-    /** Local: does {@code inOut = in OP inOut}. */
+    /** Does {@code inOut = in OP inOut}, without communication. */
     public static void reduceLocal(
             @Nullable Object in, @Nullable Object inOut, long count, Datatype type, ReduceOp operator) {
         try {
@@ -186,7 +192,10 @@ public final class Collectives {
         }
     }
 
-    /** Returns every rank's bytes, for the creation of a communicator or window. The caller names the call in errors. */
+    /**
+     * Returns every rank's bytes, for the creation of a communicator or window. The caller adds the call's name to
+     * errors.
+     */
     public byte[][] allGatherBytes(byte[] mine) {
         CollectiveSteps steps = enter(CollectiveKind.CREATION);
         try {
@@ -226,8 +235,8 @@ public final class Collectives {
             try {
                 algorithm.accept(steps);
             } catch (VirtualMachineError | LinkageError e) {
-                // The other ranks would wait for ever for the rest of this rank's part. A program's operator may throw
-                // others.
+                // The other ranks would wait for ever for the rest of this rank's part. A user-defined operation may
+                // throw other exceptions.
                 context.engine().core().failure().record(e);
                 throw e;
             } finally {

@@ -11,14 +11,17 @@ import java.lang.foreign.MemorySegment;
 
 /** The algorithms of the collectives that move data without combining it. */
 final class DataMovement {
-    /** Up to this size of block, an all-gather saves more by having few rounds than it loses by staging. */
+    /**
+     * Up to this block size, an all-gather gains more from having few rounds than it loses by copying through scratch
+     * memory.
+     */
     private static final long SHORT_BLOCK_BYTES = 4 << 10;
 
     private static final short LONG_BLOCK = -1;
 
     private DataMovement() {}
 
-    /** Dissemination: after round k, a rank has heard of the 2^k before it. */
+    /** Runs a dissemination barrier. After round k, a rank knows that the 2^k ranks before it have arrived. */
     static void barrier(CollectiveSteps steps) {
         for (int distance = 1; distance < steps.size(); distance <<= 1) {
             steps.exchange(
@@ -29,7 +32,7 @@ final class DataMovement {
         }
     }
 
-    /** A binomial tree, the largest subtree first. */
+    /** Broadcasts along a binomial tree, and sends to the largest subtree first. */
     static void broadcast(CollectiveSteps steps, TypedBuffer data, int root) {
         int relative = Math.floorMod(steps.rank() - root, steps.size());
         int span = relative == 0 ? Integer.highestOneBit(steps.size()) << 1 : Integer.lowestOneBit(relative);
@@ -41,7 +44,7 @@ final class DataMovement {
         }
     }
 
-    /** The root's part of a gather. */
+    /** Does the root's part of a gather. */
     static void gatherAtRoot(CollectiveSteps steps, TypedBuffer[] blocks) {
         for (int distance = 1; distance < steps.size(); distance++) {
             int source = steps.ringNeighbour(distance);
@@ -49,7 +52,7 @@ final class DataMovement {
         }
     }
 
-    /** The root's part of a scatter. */
+    /** Does the root's part of a scatter. */
     static void scatterFromRoot(CollectiveSteps steps, TypedBuffer[] blocks) {
         for (int distance = 1; distance < steps.size(); distance++) {
             int destination = steps.ringNeighbour(distance);
@@ -58,11 +61,12 @@ final class DataMovement {
     }
 
     /**
-     * Fills the blocks of the other ranks, given this rank's own. Short blocks travel by doubling, and long ones around a
-     * ring. The sender's length decides which a block is, because a receiver may have room for more.
+     * Fills the blocks of the other ranks, given this rank's own. Short blocks travel by Bruck's algorithm, and long
+     * ones around a ring. The sender's length decides whether a block is short, because a receiver may have a larger
+     * buffer.
      */
     static void allGather(CollectiveSteps steps, TypedBuffer[] blocks) {
-        // Up to three ranks, the ring has no more rounds than doubling.
+        // With up to three ranks, the ring has no more rounds than Bruck's algorithm.
         boolean doubles = steps.size() > 3;
         if (doubles && !allGatherShortBlocks(steps, blocks)) {
             return;
@@ -79,9 +83,10 @@ final class DataMovement {
     }
 
     /**
-     * Bruck's algorithm: each rank doubles a series of records that begins with its own. The record of a short block is
-     * its length (2) and its data; that of a long block is {@link #LONG_BLOCK} (2) and its length (8). Cuts each block to
-     * that length, and tells whether any block is long.
+     * Runs Bruck's algorithm, in which each rank doubles a series of records that begins with its own. The record of a
+     * short block has its length (2 bytes) and its data. The record of a long block has {@link #LONG_BLOCK} (2 bytes)
+     * and its length (8 bytes). The method shortens each block to the length that was sent, and tells whether any block
+     * is long.
      */
     private static boolean allGatherShortBlocks(CollectiveSteps steps, TypedBuffer[] blocks) {
         int size = steps.size();

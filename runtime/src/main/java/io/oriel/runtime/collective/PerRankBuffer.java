@@ -8,11 +8,11 @@ import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;
 import org.jspecify.annotations.Nullable;
 
-/** A buffer that has a block for each rank. It is checked only by the ranks at which a collective uses it. */
+/** A buffer that has a block for each rank. Only the ranks at which a collective uses the buffer check it. */
 public abstract class PerRankBuffer {
     private PerRankBuffer() {}
 
-    /** Returns blocks of {@code count} elements each, one after the other. */
+    /** Returns a buffer of consecutive blocks with {@code count} elements each. */
     public static PerRankBuffer regular(@Nullable Object buffer, long count, @Nullable Datatype type) {
         return new PerRankBuffer() {
             @Override
@@ -27,7 +27,10 @@ public abstract class PerRankBuffer {
         };
     }
 
-    /** Returns blocks with a count and a displacement, in extents of the type, for each rank. */
+    /**
+     * Returns a buffer in which each rank's block has its own count and displacement. Displacements count extents of
+     * the type.
+     */
     public static PerRankBuffer varying(
             @Nullable Object buffer, int @Nullable [] counts, int @Nullable [] displacements, @Nullable Datatype type) {
         return new PerRankBuffer() {

@@ -11,9 +11,9 @@ import io.oriel.ops.kernel.Kernels;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** An operator on one datatype, over data that is packed in working memory. */
+/** Applies an operation on one datatype to data that is packed in scratch memory. */
 sealed interface Reducer {
-    /** Throws OP or TYPE unless the operator takes the type. */
+    /** Returns a reducer, or throws OP or TYPE unless the operation takes the type. */
     static Reducer of(ReduceOp operator, TypeMap type) {
         if (operator instanceof ReduceOp.Custom custom) {
             return new ByUserFunction(custom, type);
@@ -22,13 +22,13 @@ sealed interface Reducer {
         return ByKernel.of(op, type);
     }
 
-    /** Returns the bytes that cannot be split between two calls of {@link #combine}. */
+    /** Returns the size of the unit that cannot be split between two calls of {@link #combine}. */
     long unit();
 
     /** Returns a buffer's data in the form that is combined. */
     TypedBuffer view(TypedBuffer data);
 
-    /** Does {@code right = left OP right} for two ranges of working memory, and may spoil the left one. */
+    /** Does {@code right = left OP right} for two ranges of scratch memory, and may overwrite the left one. */
     void combine(MemorySegment memory, long left, long right, long bytes);
 
     record ByKernel(Kernel kernel, long unit) implements Reducer {
@@ -49,7 +49,7 @@ sealed interface Reducer {
             return new TypedBuffer().set(data).useWholeElements();
         }
 
-        /** The predefined operations commute, so the kernel's {@code right OP left} serves. */
+        /** The predefined operations commute, so the kernel's {@code right OP left} gives the same result. */
         @Override
         public void combine(MemorySegment memory, long left, long right, long bytes) {
             kernel.apply(memory.address() + left, 0, memory.address() + right, 0, bytes, 1);
@@ -57,7 +57,7 @@ sealed interface Reducer {
     }
 
     record ByUserFunction(ReduceOp.Custom operator, TypeMap type) implements Reducer {
-        /** Bounds the memory in which elements with gaps are laid out for the program. */
+        /** This limit bounds the memory in which elements with holes are unpacked for a user-defined operation. */
         private static final long BATCH_BYTES = 256 << 10;
 
         @Override

@@ -5,14 +5,19 @@ import io.oriel.datatype.layout.TypedBuffer;
 import java.lang.foreign.MemorySegment;
 
 /**
- * One reduction on one rank. The vector goes through working memory a <em>segment</em> at a time, which bounds that
- * memory, keeps it in the cache, and lets the input and the output be one buffer. Every algorithm merges only adjacent
- * runs of ranks, the lower on the left, so ranks that compute the same element get the same bits.
+ * One reduction on one rank. The data goes through scratch memory one <em>segment</em> at a time. That bounds the
+ * memory, keeps it in the cache, and lets the send and receive buffers be the same.
+ *
+ * <p>Every algorithm combines only adjacent ranges of ranks, with the lower range on the left, so ranks that compute
+ * the same element get the same bits.
  */
 final class Reduction {
     private static final long SEGMENT_BYTES = 256 << 10;
 
-    /** From here on, an all-reduce gains more by combining each element once than it loses by twice the rounds. */
+    /**
+     * From this size on, an all-reduce gains more by combining each element only once than it loses by having twice the
+     * rounds.
+     */
     private static final long HALVING_BYTES = 32 << 10;
 
     private static final long CACHE_LINE = 64;
@@ -22,12 +27,12 @@ final class Reduction {
     private final long segment;
     private final MemorySegment memory;
 
-    /** The offsets of this rank's partial result and of the one that it receives. */
+    /** The offsets of this rank's partial result and of the partial result that it receives. */
     private long localOffset;
 
     private long receivedOffset;
 
-    /** The current segment. */
+    /** The position of the current segment. */
     private long position = -1;
 
     private long bytes;
@@ -45,7 +50,10 @@ final class Reduction {
         return Math.ceilDiv(bytes, CACHE_LINE) * CACHE_LINE;
     }
 
-    /** Leaves in {@code output} the part of the result that starts after {@code skipped} of the input. */
+    /**
+     * Runs an all-reduce, and stores in {@code output} the part of the result that follows as many bytes as
+     * {@code skipped} has.
+     */
     void allReduce(CollectiveSteps steps, TypedBuffer skipped, TypedBuffer output) {
         long start = reducer.view(skipped).bytes();
         TypedBuffer view = reducer.view(output);
@@ -55,7 +63,7 @@ final class Reduction {
         }
     }
 
-    /** The output is empty except at the root. */
+    /** Reduces to the root. The output is empty at all other ranks. */
     void reduce(CollectiveSteps steps, int root, TypedBuffer output) {
         TypedBuffer view = reducer.view(output);
         while (load()) {
@@ -64,7 +72,7 @@ final class Reduction {
         }
     }
 
-    /** For an exclusive scan, the output is empty at rank 0. */
+    /** Runs a scan. For an exclusive scan, the output is empty at rank 0. */
     void scan(CollectiveSteps steps, boolean exclusive, TypedBuffer output) {
         TypedBuffer view = reducer.view(output);
         while (load()) {
@@ -90,7 +98,10 @@ final class Reduction {
         }
     }
 
-    /** Takes the next segment of the input, if any. An empty input has one, so that ranks that disagree find out. */
+    /**
+     * Loads the next segment of the input, if there is one. An empty input has one segment, so that ranks whose counts
+     * disagree find out.
+     */
     private boolean load() {
         if (position + bytes == input.bytes()) {
             BufferPool.release(memory);
@@ -102,7 +113,9 @@ final class Reduction {
         return true;
     }
 
-    /** Writes what the segment has of the output, which begins at {@code start} of the result. */
+    /**
+     * Stores the part of the segment that belongs to the output, which begins at position {@code start} of the result.
+     */
     private void store(TypedBuffer output, long start) {
         long from = Math.max(position, start);
         long to = Math.min(position + bytes, start + output.bytes());
@@ -111,7 +124,10 @@ final class Reduction {
         }
     }
 
-    /** A binomial tree in which a run of ranks is led by the root if it has it, and otherwise by its first. */
+    /**
+     * Reduces a segment along a binomial tree. The root collects a range of ranks that contains it, and the first rank
+     * collects any other range.
+     */
     private void reduceSegment(CollectiveSteps steps, int root) {
         int rank = steps.rank();
         for (int width = 1; width < steps.size(); width <<= 1) {
@@ -132,7 +148,10 @@ final class Reduction {
         return (root & -width) == (rank & -width) ? root : rank & -width;
     }
 
-    /** The first ranks pair up until a power of two is left. Those reduce among themselves, and then tell the others. */
+    /**
+     * All-reduces a segment. The first ranks pair up until the number of active ranks is a power of two. The active
+     * ranks reduce among themselves, and then send the result to the others.
+     */
     private void allReduceSegment(CollectiveSteps steps) {
         int rank = steps.rank();
         boolean paired = rank < 2 * pairs(steps);
@@ -156,8 +175,8 @@ final class Reduction {
     }
 
     /**
-     * Reduces a range with the partners at {@code distance} and beyond. Two partners both combine a short range; they
-     * split a long one, and swap their halves of the result at the end (Rabenseifner).
+     * Reduces a range with the partners at {@code distance} and beyond. Both partners combine all of a short range.
+     * They split a long range, and exchange their halves of the result at the end (Rabenseifner's algorithm).
      */
     private void butterfly(CollectiveSteps steps, int virtualRank, int distance, long from, long to) {
         if (distance == Integer.highestOneBit(steps.size())) {
@@ -183,7 +202,7 @@ final class Reduction {
         steps.exchange(part(localOffset, keptFrom, keptTo), partner, part(localOffset, givenFrom, givenTo), partner);
     }
 
-    /** Passes the partial results up by a distance, and tells whether one came. */
+    /** Sends the partial result to the rank at a distance above, and tells whether one came from below. */
     private boolean shift(CollectiveSteps steps, int distance) {
         int source = steps.lineNeighbour(-distance);
         steps.exchange(
@@ -191,7 +210,10 @@ final class Reduction {
         return source != Team.PROC_NULL;
     }
 
-    /** Combines a range of the two partial results into this rank's. The rest of that is then undefined. */
+    /**
+     * Combines a range of the two partial results into this rank's. The rest of this rank's partial result is then
+     * undefined.
+     */
     private void merge(boolean mineIsLeft, long from, long to) {
         if (mineIsLeft) {
             swap();

@@ -1,4 +1,7 @@
-/** Collectives, built on blocking messages. {@link Collectives} checks each call; the other classes are its algorithms. */
+/**
+ * Collectives, which are built on blocking messages. {@link Collectives} checks each call, and the other classes have
+ * the algorithms.
+ */
 @NullMarked
 package io.oriel.runtime.collective;
 

@@ -6,13 +6,13 @@ import io.oriel.error.OrielException;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** A Cartesian topology, with ranks in row-major order. Immutable. */
+/** An immutable Cartesian topology, with ranks in row-major order. */
 public final class CartTopology {
     private final int[] dimensions;
     private final boolean[] periodic;
     private final int size;
 
-    /** Throws DIMS unless the dimensions are positive and need no more than {@code ranks}. */
+    /** Creates a topology, or throws DIMS unless the dimensions are positive and need no more than {@code ranks}. */
     CartTopology(int @Nullable [] dimensions, boolean @Nullable [] periodic, int ranks) {
         if (dimensions == null || periodic == null) {
             throw new OrielException(
@@ -59,7 +59,10 @@ public final class CartTopology {
         return coordinates;
     }
 
-    /** Returns the rank at some coordinates, which wrap around where the grid is periodic; elsewhere, throws ARG. */
+    /**
+     * Returns the rank at some coordinates. They wrap around in a periodic dimension, and must be in range in any
+     * other, or the method throws ARG.
+     */
     public int rank(int @Nullable [] coordinates) {
         if (coordinates == null) {
             throw new OrielException(ErrorClass.ARG, "the array of coordinates is null");
@@ -79,8 +82,8 @@ public final class CartTopology {
     }
 
     /**
-     * Returns the rank some steps from another along an axis, or PROC_NULL beyond an edge. A shift's destination is at
-     * its displacement, and its source at the negative of that.
+     * Returns the rank that is some steps from another along a dimension, or PROC_NULL beyond an edge. The destination
+     * of a shift is at its displacement, and the source at the negated displacement.
      */
     public int neighbour(int rank, int axis, long steps) {
         if (axis < 0 || axis >= dimensions.length) {

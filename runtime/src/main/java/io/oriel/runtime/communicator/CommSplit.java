@@ -15,8 +15,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The collective step behind every new communicator. Each rank brings a context number that is unique in the job, and
- * a part takes that of its first member, so threads that divide different parents at once cannot collide.
+ * The collective step that creates every new communicator. Each rank contributes a context id that is unique in the
+ * job, and a new communicator takes that of its first member. Threads that split different communicators at once
+ * therefore cannot pick the same id.
  */
 final class CommSplit {
     private static final int COLOR = 0;
@@ -24,7 +25,7 @@ final class CommSplit {
     private static final int CONTEXT = 8;
     private static final int RECORD_BYTES = 16;
 
-    /** Which part a rank wants to be in, and where in its order. */
+    /** A rank's arguments to a split, which say which communicator it joins and where it stands in the order. */
     record ColorKey(int color, int key) {
         static final ColorKey NONE = new ColorKey(Group.UNDEFINED, 0);
 
@@ -38,7 +39,10 @@ final class CommSplit {
 
     private CommSplit() {}
 
-    /** Returns this rank's part, or null if it wants none. If any rank's wish throws, all ranks do. */
+    /**
+     * Returns this rank's new context, or null if it joins none. If computing the arguments throws on any rank, the
+     * call throws on all.
+     */
     static @Nullable CommContext split(Host host, CommContext parent, Supplier<ColorKey> colorKey) {
         ByteBuffer[] records = CollectiveCheck.allGather(host, () -> {
             ColorKey mine = colorKey.get();
@@ -68,7 +72,10 @@ final class CommSplit {
                 parent.engine(), RankGroup.of(parent.group().include(ranks)), records[ranks[0]].getLong(CONTEXT));
     }
 
-    /** Throws NOT_SAME on all ranks unless they describe their arguments alike. Checks of those then fail alike too. */
+    /**
+     * Throws NOT_SAME on all ranks unless they have the same description of their arguments. Later checks of those
+     * arguments then fail on all ranks or on none.
+     */
     static void checkSame(Host host, String arguments) {
         byte[][] all = host.allGather(arguments.getBytes(UTF_8));
         for (int rank = 1; rank < all.length; rank++) {

@@ -3,7 +3,10 @@ package io.oriel.runtime.communicator;
 import io.oriel.runtime.Job;
 import org.jspecify.annotations.Nullable;
 
-/** The job that this process has joined, so that package {@code mpi} can be used in a program that did so itself. */
+/**
+ * Holds the job that this process has joined, so that package {@code mpi} works in an application that called
+ * {@code Job.join()} itself.
+ */
 public final class CurrentJob {
     private static volatile @Nullable Job job;
 
@@ -13,7 +16,7 @@ public final class CurrentJob {
         job = joined;
     }
 
-    /** Returns the process's job, after joining it if need be. */
+    /** Returns the process's job, and joins it first if necessary. */
     public static Job getOrJoin() {
         Job joined = job;
         return joined == null ? Job.join() : joined;

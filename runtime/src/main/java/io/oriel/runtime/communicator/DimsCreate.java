@@ -6,15 +6,15 @@ import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses the shape of a grid. */
+/** Chooses the dimensions of a grid, as {@code MPI_Dims_create} does. */
 public final class DimsCreate {
     private DimsCreate() {}
 
     /**
-     * Replaces the zeros among the dimensions so that their product is {@code ranks}. The new ones are in descending
-     * order, and each is as small as it can be.
+     * Replaces the zeros among the dimensions so that their product is {@code ranks}. The new dimensions are in
+     * descending order, and each is as small as it can be.
      *
-     * @throws OrielException DIMS, with the array unchanged, if a dimension is negative or no product fits
+     * @throws OrielException DIMS if a dimension is negative or no product fits. The array is then unchanged.
      */
     public static void balance(int ranks, int @Nullable [] dimensions) {
         if (dimensions == null) {
@@ -44,7 +44,7 @@ public final class DimsCreate {
         }
     }
 
-    /** Fills the factors from an index on, none above a limit, and tells whether that is possible. */
+    /** Fills in the factors from an index on, with none above a limit, and tells whether that is possible. */
     private static boolean factor(int product, int[] divisors, int[] factors, int index, int limit) {
         if (product == 1) {
             Arrays.fill(factors, index, factors.length, 1);

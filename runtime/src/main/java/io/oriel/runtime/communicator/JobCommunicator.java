@@ -29,8 +29,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one kind of {@link Communicator}, with the calls that only package {@code mpi} offers. Those that make a
- * communicator are collective, fail on all ranks or on none, and return null where a rank is not a member.
+ * The implementation of {@link Communicator}, which also has the calls that only package {@code mpi} offers. The calls
+ * that create a communicator are collective, fail on all ranks or on none, and return null on a rank that is not a
+ * member.
  */
 public final class JobCommunicator extends Communicator {
     private static final long WORLD = 0;
@@ -93,7 +94,10 @@ public final class JobCommunicator extends Communicator {
         return pointToPoint;
     }
 
-    /** Returns the collectives as package {@code mpi} has them: a receive may have room for more than is sent. */
+    /**
+     * Returns the collectives as package {@code mpi} has them, in which a receive count may be larger than what is
+     * sent.
+     */
     public Collectives collectivesAllowingShortMessages() {
         return allowingShortMessages;
     }
@@ -102,17 +106,19 @@ public final class JobCommunicator extends Communicator {
         return host.collectives();
     }
 
-    /** Says who is in which call, for the front of an error message. */
+    /** Returns the rank and the call, for the beginning of an error message. */
     public String errorContext(String call) {
         return context.errorContext(call);
     }
 
-    /** Collective: runs a local check, and throws on all ranks if it does on any. */
+    /** Runs a local check, and throws on all ranks if the check throws on any. This call is collective. */
     public void checkOnAllRanks(Runnable check) {
         CollectiveCheck.run(host, check);
     }
 
-    /** Closes all of this process's windows, as closing the job would, and gives up the locks that it holds. */
+    /**
+     * Closes all of this process's windows, as closing the job would, and releases the locks that the process holds.
+     */
     public void closeWindows() {
         host.engine().windows().closeAll();
     }
@@ -177,7 +183,7 @@ public final class JobCommunicator extends Communicator {
         return Objects.requireNonNull(creating("split", () -> splitBy(() -> ColorKey.checked(color, key), null)));
     }
 
-    /** Like {@link #split}, but the color may be {@link Group#UNDEFINED}. */
+    /** Works like {@link #split}, but the color may be {@link Group#UNDEFINED}. */
     public @Nullable JobCommunicator splitOrUndefined(int color, int key) {
         return creating(
                 "split",
@@ -189,7 +195,9 @@ public final class JobCommunicator extends Communicator {
         return Objects.requireNonNull(splitByNode(true, 0));
     }
 
-    /** Like {@link #splitByNode()}, but ordered by key, and only for the ranks that want to take part. */
+    /**
+     * Works like {@link #splitByNode()}, but orders the ranks by key, and includes only those that want to take part.
+     */
     public @Nullable JobCommunicator splitByNode(boolean member, int key) {
         return creating("splitByNode", () -> {
             EndpointTable endpoints = host.engine().core().endpoints();
@@ -219,7 +227,9 @@ public final class JobCommunicator extends Communicator {
         });
     }
 
-    /** Like {@link #create}, but collective over the group only. The tag keeps apart calls by different threads. */
+    /**
+     * Works like {@link #create}, but is collective over the group only. The tag separates calls by different threads.
+     */
     public @Nullable JobCommunicator createGroup(Group group, int tag) {
         return creating("createGroup", () -> {
             context.checkOpen();

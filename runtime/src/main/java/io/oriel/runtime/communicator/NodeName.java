@@ -8,7 +8,7 @@ import java.nio.file.Path;
 
 /** The host name of this process's node. */
 public final class NodeName {
-    /** Not {@code InetAddress}, which asks the name service and can take seconds. */
+    /** The name is read from the kernel, because {@code InetAddress} asks the name service, which can take seconds. */
     private static final Path HOST_NAME = Path.of("/proc/sys/kernel/hostname");
 
     private NodeName() {}

@@ -1,4 +1,4 @@
-/** Communicators in full: how they are made from each other, and their Cartesian grids. */
+/** The implementation of communicators, the ways to create one from another, and Cartesian topologies. */
 @NullMarked
 package io.oriel.runtime.communicator;
 

@@ -21,9 +21,9 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the environment asks of a {@link MetricsPlugin}.
+ * The settings of a {@link MetricsPlugin}.
  *
- * @param endpoint where the first rank of each node serves its metrics, or null for nowhere
+ * @param endpoint the address at which the first rank of each node serves its metrics, or null if no rank does
  * @param report whether the job ends with a report
  * @param htmlFile the file for that report, or null for standard error
  */
@@ -40,7 +40,7 @@ public record MetricsConfig(
     private static final List<String> NO = List.of("", "0", "off", "false", "no");
 
     /**
-     * Reads the variables.
+     * Reads the settings from their variables.
      *
      * @throws OrielException ARG for a bad value
      */
@@ -77,7 +77,9 @@ public record MetricsConfig(
         return name.endsWith(".html") || name.endsWith(".htm");
     }
 
-    /** Returns where the rank with an index on its node serves its metrics, or null for nowhere. */
+    /**
+     * Returns the address at which the rank with a given index on its node serves its metrics, or null if it does not.
+     */
     public @Nullable InetSocketAddress endpoint(int index) {
         if (endpoint == null) {
             return null;
@@ -89,7 +91,7 @@ public record MetricsConfig(
         return new InetSocketAddress(endpoint.getAddress(), endpoint.getPort() + index);
     }
 
-    /** Throws unless the report's file, if it has one, can be written. Leaves that file as it is. */
+    /** Throws unless the report's file, if there is one, can be written. The check does not change that file. */
     public void checkHtmlFile() {
         if (htmlFile == null) {
             return;

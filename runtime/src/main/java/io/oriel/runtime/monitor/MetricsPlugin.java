@@ -5,19 +5,22 @@ import io.oriel.error.OrielException;
 import io.oriel.spi.Host;
 import java.util.List;
 
-/** Watches a job from its start to its exit. Found by {@link java.util.ServiceLoader}, and only if it is wanted. */
+/**
+ * Collects a job's metrics from its start to its exit. It is loaded with {@link java.util.ServiceLoader}, and only if a
+ * setting asks for metrics.
+ */
 public interface MetricsPlugin {
     /**
-     * Collective: starts watching, before the program has any window.
+     * Starts collecting, before the application has any window. This call is collective.
      *
      * @param nodes the name of each rank's node
-     * @throws OrielException on all ranks or on none, and then nothing is left running
+     * @throws OrielException on all ranks or on none. After an exception, nothing is left running.
      */
     void start(MetricsConfig settings, DefaultEngine engine, Host host, List<String> nodes);
 
-    /** The program has closed the job, and all its windows. Must not wait for other ranks. */
+    /** Is called when the application has closed the job and all its windows. It must not wait for other ranks. */
     void onJobClose();
 
-    /** Collective: the process exits, and has not failed. */
+    /** Is called when the process exits without having failed. This call is collective. */
     void onExit();
 }

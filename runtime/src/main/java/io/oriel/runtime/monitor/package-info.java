@@ -1,4 +1,4 @@
-/** Where module {@code metrics} hooks into a job, if the environment asks for it. */
+/** The interface through which module {@code metrics} attaches to a job, if a setting asks for it. */
 @NullMarked
 package io.oriel.runtime.monitor;
 

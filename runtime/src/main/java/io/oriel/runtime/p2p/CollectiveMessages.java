@@ -3,14 +3,18 @@ package io.oriel.runtime.p2p;
 import io.oriel.datatype.layout.TypedBuffer;
 
 /**
- * Blocking transfers for collectives, which no receive of the program can match. Ranks are not checked, and may be
- * PROC_NULL. A <em>label</em> travels with each message, so that a receiver can tell which call sent it.
+ * Blocking messages for collectives, which no receive of the application can match. Ranks are not checked, and may be
+ * PROC_NULL. Each message carries a <em>collective id</em>, so that a receiver can tell which kind of call sent it.
  */
 public final class CollectiveMessages {
     private final CommContext context;
     private final int tag;
 
-    /** @param tag keeps apart the channels of one context; not ANY_TAG */
+    /**
+     * Creates the messages of a context.
+     *
+     * @param tag separates concurrent collectives on one context. It must not be ANY_TAG.
+     */
     public CollectiveMessages(CommContext context, int tag) {
         this.context = context;
         this.tag = tag;
@@ -22,14 +26,14 @@ public final class CollectiveMessages {
         send.throwIfFailed();
     }
 
-    /** Returns the receive once it has ended, well or badly. */
+    /** Receives a message, and returns the request once it has completed or failed. */
     public RecvRequest receive(TypedBuffer receiveBuffer, int source) {
         RecvRequest receive = new RecvRequest(context, receiveBuffer, true).start(~context.id(), source, tag);
         receive.awaitEnd();
         return receive;
     }
 
-    /** Sends and receives at once, and returns the receive once both have ended. */
+    /** Sends and receives at once, and returns the receive's request once both have ended. */
     public RecvRequest exchange(
             byte collectiveId, TypedBuffer data, int destination, TypedBuffer receiveBuffer, int source) {
         RecvRequest receive = new RecvRequest(context, receiveBuffer, true);

@@ -5,7 +5,10 @@ import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;
 import io.oriel.group.RankGroup;
 
-/** What a communicator's messages and collectives share: its members, its job-wide number, and whether it is open. */
+/**
+ * The state that a communicator's messages and collectives share, which is its group, its context id, and whether it is
+ * open.
+ */
 public final class CommContext {
     private final PointToPointEngine engine;
     private final RankGroup group;
@@ -13,7 +16,11 @@ public final class CommContext {
     private final int rank;
     private volatile boolean freed;
 
-    /** @param id not negative, and the same on all members */
+    /**
+     * Creates a context.
+     *
+     * @param id a number that is not negative, and is the same on all members
+     */
     public CommContext(PointToPointEngine p2p, RankGroup members, long id) {
         this.engine = p2p;
         this.group = members;
@@ -45,7 +52,7 @@ public final class CommContext {
         freed = true;
     }
 
-    /** Throws once the job is closed or the communicator freed. */
+    /** Throws if the job is closed or the communicator has been freed. */
     public void checkOpen() {
         if (engine.isClosed()) {
             throw new OrielException(ErrorClass.OTHER, "the job is closed");
@@ -55,7 +62,7 @@ public final class CommContext {
         }
     }
 
-    /** Throws an error of the given class unless a rank is a member's. */
+    /** Throws an error of the given class unless a rank is in the group. */
     public void checkRank(int other, String role, ErrorClass errorClass) {
         if (other < 0 || other >= size()) {
             throw new OrielException(
@@ -63,7 +70,7 @@ public final class CommContext {
         }
     }
 
-    /** Says who is in which call, for the front of an error message. */
+    /** Returns the rank and the call, for the beginning of an error message. */
     public String errorContext(String call) {
         int worldRank = group.worldRank(rank);
         return "rank " + worldRank + (worldRank == rank ? "" : " (" + rank + " in this communicator)") + ", "

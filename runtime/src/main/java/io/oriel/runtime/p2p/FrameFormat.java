@@ -5,31 +5,32 @@ import io.oriel.progress.MessageHandler;
 import io.oriel.transport.Transport;
 
 /**
- * The layout of what travels in one message of a backend. A short message is one {@link #EAGER} frame. Any other starts
- * as an {@link #RTS}, and its data stays with the sender until a receive matches it.
+ * The layout of a <em>frame</em>, which is what the point-to-point protocol sends in one message of a transport. A
+ * short message is one {@link #EAGER} frame. Any other message is a rendezvous. It starts with an {@link #RTS} (request
+ * to send), and its data stays with the sender until a receive matches it.
  *
  * <pre>
- *          0        1     2      4    8        16    24      32
- * EAGER    service  kind  label  tag  context  data
- * OFFER    service  kind  label  tag  context  id    length  key of the data, if it is exposed
- * DATA     service  kind              id       data
- * ACCEPT   service  kind              id       from  to
- * CREDIT   service  kind              amount
- * others   service  kind              id
+ *          0        1     2           4    8        16    24      32
+ * EAGER    handler  kind  collective  tag  context  data
+ * RTS      handler  kind  collective  tag  context  id    length  the data's remote key, if it is registered
+ * DATA     handler  kind                   id       data
+ * CTS      handler  kind                   id       from  to
+ * CREDIT   handler  kind                   amount
+ * others   handler  kind                   id
  * </pre>
  */
 final class FrameFormat {
     static final byte EAGER = 0;
     static final byte RTS = 1;
-    /** The receiver asks for a range of an offer as DATA frames. */
+    /** Clear to send. The receiver asks for a range of a rendezvous message as DATA frames. */
     static final byte CTS = 2;
 
     static final byte DATA = 3;
-    /** The receiver needs nothing more of an offer. */
+    /** The receiver needs no more data of a rendezvous message. */
     static final byte FIN = 4;
-    /** The sender cannot supply the rest of an accepted offer. */
+    /** The sender cannot supply the rest of a rendezvous message that has been matched. */
     static final byte SEND_FAILED = 5;
-    /** The sender wants an offer back, if it is still unmatched. */
+    /** The sender withdraws an RTS, unless it has been matched. */
     static final byte CANCEL = 6;
 
     static final byte CANCELLED = 7;

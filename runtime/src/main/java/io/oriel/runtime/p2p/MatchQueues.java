@@ -6,9 +6,12 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A first-in, first-out line for each context, process and tag in use. Adding, finding and removing take constant time. */
+/**
+ * Holds a first-in, first-out queue for each combination of context, world rank and tag that is in use. Adding, finding
+ * and removing take constant time.
+ */
 final class MatchQueues<T> {
-    /** An item's place in a line. */
+    /** An item's node in a queue. */
     static final class Node<T> {
         private final T item;
         private final Queue<T> queue;
@@ -21,7 +24,7 @@ final class MatchQueues<T> {
         }
     }
 
-    /** Its own key in the map. */
+    /** A queue, which is also its own key in the map. */
     private static final class Queue<T> {
         private static final long SPREAD = 0x9e3779b97f4a7c15L;
 
@@ -99,7 +102,7 @@ final class MatchQueues<T> {
         }
     }
 
-    /** Returns the item of every place, in no order. */
+    /** Returns the item of every node, in no particular order. */
     List<T> items() {
         List<T> items = new ArrayList<>();
         for (Queue<T> queue : queues.values()) {

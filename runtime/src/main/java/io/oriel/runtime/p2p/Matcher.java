@@ -8,9 +8,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Pairs messages with receives, the earliest first, in constant time whatever the order. A receive stands in the line
- * of what it asks for. A message stands in up to four: one for each <em>pattern</em> of wildcards that the program has
- * used so far. Used under the progress guard only.
+ * Matches messages with receives, the earliest first, in constant time whatever their order. A posted receive is in the
+ * queue for the source and tag that it asks for. An unexpected message is in up to four queues, one for each
+ * <em>pattern</em> of wildcards that the application has used so far. The caller holds the progress lock.
  */
 final class Matcher {
     private static final int EXACT = 0;
@@ -21,12 +21,12 @@ final class Matcher {
     private final MatchQueues<RecvRequest> receives = new MatchQueues<>();
     private final MatchQueues<UnexpectedMessage> unexpected = new MatchQueues<>();
 
-    /** A bit for each pattern. */
+    /** This set has a bit for each pattern that has been used. */
     private int used = 1 << EXACT;
 
     private long sequence;
 
-    /** Removes and returns the earliest receive that a message suits. */
+    /** Removes and returns the earliest receive that matches a message. */
     @Nullable
     RecvRequest takeReceive(long context, int worldRank, int tag) {
         RecvRequest earliest = null;
@@ -44,7 +44,7 @@ final class Matcher {
         return earliest;
     }
 
-    /** Returns the earliest message that a receive would get. */
+    /** Returns the earliest unexpected message that a receive would match. */
     @Nullable
     UnexpectedMessage findUnexpected(long context, int worldRank, int tag) {
         int pattern = (worldRank == ANY_SOURCE ? WILD_SOURCE : 0) | (tag == ANY_TAG ? WILD_TAG : 0);
@@ -103,7 +103,7 @@ final class Matcher {
         }
     }
 
-    /** Collectives, whose contexts are negative, use no wildcards. */
+    /** Tells whether a pattern is in use for a context. Collectives, whose contexts are negative, use no wildcards. */
     private boolean applies(int pattern, long context) {
         return pattern == EXACT || (context >= 0 && (used & 1 << pattern) != 0);
     }

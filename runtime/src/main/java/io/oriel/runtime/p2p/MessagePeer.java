@@ -9,19 +9,22 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * The state of the protocol with one process. Used under the progress guard only.
+ * The state of the point-to-point protocol with one peer. The progress lock protects it.
  *
- * <p>An eager message costs its sender <em>credit</em>, which comes back once the message is received. A sender without
- * credit makes offers instead, which bounds the data that waits at a receiver.
+ * <p>An eager message costs its sender <em>credit</em>, which is returned once the message is received. A sender
+ * without credit uses a rendezvous instead. That bounds the unexpected data at a receiver.
  */
 final class MessagePeer {
-    /** What all senders together may leave at one receiver, as long as each gets its minimum. */
+    /**
+     * The bytes that all senders together may leave at one receiver, unless that would give a sender less than its
+     * minimum.
+     */
     private static final long TOTAL_CREDIT = 64 << 20;
 
     private static final long MIN_CREDIT = 64 << 10;
     private static final long MAX_CREDIT = 1 << 20;
 
-    /** About what the receiver's record of a message takes. */
+    /** The approximate size of the receiver's record of a message. */
     private static final long MESSAGE_COST = 256;
 
     final int worldRank;
@@ -29,13 +32,13 @@ final class MessagePeer {
     final Transport transport;
     final PendingSendQueue queue;
 
-    /** This process's offers that have not ended, by id. */
+    /** This process's rendezvous sends that have not ended, by id. */
     final Map<Long, SendRequest> pendingSends = new HashMap<>();
 
-    /** The peer's offers that no receive has matched, by id. */
+    /** The peer's RTS frames that no receive has matched, by id. */
     final Map<Long, UnexpectedMessage> unmatchedRts = new HashMap<>();
 
-    /** The receives that expect DATA frames, by the id of their offer. */
+    /** The receives that expect DATA frames, by the id of their RTS. */
     final Map<Long, RecvRequest> pendingReceives = new HashMap<>();
 
     private final long creditReturnThreshold;
@@ -69,7 +72,7 @@ final class MessagePeer {
         credit += amount;
     }
 
-    /** Notes that an eager message of the peer's takes no more room here. */
+    /** Notes that an eager message from the peer no longer takes up memory here. */
     void returnCredit(long bytes) {
         creditOwed += bytes + MESSAGE_COST;
         if (creditOwed >= creditReturnThreshold) {

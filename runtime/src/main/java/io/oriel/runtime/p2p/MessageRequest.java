@@ -7,13 +7,16 @@ import io.oriel.runtime.Status;
 import io.oriel.stats.WaitKind;
 import org.jspecify.annotations.Nullable;
 
-/** One end of a message, as a request. Its state changes under the progress guard, and is final once it has ended. */
+/**
+ * The request of a send or a receive. Its state changes under the progress lock, and is final once the request has
+ * ended.
+ */
 public abstract sealed class MessageRequest extends AbstractRequest permits SendRequest, RecvRequest {
 
     final CommContext context;
     final PointToPointEngine p2p;
 
-    /** Whether the thread that started the transfer stays in its call until the end. */
+    /** Whether the thread that started the transfer stays in its call until the transfer ends. */
     final boolean blocking;
 
     private @Nullable OrielException failure;
@@ -27,10 +30,13 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
         this.blocking = blocking;
     }
 
-    /** Returns what is known of the message once the transfer has ended, well or badly. Does not wait. */
+    /** Returns what is known of the message after the transfer has completed or failed. It does not wait. */
     public abstract Status currentStatus();
 
-    /** Ends the transfer if nothing has matched it yet. It must still be completed; then ask {@link #isCancelled}. */
+    /**
+     * Ends the transfer if nothing has matched it yet. The caller must still complete the request, and can then ask
+     * {@link #isCancelled}.
+     */
     public final void cancel() {
         p2p.core.lock();
         try {
@@ -50,16 +56,17 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
         return ended && cancelled;
     }
 
-    /** Throws the failure of a transfer that has ended, if there was one. */
+    /** Throws the error of a transfer that has ended, if it failed. */
     public final void throwIfFailed() {
         if (failure != null) {
-            // Made anew, so that the stack is the caller's and not that of whoever drove progress.
+            // The exception is created anew, so that it has the caller's stack and not that of the thread that drove
+            // progress.
             String place = blocking ? "" : context.errorContext(call()) + ": ";
             throw new OrielException(failure.errorClass(), place + failure.reason(), failure.getCause());
         }
     }
 
-    /** Waits until an attended transfer has ended. If the wait itself fails, nothing touches the buffer afterwards. */
+    /** Waits until a blocking transfer has ended. If the wait itself fails, nothing touches the buffer afterwards. */
     public final void awaitEnd() {
         try {
             for (long wait = 0; !ended; ) {
@@ -78,7 +85,7 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
         if (ended) {
             return;
         }
-        // Not lock(), which throws when the job has failed.
+        // The method lock() is not used, because it throws when the job has failed.
         p2p.core.progress().lock().run(() -> {
             if (!ended) {
                 tryCancel();
@@ -104,10 +111,10 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
 
     abstract String call();
 
-    /** Takes the transfer out of matching if it is still there. */
+    /** Removes the transfer from matching if it is still unmatched. */
     abstract void tryCancel();
 
-    /** Lets go of what the transfer holds. Called once, as it ends. */
+    /** Releases what the transfer holds. It is called once, when the transfer ends. */
     abstract void release();
 
     final boolean hasEnded() {

@@ -18,11 +18,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The point-to-point calls of one communicator. Any thread may call them. A buffer may be null if it has no data. */
 public final class PointToPoint {
-    /** When a send is complete. */
+    /** The send modes, which say when a send is complete. */
     public enum Mode {
-        /** Once its buffer may be used again. */
+        /** The send is complete once its buffer may be used again. */
         STANDARD,
-        /** Once, besides, a receive has matched it. */
+        /** The send is complete once its buffer may be used again and a receive has matched it. */
         SYNCHRONOUS
     }
 
@@ -102,7 +102,7 @@ public final class PointToPoint {
             TypedBuffer data = TypedBuffer.source(sendBuffer, sendCount, sendType);
             RecvRequest receive =
                     new RecvRequest(context, TypedBuffer.destination(receiveBuffer, receiveCount, receiveType), true);
-            @SuppressWarnings("ReferenceEquality") // Equal contents are not one buffer.
+            @SuppressWarnings("ReferenceEquality") // Two buffers with equal contents are still two buffers.
             boolean replace = sendBuffer == receiveBuffer;
             SendRequest send = newSend(replace ? data.copyToBounceBuffer() : data, sendTag, Mode.STANDARD, true);
             send.start(destination).awaitWithReceive(receive, context.id(), source, receiveTag);
@@ -132,7 +132,9 @@ public final class PointToPoint {
         }
     }
 
-    /** Drives progress once, and describes the message that a receive would get now; null if there is none. */
+    /**
+     * Drives progress once, and describes the message that a receive would get now. It returns null if there is none.
+     */
     public @Nullable Status tryProbe(int source, int tag) {
         try {
             checkReceive(source, tag);

@@ -13,9 +13,12 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** The service that carries all of a process's messages: it takes each frame to its transfer, and resumes delayed work. */
+/**
+ * The message handler for all of a process's point-to-point traffic. It passes each frame to its request, and resumes
+ * delayed work.
+ */
 public final class PointToPointEngine implements MessageHandler {
-    /** The contexts below this number are left to the communicators that a job starts with. */
+    /** The context ids below this number are reserved for the communicators that a job starts with. */
     private static final long FIRST_CONTEXT = 2;
 
     private static final int CONTEXT_COUNTER_BITS = 40;
@@ -29,7 +32,10 @@ public final class PointToPointEngine implements MessageHandler {
     private final Set<RendezvousGet> gets = new HashSet<>();
     private final AtomicLong nextContext;
 
-    /** Whether any get is under way. A get ends without the help of either application, and the process stays for it. */
+    /**
+     * Whether any {@link RendezvousGet} is under way. A get ends without the help of either application, and the
+     * process does not exit before it has.
+     */
     private volatile boolean hasGets;
 
     private volatile boolean closed;
@@ -41,12 +47,12 @@ public final class PointToPointEngine implements MessageHandler {
         nextContext = new AtomicLong(((long) core.endpoints().selfRank() << CONTEXT_COUNTER_BITS) + FIRST_CONTEXT);
     }
 
-    /** Returns a number for a context that no call, on any process, returns again. */
+    /** Returns a context id that no call on any process returns again. */
     public long newContextId() {
         return nextContext.getAndIncrement();
     }
 
-    /** Refuses new calls. Transfers that have started go on. */
+    /** Refuses new calls. Transfers that have started continue. */
     public void close() {
         closed = true;
     }
@@ -55,7 +61,7 @@ public final class PointToPointEngine implements MessageHandler {
         return closed;
     }
 
-    /** Reports the time that this thread has waited since its last report to the metrics. */
+    /** Adds the time that this thread has waited since its last such call to the metrics. */
     public void recordWait(WaitKind waitKind) {
         stats.recordWait(waitKind);
     }
@@ -140,7 +146,7 @@ public final class PointToPointEngine implements MessageHandler {
         }
     }
 
-    /** A receive that has failed is no longer known, and the rest of its data is dropped. */
+    /** Handles a DATA frame. A receive that has failed is no longer known, so the rest of its data is dropped. */
     private static void handleData(MessagePeer peer, byte kind, long id, MessageBuffer frame, int bytes) {
         RecvRequest receive = peer.pendingReceives.get(id);
         if (receive != null && kind == FrameFormat.DATA) {

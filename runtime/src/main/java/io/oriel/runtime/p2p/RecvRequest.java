@@ -13,19 +13,25 @@ import io.oriel.runtime.Status;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The receiving end of a message. */
+/** The request of a receive. */
 public final class RecvRequest extends MessageRequest implements ReceiveRequest {
     private final TypedBuffer buffer;
 
-    /** Whether the data goes to a copy first, because only the owner of the buffer can tell that it is still there. */
+    /**
+     * Whether the data goes to a bounce buffer first, because only the owner of a confined buffer can tell that it is
+     * still open.
+     */
     private final boolean usesBounceBuffer;
 
-    /** Where arriving data is written. */
+    /** The buffer to which arriving data is written. */
     private TypedBuffer destination;
 
     private volatile boolean undelivered;
 
-    /** Whom the receive waits for. Waiters read it and {@link #sender} without the guard, as a hint. */
+    /**
+     * The world rank that the receive waits for. Waiting threads read it and {@link #sender} without the progress lock,
+     * as a hint.
+     */
     private int worldRank = IdleStrategy.ANY_PEER;
 
     private @Nullable MessagePeer sender;
@@ -36,7 +42,7 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
     private long id = UnexpectedMessage.EAGER;
     private long position;
 
-    // The matcher's.
+    // The matcher owns these fields.
     long sequence;
     MatchQueues.@Nullable Node<RecvRequest> node;
 
@@ -47,7 +53,7 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
         this.usesBounceBuffer = !blocking && buffer.isConfined();
     }
 
-    /** Starts the transfer from a rank, ANY_SOURCE or PROC_NULL. */
+    /** Starts the receive. The source is a rank, ANY_SOURCE or PROC_NULL. */
     RecvRequest start(long contextId, int from, int wantedTag) {
         if (from == Team.PROC_NULL) {
             source = from;
@@ -75,7 +81,7 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
         return this;
     }
 
-    /** Takes an eager message straight from its frame. */
+    /** Receives an eager message directly from its frame. */
     void receiveMatched(MessagePeer from, int sentTag, byte sentCollectiveId, long address, int bytes) {
         match(from, sentTag, sentCollectiveId, bytes);
         write(address, expectedBytes());
@@ -132,17 +138,17 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
         return position;
     }
 
-    /** Returns how many bytes are still to come; none once the receive has failed. */
+    /** Returns how many bytes are still to come, which is 0 once the receive has failed. */
     long remaining() {
         return hasEnded() ? 0 : expectedBytes() - position;
     }
 
-    /** Returns where a backend may write the next bytes, or 0 if it may not. */
+    /** Returns the address to which a transport may write the next bytes, or 0 if it may not. */
     long rmaAddress() {
         return destination.rmaAddress() == 0 ? 0 : destination.rmaAddress() + position;
     }
 
-    /** Counts bytes that a backend has written. */
+    /** Counts bytes that a transport has written. */
     void advance(long bytes) {
         position += bytes;
     }
@@ -159,7 +165,7 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
         }
     }
 
-    /** Asks the sender for the rest as DATA frames. */
+    /** Sends a CTS, which asks the sender for the rest as DATA frames. */
     void sendCts() {
         sender().pendingReceives.put(id, this);
         sender().queue.add(new ControlFrame(FrameFormat.CTS, id, position, expectedBytes(), !blocking));
@@ -172,7 +178,7 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
         }
     }
 
-    /** Ends the receive, and frees the sender of its offer. */
+    /** Ends the receive, and sends the FIN that completes the send. */
     void sendFin() {
         sender().queue.add(new ControlFrame(FrameFormat.FIN, id));
         finish();
@@ -259,7 +265,7 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
         return sentBytes;
     }
 
-    /** Returns the byte that came with the message, and that took no part in matching. */
+    /** Returns the collective id that came with the message. It takes no part in matching. */
     public byte collectiveId() {
         return collectiveId;
     }

@@ -5,18 +5,18 @@ import io.oriel.transport.RemoteMemory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fetches an offer's data from the sender's memory, with no work by the sender. Where the backend cannot, it leaves the
- * rest to DATA frames. Used under the progress guard only.
+ * Reads the data of a rendezvous message from the sender's memory, with no work by the sender. If the transport cannot,
+ * the receive asks for the rest as DATA frames. The caller holds the progress lock.
  */
 final class RendezvousGet implements RemoteMemory.Completion {
-    /** Bounds one step, so that a long message does not keep the other services waiting. */
+    /** This limit bounds one step, so that a long message does not keep the other message handlers waiting. */
     private static final long FRAGMENT_BYTES = 4 << 20;
 
     private final RecvRequest receive;
     private final RemoteMemory remoteMemory;
     private final int worldRank;
 
-    /** The bytes of the read that the backend is carrying out, or 0. */
+    /** The size of the read that the transport is carrying out, or 0. */
     private long reading;
 
     private RendezvousGet(RecvRequest receive, RemoteMemory remoteMemory, int worldRank) {
@@ -30,7 +30,8 @@ final class RendezvousGet implements RemoteMemory.Completion {
         try {
             remoteMemory = sender.endpoint.unpackKey(key);
         } catch (OrielException _) {
-            // Such as no room for a mapping. If the sender is gone, the wait for its frames will say so.
+            // One cause is a lack of room for a mapping. If the sender has exited, the wait for its DATA frames will
+            // report that.
             receive.sendCts();
             return;
         }
@@ -42,7 +43,7 @@ final class RendezvousGet implements RemoteMemory.Completion {
         }
     }
 
-    /** Moves one piece, and tells whether it got anywhere. */
+    /** Moves one fragment, and tells whether it made progress. */
     boolean step() {
         long piece = Math.min(receive.remaining(), FRAGMENT_BYTES);
         if (piece == 0 || remoteMemory.mappedAddress() != 0) {
@@ -56,7 +57,7 @@ final class RendezvousGet implements RemoteMemory.Completion {
         return true;
     }
 
-    /** Tells whether the backend is writing to the receive's buffer, for a sender that lives. */
+    /** Tells whether the transport is writing to the receive buffer, and the sender is alive. */
     boolean isReading() {
         return reading > 0 && !receive.p2p.core.endpoints().hasEnded(worldRank);
     }
@@ -68,7 +69,7 @@ final class RendezvousGet implements RemoteMemory.Completion {
                 return true;
             }
         } catch (OrielException _) {
-            // Such as a buffer that cannot be registered.
+            // One cause is a buffer that cannot be registered.
             reading = 0;
             fallBackToDataFrames();
             return true;

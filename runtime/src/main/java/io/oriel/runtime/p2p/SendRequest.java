@@ -13,7 +13,7 @@ import io.oriel.transport.Transport;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The sending end of a message. */
+/** The request of a send. */
 public final class SendRequest extends MessageRequest implements PendingSend {
     private static final Status NO_STATUS = new Status(Communicator.ANY_SOURCE, Communicator.ANY_TAG, 0);
 
@@ -33,7 +33,9 @@ public final class SendRequest extends MessageRequest implements PendingSend {
     private @Nullable MessagePeer peer;
     private @Nullable MemoryRegion registration;
 
-    /** Waiters read it without the guard: it only tells them what they are waiting for. */
+    /**
+     * Waiting threads read the stage without the progress lock, because it only tells them what they are waiting for.
+     */
     private Stage stage = Stage.QUEUED;
 
     private long id;
@@ -53,11 +55,11 @@ public final class SendRequest extends MessageRequest implements PendingSend {
         this.tag = tag;
         this.collectiveId = collectiveId;
         this.synchronous = synchronous;
-        // Another thread may have to read the data, when the owner could already have closed its arena.
+        // Another thread may have to read the data, by which time the owner could have closed its arena.
         this.buffer = !blocking && buffer.isConfined() ? buffer.copyToBounceBuffer() : buffer;
     }
 
-    /** Starts the transfer to a rank, or to PROC_NULL. */
+    /** Starts the send. The destination is a rank or PROC_NULL. */
     SendRequest start(int destination) {
         if (destination == Team.PROC_NULL) {
             end(null);
@@ -82,7 +84,7 @@ public final class SendRequest extends MessageRequest implements PendingSend {
         } finally {
             p2p.core.unlock();
         }
-        // A program that only sends does not poll, so the credit may be waiting.
+        // An application that only sends does not poll, so a CREDIT frame may be waiting.
         p2p.core.progress().poll();
         p2p.core.lock();
         try {
@@ -93,7 +95,7 @@ public final class SendRequest extends MessageRequest implements PendingSend {
         }
     }
 
-    /** Starts a receive beside this attended send, waits until both have ended, and throws if the send failed. */
+    /** Starts a receive beside this blocking send, waits until both have ended, and throws if the send failed. */
     void awaitWithReceive(RecvRequest receive, long receiveContext, int source, int receiveTag) {
         try {
             receive.start(receiveContext, source, receiveTag).awaitEnd();
@@ -152,7 +154,10 @@ public final class SendRequest extends MessageRequest implements PendingSend {
         return length;
     }
 
-    /** Lets the receiver read the data itself, and returns the length of the key. Without one, it asks for frames. */
+    /**
+     * Registers the data so that the receiver can read it, and returns the length of the key. Without a key, the
+     * receiver asks for DATA frames.
+     */
     private int registerAndPackKey(MessagePeer to, MessageBuffer frame) {
         try {
             registration = to.transport.register(buffer.rmaAddress(), buffer.bytes(), Transport.Access.READ);

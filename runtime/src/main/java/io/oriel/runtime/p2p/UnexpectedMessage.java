@@ -4,9 +4,11 @@ import io.oriel.datatype.layout.TypedBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A message that has come: with its data if that was sent eagerly, and otherwise as an offer. */
+/**
+ * A message that has arrived before its receive. It has the data of an eager message, and only the RTS of any other.
+ */
 final class UnexpectedMessage {
-    /** In place of an offer's id. */
+    /** Takes the place of an RTS's id in an eager message. */
     static final long EAGER = 0;
 
     private static final byte[] NO_KEY = {};
@@ -21,7 +23,7 @@ final class UnexpectedMessage {
     byte[] key = NO_KEY;
     TypedBuffer data = TypedBuffer.EMPTY;
 
-    // The matcher's.
+    // The matcher owns these fields.
     long sequence;
     final List<MatchQueues.Node<UnexpectedMessage>> nodes = new ArrayList<>(1);
 

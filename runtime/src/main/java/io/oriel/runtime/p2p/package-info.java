@@ -1,6 +1,7 @@
 /**
- * Messages between ranks, on the backends' small messages and transfers. {@link Messages} checks a call, {@link Exchange}
- * runs the protocol that {@link Frame} describes, and {@link Send} and {@link Receive} are its two ends.
+ * Point-to-point messages, which are built on the transports' small messages and reads. {@link PointToPoint} checks a
+ * call. {@link PointToPointEngine} runs the protocol that {@link FrameFormat} describes, and {@link SendRequest} and
+ * {@link RecvRequest} are its two ends.
  */
 @NullMarked
 package io.oriel.runtime.p2p;

@@ -95,10 +95,13 @@ public final class InMemoryJob {
             Packet packet =
                     method.getName().equals("progress") ? inFlight.get(rank).poll() : null;
             if (packet != null) {
-                ((Transport.Receiver) arguments[0])
-                        .receive(packet.sender(), packet.bytes().address(), (int)
-                                packet.bytes().byteSize());
-                Reference.reachabilityFence(packet);
+                try {
+                    ((Transport.Receiver) arguments[0])
+                            .receive(packet.sender(), packet.bytes().address(), (int)
+                                    packet.bytes().byteSize());
+                } finally {
+                    Reference.reachabilityFence(packet);
+                }
             }
             return packet == null ? 0 : 1;
         });
