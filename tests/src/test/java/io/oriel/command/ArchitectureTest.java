@@ -40,7 +40,7 @@ class ArchitectureTest {
 
     @Test
     void packagesFormNoCycleApartFromTheFacades() {
-        slices().matching("(io.oriel.**)")
+        slices().matching("io.oriel.(**)")
                 .should()
                 .beFreeOfCycles()
                 .ignoreDependency(resideInAnyPackage(FACADES), alwaysTrue())
@@ -56,7 +56,7 @@ class ArchitectureTest {
                 .resideInAnyPackage(MESSAGING_CORE)
                 .should()
                 .onlyDependOnClassesThat(
-                        below.or(resideInAnyPackage(MESSAGING_CORE)).or(belongToAnyOf(Host.class, Request.class)))
+                        below.or(resideInAnyPackage(MESSAGING_CORE)).or(belongToAnyOf(Host.class, Request.class, Request[].class)))
                 .check(CLASSES);
     }
 
