@@ -41,7 +41,7 @@
     <junit.version>5.14.5</junit.version>
     <!-- What a quick test run leaves out. The profile "all" takes it back in. -->
     <excludedGroups>slow</excludedGroups>
-    <test.excludedSetups>sm-no-copy|two-hosts</test.excludedSetups>
+    <test.excludedRuns>[58] ranks.*|.*, (sm-no-copy|two-hosts|two hosts, (ucx|NIC.*|sockets.*)|ucx, optimised)</test.excludedRuns>
     <test.all>false</test.all>
     <test.jvm.flags>--enable-native-access=ALL-UNNAMED --add-modules jdk.incubator.vector</test.jvm.flags>
     <!-- Ordinals index tables and travel in messages, which is safe because all ranks run one version;
@@ -113,7 +113,7 @@
             <systemPropertyVariables>
               <oriel.version>${project.version}</oriel.version>
               <oriel.test.all>${test.all}</oriel.test.all>
-              <oriel.excludedSetups>${test.excludedSetups}</oriel.excludedSetups>
+              <oriel.excludedRuns>${test.excludedRuns}</oriel.excludedRuns>
             </systemPropertyVariables>
           </configuration>
         </plugin>
@@ -194,7 +194,7 @@
       <id>all</id>
       <properties>
         <excludedGroups>none</excludedGroups>
-        <test.excludedSetups>none</test.excludedSetups>
+        <test.excludedRuns>none</test.excludedRuns>
         <test.all>true</test.all>
       </properties>
     </profile>

@@ -20,14 +20,14 @@ import org.junit.platform.commons.support.AnnotationSupport;
 /** Turns an {@link MpiTest} into one run for each job size, setup and transport. */
 final class MpiExtension implements TestTemplateInvocationContextProvider {
     private static final String TRANSPORTS_PARAMETER = "oriel.transports";
-    private static final String EXCLUDED_SETUPS_PARAMETER = "oriel.excludedSetups";
+    private static final String EXCLUDED_RUNS_PARAMETER = "oriel.excludedRuns";
 
     @Override
     public boolean supportsTestTemplate(ExtensionContext context) {
         return AnnotationSupport.isAnnotated(context.getTestMethod(), MpiTest.class);
     }
 
-    /** Returns true, because all setups of a test may be excluded. */
+    /** Returns true, because all runs of a test may be excluded. */
     @Override
     public boolean mayReturnZeroTestTemplateInvocationContexts(ExtensionContext context) {
         return true;
@@ -45,7 +45,7 @@ final class MpiExtension implements TestTemplateInvocationContextProvider {
         Duration timeout = Duration.ofSeconds(test.timeoutSeconds());
         List<Setup> setups = setups(context);
         String excluded =
-                context.getConfigurationParameter(EXCLUDED_SETUPS_PARAMETER).orElse("");
+                context.getConfigurationParameter(EXCLUDED_RUNS_PARAMETER).orElse("");
         var runs = new ArrayList<RankInvocation>();
         for (int size : test.ranks()) {
             String count = size == 1 ? "1 rank" : size + " ranks";
@@ -53,14 +53,14 @@ final class MpiExtension implements TestTemplateInvocationContextProvider {
                 runs.add(new RankInvocation(count, JobKey.plain(size, test.standalone()), timeout));
             }
             for (Setup setup : setups) {
-                if (counts(test, setup).contains(size) && !setup.name().matches(excluded)) {
+                if (counts(test, setup).contains(size)) {
                     JobKey configuration = JobKey.of(size, test.standalone(), setup);
                     runs.add(new RankInvocation(count + ", " + setup.name(), configuration, timeout));
                 }
             }
         }
         List<String> transports = transports(test, context);
-        return runs.stream().flatMap(run -> run.onEach(transports));
+        return runs.stream().filter(run -> !run.name().matches(excluded)).flatMap(run -> run.onEach(transports));
     }
 
     /** Returns the job sizes for a setup. There is always at least one, so that no setup misses a test unnoticed. */

@@ -21,9 +21,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Jobs whose ranks were started differently from each other, each by a line of shell that may use {@code ORIEL_RANK}. */
+@Tag("slow")
 class RankDifferencesTest {
     /** The program that the ranks run; its argument names what it prints. */
     static final class Program {

@@ -11,6 +11,7 @@ import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
@@ -52,6 +53,7 @@ class TwoHostsTest {
     }
 
     @Test
+    @Tag("slow")
     void runsTheHashTableOnANamedInterface(@TempDir Path classes) {
         Examples.compile("HashTable", Examples.classPath(), classes);
         CommandResult result = hydra().with("-n", "4", Command.script(), "java", "-XX:TieredStopAtLevel=1")
@@ -70,6 +72,7 @@ class TwoHostsTest {
     }
 
     @Test
+    @Tag("slow")
     void runsWithoutTheRingIfOneRankTurnsItOff() {
         Command job = ranks(hydra(), 2, "ring").with(":", "-env", "ORIEL_LINK_TIMEOUT", " Off ");
         CommandResult.assertContains(ranks(job, 1, "ring").run().assertStatus(0).out(), "2 of 3 on host1 got 101");

@@ -55,8 +55,8 @@ class ArchitectureTest {
                 .that()
                 .resideInAnyPackage(MESSAGING_CORE)
                 .should()
-                .onlyDependOnClassesThat(
-                        below.or(resideInAnyPackage(MESSAGING_CORE)).or(belongToAnyOf(Host.class, Request.class, Request[].class)))
+                .onlyDependOnClassesThat(below.or(resideInAnyPackage(MESSAGING_CORE))
+                        .or(belongToAnyOf(Host.class, Request.class, Request[].class)))
                 .check(CLASSES);
     }
 

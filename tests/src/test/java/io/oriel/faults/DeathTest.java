@@ -33,7 +33,8 @@ class DeathTest {
                 for (LauncherKind launcher : LauncherKind.values()) {
                     if (LauncherKind.WHOLE_MATRIX
                             ? launcher.canRun(transport)
-                            : launcher == choice(fault, transport) && (ClusterLauncher.ALL || !launcher.isSlurm())) {
+                            : launcher == choice(fault, transport)
+                                    && (ClusterLauncher.ALL || isInQuickRun(fault, transport, launcher))) {
                         trials.put(
                                 fault + " on " + transport + " under " + launcher,
                                 () -> suffer(fault, transport, launcher));
@@ -42,6 +43,13 @@ class DeathTest {
             }
         }
         return ParallelTests.run(AT_ONCE, trials);
+    }
+
+    /** Without {@code --all}, each fault runs on one transport of a single node, and never under Slurm. */
+    private static boolean isInQuickRun(Fault fault, NetworkSetup transport, LauncherKind launcher) {
+        return !transport.spansHosts()
+                && !launcher.isSlurm()
+                && (launcher == LauncherKind.ORIEL_RUN) == (fault.ordinal() % 3 == 0);
     }
 
     /** Gives each fault every kind of launcher once, in an order that turns from one fault to the next. */

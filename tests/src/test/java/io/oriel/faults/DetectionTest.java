@@ -19,9 +19,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /** Oriel's own part, which real launchers hide: this one ends no rank, so each must find out for itself. */
+@Tag("slow")
 class DetectionTest {
     private static final int STATUS = ErrorClass.PROC_FAILED.code();
 

@@ -9,9 +9,11 @@ import io.oriel.junit.Setup;
 import io.oriel.runtime.Communicator;
 import java.lang.foreign.Arena;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 
 /** The close of a created window outwaits a slow rank, so that its arena can be closed, and gives way in a deadlock. */
 @Setup(name = "ofi", environment = "ORIEL_TRANSPORT=ofi")
+@Tag("slow")
 class SlowCloseTest {
     /** Twice what it takes to find a deadlock. */
     private static final Duration SLOW = Duration.ofMillis(1200);

@@ -21,6 +21,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Disabled;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.Timeout;
@@ -33,6 +34,7 @@ import org.junit.platform.launcher.core.LauncherFactory;
 
 /** What JUnit reports for tests that do not pass. The limit is below a sample's own, so none may wait that out. */
 @Timeout(50)
+@Tag("slow")
 class FailureReportTest {
     private static final String SAMPLE = "a sample, which ReportTest runs";
 
@@ -88,7 +90,7 @@ class FailureReportTest {
     void showsTheFailingRanksOwnAssertionWhileOthersAreStuck() {
         String trace = failureOf(OneRankFails.class);
         assertContains(trace, "rank 1 of 3 ranks: org.opentest4j.AssertionFailedError: the sum is wrong");
-        assertContains(trace, "OneRankFails.sample(ReportTest.java:");
+        assertContains(trace, "OneRankFails.sample(FailureReportTest.java:");
         assertContains(trace, "Caused by: java.lang.ArithmeticException: overflow");
     }
 

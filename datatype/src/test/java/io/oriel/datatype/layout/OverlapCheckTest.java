@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -108,6 +109,7 @@ class OverlapCheckTest {
     }
 
     @Test
+    @Tag("slow")
     void aSearchThatWouldNotEndFallsBackAndThenGivesUp() {
         assertDoesNotThrow(() -> TypeMap.of(subsetSums(20)).checkNoOverlap(1));
         assertRefused(TYPE, "cannot prove", () -> TypeMap.of(subsetSums(32)).checkNoOverlap(1));

@@ -85,6 +85,7 @@ class UcxTest {
     }
 
     @Test
+    @Tag("slow")
     void waitsIdlyForAStoppedPeerButNotForEver() throws Exception {
         assertEquals("", play(Version.DEBIAN.over("tcp,self"), "stall"));
     }

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.junit.jupiter.api.Tag;
 
 /**
  * Makes each call of the transport SPI fail, once at each place, in each {@link Scenario} and on each of two ranks. The
@@ -80,6 +81,7 @@ class TransportFaultTest {
     }
 
     @MpiTest(timeoutSeconds = 120)
+    @Tag("slow")
     void aFailureInStartingOrStoppingEndsBothRanksCalls(Communicator outer) {
         Set<String> failed = ConcurrentHashMap.newKeySet();
         for (long injected = 1; injected > 0; ) {

@@ -116,6 +116,7 @@ class LoadTest {
 
     /** Nothing completes them until the end, and at 16 bytes each they would take more than is allowed. */
     @MpiTest(timeoutSeconds = 300)
+    @Tag("slow")
     void aMillionOperationsInOneEpochUseBoundedMemory(Communicator world) {
         int words = 1000;
         MemorySegment got = Arena.ofAuto().allocate(ValueLayout.JAVA_LONG, words);

@@ -15,8 +15,10 @@ import io.oriel.junit.MpiTest;
 import io.oriel.junit.Setup;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
+import org.junit.jupiter.api.Tag;
 
 /** Many messages at once take bounded memory and linear time. */
+@Tag("slow")
 class FloodTest {
     private static final int MANY = 100_000;
 

@@ -47,7 +47,7 @@ class JobTest {
                 .expect(
                         1,
                         "Exception on rank 1 in thread \"main\" java.lang.IllegalStateException: the real cause",
-                        "Ending.misbehave",
+                        "EndingPrograms.misbehave",
                         "earlier handler: java.lang.IllegalStateException");
     }
 

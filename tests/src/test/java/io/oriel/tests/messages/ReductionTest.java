@@ -26,6 +26,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.SplittableRandom;
+import org.junit.jupiter.api.Tag;
 
 /** The collectives that combine data. */
 class ReductionTest {
@@ -69,6 +70,7 @@ class ReductionTest {
 
     @MpiTest(ranks = 3)
     @OnEveryDataPath
+    @Tag("slow")
     void tensOfMebibytesAreReducedInPlace(Communicator world) {
         int[] data = ints(6_000_001, i -> i + world.rank());
         world.allReduce(data, Op.SUM);

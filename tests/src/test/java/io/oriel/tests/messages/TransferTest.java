@@ -24,6 +24,7 @@ import io.oriel.runtime.Status;
 import io.oriel.tests.messages.BufferKind.Sample;
 import java.lang.foreign.MemorySegment;
 import java.nio.IntBuffer;
+import org.junit.jupiter.api.Tag;
 
 /** The data of a message arrives whole, by every route and between all kinds of buffer. */
 class TransferTest {
@@ -54,6 +55,7 @@ class TransferTest {
 
     @MpiTest
     @OnEveryDataPath
+    @Tag("slow")
     void tensOfMebibytesArrive(Communicator world) {
         int size = (40 << 20) + 5;
         passBlocking(world, BufferKind.CONFINED, BufferKind.CONFINED, size);

@@ -26,10 +26,12 @@ import java.util.jar.Attributes;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** How the endpoint starts or fails to, and what a job has of it without asking. */
+@Tag("slow")
 class PrometheusServerTest {
     @TempDir
     Path folder;

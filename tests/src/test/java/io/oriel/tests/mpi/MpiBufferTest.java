@@ -20,6 +20,7 @@ import java.nio.file.Path;
 import java.util.List;
 import mpi.MPI;
 import mpi.Win;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class MpiBufferTest {
@@ -80,11 +81,13 @@ class MpiBufferTest {
     }
 
     @Test
+    @Tag("slow")
     void aMillionSmallBuffersTakeFlatMemory() {
         assertFlat(1_000_000, 2048);
     }
 
     @Test
+    @Tag("slow")
     void largeBuffersTakeFlatMemory() {
         assertFlat(40, 64 << 20);
     }

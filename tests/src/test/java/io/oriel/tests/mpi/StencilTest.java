@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.spi.ToolProvider;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -76,6 +77,7 @@ class StencilTest {
     }
 
     @Test
+    @Tag("slow")
     void classFilesCompiledWithoutOrielRun() {
         CommandResult result = Command.oriel("run", "-n", "8", "-cp", classes.toString(), "Stencil", "9", "40")
                 .run()

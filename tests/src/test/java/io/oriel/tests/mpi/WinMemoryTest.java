@@ -21,6 +21,7 @@ import mpi.Info;
 import mpi.MPI;
 import mpi.MPIException;
 import mpi.Win;
+import org.junit.jupiter.api.Tag;
 
 class WinMemoryTest extends MpiSuite {
     @MpiTest(ranks = {1, 3, 8})
@@ -97,6 +98,7 @@ class WinMemoryTest extends MpiSuite {
     }
 
     @MpiTest
+    @Tag("slow")
     void sizesPassTwoGibibytes() throws MPIException {
         long count = 5L << 26;
         Win win = returning(new Win(rank == 0 ? count : 0, 1, MPI.INFO_NULL, world, longs(), Win.FLAVOR_PRIVATE));

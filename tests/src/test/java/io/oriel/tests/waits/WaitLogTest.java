@@ -15,6 +15,7 @@ import java.util.function.Consumer;
 import java.util.logging.Handler;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
+import org.junit.jupiter.api.Tag;
 
 /** Rank 0 waits for something that rank 1 withholds until rank 0 has logged the wait, and for two ticks more. */
 @Setup(name = "sm", environment = "ORIEL_WAIT_WARNING= 100 MS")
@@ -31,6 +32,7 @@ class WaitLogTest {
     }
 
     @MpiTest(ranks = 2)
+    @Tag("slow")
     void aLockNamesItsHolder(Communicator world) throws InterruptedException {
         String line = logOf(
                 world,

@@ -18,9 +18,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 
 /** Resources that really run out. The ranks are this class's own, so no earlier test has left them room to spare. */
 @Setup(name = "unused ranks", jvmOptions = "-Xmx200m")
+@Tag("slow")
 class ExhaustionTest {
     private static final long MIB = 1 << 20;
 

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 
 @OnEveryTransport
 class RequestTest {
@@ -124,6 +125,7 @@ class RequestTest {
     }
 
     @MpiTest
+    @Tag("slow")
     void tenThousandRequestsMayBePending(Communicator world) {
         int count = 10_000;
         WindowFixture.each(

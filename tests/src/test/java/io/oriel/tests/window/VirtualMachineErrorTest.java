@@ -14,11 +14,13 @@ import java.lang.foreign.Arena;
 import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A program catches an {@code OutOfMemoryError} or a {@code StackOverflowError} while it uses a window. */
+@Tag("slow")
 class VirtualMachineErrorTest {
     /** The program that the ranks run; its arguments name the scenario. */
     static final class Program {

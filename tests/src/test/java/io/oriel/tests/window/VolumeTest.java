@@ -38,6 +38,7 @@ import org.junit.jupiter.api.Tag;
 
 /** Many operations, many windows, and sizes that no {@code int} holds. */
 @OnEveryTransport
+@Tag("slow")
 class VolumeTest {
     private static final long GIB = 1L << 30;
 
@@ -196,7 +197,6 @@ class VolumeTest {
 
     @MpiTest(timeoutSeconds = 300)
     @Setup(name = "sm")
-    @Tag("slow")
     void singleTransfersPassTwoGibibytes(Communicator world) throws IOException {
         long words = 2 * GIB / 8 + 5000;
         long[] marks = {0, words / 3, 2 * GIB / 8 - 1, 2 * GIB / 8, words - 1};

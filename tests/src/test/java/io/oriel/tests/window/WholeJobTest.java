@@ -15,6 +15,7 @@ import io.oriel.tests.window.WholeJob.Ending;
 import java.lang.foreign.Arena;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -98,6 +99,7 @@ class WholeJobTest {
         "ucx, created, barrier",
         "two-hosts, created, barrier"
     })
+    @Tag("slow")
     void aRankThatThrowsOutOfAWindowEndsTheJobWithItsException(String route, String flavor, String wait)
             throws Exception {
         Ending ending = run(route, flavor, wait);
@@ -116,6 +118,7 @@ class WholeJobTest {
 
     @ParameterizedTest
     @MethodSource("io.oriel.tests.window.WholeJob#routes")
+    @Tag("slow")
     void aJobClosesWithLiveWindows(String route) throws Exception {
         Ending ending = run(route, "open");
         assertEquals(0, ending.status(), ending.output());
