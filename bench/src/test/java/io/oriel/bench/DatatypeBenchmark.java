@@ -27,7 +27,10 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.Warmup;
 
-/** Copies and packs into native memory, checks included, in a JVM that has seen other types and kinds of buffer. */
+/**
+ * Measures copying and packing into native memory, including the checks, in a JVM that has seen other types and kinds
+ * of buffer.
+ */
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
 @Warmup(iterations = 3, time = 1)
@@ -63,11 +66,11 @@ public class DatatypeBenchmark {
             LongStream.range(0, ROWS).map(i -> 6 * i + i % 2).toArray(),
             Datatype.DOUBLE);
 
-    // Fields, so that the JIT cannot fold them, as it cannot in a window.
+    // The arguments are fields, so that the JIT cannot treat them as constants. It cannot do so in a window either.
     private Object buffer = target;
     private long word = Long.BYTES;
 
-    /** Fills the profiles with every kind of buffer, then picks the one to measure. */
+    /** Fills the JIT's profiles with every kind of buffer, and then picks the kind to measure. */
     @Setup
     public void mixTypesAndBuffers() {
         List<Datatype> types =

@@ -20,7 +20,9 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.Warmup;
 
-/** The operation kernels, look-up included, in a JVM that has already run other types and operations through them. */
+/**
+ * Measures the kernels, including their look-up, in a JVM that has already run other types and operations through them.
+ */
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
 @Warmup(iterations = 3, time = 1)
@@ -35,7 +37,8 @@ public class KernelBenchmark {
     private final long from = allocate();
     private final long to = allocate();
 
-    // Fields, so that the JIT cannot fold the choice of kernel, as it cannot in a window.
+    // The arguments are fields, so that the JIT cannot treat the kernel as a constant. It cannot do so in a window
+    // either.
     private PredefinedType word = PredefinedType.LONG;
     private Op sum = Op.SUM;
     private Op max = Op.MAX;
@@ -44,7 +47,7 @@ public class KernelBenchmark {
         return Arena.global().allocate(BYTES + Long.BYTES, 64).address();
     }
 
-    /** Fills the JDK's shared profiles with several types and operations, then the operands with ones. */
+    /** Fills the JDK's shared profiles with several types and operations, and then sets all operands to one. */
     @Setup
     public void mixTypesAndOperations() {
         List<PredefinedType> types = List.of(

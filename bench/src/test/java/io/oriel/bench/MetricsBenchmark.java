@@ -23,8 +23,8 @@ import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.annotations.Warmup;
 
 /**
- * What metrics cost an operation and a wait. Each fork is a job of one rank, which reaches its own window as it would a
- * neighbour's mapped one.
+ * Measures what metrics add to an operation and to a wait. Each fork is a job of one rank, which accesses its own
+ * window as it would a neighbour's mapped window.
  */
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
@@ -54,7 +54,7 @@ public class MetricsBenchmark {
         locked.lockAll();
     }
 
-    /** Fails a run that did not measure what it says. */
+    /** Fails the run if the metrics were not in the state that its parameter names. */
     @TearDown
     public void close() {
         boolean counted = registry.find("oriel.operations").meter() != null

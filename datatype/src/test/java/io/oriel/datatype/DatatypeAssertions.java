@@ -11,7 +11,7 @@ import java.util.SplittableRandom;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.function.Executable;
 
-/** What this module's tests share. */
+/** The assertions and helpers that this module's tests share. */
 public final class DatatypeAssertions {
     private DatatypeAssertions() {}
 

@@ -25,7 +25,9 @@ class PackAllocationTest {
     private static final int BYTES = 1024;
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
-    /** Arrays are wrapped in segments that only the optimising compiler removes, so this waits for it. */
+    /**
+     * Arrays are wrapped in segments that only the optimising compiler removes, so this method waits for that compiler.
+     */
     private static void assertSettlesAtZero(Runnable work) {
         long deadline = System.nanoTime() + Duration.ofMinutes(2).toNanos();
         long allocated;

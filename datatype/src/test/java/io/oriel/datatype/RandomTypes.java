@@ -64,7 +64,7 @@ public final class RandomTypes {
         return random.nextInt(25) == 0 ? 0 : random.nextInt(1, most + 1);
     }
 
-    /** Multiples of 4 are favoured, so that blocks often abut or interleave. */
+    /** Returns a number of bytes. It favours multiples of 4, so that blocks are often adjacent or interleaved. */
     private long bytes() {
         return random.nextLong(-reach / 2, reach) & (random.nextBoolean() ? -4 : -1);
     }

@@ -14,7 +14,10 @@ import java.util.function.Function;
 
 /** A buffer as a user passes it, and a segment through which a test sees the same bytes. */
 public record TestBuffer(Object buffer, MemorySegment view) {
-    /** Returns one buffer of each kind but {@code boolean[]}, of {@code bytes}, which is a multiple of 8. */
+    /**
+     * Returns one buffer of each kind except {@code boolean[]}. Each has {@code bytes} bytes, which must be a multiple
+     * of 8.
+     */
     public static List<TestBuffer> everyKind(int bytes, Arena confined, Arena shared) {
         ByteBuffer heap = ByteBuffer.allocate(bytes + 3).slice(3, bytes);
         ByteBuffer direct = ByteBuffer.allocateDirect(bytes + 5).slice(5, bytes);

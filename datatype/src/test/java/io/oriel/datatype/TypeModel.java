@@ -15,7 +15,7 @@ public record TypeModel(
     /** One copy of a type, at an offset. */
     record Placed(long offset, TypeModel model) {}
 
-    /** A scalar inside a predefined type; {@code type} is the same for those that match each other. */
+    /** A scalar inside a predefined type. Scalars that match each other have the same {@code type}. */
     public record Scalar(int offset, int width, String type) {}
 
     public static List<Scalar> scalars(PredefinedType elementType) {
@@ -93,7 +93,7 @@ public record TypeModel(
         return all;
     }
 
-    /** Returns the offset of each byte of the stream. */
+    /** Returns the offset of each byte of the packed stream. */
     public long[] offsets(long count) {
         LongStream.Builder offsets = LongStream.builder();
         for (Element element : elements(count)) {

@@ -29,7 +29,10 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Feeds the target's side well-formed batches with a few bytes changed, and looks at the memory around its window. */
+/**
+ * Gives the handler valid batches in which a few bytes are changed, and checks that the memory around its window stays
+ * intact.
+ */
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class AmHandlerTest {
     private static final long WINDOW = 77;
@@ -84,7 +87,9 @@ class AmHandlerTest {
         assertTrue(replies > rounds / 4 && replies < rounds * 9 / 10, replies + " batches were answered");
     }
 
-    /** Leaves a valid batch in the message, whose transfers lie near the window's edges, and some of them over. */
+    /**
+     * Leaves a valid batch in the message. Its operations lie close to the window's ends, and some reach beyond them.
+     */
     private void compose(SplittableRandom random, long start) {
         AmBatch batch = new AmBatch();
         for (int operations = random.nextInt(1, 4); operations > 0; operations--) {

@@ -21,7 +21,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** The rings of several processes, all in this one and on loopback. */
+/** Tests the keep-alive ring. This process plays all ranks, and they connect over loopback. */
 @Timeout(60)
 class KeepAliveRingTest {
     private static final long SECRET = 0x1234_5678_9abc_def0L;
@@ -87,7 +87,8 @@ class KeepAliveRingTest {
             try {
                 assertEquals(-1, wrong.getInputStream().read());
             } catch (SocketException e) {
-                // The right caller may be heard first, and the kernel resets a connection that is closed unread.
+                // The listener may accept the real rank first and then close. The kernel resets a connection that is
+                // closed unread.
                 assertEquals("Connection reset", e.getMessage());
             }
         }

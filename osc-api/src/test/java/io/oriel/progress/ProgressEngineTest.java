@@ -23,7 +23,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** The progress engine, over a backend that only does what a test tells it to. */
+/** Tests the progress engine over a transport that does only what a test tells it to. */
 @Timeout(30)
 class ProgressEngineTest {
     private final BlockingQueue<Runnable> polls = new LinkedBlockingQueue<>();

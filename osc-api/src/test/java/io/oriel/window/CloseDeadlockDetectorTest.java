@@ -8,7 +8,7 @@ import io.oriel.window.CloseDeadlockDetector.Answer;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-/** Process 0 of four is closing a window. A process without an answer is running. */
+/** Rank 0 of four ranks is closing a window. A rank that does not answer counts as running. */
 class CloseDeadlockDetectorTest {
     private static boolean isDeadlock(Map<Integer, Answer> answers) {
         return CloseDeadlockDetector.isDeadlock(0, 4, answers);

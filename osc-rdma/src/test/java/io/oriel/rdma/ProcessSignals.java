@@ -10,7 +10,10 @@ import java.nio.file.Files;
 public final class ProcessSignals {
     private ProcessSignals() {}
 
-    /** Returns once all threads have stopped: the signal reaches one, and the others run on until that one tells them. */
+    /**
+     * Returns once all threads of the process have stopped. The signal reaches one thread, and the others run on until
+     * that thread stops them.
+     */
     public static void stop(Process process) throws IOException, InterruptedException {
         signal("STOP", process);
         while (!isStopped(process)) {

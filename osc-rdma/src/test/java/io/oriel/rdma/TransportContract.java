@@ -35,7 +35,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What the SPI promises, for two backends that talk over loopback. A subclass opens them. */
+/** Tests what the transport SPI promises, on two transports that communicate over loopback. A subclass opens them. */
 @Timeout(30)
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 public abstract class TransportContract {
@@ -49,10 +49,10 @@ public abstract class TransportContract {
 
     protected abstract Transport open(Parameters parameters);
 
-    /** Tells whether the backend should offer every atomic, or else none. */
+    /** Returns true if the transport should offer every atomic, and false if it should offer none. */
     protected abstract boolean hasAtomics();
 
-    /** Tells whether the backend should offer one atomic. */
+    /** Tells whether the transport should offer one atomic operation. */
     protected boolean offers(Operation operation) {
         return hasAtomics();
     }
@@ -271,7 +271,7 @@ public abstract class TransportContract {
         return new TransportFixture(open(new Parameters(worldRank, 2, true, secret, Config.fromEnvironment())));
     }
 
-    /** Starts an operation, and then leaves it to the progress threads. */
+    /** Starts an operation, and waits until the progress threads have completed it. */
     private void complete(Predicate<RemoteMemory.Completion> start) throws Exception {
         var outcome = new CompletableFuture<Throwable>();
         var calls = new Semaphore(0);

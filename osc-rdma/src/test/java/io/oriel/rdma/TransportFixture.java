@@ -14,7 +14,10 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
-/** A backend with a progress thread. That sleeps for longer than any test lasts, so a lost wake-up fails the test. */
+/**
+ * A transport with a progress thread. The thread sleeps for longer than any test lasts, so a lost wake-up fails the
+ * test.
+ */
 public final class TransportFixture implements AutoCloseable {
     public record Message(int sender, String text) {}
 

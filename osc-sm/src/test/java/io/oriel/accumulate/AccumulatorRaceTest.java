@@ -10,7 +10,10 @@ import io.oriel.window.state.WindowStateLayout;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** Singles and runs on the same element of rank 1's window. An operation's first argument is its rank. */
+/**
+ * Races single-element atomics against bulk accumulates on one element of rank 1's window. The first argument of each
+ * operation is its rank.
+ */
 class AccumulatorRaceTest {
     private static final int TARGET = 1;
 
@@ -18,7 +21,7 @@ class AccumulatorRaceTest {
     void updatesOfOneElementExcludeEachOther() {
         new ModelChecker(Accumulated.class, Sequential.class, 120)
                 .scenario("", List.of("add 0; swap 0 1 10", "run 2"), "add 1")
-                // The second thread of a rank is present in another slot than the first.
+                // The second thread of a rank sets its flag in another slot than the first thread.
                 .scenario("crowd 0", List.of("add 0", "run 1"), "add 1")
                 .scenario("", List.of("run 0", "run 1", "add 2"), "add 1")
                 .scenario("", List.of("addShort 0; addShort 0", "swapShort 1 1 10"), "addShort 2")
@@ -53,7 +56,7 @@ class AccumulatorRaceTest {
             return ranks.get(rank).compareAndSwap(TARGET, stateAddress, PredefinedType.SHORT, element, expected, value);
         }
 
-        /** Leaves a thread of the rank in a single on another target. */
+        /** Leaves one thread of the rank in the middle of a single-element atomic on another target. */
         public void crowd(int rank) {
             new ReaderIndicator(
                             WindowStateLayout.ATOMIC_READERS,
@@ -63,7 +66,10 @@ class AccumulatorRaceTest {
                     .enter(TARGET + 2);
         }
 
-        /** Does what a kernel does, since Lincheck cannot switch threads inside a hidden class. */
+        /**
+         * Makes a bulk accumulate. It does the kernel's work itself, because Lincheck cannot switch threads inside a
+         * hidden class.
+         */
         public long run(int rank) {
             ranks.get(rank).beginBulk(TARGET, stateAddress, PredefinedType.LONG);
             long old = UnsafeMemory.getLong(element);

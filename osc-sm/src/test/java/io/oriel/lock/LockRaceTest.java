@@ -9,25 +9,30 @@ import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** {@link TicketLock} and {@link SharedMemoryGlobalLock}, around a counter on each target. An operation's first argument is its rank. */
+/**
+ * Races {@link TicketLock} and {@link SharedMemoryGlobalLock}, which protect a counter on each target. The first
+ * argument of each operation is its rank.
+ */
 class LockRaceTest {
     @Test
     void locksExcludeAndNeverDeadlock() {
         new ModelChecker(Locked.class, Sequential.class, 50)
-                // One lock: its fast path and its line.
+                // These scenarios cover the fast path and the queue of one lock.
                 .scenario("read 0 0; read 1 0; read 2 0", List.of("write 0 0", "write 1 0", "read 2 0"), "read 0 0")
-                // A lock-all against the exclusive locks of one thread, of two threads, and of two ranks.
+                // A lock-all races with the exclusive locks of one thread, of two threads, and of two ranks.
                 .scenario("read 0 0", List.of("write 0 0; write 0 1", "readAll 1"), "readAll 1; write 0 0")
                 .scenario("read 0 0", List.of("write 0 0", "write 0 1", "readAll 1"), "readAll 2")
                 .scenario("", List.of("write 0 0", "write 1 1", "readAll 2"), "readAll 2")
-                // Rank 1 waits for rank 0's lock, and rank 2 waits for rank 1; so rank 0 has to pass rank 2.
+                // Rank 1 waits for the lock that rank 0 holds, and rank 2 waits for rank 1. So rank 0 has to overtake
+                // rank 2.
                 .scenario("hold 0 0", List.of("write 1 0", "readAll 2", "writeAndLetGo 0 1 0"), "readAll 2")
-                // Rank 0 holds what rank 1 waits for, and has to pass it to share the other lock with rank 2.
+                // Rank 0 holds a lock that rank 1 waits for. It has to overtake rank 1 to share the other lock with
+                // rank 2.
                 .scenario("hold 0 0; hold 2 1", List.of("write 1 0", "write 1 1", "readAndLetBothGo"), "readAll 2")
                 .check();
     }
 
-    /** One rank's side of the locks, called as its epochs would. */
+    /** One rank's locks, which this class calls as the rank's epochs would. */
     private static final class Rank {
         final PeerTable peers;
         final LockType[] held = new LockType[3];
@@ -46,7 +51,7 @@ class LockRaceTest {
         long write(int target, boolean holdsAnother) {
             lock(target, holdsAnother);
             long old = UnsafeMemory.getLong(SharedWindowFixture.data(target));
-            // What no other holder may see.
+            // No other holder may see this intermediate value.
             UnsafeMemory.putLong(SharedWindowFixture.data(target), -1);
             ModelChecker.linger(SharedWindowFixture.data(target));
             UnsafeMemory.putLong(SharedWindowFixture.data(target), old + 1);

@@ -17,9 +17,10 @@ import org.jetbrains.kotlinx.lincheck.execution.ExecutionScenario;
 import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
 
 /**
- * Has Lincheck's model checker run scenarios on the real classes. It switches threads at each access to shared memory,
- * fewest switches first, and fails if they hang or return what no sequential order would. It sets the schedule itself, so
- * a result does not depend on the machine's load; but it knows only sequential consistency, and so misses a lost fence.
+ * Runs scenarios on the real classes under Lincheck's model checker. The checker may switch threads at each access to
+ * shared memory, and tries the schedules with the fewest switches first. It fails a scenario whose threads hang, or
+ * return results that no sequential order would give. It sets the schedule itself, so a result does not depend on the
+ * machine's load. It assumes sequential consistency, so it cannot find a missing memory fence.
  *
  * <p>{@code -Doriel.races=N} tries N times as many interleavings.
  */
@@ -33,10 +34,12 @@ public final class ModelChecker {
     private final ModelCheckingOptions options;
 
     /**
-     * @param subject has the operations; each interleaving gets a new one. What {@link SharedWindowFixture} makes must be in its
-     *     fields from the start, or Lincheck does not instrument those classes
-     * @param specification has the same methods, written for one thread
-     * @param interleavings how many to try of each scenario
+     * Creates a checker for one class.
+     *
+     * @param subject the class with the operations, of which each interleaving gets a new instance. Its fields must
+     * hold the objects from {@link SharedWindowFixture} from the start, or Lincheck does not instrument their classes
+     * @param specification a class with the same methods, written for one thread
+     * @param interleavings how many interleavings to try of each scenario
      */
     public ModelChecker(Class<?> subject, Class<?> specification, int interleavings) {
         this.subject = subject;
@@ -60,7 +63,8 @@ public final class ModelChecker {
                                 "io.oriel.lock.LockOwnerLog")
                         .allMethods()
                         .ignore());
-        // A hang is found by counting steps. The clock would only fail a first run that is slow to load its classes.
+        // Lincheck finds a hang by counting steps. A time limit would only fail a first run that is slow to load its
+        // classes.
         options.invocationTimeout$lincheck(Duration.ofMinutes(5).toMillis());
     }
 
@@ -72,8 +76,8 @@ public final class ModelChecker {
     }
 
     /**
-     * Adds a scenario: calls before the race, each racing thread's, and calls after it. For example,
-     * {@code "put 1; put 2"} calls {@code put(1)} and then {@code put(2)}.
+     * Adds a scenario, which consists of the calls before the race, the calls of each racing thread, and the calls
+     * after the race. For example, {@code "put 1; put 2"} calls {@code put(1)} and then {@code put(2)}.
      */
     public ModelChecker scenario(String before, List<String> threads, String after) {
         List<List<Actor>> racing = threads.stream().map(this::calls).toList();
@@ -82,8 +86,8 @@ public final class ModelChecker {
     }
 
     /**
-     * For a critical section: Lincheck takes the loop for a wait, and so always lets the other threads try to get in.
-     * Keep it out of the calls before a race, or Lincheck tries only one interleaving.
+     * Spins inside a critical section. Lincheck takes the loop for a wait, and so always lets the other threads try to
+     * enter. Do not call it before a race, or Lincheck tries only one interleaving.
      */
     public static void linger(long address) {
         for (int i = 0; i < 2 * SPINS; i++) {

@@ -61,7 +61,7 @@ public final class SharedWindowFixture {
         return control(rank) + STATE_BYTES;
     }
 
-    /** Returns the window's ranks as one of them sees them, all opened. */
+    /** Returns the window's peers as one rank sees them, each already connected. */
     public static PeerTable targets(int self) {
         var stats = new WindowStats(STATS, 1, Flavor.ALLOCATE, RankGroup.world(RANKS, self), DATA_BYTES);
         var peers = new PeerTable(

@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.Queue;
 import org.junit.jupiter.api.Test;
 
-/** The ring as a queue. Sleeping is in the kernel, where Lincheck cannot follow, so {@link ReceiveRingTest} has that. */
+/**
+ * Races the ring as a queue. Lincheck cannot follow a thread that sleeps in the kernel, so {@link ReceiveRingTest}
+ * tests sleeping and waking.
+ */
 class ReceiveRingRaceTest {
     private static final int CELLS = 128;
     private static final long RING =
@@ -21,7 +24,8 @@ class ReceiveRingRaceTest {
         new ModelChecker(Ring.class, Sequential.class, 150)
                 .uninterrupted("sendMany", "receiveAll", "keep")
                 .scenario("", List.of("send 0 1; send 0 2", "send 1 3", "take; take"), "rest")
-                // Two processes, and then two threads of one, want the last cell and the first that is freed.
+                // Two processes, and then two threads of one process, compete for the last free slot and for the first
+                // slot that is freed.
                 .scenario("fill 127", List.of("send 0 1", "send 1 2", "take"), "rest")
                 .scenario("fill 127", List.of("send 0 1", "send 0 2", "take"), "rest")
                 .check();
@@ -56,7 +60,10 @@ class ReceiveRingRaceTest {
             }
         }
 
-        /** Waits, since a cell that is claimed but not yet written holds up those behind it. */
+        /**
+         * Takes the next message. It has to wait, because a slot that is claimed but not yet written holds up the slots
+         * behind it.
+         */
         public String take() {
             while (received.isEmpty()) {
                 owner.receive(this::read);

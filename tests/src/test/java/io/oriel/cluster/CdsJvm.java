@@ -8,7 +8,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.spi.ToolProvider;
 
-/** A JVM for a rank that does little but start and stop. A cache of loaded classes halves what that costs. */
+/**
+ * The JVM command for a rank that does little but start and stop. A cache of loaded classes halves the time that this
+ * takes.
+ */
 public final class CdsJvm {
     public static final String JAVA = System.getProperty("java.home") + "/bin/java";
 
@@ -20,7 +23,10 @@ public final class CdsJvm {
 
     private CdsJvm() {}
 
-    /** Returns {@code java} and its options, for a program of this package or of the tests of faults, without JUnit. */
+    /**
+     * Returns {@code java} and its options. The class path has the programs of this package and of {@code
+     * io.oriel.faults}, but not JUnit.
+     */
     public static synchronized List<String> command() {
         if (start == null) {
             // The cache takes classes from jars only.

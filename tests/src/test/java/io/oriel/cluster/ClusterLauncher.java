@@ -11,7 +11,10 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.DynamicTest;
 
-/** The real launchers. They run on a cluster's head, so they reach no network and leave nothing behind. */
+/**
+ * The real launchers. They run on the head node of a test cluster, so they reach no outside network and leave nothing
+ * behind.
+ */
 public enum ClusterLauncher {
     HYDRA_4,
     HYDRA_5,
@@ -51,7 +54,7 @@ public enum ClusterLauncher {
                 .environment("SLURM_CONF", SLURM_CONF);
     }
 
-    /** Returns the launcher and its options, up to the count of ranks. */
+    /** Returns the launcher and the options that come before the number of ranks. */
     public Command on(Cluster cluster) {
         return switch (this) {
             case HYDRA_4 -> onHead(cluster, "mpiexec.mpich");
@@ -81,7 +84,7 @@ public enum ClusterLauncher {
         return onHead(cluster, program, "--allow-run-as-root", "--oversubscribe", "--bind-to", "none");
     }
 
-    /** Adds the count of ranks, and a plain JVM with one of the {@link LauncherPrograms}. */
+    /** Adds the number of ranks, and a plain JVM that runs one of the {@link LauncherPrograms}. */
     static Command ranks(Command launcher, int count, String... arguments) {
         return launcher.with("-n", Integer.toString(count))
                 .with(CdsJvm.command())
@@ -89,7 +92,10 @@ public enum ClusterLauncher {
                 .with(arguments);
     }
 
-    /** The same through {@code oriel java}, as users start a rank. */
+    /**
+     * Adds the number of ranks, and {@code oriel java} with one of the {@link LauncherPrograms}. That is how users
+     * start a rank.
+     */
     static Command orielRanks(Command launcher, int count, String... arguments) {
         return launcher.with("-n", Integer.toString(count), Command.script(), "java")
                 .with("-XX:TieredStopAtLevel=1", "-cp", Command.TEST_CLASSES, LauncherPrograms.class.getName())

@@ -16,7 +16,7 @@ final class Examples {
         return Command.oriel("classpath").run().assertStatus(0).out().strip();
     }
 
-    /** Returns those of Oriel's jars whose module matches, as a class path. */
+    /** Returns a class path of Oriel's jars whose module name matches a regular expression. */
     static String jars(String modules) {
         return Arrays.stream(classPath().split(":"))
                 .filter(jar -> jar.matches(".*/oriel-(" + modules + ")-[0-9][^/]*"))

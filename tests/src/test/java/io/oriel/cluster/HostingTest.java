@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The example in which MPICH hosts windows, with neither Oriel's runtime nor its command. */
+/** Runs the example in which MPICH hosts windows, with neither Oriel's runtime nor its command. */
 class HostingTest {
     private static Cluster cluster;
     private static String classPath;

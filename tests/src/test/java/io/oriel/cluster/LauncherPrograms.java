@@ -52,7 +52,7 @@ final class LauncherPrograms {
         System.out.println("gathered");
     }
 
-    /** Empty at first, and some 100 KB at last. */
+    /** Returns a rank's bytes for one round. They are empty in the first round, and about 100 KB in the last. */
     private static byte[] contribution(int rank, int round) {
         byte[] bytes = new byte[rank + (int) Math.pow(10, round) - 1];
         new SplittableRandom(rank + 100L * round).nextBytes(bytes);
@@ -68,7 +68,7 @@ final class LauncherPrograms {
         Thread.sleep(Duration.ofMinutes(5));
     }
 
-    /** With no engine, no rank notices another's end: only the launcher can stop the job. */
+    /** The ranks start no engine, so none notices that another has ended. Only the launcher can stop the job. */
     private static void idle(String fate, Bootstrap launcher) throws InterruptedException {
         launcher.allGather(new byte[0]);
         System.out.println("idle");

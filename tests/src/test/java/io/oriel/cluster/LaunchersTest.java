@@ -27,7 +27,7 @@ import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Jobs on one node, under each real launcher. */
+/** Runs jobs on one node, under each real launcher. */
 class LaunchersTest {
     private static Cluster cluster;
 
@@ -77,7 +77,7 @@ class LaunchersTest {
     @TestFactory
     List<DynamicTest> abortsThroughPmixWhileAnotherThreadIsInACall() {
         return each(List.of(MPIRUN_4, MPIRUN_5, SRUN_PMIX), launch -> {
-            // Told to end the job at any bad exit, srun would hide an abort that does nothing.
+            // If srun ended the job at any bad exit, it would hide an abort that does nothing.
             Command launcher = launch == SRUN_PMIX ? launch.on(cluster).with("-K0") : launch.on(cluster);
             runUntilNoRankIsLeft(launcher, "abort").assertStatus(LauncherPrograms.STATUS);
         });
@@ -158,7 +158,7 @@ class LaunchersTest {
         return process.info().command().orElse("").endsWith("/java");
     }
 
-    /** Returns the processes that have an argument, by which each test finds its own. */
+    /** Returns the processes that have a given argument. Each test finds its own processes that way. */
     private static Stream<ProcessHandle> marked(String mark) {
         return ProcessHandle.allProcesses()
                 .filter(process -> process.info().commandLine().orElse("").contains(mark));

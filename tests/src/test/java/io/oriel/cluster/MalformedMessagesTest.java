@@ -20,7 +20,10 @@ import java.lang.foreign.ValueLayout;
 import java.lang.reflect.Field;
 import java.util.SplittableRandom;
 
-/** One rank sends another seeded rubbish that has the job's secret. The setups are its own, so no other test follows. */
+/**
+ * One rank sends another rank seeded random messages that carry the job's secret. The class has its own setups, so no
+ * other test uses those ranks afterwards.
+ */
 @Setup(name = "sm, for rubbish")
 @Setup(name = "ofi, for rubbish", environment = "ORIEL_TRANSPORT=ofi")
 @Setup(

@@ -22,7 +22,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.function.LongSupplier;
 
-/** Windows over two hosts with two ranks each. Ranks 0 and 2 are near one another, and so are 1 and 3. */
+/** Tests windows over two hosts with two ranks each. Ranks 0 and 2 are on one host, and ranks 1 and 3 on the other. */
 @OnTwoHosts
 class MixedWindowsTest {
     private static final int RUN = 3000;
@@ -82,7 +82,7 @@ class MixedWindowsTest {
         }
     }
 
-    /** Doubles in the program's own memory take other protocols than longs in memory that a node shares. */
+    /** Doubles in the application's own memory take other protocols than longs in the shared heap. */
     @MpiTest(ranks = 4)
     void racingSumsOfDoublesLoseNothing(Communicator world) {
         double[] ones = new double[RUN];
@@ -118,8 +118,9 @@ class MixedWindowsTest {
     }
 
     /**
-     * Repeats a round on every rank, and returns how many there were. Rank 0's host is far faster, so it goes on until
-     * the other has finished. Each round returns a counter that it fetched and raised, which must grow.
+     * Repeats a round on every rank, and returns the number of rounds. The ranks on rank 0's host are much faster, so
+     * they go on until the other host has finished. Each round returns a counter that it fetched and incremented, and
+     * that counter must grow.
      */
     private static long race(Communicator world, Window window, LongSupplier round) {
         long rounds = 0;

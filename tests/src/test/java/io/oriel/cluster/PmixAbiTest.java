@@ -38,7 +38,7 @@ class PmixAbiTest {
             const char *PMIx_Error_string(int);
             """;
 
-    /** Each C statement that prints a fact, and what it should print. */
+    /** Maps each C statement that prints a fact to the output that Oriel expects. */
     private final Map<String, String> facts = new LinkedHashMap<>();
 
     @Test

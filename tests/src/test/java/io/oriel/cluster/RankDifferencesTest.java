@@ -24,7 +24,10 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** Jobs whose ranks were started differently from each other, each by a line of shell that may use {@code ORIEL_RANK}. */
+/**
+ * Tests jobs whose ranks are started differently from each other. A shell command that may use {@code ORIEL_RANK}
+ * starts each rank.
+ */
 @Tag("slow")
 class RankDifferencesTest {
     /** The program that the ranks run; its argument names what it prints. */

@@ -25,7 +25,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Holds the packages and classes to the layers that {@code docs/architecture.md} describes. */
+/** Checks that the packages and classes keep to the layers that {@code docs/architecture.md} describes. */
 class ArchitectureTest {
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .importPaths(
@@ -74,7 +74,7 @@ class ArchitectureTest {
 
     @Test
     void handlersReadMessagesOnlyThroughTheBoundsCheckedView() {
-        // AmHandler reads no message that way, but it does access the window's memory by address.
+        // AmHandler uses raw addresses only for the window's memory, and not for messages.
         noClasses()
                 .that()
                 .implement(MessageHandler.class)

@@ -18,7 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The commands, and the ways to name a program. */
+/** Tests the subcommands of {@code oriel}, and the ways to name a program. */
 class ArgumentsTest {
     private static final String MAIN = CommandPrograms.class.getName();
     private static final String HELLO = """

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** That {@code oriel bench} runs and reports; never how fast anything is. */
+/** Tests that {@code oriel bench} runs and reports. It never checks a speed. */
 class BenchTest {
     private static final Duration DEADLINE = Duration.ofMinutes(4);
 

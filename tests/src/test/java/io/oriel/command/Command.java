@@ -12,7 +12,7 @@ public final class Command {
     /** The checkout. Tests run in their module's folder. */
     public static final Path ROOT = Path.of("").toAbsolutePath().getParent();
 
-    /** The compiled tests, without Oriel or any library. */
+    /** The folder of the compiled tests, which has neither Oriel nor any library. */
     public static final String TEST_CLASSES =
             ROOT.resolve("tests/target/test-classes").toString();
 
@@ -24,7 +24,7 @@ public final class Command {
 
     private Command(List<String> words) {
         builder = new ProcessBuilder(new ArrayList<>(words));
-        // The JVM announces these on standard error.
+        // The JVM would announce these variables on standard error.
         builder.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
     }
 
@@ -32,7 +32,7 @@ public final class Command {
         return new Command(List.of(words));
     }
 
-    /** Returns the path of {@code bin/oriel}, which has built Oriel by then. */
+    /** Returns the path of {@code bin/oriel}, once that script has built Oriel. */
     public static synchronized String script() {
         if (!built) {
             of(SCRIPT, "classpath").deadline(Duration.ofMinutes(10)).run().assertStatus(0);
@@ -41,12 +41,15 @@ public final class Command {
         return SCRIPT;
     }
 
-    /** {@code bin/oriel} with arguments. */
+    /** Returns a command that runs {@code bin/oriel} with some arguments. */
     public static Command oriel(String... arguments) {
         return of(script()).with(arguments);
     }
 
-    /** A main class as a job under {@code oriel run}. It can use all that the tests can, JUnit's assertions too. */
+    /**
+     * Returns a command that runs a main class as a job under {@code oriel run}. The job has the tests' class path,
+     * including JUnit's assertions.
+     */
     public static Command job(int ranks, Class<?> main, String... arguments) {
         String classPath = System.getProperty("java.class.path");
         return oriel("run", "-n", Integer.toString(ranks), "-ea", "-cp", classPath, main.getName())
@@ -73,7 +76,7 @@ public final class Command {
         return this;
     }
 
-    /** Replaces the default of a minute. */
+    /** Replaces the default deadline of one minute. */
     public Command deadline(Duration limit) {
         deadline = limit;
         return this;

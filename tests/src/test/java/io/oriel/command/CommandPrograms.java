@@ -90,7 +90,8 @@ final class CommandPrograms {
                 System.out.println(line);
             }
             case "stall" -> {
-                // Rank 0 holds the output with an unfinished line, and needs rank 1 to get its own output through.
+                // Rank 0 blocks the output with an unfinished line, and goes on only once rank 1 has written all its
+                // own output.
                 System.out.print(rank == 0 ? "0".repeat(LONG_LINE) : "");
                 barrier(launcher);
                 System.out.print(rank == 1 ? "1\n".repeat(LONG_LINE) : "");
@@ -117,7 +118,7 @@ final class CommandPrograms {
         launcher.allGather(new byte[0]);
     }
 
-    /** The lengths lie around those that fill a chunk, under each launcher. */
+    /** The lengths are close to those that fill one PMI value under each launcher. */
     private static void gather(Bootstrap launcher) {
         Thread.currentThread().interrupt();
         for (int round = 0; round < 60; round++) {
@@ -165,7 +166,10 @@ final class CommandPrograms {
         }
     }
 
-    /** Prints its rank, its own id, a child's and an orphaned grandchild's, and the job's socket; then waits. */
+    /**
+     * Prints the rank, the job's socket, and the process ids of the rank, of a child and of an orphaned grandchild. It
+     * then waits.
+     */
     private static void linger(String mode) throws IOException, InterruptedException {
         if (mode.equals("joined")) {
             Bootstrap.connect(Config.fromEnvironment());

@@ -9,7 +9,9 @@ import java.nio.file.Path;
 public final class Conda {
     private Conda() {}
 
-    /** Returns the folder, with its {@code bin}, {@code lib} and {@code include}, that has this name in the script. */
+    /**
+     * Returns the folder that has this name in the script. It contains {@code bin}, {@code lib} and {@code include}.
+     */
     public static Path folder(String name) {
         String usual = System.getenv("HOME") + "/.cache/oriel/conda";
         Path folder = Path.of(System.getenv().getOrDefault("ORIEL_TEST_CONDA", usual), name);

@@ -5,7 +5,10 @@ import static io.oriel.command.CommandResult.assertContains;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Runs the examples as their comments say to. Each verifies its own result, and fails the job if that is wrong. */
+/**
+ * Runs the examples with the commands in their comments. Each example verifies its own result, and fails the job if the
+ * result is wrong.
+ */
 class ExamplesTest {
     @ParameterizedTest
     @CsvSource({

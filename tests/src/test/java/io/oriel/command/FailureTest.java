@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** How {@code oriel run} ends a job that goes wrong. */
+/** Tests how {@code oriel run} ends a job that goes wrong. */
 class FailureTest {
     @Test
     void returnsTheFirstFailuresStatus() {
@@ -86,7 +86,7 @@ class FailureTest {
         }
     }
 
-    /** A rank's own process comes first. */
+    /** The processes and the folder that a job has made. For each rank, the rank's own process comes first. */
     private record Lingering(List<Long> processes, Path socket) {}
 
     private static List<Lingering> awaitRanks(RunningCommand job) {
@@ -108,7 +108,7 @@ class FailureTest {
         }
     }
 
-    /** In a container, nobody may collect an orphan's status, so a zombie counts as gone. */
+    /** A container may have no process that collects an orphan's status, so a zombie counts as ended. */
     private static boolean isRunning(long pid) {
         try {
             return !Files.readString(Path.of("/proc/" + pid + "/stat")).contains(") Z ");

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What {@code mvn install} gives, used from outside the checkout, which has been deleted by then. */
+/** Tests what {@code mvn install} produces. The tests use it from outside the checkout, after deleting the checkout. */
 @Tag("slow")
 class InstallTest {
     private static final String VERSION = System.getProperty("oriel.version");
@@ -62,7 +62,10 @@ class InstallTest {
         assertContains(hashTable("-Xlog:class+load").out(), "io.oriel.Window source: shared objects file");
     }
 
-    /** With the first the JVM refuses the archive; with the second it would refuse to start. */
+    /**
+     * With the first option the JVM ignores the archive. With the second it would refuse to start if it were given the
+     * archive.
+     */
     @ParameterizedTest
     @ValueSource(strings = {"-XX:ObjectAlignmentInBytes=16", "-XX:AOTMode=off"})
     void optionsThatDoNotSuitTheArchiveStillWork(String option) {
@@ -155,7 +158,7 @@ class InstallTest {
                 .run();
     }
 
-    /** Makes a repository that has the user's downloads, but into which Oriel is installed apart. */
+    /** Makes a Maven repository that shares the user's downloads, but has its own folder for Oriel's artifacts. */
     private static void shareAllButOriel(Path real, Path own) throws IOException {
         Files.createDirectories(own);
         for (File entry : real.toFile().listFiles()) {

@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The compiler holds each module to its descriptor; this holds the descriptors to the design. */
+/**
+ * Checks that each module's descriptor requires only earlier modules. The compiler checks the code against the
+ * descriptors.
+ */
 class ModuleOrderTest {
     private static final List<String> CORE =
             List.of("datatype", "ops", "osc-api", "osc-sm", "osc-rdma", "runtime", "mpi");

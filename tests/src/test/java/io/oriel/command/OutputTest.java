@@ -13,7 +13,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The standard streams under {@code oriel run}. */
+/** Tests the standard streams under {@code oriel run}. */
 class OutputTest {
     /** Runs a shell command in which {@code "$@"} is a job. */
     private static Command shell(String script, int ranks, String program) {

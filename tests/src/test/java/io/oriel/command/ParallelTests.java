@@ -11,7 +11,10 @@ import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.DynamicTest;
 
-/** Runs tests that mostly wait at the same time, and reports each by itself. */
+/**
+ * Runs several tests at the same time, and reports each separately. It suits tests that spend most of their time
+ * waiting.
+ */
 public final class ParallelTests {
     public interface Trial {
         void run() throws Exception;

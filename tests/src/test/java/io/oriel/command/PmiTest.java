@@ -9,7 +9,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The PMI-1 client under each launcher. */
+/** Tests the PMI-1 client under each launcher. */
 class PmiTest {
     private static Command launch(String launcher, String... program) {
         return switch (launcher) {

@@ -81,7 +81,7 @@ public final class RunningCommand implements AutoCloseable {
         if (process.isAlive()) {
             List<ProcessHandle> descendants = process.descendants().toList();
             handle().destroyForcibly();
-            // Leaves a launcher's helper the time to remove the job's folder.
+            // The pause gives the launcher's helper process time to remove the job's folder.
             LockSupport.parkNanos(Duration.ofMillis(200).toNanos());
             descendants.forEach(ProcessHandle::destroyForcibly);
         }

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** How {@code bin/oriel} finds a JDK and builds. */
+/** Tests how {@code bin/oriel} finds a JDK and builds Oriel. */
 class ScriptTest {
     @TempDir
     Path folder;
@@ -32,7 +32,7 @@ class ScriptTest {
         assertContains(result.assertClean().out(), "Oriel");
     }
 
-    /** One test, since each build takes seconds. */
+    /** This is one test, because each build takes seconds. */
     @Test
     @Tag("slow")
     void buildsOnceForEachStateOfTheSources() throws IOException {

@@ -20,7 +20,10 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A cluster of two hosts for one job, so that all that appears in it is that job's. Process ids are the cluster's. */
+/**
+ * A cluster of two hosts for a single job, so every process and file in it belongs to that job. Process ids are those
+ * inside the cluster.
+ */
 final class ClusterFixture implements AutoCloseable {
     /** The promised time from a fault to the end of every rank. */
     static final Duration PROMISE = Duration.ofSeconds(5);
@@ -59,7 +62,7 @@ final class ClusterFixture implements AutoCloseable {
                 .start();
     }
 
-    /** Waits until so many ranks have called {@link TestHandshake#ready}, and returns their processes by rank. */
+    /** Waits until a number of ranks have called {@link TestHandshake#ready}, and returns their process ids by rank. */
     static Map<Integer, Long> awaitReady(RunningCommand job, int ranks) {
         String out = job.awaitOutput(text -> READY.matcher(text).results().count() == ranks);
         Map<Integer, Long> processes = new TreeMap<>();
@@ -79,14 +82,14 @@ final class ClusterFixture implements AutoCloseable {
                 .assertClean();
     }
 
-    /** Returns once every thread has stopped. */
+    /** Stops a process, and returns once all its threads have stopped. */
     void stop(RunningCommand job, long process) {
         signal("STOP", process);
         String threads = "/proc/" + process + "/task";
         job.awaitThat("the stop", () -> list(threads).allMatch(id -> "TX".contains(state(threads + "/" + id))));
     }
 
-    /** Takes the second host off the bridge, in the cluster's own network. Its interface stays up. */
+    /** Disconnects the second host from the bridge in the cluster's own network. The host's interface stays up. */
     void cutOffSecondHost() {
         ClusterLauncher.onHead(cluster, "sh", "-c", "PATH=$PATH:/usr/sbin:/sbin; ip link set port1 nomaster")
                 .run()
@@ -101,7 +104,7 @@ final class ClusterFixture implements AutoCloseable {
         assertTrue(taken.compareTo(limit) <= 0, () -> "the ranks took " + taken + " to end: " + job.await());
     }
 
-    /** Waits until the cluster holds nothing new, but for what matches a pattern. */
+    /** Waits until the cluster has no new processes or files, apart from those that match a pattern. */
     void awaitNothingLeft(RunningCommand job, String excused) {
         Set<String> left = new TreeSet<>();
         try {
@@ -133,7 +136,7 @@ final class ClusterFixture implements AutoCloseable {
         return !"ZX".contains(state("/proc/" + process));
     }
 
-    /** Returns the kernel's letter for a process or thread, and X for one that has gone. */
+    /** Returns the kernel's state letter of a process or thread, or X if it no longer exists. */
     private String state(String folder) {
         try {
             String line = Files.readString(cluster.file(folder + "/stat"));

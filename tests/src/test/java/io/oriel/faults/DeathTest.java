@@ -15,11 +15,11 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 
-/** Each fault, by transport and launcher. {@code -Doriel.faults.all=true} runs every combination. */
+/** Injects each fault, on several transports and launchers. {@code -Doriel.faults.all=true} runs every combination. */
 class DeathTest {
     private static final int AT_ONCE = 3;
 
-    /** As Oriel, Open MPI 4 and 5, and Slurm say it. */
+    /** Matches the ways in which Oriel, Open MPI 4 and 5, and Slurm name the dead rank. */
     private static final Pattern VICTIM_NAMED = Pattern.compile("(rank|task) " + Fault.VICTIM + "\\b");
 
     /** A launcher that is killed leaves its own session folder. */
@@ -45,14 +45,20 @@ class DeathTest {
         return ParallelTests.run(AT_ONCE, trials);
     }
 
-    /** Without {@code --all}, each fault runs on one transport of a single node, and never under Slurm. */
+    /**
+     * Selects the cases for a run without {@code --all}. They use one node and no Slurm, and each fault runs either
+     * under {@code oriel run} or under another launcher.
+     */
     private static boolean isInQuickRun(Fault fault, NetworkSetup transport, LauncherKind launcher) {
         return !transport.spansHosts()
                 && !launcher.isSlurm()
                 && (launcher == LauncherKind.ORIEL_RUN) == (fault.ordinal() % 3 == 0);
     }
 
-    /** Gives each fault every kind of launcher once, in an order that turns from one fault to the next. */
+    /**
+     * Chooses a launcher so that each fault meets every kind of launcher once. The order rotates from one fault to the
+     * next.
+     */
     private static LauncherKind choice(Fault fault, NetworkSetup transport) {
         boolean odd = fault.ordinal() % 2 == 1;
         List<LauncherKind> forOneNode = List.of(

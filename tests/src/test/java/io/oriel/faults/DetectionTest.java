@@ -22,7 +22,10 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
-/** Oriel's own part, which real launchers hide: this one ends no rank, so each must find out for itself. */
+/**
+ * Tests Oriel's own failure detection, which a real launcher would hide. The launcher of these tests ends no rank, so
+ * each rank must detect the failure itself.
+ */
 @Tag("slow")
 class DetectionTest {
     private static final int STATUS = ErrorClass.PROC_FAILED.code();
@@ -94,8 +97,10 @@ class DetectionTest {
         }
     }
 
-    /** Rank 1 waits for a rank that has closed the job, and with which it has no connection in the fabric yet.
-     * Rank 0 leaves a window open whose memory an older one exposes. */
+    /**
+     * Rank 1 waits for a rank that has closed the job, and to which it has no fabric connection yet. Rank 0 leaves two
+     * windows open, and the older window has attached the newer one's memory.
+     */
     static final class Leaving {
         static void main() {
             try (Job job = Job.join()) {

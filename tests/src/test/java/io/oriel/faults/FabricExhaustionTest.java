@@ -68,7 +68,7 @@ class FabricExhaustionTest {
                     hoard.add(new FileInputStream("/dev/null"));
                 }
             } catch (FileNotFoundException _) {
-                // There is none left.
+                // No descriptor is left.
             }
         }
 

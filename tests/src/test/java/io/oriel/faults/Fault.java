@@ -18,8 +18,9 @@ import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * What befalls a job, and the program in which it does; the one argument names which. Rank 2 is the victim. Rank 1 is
- * busy outside Oriel. The others wait for the victim, and when that throws they say so and exit as if all were well.
+ * The faults of a job, and the program that runs while one happens. The program's argument names the fault. Rank 2 is
+ * the victim. Rank 1 is busy outside Oriel. The other ranks wait for the victim. When that wait throws, they print the
+ * error and exit normally.
  */
 enum Fault {
     KILLED_HOLDING_A_LOCK,
@@ -82,7 +83,7 @@ enum Fault {
         }
     }
 
-    /** Runs take the target's accumulate lock, and single words the fabric's atomics. */
+    /** The bulk accumulates take the target's accumulate lock, and the single-element ones use the fabric's atomics. */
     private static void accumulateForEver(Window reals, Window counts) {
         double[] ones = new double[RUN];
         Arrays.fill(ones, 1);
@@ -109,7 +110,7 @@ enum Fault {
         }
     }
 
-    /** Holds the victim back once all ranks have opened their backends, and wait for its address. */
+    /** Blocks the victim once all ranks have opened their transports and are waiting for its address. */
     private static final class Stalling implements Host {
         private final Host launcher;
         private int rounds;

@@ -11,11 +11,14 @@ import java.lang.foreign.Arena;
 import java.time.Duration;
 import org.junit.jupiter.api.Tag;
 
-/** The close of a created window outwaits a slow rank, so that its arena can be closed, and gives way in a deadlock. */
+/**
+ * The close of a created window waits for a slow rank, so that the window's arena can be closed. It stops waiting in a
+ * deadlock.
+ */
 @Setup(name = "ofi", environment = "ORIEL_TRANSPORT=ofi")
 @Tag("slow")
 class SlowCloseTest {
-    /** Twice what it takes to find a deadlock. */
+    /** This is twice the time that it takes to find a deadlock. */
     private static final Duration SLOW = Duration.ofMillis(1200);
 
     @MpiTest(ranks = 3)
@@ -61,7 +64,7 @@ class SlowCloseTest {
             }
             other.free();
             created.close();
-            // Its release reaches rank 2 behind that of the first.
+            // The release of this window reaches rank 2 after the release of the first window.
             Window.allocate(world, 1, LONG).free();
         }
     }

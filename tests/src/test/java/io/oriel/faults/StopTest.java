@@ -27,7 +27,7 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
-/** A rank stands still, as in a long collection, for five times the links' time-out. */
+/** A rank is stopped, as in a long garbage collection, for five times the link time-out. */
 @Tag("slow")
 class StopTest {
     private static final Duration STOP = Duration.ofSeconds(20);
@@ -41,8 +41,9 @@ class StopTest {
             NetworkSetup.TWO_HOSTS_UCX, LauncherKind.HYDRA);
 
     /**
-     * While the victim is stopped, rank 0 waits in the close of a created window and rank 1 for a message from anyone.
-     * Other threads of both have transfers on their way to the victim, and wait for a lock that it holds.
+     * While the victim is stopped, rank 0 waits in the close of a created window, and rank 1 waits for a message from
+     * any rank. Other threads of both ranks have transfers in flight to the victim, and wait for a lock that the victim
+     * holds.
      */
     static final class Program {
         static void main() throws InterruptedException {

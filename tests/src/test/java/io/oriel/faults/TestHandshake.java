@@ -7,7 +7,7 @@ import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
-/** A rank's side of keeping in step with its test, without Oriel's help. {@link ClusterFixture} is the other. */
+/** Lets a rank synchronise with its test without using Oriel. {@link ClusterFixture} is the test's side. */
 final class TestHandshake {
     static final String CUE = "/var/spool/cue";
 
@@ -23,12 +23,12 @@ final class TestHandshake {
                 .orElseThrow();
     }
 
-    /** Says that this rank is where the test wants it, and which process it is. */
+    /** Prints that this rank has reached the point that the test waits for, together with its process id. */
     static void ready() {
         System.out.println("ready " + rank() + " " + ProcessHandle.current().pid() + ".");
     }
 
-    /** Says so once the calling thread is in a method of that name. */
+    /** Calls {@link #ready} once the calling thread is inside a method of the given name. */
     static void readyOnceIn(String method) {
         Thread caller = Thread.currentThread();
         Thread.ofPlatform().daemon().start(() -> {

@@ -15,7 +15,10 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Bounds what the protocols cost as ranks grow, by the {@link Simulation}'s counts. It has a JVM to itself, to weigh. */
+/**
+ * Checks bounds on what the protocols cost as the number of ranks grows, with the counts of the {@link Simulation}. The
+ * simulation runs in a separate JVM, so that its heap can be measured.
+ */
 class GrowthTest {
     private static final List<Integer> SIZES = List.of(16, 50, 256);
     private static final int KIB = 1024;
@@ -41,7 +44,7 @@ class GrowthTest {
         SIZES.forEach(size -> command.add(size.toString()));
         ProcessBuilder builder =
                 new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(output.toFile());
-        // The log of a long wait asks who holds a lock, which would be counted.
+        // The warning about a long wait would ask who holds a lock, and those messages would be counted.
         builder.environment().put("ORIEL_WAIT_WARNING", "off");
         Process process = builder.start();
         try {
@@ -154,7 +157,7 @@ class GrowthTest {
         return Math.ceilDiv(log(size), log(ARITY));
     }
 
-    /** Rounded up. */
+    /** Returns the binary logarithm, rounded up. */
     private static int log(int size) {
         return Integer.SIZE - Integer.numberOfLeadingZeros(size - 1);
     }

@@ -11,7 +11,10 @@ import io.oriel.junit.Setup;
 import io.oriel.runtime.Communicator;
 import java.util.concurrent.CompletableFuture;
 
-/** Far waiters queue only in windows of five ranks or more, which the other suites do not run on a fabric. */
+/**
+ * Tests the MCS queue of remote waiters. Only windows of five ranks or more use it, and the other suites run none of
+ * those on a fabric.
+ */
 @Setup(name = "two hosts, auto", hosts = 2, environment = "ORIEL_TRANSPORT=auto")
 class RemoteWaiterQueueTest {
     private static final long ROUNDS = 8;

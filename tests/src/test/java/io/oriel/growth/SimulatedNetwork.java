@@ -13,23 +13,25 @@ import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The wires between simulated ranks, and their scheduler. Messages arrive in the order in which they were sent, and only
- * the rank whose message is next runs, so every run is the same and nothing spins. Whoever has the turn owns all state.
+ * The network between simulated ranks, and their scheduler. Messages arrive in the order in which they were sent. Only
+ * the rank whose message is next may run, which is called having the turn. So every run is the same, and no rank spins.
+ * The rank that has the turn owns all state.
  */
 final class SimulatedNetwork {
     private static final Duration DEADLINE = Duration.ofMinutes(10);
     private static final int NOBODY = -1;
 
-    /** An empty one starts its receiver's program. */
+    /** A message in flight. An empty message starts its receiver's program. */
     private record Message(int from, int to, long round, MemorySegment bytes) {}
 
     /**
-     * What one step cost.
+     * The cost of one step.
      *
-     * @param rounds the longest chain of messages, each sent after the last arrived, that a rank's return depended on
+     * @param rounds the length of the longest chain of messages that a rank had to wait for, where each was sent after
+     * the previous one had arrived
      * @param busiest the most messages that one rank received
-     * @param peers the most ranks with which one rank exchanged messages
-     * @param connections the same, for this step and all before it
+     * @param peers the most ranks with which one rank exchanged messages in this step
+     * @param connections the most ranks with which one rank exchanged messages in this step and all earlier ones
      */
     record Traffic(long rounds, long messages, long bytes, long busiest, int peers, int connections) {}
 
@@ -59,7 +61,10 @@ final class SimulatedNetwork {
         Arrays.setAll(connections, _ -> new BitSet(size));
     }
 
-    /** Runs a program on all ranks from round 0. One that is done goes on polling until no message is left. */
+    /**
+     * Runs a program on all ranks, starting at round 0. A rank that has finished goes on polling until no message is
+     * left.
+     */
     Traffic run(IntConsumer program, IntConsumer poll) throws InterruptedException {
         Arrays.fill(clocks, 0);
         Arrays.fill(received, 0);

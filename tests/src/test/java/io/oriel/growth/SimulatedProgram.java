@@ -63,7 +63,7 @@ final class SimulatedProgram {
                 }
             }
             case LONE_LOCK_ALL -> {
-                // A rank at the bottom of the global lock's tree.
+                // The last rank is a leaf of the global lock's tree.
                 if (rank == world.size() - 1) {
                     readNext(window().lockAll());
                 }

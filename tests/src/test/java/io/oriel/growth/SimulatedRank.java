@@ -51,7 +51,7 @@ final class SimulatedRank {
         return world;
     }
 
-    /** Returns the bytes of this rank's windows and their control blocks. */
+    /** Returns the bytes of this rank's windows and their window states. */
     long shareableBytes() {
         return node.exposedBytes();
     }

@@ -10,11 +10,11 @@ import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 
 /**
- * One rank's end of a {@link SimulatedNetwork}: either the fabric, which has messages and nothing else, or the backend of a node
- * with no other rank on it, which maps the rank's own memory.
+ * One rank's transport in a {@link SimulatedNetwork}. It stands either for the fabric, which carries only messages, or
+ * for the shared-memory transport of a node with one rank, which maps only that rank's own memory.
  */
 final class SimulatedTransport implements Transport {
-    // As long as the keys of the sm and ofi backends.
+    // The remote keys are as long as those of the transports sm and ofi.
     private static final int NODE_KEY_BYTES = 32;
     private static final int FABRIC_KEY_BYTES = 16;
 
@@ -54,7 +54,7 @@ final class SimulatedTransport implements Transport {
             public boolean trySend(long from, int length) {
                 byte[] message =
                         MemorySegment.ofAddress(from).reinterpret(length).toArray(ValueLayout.JAVA_BYTE);
-                // These are sent when a wait is long by the wall clock, which means nothing here.
+                // Probes are sent when a wait is long by the wall clock, which means nothing in a simulation.
                 if (message[0] != MessageHandler.PROBE_TAG) {
                     idlePolls = 0;
                     network.send(self, worldRank, message);

@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 public final class Simulation {
     private static final long CLEANER_NANOS = 10_000_000;
 
-    /** The bytes of all ranks: live on the heap, in native buffers, and in windows and their control blocks. */
+    /** The bytes that all ranks hold on the Java heap, in native buffers, and on the shared heap. */
     private record State(long heap, long buffers, long shareable) {}
 
     private final int size;
@@ -32,7 +32,7 @@ public final class Simulation {
     }
 
     public static void main(String[] sizes) throws InterruptedException {
-        // Loads the classes, whose own state would be charged to the ranks.
+        // This first run loads the classes, whose static state would otherwise be counted as the ranks'.
         new Simulation(5, _ -> {}).run();
         System.out.println("| Ranks | Step | Rounds | Messages | Bytes | Busiest | Peers | Connections | Heap | Buffers"
                 + " | Shareable |");
@@ -56,7 +56,7 @@ public final class Simulation {
         network.run(rank -> programs[rank].finish(), rank -> ranks[rank].poll());
     }
 
-    /** Messages, their bytes and the state that a step added are means for a rank. */
+    /** Prints one step. The messages, their bytes and the added state are averages for one rank. */
     private void report(String step, Traffic traffic) {
         State before = state;
         state = weigh(
@@ -80,7 +80,7 @@ public final class Simulation {
     private static State weigh(long shareable) {
         System.gc();
         long heap = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
-        // Native memory goes some time after the collection that found it unreachable.
+        // Native memory is freed some time after the garbage collection that found it unreachable.
         long buffers = -1;
         for (long now = buffers(); now != buffers; now = buffers()) {
             buffers = now;

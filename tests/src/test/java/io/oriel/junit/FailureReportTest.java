@@ -32,7 +32,10 @@ import org.junit.platform.launcher.TestIdentifier;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 
-/** What JUnit reports for tests that do not pass. The limit is below a sample's own, so none may wait that out. */
+/**
+ * Tests what JUnit reports for tests that do not pass. The time limit is shorter than that of a sample test, so a
+ * sample that waits for its own limit fails.
+ */
 @Timeout(50)
 @Tag("slow")
 class FailureReportTest {
@@ -97,7 +100,7 @@ class FailureReportTest {
     @Disabled(SAMPLE)
     @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
     static class Hangs {
-        /** Loads the classes, on which a busy machine could spend all of the next test's time. */
+        /** This test loads the classes. On a busy machine, that could use up the next test's time limit. */
         @Order(1)
         @MpiTest
         void warmsUp(Communicator world) {

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
 
-/** What a passing test sees in its ranks. */
+/** Tests what a passing test sees in its ranks. */
 class MpiTestTest {
     private final List<String> calls = new ArrayList<>();
 

@@ -138,13 +138,13 @@ final class Mpich implements AutoCloseable {
         call("MPI_Unpack_c", stream, stream.byteSize(), first.fill((byte) 0), buffer, count, type, COMM_SELF);
     }
 
-    /** Combines the operands into the target, and tells whether MPICH took the operation. */
+    /** Combines the operands into the target, and tells whether MPICH accepted the operation. */
     boolean combine(MemorySegment operands, MemorySegment target, int count, PredefinedType elementType, Op op) {
         int type = handle(elementType);
         if (op != Op.REPLACE && op != Op.NO_OP) {
             return status("MPI_Reduce_local", operands, target, count, type, handle(op)) == 0;
         }
-        // Only windows take these two.
+        // Only windows accept REPLACE and NO_OP.
         try (Arena arena = Arena.ofConfined()) {
             call("MPI_Win_create", target, target.byteSize(), 1, INFO_NULL, COMM_SELF, first);
             int window = first.get(JAVA_INT, 0);

@@ -15,15 +15,15 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Random datatypes and reductions, compared with real MPICH. Each case has a seed of its own, counting up from
- * {@code ORIEL_TEST_SEED}; {@code ORIEL_TEST_CASES} says how many there are.
+ * Compares random datatypes and reductions with real MPICH. Each case has its own seed, counting up from {@code
+ * ORIEL_TEST_SEED}. {@code ORIEL_TEST_CASES} sets the number of cases.
  */
 class MpichTest {
     private static final long SEED = Long.parseLong(System.getenv().getOrDefault("ORIEL_TEST_SEED", "1"));
     private static final int CASES = Integer.parseInt(System.getenv().getOrDefault("ORIEL_TEST_CASES", "1600"));
     private static final String DONE = "done";
 
-    /** Crash logs land here. */
+    /** The folder for crash logs. */
     @TempDir
     private Path folder;
 
@@ -50,7 +50,7 @@ class MpichTest {
                 .with(System.getProperty("java.home") + "/bin/java", "-XX:+UseSerialGC", "-XX:-UsePerfData")
                 .with("--enable-native-access=ALL-UNNAMED", "--add-modules=jdk.incubator.vector")
                 .with("-cp", System.getProperty("java.class.path"), MpichTest.class.getName(), library)
-                // UCX would take over the signals that the JVM lives on.
+                // UCX would take over the signals that the JVM needs.
                 .environment("UCX_ERROR_SIGNALS", "")
                 .environment("UCX_DEBUG_SIGNO", "0")
                 .in(folder)
@@ -64,7 +64,10 @@ class MpichTest {
         result.assertStatus(0);
     }
 
-    /** Prints each seed before its case, so that a crash has one too. A seed also picks a cell of the table, in turn. */
+    /**
+     * Prints each seed before its case, so that the seed of a crash is known too. Consecutive seeds also go through all
+     * pairs of operation and type.
+     */
     public static void main(String[] args) {
         PredefinedType[] types = PredefinedType.values();
         Op[] ops = Op.values();

@@ -22,7 +22,7 @@ import java.util.stream.LongStream;
  * standard does. Its type is then resized to that answer, so that the types around it are compared in full.
  */
 final class RandomTypePairs {
-    /** No constructor goes around a type that spans or holds more bytes. */
+    /** A type that spans or holds more bytes than this is not used to build further types. */
     private static final long LARGE = 2000;
 
     private final Mpich mpich;
@@ -72,7 +72,7 @@ final class RandomTypePairs {
         return random.nextInt(20) == 0 ? 0 : random.nextLong(1, most + 1);
     }
 
-    /** Multiples of 4 are favoured, so that blocks often abut or interleave. */
+    /** Returns a number of bytes. It favours multiples of 4, so that blocks are often adjacent or interleaved. */
     private long bytes() {
         return random.nextLong(-32, 64) & (random.nextBoolean() ? -4 : -1);
     }
@@ -135,7 +135,10 @@ final class RandomTypePairs {
         return length == 0 ? emptyInMpich(pair) : pair;
     }
 
-    /** An empty type map has no bounds, but MPICH takes some from equal blocks of length 0, and from empty members. */
+    /**
+     * An empty type map has no bounds. MPICH derives bounds from equal blocks of length 0 and from empty members, so it
+     * gets its own empty type instead.
+     */
     private TypePair emptyInMpich(TypePair pair) {
         assertEquals(0, mpich.size(pair.handle()), () -> "size of " + pair);
         int empty = mpich.type("contiguous_c", 0L, Mpich.handle(PredefinedType.BYTE));
@@ -183,7 +186,10 @@ final class RandomTypePairs {
                 members.stream().mapToInt(m -> m.pair.handle()).toArray());
     }
 
-    /** Resized members alone bound a struct, without padding. MPICH treats them like any other. */
+    /**
+     * By the standard, the resized members alone give a struct its bounds, without padding. MPICH treats them like any
+     * other member.
+     */
     private Bounds stickyBounds(List<Member> sticky) {
         long lower = Long.MAX_VALUE;
         long upper = Long.MIN_VALUE;
@@ -196,7 +202,10 @@ final class RandomTypePairs {
         return new Bounds(lower, upper - lower);
     }
 
-    /** MPICH does not pad a struct whose members have one type, so it gets one more: a byte where it begins. */
+    /**
+     * MPICH does not pad a struct whose members all have one type. So the struct gets one more member, which is a byte
+     * at its start.
+     */
     private Bounds paddedBounds(TypePair pair, List<Member> members) {
         List<Member> mixed = new ArrayList<>(members);
         mixed.add(new Member(1, mpich.bounds(pair.handle()).lower(), predefined(PredefinedType.BYTE)));
@@ -264,7 +273,7 @@ final class RandomTypePairs {
                 old.type().dup(), mpich.type("dup", old.handle()), recipe("dup", old), old.sticky(), old.hollow());
     }
 
-    /** Has MPICH build its side, with a constructor whose last argument is the old type. */
+    /** Builds MPICH's side of a pair, with a constructor whose last argument is the old type. */
     private TypePair around(TypePair old, Datatype type, String constructor, Object... arguments) {
         Object[] all = Arrays.copyOf(arguments, arguments.length + 1);
         all[arguments.length] = old.handle();
@@ -272,12 +281,12 @@ final class RandomTypePairs {
         all[arguments.length] = old;
         TypePair pair =
                 new TypePair(type, handle, recipe(constructor, all), old.sticky() && type.size() > 0, isHollow(old));
-        // Around a negative extent, MPICH would pack at another spacing than the extent that it reports.
+        // If the old type has a negative extent, MPICH would pack at another spacing than the extent that it reports.
         return old.type().extent() < 0 ? resizedInMpich(pair, mpich.bounds(handle)) : pair;
     }
 
     private TypePair resizedInMpich(TypePair pair, Bounds bounds) {
-        // In two steps, since MPICH skips a resizing that seems to change nothing.
+        // The type is resized in two steps, because MPICH skips a resizing that seems to change nothing.
         int wider = mpich.type("create_resized", pair.handle(), bounds.lower(), bounds.extent() + 1);
         int handle = mpich.type("create_resized", wider, bounds.lower(), bounds.extent());
         return new TypePair(pair.type(), handle, pair.recipe(), pair.sticky(), pair.hollow());

@@ -61,7 +61,7 @@ final class ReductionComparison {
     }
 
     void compare() {
-        // Below the length from which kernels use vectors, and above it.
+        // One length is below the threshold of the vector kernels, and one is above it.
         compare(random.nextInt(1, 256 / (int) extent));
         compare(random.nextInt(256, 512));
     }
@@ -88,7 +88,7 @@ final class ReductionComparison {
 
     private boolean reduce(MemorySegment operands, MemorySegment target, int count) {
         try {
-            // Padded pairs are a block each.
+            // Each padded pair is a separate block.
             long blocks = extent == type.trueExtent() ? 1 : count;
             long blockBytes = count / blocks * type.trueExtent();
             Kernels.of(type, op).apply(operands.address(), extent, target.address(), extent, blockBytes, blocks);
@@ -123,7 +123,7 @@ final class ReductionComparison {
                 && (current.getFirst().longValue() ^ operand.getFirst().longValue()) < 0;
     }
 
-    /** Returns an element's numbers. As boxes, all NaNs are equal and the two zeros are not. */
+    /** Returns an element's numbers as boxed values, for which all NaNs are equal and the two zeros differ. */
     private List<Number> read(MemorySegment memory, long at) {
         long address = memory.address() + at;
         return switch (type.kind()) {

@@ -13,7 +13,7 @@ import java.util.SplittableRandom;
 
 /** Compares a type's size, bounds, true bounds, packed bytes and unpacked bytes with MPICH's. */
 final class TypeComparison {
-    /** Bytes on each side of the data, in which a stray store shows. */
+    /** The number of bytes on each side of the data, in which a stray store would be noticed. */
     private static final long MARGIN = 64;
 
     private final Mpich mpich;
@@ -42,7 +42,8 @@ final class TypeComparison {
 
     private void compareBytes(TypePair pair, long count) {
         Bounds reach = reach(pair, count);
-        // Oriel's buffers have no bytes below 0, so its type moves up where MPICH's pointer does.
+        // Oriel's buffers have no bytes below offset 0. So Oriel's type is shifted by the amount that is added to
+        // MPICH's pointer.
         Datatype moved = Datatype.resized(
                 Datatype.hindexedBlock(1, new long[] {-reach.lower()}, pair.type()),
                 0,
@@ -98,7 +99,7 @@ final class TypeComparison {
         }
     }
 
-    /** Returns room for the elements by either library's true bounds, and the margins. */
+    /** Returns a range that covers the elements by both libraries' true bounds, and the margins. */
     private Bounds reach(TypePair pair, long count) {
         Datatype type = pair.type();
         Bounds theirs = mpich.trueBounds(pair.handle());

@@ -107,7 +107,7 @@ class LayoutEncoderTest {
                 }
                 message.set(JAVA_BYTE, length++, (byte) random.nextInt(random.nextBoolean() ? 2 : 140));
             }
-            // What follows the description must make no difference.
+            // The bytes after the encoded layout must make no difference.
             message.asSlice(length).fill((byte) 2);
             String outcome = outcome(length);
             message.asSlice(length).fill((byte) -1);

@@ -63,7 +63,7 @@ class OverlapCheckTest {
                             List.of(PredefinedType.BYTE, PredefinedType.BYTE, PredefinedType.SHORT),
                             16 << (i % 6))
                     .next();
-            // Counts go down as well as up, to show that no answer is remembered for the wrong one.
+            // The counts go down as well as up, to show that the check never reuses the answer for another count.
             for (int count : new int[] {2, 1, random.nextInt(3, 8)}) {
                 boolean expected = model.overlaps(count);
                 assertEquals(expected, refused(model.map(), count), () -> count + " of " + model);
@@ -99,7 +99,7 @@ class OverlapCheckTest {
         assertFitsExactly(0, Datatype.indexedBlock(1, places, DOUBLE));
     }
 
-    /** Any two subsets of these strides have different sums, which only trying them all shows. */
+    /** Any two subsets of these strides have different sums. The check can show that only by trying all subsets. */
     private Datatype subsetSums(int levels) {
         Datatype type = BYTE;
         for (int level = 0; level < levels; level++) {

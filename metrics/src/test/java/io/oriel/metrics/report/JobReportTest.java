@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
-/** Reports of jobs that are too large, or too empty, to be worth starting. */
+/** Tests the reports of jobs that are too large, or too empty, to be worth starting. */
 class JobReportTest {
     @Test
     void aLargeJobLosesNoBytesAndItsSummaryStaysShort() throws IOException {
@@ -62,7 +62,10 @@ class JobReportTest {
                         .toList());
     }
 
-    /** A byte on every rank, and more on the next; as rank 0 gets it. */
+    /**
+     * Returns a rank's report as rank 0 receives it. The rank has moved one byte to every rank, and more to the next
+     * rank.
+     */
     private static RankReport account(int rank, int ranks) {
         long[] byTarget = new long[ranks];
         Arrays.fill(byTarget, 1);

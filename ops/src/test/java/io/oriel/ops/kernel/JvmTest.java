@@ -19,7 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What depends on how the JVM was started, each in a JVM of its own. */
+/** Tests what depends on the JVM's options. Each test starts its own JVM. */
 @Execution(ExecutionMode.CONCURRENT)
 class JvmTest {
     private static final String VECTORS = "--add-modules=jdk.incubator.vector";

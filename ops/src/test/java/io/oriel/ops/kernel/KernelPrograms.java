@@ -41,7 +41,7 @@ final class KernelPrograms {
         return (factor, _, to, _, _, count) -> Scaling.of(type).apply(factor, to, count);
     }
 
-    /** Vector instructions run only in compiled code, which shows itself by no longer allocating. */
+    /** Vector instructions run only in compiled code. A kernel has been compiled once it no longer allocates. */
     private static void checkCompiled(TypeAndOp key) {
         var threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
         Kernel kernel = Kernels.of(key.type(), key.op());

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
 
-/** The documented rules, written naively and with none of the kernels' code. */
+/** A naive implementation of the documented rules of the operations. It shares no code with the kernels. */
 final class OpModel {
     private static final String INTEGERS = "INT8 UINT8 SHORT UINT16 INT UINT32 LONG UINT64";
     private static final double[] EXTREMES = {
@@ -60,7 +60,7 @@ final class OpModel {
         };
     }
 
-    /** Returns the sign-extended bits of a scalar, an extreme one half of the time. */
+    /** Returns the sign-extended bits of a random scalar. Half of the values are extremes. */
     static long randomBits(PredefinedType type, SplittableRandom random) {
         if (type.kind() == Kind.FLOATING) {
             return bits(type, random.nextBoolean() ? EXTREMES[random.nextInt(EXTREMES.length)] : random.nextGaussian());

@@ -8,7 +8,9 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.SplittableRandom;
 
-/** A series of blocks of random elements amid random bytes, at random alignments. Strides are in bytes. */
+/**
+ * A series of blocks of random elements, at random alignments and with random bytes between them. Strides are in bytes.
+ */
 record RandomBlocks(TypeAndOp key, int fromStride, int toStride, int elements, int blocks) {
     static RandomBlocks contiguous(TypeAndOp key, int elements) {
         return new RandomBlocks(key, 0, 0, elements, 1);

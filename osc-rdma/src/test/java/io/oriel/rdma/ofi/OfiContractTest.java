@@ -9,7 +9,7 @@ import io.oriel.transport.TransportProvider.Parameters;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.condition.EnabledIf;
 
-/** The build runs this with each version of the library. */
+/** Runs the transport contract on libfabric. {@code bin/test --all} runs it with both versions of the library. */
 class OfiContractTest {
     abstract static class OnProvider extends TransportContract {
         private final FabricHints fabricHints;
@@ -68,7 +68,10 @@ class OfiContractTest {
         }
     }
 
-    /** Virtual addresses, the provider's keys, registered local memory, and transfers in pieces. */
+    /**
+     * Imposes the limits of hardware: virtual addresses, keys that the provider chooses, registered local memory, and a
+     * maximum transfer size.
+     */
     @Nested
     class LikeHardware extends OnProvider {
         LikeHardware() {

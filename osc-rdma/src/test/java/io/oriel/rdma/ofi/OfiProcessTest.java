@@ -27,14 +27,17 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** What takes a process of its own: settings, sockets, signals and death. */
+/** Tests what needs a separate process: settings, sockets, signals and a peer's death. */
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class OfiProcessTest {
     private static final int WINDOW_BYTES = 32 << 20;
 
     private Process child;
 
-    /** Opens a backend and prints its address and a key, or else why it cannot; then serves until its input ends. */
+    /**
+     * Opens a transport and prints its address and a remote key, or the reason why it cannot. It then drives progress
+     * until its input ends.
+     */
     static final class Child {
         private Child() {}
 
@@ -54,13 +57,13 @@ class OfiProcessTest {
             }
         }
 
-        /** The JVM survives this only with its own handler for SIGSEGV. */
-        @SuppressWarnings("InfiniteRecursion") // That is the point.
+        /** The JVM survives a stack overflow only if its own handler for SIGSEGV is still installed. */
+        @SuppressWarnings("InfiniteRecursion") // The recursion is meant to be infinite.
         private static void overflowTheStack() {
             try {
                 overflowTheStack();
             } catch (StackOverflowError expected) {
-                // The deepest call returns, and so do the rest.
+                // The deepest call returns, and then all others do.
             }
         }
     }

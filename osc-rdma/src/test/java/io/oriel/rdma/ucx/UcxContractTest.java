@@ -6,7 +6,7 @@ import io.oriel.transport.AtomicCapabilities.Operation;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider.Parameters;
 
-/** The contract over TCP, on the UCX that this JVM finds. */
+/** Runs the transport contract over TCP, on the UCX that this JVM finds. */
 class UcxContractTest extends TransportContract {
     @Override
     protected Transport open(Parameters parameters) {

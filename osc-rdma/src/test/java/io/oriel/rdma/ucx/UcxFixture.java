@@ -6,7 +6,9 @@ import io.oriel.transport.TransportProvider.Parameters;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
-/** A backend with a progress thread that sleeps until it is woken, so that a lost wake-up shows as a time-out. */
+/**
+ * A transport with a progress thread. The thread sleeps until it is woken, so a lost wake-up makes the test time out.
+ */
 final class UcxFixture implements AutoCloseable {
     static final long SECRET = 0x5ec2e7;
 

@@ -14,7 +14,10 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 
-/** Rank 1, in a process of its own. It exposes memory, counts messages in its first word, and closes when its input ends. */
+/**
+ * Rank 1, which runs in a separate process. It registers some memory, counts the messages that it receives in the first
+ * word of that memory, and closes its transport when its input ends.
+ */
 record UcxPeerProcess(Process process, Endpoint endpoint, RemoteMemory remoteMemory) implements AutoCloseable {
     static final List<String> JAVA = List.of(
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -36,7 +39,7 @@ record UcxPeerProcess(Process process, Endpoint endpoint, RemoteMemory remoteMem
                 process, endpoint, endpoint.unpackKey(HexFormat.of().parseHex(output.readLine())));
     }
 
-    /** Lets it close, and returns its exit status. */
+    /** Makes the process close its transport, and returns its exit status. */
     int finish() throws IOException, InterruptedException {
         process.getOutputStream().close();
         return process.waitFor();

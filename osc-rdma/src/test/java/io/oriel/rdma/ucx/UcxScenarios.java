@@ -33,7 +33,10 @@ import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.function.Predicate;
 import java.util.logging.Logger;
 
-/** What is particular to UCX, run in a JVM that has loaded one version of it. Prints nothing unless something fails. */
+/**
+ * The checks that are particular to UCX. They run in a JVM that has loaded one version of UCX, and print nothing unless
+ * they fail.
+ */
 final class UcxScenarios {
     private static final long BYTES = 1 << 20;
     private static final long LOCAL = Arena.global().allocate(BYTES, Long.BYTES).address();
@@ -80,7 +83,7 @@ final class UcxScenarios {
         }
     }
 
-    /** Messages to the process itself are bounded and in order, and wake its progress thread. */
+    /** Messages from the process to itself meet back-pressure, keep their order, and wake the progress thread. */
     private static void self(UcxFixture rank) {
         Endpoint endpoint = rank.transport.connect(0, rank.transport.address());
         int sent = 0;
@@ -97,7 +100,7 @@ final class UcxScenarios {
         }
     }
 
-    /** A peer is used in every way, and then exits. */
+    /** The rank sends, reads, writes and updates a peer, which then exits. */
     private static void exit(UcxFixture rank) throws Exception {
         Thread progress = rank.serve((_, _, _) -> {});
         try (UcxPeerProcess peer = UcxPeerProcess.start(rank.transport, BYTES)) {
@@ -121,7 +124,7 @@ final class UcxScenarios {
         }
     }
 
-    /** Each swap returns what the one before it wrote, although none waits for another. */
+    /** Each swap returns what the previous swap wrote, although no swap waits for another. */
     private static void atomicsKeepOrder(RemoteMemory remoteMemory) {
         List<Outcome> outcomes = new ArrayList<>();
         for (long i = 0; i < 500; i++) {
@@ -136,7 +139,7 @@ final class UcxScenarios {
         }
     }
 
-    /** What is in flight to a peer that is killed fails, and so does what comes later. */
+    /** The operations that are in flight to a killed peer fail, and so do later ones. */
     private static void death(UcxFixture rank) throws Exception {
         rank.serve((_, _, _) -> {});
         try (UcxPeerProcess peer = UcxPeerProcess.start(rank.transport, BYTES)) {
@@ -158,7 +161,10 @@ final class UcxScenarios {
         }
     }
 
-    /** A stopped peer holds its sender back at no cost, and later gets everything; closing does not wait for it for ever. */
+    /**
+     * A sender waits for a stopped peer without using the CPU, and the peer later receives everything. Closing the
+     * transport does not wait for a stopped peer for ever.
+     */
     private static void stall(UcxFixture rank) throws Exception {
         Thread progress = rank.serve((_, _, _) -> {});
         try (UcxPeerProcess peer = UcxPeerProcess.start(rank.transport, BYTES)) {
@@ -178,7 +184,7 @@ final class UcxScenarios {
     private static void loopback() throws IOException {
         Set<String> sockets = new HashSet<>();
         for (File descriptor : new File("/proc/self/fd").listFiles()) {
-            // The listing's own descriptor has gone by now.
+            // The descriptor that listed the folder is closed by now.
             if (Files.isSymbolicLink(descriptor.toPath())) {
                 sockets.add(Files.readSymbolicLink(descriptor.toPath()).toString());
             }
@@ -196,7 +202,7 @@ final class UcxScenarios {
         assertEquals(Set.of("0100007F"), addresses);
     }
 
-    /** Each operation does what it says, to its own word alone, and returns the old value. */
+    /** Each atomic operation computes the right value, changes only its own word, and returns the old value. */
     private static void atomicsCompute(Transport transport, RemoteMemory remoteMemory) {
         var random = new SplittableRandom(1);
         long operands = LOCAL;
@@ -231,7 +237,10 @@ final class UcxScenarios {
         }
     }
 
-    /** Threads send and add while the receiver answers from within its call, and adds to the same word by CPU. */
+    /**
+     * Several threads send messages and atomic adds. The receiver replies from inside its handler, and adds to the same
+     * word with CPU atomics.
+     */
     private static void threads(UcxFixture rank) throws Exception {
         int each = 1000;
         long counter = Arena.global().allocate(8, 8).address();
@@ -276,7 +285,7 @@ final class UcxScenarios {
         return Transport.MAX_MESSAGE_BYTES - number * 997 % (Transport.MAX_MESSAGE_BYTES - 8);
     }
 
-    /** What was accepted just before closing arrives. */
+    /** A message that the transport accepted just before it was closed still arrives. */
     private static void closing(UcxFixture rank) {
         var received = new AtomicInteger();
         try (UcxFixture other = new UcxFixture(1, UcxFixture.SECRET)) {
@@ -287,7 +296,10 @@ final class UcxScenarios {
         }
     }
 
-    /** A message with another job's secret is dropped. Empty memory can be exposed. A forgotten region frees its key. */
+    /**
+     * A message with another job's secret is dropped. Empty memory can be registered. Closing a remote memory frees its
+     * key.
+     */
     private static void guards(UcxFixture rank) throws Exception {
         var received = new AtomicInteger();
         var warnings = new AtomicInteger();
@@ -311,7 +323,7 @@ final class UcxScenarios {
                 assertEquals(1, ((UcxTransport) rank.transport).worker().owned());
                 remoteMemory.close();
                 assertEquals(0, ((UcxTransport) rank.transport).worker().owned());
-                // A transfer that lost a race with the close unpacks the key again, and frees it as it ends.
+                // A transfer that starts after the close unpacks the key again, and frees it when the transfer ends.
                 succeed(done -> remoteMemory.tryRead(LOCAL + 8, 0, 8, done));
                 assertEquals(1, ((UcxTransport) other.transport).worker().owned());
             }

@@ -25,7 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** A JVM can load only one UCX, so each test starts its own. */
+/** Tests the UCX transport. A JVM can load only one version of UCX, so each test starts its own JVM. */
 class UcxTest {
     private static final String CLASS_PATH = System.getProperty("java.class.path");
 
@@ -50,7 +50,10 @@ class UcxTest {
         return Boolean.getBoolean("oriel.test.all") ? List.of(Version.values()) : List.of(Version.DEBIAN);
     }
 
-    /** Prints what {@code oriel info} and choosing the transport say; with an argument, only finds the provider. */
+    /**
+     * Prints what {@code oriel info} says about the transport, and what opening it says. With an argument, it only
+     * finds the provider.
+     */
     static final class Chooser {
         private Chooser() {}
 
@@ -185,7 +188,7 @@ class UcxTest {
         return run(variables, command);
     }
 
-    /** Returns all that a command prints, which must succeed. */
+    /** Runs a command that must succeed, and returns all its output. */
     private String run(Map<String, String> variables, List<String> command) throws IOException, InterruptedException {
         Path output = folder.resolve("output");
         var builder = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(output.toFile());

@@ -6,7 +6,10 @@ import io.oriel.config.Config;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
 
-/** libfabric with virtual addresses, the provider's keys, registered local memory, and transfers in pieces. */
+/**
+ * A transport on libfabric with the limits of hardware: virtual addresses, keys that the provider chooses, registered
+ * local memory, and a maximum transfer size.
+ */
 public final class StrictMrProvider implements TransportProvider {
     @Override
     public String name() {

@@ -18,8 +18,9 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 
 /**
- * Wraps a real backend, and makes one of its calls fail. A <em>place</em> is a method of the SPI together with the engine's
- * methods that called it. The injector fails the first place that it has not failed before, and then no other.
+ * Wraps a real transport, and makes one of its calls fail. A <em>place</em> is a call site, which consists of a method
+ * of the SPI and the methods of Oriel that called it. The injector fails the first place that has not failed before,
+ * and then no other.
  */
 final class FaultInjector {
     static final String REASON = "injected fault";
@@ -107,7 +108,7 @@ final class FaultInjector {
         }
     }
 
-    /** Returns the kinds of access for which memory has been exposed. */
+    /** Returns the kinds of access for which memory has been registered. */
     Set<Transport.Access> accesses() {
         return accesses;
     }

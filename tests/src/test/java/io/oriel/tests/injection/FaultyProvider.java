@@ -9,7 +9,7 @@ import java.util.ServiceLoader;
 public final class FaultyProvider implements TransportProvider {
     static final String OVER = "-Doriel.test.wrapped=";
 
-    /** The injector for the next backend that this process opens; null leaves that backend alone. */
+    /** The injector for the next transport that this process opens. If it is null, that transport gets no faults. */
     private static volatile FaultInjector next;
 
     static void wrapNextBackendIn(FaultInjector injector) {

@@ -17,8 +17,8 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 
 /**
- * A second job among the processes of a test, with an engine and backends of its own. It can fail without ending the
- * processes: its abort does nothing, and the test passes the failure on to the other rank through the outer job.
+ * A second job among the processes of a test, with its own engine and transports. It can fail without ending the
+ * processes. Its abort does nothing, and the test passes the failure on to the other rank through the outer job.
  */
 final class InnerJob implements AutoCloseable {
     static final String PEER_ABORTED = "the other rank aborted the job";
@@ -46,7 +46,7 @@ final class InnerJob implements AutoCloseable {
         public void abort(int status) {}
     }
 
-    /** Collective over the outer communicator. */
+    /** Starts the job. The call is collective over the outer communicator. */
     InnerJob(Communicator outer, FaultInjector injector) {
         FaultyProvider.wrapNextBackendIn(injector);
         engine = DefaultEngine.open(new OuterHost(JobCommunicator.of(outer)), Config.fromEnvironment(), List.of());
@@ -61,8 +61,9 @@ final class InnerJob implements AutoCloseable {
     }
 
     /**
-     * Collective over the outer communicator: runs a rank's part in a thread, and waits until both parts have ended. Once
-     * the job has failed on one rank and that rank's part has ended, it fails on the other too, as an abort would end it.
+     * Runs a rank's part in a thread, and waits until both ranks' parts have ended. The call is collective over the
+     * outer communicator. Once the job has failed on one rank and that rank's part has ended, the job fails on the
+     * other rank too, as it would after an abort.
      */
     void run(Communicator outer, Runnable part) {
         FutureTask<Boolean> task = new FutureTask<>(part, true);
@@ -78,7 +79,7 @@ final class InnerJob implements AutoCloseable {
         }
     }
 
-    /** Both ranks close at once. A failed job throws from this, after it has freed its backends. */
+    /** Both ranks close at once. A failed job throws from this call, after it has closed its transports. */
     @Override
     public void close() {
         try {

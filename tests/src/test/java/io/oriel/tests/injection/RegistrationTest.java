@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** What the engine asks of a backend that registers memory, and what it does when the backend refuses. */
+/** Tests which memory Oriel registers with a transport, and what it does when the transport refuses. */
 @Setup(
         name = "faulty sm",
         environment = "ORIEL_TRANSPORT=faulty",

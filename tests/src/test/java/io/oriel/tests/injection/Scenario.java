@@ -47,7 +47,7 @@ enum Scenario {
         this.body = body;
     }
 
-    /** Collective: creates the window, before any fault. */
+    /** Creates the window before any fault is injected. The call is collective. */
     void prepare(ScenarioRun t) {
         if (this == DYNAMIC_GET) {
             t.window = Window.createDynamic(t.world);

@@ -16,7 +16,10 @@ import java.util.List;
 final class ScenarioRun {
     static final int WORDS = 1 << 13;
 
-    /** What rank 1's window holds at first, and what a buffer holds once a call has given it back with an error. */
+    /**
+     * The first value is what rank 1's window holds at the start. The second is written to a buffer once its call has
+     * thrown.
+     */
     static final long STORED = 7;
 
     private static final byte GIVEN_BACK = 0x5a;
@@ -25,7 +28,7 @@ final class ScenarioRun {
     final int rank;
     final MemorySegment memory = Arena.ofAuto().allocate(JAVA_LONG, WORDS);
 
-    /** Large enough for a backend's own reads and writes. */
+    /** The buffer is large enough to go by the transport's RMA reads and writes. */
     MemorySegment buffer = Arena.ofAuto().allocate(JAVA_LONG, WORDS);
 
     Window window;

@@ -19,9 +19,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.Tag;
 
 /**
- * Makes each call of the transport SPI fail, once at each place, in each {@link Scenario} and on each of two ranks. The
- * backends are the real ones; only the failures are fake. After each, the window works on, or the job has failed and its
- * calls name the cause.
+ * Makes each call of the transport SPI fail, once at each call site, in each {@link Scenario} and on each of two ranks.
+ * The transports are real, and only the failures are injected. After each failure, either the window still works, or
+ * the job has failed and its calls name the cause.
  */
 @Setup(
         name = "faulty ofi",
@@ -45,8 +45,9 @@ class TransportFaultTest {
             if (scenario == Scenario.BULK_ATOMICS && WRAPPED.equals("sm")) {
                 continue;
             }
-            // A fabric takes long to open, so there a place that two scenarios share fails in the first only, unless it
-            // is a transfer's. Such a place fails the job, whatever the transport.
+            // A fabric takes long to open. So on a fabric, a call site that two scenarios share fails only in the
+            // first, unless it starts a transfer. A failure at any other call site fails the job, whatever the
+            // transport.
             Set<String> failed = ConcurrentHashMap.newKeySet();
             all.stream()
                     .filter(place -> !WRAPPED.equals("sm") && !place.contains("RemoteMemory.try"))
@@ -133,7 +134,7 @@ class TransportFaultTest {
         }
     }
 
-    /** Returns false if the scenario has no place left to fail on that rank. */
+    /** Returns false if the scenario has no call site left to fail on that rank. */
     private static boolean injectOnce(Communicator outer, Scenario scenario, int faulty, Set<String> failed) {
         FaultInjector injector = new FaultInjector(failed);
         InnerJob job = new InnerJob(outer, injector);

@@ -37,8 +37,8 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Tag;
 
 /**
- * Long runs in little memory. The heap is resident from the start and the optimising compiler is off, so that whatever
- * else becomes resident is Oriel's or a fabric's.
+ * Checks that long runs need little memory. The heap is resident from the start and the optimising compiler is off, so
+ * any other memory that becomes resident belongs to Oriel or to a fabric.
  */
 @Setup(
         name = "small heap",
@@ -61,7 +61,10 @@ class LoadTest {
     private static final long MIB = 1 << 20;
     private static final long PAGE = 4096;
 
-    /** Room for the JVM's own growth. A page or 100 bytes of heap for each of 2,000 windows is more. */
+    /**
+     * The allowance for the JVM's own growth. A leak of one page, or of 100 bytes of heap, in each of 2,000 windows
+     * would exceed it.
+     */
     private static final Footprint FLAT = new Footprint(6 * MIB, 190_000, 20, 2, 2);
 
     private static final Duration TIME_TO_SETTLE = Duration.ofSeconds(20);
@@ -71,7 +74,7 @@ class LoadTest {
     void tenThousandWindowsLeaveMemoryMappingsDescriptorsAndThreadsFlat(Communicator world) throws Exception {
         createAndFree(world, 200);
         Footprint before = Footprint.now();
-        // On a fabric each takes a dozen round trips.
+        // On a fabric, each window takes a dozen round trips.
         createAndFree(world, WindowFixture.ON_FABRIC ? 2000 : 10_000);
         // The threads that held arenas open take a moment to end.
         long deadline = System.nanoTime() + TIME_TO_SETTLE.toNanos();
@@ -83,7 +86,10 @@ class LoadTest {
         }
     }
 
-    /** Goes through the flavours. A shared arena takes a thread to hold and a pause to close, so only some use one. */
+    /**
+     * Creates and frees windows of each flavour. Only some use a shared arena, because that needs a thread to keep it
+     * open and a pause to close it.
+     */
     private static void createAndFree(Communicator world, int count) {
         MemorySegment lasting = Arena.ofAuto().allocate(PAGE);
         for (int i = 0; i < count; i++) {
@@ -114,7 +120,7 @@ class LoadTest {
         window.free();
     }
 
-    /** Nothing completes them until the end, and at 16 bytes each they would take more than is allowed. */
+    /** No call completes the operations until the end. If each kept 16 bytes, they would exceed the allowance. */
     @MpiTest(timeoutSeconds = 300)
     @Tag("slow")
     void aMillionOperationsInOneEpochUseBoundedMemory(Communicator world) {

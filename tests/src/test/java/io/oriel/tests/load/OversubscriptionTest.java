@@ -19,7 +19,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The examples, which verify their own results, with 32 ranks on two cores. */
+/** Runs the examples, which verify their own results, with 32 ranks on two cores. */
 class OversubscriptionTest {
     @Test
     @Tag("slow")

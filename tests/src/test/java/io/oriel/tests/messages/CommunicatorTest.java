@@ -32,7 +32,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Communicators made from each other. */
+/** Tests the calls that make one communicator from another. */
 class CommunicatorTest {
     private static void assertMembers(int[] expected, Communicator world, Communicator created) {
         assertEquals(world.group().include(expected), created.group());

@@ -20,7 +20,7 @@ import io.oriel.runtime.collective.PerRankBuffer;
 import io.oriel.tests.messages.BufferKind.Sample;
 import java.util.stream.LongStream;
 
-/** The collectives that move data. */
+/** Tests the collectives that move data. */
 class DataMovementTest {
     private static final int[] COUNTS = {0, 1, 700, 30_001};
 

@@ -12,7 +12,10 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 
-/** Shared memory with a network's manners: nothing is mapped, transfers complete later, and some attempts find no room. */
+/**
+ * A shared-memory transport that behaves like a network. It maps nothing, completes transfers later, and sometimes has
+ * no room.
+ */
 public final class DelayedProvider implements TransportProvider {
     @Override
     public String name() {

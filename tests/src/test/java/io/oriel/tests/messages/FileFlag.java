@@ -5,7 +5,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** A flag in the file system, for which a rank can wait without driving Oriel's progress. Collective to make and close. */
+/**
+ * A flag in the file system, for which a rank can wait without driving Oriel's progress. Creating and closing it are
+ * collective.
+ */
 final class FileFlag implements AutoCloseable {
     private final Communicator world;
     private final Path file;

@@ -35,7 +35,7 @@ class FloodTest {
             world.send(null, 0, BYTE, 1, 1);
             return;
         }
-        // Without back-pressure, this would take in five times the heap.
+        // Without back-pressure, the receiver would have to store five times the size of its heap.
         for (long end = System.nanoTime() + 1_000_000_000; System.nanoTime() - end < 0; ) {
             assertNull(messages(world).tryProbe(0, 1));
         }

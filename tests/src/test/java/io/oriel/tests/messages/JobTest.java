@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
-/** How a job ends. */
+/** Tests how a job ends. */
 class JobTest {
     private static final int DEADLINE_SECONDS = 60;
 

@@ -29,7 +29,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 
-/** Which receive gets which message. */
+/** Tests which receive gets which message. */
 class MatchingTest {
     private static final int LONG_MESSAGE = 20_000;
 
@@ -61,7 +61,7 @@ class MatchingTest {
             int tag = random.nextInt(6);
             if (step < 100 || random.nextBoolean()) {
                 world.send(new int[] {step}, 0, tag);
-                // Takes the message off the ring, as the model does.
+                // The probe makes this rank handle the message now, as the model does.
                 messages(world).tryProbe(0, 99);
                 Posted first = posted.stream()
                         .filter(p -> p.tag() == tag || p.tag() == ANY_TAG)

@@ -20,7 +20,7 @@ import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.function.Executable;
 
-/** What the suites of this package share. */
+/** The assertions and helpers that the suites of this package share. */
 final class MessageAssertions {
     private MessageAssertions() {}
 

@@ -15,7 +15,7 @@ import io.oriel.tests.messages.BufferKind.Sample;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
-/** Buffers that the program drops or closes while an operation is pending. */
+/** Tests buffers that the application drops or closes while an operation is pending. */
 class MessageLifetimeTest {
     private static final int[] SIZES = {64, 3 << 20};
 

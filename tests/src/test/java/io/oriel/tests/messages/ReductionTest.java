@@ -28,9 +28,9 @@ import java.util.Arrays;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Tag;
 
-/** The collectives that combine data. */
+/** Tests the collectives that combine data. */
 class ReductionTest {
-    /** Empty, short, long enough to be halved, and several segments with a rest. */
+    /** The counts are zero, short, long enough for recursive halving, and several segments with a remainder. */
     private static final int[] COUNTS = {0, 1, 7, 9001, 70_003};
 
     /** A function {@code a * x + b}, as two ints with a gap between them. Composing such functions does not commute. */
@@ -174,7 +174,9 @@ class ReductionTest {
         }
     }
 
-    /** Composes linear functions that take {@code width} ints each, with the offset halfway. */
+    /**
+     * Composes linear functions that take {@code width} ints each. The constant term is in the middle of those ints.
+     */
     private record Functions(int width) implements ReduceOp.Custom {
         /** Returns some elements of the composition over a range of ranks. */
         int[] of(int fromRank, int toRank, int first, int count) {

@@ -26,9 +26,9 @@ import java.lang.foreign.MemorySegment;
 import java.nio.IntBuffer;
 import org.junit.jupiter.api.Tag;
 
-/** The data of a message arrives whole, by every route and between all kinds of buffer. */
+/** The data of a message arrives whole, on every data path and between all kinds of buffer. */
 class TransferTest {
-    /** Around the limits of an eager frame, of cross-memory copy and of the ring. */
+    /** The sizes lie around the limits of an eager frame, of cross-memory attach and of the receive ring. */
     private static final int[] SIZES = {0, 1, 8, 8176, 8177, 16_383, 16_384, 1_100_003};
 
     @MpiTest

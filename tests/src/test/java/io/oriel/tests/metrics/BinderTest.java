@@ -27,7 +27,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.logging.Logger;
 
-/** Which meters a registry has, as windows come, get their names, and go. */
+/** Tests which meters a registry has, as windows are created, named and freed. */
 @Setup(name = "sm", environment = Readings.APART)
 class BinderTest {
     private static final String BY_WINDOW = "oriel.window.operations";
@@ -196,7 +196,9 @@ class BinderTest {
         assertContains(warnings.getFirst(), "this test's filter refuses");
     }
 
-    /** Repeats a batch until one allocates nothing, which waits out the JIT; or until the test's deadline. */
+    /**
+     * Repeats a batch until one allocates nothing, or until the test's deadline. That gives the JIT time to compile.
+     */
     @MpiTest
     void countingAndTimingAllocateNothing(Communicator world) {
         var threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();

@@ -183,7 +183,7 @@ class CountsTest {
         assertEquals(Map.of(), meters.by("oriel.operations", "kind"));
     }
 
-    /** More threads than have a stripe of their own, while the window's counts move from one name to the next. */
+    /** There are more threads than counter stripes, and the window is renamed while they count. */
     @MpiTest
     void threadsLoseNoCountAndNoCounterFalls(Communicator world) throws InterruptedException {
         int each = 2000;
@@ -377,7 +377,10 @@ class CountsTest {
         }
     }
 
-    /** More writes than a socket holds, and messages behind them, use up the fabric's room for a stopped peer. */
+    /**
+     * The test starts more writes than a socket holds, and messages behind them. So the fabric runs out of room for the
+     * stopped peer.
+     */
     @MpiTest
     @Setup(
             name = "ofi",

@@ -24,7 +24,7 @@ import mpi.Win;
 final class MetricsPrograms {
     private MetricsPrograms() {}
 
-    /** {@code oriel run} of a program; the options are Oriel's, then the JVM's. */
+    /** Returns {@code oriel run} of a program. Oriel's options come first, and then the JVM's. */
     static Command run(int ranks, Class<?> program, String... options) {
         return program(Command.oriel("run", "-n", Integer.toString(ranks)).with(options), program);
     }
@@ -33,7 +33,10 @@ final class MetricsPrograms {
         return java.with("-XX:TieredStopAtLevel=1", "-cp", Command.TEST_CLASSES, program.getName());
     }
 
-    /** Knows nothing of metrics. Each line of input has it do a round, or free a window; then it prints that line. */
+    /**
+     * A program that knows nothing of metrics. For each line of input it runs one round or frees a window, and then
+     * prints that line.
+     */
     static final class Rounds {
         static final int PUTS = 100;
 
@@ -84,8 +87,8 @@ final class MetricsPrograms {
     }
 
     /**
-     * Rank r puts 80 (r + 1) bytes on the next, in a window whose ranks are in reverse order; and gets 8 bytes of rank
-     * 0's own memory. With an argument, the last rank then fails while the others wait for it.
+     * Rank r puts 80 (r + 1) bytes on the next rank, in a window whose ranks are in reverse order. It also gets 8 bytes
+     * of rank 0's own memory. If the program has an argument, the last rank then fails while the others wait for it.
      */
     static final class Ring {
         static final String NAME = "<i>ring</i> & %s";
@@ -127,7 +130,10 @@ final class MetricsPrograms {
         }
     }
 
-    /** Binds a registry of its own, first too early. Prints that refusal, a count, and where its Micrometer is from. */
+    /**
+     * Binds its own registry, the first time before it has joined the job. It prints the error of that attempt, a
+     * count, and where its Micrometer was loaded from.
+     */
     static final class OwnRegistry {
         static void main(String[] arguments) throws MPIException {
             var registry = new SimpleMeterRegistry();

@@ -12,7 +12,10 @@ import java.net.URI;
 
 /** Free ports on loopback, and requests to the servers that a test has started on them. */
 final class Ports {
-    /** Below those that Linux gives to outgoing connections, and apart from those of another run of the tests. */
+    /**
+     * The ports are below those that Linux gives to outgoing connections, and differ from those of another run of the
+     * tests.
+     */
     private static int next = 20_000 + (int) (ProcessHandle.current().pid() % 100) * 100;
 
     private Ports() {}

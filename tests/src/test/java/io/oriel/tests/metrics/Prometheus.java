@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
 
 /** A real Prometheus, with the scrape configuration that Oriel ships. */
 final class Prometheus implements AutoCloseable {
-    /** The ranks that the configuration scrapes, and its port for the first. */
+    /** The number of ranks that the configuration scrapes, and the port of the first. */
     static final int RANKS = 4;
 
     private static final int SHIPPED_PORT = 9464;
@@ -26,7 +26,7 @@ final class Prometheus implements AutoCloseable {
     private final int port = Ports.free(1);
     private final RunningCommand server;
 
-    /** Starts scraping a job's ports instead of the configuration's, and more often. */
+    /** Starts Prometheus with the configuration changed to a job's ports and to a shorter scrape interval. */
     Prometheus(Path folder, int firstPort) throws IOException {
         String shipped = Files.readString(Command.ROOT.resolve("metrics/prometheus.yml"));
         assertEquals(RANKS, TARGET.matcher(shipped).results().count());

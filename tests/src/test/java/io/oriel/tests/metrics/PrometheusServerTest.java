@@ -30,7 +30,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** How the endpoint starts or fails to, and what a job has of it without asking. */
+/** Tests how the Prometheus endpoint starts or fails to start, and that a job which does not ask for it has none. */
 @Tag("slow")
 class PrometheusServerTest {
     @TempDir
@@ -125,7 +125,10 @@ class PrometheusServerTest {
                         .toList());
     }
 
-    /** The copy is the one that Maven gave these tests. A jar's class path is the case that a module could hide. */
+    /**
+     * The program's Micrometer is the copy that Maven gave these tests. A module could hide a copy that is on a jar's
+     * class path, so the test uses a jar.
+     */
     @Test
     void aProgramKeepsItsOwnMicrometer() throws IOException {
         List<String> copy = Arrays.stream(System.getProperty("java.class.path").split(":"))

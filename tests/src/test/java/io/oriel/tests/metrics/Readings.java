@@ -13,7 +13,10 @@ import java.util.TreeMap;
 
 /** A bound registry, and short ways to read it. Tags are pairs of a key and a value. */
 final class Readings implements AutoCloseable {
-    /** A variable that changes nothing, but gets these tests JVMs in which no other suite has left a window open. */
+    /**
+     * This variable changes no behaviour. It gives these tests their own JVMs, in which no other suite has left a
+     * window open.
+     */
     static final String APART = "ORIEL_REPORT=off";
 
     final MeterRegistry registry;
@@ -28,14 +31,16 @@ final class Readings implements AutoCloseable {
         binder.bindTo(registry);
     }
 
-    /** Returns the sum of the meters that match; of timers, their counts. */
+    /** Returns the sum of the meters that match. For a timer, it adds the count. */
     long sum(String name, String... tags) {
         return registry.find(name).tags(tags).meters().stream()
                 .mapToLong(Readings::value)
                 .sum();
     }
 
-    /** Returns a name's meters, summed by the values of some tags, which spaces separate. */
+    /**
+     * Returns the meters of one name, summed by the values of some tags. A key has those values separated by spaces.
+     */
     Map<String, Long> by(String name, String... keys) {
         var sums = new TreeMap<String, Long>();
         for (Meter meter : registry.find(name).meters()) {

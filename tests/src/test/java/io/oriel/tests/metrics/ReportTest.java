@@ -14,7 +14,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The report at the end of a job. */
+/** Tests the report at the end of a job. */
 class ReportTest {
     @TempDir
     Path folder;

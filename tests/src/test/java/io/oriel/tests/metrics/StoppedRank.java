@@ -5,11 +5,14 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 
-/** Keeps another rank of the test's job from answering, until it is closed. */
+/** Stops another rank of the test's job, until this object is closed. */
 final class StoppedRank implements AutoCloseable {
     private final long pid;
 
-    /** Returns once all its threads have stopped: the signal reaches one, and the others run on for a moment. */
+    /**
+     * Returns once all threads of the rank have stopped. The signal reaches one thread, and the others run on for a
+     * moment.
+     */
     StoppedRank(long pid) throws InterruptedException {
         this.pid = pid;
         signal("STOP");

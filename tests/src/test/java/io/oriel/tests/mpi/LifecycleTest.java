@@ -20,7 +20,7 @@ import mpi.Win;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 
-/** Whole jobs: what happens before Init, at Finalize and after it, and on a fatal error. */
+/** Runs whole jobs, to test what happens before Init, at Finalize and after it, and on a fatal error. */
 class LifecycleTest {
     @Test
     void callsOutsideInitAndFinalizeSayWhatIsWrong() {

@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A line of the lists of members. The parameters are null for a field, and the value where the list has none. */
+/** One line of a list of members. The parameters are null for a field, and the value is null if the list has none. */
 record Member(
         String modifier,
         String type,

@@ -165,7 +165,7 @@ class MessageTest extends MpiSuite {
         assertEquals('x', letter[0]);
     }
 
-    /** Synchronous, so that the receives are complete afterwards. */
+    /** The sends are synchronous, so that the receives are complete afterwards. */
     private void signal(int... tags) throws MPIException {
         for (int tag : tags) {
             world.sSend(null, 0, MPI.INT, 0, tag);

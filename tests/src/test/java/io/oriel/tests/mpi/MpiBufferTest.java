@@ -108,7 +108,7 @@ class MpiBufferTest {
 
         static void main(String[] arguments) throws Exception {
             MPI.Init(arguments);
-            // Only a view of a view is kept, so its memory would be reused if that did not keep it alive.
+            // The test keeps only a view of a view. The memory would be reused if that view did not keep it alive.
             IntBuffer kept = MPI.slice(MpiSuite.ints(1, 2), 1);
             Win win = new Win(4, 1, MPI.INFO_NULL, MPI.COMM_WORLD, null, Win.FLAVOR_PRIVATE);
             win.lockAll(0);

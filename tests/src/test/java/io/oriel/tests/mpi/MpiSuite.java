@@ -15,7 +15,7 @@ import mpi.Win;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.function.Executable;
 
-/** What each suite that runs package mpi in shared ranks starts from. */
+/** The common set-up of the suites that run package mpi in shared ranks. */
 abstract class MpiSuite {
     final Intracomm world = MPI.COMM_WORLD;
     int rank;

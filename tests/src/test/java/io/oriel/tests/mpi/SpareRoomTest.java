@@ -11,11 +11,14 @@ import mpi.MPI;
 import mpi.MPIException;
 import mpi.Win;
 
-/** A collective of package {@code mpi} may have room for more than is sent, and leaves the rest of it alone. */
+/**
+ * A collective of package {@code mpi} accepts a receive count that is larger than what is sent, and leaves the rest of
+ * the buffer alone.
+ */
 class SpareRoomTest extends MpiSuite {
     private static final int UNTOUCHED = -1;
 
-    /** Each rank has a different amount of room. The long blocks take another algorithm than the short ones. */
+    /** Each rank has a different receive count. The long blocks take another algorithm than the short ones. */
     @MpiTest(ranks = {1, 2, 5})
     void eachCollectiveDeliversWhatWasSent() throws MPIException {
         for (int count : new int[] {0, 2, 1000, 5000}) {

@@ -73,7 +73,7 @@ class WaitLogTest {
         window.flush(0);
     }
 
-    /** Returns, on rank 0, the one line about the call; on a loaded machine other calls take long enough too. */
+    /** Returns, on rank 0, the one warning about the call. On a loaded machine, other calls may be logged too. */
     private static String logOf(
             Communicator world, String call, Consumer<Window> withhold, Consumer<Window> wait, Consumer<Window> release)
             throws InterruptedException {

@@ -26,7 +26,7 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
 
-/** The results of accumulates and fetches that do not race. */
+/** Tests the results of accumulates and fetching calls that do not race. */
 @OnEveryTransport
 @OnEveryMechanism
 class AccumulateTest {
@@ -64,7 +64,10 @@ class AccumulateTest {
         });
     }
 
-    /** All ranks draw the same, so the model is of each rank's window. It starts one element in, to spare neighbours. */
+    /**
+     * All ranks draw the same random values, so the model describes each rank's window. The data starts at the second
+     * element, so that a change to a neighbouring element is noticed.
+     */
     private static void applyInEachForm(
             WindowFixture fixture, ElementModel element, Op op, MemorySegment model, SplittableRandom random) {
         Datatype type = element.type;
@@ -215,7 +218,7 @@ class AccumulateTest {
 
     @MpiTest(ranks = {1, 2})
     void oneOriginsAccumulatesApplyInOrderWhateverTheirSizes(Communicator world) {
-        // Either is more than any one message, stage or fabric atomic takes.
+        // Either count is more than fits in one message, one bounce buffer or one network atomic.
         int n = WindowFixture.ON_FABRIC ? 4200 : 40_000;
         WindowFixture.each(world, 8L * n, fixture -> {
             Window window = fixture.window;

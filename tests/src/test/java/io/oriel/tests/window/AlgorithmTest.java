@@ -20,7 +20,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.LongStream;
 
-/** The shared data structures that programs build from windows. */
+/** Tests shared data structures that applications build from windows. */
 @OnEveryTransport
 class AlgorithmTest {
     private static final long NIL = 0;

@@ -25,7 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 
-/** Operations and epochs allocate nothing in the steady state, at the origin or where they are served. */
+/** Operations and epochs allocate nothing in the steady state, neither at the origin nor at the target. */
 @Setup(name = "sm")
 @Setup(name = "ofi, optimised", environment = "ORIEL_TRANSPORT=ofi", jvmOptions = AllocationTest.COMPILE_EARLY)
 @Setup(
@@ -33,17 +33,20 @@ import java.util.Set;
         environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self"},
         jvmOptions = AllocationTest.COMPILE_EARLY)
 class AllocationTest {
-    /** The usual thousands of calls before a method is optimised would each be a round trip. */
+    /** By default the JIT optimises a method after thousands of calls, and here each call would be a round trip. */
     static final String COMPILE_EARLY = "-XX:CompileThresholdScaling=0.1";
 
-    /** A fabric treats the flavours alike, but for the leases of a dynamic window, which do allocate. */
+    /** A fabric treats all flavours alike, except that pinning a region of a dynamic window does allocate. */
     private static final Set<WindowKind> KINDS =
             WindowFixture.ON_FABRIC ? Set.of(WindowKind.ALLOCATE) : WindowKind.ROUTES;
 
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     private static final int BATCH = 50;
 
-    /** A fabric's progress thread allocates a little as time passes. One object in every call of one rank is more. */
+    /**
+     * A fabric's progress thread allocates a little as time passes. One object in every call of one rank would exceed
+     * this allowance.
+     */
     private static final long TOLERATED = WindowFixture.ON_FABRIC ? 16 * BATCH - 1 : 0;
 
     private static final Duration TIME_TO_COMPILE = Duration.ofSeconds(100);
@@ -139,8 +142,9 @@ class AllocationTest {
     }
 
     /**
-     * Collective: repeats a batch until one allocates nothing on any rank. That waits out the JIT and the rare
-     * allocations of a long wait, however slow the machine is, but not an allocation in every call.
+     * Repeats a batch until one allocates nothing on any rank. The call is collective. Repeating outlasts the JIT's
+     * warm-up and the rare allocations of a long wait, however slow the machine is. It does not hide an allocation in
+     * every call.
      */
     private void assertAllocatesNothing(Communicator world, String name, Runnable call) {
         long[] threads = Thread.getAllStackTraces().keySet().stream()
@@ -160,7 +164,9 @@ class AllocationTest {
         }
     }
 
-    /** Returns what this thread and some others have allocated, less what it costs to ask. */
+    /**
+     * Returns the bytes that this thread and some others have allocated, minus what the measurement itself allocates.
+     */
     private long allocated(long[] threads) {
         long start = allocatedHere();
         long others = 0;

@@ -6,7 +6,7 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
-/** Runs a test on every transport, and with its eight ranks too: more than a small machine has cores. */
+/** Runs a test on every transport, and also with eight ranks, which is more than a small machine has cores. */
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.METHOD)
 @OnEveryTransport

@@ -22,8 +22,8 @@ import java.util.List;
 import java.util.SplittableRandom;
 
 /**
- * Accumulates that race. The target takes part, so on the program's own memory its CPU atomics and kernels race with
- * the other ranks' messages.
+ * Tests accumulates that race. The target takes part. So on the application's own memory, the target's CPU atomics and
+ * kernels race with the other ranks' active messages.
  */
 @OnEveryTransport
 class AtomicityTest {
@@ -105,7 +105,10 @@ class AtomicityTest {
         });
     }
 
-    /** One rank does nothing but singles for as long as another does nothing but runs, so they overlap for certain. */
+    /**
+     * One rank makes single-element atomics for as long as another rank makes bulk accumulates, so the two are certain
+     * to overlap.
+     */
     @MpiTest(ranks = {2, 3})
     void aStreamOfSinglesLosesNothingToAStreamOfRuns(Communicator world) {
         int n = 24;
@@ -183,7 +186,7 @@ class AtomicityTest {
         });
     }
 
-    /** Each writer stores elements whose bytes are all alike, so a torn one shows. */
+    /** Each writer stores elements whose bytes are all equal, so a torn element can be recognised. */
     @MpiTest(ranks = 3, timeoutSeconds = 120)
     void noOpReadsNeverSeeATornElement(Communicator world) {
         int n = 9;
@@ -253,7 +256,7 @@ class AtomicityTest {
         });
     }
 
-    /** Floating-point elements have no atomics of their own, and each size and layout takes another way to them. */
+    /** Floating-point elements have no atomic instructions, and each size and layout takes a different path. */
     @MpiTest(ranks = {2, 3})
     @OnEveryTransport
     @OnEveryMechanism

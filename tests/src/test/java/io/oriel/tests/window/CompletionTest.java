@@ -18,7 +18,10 @@ import io.oriel.runtime.Communicator;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
-/** What flushes promise, here and at the target, and that a target need not help. */
+/**
+ * Tests what flushes promise at the origin and at the target, and that operations complete without a call by the
+ * target.
+ */
 @OnEveryTransport
 class CompletionTest {
     private static final int WORDS = 5000;
@@ -121,7 +124,10 @@ class CompletionTest {
         });
     }
 
-    /** The target makes no call at all until it sees the origin's last write, so only the engine can have served it. */
+    /**
+     * The target makes no call until it sees the origin's last write, so only its progress thread can have handled the
+     * operations.
+     */
     @MpiTest
     void operationsCompleteWhileTheTargetSleepsOrComputes(Communicator world) {
         WindowFixture.each(world, 8L * (WORDS + 1), fixture -> {

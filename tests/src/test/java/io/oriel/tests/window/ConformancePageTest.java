@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.platform.commons.support.ReflectionSupport;
 
-/** Keeps {@code docs/conformance.md} true to the code. */
+/** Checks {@code docs/conformance.md} against the code. */
 class ConformancePageTest {
     private static final List<String> PACKAGES =
             List.of("io.oriel", "mpi", "io.oriel.tests.window", "io.oriel.tests.mpi", "io.oriel.tests.load");

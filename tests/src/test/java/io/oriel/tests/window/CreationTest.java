@@ -140,7 +140,10 @@ class CreationTest {
         assertStillWorks(world);
     }
 
-    /** Returns segments that no window takes, by the word for their flaw, in the same order on every rank. */
+    /**
+     * Returns segments that no window accepts, each under a word that names its flaw. The order is the same on every
+     * rank.
+     */
     static Map<String, MemorySegment> unexposable(Arena confined) {
         Map<String, MemorySegment> segments = new LinkedHashMap<>();
         segments.put("null", null);

@@ -28,7 +28,7 @@ import java.util.stream.LongStream;
 
 @OnEveryTransport
 class DynamicTest {
-    /** Returns memory of the rig's kind that is not attached. */
+    /** Returns memory of the fixture's kind that is not attached. */
     private static MemorySegment spare(WindowFixture fixture, long bytes) throws IOException {
         return fixture.kind.provide(bytes, Arena.ofAuto());
     }
@@ -79,7 +79,7 @@ class DynamicTest {
         WindowFixture.each(WindowKind.DYNAMIC, world, 8, fixture -> {
             Window window = fixture.window;
             MemorySegment memory = spare(fixture, 8L * n + 16);
-            // The cut is inside an element.
+            // The boundary between the two attachments is inside an element.
             window.attach(memory.asSlice(4L * n + 3, 4L * n - 3));
             window.attach(memory.asSlice(8L * n + 8));
             long start = world.allGather(window.attach(memory.asSlice(0, 4L * n + 3)))[fixture.next];
@@ -179,7 +179,7 @@ class DynamicTest {
         });
     }
 
-    /** Rank 0 attaches and detaches while the others write all the time, by every route. */
+    /** Rank 0 attaches and detaches while the other ranks write all the time, on every data path. */
     @MpiTest(ranks = 3, timeoutSeconds = 120)
     void nothingIsWrittenAfterDetachReturns(Communicator world) {
         int n = 8192;

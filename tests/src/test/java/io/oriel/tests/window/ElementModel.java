@@ -35,7 +35,10 @@ enum ElementModel {
     FLOAT_INT(Datatype.FLOAT_INT, Family.FLOATING_PAIR, 4),
     DOUBLE_INT(Datatype.DOUBLE_INT, Family.FLOATING_PAIR, 8);
 
-    /** Random elements repeat after this many, which saves time. It is a prime, so no chunk's size is a multiple. */
+    /**
+     * Random elements repeat after this many, which saves time. The number is a prime, so no fragment's size is a
+     * multiple of it.
+     */
     private static final int PERIOD = 251;
 
     private enum Family {

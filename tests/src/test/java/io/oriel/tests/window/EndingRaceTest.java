@@ -59,7 +59,7 @@ class EndingRaceTest {
         }
     }
 
-    /** More threads than have a slot of their own in the table of calls. */
+    /** The test has more threads than {@code ActiveCalls} has slots. */
     @MpiTest(ranks = 1)
     @Setup(name = "sm")
     void thousandsOfThreadsAllGetWin(Communicator world) throws InterruptedException {

@@ -81,7 +81,7 @@ class ErrorTest {
         return calls;
     }
 
-    /** Runs mistakes on every kind of window, and then sees that it is untouched and works. */
+    /** Makes wrong calls on every kind of window, and then checks that the window is unchanged and still works. */
     private static void harmless(Communicator world, ThrowingConsumer<WindowFixture> mistakes) {
         WindowFixture.each(world, 8 * WORDS, fixture -> {
             mistakes.accept(fixture);
@@ -140,7 +140,7 @@ class ErrorTest {
                         ErrorClass.RMA_RANGE,
                         () -> {
                             call.execute();
-                            // The target of a dynamic window may be the one that checks.
+                            // In a dynamic window, it may be the target that checks the range.
                             if (fixture.kind.flavor == Flavor.DYNAMIC) {
                                 window.flush(fixture.next);
                             }

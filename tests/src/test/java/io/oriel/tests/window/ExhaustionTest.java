@@ -20,7 +20,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 
-/** Resources that really run out. The ranks are this class's own, so no earlier test has left them room to spare. */
+/**
+ * Tests resources that really run out. The class has its own ranks, so that no earlier test has left them spare memory.
+ */
 @Setup(name = "unused ranks", jvmOptions = "-Xmx200m")
 @Tag("slow")
 class ExhaustionTest {
@@ -82,7 +84,7 @@ class ExhaustionTest {
 
     @MpiTest
     void aWindowNeedsNoDescriptor(Communicator world) {
-        // Loading classes does.
+        // Loading classes needs descriptors, so the test loads them first.
         CreationTest.assertStillWorks(world);
         long old = Linux.limit(Linux.RLIMIT_NOFILE, 0);
         try {

@@ -14,7 +14,10 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A registration cache has to learn when a window's pages go, or it would serve their stale registration later. */
+/**
+ * A registration cache has to learn when a window's pages are freed. Otherwise it would later reuse their stale
+ * registration.
+ */
 class FreedPagesTest {
     /** Counts the bytes that UCX's memory hooks report as unmapped within one range. */
     private static final String WATCHER = """
@@ -60,7 +63,7 @@ class FreedPagesTest {
                 .start();
         assertTrue(gcc.waitFor(1, TimeUnit.MINUTES));
         assertEquals(0, gcc.exitValue());
-        // Preloaded, the hooks are in place before the JVM has threads. The JVM needs the signals for itself.
+        // Preloading installs the hooks before the JVM has threads. The JVM needs the signals for itself.
         Map<String, String> variables = Map.of("LD_PRELOAD", library, "UCX_ERROR_SIGNALS", "", "UCX_DEBUG_SIGNO", "0");
         WholeJob.Ending ending = new WholeJob("sm", 1, variables).run(Program.class, library);
         assertEquals(0, ending.status(), ending.output());

@@ -155,7 +155,7 @@ class LayoutTest {
         WindowFixture.each(WindowKind.ROUTES, world, 4L * TypeShape.SPREAD * most, fixture -> {
             int[] counts = {1, 6, 510, 4096};
             for (SyncMode sync : SyncMode.values()) {
-                // On a fabric the kinds share the counts out among them.
+                // On a fabric, each kind of window takes only some of the counts.
                 for (int i = 0; i < fixture.rounds(counts.length, counts.length, 1); i++) {
                     roundTrip(fixture, sync, random, counts[(i + sync.ordinal() + turn[0]) % counts.length]);
                 }
@@ -167,7 +167,7 @@ class LayoutTest {
         });
     }
 
-    /** All ranks draw the same, so each knows what the other sent. */
+    /** All ranks draw the same random values, so each knows what the other sent. */
     private static void roundTrip(WindowFixture fixture, SyncMode sync, SplittableRandom random, int n) {
         TypeShape here = TypeShape.random(random, ElementModel.INT, n);
         TypeShape there = TypeShape.random(random, ElementModel.INT, n);

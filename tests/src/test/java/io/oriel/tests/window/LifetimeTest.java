@@ -174,7 +174,10 @@ class LifetimeTest {
         });
     }
 
-    /** The get is either complete, or refused at its completion, or the arena stays open. Never does it land late. */
+    /**
+     * Either the get is complete, or its completion throws, or the arena stays open. Its data never arrives after the
+     * arena has closed.
+     */
     @MpiTest
     void closingTheArenaOfAPendingGetWritesNoFreedMemory(Communicator world) {
         WindowFixture.each(WindowKind.ROUTES, world, 8 * 4000, fixture -> {
@@ -182,7 +185,7 @@ class LifetimeTest {
             fixture.epoch(() -> {
                 for (int round = 0; round < 8; round++) {
                     Arena arena = round % 2 == 0 ? Arena.ofShared() : Arena.ofConfined();
-                    // The test's own view outlives the arena, and so shows what freed memory would have suffered.
+                    // The test's own view outlives the arena, so it shows any write to the freed memory.
                     MemorySegment backing = Arena.ofAuto().allocate(round < 4 ? 8 : 8 * 4000);
                     MemorySegment buffer = backing.reinterpret(arena, _ -> backing.fill((byte) 0));
                     fixture.window.get(
@@ -226,7 +229,10 @@ class LifetimeTest {
         }
     }
 
-    /** If the buffer was collected, the get must have been complete: a test's view of the same bytes tells. */
+    /**
+     * If the buffer was collected, the get must have been complete. The test checks that through its own view of the
+     * same bytes.
+     */
     @MpiTest
     void aPendingGetKeepsItsBufferReachable(Communicator world) {
         WindowFixture.each(WindowKind.ROUTES, world, 8, fixture -> {
@@ -245,7 +251,7 @@ class LifetimeTest {
         });
     }
 
-    /** Collecting the buffer spoils its bytes, as reuse of freed memory would. */
+    /** The buffer's bytes are overwritten when it is collected, as they would be if the memory were reused. */
     @MpiTest
     void aPendingPutKeepsItsBufferReachable(Communicator world) {
         int n = 20_000;

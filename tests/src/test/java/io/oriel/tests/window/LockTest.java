@@ -127,7 +127,7 @@ class LockTest {
         holderGoesFirst(world, LockType.EXCLUSIVE, fixture -> fixture.window.lockAll());
     }
 
-    /** The waiter is first in line for rank 1, and keeps a lock-all waiting, when the holder wants rank 2. */
+    /** The waiter is first in the queue for rank 1, and keeps a lock-all waiting, when the holder asks for rank 2. */
     @MpiTest(ranks = 3)
     void aHolderOfASharedLockGoesAheadOfAnExclusiveWaiterAndTheLockAllBehindIt(Communicator world) {
         holderGoesFirst(world, LockType.SHARED, fixture -> fixture.window.lock(LockType.EXCLUSIVE, 1));
@@ -159,7 +159,10 @@ class LockTest {
         });
     }
 
-    /** Each holds a shared lock that a writer waits for, and wants the other's. Queueing would deadlock them all. */
+    /**
+     * Two ranks each hold a shared lock that a writer waits for, and ask for each other's lock. Queueing would deadlock
+     * them all.
+     */
     @MpiTest(ranks = {3, 8})
     @AlsoOversubscribed
     void holdersPassWaitingWriters(Communicator world) {
@@ -272,7 +275,10 @@ class LockTest {
         });
     }
 
-    /** Rank 0 reads, a thread of rank 1 waits to write, and rank 2, which holds an unrelated lock, comes last. */
+    /**
+     * Rank 0 holds a shared lock, and a thread of rank 1 waits for the exclusive lock. Rank 2, which holds an unrelated
+     * lock, asks last.
+     */
     @MpiTest(ranks = 3)
     @Setup(name = "sm")
     @Setup(name = "two-hosts", hosts = 2, environment = "ORIEL_TRANSPORT=auto", jvmOptions = OnEveryTransport.QUICK_JIT)
@@ -310,7 +316,7 @@ class LockTest {
                             assertTrue(passed || !readerNeedsAMessage);
                             assertTrue(!passed || System.nanoTime() - start > 1_000_000_000, "it passed without need");
                         }
-                        // Once it has had to pass, it does not wait a second each time.
+                        // Once the rank has had to overtake, it does not wait for a second each time.
                         for (int i = 0; i < 200 && readerNeedsAMessage; i++) {
                             window.lock(LockType.SHARED, 0).close();
                         }
@@ -323,7 +329,7 @@ class LockTest {
         }
     }
 
-    /** Returns once a waiter has drawn its ticket for the lock on rank 0, which no call of the API tells. */
+    /** Returns once a waiter has drawn its ticket for the lock on rank 0. The API does not show that. */
     private static void awaitWaiter(Window window) {
         PeerTable peers = (PeerTable) ReflectionSupport.tryToReadFieldValue(
                         assertDoesNotThrow(() -> Window.class.getDeclaredField("peers")), window)
@@ -334,7 +340,7 @@ class LockTest {
         }
     }
 
-    /** Writers move money between two ranks; whoever holds lock-all must find none missing. */
+    /** Writers move money between two ranks. A holder of lock-all must always find the same total. */
     @MpiTest(
             ranks = {2, 3, 8},
             timeoutSeconds = 120)

@@ -12,7 +12,7 @@ import io.oriel.junit.Setup;
 import io.oriel.runtime.Communicator;
 import java.util.Map;
 
-/** A window's ranks choose together how accumulates are kept apart, and its info shows the choice. */
+/** A window's ranks choose its atomicity mode together, and the window's info shows the choice. */
 class MechanismTest {
     private static final String WORDS = "oriel_integer_atomics";
     private static final String EMULATION = "oriel_emulation";

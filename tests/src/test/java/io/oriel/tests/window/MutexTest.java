@@ -65,7 +65,7 @@ class MutexTest {
                                 turn[0] = fixture.window.fetchAndOp(1L, Op.SUM, 0, 0);
                             }
                         };
-                        // They line up from the highest rank down, and the holder at once asks again.
+                        // The ranks queue from the highest rank down, and the holder asks again at once.
                         if (fixture.rank == 0) {
                             mutexes.lock(0);
                             fixture.tell(fixture.previous);

@@ -7,7 +7,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Has the kernel refuse this process's cross-memory copies, as a container's seccomp profile may. */
+/** Makes the kernel refuse cross-memory attach in this process, as a container's seccomp profile may. */
 public final class NoCrossMemoryCopy implements Runnable {
     private static final boolean AMD64 = System.getProperty("os.arch").equals("amd64");
     private static final int SYS_PROCESS_VM_READV = AMD64 ? 310 : 270;

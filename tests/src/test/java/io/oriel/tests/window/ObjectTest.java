@@ -32,7 +32,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.function.Executable;
 
-/** A window's properties, info, attributes and error handler, and memory from {@code allocMem}. */
+/** Tests a window's properties, info, attributes and error handler, and memory from {@code allocMem}. */
 @OnEveryTransport
 class ObjectTest {
     @MpiTest(ranks = {1, 3})

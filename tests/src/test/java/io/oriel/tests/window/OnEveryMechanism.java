@@ -8,7 +8,7 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
-/** The ways to keep accumulates apart that no transport of this machine chooses by itself. */
+/** Runs a test in each atomicity mode that no software transport chooses by itself. */
 @Retention(RetentionPolicy.RUNTIME)
 @Target({ElementType.TYPE, ElementType.METHOD})
 @Setup(

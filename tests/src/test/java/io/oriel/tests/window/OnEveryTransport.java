@@ -24,8 +24,9 @@ import java.lang.annotation.Target;
 @Setup(name = "two-hosts", hosts = 2, environment = "ORIEL_TRANSPORT=auto", jvmOptions = QUICK_JIT, onlyRanks = 3)
 public @interface OnEveryTransport {
     /**
-     * Turns the optimising compiler off. On a small machine it takes the cores that ranks wait on, and so multiplies the
-     * time of each round trip. {@code sm} keeps it, because its races need the speed; and so does {@code bin/soak}.
+     * Turns the optimising compiler off. On a small machine the compiler takes the cores that the ranks need, and so
+     * multiplies the time of each round trip. The setup {@code sm} keeps the compiler, because its races need the
+     * speed. {@code bin/soak} keeps it too.
      */
     String QUICK_JIT = "-XX:TieredStopAtLevel=1";
 }

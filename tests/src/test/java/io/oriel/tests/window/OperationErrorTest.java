@@ -21,7 +21,7 @@ import java.util.function.ObjLongConsumer;
         environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self"},
         jvmOptions = OnEveryTransport.QUICK_JIT)
 class OperationErrorTest {
-    /** Beyond the attached memory, which only the target knows. */
+    /** This offset is beyond the attached memory, and only the target can know that. */
     private static final long OUTSIDE = 4096;
 
     @MpiTest

@@ -18,7 +18,7 @@ import io.oriel.runtime.Communicator;
 
 @OnEveryTransport
 class PscwTest {
-    /** Epochs are numbered from just under 2^31, so these loops pass it. */
+    /** Epoch numbers start just under 2^31, so these loops go beyond that number. */
     private static final int EPOCHS = 24;
 
     @MpiTest(ranks = {1, 2, 3, 8})

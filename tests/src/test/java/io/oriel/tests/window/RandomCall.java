@@ -59,7 +59,10 @@ final class RandomCall {
     private BufferStorage.Buffer origin;
     private BufferStorage.Buffer result;
 
-    /** Draws a call on {@code elements} elements from a byte of the target on; a put replaces, and a get is a NO_OP. */
+    /**
+     * Draws a random call on {@code elements} elements, from a given byte of the target on. The model treats a put as
+     * REPLACE, and a get as NO_OP.
+     */
     RandomCall(SplittableRandom random, Verb verb, Op op, ElementModel element, int elements, int target, long offset) {
         this.verb = verb;
         this.op = op;
@@ -229,7 +232,10 @@ final class RandomCall {
         }
     }
 
-    /** Once the call is locally complete: checks both buffers, and spoils the origin, which Oriel must be done with. */
+    /**
+     * Checks both buffers once the call is locally complete. It then overwrites the origin buffer, which Oriel must no
+     * longer need.
+     */
     void check(Object story) {
         assertSameBytes(results, result.bytes(), List.of("the result of the last call of", story));
         assertSameBytes(operands, origin.bytes(), List.of("the origin of the last call of", story));

@@ -19,13 +19,13 @@ final class RandomEpoch {
         PASSIVE
     }
 
-    /** The stretches between flushes, which only a passive epoch has. */
+    /** The number of phases, which are separated by flushes. Only a passive-target epoch has more than one. */
     final int phases;
 
     private final Style style;
     private final int size;
 
-    /** By origin and target; null where there is no access. */
+    /** The lock types by origin and target. An entry is null if that origin does not access that target. */
     private final LockType[][] locks;
 
     private final boolean[] locksAll;
@@ -60,8 +60,9 @@ final class RandomEpoch {
     }
 
     /**
-     * Collective: runs this rank's operations. From the return until its next epoch, nobody accesses this rank's memory.
-     * The active epochs have no barrier around them, so it is their own synchronisation that must see to that.
+     * Runs this rank's operations in the epoch. The call is collective. From its return until the next epoch, no rank
+     * accesses this rank's memory. An active-target epoch has no barrier around it, so its own synchronisation must
+     * ensure that.
      */
     void around(WindowFixture fixture, Runnable operations, Runnable locallyComplete) {
         Window window = fixture.window;

@@ -16,16 +16,19 @@ import java.util.SplittableRandom;
 import java.util.stream.Stream;
 
 /**
- * A race-free program that follows from a seed and the number of ranks, checked against a sequential model. Every rank
- * draws the whole program and models every rank's memory.
+ * A race-free random program, which is checked against a sequential model. A seed and the number of ranks determine it.
+ * Every rank generates the whole program, and models every rank's memory.
  *
- * <p>That memory is a row of slots. In each epoch every thread of every origin has one to itself, and the last is for
- * all of them to accumulate into, with one operation whose result does not depend on their order.
+ * <p>That memory is a row of slots. In each epoch, every thread of every origin has one slot to itself. All threads
+ * accumulate into the last slot, with one operation whose result does not depend on their order.
  */
 final class RandomProgram {
     private static final int EPOCHS = 5;
 
-    /** Sizes near which a transfer changes its way: a stage, a message, and the least cross-memory copy. */
+    /**
+     * The sizes at which a transfer changes its protocol, because of a bounce buffer, a message's limit or the RMA
+     * threshold.
+     */
     private static final int[] THRESHOLDS = {1 << 10, 8 << 10, 12 << 10, Transport.MAX_MESSAGE_BYTES, 16 << 10, 32 << 10
     };
 
@@ -70,7 +73,7 @@ final class RandomProgram {
         Arrays.setAll(models, _ -> contents());
     }
 
-    /** Collective: runs one program. Consecutive seeds go through the kinds of window. */
+    /** Runs one program. The call is collective. Consecutive seeds go through the kinds of window. */
     static void run(Communicator world, long seed, int mostBytes) {
         WindowKind kind = WindowKind.values()[Math.floorMod(seed, WindowKind.values().length)];
         SplittableRandom random = new SplittableRandom(seed);
@@ -140,7 +143,7 @@ final class RandomProgram {
         /** This rank's calls, by thread and phase. */
         private final List<List<List<RandomCall>>> scripts = new ArrayList<>();
 
-        /** What a wrong byte in this rank's memory may come from. */
+        /** The calls that a wrong byte in this rank's memory may come from. */
         private final List<Object> story = new ArrayList<>();
 
         Round(WindowFixture fixture, int number, BufferStorage.Arenas arenas) {
@@ -184,7 +187,10 @@ final class RandomProgram {
             return script;
         }
 
-        /** Draws one put, one get, or a few accumulates that overlap; and at times one into the common slot. */
+        /**
+         * Draws one put, one get, or a few accumulates that overlap. Sometimes it adds an accumulate into the common
+         * slot.
+         */
         private void drawCalls(List<RandomCall> calls, int target, int slot) {
             switch (random.nextInt(4)) {
                 case 0 -> calls.add(call(Verb.PUT, Op.REPLACE, target, slot));

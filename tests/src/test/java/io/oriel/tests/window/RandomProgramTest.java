@@ -10,7 +10,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** A sample of the {@link RandomProgram}s, of which {@code bin/soak} runs any number. */
+/** Runs a few {@link RandomProgram}s. {@code bin/soak} runs any number of them. */
 class RandomProgramTest {
     private static final int KINDS = WindowKind.values().length;
 
@@ -24,7 +24,7 @@ class RandomProgramTest {
         }
     }
 
-    /** Small ones, because forced fabric atomics can take several round trips for each word. */
+    /** The programs are small, because forced network atomics can take several round trips for each integer. */
     @MpiTest(timeoutSeconds = 180)
     @OnEveryMechanism
     void programsMatchTheModelWithEachWayToAccumulate(Communicator world) {

@@ -188,7 +188,10 @@ class SharedTest {
         }
     }
 
-    /** Each rank sets its flag and then reads the other's. Only a store that passes a later load lets both miss. */
+    /**
+     * Each rank sets its flag and then reads the other's. Both can miss the other's flag only if a store is reordered
+     * with a later load.
+     */
     @MpiTest
     @Setup(name = "sm")
     void syncKeepsAStoreBeforeALaterLoad(Communicator world) {
@@ -198,7 +201,8 @@ class SharedTest {
             long[] seen = new long[rounds];
             fixture.epoch(() -> {
                 for (int round = 0; round < rounds; round++) {
-                    // Keeps the two in step while both have a core, so that their stores are in flight together.
+                    // The loop keeps the two ranks in step while both have a core, so that their stores are in flight
+                    // together.
                     for (int spins = 0;
                             spins < 200 && round > 0 && theirs.getAtIndex(JAVA_LONG, round - 1) == 0;
                             spins++) {

@@ -19,7 +19,10 @@ import java.util.Map;
 import java.util.Timer;
 import java.util.TimerTask;
 
-/** The program behind {@code bin/soak}, which has checked the arguments: route, ranks, first seed and seconds. */
+/**
+ * The program behind {@code bin/soak}. Its arguments, which the script has checked, are the setup, the number of ranks,
+ * the first seed and the seconds.
+ */
 final class Soak {
     /** A program takes milliseconds. */
     private static final Duration HANG = Duration.ofMinutes(1);
@@ -60,7 +63,10 @@ final class Soak {
         }
     }
 
-    /** Takes the first seed, the least number of programs, and the least number of seconds. */
+    /**
+     * The program of each rank. Its arguments are the first seed, the least number of programs, and the least number of
+     * seconds.
+     */
     static final class Rank {
         private Rank() {}
 

@@ -16,12 +16,15 @@ enum SyncMode {
     FLUSH_LOCAL,
     FLUSH_LOCAL_ALL;
 
-    /** Collective: runs operations on the next rank. On return, all ranks' are complete and visible. */
+    /**
+     * Runs operations on the next rank. The call is collective. When it returns, all ranks' operations are complete and
+     * visible.
+     */
     void around(WindowFixture fixture, Runnable operations) {
         around(fixture, operations, () -> {});
     }
 
-    /** Also runs {@code locallyComplete} at the first moment at which the operations' buffers are the program's again. */
+    /** Also runs {@code locallyComplete}, as soon as the application may reuse the operations' buffers. */
     void around(WindowFixture fixture, Runnable operations, Runnable locallyComplete) {
         Window window = fixture.window;
         fixture.meet();

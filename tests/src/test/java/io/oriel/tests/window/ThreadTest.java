@@ -20,7 +20,7 @@ import java.util.concurrent.FutureTask;
 import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 
-/** Several threads of each rank on one window. */
+/** Tests several threads of each rank on one window. */
 @OnEveryTransport
 class ThreadTest {
     private static final int BLOCK = 2100;
@@ -37,7 +37,7 @@ class ThreadTest {
         mix(world, Thread.ofVirtual(), 100, WindowFixture.ON_FABRIC ? 1 : 6);
     }
 
-    /** Block 0 is for all to accumulate into; each thread has another block of the next rank to itself. */
+    /** All threads accumulate into block 0. Each thread also has one block of the next rank to itself. */
     private static void mix(Communicator world, Thread.Builder builder, int threads, int rounds) {
         WindowFixture.each(WindowKind.ROUTES, world, 8L * BLOCK * (threads + 1), fixture -> {
             Window window = fixture.window;
@@ -81,7 +81,10 @@ class ThreadTest {
         });
     }
 
-    /** One thread waits behind a lock-all, while another of its rank goes ahead, and then holds nothing. */
+    /**
+     * One thread waits behind a lock-all. Another thread of its rank overtakes the lock-all, and then releases all its
+     * locks.
+     */
     @MpiTest(ranks = 3)
     void aThreadThatWaitsBehindALockAllDoesNotKeepItOut(Communicator world) {
         WindowFixture.on(WindowKind.ALLOCATE, world, 8, fixture -> {
@@ -121,7 +124,9 @@ class ThreadTest {
         });
     }
 
-    /** Each thread of ranks 1 and 2 raises both words of one target; rank 0 must always find the two equal. */
+    /**
+     * Each thread of ranks 1 and 2 increments both words of one target. Rank 0 must always find the two words equal.
+     */
     @MpiTest(ranks = 3, timeoutSeconds = 120)
     void threadsExclusiveLocksAndLockAllExcludeEachOtherUnderStress(Communicator world) {
         WindowFixture.each(EnumSet.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA), world, 16, fixture -> {

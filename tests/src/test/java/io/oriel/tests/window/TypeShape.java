@@ -12,7 +12,7 @@ import java.util.SplittableRandom;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.LongStream;
 
-/** A count and a datatype, with the place of each predefined element worked out apart from Oriel. */
+/** A count and a datatype, with the position of each predefined element computed independently of Oriel. */
 final class TypeShape {
     /** No shape of n elements reaches beyond this many times n elements. */
     static final int SPREAD = 4;
@@ -99,7 +99,7 @@ final class TypeShape {
         };
     }
 
-    /** Blocks of any lengths, with gaps, in any order. */
+    /** Returns a shape of blocks with random lengths and gaps, in a random order. */
     private static TypeShape shuffled(SplittableRandom random, ElementModel element, int n) {
         int longest = Math.max(1 + n / 2000, random.nextBoolean() ? 3 : n);
         List<long[]> blocks = new ArrayList<>();

@@ -65,7 +65,7 @@ class VirtualMachineErrorTest {
                     // Shorter arrays fill what is left.
                 }
             }
-            // For half the time rank 0 makes no call, which leaves the serving to its progress thread.
+            // For half the time rank 0 makes no call, so its progress thread has to handle the operations.
             for (long left; (left = end - System.nanoTime()) > 0; ) {
                 if (other == 0 || left < 700_000_000) {
                     window.fetchAndOp(1L, Op.SUM, other, 0);

@@ -36,7 +36,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 
-/** Many operations, many windows, and sizes that no {@code int} holds. */
+/** Tests many operations, many windows, and sizes that do not fit an {@code int}. */
 @OnEveryTransport
 @Tag("slow")
 class VolumeTest {
@@ -204,7 +204,7 @@ class VolumeTest {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment buffer = arena.allocate(JAVA_LONG, world.rank() == 0 ? words : 0);
             for (WindowKind kind : List.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA)) {
-                // Memory that Oriel allocates is tried beyond 4 GiB on the way.
+                // The test also accesses memory that Oriel allocates beyond 4 GiB.
                 long at = kind == WindowKind.ALLOCATE ? 2 * GIB : 0;
                 WindowFixture.on(kind, world, world.rank() == 1 ? at + 8 * words : 0, fixture -> {
                     fixture.epoch(() -> {
@@ -226,7 +226,7 @@ class VolumeTest {
         }
     }
 
-    /** Collective: skips a test on a machine that is too small for it. */
+    /** Skips a test on a machine that has too little memory for it. The call is collective. */
     private static void assumeMemory(Communicator world, long bytes) throws IOException {
         long available = world.allReduce(Linux.bytes("/proc/meminfo", "MemAvailable:"), Op.MIN);
         assumeTrue(available >= bytes, "the test needs " + bytes + " bytes of memory");

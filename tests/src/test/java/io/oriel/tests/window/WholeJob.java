@@ -22,10 +22,10 @@ import org.junit.platform.commons.support.AnnotationSupport;
 import org.junit.platform.commons.support.ReflectionSupport;
 
 /**
- * A main class as a job of its own.
+ * Runs a main class as a separate job.
  *
  * @param route the name of one of {@link OnEveryTransport}'s setups
- * @param variables to add to those of the setup
+ * @param variables environment variables to add to those of the setup
  */
 record WholeJob(String route, int ranks, Map<String, String> variables) {
     private static final String ROUTE_PROPERTY = "oriel.test.route";
@@ -44,7 +44,7 @@ record WholeJob(String route, int ranks, Map<String, String> variables) {
         return setups().get(routes().indexOf(route));
     }
 
-    /** For the main class to call in place of {@link Job#join}. */
+    /** Joins the job. The main class calls this method in place of {@link Job#join}. */
     static Job join() {
         for (Class<? extends Runnable> step :
                 setup(System.getProperty(ROUTE_PROPERTY)).beforeJoin()) {

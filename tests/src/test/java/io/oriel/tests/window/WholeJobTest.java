@@ -21,7 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** How a job ends when a rank throws, or leaves windows open. */
+/** Tests how a job ends when a rank throws, or leaves windows open. */
 class WholeJobTest {
     private static final String MESSAGE = "the program's own failure";
 

@@ -42,7 +42,7 @@ final class WindowAssertions {
         assertSameBytes(MemorySegment.ofArray(new byte[(int) memory.byteSize()]), memory, "untouched memory");
     }
 
-    /** Collective: asserts that all ranks' tickets together are 0, 1, 2 and so on, each once. */
+    /** Asserts that all ranks' tickets together are 0, 1, 2 and so on, each once. The call is collective. */
     static void assertTickets(Communicator world, long[] mine) {
         long[] all = new long[mine.length * world.size()];
         world.allGather(mine, all);

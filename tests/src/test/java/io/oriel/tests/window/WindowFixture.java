@@ -54,14 +54,15 @@ public final class WindowFixture {
         bases = world.allGather(dynamic ? window.attach(memory) : 0);
     }
 
-    /** Collective: runs a test on every kind of window. Ranks may differ in their bytes. */
+    /** Runs a test on every kind of window. The call is collective, and the ranks may pass different sizes. */
     static void each(Communicator world, long bytes, ThrowingConsumer<WindowFixture> test) {
         each(EnumSet.allOf(WindowKind.class), world, bytes, test);
     }
 
     /**
-     * Collective: runs a test on some kinds of window. What a window's memory is made of matters only to ranks that may
-     * map or copy it. Elsewhere an arena stands for the rest of its flavour, and {@link RandomProgram} tries them all.
+     * Runs a test on some kinds of window. The call is collective. The source of a window's memory matters only to
+     * ranks that may map or copy it. So on a fabric, memory from an arena stands for all kinds of the same flavour.
+     * {@link RandomProgram} tries every kind.
      */
     public static void each(
             Set<WindowKind> kinds, Communicator world, long bytes, ThrowingConsumer<WindowFixture> test) {
@@ -76,7 +77,10 @@ public final class WindowFixture {
         }
     }
 
-    /** After a failure nothing is closed, which could wait for other ranks: the job is ended anyway. */
+    /**
+     * Runs a test on one kind of window. After a failure it closes nothing, because closing could wait for other ranks
+     * and the job is ended anyway.
+     */
     public static void on(WindowKind kind, Communicator world, long bytes, ThrowingConsumer<WindowFixture> test) {
         try {
             Arena arena = Arena.ofShared();
@@ -96,8 +100,8 @@ public final class WindowFixture {
     }
 
     /**
-     * Chooses how often to repeat something, by what a round trip costs. Mapped operations are so quick that it takes
-     * many for ranks to overlap at all, and on a fabric a few are enough.
+     * Chooses how often to repeat something, by the cost of a round trip. Mapped operations are so quick that ranks
+     * overlap only if there are many. On a fabric a few are enough.
      */
     int rounds(int mapped, int byMessage, int onFabric) {
         return ON_FABRIC ? onFabric : ON_PLAIN_SM && kind.isShareable() ? mapped : byMessage;
@@ -129,14 +133,19 @@ public final class WindowFixture {
         MemorySegment.copy(values, 0, memory, JAVA_LONG_UNALIGNED, index * Long.BYTES, values.length);
     }
 
-    /** Collective: orders all ranks' loads, stores and completed operations so far before all later ones. */
+    /**
+     * Orders all ranks' loads, stores and completed operations so far before all later ones. The call is collective.
+     */
     void meet() {
         window.sync();
         world.barrier();
         window.sync();
     }
 
-    /** Collective: runs operations under lock-all, after all ranks' earlier stores and before their later loads. */
+    /**
+     * Runs operations under lock-all, after all ranks' earlier stores and before their later loads. The call is
+     * collective.
+     */
     public void epoch(Runnable operations) {
         SyncMode.LOCK_ALL.around(this, operations);
     }

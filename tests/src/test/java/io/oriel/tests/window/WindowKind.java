@@ -13,7 +13,7 @@ import java.util.Collections;
 import java.util.EnumSet;
 import java.util.Set;
 
-/** The ways in which a window gets its memory. Each has its own route within a node. */
+/** The ways in which a window gets its memory. Each has its own data path within a node. */
 public enum WindowKind {
     ALLOCATE(Flavor.ALLOCATE),
     SHARED(Flavor.SHARED),
@@ -24,11 +24,11 @@ public enum WindowKind {
     DYNAMIC_WITH_ALLOC_MEM(Flavor.DYNAMIC),
     DYNAMIC_WITH_ARENA(Flavor.DYNAMIC);
 
-    /** One kind for each flavour and route, for tests that take long. */
+    /** One kind for each flavour and data path, for tests that take long. */
     public static final Set<WindowKind> ROUTES = Collections.unmodifiableSet(
             EnumSet.of(ALLOCATE, SHARED, CREATE_OVER_ARENA, DYNAMIC_WITH_ALLOC_MEM, DYNAMIC_WITH_ARENA));
 
-    /** The most direct kind and the least, for tests of bulk that take long even so. */
+    /** The fastest kind and the slowest, for tests that move much data and would still take too long. */
     public static final Set<WindowKind> ENDS = Collections.unmodifiableSet(EnumSet.of(ALLOCATE, DYNAMIC_WITH_ARENA));
 
     static final Set<WindowKind> DYNAMIC =
@@ -54,7 +54,7 @@ public enum WindowKind {
         };
     }
 
-    /** Returns zeroed memory for the program to expose. */
+    /** Returns zeroed memory for the application to expose. */
     MemorySegment provide(long bytes, Arena arena) throws IOException {
         return switch (this) {
             case ALLOCATE, SHARED -> throw new IllegalStateException("Oriel provides the memory of " + this);
