@@ -60,7 +60,7 @@ public final class MatrixMultiply {
         }
 
         /** Makes the updates of all ranks visible. This method is collective. */
-        void settle() {
+        void synchronise() {
             window.flushAll();
             world.barrier();
         }
@@ -154,7 +154,7 @@ public final class MatrixMultiply {
             Communicator world = job.world();
             long start = System.nanoTime();
             long done = multiply(counter, a, b, c);
-            c.settle();
+            c.synchronise();
             double rate = 2.0 * c.side * c.side * c.side / (System.nanoTime() - start);
             verify(world, c);
             long[] tasks = world.allGather(done);

@@ -8,7 +8,7 @@
   </parent>
 
   <artifactId>oriel-osc-api</artifactId>
-  <description>Windows, epochs and requests; the protocols; the SPI for backends and hosts</description>
+  <description>Windows, epochs and requests; the protocols; the SPI for transports and hosts</description>
 
   <dependencies>
     <dependency>

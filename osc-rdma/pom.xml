@@ -8,7 +8,7 @@
   </parent>
 
   <artifactId>oriel-osc-rdma</artifactId>
-  <description>The backend for the network: libfabric and UCX</description>
+  <description>The transports for the network: libfabric and UCX</description>
 
   <properties>
     <!-- It exports nothing. -->

@@ -8,7 +8,7 @@
   </parent>
 
   <artifactId>oriel-osc-sm</artifactId>
-  <description>The backend for ranks on one node</description>
+  <description>The transport for ranks on one node</description>
 
   <properties>
     <!-- It exports nothing. -->

@@ -18,7 +18,7 @@ public final class CartComm extends Intracomm {
      * {@code ranks}.
      */
     public static void createDims(int ranks, int[] dimensions) throws MPIException {
-        Errhandler.general().run(() -> DimsCreate.balance(ranks, dimensions));
+        Errhandler.general().run(() -> DimsCreate.fill(ranks, dimensions));
     }
 
     @Override
@@ -44,7 +44,7 @@ public final class CartComm extends Intracomm {
 
     /** Returns the rank at some coordinates, which wrap around where the grid is periodic. */
     public int getRank(int[] coordinates) throws MPIException {
-        return call(live -> grid(live).rank(fitted(coordinates, grid(live).dimensions())));
+        return call(live -> grid(live).rank(trimmed(coordinates, grid(live).dimensions())));
     }
 
     /** Returns the coordinates of a rank. */
@@ -61,11 +61,11 @@ public final class CartComm extends Intracomm {
 
     /** Returns the subgrid that contains this rank and has only the kept dimensions. This call is collective. */
     public CartComm sub(boolean[] kept) throws MPIException {
-        return sibling(call(live -> live.cartSub(fitted(kept, grid(live).dimensions()))));
+        return wrap(call(live -> live.cartSub(trimmed(kept, grid(live).dimensions()))));
     }
 
     @Override
-    CartComm sibling(JobCommunicator other) {
+    CartComm wrap(JobCommunicator other) {
         return new CartComm(other, handler());
     }
 
@@ -73,12 +73,12 @@ public final class CartComm extends Intracomm {
      * Returns the first entries of an array. As in C, an array with an entry for each dimension may be longer than
      * that.
      */
-    static boolean[] fitted(boolean[] flags, int[] dimensions) {
+    static boolean[] trimmed(boolean[] flags, int[] dimensions) {
         boolean longer = flags != null && dimensions != null && flags.length > dimensions.length;
         return longer ? Arrays.copyOf(flags, dimensions.length) : flags;
     }
 
-    private static int[] fitted(int[] values, int[] dimensions) {
+    private static int[] trimmed(int[] values, int[] dimensions) {
         return values != null && values.length > dimensions.length ? Arrays.copyOf(values, dimensions.length) : values;
     }
 

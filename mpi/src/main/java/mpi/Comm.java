@@ -100,7 +100,7 @@ public abstract class Comm implements Freeable, Cloneable {
 
     /** Works like {@link #dup}, but gives the new communicator other info. This call is collective. */
     public Comm dupWithInfo(Info info) throws MPIException {
-        Comm duplicate = sibling(call(JobCommunicator::dup));
+        Comm duplicate = wrap(call(JobCommunicator::dup));
         duplicate.hints = Info.entriesOf(info);
         attributes.copyTo(duplicate.attributes);
         return duplicate;
@@ -553,7 +553,7 @@ public abstract class Comm implements Freeable, Cloneable {
     }
 
     /** Returns a new handle that has the class and the error handler of this one. */
-    abstract Comm sibling(JobCommunicator other);
+    abstract Comm wrap(JobCommunicator other);
 
     final void bind(JobCommunicator predefined) {
         communicator = predefined;

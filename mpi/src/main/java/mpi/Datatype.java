@@ -54,7 +54,7 @@ public final class Datatype implements Freeable, Cloneable {
     }
 
     /** Tells whether two types are built from the same single predefined type. */
-    static boolean alike(@Nullable Datatype first, @Nullable Datatype second) {
+    static boolean haveSameElements(@Nullable Datatype first, @Nullable Datatype second) {
         return first != null && second != null && first.element != null && first.element == second.element;
     }
 
@@ -63,8 +63,9 @@ public final class Datatype implements Freeable, Cloneable {
      * inspected.
      */
     @SuppressWarnings("ReferenceEquality") // Handles are compared by identity.
-    static boolean alike(@Nullable Datatype first, int firstCount, @Nullable Datatype second, int secondCount) {
-        return (first == second && firstCount == secondCount) || alike(first, second);
+    static boolean haveSameElements(
+            @Nullable Datatype first, int firstCount, @Nullable Datatype second, int secondCount) {
+        return (first == second && firstCount == secondCount) || haveSameElements(first, second);
     }
 
     /** Returns a type of {@code count} elements, each of which starts one extent after the previous one. */

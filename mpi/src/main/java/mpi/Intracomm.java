@@ -79,7 +79,7 @@ public class Intracomm extends Comm {
     public final CartComm createCart(int[] dimensions, boolean[] periodic, boolean reorder) throws MPIException {
         return new CartComm(
                 this.<@Nullable JobCommunicator>call(
-                        live -> live.createCart(dimensions, CartComm.fitted(periodic, dimensions))),
+                        live -> live.createCart(dimensions, CartComm.trimmed(periodic, dimensions))),
                 handler());
     }
 
@@ -106,7 +106,7 @@ public class Intracomm extends Comm {
     }
 
     @Override
-    Comm sibling(JobCommunicator other) {
+    Comm wrap(JobCommunicator other) {
         return new Intracomm(other, handler());
     }
 

@@ -151,7 +151,7 @@ public final class Win implements Freeable {
             Datatype targetType)
             throws MPIException {
         try {
-            boolean typed = Datatype.alike(type, count, targetType, targetCount);
+            boolean typed = Datatype.haveSameElements(type, count, targetType, targetCount);
             window().put(
                             origin,
                             count,
@@ -189,7 +189,7 @@ public final class Win implements Freeable {
             Datatype targetType)
             throws MPIException {
         try {
-            boolean typed = Datatype.alike(type, count, targetType, targetCount);
+            boolean typed = Datatype.haveSameElements(type, count, targetType, targetCount);
             window().get(
                             result,
                             count,
@@ -364,7 +364,7 @@ public final class Win implements Freeable {
             Datatype targetType)
             throws MPIException {
         try {
-            boolean typed = Datatype.alike(type, count, targetType, targetCount);
+            boolean typed = Datatype.haveSameElements(type, count, targetType, targetCount);
             return request(window().rput(
                             origin,
                             count,
@@ -402,7 +402,7 @@ public final class Win implements Freeable {
             Datatype targetType)
             throws MPIException {
         try {
-            boolean typed = Datatype.alike(type, count, targetType, targetCount);
+            boolean typed = Datatype.haveSameElements(type, count, targetType, targetCount);
             return request(window().rget(
                             result,
                             count,
@@ -795,8 +795,8 @@ public final class Win implements Freeable {
      */
     private static boolean isTyped(Op op, Datatype origin, Datatype result, Datatype target) {
         return switch (Op.forAccumulate(op)) {
-            case NO_OP -> Datatype.alike(result, target);
-            case REPLACE -> Datatype.alike(origin, target) && Datatype.alike(result, target);
+            case NO_OP -> Datatype.haveSameElements(result, target);
+            case REPLACE -> Datatype.haveSameElements(origin, target) && Datatype.haveSameElements(result, target);
             default -> true;
         };
     }

@@ -73,11 +73,11 @@ final class ProcessReaper implements AutoCloseable {
         sendCommand("end " + leader.pid());
     }
 
-    private synchronized void sendCommand(String order) {
+    private synchronized void sendCommand(String command) {
         try {
-            OutputStream orders = shell.getOutputStream();
-            orders.write((order + "\n").getBytes(US_ASCII));
-            orders.flush();
+            OutputStream commands = shell.getOutputStream();
+            commands.write((command + "\n").getBytes(US_ASCII));
+            commands.flush();
         } catch (IOException _) {
             // The shell has cleaned up already, or someone killed it. The job can run without it.
         }

@@ -32,9 +32,9 @@ public final class LocalAccumulator {
 
     private final boolean integersAreLockFree;
 
-    public LocalAccumulator(AtomicityMode mode, ReaderIndicator singles, IdleStrategy idleStrategy) {
+    public LocalAccumulator(AtomicityMode mode, ReaderIndicator atomicReaders, IdleStrategy idleStrategy) {
         this.integersAreLockFree = mode.integersAreLockFree();
-        this.atomicReaders = singles;
+        this.atomicReaders = atomicReaders;
         this.idleStrategy = idleStrategy;
     }
 

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * when as many waiters have left the queue as drew a ticket before it.
  *
  * <p>If waiting could deadlock, a waiter whose rank holds another lock may instead <em>overtake</em> the head and join
- * the current holders. The head limits that with a {@link PassingSchedule}. A waiter that has overtaken has left the
+ * the current holders. The head limits that with a {@link OvertakingSchedule}. A waiter that has overtaken has left the
  * queue out of turn, so several waiters may then qualify as the head. The one with the lowest ticket displaces the
  * others.
  */
@@ -130,7 +130,7 @@ final class TicketLock {
         long word = mode.word();
         long since = System.nanoTime();
         boolean qualifies = false;
-        PassingSchedule schedule = null;
+        OvertakingSchedule schedule = null;
         long head = 0;
         for (long wait = firstWait; ; wait = idle(wait, owner, mode)) {
             if (!qualifies && owner.state().load(word + DEPARTURES) >= ticket - 1) {
@@ -148,11 +148,11 @@ final class TicketLock {
                 if ((seen & mode.conflicts()) == 0 && take(owner, mode, seen)) {
                     return head;
                 }
-                schedule = schedule == null && (head & WANTED) != 0 ? new PassingSchedule() : schedule;
+                schedule = schedule == null && (head & WANTED) != 0 ? new OvertakingSchedule() : schedule;
                 if (schedule != null) {
                     publish(owner, word, head, schedule.allows((head & WANTED) != 0));
                 }
-            } else if (risk != null && head != 0 && tryPass(owner, mode, head, risk, since)) {
+            } else if (risk != null && head != 0 && tryOvertake(owner, mode, head, risk, since)) {
                 return head;
             }
         }
@@ -165,7 +165,7 @@ final class TicketLock {
         }
     }
 
-    private static boolean tryPass(WindowPeer owner, Mode mode, long head, DeadlockRisk risk, long since) {
+    private static boolean tryOvertake(WindowPeer owner, Mode mode, long head, DeadlockRisk risk, long since) {
         long seen = owner.state().load(mode.word());
         if (!mode.canJoin(seen) || !risk.exists(since)) {
             return false;

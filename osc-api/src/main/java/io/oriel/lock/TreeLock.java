@@ -92,9 +92,9 @@ public final class TreeLock implements GlobalLock {
         long since = System.nanoTime();
         RequestKind kind = mode;
         long turn = enqueue(kind);
-        for (long wait = 0; !isServed(kind, turn); ) {
+        for (long wait = 0; !isGranted(kind, turn); ) {
             if (kind == RequestKind.EXCLUSIVE && risk != null && risk.exists(since) && withdraw(kind, turn)) {
-                kind = RequestKind.PASS;
+                kind = RequestKind.OVERTAKE;
                 turn = enqueue(kind);
             } else {
                 wait = idle(wait, mode);
@@ -118,8 +118,8 @@ public final class TreeLock implements GlobalLock {
         }
     }
 
-    private synchronized boolean isServed(RequestKind kind, long turn) {
-        return node.isServed(kind, turn);
+    private synchronized boolean isGranted(RequestKind kind, long turn) {
+        return node.isGranted(kind, turn);
     }
 
     private synchronized boolean withdraw(RequestKind kind, long turn) {
@@ -160,7 +160,7 @@ public final class TreeLock implements GlobalLock {
             findHolders(0, holders);
             idleStrategy
                     .stallWarning()
-                    .report(peers.stats(), LockOwnerLog.sentence(LockOwnerLog.name(claimOf(mode)), holders));
+                    .report(peers.stats(), LockOwnerLog.sentence(LockOwnerLog.name(modeOf(mode)), holders));
         }
         return next;
     }
@@ -169,7 +169,7 @@ public final class TreeLock implements GlobalLock {
         WindowPeer target = peers.getEvenIfFreed(rank);
         long use = target.state().load(WindowStateLayout.TREE_USE);
         if (use != 0) {
-            found.add(LockOwnerLog.holding(target.worldRank(), claimOf(RequestKind.values()[(int) use - 1])));
+            found.add(LockOwnerLog.holding(target.worldRank(), modeOf(RequestKind.values()[(int) use - 1])));
         }
         long children = target.state().load(WindowStateLayout.TREE_CHILDREN);
         for (; children != 0 && found.size() < LockOwnerLog.MOST_NAMED; children &= children - 1) {
@@ -177,7 +177,7 @@ public final class TreeLock implements GlobalLock {
         }
     }
 
-    private static Mode claimOf(RequestKind mode) {
+    private static Mode modeOf(RequestKind mode) {
         return mode == RequestKind.ALL ? Mode.ALL : Mode.ANY_EXCLUSIVE;
     }
 }

@@ -52,7 +52,7 @@ public final class TreeLockHandler implements MessageHandler {
         }
     }
 
-    /** Lets the root of each lock check its {@link PassingSchedule}. */
+    /** Lets the root of each lock check its {@link OvertakingSchedule}. */
     @Override
     public void tick() {
         locks.forEach(TreeLock::advance);

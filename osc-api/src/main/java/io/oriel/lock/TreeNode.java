@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
  * wanted, the root revokes the grants down the tree. Each node returns its grant once its users have left and its
  * children have returned theirs. The modes take turns, so neither starves.
  *
- * <p>An exclusive lock that has to overtake a waiting {@code lockAll} asks with {@link RequestKind#PASS}. When its
- * {@link PassingSchedule} allows, the root answers with a grant that is revoked from the start.
+ * <p>An exclusive lock that has to overtake a waiting {@code lockAll} asks with {@link RequestKind#OVERTAKE}. When its
+ * {@link OvertakingSchedule} allows, the root answers with a grant that is revoked from the start.
  */
 final class TreeNode {
     /** The largest number of children of a node. The children of rank r are the ranks from {@code ARITY * r + 1} on. */
@@ -23,7 +23,7 @@ final class TreeNode {
     enum RequestKind {
         ALL,
         EXCLUSIVE,
-        PASS
+        OVERTAKE
     }
 
     /** The messages between nodes. Each carries a number, whose meaning depends on the kind. */
@@ -82,7 +82,7 @@ final class TreeNode {
     /** Whether the threads that were served last had to wait for holders of the other mode. */
     private boolean contended;
 
-    private @Nullable PassingSchedule schedule;
+    private @Nullable OvertakingSchedule schedule;
 
     TreeNode(int rank, Sender sender) {
         this.rank = rank;
@@ -103,7 +103,7 @@ final class TreeNode {
         return allowed;
     }
 
-    /** Queues a thread, and returns its turn. The thread is a user once {@link #isServed} says so. */
+    /** Queues a thread, and returns its turn. The thread is a user once {@link #isGranted} says so. */
     long enqueue(RequestKind request) {
         long turn = turns[request.ordinal()];
         waitingThreads[request.ordinal()]++;
@@ -111,13 +111,13 @@ final class TreeNode {
         return turn;
     }
 
-    boolean isServed(RequestKind request, long turn) {
+    boolean isGranted(RequestKind request, long turn) {
         return turns[request.ordinal()] != turn;
     }
 
     /** Takes a thread out of the queue. It returns false if the thread has been served meanwhile. */
     boolean withdraw(RequestKind request, long turn) {
-        boolean waits = !isServed(request, turn);
+        boolean waits = !isGranted(request, turn);
         waitingThreads[request.ordinal()] -= waits ? 1 : 0;
         return waits;
     }
@@ -161,7 +161,7 @@ final class TreeNode {
             childGrants[(int) child] -= number;
             if (mode == RequestKind.EXCLUSIVE) {
                 waitingChildren[RequestKind.EXCLUSIVE.ordinal()] &= ~(1 << child);
-                waitingChildren[RequestKind.PASS.ordinal()] &= ~(1 << child);
+                waitingChildren[RequestKind.OVERTAKE.ordinal()] &= ~(1 << child);
             }
         } else if (message == MessageKind.GRANT && fromParent) {
             accept(number);
@@ -182,7 +182,7 @@ final class TreeNode {
         if (mode != null && !revoked) {
             serve(mode, afterContention);
             if (mode == RequestKind.EXCLUSIVE) {
-                serve(RequestKind.PASS, afterContention);
+                serve(RequestKind.OVERTAKE, afterContention);
             }
         }
         if (rank == 0) {
@@ -193,7 +193,7 @@ final class TreeNode {
             sender.send(parent(), MessageKind.RETURN, grants);
             if (mode == RequestKind.EXCLUSIVE) {
                 asked[RequestKind.EXCLUSIVE.ordinal()] = false;
-                asked[RequestKind.PASS.ordinal()] = false;
+                asked[RequestKind.OVERTAKE.ordinal()] = false;
             }
             grants = 0;
             mode = null;
@@ -208,7 +208,7 @@ final class TreeNode {
     }
 
     private void arbitrate() {
-        boolean wantsExclusive = isWanted(RequestKind.EXCLUSIVE) || isWanted(RequestKind.PASS);
+        boolean wantsExclusive = isWanted(RequestKind.EXCLUSIVE) || isWanted(RequestKind.OVERTAKE);
         if (mode == null) {
             if (wantsExclusive || isWanted(RequestKind.ALL)) {
                 switchTo(wantsExclusive ? RequestKind.EXCLUSIVE : RequestKind.ALL, false);
@@ -221,10 +221,10 @@ final class TreeNode {
         }
         if (revoked && isIdle()) {
             switchTo(mode == RequestKind.ALL ? RequestKind.EXCLUSIVE : RequestKind.ALL, wasRevoked);
-        } else if (revoked && mode == RequestKind.EXCLUSIVE && isWanted(RequestKind.PASS)) {
-            schedule = schedule == null ? new PassingSchedule() : schedule;
+        } else if (revoked && mode == RequestKind.EXCLUSIVE && isWanted(RequestKind.OVERTAKE)) {
+            schedule = schedule == null ? new OvertakingSchedule() : schedule;
             if (schedule.allows(true)) {
-                serve(RequestKind.PASS, true);
+                serve(RequestKind.OVERTAKE, true);
             }
         }
     }
@@ -241,9 +241,9 @@ final class TreeNode {
         revoked = (grant & GRANT_REVOKED) != 0;
         grants++;
         asked[mode.ordinal()] &= revoked;
-        asked[RequestKind.PASS.ordinal()] &= mode == RequestKind.ALL;
+        asked[RequestKind.OVERTAKE.ordinal()] &= mode == RequestKind.ALL;
         if (revoked) {
-            serve(RequestKind.PASS, true);
+            serve(RequestKind.OVERTAKE, true);
         }
     }
 

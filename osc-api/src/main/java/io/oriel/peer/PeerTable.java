@@ -46,11 +46,11 @@ public final class PeerTable {
             WindowPeer target,
             @Nullable RemotePeer older) {}
 
-    public PeerTable(WindowStats stats, IntFunction<WindowPeer.Access> ways, AmEndpoints amEndpoints) {
+    public PeerTable(WindowStats stats, IntFunction<WindowPeer.Access> connector, AmEndpoints amEndpoints) {
         this.stats = stats;
 
         this.group = stats.group();
-        this.connector = ways;
+        this.connector = connector;
         this.amEndpoints = amEndpoints;
         opened = new WindowPeer[group.size()];
     }

@@ -53,11 +53,11 @@ public final class DynamicWindow {
             ProtocolSelector protocols,
             AttachedRegions attachments,
             long ownState,
-            ReaderIndicator leases,
+            ReaderIndicator readers,
             MessagingCore core) {
         this.peers = peers;
         this.attachments = attachments;
-        this.readers = leases;
+        this.readers = readers;
         this.ownState = ownState;
         this.core = core;
         this.protocols = protocols;

@@ -75,15 +75,15 @@ final class GetModifyPutProtocol implements AccumulateProtocol {
             TargetRange range,
             long offset,
             long position,
-            long stage,
+            long bounceBuffer,
             int bytes) {
-        TypeMap staged = TypeMap.packed(whole.element);
+        TypeMap packed = TypeMap.packed(whole.element);
         long count = bytes / whole.element.trueExtent();
         RmaDescriptor part = RmaDescriptor.acquire(kind, whole.targetType, whole.targetCount);
         part.reportTo(part.blockingError);
         try {
-            part.setLocal(null, stage, count, staged, count * staged.size());
-            Cursor remote = part.targetCursorAt(offset, position / whole.element.trueExtent() * staged.size());
+            part.setLocal(null, bounceBuffer, count, packed, count * packed.size());
+            Cursor remote = part.targetCursorAt(offset, position / whole.element.trueExtent() * packed.size());
             remoteMemory.copy(part, target, range, remote);
             target.endpoint().complete();
             part.blockingError.throwIfPresent();

@@ -99,9 +99,9 @@ final class NetworkAtomicProtocol implements AccumulateProtocol {
      * Starts one atomic on as many integers in the bounce buffer as the network takes, and returns their size in bytes.
      */
     private int start(
-            RmaDescriptor descriptor, WindowPeer target, Operation operation, Cursor words, int done, int staged) {
+            RmaDescriptor descriptor, WindowPeer target, Operation operation, Cursor words, int done, int packed) {
         int width = descriptor.element.trueExtent();
-        int count = (int) Math.min(Math.min(words.length(), staged - done) / width, atomics.maxWords(operation, width));
+        int count = (int) Math.min(Math.min(words.length(), packed - done) / width, atomics.maxWords(operation, width));
         long results = descriptor.incoming > 0 ? descriptor.bounceBuffer(1) + done : 0;
         target.endpoint()
                 .rmaOps()

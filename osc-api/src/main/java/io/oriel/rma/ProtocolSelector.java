@@ -121,12 +121,12 @@ public final class ProtocolSelector {
         if (range.mappedAddress() != 0) {
             return sharedMemory;
         }
-        boolean single = target.hasAtomics()
+        boolean fetchesOneInteger = target.hasAtomics()
                 && descriptor.incoming > 0
                 && descriptor.isOneElement()
                 && target.endpoint().isAcknowledged()
                 && networkAtomics.networkOperation(descriptor, op) != null;
-        return single ? networkAtomics : remoteMemory;
+        return fetchesOneInteger ? networkAtomics : remoteMemory;
     }
 
     /** Returns how many of the next bytes belong to integers that are all aligned, or all misaligned. */
@@ -134,9 +134,9 @@ public final class ProtocolSelector {
         boolean aligned = isAligned(elements.offset(), type);
         long bytes = 0;
         while (bytes < most && isAligned(elements.offset(), type) == aligned) {
-            long piece = elements.length() * (isAligned(elements.stride(), type) ? elements.blocks() : 1);
-            elements.advance(piece);
-            bytes += piece;
+            long segment = elements.length() * (isAligned(elements.stride(), type) ? elements.blocks() : 1);
+            elements.advance(segment);
+            bytes += segment;
         }
         return Math.min(bytes, most);
     }

@@ -49,21 +49,22 @@ final class SharedMemoryProtocol implements AccumulateProtocol {
             Copy.store(descriptor.result.base(), descriptor.result.start(), type.trueExtent(), old);
             return;
         }
-        LayoutAccumulator combiner =
+        LayoutAccumulator layoutAccumulator =
                 descriptor.accumulator.forTarget(accumulator, target.rank(), target.stateAddress());
         Cursor elements = descriptor.targetCursorAt(address, position);
         if (descriptor.incoming == 0 && !descriptor.scaled && descriptor.origin.isPinned()) {
-            combiner.combine(type, op, descriptor.origin.cursorAt(position), elements, bytes, 0);
+            layoutAccumulator.combine(type, op, descriptor.origin.cursorAt(position), elements, bytes, 0);
             return;
         }
         // Kernels work only on native memory, and an application's buffer must not throw while the target's lock is
         // held. So the data goes through bounce buffers.
-        long staged = descriptor.bounceBuffer(0);
+        long bounceBuffer = descriptor.bounceBuffer(0);
         long fetched = descriptor.incoming == 0 ? 0 : descriptor.bounceBuffer(1);
         for (long at = position, end = position + bytes; at < end; at += RmaDescriptor.BOUNCE_BYTES) {
             int chunk = (int) Math.min(RmaDescriptor.BOUNCE_BYTES, end - at);
             descriptor.packOperands(op, at, chunk);
-            combiner.combine(type, op, descriptor.bounceCursor.overContiguous(staged, chunk), elements, chunk, fetched);
+            layoutAccumulator.combine(
+                    type, op, descriptor.bounceCursor.overContiguous(bounceBuffer, chunk), elements, chunk, fetched);
             descriptor.unpackResult(at, fetched, chunk);
         }
     }

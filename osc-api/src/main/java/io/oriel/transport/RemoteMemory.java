@@ -59,7 +59,7 @@ public interface RemoteMemory {
             long operands,
             long results,
             Completion completion) {
-        throw new UnsupportedOperationException("this backend has no atomics of its own");
+        throw new UnsupportedOperationException("this transport has no atomics of its own");
     }
 
     /** Releases the unpacked key, once the operations in flight have ended. A later operation unpacks it again. */

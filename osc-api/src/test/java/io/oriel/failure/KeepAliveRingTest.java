@@ -63,7 +63,7 @@ class KeepAliveRingTest {
     }
 
     @Test
-    void aCloseAfterAFarewellIsNoDeath() {
+    void aCloseAfterFinalisingIsNoDeath() {
         join(open(3));
         rings.get(1).sendFin();
         rings.get(1).close();

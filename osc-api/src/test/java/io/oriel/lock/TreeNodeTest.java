@@ -75,7 +75,7 @@ class TreeNodeTest {
         } else {
             act(users.get(random.nextInt(users.size())), random, asks);
         }
-        users.forEach(user -> user.holds |= user.kind != null && user.node.isServed(user.kind, user.turn));
+        users.forEach(user -> user.holds |= user.kind != null && user.node.isGranted(user.kind, user.turn));
     }
 
     private static void act(User user, SplittableRandom random, boolean asks) {
@@ -93,7 +93,7 @@ class TreeNodeTest {
         } else if (user.kind == RequestKind.EXCLUSIVE
                 && random.nextInt(4) == 0
                 && user.node.withdraw(user.kind, user.turn)) {
-            user.kind = RequestKind.PASS;
+            user.kind = RequestKind.OVERTAKE;
             user.turn = user.node.enqueue(user.kind);
         }
     }

@@ -30,14 +30,14 @@ final class CrossMemoryAttach {
             return Syscalls.processVmCopy(write, pid, local, remote, bytes);
         }
         MemorySegment buffer = acquireBounceBuffer();
-        long detour = buffer.address() + (remote & (PAGE_BYTES - 1));
+        long bounce = buffer.address() + (remote & (PAGE_BYTES - 1));
         long chunk = Math.min(bytes, BOUNCE_BYTES);
         if (write) {
-            UnsafeMemory.copy(local, detour, chunk);
+            UnsafeMemory.copy(local, bounce, chunk);
         }
-        long copied = Syscalls.processVmCopy(write, pid, detour, remote, chunk);
+        long copied = Syscalls.processVmCopy(write, pid, bounce, remote, chunk);
         if (!write && copied > 0) {
-            UnsafeMemory.copy(detour, local, copied);
+            UnsafeMemory.copy(bounce, local, copied);
         }
         releaseBounceBuffer(buffer);
         return copied;

@@ -33,7 +33,7 @@ class AccumulatorRaceTest {
                 SharedWindowFixture.accumulator(0),
                 SharedWindowFixture.accumulator(1),
                 SharedWindowFixture.accumulator(2));
-        private final long stateAddress = SharedWindowFixture.control(TARGET);
+        private final long stateAddress = SharedWindowFixture.state(TARGET);
         private final long element = SharedWindowFixture.data(TARGET);
 
         public Accumulated() {
@@ -60,7 +60,7 @@ class AccumulatorRaceTest {
         public void crowd(int rank) {
             new ReaderIndicator(
                             WindowStateLayout.ATOMIC_READERS,
-                            SharedWindowFixture.control(rank),
+                            SharedWindowFixture.state(rank),
                             new long[0],
                             SharedWindowFixture.waiting())
                     .enter(TARGET + 2);

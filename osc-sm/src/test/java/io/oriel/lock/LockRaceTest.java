@@ -42,7 +42,7 @@ class LockRaceTest {
             this.peers = peers;
             locks = new PassiveTargetLocks(
                     peers,
-                    SharedWindowFixture.control(rank),
+                    SharedWindowFixture.state(rank),
                     null,
                     target -> held[target],
                     SharedWindowFixture.waiting());

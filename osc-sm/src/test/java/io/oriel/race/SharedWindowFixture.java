@@ -53,12 +53,12 @@ public final class SharedWindowFixture {
         return CORE.idleStrategy();
     }
 
-    public static long control(int rank) {
+    public static long state(int rank) {
         return BASE + rank * (STATE_BYTES + DATA_BYTES);
     }
 
     public static long data(int rank) {
-        return control(rank) + STATE_BYTES;
+        return state(rank) + STATE_BYTES;
     }
 
     /** Returns the window's peers as one rank sees them, each already connected. */
@@ -67,19 +67,18 @@ public final class SharedWindowFixture {
         var peers = new PeerTable(
                 stats,
                 rank -> new WindowPeer.Access(
-                        1, data(rank), new TargetRange(0, DATA_BYTES, data(rank), null), control(rank), null),
+                        1, data(rank), new TargetRange(0, DATA_BYTES, data(rank), null), state(rank), null),
                 AM_ENDPOINTS);
         IntStream.range(0, RANKS).forEach(peers::get);
         return peers;
     }
 
     public static LocalAccumulator accumulator(int self) {
-        long[] controls = IntStream.range(0, RANKS)
-                .mapToLong(SharedWindowFixture::control)
-                .toArray();
+        long[] controls =
+                IntStream.range(0, RANKS).mapToLong(SharedWindowFixture::state).toArray();
         return new LocalAccumulator(
                 new AtomicityMode(AtomicityMode.IntegerAtomics.MESSAGE, false),
-                new ReaderIndicator(WindowStateLayout.ATOMIC_READERS, control(self), controls, waiting()),
+                new ReaderIndicator(WindowStateLayout.ATOMIC_READERS, state(self), controls, waiting()),
                 waiting());
     }
 

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
  * tests sleeping and waking.
  */
 class ReceiveRingRaceTest {
-    private static final int CELLS = 128;
+    private static final int SLOTS = 128;
     private static final long RING =
             Arena.global().allocate(ReceiveRing.BYTES, 128).address();
     private static final long DRAFTS =
@@ -77,12 +77,12 @@ class ReceiveRingRaceTest {
 
         private void sendMany(int messages) {
             for (int i = 0; i < messages; i++) {
-                send(0, CELLS + i);
+                send(0, SLOTS + i);
             }
         }
 
         private String receiveAll() {
-            for (int polls = 0; polls < CELLS; polls++) {
+            for (int polls = 0; polls < SLOTS; polls++) {
                 owner.receive(this::read);
             }
             return received.toString();
@@ -102,7 +102,7 @@ class ReceiveRingRaceTest {
 
         public void fill(int messages) {
             for (int i = 0; i < messages; i++) {
-                send(0, CELLS + i);
+                send(0, SLOTS + i);
             }
         }
 

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 
 class SmTransportTest {
     @Test
-    void aRingServesALaterBackendOnlyOnceItsSendersHaveClosed() {
+    void aLaterTransportReusesARingOnlyOnceItsSendersHaveClosed() {
         SmTransport owner = new SmTransport(0);
         SmTransport sender = new SmTransport(1);
         sender.connect(0, owner.address());
@@ -19,7 +19,7 @@ class SmTransportTest {
                 Set.of(ringOf(owner), ringOf(sender)), Set.of(ringOf(new SmTransport(0)), ringOf(new SmTransport(1))));
     }
 
-    private static HeapOffset ringOf(SmTransport backend) {
-        return SmAddress.read(backend.address()).ring();
+    private static HeapOffset ringOf(SmTransport transport) {
+        return SmAddress.read(transport.address()).ring();
     }
 }

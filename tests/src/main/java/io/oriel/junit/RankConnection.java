@@ -34,8 +34,8 @@ final class RankConnection implements Closeable {
     }
 
     /** A message on the connection. Each exception arrives as a {@link RankFailure}. */
-    record Note(Kind kind, List<String> words, List<? extends Throwable> exceptions) {
-        Note(Kind kind) {
+    record Message(Kind kind, List<String> words, List<? extends Throwable> exceptions) {
+        Message(Kind kind) {
             this(kind, List.of(), List.of());
         }
     }
@@ -50,23 +50,23 @@ final class RankConnection implements Closeable {
         out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(channel)));
     }
 
-    synchronized void send(Note note) throws IOException {
-        write(note.kind().name());
-        out.writeInt(note.words().size());
-        for (String word : note.words()) {
+    synchronized void send(Message message) throws IOException {
+        write(message.kind().name());
+        out.writeInt(message.words().size());
+        for (String word : message.words()) {
             write(word);
         }
-        write(note.exceptions(), 0);
+        write(message.exceptions(), 0);
         out.flush();
     }
 
-    Note receive() throws IOException {
+    Message receive() throws IOException {
         Kind kind = Kind.valueOf(readText());
         var words = new ArrayList<String>();
         for (int left = in.readInt(); left > 0; left--) {
             words.add(readText());
         }
-        return new Note(kind, words, readExceptions());
+        return new Message(kind, words, readExceptions());
     }
 
     private void write(List<? extends Throwable> exceptions, int depth) throws IOException {

@@ -1,7 +1,7 @@
 package io.oriel.junit;
 
 import io.oriel.junit.RankConnection.Kind;
-import io.oriel.junit.RankConnection.Note;
+import io.oriel.junit.RankConnection.Message;
 import io.oriel.runtime.Job;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -23,7 +23,7 @@ import org.opentest4j.TestAbortedException;
 final class RankMain {
     private final RankConnection junit;
     private final Thread main = Thread.currentThread();
-    private final BlockingQueue<Note> orders = new LinkedBlockingQueue<>();
+    private final BlockingQueue<Message> commands = new LinkedBlockingQueue<>();
     private boolean passing;
 
     private RankMain(RankConnection junit) {
@@ -36,7 +36,7 @@ final class RankMain {
      */
     static void main(String[] arguments) throws IOException, InterruptedException {
         var rank = new RankMain(new RankConnection(SocketChannel.open(UnixDomainSocketAddress.of(arguments[0]))));
-        rank.send(new Note(Kind.HELLO, List.of(System.getenv("ORIEL_RANK")), List.of()));
+        rank.send(new Message(Kind.HELLO, List.of(System.getenv("ORIEL_RANK")), List.of()));
         Thread listener = Thread.ofPlatform().name("oriel-junit").daemon().start(rank::listen);
         try {
             rank.serve(Boolean.parseBoolean(arguments[1]), List.of(arguments).subList(2, arguments.length));
@@ -57,9 +57,9 @@ final class RankMain {
                     .run();
         }
         Job job = standalone ? null : join();
-        send(new Note(Kind.DONE));
-        for (Note order = orders.take(); order.kind() == Kind.RUN; order = orders.take()) {
-            List<String> words = order.words();
+        send(new Message(Kind.DONE));
+        for (Message command = commands.take(); command.kind() == Kind.RUN; command = commands.take()) {
+            List<String> words = command.words();
             passing = true;
             new TestCall(words.subList(2, words.size()), words.get(0), words.get(1)).run(job, this::report);
             if (passing && job != null) {
@@ -67,7 +67,7 @@ final class RankMain {
                 // test.
                 job.world().barrier();
             }
-            send(new Note(Kind.DONE));
+            send(new Message(Kind.DONE));
         }
         if (job != null) {
             job.close();
@@ -82,17 +82,17 @@ final class RankMain {
 
     private void report(Throwable failure) {
         passing = false;
-        send(new Note(
+        send(new Message(
                 failure instanceof TestAbortedException ? Kind.SKIPPED : Kind.FAILED, List.of(), List.of(failure)));
     }
 
-    private void send(Note note) {
+    private void send(Message message) {
         // An interrupt that a test left behind would close the channel.
         boolean _ = Thread.interrupted();
         System.out.flush();
         System.err.flush();
         try {
-            junit.send(note);
+            junit.send(message);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -100,15 +100,15 @@ final class RankMain {
 
     private void listen() {
         try {
-            Note order;
+            Message command;
             do {
-                order = junit.receive();
-                if (order.kind() == Kind.SHOW_STACKS) {
-                    junit.send(new Note(Kind.STACKS, List.of(), stacks()));
+                command = junit.receive();
+                if (command.kind() == Kind.SHOW_STACKS) {
+                    junit.send(new Message(Kind.STACKS, List.of(), stacks()));
                 } else {
-                    orders.add(order);
+                    commands.add(command);
                 }
-            } while (order.kind() != Kind.QUIT);
+            } while (command.kind() != Kind.QUIT);
         } catch (IOException e) {
             // JUnit's JVM has exited, or has abandoned this job.
             Runtime.getRuntime().halt(1);

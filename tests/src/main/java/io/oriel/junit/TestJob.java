@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.oriel.cluster.Cluster;
 import io.oriel.junit.RankConnection.Kind;
-import io.oriel.junit.RankConnection.Note;
+import io.oriel.junit.RankConnection.Message;
 import io.oriel.launcher.JavaArguments;
 import io.oriel.launcher.JobExit;
 import io.oriel.launcher.LocalLauncher;
@@ -49,20 +49,20 @@ final class TestJob implements Closeable {
      */
     private static final Duration TIME_FOR_MORE_SKIPS = Duration.ofSeconds(2);
 
-    private record Event(int rank, Note note) {
+    private record Event(int rank, Message message) {
         RankFailure exception(String run) {
-            return ((RankFailure) note.exceptions().getFirst()).at("rank " + rank + " of " + run);
+            return ((RankFailure) message.exceptions().getFirst()).at("rank " + rank + " of " + run);
         }
     }
 
     /** This event says that the job's processes have ended, or must be ended. */
-    private static final Event END = new Event(-1, new Note(Kind.QUIT));
+    private static final Event END = new Event(-1, new Message(Kind.QUIT));
 
     private final JobKey configuration;
     private final StderrTail errors = new StderrTail();
     private final LocalLauncher processes;
     private final ServerSocketChannel listener;
-    private final Map<Integer, RankConnection> links = new ConcurrentHashMap<>();
+    private final Map<Integer, RankConnection> connections = new ConcurrentHashMap<>();
     private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
     private @Nullable Cluster cluster;
     private boolean reusable;
@@ -85,13 +85,13 @@ final class TestJob implements Closeable {
     /** Runs a test in every rank, and throws what JUnit should report. */
     void run(TestCall call, RankInvocation run) throws IOException, InterruptedException {
         reusable = false;
-        if (links.isEmpty()) {
+        if (connections.isEmpty()) {
             start();
             awaitRanks(run.name() + ", while starting", TIME_TO_START);
         }
         var words = new ArrayList<>(List.of(call.method(), call.parameterTypes()));
         words.addAll(call.classes());
-        tellAll(new Note(Kind.RUN, words, List.of()));
+        sendToAll(new Message(Kind.RUN, words, List.of()));
         awaitRanks(run.name(), run.timeout());
         if (configuration.standalone()) {
             awaitExit(run.name());
@@ -130,30 +130,30 @@ final class TestJob implements Closeable {
     private void accept() {
         try {
             for (int i = 0; i < configuration.size(); i++) {
-                var link = new RankConnection(listener.accept());
-                Thread.ofPlatform().name("rank-link").daemon().start(() -> listen(link));
+                var connection = new RankConnection(listener.accept());
+                Thread.ofPlatform().name("rank-link").daemon().start(() -> listen(connection));
             }
         } catch (IOException e) {
             processes.cancel(new JobExit(1, "cannot accept a rank's connection: " + e));
         }
     }
 
-    private void listen(RankConnection link) {
-        try (link) {
-            int rank = Integer.parseInt(link.receive().words().getFirst());
-            links.put(rank, link);
+    private void listen(RankConnection connection) {
+        try (connection) {
+            int rank = Integer.parseInt(connection.receive().words().getFirst());
+            connections.put(rank, connection);
             while (true) {
-                events.add(new Event(rank, link.receive()));
+                events.add(new Event(rank, connection.receive()));
             }
         } catch (IOException _) {
             // The rank has exited, and the job's outcome says how.
         }
     }
 
-    private void tellAll(Note note) {
-        for (RankConnection link : links.values()) {
+    private void sendToAll(Message message) {
+        for (RankConnection connection : connections.values()) {
             try {
-                link.send(note);
+                connection.send(message);
             } catch (IOException _) {
                 // The rank has exited, and the job's outcome says how.
             }
@@ -173,9 +173,9 @@ final class TestJob implements Closeable {
                 break;
             } else if (event.equals(END)) {
                 throw died(run);
-            } else if (event.note().kind() == Kind.FAILED) {
+            } else if (event.message().kind() == Kind.FAILED) {
                 throw withLaterFailures(event.exception(run), run);
-            } else if (event.note().kind() == Kind.SKIPPED) {
+            } else if (event.message().kind() == Kind.SKIPPED) {
                 skips.put(event.rank(), event.exception(run));
                 deadline = System.nanoTime() + TIME_FOR_MORE_SKIPS.toNanos();
             } else {
@@ -195,7 +195,7 @@ final class TestJob implements Closeable {
     private AssertionError withLaterFailures(AssertionError first, String run) throws InterruptedException {
         long deadline = System.nanoTime() + TIME_FOR_MORE_FAILURES.toNanos();
         for (Event event = next(deadline); event != null; event = next(deadline)) {
-            if (event.note().kind() == Kind.FAILED) {
+            if (event.message().kind() == Kind.FAILED) {
                 first.addSuppressed(event.exception(run));
             } else if (event.equals(END)) {
                 first.addSuppressed(
@@ -212,7 +212,7 @@ final class TestJob implements Closeable {
     }
 
     private AssertionError timedOut(String run, Duration timeout) throws InterruptedException {
-        tellAll(new Note(Kind.SHOW_STACKS));
+        sendToAll(new Message(Kind.SHOW_STACKS));
         long deadline = System.nanoTime() + TIME_TO_SHOW_STACKS.toNanos();
         Map<Integer, List<? extends Throwable>> stacks = new HashMap<>();
         while (stacks.size() < configuration.size()) {
@@ -220,8 +220,8 @@ final class TestJob implements Closeable {
             if (event == null) {
                 break;
             }
-            if (event.note().kind() == Kind.STACKS) {
-                stacks.put(event.rank(), event.note().exceptions());
+            if (event.message().kind() == Kind.STACKS) {
+                stacks.put(event.rank(), event.message().exceptions());
             }
         }
         var failure = new AssertionError("the job of " + run + " timed out after " + timeout.toSeconds() + " s");
@@ -244,7 +244,7 @@ final class TestJob implements Closeable {
     }
 
     private void awaitExit(String run) throws InterruptedException {
-        tellAll(new Note(Kind.QUIT));
+        sendToAll(new Message(Kind.QUIT));
         JobExit outcome = processes
                 .outcome()
                 .completeOnTimeout(new JobExit(1, "it timed out"), TIME_TO_FINISH.toSeconds(), SECONDS)

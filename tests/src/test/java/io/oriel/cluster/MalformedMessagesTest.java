@@ -24,10 +24,10 @@ import java.util.SplittableRandom;
  * One rank sends another rank seeded random messages that carry the job's secret. The class has its own setups, so no
  * other test uses those ranks afterwards.
  */
-@Setup(name = "sm, for rubbish")
-@Setup(name = "ofi, for rubbish", environment = "ORIEL_TRANSPORT=ofi")
+@Setup(name = "sm, for malformed messages")
+@Setup(name = "ofi, for malformed messages", environment = "ORIEL_TRANSPORT=ofi")
 @Setup(
-        name = "ucx, for rubbish",
+        name = "ucx, for malformed messages",
         environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self"})
 class MalformedMessagesTest {
 
@@ -37,7 +37,7 @@ class MalformedMessagesTest {
             if (world.rank() == 0) {
                 Field engine = Job.class.getDeclaredField("engine");
                 engine.setAccessible(true);
-                sendRubbish(((DefaultEngine) engine.get(job)).core());
+                sendRandomMessages(((DefaultEngine) engine.get(job)).core());
             }
             assertEquals(2, world.allReduce(1, Op.SUM));
             assertEquals(-1, window.memory().mismatch(MemorySegment.ofArray(new long[512])));
@@ -48,7 +48,7 @@ class MalformedMessagesTest {
         }
     }
 
-    private static void sendRubbish(MessagingCore core) {
+    private static void sendRandomMessages(MessagingCore core) {
         SplittableRandom random = new SplittableRandom(4);
         long message = Arena.global().allocate(256).address();
         for (int round = 0; round < 20_000; round++) {

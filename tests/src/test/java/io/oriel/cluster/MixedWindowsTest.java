@@ -26,7 +26,7 @@ import java.util.function.LongSupplier;
 @OnTwoHosts
 class MixedWindowsTest {
     private static final int RUN = 3000;
-    private static final int FAR_ROUNDS = 40;
+    private static final int REMOTE_ROUNDS = 40;
 
     @MpiTest(ranks = 4)
     void splitsByNode(Job job, Communicator world) {
@@ -53,7 +53,7 @@ class MixedWindowsTest {
 
     @MpiTest(ranks = 4)
     @Setup(name = "two hosts, auto", hosts = 2, environment = "ORIEL_TRANSPORT=auto")
-    void mapsExactlyTheNearRanks(Communicator world) {
+    void mapsExactlyTheLocalRanks(Communicator world) {
         try (Window window = Window.allocate(world, 1, Datatype.LONG)) {
             window.memory().set(JAVA_LONG, 0, 100L + world.rank());
             window.fence();
@@ -127,16 +127,18 @@ class MixedWindowsTest {
         try (Window finished = Window.allocate(world, 1, Datatype.LONG);
                 Epoch _ = finished.lockAll();
                 Epoch _ = window.lockAll()) {
-            boolean far = world.rank() % 2 == 1;
+            boolean remote = world.rank() % 2 == 1;
             world.barrier();
-            for (long last = -1; far ? rounds < FAR_ROUNDS : finished.fetchAndOp(0L, Op.NO_OP, 0, 0) < 2; rounds++) {
+            for (long last = -1;
+                    remote ? rounds < REMOTE_ROUNDS : finished.fetchAndOp(0L, Op.NO_OP, 0, 0) < 2;
+                    rounds++) {
                 long fetched = round.getAsLong();
                 assertTrue(fetched > last, fetched + " came after " + last);
                 last = fetched;
                 window.flush(0);
                 Thread.yield();
             }
-            if (far) {
+            if (remote) {
                 finished.accumulate(1L, Op.SUM, 0, 0);
             }
         }

@@ -128,7 +128,7 @@ class GrowthTest {
     @Test
     void aWindowKeepsFewBytesForEachRank() {
         atMost(Step.CREATE, "Heap", size -> 8 * KIB + 64 * size);
-        atMost(Step.CREATE, "Shareable", size -> 2 * KIB + 32 * size);
+        atMost(Step.CREATE, "Shared", size -> 2 * KIB + 32 * size);
     }
 
     @Test

@@ -20,7 +20,7 @@ class RemoteWaiterQueueTest {
     private static final long ROUNDS = 8;
 
     @MpiTest(ranks = 5, timeoutSeconds = 180)
-    void nearAndFarWaitersOfAllKindsExcludeEachOther(Communicator world) {
+    void localAndRemoteWaitersOfAllKindsExcludeEachOther(Communicator world) {
         int last = world.size() - 1;
         try (Window window = Window.allocate(world, 2, Datatype.LONG)) {
             for (long round = 0; round < ROUNDS; round++) {

@@ -34,11 +34,11 @@ final class SimulatedRank {
 
     SimulatedRank(SimulatedNetwork network, int rank, byte[][] addresses) {
         node = new SimulatedTransport(network, rank, false);
-        Endpoint[] near = new Endpoint[addresses.length];
-        near[rank] = node.connect(rank, node.address());
+        Endpoint[] local = new Endpoint[addresses.length];
+        local[rank] = node.connect(rank, node.address());
         var failure = new JobFailure(rank);
         EndpointTable endpoints = new EndpointTable(
-                rank, node, near, new SimulatedTransport(network, rank, true), addresses, false, 1, failure::record);
+                rank, node, local, new SimulatedTransport(network, rank, true), addresses, false, 1, failure::record);
         var core = new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null));
         // The engine is never started, so it has no threads, and only the simulation drives its progress.
         engine = new DefaultEngine(new Joined(rank, addresses.length), core);
@@ -52,7 +52,7 @@ final class SimulatedRank {
     }
 
     /** Returns the bytes of this rank's windows and their window states. */
-    long shareableBytes() {
+    long sharedHeapBytes() {
         return node.exposedBytes();
     }
 

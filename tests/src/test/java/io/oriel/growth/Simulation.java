@@ -13,7 +13,7 @@ public final class Simulation {
     private static final long CLEANER_NANOS = 10_000_000;
 
     /** The bytes that all ranks hold on the Java heap, in native buffers, and on the shared heap. */
-    private record State(long heap, long buffers, long shareable) {}
+    private record State(long heap, long buffers, long sharedHeap) {}
 
     private final int size;
     private final Consumer<String> table;
@@ -35,7 +35,7 @@ public final class Simulation {
         // This first run loads the classes, whose static state would otherwise be counted as the ranks'.
         new Simulation(5, _ -> {}).run();
         System.out.println("| Ranks | Step | Rounds | Messages | Bytes | Busiest | Peers | Connections | Heap | Buffers"
-                + " | Shareable |");
+                + " | Shared |");
         for (String size : sizes) {
             // The scheduler still refers to the last thread that it ran, and so to the last simulation.
             Thread.ofVirtual().start(() -> {}).join();
@@ -60,7 +60,7 @@ public final class Simulation {
     private void report(String step, Traffic traffic) {
         State before = state;
         state = weigh(
-                Arrays.stream(ranks).mapToLong(SimulatedRank::shareableBytes).sum());
+                Arrays.stream(ranks).mapToLong(SimulatedRank::sharedHeapBytes).sum());
         table.accept(String.format(
                 Locale.ROOT,
                 "| %d | %s | %d | %.1f | %d | %d | %d | %d | %d | %d | %d |",
@@ -74,10 +74,10 @@ public final class Simulation {
                 traffic.connections(),
                 (state.heap() - before.heap()) / size,
                 (state.buffers() - before.buffers()) / size,
-                (state.shareable() - before.shareable()) / size));
+                (state.sharedHeap() - before.sharedHeap()) / size));
     }
 
-    private static State weigh(long shareable) {
+    private static State weigh(long sharedHeap) {
         System.gc();
         long heap = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
         // Native memory is freed some time after the garbage collection that found it unreachable.
@@ -86,7 +86,7 @@ public final class Simulation {
             buffers = now;
             LockSupport.parkNanos(CLEANER_NANOS);
         }
-        return new State(heap, buffers, shareable);
+        return new State(heap, buffers, sharedHeap);
     }
 
     private static long buffers() {

@@ -70,7 +70,7 @@ public abstract class Cursor {
     final OrielException overrun(long bytes) {
         return new OrielException(
                 ErrorClass.INTERN,
-                "asked for " + bytes + " bytes of a piece that has " + (blocks * blockLength - passed) + " left");
+                "asked for " + bytes + " bytes of a segment that has " + (blocks * blockLength - passed) + " left");
     }
 
     /** Calls {@link #setSegment} with the next segment, or {@link #end} if there is none. */

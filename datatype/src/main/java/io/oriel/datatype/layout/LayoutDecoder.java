@@ -72,10 +72,10 @@ public final class LayoutDecoder extends Cursor {
             throw LayoutEncoder.splitElement(length(), granule);
         }
         long last = Math.addExact(segmentOffset, Math.multiplyExact(blocks() - 1, stride()));
-        long pieceLow = Math.min(segmentOffset, last);
-        long pieceHigh = Math.addExact(Math.max(segmentOffset, last), length());
-        low = bytes == 0 ? pieceLow : Math.min(low, pieceLow);
-        high = bytes == 0 ? pieceHigh : Math.max(high, pieceHigh);
+        long segmentLow = Math.min(segmentOffset, last);
+        long segmentHigh = Math.addExact(Math.max(segmentOffset, last), length());
+        low = bytes == 0 ? segmentLow : Math.min(low, segmentLow);
+        high = bytes == 0 ? segmentHigh : Math.max(high, segmentHigh);
         bytes = Math.addExact(bytes, Math.multiplyExact(blocks(), length()));
     }
 
@@ -114,7 +114,7 @@ public final class LayoutDecoder extends Cursor {
         boolean strided = (tagged & 1) != 0;
         long blocks = strided ? number() : 1;
         if (length == 0 || blocks <= 0) {
-            throw malformed("has a piece of " + blocks + " blocks of " + length + " bytes");
+            throw malformed("has a segment of " + blocks + " blocks of " + length + " bytes");
         }
         setSegment(start + segmentOffset, length, strided ? LayoutEncoder.zigzagDecode(number()) : length, blocks);
     }
@@ -131,7 +131,7 @@ public final class LayoutDecoder extends Cursor {
                 return number;
             }
         }
-        throw malformed("ends inside a piece");
+        throw malformed("ends inside a segment");
     }
 
     private static OrielException malformed(String reason) {

@@ -29,11 +29,11 @@ public final class LayoutEncoder {
      * advances the cursor.
      *
      * @param granule the size of an element that must not be split. Every block is a multiple of it.
-     * @param room the most bytes that the description may take
-     * @param withData whether the described data must fit in {@code room} too
+     * @param capacity the most bytes that the description may take
+     * @param withData whether the described data must fit in {@code capacity} too
      * @return the number of data bytes described, which is a multiple of {@code granule}, and 0 if nothing fits
      */
-    public long write(Cursor layout, long maxBytes, int granule, long to, int room, boolean withData) {
+    public long write(Cursor layout, long maxBytes, int granule, long to, int capacity, boolean withData) {
         long at = to;
         long described = 0;
         long previous = 0;
@@ -43,7 +43,7 @@ public final class LayoutEncoder {
                 throw splitElement(length, granule);
             }
             long distance = zigzagEncode(layout.offset() - previous);
-            long free = room - (at - to) - (withData ? described : 0) - sizeOf(distance);
+            long free = capacity - (at - to) - (withData ? described : 0) - sizeOf(distance);
             long blocks = layout.blocks() > 1 ? blocksThatFit(layout, maxBytes - described, free, withData) : 1;
             if (blocks > 1) {
                 at = put(put(put(put(at, distance), 2 * length + 1), blocks), zigzagEncode(layout.stride()));

@@ -50,10 +50,10 @@ public enum PredefinedType {
     private final int trueExtent;
     private final boolean atomicInteger;
 
-    PredefinedType(Kind kind, int span) {
+    PredefinedType(Kind kind, int trueExtent) {
         this.kind = kind;
-        this.trueExtent = span;
-        this.atomicInteger = (kind == Kind.SIGNED || kind == Kind.UNSIGNED) && span >= Integer.BYTES;
+        this.trueExtent = trueExtent;
+        this.atomicInteger = (kind == Kind.SIGNED || kind == Kind.UNSIGNED) && trueExtent >= Integer.BYTES;
     }
 
     public Kind kind() {

@@ -74,7 +74,7 @@ public final class TypeMap implements Datatype {
         this.contiguous = size == 0 || (layout.blocks == 1 && low == 0 && extent == size);
         this.contiguousSize = contiguous && size >>> 31 == 0 ? size : 0;
         this.scalarType = predefined && elementType != null && elementType.isScalar() ? elementType : null;
-        this.disjointCount = !layout.provablyDisjoint ? 0 : elementsApart() ? Long.MAX_VALUE : 1;
+        this.disjointCount = !layout.provablyDisjoint ? 0 : elementsAreDisjoint() ? Long.MAX_VALUE : 1;
     }
 
     /** Returns a datatype's compiled form, or throws TYPE if it is null. */
@@ -219,16 +219,16 @@ public final class TypeMap implements Datatype {
     }
 
     private void searchForOverlap(long count) {
-        long searched = elementsApart() ? 1 : count;
+        long searched = elementsAreDisjoint() ? 1 : count;
         if (bytes(searched) > high(searched) - low(searched) || OverlapCheck.exists(this, searched)) {
             throw new OrielException(
                     ErrorClass.TYPE,
                     "a destination may not overlap itself, but " + count + " of " + this + " name a byte twice");
         }
-        disjointCount = elementsApart() ? Long.MAX_VALUE : count;
+        disjointCount = elementsAreDisjoint() ? Long.MAX_VALUE : count;
     }
 
-    private boolean elementsApart() {
+    private boolean elementsAreDisjoint() {
         return extent >= high - low || extent <= low - high;
     }
 

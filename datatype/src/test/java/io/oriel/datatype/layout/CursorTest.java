@@ -103,7 +103,7 @@ class CursorTest {
     }
 
     @Test
-    void regularTypesAreOnePiece() {
+    void regularTypesAreOneSegment() {
         Datatype d = Datatype.DOUBLE;
         long billion = 1_000_000_000;
         assertEquals(List.of(List.of(0L, 32L, 8L, billion)), callsToScatter(Datatype.vector(billion, 1, 4, d), 1));

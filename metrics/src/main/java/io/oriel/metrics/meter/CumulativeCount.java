@@ -12,12 +12,12 @@ final class CumulativeCount {
     private final Set<WindowStats> windows = new HashSet<>();
 
     /** The sum of the windows' counts when they were removed, minus their counts when they were added. */
-    private final long[] balance = new long[CounterSpec.ALL.size()];
+    private final long[] offsets = new long[CounterSpec.ALL.size()];
 
     synchronized void add(WindowStats window, long[] counts) {
         windows.add(window);
-        for (int i = 0; i < balance.length; i++) {
-            balance[i] -= counts[i];
+        for (int i = 0; i < offsets.length; i++) {
+            offsets[i] -= counts[i];
         }
     }
 
@@ -25,15 +25,15 @@ final class CumulativeCount {
     synchronized long[] remove(WindowStats window) {
         windows.remove(window);
         long[] counts = CounterSpec.read(window);
-        for (int i = 0; i < balance.length; i++) {
-            balance[i] += counts[i];
+        for (int i = 0; i < offsets.length; i++) {
+            offsets[i] += counts[i];
         }
         return counts;
     }
 
     /** Returns the sum for one of {@link CounterSpec#ALL}. */
     synchronized long count(int index) {
-        return balance[index]
+        return offsets[index]
                 + windows.stream()
                         .mapToLong(CounterSpec.ALL.get(index).reader())
                         .sum();

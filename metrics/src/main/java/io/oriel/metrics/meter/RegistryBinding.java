@@ -67,7 +67,7 @@ public final class RegistryBinding implements StatsListener {
 
     @Override
     public void opened(WindowStats window) {
-        shielded(() -> {
+        runAndLogFailure(() -> {
             long[] counts = CounterSpec.read(window);
             totals.add(window, counts);
             enter(window, counts);
@@ -76,7 +76,7 @@ public final class RegistryBinding implements StatsListener {
 
     @Override
     public void renamed(WindowStats window) {
-        shielded(() -> {
+        runAndLogFailure(() -> {
             MeterSet old = byWindow.get(window);
             if (old != null && !old.equals(byLabel.get(Labels.ofName(window.name())))) {
                 enter(window, leave(window, old));
@@ -86,7 +86,7 @@ public final class RegistryBinding implements StatsListener {
 
     @Override
     public void used(WindowStats window) {
-        shielded(() -> {
+        runAndLogFailure(() -> {
             long[] counts = CounterSpec.read(window);
             totals.show(counts);
             MeterSet named = byWindow.get(window);
@@ -98,7 +98,7 @@ public final class RegistryBinding implements StatsListener {
 
     @Override
     public void closed(WindowStats window) {
-        shielded(() -> {
+        runAndLogFailure(() -> {
             totals.sum().remove(window);
             MeterSet named = byWindow.remove(window);
             if (named != null) {
@@ -132,7 +132,7 @@ public final class RegistryBinding implements StatsListener {
 
     @Override
     public void failed(@Nullable WindowStats window, ErrorClass errorClass) {
-        shielded(() -> {
+        runAndLogFailure(() -> {
             totals.failed(errorClass);
             MeterSet named = window == null ? null : byWindow.get(window);
             if (named != null) {
@@ -167,7 +167,7 @@ public final class RegistryBinding implements StatsListener {
      * Runs an action, and logs what it throws. A registry runs the application's filters and listeners, and an
      * exception from them must not stop the engine in the middle of a call.
      */
-    private void shielded(Runnable step) {
+    private void runAndLogFailure(Runnable step) {
         try {
             step.run();
         } catch (RuntimeException e) {

@@ -16,7 +16,7 @@ import java.util.Objects;
 /** Formats a report as one web page, which has no script and refers to no other file. */
 final class HtmlReport {
     /** Up to this many ranks, the bars have their full height. */
-    private static final int MAX_ROOMY = 16;
+    private static final int MAX_RANKS_WITH_TALL_ROWS = 16;
 
     private final JobReport report;
     private final Html html = new Html();
@@ -50,7 +50,7 @@ final class HtmlReport {
 
     private void figures() {
         WindowTotals total = report.total();
-        long time = report.accounts().stream().mapToLong(RankReport::nanos).sum();
+        long time = report.rankReports().stream().mapToLong(RankReport::nanos).sum();
         html.add("<dl>");
         figure("Operations", Units.count(total.get(Figure.OPERATIONS)));
         figure("Bytes", Units.bytes(total.bytes()));
@@ -68,9 +68,11 @@ final class HtmlReport {
     private void waits() {
         begin("Where each rank waited", "Time that its calls waited, and the share of its run.");
         List<WindowTotals> usages =
-                report.accounts().stream().map(RankReport::total).toList();
+                report.rankReports().stream().map(RankReport::total).toList();
         long longest = usages.stream().mapToLong(WindowTotals::nanos).max().orElseThrow();
-        html.add("<div class=\"scroll\"><table class=\"%s\">\n", report.ranks() <= MAX_ROOMY ? "waits" : "waits dense");
+        html.add(
+                "<div class=\"scroll\"><table class=\"%s\">\n",
+                report.ranks() <= MAX_RANKS_WITH_TALL_ROWS ? "waits" : "waits dense");
         for (int rank = 0; rank < report.ranks(); rank++) {
             WindowTotals totals = usages.get(rank);
             html.add(
@@ -82,7 +84,7 @@ final class HtmlReport {
             html.add(
                     "</div></td><td>%s</td><td>%s</td></tr>\n",
                     Units.time(totals.nanos()),
-                    Units.percent(totals.nanos(), report.accounts().get(rank).nanos()));
+                    Units.percent(totals.nanos(), report.rankReports().get(rank).nanos()));
         }
         html.add("</table></div>\n");
         end(Arrays.stream(WaitKind.values()).map(Units::name).toList());

@@ -12,10 +12,10 @@ import java.util.TreeMap;
 /**
  * The totals of a whole job, which a {@link TextReport} or an {@link HtmlReport} shows.
  *
- * @param accounts the report of each rank
+ * @param rankReports the report of each rank
  * @param nodes the name of each rank's node
  */
-record JobReport(List<RankReport> accounts, List<String> nodes) {
+record JobReport(List<RankReport> rankReports, List<String> nodes) {
     private static final int MAX_WINDOW_HINTS = 5;
 
     /** Advice about a cheaper data path. It says which traffic took the expensive path, and what to do about it. */
@@ -25,7 +25,7 @@ record JobReport(List<RankReport> accounts, List<String> nodes) {
     record Row(String label, WindowTotals totals) {}
 
     int ranks() {
-        return accounts.size();
+        return rankReports.size();
     }
 
     /** Returns the size of the job and its duration, in words. */
@@ -36,17 +36,17 @@ record JobReport(List<RankReport> accounts, List<String> nodes) {
 
     /** Returns the time of the slowest rank. */
     long nanos() {
-        return accounts.stream().mapToLong(RankReport::nanos).max().orElseThrow();
+        return rankReports.stream().mapToLong(RankReport::nanos).max().orElseThrow();
     }
 
     WindowTotals total() {
-        return WindowTotals.sum(accounts.stream().map(RankReport::total).toList());
+        return WindowTotals.sum(rankReports.stream().map(RankReport::total).toList());
     }
 
     /** Returns the windows, those with the most bytes first. */
     List<Row> windows() {
         Map<String, WindowTotals> byLabel = new TreeMap<>();
-        for (RankReport rankReport : accounts) {
+        for (RankReport rankReport : rankReports) {
             rankReport
                     .windows()
                     .forEach((label, totals) -> byLabel.computeIfAbsent(label, _ -> new WindowTotals())
@@ -60,19 +60,19 @@ record JobReport(List<RankReport> accounts, List<String> nodes) {
 
     /** Returns the bytes that were moved, indexed by block of origins and then by block of targets. */
     long[][] traffic() {
-        int blocks = accounts.getFirst().byBlock().size();
+        int blocks = rankReports.getFirst().byBlock().size();
         long[][] traffic = new long[blocks][blocks];
         for (int rank = 0; rank < ranks(); rank++) {
             for (int target = 0; target < blocks; target++) {
                 traffic[rank / RankReport.blockSize(ranks())][target] +=
-                        accounts.get(rank).byBlock().get(target);
+                        rankReports.get(rank).byBlock().get(target);
             }
         }
         return traffic;
     }
 
     List<Pair> heaviestPairs() {
-        return accounts.stream()
+        return rankReports.stream()
                 .flatMap(rankReport -> rankReport.heaviest().stream())
                 .sorted(Pair.HEAVIEST_FIRST)
                 .limit(RankReport.MAX_PAIRS)

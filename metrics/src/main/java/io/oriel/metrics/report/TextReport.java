@@ -59,7 +59,7 @@ final class TextReport {
 
     private void waits() {
         List<WindowTotals> usages =
-                report.accounts().stream().map(RankReport::total).toList();
+                report.rankReports().stream().map(RankReport::total).toList();
         List<Integer> ranks = IntStream.range(0, report.ranks())
                 .boxed()
                 .sorted(Comparator.comparingLong(rank -> -usages.get(rank).nanos()))
@@ -73,7 +73,7 @@ final class TextReport {
             rows.add(row(
                     Integer.toString(rank),
                     Arrays.stream(WaitKind.values()).map(waitKind -> Units.time(totals.nanos(waitKind))),
-                    Units.percent(totals.nanos(), report.accounts().get(rank).nanos())));
+                    Units.percent(totals.nanos(), report.rankReports().get(rank).nanos())));
         }
         String which = ranks.size() < report.ranks() ? ", of the " + ranks.size() + " ranks that waited most" : "";
         table("Time waiting" + which, rows);

@@ -21,7 +21,9 @@ class JobReportTest {
     void aLargeJobLosesNoBytesAndItsSummaryStaysShort() throws IOException {
         int ranks = 1001;
         var report = new JobReport(
-                IntStream.range(0, ranks).mapToObj(rank -> account(rank, ranks)).toList(),
+                IntStream.range(0, ranks)
+                        .mapToObj(rank -> rankReport(rank, ranks))
+                        .toList(),
                 Collections.nCopies(ranks, "node"));
 
         long[][] traffic = report.traffic();
@@ -66,7 +68,7 @@ class JobReportTest {
      * Returns a rank's report as rank 0 receives it. The rank has moved one byte to every rank, and more to the next
      * rank.
      */
-    private static RankReport account(int rank, int ranks) {
+    private static RankReport rankReport(int rank, int ranks) {
         long[] byTarget = new long[ranks];
         Arrays.fill(byTarget, 1);
         byTarget[(rank + 1) % ranks] += rank;

@@ -28,7 +28,7 @@ final class KernelTemplate extends Kernel {
     private static final TypeAndOp KEY = ClassSpecializer.constant(MethodHandles.lookup(), TypeAndOp.class);
     private static final LongBinaryOperator ARITHMETIC = ScalarOps.of(KEY);
     private static final Op OP = KEY.op();
-    private static final int SPAN = KEY.type().trueExtent();
+    private static final int TRUE_EXTENT = KEY.type().trueExtent();
     private static final int WIDTH = KEY.width();
     private static final boolean FLOATING = KEY.isFloating();
     private static final boolean SCALAR = KEY.type().isScalar();
@@ -38,7 +38,7 @@ final class KernelTemplate extends Kernel {
     private static final boolean VECTORIZED = LANEWISE && VectorKernel.AVAILABLE;
 
     /** The offset of a pair's index. */
-    private static final int INDEX = SPAN - Integer.BYTES;
+    private static final int INDEX = TRUE_EXTENT - Integer.BYTES;
 
     /** The length of the shortest block that uses a vector loop or a bulk copy. No vector is wider. */
     private static final int LONG_BLOCK_BYTES = 256;
@@ -53,7 +53,7 @@ final class KernelTemplate extends Kernel {
         if (OP == Op.NO_OP) {
             return;
         }
-        if (blockBytes == SPAN) {
+        if (blockBytes == TRUE_EXTENT) {
             elements(from, fromStride, to, toStride, blocks);
             return;
         }
@@ -71,12 +71,12 @@ final class KernelTemplate extends Kernel {
     @Override
     void scale(long factorAddress, long address, long count) {
         long done = 0;
-        if (VECTORIZED && count >= LONG_BLOCK_BYTES / SPAN) {
+        if (VECTORIZED && count >= LONG_BLOCK_BYTES / TRUE_EXTENT) {
             VectorKernel loops = vectors();
-            done = (count * SPAN) & -loops.vectorBytes();
+            done = (count * TRUE_EXTENT) & -loops.vectorBytes();
             loops.scale(get(factorAddress), address, done);
         }
-        elements(factorAddress, 0, address + done, SPAN, count - done / SPAN);
+        elements(factorAddress, 0, address + done, TRUE_EXTENT, count - done / TRUE_EXTENT);
     }
 
     private void block(long from, long to, long bytes) {
@@ -98,7 +98,7 @@ final class KernelTemplate extends Kernel {
      */
     private void vectorBlock(long from, long to, long bytes) {
         VectorKernel loops = vectors();
-        long head = -to & (loops.vectorBytes() - 1) & -SPAN;
+        long head = -to & (loops.vectorBytes() - 1) & -TRUE_EXTENT;
         long body = (bytes - head) & -loops.vectorBytes();
         scalarBlock(from, to, head);
         loops.apply(from + head, to + head, body);
@@ -119,7 +119,7 @@ final class KernelTemplate extends Kernel {
      * cost more than a short block does.
      */
     private static void scalarBlock(long from, long to, long bytes) {
-        for (long end = to + bytes; (to & ADDRESS_BITS) < end; from += SPAN, to += SPAN) {
+        for (long end = to + bytes; (to & ADDRESS_BITS) < end; from += TRUE_EXTENT, to += TRUE_EXTENT) {
             element(from & ADDRESS_BITS, to & ADDRESS_BITS);
         }
     }

@@ -67,7 +67,7 @@ class JvmTest {
     }
 
     @Test
-    void shortRunsDoNotLoadTheVectorApi() throws Exception {
+    void shortBlocksDoNotLoadTheVectorApi() throws Exception {
         String loaded = onClassPath("short", VECTORS, "-Xlog:class+load");
         assertContains(KernelTemplate.class.getName(), loaded);
         assertFalse(loaded.contains("jdk.incubator.vector."));

@@ -24,7 +24,7 @@ class KernelTest {
 
     @ParameterizedTest
     @MethodSource("io.oriel.ops.kernel.OpModel#cells")
-    void followsTheModelOnRunsOfAwkwardLengths(TypeAndOp key) {
+    void followsTheModelOnBlocksOfAwkwardLengths(TypeAndOp key) {
         int span = key.type().trueExtent();
         for (int bytes : new int[] {0, span, 2 * span, 63, 255, 256, 256 + span, 287, 319, 512, 1023, 4099}) {
             RandomBlocks.contiguous(key, bytes / span).check(random);

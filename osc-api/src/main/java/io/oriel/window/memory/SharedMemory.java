@@ -79,7 +79,7 @@ public final class SharedMemory {
                     .iterator();
             if (!installed.hasNext()) {
                 throw new OrielException(
-                        ErrorClass.OTHER, "there is no shareable memory: add oriel-osc-sm to the path");
+                        ErrorClass.OTHER, "there is no shared-memory transport: add oriel-osc-sm to the path");
             }
             found = installed.next();
             allocator = found;

@@ -14,7 +14,7 @@ import io.oriel.progress.WaitReason;
 public final class ReaderIndicator {
     private static final int SLOTS = 8;
 
-    private final long ownLine;
+    private final long ownCacheLine;
     private final long[] lines;
     private final IdleStrategy idleStrategy;
 
@@ -23,7 +23,7 @@ public final class ReaderIndicator {
      * @param localStates the addresses of the window states of all ranks on this node, including this one
      */
     public ReaderIndicator(long offset, long ownState, long[] localStates, IdleStrategy idleStrategy) {
-        this.ownLine = ownState + offset;
+        this.ownCacheLine = ownState + offset;
         this.lines = localStates.clone();
         this.idleStrategy = idleStrategy;
         for (int i = 0; i < lines.length; i++) {
@@ -33,7 +33,7 @@ public final class ReaderIndicator {
 
     /** Sets a flag to a tag other than 0, with a full memory fence. It returns the slot to pass to {@link #exit}. */
     public long enter(long tag) {
-        return UnsafeMemory.compareAndExchangeLong(ownLine, 0, tag) == 0 ? ownLine : enterContended(tag);
+        return UnsafeMemory.compareAndExchangeLong(ownCacheLine, 0, tag) == 0 ? ownCacheLine : enterContended(tag);
     }
 
     public static void exit(long slot) {
@@ -53,7 +53,7 @@ public final class ReaderIndicator {
 
     private long enterContended(long tag) {
         for (long wait = 0; ; wait = idleStrategy.idleBriefly(wait)) {
-            for (long slot = ownLine; slot < ownLine + SLOTS * Long.BYTES; slot += Long.BYTES) {
+            for (long slot = ownCacheLine; slot < ownCacheLine + SLOTS * Long.BYTES; slot += Long.BYTES) {
                 if (UnsafeMemory.getLongVolatile(slot) == 0 && UnsafeMemory.compareAndExchangeLong(slot, 0, tag) == 0) {
                     return slot;
                 }

@@ -10,7 +10,7 @@ final class FabricAbi {
     static final int VERSION = 1 << 16 | 17;
 
     /** Enough bytes for any struct that has no {@code BYTES}. Those structs grow between versions. */
-    static final int ROOMY = 256;
+    static final int MAX_STRUCT_BYTES = 256;
 
     static final long FI_MSG = 1L << 1;
     static final long FI_RMA = 1L << 2;

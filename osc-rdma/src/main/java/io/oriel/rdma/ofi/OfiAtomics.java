@@ -25,7 +25,7 @@ final class OfiAtomics implements AtomicCapabilities {
     private final boolean ordered;
 
     private OfiAtomics(FabricInfo fabricInfo, OfiResources resources) {
-        long answer = resources.allocate(FabricAbi.ROOMY);
+        long answer = resources.allocate(FabricAbi.MAX_STRUCT_BYTES);
         for (Operation operation : Operation.values()) {
             narrow[operation.ordinal()] = ask(resources.domain(), operation, Integer.BYTES, answer);
             wide[operation.ordinal()] = ask(resources.domain(), operation, Long.BYTES, answer);

@@ -35,7 +35,7 @@ final class OfiResources implements AutoCloseable {
     private final Deque<Runnable> closers = new ArrayDeque<>();
     private final Arena arena = Arena.ofShared();
     private final long out = allocate(Long.BYTES);
-    private final long struct = allocate(FabricAbi.ROOMY);
+    private final long struct = allocate(FabricAbi.MAX_STRUCT_BYTES);
     private final long fabric;
     private final long domain;
     private final long addressVector;
@@ -110,15 +110,15 @@ final class OfiResources implements AutoCloseable {
 
     /** Returns this endpoint's address, in the provider's format. */
     byte[] name() {
-        UnsafeMemory.putLong(out, FabricAbi.ROOMY);
+        UnsafeMemory.putLong(out, FabricAbi.MAX_STRUCT_BYTES);
         library.check("fi_getname", Libfabric.call(endpoint, FidEp.CM, FiOpsCm.GETNAME, struct, out, 0));
         return UnsafeMemory.ALL.asSlice(struct, UnsafeMemory.getLong(out)).toArray(ValueLayout.JAVA_BYTE);
     }
 
     /** Inserts another endpoint's address into the address vector, and returns its {@code fi_addr_t}. */
     long insert(byte[] name) {
-        UnsafeMemory.zero(struct, FabricAbi.ROOMY);
-        UnsafeMemory.ALL.asSlice(struct, FabricAbi.ROOMY).copyFrom(MemorySegment.ofArray(name));
+        UnsafeMemory.zero(struct, FabricAbi.MAX_STRUCT_BYTES);
+        UnsafeMemory.ALL.asSlice(struct, FabricAbi.MAX_STRUCT_BYTES).copyFrom(MemorySegment.ofArray(name));
         int inserted = Libfabric.call(addressVector, FidAv.OPS, FiOpsAv.INSERT, struct, 1, out);
         library.check("fi_av_insert", inserted == 0 ? -FabricAbi.FI_ENODATA : inserted);
         return UnsafeMemory.getLong(out);
@@ -137,7 +137,7 @@ final class OfiResources implements AutoCloseable {
      * there is none.
      */
     long readError() {
-        UnsafeMemory.zero(struct, FabricAbi.ROOMY);
+        UnsafeMemory.zero(struct, FabricAbi.MAX_STRUCT_BYTES);
         return Libfabric.call(completionQueue, FidCq.OPS, FiOpsCq.READERR, struct, 0, 0) > 0 ? struct : 0;
     }
 
@@ -160,7 +160,7 @@ final class OfiResources implements AutoCloseable {
     }
 
     private int openQueue(int waitObject) {
-        UnsafeMemory.zero(struct, FabricAbi.ROOMY);
+        UnsafeMemory.zero(struct, FabricAbi.MAX_STRUCT_BYTES);
         UnsafeMemory.putLong(struct + FiCqAttr.SIZE, QUEUE_ENTRIES);
         UnsafeMemory.putInt(struct + FiCqAttr.FORMAT, FabricAbi.FI_CQ_FORMAT_MSG);
         UnsafeMemory.putInt(struct + FiCqAttr.WAIT_OBJ, waitObject);

@@ -32,7 +32,7 @@ class FabricAbiTest {
         for (Class<?> type : FabricAbi.class.getDeclaredClasses()) {
             String struct = "struct "
                     + type.getSimpleName().replaceAll("(?<=.)(?=[A-Z])", "_").toLowerCase(Locale.ROOT);
-            probe.append("CHECK(sizeof(%s) <= %d)\n".formatted(struct, FabricAbi.ROOMY));
+            probe.append("CHECK(sizeof(%s) <= %d)\n".formatted(struct, FabricAbi.MAX_STRUCT_BYTES));
             for (Field member : type.getDeclaredFields()) {
                 String name = member.getName().toLowerCase(Locale.ROOT);
                 String value =

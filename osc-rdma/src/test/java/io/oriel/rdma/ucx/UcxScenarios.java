@@ -76,7 +76,7 @@ final class UcxScenarios {
                     case "loopback" -> loopback();
                     case "threads" -> threads(rank);
                     case "closing" -> closing(rank);
-                    case "guards" -> guards(rank);
+                    case "secretsAndKeys" -> secretsAndKeys(rank);
                     default -> throw new IllegalArgumentException(name);
                 }
             }
@@ -300,7 +300,7 @@ final class UcxScenarios {
      * A message with another job's secret is dropped. Empty memory can be registered. Closing a remote memory frees its
      * key.
      */
-    private static void guards(UcxFixture rank) throws Exception {
+    private static void secretsAndKeys(UcxFixture rank) throws Exception {
         var received = new AtomicInteger();
         var warnings = new AtomicInteger();
         Logger log = Logger.getLogger("io.oriel");

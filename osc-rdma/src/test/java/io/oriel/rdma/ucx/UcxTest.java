@@ -78,7 +78,8 @@ class UcxTest {
     @ParameterizedTest
     @MethodSource("versions")
     void worksOverTcpAndPrintsNothing(Version version) throws Exception {
-        assertEquals("", play(version.over("tcp,self"), "loopback", "self", "threads", "guards", "closing", "exit"));
+        assertEquals(
+                "", play(version.over("tcp,self"), "loopback", "self", "threads", "secretsAndKeys", "closing", "exit"));
     }
 
     @ParameterizedTest

@@ -47,7 +47,7 @@ record CollectiveSteps(
     }
 
     /** Returns the rank at a distance from this one, or PROC_NULL if that is beyond either end. */
-    int lineNeighbour(int distance) {
+    int linearNeighbour(int distance) {
         long other = (long) rank + distance;
         return other >= 0 && other < size ? (int) other : Team.PROC_NULL;
     }

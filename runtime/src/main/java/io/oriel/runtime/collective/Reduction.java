@@ -204,9 +204,9 @@ final class Reduction {
 
     /** Sends the partial result to the rank at a distance above, and tells whether one came from below. */
     private boolean shift(CollectiveSteps steps, int distance) {
-        int source = steps.lineNeighbour(-distance);
+        int source = steps.linearNeighbour(-distance);
         steps.exchange(
-                part(localOffset, 0, bytes), steps.lineNeighbour(distance), part(receivedOffset, 0, bytes), source);
+                part(localOffset, 0, bytes), steps.linearNeighbour(distance), part(receivedOffset, 0, bytes), source);
         return source != Team.PROC_NULL;
     }
 

@@ -16,7 +16,7 @@ public final class DimsCreate {
      *
      * @throws OrielException DIMS if a dimension is negative or no product fits. The array is then unchanged.
      */
-    public static void balance(int ranks, int @Nullable [] dimensions) {
+    public static void fill(int ranks, int @Nullable [] dimensions) {
         if (dimensions == null) {
             throw new OrielException(ErrorClass.ARG, "the array of dimensions is null");
         }

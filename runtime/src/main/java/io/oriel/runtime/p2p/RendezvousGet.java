@@ -45,14 +45,14 @@ final class RendezvousGet implements RemoteMemory.Completion {
 
     /** Moves one fragment, and tells whether it made progress. */
     boolean step() {
-        long piece = Math.min(receive.remaining(), FRAGMENT_BYTES);
-        if (piece == 0 || remoteMemory.mappedAddress() != 0) {
-            receive.write(remoteMemory.mappedAddress() + receive.position(), piece);
+        long fragment = Math.min(receive.remaining(), FRAGMENT_BYTES);
+        if (fragment == 0 || remoteMemory.mappedAddress() != 0) {
+            receive.write(remoteMemory.mappedAddress() + receive.position(), fragment);
             proceed();
-        } else if (receive.rmaAddress() == 0 || piece < remoteMemory.rmaThreshold()) {
+        } else if (receive.rmaAddress() == 0 || fragment < remoteMemory.rmaThreshold()) {
             fallBackToDataFrames();
         } else {
-            return read(piece);
+            return read(fragment);
         }
         return true;
     }
@@ -62,10 +62,10 @@ final class RendezvousGet implements RemoteMemory.Completion {
         return reading > 0 && !receive.p2p.core.endpoints().hasEnded(worldRank);
     }
 
-    private boolean read(long piece) {
-        reading = piece;
+    private boolean read(long fragment) {
+        reading = fragment;
         try {
-            if (remoteMemory.tryRead(receive.rmaAddress(), receive.position(), piece, this)) {
+            if (remoteMemory.tryRead(receive.rmaAddress(), receive.position(), fragment, this)) {
                 return true;
             }
         } catch (OrielException _) {

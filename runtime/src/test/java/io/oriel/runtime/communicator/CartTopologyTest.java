@@ -28,11 +28,11 @@ class CartTopologyTest {
     @Test
     void dimensionsAreAsEqualAsTheFixedOnesAllow() {
         int[] dimensions = {0, 2, 0};
-        DimsCreate.balance(72, dimensions);
+        DimsCreate.fill(72, dimensions);
         assertArrayEquals(new int[] {6, 2, 6}, dimensions);
         assertEquals(
                 ErrorClass.DIMS,
-                assertThrows(OrielException.class, () -> DimsCreate.balance(7, new int[] {0, 2}))
+                assertThrows(OrielException.class, () -> DimsCreate.fill(7, new int[] {0, 2}))
                         .errorClass());
     }
 }

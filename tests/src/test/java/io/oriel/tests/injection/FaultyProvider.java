@@ -12,7 +12,7 @@ public final class FaultyProvider implements TransportProvider {
     /** The injector for the next transport that this process opens. If it is null, that transport gets no faults. */
     private static volatile FaultInjector next;
 
-    static void wrapNextBackendIn(FaultInjector injector) {
+    static void wrapNextTransportIn(FaultInjector injector) {
         next = injector;
     }
 

@@ -48,7 +48,7 @@ final class InnerJob implements AutoCloseable {
 
     /** Starts the job. The call is collective over the outer communicator. */
     InnerJob(Communicator outer, FaultInjector injector) {
-        FaultyProvider.wrapNextBackendIn(injector);
+        FaultyProvider.wrapNextTransportIn(injector);
         engine = DefaultEngine.open(new OuterHost(JobCommunicator.of(outer)), Config.fromEnvironment(), List.of());
         PointToPointEngine p2p = new PointToPointEngine(engine.core(), engine.stats());
         engine.core().progress().register(MessageHandler.HOST_TAG, p2p);

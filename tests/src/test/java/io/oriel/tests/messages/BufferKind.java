@@ -16,7 +16,7 @@ enum BufferKind {
     CONFINED,
     SHARED,
     /** Memory that the other ranks can map. */
-    SHAREABLE;
+    SHARED_HEAP;
 
     private static final SharedMemoryAllocator ALLOCATOR =
             ServiceLoader.load(SharedMemoryAllocator.class).findFirst().orElseThrow();
@@ -49,7 +49,7 @@ enum BufferKind {
             case DIRECT_BUFFER -> of(ByteBuffer.allocateDirect(size));
             case CONFINED -> of(Arena.ofConfined(), size);
             case SHARED -> of(Arena.ofShared(), size);
-            case SHAREABLE -> {
+            case SHARED_HEAP -> {
                 long address = ALLOCATOR.allocate(size, Long.BYTES);
                 MemorySegment segment = MemorySegment.ofAddress(address).reinterpret(size);
                 yield new Sample(segment, segment, () -> ALLOCATOR.free(address, size));

@@ -196,7 +196,7 @@ class CommunicatorTest {
     }
 
     private static int[] balanced(int ranks, int... dimensions) {
-        DimsCreate.balance(ranks, dimensions);
+        DimsCreate.fill(ranks, dimensions);
         return dimensions;
     }
 }

@@ -31,14 +31,14 @@ public final class DelayedProvider implements TransportProvider {
     public Transport open(Parameters parameters) {
         for (TransportProvider provider : ServiceLoader.load(TransportProvider.class)) {
             if (provider.name().equals("sm")) {
-                return new DelayedBackend(
+                return new DelayedTransport(
                         provider.open(parameters), new ConcurrentLinkedQueue<>(), new AtomicInteger());
             }
         }
         throw new AssertionError("sm is not installed");
     }
 
-    private record DelayedBackend(Transport real, Queue<BooleanSupplier> transfers, AtomicInteger attempts)
+    private record DelayedTransport(Transport real, Queue<BooleanSupplier> transfers, AtomicInteger attempts)
             implements Transport {
         boolean hasRoom() {
             return attempts.incrementAndGet() % 7 != 0;
@@ -56,7 +56,7 @@ public final class DelayedProvider implements TransportProvider {
 
         @Override
         public Endpoint connect(int worldRank, byte[] address) {
-            return new DelayedLink(this, real.connect(worldRank, address));
+            return new DelayedEndpoint(this, real.connect(worldRank, address));
         }
 
         @Override
@@ -96,10 +96,10 @@ public final class DelayedProvider implements TransportProvider {
         }
     }
 
-    private record DelayedLink(DelayedBackend backend, Endpoint real) implements Endpoint {
+    private record DelayedEndpoint(DelayedTransport transport, Endpoint real) implements Endpoint {
         @Override
         public boolean trySend(long address, int length) {
-            return backend.hasRoom() && real.trySend(address, length);
+            return transport.hasRoom() && real.trySend(address, length);
         }
 
         @Override
@@ -109,7 +109,7 @@ public final class DelayedProvider implements TransportProvider {
 
         @Override
         public RemoteMemory unpackKey(byte[] key) {
-            return new DelayedRegion(backend, real.unpackKey(key));
+            return new DelayedRemoteMemory(transport, real.unpackKey(key));
         }
 
         @Override
@@ -118,7 +118,7 @@ public final class DelayedProvider implements TransportProvider {
         }
     }
 
-    private record DelayedRegion(DelayedBackend backend, RemoteMemory real) implements RemoteMemory {
+    private record DelayedRemoteMemory(DelayedTransport transport, RemoteMemory real) implements RemoteMemory {
         @Override
         public long mappedAddress() {
             return 0;
@@ -131,12 +131,13 @@ public final class DelayedProvider implements TransportProvider {
 
         @Override
         public boolean tryWrite(long from, long offset, long bytes, Completion completion) {
-            return backend.hasRoom() && backend.transfers().add(() -> real.tryWrite(from, offset, bytes, completion));
+            return transport.hasRoom()
+                    && transport.transfers().add(() -> real.tryWrite(from, offset, bytes, completion));
         }
 
         @Override
         public boolean tryRead(long to, long offset, long bytes, Completion completion) {
-            return backend.hasRoom() && backend.transfers().add(() -> real.tryRead(to, offset, bytes, completion));
+            return transport.hasRoom() && transport.transfers().add(() -> real.tryRead(to, offset, bytes, completion));
         }
     }
 }

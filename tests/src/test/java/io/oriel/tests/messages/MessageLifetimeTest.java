@@ -24,7 +24,7 @@ class MessageLifetimeTest {
     void aReceiveIntoAClosedArenaFails(Communicator world) {
         for (BufferKind kind : new BufferKind[] {BufferKind.CONFINED, BufferKind.SHARED}) {
             for (BufferKind source :
-                    new BufferKind[] {BufferKind.BYTE_ARRAY, BufferKind.SHAREABLE, BufferKind.DIRECT_BUFFER}) {
+                    new BufferKind[] {BufferKind.BYTE_ARRAY, BufferKind.SHARED_HEAP, BufferKind.DIRECT_BUFFER}) {
                 for (int size : SIZES) {
                     Request receive;
                     try (Sample room = kind.allocate(size)) {

@@ -59,7 +59,7 @@ class TransferTest {
     void tensOfMebibytesArrive(Communicator world) {
         int size = (40 << 20) + 5;
         passBlocking(world, BufferKind.CONFINED, BufferKind.CONFINED, size);
-        passBlocking(world, BufferKind.SHAREABLE, BufferKind.LONG_ARRAY, size);
+        passBlocking(world, BufferKind.SHARED_HEAP, BufferKind.LONG_ARRAY, size);
         passAround(world, BufferKind.BYTE_ARRAY, BufferKind.CONFINED, size);
     }
 

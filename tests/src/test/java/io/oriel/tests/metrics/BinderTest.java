@@ -28,7 +28,7 @@ import java.util.Set;
 import java.util.logging.Logger;
 
 /** Tests which meters a registry has, as windows are created, named and freed. */
-@Setup(name = "sm", environment = Readings.APART)
+@Setup(name = "sm", environment = Readings.OWN_JVMS)
 class BinderTest {
     private static final String BY_WINDOW = "oriel.window.operations";
 

@@ -2,7 +2,7 @@ package io.oriel.tests.metrics;
 
 import static io.oriel.datatype.Datatype.DOUBLE;
 import static io.oriel.datatype.Datatype.LONG;
-import static io.oriel.tests.metrics.Readings.APART;
+import static io.oriel.tests.metrics.Readings.OWN_JVMS;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -36,7 +36,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
 /** The counts equal the work done, by kind and by route. */
-@Setup(name = "sm", environment = APART)
+@Setup(name = "sm", environment = OWN_JVMS)
 class CountsTest {
     private static final int WORDS = 1 << 15;
 
@@ -84,7 +84,7 @@ class CountsTest {
     @MpiTest
     @Setup(
             name = "ofi",
-            environment = {"ORIEL_TRANSPORT=ofi", APART})
+            environment = {"ORIEL_TRANSPORT=ofi", OWN_JVMS})
     @Setup(
             name = "ucx",
             environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self"})
@@ -96,11 +96,11 @@ class CountsTest {
     }
 
     @MpiTest
-    @Setup(name = "sm", environment = APART)
+    @Setup(name = "sm", environment = OWN_JVMS)
     @Setup(
             name = "ofi",
-            environment = {"ORIEL_TRANSPORT=ofi", APART})
-    void largeBlocksGoByTheBackendsOwnCopy(Communicator world) {
+            environment = {"ORIEL_TRANSPORT=ofi", OWN_JVMS})
+    void largeBlocksGoByTheTransportsOwnCopy(Communicator world) {
         String route = isOnAFabric() ? "fabric" : "cross_memory";
         try (Window window = overOwnMemory(world);
                 Epoch _ = window.lockAll()) {
@@ -136,7 +136,7 @@ class CountsTest {
     @MpiTest
     @Setup(
             name = "ofi",
-            environment = {"ORIEL_TRANSPORT=ofi", APART})
+            environment = {"ORIEL_TRANSPORT=ofi", OWN_JVMS})
     void aFabricsOwnAtomicsAreNative(Communicator world) {
         try (Window window = Window.allocate(world, 64, 8, Map.of("oriel_integer_atomics", "nic"));
                 Epoch _ = window.lockAll()) {
@@ -354,10 +354,10 @@ class CountsTest {
     }
 
     @MpiTest
-    @Setup(name = "sm", environment = APART)
+    @Setup(name = "sm", environment = OWN_JVMS)
     @Setup(
             name = "ofi",
-            environment = {"ORIEL_TRANSPORT=ofi", APART})
+            environment = {"ORIEL_TRANSPORT=ofi", OWN_JVMS})
     void operationsArePendingUntilTheirTargetHasAnswered(Communicator world) throws Exception {
         try (Window window = overOwnMemory(world);
                 Epoch _ = window.lockAll()) {
@@ -384,7 +384,7 @@ class CountsTest {
     @MpiTest
     @Setup(
             name = "ofi",
-            environment = {"ORIEL_TRANSPORT=ofi", APART})
+            environment = {"ORIEL_TRANSPORT=ofi", OWN_JVMS})
     void aFabricWithoutRoomCountsRetries(Communicator world) throws Exception {
         MemorySegment block = words(1 << 17);
         try (Window window = Window.create(world, words(1 << 17), LONG);

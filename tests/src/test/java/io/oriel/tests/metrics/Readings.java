@@ -17,7 +17,7 @@ final class Readings implements AutoCloseable {
      * This variable changes no behaviour. It gives these tests their own JVMs, in which no other suite has left a
      * window open.
      */
-    static final String APART = "ORIEL_REPORT=off";
+    static final String OWN_JVMS = "ORIEL_REPORT=off";
 
     final MeterRegistry registry;
     private final OrielMetrics binder = new OrielMetrics();

@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 
 /** Tests the results of accumulates and fetching calls that do not race. */
 @OnEveryTransport
-@OnEveryMechanism
+@InEveryAtomicityMode
 class AccumulateTest {
     private static final int BYTES = 16 * 80;
 

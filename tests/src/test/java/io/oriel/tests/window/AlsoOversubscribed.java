@@ -10,5 +10,5 @@ import java.lang.annotation.Target;
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.METHOD)
 @OnEveryTransport
-@Setup(name = "sm, crowded", jvmOptions = OnEveryTransport.QUICK_JIT, onlyRanks = 8)
+@Setup(name = "sm, oversubscribed", jvmOptions = OnEveryTransport.QUICK_JIT, onlyRanks = 8)
 public @interface AlsoOversubscribed {}

@@ -36,7 +36,7 @@ class AtomicityTest {
             ranks = {1, 2, 3, 8},
             timeoutSeconds = 120)
     @AlsoOversubscribed
-    @OnEveryMechanism
+    @InEveryAtomicityMode
     void fetchedIncrementsOfOneHotRankNeverRepeat(Communicator world) {
         WindowFixture.each(WindowKind.ROUTES, world, 32, fixture -> {
             int rounds = rounds(fixture, 800);
@@ -79,8 +79,8 @@ class AtomicityTest {
             ranks = {2, 3, 8},
             timeoutSeconds = 120)
     @AlsoOversubscribed
-    @OnEveryMechanism
-    void singlesAndRunsOnTheSameIntegersLoseNothing(Communicator world) {
+    @InEveryAtomicityMode
+    void atomicsAndBulkAccumulatesOnTheSameIntegersLoseNothing(Communicator world) {
         int n = 48;
         WindowFixture.each(WindowKind.ROUTES, world, 8L * n, fixture -> {
             int rounds = rounds(fixture, 2400);
@@ -110,7 +110,7 @@ class AtomicityTest {
      * to overlap.
      */
     @MpiTest(ranks = {2, 3})
-    void aStreamOfSinglesLosesNothingToAStreamOfRuns(Communicator world) {
+    void aStreamOfAtomicsLosesNothingToAStreamOfBulkAccumulates(Communicator world) {
         int n = 24;
         WindowFixture.each(WindowKind.ROUTES, world, 4L * n, fixture -> {
             int[] ones = new int[n];
@@ -145,7 +145,7 @@ class AtomicityTest {
 
     @MpiTest(ranks = {2, 3, 8})
     @AlsoOversubscribed
-    @OnEveryMechanism
+    @InEveryAtomicityMode
     void swapsAndCompareAndSwapsOnOneWordLoseNoValue(Communicator world) {
         WindowFixture.each(WindowKind.ROUTES, world, 8, fixture -> {
             int rounds = rounds(fixture, 800);
@@ -216,7 +216,7 @@ class AtomicityTest {
 
     @MpiTest(ranks = {2, 3})
     @OnEveryTransport
-    @OnEveryMechanism
+    @InEveryAtomicityMode
     void racingMaxlocsLeaveTheGreatestPairWhole(Communicator world) {
         WindowFixture.each(WindowKind.ROUTES, world, 16, fixture -> {
             int rounds = rounds(fixture, 900);
@@ -259,8 +259,8 @@ class AtomicityTest {
     /** Floating-point elements have no atomic instructions, and each size and layout takes a different path. */
     @MpiTest(ranks = {2, 3})
     @OnEveryTransport
-    @OnEveryMechanism
-    void singlesRunsAndStridesOfDoublesLoseNothing(Communicator world) {
+    @InEveryAtomicityMode
+    void singleBulkAndStridedAccumulatesOfDoublesLoseNothing(Communicator world) {
         int n = 64;
         Datatype strided = Datatype.vector(n / 2, 1, 2, DOUBLE);
         double[] ones = new double[n];

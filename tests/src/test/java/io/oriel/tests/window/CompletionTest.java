@@ -44,13 +44,13 @@ class CompletionTest {
                         }
                         Runnable flush = round < 12 ? () -> window.flush(1) : window::flushAll;
                         flush.run();
-                        fixture.tell(2);
+                        fixture.sendSignal(2);
                     } else if (fixture.rank == 2) {
                         fixture.hear(0);
                         window.rget(buffer, fixture.previous, fixture.word(1, 0))
                                 .await();
                         assertArrayEquals(data, buffer.asSlice(0, 8L * count).toArray(JAVA_LONG));
-                        fixture.tell(1);
+                        fixture.sendSignal(1);
                     } else {
                         fixture.hear(2);
                         window.sync();
@@ -85,7 +85,7 @@ class CompletionTest {
                         }
                         overlapping.rget(buffer, 1, 0).await();
                         assertEquals(round, buffer.getAtIndex(JAVA_LONG, 7));
-                        fixture.tell(0);
+                        fixture.sendSignal(0);
                     }
                 }
             }
@@ -133,7 +133,7 @@ class CompletionTest {
         WindowFixture.each(world, 8L * (WORDS + 1), fixture -> {
             Window window = fixture.window;
             for (long round = 1; round <= 2; round++) {
-                fixture.meet();
+                fixture.syncAll();
                 if (fixture.rank == 1) {
                     while ((long) JAVA_LONG.varHandle().getVolatile(fixture.memory, 8L * WORDS) != round) {
                         Threads.sleep(round == 1 ? 5 : 0);

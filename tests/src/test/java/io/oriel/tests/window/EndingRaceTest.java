@@ -32,8 +32,8 @@ class EndingRaceTest {
     @MpiTest(ranks = {1, 2})
     void noOperationWritesOnceTheWindowIsFreed(Communicator world) {
         for (int round = 0; round < 6; round++) {
-            boolean shareable = round % 2 == 0;
-            MemorySegment memory = shareable
+            boolean sharedHeap = round % 2 == 0;
+            MemorySegment memory = sharedHeap
                     ? Window.allocMem(8L * WORDS, Arena.ofAuto())
                     : Arena.ofAuto().allocate(JAVA_LONG, WORDS);
             Window window = Window.create(world, memory, Datatype.LONG);

@@ -66,7 +66,7 @@ class ErrorTest {
     }
 
     /** Returns every form of operation on one {@code long}. */
-    private static List<Executable> singles(Window w, int rank, long at) {
+    private static List<Executable> scalarOperations(Window w, int rank, long at) {
         long[] one = {1};
         List<Executable> calls = new ArrayList<>(List.of(
                 () -> w.putLong(1, rank, at),
@@ -85,7 +85,7 @@ class ErrorTest {
     private static void harmless(Communicator world, ThrowingConsumer<WindowFixture> mistakes) {
         WindowFixture.each(world, 8 * WORDS, fixture -> {
             mistakes.accept(fixture);
-            fixture.meet();
+            fixture.syncAll();
             assertZero(fixture.memory);
             for (SyncMode sync : List.of(SyncMode.FENCE, SyncMode.PSCW, SyncMode.EXCLUSIVE_LOCK, SyncMode.LOCK_ALL)) {
                 sync.around(
@@ -107,7 +107,7 @@ class ErrorTest {
             for (int rank : new int[] {-1, fixture.size, Integer.MAX_VALUE}) {
                 assertRefused(ErrorClass.RANK, () -> window.lock(LockType.SHARED, rank), "rank " + rank);
                 fixture.epoch(() -> {
-                    List<Executable> calls = singles(window, rank, 0);
+                    List<Executable> calls = scalarOperations(window, rank, 0);
                     calls.add(() -> window.flush(rank));
                     calls.add(() -> window.unlock(rank));
                     calls.add(() -> window.put(new long[0], rank, 0));
@@ -127,7 +127,7 @@ class ErrorTest {
             long start = fixture.word(fixture.next, 0);
             List<Executable> outside = new ArrayList<>();
             for (long at : new long[] {start + 8 * WORDS - 7, start + 8 * WORDS, Long.MAX_VALUE - 3}) {
-                outside.addAll(singles(window, fixture.next, at));
+                outside.addAll(scalarOperations(window, fixture.next, at));
             }
             long[] buffer = filled(1, 8);
             for (Transfer transfer : transfers(window)) {
@@ -148,7 +148,8 @@ class ErrorTest {
                         "rank " + fixture.next);
             }
             assertArrayEquals(filled(1, 8), buffer);
-            singles(window, fixture.next, -1).forEach(call -> assertRefused(ErrorClass.DISP, call, "-1 is negative"));
+            scalarOperations(window, fixture.next, -1)
+                    .forEach(call -> assertRefused(ErrorClass.DISP, call, "-1 is negative"));
         });
     }
 
@@ -157,9 +158,11 @@ class ErrorTest {
         try (Window window = Window.allocate(world, WORDS, LONG);
                 Epoch _ = window.lockAll()) {
             for (long at : new long[] {1L << 60, 1L << 61, (1L << 61) + 1}) {
-                singles(window, 0, at).forEach(call -> assertRefused(ErrorClass.RMA_RANGE, call, "displacement " + at));
+                scalarOperations(window, 0, at)
+                        .forEach(call -> assertRefused(ErrorClass.RMA_RANGE, call, "displacement " + at));
             }
-            singles(window, 0, Long.MIN_VALUE).forEach(call -> assertRefused(ErrorClass.DISP, call, "negative"));
+            scalarOperations(window, 0, Long.MIN_VALUE)
+                    .forEach(call -> assertRefused(ErrorClass.DISP, call, "negative"));
             assertZero(window.memory());
         }
     }
@@ -293,7 +296,7 @@ class ErrorTest {
     }
 
     private static Executable[] operations(WindowFixture fixture, int target) {
-        return singles(fixture.window, target, fixture.word(target, 0)).toArray(Executable[]::new);
+        return scalarOperations(fixture.window, target, fixture.word(target, 0)).toArray(Executable[]::new);
     }
 
     @MpiTest(ranks = {1, 2})
@@ -379,8 +382,8 @@ class ErrorTest {
             freed.add(fixture.window);
         });
         for (Window w : freed) {
-            List<Executable> calls = singles(w, 0, 0);
-            calls.addAll(singles(w, Team.PROC_NULL, 0));
+            List<Executable> calls = scalarOperations(w, 0, 0);
+            calls.addAll(scalarOperations(w, Team.PROC_NULL, 0));
             calls.addAll(List.of(
                     w::free,
                     w::fence,

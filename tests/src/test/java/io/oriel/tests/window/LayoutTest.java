@@ -247,7 +247,7 @@ class LayoutTest {
             }
             window.lock(LockType.SHARED, none);
             window.unlock(none);
-            fixture.meet();
+            fixture.syncAll();
             assertEquals(9, result[0]);
             assertZero(fixture.memory);
         });

@@ -45,7 +45,7 @@ class LockTest {
                 }
             }
             window.lockAll().close();
-            fixture.meet();
+            fixture.syncAll();
             assertArrayEquals(new long[] {2, 2L * fixture.size}, fixture.load(0, 2));
         });
     }
@@ -67,7 +67,7 @@ class LockTest {
                     }
                 }
             }
-            fixture.meet();
+            fixture.syncAll();
             assertEquals(fixture.rank == 0 ? rounds * fixture.size : 0, fixture.load(0));
         });
     }
@@ -92,7 +92,7 @@ class LockTest {
                 fixture.window.flush(fixture.next);
                 world.barrier();
             }
-            fixture.meet();
+            fixture.syncAll();
             assertEquals(1, fixture.load(0));
         });
     }
@@ -110,13 +110,13 @@ class LockTest {
                     }) {
                         fixture.window.put(data, 1, fixture.word(1, 0));
                     }
-                    fixture.tell(1);
+                    fixture.sendSignal(1);
                     fixture.hear(1);
                 } else {
                     fixture.hear(0);
                     fixture.window.sync();
                     assertArrayEquals(data, fixture.load(0, data.length));
-                    fixture.tell(0);
+                    fixture.sendSignal(0);
                 }
             }
         });
@@ -165,7 +165,7 @@ class LockTest {
      */
     @MpiTest(ranks = {3, 8})
     @AlsoOversubscribed
-    void holdersPassWaitingWriters(Communicator world) {
+    void holdersOvertakeWaitingWriters(Communicator world) {
         WindowFixture.each(WindowKind.ROUTES, world, 8, fixture -> {
             Window window = fixture.window;
             int mine = fixture.rank % 2;
@@ -187,7 +187,7 @@ class LockTest {
                     }
                 });
             }
-            fixture.meet();
+            fixture.syncAll();
             assertEquals(fixture.rank < 2 ? fixture.size - 2 : 0, fixture.load(0));
         });
     }
@@ -218,7 +218,7 @@ class LockTest {
                     }
                 }
             }
-            fixture.meet();
+            fixture.syncAll();
             assertEquals(fixture.rank == 1 ? crowds.size() : 0, fixture.load(0));
         });
     }
@@ -288,7 +288,7 @@ class LockTest {
                 Window window = fixture.window;
                 if (fixture.rank == 0) {
                     try (Epoch _ = window.lock(LockType.SHARED, 0)) {
-                        fixture.tell(1);
+                        fixture.sendSignal(1);
                         fixture.hear(2);
                         if (readerNeedsAMessage) {
                             fixture.hear(2);
@@ -304,12 +304,12 @@ class LockTest {
                         }
                     });
                     awaitWaiter(window);
-                    fixture.tell(2);
+                    fixture.sendSignal(2);
                     Threads.join(writer);
                 } else {
                     try (Epoch _ = window.lock(LockType.SHARED, 2)) {
                         fixture.hear(1);
-                        fixture.tell(0);
+                        fixture.sendSignal(0);
                         long start = System.nanoTime();
                         try (Epoch _ = window.lock(LockType.SHARED, 0)) {
                             boolean passed = window.getLong(0, 0) == 0;
@@ -321,7 +321,7 @@ class LockTest {
                             window.lock(LockType.SHARED, 0).close();
                         }
                         if (readerNeedsAMessage) {
-                            fixture.tell(0);
+                            fixture.sendSignal(0);
                         }
                     }
                 }
@@ -373,7 +373,7 @@ class LockTest {
                 }
                 moves++;
             }
-            fixture.meet();
+            fixture.syncAll();
             assertEquals(0, world.allReduce(fixture.load(0), Op.SUM));
             assertEquals(0, world.allReduce(fixture.load(1) - moves, Op.SUM));
         });
@@ -391,14 +391,14 @@ class LockTest {
                 try (Epoch _ = fixture.window.lock(LockType.EXCLUSIVE, 1)) {
                     fixture.store(0, 5);
                 }
-                fixture.tell(0);
+                fixture.sendSignal(0);
                 fixture.hear(0);
             } else {
                 fixture.hear(1);
                 try (Epoch _ = fixture.window.lockAll()) {
                     assertEquals(5, fixture.window.getLong(1, fixture.word(1, 0)));
                 }
-                fixture.tell(1);
+                fixture.sendSignal(1);
             }
         });
     }
@@ -409,7 +409,7 @@ class LockTest {
             Window window = fixture.window;
             if (fixture.rank == 1) {
                 try (Epoch _ = window.lock(LockType.EXCLUSIVE, 1)) {
-                    fixture.tell(0);
+                    fixture.sendSignal(0);
                     fixture.hear(0);
                     Threads.sleep(5);
                     fixture.store(0, 7);
@@ -419,7 +419,7 @@ class LockTest {
             fixture.hear(1);
             window.lock(LockType.EXCLUSIVE, 1, Assertion.NO_CHECK).close();
             window.lockAll(Assertion.NO_CHECK).close();
-            fixture.tell(1);
+            fixture.sendSignal(1);
             try (Epoch _ = window.lock(LockType.SHARED, 1)) {
                 assertEquals(7, window.getLong(1, fixture.word(1, 0)));
             }

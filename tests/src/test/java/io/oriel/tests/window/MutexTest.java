@@ -68,14 +68,14 @@ class MutexTest {
                         // The ranks queue from the highest rank down, and the holder asks again at once.
                         if (fixture.rank == 0) {
                             mutexes.lock(0);
-                            fixture.tell(fixture.previous);
+                            fixture.sendSignal(fixture.previous);
                             fixture.hear(fixture.next);
                             mutexes.unlock(0);
                             visit.run();
                         } else {
                             fixture.hear(fixture.next);
                             FutureTask<Boolean> waiter = Threads.startBlocked(visit);
-                            fixture.tell(fixture.previous);
+                            fixture.sendSignal(fixture.previous);
                             Threads.join(waiter);
                         }
                         assertEquals(fixture.size - 1 - fixture.rank, turn[0]);

@@ -127,11 +127,11 @@ class PscwTest {
                 try (Epoch _ = fixture.window.start(world.group().include(1))) {
                     fixture.window.put(sequence(1, words), 1, fixture.word(1, 0));
                 }
-                fixture.tell(1);
+                fixture.sendSignal(1);
             } else {
                 fixture.window.post(world.group().include(0));
                 assertFalse(fixture.window.test());
-                fixture.tell(0);
+                fixture.sendSignal(0);
                 fixture.hear(0);
                 fixture.window.await();
                 assertArrayEquals(sequence(1, words), fixture.load(0, words));
@@ -155,7 +155,7 @@ class PscwTest {
             fixture.store(0, 10);
             fixture.window.post(world.group().include(0));
             if (fixture.rank == 2) {
-                fixture.tell(0);
+                fixture.sendSignal(0);
             }
             fixture.window.await();
             assertEquals(11, fixture.load(0));

@@ -90,7 +90,7 @@ final class RandomEpoch {
                 }
             }
             case PASSIVE -> {
-                fixture.meet();
+                fixture.syncAll();
                 if (locksAll[fixture.rank]) {
                     window.lockAll();
                     operations.run();
@@ -101,7 +101,7 @@ final class RandomEpoch {
                     IntStream.of(targets).forEach(window::unlock);
                 }
                 locallyComplete.run();
-                fixture.meet();
+                fixture.syncAll();
             }
         }
     }

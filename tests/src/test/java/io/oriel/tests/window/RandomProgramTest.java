@@ -26,8 +26,8 @@ class RandomProgramTest {
 
     /** The programs are small, because forced network atomics can take several round trips for each integer. */
     @MpiTest(timeoutSeconds = 180)
-    @OnEveryMechanism
-    void programsMatchTheModelWithEachWayToAccumulate(Communicator world) {
+    @InEveryAtomicityMode
+    void programsMatchTheModelInEachAtomicityMode(Communicator world) {
         for (int seed = 0; seed < KINDS; seed++) {
             RandomProgram.run(world, seed, RandomProgram.SMALL);
         }

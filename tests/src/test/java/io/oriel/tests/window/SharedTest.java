@@ -34,7 +34,7 @@ import java.util.function.LongUnaryOperator;
 
 @OnEveryTransport
 class SharedTest {
-    private static final Map<String, String> APART = Map.of("alloc_shared_noncontig", "true");
+    private static final Map<String, String> OWN_JVMS = Map.of("alloc_shared_noncontig", "true");
 
     @MpiTest(ranks = {1, 2, 3, 8})
     @AlsoOversubscribed
@@ -55,7 +55,7 @@ class SharedTest {
     @MpiTest(ranks = {2, 8})
     @AlsoOversubscribed
     void storeSyncBarrierSyncLoad(Communicator world) {
-        for (Map<String, String> info : List.of(Map.<String, String>of(), APART)) {
+        for (Map<String, String> info : List.of(Map.<String, String>of(), OWN_JVMS)) {
             try (Communicator node = world.splitByNode();
                     Window window = Window.allocateShared(node, 2, LONG, info);
                     Epoch _ = window.lockAll(Assertion.NO_CHECK)) {
@@ -78,7 +78,7 @@ class SharedTest {
     @MpiTest(ranks = 3)
     void segmentsThatMayLieApartAreAligned(Communicator world) {
         try (Communicator node = world.splitByNode();
-                Window window = Window.allocateShared(node, 3, BYTE, APART)) {
+                Window window = Window.allocateShared(node, 3, BYTE, OWN_JVMS)) {
             for (int rank = 0; rank < node.size(); rank++) {
                 assertEquals(0, window.sharedMemory(rank).address() % 64);
                 assertEquals(3, window.sharedMemory(rank).byteSize());
@@ -101,7 +101,7 @@ class SharedTest {
     void procNullGivesTheLowestSegmentThatIsNotEmpty(Communicator world) {
         try (Communicator node = world.splitByNode()) {
             int lowest = node.size() / 2;
-            for (Map<String, String> info : List.of(Map.<String, String>of(), APART)) {
+            for (Map<String, String> info : List.of(Map.<String, String>of(), OWN_JVMS)) {
                 try (Window window =
                                 Window.allocateShared(node, node.rank() < lowest ? 0 : node.rank() + 1, LONG, info);
                         Window empty = Window.allocateShared(node, 0, LONG, info)) {
@@ -125,7 +125,7 @@ class SharedTest {
             assertRefused(ErrorClass.RANK, () -> fixture.window.sharedMemory(2), "rank 2");
             assertEquals(fixture.memory, fixture.window.sharedMemory(fixture.rank));
             fixture.store(0, fixture.rank + 1L);
-            fixture.meet();
+            fixture.syncAll();
             long[] theirs = fixture.window.sharedMemory(fixture.next).toArray(JAVA_LONG);
             boolean mapped = theirs.length > 0 || fixture.kind == WindowKind.SHARED;
             assertArrayEquals(mapped ? new long[] {fixture.next + 1} : new long[0], theirs);
@@ -182,7 +182,7 @@ class SharedTest {
                         counter.set(JAVA_LONG, 0, seen + 1);
                     }
                 }
-                fixture.meet();
+                fixture.syncAll();
                 assertEquals((long) rounds * fixture.size, counter.get(JAVA_LONG, 0));
             });
         }

@@ -27,7 +27,7 @@ enum SyncMode {
     /** Also runs {@code locallyComplete}, as soon as the application may reuse the operations' buffers. */
     void around(WindowFixture fixture, Runnable operations, Runnable locallyComplete) {
         Window window = fixture.window;
-        fixture.meet();
+        fixture.syncAll();
         switch (this) {
             case FENCE -> {
                 window.fence(Assertion.NO_PRECEDE);
@@ -63,7 +63,7 @@ enum SyncMode {
                 window.unlockAll();
             }
         }
-        fixture.meet();
+        fixture.syncAll();
     }
 
     private void flush(Window window, int target) {

@@ -97,7 +97,7 @@ class ThreadTest {
                 try (Epoch _ = fixture.window.lock(LockType.EXCLUSIVE, 0)) {
                     fixture.window.putLong(1, 0, 0);
                     fixture.window.flush(0);
-                    fixture.tell(1);
+                    fixture.sendSignal(1);
                     fixture.hear(2);
                 }
             } else if (fixture.rank == 1) {
@@ -107,7 +107,7 @@ class ThreadTest {
                         assertEquals(1, fixture.window.getLong(0, 0));
                     }
                 });
-                fixture.tell(2);
+                fixture.sendSignal(2);
                 Threads.join(all);
             } else {
                 fixture.hear(1);
@@ -115,11 +115,11 @@ class ThreadTest {
                 FutureTask<Boolean> second = new FutureTask<>(() -> add.accept(2), true);
                 Thread.ofPlatform().daemon().start(second);
                 Threads.sleep(50);
-                fixture.tell(0);
+                fixture.sendSignal(0);
                 Threads.join(first);
                 Threads.join(second);
             }
-            fixture.meet();
+            fixture.syncAll();
             assertEquals(1, fixture.load(0));
         });
     }

@@ -70,7 +70,8 @@ public final class WindowFixture {
         boolean mixed = !oneNode && world.size() > 2;
         for (WindowKind kind : kinds) {
             WindowKind plain = kind.inAnArena();
-            boolean matters = ON_PLAIN_SM || (mixed && kind.isShareable()) || kind == plain || !kinds.contains(plain);
+            boolean matters =
+                    ON_PLAIN_SM || (mixed && kind.isInSharedHeap()) || kind == plain || !kinds.contains(plain);
             if (matters && (kind != WindowKind.SHARED || oneNode)) {
                 on(kind, world, bytes, test);
             }
@@ -104,7 +105,7 @@ public final class WindowFixture {
      * overlap only if there are many. On a fabric a few are enough.
      */
     int rounds(int mapped, int byMessage, int onFabric) {
-        return ON_FABRIC ? onFabric : ON_PLAIN_SM && kind.isShareable() ? mapped : byMessage;
+        return ON_FABRIC ? onFabric : ON_PLAIN_SM && kind.isInSharedHeap() ? mapped : byMessage;
     }
 
     /** Returns the displacement of a byte of a rank's memory. */
@@ -136,7 +137,7 @@ public final class WindowFixture {
     /**
      * Orders all ranks' loads, stores and completed operations so far before all later ones. The call is collective.
      */
-    void meet() {
+    void syncAll() {
         window.sync();
         world.barrier();
         window.sync();
@@ -151,7 +152,7 @@ public final class WindowFixture {
     }
 
     /** Sends an empty message. */
-    void tell(int target) {
+    void sendSignal(int target) {
         world.send(null, 0, BYTE, target, 0);
     }
 

@@ -41,7 +41,7 @@ public enum WindowKind {
     }
 
     /** Returns whether the other ranks of a node can map such memory. */
-    boolean isShareable() {
+    boolean isInSharedHeap() {
         return this == ALLOCATE || this == SHARED || this == CREATE_OVER_ALLOC_MEM || this == DYNAMIC_WITH_ALLOC_MEM;
     }
 

@@ -34,4 +34,4 @@ import java.lang.annotation.Target;
         },
         jvmOptions = QUICK_JIT,
         onlyRanks = 2)
-@interface OnEveryMechanism {}
+@interface InEveryAtomicityMode {}

@@ -15,7 +15,7 @@ import mpi.Win;
  * A collective of package {@code mpi} accepts a receive count that is larger than what is sent, and leaves the rest of
  * the buffer alone.
  */
-class SpareRoomTest extends MpiSuite {
+class LargerReceiveCountTest extends MpiSuite {
     private static final int UNTOUCHED = -1;
 
     /** Each rank has a different receive count. The long blocks take another algorithm than the short ones. */

@@ -9,7 +9,7 @@ package io.oriel.lock;
  *
  * <p>One thread uses a schedule at a time.
  */
-final class PassingSchedule {
+final class OvertakingSchedule {
     private static final long FIRST_TURN_NANOS = 4_000_000;
 
     private boolean allowed = true;

@@ -22,13 +22,14 @@ import org.junit.jupiter.api.Tag;
 @Setup(
         name = "ofi",
         environment = {"ORIEL_WAIT_WARNING=0.1", "ORIEL_TRANSPORT=ofi"})
-class WaitLogTest {
+class StallWarningTest {
     private static final int LOGGED = 1;
 
     @MpiTest(ranks = 2)
     void aFenceNamesItsWindowAndPeer(Communicator world) throws InterruptedException {
         String line = logOf(world, "fence", _ -> {}, window -> window.fence(), Window::fence);
-        assertMentions(line, "rank 0, window \"two?lines\", fence at ", "WaitLogTest.java", "0.1 s for rank 1 to make");
+        assertMentions(
+                line, "rank 0, window \"two?lines\", fence at ", "StallWarningTest.java", "0.1 s for rank 1 to make");
     }
 
     @MpiTest(ranks = 2)

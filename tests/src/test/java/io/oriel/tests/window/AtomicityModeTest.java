@@ -13,12 +13,12 @@ import io.oriel.runtime.Communicator;
 import java.util.Map;
 
 /** A window's ranks choose its atomicity mode together, and the window's info shows the choice. */
-class MechanismTest {
+class AtomicityModeTest {
     private static final String WORDS = "oriel_integer_atomics";
     private static final String EMULATION = "oriel_emulation";
 
     @MpiTest
-    @OnEveryMechanism
+    @InEveryAtomicityMode
     void whatTheSettingForcesIsWhatTheWindowUses(Communicator world) {
         try (Window window = Window.allocate(world, 1, Datatype.LONG)) {
             for (String forced : System.getenv("ORIEL_WINDOW_INFO").split(";", -1)) {
