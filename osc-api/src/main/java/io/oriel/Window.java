@@ -19,8 +19,6 @@ import io.oriel.rma.AtomicOps;
 import io.oriel.rma.DynamicWindow;
 import io.oriel.rma.ImplicitDatatype;
 import io.oriel.rma.PutGet;
-import io.oriel.rma.RmaDispatcher;
-import io.oriel.rma.ShortAmProtocol;
 import io.oriel.stats.WindowStats;
 import io.oriel.window.WindowComponents;
 import io.oriel.window.WindowFactory;
@@ -104,12 +102,11 @@ public final class Window implements AutoCloseable {
         components = lifecycle.components();
         peers = components.peers();
         epochs = components.epochs();
-        RmaDispatcher dispatcher = components.dispatcher();
-        ShortAmProtocol shortAm = new ShortAmProtocol(peers, components.mode());
+
         implicitType = new ImplicitDatatype(components.spec().element());
-        putGet = new PutGet(peers, epochs, dispatcher, shortAm, implicitType);
-        atomicOps = new AtomicOps(peers, epochs, dispatcher, shortAm, components.accumulator());
-        accumulateOps = new AccumulateOps(peers, epochs, dispatcher, atomicOps, components.accumulator(), implicitType);
+        putGet = new PutGet(epochs, components.dispatcher(), implicitType);
+        atomicOps = new AtomicOps(epochs, components.dispatcher(), implicitType);
+        accumulateOps = new AccumulateOps(atomicOps);
         windowInfo = components.info();
         unlocks = new Epoch[peers.group().size()];
 
@@ -1113,12 +1110,9 @@ public final class Window implements AutoCloseable {
             jobFailure.record(error);
             throw error;
         }
-        return reportError(call, (OrielException) cause);
-    }
 
-    private OrielException reportError(String call, OrielException cause) {
         engine.core().awaitRmaIfFailed();
-        OrielException error = ErrorContext.prefix(peers.stats().errorContext(call), cause);
+        OrielException error = ErrorContext.prefix(peers.stats().errorContext(call), (OrielException) cause);
         peers.stats().failed(error.errorClass());
         errorHandler.handle(this, error);
         return error;

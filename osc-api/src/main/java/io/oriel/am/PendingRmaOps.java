@@ -93,9 +93,9 @@ public final class PendingRmaOps {
     private final AtomicInteger inFlight = new AtomicInteger();
     private final AtomicInteger atomicsInFlight = new AtomicInteger();
 
-    PendingRmaOps(LongUnaryOperator pause, JobFailure jobFailure, LongAdder retries) {
+    PendingRmaOps(LongUnaryOperator idle, JobFailure jobFailure, LongAdder retries) {
         this.jobFailure = jobFailure;
-        this.idle = pause;
+        this.idle = idle;
         this.retries = retries;
         Arrays.setAll(slots, i -> new Slot(scratch.address() + (long) i * SLOT_BYTES));
     }
@@ -163,8 +163,8 @@ public final class PendingRmaOps {
     /** Returns once all operations that have been started so far are complete. */
     public void await() {
         if (inFlight.get() > 0) {
-            long ticket = lastSequence();
-            for (long wait = 0; !isComplete(ticket); ) {
+            long sequence = lastSequence();
+            for (long wait = 0; !isComplete(sequence); ) {
                 wait = idle.applyAsLong(wait);
             }
         }
@@ -199,11 +199,11 @@ public final class PendingRmaOps {
         return issued.get();
     }
 
-    boolean isComplete(long ticket) {
+    boolean isComplete(long sequence) {
         if (inFlight.get() > 0) {
             for (Slot slot : slots) {
                 long pending = slot.sequence.get();
-                if (pending != 0 && pending <= ticket) {
+                if (pending != 0 && pending <= sequence) {
                     return false;
                 }
             }
@@ -245,10 +245,10 @@ public final class PendingRmaOps {
     }
 
     private Slot claim(ErrorSink errors) {
-        long ticket = issued.incrementAndGet();
+        long sequence = issued.incrementAndGet();
         for (long wait = 0; ; wait = idle.applyAsLong(wait)) {
             for (Slot slot : slots) {
-                if (slot.sequence.get() == 0 && slot.sequence.compareAndSet(0, ticket)) {
+                if (slot.sequence.get() == 0 && slot.sequence.compareAndSet(0, sequence)) {
                     inFlight.incrementAndGet();
                     slot.errors = errors;
                     return slot;

@@ -312,27 +312,24 @@ public final class EpochState {
     public void lockAll(boolean noCheck) {
         int call = calls.enter();
         try {
-            acquireAll(noCheck);
+
+            lockIfLive();
+            try {
+                requireNoAccess();
+                access = Access.LOCK_ALL;
+                lockedAll = ACQUIRING;
+            } finally {
+                stateLock.unlock();
+            }
+            if (!noCheck) {
+                locks.lockAll();
+            }
+            setAllAccessible(true);
+            VarHandle.releaseFence();
+            lockedAll = noCheck ? UNCHECKED : SHARED;
         } finally {
             calls.exit(call);
         }
-    }
-
-    private void acquireAll(boolean noCheck) {
-        lockIfLive();
-        try {
-            requireNoAccess();
-            access = Access.LOCK_ALL;
-            lockedAll = ACQUIRING;
-        } finally {
-            stateLock.unlock();
-        }
-        if (!noCheck) {
-            locks.lockAll();
-        }
-        setAllAccessible(true);
-        VarHandle.releaseFence();
-        lockedAll = noCheck ? UNCHECKED : SHARED;
     }
 
     public void unlockAll() {
@@ -415,7 +412,7 @@ public final class EpochState {
     }
 
     private void completeAll(boolean local) {
-        if (peers.hasPending()) {
+        if (peers.hasPendingExcept(null)) {
             long start = peers.stats().waitStart();
             if (local) {
                 peers.completeLocally();

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * queue out of turn, so several waiters may then qualify as the head. The one with the lowest ticket displaces the
  * others.
  */
-final class TicketLock {
+record TicketLock(WindowStats stats, LockOwnerLog ownerLog, RemoteWaiterQueue queue, IdleStrategy idleStrategy) {
     private static final int FIELD_BITS = 20;
     private static final long FIELD = (1L << FIELD_BITS) - 1;
     private static final long FIRST = 1;
@@ -65,19 +65,6 @@ final class TicketLock {
         boolean canJoin(long seen) {
             return (seen & conflicts) == 0 && (seen & FIELD * unit) != 0;
         }
-    }
-
-    private final WindowStats stats;
-    private final LockOwnerLog ownerLog;
-    private final RemoteWaiterQueue queue;
-    private final IdleStrategy idleStrategy;
-
-    TicketLock(WindowStats stats, LockOwnerLog ownerLog, RemoteWaiterQueue queue, IdleStrategy idleStrategy) {
-
-        this.stats = stats;
-        this.ownerLog = ownerLog;
-        this.queue = queue;
-        this.idleStrategy = idleStrategy;
     }
 
     /** @param risk says when the request may overtake earlier ones. It is null if the request never may */

@@ -177,11 +177,6 @@ public final class PeerTable {
         }
     }
 
-    /** Tells whether any earlier operation may be incomplete. */
-    public boolean hasPending() {
-        return hasPendingExcept(null);
-    }
-
     /** Tells whether any earlier operation may be incomplete, other than those on one endpoint. */
     public boolean hasPendingExcept(@Nullable AmEndpoint exempt) {
         for (RemotePeer remote = newest; remote != null; remote = remote.older()) {

@@ -14,8 +14,11 @@ import org.jspecify.annotations.Nullable;
  * Atomic access to the fields of one peer's window state, at the offsets of {@link WindowStateLayout}. It uses the CPU's
  * atomics if the state is mapped, and active messages otherwise. So each synchronisation protocol is written only once.
  * Any thread may call it.
+ *
+ * @param address where the state is mapped in this process, or 0 if it is reached through the endpoint
  */
-public final class WindowStateAccess {
+public record WindowStateAccess(
+        long address, WaitScope window, @Nullable AmEndpoint endpoint) {
     /** When a store reaches the peer, and how it is ordered with this rank's earlier operations on the peer. */
     public enum Ordering {
         /** The store is sent at once. It is not ordered with RMA reads and writes that are in flight. */
@@ -29,17 +32,6 @@ public final class WindowStateAccess {
 
         /** The earlier operations are first completed locally, and the peer sees the store only after all of them. */
         AFTER_OPERATIONS
-    }
-
-    private final long address;
-    private final WaitScope window;
-    private final @Nullable AmEndpoint endpoint;
-
-    /** @param address where the state is mapped in this process; if it is 0, there is an endpoint */
-    WindowStateAccess(long address, WaitScope window, @Nullable AmEndpoint endpoint) {
-        this.address = address;
-        this.window = window;
-        this.endpoint = endpoint;
     }
 
     public long load(long offset) {

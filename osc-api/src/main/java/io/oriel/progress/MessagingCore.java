@@ -13,52 +13,25 @@ import java.util.List;
  * One process's messaging core: its endpoints, its progress engine and threads, and its way of waiting. The core knows
  * nothing of windows. The window protocols and the host's point-to-point engine register their handlers with it.
  */
-public final class MessagingCore {
-    private final Config config;
-    private final EndpointTable endpoints;
-    private final FailureDetector detector;
-    private final ProgressEngine progress;
-    private final WaitForProbes probes;
-    private final IdleStrategy idleStrategy;
-    private final List<Thread> threads = new ArrayList<>();
-
+public record MessagingCore(
+        Config config,
+        EndpointTable endpoints,
+        FailureDetector detector,
+        ProgressEngine progress,
+        WaitForProbes probes,
+        IdleStrategy idleStrategy,
+        List<Thread> threads) {
     public MessagingCore(Config config, EndpointTable endpoints, FailureDetector detector) {
-        this.config = config;
-        this.endpoints = endpoints;
-        this.detector = detector;
-        progress = new ProgressEngine(endpoints, detector.failure());
-        probes = new WaitForProbes(endpoints, progress, detector);
-        idleStrategy = new IdleStrategy(
-                endpoints, progress, detector.failure(), probes, new StallWarning(endpoints.selfRank(), config));
+        var progress = new ProgressEngine(endpoints, detector.failure());
+        var probes = new WaitForProbes(endpoints, progress, detector);
+        var stallWarning = new StallWarning(endpoints.selfRank(), config);
+        var idleStrategy = new IdleStrategy(endpoints, progress, detector.failure(), probes, stallWarning);
         progress.register(MessageHandler.PROBE_TAG, probes);
-    }
-
-    public Config config() {
-        return config;
-    }
-
-    public EndpointTable endpoints() {
-        return endpoints;
-    }
-
-    public FailureDetector detector() {
-        return detector;
+        this(config, endpoints, detector, progress, probes, idleStrategy, new ArrayList<>());
     }
 
     public JobFailure failure() {
         return detector.failure();
-    }
-
-    public ProgressEngine progress() {
-        return progress;
-    }
-
-    public WaitForProbes probes() {
-        return probes;
-    }
-
-    public IdleStrategy idleStrategy() {
-        return idleStrategy;
     }
 
     /** Takes the progress lock. If the caller has to wait, and the job has failed, this method throws. */

@@ -1,21 +1,17 @@
 package io.oriel.rma;
 
 import io.oriel.Team;
-import io.oriel.accumulate.LocalAccumulator;
 import io.oriel.am.RmaRequest;
 import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.datatype.layout.TypedBuffer;
-import io.oriel.epoch.EpochState;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Buffers;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernel;
 import io.oriel.ops.kernel.Kernels;
-import io.oriel.peer.ActiveCalls;
-import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
 import io.oriel.stats.RmaOp;
 import java.lang.ref.Reference;
@@ -26,29 +22,12 @@ import org.jspecify.annotations.Nullable;
  * contiguous one on a mapped target goes straight to its kernel. All others go to the {@link RmaDispatcher}. Nothing
  * changes before all checks have passed, not even the epoch.
  */
-public final class AccumulateOps {
-    private final PeerTable peers;
-    private final ActiveCalls calls;
-    private final EpochState epochs;
-    private final RmaDispatcher dispatcher;
+public final class AccumulateOps extends RmaOperations {
     private final AtomicOps atomicOps;
-    private final LocalAccumulator accumulator;
-    private final ImplicitDatatype implicitType;
 
-    public AccumulateOps(
-            PeerTable peers,
-            EpochState epochs,
-            RmaDispatcher dispatcher,
-            AtomicOps atomicOps,
-            LocalAccumulator accumulator,
-            ImplicitDatatype implicitType) {
-        this.peers = peers;
-        calls = peers.calls();
-        this.epochs = epochs;
-        this.dispatcher = dispatcher;
+    public AccumulateOps(AtomicOps atomicOps) {
+        super(atomicOps.epochs, atomicOps.dispatcher, atomicOps.implicitType);
         this.atomicOps = atomicOps;
-        this.accumulator = accumulator;
-        this.implicitType = implicitType;
     }
 
     public void accumulate(
@@ -92,20 +71,9 @@ public final class AccumulateOps {
         if (factor == null) {
             throw new OrielException(ErrorClass.ARG, "the factor is null");
         }
+        TypeMap from = TypeMap.of(type);
         accumulateGeneral(
-                factor,
-                origin,
-                count,
-                TypeMap.of(type),
-                null,
-                0,
-                null,
-                rank,
-                displacement,
-                targetCount,
-                targetType,
-                Op.SUM,
-                null);
+                factor, origin, count, from, null, 0, null, rank, displacement, targetCount, targetType, Op.SUM, null);
     }
 
     /** Adds a multiple of a whole buffer. */

@@ -1,7 +1,6 @@
 package io.oriel.rma;
 
 import io.oriel.ops.Op;
-import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;
 
 /** A protocol that applies an accumulate or a compare-and-swap. The {@link ProtocolSelector} chooses among them. */
@@ -9,16 +8,8 @@ interface AccumulateProtocol {
     /**
      * Applies a fragment of an operation.
      *
-     * @param offset the operation's displacement, as a byte offset in the target's window
      * @param op the operation's own {@code Op}, or NO_OP for a fragment that only fetches
      * @param position the position of the fragment in the operation's data
      */
-    void update(
-            RmaDescriptor descriptor,
-            WindowPeer target,
-            TargetRange range,
-            long offset,
-            Op op,
-            long position,
-            long bytes);
+    void update(RmaDescriptor descriptor, WindowPeer target, Op op, long position, long bytes);
 }

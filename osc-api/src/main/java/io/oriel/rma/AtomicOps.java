@@ -1,7 +1,6 @@
 package io.oriel.rma;
 
 import io.oriel.Team;
-import io.oriel.accumulate.LocalAccumulator;
 import io.oriel.am.RmaRequest;
 import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.PredefinedType;
@@ -10,13 +9,10 @@ import io.oriel.epoch.EpochState;
 import io.oriel.memory.Buffers;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernels;
-import io.oriel.peer.ActiveCalls;
-import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
 import io.oriel.stats.DataPath;
 import io.oriel.stats.RmaOp;
 import io.oriel.stats.WaitKind;
-import io.oriel.stats.WindowStats;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,28 +21,9 @@ import org.jspecify.annotations.Nullable;
  * otherwise the {@link RmaDispatcher} takes over. With {@code PROC_NULL} as the target, the result is 0 and no buffer
  * is checked. Nothing changes before all checks have passed, not even the epoch.
  */
-public final class AtomicOps {
-    private final PeerTable peers;
-    private final ActiveCalls calls;
-    private final EpochState epochs;
-    private final RmaDispatcher dispatcher;
-    private final ShortAmProtocol shortAm;
-    private final LocalAccumulator accumulator;
-    private final WindowStats stats;
-
-    public AtomicOps(
-            PeerTable peers,
-            EpochState epochs,
-            RmaDispatcher dispatcher,
-            ShortAmProtocol shortAm,
-            LocalAccumulator accumulator) {
-        this.peers = peers;
-        calls = peers.calls();
-        this.epochs = epochs;
-        this.dispatcher = dispatcher;
-        this.shortAm = shortAm;
-        this.accumulator = accumulator;
-        stats = peers.stats();
+public final class AtomicOps extends RmaOperations {
+    public AtomicOps(EpochState epochs, RmaDispatcher dispatcher, ImplicitDatatype implicitType) {
+        super(epochs, dispatcher, implicitType);
     }
 
     void accumulateFrom(

@@ -110,7 +110,7 @@ public final class DynamicWindow {
         }
         core.idleStrategy().acquire(detaching);
         try {
-            AttachedRegions.Attachment detached = remove(memory);
+            AttachedRegions.Attachment detached = core.progress().lock().call(() -> attachments.remove(memory));
             peers.stats().addExposedBytes(detached.start() - detached.end());
             readers.awaitReaders(
                     tag(peers.group().rank(), UnsafeMemory.getAndAddLong(ownState + WindowStateLayout.DETACHES, 1)));
@@ -242,10 +242,6 @@ public final class DynamicWindow {
                 : null;
         return new TargetRange(
                 found.start(), found.end(), remoteMemory == null ? 0 : remoteMemory.mappedAddress(), remoteMemory);
-    }
-
-    private AttachedRegions.Attachment remove(MemorySegment memory) {
-        return core.progress().lock().call(() -> attachments.remove(memory));
     }
 
     private static long tag(int rank, long detaches) {

@@ -5,7 +5,6 @@ import io.oriel.datatype.layout.TypeMap;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernels;
-import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;
 import io.oriel.progress.IdleStrategy;
 import io.oriel.stats.RmaOp;
@@ -15,24 +14,11 @@ import io.oriel.window.state.WindowStateLayout;
  * Emulates an accumulate at its origin. The origin takes the target's accumulate lock, gets the elements, combines
  * them, puts them back and releases the lock.
  */
-final class GetModifyPutProtocol implements AccumulateProtocol {
-    private final RemoteMemoryProtocol remoteMemory;
-    private final IdleStrategy idleStrategy;
-
-    GetModifyPutProtocol(RemoteMemoryProtocol remoteMemory, IdleStrategy idleStrategy) {
-        this.remoteMemory = remoteMemory;
-        this.idleStrategy = idleStrategy;
-    }
+record GetModifyPutProtocol(RemoteMemoryProtocol remoteMemory, IdleStrategy idleStrategy)
+        implements AccumulateProtocol {
 
     @Override
-    public void update(
-            RmaDescriptor descriptor,
-            WindowPeer target,
-            TargetRange range,
-            long offset,
-            Op op,
-            long position,
-            long bytes) {
+    public void update(RmaDescriptor descriptor, WindowPeer target, Op op, long position, long bytes) {
         long old = descriptor.bounceBuffer(1);
         long updated = descriptor.bounceBuffer(2);
         for (long at = position, end = position + bytes; at < end; at += RmaDescriptor.BOUNCE_BYTES) {
@@ -42,9 +28,9 @@ final class GetModifyPutProtocol implements AccumulateProtocol {
                 wait = idleStrategy.idleBriefly(wait);
             }
             try {
-                move(RmaOp.GET, descriptor, target, range, offset, at, old, chunk);
+                move(RmaOp.GET, descriptor, target, at, old, chunk);
                 if (combine(descriptor, op, old, updated, chunk)) {
-                    move(RmaOp.PUT, descriptor, target, range, offset, at, updated, chunk);
+                    move(RmaOp.PUT, descriptor, target, at, updated, chunk);
                 }
             } finally {
                 target.state().compareAndSwap(WindowStateLayout.ACCUMULATE_LOCK, 1, 0);
@@ -68,23 +54,15 @@ final class GetModifyPutProtocol implements AccumulateProtocol {
      * Gets or puts the elements from {@code position} on, without the holes inside them, and waits until that is
      * complete.
      */
-    private void move(
-            RmaOp kind,
-            RmaDescriptor whole,
-            WindowPeer target,
-            TargetRange range,
-            long offset,
-            long position,
-            long bounceBuffer,
-            int bytes) {
+    private void move(RmaOp kind, RmaDescriptor whole, WindowPeer target, long position, long bounceBuffer, int bytes) {
         TypeMap packed = TypeMap.packed(whole.element);
         long count = bytes / whole.element.trueExtent();
         RmaDescriptor part = RmaDescriptor.acquire(kind, whole.targetType, whole.targetCount);
         part.reportTo(part.blockingError);
         try {
             part.setLocal(null, bounceBuffer, count, packed, count * packed.size());
-            Cursor remote = part.targetCursorAt(offset, position / whole.element.trueExtent() * packed.size());
-            remoteMemory.copy(part, target, range, remote);
+            Cursor remote = part.targetCursorAt(whole.offset, position / whole.element.trueExtent() * packed.size());
+            remoteMemory.copy(part, target, whole.range, remote);
             target.endpoint().complete();
             part.blockingError.throwIfPresent();
         } finally {

@@ -8,7 +8,6 @@ import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernel;
 import io.oriel.ops.kernel.Kernels;
-import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;
 import io.oriel.stats.RmaOp;
 import io.oriel.transport.AtomicCapabilities;
@@ -19,12 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Updates aligned integers with the network's own atomics. For an operation that the network lacks, it loops on
  * compare-and-swap. The update of one integer is only started. Anything more is complete when the call returns.
  */
-final class NetworkAtomicProtocol implements AccumulateProtocol {
-    private final AtomicCapabilities atomics;
-
-    NetworkAtomicProtocol(AtomicCapabilities atomics) {
-        this.atomics = atomics;
-    }
+record NetworkAtomicProtocol(AtomicCapabilities atomics) implements AccumulateProtocol {
 
     /** Returns the network's atomic for an operation, or null if the network has none. */
     @Nullable
@@ -47,18 +41,11 @@ final class NetworkAtomicProtocol implements AccumulateProtocol {
     }
 
     @Override
-    public void update(
-            RmaDescriptor descriptor,
-            WindowPeer target,
-            TargetRange range,
-            long offset,
-            Op op,
-            long position,
-            long bytes) {
+    public void update(RmaDescriptor descriptor, WindowPeer target, Op op, long position, long bytes) {
         PendingRmaOps rmaOps = target.endpoint().rmaOps();
         Operation operation = networkOperation(descriptor, op);
         int width = descriptor.element.trueExtent();
-        Cursor words = descriptor.targetCursorAt(offset, position);
+        Cursor words = descriptor.targetCursorAt(descriptor.offset, position);
         if (operation != null
                 && descriptor.isOneElement()
                 && descriptor.result.isContiguous()

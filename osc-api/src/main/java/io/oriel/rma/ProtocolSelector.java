@@ -21,7 +21,8 @@ import io.oriel.transport.AtomicCapabilities;
 public final class ProtocolSelector {
     private final WindowStats stats;
     private final AtomicityMode mode;
-    private final LocalAccumulator accumulator;
+    final LocalAccumulator accumulator;
+    final ShortAmProtocol shortAm;
     private final SharedMemoryProtocol sharedMemory;
     private final RemoteMemoryProtocol remoteMemory;
     private final GetModifyPutProtocol getModifyPut;
@@ -36,6 +37,7 @@ public final class ProtocolSelector {
         this.stats = stats;
         this.mode = mode;
         this.accumulator = accumulator;
+        shortAm = new ShortAmProtocol(stats, mode);
         sharedMemory = new SharedMemoryProtocol(accumulator);
         remoteMemory = new RemoteMemoryProtocol(stats.id());
         getModifyPut = new GetModifyPutProtocol(remoteMemory, idleStrategy);
@@ -45,7 +47,9 @@ public final class ProtocolSelector {
     /** Starts an operation whose displacement is the byte {@code offset} in the window. */
     void perform(RmaDescriptor descriptor, WindowPeer target, TargetRange range, long offset) {
         if (descriptor.kind == RmaOp.ACCUMULATE || descriptor.kind == RmaOp.COMPARE_AND_SWAP) {
-            update(descriptor, target, range, offset);
+            descriptor.range = range;
+            descriptor.offset = offset;
+            update(descriptor, target);
         } else if (range.mappedAddress() != 0) {
             SharedMemoryProtocol.copy(descriptor, descriptor.targetCursorAt(range.address(offset), 0));
             stats.count(descriptor.statsKind(), DataPath.MAPPED, target.rank(), descriptor.bytes());
@@ -68,7 +72,8 @@ public final class ProtocolSelector {
      * Starts an accumulate in fragments that each have one protocol. A fragment ends where the origin's data ends,
      * after which the operation only fetches, or where the integers' alignment changes.
      */
-    private void update(RmaDescriptor descriptor, WindowPeer target, TargetRange range, long offset) {
+    private void update(RmaDescriptor descriptor, WindowPeer target) {
+        long address = target.base() + descriptor.offset;
         boolean alignmentMatters = descriptor.element.isAtomicInteger() && mode.integersAreLockFree();
         for (long position = 0, end = descriptor.bytes(); position < end; ) {
             boolean updates = position < descriptor.outgoing;
@@ -76,15 +81,15 @@ public final class ProtocolSelector {
             long bytes = (updates ? descriptor.outgoing : end) - position;
             boolean words = false;
             if (alignmentMatters) {
-                Cursor elements = descriptor.targetCursorAt(target.base() + offset, position);
+                Cursor elements = descriptor.targetCursorAt(address, position);
                 words = isAligned(elements.offset(), descriptor.element);
                 bytes = equallyAligned(elements, descriptor.element, bytes);
             }
             AccumulateProtocol protocol =
-                    words ? forAlignedIntegers(descriptor, target, range, op) : forOtherElements(range);
-            protocol.update(descriptor, target, range, offset, op, position, bytes);
+                    words ? forAlignedIntegers(descriptor, target, op) : forOtherElements(descriptor.range);
+            protocol.update(descriptor, target, op, position, bytes);
             if (position == 0 && stats.isEnabled()) {
-                count(descriptor, target, protocol, target.base() + offset);
+                count(descriptor, target, protocol, address);
             }
             position += bytes;
         }
@@ -113,12 +118,11 @@ public final class ProtocolSelector {
      * Other operations gain from sharing a batch. And an atomic after unacknowledged messages would have to wait for
      * them, to keep the order.
      */
-    private AccumulateProtocol forAlignedIntegers(
-            RmaDescriptor descriptor, WindowPeer target, TargetRange range, Op op) {
+    private AccumulateProtocol forAlignedIntegers(RmaDescriptor descriptor, WindowPeer target, Op op) {
         if (mode.integerAtomics() == AtomicityMode.IntegerAtomics.NIC) {
             return networkAtomics;
         }
-        if (range.mappedAddress() != 0) {
+        if (descriptor.range.mappedAddress() != 0) {
             return sharedMemory;
         }
         boolean fetchesOneInteger = target.hasAtomics()

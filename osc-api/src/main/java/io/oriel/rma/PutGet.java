@@ -9,12 +9,10 @@ import io.oriel.datatype.layout.TypeMap;
 import io.oriel.epoch.EpochState;
 import io.oriel.memory.Buffers;
 import io.oriel.memory.UnsafeMemory;
-import io.oriel.peer.ActiveCalls;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
 import io.oriel.stats.DataPath;
 import io.oriel.stats.RmaOp;
-import io.oriel.stats.WindowStats;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
@@ -28,30 +26,12 @@ import org.jspecify.annotations.Nullable;
  * <p>The fast path has few branches, because each adds about a hundred bytes of compiled code, and the JIT inlines only
  * small methods into an application's loops.
  */
-public final class PutGet {
-    private final PeerTable peers;
+public final class PutGet extends RmaOperations {
     private final @Nullable WindowPeer[] opened;
-    private final ActiveCalls calls;
-    private final EpochState epochs;
-    private final RmaDispatcher dispatcher;
-    private final ShortAmProtocol shortAm;
-    private final ImplicitDatatype implicitType;
-    private final WindowStats stats;
 
-    public PutGet(
-            PeerTable peers,
-            EpochState epochs,
-            RmaDispatcher dispatcher,
-            ShortAmProtocol shortAm,
-            ImplicitDatatype implicitType) {
-        this.peers = peers;
-        calls = peers.calls();
-        this.epochs = epochs;
-        this.dispatcher = dispatcher;
-        this.shortAm = shortAm;
-        this.implicitType = implicitType;
+    public PutGet(EpochState epochs, RmaDispatcher dispatcher, ImplicitDatatype implicitType) {
+        super(epochs, dispatcher, implicitType);
         opened = peers.table();
-        stats = peers.stats();
     }
 
     public void put(

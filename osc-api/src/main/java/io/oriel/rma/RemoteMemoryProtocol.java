@@ -17,12 +17,7 @@ import io.oriel.transport.RemoteMemory;
  * the transport's RMA read or write. Everything else, including every accumulate, goes as active messages, which the
  * target handles in order.
  */
-final class RemoteMemoryProtocol implements AccumulateProtocol {
-    private final long window;
-
-    RemoteMemoryProtocol(long window) {
-        this.window = window;
-    }
+record RemoteMemoryProtocol(long window) implements AccumulateProtocol {
 
     /**
      * Starts a put or get, and returns the data path of its large blocks if it has any. The cursor gives offsets in the
@@ -57,14 +52,7 @@ final class RemoteMemoryProtocol implements AccumulateProtocol {
     }
 
     @Override
-    public void update(
-            RmaDescriptor descriptor,
-            WindowPeer target,
-            TargetRange range,
-            long offset,
-            Op op,
-            long position,
-            long bytes) {
+    public void update(RmaDescriptor descriptor, WindowPeer target, Op op, long position, long bytes) {
         AmEndpoint endpoint = target.endpoint();
         // An active message could overtake the network atomics that are in flight.
         endpoint.rmaOps().awaitAtomics();
@@ -76,7 +64,7 @@ final class RemoteMemoryProtocol implements AccumulateProtocol {
                     window,
                     type,
                     Op.NO_OP,
-                    offset,
+                    descriptor.offset,
                     descriptor.expected,
                     descriptor.replacement,
                     result.buffer(),
@@ -91,7 +79,7 @@ final class RemoteMemoryProtocol implements AccumulateProtocol {
         } else {
             opcode = needsConfirmation(descriptor, target) ? AmOpcode.CONFIRMED_ACCUMULATE : AmOpcode.ACCUMULATE;
         }
-        Cursor elements = descriptor.targetCursorAt(offset, position);
+        Cursor elements = descriptor.targetCursorAt(descriptor.offset, position);
         for (long at = position, end = position + bytes; at < end; ) {
             at += endpoint.appendFragment(opcode, window, descriptor.element, op, elements, descriptor, at, end - at);
         }

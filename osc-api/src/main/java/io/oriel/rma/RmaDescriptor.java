@@ -12,6 +12,7 @@ import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Scaling;
+import io.oriel.peer.TargetRange;
 import io.oriel.stats.RmaOp;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -42,6 +43,12 @@ final class RmaDescriptor implements AmEndpoint.OriginBuffers {
     final TypedBuffer result = new TypedBuffer();
     TypeMap targetType = TypeMap.of(PredefinedType.BYTE);
     long targetCount;
+
+    /** The range of the target's window that an accumulate updates. The {@link ProtocolSelector} sets it. */
+    TargetRange range = TargetRange.AM_ONLY;
+
+    /** An accumulate's displacement, as a byte offset in the target's window. */
+    long offset;
 
     /**
      * The number of bytes that go to the target, and that come back. An element of an accumulate counts with its true
@@ -112,6 +119,7 @@ final class RmaDescriptor implements AmEndpoint.OriginBuffers {
         origin.clear();
         result.clear();
         errors = null;
+        range = TargetRange.AM_ONLY;
         inUse.setRelease(false);
     }
 

@@ -14,16 +14,10 @@ import org.jspecify.annotations.Nullable;
  * Starts a checked {@link RmaDescriptor} and releases it. It passes the descriptor to the {@link ProtocolSelector}. In
  * a dynamic window, {@link DynamicWindow} first resolves the address.
  */
-public final class RmaDispatcher {
-    private final PeerTable peers;
-    private final ProtocolSelector protocols;
-    private final @Nullable DynamicWindow dynamic;
-
-    public RmaDispatcher(PeerTable peers, ProtocolSelector protocols, @Nullable DynamicWindow dynamic) {
-        this.peers = peers;
-        this.protocols = protocols;
-        this.dynamic = dynamic;
-    }
+public record RmaDispatcher(
+        PeerTable peers,
+        ProtocolSelector protocols,
+        @Nullable DynamicWindow dynamic) {
 
     /** Returns a descriptor to fill in. Each of the next two methods releases it. */
     RmaDescriptor begin(RmaOp kind, TypeMap targetType, long targetCount) {

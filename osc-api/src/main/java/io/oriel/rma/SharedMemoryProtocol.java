@@ -7,7 +7,6 @@ import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.ops.Op;
-import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;
 import io.oriel.stats.RmaOp;
 
@@ -15,12 +14,7 @@ import io.oriel.stats.RmaOp;
  * Carries out an operation on mapped memory, with this process's own loads and stores. The operation is complete when
  * the call returns.
  */
-final class SharedMemoryProtocol implements AccumulateProtocol {
-    private final LocalAccumulator accumulator;
-
-    SharedMemoryProtocol(LocalAccumulator accumulator) {
-        this.accumulator = accumulator;
-    }
+record SharedMemoryProtocol(LocalAccumulator accumulator) implements AccumulateProtocol {
 
     static void copy(RmaDescriptor descriptor, Cursor remote) {
         TypedBuffer local = descriptor.local();
@@ -33,16 +27,9 @@ final class SharedMemoryProtocol implements AccumulateProtocol {
     }
 
     @Override
-    public void update(
-            RmaDescriptor descriptor,
-            WindowPeer target,
-            TargetRange range,
-            long offset,
-            Op op,
-            long position,
-            long bytes) {
+    public void update(RmaDescriptor descriptor, WindowPeer target, Op op, long position, long bytes) {
         PredefinedType type = descriptor.element;
-        long address = range.address(offset);
+        long address = descriptor.range.address(descriptor.offset);
         if (descriptor.kind == RmaOp.COMPARE_AND_SWAP) {
             long old = accumulator.compareAndSwap(
                     target.rank(), target.stateAddress(), type, address, descriptor.expected, descriptor.replacement);

@@ -7,7 +7,6 @@ import io.oriel.am.RmaRequest;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.memory.Buffers;
 import io.oriel.ops.Op;
-import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
 import io.oriel.stats.DataPath;
 import io.oriel.stats.RmaOp;
@@ -20,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * body to the target's {@link AmEndpoint}. Offsets are in bytes, and each buffer comes with the address that
  * {@link Buffers#address} returned for it.
  */
-public final class ShortAmProtocol {
+final class ShortAmProtocol {
     private final long window;
 
     private final WindowStats stats;
@@ -28,10 +27,9 @@ public final class ShortAmProtocol {
     /** Whether the window's mode lets a target apply updates of every type. */
     private final boolean targetApplies;
 
-    public ShortAmProtocol(PeerTable peers, AtomicityMode mode) {
-        window = peers.windowId();
-
-        stats = peers.stats();
+    ShortAmProtocol(WindowStats stats, AtomicityMode mode) {
+        window = stats.id();
+        this.stats = stats;
         targetApplies = !mode.emulatesAtOrigin() && mode.integerAtomics() != AtomicityMode.IntegerAtomics.NIC;
     }
 

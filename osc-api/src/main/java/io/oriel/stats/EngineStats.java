@@ -21,11 +21,12 @@ public final class EngineStats {
     private final Map<Long, WindowStats> live = new ConcurrentHashMap<>();
     private volatile StatsListener[] listeners = {};
 
-    public EngineStats(int worldRank, LongSupplier pendingOperations, LongSupplier fabricRetries, WaitClock waitClock) {
+    public EngineStats(
+            int worldRank, LongSupplier pendingOperations, LongSupplier networkRetries, WaitClock waitClock) {
         this.waitClock = waitClock;
         this.worldRank = worldRank;
         this.pendingOperations = pendingOperations;
-        this.networkRetries = fabricRetries;
+        this.networkRetries = networkRetries;
     }
 
     /** Returns this process's rank in the job. */

@@ -16,11 +16,11 @@ import org.jspecify.annotations.Nullable;
  * {@code PROC_NULL}. Its bytes are those that it touches in the target's window.
  */
 public final class WindowStats implements WaitScope {
-    private static final int ROUTES = DataPath.values().length;
+    private static final int DATA_PATHS = DataPath.values().length;
 
     // The counters begin with operations and bytes for each kind and data path. Native and emulated atomics follow, and
     // then the bytes for each rank and data path.
-    private static final int NATIVE = 2 * ROUTES * RmaOp.values().length;
+    private static final int NATIVE = 2 * DATA_PATHS * RmaOp.values().length;
     private static final int EMULATED = NATIVE + 1;
     private static final int BY_RANK = EMULATED + 1;
 
@@ -190,7 +190,7 @@ public final class WindowStats implements WaitScope {
     /** Starts counting. The caller holds the monitor of the {@link EngineStats}. */
     void start() {
         if (counters == null) {
-            counters = new StripedCounters(BY_RANK + ROUTES * group.size(), creator);
+            counters = new StripedCounters(BY_RANK + DATA_PATHS * group.size(), creator);
         }
     }
 
@@ -200,10 +200,10 @@ public final class WindowStats implements WaitScope {
     }
 
     private static int cell(int rank, DataPath path) {
-        return BY_RANK + rank * ROUTES + path.ordinal();
+        return BY_RANK + rank * DATA_PATHS + path.ordinal();
     }
 
     private static int cell(RmaOp kind, DataPath path) {
-        return 2 * (kind.ordinal() * ROUTES + path.ordinal());
+        return 2 * (kind.ordinal() * DATA_PATHS + path.ordinal());
     }
 }

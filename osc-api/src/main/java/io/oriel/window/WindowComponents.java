@@ -1,8 +1,6 @@
 package io.oriel.window;
 
 import io.oriel.Flavor;
-import io.oriel.accumulate.AtomicityMode;
-import io.oriel.accumulate.LocalAccumulator;
 import io.oriel.epoch.EpochState;
 import io.oriel.peer.PeerTable;
 import io.oriel.rma.DynamicWindow;
@@ -23,8 +21,7 @@ public record WindowComponents(
         int firstRankWithMemory,
         PeerTable peers,
         EpochState epochs,
-        AtomicityMode mode,
-        LocalAccumulator accumulator,
+
         RmaDispatcher dispatcher,
         WindowInfo info,
         @Nullable DynamicWindow dynamic,

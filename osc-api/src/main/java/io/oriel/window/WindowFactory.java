@@ -164,8 +164,6 @@ public final class WindowFactory {
                 directory.firstRankWithMemory(),
                 peers,
                 epochs,
-                mode,
-                accumulator,
                 new RmaDispatcher(peers, protocols, dynamic),
                 Objects.requireNonNull(info).withMode(mode),
                 dynamic,

@@ -9,7 +9,8 @@ import io.oriel.transport.Transport;
 import java.nio.ByteBuffer;
 
 /** The endpoint to one peer. The provider connects on first use, and refuses every operation until it has connected. */
-final class OfiEndpoint implements Endpoint {
+record OfiEndpoint(OfiTransport transport, DomainLock lock, TxQueue txQueue, CqWaiter waiter, OfiPeer peer)
+        implements Endpoint {
     private static final int KEY_BYTES = 2 * Long.BYTES;
 
     /**
@@ -17,24 +18,6 @@ final class OfiEndpoint implements Endpoint {
      * costs a system call and two copies, while an RMA read or write costs one call and one reply whatever its size.
      */
     private static final long RMA_THRESHOLD = Transport.MAX_MESSAGE_BYTES;
-
-    private final OfiTransport transport;
-    private final DomainLock lock;
-    private final TxQueue txQueue;
-    private final CqWaiter waiter;
-    private final OfiPeer peer;
-
-    OfiEndpoint(OfiTransport transport, DomainLock lock, TxQueue txQueue, CqWaiter waiter, OfiPeer peer) {
-        this.transport = transport;
-        this.lock = lock;
-        this.txQueue = txQueue;
-        this.waiter = waiter;
-        this.peer = peer;
-    }
-
-    OfiPeer peer() {
-        return peer;
-    }
 
     /** Returns a packed remote key, as {@link #unpackKey} takes it. */
     static byte[] key(long base, long key) {

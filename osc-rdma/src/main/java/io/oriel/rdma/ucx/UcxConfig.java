@@ -7,18 +7,12 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Sets Oriel's defaults for UCX's environment variables. A value that the user has set stays. */
-final class UcxConfig {
+record UcxConfig(Config config) {
     private static final String ATOMIC_MODE = "UCX_ATOMIC_MODE";
     private static final String DEVICES = "UCX_NET_DEVICES";
     private static final String SEND_SEGMENT = "UCX_TCP_TX_SEG_SIZE";
     private static final String RECEIVE_SEGMENT = "UCX_TCP_RX_SEG_SIZE";
     private static final int FIRST_MINOR_WITH_FENCE_MODE = 15;
-
-    private final Config config;
-
-    UcxConfig(Config config) {
-        this.config = config;
-    }
 
     /** Sets the variables that UCX reads when it is loaded. */
     void beforeLoading() {

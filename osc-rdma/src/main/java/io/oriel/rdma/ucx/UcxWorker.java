@@ -251,7 +251,7 @@ final class UcxWorker {
     }
 
     @SuppressWarnings({"UnusedMethod", "UnusedVariable"}) // UCX calls this method, with these arguments.
-    private void endpointFailed(long process, long endpoint, byte status) {
-        fail((int) process, status);
+    private void endpointFailed(long worldRank, long endpoint, byte status) {
+        fail((int) worldRank, status);
     }
 }

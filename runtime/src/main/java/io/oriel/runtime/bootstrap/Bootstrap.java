@@ -4,18 +4,29 @@ import io.oriel.config.Config;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.spi.Host;
+import java.io.IOException;
 
 /**
  * The connection to the launcher that started this rank, as the host of all the job's ranks. Its all-gather is slow,
  * and meant for start-up. Any thread may call {@link #abort} at any time, even while another thread is in a call, and
  * after {@link #finish}.
  */
-public interface Bootstrap extends Host {
+public abstract class Bootstrap implements Host {
     /** The variable in which {@code oriel run} passes the path of its PMI socket. */
-    String SOCKET_VARIABLE = "ORIEL_PMI_SOCKET";
+    public static final String SOCKET_VARIABLE = "ORIEL_PMI_SOCKET";
 
     /** The variable in which {@code oriel run} passes the rank. */
-    String RANK_VARIABLE = "ORIEL_RANK";
+    public static final String RANK_VARIABLE = "ORIEL_RANK";
+
+    // A subclass's constructor sets these two once the launcher has told them.
+    int rank;
+    int size = 1;
+
+    volatile boolean finished;
+    volatile boolean aborting;
+    private int round;
+
+    Bootstrap() {}
 
     /**
      * Connects to {@code oriel run}, Hydra, Open MPI or Slurm, whichever the environment names. If it names none, this
@@ -24,7 +35,7 @@ public interface Bootstrap extends Host {
      * @throws OrielException if the launcher cannot be reached or speaks neither PMI-1 nor PMIx, or if this process has
      *     connected to it before
      */
-    static Bootstrap connect(Config config) {
+    public static Bootstrap connect(Config config) {
         String descriptor = config.find("PMI_FD");
         if (descriptor != null) {
             return PmiClient.overDescriptor(descriptor, config);
@@ -51,6 +62,75 @@ public interface Bootstrap extends Host {
         return new SingletonBootstrap();
     }
 
+    @Override
+    public final int rank() {
+        return rank;
+    }
+
+    @Override
+    public final int size() {
+        return size;
+    }
+
+    @Override
+    public final synchronized byte[][] allGather(byte[] mine) {
+        if (finished) {
+            throw new OrielException(ErrorClass.OTHER, "rank " + rank + " has left the job, so it cannot all-gather");
+        }
+        String key = "oriel-" + ++round;
+        try {
+            putAndFence(key, mine);
+            byte[][] all = new byte[size][];
+            for (int peer = 0; peer < size; peer++) {
+                all[peer] = peer == rank ? mine.clone() : get(peer, key);
+            }
+            return all;
+        } catch (IOException e) {
+            throw failed(e);
+        }
+    }
+
     /** Tells the launcher that this rank may now exit. It waits for no other rank, and a second call does nothing. */
-    void finish();
+    public final synchronized void finish() {
+        if (!finished) {
+            finished = true;
+            try {
+                sendFinalize();
+            } catch (IOException e) {
+                throw failed(e);
+            }
+        }
+    }
+
+    @Override
+    public final void abort(int status) {
+        int exitStatus = Abort.status(status);
+        aborting = true;
+        try {
+            Abort.flushStandardStreams();
+            if (!finished) {
+                sendAbort(exitStatus);
+            }
+        } catch (IOException e) {
+            System.err.println("oriel: rank " + rank + " cannot tell its launcher to abort: " + e.getMessage());
+        } finally {
+            Runtime.getRuntime().halt(exitStatus);
+        }
+    }
+
+    /** Stores this rank's value for a key with the launcher, and waits until every rank has stored its own. */
+    abstract void putAndFence(String key, byte[] value) throws IOException;
+
+    /** Returns the value that another rank has stored for a key. */
+    abstract byte[] get(int peer, String key) throws IOException;
+
+    abstract void sendFinalize() throws IOException;
+
+    /** Asks the launcher to end the job. It must not wait for ever. */
+    abstract void sendAbort(int exitStatus) throws IOException;
+
+    private OrielException failed(IOException cause) {
+        return new OrielException(
+                ErrorClass.OTHER, "the launcher of rank " + rank + " failed: " + cause.getMessage(), cause);
+    }
 }

@@ -14,19 +14,13 @@ import java.nio.charset.StandardCharsets;
  * A byte channel on a file descriptor. It uses the C library, because the JDK cannot open an inherited descriptor by
  * number.
  */
-final class FdChannel implements ByteChannel {
+record FdChannel(int number) implements ByteChannel {
     private static final short AF_UNIX = 1;
     private static final int SOCK_STREAM_CLOEXEC = 0x80001;
     private static final int SOCKET_PATH_BYTES = 108;
 
     private static final MemorySegment READ = Libc.find("read");
     private static final MemorySegment WRITE = Libc.find("write");
-
-    private final int number;
-
-    FdChannel(int number) {
-        this.number = number;
-    }
 
     /**
      * Connects to a Unix-domain socket. The JDK's socket channel would load its security providers, which slows every

@@ -10,7 +10,7 @@ import java.nio.channels.SocketChannel;
 import java.util.Base64;
 
 /** The rank's side of PMI-1. */
-final class PmiClient implements Bootstrap {
+final class PmiClient extends Bootstrap {
     /**
      * The bytes that a put command needs besides the name of the key-value store and the value. Keys stay under 64
      * characters.
@@ -24,12 +24,9 @@ final class PmiClient implements Bootstrap {
     private static final String END = ".";
 
     private final PmiSession session;
-    private final int rank;
-    private final int size;
+
     private final String store;
     private final int chunkLength;
-    private int round;
-    private volatile boolean finished;
 
     private PmiClient(PmiSession session, int rank, int size) throws IOException {
         if (rank < 0 || rank >= size) {
@@ -81,10 +78,7 @@ final class PmiClient implements Bootstrap {
 
     /** Connects as {@code oriel run} expects. */
     static PmiClient overSocket(String path, Config config) {
-        return connect(
-                () -> FdChannel.connect(path),
-                number(config, Bootstrap.RANK_VARIABLE),
-                Bootstrap.SOCKET_VARIABLE + "=" + path);
+        return connect(() -> FdChannel.connect(path), number(config, RANK_VARIABLE), SOCKET_VARIABLE + "=" + path);
     }
 
     private interface Connector {
@@ -127,89 +121,41 @@ final class PmiClient implements Bootstrap {
     }
 
     @Override
-    public int rank() {
-        return rank;
-    }
-
-    @Override
-    public int size() {
-        return size;
-    }
-
-    @Override
-    public synchronized byte[][] allGather(byte[] mine) {
-        if (finished) {
-            throw new OrielException(ErrorClass.OTHER, "rank " + rank + " has left the job, so it cannot all-gather");
-        }
-        round++;
-        try {
-            put(mine);
-            session.request("cmd=barrier_in", "barrier_out");
-            byte[][] all = new byte[size][];
-            for (int peer = 0; peer < size; peer++) {
-                all[peer] = peer == rank ? mine.clone() : get(peer);
-            }
-            return all;
-        } catch (IOException e) {
-            throw failed(e);
-        }
-    }
-
-    private void put(byte[] bytes) throws IOException {
+    void putAndFence(String key, byte[] bytes) throws IOException {
         // Base64's padding is '=', which would split the field.
         String text = Base64.getUrlEncoder().withoutPadding().encodeToString(bytes) + END;
         for (int start = 0; start < text.length(); start += chunkLength) {
             String chunk = text.substring(start, Math.min(start + chunkLength, text.length()));
-            session.request("cmd=put " + keyFields(rank, start) + " value=" + chunk, "put_result");
+            session.request("cmd=put " + keyFields(key, rank, start) + " value=" + chunk, "put_result");
         }
+        session.request("cmd=barrier_in", "barrier_out");
     }
 
-    private byte[] get(int peer) throws IOException {
+    @Override
+    byte[] get(int peer, String key) throws IOException {
         var text = new StringBuilder();
         String chunk;
         do {
-            chunk = session.request("cmd=get " + keyFields(peer, text.length()), "get_result")
+            chunk = session.request("cmd=get " + keyFields(key, peer, text.length()), "get_result")
                     .text("value");
             text.append(chunk);
         } while (!chunk.endsWith(END));
         return Base64.getUrlDecoder().decode(text.substring(0, text.length() - END.length()));
     }
 
-    private String keyFields(int owner, int offset) {
-        return "kvsname=" + store + " key=oriel-" + round + "-" + owner + "-" + offset;
+    private String keyFields(String key, int owner, int offset) {
+        return "kvsname=" + store + " key=" + key + "-" + owner + "-" + offset;
     }
 
     @Override
-    public synchronized void finish() {
-        if (!finished) {
-            finished = true;
-            PmiAbortWatchdog.stop();
-            try {
-                session.request("cmd=finalize", "finalize_ack");
-            } catch (IOException e) {
-                throw failed(e);
-            }
-        }
-    }
-
-    private OrielException failed(IOException cause) {
-        return new OrielException(
-                ErrorClass.OTHER, "the launcher of rank " + rank + " failed: " + cause.getMessage(), cause);
+    void sendFinalize() throws IOException {
+        PmiAbortWatchdog.stop();
+        session.request("cmd=finalize", "finalize_ack");
     }
 
     @Override
-    public void abort(int status) {
-        int exitStatus = Abort.status(status);
-        try {
-            Abort.flushStandardStreams();
-            PmiAbortWatchdog.stop();
-            if (!finished) {
-                session.sendLast("cmd=abort exitcode=" + exitStatus);
-            }
-        } catch (IOException e) {
-            System.err.println("oriel: rank " + rank + " cannot tell its launcher to abort: " + e.getMessage());
-        } finally {
-            Runtime.getRuntime().halt(exitStatus);
-        }
+    void sendAbort(int exitStatus) throws IOException {
+        PmiAbortWatchdog.stop();
+        session.sendLast("cmd=abort exitcode=" + exitStatus);
     }
 }

@@ -14,17 +14,12 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** The rank's side of PMIx, which uses the launcher's own client library. */
-final class PmixClient implements Bootstrap {
+final class PmixClient extends Bootstrap {
     /** One byte is appended to each value, because PMIx does not promise to carry an empty one. */
     private static final int PADDING = 1;
 
     private final PmixLibrary pmix;
     private final MemorySegment self = Arena.global().allocate(PmixAbi.PROC);
-    private final int rank;
-    private final int size;
-    private int round;
-    private volatile boolean finished;
-    private volatile boolean aborting;
 
     PmixClient(String namespace, Config config) {
         pmix = new PmixLibrary(config);
@@ -58,32 +53,7 @@ final class PmixClient implements Bootstrap {
     }
 
     @Override
-    public int rank() {
-        return rank;
-    }
-
-    @Override
-    public int size() {
-        return size;
-    }
-
-    @Override
-    public synchronized byte[][] allGather(byte[] mine) {
-        if (finished) {
-            throw new OrielException(ErrorClass.OTHER, "rank " + rank + " has left the job, so it cannot all-gather");
-        }
-        round++;
-        String key = "oriel-" + round;
-        put(key, mine);
-        fence();
-        byte[][] all = new byte[size][];
-        for (int peer = 0; peer < size; peer++) {
-            all[peer] = peer == rank ? mine.clone() : getBytes(peer, key);
-        }
-        return all;
-    }
-
-    private void put(String key, byte[] bytes) {
+    void putAndFence(String key, byte[] bytes) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment padded = arena.allocate((long) bytes.length + PADDING).copyFrom(MemorySegment.ofArray(bytes));
             MemorySegment value = arena.allocate(PmixAbi.VALUE);
@@ -93,6 +63,7 @@ final class PmixClient implements Bootstrap {
             pmix.require("PMIx_Put", PmixAbi.GLOBAL, arena.allocateFrom(key).address(), value.address());
             pmix.require("PMIx_Commit");
         }
+        fence();
     }
 
     /** Collects every rank's values on this node, so that no later get needs a peer that may have exited. */
@@ -106,7 +77,8 @@ final class PmixClient implements Bootstrap {
         }
     }
 
-    private byte[] getBytes(int peer, String key) {
+    @Override
+    byte[] get(int peer, String key) {
         MemorySegment value = get(peer, key, PmixAbi.BYTE_OBJECT);
         return MemorySegment.ofAddress(value.get(JAVA_LONG, PmixAbi.VALUE_DATA))
                 .reinterpret(value.get(JAVA_LONG, PmixAbi.VALUE_SIZE) - PADDING)
@@ -135,27 +107,14 @@ final class PmixClient implements Bootstrap {
     }
 
     @Override
-    public synchronized void finish() {
-        if (!finished) {
-            finished = true;
-            pmix.require("PMIx_Finalize");
-        }
+    void sendFinalize() {
+        pmix.require("PMIx_Finalize");
     }
 
-    /** Aborts the job. {@code PMIx_Abort} only asks for that, and may return before the job has ended, or never. */
+    /** {@code PMIx_Abort} only asks to end the job. It may return before the job has ended, or never. */
     @Override
-    public void abort(int status) {
-        int exitStatus = Abort.status(status);
-        aborting = true;
-        try {
-            Abort.flushStandardStreams();
-            if (!finished) {
-                Abort.awaitBriefly(
-                        Thread.ofPlatform().name("oriel-abort").daemon().start(() -> askToAbort(exitStatus)));
-            }
-        } finally {
-            Runtime.getRuntime().halt(exitStatus);
-        }
+    void sendAbort(int exitStatus) {
+        Abort.awaitBriefly(Thread.ofPlatform().name("oriel-abort").daemon().start(() -> askToAbort(exitStatus)));
     }
 
     private void askToAbort(int exitStatus) {

@@ -1,31 +1,18 @@
 package io.oriel.runtime.bootstrap;
 
 /** The bootstrap of a process that no launcher started, which is a job of one rank. */
-final class SingletonBootstrap implements Bootstrap {
+final class SingletonBootstrap extends Bootstrap {
     @Override
-    public int rank() {
-        return 0;
+    void putAndFence(String key, byte[] value) {}
+
+    @Override
+    byte[] get(int peer, String key) {
+        throw new IllegalArgumentException("a job of one rank has no rank " + peer);
     }
 
     @Override
-    public int size() {
-        return 1;
-    }
+    void sendFinalize() {}
 
     @Override
-    public byte[][] allGather(byte[] mine) {
-        return new byte[][] {mine.clone()};
-    }
-
-    @Override
-    public void abort(int status) {
-        try {
-            Abort.flushStandardStreams();
-        } finally {
-            Runtime.getRuntime().halt(Abort.status(status));
-        }
-    }
-
-    @Override
-    public void finish() {}
+    void sendAbort(int exitStatus) {}
 }

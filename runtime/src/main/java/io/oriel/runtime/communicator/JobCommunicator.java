@@ -299,10 +299,10 @@ public final class JobCommunicator extends Communicator {
 
     private RankGroup subgroup(Group group) {
         RankGroup members = RankGroup.of(group);
-        Group strangers = members.difference(group());
-        if (strangers.size() > 0) {
+        Group outsiders = members.difference(group());
+        if (outsiders.size() > 0) {
             throw new OrielException(
-                    ErrorClass.GROUP, "the processes " + strangers + " are in the group but not in the communicator");
+                    ErrorClass.GROUP, "the processes " + outsiders + " are in the group but not in the communicator");
         }
         return members;
     }

@@ -5,20 +5,10 @@ import io.oriel.datatype.layout.TypedBuffer;
 /**
  * Blocking messages for collectives, which no receive of the application can match. Ranks are not checked, and may be
  * PROC_NULL. Each message carries a <em>collective id</em>, so that a receiver can tell which kind of call sent it.
+ *
+ * @param tag separates concurrent collectives on one context. It must not be ANY_TAG.
  */
-public final class CollectiveMessages {
-    private final CommContext context;
-    private final int tag;
-
-    /**
-     * Creates the messages of a context.
-     *
-     * @param tag separates concurrent collectives on one context. It must not be ANY_TAG.
-     */
-    public CollectiveMessages(CommContext context, int tag) {
-        this.context = context;
-        this.tag = tag;
-    }
+public record CollectiveMessages(CommContext context, int tag) {
 
     public void send(byte collectiveId, TypedBuffer data, int destination) {
         SendRequest send = startSend(collectiveId, data, destination);

@@ -21,11 +21,11 @@ public final class CommContext {
      *
      * @param id a number that is not negative, and is the same on all members
      */
-    public CommContext(PointToPointEngine p2p, RankGroup members, long id) {
-        this.engine = p2p;
-        this.group = members;
+    public CommContext(PointToPointEngine engine, RankGroup group, long id) {
+        this.engine = engine;
+        this.group = group;
         this.id = id;
-        this.rank = members.rank();
+        this.rank = group.rank();
     }
 
     public PointToPointEngine engine() {

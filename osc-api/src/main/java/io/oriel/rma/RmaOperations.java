@@ -1,0 +1,33 @@
+package io.oriel.rma;
+
+import io.oriel.accumulate.LocalAccumulator;
+import io.oriel.epoch.EpochState;
+import io.oriel.peer.ActiveCalls;
+import io.oriel.peer.PeerTable;
+import io.oriel.stats.WindowStats;
+
+/**
+ * The base of the classes that check and start one family of a window's operations. It holds the parts of the window
+ * that they need as fields, so that a fast path reaches each with one load.
+ */
+abstract sealed class RmaOperations permits PutGet, AccumulateOps, AtomicOps {
+    final PeerTable peers;
+    final ActiveCalls calls;
+    final WindowStats stats;
+    final EpochState epochs;
+    final RmaDispatcher dispatcher;
+    final ShortAmProtocol shortAm;
+    final LocalAccumulator accumulator;
+    final ImplicitDatatype implicitType;
+
+    RmaOperations(EpochState epochs, RmaDispatcher dispatcher, ImplicitDatatype implicitType) {
+        this.epochs = epochs;
+        this.dispatcher = dispatcher;
+        this.implicitType = implicitType;
+        peers = dispatcher.peers();
+        calls = peers.calls();
+        stats = peers.stats();
+        shortAm = dispatcher.protocols().shortAm;
+        accumulator = dispatcher.protocols().accumulator;
+    }
+}
