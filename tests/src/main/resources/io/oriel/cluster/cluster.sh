@@ -7,7 +7,7 @@ state=/var/spool
 
 # Gives the current namespaces a name and an address. UCX lists interfaces in /sys, which shows those of its mounter.
 configure() {
-  echo "$1" >/proc/sys/kernel/hostname
+  hostname "$1"
   mount -t sysfs sysfs /sys
   mount -t tmpfs tmpfs /dev/shm
   ip link set lo up

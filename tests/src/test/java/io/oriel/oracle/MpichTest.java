@@ -42,6 +42,7 @@ class MpichTest {
     private void compareWith(String library) {
         CommandResult result = Command.of(
                         "unshare",
+                        "--map-root-user",
                         "--net",
                         "sh",
                         "-c",
