@@ -41,7 +41,7 @@
     <junit.version>5.14.5</junit.version>
     <!-- What a quick test run leaves out. The profile "all" takes it back in. -->
     <excludedGroups>slow</excludedGroups>
-    <test.excludedRuns>[58] ranks.*|.*, (sm-no-copy|two-hosts|two hosts, (ucx|NIC.*|sockets.*)|ucx, optimised)</test.excludedRuns>
+    <test.excludedRuns>[58] ranks.*|.*, (sm-no-copy|two-hosts|two hosts, (ucx|NIC.*|sockets.*)|ucx, optimised|faulty ucx)</test.excludedRuns>
     <test.all>false</test.all>
     <test.jvm.flags>--enable-native-access=ALL-UNNAMED --add-modules jdk.incubator.vector</test.jvm.flags>
     <!-- Ordinals index tables and travel in messages, which is safe because all ranks run one version;

@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.spi.ToolProvider;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -109,6 +110,7 @@ class ArgumentsTest {
     }
 
     @Test
+    @Tag("slow")
     void runsAJarAndAModule() throws IOException {
         String classes = folder.resolve("classes").toString();
         tool(

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -55,6 +56,7 @@ class OutputTest {
     }
 
     @Test
+    @Tag("slow")
     void breaksALineRatherThanStallTheJob() {
         String out = CommandPrograms.run(2, "stall").run().assertClean().out();
         assertEquals(LONG_LINE, out.lines().filter("1"::equals).count());

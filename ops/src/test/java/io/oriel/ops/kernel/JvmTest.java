@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
@@ -49,6 +50,7 @@ class JvmTest {
 
     @ParameterizedTest
     @CsvSource({"java.base, jdk.incubator.vector", "jdk.incubator.vector, -bit vectors"})
+    @Tag("slow")
     void worksOnTheModulePath(String added, String description) throws Exception {
         String output = java(List.of(
                 "--enable-native-access=io.oriel.datatype",
@@ -75,6 +77,7 @@ class JvmTest {
 
     /** With -Xbatch a call waits for the compiler, so the number of calls before compilation is bounded. */
     @Test
+    @Tag("slow")
     void compiledVectorLoopsAreRightAndAllocateNothing() throws Exception {
         assertContains("passed", onClassPath("compiled", VECTORS, "-Xbatch"));
     }

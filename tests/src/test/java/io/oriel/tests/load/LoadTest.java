@@ -51,6 +51,7 @@ import org.junit.jupiter.api.Tag;
         name = "small heap, ucx",
         environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self"},
         jvmOptions = {SMALL_HEAP, WHOLE_HEAP, TOUCHED, NO_DEAD_WOOD, QUICK_JIT, ONE_CARRIER})
+@Tag("slow")
 class LoadTest {
     static final String SMALL_HEAP = "-Xmx24m";
     static final String WHOLE_HEAP = "-Xms24m";
@@ -70,7 +71,6 @@ class LoadTest {
     private static final Duration TIME_TO_SETTLE = Duration.ofSeconds(20);
 
     @MpiTest(timeoutSeconds = 600)
-    @Tag("slow")
     void tenThousandWindowsLeaveMemoryMappingsDescriptorsAndThreadsFlat(Communicator world) throws Exception {
         createAndFree(world, 200);
         Footprint before = Footprint.now();
@@ -122,7 +122,6 @@ class LoadTest {
 
     /** No call completes the operations until the end. If each kept 16 bytes, they would exceed the allowance. */
     @MpiTest(timeoutSeconds = 300)
-    @Tag("slow")
     void aMillionOperationsInOneEpochUseBoundedMemory(Communicator world) {
         int words = 1000;
         MemorySegment got = Arena.ofAuto().allocate(ValueLayout.JAVA_LONG, words);

@@ -14,6 +14,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Tests how a job ends. */
@@ -70,11 +71,13 @@ class JobTest {
     }
 
     @Test
+    @Tag("slow")
     void aWaitForARankThatHasLeftFails() throws Exception {
         run(EndingPrograms.LEAVE_EARLY).expect(1, "rank 0, barrier: rank 1 has left the job", "PROC_FAILED");
     }
 
     @Test
+    @Tag("slow")
     void abandonedRequestsDoNotDelayTheExit() throws Exception {
         run(EndingPrograms.ABANDON_REQUESTS).expect(0);
     }

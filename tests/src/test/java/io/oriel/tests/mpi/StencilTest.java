@@ -70,6 +70,7 @@ class StencilTest {
     }
 
     @Test
+    @Tag("slow")
     void theSourceRuns() {
         CommandResult result =
                 Command.oriel("run", "-n", "3", SOURCE, "20", "51").run().assertClean();

@@ -22,6 +22,7 @@ import org.junit.jupiter.api.Tag;
 @Setup(
         name = "ofi",
         environment = {"ORIEL_WAIT_WARNING=0.1", "ORIEL_TRANSPORT=ofi"})
+@Tag("slow")
 class StallWarningTest {
     private static final int LOGGED = 1;
 
@@ -33,7 +34,6 @@ class StallWarningTest {
     }
 
     @MpiTest(ranks = 2)
-    @Tag("slow")
     void aLockNamesItsHolder(Communicator world) throws InterruptedException {
         String line = logOf(
                 world,

@@ -24,6 +24,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
+import org.junit.jupiter.api.Tag;
 
 /** Operations and epochs allocate nothing in the steady state, neither at the origin nor at the target. */
 @Setup(name = "sm")
@@ -111,6 +112,7 @@ class AllocationTest {
     }
 
     @MpiTest(timeoutSeconds = 600)
+    @Tag("slow")
     void epochsAllocateNothing(Communicator world) {
         WindowFixture.each(KINDS, world, 8, fixture -> {
             Window w = fixture.window;

@@ -11,8 +11,10 @@ import io.oriel.junit.MpiTest;
 import io.oriel.junit.Setup;
 import io.oriel.runtime.Communicator;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 
 /** A window's ranks choose its atomicity mode together, and the window's info shows the choice. */
+@Tag("slow")
 class AtomicityModeTest {
     private static final String WORDS = "oriel_integer_atomics";
     private static final String EMULATION = "oriel_emulation";

@@ -54,6 +54,7 @@ class LifetimeTest {
     }
 
     @MpiTest(ranks = 3)
+    @Tag("slow")
     void freeWaitsForEveryRanksOperations(Communicator world) {
         List<MemorySegment> kept = new ArrayList<>();
         WindowFixture.on(WindowKind.CREATE_OVER_DIRECT_BUFFER, world, 8, fixture -> {

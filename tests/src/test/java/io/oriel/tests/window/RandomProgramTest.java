@@ -46,6 +46,7 @@ class RandomProgramTest {
     }
 
     @Test
+    @Tag("slow")
     void withVirtualAddressesAndTheProvidersKeys() throws Exception {
         assertProgramsPass("ofi", Map.of("ORIEL_TRANSPORT", "ofi-like-hardware"));
     }
