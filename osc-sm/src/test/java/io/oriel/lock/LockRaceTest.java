@@ -7,12 +7,14 @@ import io.oriel.race.ModelChecker;
 import io.oriel.race.SharedWindowFixture;
 import java.util.Arrays;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * Races {@link TicketLock} and {@link SharedMemoryGlobalLock}, which protect a counter on each target. The first
  * argument of each operation is its rank.
  */
+@Tag("slow")
 class LockRaceTest {
     @Test
     void locksExcludeAndNeverDeadlock() {

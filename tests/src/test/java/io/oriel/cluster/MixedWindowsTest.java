@@ -21,6 +21,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.function.LongSupplier;
+import org.junit.jupiter.api.Tag;
 
 /** Tests windows over two hosts with two ranks each. Ranks 0 and 2 are on one host, and ranks 1 and 3 on the other. */
 @OnTwoHosts
@@ -84,6 +85,7 @@ class MixedWindowsTest {
 
     /** Doubles in the application's own memory take other protocols than longs in the shared heap. */
     @MpiTest(ranks = 4)
+    @Tag("slow")
     void racingSumsOfDoublesLoseNothing(Communicator world) {
         double[] ones = new double[RUN];
         Arrays.fill(ones, 1);

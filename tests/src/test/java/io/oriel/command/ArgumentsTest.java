@@ -20,6 +20,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Tests the subcommands of {@code oriel}, and the ways to name a program. */
+@Tag("slow")
 class ArgumentsTest {
     private static final String MAIN = CommandPrograms.class.getName();
     private static final String HELLO = """
@@ -110,7 +111,6 @@ class ArgumentsTest {
     }
 
     @Test
-    @Tag("slow")
     void runsAJarAndAModule() throws IOException {
         String classes = folder.resolve("classes").toString();
         tool(

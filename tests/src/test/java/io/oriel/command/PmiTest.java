@@ -4,12 +4,14 @@ import static io.oriel.command.CommandPrograms.javaArguments;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Tests the PMI-1 client under each launcher. */
+@Tag("slow")
 class PmiTest {
     private static Command launch(String launcher, String... program) {
         return switch (launcher) {

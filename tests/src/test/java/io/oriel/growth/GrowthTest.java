@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntUnaryOperator;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
  * Checks bounds on what the protocols cost as the number of ranks grows, with the counts of the {@link Simulation}. The
  * simulation runs in a separate JVM, so that its heap can be measured.
  */
+@Tag("slow")
 class GrowthTest {
     private static final List<Integer> SIZES = List.of(16, 50, 256);
     private static final int KIB = 1024;

@@ -106,6 +106,7 @@ class TransportFaultTest {
 
     /** The rank that dies is neither the origin nor the target, so the read goes on. */
     @MpiTest
+    @Tag("slow")
     void aCallThrowsForAnotherRanksDeathOnlyOnceItsReadHasEnded(Communicator outer) {
         for (Scenario scenario : List.of(Scenario.LARGE_GET, Scenario.REQUESTS, Scenario.MESSAGES)) {
             FaultInjector injector = new FaultInjector(Set.of());

@@ -33,6 +33,7 @@ class TransferTest {
 
     @MpiTest
     @OnEveryDataPath
+    @Tag("slow")
     void everyPairOfBuffersCarriesEverySize(Communicator world) {
         for (BufferKind from : BufferKind.values()) {
             for (BufferKind to : BufferKind.values()) {

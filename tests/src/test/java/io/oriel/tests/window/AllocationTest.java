@@ -59,6 +59,7 @@ class AllocationTest {
     }
 
     @MpiTest(timeoutSeconds = 600)
+    @Tag("slow")
     void operationsOnNativeBuffersAllocateNothing(Communicator world) {
         assertOperationsAllocateNothing(world, Arena.ofAuto().allocate(JAVA_LONG, 8), ByteBuffer.allocateDirect(64));
     }

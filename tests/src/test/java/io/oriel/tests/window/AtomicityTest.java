@@ -20,6 +20,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import org.junit.jupiter.api.Tag;
 
 /**
  * Tests accumulates that race. The target takes part. So on the application's own memory, the target's CPU atomics and
@@ -110,6 +111,7 @@ class AtomicityTest {
      * to overlap.
      */
     @MpiTest(ranks = {2, 3})
+    @Tag("slow")
     void aStreamOfAtomicsLosesNothingToAStreamOfBulkAccumulates(Communicator world) {
         int n = 24;
         WindowFixture.each(WindowKind.ROUTES, world, 4L * n, fixture -> {
@@ -260,6 +262,7 @@ class AtomicityTest {
     @MpiTest(ranks = {2, 3})
     @OnEveryTransport
     @InEveryAtomicityMode
+    @Tag("slow")
     void singleBulkAndStridedAccumulatesOfDoublesLoseNothing(Communicator world) {
         int n = 64;
         Datatype strided = Datatype.vector(n / 2, 1, 2, DOUBLE);

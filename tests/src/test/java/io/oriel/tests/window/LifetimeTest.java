@@ -151,6 +151,7 @@ class LifetimeTest {
     }
 
     @MpiTest
+    @Tag("slow")
     void anArenaCanBeClosedOnceItsLastSegmentIsDetached(Communicator world) {
         try (Window window = Window.createDynamic(world)) {
             Arena arena = Arena.ofShared();

@@ -27,6 +27,7 @@ class RandomProgramTest {
     /** The programs are small, because forced network atomics can take several round trips for each integer. */
     @MpiTest(timeoutSeconds = 180)
     @InEveryAtomicityMode
+    @Tag("slow")
     void programsMatchTheModelInEachAtomicityMode(Communicator world) {
         for (int seed = 0; seed < KINDS; seed++) {
             RandomProgram.run(world, seed, RandomProgram.SMALL);
