@@ -60,7 +60,7 @@ final class BenchCommand implements Callable<Integer> {
             description = "Start the ranks with this in place of oriel run, such as 'srun -N 2 -n 2'.")
     String launcher = "";
 
-    @Option(names = "--against-c", description = "Also run the C twins, on this machine, with each MPI on the PATH.")
+    @Option(names = "--against-c", description = "Also run the C versions, on this machine, with each MPI on the PATH.")
     boolean againstC;
 
     @Option(
@@ -112,7 +112,7 @@ final class BenchCommand implements Callable<Integer> {
         if (againstC && (!launcher.isEmpty() || transport == Transport.OFI || transport == Transport.UCX)) {
             throw new ParameterException(
                     command.commandLine(),
-                    "the C twins run in one node's shared memory, so not with --launcher, ofi or ucx");
+                    "the C versions run in one node's shared memory, so not with --launcher, ofi or ucx");
         }
         // A bad file is reported now, and not after minutes of measuring.
         if (charts != null) {

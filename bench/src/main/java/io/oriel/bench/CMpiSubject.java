@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** An installed C MPI, for which the C versions of the benchmarks are compiled. */
-record CMpiSubject(String name, Path launcher, int ranks, Path twin) implements Subject {
+record CMpiSubject(String name, Path launcher, int ranks, Path program) implements Subject {
     /** Debian installs each MPI's commands with these suffixes. */
     private static final List<String> ENDINGS = List.of(".openmpi", ".mpich");
 
@@ -31,8 +31,8 @@ record CMpiSubject(String name, Path launcher, int ranks, Path twin) implements 
     /** Returns the MPIs in the given folders, and those on the PATH. */
     static List<CMpiSubject> find(List<Path> prefixes, int ranks, Path scratch)
             throws IOException, InterruptedException {
-        Path source = scratch.resolve("twin.c");
-        try (InputStream text = Objects.requireNonNull(CMpiSubject.class.getResourceAsStream("twin.c"))) {
+        Path source = scratch.resolve("benchmarks.c");
+        try (InputStream text = Objects.requireNonNull(CMpiSubject.class.getResourceAsStream("benchmarks.c"))) {
             Files.copy(text, source, StandardCopyOption.REPLACE_EXISTING);
         }
         Map<Path, List<String>> compilers = new LinkedHashMap<>();
@@ -62,13 +62,13 @@ record CMpiSubject(String name, Path launcher, int ranks, Path twin) implements 
             if (!Files.isExecutable(entry.getKey())) {
                 throw new IOException(entry.getKey() + " is missing, so that is no installed MPI");
             }
-            Path twin = scratch.resolve("twin" + found.size());
+            Path program = scratch.resolve("program" + found.size());
             List<String> compile = new ArrayList<>(entry.getValue());
-            compile.addAll(List.of("-O2", "-pthread", "-o", twin.toString()));
+            compile.addAll(List.of("-O2", "-pthread", "-o", program.toString()));
             Subprocess.run(compile, Map.of(), System.err::println);
             StringBuilder name = new StringBuilder();
-            Subprocess.run(List.of(twin.toString(), "name"), Map.of(), name::append);
-            found.add(new CMpiSubject(name.toString(), entry.getKey(), ranks, twin));
+            Subprocess.run(List.of(program.toString(), "name"), Map.of(), name::append);
+            found.add(new CMpiSubject(name.toString(), entry.getKey(), ranks, program));
         }
         if (found.isEmpty()) {
             throw new IOException("found no mpicc on the PATH: install a C MPI, or name its folder with --mpi");
@@ -78,7 +78,7 @@ record CMpiSubject(String name, Path launcher, int ranks, Path twin) implements 
 
     @Override
     public List<String> micro(List<String> arguments) {
-        List<String> job = List.of(launcher.toString(), "-n", Integer.toString(ranks), twin.toString());
+        List<String> job = List.of(launcher.toString(), "-n", Integer.toString(ranks), program.toString());
         return Stream.of(ON_LOOPBACK, job, arguments).flatMap(List::stream).toList();
     }
 

@@ -25,8 +25,8 @@ import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
 
 /**
- * The micro-benchmarks that the ranks run. Rank 0 is the origin, and the last rank the target. {@code twin.c} takes the
- * same steps in C.
+ * The micro-benchmarks that the ranks run. Rank 0 is the origin, and the last rank the target. {@code benchmarks.c} has
+ * the same cases in C.
  */
 final class MicroBenchmarks {
     private static final long LARGEST = 4 << 20;

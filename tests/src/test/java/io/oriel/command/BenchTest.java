@@ -48,7 +48,7 @@ class BenchTest {
 
     @Test
     @Tag("slow")
-    void theCTwinTakesTheSameCases() throws Exception {
+    void theCVersionTakesTheSameCases() throws Exception {
         CommandResult result = Command.oriel(
                         "bench", "--quick", "--against-c", "--csv=c.csv", "--charts=charts", " Epochs", "STRIDED")
                 .in(folder)

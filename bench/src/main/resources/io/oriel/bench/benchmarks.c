@@ -1,9 +1,10 @@
 /*
- * The steps of Ranks.java and examples/HashTable.java, for a C MPI. "oriel bench --against-c" compiles and runs it.
+ * The cases of MicroBenchmarks.java and examples/HashTable.java, for a C MPI. "oriel bench --against-c" compiles and
+ * runs this file.
  *
- *   twin name
- *   twin hashtable KEYS-A-RANK
- *   twin allocated|own BATCH-MICROSECONDS BENCHMARK
+ *   benchmarks name
+ *   benchmarks hashtable KEYS-A-RANK
+ *   benchmarks allocated|own BATCH-MICROSECONDS BENCHMARK
  */
 #include <mpi.h>
 #include <pthread.h>
