@@ -61,6 +61,14 @@ final class InnerJob implements AutoCloseable {
     }
 
     /**
+     * Tells both ranks alike whether the job has failed on either, and if so fails it on both. A progress thread can meet
+     * a fault at any moment, so the ranks must not choose their next collective call from {@link #hasFailed}.
+     */
+    boolean agreeOnFailure(Communicator outer) {
+        return passOnFailure(outer, hasFailed());
+    }
+
+    /**
      * Runs a rank's part in a thread, and waits until both ranks' parts have ended. The call is collective over the
      * outer communicator. Once the job has failed on one rank and that rank's part has ended, the job fails on the
      * other rank too, as it would after an abort.
@@ -70,13 +78,19 @@ final class InnerJob implements AutoCloseable {
         Thread.ofPlatform().daemon().start(task);
         for (long running = 1; running > 0; Uninterruptible.sleep(500_000)) {
             running = outer.allReduce(task.isDone() ? 0 : 1, Op.SUM);
-            if (outer.allReduce(hasFailed() && task.isDone() ? 1 : 0, Op.SUM) > 0) {
-                engine.core().failure().recordLoss(PEER_ABORTED);
-            }
+            passOnFailure(outer, hasFailed() && task.isDone());
         }
         if (task.state() == Future.State.FAILED) {
             throw new AssertionError(task.exceptionNow());
         }
+    }
+
+    private boolean passOnFailure(Communicator outer, boolean failedHere) {
+        boolean failed = outer.allReduce(failedHere ? 1 : 0, Op.SUM) > 0;
+        if (failed) {
+            engine.core().failure().recordLoss(PEER_ABORTED);
+        }
+        return failed;
     }
 
     /** Both ranks close at once. A failed job throws from this call, after it has closed its transports. */

@@ -146,7 +146,7 @@ class TransportFaultTest {
             outer.barrier();
             job.run(outer, () -> runUntilJobFails(scenario, trial));
             injector.arm(false);
-            if (!job.hasFailed()) {
+            if (!job.agreeOnFailure(outer)) {
                 int errors = trial.errors();
                 job.run(outer, () -> runUntilJobFails(scenario, trial));
                 assertTrue(trial.errors() == errors || job.hasFailed(), "the window does not work on");
