@@ -24,6 +24,8 @@ import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -315,23 +317,25 @@ class CountsTest {
         assertTrue(meters.sum("oriel.wait", "in", kind) > before, kind);
     }
 
+    /** Rank 0 keeps the lock until rank 1 has slept for a known time, all of which belongs to its wait. */
     @MpiTest
-    void aTakenLockIsContendedAndItsWaitIsTimed(Communicator world) throws InterruptedException {
+    void aTakenLockIsContendedAndItsWaitIsTimed(Communicator world) {
         long heldMillis = 20;
         try (Window window = Window.allocate(world, 1, LONG)) {
             if (world.rank() == 0) {
                 try (Epoch _ = window.lock(LockType.EXCLUSIVE, 0)) {
                     world.barrier();
                     world.receive(new int[1], 1, 0);
-                    Thread.sleep(heldMillis);
                 }
                 assertEquals(0, meters.sum("oriel.lock.contentions"));
             } else {
                 world.barrier();
+                Thread waiter = Thread.currentThread();
                 var told = CompletableFuture.runAsync(() -> {
                     while (meters.sum("oriel.window.lock.contentions") == 0) {
                         LockSupport.parkNanos(1_000_000);
                     }
+                    awaitSleepOf(waiter, heldMillis);
                     world.send(new int[1], 0, 0);
                 });
                 long start = System.nanoTime();
@@ -351,6 +355,17 @@ class CountsTest {
             }
             world.barrier();
         }
+    }
+
+    /** Returns once the thread has slept for more than the given time since this call began. */
+    private static void awaitSleepOf(Thread thread, long millis) {
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+        threads.setThreadContentionMonitoringEnabled(true);
+        long before = threads.getThreadInfo(thread.threadId()).getWaitedTime();
+        while (threads.getThreadInfo(thread.threadId()).getWaitedTime() - before <= millis) {
+            LockSupport.parkNanos(1_000_000);
+        }
+        threads.setThreadContentionMonitoringEnabled(false);
     }
 
     @MpiTest
