@@ -7,13 +7,16 @@ import io.oriel.progress.IdleStrategy;
 import io.oriel.progress.WaitReason;
 import io.oriel.stats.WaitKind;
 import io.oriel.stats.WindowStats;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Implements {@link Mutexes} as {@link McsLock}s whose fields lie in a window of ints. A rank has one node for each
- * mutex, so its threads first queue among themselves, by ticket. Each rank's part of the window holds:
+ * mutex, so its threads first queue among themselves, by ticket. Each parks until its predecessor wakes it. Each rank's part of the window holds:
  *
  * <pre>
  * for each mutex                      the fields NEXT and GRANTED of this rank's node
@@ -35,6 +38,9 @@ final class McsMutexes {
     private final AtomicIntegerArray serving;
     private final AtomicReferenceArray<@Nullable Thread> owners;
 
+    /** The threads that wait for their turn, by mutex and ticket. */
+    private final Map<Long, Thread> parked = new ConcurrentHashMap<>();
+
     McsMutexes(Window window, int count, IdleStrategy idleStrategy) {
         this.window = window;
         stats = window.stats();
@@ -54,8 +60,8 @@ final class McsMutexes {
 
     void lock(int lock) {
         int ticket = nextTicket.getAndIncrement(lock);
-        for (long wait = 0; serving.get(lock) != ticket; ) {
-            wait = idleStrategy.idleBriefly(wait);
+        if (serving.get(lock) != ticket) {
+            awaitTurn(lock, ticket);
         }
         Node node = node(lock);
         node.waited = idleStrategy.waitClock().take();
@@ -70,7 +76,7 @@ final class McsMutexes {
             return false;
         }
         if (!node(lock).tryAcquire()) {
-            serving.incrementAndGet(lock);
+            serveNext(lock);
             return false;
         }
         owners.set(lock, Thread.currentThread());
@@ -80,7 +86,7 @@ final class McsMutexes {
     void unlock(int lock) {
         owners.set(lock, null);
         node(lock).release();
-        serving.incrementAndGet(lock);
+        serveNext(lock);
     }
 
     boolean isHeldByCurrentThread(int lock) {
@@ -89,6 +95,28 @@ final class McsMutexes {
 
     boolean isWanted(int lock) {
         return serving.get(lock) != nextTicket.get(lock);
+    }
+
+    private void awaitTurn(int lock, int ticket) {
+        parked.put(key(lock, ticket), Thread.currentThread());
+        try {
+            for (long wait = 0; serving.get(lock) != ticket; ) {
+                wait = idleStrategy.parkUntilUnparked(wait);
+            }
+        } finally {
+            parked.remove(key(lock, ticket));
+        }
+    }
+
+    private void serveNext(int lock) {
+        int ticket = serving.incrementAndGet(lock);
+        if (nextTicket.get(lock) != ticket) {
+            LockSupport.unpark(parked.get(key(lock, ticket)));
+        }
+    }
+
+    private static long key(int lock, int ticket) {
+        return (long) lock << Integer.SIZE | Integer.toUnsignedLong(ticket);
     }
 
     private Node node(int lock) {

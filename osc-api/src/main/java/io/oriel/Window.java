@@ -1,24 +1,15 @@
 package io.oriel;
 
-import io.oriel.am.RmaRequest;
 import io.oriel.datatype.Datatype;
-import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.engine.DefaultEngine;
 import io.oriel.epoch.AllowedAssertions;
-import io.oriel.epoch.EpochState;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;
 import io.oriel.failure.JobFailure;
 import io.oriel.group.RankGroup;
-import io.oriel.ops.Op;
-import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
-import io.oriel.rma.AccumulateOps;
-import io.oriel.rma.AtomicOps;
 import io.oriel.rma.DynamicWindow;
-import io.oriel.rma.ImplicitDatatype;
-import io.oriel.rma.PutGet;
 import io.oriel.stats.WindowStats;
 import io.oriel.window.WindowComponents;
 import io.oriel.window.WindowFactory;
@@ -28,7 +19,6 @@ import io.oriel.window.WindowSpec;
 import io.oriel.window.memory.SharedMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.Buffer;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -36,8 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Memory that each rank of a team exposes, and that the other ranks read and update without a matching call by its
- * owner. The rank that makes a call is the <em>origin</em>, and the rank whose memory it accesses is the
- * <em>target</em>.
+ * owner.
  *
  * {@snippet :
  * try (Window counts = Window.allocate(job.world(), 1024, Datatype.LONG);
@@ -47,43 +36,20 @@ import org.jspecify.annotations.Nullable;
  * }
  * }
  *
- * <p><b>Targets.</b> An operation names its target by a {@code rank}, which may be this rank or {@link Team#PROC_NULL}.
- * The {@code displacement} is the position in the target's window, counted in that rank's displacement units.
+ * <p>{@link WindowOperations} describes the operations, their buffers, their completion and their errors.
  *
- * <p><b>Buffers</b> are {@link MemorySegment}s, primitive arrays or {@link Buffer}s. A {@code Buffer} is used from
- * element 0 to its capacity. Most operations have three forms. The <em>full form</em> takes a count and a datatype for
- * each side. The two type signatures must match, and the destination may be longer than the source. The <em>short
- * form</em> takes a whole buffer, and the <em>scalar form</em> takes one value. In those two forms the Java type must
- * suit the window's element type, unless the window holds bytes.
- *
- * <p><b>Completion.</b> An operation needs an epoch, which {@link #fence}, {@link #start}, {@link #lock} or
- * {@link #lockAll} opens. The operation is complete when the epoch ends or is flushed. Until then, the program must not
- * use the operation's buffers. A scalar form that returns a value waits for that value. Accumulates are atomic for each
- * element, also with respect to all other accumulate calls, and those of one thread are applied in order. Puts and gets
- * are not ordered.
- *
- * <p><b>Errors.</b> A wrong call throws {@link OrielException}, writes nothing, and leaves the window usable. An
- * operation that fails after its call has returned reports the failure through its request. If it has none, the next
- * flush, unlock, fence or complete that covers its target throws. An {@link Error} inside an operation, such as a stack
- * overflow, ends the job.
- *
- * <p><b>Threads.</b> Any number of threads may use a window at once. Epochs and locks belong to the rank, not to a
+ * <p><b>Threads.</b> Any number of threads may use a window at once. A thread that should wait only for its own
+ * operations uses a {@linkplain #newContext context}. Epochs and locks belong to the rank, not to a
  * thread. If one thread ends the window, the calls that other threads have begun finish first, and their later calls
  * throw WIN. No call ends early on an interrupt, and every call leaves the interrupt flag set.
  */
-public final class Window implements AutoCloseable {
+public final class Window extends WindowOperations implements AutoCloseable {
     private static final Assertion[] NO_ASSERTIONS = {};
 
     private final DefaultEngine engine;
     private final JobFailure jobFailure;
     private final WindowComponents components;
-    private final PeerTable peers;
-    private final EpochState epochs;
 
-    private final PutGet putGet;
-    private final AccumulateOps accumulateOps;
-    private final AtomicOps atomicOps;
-    private final ImplicitDatatype implicitType;
     private final WindowLifecycle lifecycle;
     private final Attributes attributes = new Attributes(this);
 
@@ -96,17 +62,12 @@ public final class Window implements AutoCloseable {
     private volatile ErrorHandler errorHandler = ErrorHandler.THROW;
 
     private Window(DefaultEngine engine, WindowLifecycle lifecycle) {
+        super(lifecycle.components(), lifecycle.components().peers());
         this.engine = engine;
         jobFailure = engine.core().failure();
         this.lifecycle = lifecycle;
         components = lifecycle.components();
-        peers = components.peers();
-        epochs = components.epochs();
 
-        implicitType = new ImplicitDatatype(components.spec().element());
-        putGet = new PutGet(epochs, components.dispatcher(), implicitType);
-        atomicOps = new AtomicOps(epochs, components.dispatcher(), implicitType);
-        accumulateOps = new AccumulateOps(atomicOps);
         windowInfo = components.info();
         unlocks = new Epoch[peers.group().size()];
 
@@ -285,411 +246,16 @@ public final class Window implements AutoCloseable {
         runProtocol("detach", () -> dynamic().detach(memory));
     }
 
-    // Put and get. Each operation has its own catch block, because a lambda would be allocated on the hot path.
-
-    /** Copies from the origin buffer into a rank's window. */
-    public void put(
-            @Nullable Object origin,
-            long count,
-            Datatype type,
-            int rank,
-            long displacement,
-            long targetCount,
-            Datatype targetType) {
-        try {
-            putGet.put(origin, count, type, rank, displacement, targetCount, targetType, null);
-        } catch (OrielException | Error e) {
-            throw handleFailure("put", e);
-        }
-    }
-
-    /** Copies a whole buffer into a rank's window. */
-    public void put(Object origin, int rank, long displacement) {
-        try {
-            putGet.put(origin, rank, displacement, null);
-        } catch (OrielException | Error e) {
-            throw handleFailure("put", e);
-        }
-    }
-
-    /** Copies from a rank's window into the result buffer. */
-    public void get(
-            @Nullable Object result,
-            long count,
-            Datatype type,
-            int rank,
-            long displacement,
-            long targetCount,
-            Datatype targetType) {
-        try {
-            putGet.get(result, count, type, rank, displacement, targetCount, targetType, null);
-        } catch (OrielException | Error e) {
-            throw handleFailure("get", e);
-        }
-    }
-
-    /** Fills a whole buffer from a rank's window. */
-    public void get(Object result, int rank, long displacement) {
-        try {
-            putGet.get(result, rank, displacement, null);
-        } catch (OrielException | Error e) {
-            throw handleFailure("get", e);
-        }
-    }
-
-    /** Starts a {@link #put}, and returns a request that is complete when the origin buffer may be reused. */
-    public Request rput(
-            @Nullable Object origin,
-            long count,
-            Datatype type,
-            int rank,
-            long displacement,
-            long targetCount,
-            Datatype targetType) {
-        try {
-            RmaRequest request = peers.newRequest(rank);
-            putGet.put(origin, count, type, rank, displacement, targetCount, targetType, request);
-            return peers.issue(request, "rput", rank, false);
-        } catch (OrielException | Error e) {
-            throw handleFailure("rput", e);
-        }
-    }
+    // Contexts.
 
     /**
-     * Starts a {@link #put} of a whole buffer, and returns a request that is complete when the buffer may be reused.
+     * Returns a new context, on which one thread can make operations that are independent of the other threads'. This call
+     * does not communicate, and needs no epoch.
      */
-    public Request rput(Object origin, int rank, long displacement) {
-        try {
-            RmaRequest request = peers.newRequest(rank);
-            putGet.put(origin, rank, displacement, request);
-            return peers.issue(request, "rput", rank, false);
-        } catch (OrielException | Error e) {
-            throw handleFailure("rput", e);
-        }
-    }
-
-    /** Starts a {@link #get}, and returns a request that is complete when the data has arrived. */
-    public Request rget(
-            @Nullable Object result,
-            long count,
-            Datatype type,
-            int rank,
-            long displacement,
-            long targetCount,
-            Datatype targetType) {
-        try {
-            RmaRequest request = peers.newRequest(rank);
-            putGet.get(result, count, type, rank, displacement, targetCount, targetType, request);
-            return peers.issue(request, "rget", rank, true);
-        } catch (OrielException | Error e) {
-            throw handleFailure("rget", e);
-        }
-    }
-
-    /**
-     * Starts a {@link #get} that fills a whole buffer, and returns a request that is complete when the data has
-     * arrived.
-     */
-    public Request rget(Object result, int rank, long displacement) {
-        try {
-            RmaRequest request = peers.newRequest(rank);
-            putGet.get(result, rank, displacement, request);
-            return peers.issue(request, "rget", rank, true);
-        } catch (OrielException | Error e) {
-            throw handleFailure("rget", e);
-        }
-    }
-
-    /** Puts one {@code int}. */
-    public void putInt(int value, int rank, long displacement) {
-        store("putInt", PredefinedType.INT, value, rank, displacement);
-    }
-
-    /** Puts one {@code long}. */
-    public void putLong(long value, int rank, long displacement) {
-        store("putLong", PredefinedType.LONG, value, rank, displacement);
-    }
-
-    /** Puts one {@code double}. */
-    public void putDouble(double value, int rank, long displacement) {
-        store("putDouble", PredefinedType.DOUBLE, Double.doubleToRawLongBits(value), rank, displacement);
-    }
-
-    /**
-     * Gets one {@code int}, and waits for it. The read is not atomic. For an atomic read, use {@code fetchAndOp} with
-     * {@link Op#NO_OP}.
-     */
-    public int getInt(int rank, long displacement) {
-        return (int) load("getInt", PredefinedType.INT, rank, displacement);
-    }
-
-    /**
-     * Gets one {@code long}, and waits for it. The read is not atomic. For an atomic read, use {@code fetchAndOp} with
-     * {@link Op#NO_OP}.
-     */
-    public long getLong(int rank, long displacement) {
-        return load("getLong", PredefinedType.LONG, rank, displacement);
-    }
-
-    /**
-     * Gets one {@code double}, and waits for it. The read is not atomic. For an atomic read, use {@code fetchAndOp}
-     * with {@link Op#NO_OP}.
-     */
-    public double getDouble(int rank, long displacement) {
-        return Double.longBitsToDouble(load("getDouble", PredefinedType.DOUBLE, rank, displacement));
-    }
-
-    // Accumulates. All datatypes of one call must be built from the same predefined type.
-
-    /** Combines the origin's elements with those in a rank's window, so that {@code target = target op origin}. */
-    public void accumulate(
-            @Nullable Object origin,
-            long count,
-            Datatype type,
-            int rank,
-            long displacement,
-            long targetCount,
-            Datatype targetType,
-            Op op) {
-        try {
-            accumulateOps.accumulate(origin, count, type, rank, displacement, targetCount, targetType, op, null);
-        } catch (OrielException | Error e) {
-            throw handleFailure("accumulate", e);
-        }
-    }
-
-    /** Combines a whole buffer into a rank's window. */
-    public void accumulate(Object origin, Op op, int rank, long displacement) {
-        try {
-            accumulateOps.accumulate(origin, op, rank, displacement, null);
-        } catch (OrielException | Error e) {
-            throw handleFailure("accumulate", e);
-        }
-    }
-
-    /** Combines one {@code int} into a rank's window. */
-    public void accumulate(int operand, Op op, int rank, long displacement) {
-        update(PredefinedType.INT, operand, op, rank, displacement);
-    }
-
-    /** Combines one {@code long} into a rank's window. */
-    public void accumulate(long operand, Op op, int rank, long displacement) {
-        update(PredefinedType.LONG, operand, op, rank, displacement);
-    }
-
-    /** Combines one {@code double} into a rank's window. */
-    public void accumulate(double operand, Op op, int rank, long displacement) {
-        update(PredefinedType.DOUBLE, Double.doubleToRawLongBits(operand), op, rank, displacement);
-    }
-
-    /** Starts an {@link #accumulate}, and returns a request that is complete when the origin buffer may be reused. */
-    public Request raccumulate(
-            @Nullable Object origin,
-            long count,
-            Datatype type,
-            int rank,
-            long displacement,
-            long targetCount,
-            Datatype targetType,
-            Op op) {
-        try {
-            RmaRequest request = peers.newRequest(rank);
-            accumulateOps.accumulate(origin, count, type, rank, displacement, targetCount, targetType, op, request);
-            return peers.issue(request, "raccumulate", rank, false);
-        } catch (OrielException | Error e) {
-            throw handleFailure("raccumulate", e);
-        }
-    }
-
-    /**
-     * Starts an {@link #accumulate} of a whole buffer, and returns a request that is complete when the buffer may be
-     * reused.
-     */
-    public Request raccumulate(Object origin, Op op, int rank, long displacement) {
-        try {
-            RmaRequest request = peers.newRequest(rank);
-            accumulateOps.accumulate(origin, op, rank, displacement, request);
-            return peers.issue(request, "raccumulate", rank, false);
-        } catch (OrielException | Error e) {
-            throw handleFailure("raccumulate", e);
-        }
-    }
-
-    /**
-     * Adds a multiple of the origin's elements to those in a rank's window, so that {@code target += factor * origin}.
-     * It takes integer, floating-point and complex types, and does not change the origin buffer.
-     *
-     * @param factor a {@link Number}, or a buffer that starts with one element of the type, such as a complex number
-     */
-    public void accumulateScaled(
-            Object factor,
-            @Nullable Object origin,
-            long count,
-            Datatype type,
-            int rank,
-            long displacement,
-            long targetCount,
-            Datatype targetType) {
-        try {
-            accumulateOps.addScaled(factor, origin, count, type, rank, displacement, targetCount, targetType);
-        } catch (OrielException | Error e) {
-            throw handleFailure("accumulateScaled", e);
-        }
-    }
-
-    /** Adds a multiple of a whole buffer to the elements in a rank's window. */
-    public void accumulateScaled(Object factor, Object origin, int rank, long displacement) {
-        try {
-            accumulateOps.addScaled(factor, origin, rank, displacement);
-        } catch (OrielException | Error e) {
-            throw handleFailure("accumulateScaled", e);
-        }
-    }
-
-    /**
-     * Accumulates, and fetches the value that each element had just before its update. With {@link Op#NO_OP}, the three
-     * origin arguments are ignored.
-     */
-    public void getAccumulate(
-            @Nullable Object origin,
-            long count,
-            @Nullable Datatype type,
-            @Nullable Object result,
-            long resultCount,
-            Datatype resultType,
-            int rank,
-            long displacement,
-            long targetCount,
-            Datatype targetType,
-            Op op) {
-        try {
-            accumulateOps.getAccumulate(
-                    origin,
-                    count,
-                    type,
-                    result,
-                    resultCount,
-                    resultType,
-                    rank,
-                    displacement,
-                    targetCount,
-                    targetType,
-                    op,
-                    null);
-        } catch (OrielException | Error e) {
-            throw handleFailure("getAccumulate", e);
-        }
-    }
-
-    /**
-     * Accumulates, and fetches as many old elements as fill the result buffer. With {@link Op#NO_OP}, the origin is
-     * ignored.
-     */
-    public void getAccumulate(@Nullable Object origin, Object result, Op op, int rank, long displacement) {
-        try {
-            accumulateOps.getAccumulate(origin, result, op, rank, displacement, null);
-        } catch (OrielException | Error e) {
-            throw handleFailure("getAccumulate", e);
-        }
-    }
-
-    /** Starts a {@link #getAccumulate}, and returns a request that is complete when the result has arrived. */
-    public Request rgetAccumulate(
-            @Nullable Object origin,
-            long count,
-            @Nullable Datatype type,
-            @Nullable Object result,
-            long resultCount,
-            Datatype resultType,
-            int rank,
-            long displacement,
-            long targetCount,
-            Datatype targetType,
-            Op op) {
-        try {
-            RmaRequest request = peers.newRequest(rank);
-            accumulateOps.getAccumulate(
-                    origin,
-                    count,
-                    type,
-                    result,
-                    resultCount,
-                    resultType,
-                    rank,
-                    displacement,
-                    targetCount,
-                    targetType,
-                    op,
-                    request);
-            return peers.issue(request, "rgetAccumulate", rank, true);
-        } catch (OrielException | Error e) {
-            throw handleFailure("rgetAccumulate", e);
-        }
-    }
-
-    /**
-     * Starts a {@link #getAccumulate} of whole buffers, and returns a request that is complete when the result has
-     * arrived.
-     */
-    public Request rgetAccumulate(@Nullable Object origin, Object result, Op op, int rank, long displacement) {
-        try {
-            RmaRequest request = peers.newRequest(rank);
-            accumulateOps.getAccumulate(origin, result, op, rank, displacement, request);
-            return peers.issue(request, "rgetAccumulate", rank, true);
-        } catch (OrielException | Error e) {
-            throw handleFailure("rgetAccumulate", e);
-        }
-    }
-
-    /** Does the same as {@link #getAccumulate}, for one element of a predefined type. */
-    public void fetchAndOp(@Nullable Object origin, Object result, Datatype type, int rank, long displacement, Op op) {
-        try {
-            accumulateOps.fetchAndOp(origin, result, type, rank, displacement, op);
-        } catch (OrielException | Error e) {
-            throw handleFailure("fetchAndOp", e);
-        }
-    }
-
-    /** Updates one {@code int} atomically, and returns its old value. */
-    public int fetchAndOp(int operand, Op op, int rank, long displacement) {
-        return (int) exchange(PredefinedType.INT, operand, op, rank, displacement);
-    }
-
-    /** Updates one {@code long} atomically, and returns its old value. */
-    public long fetchAndOp(long operand, Op op, int rank, long displacement) {
-        return exchange(PredefinedType.LONG, operand, op, rank, displacement);
-    }
-
-    /** Updates one {@code double} atomically, and returns its old value. */
-    public double fetchAndOp(double operand, Op op, int rank, long displacement) {
-        long bits = Double.doubleToRawLongBits(operand);
-        return Double.longBitsToDouble(exchange(PredefinedType.DOUBLE, bits, op, rank, displacement));
-    }
-
-    /**
-     * Replaces one integer, boolean or byte at the target with the origin's if it equals the one in {@code compare}.
-     * The old value is fetched into the result buffer either way.
-     */
-    public void compareAndSwap(
-            Object origin, Object compare, Object result, Datatype type, int rank, long displacement) {
-        try {
-            atomicOps.compareAndSwap(origin, compare, result, type, rank, displacement);
-        } catch (OrielException | Error e) {
-            throw handleFailure("compareAndSwap", e);
-        }
-    }
-
-    /**
-     * Replaces one {@code int} if it is as expected, and returns its old value either way. The expected value comes first,
-     * as in Java's own atomics; in the form with buffers it comes second, as in MPI.
-     */
-    public int compareAndSwap(int expected, int value, int rank, long displacement) {
-        return (int) swap(PredefinedType.INT, expected, value, rank, displacement);
-    }
-
-    /** Does the same as {@link #compareAndSwap(int, int, int, long)}, for one {@code long}. */
-    public long compareAndSwap(long expected, long value, int rank, long displacement) {
-        return swap(PredefinedType.LONG, expected, value, rank, displacement);
+    public WindowContext newContext() {
+        return query(
+                "newContext",
+                () -> WindowContext.open(this, components, engine.windows().contextWorkers()));
     }
 
     // Active-target epochs.
@@ -854,29 +420,6 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Completes the earlier operations on a rank, both at the origin and at the target. The epoch stays open. */
-    public void flush(int rank) {
-        flush(rank, false);
-    }
-
-    /** Does the same as {@link #flush}, for every rank. */
-    public void flushAll() {
-        flushAll(false);
-    }
-
-    /**
-     * Completes the earlier operations on a rank at the origin only. Their origin buffers may then be reused, and their
-     * results have arrived.
-     */
-    public void flushLocal(int rank) {
-        flush(rank, true);
-    }
-
-    /** Does the same as {@link #flushLocal}, for every rank. */
-    public void flushLocalAll() {
-        flushAll(true);
-    }
-
     /**
      * Orders this thread's loads and stores of the window's memory, as a memory barrier does. It also drives progress,
      * so a loop that polls the window's memory should call it.
@@ -988,68 +531,6 @@ public final class Window implements AutoCloseable {
         return peers.stats().toString();
     }
 
-    private void store(String call, PredefinedType javaType, long bits, int rank, long displacement) {
-        try {
-            putGet.store(javaType, bits, rank, displacement);
-        } catch (OrielException | Error e) {
-            throw handleFailure(call, e);
-        }
-    }
-
-    private long load(String call, PredefinedType javaType, int rank, long displacement) {
-        try {
-            return putGet.load(javaType, rank, displacement);
-        } catch (OrielException | Error e) {
-            throw handleFailure(call, e);
-        }
-    }
-
-    private void update(PredefinedType javaType, long operand, Op op, int rank, long displacement) {
-        try {
-            atomicOps.accumulate(operand, implicitType.scalar(javaType), op, rank, displacement, null);
-        } catch (OrielException | Error e) {
-            throw handleFailure("accumulate", e);
-        }
-    }
-
-    private long exchange(PredefinedType javaType, long operand, Op op, int rank, long displacement) {
-        try {
-            return atomicOps.fetchAndOp(operand, implicitType.scalar(javaType), op, rank, displacement);
-        } catch (OrielException | Error e) {
-            throw handleFailure("fetchAndOp", e);
-        }
-    }
-
-    private long swap(PredefinedType javaType, long expected, long value, int rank, long displacement) {
-        try {
-            return atomicOps.compareAndSwap(expected, value, implicitType.scalar(javaType), rank, displacement);
-        } catch (OrielException | Error e) {
-            throw handleFailure("compareAndSwap", e);
-        }
-    }
-
-    private void flush(int rank, boolean local) {
-        if (epochs.tryFlushMapped(rank)) {
-            return;
-        }
-        try {
-            WindowPeer target = peers.getUnlessProcNull(rank);
-            if (target != null) {
-                epochs.flush(target, local);
-            }
-        } catch (OrielException | Error e) {
-            throw handleFailure(local ? "flushLocal" : "flush", e);
-        }
-    }
-
-    private void flushAll(boolean local) {
-        try {
-            epochs.flushAll(local);
-        } catch (OrielException | Error e) {
-            throw handleFailure(local ? "flushLocalAll" : "flushAll", e);
-        }
-    }
-
     private DynamicWindow dynamic() {
         peers.checkLive();
         DynamicWindow dynamic = components.dynamic();
@@ -1105,7 +586,8 @@ public final class Window implements AutoCloseable {
      * between any two steps of a protocol, even while another rank's accumulate lock is held. So an {@code Error} fails
      * the job and is rethrown.
      */
-    private OrielException handleFailure(String call, Throwable cause) {
+    @Override
+    OrielException handleFailure(String call, Throwable cause) {
         if (cause instanceof Error error) {
             jobFailure.record(error);
             throw error;

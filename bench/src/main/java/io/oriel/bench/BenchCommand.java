@@ -140,12 +140,16 @@ final class BenchCommand implements Callable<Integer> {
     }
 
     private void measure(List<Subject> libraries, List<Benchmark> chosen) throws IOException, InterruptedException {
-        BenchmarkRunner runner =
-                new BenchmarkRunner(memory.name().toLowerCase(Locale.ROOT), quick, libraries.size() * chosen.size());
+        BenchmarkRunner runner = new BenchmarkRunner(
+                memory.name().toLowerCase(Locale.ROOT),
+                quick,
+                chosen.stream()
+                        .mapToInt(each -> each.isJavaOnly() ? 1 : libraries.size())
+                        .sum());
         List<Measurement> all = new ArrayList<>();
         for (Benchmark benchmark : chosen) {
             List<Measurement> results = new ArrayList<>(runner.run(libraries.getFirst(), benchmark));
-            for (Subject other : libraries.subList(1, libraries.size())) {
+            for (Subject other : libraries.subList(1, benchmark.isJavaOnly() ? 1 : libraries.size())) {
                 try {
                     results.addAll(runner.run(other, benchmark));
                 } catch (IOException e) {

@@ -14,6 +14,9 @@ enum Benchmark {
     EPOCHS("Time of an epoch with one put of 8 B", "Epoch", "us"),
     STRIDED("Time for 1,024 doubles in blocks, with three times as much between, and a flush", "Block (B)", "us"),
     THREADS("Message rate of a rank's threads together, at 8 B and 64 operations a flush", "Threads", "million/s"),
+    BUFFERS("Latency of one operation and its flush, for each way to pass the data", "Operation", "us"),
+    CALLERS("Rate of scalar fetchAndOp calls, of all of a rank's threads together", "Threads", "million/s"),
+    MUTEXES("Time for each of a rank's virtual threads to take one mutex 4 times", "Threads", "ms"),
     HASHTABLE("The hash table example", "Ranks", "million/s"),
     STENCIL("The stencil example", "Ranks", "million/s"),
     MATRIX("The matrix example", "Ranks", "GFLOP/s");
@@ -32,8 +35,13 @@ enum Benchmark {
         return compareTo(HASHTABLE) >= 0;
     }
 
+    /** Tells whether the benchmark measures something that only Java programs have. */
+    boolean isJavaOnly() {
+        return this == BUFFERS || this == CALLERS || this == MUTEXES;
+    }
+
     boolean lessIsBetter() {
-        return unit.equals("us");
+        return unit.equals("us") || unit.equals("ms");
     }
 
     @Override

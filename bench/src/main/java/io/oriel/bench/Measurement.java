@@ -11,6 +11,10 @@ record Measurement(String library, Benchmark benchmark, String row, String colum
      */
     static final String MARK = "result";
 
+    static void print(Benchmark benchmark, Object row, String column, double value) {
+        System.out.println(MARK + '\t' + benchmark + '\t' + row + '\t' + column + '\t' + value);
+    }
+
     static Optional<Measurement> parse(String library, String line) {
         String[] fields = line.split("\t", -1);
         if (fields.length != 5 || !fields[0].equals(MARK)) {

@@ -82,6 +82,9 @@ final class MicroBenchmarks {
                 case ATOMICS -> atomics();
                 case STRIDED -> strided();
                 case THREADS -> threads();
+                case BUFFERS -> new JavaBenchmarks(world, window, stopwatch).buffers();
+                case CALLERS -> new JavaBenchmarks(world, window, stopwatch).callers();
+                case MUTEXES -> new JavaBenchmarks(world, window, stopwatch).mutexes();
                 default -> throw new IllegalArgumentException(benchmark + " is a program of its own");
             }
         }
@@ -254,7 +257,7 @@ final class MicroBenchmarks {
 
     private void report(Benchmark benchmark, Object row, String column, double value) {
         if (origin) {
-            System.out.println(Measurement.MARK + '\t' + benchmark + '\t' + row + '\t' + column + '\t' + value);
+            Measurement.print(benchmark, row, column, value);
         }
     }
 }

@@ -30,7 +30,7 @@ final class AmBatch implements PendingSend {
     /** The offset of the drafted operation's data. */
     private int data;
 
-    /** Whether the batch is in a pending-send queue. The thread that added it waits until this is false. */
+    /** Whether the batch is in a pending-send queue. Nobody appends to it meanwhile, and the thread that added it polls. */
     private volatile boolean queued;
 
     /**
@@ -49,25 +49,13 @@ final class AmBatch implements PendingSend {
         return bytes;
     }
 
-    /** Drafts an operation with a fixed body. Returns false if the batch is full. */
-    boolean draft(
-            AmOpcode opcode,
-            long window,
-            PredefinedType type,
-            Op op,
-            long where,
-            long first,
-            long second,
-            int fetchedBytes) {
+    /** Drafts an operation with a fixed body. The caller has checked that the batch has room. */
+    void draft(AmOpcode opcode, long window, PredefinedType type, Op op, long where, long first, long second) {
         int body = length + AmFormat.BODY;
-        if (body + AmFormat.FIXED_BODY_BYTES > CAPACITY || replyLength + statusBytes(fetchedBytes) > CAPACITY) {
-            return false;
-        }
         writeHeader(opcode, window, type, op, AmFormat.FIXED_BODY_BYTES);
         message.putLong(body, where)
                 .putLong(body + AmFormat.FIRST_VALUE, first)
                 .putLong(body + AmFormat.SECOND_VALUE, second);
-        return true;
     }
 
     /** Tells whether a contiguous operation of any kind fits without being split. */
@@ -105,6 +93,10 @@ final class AmBatch implements PendingSend {
     void enqueue(PendingSendQueue queue) {
         queued = true;
         queue.add(this);
+    }
+
+    boolean isEmpty() {
+        return length == AmFormat.HEADER_BYTES;
     }
 
     boolean isQueued() {

@@ -1,12 +1,7 @@
 package io.oriel.am;
 
-import io.oriel.datatype.layout.Copy;
-import io.oriel.datatype.layout.Cursor;
-import io.oriel.datatype.layout.PredefinedType;
-import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.ops.Op;
 import io.oriel.progress.IdleStrategy;
 import io.oriel.progress.MalformedMessageException;
 import io.oriel.progress.MessageBuffer;
@@ -15,256 +10,163 @@ import io.oriel.progress.PendingSendQueue;
 import io.oriel.progress.SpinLock;
 import io.oriel.progress.WaitReason;
 import io.oriel.progress.WaitScope;
-import io.oriel.stats.DataPath;
+import io.oriel.progress.WaiterQueue;
 import java.nio.charset.StandardCharsets;
-import java.util.concurrent.atomic.LongAdder;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongPredicate;
 
 /**
- * Carries the operations of all windows to one peer whose memory this process cannot address. Small operations are
- * appended to an {@link AmBatch}, which is sent when it is full or when a call needs its operations complete. The peer's
- * {@link AmHandler} carries them out and replies. Large transfers bypass the batch as {@link PendingRmaOps}, and the
- * methods that complete operations cover those too. Any thread may call it.
+ * Carries the active messages of all windows from one worker to one peer. Operations are appended to an {@link AmBatch},
+ * which is sent when it is full or when a call needs its operations complete. The peer's {@link AmHandler} carries them
+ * out and replies. Any thread may call it. The endpoint's lock is never held while a thread waits for the peer.
  */
 public final class AmEndpoint {
     /** A contiguous transfer of up to this many bytes is never split, so its target accepts or refuses all of it. */
     public static final int MAX_SHORT_BYTES = 1024;
 
-    /** The origin's side of an operation with a layout. */
-    public interface OriginBuffers {
-        /** Packs outgoing bytes, from a position of the operation's data to an address. */
-        void pack(long position, long to, int bytes);
+    final int worldRank;
+    final MessagingCore core;
+    final AmFlowControl flow = new AmFlowControl();
 
-        /** Returns the buffer that fetched bytes go to. */
-        TypedBuffer result();
+    // The holder of the lock adds to these.
+    final AmBatch batch = new AmBatch();
+    final PendingFetches fetches = new PendingFetches();
 
-        ErrorSink errors();
-    }
+    /** The RMA operations in flight to all peers of the worker. */
+    final AtomicInteger rmaInFlight;
 
-    private final int worldRank;
-    private final MessagingCore core;
+    /** Those to this peer that work directly on the application's buffers. */
+    final AtomicInteger directRmaInFlight = new AtomicInteger();
+
+    private final AmEndpoints table;
     private final IdleStrategy idleStrategy;
+    private final WaiterQueue waiters;
     private final PendingSendQueue queue;
     private final SpinLock lock = new SpinLock();
-    private final AmBatch batch = new AmBatch();
-    private final AmFlowControl flow = new AmFlowControl();
-    private final PendingFetches fetches = new PendingFetches();
-    private final PendingRmaOps rmaOps;
+    private final LongPredicate isAcknowledged = flow::isAcknowledged;
 
-    // The result of a call, which is sent and awaited under the lock.
-    private final MessageBuffer callResult = new MessageBuffer(Long.BYTES);
-    private final BlockingError callError = new BlockingError();
+    /** Whether the table will send the open batch for the threads that wait for it. */
+    private final AtomicBoolean sendIsPutOff = new AtomicBoolean();
 
-    /** Counts the times that the endpoint had no room. It is null unless the endpoint is a network's. */
-    private final @Nullable LongAdder retries;
-
-    /** The window of the latest call. It only appears in the warning about a long wait, so a race on it is harmless. */
-    private WaitScope latestWindow = WaitScope.NONE;
-
-    AmEndpoint(int worldRank, MessagingCore core, LongAdder networkRetries) {
+    AmEndpoint(int worldRank, MessagingCore core, AmEndpoints table, AtomicInteger rmaInFlight) {
+        this.rmaInFlight = rmaInFlight;
         this.worldRank = worldRank;
         this.core = core;
+        this.table = table;
         idleStrategy = core.idleStrategy();
-        queue = core.progress().queueTo(worldRank);
-        retries = core.endpoints().usesNetwork(worldRank) ? networkRetries : null;
-        rmaOps = new PendingRmaOps(this::idle, core.failure(), networkRetries);
+        waiters = core.progress().waiters();
+        queue = core.connect(worldRank);
     }
 
-    /** Notes which window the next calls are for, and returns this endpoint. */
-    public AmEndpoint forWindow(WaitScope window) {
-        latestWindow = window;
-        return this;
-    }
-
-    /** Returns the data path that the reads and writes of {@link #rmaOps()} take. */
-    public DataPath rmaPath() {
-        return retries == null ? DataPath.CROSS_MEMORY : DataPath.FABRIC;
-    }
-
-    public PendingRmaOps rmaOps() {
-        return rmaOps;
-    }
-
-    /** Appends one operation for the next bytes of a layout, as many as fit in a batch, and returns how many. */
-    public int appendFragment(
-            AmOpcode opcode,
-            long window,
-            PredefinedType type,
-            Op op,
-            Cursor layout,
-            OriginBuffers origin,
-            long position,
-            long maxBytes) {
-        idleStrategy.acquire(lock);
-        try {
-            makeRoomForStatus(opcode);
-            if (maxBytes <= MAX_SHORT_BYTES && !batch.hasRoomFor(maxBytes)) {
-                sendFull();
+    /** Takes the lock once the batch has room for a contiguous operation on that many bytes. */
+    void lockWithRoom(AmOpcode opcode, long bytes, WaitScope scope) {
+        for (long wait = 0; ; wait = awaitRoom(wait, scope)) {
+            idleStrategy.acquire(lock);
+            boolean hasRoom = false;
+            try {
+                hasRoom = makeRoom(opcode, bytes);
+                if (hasRoom) {
+                    return;
+                }
+            } finally {
+                if (!hasRoom) {
+                    lock.unlock();
+                }
             }
-            int bytes = batch.draft(opcode, window, type, op, layout, maxBytes);
-            if (bytes == 0) {
-                sendFull();
-                bytes = batch.draft(opcode, window, type, op, layout, maxBytes);
-            }
-            if (opcode.carriesData()) {
-                origin.pack(position, batch.data(bytes), bytes);
-            }
-            commit(opcode, bytes);
-            if (opcode.hasStatus()) {
-                fetches.add(origin.result(), position, opcode.fetches() ? bytes : 0, origin.errors());
-            }
-            return bytes;
-        } finally {
-            lock.unlock();
         }
     }
 
-    /** Appends a contiguous put of up to {@link #MAX_SHORT_BYTES}. The source is given as {@link Copy} takes it. */
-    public void appendShortPut(long window, long offset, @Nullable Object base, long from, int bytes) {
-        idleStrategy.acquire(lock);
-        try {
-            if (!batch.hasRoomFor(bytes)) {
-                sendFull();
-            }
-            batch.draft(AmOpcode.SHORT_PUT, window, PredefinedType.BYTE, Op.NO_OP, offset, bytes, 0, 0);
-            Copy.bytes(base, from, null, batch.data(bytes), bytes);
-            commit(AmOpcode.SHORT_PUT, bytes);
-        } finally {
-            lock.unlock();
-        }
+    void unlock() {
+        lock.unlock();
     }
 
-    /** Appends an operation with a fixed body that fetches nothing. */
-    public void append(AmOpcode opcode, long window, PredefinedType type, Op op, long where, long value) {
-        idleStrategy.acquire(lock);
-        try {
-            draft(opcode, window, type, op, where, value, 0, 0);
-            commit(opcode, 0);
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    /** Appends an operation with a fixed body that fetches contiguous bytes into a checked buffer. */
-    public void appendFetch(
-            AmOpcode opcode,
-            long window,
-            PredefinedType type,
-            Op op,
-            long where,
-            long first,
-            long second,
-            @Nullable Object buffer,
-            long address,
-            int bytes,
-            ErrorSink errors) {
-        idleStrategy.acquire(lock);
-        try {
-            draft(opcode, window, type, op, where, first, second, bytes);
-            commit(opcode, bytes);
-            fetches.addContiguous(buffer, address, bytes, errors);
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    /**
-     * Sends an operation that needs no reply, together with the open batch. Unless that batch fetches, it asks for no
-     * reply either. The next reply covers it, and most often nobody needs to know sooner.
-     */
-    public void sendOneWay(AmOpcode opcode, long window, long where, long value) {
-        idleStrategy.acquire(lock);
-        try {
-            draft(opcode, window, PredefinedType.LONG, Op.NO_OP, where, value, 0, 0);
-            batch.commit(opcode, 0);
-            send(batch.hasStatus());
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    /** Sends an atomic operation on a field of the peer's window state, and waits for the field's old value. */
-    public long call(AmOpcode opcode, long window, long offset, long first, long second) {
-        idleStrategy.acquire(lock);
-        try {
-            draft(opcode, window, PredefinedType.LONG, Op.NO_OP, offset, first, second, Long.BYTES);
-            commit(opcode, Long.BYTES);
-            fetches.addContiguous(null, callResult.address(0, Long.BYTES), Long.BYTES, callError);
-            send(true);
-            awaitReply(flow.lastFetch());
-            callError.throwIfPresent();
-            return callResult.getLong(0);
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    /** Tells whether the peer has acknowledged every active message so far. */
-    public boolean isAcknowledged() {
-        return flow.isAcknowledged(flow.lastOperation());
-    }
-
-    /** Tells whether all operations so far are complete at the peer. */
-    public boolean isIdle() {
-        return isAcknowledged() && rmaOps.inFlight() == 0;
+    /** Sends the open batch. Unless its operations have a status, it asks for no reply, and the next reply covers it. */
+    void sendWithoutReplyRequest(WaitScope scope) {
+        send(false, scope);
     }
 
     /** Sends the open batch, and asks for a reply that covers all operations so far. */
-    public void sendBatch() {
+    void sendBatch(WaitScope scope) {
         if (flow.needsReplyRequest()) {
-            idleStrategy.acquire(lock);
-            try {
-                requestReply();
-            } finally {
-                lock.unlock();
-            }
+            send(true, scope);
         }
     }
 
-    /** Sends the open batch, and wakes the peer so that it handles the batch soon although nobody waits for it. */
-    public void sendBatchAndWake() {
-        sendBatch();
+    /** Makes the peer handle the batches that have been sent soon, although nobody waits for them. */
+    void wakePeer() {
         if (flow.isReplyOutstanding()) {
             queue.wakePeer();
         }
     }
 
-    /** Returns once all operations so far are complete at the peer. */
-    public void complete() {
-        await(flow.lastOperation());
-        rmaOps.await();
+    /**
+     * Returns once the reply with a sequence number has come, and asks for that reply if nobody has yet. While other
+     * threads are waiting too, the request is put off, so that their next operations share its batch.
+     */
+    void await(long sequence, WaitScope scope) {
+        if (flow.isAcknowledged(sequence)) {
+            return;
+        }
+        if (!flow.isRequested(sequence)) {
+            if (waiters.isEmpty()) {
+                sendBatch(scope);
+            } else if ((waiters.anyWaking() || !trySendForWaiters(false)) && !sendIsPutOff.getAndSet(true)) {
+                table.putOff(this);
+            }
+        }
+        idleStrategy.await(isAcknowledged, sequence, worldRank, scope);
     }
 
-    /** Returns once no operation so far needs its origin or result buffer any more. */
-    public void completeLocally() {
-        await(flow.lastFetch());
-        rmaOps.await();
+    /** Sends the batch that was put off, or returns false if it has to stay so. The caller holds the progress lock. */
+    boolean sendPutOffBatch() {
+        sendIsPutOff.set(false);
+        return trySendForWaiters(true) || sendIsPutOff.getAndSet(true);
     }
 
-    MessagingCore core() {
-        return core;
-    }
-
-    AmFlowControl flow() {
-        return flow;
-    }
-
-    /** Returns once the reply with a sequence number has come, and asks for that reply if nobody has yet. */
-    void await(long sequence) {
-        if (!flow.isAcknowledged(sequence)) {
-            sendBatch();
-            awaitReply(sequence);
+    /**
+     * Sends the open batch if that needs no wait, and tells whether all operations have been sent.
+     *
+     * @param mayEnqueue whether the caller holds the progress lock, and knows that some thread will go on polling
+     */
+    boolean trySendBatch(boolean mayEnqueue) {
+        if (!flow.needsReplyRequest()) {
+            return true;
+        }
+        if (!lock.tryLock()) {
+            return false;
+        }
+        try {
+            if (flow.needsReplyRequest() && !batch.isQueued() && flow.mayRequestReply()) {
+                if (batch.trySend(queue, true, flow.nextSequence())) {
+                    flow.onSend(true);
+                } else if (mayEnqueue) {
+                    batch.enqueue(queue);
+                    flow.onSend(true);
+                }
+                queue.wakePeer();
+            }
+            return !flow.needsReplyRequest();
+        } finally {
+            lock.unlock();
         }
     }
 
-    /** Tells whether an RMA read or write is in flight, and can still end because the peer is alive. */
+    /** Tells whether an RMA read or write is using the application's buffer, and can still end because the peer is alive. */
     boolean hasRmaInFlight() {
-        return rmaOps.hasReadsOrWrites() && !core.endpoints().hasEnded(worldRank);
+        return directRmaInFlight.get() > 0 && !core.endpoints().hasEnded(worldRank);
     }
 
     /** Takes one step of waiting for the peer to take or answer messages. */
-    long idle(long wait) {
-        return idleStrategy.idle(wait, WaitReason.REPLY, worldRank, latestWindow);
+    long idle(long wait, WaitScope scope) {
+        return idleStrategy.idle(wait, WaitReason.REPLY, worldRank, scope);
+    }
+
+    /** Notes that the transport had no room. */
+    void countRetry() {
+        if (core.endpoints().usesNetwork(worldRank)) {
+            table.countNetworkRetry();
+        }
     }
 
     /**
@@ -292,93 +194,74 @@ public final class AmEndpoint {
         flow.onReply();
     }
 
-    /** Sends operations that the application has left in the batch with no call to complete them. It never waits. */
-    void sendStaleBatch() {
-        if (flow.needsReplyRequest() && lock.tryLock()) {
+    /** Only one batch of waiting threads is in flight at a time. The next one fills up meanwhile. */
+    private boolean trySendForWaiters(boolean mayEnqueue) {
+        return !flow.needsReplyRequest() || (!flow.isReplyOutstanding() && trySendBatch(mayEnqueue));
+    }
+
+    /** Sends the batch if an operation does not fit, and tells whether it fits then. The caller holds the lock. */
+    private boolean makeRoom(AmOpcode opcode, long bytes) {
+        if (batch.isQueued()) {
+            return false;
+        }
+        if (opcode.hasStatus() && fetches.isFull()) {
+            if (!flow.isReplyOutstanding() && flow.needsReplyRequest()) {
+                trySend(true);
+            }
+            return false;
+        }
+        return batch.hasRoomFor(bytes) || (trySend(flow.isReplyRequestDue()) && !batch.isQueued());
+    }
+
+    private void send(boolean wantsReply, WaitScope scope) {
+        long sequence = flow.nextSequence();
+        long wait = 0;
+        for (boolean sent = false; !sent; ) {
+            idleStrategy.acquire(lock);
             try {
-                if (flow.needsReplyRequest()
-                        && flow.mayRequestReply()
-                        && batch.trySend(queue, true, flow.nextSequence())) {
-                    flow.onSend(true);
-                    queue.wakePeer();
-                }
+                sent = wantsReply ? flow.isRequested(sequence) || !flow.needsReplyRequest() : batch.isEmpty();
+                sent = sent || (!batch.isQueued() && trySend(wantsReply));
             } finally {
                 lock.unlock();
             }
+            wait = sent ? wait : awaitRoom(wait, scope);
         }
-    }
-
-    private void draft(
-            AmOpcode opcode,
-            long window,
-            PredefinedType type,
-            Op op,
-            long where,
-            long first,
-            long second,
-            int fetchedBytes) {
-        makeRoomForStatus(opcode);
-        while (!batch.draft(opcode, window, type, op, where, first, second, fetchedBytes)) {
-            sendFull();
+        // This wait is the back-pressure on the application. It throws only if the job has failed or the peer has
+        // exited, and in both cases the queue sends nothing more.
+        while (batch.isQueued()) {
+            wait = idle(wait, scope);
         }
-    }
-
-    private void makeRoomForStatus(AmOpcode opcode) {
-        if (opcode.hasStatus() && fetches.isFull()) {
-            requestReply();
-            for (long wait = 0; fetches.isFull(); ) {
-                wait = idle(wait);
-            }
-        }
-    }
-
-    private void commit(AmOpcode opcode, int bytes) {
-        batch.commit(opcode, bytes);
-        flow.onAppend(opcode.hasStatus());
-    }
-
-    private void requestReply() {
-        if (flow.needsReplyRequest()) {
-            send(true);
-        }
-    }
-
-    private void sendFull() {
-        send(batch.hasStatus() || flow.isReplyRequestDue());
-    }
-
-    private void send(boolean wantsReply) {
-        for (long wait = 0; wantsReply && !flow.mayRequestReply(); ) {
-            wait = idle(wait);
-        }
-        if (!batch.trySend(queue, wantsReply, flow.nextSequence())) {
-            sendThroughQueue();
-        }
-        flow.onSend(wantsReply);
     }
 
     /**
-     * Waits for the batch's turn in the queue, which is the back-pressure on the application. The wait throws only if the
-     * job has failed or the peer has exited, and in both cases the queue sends nothing more.
+     * Sends the batch, or leaves it to the queue if the transport has no room. It returns false if too many replies are
+     * outstanding. The caller holds the lock.
      */
-    private void sendThroughQueue() {
-        if (retries != null) {
-            retries.increment();
+    private boolean trySend(boolean asksForReply) {
+        boolean wantsReply = asksForReply || batch.hasStatus();
+        if (wantsReply && !flow.mayRequestReply()) {
+            return false;
         }
-        core.lock();
-        try {
-            batch.enqueue(queue);
-        } finally {
-            core.unlock();
+        if (!batch.trySend(queue, wantsReply, flow.nextSequence())) {
+            countRetry();
+            core.lock();
+            try {
+                batch.enqueue(queue);
+            } finally {
+                core.unlock();
+            }
         }
-        for (long wait = 0; batch.isQueued(); ) {
-            wait = idle(wait);
-        }
+        flow.onSend(wantsReply);
+        return true;
     }
 
-    private void awaitReply(long sequence) {
-        for (long wait = 0; !flow.isAcknowledged(sequence); ) {
-            wait = idle(wait);
+    /** Takes one step of waiting, without the lock, until the transport takes the batch or a reply makes room. */
+    private long awaitRoom(long wait, WaitScope scope) {
+        long next = flow.expectedReply();
+        if (batch.isQueued() || !flow.isRequested(next) || (flow.mayRequestReply() && !fetches.isFull())) {
+            return idle(wait, scope);
         }
+        idleStrategy.await(isAcknowledged, next, worldRank, scope);
+        return wait;
     }
 }

@@ -17,7 +17,7 @@ final class AmFlowControl {
     static final int BATCHES_PER_REPLY = 5;
 
     private final AtomicLong lastOperation = new AtomicLong();
-    private final AtomicLong lastFetch = new AtomicLong();
+
     private final AtomicLong sent = new AtomicLong();
     private final AtomicLong acknowledged = new AtomicLong();
     private int batchesSinceReplyRequest;
@@ -31,14 +31,9 @@ final class AmFlowControl {
         return sent.get() + 1;
     }
 
-    /** Returns the number of the reply that completes all operations so far. */
-    long lastOperation() {
-        return lastOperation.get();
-    }
-
-    /** Returns the number of the reply that has the status of the latest operation that has one. */
-    long lastFetch() {
-        return lastFetch.get();
+    /** Tells whether the batch that asks for a reply has been sent. */
+    boolean isRequested(long sequence) {
+        return sent.get() >= sequence;
     }
 
     boolean isAcknowledged(long sequence) {
@@ -64,12 +59,11 @@ final class AmFlowControl {
         return batchesSinceReplyRequest >= BATCHES_PER_REPLY - 1;
     }
 
-    void onAppend(boolean hasStatus) {
+    /** Notes an operation, and returns the number of the reply that will complete it. */
+    long onAppend() {
         operations++;
         lastOperation.setRelease(nextSequence());
-        if (hasStatus) {
-            lastFetch.setRelease(nextSequence());
-        }
+        return nextSequence();
     }
 
     void onSend(boolean requestedReply) {

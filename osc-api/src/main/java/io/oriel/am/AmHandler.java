@@ -16,6 +16,7 @@ import io.oriel.progress.MessageBuffer;
 import io.oriel.progress.MessageHandler;
 import io.oriel.progress.MessagingCore;
 import io.oriel.transport.Transport;
+import io.oriel.transport.WorkerId;
 import io.oriel.window.memory.AttachedRegions;
 import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,7 @@ public final class AmHandler implements MessageHandler {
     private static final Op[] OPS = Op.values();
 
     private final MessagingCore core;
-    private final WindowRegistry windows;
+    private final WindowTable<ExposedWindow> windows;
     private final LayoutDecoder layout = new LayoutDecoder();
     private final LayoutCursor packed = new LayoutCursor();
     private final LayoutAccumulator accumulator = new LayoutAccumulator();
@@ -41,25 +42,28 @@ public final class AmHandler implements MessageHandler {
     private int origin;
     private int replyLength;
 
-    /** The last window for which the batch has caused a range error message. One for each window is enough. */
-    private long reportedWindow;
-
     // The operation that is being handled.
     private AmOpcode opcode = AmOpcode.PUT;
     private PredefinedType type = PredefinedType.BYTE;
     private Op op = Op.NO_OP;
 
-    public AmHandler(MessagingCore core, WindowRegistry windows) {
+    /** @param windows the windows that this process exposes, which are used under the progress lock */
+    public AmHandler(MessagingCore core, WindowTable<ExposedWindow> windows) {
         this.core = core;
         this.windows = windows;
     }
 
     @Override
-    public void receive(int worldRank, MessageBuffer batch) {
+    public boolean servesAllWorkers() {
+        return true;
+    }
+
+    @Override
+    public void receive(int sender, MessageBuffer batch) {
         reply.putLong(AmFormat.SEQUENCE, batch.getLong(AmFormat.SEQUENCE)).putByte(AmFormat.REPLY_STATUS, AmFormat.OK);
-        origin = worldRank;
+        origin = sender;
         replyLength = AmFormat.HEADER_BYTES;
-        reportedWindow = 0;
+
         boolean replies = batch.getByte(AmFormat.WANTS_REPLY) != 0;
         try {
             for (int at = AmFormat.HEADER_BYTES; at < batch.length(); ) {
@@ -73,7 +77,7 @@ public final class AmHandler implements MessageHandler {
             replies = true;
         }
         if (replies) {
-            core.progress().queueTo(worldRank).send(reply, replyLength, false);
+            core.progress().queueTo(sender).send(reply, replyLength, false);
         }
     }
 
@@ -90,7 +94,7 @@ public final class AmHandler implements MessageHandler {
         type = batch.getEnum(at + AmFormat.TYPE, TYPES);
         op = batch.getEnum(at + AmFormat.OP, OPS);
         int bodyLength = batch.getShort(at + AmFormat.BODY_LENGTH);
-        ExposedWindow window = windows.find(batch.getLong(at + AmFormat.WINDOW));
+        ExposedWindow window = windows.get(batch.getLong(at + AmFormat.WINDOW));
         int body = at + AmFormat.BODY;
         int data = body + bodyLength;
         long bytes;
@@ -195,7 +199,7 @@ public final class AmHandler implements MessageHandler {
                 reply,
                 addStatus(AmFormat.OK, RemoteAttachment.BYTES),
                 found,
-                core.endpoints().transportTo(origin));
+                core.endpoints().transportTo(WorkerId.worldRank(origin)));
         if (attachments != null && found != null && pin) {
             attachments.pin(found);
         }
@@ -234,14 +238,13 @@ public final class AmHandler implements MessageHandler {
         return window.stateAddress() + offset;
     }
 
-    /** Reports a refusal in the reply, or in a message of its own if the operation has no status. */
+    /** Reports a refusal in the reply. An operation has no status only if its origin could check its range. */
     private void refuse(@Nullable ExposedWindow window, long start, long bytes) {
         if (opcode.hasStatus()) {
             int rank = window == null ? RangeError.NO_WINDOW : window.rank();
             RangeError.write(reply, addStatus(AmFormat.REFUSED, RangeError.BYTES), rank, start, bytes);
-        } else if (window != null && reportedWindow != window.id()) {
-            reportedWindow = window.id();
-            windows.sendRangeError(core.progress().queueTo(origin), window, start, bytes);
+        } else {
+            require(window == null, "an operation without a status lies outside its window");
         }
     }
 

@@ -12,7 +12,7 @@ public enum AmOpcode {
     /** A get-accumulate with NO_OP, which sends no data. */
     ATOMIC_GET(false, true),
 
-    /** A put that has a status in the reply, so that its request learns whether the target refused it. */
+    /** A put that has a status in the reply, because only its target can check its range. */
     CONFIRMED_PUT(true, false),
 
     /** An accumulate that has a status in the reply, for the same reason. */

@@ -2,7 +2,6 @@ package io.oriel.am;
 
 import io.oriel.accumulate.LocalAccumulator;
 import io.oriel.window.memory.AttachedRegions;
-import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id the window's id, which is the same on all its ranks and is never reused
  * @param attachments the attached regions, or null unless the window is dynamic
- * @param errors returns, for a world rank, the sink for the failures of this rank's operations on that rank
+ *
  */
 public record ExposedWindow(
         long id,
@@ -20,8 +19,7 @@ public record ExposedWindow(
         long stateAddress,
         long stateBytes,
         LocalAccumulator accumulator,
-        @Nullable AttachedRegions attachments,
-        IntFunction<@Nullable ErrorSink> errors) {
+        @Nullable AttachedRegions attachments) {
     /** Tells whether the window holds all offsets from {@code start} up to {@code end}. */
     boolean exposes(long start, long end) {
         return start >= 0 && start <= end && (attachments == null ? end <= size : attachments.covers(start, end));

@@ -1,259 +1,415 @@
 package io.oriel.am;
 
-import io.oriel.datatype.layout.Copy;
+import io.oriel.datatype.layout.Cursor;
+import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.datatype.layout.TypeMap;
 import io.oriel.datatype.layout.TypedBuffer;
+import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.failure.JobFailure;
+import io.oriel.memory.Buffers;
 import io.oriel.memory.UnsafeMemory;
+import io.oriel.progress.WaitScope;
 import io.oriel.transport.AtomicCapabilities.Operation;
+import io.oriel.transport.BouncePool;
+import io.oriel.transport.MemoryRegion;
+import io.oriel.transport.RegistrationCache;
 import io.oriel.transport.RemoteMemory;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
-import java.util.Objects;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.LongAdder;
-import java.util.function.LongUnaryOperator;
+import io.oriel.transport.RmaResources;
+import io.oriel.transport.Transport;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The RMA reads, writes and atomics that a transport is carrying out for one peer. They complete in any order. If the
- * transport cannot start one, or it fails later, the failure goes to its {@link ErrorSink}. Any thread may call this
- * class.
+ * The RMA reads, writes and atomics that a transport is carrying out for one {@link TargetChannel}. They complete in any
+ * order. If the transport cannot start one, or it fails later, the failure goes to its {@link ErrorSink}. The transport
+ * bounds their number. Any thread may call this class.
  */
 public final class PendingRmaOps {
-    private static final int CAPACITY = 32;
-    private static final int SLOT_BYTES = 3 * Long.BYTES;
-    private static final long NO_ATOMIC = -1;
+    /** Up to this size, copying through a bounce buffer costs less than finding or making a registration. */
+    private static final int COPIED_BYTES = 16 << 10;
 
-    private final class Slot implements RemoteMemory.Completion {
-        /** The operation's sequence number, or 0 while the slot is free. */
-        final AtomicLong sequence = new AtomicLong();
+    /** This limit keeps a stalled peer from using up the bounce buffers, and keeps those in use in the cache. */
+    private static final int MAX_BOUNCED_BYTES = 4 * BouncePool.MAX_BYTES;
 
-        /** The address of the room for a scalar atomic's two operands and its result. */
-        final long words;
+    private final AmEndpoint endpoint;
+    private final WaitScope scope;
+    private final LongPredicate isComplete = this::isComplete;
+    private @Nullable RmaResources resources;
 
-        /** The local buffer of a read or write, which this keeps reachable, or the result buffer of a scalar atomic. */
-        final TypedBuffer local = new TypedBuffer();
+    // This object's monitor protects these fields. The volatile ones may be read without it.
 
-        int resultBytes;
-        volatile long atomicOffset = NO_ATOMIC;
+    private @Nullable RmaOperation newest;
+    private @Nullable RmaOperation spare;
+    private boolean closed;
+    private volatile int bouncedBytes;
+    private volatile long issued;
 
-        @Nullable
-        ErrorSink errors;
+    /** All operations with numbers up to this one are complete. */
+    private volatile long completed;
 
-        Slot(long words) {
-            this.words = words;
-        }
+    // The numbers of the latest operation that needs the application's buffer, and of the latest atomic.
+    private volatile long lastWithBuffer;
+    private volatile long lastAtomic;
 
-        /** Frees the slot of an operation that never started. */
-        void cancel() {
-            resultBytes = 0;
-            completed(null);
-        }
-
-        long result() {
-            return words + 2 * Long.BYTES;
-        }
-
-        @Override
-        public void completed(@Nullable OrielException failure) {
-            try {
-                if (failure != null) {
-                    throw failure;
-                }
-                // Once the job has failed, the call has thrown, and the application may have freed the buffer.
-                if (resultBytes > 0 && !jobFailure.hasOccurred()) {
-                    Copy.bytes(null, result(), local.base(), local.start(), resultBytes);
-                }
-            } catch (OrielException e) {
-                Objects.requireNonNull(errors).record(e);
-            }
-            if (atomicOffset != NO_ATOMIC) {
-                atomicOffset = NO_ATOMIC;
-                atomicsInFlight.decrementAndGet();
-            }
-            local.clear();
-            errors = null;
-            resultBytes = 0;
-            sequence.set(0);
-            inFlight.decrementAndGet();
-        }
+    PendingRmaOps(AmEndpoint endpoint, WaitScope scope) {
+        this.endpoint = endpoint;
+        this.scope = scope;
     }
 
-    /** Takes one step of waiting for the peer. */
-    private final LongUnaryOperator idle;
-
-    private final JobFailure jobFailure;
-    private final LongAdder retries;
-    private final MemorySegment scratch = Arena.ofAuto().allocate(CAPACITY * SLOT_BYTES, Long.BYTES);
-    private final Slot[] slots = new Slot[CAPACITY];
-    private final AtomicLong issued = new AtomicLong();
-    private final AtomicInteger inFlight = new AtomicInteger();
-    private final AtomicInteger atomicsInFlight = new AtomicInteger();
-
-    PendingRmaOps(LongUnaryOperator idle, JobFailure jobFailure, LongAdder retries) {
-        this.jobFailure = jobFailure;
-        this.idle = idle;
-        this.retries = retries;
-        Arrays.setAll(slots, i -> new Slot(scratch.address() + (long) i * SLOT_BYTES));
-    }
-
-    /** Starts a read or write. It returns false if the remote memory turns out to take no RMA of that size. */
-    public boolean start(
+    /**
+     * Starts a read or write of some of the next bytes of a buffer, and returns how many. The transport uses the buffer
+     * itself if it can, and otherwise a bounce buffer. The result is 0 if the bytes have to travel in messages.
+     *
+     * @param offset where the bytes start in the remote memory, in which they are contiguous
+     */
+    public long transfer(
             boolean write,
-            RemoteMemory remoteMemory,
+            RemoteMemory remote,
             long offset,
             TypedBuffer local,
-            long address,
+            long position,
             long bytes,
             ErrorSink errors) {
-        Slot slot = claim(errors);
-        slot.local.set(local);
-        for (long wait = 0; ; wait = retry(wait, slot)) {
-            try {
-                if (write
-                        ? remoteMemory.tryWrite(address, offset, bytes, slot)
-                        : remoteMemory.tryRead(address, offset, bytes, slot)) {
-                    return true;
-                }
-                if (bytes < remoteMemory.rmaThreshold()) {
-                    slot.cancel();
-                    return false;
-                }
-            } catch (OrielException e) {
-                slot.completed(e);
-                return true;
-            }
+        if (!remote.allowsRma()) {
+            return 0;
         }
+        RmaResources own = resources();
+        Cursor here = local.cursorAt(position);
+        long run = Math.min(here.length(), bytes);
+        long address = RegistrationCache.addressOf(local, here.offset());
+        RegistrationCache.Entry registration = null;
+        boolean direct =
+                local.isPinned() && !own.capabilities().registersLocalMemory() && (run == bytes || run > COPIED_BYTES);
+        if (!direct && address != 0 && run > COPIED_BYTES) {
+            registration = own.local()
+                    .acquire(local, address, run, write ? Transport.Access.READ : Transport.Access.READ_WRITE, false);
+        }
+        if (!direct && registration == null) {
+            return transferThroughBounceBuffer(
+                    write, remote, offset, local, position, (int) Math.min(bytes, BouncePool.MAX_BYTES), errors);
+        }
+        RmaOperation operation = begin(errors, true, RmaOperation.NO_ATOMIC, registration, null);
+        operation.local.set(local);
+        operation.isDirect = true;
+        operation.fetched = write ? 0 : address;
+        endpoint.directRmaInFlight.incrementAndGet();
+        MemoryRegion region = registration == null ? MemoryRegion.NONE : registration.region();
+        return submit(operation, write, remote, region, address, offset, run) ? run : 0;
     }
 
     /** Starts an atomic whose operands and results the caller keeps valid until {@link #awaitAtomics}. */
     public void startAtomic(
-            RemoteMemory remoteMemory,
-            Operation operation,
+            RemoteMemory remote,
+            Operation kind,
             int width,
             long offset,
             int words,
             long operands,
             long results,
             ErrorSink errors) {
-        submit(claim(errors), remoteMemory, operation, width, offset, words, operands, results);
+        submit(begin(errors, true, offset, null, null), remote, kind, width, offset, words, operands, results);
     }
 
     /** Starts an atomic on one integer, with a copy of its operands. Any result is stored when the atomic completes. */
     public void startScalarAtomic(
-            RemoteMemory remoteMemory,
-            Operation operation,
+            RemoteMemory remote,
+            Operation kind,
             int width,
             long offset,
             long operands,
             @Nullable TypedBuffer result,
             ErrorSink errors) {
-        Slot slot = claim(errors);
-        UnsafeMemory.copy(operands, slot.words, 2L * width);
+        RmaOperation operation = begin(errors, result != null, offset, null, null);
+        UnsafeMemory.copy(operands, operation.words(), 2L * width);
         if (result != null) {
-            slot.local.set(result);
-            slot.resultBytes = width;
+            operation.local.set(result);
+            fetchScalar(operation, width);
         }
-        submit(slot, remoteMemory, operation, width, offset, 1, slot.words, result == null ? 0 : slot.result());
+        submit(operation, remote, kind, width, offset, 1, operation.words(), operation.fetched);
+    }
+
+    /** Carries out an atomic on one 64-bit word, and returns its old value. Only compare-and-swap has an expected one. */
+    public long call(RemoteMemory remote, Operation kind, long offset, long operand, long expected) {
+        ScalarResult result = ScalarResult.ofThisThread();
+        RmaOperation operation = begin(result.error(), false, offset, null, null);
+        long sequence = operation.sequence;
+        UnsafeMemory.putLong(operation.words(), operand);
+        UnsafeMemory.putLong(operation.words() + Long.BYTES, expected);
+        operation.local.set(result.buffer(), Buffers.UNPINNED, 1, TypeMap.of(PredefinedType.LONG));
+        fetchScalar(operation, Long.BYTES);
+        submit(operation, remote, kind, Long.BYTES, offset, 1, operation.words(), operation.fetched);
+        await(sequence);
+        return result.take(Long.BYTES);
     }
 
     /** Returns once all operations that have been started so far are complete. */
     public void await() {
-        if (inFlight.get() > 0) {
-            long sequence = lastSequence();
-            for (long wait = 0; !isComplete(sequence); ) {
-                wait = idle.applyAsLong(wait);
-            }
-        }
+        await(issued);
+    }
+
+    /** Returns once no operation so far needs the application's buffer any more. */
+    public void awaitBuffers() {
+        await(lastWithBuffer);
     }
 
     /** Returns once all atomics that have been started so far are complete. */
     public void awaitAtomics() {
-        if (atomicsInFlight.get() > 0) {
-            await();
-        }
+        await(lastAtomic);
     }
 
     /** Returns once all scalar atomics that have been started on the integer at an offset are complete. */
     public void awaitAtomicsAt(long offset) {
-        for (int i = 0; i < CAPACITY && atomicsInFlight.get() > 0; i++) {
-            if (slots[i].atomicOffset == offset) {
-                await();
-            }
+        if (!isComplete(lastAtomic)) {
+            await(lastAtomicAt(offset));
         }
     }
 
-    int inFlight() {
-        return inFlight.get();
+    /** Makes all later operations throw. A call that races with the closing of its context could otherwise outlive the window. */
+    public synchronized void close() {
+        closed = true;
     }
 
-    /** Tells whether a read or write is in flight. Unlike an atomic, it works directly on the application's buffer. */
-    boolean hasReadsOrWrites() {
-        return inFlight.get() > atomicsInFlight.get();
+    boolean isIdle() {
+        return isComplete(issued);
     }
 
     long lastSequence() {
-        return issued.get();
+        return issued;
     }
 
     boolean isComplete(long sequence) {
-        if (inFlight.get() > 0) {
-            for (Slot slot : slots) {
-                long pending = slot.sequence.get();
-                if (pending != 0 && pending <= sequence) {
-                    return false;
-                }
+        return completed >= sequence;
+    }
+
+    void await(long sequence) {
+        if (!isComplete(sequence)) {
+            endpoint.core.idleStrategy().await(isComplete, sequence, endpoint.worldRank, scope);
+        }
+    }
+
+    boolean hasJobFailed() {
+        return endpoint.core.failure().hasOccurred();
+    }
+
+    /** Releases what an operation holds, and counts it as complete. */
+    void end(RmaOperation operation) {
+        BouncePool.BounceBuffer bounceBuffer = operation.bounceBuffer;
+        release(operation.registration, bounceBuffer);
+        if (operation.isDirect) {
+            endpoint.directRmaInFlight.decrementAndGet();
+        }
+        operation.local.clear();
+        operation.errors = null;
+        operation.registration = null;
+        endpoint.rmaInFlight.decrementAndGet();
+        synchronized (this) {
+            RmaOperation older = operation.older;
+            RmaOperation newer = operation.newer;
+            if (older == null) {
+
+                completed = newer == null ? issued : newer.sequence - 1;
+            } else {
+                older.newer = newer;
+            }
+            if (newer == null) {
+                newest = older;
+            } else {
+                newer.older = older;
+            }
+            bouncedBytes -= bounceBuffer == null ? 0 : bounceBuffer.size();
+            operation.newer = spare;
+            spare = operation;
+        }
+    }
+
+    private long transferThroughBounceBuffer(
+            boolean write,
+            RemoteMemory remote,
+            long offset,
+            TypedBuffer local,
+            long position,
+            int bytes,
+            ErrorSink errors) {
+        BouncePool.BounceBuffer buffer = acquireBounceBuffer(bytes);
+        if (buffer == null) {
+            return 0;
+        }
+        try {
+            if (write) {
+                local.pack(position, buffer.address(), bytes);
+            }
+        } catch (OrielException e) {
+            release(null, buffer);
+            throw e;
+        }
+        RmaOperation operation = begin(errors, !write, RmaOperation.NO_ATOMIC, null, buffer);
+        if (!write) {
+            operation.local.set(local);
+            operation.fetched = buffer.address();
+            operation.position = position;
+            operation.fetchedBytes = bytes;
+        }
+        return submit(operation, write, remote, buffer.region(), buffer.address(), offset, bytes) ? bytes : 0;
+    }
+
+    /** Waits for other peers' transfers to free a buffer only on a device, where a stalled peer cannot hold any. */
+    private BouncePool.@Nullable BounceBuffer acquireBounceBuffer(int bytes) {
+        BouncePool pool = resources().bouncePool();
+        for (long wait = 0; ; wait = endpoint.idle(wait, scope)) {
+            int held = bouncedBytes;
+            BouncePool.BounceBuffer buffer = held < MAX_BOUNCED_BYTES ? pool.acquire(bytes) : null;
+            if (buffer != null || (held == 0 && !(resources().capabilities().offloadsRma() && pool.hasAny(bytes)))) {
+                return buffer;
+            }
+            endpoint.countRetry();
+        }
+    }
+
+    private void release(
+            RegistrationCache.@Nullable Entry registration, BouncePool.@Nullable BounceBuffer bounceBuffer) {
+        if (registration != null) {
+            registration.release();
+        }
+        if (bounceBuffer != null) {
+            resources().bouncePool().release(bounceBuffer);
+        }
+    }
+
+    /** Numbers an operation, which takes over the registration and the bounce buffer. */
+    private synchronized RmaOperation begin(
+            ErrorSink errors,
+            boolean needsBuffer,
+            long atomicOffset,
+            RegistrationCache.@Nullable Entry registration,
+            BouncePool.@Nullable BounceBuffer bounceBuffer) {
+        if (closed) {
+            release(registration, bounceBuffer);
+            throw new OrielException(ErrorClass.WIN, "the context was closed during the call");
+        }
+        RmaOperation operation = spare == null ? new RmaOperation(this) : spare;
+        spare = operation.newer;
+        operation.older = newest;
+        operation.newer = null;
+        if (newest != null) {
+            newest.newer = operation;
+        }
+        newest = operation;
+        operation.sequence = ++issued;
+        operation.errors = errors;
+        operation.registration = registration;
+        operation.bounceBuffer = bounceBuffer;
+        operation.atomicOffset = atomicOffset;
+        operation.isDirect = false;
+        operation.fetched = 0;
+        operation.fetchedBytes = 0;
+        if (bounceBuffer != null) {
+            bouncedBytes += bounceBuffer.size();
+        }
+        if (needsBuffer) {
+            lastWithBuffer = operation.sequence;
+        }
+        if (atomicOffset != RmaOperation.NO_ATOMIC) {
+            lastAtomic = operation.sequence;
+        }
+        endpoint.rmaInFlight.incrementAndGet();
+        return operation;
+    }
+
+    private synchronized long lastAtomicAt(long offset) {
+        for (RmaOperation operation = newest; operation != null; operation = operation.older) {
+            if (operation.atomicOffset == offset) {
+                return operation.sequence;
             }
         }
-        return true;
+        return 0;
+    }
+
+    private static void fetchScalar(RmaOperation operation, int width) {
+        operation.fetched = operation.words() + 2 * Long.BYTES;
+        operation.position = 0;
+        operation.fetchedBytes = width;
+    }
+
+    /** Returns false if the remote memory turns out to allow no RMA. */
+    private boolean submit(
+            RmaOperation operation,
+            boolean write,
+            RemoteMemory remote,
+            MemoryRegion region,
+            long address,
+            long offset,
+            long bytes) {
+        long sequence = operation.sequence;
+        boolean started = false;
+        for (long wait = 0; ; wait = retry(wait, operation)) {
+            try {
+                started = write
+                        ? remote.tryWrite(region, address, offset, bytes, operation)
+                        : remote.tryRead(region, address, offset, bytes, operation);
+                if (started) {
+                    break;
+                }
+                if (!remote.allowsRma()) {
+                    end(operation);
+                    break;
+                }
+            } catch (OrielException e) {
+                operation.completed(e);
+                started = true;
+                break;
+            }
+        }
+        wakeIfComplete(sequence);
+        return started;
     }
 
     private void submit(
-            Slot slot,
-            RemoteMemory remoteMemory,
-            Operation operation,
+            RmaOperation operation,
+            RemoteMemory remote,
+            Operation kind,
             int width,
             long offset,
             int words,
             long operands,
             long results) {
-        slot.atomicOffset = offset;
-        atomicsInFlight.incrementAndGet();
-        for (long wait = 0; ; wait = retry(wait, slot)) {
+        long sequence = operation.sequence;
+        for (long wait = 0; ; wait = retry(wait, operation)) {
             try {
-                if (remoteMemory.tryAtomic(operation, width, offset, words, operands, results, slot)) {
-                    return;
+                if (remote.tryAtomic(kind, width, offset, words, operands, results, operation)) {
+                    break;
                 }
             } catch (OrielException e) {
-                slot.completed(e);
-                return;
+                operation.completed(e);
+                break;
             }
+        }
+        wakeIfComplete(sequence);
+    }
+
+    /** An operation that ends within its own call does so outside any poll, so no poller wakes the threads that flush it. */
+    private void wakeIfComplete(long sequence) {
+        if (isComplete(sequence)) {
+            endpoint.core.progress().waiters().wakeCompleted();
         }
     }
 
-    private long retry(long wait, Slot slot) {
-        retries.increment();
+    private long retry(long wait, RmaOperation operation) {
+        endpoint.countRetry();
         try {
-            return idle.applyAsLong(wait);
+            return endpoint.idle(wait, scope);
         } catch (OrielException e) {
-            slot.cancel();
+            end(operation);
             throw e;
         }
     }
 
-    private Slot claim(ErrorSink errors) {
-        long sequence = issued.incrementAndGet();
-        for (long wait = 0; ; wait = idle.applyAsLong(wait)) {
-            for (Slot slot : slots) {
-                if (slot.sequence.get() == 0 && slot.sequence.compareAndSet(0, sequence)) {
-                    inFlight.incrementAndGet();
-                    slot.errors = errors;
-                    return slot;
-                }
-            }
+    /** A race on the field is harmless, because every thread finds the same record. */
+    private RmaResources resources() {
+        RmaResources found = resources;
+        if (found == null) {
+            found = endpoint.core.endpoints().resourcesFor(endpoint.worldRank);
+            resources = found;
         }
+        return found;
     }
 }

@@ -27,12 +27,11 @@ public record RemoteAttachment(long start, long end, long number, ByteBuffer key
     private static final int KEY = 28;
 
     /** Asks a peer for the region that holds an address, and pins it if told to. Returns null if there is none. */
-    public static @Nullable RemoteAttachment find(AmEndpoint endpoint, long window, long address, boolean pin) {
+    public static @Nullable RemoteAttachment find(TargetChannel channel, long address, boolean pin) {
         byte[] reply = new byte[BYTES];
         var error = new BlockingError();
-        endpoint.appendFetch(
+        long sequence = channel.appendFetch(
                 AmOpcode.FIND_ATTACHMENT,
-                window,
                 PredefinedType.LONG,
                 Op.NO_OP,
                 address,
@@ -42,7 +41,7 @@ public record RemoteAttachment(long start, long end, long number, ByteBuffer key
                 Buffers.UNPINNED,
                 BYTES,
                 error);
-        endpoint.await(endpoint.flow().lastFetch());
+        channel.await(sequence);
         error.throwIfPresent();
         ByteBuffer fields = ByteBuffer.wrap(reply).order(ByteOrder.nativeOrder());
         if (fields.getLong(END) == 0) {

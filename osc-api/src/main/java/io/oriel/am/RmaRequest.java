@@ -8,12 +8,12 @@ import io.oriel.stats.WindowStats;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The request of one operation that goes through an {@link AmEndpoint}. It is the operation's {@link ErrorSink}, so it
+ * The request of one operation that goes through a {@link TargetChannel}. It is the operation's {@link ErrorSink}, so it
  * throws that operation's failure and no other. The application need not wait for a request, so the failure also stays
  * among the target's {@link DeferredErrors} until the request has thrown it.
  */
 public final class RmaRequest extends AbstractRequest implements ErrorSink {
-    private final AmEndpoint endpoint;
+    private final TargetChannel channel;
     private final WindowStats stats;
     private final DeferredErrors deferred;
     private volatile @Nullable OrielException failure;
@@ -21,9 +21,9 @@ public final class RmaRequest extends AbstractRequest implements ErrorSink {
     private long batchSequence;
     private long rmaSequence;
 
-    public RmaRequest(AmEndpoint endpoint, WindowStats stats, DeferredErrors deferred) {
-        super(endpoint.core());
-        this.endpoint = endpoint;
+    public RmaRequest(TargetChannel channel, WindowStats stats, DeferredErrors deferred) {
+        super(channel.core());
+        this.channel = channel;
         this.stats = stats;
         this.deferred = deferred;
     }
@@ -37,17 +37,17 @@ public final class RmaRequest extends AbstractRequest implements ErrorSink {
     }
 
     /**
-     * Sends the operation that this thread has just appended to the endpoint.
+     * Sends the operation that this thread has just appended to the channel.
      *
      * @param needsReply whether the operation is complete only once its target has replied
      * @return false if the operation has succeeded already, in which case this object can be reused for another
      */
     public boolean issue(String call, boolean needsReply) {
         this.call = call;
-        batchSequence = needsReply ? endpoint.flow().lastFetch() : 0;
-        rmaSequence = endpoint.rmaOps().lastSequence();
+        batchSequence = needsReply ? channel.lastOperation() : 0;
+        rmaSequence = channel.rmaOps().lastSequence();
         long start = needsReply ? stats.waitStart() : 0;
-        endpoint.sendBatchAndWake();
+        channel.sendBatchAndWake();
         stats.recordWaitSince(WaitKind.OPERATION, start);
         return !hasEnded() || failure != null;
     }
@@ -67,8 +67,10 @@ public final class RmaRequest extends AbstractRequest implements ErrorSink {
     }
 
     @Override
-    protected long idle(long wait) {
-        return endpoint.forWindow(stats).idle(wait);
+    protected void awaitCompletion() {
+        channel.await(batchSequence);
+        channel.rmaOps().await(rmaSequence);
+        boolean _ = isComplete();
     }
 
     @Override
@@ -77,7 +79,6 @@ public final class RmaRequest extends AbstractRequest implements ErrorSink {
     }
 
     private boolean hasEnded() {
-        return endpoint.flow().isAcknowledged(batchSequence)
-                && endpoint.rmaOps().isComplete(rmaSequence);
+        return channel.isAcknowledged(batchSequence) && channel.rmaOps().isComplete(rmaSequence);
     }
 }

@@ -6,7 +6,7 @@ import io.oriel.progress.MessageHandler;
 public enum WindowMessage {
     BATCH,
     REPLY,
-    RANGE_ERROR,
+
     FREE,
     GLOBAL_LOCK,
     DEADLOCK_DETECTION;

@@ -41,6 +41,23 @@ public final class Config {
     }
 
     /**
+     * Returns a whole number from 0 to a limit.
+     *
+     * @throws OrielException ARG if the setting is anything else
+     */
+    public int number(String name, int otherwise, int limit) {
+        String text = get(name, "");
+        if (text.isEmpty()) {
+            return otherwise;
+        }
+        if (!text.matches("\\d{1,9}") || Integer.parseInt(text) > limit) {
+            throw new OrielException(
+                    ErrorClass.ARG, name + " is '" + find(name) + "', not a number from 0 to " + limit);
+        }
+        return Integer.parseInt(text);
+    }
+
+    /**
      * Returns a time that was given as {@code 30}, {@code 1.5 s}, {@code 500ms}, {@code 2 min} or {@code 1 h}. The word
      * {@code off} means zero.
      *

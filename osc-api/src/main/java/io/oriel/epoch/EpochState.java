@@ -2,7 +2,6 @@ package io.oriel.epoch;
 
 import io.oriel.Group;
 import io.oriel.LockType;
-import io.oriel.am.AmEndpoint;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
@@ -93,8 +92,8 @@ public final class EpochState {
 
     /** Throws unless an access epoch covers the target. In an epoch opened by start, it waits for the target's post. */
     public void checkAccessEpoch(WindowPeer target) {
-        if (!allAccessible && !target.isInAccessEpoch()) {
-            checkFirstAccess(target);
+        if (!allAccessible && !target.isInAccessEpoch() && !target.windowPeer().isInAccessEpoch()) {
+            checkFirstAccess(target.windowPeer());
         }
     }
 
@@ -144,6 +143,7 @@ public final class EpochState {
             }
             requireNoExposure();
             setAllAccessible(false);
+            peers.confinedGetHint().onCompletion();
             fence.barrier();
             access = noSucceed ? Access.NONE : Access.AFTER_FENCE;
         } finally {
@@ -195,6 +195,7 @@ public final class EpochState {
                 throw syncError("no start is there to match: " + access.description);
             }
             access = Access.NONE;
+            peers.confinedGetHint().onCompletion();
             pscw.complete(started);
         } finally {
             stateLock.unlock();
@@ -275,16 +276,19 @@ public final class EpochState {
 
     private void release(WindowPeer target) {
         byte how = endLockEpoch(target);
-        long start = target.hasEndpoint() && how != UNCHECKED ? peers.stats().waitStart() : 0;
+        long start = target.hasChannel() && how != UNCHECKED ? peers.stats().waitStart() : 0;
+        peers.confinedGetHint().onCompletion();
+        peers.completeContexts(target.rank(), false);
         if (how == EXCLUSIVE) {
             locks.unlockExclusive(target);
         } else if (how == SHARED) {
             locks.unlockShared(target);
         } else {
-            complete(target, false);
+            complete(peers, target, false);
         }
         peers.stats().recordWaitSince(WaitKind.FLUSH, start);
-        target.errors().throwIfPresent();
+        peers.throwDeferredErrors(target);
+        peers.serveIfOwn(target.rank());
     }
 
     /** Ends the epoch on a target, and returns how the target was locked. */
@@ -356,7 +360,7 @@ public final class EpochState {
         } finally {
             stateLock.unlock();
         }
-        completeAll(false);
+        completeAll(peers, false);
         if (how == SHARED) {
             locks.unlockAll();
         }
@@ -375,51 +379,54 @@ public final class EpochState {
         return true;
     }
 
-    /** Completes the earlier operations on a target. If {@code local} is true, it completes them only at the origin. */
-    public void flush(WindowPeer target, boolean local) {
-        if (!allAccessible && !target.isInAccessEpoch()) {
-            checkReachable(target);
+    /**
+     * Completes the earlier operations on a target, at the origin only if {@code local} is true.
+     *
+     * @param table the peers of the window or of one of its contexts, whose operations are meant
+     */
+    public void flush(PeerTable table, WindowPeer target, boolean local) {
+        if (!allAccessible && !target.windowPeer().isInAccessEpoch()) {
+            checkReachable(target.windowPeer());
         }
-        complete(target, local);
+        complete(table, target, local);
     }
 
-    private void complete(WindowPeer target, boolean local) {
-        if (target.hasEndpoint()) {
-            flushEndpoint(target.endpoint(), local);
-            target.errors().throwIfPresent();
+    private static void complete(PeerTable table, WindowPeer target, boolean local) {
+        if (target.hasChannel()) {
+            long start = target.channel().isIdle() ? 0 : table.stats().waitStart();
+            table.confinedGetHint().onCompletion();
+            target.channel().flush(local);
+            table.completeContexts(target.rank(), local);
+            table.stats().recordWaitSince(WaitKind.FLUSH, start);
+            table.throwDeferredErrors(target);
+        } else {
+            table.serveIfOwn(target.rank());
         }
         VarHandle.fullFence();
     }
 
-    private void flushEndpoint(AmEndpoint endpoint, boolean local) {
-        long start = endpoint.isIdle() ? 0 : peers.stats().waitStart();
-        if (local) {
-            endpoint.sendBatchAndWake();
-            endpoint.completeLocally();
-        } else {
-            endpoint.complete();
-        }
-        peers.stats().recordWaitSince(WaitKind.FLUSH, start);
-    }
-
-    public void flushAll(boolean local) {
-        peers.checkLive();
+    /** Does the same as {@link #flush}, for every target. */
+    public void flushAll(PeerTable table, boolean local) {
+        table.checkLive();
         if (access == Access.NONE || access == Access.AFTER_FENCE) {
             throw conflict();
         }
-        completeAll(local);
-        peers.throwDeferredErrors();
+        completeAll(table, local);
+        table.throwDeferredErrors();
     }
 
-    private void completeAll(boolean local) {
-        if (peers.hasPendingExcept(null)) {
-            long start = peers.stats().waitStart();
+    private static void completeAll(PeerTable table, boolean local) {
+        table.confinedGetHint().onCompletion();
+        if (table.hasPendingExcept(null)) {
+            long start = table.stats().waitStart();
             if (local) {
-                peers.completeLocally();
+                table.completeLocally();
             } else {
-                peers.complete();
+                table.complete();
             }
-            peers.stats().recordWaitSince(WaitKind.FLUSH, start);
+            table.stats().recordWaitSince(WaitKind.FLUSH, start);
+        } else {
+            table.serveIfOwn(table.group().rank());
         }
         VarHandle.fullFence();
     }
@@ -430,7 +437,7 @@ public final class EpochState {
      */
     public void sync() {
         peers.checkLive();
-        peers.sendBatchesAndWake();
+        peers.sendBatches(true);
         idleStrategy.poll();
         peers.stats().recordWait(WaitKind.FLUSH);
         VarHandle.fullFence();

@@ -38,9 +38,9 @@ final class Fence {
         // If all pending operations go to the first partner, the store can follow them in their batch. That saves a
         // round trip.
         if (size > 1
-                && next.hasEndpoint()
-                && !next.endpoint().isAcknowledged()
-                && !peers.hasPendingExcept(next.endpoint())) {
+                && next.hasChannel()
+                && !next.channel().isAcknowledged()
+                && !peers.hasPendingExcept(next.channel())) {
             next.state().store(WindowStateLayout.fence(round), epoch, Ordering.WITH_OPERATIONS);
             awaitSignal(round++);
         }

@@ -99,10 +99,11 @@ final class Pscw {
         for (int i = 0; i < group.size(); i++) {
             WindowPeer target = peers.get(rank(group, i));
             target.setInAccessEpoch(false);
+            peers.completeContexts(target.rank(), false);
             target.state().store(completeOffset, started[target.rank()], Ordering.AFTER_OPERATIONS);
             if (target.isDynamic()) {
                 // The call that ends the epoch has to report an operation that the target refuses.
-                target.endpoint().complete();
+                target.channel().complete();
             }
         }
     }

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * {@code lockAll} need not lock every rank. Any number of {@code lockAll} calls may hold it together, and so may any
  * number of exclusive locks, but never both kinds.
  */
-sealed interface GlobalLock permits SharedMemoryGlobalLock, TreeLock {
+sealed interface GlobalLock permits CentralGlobalLock, TreeLock {
     void acquireForAll();
 
     void releaseForAll();

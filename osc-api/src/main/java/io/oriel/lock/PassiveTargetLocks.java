@@ -42,7 +42,7 @@ public final class PassiveTargetLocks {
     private long outerExclusive;
 
     /**
-     * @param tree the global lock of a window that uses the network, or null if all ranks map each other
+     * @param tree the global lock of a window whose locks need messages, and otherwise null
      * @param held returns the lock that this rank holds on a given rank, or null
      */
     public PassiveTargetLocks(
@@ -56,18 +56,18 @@ public final class PassiveTargetLocks {
         stats = peers.stats();
         ownerLog = new LockOwnerLog(peers);
         lock = new TicketLock(stats, ownerLog, new RemoteWaiterQueue(peers, ownState, idleStrategy), idleStrategy);
-        global = tree != null ? tree : new SharedMemoryGlobalLock(lock, ownerLog, peers.get(0));
+        global = tree != null ? tree : new CentralGlobalLock(lock, ownerLog, peers.get(0));
     }
 
     public void lockShared(WindowPeer target, boolean holdsAnother) {
-        long start = target.stateAddress() == 0 ? stats.waitStart() : 0;
+        long start = target.locks().address() == 0 ? stats.waitStart() : 0;
         lock.acquire(target, Mode.SHARED, riskOf(holdsAnother));
         ownerLog.add(target, Mode.SHARED);
         stats.recordWaitSince(WaitKind.LOCK, start);
     }
 
     public void lockExclusive(WindowPeer target, boolean holdsAnother) {
-        long start = target.stateAddress() == 0 ? stats.waitStart() : 0;
+        long start = target.locks().address() == 0 ? stats.waitStart() : 0;
         long thread = Thread.currentThread().threadId();
         // A waiting lockAll needs the exclusive lock that this thread holds, so queueing behind it would certainly
         // deadlock.
@@ -109,7 +109,7 @@ public final class PassiveTargetLocks {
     }
 
     private void unlock(WindowPeer target, Mode mode) {
-        target.state().orderOperationsBeforeNextUpdate();
+        target.locks().orderOperationsBeforeNextUpdate();
         ownerLog.remove(target, mode);
         TicketLock.release(target, mode);
     }

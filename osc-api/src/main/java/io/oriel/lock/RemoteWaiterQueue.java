@@ -41,7 +41,7 @@ final class RemoteWaiterQueue extends McsLock {
 
     /** Reserves the node for a lock, if it is free and of use. The caller then calls {@link #acquire} and {@link #leave}. */
     boolean reserve(WindowPeer lockOwner, Mode lockMode) {
-        if (lockOwner.stateAddress() != 0
+        if (lockOwner.locks().address() != 0
                 || peers.group().size() <= FEW_RANKS
                 || !reserved.compareAndSet(false, true)) {
             return false;
@@ -59,13 +59,13 @@ final class RemoteWaiterQueue extends McsLock {
 
     @Override
     protected int swapTail(int value) {
-        return (int) Objects.requireNonNull(owner).state().swap(mode.word() + TicketLock.MCS_TAIL, value);
+        return (int) Objects.requireNonNull(owner).locks().swap(mode.word() + TicketLock.MCS_TAIL, value);
     }
 
     @Override
     protected int compareAndSwapTail(int expected, int value) {
         return (int) Objects.requireNonNull(owner)
-                .state()
+                .locks()
                 .compareAndSwap(mode.word() + TicketLock.MCS_TAIL, expected, value);
     }
 

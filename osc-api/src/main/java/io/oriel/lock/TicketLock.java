@@ -69,7 +69,7 @@ record TicketLock(WindowStats stats, LockOwnerLog ownerLog, RemoteWaiterQueue qu
 
     /** @param risk says when the request may overtake earlier ones. It is null if the request never may */
     void acquire(WindowPeer owner, Mode mode, @Nullable DeadlockRisk risk) {
-        if ((owner.state().fetchAndAdd(mode.word(), mode.unit()) & (mode.conflicts() | FIELD * WAITER)) != 0) {
+        if ((owner.locks().fetchAndAdd(mode.word(), mode.unit()) & (mode.conflicts() | FIELD * WAITER)) != 0) {
             await(owner, mode, risk);
         }
     }
@@ -78,7 +78,7 @@ record TicketLock(WindowStats stats, LockOwnerLog ownerLog, RemoteWaiterQueue qu
      * Joins the current holders in the same mode, even if others wait. It returns false if there are no such holders.
      */
     static boolean tryJoin(WindowPeer owner, Mode mode) {
-        if (mode.canJoin(owner.state().fetchAndAdd(mode.word(), mode.unit()))) {
+        if (mode.canJoin(owner.locks().fetchAndAdd(mode.word(), mode.unit()))) {
             return true;
         }
         release(owner, mode);
@@ -86,27 +86,27 @@ record TicketLock(WindowStats stats, LockOwnerLog ownerLog, RemoteWaiterQueue qu
     }
 
     static void release(WindowPeer owner, Mode mode) {
-        owner.state().fetchAndAdd(mode.word(), -mode.unit());
+        owner.locks().fetchAndAdd(mode.word(), -mode.unit());
     }
 
     static boolean hasWaiters(WindowPeer owner, long word) {
-        return (owner.state().load(word) & FIELD * WAITER) != 0;
+        return (owner.locks().load(word) & FIELD * WAITER) != 0;
     }
 
     private void await(WindowPeer owner, Mode mode, @Nullable DeadlockRisk risk) {
         stats.contended();
         long word = mode.word();
-        owner.state().fetchAndAdd(word, WAITER - mode.unit());
+        owner.locks().fetchAndAdd(word, WAITER - mode.unit());
         // Nobody can leave an MCS queue early, so a request that may have to overtake stays out of it.
         boolean queues = risk == null && queue.reserve(owner, mode);
         long wait = queues ? IdleStrategy.restart(queue.acquire()) : 0;
-        long ticket = owner.state().fetchAndAdd(word + TICKETS, 1) + 1;
+        long ticket = owner.locks().fetchAndAdd(word + TICKETS, 1) + 1;
         long head = awaitTurn(wait, owner, mode, ticket, risk);
         while (head >>> TICKET_SHIFT == ticket) {
-            long seen = owner.state().compareAndSwap(word + HEAD, head, 0);
+            long seen = owner.locks().compareAndSwap(word + HEAD, head, 0);
             head = seen == head ? 0 : seen;
         }
-        owner.state().fetchAndAdd(word + DEPARTURES, 1);
+        owner.locks().fetchAndAdd(word + DEPARTURES, 1);
         if (queues) {
             queue.leave();
         }
@@ -120,18 +120,18 @@ record TicketLock(WindowStats stats, LockOwnerLog ownerLog, RemoteWaiterQueue qu
         OvertakingSchedule schedule = null;
         long head = 0;
         for (long wait = firstWait; ; wait = idle(wait, owner, mode)) {
-            if (!qualifies && owner.state().load(word + DEPARTURES) >= ticket - 1) {
+            if (!qualifies && owner.locks().load(word + DEPARTURES) >= ticket - 1) {
                 qualifies = true;
                 wait = IdleStrategy.restart(wait);
             }
             if (qualifies && (head == 0 || head >>> TICKET_SHIFT > ticket)) {
-                long seen = owner.state().compareAndSwap(word + HEAD, head, ticket << TICKET_SHIFT);
+                long seen = owner.locks().compareAndSwap(word + HEAD, head, ticket << TICKET_SHIFT);
                 head = seen == head ? ticket << TICKET_SHIFT : seen;
             } else if (qualifies || risk != null) {
-                head = owner.state().load(word + HEAD);
+                head = owner.locks().load(word + HEAD);
             }
             if (head >>> TICKET_SHIFT == ticket) {
-                long seen = owner.state().load(word);
+                long seen = owner.locks().load(word);
                 if ((seen & mode.conflicts()) == 0 && take(owner, mode, seen)) {
                     return head;
                 }
@@ -148,24 +148,24 @@ record TicketLock(WindowStats stats, LockOwnerLog ownerLog, RemoteWaiterQueue qu
     /** Tells the other waiters whether they may overtake. If the head word has changed, the next poll tries again. */
     private static void publish(WindowPeer owner, long word, long head, boolean allowed) {
         if (allowed == ((head & SUSPENDED) != 0)) {
-            owner.state().compareAndSwap(word + HEAD, head, (head ^ SUSPENDED) & ~WANTED);
+            owner.locks().compareAndSwap(word + HEAD, head, (head ^ SUSPENDED) & ~WANTED);
         }
     }
 
     private static boolean tryOvertake(WindowPeer owner, Mode mode, long head, DeadlockRisk risk, long since) {
-        long seen = owner.state().load(mode.word());
+        long seen = owner.locks().load(mode.word());
         if (!mode.canJoin(seen) || !risk.exists(since)) {
             return false;
         }
         if ((head & WANTED) == 0) {
-            owner.state().compareAndSwap(mode.word() + HEAD, head, head | WANTED);
+            owner.locks().compareAndSwap(mode.word() + HEAD, head, head | WANTED);
         }
         return (head & SUSPENDED) == 0 && take(owner, mode, seen);
     }
 
     /** Turns this waiter into a holder, if word 0 still has the value that was seen. */
     private static boolean take(WindowPeer owner, Mode mode, long seen) {
-        return owner.state().compareAndSwap(mode.word(), seen, seen - WAITER + mode.unit()) == seen;
+        return owner.locks().compareAndSwap(mode.word(), seen, seen - WAITER + mode.unit()) == seen;
     }
 
     private long idle(long wait, WindowPeer owner, Mode mode) {

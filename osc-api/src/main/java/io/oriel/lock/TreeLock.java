@@ -14,7 +14,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The global lock of a window whose ranks do not all map each other. The ranks form a tree, and each exchanges messages
+ * The global lock of a window whose locks need messages. The ranks form a tree, and each exchanges messages
  * only with its parent and its children. {@link TreeNode} has the protocol. Any request takes O(log P) rounds, and a
  * rank that repeats one kind of request sends nothing until some rank makes the other kind.
  *

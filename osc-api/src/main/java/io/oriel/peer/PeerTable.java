@@ -2,31 +2,50 @@ package io.oriel.peer;
 
 import io.oriel.Request;
 import io.oriel.Team;
-import io.oriel.am.AmEndpoint;
 import io.oriel.am.AmEndpoints;
-import io.oriel.am.DeferredErrors;
 import io.oriel.am.RmaRequest;
+import io.oriel.am.TargetChannel;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
 import io.oriel.progress.CompletedRequest;
 import io.oriel.stats.WindowStats;
+import io.oriel.transport.EndpointTable;
+import java.lang.invoke.VarHandle;
 import java.util.Arrays;
 import java.util.Objects;
-import java.util.function.IntFunction;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The {@link WindowPeer}s of one window, by rank. Each is created on first use, so that a remote rank costs no
- * connection until then. Any thread may call it.
+ * The {@link WindowPeer}s of a window or of one of its contexts, by rank. Each is created on first use, so that a remote
+ * rank costs no connection until then. The methods of a window's table that complete operations or report their errors
+ * cover its contexts too. Any thread may call it.
  */
 public final class PeerTable {
+    /** Finds out how a worker reaches a rank. */
+    public interface Connector {
+        WindowPeer.Access connect(int rank, EndpointTable endpoints);
+    }
+
+    /** A rank that reads its own window drives progress once in this many reads, because a poll may be a system call. */
+    private static final int OWN_READS_PER_POLL = 16;
+
+    private static final PeerTable[] NO_CONTEXTS = {};
+
     private final WindowStats stats;
     private final RankGroup group;
-    private final IntFunction<WindowPeer.Access> connector;
+    private final Connector connector;
     private final AmEndpoints amEndpoints;
-    private final ActiveCalls calls = new ActiveCalls();
+    private final ConfinedGetHint confinedGetHint;
+    private final ActiveCalls calls;
+    private final Runnable onFree;
+
+    /** The table of the window, which may be this one. */
+    private final PeerTable window;
+
+    /** This rank if other ranks need its progress to reach its memory, and otherwise -1. */
+    private final int servingRank;
 
     /**
      * The peers that have been created. Threads read it without a lock, because a peer's fields are final or start at
@@ -35,24 +54,82 @@ public final class PeerTable {
     private final @Nullable WindowPeer[] opened;
 
     private volatile @Nullable RemotePeer newest;
+    private volatile PeerTable[] contexts = NO_CONTEXTS;
     private volatile boolean freed;
 
     /** Takes the place of {@link #opened} once the window is freed, for the calls that are still in progress. */
-    private @Nullable WindowPeer[] retired = {};
+    private volatile @Nullable WindowPeer[] retired = {};
 
-    /** A node in the list of the peers that have an {@link AmEndpoint}, newest first. */
+    /** A race on this count only moves a poll. */
+    private int ownReads;
+
+    /** A node in the list of the peers that have a {@link TargetChannel}, newest first. */
     private record RemotePeer(
-            AmEndpoint endpoint,
+            TargetChannel channel,
             WindowPeer target,
             @Nullable RemotePeer older) {}
 
-    public PeerTable(WindowStats stats, IntFunction<WindowPeer.Access> connector, AmEndpoints amEndpoints) {
+    /** @param servesPeers whether some rank may reach this one's memory by messages */
+    public PeerTable(
+            WindowStats stats,
+            Connector connector,
+            AmEndpoints amEndpoints,
+            ConfinedGetHint confinedGetHint,
+            boolean servesPeers) {
         this.stats = stats;
-
         this.group = stats.group();
         this.connector = connector;
         this.amEndpoints = amEndpoints;
+        this.confinedGetHint = confinedGetHint;
+        calls = new ActiveCalls();
+        window = this;
+        onFree = () -> {};
+        servingRank = servesPeers ? group.rank() : -1;
         opened = new WindowPeer[group.size()];
+    }
+
+    private PeerTable(PeerTable window, AmEndpoints amEndpoints, Runnable onFree) {
+        this.onFree = onFree;
+        this.window = window;
+        this.amEndpoints = amEndpoints;
+        stats = window.stats;
+        group = window.group;
+        connector = window.connector;
+        confinedGetHint = window.confinedGetHint;
+        calls = window.calls;
+        servingRank = window.servingRank;
+        opened = new WindowPeer[group.size()];
+    }
+
+    /**
+     * Returns the table of a new context, whose operations go through the given endpoints.
+     *
+     * @param onClose runs once, when the context or the window ends
+     */
+    public synchronized PeerTable openContext(AmEndpoints contextEndpoints, Runnable onClose) {
+        checkLive();
+        PeerTable[] more = Arrays.copyOf(contexts, contexts.length + 1);
+        more[contexts.length] = new PeerTable(this, contextEndpoints, onClose);
+        contexts = more;
+        return more[more.length - 1];
+    }
+
+    /** Ends this context once its operations are complete, and throws their deferred errors. */
+    public void closeContext() {
+        if (!refuseCalls()) {
+            return;
+        }
+        for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
+            remote.channel().rmaOps().close();
+        }
+        complete();
+        closeRemoteMemory();
+        synchronized (window) {
+            window.contexts = Arrays.stream(window.contexts)
+                    .filter(context -> !context.equals(this))
+                    .toArray(PeerTable[]::new);
+        }
+        throwDeferredErrors();
     }
 
     /** Returns the window's id, which is the same on all its ranks. */
@@ -68,6 +145,10 @@ public final class PeerTable {
         return stats;
     }
 
+    public ConfinedGetHint confinedGetHint() {
+        return confinedGetHint;
+    }
+
     /** Returns the calls in progress. A call that touches any rank's memory enters them before it checks its epoch. */
     public ActiveCalls calls() {
         return calls;
@@ -75,23 +156,22 @@ public final class PeerTable {
 
     /** Throws the deferred errors of all peers. A call does this after it has completed all operations. */
     public void throwDeferredErrors() {
-        OrielException failure = null;
-        for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
-            failure = remote.target().errors().take(failure);
-        }
+        OrielException failure = takeErrors(null);
         if (failure != null) {
             throw failure;
         }
     }
 
-    /** Returns the deferred errors for a world rank, or null if this rank has made no operation on it. */
-    public @Nullable DeferredErrors errorsOf(int worldRank) {
-        for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
-            if (remote.target().worldRank() == worldRank) {
-                return remote.target().errors();
-            }
+    /** Throws the deferred errors of one peer. */
+    public void throwDeferredErrors(WindowPeer target) {
+        OrielException failure = target.errors().take(null);
+        for (PeerTable context : contexts) {
+            WindowPeer own = context.withChannel(target.rank());
+            failure = own == null ? failure : own.errors().take(failure);
         }
-        return null;
+        if (failure != null) {
+            throw failure;
+        }
     }
 
     /**
@@ -134,14 +214,24 @@ public final class PeerTable {
         return rank >= 0 && rank < table.length ? table[rank] : null;
     }
 
-    /** Tells whether every peer has been created, and needs nothing but loads, stores and the CPU's atomics. */
+    /** Tells whether every peer has been created, and no rank needs more than loads, stores and the CPU's atomics. */
     public boolean areAllMapped() {
-        return newest == null && Arrays.stream(opened).allMatch(Objects::nonNull);
+        return newest == null && servingRank < 0 && Arrays.stream(opened).allMatch(Objects::nonNull);
+    }
+
+    /**
+     * Notes a call that reads or flushes a mapped rank. A rank that does so on its own window may be waiting for another
+     * rank's update, which it would otherwise leave to the progress thread.
+     */
+    public void serveIfOwn(int rank) {
+        if (rank == servingRank && rank >= 0 && ++ownReads % OWN_READS_PER_POLL == 0) {
+            window.amEndpoints.core().idleStrategy().poll();
+        }
     }
 
     public void checkLive() {
         if (freed) {
-            throw freed();
+            throw window.freed ? freed() : new OrielException(ErrorClass.WIN, "the context is closed");
         }
     }
 
@@ -154,15 +244,15 @@ public final class PeerTable {
     }
 
     /** Makes all further calls throw WIN. */
-    public synchronized void free() {
-        freed = true;
-        retired = opened.clone();
-        Arrays.fill(opened, null);
+    public void free() {
+        boolean _ = refuseCalls();
+        // A context takes its own monitor before the window's.
+        for (PeerTable context : contexts) {
+            context.free();
+        }
     }
 
-    /**
-     * Ends the access epoch on every peer after {@link #free}, and returns once the calls that began before have ended.
-     */
+    /** Ends the access epoch on every peer after {@link #free}, and returns once the calls that began before have ended. */
     public void awaitCalls(LongUnaryOperator pause) {
         synchronized (this) {
             Arrays.stream(retired).filter(Objects::nonNull).forEach(target -> target.setInAccessEpoch(false));
@@ -175,12 +265,20 @@ public final class PeerTable {
         for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
             remote.target().closeRemoteMemory();
         }
+        for (PeerTable context : contexts) {
+            context.closeRemoteMemory();
+        }
     }
 
-    /** Tells whether any earlier operation may be incomplete, other than those on one endpoint. */
-    public boolean hasPendingExcept(@Nullable AmEndpoint exempt) {
+    /** Tells whether any earlier operation may be incomplete, other than those of one channel. */
+    public boolean hasPendingExcept(@Nullable TargetChannel exempt) {
         for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
-            if (!remote.endpoint().equals(exempt) && !remote.endpoint().isIdle()) {
+            if (!remote.channel().equals(exempt) && !remote.channel().isIdle()) {
+                return true;
+            }
+        }
+        for (PeerTable context : contexts) {
+            if (context.hasPendingExcept(exempt)) {
                 return true;
             }
         }
@@ -189,20 +287,23 @@ public final class PeerTable {
 
     /** Returns once all earlier operations are complete at their targets. */
     public void complete() {
-        RemotePeer all = newest;
-        for (RemotePeer remote = all; remote != null; remote = remote.older()) {
-            remote.endpoint().forWindow(stats).sendBatch();
-        }
-        for (RemotePeer remote = all; remote != null; remote = remote.older()) {
-            remote.endpoint().complete();
-        }
+        sendBatches(false);
+        await(false);
     }
 
     /** Returns once no earlier operation needs its origin or result buffer any more. */
     public void completeLocally() {
-        sendBatchesAndWake();
-        for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
-            remote.endpoint().completeLocally();
+        sendBatches(true);
+        await(true);
+    }
+
+    /** Completes the earlier operations of the contexts on a rank, at the origin only if {@code local} is true. */
+    public void completeContexts(int rank, boolean local) {
+        for (PeerTable context : contexts) {
+            WindowPeer target = context.withChannel(rank);
+            if (target != null) {
+                target.channel().flush(local);
+            }
         }
     }
 
@@ -212,11 +313,12 @@ public final class PeerTable {
      */
     public @Nullable RmaRequest newRequest(int rank) {
         WindowPeer target = rank >= 0 && rank < opened.length ? get(rank) : null;
-        if (target == null || !target.hasEndpoint()) {
+        if (target == null || !target.hasChannel()) {
+            serveIfOwn(rank);
             return null;
         }
         RmaRequest spare = target.spareRequest().getAndSet(null);
-        return spare != null ? spare : new RmaRequest(target.endpoint(), stats, target.errors());
+        return spare != null ? spare : new RmaRequest(target.channel(), stats, target.errors());
     }
 
     /** Sends the operation that this thread has just started after {@link #newRequest}, and returns its request. */
@@ -225,18 +327,71 @@ public final class PeerTable {
             return CompletedRequest.REQUEST;
         }
         WindowPeer target = getEvenIfFreed(rank);
-        if (request.issue(call, fetches || (target.isDynamic() && target.stateAddress() == 0))) {
+        if (request.issue(call, fetches || target.isDynamic())) {
             return request;
         }
         target.spareRequest().setRelease(request);
         return CompletedRequest.REQUEST;
     }
 
-    /** Sends the open batch of each peer, and wakes the peers. */
-    public void sendBatchesAndWake() {
+    /** Sends the open batch of each peer, and wakes the peers if told to. */
+    public void sendBatches(boolean wake) {
         for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
-            remote.endpoint().forWindow(stats).sendBatchAndWake();
+            if (wake) {
+                remote.channel().sendBatchAndWake();
+            } else {
+                remote.channel().sendBatch();
+            }
         }
+        for (PeerTable context : contexts) {
+            context.sendBatches(wake);
+        }
+    }
+
+    /** Returns false if calls are refused already. */
+    private synchronized boolean refuseCalls() {
+        if (freed) {
+            return false;
+        }
+        retired = opened.clone();
+        freed = true;
+        Arrays.fill(opened, null);
+        onFree.run();
+        return true;
+    }
+
+    private void await(boolean local) {
+        for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
+            if (local) {
+                remote.channel().completeLocally();
+            } else {
+                remote.channel().complete();
+            }
+        }
+        for (PeerTable context : contexts) {
+            context.await(local);
+        }
+    }
+
+    private @Nullable OrielException takeErrors(@Nullable OrielException earlier) {
+        OrielException failure = earlier;
+        for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
+            failure = remote.target().errors().take(failure);
+        }
+        for (PeerTable context : contexts) {
+            failure = context.takeErrors(failure);
+        }
+        return failure;
+    }
+
+    /** Returns a peer if it has been created and has a channel. A context that is being closed still has its peers. */
+    private @Nullable WindowPeer withChannel(int rank) {
+        WindowPeer target = opened[rank];
+        VarHandle.acquireFence();
+        if (target == null && freed) {
+            target = retired[rank];
+        }
+        return target != null && target.hasChannel() ? target : null;
     }
 
     private synchronized WindowPeer open(int rank) {
@@ -252,14 +407,20 @@ public final class PeerTable {
         @Nullable WindowPeer[] table = freed ? retired : opened;
         WindowPeer target = table[rank];
         if (target == null) {
-            int worldRank = group.worldRank(rank);
-            WindowPeer.Access access = connector.apply(rank);
-            AmEndpoint endpoint = access.isAllMapped() ? null : amEndpoints.get(worldRank);
-            target = new WindowPeer(rank, worldRank, stats, access, endpoint);
-            if (endpoint != null) {
-                newest = new RemotePeer(endpoint, target, newest);
-            }
+            WindowPeer windowPeer = equals(window) ? null : window.getEvenIfFreed(rank);
+            target = windowPeer != null && !windowPeer.hasChannel() ? windowPeer : create(rank, windowPeer);
             table[rank] = target;
+        }
+        return target;
+    }
+
+    private WindowPeer create(int rank, @Nullable WindowPeer windowPeer) {
+        int worldRank = group.worldRank(rank);
+        WindowPeer.Access access = connector.connect(rank, amEndpoints.core().endpoints());
+        TargetChannel channel = access.isAllMapped() ? null : amEndpoints.openChannel(worldRank, stats);
+        var target = new WindowPeer(rank, worldRank, access, channel, windowPeer);
+        if (channel != null) {
+            newest = new RemotePeer(channel, target, newest);
         }
         return target;
     }

@@ -1,12 +1,11 @@
 package io.oriel.peer;
 
-import io.oriel.am.AmEndpoint;
 import io.oriel.am.DeferredErrors;
 import io.oriel.am.ErrorSink;
 import io.oriel.am.RmaRequest;
+import io.oriel.am.TargetChannel;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.progress.WaitScope;
 import io.oriel.transport.RemoteMemory;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -17,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One rank of a window, as a target of this rank's operations. It says how the peer's memory is reached, checks ranges
  * against the peer's size, and collects the deferred errors of operations on it. Memory that is mapped is reached by
- * address, and any other through an {@link AmEndpoint}.
+ * address, and any other through a {@link TargetChannel}. Each context of the window has a peer of its own for
+ * such a rank, with its own channel and keys.
  */
 public final class WindowPeer {
     private static final VarHandle IN_ACCESS_EPOCH;
@@ -32,11 +32,17 @@ public final class WindowPeer {
 
     private final int rank;
     private final int worldRank;
-    private final WaitScope window;
+
     private final Access access;
-    private final @Nullable AmEndpoint endpoint;
+    private final @Nullable TargetChannel channel;
+
+    /** The window's own peer for the rank, which may be this one. Only that peer knows the epoch. */
+    private final WindowPeer windowPeer;
+
+    private final @Nullable RemoteKeyCache keyCache;
     private final boolean dynamic;
     private final WindowStateAccess state;
+    private final WindowStateAccess locks;
     private final DeferredErrors errors = new DeferredErrors();
 
     /** A request whose operation succeeded within its call. It is kept so that the next request allocates nothing. */
@@ -47,6 +53,8 @@ public final class WindowPeer {
     private final long unit;
     private final long mappedAddress;
     private final long stateAddress;
+
+    private final int maxShortBytes;
 
     /** The largest displacement within the window. */
     private final long last;
@@ -67,23 +75,27 @@ public final class WindowPeer {
      * @param base the address of its window in its own process, which decides what elements are aligned
      * @param stateAddress the address of its window state in this process, or 0. It is not 0 if the range is mapped
      * @param atomics its window for the network's atomics, or null if this rank does not use them on it
+     * @param stateAtomics its window state for the network's atomics, or null if its locks do not use them
      */
     public record Access(
             long unit,
             long base,
             TargetRange range,
             long stateAddress,
-            @Nullable RemoteMemory atomics) {
+            @Nullable RemoteMemory atomics,
+            @Nullable RemoteMemory stateAtomics,
+            PeerProtocols protocols) {
         /** Tells whether loads, stores and the CPU's atomics are enough for every operation. */
         boolean isAllMapped() {
             return range.mappedAddress() != 0 && atomics == null;
         }
     }
 
-    WindowPeer(int rank, int worldRank, WaitScope window, Access access, @Nullable AmEndpoint endpoint) {
+    WindowPeer(
+            int rank, int worldRank, Access access, @Nullable TargetChannel channel, @Nullable WindowPeer windowPeer) {
         this.rank = rank;
         this.worldRank = worldRank;
-        this.window = window;
+        this.windowPeer = windowPeer == null ? this : windowPeer;
         this.access = access;
         this.size = access.range().end();
         this.unit = access.unit();
@@ -91,9 +103,12 @@ public final class WindowPeer {
         this.last = size / unit;
         this.lastMapped = mappedAddress != 0 ? last : -1;
         this.stateAddress = access.stateAddress();
-        this.endpoint = endpoint;
-        state = new WindowStateAccess(stateAddress, window, endpoint);
-        this.dynamic = access.range().equals(TargetRange.AM_ONLY);
+        this.channel = channel;
+        maxShortBytes = access.protocols().maxShortBytes();
+        state = new WindowStateAccess(stateAddress, channel, null);
+        locks = access.stateAtomics() == null ? state : new WindowStateAccess(0, channel, access.stateAtomics());
+        dynamic = access.range().equals(TargetRange.AM_ONLY);
+        keyCache = dynamic ? new RemoteKeyCache() : null;
     }
 
     public int rank() {
@@ -116,19 +131,26 @@ public final class WindowPeer {
         return access.base();
     }
 
-    public boolean hasAtomics() {
-        return access.atomics() != null;
+    public PeerProtocols protocols() {
+        return access.protocols();
+    }
+
+    public WindowPeer windowPeer() {
+        return windowPeer;
+    }
+
+    /** Returns what is known of the regions that the peer has attached to a dynamic window. */
+    public RemoteKeyCache keyCache() {
+        return Objects.requireNonNull(keyCache);
     }
 
     public RemoteMemory atomics() {
         return Objects.requireNonNull(access.atomics());
     }
 
-    /**
-     * Tells whether the peer's window has a known size and is not mapped, so that short active messages can be used.
-     */
-    public boolean needsActiveMessages() {
-        return mappedAddress == 0 && access.range().memory() != null;
+    /** Tells whether a put or get of that many bytes goes as one short active message. */
+    public boolean isShort(long bytes) {
+        return bytes <= maxShortBytes;
     }
 
     /** Tells whether a block at a displacement is not empty, lies in the window, and is mapped. */
@@ -140,7 +162,7 @@ public final class WindowPeer {
      * Tells whether a block at a displacement is not empty, lies in the window, and can go as one short active message.
      */
     public boolean isShortAmBlock(long displacement, long bytes) {
-        return needsActiveMessages() && bytes <= AmEndpoint.MAX_SHORT_BYTES && isWithin(last, displacement, bytes);
+        return isShort(bytes) && isWithin(last, displacement, bytes);
     }
 
     private boolean isWithin(long limit, long displacement, long bytes) {
@@ -168,13 +190,18 @@ public final class WindowPeer {
         return state;
     }
 
-    /** Tells whether any operation on the peer needs more than loads, stores and the CPU's atomics. */
-    public boolean hasEndpoint() {
-        return endpoint != null;
+    /** Returns the access to the words of the peer's locks. They must never be updated through {@link #state}. */
+    public WindowStateAccess locks() {
+        return locks;
     }
 
-    public AmEndpoint endpoint() {
-        return Objects.requireNonNull(endpoint).forWindow(window);
+    /** Tells whether any operation on the peer needs more than loads, stores and the CPU's atomics. */
+    public boolean hasChannel() {
+        return channel != null;
+    }
+
+    public TargetChannel channel() {
+        return Objects.requireNonNull(channel);
     }
 
     /** Returns the failures of this rank's operations on the peer that no call has reported yet. */
@@ -238,6 +265,12 @@ public final class WindowPeer {
         access.range().close();
         if (access.atomics() != null) {
             access.atomics().close();
+        }
+        if (access.stateAtomics() != null) {
+            access.stateAtomics().close();
+        }
+        if (keyCache != null) {
+            keyCache.clear();
         }
     }
 }

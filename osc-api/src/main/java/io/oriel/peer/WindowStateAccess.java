@@ -1,24 +1,29 @@
 package io.oriel.peer;
 
-import io.oriel.am.AmEndpoint;
 import io.oriel.am.AmOpcode;
+import io.oriel.am.TargetChannel;
 import io.oriel.datatype.layout.PredefinedType;
+import io.oriel.error.OrielException;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.Op;
-import io.oriel.progress.WaitScope;
+import io.oriel.transport.AtomicCapabilities.Operation;
+import io.oriel.transport.RemoteMemory;
 import io.oriel.window.state.WindowStateLayout;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Atomic access to the fields of one peer's window state, at the offsets of {@link WindowStateLayout}. It uses the CPU's
- * atomics if the state is mapped, and active messages otherwise. So each synchronisation protocol is written only once.
+ * atomics if the state is mapped, and otherwise active messages or the network's atomics. So each synchronisation protocol is written only once.
  * Any thread may call it.
  *
- * @param address where the state is mapped in this process, or 0 if it is reached through the endpoint
+ * @param address where the state is mapped in this process, or 0 if it is reached through the channel
+ * @param memory the state for the network's atomics, or null if active messages carry the updates
  */
 public record WindowStateAccess(
-        long address, WaitScope window, @Nullable AmEndpoint endpoint) {
+        long address,
+        @Nullable TargetChannel channel,
+        @Nullable RemoteMemory memory) {
     /** When a store reaches the peer, and how it is ordered with this rank's earlier operations on the peer. */
     public enum Ordering {
         /** The store is sent at once. It is not ordered with RMA reads and writes that are in flight. */
@@ -41,20 +46,20 @@ public record WindowStateAccess(
     public long fetchAndAdd(long offset, long delta) {
         return address != 0
                 ? UnsafeMemory.getAndAddLong(address + offset, delta)
-                : call(AmOpcode.STATE_FETCH_ADD, offset, delta, 0);
+                : call(AmOpcode.STATE_FETCH_ADD, Operation.ADD, offset, delta, 0);
     }
 
     /** Stores a value if the field is as expected, and returns the field's old value either way. */
     public long compareAndSwap(long offset, long expected, long value) {
         return address != 0
                 ? UnsafeMemory.compareAndExchangeLong(address + offset, expected, value)
-                : call(AmOpcode.STATE_COMPARE_SWAP, offset, expected, value);
+                : call(AmOpcode.STATE_COMPARE_SWAP, Operation.COMPARE_AND_SWAP, offset, expected, value);
     }
 
     public long swap(long offset, long value) {
         return address != 0
                 ? UnsafeMemory.getAndSetLong(address + offset, value)
-                : call(AmOpcode.STATE_SWAP, offset, value, 0);
+                : call(AmOpcode.STATE_SWAP, Operation.SWAP, offset, value, 0);
     }
 
     /**
@@ -62,43 +67,55 @@ public record WindowStateAccess(
      * an active message too, even if the state is mapped. That saves waiting for their reply.
      */
     public void store(long offset, long value, Ordering ordering) {
-        if (endpoint == null || (address != 0 && (ordering == Ordering.IMMEDIATE || ordering == Ordering.DEFERRED))) {
+        if (channel == null || (address != 0 && (ordering == Ordering.IMMEDIATE || ordering == Ordering.DEFERRED))) {
             UnsafeMemory.putLongRelease(address + offset, value);
         } else {
-            storeByMessage(endpoint.forWindow(window), offset, value, ordering);
+            storeByMessage(channel, offset, value, ordering);
         }
     }
 
     /**
      * Orders all earlier operations on the peer before the atomic update that follows. A remote update is an active
-     * message, and those are handled in order, so only RMA transfers have to be waited for. An update of mapped state is
-     * a CPU atomic, so then everything has to be complete first.
+     * message, and those are handled in order, so only RMA transfers have to be waited for. Any other update is
+     * an atomic of the CPU or the network, so then everything has to be complete first.
      */
     public void orderOperationsBeforeNextUpdate() {
-        if (endpoint != null && address == 0) {
-            endpoint.forWindow(window).rmaOps().await();
-        } else if (endpoint != null) {
-            endpoint.forWindow(window).complete();
+        if (channel != null && address == 0 && memory == null) {
+            channel.rmaOps().await();
+        } else if (channel != null) {
+            channel.complete();
         }
     }
 
-    private void storeByMessage(AmEndpoint to, long offset, long value, Ordering ordering) {
-        if (ordering == Ordering.AFTER_OPERATIONS) {
-            to.completeLocally();
-        } else if (ordering == Ordering.WITH_OPERATIONS) {
-            to.rmaOps().await();
-        }
-        if (ordering == Ordering.IMMEDIATE || ordering == Ordering.AFTER_OPERATIONS) {
-            to.sendOneWay(AmOpcode.STATE_STORE, window.id(), offset, value);
-        } else {
-            to.append(AmOpcode.STATE_STORE, window.id(), PredefinedType.LONG, Op.NO_OP, offset, value);
-        }
-        if (ordering == Ordering.WITH_OPERATIONS) {
-            to.sendBatch();
+    private static void storeByMessage(TargetChannel to, long offset, long value, Ordering ordering) {
+        switch (ordering) {
+            case IMMEDIATE -> to.sendOneWay(AmOpcode.STATE_STORE, offset, value);
+            case DEFERRED -> to.appendUnawaited(AmOpcode.STATE_STORE, offset, value);
+            case WITH_OPERATIONS -> {
+                to.rmaOps().await();
+                to.append(AmOpcode.STATE_STORE, PredefinedType.LONG, Op.NO_OP, offset, value);
+                to.sendBatch();
+            }
+            case AFTER_OPERATIONS -> {
+                to.completeLocally();
+                to.rmaOps().await();
+                to.sendOneWay(AmOpcode.STATE_STORE, offset, value);
+            }
         }
     }
 
-    private long call(AmOpcode opcode, long offset, long first, long second) {
-        return Objects.requireNonNull(endpoint).forWindow(window).call(opcode, window.id(), offset, first, second);
+    private long call(AmOpcode opcode, Operation atomic, long offset, long first, long second) {
+        TargetChannel to = Objects.requireNonNull(channel);
+        if (memory == null) {
+            return to.call(opcode, PredefinedType.LONG, Op.NO_OP, offset, first, second);
+        }
+        try {
+            return to.rmaOps()
+                    .call(memory, atomic, offset, atomic == Operation.COMPARE_AND_SWAP ? second : first, first);
+        } catch (OrielException e) {
+            // Nobody knows whether the lock's word has changed, so other ranks might wait for it for ever.
+            to.core().failure().record(e);
+            throw e;
+        }
     }
 }

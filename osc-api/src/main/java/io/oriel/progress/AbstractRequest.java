@@ -15,8 +15,8 @@ public abstract class AbstractRequest implements Request {
     /** Tells whether the operation is complete, and throws if it failed. It does not drive progress. */
     protected abstract boolean isComplete();
 
-    /** Takes one step of waiting for whatever completes the operation. */
-    protected abstract long idle(long wait);
+    /** Waits until {@link #isComplete} returns true or throws. */
+    protected abstract void awaitCompletion();
 
     /** Reports to the metrics how long this thread has waited for the operation. */
     protected abstract void recordWait();
@@ -42,8 +42,8 @@ public abstract class AbstractRequest implements Request {
     @Override
     public final void await() {
         try {
-            for (long wait = 0; !isComplete(); ) {
-                wait = idle(wait);
+            if (!isComplete()) {
+                awaitCompletion();
             }
         } catch (OrielException e) {
             core.awaitRmaIfFailed();

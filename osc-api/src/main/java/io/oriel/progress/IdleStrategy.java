@@ -5,6 +5,9 @@ import io.oriel.error.OrielException;
 import io.oriel.failure.JobFailure;
 import io.oriel.transport.EndpointTable;
 import io.oriel.transport.Uninterruptible;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The loop body of every wait. A waiting thread first spins, then yields, and then parks, and it drives progress between
@@ -16,7 +19,8 @@ import io.oriel.transport.Uninterruptible;
  * }
  * }
  *
- * <p>Nobody wakes a parked waiter. It parks for a sixteenth of the time for which it has been idle. Every step throws once
+ * <p>Such a waiter parks for a sixteenth of the time for which it has been idle, or until a poll finds work. A wait for
+ * the completion of an operation uses {@link #await} instead, in which one thread polls for the others. Every step throws once
  * the job has failed, and an interrupt neither ends nor shortens a wait.
  *
  * <p>The whole state of a wait is that one {@code long}, so waiting allocates nothing:
@@ -45,6 +49,7 @@ public final class IdleStrategy {
 
     private static final int SPINS_WITH_A_CORE_EACH = 256;
     private static final int SPINS_WHEN_OVERSUBSCRIBED = 4;
+    private static final int SPINS_PER_PRIMARY_POLL = 8;
     private static final long YIELD_NANOS = 2_000_000;
 
     /** Some providers execute a peer's RMA inside a poll without reporting it, so a stream of it looks like silence. */
@@ -55,10 +60,15 @@ public final class IdleStrategy {
 
     private final EndpointTable endpoints;
     private final ProgressEngine progress;
+    private final WaiterQueue waiters;
+
+    /** The engine of the primary workers if this strategy is another's. Peers may be waiting for it to be polled. */
+    private final @Nullable ProgressEngine primary;
+
     private final JobFailure failure;
     private final WaitForProbes probes;
     private final StallWarning stallWarning;
-    private final WaitClock waitClock = new WaitClock();
+    private final WaitClock waitClock;
     private final int spins;
 
     // These fields record when any thread last did some work. They only shorten parks, so races on them are harmless.
@@ -72,12 +82,38 @@ public final class IdleStrategy {
             JobFailure failure,
             WaitForProbes probes,
             StallWarning stallWarning) {
+        this(endpoints, progress, null, failure, probes, stallWarning, new WaitClock());
+    }
+
+    /** Creates the strategy for waits on further workers. */
+    IdleStrategy(EndpointTable endpoints, ProgressEngine progress, IdleStrategy primary) {
+        this(
+                endpoints,
+                progress,
+                primary.progress,
+                primary.failure,
+                primary.probes,
+                primary.stallWarning,
+                primary.waitClock);
+    }
+
+    private IdleStrategy(
+            EndpointTable endpoints,
+            ProgressEngine progress,
+            @Nullable ProgressEngine primary,
+            JobFailure failure,
+            WaitForProbes probes,
+            StallWarning stallWarning,
+            WaitClock waitClock) {
+        this.primary = primary;
+        this.waitClock = waitClock;
+        waiters = progress.waiters();
         this.endpoints = endpoints;
         this.progress = progress;
         this.failure = failure;
         this.probes = probes;
         this.stallWarning = stallWarning;
-        spins = endpoints.isOversubscribed() ? SPINS_WHEN_OVERSUBSCRIBED : SPINS_WITH_A_CORE_EACH;
+        spins = endpoints.coresPerRank() == 0 ? SPINS_WHEN_OVERSUBSCRIBED : SPINS_WITH_A_CORE_EACH;
     }
 
     /**
@@ -87,20 +123,47 @@ public final class IdleStrategy {
      * @param peer the world rank that can end the wait, or {@link #ANY_PEER}
      */
     public long idle(long wait, WaitReason reason, int peer, WaitScope scope) {
-        long[] sum = waitClock.sum();
-        if (sum == null) {
-            return step(wait, reason, peer, scope);
-        }
-        // A handler that runs during this step may wait too. Setting the sum, and not adding to it, counts that once.
-        long origin = System.nanoTime() - sum[0];
+        long start = waitClock.begin();
         long next = step(wait, reason, peer, scope);
-        sum[0] = System.nanoTime() - origin;
+        waitClock.end(start);
         return next;
     }
 
     /** Takes one step of a wait that has no scope. */
     public long idle(long wait, WaitReason reason, int peer) {
         return idle(wait, reason, peer, WaitScope.NONE);
+    }
+
+    /**
+     * Returns once a peer has completed something. The thread either polls, or parks until another thread's poll makes
+     * the condition true. Any thread may test the condition, so it must neither throw nor wait.
+     */
+    public void await(LongPredicate isDone, long token, int peer, WaitScope scope) {
+        boolean polls = false;
+        try {
+            for (long wait = 0; !isDone.test(token); ) {
+                polls = polls || waiters.tryBecomePoller();
+                wait = polls ? idle(wait, WaitReason.REPLY, peer, scope) : park(wait, isDone, token, peer, scope);
+            }
+        } finally {
+            waiters.leave(polls);
+        }
+    }
+
+    /**
+     * Takes one step of waiting for another thread of this process, which unparks this one. The thread drives no
+     * progress, and wakes once in each tick for its checks.
+     */
+    public long parkUntilUnparked(long wait) {
+        long next = check(wait, WaitReason.CRITICAL_SECTION, ANY_PEER, WaitScope.NONE);
+        long start = waitClock.begin();
+        if (Thread.currentThread().isInterrupted()) {
+            Uninterruptible.sleep(Math.min(elapsed(next) >> PARK_SHIFT, LONGEST_PARK_NANOS));
+        } else {
+            LockSupport.parkNanos(1L << TICK_SHIFT);
+        }
+        waitClock.end(start);
+        return next;
     }
 
     /** Takes one step of waiting for a thread or process to leave a short critical section. */
@@ -151,6 +214,24 @@ public final class IdleStrategy {
         checkFailure();
     }
 
+    private long park(long wait, LongPredicate isDone, long token, int peer, WaitScope scope) {
+        long start = waitClock.begin();
+        long next = check(wait, WaitReason.REPLY, peer, scope);
+        if (wait == 0) {
+            // The poller may have begun to sleep between its polls.
+            progress.countAsBusy();
+            waiters.wakeSleeping();
+        }
+        try {
+            waiters.park(isDone, token);
+        } catch (OutOfMemoryError _) {
+            // A thread allocates when it first parks. The wait goes on without parking.
+            Thread.yield();
+        }
+        waitClock.end(start);
+        return next;
+    }
+
     private long step(long wait, WaitReason reason, int peer, WaitScope scope) {
         if (reason != WaitReason.CRITICAL_SECTION_WITHOUT_PROGRESS && progress.poll() > 0) {
             // More work is likely to follow, so the spinning starts again. Every 64th busy poll still checks the peer.
@@ -158,14 +239,22 @@ public final class IdleStrategy {
                     ? (wait & ~SPINS_MASK) + BUSY_POLL
                     : check(wait, reason, peer, scope) & ~(BUSY_POLLS_MASK | SPINS_MASK);
         }
+        if (primary != null && ((wait & SPINS_MASK) >= spins || (wait & SPINS_MASK) % SPINS_PER_PRIMARY_POLL == 1)) {
+            primary.poll();
+        }
         if ((wait & SPINS_MASK) < spins) {
-            Thread.onSpinWait();
+            if (waiters.anyWaking()) {
+                Thread.yield();
+            } else {
+                Thread.onSpinWait();
+            }
             return wait + 1;
         }
         long next = check(wait, reason, peer, scope);
         long waited = elapsed(next);
         // A remote lock is polled by messages. If their replies counted as work, its waiter would never park.
-        yieldOrPark(reason == WaitReason.LOCK ? waited : Math.min(waited, nanosSinceWork()));
+        boolean endsOnWork = reason != WaitReason.LOCK;
+        yieldOrPark(endsOnWork ? Math.min(waited, nanosSinceWork()) : waited, endsOnWork);
         return next;
     }
 
@@ -182,12 +271,15 @@ public final class IdleStrategy {
         return now - lastWork;
     }
 
-    private static void yieldOrPark(long idleNanos) {
+    private void yieldOrPark(long idleNanos, boolean endsOnWork) {
+        long nanos = Math.min(idleNanos >> PARK_SHIFT, LONGEST_PARK_NANOS);
         try {
             if (idleNanos < YIELD_NANOS) {
                 Thread.yield();
+            } else if (endsOnWork) {
+                waiters.sleep(nanos);
             } else {
-                Uninterruptible.sleep(Math.min(idleNanos >> PARK_SHIFT, LONGEST_PARK_NANOS));
+                Uninterruptible.sleep(nanos);
             }
         } catch (OutOfMemoryError _) {
             // The first sleep loads classes. The wait goes on without it.

@@ -12,8 +12,11 @@ public interface MessageHandler {
     /** The tag of the host's point-to-point messages. */
     byte HOST_TAG = 1;
 
+    /** The tag of the message in which a further worker sends its address to a primary one. */
+    byte ADDRESS_TAG = 2;
+
     /** The tags from this one up to {@link #TAGS} are free for other protocols. */
-    byte FIRST_FREE_TAG = 2;
+    byte FIRST_FREE_TAG = 3;
 
     int TAGS = 8;
 
@@ -22,6 +25,11 @@ public interface MessageHandler {
      * before it changes its state, because reading a message that is too short throws.
      */
     void receive(int worldRank, MessageBuffer message);
+
+    /** Tells whether the handler takes messages from further workers too. Its sender is then a {@link WorkerId}. */
+    default boolean servesAllWorkers() {
+        return false;
+    }
 
     /** Continues work that had to be put off, and returns how much it did. Every poll calls this method. */
     default int doPendingWork() {

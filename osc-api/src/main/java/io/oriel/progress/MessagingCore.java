@@ -8,30 +8,96 @@ import io.oriel.transport.Transport;
 import io.oriel.transport.Uninterruptible;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /**
- * One process's messaging core: its endpoints, its progress engine and threads, and its way of waiting. The core knows
- * nothing of windows. The window protocols and the host's point-to-point engine register their handlers with it.
+ * The endpoints, the progress engine and the way of waiting of this process's workers with one index. The core knows
+ * nothing of windows. The window protocols and the host's point-to-point engine register their handlers with the
+ * <em>primary</em> core, which also owns the progress threads. A further core only sends requests and receives replies.
  */
-public record MessagingCore(
-        Config config,
-        EndpointTable endpoints,
-        FailureDetector detector,
-        ProgressEngine progress,
-        WaitForProbes probes,
-        IdleStrategy idleStrategy,
-        List<Thread> threads) {
+public final class MessagingCore {
+    private final Config config;
+    private final EndpointTable endpoints;
+    private final FailureDetector detector;
+    private final ProgressEngine progress;
+    private final WaitForProbes probes;
+    private final IdleStrategy idleStrategy;
+    private final MessagingCore primary;
+    private final List<Thread> threads = new ArrayList<>();
+
+    /** The engines of the further cores. The list only grows. */
+    private final List<ProgressEngine> others = new CopyOnWriteArrayList<>();
+
     public MessagingCore(Config config, EndpointTable endpoints, FailureDetector detector) {
-        var progress = new ProgressEngine(endpoints, detector.failure());
-        var probes = new WaitForProbes(endpoints, progress, detector);
+        this.config = config;
+        this.endpoints = endpoints;
+        this.detector = detector;
+        primary = this;
+        progress = new ProgressEngine(endpoints, detector.failure());
+        probes = new WaitForProbes(endpoints, progress, detector);
         var stallWarning = new StallWarning(endpoints.selfRank(), config);
-        var idleStrategy = new IdleStrategy(endpoints, progress, detector.failure(), probes, stallWarning);
+        idleStrategy = new IdleStrategy(endpoints, progress, detector.failure(), probes, stallWarning);
         progress.register(MessageHandler.PROBE_TAG, probes);
-        this(config, endpoints, detector, progress, probes, idleStrategy, new ArrayList<>());
+    }
+
+    private MessagingCore(MessagingCore primary, int index) {
+        this.primary = primary;
+        config = primary.config;
+        detector = primary.detector;
+        probes = primary.probes;
+        endpoints = new EndpointTable(primary.endpoints, index);
+        progress = new ProgressEngine(endpoints, detector.failure());
+        idleStrategy = new IdleStrategy(endpoints, progress, primary.idleStrategy);
+    }
+
+    /** Returns a further core. It opens a transport's worker when it first needs one. */
+    public synchronized MessagingCore addCore() {
+        var core = new MessagingCore(this, others.size() + 1);
+        others.add(core.progress);
+        if (progress.isStopped()) {
+            core.progress.stop();
+        }
+        return core;
+    }
+
+    public Config config() {
+        return config;
+    }
+
+    public EndpointTable endpoints() {
+        return endpoints;
+    }
+
+    public FailureDetector detector() {
+        return detector;
+    }
+
+    public ProgressEngine progress() {
+        return progress;
+    }
+
+    public WaitForProbes probes() {
+        return probes;
+    }
+
+    public IdleStrategy idleStrategy() {
+        return idleStrategy;
     }
 
     public JobFailure failure() {
         return detector.failure();
+    }
+
+    public boolean isPrimary() {
+        return equals(primary);
+    }
+
+    /** Returns the queue for requests to a rank. It is called once for each rank, and lets that rank reply. */
+    public PendingSendQueue connect(int worldRank) {
+        if (!isPrimary()) {
+            progress.lock().run(() -> progress.sendAddress(worldRank));
+        }
+        return progress.queueTo(worldRank);
     }
 
     /** Takes the progress lock. If the caller has to wait, and the job has failed, this method throws. */
@@ -46,7 +112,8 @@ public record MessagingCore(
     /** Starts one progress thread for each transport. */
     public void start() {
         for (Transport transport : endpoints.transports()) {
-            var loop = new ProgressThread(progress, failure(), transport, !transport.equals(endpoints.smTransport()));
+            var loop = new ProgressThread(
+                    progress, others, failure(), transport.worker(0), !transport.equals(endpoints.smTransport()));
             threads.add(Thread.ofPlatform().daemon().name("oriel-progress").start(loop));
         }
     }
@@ -57,17 +124,25 @@ public record MessagingCore(
      * read or write that a transport has started ends only when it completes or its peer ends.
      */
     public void awaitRmaIfFailed() {
-        while (failure().hasOccurred() && progress.hasRmaInFlight()) {
-            if (progress.poll() == 0) {
-                Uninterruptible.sleep(ProgressThread.BUSY_SLEEP_NANOS);
-            }
+        if (failure().hasOccurred()) {
+            awaitRma(primary.progress);
+            primary.others.forEach(MessagingCore::awaitRma);
         }
     }
 
-    /** Stops progress for good, and waits for the progress threads to end. */
-    public void stop() {
+    /** Stops the progress of all cores for good, and waits for the progress threads to end. */
+    public synchronized void stop() {
         progress.stop();
+        others.forEach(ProgressEngine::stop);
         endpoints.signalProgressThreads();
         threads.forEach(Uninterruptible::join);
+    }
+
+    private static void awaitRma(ProgressEngine engine) {
+        while (engine.hasRmaInFlight()) {
+            if (engine.poll() == 0) {
+                Uninterruptible.sleep(ProgressThread.BUSY_SLEEP_NANOS);
+            }
+        }
     }
 }

@@ -2,23 +2,28 @@ package io.oriel.progress;
 
 import io.oriel.failure.JobFailure;
 import io.oriel.transport.EndpointTable;
-import io.oriel.transport.Transport;
+import io.oriel.transport.Worker;
+import io.oriel.transport.WorkerId;
 import java.util.Arrays;
 
 /**
- * Polls the transports, passes each message to the {@link MessageHandler} for its tag, and flushes the pending sends. One
+ * Polls the workers of one {@link EndpointTable}, passes each message to the {@link MessageHandler} for its tag, and flushes the pending sends. One
  * thread does that at a time, under the <em>progress lock</em>. Threads that wait in a call drive progress themselves.
  * When none does, a {@link ProgressThread} takes over.
  */
 public final class ProgressEngine {
     private final JobFailure failure;
-    private final Transport[] transports;
+    private final EndpointTable endpoints;
+    private final WaiterQueue waiters;
     private final SendScheduler sends;
     private final SpinLock lock = new SpinLock();
     private final MessageHandler[] handlers = new MessageHandler[MessageHandler.TAGS];
     private final MessageBuffer message = new MessageBuffer(0);
-    private final Transport.Receiver receiver = this::dispatch;
+    private final Worker.Receiver receiver = this::dispatch;
     private boolean hasDropped;
+
+    /** Whether a progress thread's latest poll found work. */
+    private boolean wasBusy;
 
     // These counts only decide who polls and how long a waiter parks, so races on them are harmless.
     private int applicationPolls;
@@ -33,12 +38,16 @@ public final class ProgressEngine {
 
     ProgressEngine(EndpointTable endpoints, JobFailure failure) {
         this.failure = failure;
-        transports = endpoints.transports().toArray(new Transport[0]);
+        this.endpoints = endpoints;
+        waiters = new WaiterQueue(endpoints.coresPerRank());
         sends = new SendScheduler(endpoints);
         Arrays.fill(handlers, (MessageHandler) (_, _) -> {});
+        handlers[MessageHandler.ADDRESS_TAG] = (_, _) -> {
+            throw new MalformedMessageException("a primary worker has sent its address");
+        };
     }
 
-    /** Sets the handler for a tag. All handlers are registered before the progress threads start. */
+    /** Sets the handler for a tag. A handler is registered before any message for it can arrive. */
     public void register(byte tag, MessageHandler handler) {
         handlers[tag] = handler;
     }
@@ -48,8 +57,22 @@ public final class ProgressEngine {
         return lock;
     }
 
-    public PendingSendQueue queueTo(int worldRank) {
-        return sends.queueTo(worldRank);
+    public WaiterQueue waiters() {
+        return waiters;
+    }
+
+    /** Returns the queue to a rank's primary worker, or to the worker that has sent a message. */
+    public PendingSendQueue queueTo(int peer) {
+        return sends.queueTo(peer);
+    }
+
+    /** Sends the address of this engine's worker to a rank, which needs it to reply. The caller holds the progress lock. */
+    void sendAddress(int worldRank) {
+        byte[] address = endpoints.workerTo(worldRank).address();
+        var hello = new MessageBuffer(1 + address.length)
+                .putByte(0, MessageHandler.ADDRESS_TAG)
+                .putBytes(1, address);
+        queueTo(worldRank).send(hello, hello.length(), false);
     }
 
     /** Drives progress once for a thread of the application, unless another thread is doing so. Returns the work done. */
@@ -69,10 +92,11 @@ public final class ProgressEngine {
     }
 
     /** Logs a malformed message. Only the first is a warning, so that a flood of them cannot fill the log. */
-    public void logDropped(int worldRank, String problem) {
+    public void logDropped(int sender, String problem) {
         System.Logger.Level level = hasDropped ? System.Logger.Level.DEBUG : System.Logger.Level.WARNING;
         hasDropped = true;
-        System.getLogger("io.oriel").log(level, "dropped a message from rank " + worldRank + ": " + problem);
+        System.getLogger("io.oriel")
+                .log(level, "dropped a message from rank " + WorkerId.worldRank(sender) + ": " + problem);
     }
 
     /** Stops for good. Once this method returns, nothing polls the transports or writes to a buffer. */
@@ -96,10 +120,15 @@ public final class ProgressEngine {
 
     void requestTick() {
         tickDue = true;
+        waiters.wakeAll();
     }
 
     int applicationPolls() {
         return applicationPolls;
+    }
+
+    void countAsBusy() {
+        busyPolls++;
     }
 
     /** Returns the number of polls that have found work. */
@@ -120,8 +149,22 @@ public final class ProgressEngine {
         return worked;
     }
 
-    /** An exception here leaves a message half handled and belongs to no particular call, so it fails the job. */
+    /** Does the same for the engine of further workers, but only if that may have work that nobody else is doing. */
+    boolean pollInBackgroundIfDue() {
+        wasBusy = (wasBusy || tickDue || hasPendingWork()) && drive() > 0;
+        return wasBusy;
+    }
+
     private int drive() {
+        int work = driveUnderLock();
+        if (work > 0) {
+            waiters.wakeCompleted();
+        }
+        return work;
+    }
+
+    /** An exception here leaves a message half handled and belongs to no particular call, so it fails the job. */
+    private int driveUnderLock() {
         if (!lock.tryLock()) {
             return 0;
         }
@@ -129,10 +172,7 @@ public final class ProgressEngine {
             if (stopped) {
                 return 0;
             }
-            int work = 0;
-            for (Transport transport : transports) {
-                work += transport.progress(receiver);
-            }
+            int work = endpoints.progress(receiver);
             if (!failure.hasOccurred()) {
                 work += doPendingWork();
             }
@@ -167,19 +207,27 @@ public final class ProgressEngine {
                 handler.tick();
             }
             sends.purgeEndedPeers();
+            endpoints.tick();
         } catch (OutOfMemoryError _) {
             // The application may yet free memory, and the next tick does the same work.
         }
     }
 
-    private void dispatch(int worldRank, long address, int length) {
+    private void dispatch(int sender, long address, int length) {
         messages++;
         try {
             if (!failure.hasOccurred()) {
-                message.wrap(address, length).getEnum(0, handlers).receive(worldRank, message);
+                MessageHandler handler = message.wrap(address, length).getEnum(0, handlers);
+                if (WorkerId.index(sender) == 0 || (handler.servesAllWorkers() && endpoints.hasAccepted(sender))) {
+                    handler.receive(sender, message);
+                } else {
+                    MalformedMessageException.require(
+                            message.getByte(0) == MessageHandler.ADDRESS_TAG, "its worker may not send it");
+                    endpoints.accept(sender, message.getBytes(1, length - 1));
+                }
             }
         } catch (MalformedMessageException e) {
-            logDropped(worldRank, String.valueOf(e.getMessage()));
+            logDropped(sender, String.valueOf(e.getMessage()));
         }
     }
 }

@@ -1,8 +1,9 @@
 package io.oriel.progress;
 
 import io.oriel.failure.JobFailure;
-import io.oriel.transport.Transport;
 import io.oriel.transport.Uninterruptible;
+import io.oriel.transport.Worker;
+import java.util.List;
 
 /**
  * The daemon thread that drives progress for one transport while the application does not, so that operations complete
@@ -25,15 +26,25 @@ final class ProgressThread implements Runnable {
 
     private final ProgressEngine progress;
     private final JobFailure failure;
-    private final Transport transport;
+    private final Worker worker;
+
+    /** The engines of the further workers, which this thread polls when nobody else does. */
+    private final List<ProgressEngine> others;
+
     private final boolean forNetwork;
     private int pollsSeen;
     private long pollsSeenAt = System.nanoTime();
 
-    ProgressThread(ProgressEngine progress, JobFailure failure, Transport transport, boolean forNetwork) {
+    ProgressThread(
+            ProgressEngine progress,
+            List<ProgressEngine> others,
+            JobFailure failure,
+            Worker worker,
+            boolean forNetwork) {
         this.progress = progress;
         this.failure = failure;
-        this.transport = transport;
+        this.others = others;
+        this.worker = worker;
         this.forNetwork = forNetwork;
     }
 
@@ -48,8 +59,15 @@ final class ProgressThread implements Runnable {
                 if (now - lastTick >= TICK_NANOS) {
                     lastTick = now;
                     progress.requestTick();
+                    for (int i = 0; i < others.size(); i++) {
+                        others.get(i).requestTick();
+                    }
                 }
-                if (progress.pollInBackground(forNetwork)) {
+                boolean worked = progress.pollInBackground(forNetwork);
+                for (int i = 0; i < others.size(); i++) {
+                    worked |= others.get(i).pollInBackgroundIfDue();
+                }
+                if (worked) {
                     lastWork = now;
                     continue;
                 }
@@ -66,11 +84,20 @@ final class ProgressThread implements Runnable {
     private void sleep() {
         try {
             if (!forNetwork || !parkWhileApplicationPolls()) {
-                transport.awaitEvents(progress.hasPendingWork() ? BUSY_SLEEP_NANOS : TICK_NANOS);
+                worker.awaitEvents(hasPendingWork() ? BUSY_SLEEP_NANOS : TICK_NANOS);
             }
         } catch (OutOfMemoryError _) {
             // The JDK may allocate for a native call. Missing one sleep does no harm.
         }
+    }
+
+    private boolean hasPendingWork() {
+        for (int i = 0; i < others.size(); i++) {
+            if (others.get(i).hasPendingWork()) {
+                return true;
+            }
+        }
+        return progress.hasPendingWork();
     }
 
     /**

@@ -4,10 +4,10 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.transport.EndpointTable;
 import io.oriel.transport.Transport;
+import io.oriel.transport.WorkerId;
+import io.oriel.transport.WorkerTable;
 import java.util.ArrayDeque;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReferenceArray;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Owns the {@link PendingSendQueue} of each peer, and flushes those with a backlog in turn. Any thread may call
@@ -18,21 +18,26 @@ final class SendScheduler {
     private static final int MAX_SPARE_BUFFERS = 32;
 
     private final EndpointTable endpoints;
-    private final AtomicReferenceArray<@Nullable PendingSendQueue> queues;
+    private final WorkerTable<PendingSendQueue> queues;
     private final ArrayDeque<PendingSendQueue> backlogs = new ArrayDeque<>();
     private final ArrayDeque<MessageBuffer> spareBuffers = new ArrayDeque<>();
     private volatile boolean hasBacklog;
 
     SendScheduler(EndpointTable endpoints) {
         this.endpoints = endpoints;
-        queues = new AtomicReferenceArray<>(endpoints.size());
+        queues = new WorkerTable<>(endpoints.size());
     }
 
-    PendingSendQueue queueTo(int worldRank) {
-        if (queues.get(worldRank) == null) {
-            queues.compareAndSet(worldRank, null, new PendingSendQueue(this, worldRank, endpoints.get(worldRank)));
+    PendingSendQueue queueTo(int peer) {
+        PendingSendQueue queue = queues.get(peer);
+        return queue != null ? queue : create(peer);
+    }
+
+    private synchronized PendingSendQueue create(int peer) {
+        if (queues.get(peer) == null) {
+            queues.put(peer, new PendingSendQueue(this, WorkerId.worldRank(peer), endpoints.get(peer)));
         }
-        return Objects.requireNonNull(queues.get(worldRank));
+        return Objects.requireNonNull(queues.get(peer));
     }
 
     boolean hasBacklog() {

@@ -1,7 +1,5 @@
 package io.oriel.progress;
 
-import org.jspecify.annotations.Nullable;
-
 /**
  * Adds up the time that each thread spends in {@link IdleStrategy}, until the call that waited takes the sum and reports it
  * to the metrics. So every wait is measured, wherever in the call it happens. The clock is off until there are metrics.
@@ -27,8 +25,15 @@ public final class WaitClock {
         return nanos;
     }
 
-    /** Returns the one-element array with this thread's sum, or null while the clock is off. */
-    long @Nullable [] sum() {
-        return running ? sums.get() : null;
+    /** Begins a step of a wait, and returns what to pass to {@link #end}. That is 0 while the clock is off. */
+    long begin() {
+        return running ? (System.nanoTime() - sums.get()[0]) | 1 : 0;
+    }
+
+    /** A handler that runs during a step may wait too. Setting the sum, and not adding to it, counts that once. */
+    void end(long origin) {
+        if (origin != 0) {
+            sums.get()[0] = Math.max(0, System.nanoTime() - origin);
+        }
     }
 }

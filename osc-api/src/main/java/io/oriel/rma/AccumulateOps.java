@@ -141,7 +141,7 @@ public final class AccumulateOps extends RmaOperations {
     private boolean tryMappedBlock(
             @Nullable Object origin, long bytes, PredefinedType type, Op op, int rank, long displacement) {
         WindowPeer target = peers.peek(rank);
-        if (target == null || op == Op.NO_OP || target.hasEndpoint() || !target.isMappedBlock(displacement, bytes)) {
+        if (target == null || op == Op.NO_OP || target.hasChannel() || !target.isMappedBlock(displacement, bytes)) {
             return false;
         }
         Kernel kernel = Kernels.of(type, op);

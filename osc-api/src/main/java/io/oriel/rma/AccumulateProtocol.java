@@ -3,7 +3,7 @@ package io.oriel.rma;
 import io.oriel.ops.Op;
 import io.oriel.peer.WindowPeer;
 
-/** A protocol that applies an accumulate or a compare-and-swap. The {@link ProtocolSelector} chooses among them. */
+/** A protocol that applies an accumulate or a compare-and-swap. {@link RmaProtocols} runs them. */
 interface AccumulateProtocol {
     /**
      * Applies a fragment of an operation.

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Checks and starts the atomic operations on one scalar, whose operand comes as its bits or in a buffer. A mapped
- * target is updated at once. Any other target gets a short active message if the window's mode allows that, and
+ * target is updated at once. Any other target gets a short active message if its protocols allow that, and
  * otherwise the {@link RmaDispatcher} takes over. With {@code PROC_NULL} as the target, the result is 0 and no buffer
  * is checked. Nothing changes before all checks have passed, not even the epoch.
  */
@@ -53,9 +53,9 @@ public final class AtomicOps extends RmaOperations {
         int call = calls.enter();
         try {
             long offset = epochs.checkAccessEpoch(target, displacement, type.trueExtent());
-            if (!target.hasEndpoint()) {
+            if (!target.hasChannel()) {
                 updateMapped(RmaOp.ACCUMULATE, target, offset, type, op, operand);
-            } else if (shortAm.supportsAtomic(target, false)) {
+            } else if (target.protocols().shortUpdates()) {
                 shortAm.accumulate(target, offset, type, op, operand);
             } else {
                 dispatcher.perform(update(type, op, operand), target, offset, request);
@@ -79,10 +79,10 @@ public final class AtomicOps extends RmaOperations {
         int call = calls.enter();
         try {
             long offset = epochs.checkAccessEpoch(target, displacement, width);
-            if (!target.hasEndpoint()) {
+            if (!target.hasChannel()) {
                 ScalarAccess.write(
                         result, to, width, updateMapped(RmaOp.GET_ACCUMULATE, target, offset, type, op, operand));
-            } else if (shortAm.supportsAtomic(target, true)) {
+            } else if (target.protocols().shortFetches()) {
                 shortAm.fetchAndOp(target, offset, type, op, operand, result, to);
             } else {
                 dispatcher.perform(update(type, op, operand).into(result, to), target, offset, null);
@@ -102,9 +102,13 @@ public final class AtomicOps extends RmaOperations {
         int call = calls.enter();
         try {
             long offset = epochs.checkAccessEpoch(target, displacement, type.trueExtent());
-            return target.hasEndpoint()
-                    ? dispatcher.fetch(update(type, op, operand), target, offset)
-                    : updateMapped(RmaOp.GET_ACCUMULATE, target, offset, type, op, operand);
+            if (!target.hasChannel()) {
+                peers.serveIfOwn(rank);
+                return updateMapped(RmaOp.GET_ACCUMULATE, target, offset, type, op, operand);
+            }
+            return target.protocols().shortFetches()
+                    ? shortAm.fetchAndOp(target, offset, type, op, operand)
+                    : dispatcher.fetch(update(type, op, operand), target, offset);
         } finally {
             calls.exit(call);
         }
@@ -130,9 +134,9 @@ public final class AtomicOps extends RmaOperations {
         int call = calls.enter();
         try {
             long offset = epochs.checkAccessEpoch(target, displacement, width);
-            if (!target.hasEndpoint()) {
+            if (!target.hasChannel()) {
                 ScalarAccess.write(result, to, width, swapMapped(target, offset, type, expected, value));
-            } else if (shortAm.supportsAtomic(target, true)) {
+            } else if (target.protocols().shortFetches()) {
                 shortAm.compareAndSwap(target, offset, type, expected, value, result, to);
             } else {
                 dispatcher.perform(swap(type, expected, value).into(result, to), target, offset, null);
@@ -151,9 +155,13 @@ public final class AtomicOps extends RmaOperations {
         int call = calls.enter();
         try {
             long offset = epochs.checkAccessEpoch(target, displacement, type.trueExtent());
-            return target.hasEndpoint()
-                    ? dispatcher.fetch(swap(type, expected, value), target, offset)
-                    : swapMapped(target, offset, type, expected, value);
+            if (!target.hasChannel()) {
+                peers.serveIfOwn(rank);
+                return swapMapped(target, offset, type, expected, value);
+            }
+            return target.protocols().shortFetches()
+                    ? shortAm.compareAndSwap(target, offset, type, expected, value)
+                    : dispatcher.fetch(swap(type, expected, value), target, offset);
         } finally {
             calls.exit(call);
         }

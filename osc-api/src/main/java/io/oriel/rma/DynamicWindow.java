@@ -8,6 +8,7 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.peer.PeerTable;
+import io.oriel.peer.RemoteKeyCache;
 import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;
 import io.oriel.progress.MessagingCore;
@@ -19,8 +20,6 @@ import io.oriel.window.memory.RetainedSegment;
 import io.oriel.window.state.ReaderIndicator;
 import io.oriel.window.state.WindowStateLayout;
 import java.lang.foreign.MemorySegment;
-import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,15 +41,14 @@ public final class DynamicWindow {
     private final ReaderIndicator readers;
     private final long ownState;
     private final MessagingCore core;
-    private final ProtocolSelector protocols;
-    private final AtomicReferenceArray<@Nullable RemoteKeyCache> keyCaches;
+    private final RmaProtocols protocols;
 
     /** Lets only one detach run at a time, so that origins can be using only one old count. */
     private final SpinLock detaching = new SpinLock();
 
     public DynamicWindow(
             PeerTable peers,
-            ProtocolSelector protocols,
+            RmaProtocols protocols,
             AttachedRegions attachments,
             long ownState,
             ReaderIndicator readers,
@@ -61,7 +59,6 @@ public final class DynamicWindow {
         this.ownState = ownState;
         this.core = core;
         this.protocols = protocols;
-        keyCaches = new AtomicReferenceArray<>(peers.group().size());
     }
 
     public void attach(@Nullable MemorySegment memory) {
@@ -71,16 +68,6 @@ public final class DynamicWindow {
     public void detach(@Nullable MemorySegment memory) {
         whileLive(() -> revoke(memory));
         peers.stats().recordWait(WaitKind.OPERATION);
-    }
-
-    /** Releases the unpacked keys of the other ranks' regions. All operations are complete by then. */
-    public void closeRemoteMemory() {
-        for (int rank = 0; rank < keyCaches.length(); rank++) {
-            RemoteKeyCache cache = keyCaches.get(rank);
-            if (cache != null) {
-                cache.clear();
-            }
-        }
     }
 
     private void whileLive(Runnable change) {
@@ -153,7 +140,7 @@ public final class DynamicWindow {
         RemoteAttachment found =
                 queryAttachment(target, address + descriptor.targetType.low(descriptor.targetCount), true);
         try {
-            RemoteKeyCache cache = keyCacheOf(target);
+            RemoteKeyCache cache = target.keyCache();
             TargetRange range = cache.find(found.start(), found.number());
             if (range == null) {
                 range = open(target, found);
@@ -161,7 +148,7 @@ public final class DynamicWindow {
             }
             performFrom(range, descriptor, target, address, UNKNOWN);
         } finally {
-            target.endpoint().sendOneWay(AmOpcode.UNPIN_ATTACHMENT, peers.windowId(), found.number(), 0);
+            target.channel().sendOneWay(AmOpcode.UNPIN_ATTACHMENT, found.number(), 0);
         }
     }
 
@@ -180,19 +167,19 @@ public final class DynamicWindow {
             TargetRange first, RmaDescriptor descriptor, WindowPeer target, long address, long detaches) {
         if (address + descriptor.targetType.high(descriptor.targetCount) <= first.end()) {
             protocols.perform(descriptor, target, first, address);
-            target.endpoint().rmaOps().await();
+            target.channel().rmaOps().await();
             return;
         }
         checkEachBlock(first, descriptor, target, address, detaches);
         protocols.perform(descriptor, target, TargetRange.AM_ONLY, address);
         // A later accumulate may reach one of these regions by address, and must not overtake this operation.
-        target.endpoint().complete();
+        target.channel().complete();
     }
 
     /**
      * Throws if any block of an operation that spans several regions is not attached. Nothing has been written by then.
      */
-    private void checkEachBlock(
+    private static void checkEachBlock(
             TargetRange first, RmaDescriptor descriptor, WindowPeer target, long address, long detaches) {
         Cursor blocks = descriptor.targetCursor.over(descriptor.targetType, descriptor.targetCount, address);
         TargetRange range = first;
@@ -206,12 +193,12 @@ public final class DynamicWindow {
         }
     }
 
-    private TargetRange find(WindowPeer target, long address, long detaches) {
+    private static TargetRange find(WindowPeer target, long address, long detaches) {
         if (detaches == UNKNOWN) {
             RemoteAttachment found = queryAttachment(target, address, false);
             return new TargetRange(found.start(), found.end(), 0, null);
         }
-        RemoteKeyCache cache = keyCacheOf(target);
+        RemoteKeyCache cache = target.keyCache();
         TargetRange range = cache.find(address, detaches);
         if (range == null) {
             range = open(target, queryAttachment(target, address, false));
@@ -220,15 +207,8 @@ public final class DynamicWindow {
         return range;
     }
 
-    private RemoteKeyCache keyCacheOf(WindowPeer target) {
-        if (keyCaches.get(target.rank()) == null) {
-            keyCaches.compareAndSet(target.rank(), null, new RemoteKeyCache());
-        }
-        return Objects.requireNonNull(keyCaches.get(target.rank()));
-    }
-
-    private RemoteAttachment queryAttachment(WindowPeer target, long address, boolean pin) {
-        RemoteAttachment found = RemoteAttachment.find(target.endpoint(), peers.windowId(), address, pin);
+    private static RemoteAttachment queryAttachment(WindowPeer target, long address, boolean pin) {
+        RemoteAttachment found = RemoteAttachment.find(target.channel(), address, pin);
         if (found == null) {
             throw new OrielException(
                     ErrorClass.RMA_RANGE, "rank %d has no memory attached at 0x%x".formatted(target.rank(), address));
@@ -236,9 +216,13 @@ public final class DynamicWindow {
         return found;
     }
 
-    private TargetRange open(WindowPeer target, RemoteAttachment found) {
+    private static TargetRange open(WindowPeer target, RemoteAttachment found) {
         RemoteMemory remoteMemory = found.key().hasRemaining()
-                ? core.endpoints().get(target.worldRank()).unpackKey(found.key().array())
+                ? target.channel()
+                        .core()
+                        .endpoints()
+                        .get(target.worldRank())
+                        .unpackKey(found.key().array())
                 : null;
         return new TargetRange(
                 found.start(), found.end(), remoteMemory == null ? 0 : remoteMemory.mappedAddress(), remoteMemory);

@@ -63,7 +63,7 @@ record GetModifyPutProtocol(RemoteMemoryProtocol remoteMemory, IdleStrategy idle
             part.setLocal(null, bounceBuffer, count, packed, count * packed.size());
             Cursor remote = part.targetCursorAt(whole.offset, position / whole.element.trueExtent() * packed.size());
             remoteMemory.copy(part, target, whole.range, remote);
-            target.endpoint().complete();
+            target.channel().complete();
             part.blockingError.throwIfPresent();
         } finally {
             part.release();

@@ -42,7 +42,7 @@ record NetworkAtomicProtocol(AtomicCapabilities atomics) implements AccumulatePr
 
     @Override
     public void update(RmaDescriptor descriptor, WindowPeer target, Op op, long position, long bytes) {
-        PendingRmaOps rmaOps = target.endpoint().rmaOps();
+        PendingRmaOps rmaOps = target.channel().rmaOps();
         Operation operation = networkOperation(descriptor, op);
         int width = descriptor.element.trueExtent();
         Cursor words = descriptor.targetCursorAt(descriptor.offset, position);
@@ -90,7 +90,7 @@ record NetworkAtomicProtocol(AtomicCapabilities atomics) implements AccumulatePr
         int width = descriptor.element.trueExtent();
         int count = (int) Math.min(Math.min(words.length(), packed - done) / width, atomics.maxWords(operation, width));
         long results = descriptor.incoming > 0 ? descriptor.bounceBuffer(1) + done : 0;
-        target.endpoint()
+        target.channel()
                 .rmaOps()
                 .startAtomic(
                         target.atomics(),
@@ -109,7 +109,7 @@ record NetworkAtomicProtocol(AtomicCapabilities atomics) implements AccumulatePr
      * serves as the read.
      */
     private static int compareAndSwapLoop(RmaDescriptor descriptor, WindowPeer target, Op op, long offset, int done) {
-        PendingRmaOps rmaOps = target.endpoint().rmaOps();
+        PendingRmaOps rmaOps = target.channel().rmaOps();
         Kernel kernel = Kernels.of(descriptor.element, op);
         int width = descriptor.element.trueExtent();
         long operand = UnsafeMemory.getBits(descriptor.bounceBuffer(0) + done, width);

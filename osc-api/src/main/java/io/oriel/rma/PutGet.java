@@ -119,6 +119,10 @@ public final class PutGet extends RmaOperations {
                 stats.count(RmaOp.PUT, DataPath.MAPPED, rank, type.trueExtent());
                 return;
             }
+            if (target.isShort(type.trueExtent())) {
+                shortAm.put(target, offset, type, bits);
+                return;
+            }
             RmaDescriptor descriptor = dispatcher.begin(RmaOp.PUT, TypeMap.of(type), 1);
             descriptor.setOperand(bits);
             dispatcher.perform(descriptor, target, offset, null);
@@ -141,13 +145,16 @@ public final class PutGet extends RmaOperations {
         try {
             long offset = epochs.checkAccessEpoch(target, displacement, type.trueExtent());
             if (target.mappedAddress() != 0) {
+                peers.serveIfOwn(rank);
                 long bits = UnsafeMemory.getBits(target.mappedAddress() + offset, type.trueExtent());
                 // Without this fence, the JIT would hoist the load out of a polling loop.
                 VarHandle.acquireFence();
                 stats.count(RmaOp.GET, DataPath.MAPPED, rank, type.trueExtent());
                 return bits;
             }
-            return dispatcher.fetch(dispatcher.begin(RmaOp.GET, TypeMap.of(type), 1), target, offset);
+            return target.isShort(type.trueExtent())
+                    ? shortAm.get(target, offset, type)
+                    : dispatcher.fetch(dispatcher.begin(RmaOp.GET, TypeMap.of(type), 1), target, offset);
         } finally {
             calls.exit(call);
         }

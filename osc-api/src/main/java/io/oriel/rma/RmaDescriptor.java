@@ -1,9 +1,9 @@
 package io.oriel.rma;
 
 import io.oriel.accumulate.LayoutAccumulator;
-import io.oriel.am.AmEndpoint;
 import io.oriel.am.BlockingError;
 import io.oriel.am.ErrorSink;
+import io.oriel.am.TargetChannel;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.LayoutCursor;
 import io.oriel.datatype.layout.PredefinedType;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * thread acquires a descriptor from a pool, fills it in, and passes it to the {@link RmaDispatcher}, which releases it.
  * So operations allocate nothing.
  */
-final class RmaDescriptor implements AmEndpoint.OriginBuffers {
+final class RmaDescriptor implements TargetChannel.OriginBuffers {
     /**
      * The size of a bounce buffer. It is a multiple of every element's true extent, and two buffers fit in the L1
      * cache.
@@ -44,7 +44,7 @@ final class RmaDescriptor implements AmEndpoint.OriginBuffers {
     TypeMap targetType = TypeMap.of(PredefinedType.BYTE);
     long targetCount;
 
-    /** The range of the target's window that an accumulate updates. The {@link ProtocolSelector} sets it. */
+    /** The range of the target's window that an accumulate updates. The {@link RmaProtocols} sets it. */
     TargetRange range = TargetRange.AM_ONLY;
 
     /** An accumulate's displacement, as a byte offset in the target's window. */
@@ -74,9 +74,6 @@ final class RmaDescriptor implements AmEndpoint.OriginBuffers {
     /** Receives the failures of the steps that the call itself waits for. */
     final BlockingError blockingError = new BlockingError();
 
-    /** Whether the operation has a request. */
-    boolean hasRequest;
-
     private final AtomicBoolean inUse = new AtomicBoolean(true);
     private final MemorySegment scalars = Arena.ofAuto().allocate(64, 64);
     private MemorySegment bounceBuffers = MemorySegment.NULL;
@@ -89,7 +86,7 @@ final class RmaDescriptor implements AmEndpoint.OriginBuffers {
         descriptor.kind = kind;
         descriptor.targetType = targetType;
         descriptor.targetCount = targetCount;
-        descriptor.hasRequest = false;
+
         descriptor.outgoing = 0;
         descriptor.incoming = 0;
         descriptor.element = PredefinedType.BYTE;

@@ -11,13 +11,16 @@ import io.oriel.stats.WaitKind;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Starts a checked {@link RmaDescriptor} and releases it. It passes the descriptor to the {@link ProtocolSelector}. In
+ * Starts a checked {@link RmaDescriptor} and releases it. It passes the descriptor to the {@link RmaProtocols}. In
  * a dynamic window, {@link DynamicWindow} first resolves the address.
  */
 public record RmaDispatcher(
-        PeerTable peers,
-        ProtocolSelector protocols,
-        @Nullable DynamicWindow dynamic) {
+        PeerTable peers, RmaProtocols protocols, @Nullable DynamicWindow dynamic) {
+
+    /** Returns the dispatcher for the peers of the window or of one of its contexts. */
+    public RmaDispatcher forPeers(PeerTable table) {
+        return new RmaDispatcher(table, protocols, dynamic);
+    }
 
     /** Returns a descriptor to fill in. Each of the next two methods releases it. */
     RmaDescriptor begin(RmaOp kind, TypeMap targetType, long targetCount) {
@@ -27,7 +30,7 @@ public record RmaDispatcher(
     /** Starts an operation at a byte offset in the target's window. */
     void perform(RmaDescriptor descriptor, WindowPeer target, long offset, @Nullable RmaRequest request) {
         try {
-            descriptor.hasRequest = request != null;
+
             descriptor.reportTo(target.errors(request));
             dispatch(descriptor, target, offset);
         } finally {
@@ -60,8 +63,8 @@ public record RmaDispatcher(
         } catch (OrielException e) {
             // An earlier fragment may still be using the buffer, which the application may free once the call has
             // thrown.
-            if (target.hasEndpoint()) {
-                target.endpoint().completeLocally();
+            if (target.hasChannel()) {
+                target.channel().completeLocally();
             }
             throw e;
         }

@@ -1,12 +1,12 @@
 package io.oriel.rma;
 
-import io.oriel.accumulate.AtomicityMode;
-import io.oriel.am.AmEndpoint;
 import io.oriel.am.AmOpcode;
 import io.oriel.am.RmaRequest;
+import io.oriel.am.TargetChannel;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.memory.Buffers;
 import io.oriel.ops.Op;
+import io.oriel.peer.ConfinedGetHint;
 import io.oriel.peer.WindowPeer;
 import io.oriel.stats.DataPath;
 import io.oriel.stats.RmaOp;
@@ -16,34 +16,19 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The fast path for a short, checked operation on memory that is not mapped. It appends one active message with a fixed
- * body to the target's {@link AmEndpoint}. Offsets are in bytes, and each buffer comes with the address that
- * {@link Buffers#address} returned for it.
+ * body to the target's {@link TargetChannel}. Offsets are in bytes, and each buffer comes with the address that
+ * {@link Buffers#address} returned for it. The methods without a result buffer wait for the scalar that they fetch.
  */
-final class ShortAmProtocol {
-    private final long window;
-
-    private final WindowStats stats;
-
-    /** Whether the window's mode lets a target apply updates of every type. */
-    private final boolean targetApplies;
-
-    ShortAmProtocol(WindowStats stats, AtomicityMode mode) {
-        window = stats.id();
-        this.stats = stats;
-        targetApplies = !mode.emulatesAtOrigin() && mode.integerAtomics() != AtomicityMode.IntegerAtomics.NIC;
-    }
-
-    /**
-     * Tells whether an update of one element may go this way. One that fetches is left to the network's atomics, if
-     * those are in use.
-     */
-    boolean supportsAtomic(WindowPeer target, boolean fetches) {
-        return targetApplies && target.needsActiveMessages() && !(fetches && target.hasAtomics());
-    }
-
+record ShortAmProtocol(WindowStats stats, ConfinedGetHint confinedGetHint) {
     void put(WindowPeer target, long offset, @Nullable Object base, long from, int bytes) {
-        target.endpoint().appendShortPut(window, offset, base, from, bytes);
+        target.channel().appendShortPut(offset, base, from, bytes);
         stats.count(RmaOp.PUT, DataPath.MESSAGE, target.rank(), bytes);
+        stats.recordWait(WaitKind.OPERATION);
+    }
+
+    void put(WindowPeer target, long offset, PredefinedType type, long bits) {
+        target.channel().appendScalarPut(offset, type.trueExtent(), bits);
+        stats.count(RmaOp.PUT, DataPath.MESSAGE, target.rank(), type.trueExtent());
         stats.recordWait(WaitKind.OPERATION);
     }
 
@@ -53,13 +38,19 @@ final class ShortAmProtocol {
         stats.count(RmaOp.GET, DataPath.MESSAGE, target.rank(), bytes);
     }
 
+    long get(WindowPeer target, long offset, PredefinedType type) {
+        long bits = call(target, AmOpcode.SHORT_GET, type, Op.NO_OP, offset, type.trueExtent(), 0);
+        stats.count(RmaOp.GET, DataPath.MESSAGE, target.rank(), type.trueExtent());
+        return bits;
+    }
+
     void accumulate(WindowPeer target, long offset, PredefinedType type, Op op, long operand) {
-        AmEndpoint endpoint = target.endpoint();
+        TargetChannel channel = target.channel();
         // An active message could overtake the network atomics that are in flight.
-        endpoint.rmaOps().awaitAtomics();
-        endpoint.append(AmOpcode.ATOMIC, window, type, op, offset, operand);
+        channel.rmaOps().awaitAtomics();
+        channel.append(AmOpcode.ATOMIC, type, op, offset, operand);
         stats.recordWait(WaitKind.OPERATION);
-        stats.countAtomic(RmaOp.ACCUMULATE, DataPath.MESSAGE, target.rank(), type.trueExtent(), false);
+        count(RmaOp.ACCUMULATE, target, type);
     }
 
     void fetchAndOp(
@@ -71,7 +62,13 @@ final class ShortAmProtocol {
             @Nullable Object result,
             long to) {
         fetch(target, AmOpcode.FETCH_ATOMIC, type, op, offset, operand, 0, result, to, type.trueExtent(), null);
-        stats.countAtomic(RmaOp.GET_ACCUMULATE, DataPath.MESSAGE, target.rank(), type.trueExtent(), false);
+        count(RmaOp.GET_ACCUMULATE, target, type);
+    }
+
+    long fetchAndOp(WindowPeer target, long offset, PredefinedType type, Op op, long operand) {
+        long old = call(target, AmOpcode.FETCH_ATOMIC, type, op, offset, operand, 0);
+        count(RmaOp.GET_ACCUMULATE, target, type);
+        return old;
     }
 
     void compareAndSwap(
@@ -94,7 +91,27 @@ final class ShortAmProtocol {
                 to,
                 type.trueExtent(),
                 null);
-        stats.countAtomic(RmaOp.COMPARE_AND_SWAP, DataPath.MESSAGE, target.rank(), type.trueExtent(), false);
+        count(RmaOp.COMPARE_AND_SWAP, target, type);
+    }
+
+    long compareAndSwap(WindowPeer target, long offset, PredefinedType type, long expected, long value) {
+        long old = call(target, AmOpcode.COMPARE_AND_SWAP, type, Op.NO_OP, offset, expected, value);
+        count(RmaOp.COMPARE_AND_SWAP, target, type);
+        return old;
+    }
+
+    private void count(RmaOp kind, WindowPeer target, PredefinedType type) {
+        stats.countAtomic(kind, DataPath.MESSAGE, target.rank(), type.trueExtent(), false);
+    }
+
+    private long call(
+            WindowPeer target, AmOpcode opcode, PredefinedType type, Op op, long offset, long first, long second) {
+        long start = stats.waitStart();
+        try {
+            return target.channel().call(opcode, type, op, offset, first, second);
+        } finally {
+            stats.recordWaitSince(WaitKind.OPERATION, start);
+        }
     }
 
     private void fetch(
@@ -109,14 +126,14 @@ final class ShortAmProtocol {
             long to,
             int bytes,
             @Nullable RmaRequest request) {
-        AmEndpoint endpoint = target.endpoint();
-        endpoint.appendFetch(
-                opcode, window, type, op, offset, first, second, result, to, bytes, target.errors(request));
+        TargetChannel channel = target.channel();
+        channel.appendFetch(opcode, type, op, offset, first, second, result, to, bytes, target.errors(request));
         // Nothing can keep a confined arena open, so the call waits until the result has arrived.
         long start = 0;
         if (to != Buffers.UNPINNED && result != null && Buffers.isConfined(result)) {
             start = stats.waitStart();
-            endpoint.completeLocally();
+            channel.completeLocally();
+            confinedGetHint.onBlockingFetch();
         }
         stats.recordWaitSince(WaitKind.OPERATION, start);
     }

@@ -1,6 +1,6 @@
 package io.oriel.transport;
 
-/** A transport's connection to one peer. Any thread may call it. */
+/** A worker's connection to another worker, which is its peer. Any thread may call it. */
 public interface Endpoint {
     /** What has become of the peer. */
     enum State {

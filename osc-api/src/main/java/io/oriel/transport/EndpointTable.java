@@ -2,32 +2,37 @@ package io.oriel.transport;
 
 import java.util.List;
 import java.util.Objects;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This process's endpoints, by world rank. The ranks on this node are <em>local</em>, and are reached through shared
- * memory. The others are <em>remote</em>, and are reached through the network. If the user names a network transport,
- * it carries the traffic to the other local ranks too. A network endpoint is created on first use. Any thread may call
- * this class.
+ * The endpoints of this process's workers with one index. The ranks on this node are <em>local</em>, and are reached
+ * through shared memory. The others are <em>remote</em>, and are reached through the network. If the user names a network
+ * transport, it carries the traffic to the other local ranks too. Any thread may call this class.
  */
 public final class EndpointTable {
     private final int selfRank;
+    private final int size;
     private final Consumer<Throwable> onFailure;
-    private final Transport smTransport;
-    private final @Nullable Endpoint[] localEndpoints;
-    private final boolean isOversubscribed;
-    private final @Nullable Transport networkTransport;
-    private final byte[][] networkAddresses;
+    private final boolean[] isLocal;
+    private final int localRanks;
+    private final TransportEndpoints sharedMemory;
+    private final @Nullable TransportEndpoints network;
     private final boolean networkWithinNode;
-    private final AtomicReferenceArray<@Nullable Endpoint> remoteEndpoints;
-    private final Queue<Integer> connected = new ConcurrentLinkedQueue<>();
+    private final int nodeCores;
+
+    /** The table of the primary workers, which may be this one. Only they learn what has become of a peer. */
+    private final EndpointTable primary;
+
+    private final Set<Integer> connected;
 
     /**
+     * Creates the table of the primary workers.
+     *
      * @param local the shared-memory endpoint of each world rank, or null for a remote rank
+     * @param smAddresses the shared-memory address of each world rank
      * @param networkAddresses the network address of each world rank, if there is a network transport
      * @param nodeCores how many cores the ranks of this node may use between them
      * @param onFailure is told of an exception after which an endpoint cannot be used
@@ -36,27 +41,48 @@ public final class EndpointTable {
             int self,
             Transport smTransport,
             @Nullable Endpoint[] local,
+            byte[][] smAddresses,
             @Nullable Transport networkTransport,
             byte[][] networkAddresses,
             boolean networkWithinNode,
             int nodeCores,
             Consumer<Throwable> onFailure) {
-        this.selfRank = self;
+        selfRank = self;
+        size = local.length;
         this.onFailure = onFailure;
-        this.smTransport = smTransport;
-        this.localEndpoints = new Endpoint[local.length];
-        this.networkTransport = networkTransport;
-        this.networkAddresses = networkAddresses;
         this.networkWithinNode = networkWithinNode;
-        remoteEndpoints = new AtomicReferenceArray<>(local.length);
-        for (int worldRank = 0; worldRank < local.length; worldRank++) {
+        this.nodeCores = nodeCores;
+        primary = this;
+        isLocal = new boolean[size];
+        connected = new ConcurrentSkipListSet<>();
+        sharedMemory = new TransportEndpoints(smTransport, 0, size, smAddresses, onFailure);
+        network = networkTransport == null
+                ? null
+                : new TransportEndpoints(networkTransport, 0, size, networkAddresses, onFailure);
+        for (int worldRank = 0; worldRank < size; worldRank++) {
             Endpoint endpoint = local[worldRank];
             if (endpoint != null) {
-                this.localEndpoints[worldRank] = new FailStopEndpoint(endpoint, onFailure);
+                sharedMemory.add(worldRank, endpoint);
+                isLocal[worldRank] = true;
                 connected.add(worldRank);
             }
         }
-        isOversubscribed = connected.size() > nodeCores;
+        localRanks = connected.size();
+    }
+
+    /** Creates the table of the further workers with an index. */
+    public EndpointTable(EndpointTable primary, int index) {
+        this.primary = primary;
+        selfRank = primary.selfRank;
+        size = primary.size;
+        onFailure = primary.onFailure;
+        networkWithinNode = primary.networkWithinNode;
+        nodeCores = primary.nodeCores;
+        isLocal = primary.isLocal;
+        localRanks = primary.localRanks;
+        connected = primary.connected;
+        sharedMemory = primary.sharedMemory.forWorker(index, size);
+        network = primary.network == null ? null : primary.network.forWorker(index, size);
     }
 
     public int selfRank() {
@@ -64,29 +90,31 @@ public final class EndpointTable {
     }
 
     public int size() {
-        return localEndpoints.length;
+        return size;
     }
 
     /** Returns the shared-memory transport, followed by the network transport if there is one. */
     public List<Transport> transports() {
-        return networkTransport == null ? List.of(smTransport) : List.of(smTransport, networkTransport);
+        return network == null ? List.of(smTransport()) : List.of(smTransport(), network.transport());
     }
 
     public @Nullable Transport networkTransport() {
-        return networkTransport;
+        return network == null ? null : network.transport();
     }
 
     public Transport smTransport() {
-        return smTransport;
+        return sharedMemory.transport();
     }
 
     public AtomicCapabilities atomics() {
-        return networkTransport == null ? AtomicCapabilities.NONE : networkTransport.atomics();
+        return network == null
+                ? AtomicCapabilities.NONE
+                : network.transport().capabilities().atomics();
     }
 
     /** Tells whether a rank is on this node. */
     public boolean isLocal(int worldRank) {
-        return localEndpoints[worldRank] != null;
+        return isLocal[worldRank];
     }
 
     /** Tells whether the traffic with a rank goes through the network. Both ends give the same answer. */
@@ -96,43 +124,82 @@ public final class EndpointTable {
 
     /** Returns the transport that carries the traffic with a rank. */
     public Transport transportTo(int worldRank) {
-        return usesNetwork(worldRank) ? Objects.requireNonNull(networkTransport) : smTransport;
+        return carrierOf(worldRank).transport();
     }
 
-    /** Returns the endpoint that carries the traffic with a rank. */
-    public Endpoint get(int worldRank) {
-        return usesNetwork(worldRank) ? remote(worldRank) : local(worldRank);
+    /** Returns the worker that carries the traffic with a rank. */
+    public Worker workerTo(int worldRank) {
+        return carrierOf(worldRank).worker();
+    }
+
+    /** Returns the resources of that worker. */
+    public RmaResources resourcesFor(int worldRank) {
+        return carrierOf(worldRank).resources();
+    }
+
+    /** Returns the endpoint that carries the traffic with a rank, or with a further worker that has been accepted. */
+    public Endpoint get(int peer) {
+        if (WorkerId.index(peer) != 0) {
+            return Objects.requireNonNull(carrierOf(WorkerId.worldRank(peer)).find(peer));
+        }
+        return usesNetwork(peer) ? remote(peer) : local(peer);
+    }
+
+    /** Connects to a further worker of some rank, which has sent its address. */
+    public void accept(int peer, byte[] address) {
+        carrierOf(WorkerId.worldRank(peer)).connect(peer, address);
+    }
+
+    public boolean hasAccepted(int peer) {
+        return carrierOf(WorkerId.worldRank(peer)).find(peer) != null;
     }
 
     /** Returns the shared-memory endpoint of a local rank. */
     public Endpoint local(int worldRank) {
-        return Objects.requireNonNull(localEndpoints[worldRank]);
+        return sharedMemory.get(worldRank);
     }
 
     /** Returns the network endpoint of any rank, including this one. */
     public Endpoint remote(int worldRank) {
-        Endpoint endpoint = remoteEndpoints.get(worldRank);
-        return endpoint != null ? endpoint : connect(worldRank);
+        Endpoint endpoint = Objects.requireNonNull(network).find(worldRank);
+        if (endpoint == null) {
+            endpoint = network.get(worldRank);
+            connected.add(worldRank);
+        }
+        return endpoint;
     }
 
-    /**
-     * Returns a rank's state. For a local rank it asks shared memory, because the kernel knows more than any network.
-     */
+    /** Returns a rank's state. For a local rank it asks shared memory, because the kernel knows more than any network. */
     public Endpoint.State state(int worldRank) {
-        return (isLocal(worldRank) ? local(worldRank) : remote(worldRank)).state();
+        return (isLocal(worldRank) ? primary.local(worldRank) : primary.remote(worldRank)).state();
     }
 
-    /** Tells whether this node has more of the job's ranks than cores for them. */
-    public boolean isOversubscribed() {
-        return isOversubscribed;
+    /** Returns how many cores each of this node's ranks has, which is 0 if there are more ranks than cores. */
+    public int coresPerRank() {
+        return nodeCores / Math.max(1, localRanks);
+    }
+
+    /** Drives the progress of the open workers once, and returns the work done. One thread calls it at a time. */
+    public int progress(Worker.Receiver receiver) {
+        Worker local = sharedMemory.workerIfOpen();
+        Worker remote = network == null ? null : network.workerIfOpen();
+        return (local == null ? 0 : local.progress(receiver)) + (remote == null ? 0 : remote.progress(receiver));
+    }
+
+    /** Releases the registrations that are no longer needed. It is called about ten times a second. */
+    public void tick() {
+        sharedMemory.tick();
+        if (network != null) {
+            network.tick();
+        }
     }
 
     /** Wakes this process's progress threads. */
     public void signalProgressThreads() {
         try {
-            smTransport.signal();
-            if (networkTransport != null) {
-                networkTransport.signal();
+            Objects.requireNonNull(primary.sharedMemory.workerIfOpen()).signal();
+            if (primary.network != null) {
+                Objects.requireNonNull(primary.network.workerIfOpen()).signal();
             }
         } catch (RuntimeException e) {
             onFailure.accept(e);
@@ -146,7 +213,7 @@ public final class EndpointTable {
     }
 
     public boolean isConnected(int worldRank) {
-        return isLocal(worldRank) || remoteEndpoints.get(worldRank) != null;
+        return connected.contains(worldRank);
     }
 
     /** Returns the world ranks that have an endpoint so far. */
@@ -154,22 +221,7 @@ public final class EndpointTable {
         return connected;
     }
 
-    private synchronized Endpoint connect(int worldRank) {
-        Endpoint endpoint = remoteEndpoints.get(worldRank);
-        if (endpoint == null) {
-            try {
-                endpoint = new FailStopEndpoint(
-                        Objects.requireNonNull(networkTransport).connect(worldRank, networkAddresses[worldRank]),
-                        onFailure);
-            } catch (RuntimeException | Error e) {
-                onFailure.accept(e);
-                throw e;
-            }
-            remoteEndpoints.set(worldRank, endpoint);
-            if (!isLocal(worldRank)) {
-                connected.add(worldRank);
-            }
-        }
-        return endpoint;
+    private TransportEndpoints carrierOf(int worldRank) {
+        return usesNetwork(worldRank) ? Objects.requireNonNull(network) : sharedMemory;
     }
 }

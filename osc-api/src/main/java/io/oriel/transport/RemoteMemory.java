@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 public interface RemoteMemory {
     /**
      * The callback of an RMA operation. It runs once, either in the call that started the operation or in
-     * {@link Transport#progress}.
+     * {@link Worker#progress}.
      */
     interface Completion {
         /** Reports that the operation has ended. If the failure is null, the data is at its destination. */
@@ -25,25 +25,25 @@ public interface RemoteMemory {
      */
     long mappedAddress();
 
-    /**
-     * Returns the size from which an RMA read or write is faster than active messages. It is {@link Long#MAX_VALUE} if
-     * the transport cannot read or write.
-     */
-    long rmaThreshold();
+    /** Tells whether reads and writes are possible. The kernel may turn out to forbid them on the first try. */
+    default boolean allowsRma() {
+        return true;
+    }
 
     /**
      * Starts copying local memory to the peer's. The local memory stays valid until the completion.
      *
-     * @return false if the write did not start, in which case the caller drives progress, checks {@link #rmaThreshold}
-     *     again, and tries again
+     * @param local the region that holds the local memory, from {@link Worker#registerLocal}
+     * @return false if the write did not start, in which case the caller drives progress, checks {@link #allowsRma},
+     *     and tries again
      */
-    boolean tryWrite(long from, long offset, long bytes, Completion completion);
+    boolean tryWrite(MemoryRegion local, long from, long offset, long bytes, Completion completion);
 
     /** Starts copying the peer's memory to local memory. In all other respects it is like {@link #tryWrite}. */
-    boolean tryRead(long to, long offset, long bytes, Completion completion);
+    boolean tryRead(MemoryRegion local, long to, long offset, long bytes, Completion completion);
 
     /**
-     * Starts an atomic that {@link Transport#atomics()} offers, on adjacent aligned words. The update of each word is
+     * Starts an atomic that {@link Capabilities#atomics()} offers, on adjacent aligned words. The update of each word is
      * atomic. The operands and results are in local memory that stays valid until the completion.
      *
      * @param operands the address of one operand for each word. COMPARE_AND_SWAP takes one word, and has the new value

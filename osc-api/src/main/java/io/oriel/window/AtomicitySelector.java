@@ -38,8 +38,10 @@ final class AtomicitySelector {
                                 .formatted(best, all[rank].networkAtomics(), rank));
             }
         }
-        IntegerAtomics chosen = Objects.requireNonNullElse(all[0].wantedAtomics(), best);
-        if (chosen != best && best != IntegerAtomics.CPU) {
+        // Atomics that the target's CPU emulates are no faster than messages, and would make runs go word by word.
+        IntegerAtomics chosen = Objects.requireNonNullElse(
+                all[0].wantedAtomics(), best == IntegerAtomics.NIC ? best : IntegerAtomics.MESSAGE);
+        if (chosen != IntegerAtomics.MESSAGE && chosen != best && best != IntegerAtomics.CPU) {
             throw new OrielException(
                     ErrorClass.INFO_VALUE,
                     "info key %s asks for %s, but the fabric's atomics are %s"

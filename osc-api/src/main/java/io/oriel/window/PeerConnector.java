@@ -1,38 +1,68 @@
 package io.oriel.window;
 
 import io.oriel.Flavor;
-import io.oriel.accumulate.AtomicityMode.IntegerAtomics;
+import io.oriel.accumulate.AtomicityMode;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
+import io.oriel.peer.PeerProtocols;
+import io.oriel.peer.PeerTable;
 import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;
 import io.oriel.progress.MessagingCore;
-import io.oriel.transport.ByteArrays;
 import io.oriel.transport.Endpoint;
+import io.oriel.transport.EndpointTable;
 import io.oriel.transport.RemoteMemory;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** Keeps the remote keys that a window's ranks have exchanged, and unpacks a rank's keys when it is first accessed. */
-final class PeerConnector {
-    // The parts of what a rank publishes. The last is present only if the window uses the network.
-    private static final int BASE = 0;
-    private static final int SM_STATE_KEY = 1;
-    private static final int SM_DATA_KEY = 2;
-    private static final int NETWORK_DATA_KEY = 3;
+/** Keeps the remote keys that a window's ranks have exchanged, and unpacks a rank's keys when a worker first accesses it. */
+final class PeerConnector implements PeerTable.Connector {
+    /**
+     * What a rank publishes. A key is empty if the window does not need it, or if the rank has failed to register the memory.
+     *
+     * @param base the address of its memory
+     */
+    @SuppressWarnings("ArrayRecordComponent") // These records are never compared.
+    record Keys(long base, byte[] smState, byte[] smData, byte[] networkData, byte[] networkState) {
+        static final byte[] NO_KEY = {};
+
+        byte[] toBytes() {
+            byte[][] parts = {smState, smData, networkData, networkState};
+            ByteBuffer bytes = ByteBuffer.allocate(Long.BYTES
+                            + parts.length * Character.BYTES
+                            + smState.length
+                            + smData.length
+                            + networkData.length
+                            + networkState.length)
+                    .putLong(base);
+            for (byte[] key : parts) {
+                bytes.putChar((char) key.length).put(key);
+            }
+            return bytes.array();
+        }
+
+        static Keys read(ByteBuffer from) {
+            return new Keys(from.getLong(), readKey(from), readKey(from), readKey(from), readKey(from));
+        }
+
+        private static byte[] readKey(ByteBuffer from) {
+            byte[] key = new byte[from.getChar()];
+            from.get(key);
+            return key;
+        }
+    }
 
     private final MessagingCore core;
     private final RankGroup group;
     private final Flavor flavor;
     private final WindowDirectory directory;
-    private final IntegerAtomics integerAtomics;
+    private final AtomicityMode mode;
 
-    /** The keys of all ranks in one array, to save memory. Of a remote rank it has only the base and the network's key. */
+    /** The keys of all ranks in one array, to save memory. Of a remote rank it has only the network's. */
     private final byte[] keys;
 
-    /** The index at which each rank's keys start, and then the length of the array. */
+    /** The index at which each rank's keys start. */
     private final int[] keyStarts;
 
     PeerConnector(
@@ -40,33 +70,39 @@ final class PeerConnector {
             RankGroup group,
             Flavor flavor,
             WindowDirectory directory,
-            IntegerAtomics integerAtomics,
+            AtomicityMode wanted,
             ByteBuffer[] published) {
         this.core = core;
         this.group = group;
         this.flavor = flavor;
         this.directory = directory;
-        this.integerAtomics = integerAtomics;
+        boolean locksByNetwork = PeerProtocols.locksByNetwork(core.endpoints().atomics(), wanted);
+        boolean allRegistered = true;
         var kept = new ByteArrayOutputStream();
-        keyStarts = new int[published.length + 1];
+        keyStarts = new int[published.length];
         for (int rank = 0; rank < published.length; rank++) {
-            byte[][] parts = ByteArrays.split(published[rank]);
-            if (isLocal(rank)) {
-                kept.writeBytes(ByteArrays.join(List.of(parts)));
-            } else if (parts.length > NETWORK_DATA_KEY) {
-                kept.writeBytes(parts[BASE]);
-                kept.writeBytes(parts[NETWORK_DATA_KEY]);
-            }
-            keyStarts[rank + 1] = kept.size();
+            Keys theirs = Keys.read(published[rank]);
+            allRegistered &= theirs.networkData().length > 0 && (!locksByNetwork || theirs.networkState().length > 0);
+            keyStarts[rank] = kept.size();
+            kept.writeBytes((isLocal(rank)
+                            ? theirs
+                            : new Keys(
+                                    theirs.base(),
+                                    Keys.NO_KEY,
+                                    Keys.NO_KEY,
+                                    theirs.networkData(),
+                                    theirs.networkState()))
+                    .toBytes());
         }
         keys = kept.toByteArray();
+        mode = allRegistered
+                ? wanted
+                : new AtomicityMode(AtomicityMode.IntegerAtomics.MESSAGE, wanted.emulatesAtOrigin());
     }
 
-    /** Returns what a rank publishes, given the address of its memory and its keys in the order of the parts above. */
-    static byte[] publish(long base, List<byte[]> keys) {
-        List<byte[]> parts = new ArrayList<>(keys);
-        parts.addFirst(ByteBuffer.allocate(Long.BYTES).putLong(base).array());
-        return ByteArrays.join(parts);
+    /** Returns the window's mode. It uses the network's atomics only if all ranks have registered their memory for them. */
+    AtomicityMode mode() {
+        return mode;
     }
 
     /** Tells whether a rank is reached through shared memory. In a shared window it is, whatever the job's transport. */
@@ -77,46 +113,19 @@ final class PeerConnector {
                 : !core.endpoints().usesNetwork(worldRank);
     }
 
-    WindowPeer.Access connect(int rank) {
-        return isLocal(rank) ? connectLocal(rank) : connectRemote(rank);
-    }
-
-    private WindowPeer.Access connectLocal(int rank) {
-        byte[][] theirs = ByteArrays.split(keysOf(rank));
-        Endpoint endpoint = core.endpoints().local(group.worldRank(rank));
-        long state = endpoint.unpackKey(theirs[SM_STATE_KEY]).mappedAddress();
-        long unit = directory.unit(rank);
-        if (flavor == Flavor.DYNAMIC) {
-            return new WindowPeer.Access(unit, 0, TargetRange.AM_ONLY, state, null);
+    @Override
+    public WindowPeer.Access connect(int rank, EndpointTable endpoints) {
+        if (isLocal(rank)) {
+            return connectLocal(rank, endpoints);
         }
-        if (directory.offsetInSharedBlock(rank) >= 0) {
-            RemoteMemory block =
-                    core.endpoints().local(group.worldRank(0)).unpackKey(ByteArrays.split(keysOf(0))[SM_DATA_KEY]);
-            long start = block.mappedAddress() + directory.offsetInSharedBlock(rank);
-            return new WindowPeer.Access(
-                    unit, start, new TargetRange(0, directory.size(rank), start, null), state, null);
-        }
-        RemoteMemory data = endpoint.unpackKey(theirs[SM_DATA_KEY]);
-        RemoteMemory atomics = integerAtomics == IntegerAtomics.NIC
-                ? core.endpoints().remote(group.worldRank(rank)).unpackKey(theirs[NETWORK_DATA_KEY])
-                : null;
-        return new WindowPeer.Access(
-                unit, ByteBuffer.wrap(theirs[BASE]).getLong(), wholeOf(rank, data), state, atomics);
-    }
-
-    /** The window state of a remote rank is reached only by active messages, so it has no key. */
-    private WindowPeer.Access connectRemote(int rank) {
-        if (flavor == Flavor.DYNAMIC) {
-            return new WindowPeer.Access(directory.unit(rank), 0, TargetRange.AM_ONLY, 0, null);
-        }
-        ByteBuffer theirs = keysOf(rank);
-        long base = theirs.getLong();
-        byte[] key = new byte[theirs.remaining()];
-        theirs.get(key);
+        // A further worker that cannot be opened fails only the call.
+        endpoints.workerTo(group.worldRank(rank));
         try {
-            RemoteMemory data = core.endpoints().remote(group.worldRank(rank)).unpackKey(key);
-            RemoteMemory atomics = integerAtomics == IntegerAtomics.MESSAGE ? null : data;
-            return new WindowPeer.Access(directory.unit(rank), base, wholeOf(rank, data), 0, atomics);
+            Keys theirs = keysOf(rank);
+            RemoteMemory data = theirs.networkData().length == 0
+                    ? null
+                    : endpoints.remote(group.worldRank(rank)).unpackKey(theirs.networkData());
+            return access(rank, endpoints, theirs, theirs.base(), wholeOf(rank, data), 0);
         } catch (OrielException e) {
             // The caller may be in the middle of a fence or a lock, and the other ranks would wait for it for ever.
             core.failure().record(e);
@@ -124,11 +133,51 @@ final class PeerConnector {
         }
     }
 
-    private TargetRange wholeOf(int rank, RemoteMemory data) {
-        return new TargetRange(0, directory.size(rank), data.mappedAddress(), data);
+    private WindowPeer.Access connectLocal(int rank, EndpointTable endpoints) {
+        Keys theirs = keysOf(rank);
+        Endpoint endpoint = endpoints.local(group.worldRank(rank));
+        long state = endpoint.unpackKey(theirs.smState()).mappedAddress();
+        if (directory.offsetInSharedBlock(rank) >= 0) {
+            long start = endpoints
+                            .local(group.worldRank(0))
+                            .unpackKey(keysOf(0).smData())
+                            .mappedAddress()
+                    + directory.offsetInSharedBlock(rank);
+            return access(rank, endpoints, theirs, start, new TargetRange(0, directory.size(rank), start, null), state);
+        }
+        RemoteMemory data = flavor == Flavor.DYNAMIC ? null : endpoint.unpackKey(theirs.smData());
+        return access(rank, endpoints, theirs, theirs.base(), wholeOf(rank, data), state);
     }
 
-    private ByteBuffer keysOf(int rank) {
-        return ByteBuffer.wrap(keys, keyStarts[rank], keyStarts[rank + 1] - keyStarts[rank]);
+    private WindowPeer.Access access(
+            int rank, EndpointTable endpoints, Keys theirs, long base, TargetRange range, long state) {
+        int worldRank = group.worldRank(rank);
+        PeerProtocols.Memory memory;
+        if (flavor == Flavor.DYNAMIC) {
+            memory = PeerProtocols.Memory.DYNAMIC;
+        } else if (range.mappedAddress() != 0) {
+            memory = PeerProtocols.Memory.MAPPED;
+        } else {
+            memory = range.memory() != null ? PeerProtocols.Memory.REGISTERED : PeerProtocols.Memory.UNREGISTERED;
+        }
+        PeerProtocols protocols = PeerProtocols.choose(
+                endpoints.transportTo(worldRank).capabilities(), endpoints.atomics(), mode, memory, !isLocal(rank));
+        RemoteMemory atomics = null;
+        if (protocols.atomics() != PeerProtocols.NetworkAtomics.NEVER) {
+            atomics = isLocal(rank) ? endpoints.remote(worldRank).unpackKey(theirs.networkData()) : range.memory();
+        }
+        RemoteMemory stateAtomics =
+                protocols.networkLocks() ? endpoints.remote(worldRank).unpackKey(theirs.networkState()) : null;
+        return new WindowPeer.Access(directory.unit(rank), base, range, state, atomics, stateAtomics, protocols);
+    }
+
+    private TargetRange wholeOf(int rank, @Nullable RemoteMemory data) {
+        return flavor == Flavor.DYNAMIC
+                ? TargetRange.AM_ONLY
+                : new TargetRange(0, directory.size(rank), data == null ? 0 : data.mappedAddress(), data);
+    }
+
+    private Keys keysOf(int rank) {
+        return Keys.read(ByteBuffer.wrap(keys).position(keyStarts[rank]));
     }
 }

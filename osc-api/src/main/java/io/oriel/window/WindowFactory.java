@@ -9,15 +9,17 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
 import io.oriel.lock.TreeLock;
+import io.oriel.peer.PeerProtocols;
 import io.oriel.peer.PeerTable;
 import io.oriel.progress.IdleStrategy;
 import io.oriel.progress.MessagingCore;
 import io.oriel.rma.DynamicWindow;
-import io.oriel.rma.ProtocolSelector;
 import io.oriel.rma.RmaDispatcher;
+import io.oriel.rma.RmaProtocols;
 import io.oriel.spi.Host;
 import io.oriel.stats.WindowStats;
 import io.oriel.transport.MemoryRegion;
+import io.oriel.transport.OwnedBlock;
 import io.oriel.transport.Transport;
 import io.oriel.window.memory.AttachedRegions;
 import io.oriel.window.memory.RetainedSegment;
@@ -28,10 +30,8 @@ import io.oriel.wireup.CollectiveCheck;
 import io.oriel.wireup.FileDescriptorReserve;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -75,9 +75,9 @@ public final class WindowFactory {
                     CollectiveCheck.allGather(host, () -> checkArguments(arguments, userInfo)));
             var directory = new WindowDirectory(group, all);
             AtomicityMode mode = AtomicitySelector.select(all, usesNetwork);
-            ByteBuffer[] keys = CollectiveCheck.allGather(host, () -> registerMemory(directory));
-            var connector = new PeerConnector(core, group, flavor, directory, mode.integerAtomics(), keys);
-            CollectiveCheck.run(host, () -> components = assemble(all[0].id(), directory, mode, connector));
+            ByteBuffer[] keys = CollectiveCheck.allGather(host, () -> registerMemory(directory, mode));
+            var connector = new PeerConnector(core, group, flavor, directory, mode, keys);
+            CollectiveCheck.run(host, () -> components = assemble(all[0].id(), directory, connector));
             var lifecycle = new WindowLifecycle(Objects.requireNonNull(components), core, services.stats());
             core.progress().lock().run(() -> {
                 services.unreleased.add(lifecycle);
@@ -117,34 +117,39 @@ public final class WindowFactory {
                 .toBytes();
     }
 
-    private byte[] registerMemory(WindowDirectory directory) {
+    private byte[] registerMemory(WindowDirectory directory, AtomicityMode mode) {
         long stateBytes = new WindowStateLayout(group.size()).bytes();
         stateAddress = allocate(stateBytes, WindowStateLayout.SPACING);
         long bytes = directory.blockBytes(group.rank());
         if (flavor == Flavor.ALLOCATE || flavor == Flavor.SHARED) {
             block = allocate(bytes, Objects.requireNonNull(info).alignment());
         }
-        List<byte[]> keys = new ArrayList<>();
-        keys.add(register(core.endpoints().smTransport(), stateAddress, stateBytes));
-        keys.add(register(core.endpoints().smTransport(), block, bytes));
-        if (usesNetwork && flavor != Flavor.DYNAMIC) {
-            keys.add(register(Objects.requireNonNull(core.endpoints().networkTransport()), block, bytes));
-        }
-        return PeerConnector.publish(block, keys);
+        Transport sharedMemory = core.endpoints().smTransport();
+        boolean locksByNetwork = PeerProtocols.locksByNetwork(core.endpoints().atomics(), mode);
+        return new PeerConnector.Keys(
+                        block,
+                        register(sharedMemory, stateAddress, stateBytes),
+                        register(sharedMemory, block, bytes),
+                        usesNetwork && flavor != Flavor.DYNAMIC
+                                ? registerWithNetwork(block, bytes)
+                                : PeerConnector.Keys.NO_KEY,
+                        locksByNetwork ? registerWithNetwork(stateAddress, stateBytes) : PeerConnector.Keys.NO_KEY)
+                .toBytes();
     }
 
-    private WindowComponents assemble(long id, WindowDirectory directory, AtomicityMode mode, PeerConnector connector) {
+    private WindowComponents assemble(long id, WindowDirectory directory, PeerConnector connector) {
+        AtomicityMode mode = connector.mode();
         IdleStrategy idleStrategy = core.idleStrategy();
         long size = directory.size(group.rank());
         var stats = new WindowStats(services.stats(), id, flavor, group, flavor == Flavor.DYNAMIC ? 0 : size);
-        var peers = new PeerTable(stats, connector::connect, services.amEndpoints);
+        var peers = new PeerTable(stats, connector, services.amEndpoints, services.confinedGetHint, servesPeers(size));
         long[] localStates = connectLocalPeers(connector, peers);
         long base = peers.get(group.rank()).mappedAddress();
         var atomicReaders =
                 new ReaderIndicator(WindowStateLayout.ATOMIC_READERS, stateAddress, localStates, idleStrategy);
         var accumulator = new LocalAccumulator(mode, atomicReaders, idleStrategy);
         var protocols =
-                new ProtocolSelector(stats, mode, accumulator, core.endpoints().atomics(), idleStrategy);
+                new RmaProtocols(peers, mode, accumulator, core.endpoints().atomics(), idleStrategy);
         AttachedRegions attachments = flavor == Flavor.DYNAMIC ? new AttachedRegions() : null;
         DynamicWindow dynamic = null;
         if (attachments != null) {
@@ -153,10 +158,10 @@ public final class WindowFactory {
             dynamic = new DynamicWindow(peers, protocols, attachments, stateAddress, readers, core);
             resources.push(attachments::releaseAll);
         }
-        var epochs = new EpochState(peers, stateAddress, treeLock(peers), flavor == Flavor.SHARED, idleStrategy);
+        var epochs = new EpochState(peers, stateAddress, treeLock(peers, mode), flavor == Flavor.SHARED, idleStrategy);
         long stateBytes = new WindowStateLayout(group.size()).bytes();
-        var exposed = new ExposedWindow(
-                id, group.rank(), base, size, stateAddress, stateBytes, accumulator, attachments, peers::errorsOf);
+        var exposed =
+                new ExposedWindow(id, group.rank(), base, size, stateAddress, stateBytes, accumulator, attachments);
         return new WindowComponents(
                 flavor,
                 Objects.requireNonNull(spec),
@@ -168,6 +173,12 @@ public final class WindowFactory {
                 Objects.requireNonNull(info).withMode(mode),
                 dynamic,
                 expose(exposed, stats));
+    }
+
+    /** Tells whether another rank may have to reach this one's memory by messages. */
+    private boolean servesPeers(long size) {
+        boolean isPrivate = flavor == Flavor.CREATE && size > 0 && OwnedBlock.find(block, size) == null;
+        return group.size() > 1 && (usesNetwork || isPrivate || flavor == Flavor.DYNAMIC);
     }
 
     /** Maps the ranks of this node now, while a failure can still reach all ranks. Returns their states' addresses. */
@@ -186,9 +197,9 @@ public final class WindowFactory {
         return Arrays.copyOf(states, count);
     }
 
-    /** Returns this rank's part of the global lock. It is null if all ranks map each other, and so can share one word. */
-    private @Nullable TreeLock treeLock(PeerTable peers) {
-        if (!usesNetwork) {
+    /** Returns this rank's part of the global lock. It is null if all ranks can update one word without messages. */
+    private @Nullable TreeLock treeLock(PeerTable peers, AtomicityMode mode) {
+        if (!usesNetwork || PeerProtocols.locksByNetwork(core.endpoints().atomics(), mode)) {
             return null;
         }
         resources.push(() -> services.treeLocks.remove(peers.windowId()));
@@ -198,8 +209,8 @@ public final class WindowFactory {
     /** Lets active messages reach the window, and returns the barrier that will release it. */
     private WindowFreeProtocol.Barrier expose(ExposedWindow window, WindowStats stats) {
         return core.progress().lock().call(() -> {
-            services.registry.add(window);
-            resources.push(() -> services.registry.remove(window.id()));
+            services.exposed.put(window.id(), window);
+            resources.push(() -> services.exposed.remove(window.id()));
             resources.push(() -> services.freeProtocol.remove(window.id()));
             return services.freeProtocol.add(stats, group, this::release);
         });
@@ -207,7 +218,7 @@ public final class WindowFactory {
 
     private long allocate(long bytes, long alignment) {
         long address = SharedMemory.allocate(bytes, alignment);
-        resources.push(() -> SharedMemory.free(address, bytes));
+        resources.push(() -> OwnedBlock.free(address));
         return address;
     }
 
@@ -215,6 +226,23 @@ public final class WindowFactory {
         MemoryRegion registration = transport.register(address, bytes, Transport.Access.READ_WRITE);
         resources.push(registration::close);
         return registration.remoteKey();
+    }
+
+    /** Returns no key if the network refuses the memory, as it does at the limit on locked memory. */
+    private byte[] registerWithNetwork(long address, long bytes) {
+        try {
+            return register(Objects.requireNonNull(core.endpoints().networkTransport()), address, bytes);
+        } catch (OrielException e) {
+            System.getLogger("io.oriel")
+                    .log(
+                            services.hasWarnedOfRegistration.getAndSet(true)
+                                    ? System.Logger.Level.DEBUG
+                                    : System.Logger.Level.WARNING,
+                            "other ranks reach a window of rank "
+                                    + core.endpoints().selfRank() + " only by messages, which is slower: "
+                                    + e.reason());
+            return PeerConnector.Keys.NO_KEY;
+        }
     }
 
     private void release() {

@@ -136,9 +136,7 @@ public final class WindowLifecycle {
         peers.awaitCalls(idleStrategy::idleBriefly);
         peers.complete();
         peers.closeRemoteMemory();
-        if (components.dynamic() != null) {
-            components.dynamic().closeRemoteMemory();
-        }
+
         peers.stats().close();
         components.barrier().arrive();
     }

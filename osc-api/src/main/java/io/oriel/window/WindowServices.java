@@ -2,10 +2,12 @@ package io.oriel.window;
 
 import io.oriel.am.AmEndpoints;
 import io.oriel.am.AmHandler;
+import io.oriel.am.ExposedWindow;
 import io.oriel.am.WindowMessage;
-import io.oriel.am.WindowRegistry;
+import io.oriel.am.WindowTable;
 import io.oriel.group.RankGroup;
 import io.oriel.lock.TreeLockHandler;
+import io.oriel.peer.ConfinedGetHint;
 import io.oriel.progress.MessagingCore;
 import io.oriel.progress.ProgressEngine;
 import io.oriel.progress.WaitScope;
@@ -13,6 +15,7 @@ import io.oriel.stats.EngineStats;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** What all windows of one process share: the handlers of the window protocols, the statistics and the open windows. */
@@ -27,13 +30,19 @@ public final class WindowServices {
 
     final MessagingCore core;
     final AmEndpoints amEndpoints;
-    final WindowRegistry registry = new WindowRegistry();
+    final ConfinedGetHint confinedGetHint;
+    final AtomicBoolean hasWarnedOfRegistration = new AtomicBoolean();
+
+    /** The windows that active messages may reach. It is used under the progress lock. */
+    final WindowTable<ExposedWindow> exposed = new WindowTable<>();
+
     final TreeLockHandler treeLocks;
     final WindowFreeProtocol freeProtocol;
 
     /** The windows that have not been released, oldest first. It is used under the progress lock. */
     final Set<WindowLifecycle> unreleased = new LinkedHashSet<>();
 
+    private final ContextWorkers contextWorkers;
     private final EngineStats stats;
     private final AtomicInteger serial = new AtomicInteger();
 
@@ -42,20 +51,24 @@ public final class WindowServices {
         this.core = core;
         var deadlocks = new CloseDeadlockDetector(core);
         amEndpoints = new AmEndpoints(core);
+        contextWorkers = new ContextWorkers(amEndpoints);
+        confinedGetHint = new ConfinedGetHint(core.endpoints().selfRank());
         treeLocks = new TreeLockHandler(core);
         freeProtocol = new WindowFreeProtocol(core, deadlocks);
         stats = new EngineStats(
                 core.endpoints().selfRank(),
-                amEndpoints::pendingOperations,
-                amEndpoints::networkRetries,
+                () -> contextWorkers.sum(AmEndpoints::pendingOperations),
+                () -> contextWorkers.sum(AmEndpoints::networkRetries),
                 core.idleStrategy().waitClock());
         ProgressEngine progress = core.progress();
-        progress.register(WindowMessage.BATCH.tag(), new AmHandler(core, registry));
-        progress.register(WindowMessage.REPLY.tag(), amEndpoints);
-        progress.register(WindowMessage.RANGE_ERROR.tag(), registry);
+        progress.register(WindowMessage.BATCH.tag(), new AmHandler(core, exposed));
         progress.register(WindowMessage.FREE.tag(), freeProtocol);
         progress.register(WindowMessage.GLOBAL_LOCK.tag(), treeLocks);
         progress.register(WindowMessage.DEADLOCK_DETECTION.tag(), deadlocks);
+    }
+
+    public ContextWorkers contextWorkers() {
+        return contextWorkers;
     }
 
     public EngineStats stats() {

@@ -17,18 +17,20 @@ public final class TransportSelector {
     /** The name of the transport within a node. */
     static final String SHARED_MEMORY = "sm";
 
-    /** This choice means shared memory within a node, and {@link #DEFAULT_NETWORK} between nodes. */
+    /** This choice means shared memory within a node, and the first of the {@link #NETWORKS} whose library loads between nodes. */
     static final String AUTO = "auto";
 
-    private static final String DEFAULT_NETWORK = "ofi";
+    private static final List<String> NETWORKS = List.of("ofi", "ucx");
     private static final String SETTING = "ORIEL_TRANSPORT";
 
     private TransportSelector() {}
 
-    /** Returns a line for each installed transport. */
+    /** Returns a line or two for each installed transport. */
     public static List<String> describe(Config config) {
         List<String> lines = new ArrayList<>();
-        installed().forEach((name, provider) -> lines.add(name + ": " + provider.describe(config)));
+        installed()
+                .forEach((name, provider) ->
+                        provider.describe(config).lines().forEach(line -> lines.add(name + ": " + line)));
         return lines;
     }
 
@@ -52,16 +54,28 @@ public final class TransportSelector {
     }
 
     /** Returns the provider of the network transport that a job needs, or null if it needs none. */
-    static @Nullable TransportProvider networkProvider(String chosen, boolean singleNode) {
+    static @Nullable TransportProvider networkProvider(String chosen, boolean singleNode, Config config) {
         if (chosen.equals(SHARED_MEMORY) && !singleNode) {
             throw new OrielException(
                     ErrorClass.ARG,
                     SETTING + " is " + SHARED_MEMORY + ", but the job spans several nodes: set it to " + AUTO);
         }
         if (chosen.equals(SHARED_MEMORY) || chosen.equals(AUTO)) {
-            return singleNode ? null : provider(DEFAULT_NETWORK);
+            return singleNode ? null : firstUsable(config);
         }
         return provider(chosen);
+    }
+
+    /** If no library loads, this returns the first network, whose error then says what to install. */
+    private static TransportProvider firstUsable(Config config) {
+        Map<String, TransportProvider> installed = installed();
+        for (String name : NETWORKS) {
+            TransportProvider provider = installed.get(name);
+            if (provider != null && provider.isInstalled(config)) {
+                return provider;
+            }
+        }
+        return provider(NETWORKS.getFirst());
     }
 
     private static Map<String, TransportProvider> installed() {

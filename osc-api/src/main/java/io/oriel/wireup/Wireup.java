@@ -44,6 +44,7 @@ public final class Wireup {
     // The parts of what it publishes in the second.
     private static final int NETWORK_ADDRESS = 0;
     private static final int RING_ADDRESS = 1;
+    private static final int NETWORK_NAME = 2;
 
     private final Host host;
     private final Config config;
@@ -52,6 +53,7 @@ public final class Wireup {
     private String transport = TransportSelector.AUTO;
     private @Nullable Transport smTransport;
     private @Nullable Transport networkTransport;
+    private String networkName = "";
     private Duration linkTimeout = Duration.ZERO;
     private @Nullable KeepAliveRing ring;
 
@@ -101,6 +103,7 @@ public final class Wireup {
             byte[][] record = ByteArrays.split(secondRound[worldRank]);
             addresses[worldRank] = record[NETWORK_ADDRESS];
             ringAddresses[worldRank] = record[RING_ADDRESS];
+            checkSameNetwork(worldRank, new String(record[NETWORK_NAME], StandardCharsets.UTF_8));
         }
         joinRing(ringAddresses);
         boolean forced = networkTransport != null && !transport.equals(TransportSelector.AUTO);
@@ -109,12 +112,21 @@ public final class Wireup {
                 host.rank(),
                 Objects.requireNonNull(smTransport),
                 localEndpoints,
+                smAddresses(records),
                 networkTransport,
                 addresses,
                 forced,
                 nodeCores(records),
                 failure::record);
         return new MessagingCore(config, endpoints, new FailureDetector(endpoints, failure, ring));
+    }
+
+    private byte[][] smAddresses(byte[][][] records) {
+        byte[][] addresses = new byte[records.length][];
+        byte[] none = {};
+        Arrays.setAll(
+                addresses, worldRank -> localEndpoints[worldRank] == null ? none : records[worldRank][SM_ADDRESS]);
+        return addresses;
     }
 
     private int nodeCores(byte[][][] records) {
@@ -152,13 +164,14 @@ public final class Wireup {
     private byte[] openSharedMemory() {
         transport = TransportSelector.chosen(config);
         linkTimeout = KeepAliveRing.timeout(config);
+        int _ = Parameters.contextWorkers(config);
         smTransport = TransportSelector.provider(TransportSelector.SHARED_MEMORY)
                 .open(new Parameters(host.rank(), host.size(), true, 0, config));
         String identity = "Oriel " + version() + " with transport " + transport;
         byte[] secret = host.rank() == 0 ? randomBytes() : new byte[0];
         return ByteArrays.join(List.of(
                 identity.getBytes(StandardCharsets.UTF_8),
-                smTransport.address(),
+                smTransport.worker(0).address(),
                 secret,
                 CpuAffinity.ownMask().toByteArray(),
                 String.join(" ", sharedSettings).getBytes(StandardCharsets.UTF_8)));
@@ -168,18 +181,28 @@ public final class Wireup {
     private byte[] connectLocalAndOpenNetwork(byte[][][] records) {
         Transport local = Objects.requireNonNull(smTransport);
         boolean singleNode = true;
+        int localRank = 0;
         for (int worldRank = 0; worldRank < records.length; worldRank++) {
             if (local.reaches(records[worldRank][SM_ADDRESS])) {
-                localEndpoints[worldRank] = local.connect(worldRank, records[worldRank][SM_ADDRESS]);
+                localEndpoints[worldRank] = local.worker(0).connect(worldRank, records[worldRank][SM_ADDRESS]);
+                localRank += worldRank < host.rank() ? 1 : 0;
             } else {
                 singleNode = false;
             }
         }
-        TransportProvider provider = TransportSelector.networkProvider(transport, singleNode);
+        TransportProvider provider = TransportSelector.networkProvider(transport, singleNode, config);
         ByteBuffer secrets = ByteBuffer.wrap(records[0][SECRET]);
         if (provider != null) {
-            networkTransport =
-                    provider.open(new Parameters(host.rank(), host.size(), singleNode, secrets.getLong(0), config));
+            networkTransport = provider.open(new Parameters(
+                    host.rank(),
+                    host.size(),
+                    singleNode,
+                    secrets.getLong(0),
+                    config,
+                    secrets.getLong(2 * Long.BYTES),
+                    localRank,
+                    !transport.equals(TransportSelector.AUTO)));
+            networkName = provider.name();
             FileDescriptorReserve.reserve(host.size());
         }
         if (!singleNode && !linkTimeout.isZero()) {
@@ -188,8 +211,21 @@ public final class Wireup {
                     new Parameters(host.rank(), host.size(), false, secrets.getLong(Long.BYTES), config), linkTimeout);
         }
         return ByteArrays.join(List.of(
-                networkTransport == null ? new byte[0] : networkTransport.address(),
-                ring == null ? new byte[0] : ring.address()));
+                networkTransport == null
+                        ? new byte[0]
+                        : networkTransport.worker(0).address(),
+                ring == null ? new byte[0] : ring.address(),
+                networkName.getBytes(StandardCharsets.UTF_8)));
+    }
+
+    /** With {@code auto}, the nodes choose different transports if only some of them have libfabric. */
+    private void checkSameNetwork(int worldRank, String theirs) {
+        if (!theirs.equals(networkName)) {
+            throw new OrielException(
+                    ErrorClass.NOT_SAME,
+                    "this rank has found transport %s, but rank %d has found %s: install the same libraries on all nodes, or set ORIEL_TRANSPORT"
+                            .formatted(networkName, worldRank, theirs));
+        }
     }
 
     private static void checkSame(byte[] first, int worldRank, byte[] theirs) {
@@ -228,10 +264,10 @@ public final class Wireup {
         return Objects.requireNonNullElse(Wireup.class.getPackage().getImplementationVersion(), "unknown");
     }
 
-    /** Returns the two secrets. {@code SecureRandom} reads the same source, but takes far longer to load. */
+    /** Returns the two secrets and the job's id. {@code SecureRandom} reads the same source, but takes far longer to load. */
     private static byte[] randomBytes() {
         try (var random = new DataInputStream(new FileInputStream("/dev/urandom"))) {
-            byte[] bytes = new byte[2 * Long.BYTES];
+            byte[] bytes = new byte[3 * Long.BYTES];
             random.readFully(bytes);
             return bytes;
         } catch (IOException e) {

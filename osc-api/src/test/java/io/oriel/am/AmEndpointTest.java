@@ -17,11 +17,14 @@ import io.oriel.ops.Op;
 import io.oriel.progress.CoreFixture;
 import io.oriel.progress.IdleStrategy;
 import io.oriel.window.state.ReaderIndicator;
+import io.oriel.window.state.WindowStateLayout;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -34,19 +37,22 @@ class AmEndpointTest {
 
     private final CoreFixture ranks = new CoreFixture(2);
     private final MemorySegment memory = Arena.ofAuto().allocate(SIZE, Long.BYTES);
+    private final MemorySegment state = Arena.ofAuto().allocate(new WindowStateLayout(2).bytes(), 128);
     private final AmEndpoints endpoints = new AmEndpoints(ranks.core(0));
-    private final AmEndpoint endpoint = endpoints.get(1);
+    private final TargetChannel channel = endpoints.openChannel(1, () -> WINDOW);
 
     @BeforeEach
     void exposeWindow() {
-        var windows = new WindowRegistry();
+        var windows = new WindowTable<ExposedWindow>();
         var mode = new AtomicityMode(AtomicityMode.IntegerAtomics.MESSAGE, false);
         IdleStrategy idleStrategy = ranks.core(1).idleStrategy();
-        var accumulator =
-                new LocalAccumulator(mode, new ReaderIndicator(0, 0, new long[0], idleStrategy), idleStrategy);
-        windows.add(new ExposedWindow(WINDOW, 1, memory.address(), SIZE, 0, 0, accumulator, null, _ -> null));
+        var readers = new ReaderIndicator(0, state.address(), new long[0], idleStrategy);
+        var accumulator = new LocalAccumulator(mode, readers, idleStrategy);
+        windows.put(
+                WINDOW,
+                new ExposedWindow(
+                        WINDOW, 1, memory.address(), SIZE, state.address(), state.byteSize(), accumulator, null));
         ranks.core(1).progress().register(WindowMessage.BATCH.tag(), new AmHandler(ranks.core(1), windows));
-        ranks.core(0).progress().register(WindowMessage.REPLY.tag(), endpoints);
     }
 
     @Test
@@ -55,14 +61,55 @@ class AmEndpointTest {
             put(i, i + 1);
         }
         assertEquals(0, ranks.inFlightTo(1));
-        endpoint.sendBatch();
+        channel.sendBatch();
         assertEquals(1, ranks.inFlightTo(1));
         ranks.core(1).progress().poll();
         assertEquals(100, memory.getAtIndex(JAVA_LONG, 99));
         assertEquals(100, endpoints.pendingOperations());
         ranks.core(0).progress().poll();
-        assertTrue(endpoint.isIdle());
+        assertTrue(channel.isIdle());
         assertEquals(0, endpoints.pendingOperations());
+    }
+
+    @Test
+    void aChannelIsIdleWhileAnotherOnItsEndpointWaits() {
+        TargetChannel other = endpoints.openChannel(1, () -> WINDOW);
+        put(0, 7);
+        other.appendUnawaited(AmOpcode.STATE_STORE, 0, 1);
+        other.complete();
+        assertTrue(other.isIdle());
+        assertFalse(channel.isIdle());
+        assertEquals(0, ranks.inFlightTo(1));
+    }
+
+    @Test
+    void threadsThatWaitTogetherAreWokenAndShareABatch() throws InterruptedException {
+        int threads = 40;
+        var tickets = new ConcurrentLinkedQueue<Long>();
+        List<Thread> callers = new ArrayList<>();
+        for (int i = 0; i < threads; i++) {
+            Thread caller = Thread.ofPlatform()
+                    .daemon()
+                    .start(() ->
+                            tickets.add(channel.call(AmOpcode.FETCH_ATOMIC, PredefinedType.LONG, Op.SUM, 0, 1, 0)));
+            callers.add(caller);
+            // The first thread polls, with timed sleeps in between. The others park without a time limit.
+            Thread.State waiting = i == 0 ? Thread.State.TIMED_WAITING : Thread.State.WAITING;
+            while (caller.getState() != waiting || endpoints.pendingOperations() <= i) {
+                Thread.sleep(1);
+            }
+        }
+        // The first two threads found nobody parked, and sent at once.
+        assertEquals(2, ranks.inFlightTo(1));
+        int batches = 0;
+        while (tickets.size() < threads) {
+            batches += ranks.core(1).progress().poll();
+        }
+        assertEquals(3, batches);
+        assertEquals(threads, new HashSet<>(tickets).size());
+        for (Thread caller : callers) {
+            caller.join();
+        }
     }
 
     @Test
@@ -79,9 +126,8 @@ class AmEndpointTest {
         long[][] results = new long[3][1];
         BlockingError[] errors = {new BlockingError(), new BlockingError(), new BlockingError()};
         for (int i = 0; i < 3; i++) {
-            endpoint.appendFetch(
+            channel.appendFetch(
                     AmOpcode.SHORT_GET,
-                    WINDOW,
                     PredefinedType.BYTE,
                     Op.NO_OP,
                     i == 1 ? SIZE : 0,
@@ -92,7 +138,7 @@ class AmEndpointTest {
                     Long.BYTES,
                     errors[i]);
         }
-        endpoint.sendBatch();
+        channel.sendBatch();
         ranks.drain();
         errors[0].throwIfPresent();
         errors[2].throwIfPresent();
@@ -109,7 +155,7 @@ class AmEndpointTest {
             for (int i = 1; i <= 20_000; i++) {
                 put(i % 1000, i);
             }
-            endpoint.complete();
+            channel.complete();
         });
         while (!origin.isDone()) {
             ranks.core(1).progress().poll();
@@ -125,13 +171,13 @@ class AmEndpointTest {
         var flow = new AmFlowControl();
         for (int i = 0; i < AmFlowControl.MAX_UNACKNOWLEDGED; i++) {
             assertTrue(flow.mayRequestReply());
-            flow.onAppend(false);
+            flow.onAppend();
             flow.onSend(true);
         }
         assertFalse(flow.mayRequestReply());
         flow.onReply();
         assertTrue(flow.mayRequestReply());
-        assertFalse(flow.isAcknowledged(flow.lastOperation()));
+        assertFalse(flow.isAcknowledged(AmFlowControl.MAX_UNACKNOWLEDGED));
     }
 
     @Test
@@ -139,7 +185,7 @@ class AmEndpointTest {
         var flow = new AmFlowControl();
         List<Boolean> requests = new ArrayList<>();
         for (int i = 0; i < 6; i++) {
-            flow.onAppend(false);
+            flow.onAppend();
             requests.add(flow.isReplyRequestDue());
             flow.onSend(requests.getLast());
         }
@@ -148,6 +194,6 @@ class AmEndpointTest {
     }
 
     private void put(int index, long value) {
-        endpoint.appendShortPut(WINDOW, (long) index * Long.BYTES, new long[] {value}, 0, Long.BYTES);
+        channel.appendShortPut((long) index * Long.BYTES, new long[] {value}, 0, Long.BYTES);
     }
 }

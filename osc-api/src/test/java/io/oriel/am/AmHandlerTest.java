@@ -55,7 +55,7 @@ class AmHandlerTest {
     void aBatchThatCannotBeHandledGetsAReplyWithItsSequenceThoughItAskedForNone() {
         AmHandler handler = handler(false);
         AmBatch batch = new AmBatch();
-        batch.draft(AmOpcode.ATOMIC, WINDOW, PredefinedType.DOUBLE, Op.BXOR, 0, 1, 0, 0);
+        batch.draft(AmOpcode.ATOMIC, WINDOW, PredefinedType.DOUBLE, Op.BXOR, 0, 1, 0);
         batch.commit(AmOpcode.ATOMIC, 0);
         capture(batch, false, 42);
         handle(handler, length);
@@ -97,7 +97,7 @@ class AmHandlerTest {
             PredefinedType type = random.nextBoolean() ? PredefinedType.LONG : PredefinedType.SHORT;
             long offset = start + (random.nextBoolean() ? 0 : SIZE) + random.nextInt(-200, 200);
             if (opcode == AmOpcode.SHORT_PUT) {
-                batch.draft(opcode, WINDOW, type, Op.NO_OP, offset, 100, 0, 0);
+                batch.draft(opcode, WINDOW, type, Op.NO_OP, offset, 100, 0);
                 UnsafeMemory.ALL.asSlice(batch.data(100), 100).fill((byte) 1);
                 batch.commit(opcode, 100);
                 continue;
@@ -106,7 +106,7 @@ class AmHandlerTest {
                 boolean word = opcode.compareTo(AmOpcode.STATE_STORE) >= 0;
                 long where = word ? stateBytes + 8L * random.nextInt(-2, 3) : offset;
                 long first = opcode == AmOpcode.COMPARE_AND_SWAP ? 0 : type.trueExtent();
-                batch.draft(opcode, WINDOW, type, Op.SUM, where, first, random.nextLong(), Long.BYTES);
+                batch.draft(opcode, WINDOW, type, Op.SUM, where, first, random.nextLong());
                 batch.commit(opcode, type.trueExtent());
                 continue;
             }
@@ -142,24 +142,27 @@ class AmHandlerTest {
             lastSequence = reply.getLong(AmFormat.SEQUENCE);
             replies += lastStatus == AmFormat.OK ? 1 : 0;
         });
-        var windows = new WindowRegistry();
+        var windows = new WindowTable<ExposedWindow>();
         ReaderIndicator readers = new ReaderIndicator(
                 WindowStateLayout.ATOMIC_READERS, state.address(), new long[] {state.address()}, core.idleStrategy());
         AttachedRegions attachments = dynamic ? new AttachedRegions() : null;
         if (dynamic) {
             attachments.add(new RetainedSegment(memory.asSlice(MOAT, SIZE), ErrorClass.RMA_ATTACH));
         }
-        windows.add(new ExposedWindow(
+        windows.put(
                 WINDOW,
-                0,
-                dynamic ? 0 : memory.address() + MOAT,
-                dynamic ? 0 : SIZE,
-                state.address(),
-                stateBytes,
-                new LocalAccumulator(
-                        new AtomicityMode(AtomicityMode.IntegerAtomics.MESSAGE, false), readers, core.idleStrategy()),
-                attachments,
-                _ -> null));
+                new ExposedWindow(
+                        WINDOW,
+                        0,
+                        dynamic ? 0 : memory.address() + MOAT,
+                        dynamic ? 0 : SIZE,
+                        state.address(),
+                        stateBytes,
+                        new LocalAccumulator(
+                                new AtomicityMode(AtomicityMode.IntegerAtomics.MESSAGE, false),
+                                readers,
+                                core.idleStrategy()),
+                        attachments));
         return new AmHandler(core, windows);
     }
 }

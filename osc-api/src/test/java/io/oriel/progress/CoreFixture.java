@@ -5,10 +5,12 @@ import io.oriel.failure.FailureDetector;
 import io.oriel.failure.JobFailure;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.transport.AtomicCapabilities;
+import io.oriel.transport.Capabilities;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
 import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.Transport;
+import io.oriel.transport.Worker;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
@@ -46,8 +48,8 @@ public final class CoreFixture {
                     .mapToObj(peer -> endpoint(self, peer))
                     .toArray(Endpoint[]::new);
             var failure = new JobFailure(rank);
-            var endpoints =
-                    new EndpointTable(rank, transport(rank), local, null, new byte[0][], false, 1, failure::record);
+            var endpoints = new EndpointTable(
+                    rank, transport(rank), local, new byte[0][], null, new byte[0][], false, 1, failure::record);
             cores.add(
                     new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null)));
         }
@@ -118,15 +120,18 @@ public final class CoreFixture {
     }
 
     private Transport transport(int rank) {
-        return standIn(Transport.class, (method, arguments) -> switch (method) {
-            case "progress" -> deliverOne(rank, (Transport.Receiver) arguments[0]);
-            case "signal" -> signals++;
-            case "register" -> standIn(MemoryRegion.class, (_, _) -> new byte[8]);
-            default -> AtomicCapabilities.NONE;
+        Worker worker = standIn(
+                Worker.class,
+                (method, arguments) ->
+                        method.equals("signal") ? signals++ : deliverOne(rank, (Worker.Receiver) arguments[0]));
+        return standIn(Transport.class, (method, _) -> switch (method) {
+            case "worker" -> worker;
+            case "register" -> (MemoryRegion) () -> new byte[8];
+            default -> new Capabilities("queues in memory", false, false, 1, AtomicCapabilities.NONE);
         });
     }
 
-    private int deliverOne(int rank, Transport.Receiver receiver) {
+    private int deliverOne(int rank, Worker.Receiver receiver) {
         Packet packet = inFlight.get(rank).poll();
         if (packet != null) {
             try {

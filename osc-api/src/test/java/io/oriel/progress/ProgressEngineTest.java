@@ -15,6 +15,7 @@ import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
 import io.oriel.transport.Transport;
 import io.oriel.transport.Uninterruptible;
+import io.oriel.transport.Worker;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -96,9 +97,12 @@ class ProgressEngineTest {
 
     private MessagingCore newCore() {
         var failure = new JobFailure(0);
-        Transport transport = CoreFixture.standIn(Transport.class, (method, _) -> answer(method));
+        Worker worker = CoreFixture.standIn(Worker.class, (method, _) -> answer(method));
+        Transport transport =
+                CoreFixture.standIn(Transport.class, (method, _) -> method.equals("equals") ? true : worker);
         Endpoint[] local = {CoreFixture.standIn(Endpoint.class, (_, _) -> Endpoint.State.RUNNING)};
-        var endpoints = new EndpointTable(0, transport, local, null, new byte[0][], false, 1, failure::record);
+        var endpoints =
+                new EndpointTable(0, transport, local, new byte[0][], null, new byte[0][], false, 1, failure::record);
         return new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null));
     }
 }

@@ -3,6 +3,7 @@ package io.oriel.rdma;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider.Parameters;
+import io.oriel.transport.WorkerId;
 import java.lang.System.Logger.Level;
 
 /**
@@ -26,21 +27,23 @@ public final class MessageHeader {
     private static final int SEQUENCE = 12;
 
     private final Parameters parameters;
+    private final int self;
     private boolean warned;
 
-    public MessageHeader(Parameters parameters) {
+    public MessageHeader(Parameters parameters, int workerIndex) {
+        self = WorkerId.of(parameters.worldRank(), workerIndex);
         this.parameters = parameters;
     }
 
-    /** Writes the header for a message from this process. Any thread may call it. */
+    /** Writes the header for a message from this worker. Any thread may call it. */
     public void write(long address, int sequence, boolean fin) {
         UnsafeMemory.putLong(address, parameters.secret());
-        UnsafeMemory.putInt(address + SENDER, parameters.worldRank());
+        UnsafeMemory.putInt(address + SENDER, self);
         UnsafeMemory.putInt(address + SEQUENCE, sequence << 1 | (fin ? 1 : 0));
     }
 
     /**
-     * Returns the world rank that sent a message, or {@link #UNAUTHENTICATED} if the message must be dropped, which is
+     * Returns the {@link WorkerId} that sent a message, or {@link #UNAUTHENTICATED} if the message must be dropped, which is
      * logged once. One thread calls it at a time.
      *
      * @param length the length of header and message together
@@ -50,7 +53,7 @@ public final class MessageHeader {
                 && length <= BYTES + Transport.MAX_MESSAGE_BYTES
                 && UnsafeMemory.getLong(address) == parameters.secret()) {
             int sender = UnsafeMemory.getInt(address + SENDER);
-            if (sender >= 0 && sender < parameters.worldSize()) {
+            if (sender >= 0 && WorkerId.worldRank(sender) < parameters.worldSize()) {
                 return sender;
             }
         }

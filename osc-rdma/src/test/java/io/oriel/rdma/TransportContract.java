@@ -16,17 +16,22 @@ import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider.Parameters;
+import io.oriel.transport.Worker;
+import io.oriel.transport.WorkerId;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -61,9 +66,9 @@ public abstract class TransportContract {
     void connect() {
         origin = station(0, SECRET);
         target = station(1, SECRET);
-        assertTrue(origin.transport.reaches(target.transport.address()));
-        forth = origin.transport.connect(1, target.transport.address());
-        back = target.transport.connect(0, origin.transport.address());
+        assertTrue(origin.transport.reaches(target.transport.worker(0).address()));
+        forth = origin.transport.worker(0).connect(1, target.transport.worker(0).address());
+        back = target.transport.worker(0).connect(0, origin.transport.worker(0).address());
     }
 
     @AfterAll
@@ -75,7 +80,8 @@ public abstract class TransportContract {
 
     @Test
     void messagesOfEverySizeKeepTheirOrderEvenToSelf() throws Exception {
-        Endpoint self = origin.transport.connect(0, origin.transport.address());
+        Endpoint self =
+                origin.transport.worker(0).connect(0, origin.transport.worker(0).address());
         var random = new SplittableRandom(1);
         String[] texts = new String[300];
         Arrays.setAll(texts, i -> text(i, i < 130 ? i + 1 : Transport.MAX_MESSAGE_BYTES >> random.nextInt(10)));
@@ -93,7 +99,7 @@ public abstract class TransportContract {
     void threadsSendAtOnceAndAReceiverReplies() throws Exception {
         target.send(back, "connected");
         assertEquals(new Message(1, "connected"), origin.take());
-        Transport.Receiver usual = target.receiver;
+        Worker.Receiver usual = target.receiver;
         target.receiver = (_, address, length) -> assertTrue(back.trySend(address, length));
         try {
             for (int round = 0; round < 20; round++) {
@@ -145,11 +151,13 @@ public abstract class TransportContract {
                 MemorySegment local = arena.allocateFrom(JAVA_BYTE, data);
                 int offset = random.nextInt(1000);
                 window.fill((byte) 0);
-                complete(done -> remoteMemory.tryWrite(local.address(), offset, bytes, done));
-                assertEquals(-1, window.asSlice(offset, bytes).mismatch(local));
-                assertEquals(0, window.get(JAVA_BYTE, (long) offset + bytes));
-                local.fill((byte) 0);
-                complete(done -> remoteMemory.tryRead(local.address(), offset, bytes, done));
+                try (MemoryRegion here = registerLocal(origin.transport.worker(0), local)) {
+                    complete(done -> remoteMemory.tryWrite(here, local.address(), offset, bytes, done));
+                    assertEquals(-1, window.asSlice(offset, bytes).mismatch(local));
+                    assertEquals(0, window.get(JAVA_BYTE, (long) offset + bytes));
+                    local.fill((byte) 0);
+                    complete(done -> remoteMemory.tryRead(here, local.address(), offset, bytes, done));
+                }
                 assertEquals(-1, MemorySegment.ofArray(data).mismatch(local));
             }
         }
@@ -162,11 +170,56 @@ public abstract class TransportContract {
             MemorySegment pages = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), arena);
             MemorySegment local = arena.allocate(pages.byteSize());
             try (MemoryRegion registration =
-                    target.transport.register(pages.address(), pages.byteSize(), Transport.Access.READ)) {
+                            target.transport.register(pages.address(), pages.byteSize(), Transport.Access.READ);
+                    MemoryRegion here = registerLocal(origin.transport.worker(0), local)) {
                 RemoteMemory remoteMemory = forth.unpackKey(registration.remoteKey());
-                complete(done -> remoteMemory.tryRead(local.address(), 0, local.byteSize(), done));
+                complete(done -> remoteMemory.tryRead(here, local.address(), 0, local.byteSize(), done));
                 assertEquals(-1, pages.mismatch(local));
             }
+        }
+    }
+
+    @Test
+    void furtherWorkersSendAndWriteAndGetTheirOwnReplies() throws Exception {
+        MemorySegment window = arena.allocate(100_000);
+        try (MemoryRegion registration =
+                target.transport.register(window.address(), window.byteSize(), Transport.Access.READ_WRITE)) {
+            for (int index = 1; index <= 3; index++) {
+                Worker worker = origin.transport.worker(index);
+                Endpoint there = worker.connect(1, target.transport.worker(0).address());
+                var replies = new ArrayList<String>();
+                Worker.Receiver receiver =
+                        (sender, address, _) -> replies.add(sender + ":" + UnsafeMemory.getByte(address));
+                long message = arena.allocateFrom(JAVA_BYTE, (byte) index).address();
+                pollUntil(worker, receiver, () -> there.trySend(message, 1));
+                pollUntil(worker, receiver, () -> !target.messages.isEmpty());
+                assertEquals(WorkerId.of(0, index), target.take().sender());
+                Endpoint reply = target.transport.worker(0).connect(WorkerId.of(0, index), worker.address());
+                pollUntil(worker, receiver, () -> reply.trySend(message, 1));
+                pollUntil(worker, receiver, () -> !replies.isEmpty());
+                assertEquals(List.of("1:" + index), replies);
+
+                MemorySegment local = arena.allocate(window.byteSize()).fill((byte) index);
+                RemoteMemory remoteMemory = there.unpackKey(registration.remoteKey());
+                var outcome = new CompletableFuture<Throwable>();
+                try (MemoryRegion here = registerLocal(worker, local)) {
+                    pollUntil(
+                            worker,
+                            receiver,
+                            () -> remoteMemory.tryWrite(here, local.address(), 0, local.byteSize(), outcome::complete));
+                    pollUntil(worker, receiver, outcome::isDone);
+                }
+                assertNull(outcome.get());
+                assertEquals(-1, window.mismatch(local));
+            }
+        }
+        assertNull(origin.messages.poll());
+    }
+
+    private void pollUntil(Worker worker, Worker.Receiver receiver, BooleanSupplier condition) {
+        while (!condition.getAsBoolean()) {
+            worker.progress(receiver);
+            target.pause();
         }
     }
 
@@ -175,7 +228,7 @@ public abstract class TransportContract {
         long address = arena.allocate(1).address();
         try (MemoryRegion registration = target.transport.register(address, 0, Transport.Access.READ_WRITE)) {
             RemoteMemory remoteMemory = forth.unpackKey(registration.remoteKey());
-            complete(done -> remoteMemory.tryWrite(address, 0, 0, done));
+            complete(done -> remoteMemory.tryWrite(MemoryRegion.NONE, address, 0, 0, done));
         }
     }
 
@@ -190,7 +243,7 @@ public abstract class TransportContract {
             for (Operation operation : Operation.values()) {
                 for (int variant = 0; variant < 8; variant++) {
                     int width = (variant & 1) == 0 ? 4 : 8;
-                    int most = origin.transport.atomics().maxWords(operation, width);
+                    int most = origin.transport.capabilities().atomics().maxWords(operation, width);
                     assertEquals(offers(operation), most > 0, operation.name());
                     if (most == 0) {
                         continue;
@@ -230,7 +283,11 @@ public abstract class TransportContract {
     @Test
     void anotherJobsMessagesAreDropped() throws Exception {
         try (TransportFixture stranger = station(0, SECRET + 1)) {
-            stranger.send(stranger.transport.connect(1, target.transport.address()), "from another job");
+            stranger.send(
+                    stranger.transport
+                            .worker(0)
+                            .connect(1, target.transport.worker(0).address()),
+                    "from another job");
         }
         origin.send(forth, "from this job");
         assertEquals(new Message(0, "from this job"), target.take());
@@ -242,8 +299,12 @@ public abstract class TransportContract {
         try (TransportFixture reader = station(1, SECRET)) {
             Endpoint toWriter;
             try (TransportFixture writer = station(0, SECRET)) {
-                Endpoint endpoint = writer.transport.connect(1, reader.transport.address());
-                toWriter = reader.transport.connect(0, writer.transport.address());
+                Endpoint endpoint = writer.transport
+                        .worker(0)
+                        .connect(1, reader.transport.worker(0).address());
+                toWriter = reader.transport
+                        .worker(0)
+                        .connect(0, writer.transport.worker(0).address());
                 assertEquals(Endpoint.State.RUNNING, toWriter.state());
                 for (int i = 0; i < 500; i++) {
                     writer.send(endpoint, text(i, i % 2 == 0 ? 8000 : 8));
@@ -265,6 +326,10 @@ public abstract class TransportContract {
         long before = threads.getThreadCpuTime(target.threadId());
         Thread.sleep(300);
         assertFalse(threads.getThreadCpuTime(target.threadId()) - before > 3_000_000, "it used over 1% of a core");
+    }
+
+    private static MemoryRegion registerLocal(Worker worker, MemorySegment memory) {
+        return worker.registerLocal(memory.address(), memory.byteSize(), Transport.Access.READ_WRITE);
     }
 
     private TransportFixture station(int worldRank, long secret) {

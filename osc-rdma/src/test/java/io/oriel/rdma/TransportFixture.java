@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.Transport;
+import io.oriel.transport.Worker;
 import java.lang.foreign.Arena;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -23,10 +24,10 @@ public final class TransportFixture implements AutoCloseable {
 
     public final Transport transport;
     public final BlockingQueue<Message> messages = new LinkedBlockingQueue<>();
-    public volatile Transport.Receiver receiver = (sender, address, length) -> messages.add(new Message(
+    public volatile Worker.Receiver receiver = (sender, address, length) -> messages.add(new Message(
             sender, new String(UnsafeMemory.ALL.asSlice(address, length).toArray(JAVA_BYTE), UTF_8)));
 
-    private final Transport.Receiver current = (sender, address, length) -> receiver.receive(sender, address, length);
+    private final Worker.Receiver current = (sender, address, length) -> receiver.receive(sender, address, length);
     private final Thread thread;
     private volatile boolean stopped;
     private volatile Throwable failure;
@@ -39,7 +40,7 @@ public final class TransportFixture implements AutoCloseable {
                 .start(() -> {
                     while (!stopped) {
                         if (poll() == 0) {
-                            transport.awaitEvents(TimeUnit.MINUTES.toNanos(5));
+                            transport.worker(0).awaitEvents(TimeUnit.MINUTES.toNanos(5));
                         }
                     }
                 });
@@ -50,7 +51,7 @@ public final class TransportFixture implements AutoCloseable {
     }
 
     public synchronized int poll() {
-        return transport.progress(current);
+        return transport.worker(0).progress(current);
     }
 
     /** Drives progress between two tries, as the SPI asks. */
@@ -82,7 +83,7 @@ public final class TransportFixture implements AutoCloseable {
     public void close() {
         if (!stopped) {
             stopped = true;
-            transport.signal();
+            transport.worker(0).signal();
             while (thread.isAlive()) {
                 LockSupport.parkNanos(100_000);
             }

@@ -2,11 +2,12 @@ package io.oriel.sm;
 
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.transport.Transport;
+import io.oriel.transport.Worker;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * A process's ring of incoming messages, in its shared heap. Any thread of any process on the node may send, and one
- * thread of the owner receives at a time. Each process has one ring, and not one for each sender, so that memory and
+ * A worker's ring of incoming messages, in its process's shared heap. Any thread of any process on the node may send, and one
+ * thread of the owner receives at a time. Each worker has one ring, and not one for each sender, so that memory and
  * polling grow only linearly with the number of processes.
  *
  * <pre>
@@ -84,7 +85,7 @@ final class ReceiveRing {
         return true;
     }
 
-    int receive(Transport.Receiver receiver) {
+    int receive(Worker.Receiver receiver) {
         long head = UnsafeMemory.getLong(base + HEAD);
         int received = 0;
         while (received < MESSAGES_PER_POLL && UnsafeMemory.getLongVolatile(slot(head)) == head + 1) {

@@ -4,6 +4,7 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.ffi.Libc;
 import io.oriel.transport.Endpoint;
+import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.RemoteMemory;
 import java.lang.System.Logger.Level;
 import java.lang.ref.Reference;
@@ -11,12 +12,10 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The endpoint to one process of this node. It sends to the peer's receive ring, maps the peer's shared heap, and
+ * The endpoint to one worker on this node. It sends to the peer's receive ring, maps the peer's shared heap, and
  * reaches other memory by cross-memory attach.
  */
 final class SmEndpoint implements Endpoint {
-    /** Below this size, two copies through the ring are faster than the system call, which has to pin pages. */
-    private static final long CROSS_MEMORY_BYTES = 16 << 10;
 
     private final int self;
     private final ReceiveRing ring;
@@ -128,17 +127,17 @@ final class SmEndpoint implements Endpoint {
         }
 
         @Override
-        public long rmaThreshold() {
-            return copyForbidden ? Long.MAX_VALUE : CROSS_MEMORY_BYTES;
+        public boolean allowsRma() {
+            return !copyForbidden;
         }
 
         @Override
-        public boolean tryWrite(long from, long offset, long bytes, Completion completion) {
+        public boolean tryWrite(MemoryRegion local, long from, long offset, long bytes, Completion completion) {
             return copy(true, from, remote + offset, bytes, completion);
         }
 
         @Override
-        public boolean tryRead(long to, long offset, long bytes, Completion completion) {
+        public boolean tryRead(MemoryRegion local, long to, long offset, long bytes, Completion completion) {
             return copy(false, to, remote + offset, bytes, completion);
         }
     }

@@ -2,53 +2,71 @@ package io.oriel.sm;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.transport.AtomicCapabilities;
+import io.oriel.transport.Capabilities;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.Transport;
+import io.oriel.transport.WorkerId;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Objects;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.Map;
 
 /** The shared-memory transport of one process, which reaches the processes of its node. */
 final class SmTransport implements Transport {
+    /** A cross-memory copy is one system call, which has to pin pages. Two copies of one message cost about as much. */
+    private static final Capabilities CAPABILITIES =
+            new Capabilities("shared memory", false, false, 1, AtomicCapabilities.NONE);
+
     private final int self;
     private final SharedHeap heap = SharedHeap.get();
-    private final ReceiveRing ring;
-    private final SmAddress address;
-    private final List<PeerHeap> peers = new CopyOnWriteArrayList<>();
-    private final List<ReceiveRing> peerRings = new CopyOnWriteArrayList<>();
-    private final AtomicBoolean closed = new AtomicBoolean();
+    private final SmWorker primary;
+
+    // This object's monitor protects these fields.
+    private final Map<Integer, SmWorker> workers = new HashMap<>();
+    private final Map<Integer, PeerHeap> peerHeaps = new HashMap<>();
+    private final List<ReceiveRing> peerRings = new ArrayList<>();
+    private boolean closed;
 
     SmTransport(int self) {
         this.self = self;
-        ring = ReceiveRingPool.acquire(heap);
-        ring.setCookie(ThreadLocalRandom.current().nextLong());
-        HeapOffset heapOffset = Objects.requireNonNull(heap.locate(ring.base(), ReceiveRing.BYTES));
-        address = new SmAddress(SmAddress.thisNode(), Syscalls.pid(), heap.file(), heapOffset, ring.cookie());
+        primary = worker(0);
         Syscalls.allowPtraceBySiblings();
     }
 
     @Override
-    public byte[] address() {
-        return address.toBytes();
+    public Capabilities capabilities() {
+        return CAPABILITIES;
+    }
+
+    @Override
+    public synchronized SmWorker worker(int index) {
+        SmWorker worker = workers.get(index);
+        if (worker == null) {
+            worker = new SmWorker(this, WorkerId.of(self, index), heap);
+            workers.put(index, worker);
+        }
+        return worker;
     }
 
     @Override
     public boolean reaches(byte[] other) {
-        return SmAddress.read(other).node().equals(address.node());
+        return SmAddress.read(other).node().equals(primary.node());
     }
 
-    @Override
-    public Endpoint connect(int worldRank, byte[] other) {
+    /** Connects one of this process's workers to another worker. All endpoints to a process share its mappings. */
+    synchronized Endpoint connect(int sender, int receiver, SmAddress peer) {
+        int worldRank = WorkerId.worldRank(receiver);
         if (worldRank == self) {
-            return new SmEndpoint(self, ring, address.pid(), null);
+            return new SmEndpoint(sender, worker(WorkerId.index(receiver)).ring(), peer.pid(), null);
         }
-        SmAddress peer = SmAddress.read(other);
-        PeerHeap peerHeap = new PeerHeap(worldRank, peer.pid(), peer.file());
-        peers.add(peerHeap);
+        PeerHeap peerHeap = peerHeaps.get(worldRank);
+        if (peerHeap == null) {
+            peerHeap = new PeerHeap(worldRank, peer.pid(), peer.file());
+            peerHeaps.put(worldRank, peerHeap);
+        }
         ReceiveRing peerRing = new ReceiveRing(peerHeap.address(peer.ring()));
         if (peerRing.cookie() != peer.cookie()) {
             throw new OrielException(
@@ -58,7 +76,7 @@ final class SmTransport implements Transport {
         }
         peerRing.countSenders(1);
         peerRings.add(peerRing);
-        return new SmEndpoint(self, peerRing, peer.pid(), peerHeap);
+        return new SmEndpoint(sender, peerRing, peer.pid(), peerHeap);
     }
 
     /**
@@ -73,45 +91,22 @@ final class SmTransport implements Transport {
         if (heapOffset != null) {
             heapOffset.write(key);
         }
-        return new MemoryRegion() {
-            @Override
-            public byte[] remoteKey() {
-                return key.array();
-            }
-
-            @Override
-            public void close() {
-                // Nothing was registered with the kernel, so there is nothing to release.
-            }
-        };
-    }
-
-    @Override
-    public int progress(Receiver receiver) {
-        return ring.receive(receiver);
-    }
-
-    @Override
-    public void awaitEvents(long nanos) {
-        ring.awaitMessages(nanos);
-    }
-
-    @Override
-    public void signal() {
-        ring.signal();
+        // Nothing is registered with the kernel, so the region has nothing to release.
+        return key::array;
     }
 
     @Override
     public void announceFinalize() {
-        ring.markFinalized();
+        primary.ring().markFinalized();
     }
 
     @Override
-    public void close() {
-        if (closed.compareAndSet(false, true)) {
+    public synchronized void close() {
+        if (!closed) {
+            closed = true;
             peerRings.forEach(peerRing -> peerRing.countSenders(-1));
-            peers.forEach(PeerHeap::close);
-            ReceiveRingPool.release(ring);
+            peerHeaps.values().forEach(PeerHeap::close);
+            workers.values().forEach(worker -> ReceiveRingPool.release(worker.ring()));
         }
     }
 }

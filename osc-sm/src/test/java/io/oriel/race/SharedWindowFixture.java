@@ -9,6 +9,8 @@ import io.oriel.failure.FailureDetector;
 import io.oriel.failure.JobFailure;
 import io.oriel.group.RankGroup;
 import io.oriel.memory.UnsafeMemory;
+import io.oriel.peer.ConfinedGetHint;
+import io.oriel.peer.PeerProtocols;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;
@@ -20,6 +22,7 @@ import io.oriel.stats.WindowStats;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
 import io.oriel.transport.Transport;
+import io.oriel.transport.Worker;
 import io.oriel.window.state.ReaderIndicator;
 import io.oriel.window.state.WindowStateLayout;
 import java.lang.foreign.Arena;
@@ -64,11 +67,20 @@ public final class SharedWindowFixture {
     /** Returns the window's peers as one rank sees them, each already connected. */
     public static PeerTable targets(int self) {
         var stats = new WindowStats(STATS, 1, Flavor.ALLOCATE, RankGroup.world(RANKS, self), DATA_BYTES);
+        var protocols = new PeerProtocols(1, 1, 0, false, false, PeerProtocols.NetworkAtomics.NEVER, false);
         var peers = new PeerTable(
                 stats,
-                rank -> new WindowPeer.Access(
-                        1, data(rank), new TargetRange(0, DATA_BYTES, data(rank), null), state(rank), null),
-                AM_ENDPOINTS);
+                (rank, _) -> new WindowPeer.Access(
+                        1,
+                        data(rank),
+                        new TargetRange(0, DATA_BYTES, data(rank), null),
+                        state(rank),
+                        null,
+                        null,
+                        protocols),
+                AM_ENDPOINTS,
+                new ConfinedGetHint(self),
+                false);
         IntStream.range(0, RANKS).forEach(peers::get);
         return peers;
     }
@@ -86,7 +98,15 @@ public final class SharedWindowFixture {
         var failure = new JobFailure(0);
         Endpoint[] local = {standIn(Endpoint.class, Endpoint.State.RUNNING)};
         var endpoints = new EndpointTable(
-                0, standIn(Transport.class, 0), local, null, new byte[0][], false, 1, failure::record);
+                0,
+                standIn(Transport.class, standIn(Worker.class, 0)),
+                local,
+                new byte[0][],
+                null,
+                new byte[0][],
+                false,
+                1,
+                failure::record);
         return new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null));
     }
 

@@ -11,7 +11,7 @@ class SmTransportTest {
     void aLaterTransportReusesARingOnlyOnceItsSendersHaveClosed() {
         SmTransport owner = new SmTransport(0);
         SmTransport sender = new SmTransport(1);
-        sender.connect(0, owner.address());
+        sender.worker(0).connect(0, owner.worker(0).address());
         owner.close();
         assertNotEquals(ringOf(owner), ringOf(new SmTransport(0)));
         sender.close();
@@ -20,6 +20,6 @@ class SmTransportTest {
     }
 
     private static HeapOffset ringOf(SmTransport transport) {
-        return SmAddress.read(transport.address()).ring();
+        return SmAddress.read(transport.worker(0).address()).ring();
     }
 }

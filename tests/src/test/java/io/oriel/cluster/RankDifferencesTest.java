@@ -37,7 +37,7 @@ class RankDifferencesTest {
                 System.out.println("found "
                         + switch (arguments[0]) {
                             case "node" -> job.world().splitByNode().size();
-                            case "cores" -> engineOf(job).core().endpoints().isOversubscribed();
+                            case "cores" -> engineOf(job).core().endpoints().coresPerRank() == 0;
                             default -> creationError(job.world());
                         });
             }

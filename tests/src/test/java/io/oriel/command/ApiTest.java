@@ -2,6 +2,7 @@ package io.oriel.command;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import io.oriel.Window;
 import java.io.IOException;
 import java.lang.module.ModuleDescriptor;
 import java.lang.reflect.Executable;
@@ -115,6 +116,10 @@ class ApiTest {
         List<Member> members = new ArrayList<>(List.of(type.getDeclaredFields()));
         members.addAll(List.of(type.getDeclaredConstructors()));
         members.addAll(List.of(type.getDeclaredMethods()));
+        // A method that has moved to a superclass is still found by programs that name the subclass.
+        if (type == Window.class) {
+            members.addAll(List.of(type.getSuperclass().getDeclaredMethods()));
+        }
         for (Member member : members) {
             if (isVisible(member.getModifiers()) && !member.isSynthetic()) {
                 NAMES.add((type.getName() + " " + describe(member)).replace("java.lang.", ""));

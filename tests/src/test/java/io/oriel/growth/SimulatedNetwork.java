@@ -1,6 +1,7 @@
 package io.oriel.growth;
 
 import io.oriel.transport.Transport;
+import io.oriel.transport.Worker;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -102,7 +103,7 @@ final class SimulatedNetwork {
     }
 
     /** Gives up the turn until a rank's next message is due, and delivers that. Returns 0 if the step is over instead. */
-    int deliver(int rank, Transport.Receiver receiver) {
+    int deliver(int rank, Worker.Receiver receiver) {
         if (!over) {
             passTurn();
         }

@@ -38,7 +38,15 @@ final class SimulatedRank {
         local[rank] = node.connect(rank, node.address());
         var failure = new JobFailure(rank);
         EndpointTable endpoints = new EndpointTable(
-                rank, node, local, new SimulatedTransport(network, rank, true), addresses, false, 1, failure::record);
+                rank,
+                node,
+                local,
+                addresses,
+                new SimulatedTransport(network, rank, true),
+                addresses,
+                false,
+                1,
+                failure::record);
         var core = new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null));
         // The engine is never started, so it has no threads, and only the simulation drives its progress.
         engine = new DefaultEngine(new Joined(rank, addresses.length), core);

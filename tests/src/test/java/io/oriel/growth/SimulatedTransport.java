@@ -1,10 +1,13 @@
 package io.oriel.growth;
 
 import io.oriel.progress.MessageHandler;
+import io.oriel.transport.AtomicCapabilities;
+import io.oriel.transport.Capabilities;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.Transport;
+import io.oriel.transport.Worker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
@@ -13,7 +16,7 @@ import java.nio.ByteBuffer;
  * One rank's transport in a {@link SimulatedNetwork}. It stands either for the fabric, which carries only messages, or
  * for the shared-memory transport of a node with one rank, which maps only that rank's own memory.
  */
-final class SimulatedTransport implements Transport {
+final class SimulatedTransport implements Transport, Worker {
     // The remote keys are as long as those of the transports sm and ofi.
     private static final int NODE_KEY_BYTES = 32;
     private static final int FABRIC_KEY_BYTES = 16;
@@ -35,6 +38,16 @@ final class SimulatedTransport implements Transport {
 
     long exposedBytes() {
         return exposedBytes;
+    }
+
+    @Override
+    public Capabilities capabilities() {
+        return new Capabilities("simulated", false, false, Integer.MAX_VALUE, AtomicCapabilities.NONE);
+    }
+
+    @Override
+    public Worker worker(int index) {
+        return this;
     }
 
     @Override
@@ -120,17 +133,17 @@ final class SimulatedTransport implements Transport {
 
     private record Memory(long mappedAddress) implements RemoteMemory {
         @Override
-        public long rmaThreshold() {
-            return Long.MAX_VALUE;
-        }
-
-        @Override
-        public boolean tryWrite(long from, long offset, long bytes, Completion completion) {
+        public boolean allowsRma() {
             return false;
         }
 
         @Override
-        public boolean tryRead(long to, long offset, long bytes, Completion completion) {
+        public boolean tryWrite(MemoryRegion local, long from, long offset, long bytes, Completion completion) {
+            return false;
+        }
+
+        @Override
+        public boolean tryRead(MemoryRegion local, long to, long offset, long bytes, Completion completion) {
             return false;
         }
     }

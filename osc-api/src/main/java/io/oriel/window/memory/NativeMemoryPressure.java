@@ -1,5 +1,6 @@
 package io.oriel.window.memory;
 
+import io.oriel.transport.OwnedBlock;
 import io.oriel.transport.Uninterruptible;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -44,7 +45,7 @@ final class NativeMemoryPressure {
     static void free(long address, long bytes) {
         FREES.incrementAndGet();
         try {
-            SharedMemory.free(address, bytes);
+            OwnedBlock.free(address);
             OUTSTANDING.addAndGet(-bytes - OVERHEAD);
         } finally {
             FREES.incrementAndGet();

@@ -2,6 +2,7 @@ package io.oriel.window.memory;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.transport.OwnedBlock;
 import io.oriel.transport.SharedMemoryAllocator;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -24,20 +25,16 @@ public final class SharedMemory {
 
     private SharedMemory() {}
 
-    /** Returns the address of a zeroed block, which the caller frees. */
+    /** Returns the address of a zeroed block, which the caller passes to {@link OwnedBlock#free}. */
     public static long allocate(long bytes, long alignment) {
         try {
-            return allocator().allocate(bytes, alignment);
+            return OwnedBlock.allocate(allocator(), bytes, alignment);
         } catch (OrielException e) {
             if (e.errorClass() != ErrorClass.NO_MEM || !NativeMemoryPressure.collect()) {
                 throw e;
             }
-            return allocator().allocate(bytes, alignment);
+            return OwnedBlock.allocate(allocator(), bytes, alignment);
         }
-    }
-
-    public static void free(long address, long bytes) {
-        allocator().free(address, bytes);
     }
 
     /** Returns a zeroed segment that is freed with its arena. */
@@ -62,11 +59,11 @@ public final class SharedMemory {
                 if (collected) {
                     NativeMemoryPressure.free(address, bytes);
                 } else {
-                    free(address, bytes);
+                    OwnedBlock.free(address);
                 }
             });
         } catch (IllegalStateException | WrongThreadException e) {
-            free(address, bytes);
+            OwnedBlock.free(address);
             throw new OrielException(ErrorClass.ARG, "the arena is closed, or confined to another thread", e);
         }
     }

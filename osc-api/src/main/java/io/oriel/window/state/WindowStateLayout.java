@@ -6,7 +6,7 @@ package io.oriel.window.state;
  *
  * <pre>
  *    0  lock                the lock on this rank's window, as {@code TicketLock} lays it out
- *  128  global lock         another such lock, used at rank 0 of a window whose ranks all map each other
+ *  128  global lock         another such lock, used at rank 0 of a window whose locks need no messages
  *  256  tree                in other windows, how this rank holds the global lock, and which children have a grant
  *  272  MCS node            this rank's successor and grant flag while it queues for a remote lock
  *  384  accumulate lock

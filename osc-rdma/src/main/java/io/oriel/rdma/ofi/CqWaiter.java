@@ -1,6 +1,7 @@
 package io.oriel.rdma.ofi;
 
 import io.oriel.rdma.EventFdWaiter;
+import io.oriel.rdma.WorkerLock;
 
 /**
  * Puts the progress thread to sleep on the completion queue's file descriptor, or on a timer if the descriptor would
@@ -12,19 +13,19 @@ final class CqWaiter {
 
     private final EventFdWaiter eventFd = new EventFdWaiter();
     private final OfiResources resources;
-    private final DomainLock lock;
+    private final WorkerLock lock;
 
     /** A race on this flag is harmless, because it only keeps the progress thread awake a little longer. */
     private boolean wokenByProvider;
 
-    // The domain lock protects these fields.
+    // The worker's lock protects these fields.
     private boolean onDescriptor;
     private boolean retrying;
 
     private volatile boolean asleep;
     private volatile boolean signalled;
 
-    CqWaiter(OfiResources resources, DomainLock lock) {
+    CqWaiter(OfiResources resources, WorkerLock lock) {
 
         this.resources = resources;
         this.lock = lock;

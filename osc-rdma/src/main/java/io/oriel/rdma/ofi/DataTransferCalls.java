@@ -16,7 +16,7 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * The libfabric calls that start operations. Each returns 0 or a negated error number. The provider reads the structs
- * only during a call, so all calls share one of each. The caller holds the domain lock.
+ * only during a call, so all calls share one of each. The caller holds the worker's lock.
  */
 final class DataTransferCalls {
     /** The offset of an atomic's results in its {@link TxEntry}'s buffer. The operands are at the start. */
@@ -51,7 +51,7 @@ final class DataTransferCalls {
      */
     DataTransferCalls(OfiResources owner, boolean atomics, long buffersDescriptor) {
         this.buffersDescriptor = buffersDescriptor;
-        endpoint = owner.endpoint();
+        endpoint = owner.transmitter();
         inject = Libfabric.method(endpoint, FidEp.MSG, FiOpsMsg.INJECT);
         send = Libfabric.method(endpoint, FidEp.MSG, FiOpsMsg.SENDMSG);
 
@@ -102,14 +102,24 @@ final class DataTransferCalls {
 
     /** Starts the next fragment of a read or write. */
     long transfer(OfiPeer peer, TxEntry entry, long bytes) {
-        range(local, entry.address, bytes);
-        UnsafeMemory.putLong(descriptor, entry.local.descriptor());
-        UnsafeMemory.putLong(remote + FiRmaIov.ADDR, entry.remote);
+        return transfer(peer, entry, entry.write, entry.address, entry.descriptor, entry.remote, bytes);
+    }
+
+    /** Reads the last byte of the entry's write back. The device answers only once the write's data is in memory. */
+    long readBack(OfiPeer peer, TxEntry entry) {
+        return transfer(peer, entry, false, entry.buffer(), buffersDescriptor, entry.remote + entry.bytes - 1, 1);
+    }
+
+    private long transfer(
+            OfiPeer peer, TxEntry entry, boolean writes, long here, long hereDescriptor, long there, long bytes) {
+        range(local, here, bytes);
+        UnsafeMemory.putLong(descriptor, hereDescriptor);
+        UnsafeMemory.putLong(remote + FiRmaIov.ADDR, there);
         UnsafeMemory.putLong(remote + FiRmaIov.LEN, bytes);
         UnsafeMemory.putLong(remote + FiRmaIov.KEY, entry.key);
         UnsafeMemory.putLong(transfer + FiMsgRma.ADDR, peer.address);
         UnsafeMemory.putLong(transfer + FiMsgRma.CONTEXT, entry.context);
-        return entry.write
+        return writes
                 ? NativeCalls.call(write, endpoint, transfer, DELIVERED)
                 : NativeCalls.call(read, endpoint, transfer, FabricAbi.FI_COMPLETION);
     }

@@ -6,8 +6,11 @@ package io.oriel.rdma.ofi;
  * every value with the headers.
  */
 final class FabricAbi {
-    /** The interface version that Oriel asks for, which is also the oldest libfabric that it supports. */
-    static final int VERSION = 1 << 16 | 17;
+    /** The oldest libfabric that Oriel supports. */
+    static final int OLDEST_VERSION = 1 << 16 | 17;
+
+    /** The interface version that Oriel asks for where the library has it. Below it, efa leaves some devices' RDMA off. */
+    static final int PREFERRED_VERSION = 1 << 16 | 18;
 
     /** Enough bytes for any struct that has no {@code BYTES}. Those structs grow between versions. */
     static final int MAX_STRUCT_BYTES = 256;
@@ -24,8 +27,10 @@ final class FabricAbi {
     static final long FI_COMPLETION = 1L << 24;
     static final long FI_INJECT_COMPLETE = 1L << 26;
     static final long FI_DELIVERY_COMPLETE = 1L << 28;
+    static final long FI_LOCAL_COMM = 1L << 51;
     static final long FI_REMOTE_COMM = 1L << 52;
     static final long FI_SOURCE = 1L << 57;
+    static final long FI_NAMED_RX_CTX = 1L << 58;
     static final long FI_FETCH_ATOMIC = 1L << 58;
     static final long FI_COMPARE_ATOMIC = 1L << 59;
 
@@ -53,6 +58,7 @@ final class FabricAbi {
     static final int FI_SOCKADDR = 1;
     static final int FI_SOCKADDR_IN6 = 3;
     static final int FI_EP_RDM = 3;
+    static final int FI_THREAD_SAFE = 1;
     static final int FI_THREAD_DOMAIN = 3;
     static final int FI_RM_ENABLED = 2;
     static final int FI_CQ_FORMAT_MSG = 2;
@@ -75,9 +81,15 @@ final class FabricAbi {
     static final int FI_ATOMIC_WRITE = 11;
     static final int FI_CSWAP = 12;
 
+    static final int FI_EIO = 5;
     static final int FI_EAGAIN = 11;
     static final int FI_ENOMEM = 12;
+    static final int FI_EACCES = 13;
+    static final int FI_EFAULT = 14;
+    static final int FI_EINVAL = 22;
     static final int FI_ENODATA = 61;
+    static final int FI_EMSGSIZE = 90;
+    static final int FI_EKEYREJECTED = 129;
     static final int FI_EAVAIL = 259;
     static final int FI_ENOKEY = 266;
 
@@ -112,6 +124,8 @@ final class FabricAbi {
         int MAX_ORDER_RAW_SIZE = 32;
         int MAX_ORDER_WAR_SIZE = 40;
         int MAX_ORDER_WAW_SIZE = 48;
+        int TX_CTX_CNT = 64;
+        int RX_CTX_CNT = 72;
     }
 
     interface FiDomainAttr {
@@ -122,6 +136,8 @@ final class FabricAbi {
         int AV_TYPE = 32;
         int MR_MODE = 36;
         int MR_KEY_SIZE = 40;
+        int MAX_EP_TX_CTX = 88;
+        int MAX_EP_RX_CTX = 96;
     }
 
     interface FiFabricAttr {
@@ -130,6 +146,7 @@ final class FabricAbi {
 
     interface FiAvAttr {
         int TYPE = 0;
+        int RX_CTX_BITS = 4;
         int COUNT = 8;
     }
 
@@ -156,6 +173,8 @@ final class FabricAbi {
     interface FiCqErrEntry {
         int OP_CONTEXT = 0;
         int ERR = 56;
+        int PROV_ERRNO = 60;
+        int ERR_DATA = 64;
     }
 
     interface FiMsg {
@@ -238,6 +257,7 @@ final class FabricAbi {
     }
 
     interface FidEp {
+        int OPS = 24;
         int CM = 32;
         int MSG = 40;
         int RMA = 48;
@@ -259,7 +279,13 @@ final class FabricAbi {
         int AV_OPEN = 8;
         int CQ_OPEN = 16;
         int ENDPOINT = 24;
+        int SCALABLE_EP = 32;
         int QUERY_ATOMIC = 72;
+    }
+
+    interface FiOpsEp {
+        int TX_CTX = 32;
+        int RX_CTX = 40;
     }
 
     interface FiOpsMr {
@@ -273,6 +299,7 @@ final class FabricAbi {
     interface FiOpsCq {
         int READ = 8;
         int READERR = 24;
+        int STRERROR = 56;
     }
 
     interface FiOpsCm {

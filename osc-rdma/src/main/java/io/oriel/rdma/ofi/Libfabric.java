@@ -7,8 +7,11 @@ import io.oriel.ffi.NativeCalls;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.rdma.NativeLibraries;
 import io.oriel.transport.Transport;
+import io.oriel.transport.TransportProvider.Parameters;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
+import java.util.List;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,25 +32,12 @@ final class Libfabric {
         NativeLibraries.setenv("IPATH_NO_BACKTRACE", "1", true);
         // The memory monitor would patch mmap and related functions while the JVM is running them.
         NativeLibraries.setenv("FI_MR_CACHE_MONITOR", "disabled", false);
-        // Queues and buffers are no larger than Oriel can fill, which keeps a rank's memory small.
-        NativeLibraries.setenv("FI_OFI_RXM_RX_SIZE", "128", false);
-        NativeLibraries.setenv("FI_OFI_RXM_MSG_RX_SIZE", "128", false);
-        NativeLibraries.setenv("FI_OFI_RXM_BUFFER_SIZE", Integer.toString(Transport.MAX_MESSAGE_BYTES + 256), false);
-        // A new connection waits this many microseconds, and the progress thread spins meanwhile.
-        NativeLibraries.setenv("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000", false);
-        // The sockets provider's own thread would spin for 10 ms after each message.
-        NativeLibraries.setenv("FI_SOCKETS_PE_WAITTIME", "0", false);
-        // That provider also leaves a partly received header in the socket. Linux then keeps charging the whole packet
-        // around that header to the receive buffer. If the packet fills the buffer, the rest of the header never
-        // arrives.
-        NativeLibraries.setenv("FI_SOCKETS_MAX_BUF_SZ", Integer.toString(4 << 20), false);
-
         symbols = NativeLibraries.load(file, HINT);
         if (symbols.find("fi_version").isEmpty()) {
             throw new OrielException(ErrorClass.OTHER, file + " is not libfabric: " + HINT);
         }
         version = (int) NativeCalls.call(function("fi_version"), 0, 0, 0);
-        if (version < FabricAbi.VERSION) {
+        if (version < FabricAbi.OLDEST_VERSION) {
             throw new OrielException(ErrorClass.OTHER, file + " is " + this + ", which is too old: " + HINT);
         }
     }
@@ -57,6 +47,46 @@ final class Libfabric {
             loaded = new Libfabric(config.get(SETTING, "libfabric.so.1"));
         }
         return loaded;
+    }
+
+    /**
+     * Sets Oriel's defaults for the providers' environment variables, which libfabric reads when it is first asked for a
+     * provider. A value that the user has set stays.
+     */
+    static void setProviderDefaults(Parameters parameters) {
+        // Queues and buffers are no larger than Oriel can fill, which keeps a rank's memory small.
+        setDefault("FI_OFI_RXM_RX_SIZE", 128);
+        setDefault("FI_OFI_RXM_BUFFER_SIZE", Transport.MAX_MESSAGE_BYTES + 256);
+        // With a shared receive queue, this size would have to do for all connections together.
+        if (!parameters.config().get("FI_OFI_RXM_USE_SRX", "").matches("(?i)1|y|yes|true|on")) {
+            setDefault("FI_OFI_RXM_MSG_RX_SIZE", 128);
+        }
+        // This number of peers sizes the completion queue of ofi_rxm. Small devices refuse the queue for the usual
+        // 1,024.
+        long workers = parameters.worldSize() * (1L + Parameters.contextWorkers(parameters.config()));
+        setDefault("FI_UNIVERSE_SIZE", Math.min(workers, Math.max(parameters.worldSize(), 1024)));
+        // A new connection waits this many microseconds, and the progress thread spins meanwhile.
+        setDefault("FI_OFI_RXM_CM_PROGRESS_INTERVAL", 1000);
+        // The sockets provider's own thread would spin for 10 ms after each message.
+        setDefault("FI_SOCKETS_PE_WAITTIME", 0);
+        // That provider also leaves a partly received header in the socket. Linux then keeps charging the whole packet
+        // around that header to the receive buffer. If the packet fills the buffer, the rest of the header never
+        // arrives.
+        setDefault("FI_SOCKETS_MAX_BUF_SZ", 4 << 20);
+        // These providers keep jobs apart, and share a node's device among a job's ranks, by a UUID.
+        for (String name : List.of("FI_PSM2_UUID", "FI_PSM3_UUID", "FI_OPX_UUID")) {
+            setDefault(name, new UUID(parameters.jobId(), ~parameters.jobId()));
+        }
+    }
+
+    private static void setDefault(String name, Object value) {
+        NativeLibraries.setenv(name, value.toString(), false);
+    }
+
+    /** Tells whether a provider has filled in a slot. Each table starts with its own size, and may end before the slot. */
+    static boolean hasMethod(long object, int table, int slot) {
+        long functions = UnsafeMemory.getLong(object + table);
+        return functions != 0 && UnsafeMemory.getLong(functions) > slot && UnsafeMemory.getLong(functions + slot) != 0;
     }
 
     /** Returns the function in a slot of one of an object's function tables. */
@@ -77,6 +107,21 @@ final class Libfabric {
         return symbols.findOrThrow(name);
     }
 
+    int interfaceVersion() {
+        return Math.min(version, FabricAbi.PREFERRED_VERSION);
+    }
+
+    /** Returns a copy of one {@code fi_info}, or an empty one for 0. */
+    long copyInfo(long info) {
+        long copy = NativeCalls.call(function("fi_dupinfo"), info, 0, 0);
+        check("fi_dupinfo", copy == 0 ? -FabricAbi.FI_ENOMEM : 0);
+        return copy;
+    }
+
+    void freeInfo(long info) {
+        NativeCalls.call(function("fi_freeinfo"), info, 0, 0);
+    }
+
     /** Returns the text for an error number of either sign. */
     String describeError(long error) {
         return UnsafeMemory.ALL.getString(NativeCalls.call(function("fi_strerror"), Math.abs(error), 0, 0));
@@ -85,10 +130,14 @@ final class Libfabric {
     /** Throws if a call's result is an error. */
     void check(String call, long result) {
         if (result < 0) {
-            throw new OrielException(
-                    result == -FabricAbi.FI_ENOMEM ? ErrorClass.NO_MEM : ErrorClass.OTHER,
-                    "%s failed in %s: %s (FI_LOG_LEVEL=warn tells more)".formatted(call, this, describeError(result)));
+            throw failure(call, result);
         }
+    }
+
+    OrielException failure(String call, long result) {
+        return new OrielException(
+                result == -FabricAbi.FI_ENOMEM ? ErrorClass.NO_MEM : ErrorClass.OTHER,
+                "%s failed in %s: %s (FI_LOG_LEVEL=warn tells more)".formatted(call, this, describeError(result)));
     }
 
     @Override

@@ -6,7 +6,6 @@ import io.oriel.rdma.ofi.FabricAbi.FiAtomicAttr;
 import io.oriel.rdma.ofi.FabricAbi.FiOpsDomain;
 import io.oriel.rdma.ofi.FabricAbi.FidDomain;
 import io.oriel.transport.AtomicCapabilities;
-import java.util.Set;
 
 /**
  * The atomics that the provider supports. Each is queried separately, because some providers claim the capability and
@@ -15,9 +14,6 @@ import java.util.Set;
 final class OfiAtomics implements AtomicCapabilities {
     /** Operands and results share one entry's buffer. The shm provider of libfabric 1.17 crashes at twice this size. */
     static final int MAX_BYTES = 2048;
-
-    /** The providers, or upper layers of providers, that carry out an atomic on the target's CPU. */
-    private static final Set<String> SOFTWARE = Set.of("ofi_rxm", "ofi_rxd", "sockets", "shm");
 
     private final int[] narrow = new int[Operation.values().length];
     private final int[] wide = new int[narrow.length];
@@ -30,13 +26,16 @@ final class OfiAtomics implements AtomicCapabilities {
             narrow[operation.ordinal()] = ask(resources.domain(), operation, Integer.BYTES, answer);
             wide[operation.ordinal()] = ask(resources.domain(), operation, Long.BYTES, answer);
         }
-        String name = fabricInfo.name();
-        byCpu = SOFTWARE.contains(name.substring(name.lastIndexOf(';') + 1));
+        byCpu = fabricInfo.traits().atomicsByCpu();
         ordered = fabricInfo.ordersAtomics(MAX_BYTES);
     }
 
     static AtomicCapabilities of(FabricInfo fabricInfo, OfiResources resources) {
-        return fabricInfo.claimsAtomics() ? new OfiAtomics(fabricInfo, resources) : NONE;
+        // The opx provider claims atomics, but has no function to ask about them.
+        return fabricInfo.claimsAtomics()
+                        && Libfabric.hasMethod(resources.domain(), FidDomain.OPS, FiOpsDomain.QUERY_ATOMIC)
+                ? new OfiAtomics(fabricInfo, resources)
+                : NONE;
     }
 
     static int op(Operation operation) {

@@ -2,22 +2,18 @@ package io.oriel.rdma.ofi;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.rdma.WorkerLock;
 import io.oriel.transport.AtomicCapabilities;
 import io.oriel.transport.Endpoint;
+import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.Transport;
 import java.nio.ByteBuffer;
 
 /** The endpoint to one peer. The provider connects on first use, and refuses every operation until it has connected. */
-record OfiEndpoint(OfiTransport transport, DomainLock lock, TxQueue txQueue, CqWaiter waiter, OfiPeer peer)
+record OfiEndpoint(OfiWorker worker, WorkerLock lock, TxQueue txQueue, CqWaiter waiter, OfiPeer peer)
         implements Endpoint {
     private static final int KEY_BYTES = 2 * Long.BYTES;
-
-    /**
-     * Up to this size, the data and the request for its acknowledgement share one message. Beyond it, each message
-     * costs a system call and two copies, while an RMA read or write costs one call and one reply whatever its size.
-     */
-    private static final long RMA_THRESHOLD = Transport.MAX_MESSAGE_BYTES;
 
     /** Returns a packed remote key, as {@link #unpackKey} takes it. */
     static byte[] key(long base, long key) {
@@ -34,17 +30,17 @@ record OfiEndpoint(OfiTransport transport, DomainLock lock, TxQueue txQueue, CqW
         }
         lock.lock();
         try {
-            if (transport.isClosed() || transport.hasClosed(peer.worldRank)) {
+            if (worker.isClosed() || worker.hasClosed(peer.worldRank())) {
                 return true;
             }
             if (peer.failure == null) {
                 return txQueue.send(peer, address, length);
             }
-            if (transport.isFinalized()) {
+            if (worker.isFinalized()) {
                 return true;
             }
             throw new OrielException(
-                    ErrorClass.PROC_FAILED, "the connection to rank " + peer.worldRank + " broke: " + peer.failure);
+                    ErrorClass.PROC_FAILED, "the connection to rank " + peer.worldRank() + " broke: " + peer.failure);
         } finally {
             lock.unlock();
         }
@@ -59,7 +55,7 @@ record OfiEndpoint(OfiTransport transport, DomainLock lock, TxQueue txQueue, CqW
         if (key.length != KEY_BYTES) {
             throw new OrielException(
                     ErrorClass.INTERN,
-                    "rank %d sent a key of %d bytes, not %d".formatted(peer.worldRank, key.length, KEY_BYTES));
+                    "rank %d sent a key of %d bytes, not %d".formatted(peer.worldRank(), key.length, KEY_BYTES));
         }
         ByteBuffer parts = ByteBuffer.wrap(key);
         return new OfiRemoteMemory(parts.getLong(0), parts.getLong(Long.BYTES));
@@ -68,15 +64,15 @@ record OfiEndpoint(OfiTransport transport, DomainLock lock, TxQueue txQueue, CqW
     /** Never returns DEAD, because a provider cannot tell a dead process from a cut cable or a refused key. */
     @Override
     public State state() {
-        return transport.hasClosed(peer.worldRank) ? State.EXITED : State.RUNNING;
+        return worker.hasClosed(peer.worldRank()) ? State.EXITED : State.RUNNING;
     }
 
     private void checkOpen() {
-        if (transport.isClosed()) {
+        if (worker.isClosed()) {
             throw new OrielException(ErrorClass.OTHER, "the job is closed");
         }
-        if (transport.hasClosed(peer.worldRank)) {
-            throw new OrielException(ErrorClass.PROC_FAILED, "rank " + peer.worldRank + " has closed the job");
+        if (worker.hasClosed(peer.worldRank())) {
+            throw new OrielException(ErrorClass.PROC_FAILED, "rank " + peer.worldRank() + " has closed the job");
         }
     }
 
@@ -95,18 +91,13 @@ record OfiEndpoint(OfiTransport transport, DomainLock lock, TxQueue txQueue, CqW
         }
 
         @Override
-        public long rmaThreshold() {
-            return RMA_THRESHOLD;
+        public boolean tryWrite(MemoryRegion local, long from, long offset, long bytes, Completion completion) {
+            return transfer(true, local, from, offset, bytes, completion);
         }
 
         @Override
-        public boolean tryWrite(long from, long offset, long bytes, Completion completion) {
-            return transfer(true, from, offset, bytes, completion);
-        }
-
-        @Override
-        public boolean tryRead(long to, long offset, long bytes, Completion completion) {
-            return transfer(false, to, offset, bytes, completion);
+        public boolean tryRead(MemoryRegion local, long to, long offset, long bytes, Completion completion) {
+            return transfer(false, local, to, offset, bytes, completion);
         }
 
         @Override
@@ -118,7 +109,7 @@ record OfiEndpoint(OfiTransport transport, DomainLock lock, TxQueue txQueue, CqW
                 long operands,
                 long results,
                 Completion completion) {
-            if (words < 1 || words > transport.atomics().maxWords(operation, width)) {
+            if (words < 1 || words > worker.atomics().maxWords(operation, width)) {
                 throw new IllegalArgumentException(
                         "the provider has no " + operation + " of " + words + " words of " + width + " bytes");
             }
@@ -137,7 +128,8 @@ record OfiEndpoint(OfiTransport transport, DomainLock lock, TxQueue txQueue, CqW
             return true;
         }
 
-        private boolean transfer(boolean write, long local, long offset, long bytes, Completion completion) {
+        private boolean transfer(
+                boolean write, MemoryRegion region, long local, long offset, long bytes, Completion completion) {
             if (bytes == 0) {
                 completion.completed(null);
                 return true;
@@ -146,7 +138,8 @@ record OfiEndpoint(OfiTransport transport, DomainLock lock, TxQueue txQueue, CqW
             lock.lock();
             try {
                 checkOpen();
-                boolean started = txQueue.transfer(peer, write, local, base + offset, key, bytes, completion);
+                boolean started = txQueue.transfer(
+                        peer, write, region.descriptor(), local, base + offset, key, bytes, completion);
                 waiter.rearm();
                 return started;
             } catch (OrielException e) {

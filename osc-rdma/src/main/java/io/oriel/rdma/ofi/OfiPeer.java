@@ -1,10 +1,12 @@
 package io.oriel.rdma.ofi;
 
+import io.oriel.transport.WorkerId;
 import org.jspecify.annotations.Nullable;
 
-/** The state of the traffic to one peer. The domain lock protects it. */
+/** The state of the traffic to one peer. The worker's lock protects it. */
 final class OfiPeer {
-    final int worldRank;
+    /** The peer's {@link WorkerId}. */
+    final int id;
 
     /** The peer's {@code fi_addr_t}. */
     final long address;
@@ -22,8 +24,17 @@ final class OfiPeer {
     @Nullable
     String failure;
 
-    OfiPeer(int worldRank, long address) {
-        this.worldRank = worldRank;
+    OfiPeer(int id, long address) {
+        this.id = id;
         this.address = address;
+    }
+
+    int worldRank() {
+        return WorkerId.worldRank(id);
+    }
+
+    /** Tells whether the peer is a primary worker. Any other worker gets only replies, and so needs no FIN. */
+    boolean isPrimary() {
+        return WorkerId.index(id) == 0;
     }
 }

@@ -2,98 +2,70 @@ package io.oriel.rdma.ofi;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.memory.UnsafeMemory;
-import io.oriel.rdma.MessageHeader;
 import io.oriel.rdma.SavedSignalHandlers;
-import io.oriel.rdma.ofi.FabricAbi.FiCqErrEntry;
-import io.oriel.rdma.ofi.FabricAbi.FiCqMsgEntry;
-import io.oriel.transport.AtomicCapabilities;
-import io.oriel.transport.Endpoint;
+import io.oriel.transport.Capabilities;
 import io.oriel.transport.ListenInterface;
 import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider.Parameters;
-import io.oriel.transport.Uninterruptible;
-import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The libfabric transport of one process. One lock, the domain lock, covers every call of the library. It is never held
- * while a receiver or a completion callback runs, so those may start operations.
+ * The libfabric transport of one process. Memory is exposed in the domain of the primary worker. The further workers are
+ * the contexts of one scalable endpoint where the provider has those, and otherwise have a domain and an endpoint each.
  */
 final class OfiTransport implements Transport {
-    private static final int ENTRIES_PER_POLL = 16;
-
-    /** The time that closing waits for peers that accept no messages. */
-    private static final long CLOSE_NANOS = 5_000_000_000L;
-
-    /**
-     * If nothing is in flight and the provider refuses a message for this long, it is trying to connect to a process
-     * that has exited.
-     */
-    private static final long REFUSED_NANOS = 100_000_000;
-
-    private static final long CLOSE_PAUSE_NANOS = 50_000;
-
-    private final DomainLock lock = new DomainLock();
-    private final List<OfiPeer> peers = new ArrayList<>();
+    private final Parameters parameters;
     private final Libfabric library;
     private final FabricInfo info;
-    private final OfiResources resources;
-    private final AtomicCapabilities atomics;
-    private final RxQueue rxQueue;
-    private final TxQueue txQueue;
-    private final CqWaiter waiter;
-    private final long entries;
+    private final OfiWorker primary;
+    private final Capabilities capabilities;
 
-    /** The bytes with which every address of the job starts. */
-    private final byte[] addressPrefix;
+    /** How many of the further workers belong to the scalable endpoint. */
+    private final int contexts;
 
-    private final byte[] address;
+    // This object's monitor protects these fields.
+    private final Map<Integer, OfiWorker> workers = new HashMap<>();
+    private final List<OfiDomain> domains = new ArrayList<>();
+    private @Nullable OfiDomain scalable;
     private boolean closed;
-    private volatile boolean finalized;
 
-    private OfiTransport(Parameters parameters, Libfabric library, FabricInfo fabricInfo, OfiResources resources) {
+    private OfiTransport(Parameters parameters, Libfabric library, FabricInfo info) {
+        this.parameters = parameters;
         this.library = library;
-        this.info = fabricInfo;
-        this.resources = resources;
-        MessageHeader header = new MessageHeader(parameters);
-        atomics = OfiAtomics.of(fabricInfo, resources);
-
-        rxQueue = new RxQueue(library, fabricInfo, resources, header, parameters.worldSize());
-        txQueue = new TxQueue(library, fabricInfo, resources, header);
-        entries = resources.allocate((long) ENTRIES_PER_POLL * FiCqMsgEntry.BYTES);
-        addressPrefix = (fabricInfo.name() + " with address format " + fabricInfo.addressFormat() + "\n")
-                .getBytes(StandardCharsets.UTF_8);
-        byte[] name = resources.name();
-        address = ByteBuffer.allocate(addressPrefix.length + name.length)
-                .put(addressPrefix)
-                .put(name)
-                .array();
-        rxQueue.post();
-        waiter = new CqWaiter(resources, lock);
+        this.info = info;
+        try {
+            contexts = info.hasScalableEndpoints()
+                    ? (int) Math.min(Parameters.contextWorkers(parameters.config()), info.maxContexts())
+                    : 0;
+            primary = worker(0);
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+        // An emulated read or write costs one system call and one reply whatever its size, as one message does.
+        capabilities = new Capabilities(
+                "%s, provider %s on %s".formatted(library, info.name(), info.device()),
+                info.offloadsRma(),
+                info.requiresMrMode(FabricAbi.FI_MR_LOCAL),
+                1,
+                primary.atomics());
     }
 
     static OfiTransport open(Parameters parameters, FabricHints fabricHints) {
         ListenInterface listenInterface = ListenInterface.choose(parameters);
         Libfabric library = Libfabric.load(parameters.config());
+        Libfabric.setProviderDefaults(parameters);
         // Providers install signal handlers when they start.
         try (SavedSignalHandlers _ = SavedSignalHandlers.save()) {
-            FabricInfo fabricInfo = FabricInfo.choose(library, fabricHints, parameters, listenInterface);
-            OfiResources resources = null;
-            try {
-                resources = new OfiResources(library, fabricInfo, parameters.worldSize());
-                return new OfiTransport(parameters, library, fabricInfo, resources);
-            } catch (RuntimeException e) {
-                if (resources != null) {
-                    resources.close();
-                }
-                fabricInfo.close();
-                throw e;
-            }
+            return new OfiTransport(
+                    parameters,
+                    library,
+                    new ProviderSelector(library, fabricHints, parameters, listenInterface).choose());
         }
     }
 
@@ -102,238 +74,76 @@ final class OfiTransport implements Transport {
     }
 
     @Override
-    public byte[] address() {
-        return address.clone();
+    public Capabilities capabilities() {
+        return capabilities;
     }
 
     @Override
-    public boolean reaches(byte[] other) {
-        return other.length > addressPrefix.length
-                && Arrays.equals(other, 0, addressPrefix.length, addressPrefix, 0, addressPrefix.length);
-    }
-
-    @Override
-    public Endpoint connect(int worldRank, byte[] other) {
-        if (!reaches(other)) {
-            throw new OrielException(
-                    ErrorClass.NOT_SAME,
-                    "this rank uses provider %s, but rank %d uses %s: give all the same FI_PROVIDER and %s"
-                            .formatted(firstLine(addressPrefix), worldRank, firstLine(other), ListenInterface.SETTING));
-        }
-        lock.lock();
-        try {
-            checkOpen();
-            byte[] name = Arrays.copyOfRange(other, addressPrefix.length, other.length);
-            OfiPeer peer = new OfiPeer(worldRank, resources.insert(name));
-
-            peers.add(peer);
-            return new OfiEndpoint(this, lock, txQueue, waiter, peer);
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    @Override
-    public MemoryRegion register(long start, long bytes, Access access) {
-        var registration = new MemoryRegistrar.Registration();
-        lock.lock();
-        try {
-            checkOpen();
-            long base = resources.registrar().registerRemote(registration, start, bytes, access);
-            return new OfiMemoryRegion(registration, OfiEndpoint.key(base, registration.key()));
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    @Override
-    public AtomicCapabilities atomics() {
-        return atomics;
-    }
-
-    @Override
-    public int progress(Receiver receiver) {
-        int work;
-        lock.lockAfterWaiters();
-        try {
-            work = closed ? 0 : readCompletions();
-        } finally {
-            lock.unlock();
-        }
-        try {
-            rxQueue.deliver(receiver);
-            txQueue.runCompletions();
-        } finally {
-            if (work > 0 || rxQueue.hasIdle() || txQueue.hasUnfinished()) {
-                replenish();
+    public synchronized OfiWorker worker(int index) {
+        OfiWorker worker = workers.get(index);
+        if (worker == null) {
+            if (closed) {
+                throw new OrielException(ErrorClass.OTHER, "the job is closed");
             }
+            try (SavedSignalHandlers _ = SavedSignalHandlers.save()) {
+                worker = index == 0 || index > contexts ? openEndpoint(index) : openContext(index);
+            }
+            workers.put(index, worker);
         }
-        return work + waiter.polled();
+        return worker;
     }
 
     @Override
-    public void awaitEvents(long nanos) {
-        waiter.awaitEvents(nanos);
+    public boolean reaches(byte[] address) {
+        return primary.reaches(address);
     }
 
     @Override
-    public void signal() {
-        waiter.signal();
+    public MemoryRegion register(long address, long bytes, Access access) {
+        return primary.registerRemote(address, bytes, access);
     }
 
     @Override
-    public void announceFinalize() {
-        finalized = true;
+    public synchronized void announceFinalize() {
+        workers.values().forEach(OfiWorker::announceFinalize);
     }
 
+    /** Only the primary worker has messages left to deliver, because the others' operations have all been answered. */
     @Override
-    public void close() {
-        lock.lock();
-        try {
-            if (!closed) {
-                closed = true;
-                try {
-                    drain();
-                } finally {
-                    resources.close();
-                    info.close();
-                    waiter.close();
-                }
-            }
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    /** Tells whether the transport is closed. The caller holds the domain lock. */
-    boolean isClosed() {
-        return closed;
-    }
-
-    boolean isFinalized() {
-        return finalized;
-    }
-
-    boolean hasClosed(int worldRank) {
-        return rxQueue.hasClosed(worldRank);
-    }
-
-    private int readCompletions() {
-        long count = resources.read(entries, ENTRIES_PER_POLL);
-        if (count == -FabricAbi.FI_EAGAIN) {
-            return 0;
-        }
-        if (count == -FabricAbi.FI_EAVAIL) {
-            return readError();
-        }
-        library.check("fi_cq_read", count);
-        for (long entry = entries; entry < entries + count * FiCqMsgEntry.BYTES; entry += FiCqMsgEntry.BYTES) {
-            long context = UnsafeMemory.getLong(entry + FiCqMsgEntry.OP_CONTEXT);
-            if (rxQueue.owns(context)) {
-                rxQueue.received(context, UnsafeMemory.getLong(entry + FiCqMsgEntry.LEN));
-            } else {
-                txQueue.onCompletion(context, 0);
-            }
-        }
-        return (int) count;
-    }
-
-    private int readError() {
-        long failure = resources.readError();
-        if (failure == 0) {
-            return 0;
-        }
-        long context = UnsafeMemory.getLong(failure + FiCqErrEntry.OP_CONTEXT);
-        if (rxQueue.owns(context)) {
-            rxQueue.failed(context);
-        } else {
-            int error = UnsafeMemory.getInt(failure + FiCqErrEntry.ERR);
-            txQueue.onCompletion(context, error == 0 ? FabricAbi.FI_ENODATA : error);
-        }
-        return 1;
-    }
-
-    private void replenish() {
-        lock.lock();
-        try {
-            if (!closed) {
-                rxQueue.post();
-                txQueue.resume();
-                waiter.retrying(rxQueue.hasIdle() || txQueue.hasUnfinished());
-                waiter.rearm();
-            }
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    /**
-     * Sends each peer a FIN and waits for its delivery, because closing an endpoint discards the messages that it has
-     * queued.
-     */
-    private void drain() {
-        long start = System.nanoTime();
-        long lastInFlight = start;
-        for (long now = start; now - start < CLOSE_NANOS; now = System.nanoTime()) {
-            int work = readCompletions();
-            rxQueue.deliver((_, _, _) -> {});
-            rxQueue.post();
-            boolean owed = false;
-            for (OfiPeer peer : peers) {
-                if (peer.failure == null && !rxQueue.hasClosed(peer.worldRank)) {
-                    if (peer.needsFin) {
-                        txQueue.sendFin(peer);
-                    }
-                    owed |= peer.needsFin;
-                    lastInFlight = peer.pending > 0 ? now : lastInFlight;
-                    owed |= peer.pending > 0;
-                }
-            }
-            if (!owed || now - lastInFlight > REFUSED_NANOS) {
-                return;
-            }
-            if (work == 0) {
-                Uninterruptible.sleep(CLOSE_PAUSE_NANOS);
-            }
-        }
-        System.getLogger("io.oriel")
-                .log(
-                        System.Logger.Level.WARNING,
-                        "a peer has not confirmed this rank's last messages, which may be lost");
-    }
-
-    private void checkOpen() {
-        if (closed) {
-            throw new OrielException(ErrorClass.OTHER, "the job is closed");
-        }
-    }
-
-    private static String firstLine(byte[] address) {
-        return new String(address, StandardCharsets.UTF_8).lines().findFirst().orElse("none");
-    }
-
-    private final class OfiMemoryRegion implements MemoryRegion {
-        private final MemoryRegistrar.Registration registration;
-        private final byte[] key;
-
-        OfiMemoryRegion(MemoryRegistrar.Registration registration, byte[] key) {
-            this.registration = registration;
-            this.key = key;
-        }
-
-        @Override
-        public byte[] remoteKey() {
-            return key.clone();
-        }
-
-        @Override
-        public void close() {
-            lock.lock();
+    public synchronized void close() {
+        if (!closed) {
+            closed = true;
             try {
-                resources.registrar().release(registration);
+                workers.forEach((index, worker) -> worker.close(index == 0));
             } finally {
-                lock.unlock();
+                domains.forEach(OfiDomain::close);
+                info.close();
             }
         }
+    }
+
+    /** Tells whether any worker belongs to a scalable endpoint. */
+    synchronized boolean usesScalableEndpoint() {
+        return scalable != null;
+    }
+
+    private OfiWorker openEndpoint(int index) {
+        var domain = new OfiDomain(library, info, parameters.worldSize(), 0);
+        try {
+            var worker = new OfiWorker(parameters, library, domain, index, 0);
+            domains.add(domain);
+            return worker;
+        } catch (RuntimeException e) {
+            domain.close();
+            throw e;
+        }
+    }
+
+    private OfiWorker openContext(int index) {
+        if (scalable == null) {
+            scalable = new OfiDomain(library, info, parameters.worldSize(), contexts);
+            domains.add(scalable);
+        }
+        return new OfiWorker(parameters, library, scalable, index, index - 1);
     }
 }

@@ -8,11 +8,14 @@ import io.oriel.rdma.ofi.FabricAbi.FiContext2;
 import io.oriel.rdma.ofi.FabricAbi.FiOpsMsg;
 import io.oriel.rdma.ofi.FabricAbi.FidEp;
 import io.oriel.transport.Transport;
+import io.oriel.transport.Worker;
+import io.oriel.transport.WorkerId;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicIntegerArray;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The receive buffers. A provider fills them in the order in which each peer sent, but may report their completions in
@@ -52,15 +55,18 @@ final class RxQueue {
     private final Buffer[] buffers;
     private final ArrayDeque<Buffer> idle = new ArrayDeque<>(BUFFERS);
     private final List<Buffer> arrived = new ArrayList<>(BUFFERS);
-    private final int[] expected;
+
+    /** The sequence number of each sender's next message, by its worker index and then its world rank. */
+    private final int[] @Nullable [] expected = new int[WorkerId.MAX_INDEX + 1][];
+
     private final AtomicIntegerArray closed;
 
     RxQueue(Libfabric library, FabricInfo fabricInfo, OfiResources resources, MessageHeader header, int worldSize) {
 
         this.library = library;
         this.header = header;
-        this.endpoint = resources.endpoint();
-        receive = Libfabric.method(resources.endpoint(), FidEp.MSG, FiOpsMsg.RECV);
+        this.endpoint = resources.receiver();
+        receive = Libfabric.method(endpoint, FidEp.MSG, FiOpsMsg.RECV);
         buffers = new Buffer[Math.clamp(fabricInfo.maxReceives(), 1, BUFFERS)];
         long bytes = (long) buffers.length * STRIDE;
         base = resources.allocate(bytes);
@@ -69,7 +75,7 @@ final class RxQueue {
             buffers[index] = new Buffer(base + (long) index * STRIDE);
             idle.add(buffers[index]);
         }
-        expected = new int[worldSize];
+
         closed = new AtomicIntegerArray(worldSize);
     }
 
@@ -86,7 +92,7 @@ final class RxQueue {
         return !idle.isEmpty();
     }
 
-    /** Posts the idle buffers, as many as the provider takes. The caller holds the domain lock. */
+    /** Posts the idle buffers, as many as the provider takes. The caller holds the worker's lock. */
     void post() {
         while (!idle.isEmpty()) {
             Buffer buffer = idle.getFirst();
@@ -127,11 +133,12 @@ final class RxQueue {
     }
 
     /** Delivers each message whose predecessors have been delivered. */
-    void deliver(Transport.Receiver receiver) {
+    void deliver(Worker.Receiver receiver) {
         int index = 0;
         while (index < arrived.size()) {
             Buffer buffer = arrived.get(index);
-            if (MessageHeader.hasSequence(buffer.address(), expected[buffer.sender])) {
+            if (MessageHeader.hasSequence(
+                    buffer.address(), expectedOf(buffer.sender)[WorkerId.worldRank(buffer.sender)])) {
                 arrived.remove(index);
                 index = 0;
                 deliver(buffer, receiver);
@@ -143,22 +150,32 @@ final class RxQueue {
         if (arrived.size() == buffers.length) {
             throw new OrielException(
                     ErrorClass.PROC_FAILED,
-                    "a message from rank " + arrived.getFirst().sender + " was lost with a broken connection");
+                    "a message from rank " + WorkerId.worldRank(arrived.getFirst().sender)
+                            + " was lost with a broken connection");
         }
     }
 
-    private void deliver(Buffer buffer, Transport.Receiver receiver) {
-        expected[buffer.sender]++;
+    private void deliver(Buffer buffer, Worker.Receiver receiver) {
+        expectedOf(buffer.sender)[WorkerId.worldRank(buffer.sender)]++;
 
         try {
             if (MessageHeader.isFin(buffer.address())) {
-                closed.set(buffer.sender, 1);
+                closed.set(WorkerId.worldRank(buffer.sender), 1);
             } else {
                 receiver.receive(buffer.sender, buffer.address() + MessageHeader.BYTES, buffer.length);
             }
         } finally {
             idle.add(buffer);
         }
+    }
+
+    private int[] expectedOf(int sender) {
+        int[] byRank = expected[WorkerId.index(sender)];
+        if (byRank == null) {
+            byRank = new int[closed.length()];
+            expected[WorkerId.index(sender)] = byRank;
+        }
+        return byRank;
     }
 
     private Buffer buffer(long context) {

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Starts operations and tracks them until they complete. A method that starts an operation returns false if there is no
- * room, or no connection yet. The caller holds the domain lock, except for {@link #runCompletions}.
+ * room, or no connection yet. The caller holds the worker's lock, except for {@link #runCompletions}.
  */
 final class TxQueue {
     private static final int ENTRIES = 128;
@@ -30,7 +30,8 @@ final class TxQueue {
 
     private final Libfabric library;
     private final MessageHeader header;
-    private final MemoryRegistrar registrar;
+    private final ProviderTraits traits;
+    private final boolean readsBack;
     private final DataTransferCalls calls;
     private final long injectBytes;
     private final long fragmentBytes;
@@ -48,12 +49,14 @@ final class TxQueue {
 
         this.library = library;
         this.header = header;
-        registrar = resources.registrar();
+        traits = fabricInfo.traits();
+        readsBack = traits.completesWritesEarly();
         injectBytes = fabricInfo.injectBytes();
         fragmentBytes = fabricInfo.fragmentBytes();
         long bytes = (long) ENTRIES * RxQueue.STRIDE;
         base = resources.allocate(bytes);
-        calls = new DataTransferCalls(resources, fabricInfo.claimsAtomics(), registrar.registerBuffers(base, bytes));
+        calls = new DataTransferCalls(
+                resources, fabricInfo.claimsAtomics(), resources.registrar().registerBuffers(base, bytes));
         for (int index = 0; index < ENTRIES; index++) {
             entries[index] = new TxEntry(base + (long) index * RxQueue.STRIDE);
             pool.add(entries[index]);
@@ -68,7 +71,7 @@ final class TxQueue {
         long result = postSend(peer, entry, address, length);
         if (result == 0) {
             peer.sequence++;
-            peer.needsFin = true;
+            peer.needsFin = peer.isPrimary();
         } else if (result != -FabricAbi.FI_EAGAIN) {
             peer.failure = library.describeError(result);
         }
@@ -87,7 +90,7 @@ final class TxQueue {
     /** Tells whether the provider accepted a message, and marks its entry as in use if so. */
     private long trackIfPosted(OfiPeer peer, long result) {
         if (result == 0) {
-            started(peer, null);
+            started(peer, null).posted = 1;
         }
         return result;
     }
@@ -109,12 +112,21 @@ final class TxQueue {
      * @throws OrielException if the transfer cannot start, now or later
      */
     boolean transfer(
-            OfiPeer peer, boolean write, long address, long remote, long key, long bytes, Completion completion) {
+            OfiPeer peer,
+            boolean write,
+            long descriptor,
+            long address,
+            long remote,
+            long key,
+            long bytes,
+            Completion completion) {
         TxEntry entry = next(peer);
         if (entry == null) {
             return false;
         }
         entry.write = write;
+        entry.needsReadBack = write && readsBack;
+        entry.descriptor = descriptor;
         entry.address = address;
         entry.remote = remote;
         entry.key = key;
@@ -158,12 +170,12 @@ final class TxQueue {
         if (!accepted(peer, calls.atomic(peer, entry, OfiAtomics.op(kind), datatype, width, words))) {
             return false;
         }
-        started(peer, completion);
+        started(peer, completion).posted = 1;
         return true;
     }
 
     /** Handles a completion, whose result is 0 or an error number. Only the thread that drives progress calls it. */
-    void onCompletion(long context, int error) {
+    void onCompletion(long context, int error, int providerError, String providerText) {
         long index = Math.floorDiv(context - base, RxQueue.STRIDE);
         // A refused atomic causes further completions, which belong to no operation.
         if (index < 0 || index >= ENTRIES) {
@@ -174,16 +186,25 @@ final class TxQueue {
         if (peer == null) {
             return;
         }
-        registrar.release(entry.local);
-        if (error != 0) {
+        if (error != 0 && entry.failure == null) {
+            entry.failure = failure(peer, error, providerError, providerText);
             if (entry.completion == null) {
-                peer.failure = library.describeError(error);
+                peer.failure = library.describeError(error) + providerText;
             }
-            finish(entry, failure(peer, error));
+        }
+        if (--entry.posted > 0) {
+            return;
+        }
+        if (entry.failure != null) {
+            finish(entry, entry.failure);
         } else if (entry.bytes > fragmentBytes) {
             entry.address += fragmentBytes;
             entry.remote += fragmentBytes;
             entry.bytes -= fragmentBytes;
+            unfinished.add(entry);
+        } else if (entry.needsReadBack) {
+            entry.remote += entry.bytes;
+            entry.bytes = 0;
             unfinished.add(entry);
         } else {
             if (entry.resultBytes > 0) {
@@ -230,31 +251,41 @@ final class TxQueue {
         if (entry != null) {
             entry.bytes = 0;
             entry.resultBytes = 0;
+            entry.needsReadBack = false;
         }
         return entry;
     }
 
-    private void started(OfiPeer peer, @Nullable Completion completion) {
+    private TxEntry started(OfiPeer peer, @Nullable Completion completion) {
         TxEntry entry = pool.removeFirst();
         entry.peer = peer;
         entry.completion = completion;
         peer.pending++;
+        return entry;
     }
 
+    /** Posts what comes next of a read or write. A write's read-back follows its last fragment at once if there is room. */
     private boolean postFragment(OfiPeer peer, TxEntry entry) {
-        long bytes = Math.min(entry.bytes, fragmentBytes);
-        registrar.registerLocal(
-                entry.local, entry.address, bytes, entry.write ? FabricAbi.FI_WRITE : FabricAbi.FI_READ);
-        long result = calls.transfer(peer, entry, bytes);
-        if (result != 0) {
-            registrar.release(entry.local);
+        if (entry.bytes > 0) {
+            if (!accepted(peer, calls.transfer(peer, entry, Math.min(entry.bytes, fragmentBytes)))) {
+                return false;
+            }
+            entry.posted++;
         }
-        return accepted(peer, result);
+        if (entry.needsReadBack && entry.bytes <= fragmentBytes) {
+            long result = calls.readBack(peer, entry);
+            // While the write is in flight, any failure is left to the next try.
+            if (entry.posted > 0 ? result == 0 : accepted(peer, result)) {
+                entry.needsReadBack = false;
+                entry.posted++;
+            }
+        }
+        return entry.posted > 0;
     }
 
     private boolean accepted(OfiPeer peer, long result) {
         if (result != 0 && result != -FabricAbi.FI_EAGAIN) {
-            throw failure(peer, result);
+            throw failure(peer, (int) -result, 0, "");
         }
         return result == 0;
     }
@@ -266,14 +297,23 @@ final class TxQueue {
         }
         Objects.requireNonNull(entry.peer).pending--;
         entry.peer = null;
+        entry.failure = null;
         entry.completion = null;
         pool.addFirst(entry);
     }
 
-    private OrielException failure(OfiPeer peer, long error) {
+    private OrielException failure(OfiPeer peer, int error, int providerError, String providerText) {
+        ErrorClass errorClass = traits.classOf(error, providerError);
         return new OrielException(
-                ErrorClass.PROC_FAILED,
-                "an access to rank %d failed in %s (%s): the rank has ended, or no longer exposes that memory"
-                        .formatted(peer.worldRank, library, library.describeError(error)));
+                errorClass,
+                "an access to rank %d failed in %s (%s%s)%s"
+                        .formatted(
+                                peer.worldRank(),
+                                library,
+                                library.describeError(error),
+                                providerText,
+                                errorClass == ErrorClass.PROC_FAILED
+                                        ? ": the rank has ended, or no longer exposes that memory"
+                                        : ""));
     }
 }

@@ -17,9 +17,6 @@ import org.jspecify.annotations.Nullable;
 final class PendingRequests {
     private static final int LIMIT = 1024;
 
-    /** This limit keeps a stalled peer from using up the requests that other peers need. */
-    private static final int LIMIT_PER_PEER = 64;
-
     enum Kind {
         MESSAGE,
         /** The request of a write completes when the source buffer is free. A flush then follows. */
@@ -33,14 +30,17 @@ final class PendingRequests {
     static final class UcxRequest {
         private final MemorySegment buffer = Arena.ofAuto().allocate(PostedReceives.SLOT_BYTES, Long.BYTES);
         private Kind kind = Kind.MESSAGE;
-        private int worldRank;
-        private long endpoint;
+        private UcxEndpoint endpoint;
         private long request;
         private @Nullable Completion completion;
         private long result;
         private int width;
 
         private @Nullable UcxRemoteMemory remoteMemory;
+
+        UcxRequest(UcxEndpoint endpoint) {
+            this.endpoint = endpoint;
+        }
 
         /** Returns memory for a message, or for an atomic's old value followed by its operand. */
         long buffer() {
@@ -59,9 +59,9 @@ final class PendingRequests {
         }
     }
 
-    private final UcxWorker worker;
+    private final WorkerHandle worker;
     private final WorkerWaiter waiter;
-    private final int[] countByPeer;
+
     private final UcxRequest[] inFlight = new UcxRequest[LIMIT];
     private final ArrayDeque<UcxRequest> spare = new ArrayDeque<>();
 
@@ -70,28 +70,23 @@ final class PendingRequests {
 
     private int count;
 
-    PendingRequests(UcxWorker worker, WorkerWaiter waiter, int worldSize) {
+    PendingRequests(WorkerHandle worker, WorkerWaiter waiter) {
         this.worker = worker;
         this.waiter = waiter;
-        countByPeer = new int[worldSize];
     }
 
     boolean isEmpty() {
         return count == 0;
     }
 
-    boolean anyTo(int worldRank) {
-        return countByPeer[worldRank] > 0;
-    }
-
     /** Returns an unused request to pass to {@link #track}, or null if there is no room. */
     @Nullable
-    UcxRequest reserve(int worldRank, long endpoint) {
-        if (count == LIMIT || countByPeer[worldRank] == LIMIT_PER_PEER) {
+    UcxRequest reserve(UcxEndpoint endpoint) {
+        if (count == LIMIT) {
             return null;
         }
-        UcxRequest pending = spare.isEmpty() ? new UcxRequest() : spare.pop();
-        pending.worldRank = worldRank;
+        UcxRequest pending = spare.isEmpty() ? new UcxRequest(endpoint) : spare.pop();
+
         pending.endpoint = endpoint;
         return pending;
     }
@@ -108,7 +103,7 @@ final class PendingRequests {
             flush(pending);
         }
         inFlight[count++] = pending;
-        countByPeer[pending.worldRank]++;
+        pending.endpoint.countPending(1);
         waiter.workIsWaiting();
     }
 
@@ -144,7 +139,7 @@ final class PendingRequests {
 
     private int status(UcxRequest pending) {
         int status = Ucp.status(pending.request);
-        int failure = worker.failure(pending.worldRank);
+        int failure = pending.endpoint.failure();
         if (status == Ucp.OK && pending.kind == Kind.WRITE) {
             if (failure != Ucp.OK) {
                 return failure;
@@ -159,7 +154,7 @@ final class PendingRequests {
     private void flush(UcxRequest pending) {
         Ucp.free(pending.request);
         pending.kind = Kind.FLUSH;
-        pending.request = Ucp.flush(pending.endpoint, worker.params.plain());
+        pending.request = Ucp.flush(pending.endpoint.handle(), worker.params.plain());
     }
 
     private void complete(UcxRequest pending, int status) {
@@ -171,10 +166,10 @@ final class PendingRequests {
         if (completion == null) {
             if (status != Ucp.OK) {
                 // No message may follow one that was lost.
-                worker.fail(pending.worldRank, status);
+                worker.fail(pending.endpoint.peer(), status);
             }
         } else if (status != Ucp.OK) {
-            OrielException failure = failure(pending.worldRank, status);
+            OrielException failure = failure(pending.endpoint, status);
             completions.add(_ -> completion.completed(failure));
         } else {
             if (pending.kind == Kind.ATOMIC && pending.result != 0) {
@@ -188,14 +183,14 @@ final class PendingRequests {
         }
         pending.completion = null;
         pending.remoteMemory = null;
-        countByPeer[pending.worldRank]--;
+        pending.endpoint.countPending(-1);
         spare.push(pending);
     }
 
-    private OrielException failure(int worldRank, int status) {
-        boolean gone = worker.failure(worldRank) != Ucp.OK || status == Ucp.CONNECTION_RESET;
+    private OrielException failure(UcxEndpoint endpoint, int status) {
+        boolean gone = endpoint.failure() != Ucp.OK || status == Ucp.CONNECTION_RESET;
         return new OrielException(
                 gone ? ErrorClass.PROC_FAILED : ErrorClass.OTHER,
-                "a transfer with rank " + worldRank + " failed in UCX: " + Ucp.describe(status));
+                "a transfer with rank " + endpoint.peer() + " failed in UCX: " + Ucp.describe(status));
     }
 }

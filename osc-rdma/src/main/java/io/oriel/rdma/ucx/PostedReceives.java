@@ -19,12 +19,12 @@ final class PostedReceives {
 
     private static final int SLOTS = 32;
 
-    private final UcxWorker worker;
+    private final WorkerHandle worker;
     private final MemorySegment slots = Arena.ofAuto().allocate((long) SLOTS * SLOT_BYTES, Long.BYTES);
     private final long[] requests = new long[SLOTS];
     private int oldest;
 
-    PostedReceives(UcxWorker worker) {
+    PostedReceives(WorkerHandle worker) {
         this.worker = worker;
         for (int slot = 0; slot < SLOTS; slot++) {
             next();

@@ -18,9 +18,11 @@ final class UcpParamBlock {
     static final int REQUEST_DATATYPE = 24;
     static final int REQUEST_REPLY = 40;
     static final int REQUEST_MEMORY_TYPE = 48;
+    static final int REQUEST_MEMH = 64;
     static final int HAS_DATATYPE = 1 << 3;
     static final int HAS_REPLY = 1 << 5;
     static final int HAS_MEMORY_TYPE = 1 << 6;
+    static final int HAS_MEMH = 1 << 8;
     static final int ALWAYS_A_REQUEST = 1 << 16;
     static final int HOST_MEMORY = 0;
     static final int CONTIGUOUS_SHIFT = 3;
@@ -38,6 +40,12 @@ final class UcpParamBlock {
 
     long plain() {
         return request(0);
+    }
+
+    /** Returns the parameters of a read or write, given the handle of its local memory, or 0 if that is not registered. */
+    long transfer(long memoryHandle) {
+        UnsafeMemory.putLong(block.address() + REQUEST_MEMH, memoryHandle);
+        return request(memoryHandle == 0 ? 0 : HAS_MEMH);
     }
 
     long receive() {

@@ -1,14 +1,17 @@
 package io.oriel.rdma.ucx;
 
 import io.oriel.config.Config;
+import io.oriel.rdma.DeviceChoice;
 import io.oriel.rdma.NativeLibraries;
 import io.oriel.transport.ListenInterface;
+import io.oriel.transport.TransportProvider.Parameters;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 
 /** Sets Oriel's defaults for UCX's environment variables. A value that the user has set stays. */
 record UcxConfig(Config config) {
-    private static final String ATOMIC_MODE = "UCX_ATOMIC_MODE";
+
     private static final String DEVICES = "UCX_NET_DEVICES";
     private static final String SEND_SEGMENT = "UCX_TCP_TX_SEG_SIZE";
     private static final String RECEIVE_SEGMENT = "UCX_TCP_RX_SEG_SIZE";
@@ -29,11 +32,11 @@ record UcxConfig(Config config) {
      * Sets the variables that UCX reads for a new context. Some are set conditionally, because UCX warns of variables
      * that it does not use.
      */
-    void beforeOpening(@Nullable ListenInterface listenInterface) {
-        if (listenInterface != null) {
-            setDefault(DEVICES, listenInterface.name());
+    void beforeOpening(Parameters parameters) {
+        List<String> devices = devices(parameters);
+        if (!devices.isEmpty()) {
+            setDefault(DEVICES, String.join(",", devices));
         }
-        setDefault(ATOMIC_MODE, "cpu");
         // A message that waited for a rendezvous with its sender would hold up those of all other senders.
         setDefault("UCX_RNDV_THRESH", "inf");
         if (Ucp.minorVersion() >= FIRST_MINOR_WITH_FENCE_MODE) {
@@ -53,8 +56,30 @@ record UcxConfig(Config config) {
         }
     }
 
-    boolean atomicsByCpu() {
-        return config.get(ATOMIC_MODE, "cpu").equalsIgnoreCase("cpu");
+    /** Returns the devices that this rank may use. None leaves the choice to UCX. */
+    private List<String> devices(Parameters parameters) {
+        ListenInterface listenInterface = ListenInterface.choose(parameters);
+        String chosen = DeviceChoice.of(parameters);
+        if (chosen != null) {
+            List<String> ports = RdmaPorts.OF_THIS_NODE.ofDevice(chosen);
+            return ports.isEmpty() ? List.of(chosen) : ports;
+        }
+        // A user who has ruled out TCP means the other devices even on one node, and none of them listens on a socket.
+        if (listenInterface == null || (parameters.singleNode() && !mayUseTcp())) {
+            return List.of();
+        }
+        // The name of an interface alone would choose TCP, even over InfiniBand.
+        List<String> devices = new ArrayList<>(RdmaPorts.OF_THIS_NODE.ofInterface(listenInterface.name()));
+        if (devices.isEmpty() || mayUseTcp()) {
+            devices.add(listenInterface.name());
+        }
+        return devices;
+    }
+
+    /** Says which devices a job on several nodes would get, without opening them. */
+    String describeDevices() {
+        String devices = config.get(DEVICES, String.join(",", devices(new Parameters(0, 1, false, 0, config))));
+        return devices.isEmpty() ? "UCX chooses among all devices" : "devices " + devices;
     }
 
     /** Returns the part of an error message that says which settings to check. */

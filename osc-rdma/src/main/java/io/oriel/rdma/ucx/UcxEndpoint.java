@@ -9,6 +9,7 @@ import io.oriel.rdma.ucx.PendingRequests.UcxRequest;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.Transport;
+import io.oriel.transport.WorkerId;
 import org.jspecify.annotations.Nullable;
 import org.openucx.jucx.ucp.UcpEndpoint;
 
@@ -17,11 +18,14 @@ final class UcxEndpoint implements Endpoint {
     /** UCX would queue any number of messages from a process to itself, so this class sets a limit. */
     private static final int LIMIT_TO_SELF = 64;
 
-    private final UcxWorker worker;
+    /** This limit keeps a stalled peer from using up the requests that other peers need. */
+    private static final int LIMIT_PER_PEER = 64;
+
+    private final WorkerHandle worker;
     private final PendingRequests requests;
     private final WorkerWaiter waiter;
     private final MessageHeader header;
-    private final int worldRank;
+    private final int peer;
     private final boolean toSelf;
     private final byte[] address;
 
@@ -29,20 +33,21 @@ final class UcxEndpoint implements Endpoint {
     private @Nullable UcpEndpoint endpoint;
     private long handle;
     private int undelivered;
+    private int pending;
 
     UcxEndpoint(
-            UcxWorker worker,
+            WorkerHandle worker,
             PendingRequests requests,
             WorkerWaiter waiter,
             MessageHeader header,
-            int worldRank,
+            int peer,
             boolean toSelf,
             byte[] address) {
         this.worker = worker;
         this.requests = requests;
         this.waiter = waiter;
         this.header = header;
-        this.worldRank = worldRank;
+        this.peer = peer;
         this.toSelf = toSelf;
         this.address = address;
     }
@@ -59,15 +64,15 @@ final class UcxEndpoint implements Endpoint {
             if (worker.isClosed() || failure() != Ucp.OK) {
                 return true;
             }
-            UcxRequest pending = undelivered < LIMIT_TO_SELF ? reserve() : null;
-            if (pending == null) {
+            UcxRequest reserved = undelivered < LIMIT_TO_SELF ? reserve() : null;
+            if (reserved == null) {
                 return false;
             }
-            long buffer = pending.buffer();
+            long buffer = reserved.buffer();
             header.write(buffer, 0, false);
             UnsafeMemory.copy(from, buffer + MessageHeader.BYTES, length);
             long request = Ucp.send(handle, buffer, MessageHeader.BYTES + (long) length, worker.params.plain());
-            requests.track(pending, Kind.MESSAGE, request);
+            requests.track(reserved, Kind.MESSAGE, request);
             if (toSelf) {
                 undelivered++;
                 waiter.workIsWaiting();
@@ -99,11 +104,20 @@ final class UcxEndpoint implements Endpoint {
     // The callers of the remaining methods hold the worker's lock.
 
     int failure() {
-        return worker.failure(worldRank);
+        return worker.failure(peer);
+    }
+
+    /** Returns the peer's {@link WorkerId}. */
+    int peer() {
+        return peer;
+    }
+
+    void countPending(int change) {
+        pending += change;
     }
 
     boolean isIdle() {
-        return !requests.anyTo(worldRank);
+        return pending == 0;
     }
 
     /** Notes the delivery of a message that this process has sent to itself through this endpoint. */
@@ -113,7 +127,7 @@ final class UcxEndpoint implements Endpoint {
 
     UcpEndpoint endpoint() {
         if (endpoint == null) {
-            endpoint = worker.connect(worldRank, address);
+            endpoint = worker.connect(peer, address);
             handle = endpoint.getNativeId();
             waiter.workIsWaiting();
         }
@@ -130,17 +144,18 @@ final class UcxEndpoint implements Endpoint {
     UcxRequest reserve() {
         worker.checkOpen();
         endpoint();
-        return requests.reserve(worldRank, handle);
+        return pending < LIMIT_PER_PEER ? requests.reserve(this) : null;
     }
 
     /**
-     * Starts a flush that confirms that everything sent to the peer has arrived, if anything was sent. No request may
-     * be pending.
+     * Starts a flush that confirms that everything sent to the peer has arrived, if anything was sent and no request
+     * is pending. Only a primary worker is sure to answer.
      */
     void confirm() {
-        UcxRequest pending = endpoint != null && failure() == Ucp.OK ? reserve() : null;
-        if (pending != null) {
-            requests.track(pending, Kind.FLUSH, Ucp.flush(handle, worker.params.plain()));
+        UcxRequest reserved =
+                endpoint != null && isIdle() && WorkerId.index(peer) == 0 && failure() == Ucp.OK ? reserve() : null;
+        if (reserved != null) {
+            requests.track(reserved, Kind.FLUSH, Ucp.flush(handle, worker.params.plain()));
         }
     }
 }

@@ -1,7 +1,6 @@
 package io.oriel.rdma.ucx;
 
 import io.oriel.transport.MemoryRegion;
-import io.oriel.transport.Transport;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.openucx.jucx.ucp.UcpMemory;
@@ -17,15 +16,14 @@ import org.openucx.jucx.ucp.UcpMemory;
 final class UcxMemoryRegion implements MemoryRegion {
     static final int PACKED_KEY = 2 * Long.BYTES;
 
-    private final UcxWorker worker;
+    private final UcxTransport transport;
     private final @Nullable UcpMemory memory;
     private final byte[] key;
 
-    /** Registers memory. The caller holds the worker's lock. */
-    UcxMemoryRegion(UcxWorker worker, long address, long bytes, Transport.Access access) {
-        this.worker = worker;
-        memory = bytes == 0 ? null : worker.register(address, bytes, access);
-        byte[] packed = memory == null ? new byte[0] : UcxWorker.bytes(memory.getRemoteKeyBuffer());
+    UcxMemoryRegion(UcxTransport transport, @Nullable UcpMemory memory, long address, long bytes) {
+        this.transport = transport;
+        this.memory = memory;
+        byte[] packed = memory == null ? new byte[0] : WorkerHandle.bytes(memory.getRemoteKeyBuffer());
         key = ByteBuffer.allocate(PACKED_KEY + packed.length)
                 .putLong(address)
                 .putLong(bytes)
@@ -49,7 +47,7 @@ final class UcxMemoryRegion implements MemoryRegion {
     @Override
     public void close() {
         if (memory != null) {
-            worker.release(memory);
+            transport.unmap(memory);
         }
     }
 }

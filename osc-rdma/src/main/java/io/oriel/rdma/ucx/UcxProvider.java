@@ -4,6 +4,7 @@ import io.oriel.config.Config;
 import io.oriel.error.OrielException;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
+import io.oriel.transport.TransportProvider.Parameters;
 
 /**
  * The provider of the transport {@code ucx}. Every job instantiates it, so it loads jucx and UCX only when it is asked
@@ -17,18 +18,27 @@ public final class UcxProvider implements TransportProvider {
 
     @Override
     public String describe(Config config) {
-        try {
-            UcxLoader.load(config);
-            return "UCX " + Ucp.version() + " through jucx: messages, reads, writes, and atomics by "
-                    + (new UcxConfig(config).atomicsByCpu() ? "the target's CPU" : "the NIC where it has them");
+        try (Transport transport = open(new Parameters(0, 1, true, 0, config))) {
+            return "on one node, " + transport.capabilities() + "\nbetween nodes, "
+                    + new UcxConfig(config).describeDevices();
         } catch (OrielException e) {
             return "unavailable: " + e.getMessage();
         }
     }
 
     @Override
+    public boolean isInstalled(Config config) {
+        try {
+            UcxLoader.load(config);
+            return true;
+        } catch (OrielException _) {
+            return false;
+        }
+    }
+
+    @Override
     public Transport open(Parameters parameters) {
         UcxLoader.load(parameters.config());
-        return UcxTransport.open(parameters);
+        return new UcxTransport(parameters);
     }
 }

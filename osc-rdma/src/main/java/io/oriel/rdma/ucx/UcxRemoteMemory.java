@@ -6,8 +6,8 @@ import io.oriel.memory.UnsafeMemory;
 import io.oriel.rdma.ucx.PendingRequests.Kind;
 import io.oriel.rdma.ucx.PendingRequests.UcxRequest;
 import io.oriel.transport.AtomicCapabilities.Operation;
+import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.RemoteMemory;
-import io.oriel.transport.Transport;
 import org.jspecify.annotations.Nullable;
 import org.openucx.jucx.ucp.UcpRemoteKey;
 
@@ -16,10 +16,8 @@ import org.openucx.jucx.ucp.UcpRemoteKey;
  * nothing.
  */
 final class UcxRemoteMemory implements RemoteMemory {
-    /** An RMA transfer needs a flush of its own, so it only pays once the data would take a second message. */
-    private static final long RMA_THRESHOLD = 2L * Transport.MAX_MESSAGE_BYTES;
 
-    private final UcxWorker worker;
+    private final WorkerHandle worker;
     private final PendingRequests requests;
     private final UcxEndpoint peer;
     private final byte[] key;
@@ -32,7 +30,7 @@ final class UcxRemoteMemory implements RemoteMemory {
     private int transfers;
     private boolean closed;
 
-    UcxRemoteMemory(UcxWorker worker, PendingRequests requests, UcxEndpoint peer, byte[] key) {
+    UcxRemoteMemory(WorkerHandle worker, PendingRequests requests, UcxEndpoint peer, byte[] key) {
         if (key.length < UcxMemoryRegion.PACKED_KEY
                 || (key.length == UcxMemoryRegion.PACKED_KEY) != (UcxMemoryRegion.bytes(key) == 0)) {
             throw new OrielException(ErrorClass.INTERN, "these " + key.length + " bytes are no key of transport ucx");
@@ -51,18 +49,13 @@ final class UcxRemoteMemory implements RemoteMemory {
     }
 
     @Override
-    public long rmaThreshold() {
-        return RMA_THRESHOLD;
+    public boolean tryWrite(MemoryRegion local, long from, long offset, long bytes, Completion completion) {
+        return tryCopy(Kind.WRITE, local, from, offset, bytes, completion);
     }
 
     @Override
-    public boolean tryWrite(long from, long offset, long bytes, Completion completion) {
-        return tryCopy(Kind.WRITE, from, offset, bytes, completion);
-    }
-
-    @Override
-    public boolean tryRead(long to, long offset, long bytes, Completion completion) {
-        return tryCopy(Kind.READ, to, offset, bytes, completion);
+    public boolean tryRead(MemoryRegion local, long to, long offset, long bytes, Completion completion) {
+        return tryCopy(Kind.READ, local, to, offset, bytes, completion);
     }
 
     /**
@@ -143,7 +136,8 @@ final class UcxRemoteMemory implements RemoteMemory {
         }
     }
 
-    private boolean tryCopy(Kind kind, long local, long offset, long bytes, Completion completion) {
+    private boolean tryCopy(
+            Kind kind, MemoryRegion region, long local, long offset, long bytes, Completion completion) {
         if (completesImmediately(offset, bytes, completion)) {
             return true;
         }
@@ -155,7 +149,7 @@ final class UcxRemoteMemory implements RemoteMemory {
             }
             long request = peer.failure();
             if (request == Ucp.OK) {
-                long parameters = worker.params.plain();
+                long parameters = worker.params.transfer(region.descriptor());
                 request = kind == Kind.WRITE
                         ? Ucp.put(peer.handle(), local, bytes, start + offset, remoteKey, parameters)
                         : Ucp.get(peer.handle(), local, bytes, start + offset, remoteKey, parameters);

@@ -1,227 +1,183 @@
 package io.oriel.rdma.ucx;
 
-import io.oriel.rdma.MessageHeader;
-import io.oriel.transport.AtomicCapabilities;
-import io.oriel.transport.Endpoint;
-import io.oriel.transport.ListenInterface;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
+import io.oriel.rdma.SavedSignalHandlers;
+import io.oriel.transport.Capabilities;
 import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider.Parameters;
-import io.oriel.transport.Uninterruptible;
-import org.jspecify.annotations.Nullable;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.Set;
+import org.openucx.jucx.UcxException;
+import org.openucx.jucx.ucp.UcpConstants;
+import org.openucx.jucx.ucp.UcpContext;
+import org.openucx.jucx.ucp.UcpMemMapParams;
+import org.openucx.jucx.ucp.UcpMemory;
+import org.openucx.jucx.ucp.UcpParams;
 
-/** The UCX transport of one process. One worker carries its tagged messages, RMA and atomics. */
+/** The UCX transport of one process. It owns UCX's context, the memory that is registered with it, and its workers. */
 final class UcxTransport implements Transport {
-    private static final int MESSAGES_PER_CALL = 64;
+    /** An emulated write needs a flush of its own, so it only pays once the data would take a second message. */
+    private static final int MESSAGES_PER_RMA = 2;
 
-    /**
-     * The time that closing waits for UCX to send the accepted messages, and then again for their delivery to be
-     * confirmed.
-     */
-    private static final long SENDING_NANOS = 5_000_000_000L;
+    private final Parameters parameters;
+    private final String hint;
+    private final UcpContext context;
+    private final Capabilities capabilities;
 
-    private static final long CONFIRMING_NANOS = 1_000_000_000;
-    private static final long CLOSING_SLEEP_NANOS = 50_000;
+    // This object's monitor protects these fields.
+    private final Map<Integer, UcxWorker> workers = new HashMap<>();
+    private final Set<UcpMemory> memories = Collections.newSetFromMap(new IdentityHashMap<>());
+    private boolean closed;
 
-    private final int self;
-    private final UcxWorker worker;
-    private final byte[] address;
-    private final MessageHeader header;
-    private final WorkerWaiter waiter;
-    private final PendingRequests requests;
-    private final PostedReceives receives;
-    private final AtomicCapabilities atomics;
-
-    // The worker's lock protects these fields.
-    private final @Nullable UcxEndpoint[] endpoints;
-
-    /** Whether messages from peers are waiting to be handled. Until they are, no more are taken off the network. */
-    private boolean backlogged;
-
-    private UcxTransport(Parameters parameters, UcxWorker worker, UcxConfig config) {
-        this.worker = worker;
-        atomics = new UcxAtomics(config.atomicsByCpu());
-        self = parameters.worldRank();
-        address = worker.address();
-        header = new MessageHeader(parameters);
-        endpoints = new UcxEndpoint[parameters.worldSize()];
-        receives = new PostedReceives(worker);
-        waiter = new WorkerWaiter(worker);
-        requests = new PendingRequests(worker, waiter, parameters.worldSize());
-    }
-
-    static Transport open(Parameters parameters) {
+    UcxTransport(Parameters parameters) {
+        this.parameters = parameters;
         var config = new UcxConfig(parameters.config());
-        config.beforeOpening(ListenInterface.choose(parameters));
-        UcxWorker worker = new UcxWorker(parameters.worldSize(), config.hint());
+        config.beforeOpening(parameters);
+        hint = config.hint();
+        try (SavedSignalHandlers _ = SavedSignalHandlers.save()) {
+            context = VersionWarningFilter.openWithout(new UcpParams()
+                    .requestTagFeature()
+                    .requestRmaFeature()
+                    .requestAtomic32BitFeature()
+                    .requestAtomic64BitFeature()
+                    .requestWakeupFeature()
+                    .setMtWorkersShared(true));
+        } catch (UcxException e) {
+            throw WorkerHandle.cannotStart(e, hint);
+        }
         try {
-            return new UcxTransport(parameters, worker, config);
+            UcxResources resources =
+                    UcxResources.of(context.getNativeId(), worker(0).handle().handle());
+            capabilities = new Capabilities(
+                    "UCX " + Ucp.version() + " with " + String.join(", ", resources.all()),
+                    resources.offloadsRma(),
+                    resources.offloadsRma(),
+                    MESSAGES_PER_RMA,
+                    new UcxAtomics(resources.atomicsByCpu()));
         } catch (RuntimeException e) {
-            worker.close();
+            close();
             throw e;
         }
     }
 
     @Override
-    public byte[] address() {
-        return address.clone();
+    public Capabilities capabilities() {
+        return capabilities;
     }
 
-    /**
-     * Always returns true. Only creating an endpoint would show whether a peer is reachable, and that reports its own
-     * error.
-     */
+    @Override
+    public synchronized UcxWorker worker(int index) {
+        UcxWorker worker = workers.get(index);
+        if (worker == null) {
+            checkOpen();
+            var handle = new WorkerHandle(context, parameters.worldSize(), hint);
+            try {
+                worker = new UcxWorker(this, parameters, index, handle);
+            } catch (RuntimeException e) {
+                handle.close();
+                throw e;
+            }
+            workers.put(index, worker);
+        }
+        return worker;
+    }
+
+    /** Always returns true. Only creating an endpoint would show whether a peer is reachable, and that reports its own error. */
     @Override
     public boolean reaches(byte[] other) {
         return other.length > 0;
     }
 
     @Override
-    public Endpoint connect(int worldRank, byte[] other) {
-        var peer = new UcxEndpoint(worker, requests, waiter, header, worldRank, worldRank == self, other.clone());
-        worker.lock.lock();
-        try {
-            endpoints[worldRank] = peer;
-            return peer;
-        } finally {
-            worker.lock.unlock();
-        }
+    public MemoryRegion register(long address, long bytes, Access access) {
+        return new UcxMemoryRegion(this, bytes == 0 ? null : map(address, bytes, access, true), address, bytes);
     }
 
-    @Override
-    public MemoryRegion register(long start, long bytes, Access access) {
-        worker.lock.lock();
-        try {
-            return new UcxMemoryRegion(worker, start, bytes, access);
-        } finally {
-            worker.lock.unlock();
-        }
-    }
-
-    @Override
-    public AtomicCapabilities atomics() {
-        return atomics;
-    }
-
-    @Override
-    public int progress(Receiver receiver) {
-        int work;
-        int length;
-        worker.lock.lock();
-        try {
-            if (worker.isClosed()) {
-                return 0;
+    MemoryRegion registerLocal(long address, long bytes, Access access) {
+        UcpMemory memory = map(address, bytes, access, false);
+        long descriptor = memory.getNativeId();
+        return new MemoryRegion() {
+            @Override
+            public byte[] remoteKey() {
+                return new byte[0];
             }
-            // UCX's own events count as work, because it may be serving a peer's transfer, and more is likely to
-            // follow.
-            work = backlogged ? 0 : worker.progress();
-            backlogged = false;
-            work += requests.poll();
-            length = receives.peek();
-            if (work > 0) {
-                waiter.worked();
+
+            @Override
+            public long descriptor() {
+                return descriptor;
             }
-        } finally {
-            worker.lock.unlock();
+
+            @Override
+            public void close() {
+                unmap(memory);
+            }
+        };
+    }
+
+    /** Frees a memory handle, unless it is already freed. */
+    synchronized void unmap(UcpMemory memory) {
+        if (memories.remove(memory)) {
+            memory.close();
         }
-        requests.runCompletions();
-        return length == PostedReceives.EMPTY ? work : work + deliver(receiver, length);
     }
 
-    @Override
-    public void awaitEvents(long nanos) {
-        waiter.awaitEvents(nanos, receives, requests);
-    }
-
-    @Override
-    public void signal() {
-        waiter.signal();
+    /** Returns how many memory handles and remote keys have yet to be released. */
+    synchronized int owned() {
+        return memories.size()
+                + workers.values().stream()
+                        .mapToInt(worker -> worker.handle().owned())
+                        .sum();
     }
 
     /** Does nothing, because no endpoint of this transport treats an exit as a failure. */
     @Override
     public void announceFinalize() {}
 
+    /** Only the primary worker has messages left to deliver, because the others' operations have all been answered. */
     @Override
-    public void close() {
-        worker.lock.lock();
+    public synchronized void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        workers.forEach((index, worker) -> worker.close(index == 0));
+        if (workers.values().stream().noneMatch(worker -> worker.handle().hasStuckTransfer())) {
+            memories.forEach(UcpMemory::close);
+            context.close();
+        }
+        memories.clear();
+    }
+
+    private synchronized UcpMemory map(long address, long bytes, Access access, boolean remote) {
+        checkOpen();
+        long reading =
+                UcpConstants.UCP_MEM_MAP_PROT_LOCAL_READ | (remote ? UcpConstants.UCP_MEM_MAP_PROT_REMOTE_READ : 0);
+        long writing =
+                UcpConstants.UCP_MEM_MAP_PROT_LOCAL_WRITE | (remote ? UcpConstants.UCP_MEM_MAP_PROT_REMOTE_WRITE : 0);
         try {
-            if (worker.isClosed()) {
-                return;
-            }
-            drain(SENDING_NANOS);
-            for (UcxEndpoint peer : endpoints) {
-                if (peer != null && peer.isIdle()) {
-                    peer.confirm();
-                }
-            }
-            drain(CONFIRMING_NANOS);
-            requests.failAll();
-            receives.close();
-            worker.close();
-            waiter.close();
-        } finally {
-            worker.lock.unlock();
-        }
-        requests.runCompletions();
-    }
-
-    UcxWorker worker() {
-        return worker;
-    }
-
-    /**
-     * Passes the oldest message and those after it to the receiver, outside the lock, and returns how many there were.
-     */
-    private int deliver(Receiver receiver, int firstLength) {
-        int count = 0;
-        boolean fromOthers = false;
-        for (int length = firstLength; length != PostedReceives.EMPTY && count < MESSAGES_PER_CALL; ) {
-            long message = receives.address();
-            int sender = header.sender(message, length);
-            fromOthers |= sender != self;
-            try {
-                if (sender != MessageHeader.UNAUTHENTICATED) {
-                    receiver.receive(sender, message + MessageHeader.BYTES, length - MessageHeader.BYTES);
-                }
-            } finally {
-                length = next(sender, ++count == MESSAGES_PER_CALL, fromOthers);
-            }
-        }
-        return count;
-    }
-
-    /** Releases a message that has been delivered, and returns the length of the next. */
-    private int next(int sender, boolean last, boolean fromOthers) {
-        worker.lock.lock();
-        try {
-            UcxEndpoint toSelf = endpoints[self];
-            if (sender == self && toSelf != null) {
-                toSelf.delivered();
-            }
-            receives.next();
-            int length = receives.peek();
-            if (last && length != PostedReceives.EMPTY) {
-                backlogged = fromOthers;
-                waiter.workIsWaiting();
-            }
-            return length;
-        } finally {
-            worker.lock.unlock();
+            UcpMemory memory = context.memoryMap(new UcpMemMapParams()
+                    .setAddress(address)
+                    .setLength(bytes)
+                    .setProtection(access == Access.READ ? reading : reading | writing));
+            memories.add(memory);
+            return memory;
+        } catch (UcxException e) {
+            throw new OrielException(
+                    ErrorClass.NO_MEM,
+                    "UCX cannot register %d bytes (%s): a NIC needs writable pages, and \"ulimit -l\" to allow them"
+                            .formatted(bytes, e.getMessage()),
+                    e);
         }
     }
 
-    /**
-     * Waits for the pending requests. It keeps receiving meanwhile, so that a peer that is closing too can complete its
-     * own.
-     */
-    private void drain(long nanos) {
-        long start = System.nanoTime();
-        while (!requests.isEmpty() && System.nanoTime() - start < nanos) {
-            if (worker.progress() + requests.poll() == 0) {
-                Uninterruptible.sleep(CLOSING_SLEEP_NANOS);
-            }
-            receives.discard();
+    private void checkOpen() {
+        if (closed) {
+            throw new OrielException(ErrorClass.OTHER, "the job was closed during the call");
         }
     }
 }

@@ -1,257 +1,193 @@
 package io.oriel.rdma.ucx;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
-import io.oriel.error.ErrorClass;
-import io.oriel.error.OrielException;
-import io.oriel.rdma.SavedSignalHandlers;
+import io.oriel.rdma.MessageHeader;
+import io.oriel.transport.Endpoint;
+import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.Transport;
-import java.io.Closeable;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
-import java.lang.ref.Reference;
-import java.nio.ByteBuffer;
-import java.util.Collections;
-import java.util.IdentityHashMap;
-import java.util.Set;
-import java.util.concurrent.atomic.AtomicIntegerArray;
-import java.util.concurrent.locks.ReentrantLock;
-import org.openucx.jucx.UcxException;
-import org.openucx.jucx.ucp.UcpConstants;
-import org.openucx.jucx.ucp.UcpContext;
-import org.openucx.jucx.ucp.UcpEndpoint;
-import org.openucx.jucx.ucp.UcpEndpointParams;
-import org.openucx.jucx.ucp.UcpMemMapParams;
-import org.openucx.jucx.ucp.UcpMemory;
-import org.openucx.jucx.ucp.UcpParams;
-import org.openucx.jucx.ucp.UcpRemoteKey;
-import org.openucx.jucx.ucp.UcpWorker;
-import org.openucx.jucx.ucp.UcpWorkerParams;
+import io.oriel.transport.TransportProvider.Parameters;
+import io.oriel.transport.Uninterruptible;
+import io.oriel.transport.Worker;
+import io.oriel.transport.WorkerId;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Owns UCX's context and worker, and all objects that jucx creates from them. Callers hold {@link #lock} unless a
- * method says otherwise.
- */
-final class UcxWorker {
-    /** This lock covers every call of UCX, and the transport's own state. No code of the engine runs under it. */
-    final ReentrantLock lock = new ReentrantLock();
-
-    final UcpParamBlock params = new UcpParamBlock();
-
-    private final UcpContext context;
-    private final UcpWorker worker;
-    private final long handle;
-    private final String hint;
-    private final Set<Closeable> memoriesAndKeys = Collections.newSetFromMap(new IdentityHashMap<>());
-
-    /** The status with which each peer's endpoint failed, by world rank. */
-    private final AtomicIntegerArray failures;
-
-    private final Arena upcalls = Arena.ofShared();
-    private final MemorySegment errorHandler;
-    private boolean stuck;
-    private boolean closed;
+/** One worker of the UCX transport, which carries tagged messages, RMA and atomics. */
+final class UcxWorker implements Worker {
+    private static final int MESSAGES_PER_CALL = 64;
 
     /**
-     * Creates a context and a worker.
-     *
-     * @param hint what an error message advises the user to check
+     * The time that closing waits for UCX to send the accepted messages, and then again for their delivery to be
+     * confirmed.
      */
-    UcxWorker(int worldSize, String hint) {
-        this.hint = hint;
-        failures = new AtomicIntegerArray(worldSize);
-        UcpContext opened = null;
-        try (SavedSignalHandlers _ = SavedSignalHandlers.save()) {
-            opened = VersionWarningFilter.openWithout(new UcpParams()
-                    .requestTagFeature()
-                    .requestRmaFeature()
-                    .requestAtomic32BitFeature()
-                    .requestAtomic64BitFeature()
-                    .requestWakeupFeature());
-            // The lock would be enough, but jucx cannot ask for the serialized thread mode, which a NIC's doorbell
-            // register needs.
-            worker = opened.newWorker(new UcpWorkerParams().requestThreadSafety());
-        } catch (UcxException e) {
-            if (opened != null) {
-                opened.close();
-            }
-            throw new OrielException(ErrorClass.OTHER, "UCX cannot start (" + e.getMessage() + "): " + hint, e);
-        }
-        context = opened;
-        handle = worker.getNativeId();
-        errorHandler = errorHandler();
+    private static final long SENDING_NANOS = 5_000_000_000L;
+
+    private static final long CONFIRMING_NANOS = 1_000_000_000;
+    private static final long CLOSING_SLEEP_NANOS = 50_000;
+
+    private final UcxTransport transport;
+    private final int self;
+    private final WorkerHandle worker;
+    private final byte[] address;
+    private final MessageHeader header;
+    private final WorkerWaiter waiter;
+    private final PendingRequests requests;
+    private final PostedReceives receives;
+
+    // The worker's lock protects these fields.
+    private final List<UcxEndpoint> endpoints = new ArrayList<>();
+    private @Nullable UcxEndpoint toSelf;
+
+    /** Whether messages from peers are waiting to be handled. Until they are, no more are taken off the network. */
+    private boolean backlogged;
+
+    UcxWorker(UcxTransport transport, Parameters parameters, int index, WorkerHandle worker) {
+        this.transport = transport;
+        this.worker = worker;
+        self = WorkerId.of(parameters.worldRank(), index);
+        address = worker.address();
+        header = new MessageHeader(parameters, index);
+        receives = new PostedReceives(worker);
+        waiter = new WorkerWaiter(worker);
+        requests = new PendingRequests(worker, waiter);
     }
 
-    long handle() {
-        return handle;
+    @Override
+    public byte[] address() {
+        return address.clone();
     }
 
-    int descriptor() {
-        return worker.getEventFD();
-    }
-
-    byte[] address() {
-        return bytes(worker.getAddress());
-    }
-
-    /** Returns a new endpoint to a peer. It connects in the background, and lives as long as the worker. */
-    UcpEndpoint connect(int worldRank, byte[] address) {
+    @Override
+    public Endpoint connect(int peer, byte[] other) {
+        var endpoint = new UcxEndpoint(worker, requests, waiter, header, peer, peer == self, other.clone());
+        worker.lock.lock();
         try {
-            // Peer error handling stays off, because it would turn atomics off over TCP. A broken connection is still
-            // reported.
-            UcpEndpoint endpoint = worker.newEndpoint(new UcpEndpointParams().setUcpAddress(direct(address, 0)));
-            // jucx's own error handler crashes the JVM when a call through FFM detects the failure.
-            Ucp.modify(endpoint.getNativeId(), params.errorHandler(errorHandler.address(), worldRank));
+            endpoints.add(endpoint);
+            toSelf = peer == self ? endpoint : toSelf;
             return endpoint;
-        } catch (UcxException e) {
-            throw new OrielException(
-                    ErrorClass.OTHER,
-                    "UCX cannot reach rank %d (%s): %s".formatted(worldRank, e.getMessage(), hint),
-                    e);
+        } finally {
+            worker.lock.unlock();
+        }
+    }
+
+    @Override
+    public MemoryRegion registerLocal(long start, long bytes, Transport.Access access) {
+        return transport.registerLocal(start, bytes, access);
+    }
+
+    @Override
+    public int progress(Receiver receiver) {
+        int work;
+        int length;
+        worker.lock.lockAfterWaiters();
+        try {
+            if (worker.isClosed()) {
+                return 0;
+            }
+            // UCX's own events count as work, because it may be serving a peer's transfer, and more is likely to
+            // follow.
+            work = backlogged ? 0 : worker.progress();
+            backlogged = false;
+            work += requests.poll();
+            length = receives.peek();
+            if (work > 0) {
+                waiter.worked();
+            }
+        } finally {
+            worker.lock.unlock();
+        }
+        requests.runCompletions();
+        return length == PostedReceives.EMPTY ? work : work + deliver(receiver, length);
+    }
+
+    @Override
+    public void awaitEvents(long nanos) {
+        waiter.awaitEvents(nanos, receives, requests);
+    }
+
+    @Override
+    public void signal() {
+        waiter.signal();
+    }
+
+    /** Closes the worker, after delivering its messages if it is told to. */
+    void close(boolean drains) {
+        worker.lock.lock();
+        try {
+            if (worker.isClosed()) {
+                return;
+            }
+            if (drains) {
+                drain(SENDING_NANOS);
+                endpoints.forEach(UcxEndpoint::confirm);
+                drain(CONFIRMING_NANOS);
+            }
+            requests.failAll();
+            receives.close();
+            worker.close();
+            waiter.close();
+        } finally {
+            worker.lock.unlock();
+        }
+        requests.runCompletions();
+    }
+
+    WorkerHandle handle() {
+        return worker;
+    }
+
+    /**
+     * Passes the oldest message and those after it to the receiver, outside the lock, and returns how many there were.
+     */
+    private int deliver(Receiver receiver, int firstLength) {
+        int count = 0;
+        boolean fromOthers = false;
+        for (int length = firstLength; length != PostedReceives.EMPTY && count < MESSAGES_PER_CALL; ) {
+            long message = receives.address();
+            int sender = header.sender(message, length);
+            fromOthers |= sender != self;
+            try {
+                if (sender != MessageHeader.UNAUTHENTICATED) {
+                    receiver.receive(sender, message + MessageHeader.BYTES, length - MessageHeader.BYTES);
+                }
+            } finally {
+                length = next(sender, ++count == MESSAGES_PER_CALL, fromOthers);
+            }
+        }
+        return count;
+    }
+
+    /** Releases a message that has been delivered, and returns the length of the next. */
+    private int next(int sender, boolean last, boolean fromOthers) {
+        worker.lock.lock();
+        try {
+
+            if (sender == self && toSelf != null) {
+                toSelf.delivered();
+            }
+            receives.next();
+            int length = receives.peek();
+            if (last && length != PostedReceives.EMPTY) {
+                backlogged = fromOthers;
+                waiter.workIsWaiting();
+            }
+            return length;
+        } finally {
+            worker.lock.unlock();
         }
     }
 
     /**
-     * Returns the status with which the endpoint to a peer has failed, or {@link Ucp#OK}. The caller need not hold the
-     * lock.
+     * Waits for the pending requests. It keeps receiving meanwhile, so that a peer that is closing too can complete its
+     * own.
      */
-    int failure(int worldRank) {
-        return failures.get(worldRank);
-    }
-
-    void fail(int worldRank, int status) {
-        failures.compareAndSet(worldRank, Ucp.OK, status);
-    }
-
-    UcpMemory register(long address, long bytes, Transport.Access access) {
-        checkOpen();
-        var parameters = new UcpMemMapParams().setAddress(address).setLength(bytes);
-        if (access == Transport.Access.READ) {
-            parameters.setProtection(
-                    UcpConstants.UCP_MEM_MAP_PROT_LOCAL_READ | UcpConstants.UCP_MEM_MAP_PROT_REMOTE_READ);
-        }
-        try {
-            return own(context.memoryMap(parameters));
-        } catch (UcxException e) {
-            throw new OrielException(
-                    ErrorClass.NO_MEM,
-                    "UCX cannot register %d bytes (%s): a NIC needs \"ulimit -l\" to allow them"
-                            .formatted(bytes, e.getMessage()),
-                    e);
-        }
-    }
-
-    /** Unpacks the remote key that starts at an index. */
-    UcpRemoteKey unpack(UcpEndpoint endpoint, byte[] key, int start) {
-        ByteBuffer packed = direct(key, start);
-        try {
-            return own(endpoint.unpackRemoteKey(packed));
-        } catch (UcxException e) {
-            throw new OrielException(ErrorClass.OTHER, "UCX cannot use a peer's key: " + e.getMessage(), e);
-        } finally {
-            Reference.reachabilityFence(packed);
-        }
-    }
-
-    /** Frees a memory handle or a remote key, unless it is already freed. This method takes the lock itself. */
-    void release(Closeable owned) {
-        lock.lock();
-        try {
-            if (memoriesAndKeys.remove(owned)) {
-                owned.close();
+    private void drain(long nanos) {
+        long start = System.nanoTime();
+        while (!requests.isEmpty() && System.nanoTime() - start < nanos) {
+            if (worker.progress() + requests.poll() == 0) {
+                Uninterruptible.sleep(CLOSING_SLEEP_NANOS);
             }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        } finally {
-            lock.unlock();
+            receives.discard();
         }
-    }
-
-    /** Returns how many memory handles and remote keys have yet to be released. This method takes the lock itself. */
-    int owned() {
-        lock.lock();
-        try {
-            return memoriesAndKeys.size();
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    int progress() {
-        try {
-            return worker.progress();
-        } catch (Exception e) {
-            throw new OrielException(ErrorClass.INTERN, "UCX's progress failed: " + e.getMessage(), e);
-        }
-    }
-
-    boolean isClosed() {
-        return closed;
-    }
-
-    void checkOpen() {
-        if (closed) {
-            throw new OrielException(ErrorClass.OTHER, "the job was closed during the call");
-        }
-    }
-
-    /** Notes that Oriel has given up a transfer that UCX still waits for. */
-    void noteStuckTransfer() {
-        stuck = true;
-    }
-
-    void close() {
-        closed = true;
-        if (stuck) {
-            // UCX would warn of such a transfer, or abort. The job has failed, so the process will soon exit and free
-            // everything.
-            memoriesAndKeys.clear();
-            return;
-        }
-        for (Closeable owned : memoriesAndKeys.toArray(new Closeable[0])) {
-            release(owned);
-        }
-        worker.close();
-        context.close();
-        upcalls.close();
-    }
-
-    static byte[] bytes(ByteBuffer buffer) {
-        byte[] bytes = new byte[buffer.remaining()];
-        buffer.get(bytes);
-        return bytes;
-    }
-
-    private static ByteBuffer direct(byte[] bytes, int start) {
-        return ByteBuffer.allocateDirect(bytes.length - start).put(0, bytes, start, bytes.length - start);
-    }
-
-    private <T extends Closeable> T own(T made) {
-        memoriesAndKeys.add(made);
-        return made;
-    }
-
-    private MemorySegment errorHandler() {
-        try {
-            MethodType type = MethodType.methodType(void.class, long.class, long.class, byte.class);
-            MethodHandle target = MethodHandles.lookup().bind(this, "endpointFailed", type);
-            return Linker.nativeLinker()
-                    .upcallStub(target, FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_BYTE), upcalls);
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("UCX's error handler is missing", e);
-        }
-    }
-
-    @SuppressWarnings({"UnusedMethod", "UnusedVariable"}) // UCX calls this method, with these arguments.
-    private void endpointFailed(long worldRank, long endpoint, byte status) {
-        fail((int) worldRank, status);
     }
 }

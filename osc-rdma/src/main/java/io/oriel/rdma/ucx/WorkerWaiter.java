@@ -19,7 +19,7 @@ final class WorkerWaiter {
     /** UCX refuses to arm the worker for as long as a peer's shared-memory queue is full. */
     private static final int ARM_FAILURES_BEFORE_SLEEP = 100;
 
-    private final UcxWorker worker;
+    private final WorkerHandle worker;
     private final EventFdWaiter eventFd = new EventFdWaiter();
     private final int descriptor;
 
@@ -29,7 +29,7 @@ final class WorkerWaiter {
     private int armFailures;
     private long sleepNanos = FIRST_SLEEP_NANOS;
 
-    WorkerWaiter(UcxWorker worker) {
+    WorkerWaiter(WorkerHandle worker) {
         this.worker = worker;
         descriptor = worker.descriptor();
     }

@@ -23,7 +23,8 @@ class FabricAbiTest {
                 CHECK(offsetof(struct iovec, iov_base) == offsetof(struct fi_ioc, addr))
                 CHECK(offsetof(struct iovec, iov_len) == offsetof(struct fi_ioc, count))
                 """);
-        probe.append("CHECK(FI_VERSION(1, 17) == %d)\n".formatted(FabricAbi.VERSION));
+        probe.append("CHECK(FI_VERSION(1, 17) == %d)\n".formatted(FabricAbi.OLDEST_VERSION));
+        probe.append("CHECK(FI_VERSION(1, 18) == %d)\n".formatted(FabricAbi.PREFERRED_VERSION));
         for (Field constant : FabricAbi.class.getDeclaredFields()) {
             if (constant.getName().startsWith("FI_")) {
                 probe.append("CHECK((long) %s == %dL)\n".formatted(constant.getName(), constant.getLong(null)));

@@ -19,7 +19,8 @@ class OfiContractTest {
         }
 
         OnProvider(String name) {
-            this(new FabricHints(name, FabricHints.DEFAULT.offeredModes(), 0, FabricHints.DEFAULT.fragmentBytes()));
+            this(new FabricHints(
+                    name, FabricHints.DEFAULT.offeredModes(), 0, FabricHints.DEFAULT.fragmentBytes(), false));
         }
 
         @Override
@@ -75,7 +76,7 @@ class OfiContractTest {
     @Nested
     class LikeHardware extends OnProvider {
         LikeHardware() {
-            super(new FabricHints("tcp;ofi_rxm", FabricAbi.FI_MR_BASIC, FabricAbi.FI_MR_LOCAL, 65_536));
+            super(new FabricHints("tcp;ofi_rxm", FabricAbi.FI_MR_BASIC, FabricAbi.FI_MR_LOCAL, 65_536, true));
         }
 
         @Override

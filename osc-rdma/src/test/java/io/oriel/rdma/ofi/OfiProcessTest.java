@@ -10,6 +10,7 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.rdma.ProcessSignals;
 import io.oriel.rdma.TransportFixture;
+import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider.Parameters;
@@ -49,7 +50,8 @@ class OfiProcessTest {
                         .register(window, WINDOW_BYTES, Transport.Access.READ_WRITE)
                         .remoteKey();
                 overflowTheStack();
-                System.out.println(HexFormat.of().formatHex(fixture.transport.address()));
+                System.out.println(
+                        HexFormat.of().formatHex(fixture.transport.worker(0).address()));
                 System.out.println(HexFormat.of().formatHex(key));
                 System.in.readAllBytes();
             } catch (OrielException e) {
@@ -104,7 +106,7 @@ class OfiProcessTest {
                 TransportFixture fixture = new TransportFixture(
                         new OfiProvider().open(new Parameters(0, 2, true, 7, Config.fromEnvironment())))) {
             Transport transport = fixture.transport;
-            RemoteMemory remoteMemory = transport.connect(1, address).unpackKey(key);
+            RemoteMemory remoteMemory = transport.worker(0).connect(1, address).unpackKey(key);
             long local = arena.allocate(WINDOW_BYTES).address();
             assertNull(write(fixture, remoteMemory, local).get(20, TimeUnit.SECONDS));
             ProcessSignals.stop(child);
@@ -119,7 +121,7 @@ class OfiProcessTest {
     private static CompletableFuture<OrielException> write(
             TransportFixture fixture, RemoteMemory remoteMemory, long local) {
         var outcome = new CompletableFuture<OrielException>();
-        while (!remoteMemory.tryWrite(local, 0, WINDOW_BYTES, outcome::complete)) {
+        while (!remoteMemory.tryWrite(MemoryRegion.NONE, local, 0, WINDOW_BYTES, outcome::complete)) {
             fixture.pause();
         }
         return outcome;

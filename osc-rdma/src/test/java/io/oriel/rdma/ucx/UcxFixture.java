@@ -3,6 +3,7 @@ package io.oriel.rdma.ucx;
 import io.oriel.config.Config;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider.Parameters;
+import io.oriel.transport.Worker;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
@@ -31,11 +32,11 @@ final class UcxFixture implements AutoCloseable {
         }
     }
 
-    Thread serve(Transport.Receiver receiver) {
+    Thread serve(Worker.Receiver receiver) {
         thread = Thread.ofPlatform().daemon().start(() -> {
             while (!stopped) {
-                if (transport.progress(receiver) == 0) {
-                    transport.awaitEvents(FOR_EVER_NANOS);
+                if (transport.worker(0).progress(receiver) == 0) {
+                    transport.worker(0).awaitEvents(FOR_EVER_NANOS);
                 }
             }
         });
@@ -45,7 +46,7 @@ final class UcxFixture implements AutoCloseable {
     @Override
     public void close() {
         stopped = true;
-        transport.signal();
+        transport.worker(0).signal();
         await("the progress thread to end", () -> thread == null || !thread.isAlive());
         transport.close();
     }

@@ -34,7 +34,7 @@ record UcxPeerProcess(Process process, Endpoint endpoint, RemoteMemory remoteMem
         builder.environment().put("UCX_LOG_FILE", "stderr");
         Process process = builder.redirectError(Redirect.INHERIT).start();
         BufferedReader output = process.inputReader(StandardCharsets.UTF_8);
-        Endpoint endpoint = transport.connect(1, HexFormat.of().parseHex(output.readLine()));
+        Endpoint endpoint = transport.worker(0).connect(1, HexFormat.of().parseHex(output.readLine()));
         return new UcxPeerProcess(
                 process, endpoint, endpoint.unpackKey(HexFormat.of().parseHex(output.readLine())));
     }
@@ -54,7 +54,7 @@ record UcxPeerProcess(Process process, Endpoint endpoint, RemoteMemory remoteMem
         long bytes = Long.parseLong(arguments[0]);
         long memory = Arena.global().allocate(bytes, Long.BYTES).address();
         try (UcxFixture rank = new UcxFixture(1, UcxFixture.SECRET)) {
-            System.out.println(HexFormat.of().formatHex(rank.transport.address()));
+            System.out.println(HexFormat.of().formatHex(rank.transport.worker(0).address()));
             System.out.println(HexFormat.of()
                     .formatHex(rank.transport
                             .register(memory, bytes, Transport.Access.READ_WRITE)

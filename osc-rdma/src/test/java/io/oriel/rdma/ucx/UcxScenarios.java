@@ -85,7 +85,8 @@ final class UcxScenarios {
 
     /** Messages from the process to itself meet back-pressure, keep their order, and wake the progress thread. */
     private static void self(UcxFixture rank) {
-        Endpoint endpoint = rank.transport.connect(0, rank.transport.address());
+        Endpoint endpoint =
+                rank.transport.worker(0).connect(0, rank.transport.worker(0).address());
         int sent = 0;
         for (; endpoint.trySend(LOCAL, Long.BYTES); UnsafeMemory.putLong(LOCAL, ++sent)) {
             assertTrue(sent < 1000, "nothing holds the sender back");
@@ -108,10 +109,10 @@ final class UcxScenarios {
             atomicsCompute(rank.transport, peer.remoteMemory());
             assertEquals(
                     ErrorClass.RMA_RANGE,
-                    Outcome.of(done -> peer.remoteMemory().tryWrite(LOCAL, 1, BYTES, done))
+                    Outcome.of(done -> peer.remoteMemory().tryWrite(MemoryRegion.NONE, LOCAL, 1, BYTES, done))
                             .failure()
                             .errorClass());
-            succeed(done -> peer.remoteMemory().tryWrite(LOCAL, 8, BYTES - 8, done));
+            succeed(done -> peer.remoteMemory().tryWrite(MemoryRegion.NONE, LOCAL, 8, BYTES - 8, done));
             for (int i = 0; i < 2000; i++) {
                 await("room for a message", () -> peer.endpoint().trySend(LOCAL, Transport.MAX_MESSAGE_BYTES));
             }
@@ -147,12 +148,12 @@ final class UcxScenarios {
             ProcessSignals.stop(peer.process());
             RemoteMemory remoteMemory = peer.remoteMemory();
             List<Outcome> outcomes = new ArrayList<>();
-            outcomes.add(Outcome.of(done -> remoteMemory.tryRead(LOCAL, 0, BYTES, done)));
-            outcomes.add(Outcome.of(done -> remoteMemory.tryWrite(LOCAL, 0, BYTES, done)));
+            outcomes.add(Outcome.of(done -> remoteMemory.tryRead(MemoryRegion.NONE, LOCAL, 0, BYTES, done)));
+            outcomes.add(Outcome.of(done -> remoteMemory.tryWrite(MemoryRegion.NONE, LOCAL, 0, BYTES, done)));
             outcomes.add(Outcome.of(done -> remoteMemory.tryAtomic(Operation.ADD, 8, 0, 1, LOCAL, 0, done)));
             fill(peer.endpoint());
             peer.process().destroyForcibly().waitFor();
-            outcomes.add(Outcome.of(done -> remoteMemory.tryRead(LOCAL, 0, BYTES, done)));
+            outcomes.add(Outcome.of(done -> remoteMemory.tryRead(MemoryRegion.NONE, LOCAL, 0, BYTES, done)));
             for (Outcome outcome : outcomes) {
                 assertNotNull(outcome.failure());
                 assertEquals(ErrorClass.PROC_FAILED, outcome.failure().errorClass());
@@ -223,14 +224,15 @@ final class UcxScenarios {
                     case COMPARE_AND_SWAP -> expected == word ? operand : word;
                     default -> null;
                 };
-                assertEquals(next == null ? 0 : 1, transport.atomics().maxWords(operation, width));
+                assertEquals(
+                        next == null ? 0 : 1, transport.capabilities().atomics().maxWords(operation, width));
                 if (next != null) {
                     UnsafeMemory.putBits(operands, width, operand);
                     UnsafeMemory.putBits(operands + width, width, expected);
                     succeed(done -> remoteMemory.tryAtomic(operation, width, offset, 1, operands, result, done));
                     assertEquals(word, UnsafeMemory.getBits(result, width) & mask, operation.name());
                     word = next & mask;
-                    succeed(done -> remoteMemory.tryRead(copy, offset, 8, done));
+                    succeed(done -> remoteMemory.tryRead(MemoryRegion.NONE, copy, offset, 8, done));
                     assertEquals(word, UnsafeMemory.getLong(copy), operation.name());
                 }
             }
@@ -248,8 +250,12 @@ final class UcxScenarios {
         var seen = new AtomicIntegerArray(3);
         var answers = new AtomicInteger();
         try (UcxFixture other = new UcxFixture(1, UcxFixture.SECRET)) {
-            Endpoint there = rank.transport.connect(1, other.transport.address());
-            Endpoint back = other.transport.connect(0, rank.transport.address());
+            Endpoint there = rank.transport
+                    .worker(0)
+                    .connect(1, other.transport.worker(0).address());
+            Endpoint back = other.transport
+                    .worker(0)
+                    .connect(0, rank.transport.worker(0).address());
             RemoteMemory remoteMemory = there.unpackKey(other.transport
                     .register(counter, 8, Transport.Access.READ_WRITE)
                     .remoteKey());
@@ -274,7 +280,7 @@ final class UcxScenarios {
                     }
                 });
             }
-            assertTrue(rank.transport.atomics().byCpu());
+            assertTrue(rank.transport.capabilities().atomics().byCpu());
             await("all additions", () -> UnsafeMemory.getLongVolatile(counter) == 2L * each * seen.length());
             assertEquals(List.of(each, each, each).toString(), seen.toString());
             await("all answers", () -> answers.get() == 0);
@@ -289,7 +295,9 @@ final class UcxScenarios {
     private static void closing(UcxFixture rank) {
         var received = new AtomicInteger();
         try (UcxFixture other = new UcxFixture(1, UcxFixture.SECRET)) {
-            int sent = fill(rank.transport.connect(1, other.transport.address()));
+            int sent = fill(rank.transport
+                    .worker(0)
+                    .connect(1, other.transport.worker(0).address()));
             other.serve((_, _, _) -> received.incrementAndGet());
             rank.close();
             await("all messages", () -> received.get() == sent);
@@ -308,27 +316,29 @@ final class UcxScenarios {
         try (UcxFixture other = new UcxFixture(1, UcxFixture.SECRET + 1)) {
             rank.serve((_, _, _) -> {});
             other.serve((_, _, _) -> received.incrementAndGet());
-            Endpoint endpoint = rank.transport.connect(1, other.transport.address());
+            Endpoint endpoint = rank.transport
+                    .worker(0)
+                    .connect(1, other.transport.worker(0).address());
             assertTrue(endpoint.trySend(LOCAL, 8));
             await("the warning", () -> warnings.get() == 1);
             assertEquals(0, received.get());
             log.setFilter(null);
 
             try (MemoryRegion empty = other.transport.register(0, 0, Transport.Access.READ_WRITE)) {
-                succeed(done -> endpoint.unpackKey(empty.remoteKey()).tryWrite(LOCAL, 0, 0, done));
+                succeed(done -> endpoint.unpackKey(empty.remoteKey()).tryWrite(MemoryRegion.NONE, LOCAL, 0, 0, done));
             }
             try (MemoryRegion registration = other.transport.register(LOCAL, 8, Transport.Access.READ_WRITE)) {
                 RemoteMemory remoteMemory = endpoint.unpackKey(registration.remoteKey());
-                succeed(done -> remoteMemory.tryRead(LOCAL + 8, 0, 8, done));
-                assertEquals(1, ((UcxTransport) rank.transport).worker().owned());
+                succeed(done -> remoteMemory.tryRead(MemoryRegion.NONE, LOCAL + 8, 0, 8, done));
+                assertEquals(1, ((UcxTransport) rank.transport).owned());
                 remoteMemory.close();
-                assertEquals(0, ((UcxTransport) rank.transport).worker().owned());
+                assertEquals(0, ((UcxTransport) rank.transport).owned());
                 // A transfer that starts after the close unpacks the key again, and frees it when the transfer ends.
-                succeed(done -> remoteMemory.tryRead(LOCAL + 8, 0, 8, done));
-                assertEquals(1, ((UcxTransport) other.transport).worker().owned());
+                succeed(done -> remoteMemory.tryRead(MemoryRegion.NONE, LOCAL + 8, 0, 8, done));
+                assertEquals(1, ((UcxTransport) other.transport).owned());
             }
-            assertEquals(0, ((UcxTransport) other.transport).worker().owned());
-            assertEquals(0, ((UcxTransport) rank.transport).worker().owned());
+            assertEquals(0, ((UcxTransport) other.transport).owned());
+            assertEquals(0, ((UcxTransport) rank.transport).owned());
         }
     }
 
@@ -346,7 +356,7 @@ final class UcxScenarios {
 
     private static long firstWord(UcxPeerProcess peer) {
         long word = LOCAL + BYTES - 8;
-        succeed(done -> peer.remoteMemory().tryRead(word, 0, 8, done));
+        succeed(done -> peer.remoteMemory().tryRead(MemoryRegion.NONE, word, 0, 8, done));
         return UnsafeMemory.getLong(word);
     }
 

@@ -62,8 +62,8 @@ class UcxTest {
                 if (provider.name().equals("ucx") && arguments.length == 0) {
                     System.out.println(provider.describe(Config.fromEnvironment()));
                     try (var transport = provider.open(new Parameters(0, 1, true, 1, Config.fromEnvironment()))) {
-                        System.out.println(
-                                "opened, byCpu " + transport.atomics().byCpu());
+                        System.out.println("opened, byCpu "
+                                + transport.capabilities().atomics().byCpu());
                     } catch (OrielException e) {
                         System.out.println("refused: " + e.getMessage());
                     }
@@ -120,7 +120,8 @@ class UcxTest {
     void theUsersVariablesWin() throws Exception {
         String output = choose(Map.of("UCX_NET_DEVICES", "missing0", "UCX_TLS", "tcp"));
         assertTrue(output.contains("refused: UCX cannot start") && output.contains("(missing0)"), output);
-        assertTrue(choose(Map.of("UCX_ATOMIC_MODE", "guess")).contains("opened, byCpu false"));
+        assertTrue(choose(Map.of("UCX_TLS", "tcp", "UCX_ATOMIC_MODE", "device"))
+                .contains("with tcp/lo; RMA by software, atomics by software"));
     }
 
     @Test
@@ -140,6 +141,8 @@ class UcxTest {
                 entry("offsetof(ucp_request_param_t, datatype)", UcpParamBlock.REQUEST_DATATYPE),
                 entry("offsetof(ucp_request_param_t, reply_buffer)", UcpParamBlock.REQUEST_REPLY),
                 entry("offsetof(ucp_request_param_t, memory_type)", UcpParamBlock.REQUEST_MEMORY_TYPE),
+                entry("offsetof(ucp_request_param_t, memh)", UcpParamBlock.REQUEST_MEMH),
+                entry("UCP_OP_ATTR_FIELD_MEMH", UcpParamBlock.HAS_MEMH),
                 entry("offsetof(ucp_ep_params_t, field_mask)", UcpParamBlock.ENDPOINT_MASK),
                 entry("offsetof(ucp_ep_params_t, err_handler.cb)", UcpParamBlock.ENDPOINT_HANDLER),
                 entry("offsetof(ucp_ep_params_t, err_handler.arg)", UcpParamBlock.ENDPOINT_HANDLER_ARGUMENT),

@@ -4,7 +4,7 @@ import io.oriel.progress.MessagingCore;
 import io.oriel.progress.PendingSendQueue;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
-import io.oriel.transport.Transport;
+import io.oriel.transport.RmaResources;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -29,7 +29,7 @@ final class MessagePeer {
 
     final int worldRank;
     final Endpoint endpoint;
-    final Transport transport;
+    final RmaResources resources;
     final PendingSendQueue queue;
 
     /** This process's rendezvous sends that have not ended, by id. */
@@ -50,7 +50,7 @@ final class MessagePeer {
         EndpointTable endpoints = core.endpoints();
         this.worldRank = worldRank;
         endpoint = endpoints.get(worldRank);
-        transport = endpoints.transportTo(worldRank);
+        resources = endpoints.resourcesFor(worldRank);
         queue = core.progress().queueTo(worldRank);
         credit = Math.clamp(TOTAL_CREDIT / endpoints.size(), MIN_CREDIT, MAX_CREDIT);
         creditReturnThreshold = credit / 4;

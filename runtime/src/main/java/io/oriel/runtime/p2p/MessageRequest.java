@@ -109,6 +109,16 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
         return true;
     }
 
+    @Override
+    protected final void awaitCompletion() {
+        for (long wait = 0; !isComplete(); ) {
+            wait = idle(wait);
+        }
+    }
+
+    /** Takes one step of waiting for whatever ends the transfer. */
+    abstract long idle(long wait);
+
     abstract String call();
 
     /** Removes the transfer from matching if it is still unmatched. */

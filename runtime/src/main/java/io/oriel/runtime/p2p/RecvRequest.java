@@ -148,6 +148,11 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
         return destination.rmaAddress() == 0 ? 0 : destination.rmaAddress() + position;
     }
 
+    /** Returns the buffer that the data is written to. */
+    TypedBuffer destination() {
+        return destination;
+    }
+
     /** Counts bytes that a transport has written. */
     void advance(long bytes) {
         position += bytes;
@@ -243,7 +248,7 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
     }
 
     @Override
-    protected long idle(long wait) {
+    long idle(long wait) {
         return p2p.core
                 .idleStrategy()
                 .idle(wait, sender == null ? WaitReason.MATCHING_CALL : WaitReason.REPLY, worldRank);

@@ -1,7 +1,14 @@
 package io.oriel.runtime.p2p;
 
 import io.oriel.error.OrielException;
+import io.oriel.transport.MemoryRegion;
+import io.oriel.transport.RegistrationCache;
 import io.oriel.transport.RemoteMemory;
+import io.oriel.transport.RmaResources;
+import io.oriel.transport.Transport;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,17 +22,33 @@ final class RendezvousGet implements RemoteMemory.Completion {
     private final RecvRequest receive;
     private final RemoteMemory remoteMemory;
     private final int worldRank;
+    private final RmaResources resources;
+
+    /** The offset of the data in the sender's region. */
+    private final long offset;
+
+    private RegistrationCache.@Nullable Entry registration;
 
     /** The size of the read that the transport is carrying out, or 0. */
     private long reading;
 
-    private RendezvousGet(RecvRequest receive, RemoteMemory remoteMemory, int worldRank) {
-        this.worldRank = worldRank;
+    private RendezvousGet(RecvRequest receive, RemoteMemory remoteMemory, MessagePeer sender, long offset) {
+        worldRank = sender.worldRank;
+        resources = sender.resources;
+        this.offset = offset;
         this.receive = receive;
         this.remoteMemory = remoteMemory;
     }
 
-    static void start(RecvRequest receive, MessagePeer sender, byte[] key) {
+    /** @param keyAndOffset the key of the sender's region, followed by the offset of the data in it */
+    static void start(RecvRequest receive, MessagePeer sender, byte[] keyAndOffset) {
+        if (keyAndOffset.length <= Long.BYTES) {
+            receive.sendCts();
+            return;
+        }
+        byte[] key = Arrays.copyOf(keyAndOffset, keyAndOffset.length - Long.BYTES);
+        long offset =
+                ByteBuffer.wrap(keyAndOffset).order(ByteOrder.nativeOrder()).getLong(key.length);
         RemoteMemory remoteMemory;
         try {
             remoteMemory = sender.endpoint.unpackKey(key);
@@ -35,7 +58,7 @@ final class RendezvousGet implements RemoteMemory.Completion {
             receive.sendCts();
             return;
         }
-        RendezvousGet get = new RendezvousGet(receive, remoteMemory, sender.worldRank);
+        RendezvousGet get = new RendezvousGet(receive, remoteMemory, sender, offset);
         receive.p2p.getStarted(get);
         get.step();
         if (!receive.blocking && !receive.hasEnded()) {
@@ -47,9 +70,12 @@ final class RendezvousGet implements RemoteMemory.Completion {
     boolean step() {
         long fragment = Math.min(receive.remaining(), FRAGMENT_BYTES);
         if (fragment == 0 || remoteMemory.mappedAddress() != 0) {
-            receive.write(remoteMemory.mappedAddress() + receive.position(), fragment);
+            receive.write(remoteMemory.mappedAddress() + offset + receive.position(), fragment);
             proceed();
-        } else if (receive.rmaAddress() == 0 || fragment < remoteMemory.rmaThreshold()) {
+        } else if (receive.rmaAddress() == 0
+                || fragment < resources.capabilities().rmaThreshold()
+                || !remoteMemory.allowsRma()
+                || !register()) {
             fallBackToDataFrames();
         } else {
             return read(fragment);
@@ -62,14 +88,35 @@ final class RendezvousGet implements RemoteMemory.Completion {
         return reading > 0 && !receive.p2p.core.endpoints().hasEnded(worldRank);
     }
 
+    /** Registers the rest of the receive buffer if the transport needs that, and returns false if it cannot. */
+    private boolean register() {
+        if (registration == null && resources.capabilities().registersLocalMemory()) {
+            registration = resources
+                    .local()
+                    .acquire(
+                            receive.destination(),
+                            receive.rmaAddress(),
+                            receive.remaining(),
+                            Transport.Access.READ_WRITE,
+                            true);
+            return registration != null;
+        }
+        return true;
+    }
+
     private boolean read(long fragment) {
         reading = fragment;
         try {
-            if (remoteMemory.tryRead(receive.rmaAddress(), receive.position(), fragment, this)) {
+            if (remoteMemory.tryRead(
+                    registration == null ? MemoryRegion.NONE : registration.region(),
+                    receive.rmaAddress(),
+                    offset + receive.position(),
+                    fragment,
+                    this)) {
                 return true;
             }
         } catch (OrielException _) {
-            // One cause is a buffer that cannot be registered.
+
             reading = 0;
             fallBackToDataFrames();
             return true;
@@ -86,6 +133,9 @@ final class RendezvousGet implements RemoteMemory.Completion {
 
     private void end() {
         remoteMemory.close();
+        if (registration != null) {
+            registration.release();
+        }
         receive.p2p.getEnded(this);
     }
 

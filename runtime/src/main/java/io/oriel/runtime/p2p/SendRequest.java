@@ -8,7 +8,7 @@ import io.oriel.progress.PendingSend;
 import io.oriel.progress.WaitReason;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Status;
-import io.oriel.transport.MemoryRegion;
+import io.oriel.transport.RegistrationCache;
 import io.oriel.transport.Transport;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +31,7 @@ public final class SendRequest extends MessageRequest implements PendingSend {
 
     private TypedBuffer buffer;
     private @Nullable MessagePeer peer;
-    private @Nullable MemoryRegion registration;
+    private RegistrationCache.@Nullable Entry registration;
 
     /**
      * Waiting threads read the stage without the progress lock, because it only tells them what they are waiting for.
@@ -155,18 +155,26 @@ public final class SendRequest extends MessageRequest implements PendingSend {
     }
 
     /**
-     * Registers the data so that the receiver can read it, and returns the length of the key. Without a key, the
+     * Registers the data so that the receiver can read it, and returns the length of the key and its offset. Without a key, the
      * receiver asks for DATA frames.
      */
     private int registerAndPackKey(MessagePeer to, MessageBuffer frame) {
+        RegistrationCache.Entry entry = to.resources
+                .exposed()
+                .acquire(buffer, buffer.rmaAddress(), buffer.bytes(), Transport.Access.READ, true);
+        if (entry == null) {
+            return 0;
+        }
+        registration = entry;
+        byte[] key;
         try {
-            registration = to.transport.register(buffer.rmaAddress(), buffer.bytes(), Transport.Access.READ);
-            byte[] key = registration.remoteKey();
-            frame.putBytes(FrameFormat.KEY, key);
-            return key.length;
+            key = entry.region().remoteKey();
         } catch (OrielException _) {
             return 0;
         }
+        // A region that is reused may start before the data. The key is followed by the data's offset in the region.
+        frame.putBytes(FrameFormat.KEY, key).putLong(FrameFormat.KEY + key.length, buffer.rmaAddress() - entry.start());
+        return key.length + Long.BYTES;
     }
 
     private int packData(MessageBuffer frame) {
@@ -222,12 +230,12 @@ public final class SendRequest extends MessageRequest implements PendingSend {
             peer().pendingSends.remove(id);
         }
         if (registration != null) {
-            registration.close();
+            registration.release();
         }
     }
 
     @Override
-    protected long idle(long wait) {
+    long idle(long wait) {
         WaitReason reason = stage == Stage.RTS_SENT ? WaitReason.MATCHING_CALL : WaitReason.REPLY;
         return p2p.core.idleStrategy().idle(wait, reason, peer().worldRank);
     }

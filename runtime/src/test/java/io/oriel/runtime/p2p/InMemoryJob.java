@@ -10,9 +10,12 @@ import io.oriel.memory.UnsafeMemory;
 import io.oriel.progress.MessageHandler;
 import io.oriel.progress.MessagingCore;
 import io.oriel.stats.EngineStats;
+import io.oriel.transport.AtomicCapabilities;
+import io.oriel.transport.Capabilities;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
 import io.oriel.transport.Transport;
+import io.oriel.transport.Worker;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
@@ -43,8 +46,8 @@ public final class InMemoryJob {
                     .mapToObj(peer -> endpoint(self, peer))
                     .toArray(Endpoint[]::new);
             var failure = new JobFailure(rank);
-            var endpoints =
-                    new EndpointTable(rank, transport(rank), local, null, new byte[0][], false, 1, failure::record);
+            var endpoints = new EndpointTable(
+                    rank, transport(rank), local, new byte[0][], null, new byte[0][], false, 1, failure::record);
             var core =
                     new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null));
             var p2p = new PointToPointEngine(
@@ -88,15 +91,21 @@ public final class InMemoryJob {
     }
 
     private Transport transport(int rank) {
-        return standIn(Transport.class, (_, method, arguments) -> {
-            if (method.getName().equals("register")) {
-                throw new OrielException(ErrorClass.NO_MEM, "this transport registers nothing");
-            }
+        Worker worker = worker(rank);
+        return standIn(Transport.class, (_, method, _) -> switch (method.getName()) {
+            case "worker" -> worker;
+            case "capabilities" -> new Capabilities("queues in memory", false, false, 1, AtomicCapabilities.NONE);
+            default -> throw new OrielException(ErrorClass.NO_MEM, "this transport registers nothing");
+        });
+    }
+
+    private Worker worker(int rank) {
+        return standIn(Worker.class, (_, method, arguments) -> {
             Packet packet =
                     method.getName().equals("progress") ? inFlight.get(rank).poll() : null;
             if (packet != null) {
                 try {
-                    ((Transport.Receiver) arguments[0])
+                    ((Worker.Receiver) arguments[0])
                             .receive(packet.sender(), packet.bytes().address(), (int)
                                     packet.bytes().byteSize());
                 } finally {

@@ -5,10 +5,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.oriel.config.Config;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
+import io.oriel.transport.TransportProvider.Parameters;
 
 /**
  * A transport on libfabric with the limits of hardware: virtual addresses, keys that the provider chooses, registered
- * local memory, and a maximum transfer size.
+ * local memory, and a maximum transfer size. It claims to be a device, so the protocols for devices run on it.
  */
 public final class StrictMrProvider implements TransportProvider {
     @Override
@@ -24,7 +25,7 @@ public final class StrictMrProvider implements TransportProvider {
     @Override
     public Transport open(Parameters parameters) {
         OfiTransport transport = OfiTransport.open(
-                parameters, new FabricHints("tcp;ofi_rxm", FabricAbi.FI_MR_BASIC, FabricAbi.FI_MR_LOCAL, 20_000));
+                parameters, new FabricHints("tcp;ofi_rxm", FabricAbi.FI_MR_BASIC, FabricAbi.FI_MR_LOCAL, 20_000, true));
         assertTrue(transport.info().requiresMrMode(FabricAbi.FI_MR_VIRT_ADDR));
         assertTrue(transport.info().requiresMrMode(FabricAbi.FI_MR_PROV_KEY));
         return transport;

@@ -6,6 +6,7 @@ import io.oriel.transport.Endpoint;
 import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.Transport;
+import io.oriel.transport.Worker;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -78,6 +79,11 @@ final class FaultInjector {
             return method.getName().equals("equals") ? isProxyOf(arguments[0], real) : method.invoke(real, arguments);
         }
         String name = type.getSimpleName() + "." + method.getName();
+        if (method.getName().matches("capabilities|worker|allowsRma|descriptor")) {
+            // These methods only return what the transport has at hand.
+            Object result = method.invoke(real, arguments);
+            return result instanceof Worker ? wrap(Worker.class, result) : result;
+        }
         if (strikes(name)) {
             if (real instanceof Transport transport && method.getName().equals("close")) {
                 transport.close();
@@ -93,10 +99,13 @@ final class FaultInjector {
                 && real instanceof RemoteMemory remoteMemory
                 && method.getName().equals("tryRead")) {
             return heldReads.add(() -> remoteMemory.tryRead(
-                    (long) arguments[0], (long) arguments[1], (long) arguments[2], (RemoteMemory.Completion)
-                            arguments[3]));
+                    (MemoryRegion) arguments[0],
+                    (long) arguments[1],
+                    (long) arguments[2],
+                    (long) arguments[3],
+                    (RemoteMemory.Completion) arguments[4]));
         }
-        if (!holdsReads && name.equals("Transport.progress")) {
+        if (!holdsReads && name.equals("Worker.progress")) {
             heldReads.removeIf(BooleanSupplier::getAsBoolean);
         }
         try {

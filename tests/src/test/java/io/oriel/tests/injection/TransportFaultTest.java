@@ -59,7 +59,7 @@ class TransportFaultTest {
             }
         }
         List<String> expected = new ArrayList<>(List.of(
-                "Transport.progress",
+                "Worker.progress",
                 "Transport.register",
                 "Endpoint.trySend",
                 "Endpoint.unpackKey",
@@ -97,7 +97,7 @@ class TransportFaultTest {
             injected = outer.allReduce(injector.place() == null ? 0 : 1, Op.SUM);
         }
         for (String method :
-                List.of("Transport.address", "Transport.connect", "Transport.announceFinalize", "Transport.close")) {
+                List.of("Worker.address", "Worker.connect", "Transport.announceFinalize", "Transport.close")) {
             assertTrue(
                     outer.rank() == 1 || failed.stream().anyMatch(place -> place.startsWith(method)),
                     method + " never failed");

@@ -1,13 +1,18 @@
 package io.oriel.tests.messages;
 
 import io.oriel.config.Config;
+import io.oriel.transport.Capabilities;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
+import io.oriel.transport.TransportProvider.Parameters;
+import io.oriel.transport.Worker;
+import java.util.Map;
 import java.util.Queue;
 import java.util.ServiceLoader;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
@@ -31,15 +36,48 @@ public final class DelayedProvider implements TransportProvider {
     public Transport open(Parameters parameters) {
         for (TransportProvider provider : ServiceLoader.load(TransportProvider.class)) {
             if (provider.name().equals("sm")) {
-                return new DelayedTransport(
-                        provider.open(parameters), new ConcurrentLinkedQueue<>(), new AtomicInteger());
+                return new DelayedTransport(provider.open(parameters), new ConcurrentHashMap<>());
             }
         }
         throw new AssertionError("sm is not installed");
     }
 
-    private record DelayedTransport(Transport real, Queue<BooleanSupplier> transfers, AtomicInteger attempts)
-            implements Transport {
+    private record DelayedTransport(Transport real, Map<Integer, Worker> workers) implements Transport {
+        @Override
+        public Capabilities capabilities() {
+            return real.capabilities();
+        }
+
+        @Override
+        public Worker worker(int index) {
+            return workers.computeIfAbsent(
+                    index,
+                    _ -> new DelayedWorker(real.worker(index), new ConcurrentLinkedQueue<>(), new AtomicInteger()));
+        }
+
+        @Override
+        public boolean reaches(byte[] address) {
+            return real.reaches(address);
+        }
+
+        @Override
+        public MemoryRegion register(long address, long bytes, Access access) {
+            return real.register(address, bytes, access);
+        }
+
+        @Override
+        public void announceFinalize() {
+            real.announceFinalize();
+        }
+
+        @Override
+        public void close() {
+            real.close();
+        }
+    }
+
+    private record DelayedWorker(Worker real, Queue<BooleanSupplier> transfers, AtomicInteger attempts)
+            implements Worker {
         boolean hasRoom() {
             return attempts.incrementAndGet() % 7 != 0;
         }
@@ -50,18 +88,8 @@ public final class DelayedProvider implements TransportProvider {
         }
 
         @Override
-        public boolean reaches(byte[] address) {
-            return real.reaches(address);
-        }
-
-        @Override
-        public Endpoint connect(int worldRank, byte[] address) {
-            return new DelayedEndpoint(this, real.connect(worldRank, address));
-        }
-
-        @Override
-        public MemoryRegion register(long address, long bytes, Access access) {
-            return real.register(address, bytes, access);
+        public Endpoint connect(int peer, byte[] address) {
+            return new DelayedEndpoint(this, real.connect(peer, address));
         }
 
         @Override
@@ -84,22 +112,12 @@ public final class DelayedProvider implements TransportProvider {
         public void signal() {
             real.signal();
         }
-
-        @Override
-        public void announceFinalize() {
-            real.announceFinalize();
-        }
-
-        @Override
-        public void close() {
-            real.close();
-        }
     }
 
-    private record DelayedEndpoint(DelayedTransport transport, Endpoint real) implements Endpoint {
+    private record DelayedEndpoint(DelayedWorker worker, Endpoint real) implements Endpoint {
         @Override
         public boolean trySend(long address, int length) {
-            return transport.hasRoom() && real.trySend(address, length);
+            return worker.hasRoom() && real.trySend(address, length);
         }
 
         @Override
@@ -109,7 +127,7 @@ public final class DelayedProvider implements TransportProvider {
 
         @Override
         public RemoteMemory unpackKey(byte[] key) {
-            return new DelayedRemoteMemory(transport, real.unpackKey(key));
+            return new DelayedRemoteMemory(worker, real.unpackKey(key));
         }
 
         @Override
@@ -118,26 +136,21 @@ public final class DelayedProvider implements TransportProvider {
         }
     }
 
-    private record DelayedRemoteMemory(DelayedTransport transport, RemoteMemory real) implements RemoteMemory {
+    private record DelayedRemoteMemory(DelayedWorker worker, RemoteMemory real) implements RemoteMemory {
         @Override
         public long mappedAddress() {
             return 0;
         }
 
         @Override
-        public long rmaThreshold() {
-            return real.rmaThreshold();
+        public boolean tryWrite(MemoryRegion local, long from, long offset, long bytes, Completion completion) {
+            return worker.hasRoom()
+                    && worker.transfers().add(() -> real.tryWrite(local, from, offset, bytes, completion));
         }
 
         @Override
-        public boolean tryWrite(long from, long offset, long bytes, Completion completion) {
-            return transport.hasRoom()
-                    && transport.transfers().add(() -> real.tryWrite(from, offset, bytes, completion));
-        }
-
-        @Override
-        public boolean tryRead(long to, long offset, long bytes, Completion completion) {
-            return transport.hasRoom() && transport.transfers().add(() -> real.tryRead(to, offset, bytes, completion));
+        public boolean tryRead(MemoryRegion local, long to, long offset, long bytes, Completion completion) {
+            return worker.hasRoom() && worker.transfers().add(() -> real.tryRead(local, to, offset, bytes, completion));
         }
     }
 }

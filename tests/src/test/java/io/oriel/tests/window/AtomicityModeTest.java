@@ -31,10 +31,13 @@ class AtomicityModeTest {
 
     @MpiTest
     @Setup(name = "ofi", environment = "ORIEL_TRANSPORT=ofi", jvmOptions = OnEveryTransport.QUICK_JIT)
-    void aSoftwareFabricsAtomicsAreUsedExceptInADynamicWindow(Communicator world) {
+    void aSoftwareFabricsAtomicsAreUsedOnlyOnRequestAndNeverInADynamicWindow(Communicator world) {
+        Map<String, String> cpu = Map.of(WORDS, "cpu");
         try (Window allocated = Window.allocate(world, 1, Datatype.LONG);
-                Window dynamic = Window.createDynamic(world)) {
-            assertEquals("cpu", allocated.info().get(WORDS));
+                Window asked = Window.allocate(world, 1, Datatype.LONG, cpu);
+                Window dynamic = Window.createDynamic(world, cpu)) {
+            assertEquals("message", allocated.info().get(WORDS));
+            assertEquals("cpu", asked.info().get(WORDS));
             assertEquals("message", dynamic.info().get(WORDS));
         }
     }

@@ -32,7 +32,7 @@ class ConformancePageTest {
         return PACKAGES.stream()
                 .flatMap(each -> ReflectionSupport.tryToLoadClass(each + "." + parts[0]).toOptional().stream())
                 .anyMatch(type -> parts.length == 1
-                        || Stream.of(type.getDeclaredMethods())
+                        || Stream.concat(Stream.of(type.getDeclaredMethods()), Stream.of(type.getMethods()))
                                 .map(Method::getName)
                                 .anyMatch(parts[1]::equals));
     }
@@ -49,7 +49,7 @@ class ConformancePageTest {
         assertEquals(
                 List.of("Window.toString"),
                 Stream.of(Window.class.getMethods())
-                        .filter(method -> method.getDeclaringClass() == Window.class)
+                        .filter(method -> method.getDeclaringClass() != Object.class)
                         .map(method -> "Window." + method.getName())
                         .filter(name -> !names.contains(name))
                         .toList());

@@ -28,10 +28,9 @@ import java.lang.annotation.Target;
         jvmOptions = QUICK_JIT,
         onlyRanks = 2)
 @Setup(
-        name = "two hosts, sockets, messages",
+        name = "two hosts, sockets, CPU atomics",
         hosts = 2,
-        environment = {"ORIEL_TRANSPORT=auto", "FI_PROVIDER=sockets", "ORIEL_WINDOW_INFO=oriel_integer_atomics=message"
-        },
+        environment = {"ORIEL_TRANSPORT=auto", "FI_PROVIDER=sockets", "ORIEL_WINDOW_INFO=oriel_integer_atomics=cpu"},
         jvmOptions = QUICK_JIT,
         onlyRanks = 2)
 @interface InEveryAtomicityMode {}

@@ -10,6 +10,7 @@ import io.oriel.Assertion;
 import io.oriel.Epoch;
 import io.oriel.LockType;
 import io.oriel.Window;
+import io.oriel.WindowOperations;
 import io.oriel.junit.MpiTest;
 import io.oriel.junit.Setup;
 import io.oriel.ops.Op;
@@ -332,7 +333,7 @@ class LockTest {
     /** Returns once a waiter has drawn its ticket for the lock on rank 0. The API does not show that. */
     private static void awaitWaiter(Window window) {
         PeerTable peers = (PeerTable) ReflectionSupport.tryToReadFieldValue(
-                        assertDoesNotThrow(() -> Window.class.getDeclaredField("peers")), window)
+                        assertDoesNotThrow(() -> WindowOperations.class.getDeclaredField("peers")), window)
                 .toOptional()
                 .orElseThrow();
         while (peers.get(0).state().load(WindowStateLayout.LOCK + Long.BYTES) == 0) {

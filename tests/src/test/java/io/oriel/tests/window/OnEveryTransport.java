@@ -21,6 +21,7 @@ import java.lang.annotation.Target;
         environment = {"ORIEL_TRANSPORT=ucx", "UCX_TLS=tcp,self"},
         jvmOptions = QUICK_JIT,
         onlyRanks = 2)
+@Setup(name = "like-a-device", environment = "ORIEL_TRANSPORT=ofi-like-hardware", jvmOptions = QUICK_JIT, onlyRanks = 2)
 @Setup(name = "two-hosts", hosts = 2, environment = "ORIEL_TRANSPORT=auto", jvmOptions = QUICK_JIT, onlyRanks = 3)
 public @interface OnEveryTransport {
     /**

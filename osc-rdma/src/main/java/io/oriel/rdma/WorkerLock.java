@@ -1,17 +1,21 @@
-package io.oriel.rdma.ofi;
+package io.oriel.rdma;
 
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * The lock around every call of libfabric. It costs one atomic instruction and allocates nothing. It is not reentrant.
+ * The lock around all calls that one worker makes to its library. It costs one atomic instruction and allocates nothing. It is not reentrant.
  */
-final class DomainLock {
+public final class WorkerLock {
     private static final int SPINS = 128;
 
     private final AtomicInteger held = new AtomicInteger();
     private final AtomicInteger waiting = new AtomicInteger();
 
-    void lock() {
+    public boolean tryLock() {
+        return held.compareAndSet(0, 1);
+    }
+
+    public void lock() {
         if (!held.compareAndSet(0, 1)) {
             contend();
         }
@@ -21,14 +25,14 @@ final class DomainLock {
      * Takes the lock after all waiting threads. A thread that polls holds the lock nearly all the time, and would
      * otherwise starve them.
      */
-    void lockAfterWaiters() {
+    public void lockAfterWaiters() {
         for (int spin = 0; waiting.get() != 0 && spin <= SPINS; spin++) {
             pause(spin);
         }
         lock();
     }
 
-    void unlock() {
+    public void unlock() {
         held.setRelease(0);
     }
 

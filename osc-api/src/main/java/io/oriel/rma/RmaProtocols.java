@@ -5,6 +5,9 @@ import io.oriel.accumulate.LocalAccumulator;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.ops.Op;
+import io.oriel.peer.ConfinedGetHint;
+import io.oriel.peer.PeerProtocols;
+import io.oriel.peer.PeerTable;
 import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;
 import io.oriel.progress.IdleStrategy;
@@ -14,12 +17,13 @@ import io.oriel.stats.WindowStats;
 import io.oriel.transport.AtomicCapabilities;
 
 /**
- * Chooses the protocol by which an operation reaches one range of a target. A put or get goes by
- * {@link SharedMemoryProtocol} if the range is mapped, and otherwise by {@link RemoteMemoryProtocol}. For an
- * accumulate, the window's {@link AtomicityMode} also decides.
+ * Runs an operation on one range of a target, with the {@link PeerProtocols} that have been chosen for that target. A put
+ * or get goes by {@link SharedMemoryProtocol} if the range is mapped, and otherwise by {@link RemoteMemoryProtocol}. An
+ * accumulate also depends on the type and the alignment of its elements.
  */
-public final class ProtocolSelector {
+public final class RmaProtocols {
     private final WindowStats stats;
+    private final ConfinedGetHint confinedGetHint;
     private final AtomicityMode mode;
     final LocalAccumulator accumulator;
     final ShortAmProtocol shortAm;
@@ -28,18 +32,19 @@ public final class ProtocolSelector {
     private final GetModifyPutProtocol getModifyPut;
     private final NetworkAtomicProtocol networkAtomics;
 
-    public ProtocolSelector(
-            WindowStats stats,
+    public RmaProtocols(
+            PeerTable peers,
             AtomicityMode mode,
             LocalAccumulator accumulator,
             AtomicCapabilities atomics,
             IdleStrategy idleStrategy) {
-        this.stats = stats;
+        stats = peers.stats();
+        confinedGetHint = peers.confinedGetHint();
         this.mode = mode;
         this.accumulator = accumulator;
-        shortAm = new ShortAmProtocol(stats, mode);
+        shortAm = new ShortAmProtocol(stats, confinedGetHint);
         sharedMemory = new SharedMemoryProtocol(accumulator);
-        remoteMemory = new RemoteMemoryProtocol(stats.id());
+        remoteMemory = new RemoteMemoryProtocol();
         getModifyPut = new GetModifyPutProtocol(remoteMemory, idleStrategy);
         networkAtomics = new NetworkAtomicProtocol(atomics);
     }
@@ -62,9 +67,12 @@ public final class ProtocolSelector {
         }
         // Nothing can keep a confined arena open, so the call waits until the operation no longer needs such a buffer.
         if (descriptor.incoming > 0 && descriptor.result.isCallScoped()) {
-            target.endpoint().completeLocally();
+            target.channel().completeLocally();
+            if (descriptor.result.isConfined()) {
+                confinedGetHint.onBlockingFetch();
+            }
         } else if (descriptor.kind == RmaOp.PUT && descriptor.origin.isCallScoped()) {
-            target.endpoint().rmaOps().await();
+            target.channel().rmaOps().awaitBuffers();
         }
     }
 
@@ -113,22 +121,18 @@ public final class ProtocolSelector {
         return range.mappedAddress() != 0 ? sharedMemory : mode.emulatesAtOrigin() ? getModifyPut : remoteMemory;
     }
 
-    /**
-     * Where both the network's atomics and active messages will do, the atomics are used only to fetch one integer.
-     * Other operations gain from sharing a batch. And an atomic after unacknowledged messages would have to wait for
-     * them, to keep the order.
-     */
+    /** A network atomic after unacknowledged messages would have to wait for them to keep the order, so it joins them. */
     private AccumulateProtocol forAlignedIntegers(RmaDescriptor descriptor, WindowPeer target, Op op) {
-        if (mode.integerAtomics() == AtomicityMode.IntegerAtomics.NIC) {
+        if (target.protocols().atomics() == PeerProtocols.NetworkAtomics.ALWAYS) {
             return networkAtomics;
         }
         if (descriptor.range.mappedAddress() != 0) {
             return sharedMemory;
         }
-        boolean fetchesOneInteger = target.hasAtomics()
+        boolean fetchesOneInteger = target.protocols().atomics() == PeerProtocols.NetworkAtomics.FOR_FETCHES
                 && descriptor.incoming > 0
                 && descriptor.isOneElement()
-                && target.endpoint().isAcknowledged()
+                && target.channel().isAcknowledged()
                 && networkAtomics.networkOperation(descriptor, op) != null;
         return fetchesOneInteger ? networkAtomics : remoteMemory;
     }

@@ -1,6 +1,5 @@
-package io.oriel.rma;
+package io.oriel.peer;
 
-import io.oriel.peer.TargetRange;
 import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
@@ -13,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * version is the target's count of detaches, read before asking for the region. For a remote target it is the region's
  * number.
  */
-final class RemoteKeyCache {
+public final class RemoteKeyCache {
     /** A stale entry is evicted only when a new one overlaps it, so the cache is cleared when it reaches this size. */
     private static final int MAX_ENTRIES = 1 << 17;
 
@@ -44,8 +43,7 @@ final class RemoteKeyCache {
     /** The entry that was found last. A race on this field is harmless, because the entry is checked like any other. */
     private Entry last = probe;
 
-    @Nullable
-    TargetRange find(long address, long label) {
+    public @Nullable TargetRange find(long address, long label) {
         Entry candidate = last;
         if (!candidate.holds(address, label)) {
             candidate = floor(address);
@@ -57,7 +55,7 @@ final class RemoteKeyCache {
         return candidate.range;
     }
 
-    synchronized void add(TargetRange range, long label) {
+    public synchronized void add(TargetRange range, long label) {
         if (entries.size() == MAX_ENTRIES) {
             clear();
         }

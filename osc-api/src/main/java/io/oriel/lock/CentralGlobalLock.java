@@ -6,10 +6,10 @@ import io.oriel.window.state.WindowStateLayout;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The global lock of a window whose ranks all map each other. It is one {@link TicketLock} in the window state of rank
+ * The global lock of a window whose ranks all map each other, or lock with the NIC's atomics. It is one {@link TicketLock} in the window state of rank
  * 0, and needs no messages.
  */
-record SharedMemoryGlobalLock(TicketLock lock, LockOwnerLog ownerLog, WindowPeer owner) implements GlobalLock {
+record CentralGlobalLock(TicketLock lock, LockOwnerLog ownerLog, WindowPeer owner) implements GlobalLock {
     @Override
     public void acquireForAll() {
         lock.acquire(owner, Mode.ALL, null);

@@ -1,0 +1,207 @@
+package io.oriel.progress;
+
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongPredicate;
+
+/**
+ * The threads that wait on one {@link ProgressEngine}. Of those that wait for a completion, only a few are
+ * <em>pollers</em>. The others park, and whichever thread drives progress wakes each when its completion has arrived.
+ * Whenever a thread is parked, another is a poller, or has been woken and will become one or wake the next.
+ *
+ * <p>A thread that has polled in vain for long takes timed sleeps between its polls. Any work ends such a sleep.
+ */
+public final class WaiterQueue {
+    private static final ThreadLocal<Waiter> OWN = ThreadLocal.withInitial(Waiter::new);
+    private static final LongPredicate ALWAYS = _ -> true;
+
+    /** One thread's node in a circular list. */
+    private static final class Waiter {
+        final Thread thread = Thread.currentThread();
+        Waiter previous = this;
+        Waiter next = this;
+        boolean linked;
+        LongPredicate isDone = ALWAYS;
+        long token;
+        volatile boolean woken;
+    }
+
+    /** A list of waiters. The queue's monitor protects it, but any thread may read its size. */
+    private static final class WaiterList {
+        final Waiter head = new Waiter();
+        volatile int size;
+
+        @SuppressWarnings("NonAtomicVolatileUpdate") // The caller holds the monitor.
+        void add(Waiter waiter) {
+            waiter.linked = true;
+            waiter.next = head;
+            waiter.previous = head.previous;
+            head.previous.next = waiter;
+            head.previous = waiter;
+            size++;
+        }
+
+        @SuppressWarnings("NonAtomicVolatileUpdate") // The caller holds the monitor.
+        void remove(Waiter waiter) {
+            waiter.linked = false;
+            waiter.previous.next = waiter.next;
+            waiter.next.previous = waiter.previous;
+            size--;
+        }
+    }
+
+    private final int maxPollers;
+    private final AtomicInteger pollers = new AtomicInteger();
+    private final WaiterList parked = new WaiterList();
+    private final WaiterList sleeping = new WaiterList();
+
+    /** The threads that have been woken from parking, and have not run yet. */
+    private final AtomicInteger waking = new AtomicInteger();
+
+    /** @param maxPollers how many platform threads may poll in turns. A virtual thread polls only if no other does */
+    WaiterQueue(int maxPollers) {
+        this.maxPollers = maxPollers;
+    }
+
+    /** Tells whether no thread is parked or waking, so that none could add to a batch that is about to be sent. */
+    public boolean isEmpty() {
+        return parked.size == 0 && waking.get() == 0;
+    }
+
+    /** Tells whether woken threads are about to run. Each is likely to start its next operation at once. */
+    public boolean anyWaking() {
+        return waking.get() > 0;
+    }
+
+    /** Wakes the parked threads whose completion has arrived, and the sleeping ones. */
+    public void wakeCompleted() {
+        // This fence orders the completions before the load of the list's size.
+        VarHandle.fullFence();
+        if (parked.size > 0) {
+            wake(parked, Integer.MAX_VALUE, false);
+        }
+        wakeSleeping();
+    }
+
+    void wakeSleeping() {
+        if (sleeping.size > 0) {
+            wake(sleeping, Integer.MAX_VALUE, true);
+        }
+    }
+
+    /** Wakes all parked threads, so that each checks its peer and its stall warning. */
+    void wakeAll() {
+        if (parked.size > 0) {
+            wake(parked, Integer.MAX_VALUE, true);
+        }
+    }
+
+    boolean tryBecomePoller() {
+        int seen = pollers.get();
+        return (seen == 0 || (seen < maxPollers && !Thread.currentThread().isVirtual()))
+                && pollers.compareAndSet(seen, seen + 1);
+    }
+
+    /** Ends a wait, and wakes a parked thread if nobody is left to poll for it. */
+    void leave(boolean wasPoller) {
+        if (wasPoller) {
+            pollers.decrementAndGet();
+        }
+        if (parked.size > 0 && pollers.get() == 0 && waking.get() == 0) {
+            wake(parked, 1, true);
+        }
+    }
+
+    /** Parks until a condition holds, or this thread has to poll or make its checks. */
+    void park(LongPredicate isDone, long token) {
+        Waiter waiter = enqueue(parked, isDone, token);
+        // The store of the list's size comes before these loads, so either this thread sees a change or its author
+        // sees this thread.
+        if ((pollers.get() == 0 || isDone.test(token)) && withdraw(parked, waiter)) {
+            return;
+        }
+        awaitWaking(waiter, Long.MAX_VALUE);
+        waking.decrementAndGet();
+    }
+
+    /** Sleeps until a poll finds work, or the time is up. */
+    void sleep(long nanos) {
+        Waiter waiter = enqueue(sleeping, ALWAYS, 0);
+        try {
+            awaitWaking(waiter, nanos);
+        } finally {
+            if (!withdraw(sleeping, waiter)) {
+                awaitWaking(waiter, Long.MAX_VALUE);
+            }
+        }
+    }
+
+    private Waiter enqueue(WaiterList list, LongPredicate isDone, long token) {
+        Waiter waiter = OWN.get();
+        synchronized (this) {
+            waiter.isDone = isDone;
+            waiter.token = token;
+            waiter.woken = false;
+            list.add(waiter);
+        }
+        return waiter;
+    }
+
+    /** Takes a waiter out of its list. It returns false if another thread has, which will then wake it. */
+    private synchronized boolean withdraw(WaiterList list, Waiter waiter) {
+        waiter.isDone = ALWAYS;
+        if (!waiter.linked) {
+            return false;
+        }
+        list.remove(waiter);
+        return true;
+    }
+
+    /** Unparks outside the monitor, because a woken thread may take the core at once and enqueue again. */
+    @SuppressWarnings("ReferenceEquality") // The lists are told apart by identity.
+    private void wake(WaiterList list, int most, boolean unconditionally) {
+        Waiter first = list.head;
+        Waiter last = list.head;
+        int count = 0;
+        synchronized (this) {
+            for (Waiter waiter = list.head.next, next; waiter != list.head && count < most; waiter = next) {
+                next = waiter.next;
+                if (unconditionally || waiter.isDone.test(waiter.token)) {
+                    list.remove(waiter);
+                    waiter.isDone = ALWAYS;
+                    if (count++ == 0) {
+                        first = waiter;
+                    } else {
+                        last.next = waiter;
+                    }
+                    last = waiter;
+                }
+            }
+            waking.addAndGet(list == parked ? count : 0);
+        }
+        for (Waiter waiter = first, next; count-- > 0; waiter = next) {
+            next = waiter.next;
+            waiter.woken = true;
+            LockSupport.unpark(waiter.thread);
+        }
+    }
+
+    /** An interrupt neither ends nor shortens the wait, and the thread's flag is set again afterwards. */
+    private static void awaitWaking(Waiter waiter, long nanos) {
+        boolean interrupted = false;
+        long start = nanos == Long.MAX_VALUE ? 0 : System.nanoTime();
+        for (long left = nanos; !waiter.woken && left > 0; ) {
+            interrupted |= Thread.interrupted();
+            if (nanos == Long.MAX_VALUE) {
+                LockSupport.park();
+            } else {
+                LockSupport.parkNanos(left);
+                left = nanos - (System.nanoTime() - start);
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,34 @@
+package io.oriel.transport;
+
+/**
+ * A transport's report of its abilities, from which the layers above choose their protocols.
+ *
+ * @param description the library, provider and device that the process got, for people to read
+ * @param offloadsRma whether a device carries out reads and writes, so that they need no work by the target process
+ * @param registersLocalMemory whether the local buffer of a read or write has to be registered
+ * @param messagesPerRma how many messages of the largest size cost as much as starting and completing one read or
+ *     write. It matters only where software carries those out
+ */
+public record Capabilities(
+        String description,
+        boolean offloadsRma,
+        boolean registersLocalMemory,
+        int messagesPerRma,
+        AtomicCapabilities atomics) {
+
+    /** Returns the size from which a contiguous transfer is better done by one read or write than by messages. */
+    public long rmaThreshold() {
+        return offloadsRma ? 1 : (long) messagesPerRma * Transport.MAX_MESSAGE_BYTES;
+    }
+
+    /** Returns the description, and who carries out RMA and atomics. */
+    @Override
+    public String toString() {
+        boolean hasAtomics = atomics.maxWords(AtomicCapabilities.Operation.COMPARE_AND_SWAP, Long.BYTES) > 0;
+        return "%s; RMA by %s, atomics by %s"
+                .formatted(
+                        description,
+                        offloadsRma ? "the device" : "software",
+                        hasAtomics && !atomics.byCpu() ? "the device" : "software");
+    }
+}

@@ -1,0 +1,62 @@
+package io.oriel.rdma.ofi;
+
+import io.oriel.error.ErrorClass;
+import java.util.Set;
+
+/**
+ * What Oriel has to know of a provider that its {@code fi_info} does not say.
+ *
+ * @param name the provider's name, which has the core provider first and any utility provider after a semicolon
+ */
+record ProviderTraits(String name) {
+    private static final String VERBS = "verbs;ofi_rxm";
+
+    /** Tells whether a device carries out reads and writes. The other providers need the target to drive progress. */
+    boolean offloadsRma() {
+        return Set.of(VERBS, "efa", "cxi", "gni").contains(name);
+    }
+
+    /** Tells whether the target's CPU carries out atomics. */
+    boolean atomicsByCpu() {
+        return Set.of("ofi_rxm", "ofi_rxd", "sockets", "shm", "efa")
+                .contains(name.substring(name.lastIndexOf(';') + 1));
+    }
+
+    /** Tells whether the descriptor of a completion queue announces incoming work. On PSM it shows only what a poll found. */
+    boolean announcesWork() {
+        return !name.startsWith("psm");
+    }
+
+    /** Tells whether all of a node's devices are on one network, so that its ranks can each take another unasked. */
+    boolean hasOneNetwork() {
+        return name.equals("efa") || name.equals("cxi");
+    }
+
+    /**
+     * Tells whether a write completes when the target's device has acknowledged it, even with FI_DELIVERY_COMPLETE. The
+     * data may not be in memory by then.
+     */
+    boolean completesWritesEarly() {
+        return name.equals(VERBS);
+    }
+
+    /** Returns the class of a failed operation. Only a failure that may come from the connection blames the peer. */
+    ErrorClass classOf(int error, int providerError) {
+        return switch (error) {
+            case FabricAbi.FI_ENOMEM -> ErrorClass.NO_MEM;
+            case FabricAbi.FI_EACCES,
+                    FabricAbi.FI_EFAULT,
+                    FabricAbi.FI_EINVAL,
+                    FabricAbi.FI_EMSGSIZE,
+                    FabricAbi.FI_EKEYREJECTED,
+                    FabricAbi.FI_ENOKEY -> ErrorClass.OTHER;
+            // The verbs provider passes on an ibv_wc_status. These are its length, operation, protection and access
+            // errors.
+            case FabricAbi.FI_EIO ->
+                name.equals(VERBS) && Set.of(1, 2, 4, 8, 9, 10).contains(providerError)
+                        ? ErrorClass.OTHER
+                        : ErrorClass.PROC_FAILED;
+            default -> ErrorClass.PROC_FAILED;
+        };
+    }
+}
