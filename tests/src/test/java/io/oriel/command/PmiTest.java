@@ -64,6 +64,40 @@ class PmiTest {
         assertEquals(List.of("0 of 2", "1 of 2"), result.assertClean().sortedLines());
     }
 
+    @ParameterizedTest
+    @CsvSource({"PMI_SIZE, 4", "PALS_LOCAL_SIZE, 2", "PALS_RANKID, 1"})
+    void refusesToBeOneOfSeveralRanksWithoutAProtocol(String variable, String value) {
+        CommandResult result = alone("gather")
+                .environment(variable, value)
+                .run()
+                .assertFails(1, variable + "=" + value, "neither PMI-1 nor PMIx", "--pmi=pmix");
+        assertEquals("", result.out());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"1", ""})
+    void theOnlyRankOfAPalsLaunchIsAJobOfOne(String pmiSize) {
+        CommandResult result = underPals(alone("gather"), 0, 1)
+                .environment("PMI_SIZE", pmiSize)
+                .run();
+        assertEquals("0 of 1\n", result.assertStatus(0).out());
+    }
+
+    @Test
+    void runStartsANewJobInsideAPalsLaunch() {
+        CommandResult result = underPals(CommandPrograms.run(2, "gather"), 3, 4).run();
+        assertEquals(List.of("0 of 2", "1 of 2"), result.assertClean().sortedLines());
+    }
+
+    /** Adds the variables of one rank of a Cray PALS launch on one node. */
+    private static Command underPals(Command command, int rank, int size) {
+        return command.environment("PALS_APID", "application")
+                .environment("PALS_RANKID", Integer.toString(rank))
+                .environment("PALS_LOCAL_SIZE", Integer.toString(size))
+                .environment("PMI_RANK", Integer.toString(rank))
+                .environment("PMI_SIZE", Integer.toString(size));
+    }
+
     @Test
     void refusesToJoinTwice() {
         CommandPrograms.run(1, "twice").run().assertFails(1, "can join its job only once");

@@ -52,6 +52,12 @@ public abstract class Bootstrap implements Host {
         if (namespace != null) {
             return new PmixClient(namespace, config);
         }
+        requireNoOtherRanks(config);
+        return new SingletonBootstrap();
+    }
+
+    /** Refuses to run as a job of one rank if a launcher that offers no protocol has started several. */
+    private static void requireNoOtherRanks(Config config) {
         String tasks = config.find("SLURM_STEP_NUM_TASKS");
         if (tasks != null && !tasks.equals("1")) {
             throw new OrielException(
@@ -59,7 +65,21 @@ public abstract class Bootstrap implements Host {
                     "srun started " + tasks + " tasks with no way to find one another: give it --mpi=pmix or"
                             + " --mpi=pmi2, or start each with 'oriel run -n 1' if they are separate jobs");
         }
-        return new SingletonBootstrap();
+        requireSingleRankValue(config, "PMI_SIZE", "1");
+        // Cray PALS does not always set PMI_SIZE.
+        requireSingleRankValue(config, "PALS_LOCAL_SIZE", "1");
+        requireSingleRankValue(config, "PALS_RANKID", "0");
+    }
+
+    private static void requireSingleRankValue(Config config, String variable, String singleRankValue) {
+        String value = config.get(variable, singleRankValue);
+        if (!value.equals(singleRankValue)) {
+            throw new OrielException(
+                    ErrorClass.OTHER,
+                    variable + "=" + value + " shows that a launcher started several ranks, but it offers neither PMI-1"
+                            + " nor PMIx: turn one of them on (for Cray PALS, mpiexec --pmi=pmix), or start each rank"
+                            + " with 'oriel run -n 1' if they are separate jobs");
+        }
     }
 
     @Override
