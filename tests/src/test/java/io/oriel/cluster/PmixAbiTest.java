@@ -36,6 +36,7 @@ class PmixAbiTest {
             int PMIx_Register_event_handler(
                 int *, size_t, pmix_info_t *, size_t, pmix_notification_fn_t, pmix_hdlr_reg_cbfunc_t, void *);
             const char *PMIx_Error_string(int);
+            const char *PMIx_Get_version(void);
             """;
 
     /** Maps each C statement that prints a fact to the output that Oriel expects. */

@@ -15,6 +15,7 @@ import java.lang.foreign.StructLayout;
 public final class PmixAbi {
     public static final int SUCCESS = 0;
     public static final int ERR_LOST_CONNECTION = -61;
+    public static final int ERR_LOST_CONNECTION_TO_SERVER = -101;
     public static final int RANK_WILDCARD = -2;
     public static final int GLOBAL = 3;
     public static final short BOOL = 1;

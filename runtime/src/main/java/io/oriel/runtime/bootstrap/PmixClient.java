@@ -37,17 +37,18 @@ final class PmixClient extends Bootstrap {
     }
 
     private void exitWithLauncher() {
-        long events = Arena.global()
-                .allocateFrom(JAVA_INT, PmixAbi.ERR_LOST_CONNECTION)
-                .address();
+        boolean beforeVersion4 = pmix.isBeforeVersion4();
+        int event = beforeVersion4 ? PmixAbi.ERR_LOST_CONNECTION_TO_SERVER : PmixAbi.ERR_LOST_CONNECTION;
+        long events = Arena.global().allocateFrom(JAVA_INT, event).address();
         MemorySegment handler = NativeCalls.upcall(() -> {
             if (!finished && !aborting) {
                 Abort.haltOrphan("the PMIx connection was lost");
             }
         });
-        // On success the result is the handler's number, which may be above zero.
+        // On success the result is the handler's number, which may be above zero. Before version 4 the function
+        // returns nothing, so the result is whatever a register happens to hold.
         int status = pmix.call("PMIx_Register_event_handler", events, 1, 0, 0, handler.address());
-        if (status < 0) {
+        if (!beforeVersion4 && status < 0) {
             throw pmix.failure("PMIx_Register_event_handler", status);
         }
     }

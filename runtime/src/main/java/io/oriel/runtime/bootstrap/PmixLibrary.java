@@ -53,8 +53,20 @@ final class PmixLibrary {
     }
 
     String describe(int status) {
-        MemorySegment text = MemorySegment.ofAddress(invoke("PMIx_Error_string", status));
-        return text.reinterpret(Long.MAX_VALUE).getString(0) + " (" + status + ")";
+        return text("PMIx_Error_string", status) + " (" + status + ")";
+    }
+
+    /** Tells whether this is PMIx 2 or 3. They have the same file name as later versions. */
+    boolean isBeforeVersion4() {
+        // The text is such as "3.2.5a1" or "OpenPMIx 4.2.2 (PMIx Standard: 4.2, ...)".
+        return text("PMIx_Get_version").matches("\\D*[23]\\..*");
+    }
+
+    /** Calls a function that returns a string which the library owns. */
+    private String text(String function, long... arguments) {
+        return MemorySegment.ofAddress(invoke(function, arguments))
+                .reinterpret(Long.MAX_VALUE)
+                .getString(0);
     }
 
     private long invoke(String function, long... arguments) {
