@@ -19,7 +19,8 @@ final class LauncherPrograms {
     static void main(String[] arguments) throws InterruptedException {
         switch (arguments[0]) {
             case "ring" -> ring();
-            case "gather" -> gather(Bootstrap.connect(Config.fromEnvironment()));
+            case "gather" -> gather(Bootstrap.connect(Config.fromEnvironment()), 6);
+            case "gather-short" -> gather(Bootstrap.connect(Config.fromEnvironment()), 4);
             case "throw" -> throwInsideJob();
             default -> idle(arguments[0], Bootstrap.connect(Config.fromEnvironment()));
         }
@@ -39,8 +40,8 @@ final class LauncherPrograms {
         }
     }
 
-    private static void gather(Bootstrap launcher) {
-        for (int round = 0; round < 6; round++) {
+    private static void gather(Bootstrap launcher, int rounds) {
+        for (int round = 0; round < rounds; round++) {
             byte[][] all = launcher.allGather(contribution(launcher.rank(), round));
             for (int rank = 0; rank < launcher.size(); rank++) {
                 if (!Arrays.equals(contribution(rank, round), all[rank])) {
@@ -52,7 +53,7 @@ final class LauncherPrograms {
         System.out.println("gathered");
     }
 
-    /** Returns a rank's bytes for one round. They are empty in the first round, and about 100 KB in the last. */
+    /** Returns a rank's bytes for one round. They are empty in the first round, and about 100 KB in the sixth. */
     private static byte[] contribution(int rank, int round) {
         byte[] bytes = new byte[rank + (int) Math.pow(10, round) - 1];
         new SplittableRandom(rank + 100L * round).nextBytes(bytes);

@@ -15,6 +15,7 @@ import io.oriel.command.CommandResult;
 import io.oriel.command.Conda;
 import io.oriel.command.RunningCommand;
 import java.io.IOException;
+import java.util.Collections;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -26,6 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Runs jobs on one node, under each real launcher. */
 class LaunchersTest {
@@ -88,6 +90,16 @@ class LaunchersTest {
         return each(
                 List.of(HYDRA_5, MPIRUN_4, MPIRUN_5, SRUN_PMI2, SRUN_PMIX),
                 launch -> assertGathers(launch.on(cluster)));
+    }
+
+    /** Above 32 ranks, PMI-1 gathers in blocks. The last block of this job is not full. */
+    @ParameterizedTest
+    @Tag("slow")
+    @EnumSource(names = {"HYDRA_4", "HYDRA_5", "SRUN_PMI2"})
+    void gathersInBlocksInALargerJob(ClusterLauncher launch) {
+        CommandResult result =
+                ranks(launch.on(cluster), 34, "gather-short").run().assertStatus(0);
+        assertEquals(Collections.nCopies(34, "gathered"), result.sortedLines());
     }
 
     @Test

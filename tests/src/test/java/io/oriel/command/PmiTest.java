@@ -2,10 +2,14 @@ package io.oriel.command;
 
 import static io.oriel.command.CommandPrograms.javaArguments;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.oriel.cluster.CdsJvm;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -35,6 +39,21 @@ class PmiTest {
     void gathersBytesOfAnyLength(String launcher) {
         CommandResult result = launch(launcher, "gather").run().assertStatus(0);
         assertEquals(List.of("0 of 3", "1 of 3", "2 of 3"), result.sortedLines());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2, 1, 1", "32, 31, 1", "33, 3, 2", "256, 9, 2", "1024, 33, 2", "1060, 20, 3"})
+    void aLargerJobTradesGetsForBarriers(int size, int mostGetsPerRank, int barriers, @TempDir Path folder) {
+        String[] counts = Command.of(CdsJvm.JAVA, "-cp", System.getProperty("java.class.path"))
+                .with(CdsJvm.OPTIONS)
+                .with(PmiRequestCounter.class.getName(), Integer.toString(size), folder.toString())
+                .run()
+                .assertClean()
+                .out()
+                .strip()
+                .split(" ", -1);
+        assertTrue(Integer.parseInt(counts[0]) <= size * mostGetsPerRank, () -> counts[0] + " gets");
+        assertEquals(size * barriers, Integer.parseInt(counts[1]));
     }
 
     @ParameterizedTest

@@ -97,14 +97,8 @@ public abstract class Bootstrap implements Host {
         if (finished) {
             throw new OrielException(ErrorClass.OTHER, "rank " + rank + " has left the job, so it cannot all-gather");
         }
-        String key = "oriel-" + ++round;
         try {
-            putAndFence(key, mine);
-            byte[][] all = new byte[size][];
-            for (int peer = 0; peer < size; peer++) {
-                all[peer] = peer == rank ? mine.clone() : get(peer, key);
-            }
-            return all;
+            return exchange("oriel-" + ++round, mine);
         } catch (IOException e) {
             throw failed(e);
         }
@@ -138,11 +132,8 @@ public abstract class Bootstrap implements Host {
         }
     }
 
-    /** Stores this rank's value for a key with the launcher, and waits until every rank has stored its own. */
-    abstract void putAndFence(String key, byte[] value) throws IOException;
-
-    /** Returns the value that another rank has stored for a key. */
-    abstract byte[] get(int peer, String key) throws IOException;
+    /** Performs one all-gather through the launcher, under a key that no earlier one has used. */
+    abstract byte[][] exchange(String key, byte[] mine) throws IOException;
 
     abstract void sendFinalize() throws IOException;
 

@@ -54,7 +54,17 @@ final class PmixClient extends Bootstrap {
     }
 
     @Override
-    void putAndFence(String key, byte[] bytes) {
+    byte[][] exchange(String key, byte[] mine) {
+        put(key, mine);
+        fence();
+        byte[][] all = new byte[size][];
+        for (int peer = 0; peer < size; peer++) {
+            all[peer] = peer == rank ? mine.clone() : get(peer, key);
+        }
+        return all;
+    }
+
+    private void put(String key, byte[] bytes) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment padded = arena.allocate((long) bytes.length + PADDING).copyFrom(MemorySegment.ofArray(bytes));
             MemorySegment value = arena.allocate(PmixAbi.VALUE);
@@ -64,7 +74,6 @@ final class PmixClient extends Bootstrap {
             pmix.require("PMIx_Put", PmixAbi.GLOBAL, arena.allocateFrom(key).address(), value.address());
             pmix.require("PMIx_Commit");
         }
-        fence();
     }
 
     /** Collects every rank's values on this node, so that no later get needs a peer that may have exited. */
@@ -78,8 +87,7 @@ final class PmixClient extends Bootstrap {
         }
     }
 
-    @Override
-    byte[] get(int peer, String key) {
+    private byte[] get(int peer, String key) {
         MemorySegment value = get(peer, key, PmixAbi.BYTE_OBJECT);
         return MemorySegment.ofAddress(value.get(JAVA_LONG, PmixAbi.VALUE_DATA))
                 .reinterpret(value.get(JAVA_LONG, PmixAbi.VALUE_SIZE) - PADDING)
