@@ -5,9 +5,11 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.config.Config;
+import io.oriel.error.OrielException;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.rdma.TransportFixture.Message;
 import io.oriel.transport.AtomicCapabilities.Operation;
@@ -60,6 +62,11 @@ public abstract class TransportContract {
     /** Tells whether the transport should offer one atomic operation. */
     protected boolean offers(Operation operation) {
         return hasAtomics();
+    }
+
+    /** Tells whether the transport can register pages that the process cannot write. */
+    protected boolean registersReadOnlyPages() {
+        return true;
     }
 
     @BeforeAll
@@ -164,11 +171,17 @@ public abstract class TransportContract {
     }
 
     @Test
-    void readOnlyPagesCanBeExposedForReading(@TempDir Path folder) throws Exception {
+    void readOnlyPagesAreExposedForReadingOrRefused(@TempDir Path folder) throws Exception {
         Path file = Files.writeString(folder.resolve("data"), text(1, 100_000));
         try (FileChannel channel = FileChannel.open(file)) {
             MemorySegment pages = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), arena);
             MemorySegment local = arena.allocate(pages.byteSize());
+            if (!registersReadOnlyPages()) {
+                assertThrows(
+                        OrielException.class,
+                        () -> target.transport.register(pages.address(), pages.byteSize(), Transport.Access.READ));
+                return;
+            }
             try (MemoryRegion registration =
                             target.transport.register(pages.address(), pages.byteSize(), Transport.Access.READ);
                     MemoryRegion here = registerLocal(origin.transport.worker(0), local)) {

@@ -46,12 +46,7 @@ class VerbsTest {
 
     @TestFactory
     List<DynamicNode> ofi() {
-        return run(
-                "ofi",
-                "io.oriel.rdma.ofi.VerbsContractTest",
-                "FI_PROVIDER=verbs",
-                // With the default of 1,024, rxm asks for a larger completion queue than the device has.
-                "FI_UNIVERSE_SIZE=4");
+        return run("ofi", "io.oriel.rdma.ofi.VerbsContractTest", "FI_PROVIDER=verbs");
     }
 
     @TestFactory
@@ -60,9 +55,7 @@ class VerbsTest {
                 "ucx",
                 "io.oriel.rdma.ucx.RcContractTest",
                 "ORIEL_UCX_LIBRARY=" + Conda.folder("ucx").resolve("lib"),
-                "UCX_TLS=rc,self",
-                // Oriel would otherwise limit a job on one node to the loopback interface.
-                "UCX_NET_DEVICES=rxe0:1");
+                "UCX_TLS=rc,self");
     }
 
     private static List<DynamicNode> run(String transport, String contract, String... settings) {

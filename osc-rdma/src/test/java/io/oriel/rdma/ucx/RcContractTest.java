@@ -14,4 +14,10 @@ class RcContractTest extends UcxContractTest {
         assertEquals("rc,self", parameters.config().find("UCX_TLS"));
         return new UcxProvider().open(parameters);
     }
+
+    /** UCX always asks the device for write access. Oriel then copies the data instead. */
+    @Override
+    protected boolean registersReadOnlyPages() {
+        return false;
+    }
 }
