@@ -14,6 +14,8 @@ import io.oriel.rma.ImplicitDatatype;
 import io.oriel.rma.PutGet;
 import io.oriel.rma.RmaDispatcher;
 import io.oriel.window.WindowComponents;
+import java.lang.foreign.MemorySegment;
+import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
 /**

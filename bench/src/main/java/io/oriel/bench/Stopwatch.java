@@ -2,6 +2,8 @@ package io.oriel.bench;
 
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
@@ -18,6 +20,9 @@ final class Stopwatch {
     private static final int FIRST_WARM_UP_BATCHES = 50;
 
     private static final int WARM_UP_BATCHES = 20;
+
+    private static final int MAX_ROUNDS_FOR_THE_JIT = 25;
+    private static final CompilationMXBean JIT = ManagementFactory.getCompilationMXBean();
 
     private final Communicator world;
     private final long batchNanos;
@@ -43,12 +48,25 @@ final class Stopwatch {
             last = batch(active, steps, count);
             count *= last < batchNanos ? 2 : 1;
         }
+        // On a small machine, a compiler thread takes the core of a rank.
+        for (int round = 0; round < MAX_ROUNDS_FOR_THE_JIT && compiles(active, steps, count); round++) {
+            count = Math.max(1, count * batchNanos / batch(active, steps, count));
+        }
         long[] times = new long[BATCHES];
         for (int i = 0; i < BATCHES; i++) {
             times[i] = batch(active, steps, count);
         }
         Arrays.sort(times);
         return (double) times[BATCHES / 2] / count;
+    }
+
+    /** Runs some batches, and tells whether the JIT of any rank has worked meanwhile. */
+    private boolean compiles(boolean active, LongConsumer steps, long count) {
+        long before = JIT.getTotalCompilationTime();
+        for (long spent = 0; spent < WARM_UP_BATCHES * batchNanos; ) {
+            spent += batch(active, steps, count);
+        }
+        return world.allReduce(JIT.getTotalCompilationTime() - before, Op.MAX) > 0;
     }
 
     private long batch(boolean active, LongConsumer steps, long count) {

@@ -50,6 +50,7 @@ public final class IdleStrategy {
     private static final int SPINS_WITH_A_CORE_EACH = 256;
     private static final int SPINS_WHEN_OVERSUBSCRIBED = 4;
     private static final int SPINS_PER_PRIMARY_POLL = 8;
+    private static final int YIELDS_BEFORE_PARKING = 32;
     private static final long YIELD_NANOS = 2_000_000;
 
     /** Some providers execute a peer's RMA inside a poll without reporting it, so a stream of it looks like silence. */
@@ -139,8 +140,9 @@ public final class IdleStrategy {
      * the condition true. Any thread may test the condition, so it must neither throw nor wait.
      */
     public void await(LongPredicate isDone, long token, int peer, WaitScope scope) {
-        boolean polls = false;
+        boolean polls = waiters.tryBecomePoller();
         try {
+            polls = polls || (!Thread.currentThread().isVirtual() && yieldBriefly(isDone, token));
             for (long wait = 0; !isDone.test(token); ) {
                 polls = polls || waiters.tryBecomePoller();
                 wait = polls ? idle(wait, WaitReason.REPLY, peer, scope) : park(wait, isDone, token, peer, scope);
@@ -214,13 +216,39 @@ public final class IdleStrategy {
         checkFailure();
     }
 
+    /**
+     * Yields for about as long as a busy peer takes to answer, because parking and waking a platform thread costs several
+     * times as much. It returns true if the thread has become a poller meanwhile.
+     */
+    private boolean yieldBriefly(LongPredicate isDone, long token) {
+        long start = waitClock.begin();
+        wakePoller();
+        waiters.countYielding(1);
+        try {
+            for (int i = 0; i < YIELDS_BEFORE_PARKING && !isDone.test(token); i++) {
+                if (waiters.tryBecomePoller()) {
+                    return true;
+                }
+                Thread.yield();
+            }
+            return false;
+        } finally {
+            waiters.countYielding(-1);
+            waitClock.end(start);
+        }
+    }
+
+    /** The poller may have begun to sleep between its polls. */
+    private void wakePoller() {
+        progress.countAsBusy();
+        waiters.wakeSleeping();
+    }
+
     private long park(long wait, LongPredicate isDone, long token, int peer, WaitScope scope) {
         long start = waitClock.begin();
         long next = check(wait, WaitReason.REPLY, peer, scope);
         if (wait == 0) {
-            // The poller may have begun to sleep between its polls.
-            progress.countAsBusy();
-            waiters.wakeSleeping();
+            wakePoller();
         }
         try {
             waiters.park(isDone, token);
@@ -243,7 +271,7 @@ public final class IdleStrategy {
             primary.poll();
         }
         if ((wait & SPINS_MASK) < spins) {
-            if (waiters.anyWaking()) {
+            if (waiters.anyRunnable()) {
                 Thread.yield();
             } else {
                 Thread.onSpinWait();

@@ -14,7 +14,7 @@ import java.util.function.LongPredicate;
  */
 public final class WaiterQueue {
     private static final ThreadLocal<Waiter> OWN = ThreadLocal.withInitial(Waiter::new);
-    private static final LongPredicate ALWAYS = _ -> true;
+    
 
     /** One thread's node in a circular list. */
     private static final class Waiter {
@@ -22,7 +22,10 @@ public final class WaiterQueue {
         Waiter previous = this;
         Waiter next = this;
         boolean linked;
-        LongPredicate isDone = ALWAYS;
+        
+/** The condition that ends a wait by parking, or null. */
+ @Nullable LongPredicate isDone;
+
         long token;
         volatile boolean woken;
     }
@@ -59,19 +62,31 @@ public final class WaiterQueue {
     /** The threads that have been woken from parking, and have not run yet. */
     private final AtomicInteger waking = new AtomicInteger();
 
+    /** The threads that are yielding before they park. */
+    private final AtomicInteger yielding = new AtomicInteger();
+
     /** @param maxPollers how many platform threads may poll in turns. A virtual thread polls only if no other does */
     WaiterQueue(int maxPollers) {
         this.maxPollers = maxPollers;
     }
 
-    /** Tells whether no thread is parked or waking, so that none could add to a batch that is about to be sent. */
+    /** Tells whether no thread waits beside the pollers, so that none could add to a batch that is about to be sent. */
     public boolean isEmpty() {
-        return parked.size == 0 && waking.get() == 0;
+        return parked.size == 0 && !anyRunnable();
     }
 
     /** Tells whether woken threads are about to run. Each is likely to start its next operation at once. */
     public boolean anyWaking() {
         return waking.get() > 0;
+    }
+
+    /** Tells whether other waiters may need this thread's core. */
+    boolean anyRunnable() {
+        return waking.get() > 0 || yielding.get() > 0;
+    }
+
+    void countYielding(int change) {
+        yielding.addAndGet(change);
     }
 
     /** Wakes the parked threads whose completion has arrived, and the sleeping ones. */
@@ -127,7 +142,7 @@ public final class WaiterQueue {
 
     /** Sleeps until a poll finds work, or the time is up. */
     void sleep(long nanos) {
-        Waiter waiter = enqueue(sleeping, ALWAYS, 0);
+        Waiter waiter = enqueue(sleeping, null, 0);
         try {
             awaitWaking(waiter, nanos);
         } finally {
@@ -137,7 +152,7 @@ public final class WaiterQueue {
         }
     }
 
-    private Waiter enqueue(WaiterList list, LongPredicate isDone, long token) {
+    private Waiter enqueue(WaiterList list, @Nullable LongPredicate isDone, long token) {
         Waiter waiter = OWN.get();
         synchronized (this) {
             waiter.isDone = isDone;
@@ -150,7 +165,7 @@ public final class WaiterQueue {
 
     /** Takes a waiter out of its list. It returns false if another thread has, which will then wake it. */
     private synchronized boolean withdraw(WaiterList list, Waiter waiter) {
-        waiter.isDone = ALWAYS;
+        waiter.isDone = null;
         if (!waiter.linked) {
             return false;
         }
@@ -167,9 +182,9 @@ public final class WaiterQueue {
         synchronized (this) {
             for (Waiter waiter = list.head.next, next; waiter != list.head && count < most; waiter = next) {
                 next = waiter.next;
-                if (unconditionally || waiter.isDone.test(waiter.token)) {
+                if (unconditionally || Objects.requireNonNull(waiter.isDone).test(waiter.token)) {
                     list.remove(waiter);
-                    waiter.isDone = ALWAYS;
+                    waiter.isDone = null;
                     if (count++ == 0) {
                         first = waiter;
                     } else {

@@ -64,6 +64,16 @@ class TwoHostsTest {
     }
 
     @Test
+    void takesUcxWhereLibfabricIsAbsent() {
+        CommandResult result = ranks(hydra(), 2, "ring")
+                .environment("ORIEL_LIBFABRIC", "libabsent.so")
+                .environment("ORIEL_INTERFACE", "eth0")
+                .environment("ORIEL_REPORT", "on")
+                .run();
+        CommandResult.assertContains(result.assertStatus(0).err(), "Network of 2 ranks: UCX ");
+    }
+
+    @Test
     void refusesSharedMemoryAlone() {
         ranks(hydra(), 3, "ring")
                 .environment("ORIEL_TRANSPORT", "sm")

@@ -34,6 +34,7 @@ final class HtmlReport {
     private String body() {
         html.add("<body>\n<header><h1>Oriel job report</h1><p>%s</p></header>\n", report.extent());
         figures();
+        report.networks().forEach(network -> html.add("<p class=\"note\">%s</p>\n", network));
         for (Hint hint : report.hints()) {
             html.add("<p class=\"hint\"><b>%s</b> %s</p>\n", hint.finding(), hint.advice());
         }

@@ -4,6 +4,7 @@ import io.oriel.metrics.report.RankReport.Pair;
 import io.oriel.metrics.report.WindowTotals.Figure;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -32,6 +33,16 @@ record JobReport(List<RankReport> rankReports, List<String> nodes) {
     String extent() {
         return Units.count(ranks(), "rank") + " on "
                 + Units.count(Set.copyOf(nodes).size(), "node") + ", " + Units.time(nanos());
+    }
+
+    /** Returns a sentence for each provider and device that some ranks have used. A job without a network has none. */
+    List<String> networks() {
+        Map<String, Integer> ranksByNetwork = new LinkedHashMap<>();
+        rankReports.forEach(rankReport -> ranksByNetwork.merge(rankReport.network(), 1, Integer::sum));
+        ranksByNetwork.remove("");
+        return ranksByNetwork.entrySet().stream()
+                .map(entry -> "Network of " + Units.count(entry.getValue(), "rank") + ": " + entry.getKey() + ".")
+                .toList();
     }
 
     /** Returns the time of the slowest rank. */

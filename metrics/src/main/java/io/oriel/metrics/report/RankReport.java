@@ -24,13 +24,15 @@ import java.util.zip.InflaterInputStream;
  * @param windows the totals of the windows, by label
  * @param byBlock the bytes of this rank's operations on each {@linkplain #blockSize block} of ranks
  * @param heaviest the pairs of ranks with the most bytes, of those in which this rank is the origin
+ * @param network the library, provider and device of the rank's network transport, or empty if it has none
  */
 record RankReport(
         long nanos,
         WindowTotals outsideWindows,
         Map<String, WindowTotals> windows,
         List<Long> byBlock,
-        List<Pair> heaviest) {
+        List<Pair> heaviest,
+        String network) {
     static final int MAX_PAIRS = 10;
     private static final int MAX_BLOCKS = 64;
 
@@ -45,7 +47,12 @@ record RankReport(
     }
 
     static RankReport of(
-            int rank, long nanos, WindowTotals outsideWindows, Map<String, WindowTotals> windows, long[] byTarget) {
+            int rank,
+            long nanos,
+            WindowTotals outsideWindows,
+            Map<String, WindowTotals> windows,
+            long[] byTarget,
+            String network) {
         int size = blockSize(byTarget.length);
         long[] byBlock = new long[Math.ceilDiv(byTarget.length, size)];
         for (int target = 0; target < byTarget.length; target++) {
@@ -58,7 +65,7 @@ record RankReport(
                 .limit(MAX_PAIRS)
                 .toList();
         return new RankReport(
-                nanos, outsideWindows, windows, Arrays.stream(byBlock).boxed().toList(), heaviest);
+                nanos, outsideWindows, windows, Arrays.stream(byBlock).boxed().toList(), heaviest, network);
     }
 
     WindowTotals total() {
@@ -70,6 +77,7 @@ record RankReport(
     byte[] encode() {
         var bytes = new ByteArrayOutputStream();
         try (var out = new DataOutputStream(new DeflaterOutputStream(bytes))) {
+            out.writeUTF(network);
             out.writeLong(nanos);
             outsideWindows.write(out);
             out.writeInt(windows.size());
@@ -94,8 +102,14 @@ record RankReport(
 
     static RankReport decode(int rank, byte[] bytes) {
         try (var in = new DataInputStream(new InflaterInputStream(new ByteArrayInputStream(bytes)))) {
+            String network = in.readUTF();
             var rankReport = new RankReport(
-                    in.readLong(), WindowTotals.read(in), new LinkedHashMap<>(), new ArrayList<>(), new ArrayList<>());
+                    in.readLong(),
+                    WindowTotals.read(in),
+                    new LinkedHashMap<>(),
+                    new ArrayList<>(),
+                    new ArrayList<>(),
+                    network);
             for (int left = in.readInt(); left > 0; left--) {
                 rankReport.windows.put(in.readUTF(), WindowTotals.read(in));
             }

@@ -8,6 +8,7 @@ import io.oriel.stats.StatsListener;
 import io.oriel.stats.WaitKind;
 import io.oriel.stats.WindowStats;
 import io.oriel.transport.EndpointTable;
+import io.oriel.transport.Transport;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,8 +35,14 @@ final class RankReportBuilder implements StatsListener {
     /** Finishes the rank's report, including any window that could not be closed. */
     synchronized RankReport close() {
         List.copyOf(live.keySet()).forEach(this::closed);
+        Transport network = endpoints.networkTransport();
         return RankReport.of(
-                endpoints.selfRank(), System.nanoTime() - start, outsideWindows, new LinkedHashMap<>(ended), byTarget);
+                endpoints.selfRank(),
+                System.nanoTime() - start,
+                outsideWindows,
+                new LinkedHashMap<>(ended),
+                byTarget,
+                network == null ? "" : network.capabilities().toString());
     }
 
     @Override

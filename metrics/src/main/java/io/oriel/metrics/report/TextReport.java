@@ -41,6 +41,7 @@ final class TextReport {
                         total.bytes() == 0 ? "no bytes" : Units.bytes(total.bytes()),
                         Units.count(total.get(Figure.CONTENTIONS), "contended lock"),
                         Units.count(total.get(Figure.ERRORS), "error")));
+        report.networks().forEach(network -> text.append(network).append('\n'));
         waits();
         if (report.windows().isEmpty()) {
             return text + "\nThe job used no window.\n";

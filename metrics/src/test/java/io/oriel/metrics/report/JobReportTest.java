@@ -43,8 +43,8 @@ class JobReportTest {
 
     @Test
     void aJobWithoutWindowsDividesByNothing() throws IOException {
-        var report =
-                new JobReport(List.of(RankReport.of(0, 0, new WindowTotals(), Map.of(), new long[1])), List.of("node"));
+        var report = new JobReport(
+                List.of(RankReport.of(0, 0, new WindowTotals(), Map.of(), new long[1], "")), List.of("node"));
         assertTrue(TextReport.of(report).endsWith("The job used no window.\n"));
         assertFalse(HtmlReport.of(report).contains("NaN"));
     }
@@ -74,7 +74,7 @@ class JobReportTest {
         byTarget[(rank + 1) % ranks] += rank;
         var totals = new WindowTotals();
         totals.add(WaitKind.FENCE, 1000L * rank);
-        byte[] bytes = RankReport.of(rank, 1_000_000_000, new WindowTotals(), Map.of("w", totals), byTarget)
+        byte[] bytes = RankReport.of(rank, 1_000_000_000, new WindowTotals(), Map.of("w", totals), byTarget, "")
                 .encode();
         assertTrue(bytes.length < 200);
         return RankReport.decode(rank, bytes);

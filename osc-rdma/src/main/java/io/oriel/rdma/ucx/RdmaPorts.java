@@ -11,6 +11,10 @@ import java.util.stream.Stream;
 record RdmaPorts(Path sysClass) {
     static final RdmaPorts OF_THIS_NODE = new RdmaPorts(Path.of("/sys/class"));
 
+    boolean hasDevices() {
+        return !list("infiniband").isEmpty();
+    }
+
     /** Returns the ports of a device. The result is empty if there is no RDMA device of that name. */
     List<String> ofDevice(String device) {
         List<String> ports = new ArrayList<>();

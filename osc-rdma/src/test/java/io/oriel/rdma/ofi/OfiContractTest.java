@@ -7,6 +7,7 @@ import io.oriel.config.Config;
 import io.oriel.rdma.TransportContract;
 import io.oriel.transport.TransportProvider.Parameters;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIf;
 
 /** Runs the transport contract on libfabric. {@code bin/test --all} runs it with both versions of the library. */
@@ -47,6 +48,14 @@ class OfiContractTest {
     class Sockets extends OnProvider {
         Sockets() {
             super("sockets");
+        }
+
+        @Test
+        void furtherWorkersAreTheContextsOfAScalableEndpoint() {
+            try (OfiTransport transport = open(new Parameters(0, 1, true, 1, Config.fromEnvironment()))) {
+                transport.worker(1);
+                assertTrue(transport.usesScalableEndpoint());
+            }
         }
     }
 

@@ -37,6 +37,8 @@ final class FaultInjector {
     private final Set<Object> openRegions = ConcurrentHashMap.newKeySet();
     private volatile String place;
     private volatile boolean holdsReads;
+    private volatile boolean idlesProgressThreads;
+    private final Set<String> called = ConcurrentHashMap.newKeySet();
 
     /** @param failedBefore the places to leave alone, to which this injector adds its own */
     FaultInjector(Set<String> failedBefore) {
@@ -63,6 +65,16 @@ final class FaultInjector {
         holdsReads = on;
     }
 
+    /** While this is on, only the application's threads get anything from polling the transport. */
+    void idleProgressThreads(boolean on) {
+        idlesProgressThreads = on;
+    }
+
+    /** Returns the methods of the SPI that have been called since the set was last cleared. */
+    Set<String> called() {
+        return called;
+    }
+
     boolean hasHeldReads() {
         return !heldReads.isEmpty();
     }
@@ -83,6 +95,12 @@ final class FaultInjector {
             // These methods only return what the transport has at hand.
             Object result = method.invoke(real, arguments);
             return result instanceof Worker ? wrap(Worker.class, result) : result;
+        }
+        called.add(name);
+        if (idlesProgressThreads
+                && name.equals("Worker.progress")
+                && Thread.currentThread().getName().equals("oriel-progress")) {
+            return 0;
         }
         if (strikes(name)) {
             if (real instanceof Transport transport && method.getName().equals("close")) {

@@ -1,15 +1,23 @@
 package io.oriel.tests.injection;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import io.oriel.Epoch;
+import io.oriel.Window;
+import io.oriel.datatype.Datatype;
 import io.oriel.junit.MpiTest;
 import io.oriel.junit.Setup;
 import io.oriel.runtime.Communicator;
 import io.oriel.tests.window.OnEveryTransport;
 import io.oriel.transport.Transport;
+import java.lang.foreign.Arena;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.LongStream;
 
 /** Tests which memory Oriel registers with a transport, and what it does when the transport refuses. */
 @Setup(
@@ -53,5 +61,27 @@ class RegistrationTest {
             job.run(outer, job::close);
             assertEquals(Set.of(), injector.openRegions(), scenario.name());
         }
+    }
+
+    @MpiTest
+    void aWindowThatCannotBeRegisteredIsReachedByMessages(Communicator outer) {
+        FaultInjector injector = new FaultInjector(new HashSet<>(), "Transport.register");
+        InnerJob job = new InnerJob(outer, injector);
+        injector.arm(outer.rank() == 1);
+        job.run(outer, () -> {
+            long[] data = LongStream.range(0, 10_000).toArray();
+            long[] back = new long[data.length];
+            try (Window window =
+                            Window.create(job.world, Arena.ofAuto().allocate(JAVA_LONG, data.length), Datatype.LONG);
+                    Epoch _ = window.lockAll()) {
+                window.put(data, 1 - outer.rank(), 0);
+                window.flushAll();
+                window.get(back, 1 - outer.rank(), 0);
+            }
+            assertArrayEquals(data, back);
+        });
+        job.run(outer, job::close);
+        assertEquals(outer.rank() == 1, injector.place() != null);
+        assertEquals(outer.rank() == 1, injector.called().contains("RemoteMemory.tryWrite"));
     }
 }

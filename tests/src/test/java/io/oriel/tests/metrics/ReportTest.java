@@ -64,6 +64,8 @@ class ReportTest {
         assertContains(page, "title=\"rank 1 on rank 0: 168 bytes\"");
         assertContains(page, "&lt;i&gt;ring&lt;/i&gt; &amp; %s");
         assertContains(page, "248 B went through a fabric between ranks of one node.");
+        assertContains(page, "Network of 2 ranks: libfabric ");
+        assertContains(page, " on lo; RMA by software");
         for (String absent : new String[] {"an older report", "allocMem", "<script", "src=", "href=", "url("}) {
             assertFalse(page.contains(absent), absent);
         }

@@ -25,6 +25,12 @@ import java.util.function.Supplier;
 import org.junit.platform.commons.support.ReflectionSupport;
 
 @OnEveryTransport
+@Setup(
+        name = "two hosts, NIC atomics",
+        hosts = 2,
+        environment = {"ORIEL_TRANSPORT=auto", "ORIEL_WINDOW_INFO=oriel_integer_atomics=nic"},
+        jvmOptions = OnEveryTransport.QUICK_JIT,
+        onlyRanks = 3)
 class LockTest {
     @MpiTest(ranks = {1, 2, 3, 8})
     @AlsoOversubscribed

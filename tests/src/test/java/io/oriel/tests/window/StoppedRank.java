@@ -1,4 +1,4 @@
-package io.oriel.tests.metrics;
+package io.oriel.tests.window;
 
 import io.oriel.command.Command;
 import java.io.File;
@@ -6,14 +6,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 
 /** Stops another rank of the test's job, until this object is closed. */
-final class StoppedRank implements AutoCloseable {
+public final class StoppedRank implements AutoCloseable {
     private final long pid;
 
     /**
      * Returns once all threads of the rank have stopped. The signal reaches one thread, and the others run on for a
      * moment.
      */
-    StoppedRank(long pid) throws InterruptedException {
+    public StoppedRank(long pid) throws InterruptedException {
         this.pid = pid;
         signal("STOP");
         while (!hasStopped()) {
