@@ -48,6 +48,8 @@ public record PeerProtocols(
     }
 
     /**
+     * Chooses the protocols for one peer.
+     *
      * @param carrier the abilities of the transport that carries the traffic with the peer
      * @param network the atomics of the network, which may also serve the ranks of this node
      */

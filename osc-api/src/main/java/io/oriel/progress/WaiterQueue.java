@@ -1,9 +1,11 @@
 package io.oriel.progress;
 
 import java.lang.invoke.VarHandle;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The threads that wait on one {@link ProgressEngine}. Of those that wait for a completion, only a few are
@@ -14,7 +16,6 @@ import java.util.function.LongPredicate;
  */
 public final class WaiterQueue {
     private static final ThreadLocal<Waiter> OWN = ThreadLocal.withInitial(Waiter::new);
-    
 
     /** One thread's node in a circular list. */
     private static final class Waiter {
@@ -22,9 +23,10 @@ public final class WaiterQueue {
         Waiter previous = this;
         Waiter next = this;
         boolean linked;
-        
-/** The condition that ends a wait by parking, or null. */
- @Nullable LongPredicate isDone;
+
+        /** The condition that ends a wait by parking, or null. */
+        @Nullable
+        LongPredicate isDone;
 
         long token;
         volatile boolean woken;

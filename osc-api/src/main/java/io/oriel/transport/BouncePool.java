@@ -45,7 +45,7 @@ public final class BouncePool {
     public synchronized @Nullable BounceBuffer acquire(int bytes) {
         int index = indexOf(bytes);
         BounceBuffer buffer = free.get(index).poll();
-        int size = MAX_BYTES >> 2 * index;
+        int size = MAX_BYTES >> (2 * index);
         if (buffer != null
                 || ticksToWait > 0
                 || allocated[index] == Math.min(MAX_BUFFERS_OF_A_SIZE, MAX_BYTES_OF_A_SIZE / size)) {
@@ -81,7 +81,7 @@ public final class BouncePool {
 
     private static int indexOf(int bytes) {
         int index = 0;
-        while (index < SIZES - 1 && bytes <= MAX_BYTES >> 2 * (index + 1)) {
+        while (index < SIZES - 1 && bytes <= MAX_BYTES >> (2 * index + 2)) {
             index++;
         }
         return index;

@@ -86,6 +86,11 @@ public final class RegistrationCache {
             }
         }
 
+        /** Tells whether the entry still stands for the caller's pages, and retains its block if it has one. */
+        private boolean retainFor(@Nullable Object caller) {
+            return block != null ? block.retain() : (caller != null && owner.refersTo(caller));
+        }
+
         private boolean covers(long address, long bytes, Transport.Access wanted) {
             return address >= start && address + bytes <= end && (access == wanted || wanted == Transport.Access.READ);
         }
@@ -152,8 +157,7 @@ public final class RegistrationCache {
     private @Nullable Entry find(@Nullable Object owner, long address, long bytes, Transport.Access access) {
         for (int i = entries.size() - 1; i >= 0; i--) {
             Entry entry = entries.get(i);
-            if (entry.covers(address, bytes, access)
-                    && (entry.block != null ? entry.block.retain() : owner != null && entry.owner.refersTo(owner))) {
+            if (entry.covers(address, bytes, access) && entry.retainFor(owner)) {
                 entries.add(entries.remove(i));
                 entry.idleTicks = entry.region == null ? entry.idleTicks : 0;
                 entry.users++;
