@@ -148,7 +148,8 @@ public final class RegistrationCache {
     public synchronized void tick() {
         for (int i = entries.size() - 1; i >= 0; i--) {
             Entry entry = entries.get(i);
-            if (entry.block != null && entry.region != null ? entry.block.isFreed() : ++entry.idleTicks > IDLE_TICKS) {
+            OwnedBlock block = entry.region == null ? null : entry.block;
+            if (block != null ? block.isFreed() : ++entry.idleTicks > IDLE_TICKS) {
                 entries.remove(i).drop();
             }
         }

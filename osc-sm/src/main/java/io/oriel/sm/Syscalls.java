@@ -8,6 +8,7 @@ import static io.oriel.ffi.Libc.threadScratch;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.ffi.NativeCalls;
 import io.oriel.memory.UnsafeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -150,6 +151,10 @@ final class Syscalls {
         UnsafeMemory.putLong(iovecs + 8, bytes);
         UnsafeMemory.putLong(iovecs + 16, remote);
         UnsafeMemory.putLong(iovecs + 24, bytes);
-        return callLong(write ? PROCESS_VM_WRITEV : PROCESS_VM_READV, pid, iovecs, 1, iovecs + 16, 1, 0);
+        MemorySegment function = write ? PROCESS_VM_WRITEV : PROCESS_VM_READV;
+        // The JDK allocates to capture errno, so only a call that has failed, and thus copied nothing, is repeated for
+        // it.
+        long copied = NativeCalls.call(function, pid, iovecs, 1, iovecs + 16, 1, 0);
+        return copied >= 0 ? copied : callLong(function, pid, iovecs, 1, iovecs + 16, 1, 0);
     }
 }
