@@ -26,8 +26,6 @@ public final class TargetChannel {
 
         /** Returns the buffer that fetched bytes go to. */
         TypedBuffer result();
-
-        ErrorSink errors();
     }
 
     private final AmEndpoint endpoint;
@@ -70,7 +68,8 @@ public final class TargetChannel {
             Cursor layout,
             OriginBuffers origin,
             long position,
-            long maxBytes) {
+            long maxBytes,
+            ErrorSink errors) {
         endpoint.lockWithRoom(opcode, Math.min(maxBytes, AmEndpoint.MAX_SHORT_BYTES), scope);
         try {
             int bytes = batch.draft(opcode, window, type, op, layout, maxBytes);
@@ -82,7 +81,7 @@ public final class TargetChannel {
             }
             commit(opcode, bytes);
             if (opcode.hasStatus()) {
-                endpoint.fetches.add(origin.result(), position, opcode.fetches() ? bytes : 0, origin.errors());
+                endpoint.fetches.add(origin.result(), position, opcode.fetches() ? bytes : 0, errors);
             }
             return bytes;
         } finally {

@@ -327,7 +327,7 @@ public final class PeerTable {
             return CompletedRequest.REQUEST;
         }
         WindowPeer target = getEvenIfFreed(rank);
-        if (request.issue(call, fetches || target.isDynamic())) {
+        if (request.issue(call, fetches || (target.isDynamic() && target.stateAddress() == 0))) {
             return request;
         }
         target.spareRequest().setRelease(request);

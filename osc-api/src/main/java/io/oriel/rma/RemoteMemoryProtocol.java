@@ -1,6 +1,7 @@
 package io.oriel.rma;
 
 import io.oriel.am.AmOpcode;
+import io.oriel.am.ErrorSink;
 import io.oriel.am.TargetChannel;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.PredefinedType;
@@ -48,8 +49,15 @@ final class RemoteMemoryProtocol implements AccumulateProtocol {
                 }
             }
             AmOpcode opcode = !put ? AmOpcode.GET : target.isDynamic() ? AmOpcode.CONFIRMED_PUT : AmOpcode.PUT;
-            position +=
-                    channel.appendFragment(opcode, PredefinedType.BYTE, Op.REPLACE, remote, descriptor, position, left);
+            position += channel.appendFragment(
+                    opcode,
+                    PredefinedType.BYTE,
+                    Op.REPLACE,
+                    remote,
+                    descriptor,
+                    position,
+                    left,
+                    statusSink(descriptor, target));
         }
         return path;
     }
@@ -83,7 +91,16 @@ final class RemoteMemoryProtocol implements AccumulateProtocol {
         }
         Cursor elements = descriptor.targetCursorAt(descriptor.offset, position);
         for (long at = position, end = position + bytes; at < end; ) {
-            at += channel.appendFragment(opcode, descriptor.element, op, elements, descriptor, at, end - at);
+            at += channel.appendFragment(
+                    opcode, descriptor.element, op, elements, descriptor, at, end - at, statusSink(descriptor, target));
         }
+    }
+
+    /**
+     * Returns the sink for the target's refusal. On its node, the origin has checked the address of a dynamic window, so
+     * the request of an update does not wait for the target. A detach that overtakes the update is left to the flush.
+     */
+    private static ErrorSink statusSink(RmaDescriptor descriptor, WindowPeer target) {
+        return descriptor.incoming == 0 && target.stateAddress() != 0 ? target.errors() : descriptor.errors();
     }
 }

@@ -223,8 +223,7 @@ final class RmaDescriptor implements TargetChannel.OriginBuffers {
         return result;
     }
 
-    @Override
-    public ErrorSink errors() {
+    ErrorSink errors() {
         return Objects.requireNonNull(errors);
     }
 }

@@ -203,6 +203,14 @@ public final class Wireup {
                     localRank,
                     !transport.equals(TransportSelector.AUTO)));
             networkName = provider.name();
+            if (!singleNode) {
+                System.getLogger("io.oriel")
+                        .log(
+                                System.Logger.Level.DEBUG,
+                                "rank {0} uses {1}",
+                                host.rank(),
+                                networkTransport.capabilities());
+            }
             FileDescriptorReserve.reserve(host.size());
         }
         if (!singleNode && !linkTimeout.isZero()) {

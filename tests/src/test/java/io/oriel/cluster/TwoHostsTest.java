@@ -65,12 +65,12 @@ class TwoHostsTest {
 
     @Test
     void takesUcxWhereLibfabricIsAbsent() {
-        CommandResult result = ranks(hydra(), 2, "ring")
+        CommandResult result = ranks(hydra(), 4, "ring")
                 .environment("ORIEL_LIBFABRIC", "libabsent.so")
                 .environment("ORIEL_INTERFACE", "eth0")
                 .environment("ORIEL_REPORT", "on")
                 .run();
-        CommandResult.assertContains(result.assertStatus(0).err(), "Network of 2 ranks: UCX ");
+        CommandResult.assertContains(result.assertStatus(0).err(), "Network of 4 ranks: UCX ");
     }
 
     @Test

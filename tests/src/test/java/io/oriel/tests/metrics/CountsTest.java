@@ -412,7 +412,7 @@ class CountsTest {
                 CompletableFuture<Void> flood;
                 try (var _ = new StoppedRank(pid)) {
                     flood = CompletableFuture.runAsync(() -> {
-                        for (int i = 0; i < 32; i++) {
+                        for (int i = 0; i < 64; i++) {
                             window.put(block, other, 0);
                         }
                         window.put(new long[1 << 17], other, 0);
@@ -422,7 +422,7 @@ class CountsTest {
                     }
                 }
                 flood.join();
-                assertEquals(33, meters.sum("oriel.operations", "kind", "put"));
+                assertEquals(65, meters.sum("oriel.operations", "kind", "put"));
             }
             world.barrier();
         }
