@@ -9,6 +9,7 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
 import io.oriel.progress.CompletedRequest;
+import io.oriel.progress.MessagingCore;
 import io.oriel.stats.WindowStats;
 import io.oriel.transport.EndpointTable;
 import java.lang.invoke.VarHandle;
@@ -28,8 +29,10 @@ public final class PeerTable {
         WindowPeer.Access connect(int rank, EndpointTable endpoints);
     }
 
-    /** A rank that reads its own window drives progress once in this many reads, because a poll may be a system call. */
-    private static final int OWN_READS_PER_POLL = 16;
+    /** A rank that reads its own window drives progress once in this many reads. Polling a network may be a system call. */
+    private static final int OWN_READS_PER_LOCAL_POLL = 2;
+
+    private static final int OWN_READS_PER_NETWORK_POLL = 16;
 
     private static final PeerTable[] NO_CONTEXTS = {};
 
@@ -60,8 +63,8 @@ public final class PeerTable {
     /** Takes the place of {@link #opened} once the window is freed, for the calls that are still in progress. */
     private volatile @Nullable WindowPeer[] retired = {};
 
-    /** A race on this count only moves a poll. */
-    private int ownReads;
+    /** The reads that are left until the next poll. A race on this count only moves that poll. */
+    private int readsUntilPoll;
 
     /** A node in the list of the peers that have a {@link TargetChannel}, newest first. */
     private record RemotePeer(
@@ -224,8 +227,11 @@ public final class PeerTable {
      * rank's update, which it would otherwise leave to the progress thread.
      */
     public void serveIfOwn(int rank) {
-        if (rank == servingRank && rank >= 0 && ++ownReads % OWN_READS_PER_POLL == 0) {
-            window.amEndpoints.core().idleStrategy().poll();
+        if (rank == servingRank && rank >= 0 && --readsUntilPoll <= 0) {
+            MessagingCore core = window.amEndpoints.core();
+            readsUntilPoll =
+                    core.endpoints().networkTransport() == null ? OWN_READS_PER_LOCAL_POLL : OWN_READS_PER_NETWORK_POLL;
+            core.idleStrategy().poll();
         }
     }
 
