@@ -80,6 +80,10 @@ record JavaBenchmarks(Communicator world, Window window, Stopwatch stopwatch) {
             }
         }
         try (ExecutorService pool = Executors.newVirtualThreadPerTaskExecutor()) {
+            // The JIT compiles the waits anew for virtual threads, which takes seconds while they occupy the cores.
+            stopwatch.nanos(
+                    world.rank() == 0,
+                    steps -> inThreads(VIRTUAL_THREADS, pool, () -> add(window, steps * CALLS_PER_STEP)));
             callers(VIRTUAL_THREADS + " virtual", VIRTUAL_THREADS, pool);
         }
     }

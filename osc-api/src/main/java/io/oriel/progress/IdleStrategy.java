@@ -4,6 +4,7 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.failure.JobFailure;
 import io.oriel.transport.EndpointTable;
+import io.oriel.transport.Transport;
 import io.oriel.transport.Uninterruptible;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongPredicate;
@@ -49,6 +50,10 @@ public final class IdleStrategy {
 
     private static final int SPINS_WITH_A_CORE_EACH = 256;
     private static final int SPINS_WHEN_OVERSUBSCRIBED = 4;
+
+    /** Each poll of a software network is a system call. A yield adds little to that, and lets other threads have the core. */
+    private static final int SPINS_ON_A_SOFTWARE_NETWORK = 4;
+
     private static final int SPINS_PER_PRIMARY_POLL = 8;
     private static final int YIELDS_BEFORE_PARKING = 32;
     private static final long YIELD_NANOS = 2_000_000;
@@ -70,6 +75,7 @@ public final class IdleStrategy {
     private final WaitForProbes probes;
     private final StallWarning stallWarning;
     private final WaitClock waitClock;
+    private final boolean isOversubscribed;
     private final int spins;
 
     // These fields record when any thread last did some work. They only shorten parks, so races on them are harmless.
@@ -114,7 +120,15 @@ public final class IdleStrategy {
         this.failure = failure;
         this.probes = probes;
         this.stallWarning = stallWarning;
-        spins = endpoints.coresPerRank() == 0 ? SPINS_WHEN_OVERSUBSCRIBED : SPINS_WITH_A_CORE_EACH;
+        isOversubscribed = endpoints.coresPerRank() == 0;
+        Transport network = endpoints.networkTransport();
+        if (isOversubscribed) {
+            spins = SPINS_WHEN_OVERSUBSCRIBED;
+        } else {
+            spins = network == null || network.capabilities().offloadsRma()
+                    ? SPINS_WITH_A_CORE_EACH
+                    : SPINS_ON_A_SOFTWARE_NETWORK;
+        }
     }
 
     /**
@@ -210,7 +224,7 @@ public final class IdleStrategy {
 
     /** Drives progress once, yields if that found nothing on an oversubscribed node, and then checks for a failure. */
     public void poll() {
-        if (progress.poll() == 0 && spins == SPINS_WHEN_OVERSUBSCRIBED) {
+        if (progress.poll() == 0 && isOversubscribed) {
             Thread.yield();
         }
         checkFailure();
@@ -291,7 +305,7 @@ public final class IdleStrategy {
         long now = System.nanoTime();
         if (silentWorkSeen != progress.silentWork()) {
             silentWorkSeen = progress.silentWork();
-            lastWork = now + (spins == SPINS_WITH_A_CORE_EACH ? YIELD_AFTER_SILENT_WORK_NANOS : 0);
+            lastWork = now + (isOversubscribed ? 0 : YIELD_AFTER_SILENT_WORK_NANOS);
         } else if (busyPollsSeen != progress.busyPolls()) {
             busyPollsSeen = progress.busyPolls();
             lastWork = now - lastWork > 0 ? now : lastWork;
