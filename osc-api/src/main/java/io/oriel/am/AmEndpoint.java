@@ -77,6 +77,10 @@ public final class AmEndpoint {
         }
     }
 
+    void lock() {
+        idleStrategy.acquire(lock);
+    }
+
     void unlock() {
         lock.unlock();
     }

@@ -4,7 +4,6 @@ import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.datatype.layout.TypedBuffer;
-import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.memory.Buffers;
 import io.oriel.memory.UnsafeMemory;
@@ -78,8 +77,11 @@ public final class PendingRmaOps {
         long run = Math.min(here.length(), bytes);
         long address = RegistrationCache.addressOf(local, here.offset());
         RegistrationCache.Entry registration = null;
-        boolean direct =
-                local.isPinned() && !own.capabilities().registersLocalMemory() && (run == bytes || run > COPIED_BYTES);
+        // A short write from memory that is valid only during the call is copied, so that the call need not wait for
+        // it.
+        boolean direct = local.isPinned()
+                && !own.capabilities().registersLocalMemory()
+                && (run > COPIED_BYTES || (run == bytes && !(write && local.isCallScoped())));
         if (!direct && address != 0 && run > COPIED_BYTES) {
             registration = own.local()
                     .acquire(local, address, run, write ? Transport.Access.READ : Transport.Access.READ_WRITE, false);
@@ -142,6 +144,13 @@ public final class PendingRmaOps {
         return result.take(Long.BYTES);
     }
 
+    /** Starts storing a 64-bit word whose loss would do no harm. */
+    public void store(RemoteMemory remote, long offset, long value) {
+        RmaOperation operation = begin(_ -> {}, false, offset, null, null);
+        UnsafeMemory.putLong(operation.words(), value);
+        submit(operation, remote, Operation.SWAP, Long.BYTES, offset, 1, operation.words(), 0);
+    }
+
     /** Returns once all operations that have been started so far are complete. */
     public void await() {
         await(issued);
@@ -164,8 +173,7 @@ public final class PendingRmaOps {
         }
     }
 
-    /** Makes all later operations throw. A call that races with the closing of its context could otherwise outlive the window. */
-    public synchronized void close() {
+    synchronized void close() {
         closed = true;
     }
 
@@ -284,7 +292,7 @@ public final class PendingRmaOps {
             BouncePool.@Nullable BounceBuffer bounceBuffer) {
         if (closed) {
             release(registration, bounceBuffer);
-            throw new OrielException(ErrorClass.WIN, "the context was closed during the call");
+            throw TargetChannel.closedDuringCall();
         }
         RmaOperation operation = spare == null ? new RmaOperation(this) : spare;
         spare = operation.newer;

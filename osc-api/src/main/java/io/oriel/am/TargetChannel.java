@@ -4,6 +4,8 @@ import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypedBuffer;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
 import io.oriel.memory.Buffers;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.Op;
@@ -37,6 +39,9 @@ public final class TargetChannel {
     // The numbers of the replies that complete this channel's latest operation, and its latest one that fetches.
     private final AtomicLong lastOperation = new AtomicLong();
     private final AtomicLong lastFetch = new AtomicLong();
+
+    /** The endpoint's lock protects this flag. */
+    private boolean closed;
 
     TargetChannel(AmEndpoint endpoint, WaitScope scope) {
         this.endpoint = endpoint;
@@ -223,6 +228,18 @@ public final class TargetChannel {
         }
     }
 
+    /** Makes all later operations throw. No flush would cover that of a call which races with the closing of its context. */
+    public void close() {
+        rmaOps.close();
+        endpoint.lock();
+        closed = true;
+        endpoint.unlock();
+    }
+
+    static OrielException closedDuringCall() {
+        return new OrielException(ErrorClass.WIN, "the context was closed during the call");
+    }
+
     long lastOperation() {
         return lastOperation.get();
     }
@@ -249,6 +266,9 @@ public final class TargetChannel {
     }
 
     private long commit(AmOpcode opcode, int bytes) {
+        if (closed) {
+            throw closedDuringCall();
+        }
         batch.commit(opcode, bytes);
         long sequence = endpoint.flow.onAppend();
         lastOperation.setRelease(sequence);

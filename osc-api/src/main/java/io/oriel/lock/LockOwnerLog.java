@@ -30,12 +30,12 @@ final class LockOwnerLog {
     }
 
     void add(WindowPeer owner, Mode mode) {
-        owner.state().store(layout.ownerEntry(self, mode.word()), mode.unit(), Ordering.DEFERRED);
+        owner.locks().store(layout.ownerEntry(self, mode.word()), mode.unit(), Ordering.DEFERRED);
     }
 
-    /** Clears this rank's entry. The caller does so before it releases the lock, so that both travel in one batch. */
+    /** Clears this rank's entry. The caller does so before it releases the lock, so that both share a round trip. */
     void remove(WindowPeer owner, Mode mode) {
-        owner.state().store(layout.ownerEntry(self, mode.word()), 0, Ordering.DEFERRED);
+        owner.locks().store(layout.ownerEntry(self, mode.word()), 0, Ordering.DEFERRED);
     }
 
     /** Returns the text that says which lock a request waits for, and who holds it. */
@@ -74,7 +74,7 @@ final class LockOwnerLog {
 
     private void find(WindowPeer owner, Mode mode, List<String> found) {
         for (int rank = 0; rank < group.size() && found.size() < MOST_NAMED; rank++) {
-            if (owner.state().load(layout.ownerEntry(rank, mode.word())) == mode.unit()) {
+            if (owner.locks().load(layout.ownerEntry(rank, mode.word())) == mode.unit()) {
                 found.add(holding(group.worldRank(rank), mode));
             }
         }

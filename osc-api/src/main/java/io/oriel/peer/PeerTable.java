@@ -123,7 +123,7 @@ public final class PeerTable {
             return;
         }
         for (RemotePeer remote = newest; remote != null; remote = remote.older()) {
-            remote.channel().rmaOps().close();
+            remote.channel().close();
         }
         complete();
         closeRemoteMemory();

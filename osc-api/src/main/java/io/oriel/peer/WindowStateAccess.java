@@ -29,7 +29,7 @@ public record WindowStateAccess(
         /** The store is sent at once. It is not ordered with RMA reads and writes that are in flight. */
         IMMEDIATE,
 
-        /** Nobody waits for the store, so a remote one travels with the next batch. */
+        /** Nobody waits for the store, so a remote one travels with the next batch, or is an atomic that is only started. */
         DEFERRED,
 
         /** The store follows the earlier operations in their batch, which asks for a reply. The caller completes them. */
@@ -69,6 +69,8 @@ public record WindowStateAccess(
     public void store(long offset, long value, Ordering ordering) {
         if (channel == null || (address != 0 && (ordering == Ordering.IMMEDIATE || ordering == Ordering.DEFERRED))) {
             UnsafeMemory.putLongRelease(address + offset, value);
+        } else if (memory != null && ordering == Ordering.DEFERRED) {
+            channel.rmaOps().store(memory, offset, value);
         } else {
             storeByMessage(channel, offset, value, ordering);
         }

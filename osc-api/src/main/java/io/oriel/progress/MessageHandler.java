@@ -26,7 +26,7 @@ public interface MessageHandler {
      */
     void receive(int worldRank, MessageBuffer message);
 
-    /** Tells whether the handler takes messages from further workers too. Its sender is then a {@link WorkerId}. */
+    /** Tells whether the handler takes messages from further workers too. Its sender is then a worker id. */
     default boolean servesAllWorkers() {
         return false;
     }

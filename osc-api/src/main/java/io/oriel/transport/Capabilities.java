@@ -8,27 +8,36 @@ package io.oriel.transport;
  * @param registersLocalMemory whether the local buffer of a read or write has to be registered
  * @param messagesPerRma how many messages of the largest size cost as much as starting and completing one read or
  *     write. It matters only where software carries those out
+ * @param hasFurtherWorkers whether a process may open workers besides its primary one
  */
 public record Capabilities(
         String description,
         boolean offloadsRma,
         boolean registersLocalMemory,
         int messagesPerRma,
-        AtomicCapabilities atomics) {
+        AtomicCapabilities atomics,
+        boolean hasFurtherWorkers) {
 
     /** Returns the size from which a contiguous transfer is better done by one read or write than by messages. */
     public long rmaThreshold() {
         return offloadsRma ? 1 : (long) messagesPerRma * Transport.MAX_MESSAGE_BYTES;
     }
 
+    /** Tells whether a device carries out atomics. Some software has atomics that are not the CPU's either. */
+    public boolean offloadsAtomics() {
+        return offloadsRma
+                && !atomics.byCpu()
+                && atomics.maxWords(AtomicCapabilities.Operation.COMPARE_AND_SWAP, Long.BYTES) > 0;
+    }
+
     /** Returns the description, and who carries out RMA and atomics. */
     @Override
     public String toString() {
-        boolean hasAtomics = atomics.maxWords(AtomicCapabilities.Operation.COMPARE_AND_SWAP, Long.BYTES) > 0;
+
         return "%s; RMA by %s, atomics by %s"
                 .formatted(
                         description,
                         offloadsRma ? "the device" : "software",
-                        hasAtomics && !atomics.byCpu() ? "the device" : "software");
+                        offloadsAtomics() ? "the device" : "software");
     }
 }

@@ -15,8 +15,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reuses the registrations of the application's buffers for as long as that is safe. A registration pins pages, so it is
  * wrong once its address has been freed and allocated again. The libraries' own caches intercept {@code munmap} to learn of
- * that. This one instead ties each entry to the <em>owner</em> of the memory, which is an {@link OwnedBlock}, an arena's
- * scope or a NIO buffer. A caller that presents the same live owner has the same pages. Any thread may call it.
+ * that. This one instead ties each entry to the <em>owner</em> of the memory, which is an {@link OwnedBlock} or the buffer
+ * object itself. A caller that presents the same live owner has the same pages. An arena would not do as the owner, because
+ * {@code reinterpret} attaches any address to it. Any thread may call it.
  */
 public final class RegistrationCache {
     private static final int MAX_ENTRIES = 256;
@@ -207,10 +208,7 @@ public final class RegistrationCache {
     }
 
     private static @Nullable Object ownerOf(@Nullable Object buffer) {
-        if (buffer instanceof MemorySegment segment) {
-            return segment.scope().equals(GLOBAL) ? null : segment.scope();
-        }
-        return buffer;
+        return buffer instanceof MemorySegment segment && segment.scope().equals(GLOBAL) ? null : buffer;
     }
 
     private static @Nullable MemorySegment nativeSegment(@Nullable Object buffer) {

@@ -1,5 +1,7 @@
 package io.oriel.transport;
 
+import io.oriel.error.OrielException;
+
 /**
  * A transport's queues for sending, receiving and completing, like a {@code ucp_worker} or a libfabric endpoint with its
  * completion queue. Any thread may call it, and the workers of one process share no lock on the data path.

@@ -6,7 +6,9 @@ import io.oriel.accumulate.AtomicityMode.IntegerAtomics;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.transport.AtomicCapabilities;
+import io.oriel.transport.Capabilities;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Chooses a window's {@link AtomicityMode}. All ranks have the same input, so they make the same choice or all throw. */
 final class AtomicitySelector {
@@ -19,15 +21,17 @@ final class AtomicitySelector {
         return !usable ? IntegerAtomics.MESSAGE : atomics.byCpu() ? IntegerAtomics.CPU : IntegerAtomics.NIC;
     }
 
-    static AtomicityMode select(CreationArguments[] all, boolean usesNetwork) {
+    /** @param network the network's abilities, or null if the window does not use the network */
+    static AtomicityMode select(CreationArguments[] all, @Nullable Capabilities network) {
         CreationArguments first = all[0];
         // Only the target can check an address in a dynamic window, and a network's atomics would bypass that check.
-        boolean byMessage =
-                first.flavor() == Flavor.DYNAMIC || !usesNetwork || first.wantedAtomics() == IntegerAtomics.MESSAGE;
-        return new AtomicityMode(byMessage ? IntegerAtomics.MESSAGE : forNetwork(all), first.emulatesAtOrigin());
+        if (first.flavor() == Flavor.DYNAMIC || network == null || first.wantedAtomics() == IntegerAtomics.MESSAGE) {
+            return new AtomicityMode(IntegerAtomics.MESSAGE, first.emulatesAtOrigin());
+        }
+        return new AtomicityMode(forNetwork(all, network), first.emulatesAtOrigin());
     }
 
-    private static IntegerAtomics forNetwork(CreationArguments[] all) {
+    private static IntegerAtomics forNetwork(CreationArguments[] all, Capabilities network) {
         IntegerAtomics best = all[0].networkAtomics();
         for (int rank = 1; rank < all.length; rank++) {
             if (all[rank].networkAtomics() != best) {
@@ -38,9 +42,10 @@ final class AtomicitySelector {
                                 .formatted(best, all[rank].networkAtomics(), rank));
             }
         }
-        // Atomics that the target's CPU emulates are no faster than messages, and would make runs go word by word.
+        // Atomics that software emulates are no faster than messages, and would make runs go word by word.
         IntegerAtomics chosen = Objects.requireNonNullElse(
-                all[0].wantedAtomics(), best == IntegerAtomics.NIC ? best : IntegerAtomics.MESSAGE);
+                all[0].wantedAtomics(),
+                best == IntegerAtomics.NIC && network.offloadsAtomics() ? best : IntegerAtomics.MESSAGE);
         if (chosen != IntegerAtomics.MESSAGE && chosen != best && best != IntegerAtomics.CPU) {
             throw new OrielException(
                     ErrorClass.INFO_VALUE,

@@ -1,6 +1,7 @@
 package io.oriel.window;
 
 import io.oriel.am.AmEndpoints;
+import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -19,7 +20,11 @@ public final class ContextWorkers {
 
     ContextWorkers(AmEndpoints primary) {
         this.primary = primary;
-        limit = TransportProvider.Parameters.contextWorkers(primary.core().config());
+        Transport network = primary.core().endpoints().networkTransport();
+        boolean hasWorkers = network == null || network.capabilities().hasFurtherWorkers();
+        limit = hasWorkers
+                ? TransportProvider.Parameters.contextWorkers(primary.core().config())
+                : 0;
         contexts = new int[limit];
     }
 

@@ -74,7 +74,12 @@ public final class WindowFactory {
             CreationArguments[] all = CreationArguments.readAll(
                     CollectiveCheck.allGather(host, () -> checkArguments(arguments, userInfo)));
             var directory = new WindowDirectory(group, all);
-            AtomicityMode mode = AtomicitySelector.select(all, usesNetwork);
+            AtomicityMode mode = AtomicitySelector.select(
+                    all,
+                    usesNetwork
+                            ? Objects.requireNonNull(core.endpoints().networkTransport())
+                                    .capabilities()
+                            : null);
             ByteBuffer[] keys = CollectiveCheck.allGather(host, () -> registerMemory(directory, mode));
             var connector = new PeerConnector(core, group, flavor, directory, mode, keys);
             CollectiveCheck.run(host, () -> components = assemble(all[0].id(), directory, connector));

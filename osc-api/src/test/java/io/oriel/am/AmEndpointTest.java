@@ -113,6 +113,15 @@ class AmEndpointTest {
     }
 
     @Test
+    void aClosedChannelRefusesOperationsAndLeavesNoTrace() {
+        channel.close();
+        assertEquals(
+                ErrorClass.WIN,
+                assertThrows(OrielException.class, () -> put(0, 7)).errorClass());
+        assertEquals(0, endpoints.pendingOperations());
+    }
+
+    @Test
     void aTickSendsABatchThatNobodyFlushes() {
         put(0, 7);
         ranks.tick(0);

@@ -31,10 +31,10 @@ class RegistrationCacheTest {
     private final RegistrationCache cache = new RegistrationCache(this::register, true);
 
     @Test
-    void slicesOfOneLiveArenaShareARegistrationUntilItIsIdle() {
+    void aSegmentKeepsItsRegistrationUntilItIsIdle() {
         MemorySegment buffer = memory.allocate(BYTES, BYTES);
         use(buffer, Transport.Access.READ_WRITE);
-        use(buffer.asSlice(8), Transport.Access.READ);
+        use(buffer, Transport.Access.READ);
         assertEquals(1, registered);
         IntStream.range(0, 100).forEach(_ -> cache.tick());
         assertEquals(0, open);
@@ -50,13 +50,13 @@ class RegistrationCacheTest {
     }
 
     @Test
-    void theSameAddressInALaterArenaIsRegisteredAnew() {
+    void theSameAddressInAnotherSegmentIsRegisteredAnew() {
         MemorySegment pages = memory.allocate(BYTES);
-        for (int i = 1; i <= 2; i++) {
-            try (Arena arena = Arena.ofConfined()) {
+        try (Arena arena = Arena.ofConfined()) {
+            for (int i = 1; i <= 2; i++) {
                 use(pages.reinterpret(arena, null), Transport.Access.READ);
+                assertEquals(i, registered);
             }
-            assertEquals(i, registered);
         }
     }
 

@@ -18,7 +18,7 @@ import java.util.Map;
 final class SmTransport implements Transport {
     /** A cross-memory copy is one system call, which has to pin pages. Two copies of one message cost about as much. */
     private static final Capabilities CAPABILITIES =
-            new Capabilities("shared memory", false, false, 1, AtomicCapabilities.NONE);
+            new Capabilities("shared memory", false, false, 1, AtomicCapabilities.NONE, true);
 
     private final int self;
     private final SharedHeap heap = SharedHeap.get();

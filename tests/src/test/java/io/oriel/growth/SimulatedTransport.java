@@ -42,7 +42,7 @@ final class SimulatedTransport implements Transport, Worker {
 
     @Override
     public Capabilities capabilities() {
-        return new Capabilities("simulated", false, false, Integer.MAX_VALUE, AtomicCapabilities.NONE);
+        return new Capabilities("simulated", false, false, Integer.MAX_VALUE, AtomicCapabilities.NONE, false);
     }
 
     @Override

@@ -72,7 +72,9 @@ final class FabricInfo implements AutoCloseable {
     }
 
     boolean hasScalableEndpoints() {
-        return maxContexts() > 1 && (UnsafeMemory.getLong(info + FiInfo.CAPS) & FabricAbi.FI_NAMED_RX_CTX) != 0;
+        return maxContexts() > 1
+                && traits().allowsFurtherWorkers()
+                && (UnsafeMemory.getLong(info + FiInfo.CAPS) & FabricAbi.FI_NAMED_RX_CTX) != 0;
     }
 
     boolean usesIp() {

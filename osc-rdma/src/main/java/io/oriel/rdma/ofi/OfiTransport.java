@@ -53,7 +53,8 @@ final class OfiTransport implements Transport {
                 info.offloadsRma(),
                 info.requiresMrMode(FabricAbi.FI_MR_LOCAL),
                 1,
-                primary.atomics());
+                primary.atomics(),
+                info.traits().allowsFurtherWorkers());
     }
 
     static OfiTransport open(Parameters parameters, FabricHints fabricHints) {
@@ -108,7 +109,7 @@ final class OfiTransport implements Transport {
         workers.values().forEach(OfiWorker::announceFinalize);
     }
 
-    /** Only the primary worker has messages left to deliver, because the others' operations have all been answered. */
+    /** Only the primary worker delivers its last messages. Those of the others were for windows, which all ranks have released. */
     @Override
     public synchronized void close() {
         if (!closed) {

@@ -162,7 +162,7 @@ final class OfiWorker implements Worker {
         }
         try {
             rxQueue.deliver(receiver);
-            txQueue.runCompletions();
+            work = Math.max(work, txQueue.runCompletions());
         } finally {
             if (work > 0 || rxQueue.hasIdle() || txQueue.hasUnfinished()) {
                 replenish();

@@ -45,7 +45,8 @@ record ProviderSelector(
         // A device's atomics also update the memory of its own node.
         boolean loopsBack = !parameters.singleNode() && !chosen.traits().atomicsByCpu();
         long atomics = FabricAbi.FI_ATOMIC | (loopsBack ? FabricAbi.FI_LOCAL_COMM : 0);
-        for (long more : new long[] {atomics, chosen.maxContexts() > 1 ? FabricAbi.FI_NAMED_RX_CTX : 0}) {
+        boolean scalable = chosen.maxContexts() > 1 && chosen.traits().allowsFurtherWorkers();
+        for (long more : new long[] {atomics, scalable ? FabricAbi.FI_NAMED_RX_CTX : 0}) {
             FabricInfo better = more == 0 ? null : find(caps | more, chosen.name());
             if (better != null) {
                 chosen.close();

@@ -27,6 +27,11 @@ record ProviderTraits(String name) {
         return !name.startsWith("psm");
     }
 
+    /** Tells whether a process may open more than one endpoint. On psm3, reads and atomics on a second one go wrong. */
+    boolean allowsFurtherWorkers() {
+        return !name.startsWith("psm");
+    }
+
     /** Tells whether all of a node's devices are on one network, so that its ranks can each take another unasked. */
     boolean hasOneNetwork() {
         return name.equals("efa") || name.equals("cxi");

@@ -233,13 +233,15 @@ final class TxQueue {
     }
 
     /**
-     * Runs the callbacks of completed operations. The thread that drives progress calls it without the lock, because a
+     * Runs the callbacks of completed operations, and returns how many. The thread that drives progress calls it without the lock, because a
      * callback may start operations.
      */
-    void runCompletions() {
-        for (Completion due; (due = completions.poll()) != null; ) {
+    int runCompletions() {
+        int count = 0;
+        for (Completion due; (due = completions.poll()) != null; count++) {
             due.completed(null);
         }
+        return count;
     }
 
     /**

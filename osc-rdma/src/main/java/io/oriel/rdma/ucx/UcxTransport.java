@@ -58,7 +58,8 @@ final class UcxTransport implements Transport {
                     resources.offloadsRma(),
                     resources.offloadsRma(),
                     MESSAGES_PER_RMA,
-                    new UcxAtomics(resources.atomicsByCpu()));
+                    new UcxAtomics(resources.atomicsByCpu()),
+                    true);
         } catch (RuntimeException e) {
             close();
             throw e;
@@ -138,7 +139,7 @@ final class UcxTransport implements Transport {
     @Override
     public void announceFinalize() {}
 
-    /** Only the primary worker has messages left to deliver, because the others' operations have all been answered. */
+    /** Only the primary worker delivers its last messages. Those of the others were for windows, which all ranks have released. */
     @Override
     public synchronized void close() {
         if (closed) {

@@ -94,7 +94,8 @@ public final class InMemoryJob {
         Worker worker = worker(rank);
         return standIn(Transport.class, (_, method, _) -> switch (method.getName()) {
             case "worker" -> worker;
-            case "capabilities" -> new Capabilities("queues in memory", false, false, 1, AtomicCapabilities.NONE);
+            case "capabilities" ->
+                new Capabilities("queues in memory", false, false, 1, AtomicCapabilities.NONE, false);
             default -> throw new OrielException(ErrorClass.NO_MEM, "this transport registers nothing");
         });
     }
