@@ -1,13 +1,18 @@
 package io.oriel.window;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.Flavor;
 import io.oriel.accumulate.AtomicityMode;
 import io.oriel.am.AmEndpoint;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
 import io.oriel.peer.PeerProtocols;
 import io.oriel.transport.AtomicCapabilities;
 import io.oriel.transport.Capabilities;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class AtomicitySelectorTest {
@@ -27,5 +32,16 @@ class AtomicitySelectorTest {
             assertEquals(isDevice, protocols.networkLocks());
             assertEquals(isDevice ? 0 : AmEndpoint.MAX_SHORT_BYTES, protocols.maxShortBytes());
         }
+    }
+
+    @Test
+    void ranksWithDifferentAtomicsCannotCreateAWindow() {
+        CreationArguments[] all = Stream.of(AtomicityMode.IntegerAtomics.NIC, AtomicityMode.IntegerAtomics.CPU)
+                .map(atomics -> new CreationArguments(Flavor.ALLOCATE, false, null, false, atomics, 8, 1, 1))
+                .toArray(CreationArguments[]::new);
+        var network = new Capabilities("for the test", true, true, 1, (_, _) -> 1, true);
+        OrielException refusal = assertThrows(OrielException.class, () -> AtomicitySelector.select(all, network));
+        assertEquals(ErrorClass.NOT_SAME, refusal.errorClass());
+        assertTrue(refusal.reason().contains("UCX_ATOMIC_MODE"), refusal::reason);
     }
 }

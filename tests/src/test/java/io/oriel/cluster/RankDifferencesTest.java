@@ -53,7 +53,7 @@ class RankDifferencesTest {
             try (Window _ = Window.allocate(world, 1, Datatype.LONG)) {
                 return "none";
             } catch (OrielException e) {
-                return e.errorClass() + " " + e.reason().contains("UCX_ATOMIC_MODE");
+                return e.reason();
             }
         }
     }
@@ -75,10 +75,10 @@ class RankDifferencesTest {
     }
 
     @Test
-    void ranksWithDifferentAtomicsCannotCreateAWindow() throws Exception {
-        assertEachFinds("NOT_SAME true", "atomics", """
+    void ranksMayDifferInUcxsAtomicModeWhereNoDeviceHasAtomics() throws Exception {
+        assertEachFinds("none", "atomics", """
                 export ORIEL_TRANSPORT=ucx UCX_TLS=tcp,self
-                [ $ORIEL_RANK = 0 ] || export UCX_ATOMIC_MODE=guess
+                [ $ORIEL_RANK = 0 ] || export UCX_ATOMIC_MODE=cpu
                 exec "$@"
                 """);
     }
