@@ -51,8 +51,8 @@ public final class IdleStrategy {
     private static final int SPINS_WITH_A_CORE_EACH = 256;
     private static final int SPINS_WHEN_OVERSUBSCRIBED = 4;
 
-    /** Each poll of a software network is a system call. A yield adds little to that, and lets other threads have the core. */
-    private static final int SPINS_ON_A_SOFTWARE_NETWORK = 4;
+    /** Each poll of a software network is a system call, so this many last about as long as a round trip on loopback. */
+    private static final int SPINS_ON_A_SOFTWARE_NETWORK = 48;
 
     private static final int SPINS_PER_PRIMARY_POLL = 8;
     private static final int YIELDS_BEFORE_PARKING = 32;
