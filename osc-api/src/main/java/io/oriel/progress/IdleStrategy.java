@@ -49,10 +49,13 @@ public final class IdleStrategy {
     private static final int TICK_SHIFT = 27;
 
     private static final int SPINS_WITH_A_CORE_EACH = 256;
-    private static final int SPINS_WHEN_OVERSUBSCRIBED = 4;
+    private static final int SPINS_ON_A_SHARED_CORE = 4;
 
-    /** Each poll of a software network is a system call, so this many last about as long as a round trip on loopback. */
-    private static final int SPINS_ON_A_SOFTWARE_NETWORK = 48;
+    /** A yield that takes this long has let another thread run. */
+    private static final long SLOW_YIELD_NANOS = 4_000;
+
+    /** After a slow yield, the core counts as shared until this many have been quick. */
+    private static final int QUICK_YIELDS_TO_SPIN_AGAIN = 256;
 
     private static final int SPINS_PER_PRIMARY_POLL = 8;
     private static final int YIELDS_BEFORE_PARKING = 32;
@@ -76,12 +79,17 @@ public final class IdleStrategy {
     private final StallWarning stallWarning;
     private final WaitClock waitClock;
     private final boolean isOversubscribed;
-    private final int spins;
+
+    /** Whether each poll is a system call. Spinning then takes so long that it starves the threads which share the core. */
+    private final boolean pollsAreSlow;
 
     // These fields record when any thread last did some work. They only shorten parks, so races on them are harmless.
     private long lastWork = System.nanoTime();
     private int busyPollsSeen;
     private int silentWorkSeen;
+
+    /** This count only decides how long waiters spin, so races on it are harmless too. */
+    private int quickYieldsNeeded;
 
     IdleStrategy(
             EndpointTable endpoints,
@@ -122,13 +130,7 @@ public final class IdleStrategy {
         this.stallWarning = stallWarning;
         isOversubscribed = endpoints.coresPerRank() == 0;
         Transport network = endpoints.networkTransport();
-        if (isOversubscribed) {
-            spins = SPINS_WHEN_OVERSUBSCRIBED;
-        } else {
-            spins = network == null || network.capabilities().offloadsRma()
-                    ? SPINS_WITH_A_CORE_EACH
-                    : SPINS_ON_A_SOFTWARE_NETWORK;
-        }
+        pollsAreSlow = network != null && !network.capabilities().offloadsRma();
     }
 
     /**
@@ -281,6 +283,7 @@ public final class IdleStrategy {
                     ? (wait & ~SPINS_MASK) + BUSY_POLL
                     : check(wait, reason, peer, scope) & ~(BUSY_POLLS_MASK | SPINS_MASK);
         }
+        int spins = isOversubscribed || quickYieldsNeeded > 0 ? SPINS_ON_A_SHARED_CORE : SPINS_WITH_A_CORE_EACH;
         if (primary != null && ((wait & SPINS_MASK) >= spins || (wait & SPINS_MASK) % SPINS_PER_PRIMARY_POLL == 1)) {
             primary.poll();
         }
@@ -317,7 +320,10 @@ public final class IdleStrategy {
         long nanos = Math.min(idleNanos >> PARK_SHIFT, LONGEST_PARK_NANOS);
         try {
             if (idleNanos < YIELD_NANOS) {
+                long start = System.nanoTime();
                 Thread.yield();
+                boolean slow = pollsAreSlow && System.nanoTime() - start > SLOW_YIELD_NANOS;
+                quickYieldsNeeded = slow ? QUICK_YIELDS_TO_SPIN_AGAIN : Math.max(0, quickYieldsNeeded - 1);
             } else if (endsOnWork) {
                 waiters.sleep(nanos);
             } else {
