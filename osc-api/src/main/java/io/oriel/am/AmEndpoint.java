@@ -119,7 +119,7 @@ public final class AmEndpoint {
                 table.putOff(this);
             }
         }
-        idleStrategy.await(isAcknowledged, sequence, worldRank, scope);
+        core.waiter().await(isAcknowledged, sequence, worldRank, scope);
     }
 
     /** Sends the batch that was put off, or returns false if it has to stay so. The caller holds the progress lock. */
@@ -265,7 +265,7 @@ public final class AmEndpoint {
         if (batch.isQueued() || !flow.isRequested(next) || (flow.mayRequestReply() && !fetches.isFull())) {
             return idle(wait, scope);
         }
-        idleStrategy.await(isAcknowledged, next, worldRank, scope);
+        core.waiter().await(isAcknowledged, next, worldRank, scope);
         return wait;
     }
 }

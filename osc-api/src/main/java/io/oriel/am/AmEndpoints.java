@@ -27,7 +27,9 @@ public final class AmEndpoints implements MessageHandler {
     /** The endpoints whose waiting threads have left the sending of their batch to a later poll. */
     private final ArrayDeque<AmEndpoint> putOff = new ArrayDeque<>();
 
+    /** The size of that queue, which every poll reads without taking its monitor. */
     private final AtomicInteger putOffCount = new AtomicInteger();
+
     private int pollsPutOff;
 
     /** Creates the table, and registers it with the core. */

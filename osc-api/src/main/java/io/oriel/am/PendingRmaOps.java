@@ -191,7 +191,7 @@ public final class PendingRmaOps {
 
     void await(long sequence) {
         if (!isComplete(sequence)) {
-            endpoint.core.idleStrategy().await(isComplete, sequence, endpoint.worldRank, scope);
+            endpoint.core.waiter().await(isComplete, sequence, endpoint.worldRank, scope);
         }
     }
 

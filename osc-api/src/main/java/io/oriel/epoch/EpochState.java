@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * epochs are in {@link Fence}, {@link Pscw} and {@link PassiveTargetLocks}.
  *
  * <p>Any thread may call it. The state changes under a spin lock, and only a fence waits for other ranks while it holds
- * that lock. Operations read the state without the lock, because a thread that uses an epoch which another thread
+ * that lock, because every call that needs the lock has to follow the fence anyway. Operations read the state without the lock, because a thread that uses an epoch which another thread
  * opened has synchronised with that thread anyway.
  */
 public final class EpochState {
@@ -31,6 +31,7 @@ public final class EpochState {
         AFTER_FENCE("no operation has followed the last fence"),
         FENCE("a fence epoch has operations that no fence has closed"),
         START("an epoch opened by start is not yet complete"),
+        COMPLETING("another thread is in complete"),
         LOCKS("a lock is held"),
         LOCK_ALL("lockAll is held");
 
@@ -189,19 +190,35 @@ public final class EpochState {
     }
 
     public void complete() {
+        int call = calls.enter();
+        try {
+            RankGroup targets = beginComplete();
+            try {
+                pscw.complete(targets);
+            } finally {
+                idleStrategy.acquire(stateLock);
+                access = Access.NONE;
+                stateLock.unlock();
+            }
+        } finally {
+            calls.exit(call);
+        }
+        peers.stats().recordWait(WaitKind.PSCW);
+        peers.throwDeferredErrors();
+    }
+
+    private RankGroup beginComplete() {
         lockIfLive();
         try {
             if (access != Access.START) {
                 throw syncError("no start is there to match: " + access.description);
             }
-            access = Access.NONE;
+            access = Access.COMPLETING;
             peers.confinedGetHint().onCompletion();
-            pscw.complete(started);
+            return started;
         } finally {
             stateLock.unlock();
         }
-        peers.stats().recordWait(WaitKind.PSCW);
-        peers.throwDeferredErrors();
     }
 
     public void await() {
@@ -278,7 +295,9 @@ public final class EpochState {
         byte how = endLockEpoch(target);
         long start = target.hasChannel() && how != UNCHECKED ? peers.stats().waitStart() : 0;
         peers.confinedGetHint().onCompletion();
-        peers.completeContexts(target.rank(), false);
+        if (how != UNCHECKED) {
+            peers.completeContexts(target.rank(), false);
+        }
         if (how == EXCLUSIVE) {
             locks.unlockExclusive(target);
         } else if (how == SHARED) {
@@ -460,7 +479,7 @@ public final class EpochState {
     }
 
     /**
-     * Waits for any fence, post, start or complete that began before the window was freed, and closes the fence epoch.
+     * Waits for any fence, post or start that began before the window was freed, and closes the fence epoch.
      */
     public void closeActiveTarget() {
         idleStrategy.acquire(stateLock);

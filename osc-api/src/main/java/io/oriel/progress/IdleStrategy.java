@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  * }
  *
  * <p>Such a waiter parks for a sixteenth of the time for which it has been idle, or until a poll finds work. A wait for
- * the completion of an operation uses {@link #await} instead, in which one thread polls for the others. Every step throws once
- * the job has failed, and an interrupt neither ends nor shortens a wait.
+ * the completion of an operation uses the {@link CompletionWaiter} instead, in which one thread polls for the others.
+ * Every step throws once the job has failed, and an interrupt neither ends nor shortens a wait.
  *
  * <p>The whole state of a wait is that one {@code long}, so waiting allocates nothing:
  *
@@ -58,8 +58,9 @@ public final class IdleStrategy {
     private static final int QUICK_YIELDS_TO_SPIN_AGAIN = 256;
 
     private static final int SPINS_PER_PRIMARY_POLL = 8;
-    private static final int YIELDS_BEFORE_PARKING = 32;
-    private static final long YIELD_NANOS = 2_000_000;
+
+    /** A waiter yields for this long before it begins to sleep between its polls. */
+    static final long YIELD_NANOS = 2_000_000;
 
     /** Some providers execute a peer's RMA inside a poll without reporting it, so a stream of it looks like silence. */
     private static final long YIELD_AFTER_SILENT_WORK_NANOS = 50_000_000;
@@ -78,6 +79,7 @@ public final class IdleStrategy {
     private final WaitForProbes probes;
     private final StallWarning stallWarning;
     private final WaitClock waitClock;
+    private final LongPredicate hasWorkedSince;
     private final boolean isOversubscribed;
 
     /** Whether each poll is a system call. Spinning then takes so long that it starves the threads which share the core. */
@@ -127,6 +129,7 @@ public final class IdleStrategy {
         this.progress = progress;
         this.failure = failure;
         this.probes = probes;
+        hasWorkedSince = busyPolls -> progress.busyPolls() != busyPolls;
         this.stallWarning = stallWarning;
         isOversubscribed = endpoints.coresPerRank() == 0;
         Transport network = endpoints.networkTransport();
@@ -149,23 +152,6 @@ public final class IdleStrategy {
     /** Takes one step of a wait that has no scope. */
     public long idle(long wait, WaitReason reason, int peer) {
         return idle(wait, reason, peer, WaitScope.NONE);
-    }
-
-    /**
-     * Returns once a peer has completed something. The thread either polls, or parks until another thread's poll makes
-     * the condition true. Any thread may test the condition, so it must neither throw nor wait.
-     */
-    public void await(LongPredicate isDone, long token, int peer, WaitScope scope) {
-        boolean polls = waiters.tryBecomePoller();
-        try {
-            polls = polls || (!Thread.currentThread().isVirtual() && yieldBriefly(isDone, token));
-            for (long wait = 0; !isDone.test(token); ) {
-                polls = polls || waiters.tryBecomePoller();
-                wait = polls ? idle(wait, WaitReason.REPLY, peer, scope) : park(wait, isDone, token, peer, scope);
-            }
-        } finally {
-            waiters.leave(polls);
-        }
     }
 
     /**
@@ -232,50 +218,6 @@ public final class IdleStrategy {
         checkFailure();
     }
 
-    /**
-     * Yields for about as long as a busy peer takes to answer, because parking and waking a platform thread costs several
-     * times as much. It returns true if the thread has become a poller meanwhile.
-     */
-    private boolean yieldBriefly(LongPredicate isDone, long token) {
-        long start = waitClock.begin();
-        wakePoller();
-        waiters.countYielding(1);
-        try {
-            for (int i = 0; i < YIELDS_BEFORE_PARKING && !isDone.test(token); i++) {
-                if (waiters.tryBecomePoller()) {
-                    return true;
-                }
-                Thread.yield();
-            }
-            return false;
-        } finally {
-            waiters.countYielding(-1);
-            waitClock.end(start);
-        }
-    }
-
-    /** The poller may have begun to sleep between its polls. */
-    private void wakePoller() {
-        progress.countAsBusy();
-        waiters.wakeSleeping();
-    }
-
-    private long park(long wait, LongPredicate isDone, long token, int peer, WaitScope scope) {
-        long start = waitClock.begin();
-        long next = check(wait, WaitReason.REPLY, peer, scope);
-        if (wait == 0) {
-            wakePoller();
-        }
-        try {
-            waiters.park(isDone, token);
-        } catch (OutOfMemoryError _) {
-            // A thread allocates when it first parks. The wait goes on without parking.
-            Thread.yield();
-        }
-        waitClock.end(start);
-        return next;
-    }
-
     private long step(long wait, WaitReason reason, int peer, WaitScope scope) {
         if (reason != WaitReason.CRITICAL_SECTION_WITHOUT_PROGRESS && progress.poll() > 0) {
             // More work is likely to follow, so the spinning starts again. Every 64th busy poll still checks the peer.
@@ -297,9 +239,10 @@ public final class IdleStrategy {
         }
         long next = check(wait, reason, peer, scope);
         long waited = elapsed(next);
+        int busyPolls = progress.busyPolls();
         // A remote lock is polled by messages. If their replies counted as work, its waiter would never park.
         boolean endsOnWork = reason != WaitReason.LOCK;
-        yieldOrPark(endsOnWork ? Math.min(waited, nanosSinceWork()) : waited, endsOnWork);
+        yieldOrPark(endsOnWork ? Math.min(waited, nanosSinceWork()) : waited, endsOnWork, busyPolls);
         return next;
     }
 
@@ -316,7 +259,7 @@ public final class IdleStrategy {
         return now - lastWork;
     }
 
-    private void yieldOrPark(long idleNanos, boolean endsOnWork) {
+    private void yieldOrPark(long idleNanos, boolean endsOnWork, int busyPolls) {
         long nanos = Math.min(idleNanos >> PARK_SHIFT, LONGEST_PARK_NANOS);
         try {
             if (idleNanos < YIELD_NANOS) {
@@ -325,7 +268,7 @@ public final class IdleStrategy {
                 boolean slow = pollsAreSlow && System.nanoTime() - start > SLOW_YIELD_NANOS;
                 quickYieldsNeeded = slow ? QUICK_YIELDS_TO_SPIN_AGAIN : Math.max(0, quickYieldsNeeded - 1);
             } else if (endsOnWork) {
-                waiters.sleep(nanos);
+                waiters.sleep(hasWorkedSince, busyPolls, nanos);
             } else {
                 Uninterruptible.sleep(nanos);
             }
@@ -335,7 +278,7 @@ public final class IdleStrategy {
     }
 
     /** Checks for a failure, wakes the peer, starts the wait's clock, and reports a stall once in each tick. */
-    private long check(long wait, WaitReason reason, int peer, WaitScope scope) {
+    long check(long wait, WaitReason reason, int peer, WaitScope scope) {
         checkFailure();
         try {
             if (peer != ANY_PEER) {
@@ -385,7 +328,9 @@ public final class IdleStrategy {
         return System.nanoTime() >> CLOCK_SHIFT & CLOCK_MASK;
     }
 
-    private static long elapsed(long wait) {
-        return (now() - (wait >>> START_SHIFT) & CLOCK_MASK) << CLOCK_SHIFT;
+    /** Returns the nanoseconds since a wait has stopped spinning, or 0 if it has not. */
+    static long elapsed(long wait) {
+        long start = wait >>> START_SHIFT;
+        return start == 0 ? 0 : (now() - start & CLOCK_MASK) << CLOCK_SHIFT;
     }
 }

@@ -22,6 +22,7 @@ public final class MessagingCore {
     private final ProgressEngine progress;
     private final WaitForProbes probes;
     private final IdleStrategy idleStrategy;
+    private final CompletionWaiter waiter;
     private final MessagingCore primary;
     private final List<Thread> threads = new ArrayList<>();
 
@@ -37,6 +38,7 @@ public final class MessagingCore {
         probes = new WaitForProbes(endpoints, progress, detector);
         var stallWarning = new StallWarning(endpoints.selfRank(), config);
         idleStrategy = new IdleStrategy(endpoints, progress, detector.failure(), probes, stallWarning);
+        waiter = new CompletionWaiter(progress, idleStrategy);
         progress.register(MessageHandler.PROBE_TAG, probes);
     }
 
@@ -48,6 +50,7 @@ public final class MessagingCore {
         endpoints = new EndpointTable(primary.endpoints, index);
         progress = new ProgressEngine(endpoints, detector.failure());
         idleStrategy = new IdleStrategy(endpoints, progress, primary.idleStrategy);
+        waiter = new CompletionWaiter(progress, idleStrategy);
     }
 
     /** Returns a further core. It opens a transport's worker when it first needs one. */
@@ -82,6 +85,10 @@ public final class MessagingCore {
 
     public IdleStrategy idleStrategy() {
         return idleStrategy;
+    }
+
+    public CompletionWaiter waiter() {
+        return waiter;
     }
 
     public JobFailure failure() {

@@ -130,23 +130,29 @@ public final class WaiterQueue {
         }
     }
 
-    /** Parks until a condition holds, or this thread has to poll or make its checks. */
-    void park(LongPredicate isDone, long token) {
+    /**
+     * Parks until a condition holds, or this thread has to poll or make its checks. Unless the limit is {@link
+     * CompletionWaiter#FOREVER}, the time's end and an interrupt end the parking too.
+     */
+    void park(LongPredicate isDone, long token, long nanos) {
         Waiter waiter = enqueue(parked, isDone, token);
         // The store of the list's size comes before these loads, so either this thread sees a change or its author
         // sees this thread.
-        if ((pollers.get() == 0 || isDone.test(token)) && withdraw(parked, waiter)) {
-            return;
+        boolean parks = pollers.get() > 0 && !isDone.test(token);
+        if (parks && nanos != CompletionWaiter.FOREVER) {
+            LockSupport.parkNanos(nanos);
         }
-        awaitWaking(waiter, Long.MAX_VALUE);
-        waking.decrementAndGet();
+        if ((parks && nanos == CompletionWaiter.FOREVER) || !withdraw(parked, waiter)) {
+            awaitWaking(waiter, Long.MAX_VALUE);
+            waking.decrementAndGet();
+        }
     }
 
-    /** Sleeps until a poll finds work, or the time is up. */
-    void sleep(long nanos) {
+    /** Sleeps until a poll finds work, or the time is up. The condition tells whether a poll has found work just now. */
+    void sleep(LongPredicate hasWorked, long token, long nanos) {
         Waiter waiter = enqueue(sleeping, null, 0);
         try {
-            awaitWaking(waiter, nanos);
+            awaitWaking(waiter, hasWorked.test(token) ? 0 : nanos);
         } finally {
             if (!withdraw(sleeping, waiter)) {
                 awaitWaking(waiter, Long.MAX_VALUE);

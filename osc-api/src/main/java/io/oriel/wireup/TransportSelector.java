@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -41,16 +42,25 @@ public final class TransportSelector {
     }
 
     static TransportProvider provider(String name) {
+        Optional<TransportProvider> found = find(name);
+        if (found.isEmpty()) {
+            throw new OrielException(
+                    ErrorClass.ARG,
+                    "transport \"%s\" is not installed: set %s to %s or one of %s"
+                            .formatted(name, SETTING, AUTO, installed().keySet()));
+        }
+        return found.get();
+    }
+
+    /** Loads the providers only up to the wanted one, which shortens the start. */
+    private static Optional<TransportProvider> find(String name) {
         for (TransportProvider provider :
                 ServiceLoader.load(TransportProvider.class, TransportSelector.class.getClassLoader())) {
             if (provider.name().equals(name)) {
-                return provider;
+                return Optional.of(provider);
             }
         }
-        throw new OrielException(
-                ErrorClass.ARG,
-                "transport \"%s\" is not installed: set %s to %s or one of %s"
-                        .formatted(name, SETTING, AUTO, installed().keySet()));
+        return Optional.empty();
     }
 
     /** Returns the provider of the network transport that a job needs, or null if it needs none. */
@@ -68,14 +78,11 @@ public final class TransportSelector {
 
     /** If no library loads, this returns the first network, whose error then says what to install. */
     private static TransportProvider firstUsable(Config config) {
-        Map<String, TransportProvider> installed = installed();
-        for (String name : NETWORKS) {
-            TransportProvider provider = installed.get(name);
-            if (provider != null && provider.isInstalled(config)) {
-                return provider;
-            }
-        }
-        return provider(NETWORKS.getFirst());
+        return NETWORKS.stream()
+                .flatMap(name -> find(name).stream())
+                .filter(provider -> provider.isInstalled(config))
+                .findFirst()
+                .orElseGet(() -> provider(NETWORKS.getFirst()));
     }
 
     private static Map<String, TransportProvider> installed() {

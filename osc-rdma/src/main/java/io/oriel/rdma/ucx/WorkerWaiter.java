@@ -57,6 +57,10 @@ final class WorkerWaiter {
                     return;
                 }
                 boolean armed = arm();
+                // A verbs device raises no event for a completion that was added before its queue was armed.
+                if (armed && worker.progress() > 0) {
+                    return;
+                }
                 if (!armed && armFailures < ARM_FAILURES_BEFORE_SLEEP) {
                     armFailures++;
                     sleepNanos = FIRST_SLEEP_NANOS / 2;
