@@ -2,7 +2,10 @@ package io.oriel;
 
 import io.oriel.error.OrielException;
 import io.oriel.progress.AbstractRequest;
+import io.oriel.progress.CompletionWaiter;
+import java.time.Duration;
 import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +29,37 @@ public interface Request {
      * @throws OrielException if the operation failed
      */
     void await();
+
+    /**
+     * Waits until the operation is complete or the time is up, and tells whether it is complete. If it is not, it goes on, and the request can be awaited again.
+     *
+     * @throws InterruptedException if the thread is interrupted before the operation is complete
+     * @throws OrielException if the operation failed
+     */
+    default boolean await(Duration timeout) throws InterruptedException {
+        long limit = CompletionWaiter.limitOf(timeout);
+        for (long start = System.nanoTime(); !test(); ) {
+            if (System.nanoTime() - start >= limit) {
+                return false;
+            }
+            Thread.sleep(1);
+        }
+        return true;
+    }
+
+    /**
+     * Returns a future that completes when the operation does, or with its error. A virtual thread waits for the operation, and runs the
+     * future's actions, which may therefore block and call Oriel. Cancelling the future does not affect the operation.
+     */
+    default CompletableFuture<Void> toCompletableFuture() {
+        try {
+            return test()
+                    ? CompletableFuture.allOf()
+                    : CompletableFuture.runAsync(this::await, Thread.ofVirtual().name("oriel-request")::start);
+        } catch (OrielException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
 
     /** Returns once all requests are complete. */
     static void awaitAll(@Nullable Request... requests) {

@@ -456,8 +456,8 @@ public final class Window extends WindowOperations implements AutoCloseable {
 
     /**
      * Returns the value of each info key that Oriel knows. Oriel acts on {@code no_locks},
-     * {@code alloc_shared_noncontig}, {@code mpi_minimum_memory_alignment}, and its own {@code oriel_integer_atomics}
-     * and {@code oriel_emulation}. The other keys only waive guarantees, which Oriel keeps all the same.
+     * {@code alloc_shared_noncontig}, {@code mpi_minimum_memory_alignment}, and its own {@code oriel_integer_atomics},
+     * {@code oriel_emulation} and {@code oriel_notification_counters}. The other keys only waive guarantees, which Oriel keeps all the same.
      */
     public Map<String, String> info() {
         return query("info", () -> windowInfo.asMap());

@@ -8,11 +8,7 @@ import io.oriel.error.OrielException;
 import io.oriel.ops.Op;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
-import io.oriel.rma.AccumulateOps;
-import io.oriel.rma.AtomicOps;
-import io.oriel.rma.ImplicitDatatype;
-import io.oriel.rma.PutGet;
-import io.oriel.rma.RmaDispatcher;
+import io.oriel.stats.RmaOp;
 import io.oriel.window.WindowComponents;
 import java.lang.foreign.MemorySegment;
 import java.nio.Buffer;
@@ -29,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * <p><b>Buffers</b> are {@link MemorySegment}s, primitive arrays or {@link Buffer}s. A {@code Buffer} is used from
  * element 0 to its capacity. Most operations have three forms. The <em>full form</em> takes a count and a datatype for
  * each side. The two type signatures must match, and the destination may be longer than the source. The <em>short
- * form</em> takes a whole buffer, and the <em>scalar form</em> takes one value. In those two forms the Java type must
+ * form</em> takes a whole buffer or a range of one, and the <em>scalar form</em> takes one value. In those two forms the Java type must
  * suit the window's element type, unless the window holds bytes.
  *
  * <p><b>Completion.</b> An operation needs an epoch, which {@link Window#fence fence}, {@link Window#start start}, {@link Window#lock lock} or
@@ -39,30 +35,23 @@ import org.jspecify.annotations.Nullable;
  * context are applied in order. Puts and gets
  * are not ordered.
  *
+ * <p><b>Beyond MPI.</b> The <em>indexed</em> operations, such as {@link #gather gather}, access many places on any ranks in one call. The
+ * <em>notified</em> operations, such as {@link #putNotify putNotify}, tell their target that the data is there.
+ *
  * <p><b>Errors.</b> A wrong call throws {@link OrielException}, writes nothing, and leaves the window usable. An
  * operation that fails after its call has returned reports the failure through its request. If it has none, the next
  * flush, unlock, fence or complete that covers its target throws. An {@link Error} inside an operation, such as a stack
  * overflow, ends the job.
  */
-public abstract sealed class WindowOperations permits Window, WindowContext {
-    final PeerTable peers;
+public abstract sealed class WindowOperations extends NotifiedOperations permits Window, WindowContext {
     final EpochState epochs;
-    private final PutGet putGet;
-    private final AccumulateOps accumulateOps;
-    private final AtomicOps atomicOps;
-    private final ImplicitDatatype implicitType;
 
     /** Keeps a closed context off the flush that needs no peer. The other calls find out from the peers. */
     boolean isClosedContext;
 
     WindowOperations(WindowComponents components, PeerTable peers) {
-        this.peers = peers;
+        super(components, peers);
         epochs = components.epochs();
-        implicitType = new ImplicitDatatype(components.spec().element());
-        RmaDispatcher dispatcher = components.dispatcher().forPeers(peers);
-        putGet = new PutGet(epochs, dispatcher, implicitType);
-        atomicOps = new AtomicOps(epochs, dispatcher, implicitType);
-        accumulateOps = new AccumulateOps(atomicOps);
     }
 
     // Put and get. Each operation has its own catch block, because a lambda would be allocated on the hot path.
@@ -92,6 +81,18 @@ public abstract sealed class WindowOperations permits Window, WindowContext {
         }
     }
 
+    /**
+     * Copies {@code length} elements of a buffer, from {@code offset} on, into a rank's window. Both numbers count the Java elements of an array or a typed
+     * {@code Buffer}. In a segment or a {@code ByteBuffer}, they count elements of the window's type.
+     */
+    public final void put(Object origin, int offset, int length, int rank, long displacement) {
+        try {
+            putGet.transferRange(RmaOp.PUT, origin, offset, length, rank, displacement);
+        } catch (OrielException | Error e) {
+            throw handleFailure("put", e);
+        }
+    }
+
     /** Copies from a rank's window into the result buffer. */
     public final void get(
             @Nullable Object result,
@@ -112,6 +113,15 @@ public abstract sealed class WindowOperations permits Window, WindowContext {
     public final void get(Object result, int rank, long displacement) {
         try {
             putGet.get(result, rank, displacement, null);
+        } catch (OrielException | Error e) {
+            throw handleFailure("get", e);
+        }
+    }
+
+    /** Fills a range of a buffer, as {@link #put(Object, int, int, int, long)} describes it, from a rank's window. */
+    public final void get(Object result, int offset, int length, int rank, long displacement) {
+        try {
+            putGet.transferRange(RmaOp.GET, result, offset, length, rank, displacement);
         } catch (OrielException | Error e) {
             throw handleFailure("get", e);
         }
@@ -190,6 +200,11 @@ public abstract sealed class WindowOperations permits Window, WindowContext {
         store("putLong", PredefinedType.LONG, value, rank, displacement);
     }
 
+    /** Puts one {@code float}. */
+    public final void putFloat(float value, int rank, long displacement) {
+        store("putFloat", PredefinedType.FLOAT, Float.floatToRawIntBits(value), rank, displacement);
+    }
+
     /** Puts one {@code double}. */
     public final void putDouble(double value, int rank, long displacement) {
         store("putDouble", PredefinedType.DOUBLE, Double.doubleToRawLongBits(value), rank, displacement);
@@ -209,6 +224,13 @@ public abstract sealed class WindowOperations permits Window, WindowContext {
      */
     public final long getLong(int rank, long displacement) {
         return load("getLong", PredefinedType.LONG, rank, displacement);
+    }
+
+    /**
+     * Gets one {@code float}, and waits for it. The read is not atomic. For an atomic read, use {@code fetchAndOp} with {@link Op#NO_OP}.
+     */
+    public final float getFloat(int rank, long displacement) {
+        return Float.intBitsToFloat((int) load("getFloat", PredefinedType.FLOAT, rank, displacement));
     }
 
     /**
@@ -247,6 +269,15 @@ public abstract sealed class WindowOperations permits Window, WindowContext {
         }
     }
 
+    /** Combines a range of a buffer, as {@link #put(Object, int, int, int, long)} describes it, into a rank's window. */
+    public final void accumulate(Object origin, int offset, int length, Op op, int rank, long displacement) {
+        try {
+            accumulateOps.accumulateRange(origin, offset, length, op, rank, displacement);
+        } catch (OrielException | Error e) {
+            throw handleFailure("accumulate", e);
+        }
+    }
+
     /** Combines one {@code int} into a rank's window. */
     public final void accumulate(int operand, Op op, int rank, long displacement) {
         update(PredefinedType.INT, operand, op, rank, displacement);
@@ -255,6 +286,15 @@ public abstract sealed class WindowOperations permits Window, WindowContext {
     /** Combines one {@code long} into a rank's window. */
     public final void accumulate(long operand, Op op, int rank, long displacement) {
         update(PredefinedType.LONG, operand, op, rank, displacement);
+    }
+
+    /** Combines one {@code float} into a window of {@code FLOAT}. On any other window, the operand counts as a {@code double}. */
+    public final void accumulate(float operand, Op op, int rank, long displacement) {
+        if (implicitType.holdsFloats()) {
+            update(PredefinedType.FLOAT, Float.floatToRawIntBits(operand), op, rank, displacement);
+        } else {
+            accumulate((double) operand, op, rank, displacement);
+        }
     }
 
     /** Combines one {@code double} into a rank's window. */
@@ -441,6 +481,17 @@ public abstract sealed class WindowOperations permits Window, WindowContext {
         return exchange(PredefinedType.LONG, operand, op, rank, displacement);
     }
 
+    /**
+     * Updates one {@code float} of a window of {@code FLOAT} atomically, and returns its old value, which a cast to {@code float} keeps exactly. On any other
+     * window, the operand counts as a {@code double}.
+     */
+    public final double fetchAndOp(float operand, Op op, int rank, long displacement) {
+        return implicitType.holdsFloats()
+                ? Float.intBitsToFloat(
+                        (int) exchange(PredefinedType.FLOAT, Float.floatToRawIntBits(operand), op, rank, displacement))
+                : fetchAndOp((double) operand, op, rank, displacement);
+    }
+
     /** Updates one {@code double} atomically, and returns its old value. */
     public final double fetchAndOp(double operand, Op op, int rank, long displacement) {
         long bits = Double.doubleToRawLongBits(operand);
@@ -500,9 +551,6 @@ public abstract sealed class WindowOperations permits Window, WindowContext {
     public final void flushLocalAll() {
         flushAll(true);
     }
-
-    /** Returns the exception for a failed call, after passing it to the window's error handler. */
-    abstract OrielException handleFailure(String call, Throwable cause);
 
     private void store(String call, PredefinedType javaType, long bits, int rank, long displacement) {
         try {

@@ -31,11 +31,16 @@ public final class LocalAccumulator {
     private final IdleStrategy idleStrategy;
 
     private final boolean integersAreLockFree;
+    private final IndexedAccumulator indexed = new IndexedAccumulator(this);
 
     public LocalAccumulator(AtomicityMode mode, ReaderIndicator atomicReaders, IdleStrategy idleStrategy) {
         this.integersAreLockFree = mode.integersAreLockFree();
         this.atomicReaders = atomicReaders;
         this.idleStrategy = idleStrategy;
+    }
+
+    public IndexedAccumulator indexed() {
+        return indexed;
     }
 
     /** Updates one element of a scalar type, and returns its old bits. The operation is valid for the type. */
@@ -153,11 +158,17 @@ public final class LocalAccumulator {
 
     private long compareAndSwapLocked(long stateAddress, PredefinedType type, long address, long expected, long value) {
         lock(stateAddress);
-        long old = UnsafeMemory.getBits(address, type.trueExtent());
-        if (old == expected) {
-            UnsafeMemory.putBits(address, type.trueExtent(), value);
-        }
+        long old = plainCompareAndSwap(address, type.trueExtent(), expected, value);
         unlock(stateAddress);
+        return old;
+    }
+
+    /** Compares and swaps for a caller that excludes all other updates. */
+    static long plainCompareAndSwap(long address, int width, long expected, long value) {
+        long old = UnsafeMemory.getBits(address, width);
+        if (old == expected) {
+            UnsafeMemory.putBits(address, width, value);
+        }
         return old;
     }
 

@@ -58,6 +58,34 @@ final class AmBatch implements PendingSend {
                 .putLong(body + AmFormat.SECOND_VALUE, second);
     }
 
+    /**
+     * Drafts an indexed operation on as many of some blocks as fit, and returns how many. The caller has checked that the batch has
+     * room for one.
+     *
+     * @param offsetBytes the size of each offset in the message
+     */
+    int draftIndexed(
+            AmOpcode opcode,
+            long window,
+            PredefinedType type,
+            Op op,
+            long[] offsets,
+            int first,
+            int end,
+            int blockBytes,
+            int offsetBytes) {
+        long room = CAPACITY - length - AmFormat.BODY - AmFormat.FIXED_BODY_BYTES;
+        long blocks = Math.min(end - first, room / (offsetBytes + opcode.dataBytes(blockBytes)));
+        if (opcode.fetches()) {
+            blocks = Math.min(blocks, (CAPACITY - replyLength - 1) / blockBytes);
+        }
+        draft(opcode, window, type, op, blocks, blockBytes, offsetBytes);
+        int listBytes = (int) blocks * offsetBytes;
+        IndexedAmOperation.writeOffsets(data(listBytes), offsetBytes, offsets, first, first + (int) blocks);
+        data += listBytes;
+        return (int) blocks;
+    }
+
     /** Tells whether a contiguous operation of any kind fits without being split. */
     boolean hasRoomFor(long bytes) {
         return Math.max(length, replyLength) + AmFormat.BODY + MAX_BLOCK_LAYOUT_BYTES + bytes <= CAPACITY;
@@ -70,7 +98,7 @@ final class AmBatch implements PendingSend {
 
     /** Adds the drafted operation, which carries or fetches that many bytes. */
     void commit(AmOpcode opcode, int bytes) {
-        length = data + (opcode.carriesData() ? bytes : 0);
+        length = data + (int) opcode.dataBytes(bytes);
         replyLength += opcode.hasStatus() ? statusBytes(opcode.fetches() ? bytes : 0) : 0;
     }
 

@@ -81,6 +81,10 @@ public final class AmEndpoint {
         idleStrategy.acquire(lock);
     }
 
+    boolean tryLock() {
+        return lock.tryLock();
+    }
+
     void unlock() {
         lock.unlock();
     }
@@ -94,6 +98,15 @@ public final class AmEndpoint {
     void sendBatch(WaitScope scope) {
         if (flow.needsReplyRequest()) {
             send(true, scope);
+        }
+    }
+
+    /** Leaves some notifications to whichever thread drives progress. */
+    void sendLater(PendingNotifications notifications) {
+        table.sendLater(notifications);
+        // Only a completion on a network's primary worker wakes a progress thread by itself.
+        if (!core.isPrimary() || !core.endpoints().usesNetwork(worldRank)) {
+            core.endpoints().signalProgressThreads();
         }
     }
 

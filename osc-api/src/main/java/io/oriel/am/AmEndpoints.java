@@ -6,6 +6,8 @@ import io.oriel.progress.MessageHandler;
 import io.oriel.progress.MessagingCore;
 import io.oriel.progress.WaitScope;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -32,6 +34,14 @@ public final class AmEndpoints implements MessageHandler {
 
     private int pollsPutOff;
 
+    /** The channels that have notifications to send. Its monitor protects the list. */
+    private final List<PendingNotifications> notifying = new ArrayList<>();
+
+    private volatile boolean anyNotifying;
+
+    private final MessageBuffer emptyBatch =
+            new MessageBuffer(AmFormat.HEADER_BYTES).putByte(0, WindowMessage.BATCH.tag());
+
     /** Creates the table, and registers it with the core. */
     public AmEndpoints(MessagingCore core) {
         this.core = core;
@@ -46,6 +56,16 @@ public final class AmEndpoints implements MessageHandler {
     /** Returns a new channel for one window's operations on a rank. */
     public TargetChannel openChannel(int worldRank, WaitScope window) {
         return new TargetChannel(get(worldRank), window);
+    }
+
+    /** Sends a rank a message that does nothing. The thread that handles it then wakes that rank's waiting threads. */
+    public void wakeWaiters(int worldRank) {
+        core.lock();
+        try {
+            core.progress().queueTo(worldRank).send(emptyBatch, AmFormat.HEADER_BYTES, true);
+        } finally {
+            core.unlock();
+        }
     }
 
     private synchronized AmEndpoint get(int worldRank) {
@@ -91,6 +111,12 @@ public final class AmEndpoints implements MessageHandler {
 
     @Override
     public int doPendingWork() {
+        if (anyNotifying) {
+            synchronized (notifying) {
+                notifying.removeIf(PendingNotifications::trySend);
+                anyNotifying = !notifying.isEmpty();
+            }
+        }
         int count = putOffCount.get();
         if (count == 0 || (core.progress().waiters().anyWaking() && ++pollsPutOff < MAX_POLLS_PUT_OFF)) {
             return 0;
@@ -112,7 +138,18 @@ public final class AmEndpoints implements MessageHandler {
     /** No progress thread sleeps on a further worker's descriptor, so one has to poll while that worker's RMA is in flight. */
     @Override
     public boolean hasPendingWork() {
-        return !core.isPrimary() && rmaInFlight.get() > 0;
+        return anyNotifying || (!core.isPrimary() && rmaInFlight.get() > 0);
+    }
+
+    void sendLater(PendingNotifications notifications) {
+        synchronized (notifying) {
+            if (!notifying.contains(notifications)) {
+                notifying.add(notifications);
+            }
+            anyNotifying = true;
+        }
+        // The completion that they wait for may have come just now.
+        core.progress().poll();
     }
 
     void putOff(AmEndpoint endpoint) {

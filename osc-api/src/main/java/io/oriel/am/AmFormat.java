@@ -11,6 +11,7 @@ import io.oriel.datatype.layout.LayoutEncoder;
  * operation  opcode (1), predefined type (1), Op (1), length of the body (2), window id (8), body, any data
  * body       either the target's layout as {@link LayoutEncoder} writes it,
  *            or a fixed body: an offset or address (8) and two values (8 each)
+ * data       in an indexed operation, the blocks' offsets (4 or 8 each) come first
  * reply      tag (1), OK (1), sequence number (8), then for each operation that has a status
  *            either OK (1) and any fetched data, or REFUSED (1) and a {@link RangeError}
  * </pre>

@@ -33,6 +33,7 @@ public final class AmHandler implements MessageHandler {
     private final MessagingCore core;
     private final WindowTable<ExposedWindow> windows;
     private final LayoutDecoder layout = new LayoutDecoder();
+    private final IndexedAmOperation indexed = new IndexedAmOperation();
     private final LayoutCursor packed = new LayoutCursor();
     private final LayoutAccumulator accumulator = new LayoutAccumulator();
     private final MessageBuffer reply =
@@ -97,6 +98,9 @@ public final class AmHandler implements MessageHandler {
         ExposedWindow window = windows.get(batch.getLong(at + AmFormat.WINDOW));
         int body = at + AmFormat.BODY;
         int data = body + bodyLength;
+        if (opcode.isIndexed()) {
+            return handleIndexed(batch, body, window);
+        }
         long bytes;
         if (opcode.hasLayout()) {
             layout.over(
@@ -117,6 +121,16 @@ public final class AmHandler implements MessageHandler {
             handleFixed(window, batch.getLong(body), bytes, batch.getLong(body + AmFormat.SECOND_VALUE), dataAddress);
         }
         return data + (int) dataBytes;
+    }
+
+    private int handleIndexed(MessageBuffer batch, int body, @Nullable ExposedWindow window) {
+        int end = indexed.read(batch, body, opcode, type);
+        if (window == null) {
+            refuse(null, 0, 0);
+        } else if (checkRange(window, indexed.low(), indexed.high() - indexed.low())) {
+            indexed.apply(window, opcode, type, op, opcode.fetches() ? acceptAndFetch(indexed.bytes()) : 0);
+        }
+        return end;
     }
 
     private void transferLayout(ExposedWindow window, long data, long bytes) {
@@ -150,6 +164,7 @@ public final class AmHandler implements MessageHandler {
                 require(attachments != null && attachments.unpin(where), "it unpins a region that is not pinned");
             }
             case STATE_STORE -> UnsafeMemory.putLongRelease(stateField(window, where), first);
+            case STATE_ADD -> UnsafeMemory.getAndAddLong(stateField(window, where), first);
             case STATE_FETCH_ADD -> acceptWith(UnsafeMemory.getAndAddLong(stateField(window, where), first));
             case STATE_COMPARE_SWAP ->
                 acceptWith(UnsafeMemory.compareAndExchangeLong(stateField(window, where), first, second));

@@ -46,9 +46,20 @@ public enum AmOpcode {
     // These operations work on one field of the target's window state.
 
     STATE_STORE(false, false),
+    STATE_ADD(false, false),
     STATE_FETCH_ADD(false, true),
     STATE_COMPARE_SWAP(false, true),
-    STATE_SWAP(false, true);
+    STATE_SWAP(false, true),
+
+    // These operations work on a list of blocks. Their body has the number of blocks, their size, and the size of an
+    // offset.
+    INDEXED_PUT(true, false),
+    INDEXED_GET(false, true),
+    INDEXED_ACCUMULATE(true, false),
+    INDEXED_GET_ACCUMULATE(true, true),
+    INDEXED_ATOMIC_GET(false, true),
+    /** The data has the new values of all blocks, and then the expected ones. */
+    INDEXED_COMPARE_AND_SWAP(true, true);
 
     private final boolean carriesData;
     private final boolean fetches;
@@ -64,6 +75,15 @@ public enum AmOpcode {
 
     public boolean fetches() {
         return fetches;
+    }
+
+    boolean isIndexed() {
+        return ordinal() >= INDEXED_PUT.ordinal();
+    }
+
+    /** Returns how many bytes of data an operation carries for that many bytes at its target. */
+    long dataBytes(long bytes) {
+        return this == INDEXED_COMPARE_AND_SWAP ? 2 * bytes : carriesData ? bytes : 0;
     }
 
     boolean hasLayout() {

@@ -16,6 +16,7 @@ public final class DeferredErrors implements ErrorSink {
     private @Nullable Map<ErrorSink, OrielException> failures;
 
     private volatile boolean any;
+    private volatile long count;
 
     @Override
     public void record(OrielException failure) {
@@ -48,12 +49,19 @@ public final class DeferredErrors implements ErrorSink {
         return earlier;
     }
 
+    /** Returns how many failures there have ever been. */
+    long count() {
+        return count;
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // The monitor is held.
     synchronized void add(ErrorSink source, OrielException failure) {
         if (failures == null) {
             failures = new LinkedHashMap<>();
         }
         failures.putIfAbsent(source, failure);
         any = true;
+        count++;
     }
 
     /** Forgets the failure of a request that has thrown it. */

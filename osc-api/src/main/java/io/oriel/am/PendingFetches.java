@@ -6,6 +6,7 @@ import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.error.OrielException;
 import io.oriel.progress.MalformedMessageException;
 import io.oriel.progress.MessageBuffer;
+import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,11 @@ final class PendingFetches {
         long position;
         int bytes;
 
+        /** The position of each block of an indexed operation, or null. */
+        long @Nullable [] positions;
+
+        int blocks;
+
         @Nullable
         ErrorSink errors;
     }
@@ -34,6 +40,9 @@ final class PendingFetches {
 
     /** Takes the place of each entry's buffer while it is unpacked, so that the entries need no cursors of their own. */
     private final TypedBuffer unpacking = new TypedBuffer();
+
+    /** The arrays of positions that no entry uses. The entries do not keep them, because few are in use at a time. */
+    private final ArrayDeque<long[]> sparePositions = new ArrayDeque<>(0);
 
     boolean isFull() {
         return added.get() - delivered.get() == CAPACITY;
@@ -46,11 +55,28 @@ final class PendingFetches {
         publish(fetch, position, bytes, errors);
     }
 
-    /** Adds an operation that fetches the first bytes of a checked buffer. */
-    void addContiguous(@Nullable Object buffer, long address, int bytes, ErrorSink errors) {
+    /** Adds an operation that fetches contiguous bytes to a position of a checked buffer. */
+    void addContiguous(@Nullable Object buffer, long address, long position, int bytes, ErrorSink errors) {
         Fetch fetch = next();
-        fetch.to.set(buffer, address, bytes, BYTES);
-        publish(fetch, 0, bytes, errors);
+        fetch.to.set(buffer, address, position + bytes, BYTES);
+        publish(fetch, position, bytes, errors);
+    }
+
+    /** Adds an operation that fetches blocks to some positions of a contiguous buffer. */
+    void addIndexed(TypedBuffer result, long[] positions, int first, int blocks, int blockBytes, ErrorSink errors) {
+        long[] copy;
+        synchronized (sparePositions) {
+            copy = sparePositions.poll();
+        }
+        if (copy == null || copy.length < blocks) {
+            copy = new long[2 * Integer.highestOneBit(blocks)];
+        }
+        System.arraycopy(positions, first, copy, 0, blocks);
+        Fetch fetch = next();
+        fetch.to.set(result);
+        fetch.positions = copy;
+        fetch.blocks = blocks;
+        publish(fetch, 0, blocks * blockBytes, errors);
     }
 
     /** Completes one entry for each status in a reply. */
@@ -66,6 +92,12 @@ final class PendingFetches {
                 Objects.requireNonNull(fetch.errors).record(RangeError.read(reply, at));
                 at += RangeError.BYTES;
             }
+            if (fetch.positions != null) {
+                synchronized (sparePositions) {
+                    sparePositions.push(fetch.positions);
+                }
+                fetch.positions = null;
+            }
             fetch.to.clear();
             fetch.errors = null;
             delivered.setRelease(sequence + 1);
@@ -74,7 +106,9 @@ final class PendingFetches {
 
     private void unpack(Fetch fetch, long from) {
         try {
-            if (fetch.bytes > 0) {
+            if (fetch.positions != null) {
+                fetch.to.unpackBlocks(fetch.positions, from, null, 0, fetch.blocks, fetch.bytes / fetch.blocks);
+            } else if (fetch.bytes > 0) {
                 unpacking.set(fetch.to).unpack(fetch.position, from, fetch.bytes);
             }
         } catch (OrielException closedMeanwhile) {

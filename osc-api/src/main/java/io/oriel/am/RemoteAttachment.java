@@ -39,6 +39,7 @@ public record RemoteAttachment(long start, long end, long number, ByteBuffer key
                 0,
                 reply,
                 Buffers.UNPINNED,
+                0,
                 BYTES,
                 error);
         channel.await(sequence);

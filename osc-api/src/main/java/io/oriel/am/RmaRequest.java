@@ -3,6 +3,8 @@ package io.oriel.am;
 import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;
 import io.oriel.progress.AbstractRequest;
+import io.oriel.progress.WaitReason;
+import io.oriel.progress.WaitScope;
 import io.oriel.stats.WaitKind;
 import io.oriel.stats.WindowStats;
 import org.jspecify.annotations.Nullable;
@@ -67,10 +69,18 @@ public final class RmaRequest extends AbstractRequest implements ErrorSink {
     }
 
     @Override
-    protected void awaitCompletion() {
-        channel.await(batchSequence);
-        channel.rmaOps().await(rmaSequence);
-        boolean _ = isComplete();
+    protected WaitReason waitReason() {
+        return WaitReason.REPLY;
+    }
+
+    @Override
+    protected int awaitedPeer() {
+        return channel.worldRank();
+    }
+
+    @Override
+    protected WaitScope scope() {
+        return stats;
     }
 
     @Override
@@ -78,7 +88,8 @@ public final class RmaRequest extends AbstractRequest implements ErrorSink {
         stats.recordWait(WaitKind.OPERATION);
     }
 
-    private boolean hasEnded() {
+    @Override
+    protected boolean hasEnded() {
         return channel.isAcknowledged(batchSequence) && channel.rmaOps().isComplete(rmaSequence);
     }
 }

@@ -35,6 +35,7 @@ public final class TargetChannel {
     private final WaitScope scope;
     private final long window;
     private final PendingRmaOps rmaOps;
+    private final PendingNotifications notifications;
 
     // The numbers of the replies that complete this channel's latest operation, and its latest one that fetches.
     private final AtomicLong lastOperation = new AtomicLong();
@@ -49,6 +50,7 @@ public final class TargetChannel {
         batch = endpoint.batch;
         window = scope.id();
         rmaOps = new PendingRmaOps(endpoint, scope);
+        notifications = new PendingNotifications(this, endpoint, scope);
     }
 
     /** Returns the core of the worker that carries the operations. */
@@ -63,6 +65,10 @@ public final class TargetChannel {
 
     public PendingRmaOps rmaOps() {
         return rmaOps;
+    }
+
+    public PendingNotifications notifications() {
+        return notifications;
     }
 
     /** Appends one operation for the next bytes of a layout, as many as fit in a batch, and returns how many. */
@@ -89,6 +95,40 @@ public final class TargetChannel {
                 endpoint.fetches.add(origin.result(), position, opcode.fetches() ? bytes : 0, errors);
             }
             return bytes;
+        } finally {
+            endpoint.unlock();
+        }
+    }
+
+    /**
+     * Appends one operation for some blocks of up to {@link AmEndpoint#MAX_SHORT_BYTES}, as many as fit in a batch, and returns how many.
+     *
+     * @param windowBytes the size of the target's window
+     */
+    public int appendIndexed(
+            AmOpcode opcode, IndexedTransfer transfer, int first, int end, long windowBytes, ErrorSink errors) {
+        int blockBytes = (int) transfer.blockBytes();
+        endpoint.lockWithRoom(opcode, 2L * blockBytes, scope);
+        try {
+            int offsetBytes = windowBytes >>> Integer.SIZE == 0 ? Integer.BYTES : Long.BYTES;
+            int blocks = batch.draftIndexed(
+                    opcode,
+                    window,
+                    transfer.element(),
+                    transfer.op(),
+                    transfer.offsets(),
+                    first,
+                    end,
+                    blockBytes,
+                    offsetBytes);
+            if (opcode.carriesData()) {
+                transfer.pack(first, first + blocks, batch.data((int) opcode.dataBytes((long) blocks * blockBytes)));
+            }
+            commit(opcode, blocks * blockBytes);
+            if (opcode.fetches()) {
+                endpoint.fetches.addIndexed(transfer.result(), transfer.positions(), first, blocks, blockBytes, errors);
+            }
+            return blocks;
         } finally {
             endpoint.unlock();
         }
@@ -130,7 +170,7 @@ public final class TargetChannel {
     }
 
     /**
-     * Appends an operation with a fixed body that fetches contiguous bytes into a checked buffer. It returns the number
+     * Appends an operation with a fixed body that fetches contiguous bytes to a position of a checked buffer. It returns the number
      * of the reply that completes the operation.
      */
     public long appendFetch(
@@ -142,13 +182,14 @@ public final class TargetChannel {
             long second,
             @Nullable Object buffer,
             long address,
+            long position,
             int bytes,
             ErrorSink errors) {
         endpoint.lockWithRoom(opcode, bytes, scope);
         try {
             batch.draft(opcode, window, type, op, where, first, second);
             long sequence = commit(opcode, bytes);
-            endpoint.fetches.addContiguous(buffer, address, bytes, errors);
+            endpoint.fetches.addContiguous(buffer, address, position, bytes, errors);
             return sequence;
         } finally {
             endpoint.unlock();
@@ -167,6 +208,7 @@ public final class TargetChannel {
                 second,
                 result.buffer(),
                 Buffers.UNPINNED,
+                0,
                 type.trueExtent(),
                 result.error()));
         return result.take(type.trueExtent());
@@ -190,7 +232,8 @@ public final class TargetChannel {
 
     /** Tells whether all operations so far are complete at the peer. */
     public boolean isIdle() {
-        return isAcknowledged() && rmaOps.isIdle();
+        // A notification is appended before it stops being pending, so it has to be tested first.
+        return notifications.isEmpty() && isAcknowledged() && rmaOps.isIdle();
     }
 
     /** Sends the open batch, and asks for a reply that covers all operations so far. */
@@ -208,8 +251,15 @@ public final class TargetChannel {
 
     /** Returns once all operations so far are complete at the peer. */
     public void complete() {
+        notifications.awaitAppended();
         await(lastOperation.get());
         rmaOps.await();
+    }
+
+    /** Returns once the next active message cannot overtake any operation so far. */
+    public void orderBeforeNextMessage() {
+        rmaOps.await();
+        notifications.awaitAppended();
     }
 
     /** Returns once no operation so far needs its origin or result buffer any more. */
@@ -240,6 +290,10 @@ public final class TargetChannel {
         return new OrielException(ErrorClass.WIN, "the context was closed during the call");
     }
 
+    int worldRank() {
+        return endpoint.worldRank;
+    }
+
     long lastOperation() {
         return lastOperation.get();
     }
@@ -265,10 +319,25 @@ public final class TargetChannel {
         }
     }
 
-    private long commit(AmOpcode opcode, int bytes) {
+    /** Throws if the channel is closed. The caller holds the endpoint's lock. */
+    void checkOpen() {
         if (closed) {
             throw closedDuringCall();
         }
+    }
+
+    /** Appends an increment of a counter, even to a closed channel. The caller holds the endpoint's lock, with room in the batch. */
+    long appendIncrement(long offset) {
+        batch.draft(AmOpcode.STATE_ADD, window, PredefinedType.LONG, Op.NO_OP, offset, 1, 0);
+        return commitEvenIfClosed(AmOpcode.STATE_ADD, 0);
+    }
+
+    private long commit(AmOpcode opcode, int bytes) {
+        checkOpen();
+        return commitEvenIfClosed(opcode, bytes);
+    }
+
+    private long commitEvenIfClosed(AmOpcode opcode, int bytes) {
         batch.commit(opcode, bytes);
         long sequence = endpoint.flow.onAppend();
         lastOperation.setRelease(sequence);

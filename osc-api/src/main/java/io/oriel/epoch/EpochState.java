@@ -108,6 +108,11 @@ public final class EpochState {
         return offset;
     }
 
+    /** Tells whether an epoch covers every rank, so that no target needs a check of its own. */
+    public boolean coversAllRanks() {
+        return allAccessible;
+    }
+
     private void checkFirstAccess(WindowPeer target) {
         lockIfLive();
         try {

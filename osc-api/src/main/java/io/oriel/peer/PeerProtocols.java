@@ -2,8 +2,10 @@ package io.oriel.peer;
 
 import io.oriel.accumulate.AtomicityMode;
 import io.oriel.am.AmEndpoint;
+import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.transport.AtomicCapabilities;
 import io.oriel.transport.Capabilities;
+import io.oriel.transport.Transport;
 
 /**
  * The protocols by which this rank reaches one peer of a window. They are chosen here and nowhere else, once for each
@@ -14,7 +16,8 @@ import io.oriel.transport.Capabilities;
  * @param rmaThreshold the size from which a put or get that is contiguous at its target is an RMA write or read
  * @param blockThreshold the same for each block of one that is not contiguous there
  * @param maxShortBytes the size up to which a put or get is one active message with a fixed body, or 0
- * @param shortUpdates whether an update of one element is such a message
+ * @param updatesByMessage whether active messages without a status carry the updates that use no network atomics
+ * @param shortUpdates whether an update of one element is a message with a fixed body
  * @param shortFetches whether that holds for an update that fetches, too
  * @param atomics which updates of aligned integers use the network's atomics
  * @param networkLocks whether the peer's locks are taken with the network's atomics
@@ -23,6 +26,7 @@ public record PeerProtocols(
         long rmaThreshold,
         long blockThreshold,
         int maxShortBytes,
+        boolean updatesByMessage,
         boolean shortUpdates,
         boolean shortFetches,
         NetworkAtomics atomics,
@@ -62,16 +66,33 @@ public record PeerProtocols(
             case MESSAGE -> NetworkAtomics.NEVER;
         };
         boolean takesShortMessages = memory == Memory.REGISTERED || memory == Memory.UNREGISTERED;
-        boolean shortUpdates = takesShortMessages && !mode.emulatesAtOrigin() && atomics != NetworkAtomics.ALWAYS;
+        boolean updatesByMessage = takesShortMessages && !mode.emulatesAtOrigin();
+        boolean shortUpdates = updatesByMessage && atomics != NetworkAtomics.ALWAYS;
         return new PeerProtocols(
                 threshold,
                 // One batch carries many short blocks for less than a read or write of each would cost.
                 Math.max(threshold, AmEndpoint.MAX_SHORT_BYTES),
                 takesShortMessages ? (int) Math.min(AmEndpoint.MAX_SHORT_BYTES, threshold - 1) : 0,
+                updatesByMessage,
                 shortUpdates,
                 shortUpdates && atomics == NetworkAtomics.NEVER,
                 atomics,
                 locksByNetwork(network, mode));
+    }
+
+    /**
+     * Returns the size from which a block of a put or get is an RMA write or read. A notification is a message, so the data of a notified
+     * operation goes along with it if it fits.
+     */
+    public long threshold(long bytes, boolean isContiguous, boolean isNotified) {
+        return isNotified && bytes < Transport.MAX_MESSAGE_BYTES
+                ? Long.MAX_VALUE
+                : isContiguous ? rmaThreshold : blockThreshold;
+    }
+
+    /** Tells whether updates of a type may need the network's atomics, even if the peer's memory is mapped. */
+    public boolean needsNetworkAtomics(PredefinedType type) {
+        return atomics == NetworkAtomics.ALWAYS && type.isAtomicInteger();
     }
 
     /** Tells whether a window's locks use the network's atomics. All ranks give the same answer for all peers. */

@@ -162,7 +162,12 @@ public final class WindowPeer {
      * Tells whether a block at a displacement is not empty, lies in the window, and can go as one short active message.
      */
     public boolean isShortAmBlock(long displacement, long bytes) {
-        return isShort(bytes) && isWithin(last, displacement, bytes);
+        return isShort(bytes) && isBlock(displacement, bytes);
+    }
+
+    /** Tells whether a block at a displacement is not empty, and lies in the window. */
+    public boolean isBlock(long displacement, long bytes) {
+        return isWithin(last, displacement, bytes);
     }
 
     private boolean isWithin(long limit, long displacement, long bytes) {

@@ -83,7 +83,7 @@ public record WindowStateAccess(
      */
     public void orderOperationsBeforeNextUpdate() {
         if (channel != null && address == 0 && memory == null) {
-            channel.rmaOps().await();
+            channel.orderBeforeNextMessage();
         } else if (channel != null) {
             channel.complete();
         }
@@ -94,13 +94,13 @@ public record WindowStateAccess(
             case IMMEDIATE -> to.sendOneWay(AmOpcode.STATE_STORE, offset, value);
             case DEFERRED -> to.appendUnawaited(AmOpcode.STATE_STORE, offset, value);
             case WITH_OPERATIONS -> {
-                to.rmaOps().await();
+                to.orderBeforeNextMessage();
                 to.append(AmOpcode.STATE_STORE, PredefinedType.LONG, Op.NO_OP, offset, value);
                 to.sendBatch();
             }
             case AFTER_OPERATIONS -> {
                 to.completeLocally();
-                to.rmaOps().await();
+                to.orderBeforeNextMessage();
                 to.sendOneWay(AmOpcode.STATE_STORE, offset, value);
             }
         }

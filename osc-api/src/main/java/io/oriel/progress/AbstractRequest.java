@@ -2,6 +2,7 @@ package io.oriel.progress;
 
 import io.oriel.Request;
 import io.oriel.error.OrielException;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** A request that completes as progress is driven. */
@@ -15,8 +16,18 @@ public abstract class AbstractRequest implements Request {
     /** Tells whether the operation is complete, and throws if it failed. It does not drive progress. */
     protected abstract boolean isComplete();
 
-    /** Waits until {@link #isComplete} returns true or throws. */
-    protected abstract void awaitCompletion();
+    /** Tells whether the operation has completed or failed. Any thread may call it, and it neither throws nor waits. */
+    protected abstract boolean hasEnded();
+
+    /** Returns what the operation's end depends on just now. Any thread may call it. */
+    protected abstract WaitReason waitReason();
+
+    /** Returns the world rank that can end the operation, or {@link IdleStrategy#ANY_PEER}. */
+    protected abstract int awaitedPeer();
+
+    protected WaitScope scope() {
+        return WaitScope.NONE;
+    }
 
     /** Reports to the metrics how long this thread has waited for the operation. */
     protected abstract void recordWait();
@@ -41,10 +52,33 @@ public abstract class AbstractRequest implements Request {
 
     @Override
     public final void await() {
+        boolean _ = awaitEnd(CompletionWaiter.FOREVER);
+    }
+
+    @Override
+    public final boolean await(Duration timeout) throws InterruptedException {
+        long limit = CompletionWaiter.limitOf(timeout);
+        if (test() || awaitEnd(limit)) {
+            return true;
+        }
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+        return false;
+    }
+
+    private boolean awaitEnd(long nanos) {
         try {
-            if (!isComplete()) {
-                awaitCompletion();
+            long start = nanos == CompletionWaiter.FOREVER ? 0 : System.nanoTime();
+            while (!isComplete()) {
+                long left = nanos == CompletionWaiter.FOREVER ? nanos : nanos - (System.nanoTime() - start);
+                WaitReason reason = waitReason();
+                if (!core.waiter()
+                        .await(_ -> hasEnded() || waitReason() != reason, 0, reason, awaitedPeer(), scope(), left)) {
+                    return false;
+                }
             }
+            return true;
         } catch (OrielException e) {
             core.awaitRmaIfFailed();
             throw e;

@@ -48,7 +48,20 @@ public final class AccumulateOps extends RmaOperations {
                 || !tryMappedBlock(origin, from.contiguousBytes(count), scalar, op, rank, displacement)) {
             RmaChecks.checkNotNoOp(op);
             accumulateGeneral(
-                    null, origin, count, from, null, 0, null, rank, displacement, targetCount, targetType, op, request);
+                    null,
+                    origin,
+                    0,
+                    count,
+                    from,
+                    null,
+                    0,
+                    null,
+                    rank,
+                    displacement,
+                    targetCount,
+                    targetType,
+                    op,
+                    request);
         }
     }
 
@@ -57,6 +70,16 @@ public final class AccumulateOps extends RmaOperations {
         TypeMap type = implicitType.type(origin);
         long count = ImplicitDatatype.count(origin, type);
         accumulate(origin, count, type, rank, displacement, count, type, op, request);
+    }
+
+    /** Accumulates a range of a buffer's elements. */
+    public void accumulateRange(Object origin, int offset, int length, Op op, int rank, long displacement) {
+        TypeMap type = implicitType.type(origin);
+        long unit = ImplicitDatatype.checkRange(origin, offset, length, type);
+        long count = ImplicitDatatype.countIn(length * unit, type);
+        RmaChecks.checkNotNoOp(op);
+        accumulateGeneral(
+                null, origin, offset * unit, count, type, null, 0, null, rank, displacement, count, type, op, null);
     }
 
     public void addScaled(
@@ -73,7 +96,20 @@ public final class AccumulateOps extends RmaOperations {
         }
         TypeMap from = TypeMap.of(type);
         accumulateGeneral(
-                factor, origin, count, from, null, 0, null, rank, displacement, targetCount, targetType, Op.SUM, null);
+                factor,
+                origin,
+                0,
+                count,
+                from,
+                null,
+                0,
+                null,
+                rank,
+                displacement,
+                targetCount,
+                targetType,
+                Op.SUM,
+                null);
     }
 
     /** Adds a multiple of a whole buffer. */
@@ -101,6 +137,7 @@ public final class AccumulateOps extends RmaOperations {
         accumulateGeneral(
                 null,
                 origin,
+                0,
                 count,
                 from,
                 result,
@@ -121,7 +158,8 @@ public final class AccumulateOps extends RmaOperations {
         long count = ImplicitDatatype.count(result, type);
         TypeMap from = op == Op.NO_OP ? null : implicitType.type(origin);
         long sent = from == null ? 0 : ImplicitDatatype.count(origin, from);
-        accumulateGeneral(null, origin, sent, from, result, count, type, rank, displacement, count, type, op, request);
+        accumulateGeneral(
+                null, origin, 0, sent, from, result, count, type, rank, displacement, count, type, op, request);
     }
 
     public void fetchAndOp(@Nullable Object origin, Object result, Datatype type, int rank, long displacement, Op op) {
@@ -167,12 +205,14 @@ public final class AccumulateOps extends RmaOperations {
      *
      * @param factor the number, or the buffer with one element, by which the origin is multiplied. It is null for no
      *     scaling
+     * @param first the offset in bytes at which the data starts in the origin buffer
      * @param type the origin's type, which is null if and only if the operation is NO_OP
      * @param resultType the result's type, which is null if nothing is fetched
      */
     private void accumulateGeneral(
             @Nullable Object factor,
             @Nullable Object origin,
+            long first,
             long count,
             @Nullable TypeMap type,
             @Nullable Object result,
@@ -209,11 +249,11 @@ public final class AccumulateOps extends RmaOperations {
                 descriptor.element = element;
                 descriptor.op = op;
                 if (type != null && sent > 0) {
-                    setBuffer(descriptor.origin, origin, count, type, element, false);
+                    setBuffer(descriptor.origin, origin, first, count, type, element, false);
                     descriptor.outgoing = descriptor.origin.bytes();
                 }
                 if (resultType != null) {
-                    setBuffer(descriptor.result, result, resultCount, resultType, element, true);
+                    setBuffer(descriptor.result, result, 0, resultCount, resultType, element, true);
                     descriptor.incoming = targetType.elements(targetCount) * element.trueExtent();
                 }
                 if (factor != null) {
@@ -234,12 +274,18 @@ public final class AccumulateOps extends RmaOperations {
     private static void setBuffer(
             TypedBuffer operand,
             @Nullable Object buffer,
+            long first,
             long count,
             TypeMap type,
             PredefinedType element,
             boolean write) {
         RmaChecks.checkElementType(type, element);
-        operand.set(buffer, Buffers.address(buffer, type.low(count), type.high(count), write), count, type)
+        operand.set(
+                        buffer,
+                        Buffers.address(buffer, first + type.low(count), first + type.high(count), write),
+                        count,
+                        type)
+                .skip(first)
                 .useWholeElements();
     }
 }

@@ -20,6 +20,8 @@ import io.oriel.window.memory.RetainedSegment;
 import io.oriel.window.state.ReaderIndicator;
 import io.oriel.window.state.WindowStateLayout;
 import java.lang.foreign.MemorySegment;
+import java.util.Map;
+import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -129,6 +131,30 @@ public final class DynamicWindow {
             } finally {
                 ReaderIndicator.exit(slot);
             }
+        }
+    }
+
+    /**
+     * Throws unless a target has attached all bytes from {@code start} up to {@code end}.
+     *
+     * @param regions the start and the end of the regions that earlier checks have found, to which this one adds
+     */
+    static void checkAttached(WindowPeer target, long start, long end, NavigableMap<Long, Long> regions) {
+        for (long address = start; address < end; ) {
+            Map.Entry<Long, Long> known = regions.floorEntry(address);
+            if (known != null && address < known.getValue()) {
+                address = known.getValue();
+                continue;
+            }
+            TargetRange range = target.stateAddress() == 0
+                    ? null
+                    : target.keyCache()
+                            .find(
+                                    address,
+                                    UnsafeMemory.getLongVolatile(target.stateAddress() + WindowStateLayout.DETACHES));
+            range = range != null ? range : find(target, address, UNKNOWN);
+            regions.put(range.start(), range.end());
+            address = range.end();
         }
     }
 

@@ -23,6 +23,7 @@ public final class ImplicitDatatype {
     // The predefined type that each kind of scalar stands for. It is null if the window holds another type.
     private final @Nullable PredefinedType ints;
     private final @Nullable PredefinedType longs;
+    private final @Nullable PredefinedType floats;
     private final @Nullable PredefinedType doubles;
 
     public ImplicitDatatype(TypeMap element) {
@@ -30,13 +31,21 @@ public final class ImplicitDatatype {
         windowType = element.elementType() == PredefinedType.BYTE ? null : element.elementType();
         ints = scalarFor(PredefinedType.INT);
         longs = scalarFor(PredefinedType.LONG);
+        floats = scalarFor(PredefinedType.FLOAT);
         doubles = scalarFor(PredefinedType.DOUBLE);
     }
 
-    /** Returns the type of an {@code int}, {@code long} or {@code double} that is passed by value. */
+    /** Returns the type of an {@code int}, {@code long}, {@code float} or {@code double} that is passed by value. */
     public PredefinedType scalar(PredefinedType javaType) {
-        PredefinedType type = javaType == PredefinedType.LONG ? longs : javaType == PredefinedType.INT ? ints : doubles;
+        PredefinedType type = javaType == PredefinedType.LONG
+                ? longs
+                : javaType == PredefinedType.INT ? ints : javaType == PredefinedType.DOUBLE ? doubles : floats;
         return type != null ? type : mismatch(javaType);
+    }
+
+    /** Tells whether the window is built from FLOAT, so that a {@code float} operand is not widened to a {@code double}. */
+    public boolean holdsFloats() {
+        return windowType == PredefinedType.FLOAT;
     }
 
     /** Returns the type of a buffer that is passed whole. */
@@ -51,7 +60,32 @@ public final class ImplicitDatatype {
 
     /** Returns how many elements of its type a buffer has. */
     public static long count(@Nullable Object buffer, TypeMap type) {
+        return countIn(Buffers.byteSize(buffer), type);
+    }
+
+    /**
+     * Checks a range of a buffer's elements, and returns the size of one in bytes. Those are the Java elements of an array or a
+     * typed NIO buffer, and otherwise elements of the given type.
+     */
+    static long checkRange(Object buffer, int offset, int length, TypeMap type) {
         long bytes = Buffers.byteSize(buffer);
+        PredefinedType javaType = PredefinedType.ofBuffer(buffer);
+        long unit = javaType == null ? type.extent() : javaType.trueExtent();
+        if (length < 0) {
+            throw new OrielException(ErrorClass.COUNT, "length " + length + " is negative");
+        }
+        long end = (long) offset + length;
+        if (offset < 0 || Math.multiplyHigh(end, unit) != 0 || Long.compareUnsigned(end * unit, bytes) > 0) {
+            throw new OrielException(
+                    ErrorClass.BUFFER,
+                    "offset %d and length %d lie outside the buffer's %d elements"
+                            .formatted(offset, length, bytes / unit));
+        }
+        return unit;
+    }
+
+    /** Returns how many elements of a type are in that many bytes of a buffer. */
+    static long countIn(long bytes, TypeMap type) {
         long extent = type.extent();
         long count = Long.bitCount(extent) == 1 ? bytes >> Long.numberOfTrailingZeros(extent) : bytes / extent;
         if (count * extent != bytes) {

@@ -46,7 +46,8 @@ public final class PutGet extends RmaOperations {
         WindowPeer target = PeerTable.peek(opened, rank);
         long bytes = contiguousBytes(count, type, targetCount, targetType);
         if (target == null || !target.isMappedBlock(displacement, bytes)) {
-            transferGeneral(RmaOp.PUT, origin, count, type, rank, displacement, targetCount, targetType, request);
+            transferGeneral(
+                    RmaOp.PUT, origin, 0, count, type, rank, displacement, targetCount, targetType, request, false);
             return;
         }
         long from = Buffers.address(origin, 0, bytes, false);
@@ -74,7 +75,8 @@ public final class PutGet extends RmaOperations {
         WindowPeer target = PeerTable.peek(opened, rank);
         long bytes = contiguousBytes(count, type, targetCount, targetType);
         if (target == null || !target.isMappedBlock(displacement, bytes)) {
-            transferGeneral(RmaOp.GET, result, count, type, rank, displacement, targetCount, targetType, request);
+            transferGeneral(
+                    RmaOp.GET, result, 0, count, type, rank, displacement, targetCount, targetType, request, false);
             return;
         }
         long to = Buffers.address(result, 0, bytes, true);
@@ -104,7 +106,63 @@ public final class PutGet extends RmaOperations {
         get(result, count, type, rank, displacement, count, type, request);
     }
 
-    /** Puts the bits of one {@code int}, {@code long} or {@code double}. */
+    /** Puts or gets a range of a buffer's elements. */
+    public void transferRange(RmaOp kind, Object buffer, int offset, int length, int rank, long displacement) {
+        TypeMap type = implicitType.type(buffer);
+        long unit = ImplicitDatatype.checkRange(buffer, offset, length, type);
+        long first = offset * unit;
+        long count = ImplicitDatatype.countIn(length * unit, type);
+        long bytes = type.contiguousBytes(count);
+        WindowPeer target = PeerTable.peek(opened, rank);
+        if (target == null || !target.isMappedBlock(displacement, bytes)) {
+            transferGeneral(kind, buffer, first, count, type, rank, displacement, count, type, null, false);
+            return;
+        }
+        long address = Buffers.address(buffer, first, first + bytes, kind == RmaOp.GET);
+        Object base = address == Buffers.UNPINNED ? buffer : null;
+        int call = calls.enter();
+        try {
+            epochs.checkAccessEpoch(target);
+            if (kind == RmaOp.PUT) {
+                Copy.bytes(base, address + first, null, target.address(displacement), bytes);
+            } else {
+                Copy.bytes(null, target.address(displacement), base, address + first, bytes);
+            }
+            stats.count(kind, DataPath.MAPPED, rank, bytes);
+        } finally {
+            Reference.reachabilityFence(buffer);
+            calls.exit(call);
+        }
+    }
+
+    /** Starts a put or get that a notification will follow. */
+    public void transferNotified(
+            RmaOp kind,
+            @Nullable Object buffer,
+            long count,
+            Datatype type,
+            int rank,
+            long displacement,
+            long targetCount,
+            Datatype targetType) {
+        WindowPeer target = PeerTable.peek(opened, rank);
+        if (target == null || target.mappedAddress() == 0) {
+            transferGeneral(kind, buffer, 0, count, type, rank, displacement, targetCount, targetType, null, true);
+        } else if (kind == RmaOp.PUT) {
+            put(buffer, count, type, rank, displacement, targetCount, targetType, null);
+        } else {
+            get(buffer, count, type, rank, displacement, targetCount, targetType, null);
+        }
+    }
+
+    /** Does the same for a whole buffer. */
+    public void transferNotified(RmaOp kind, Object buffer, int rank, long displacement) {
+        TypeMap type = implicitType.type(buffer);
+        long count = ImplicitDatatype.count(buffer, type);
+        transferNotified(kind, buffer, count, type, rank, displacement, count, type);
+    }
+
+    /** Puts the bits of one scalar. */
     public void store(PredefinedType javaType, long bits, int rank, long displacement) {
         PredefinedType type = implicitType.scalar(javaType);
         WindowPeer target = peers.getUnlessProcNull(rank);
@@ -132,7 +190,7 @@ public final class PutGet extends RmaOperations {
     }
 
     /**
-     * Gets one {@code int}, {@code long} or {@code double}, and returns its bits. The result from {@code PROC_NULL} is
+     * Gets one scalar, and returns its bits. The result from {@code PROC_NULL} is
      * 0.
      */
     public long load(PredefinedType javaType, int rank, long displacement) {
@@ -173,6 +231,7 @@ public final class PutGet extends RmaOperations {
     private boolean tryShortAm(
             RmaOp kind,
             @Nullable Object buffer,
+            long first,
             long bytes,
             int rank,
             long displacement,
@@ -181,15 +240,15 @@ public final class PutGet extends RmaOperations {
         if (target == null || !target.isShortAmBlock(displacement, bytes)) {
             return false;
         }
-        long address = Buffers.address(buffer, 0, bytes, kind == RmaOp.GET);
+        long address = Buffers.address(buffer, first, first + bytes, kind == RmaOp.GET);
         long offset = displacement * target.unit();
         int call = calls.enter();
         try {
             epochs.checkAccessEpoch(target);
             if (kind == RmaOp.PUT) {
-                shortAm.put(target, offset, address == Buffers.UNPINNED ? buffer : null, address, (int) bytes);
+                shortAm.put(target, offset, address == Buffers.UNPINNED ? buffer : null, address + first, (int) bytes);
             } else {
-                shortAm.get(target, offset, buffer, address, (int) bytes, request);
+                shortAm.get(target, offset, buffer, address, first, (int) bytes, request);
             }
             return true;
         } finally {
@@ -198,18 +257,27 @@ public final class PutGet extends RmaOperations {
         }
     }
 
+    /** @param first the offset in bytes at which the data starts in the buffer */
     private void transferGeneral(
             RmaOp kind,
             @Nullable Object buffer,
+            long first,
             long count,
             Datatype type,
             int rank,
             long displacement,
             long targetCount,
             Datatype targetType,
-            @Nullable RmaRequest request) {
+            @Nullable RmaRequest request,
+            boolean isNotified) {
         if (tryShortAm(
-                kind, buffer, contiguousBytes(count, type, targetCount, targetType), rank, displacement, request)) {
+                kind,
+                buffer,
+                first,
+                contiguousBytes(count, type, targetCount, targetType),
+                rank,
+                displacement,
+                request)) {
             return;
         }
         TypeMap here = TypeMap.of(type);
@@ -222,7 +290,7 @@ public final class PutGet extends RmaOperations {
             return;
         }
         WindowPeer target = peers.get(rank);
-        long address = Buffers.address(buffer, here.low(count), here.high(count), kind == RmaOp.GET);
+        long address = Buffers.address(buffer, first + here.low(count), first + here.high(count), kind == RmaOp.GET);
         long offset = target.offset(displacement, there.low(targetCount), there.high(targetCount));
         int call = calls.enter();
         try {
@@ -230,6 +298,8 @@ public final class PutGet extends RmaOperations {
 
             RmaDescriptor descriptor = dispatcher.begin(kind, there, targetCount);
             descriptor.setLocal(buffer, address, count, here, bytes);
+            descriptor.local().skip(first);
+            descriptor.isNotified = isNotified;
             dispatcher.perform(descriptor, target, offset, request);
         } finally {
             calls.exit(call);

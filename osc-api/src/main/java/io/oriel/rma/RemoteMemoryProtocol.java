@@ -6,6 +6,7 @@ import io.oriel.am.TargetChannel;
 import io.oriel.datatype.layout.Cursor;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypedBuffer;
+import io.oriel.memory.Buffers;
 import io.oriel.ops.Op;
 import io.oriel.peer.TargetRange;
 import io.oriel.peer.WindowPeer;
@@ -30,9 +31,7 @@ final class RemoteMemoryProtocol implements AccumulateProtocol {
         TypedBuffer local = descriptor.local();
         long bytes = put ? descriptor.outgoing : descriptor.incoming;
         RemoteMemory remoteMemory = range.memory();
-        long threshold = remote.length() >= bytes
-                ? target.protocols().rmaThreshold()
-                : target.protocols().blockThreshold();
+        long threshold = target.protocols().threshold(bytes, remote.length() >= bytes, descriptor.isNotified);
         DataPath path = DataPath.MESSAGE;
         for (long position = 0; position < bytes; ) {
             long left = bytes - position;
@@ -78,7 +77,8 @@ final class RemoteMemoryProtocol implements AccumulateProtocol {
                     descriptor.expected,
                     descriptor.replacement,
                     result.buffer(),
-                    result.start(),
+                    result.isPinned() ? result.start() : Buffers.UNPINNED,
+                    result.isPinned() ? 0 : result.start(),
                     type.trueExtent(),
                     descriptor.errors());
             return;

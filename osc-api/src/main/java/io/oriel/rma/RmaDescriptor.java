@@ -64,6 +64,12 @@ final class RmaDescriptor implements TargetChannel.OriginBuffers {
     /** Whether the origin's elements are first multiplied by the one at {@link #factor()}. */
     boolean scaled;
 
+    /** Whether a notification follows the operation. */
+    boolean isNotified;
+
+    /** Whether the operation is one block of an indexed call, which waits only once for all its call-scoped buffers. */
+    boolean isBlock;
+
     long expected;
     long replacement;
 
@@ -78,6 +84,7 @@ final class RmaDescriptor implements TargetChannel.OriginBuffers {
     private final MemorySegment scalars = Arena.ofAuto().allocate(64, 64);
     private MemorySegment bounceBuffers = MemorySegment.NULL;
     private @Nullable ErrorSink errors;
+    private @Nullable IndexedDescriptor indexed;
 
     private RmaDescriptor() {}
 
@@ -91,6 +98,8 @@ final class RmaDescriptor implements TargetChannel.OriginBuffers {
         descriptor.incoming = 0;
         descriptor.element = PredefinedType.BYTE;
         descriptor.scaled = false;
+        descriptor.isNotified = false;
+        descriptor.isBlock = false;
         return descriptor;
     }
 
@@ -118,6 +127,14 @@ final class RmaDescriptor implements TargetChannel.OriginBuffers {
         errors = null;
         range = TargetRange.AM_ONLY;
         inUse.setRelease(false);
+    }
+
+    /** Returns the further state that an indexed call needs. */
+    IndexedDescriptor indexed() {
+        if (indexed == null) {
+            indexed = new IndexedDescriptor(this);
+        }
+        return indexed;
     }
 
     /** Makes the origin one element of the target's type, with the given bits. */

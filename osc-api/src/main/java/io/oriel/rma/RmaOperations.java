@@ -10,7 +10,7 @@ import io.oriel.stats.WindowStats;
  * The base of the classes that check and start one family of a window's operations. It holds the parts of the window
  * that they need as fields, so that a fast path reaches each with one load.
  */
-abstract sealed class RmaOperations permits PutGet, AccumulateOps, AtomicOps {
+abstract sealed class RmaOperations permits PutGet, AccumulateOps, AtomicOps, IndexedOps {
     final PeerTable peers;
     final ActiveCalls calls;
     final WindowStats stats;

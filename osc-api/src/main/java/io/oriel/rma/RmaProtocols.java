@@ -62,10 +62,13 @@ public final class RmaProtocols {
             DataPath path = remoteMemory.copy(descriptor, target, range, descriptor.targetCursorAt(offset, 0));
             stats.count(descriptor.statsKind(), path, target.rank(), descriptor.bytes());
         }
-        if (range.mappedAddress() != 0) {
-            return;
+        if (range.mappedAddress() == 0 && !descriptor.isBlock) {
+            awaitCallScopedBuffers(descriptor, target);
         }
-        // Nothing can keep a confined arena open, so the call waits until the operation no longer needs such a buffer.
+    }
+
+    /** Nothing can keep a confined arena open, so a call waits until its operation no longer needs such a buffer. */
+    void awaitCallScopedBuffers(RmaDescriptor descriptor, WindowPeer target) {
         if (descriptor.incoming > 0 && descriptor.result.isCallScoped()) {
             target.channel().completeLocally();
             if (descriptor.result.isConfined()) {

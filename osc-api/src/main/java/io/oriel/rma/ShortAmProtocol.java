@@ -33,8 +33,26 @@ record ShortAmProtocol(WindowStats stats, ConfinedGetHint confinedGetHint) {
     }
 
     void get(
-            WindowPeer target, long offset, @Nullable Object result, long to, int bytes, @Nullable RmaRequest request) {
-        fetch(target, AmOpcode.SHORT_GET, PredefinedType.BYTE, Op.NO_OP, offset, bytes, 0, result, to, bytes, request);
+            WindowPeer target,
+            long offset,
+            @Nullable Object result,
+            long to,
+            long position,
+            int bytes,
+            @Nullable RmaRequest request) {
+        fetch(
+                target,
+                AmOpcode.SHORT_GET,
+                PredefinedType.BYTE,
+                Op.NO_OP,
+                offset,
+                bytes,
+                0,
+                result,
+                to,
+                position,
+                bytes,
+                request);
         stats.count(RmaOp.GET, DataPath.MESSAGE, target.rank(), bytes);
     }
 
@@ -61,7 +79,7 @@ record ShortAmProtocol(WindowStats stats, ConfinedGetHint confinedGetHint) {
             long operand,
             @Nullable Object result,
             long to) {
-        fetch(target, AmOpcode.FETCH_ATOMIC, type, op, offset, operand, 0, result, to, type.trueExtent(), null);
+        fetch(target, AmOpcode.FETCH_ATOMIC, type, op, offset, operand, 0, result, to, 0, type.trueExtent(), null);
         count(RmaOp.GET_ACCUMULATE, target, type);
     }
 
@@ -89,6 +107,7 @@ record ShortAmProtocol(WindowStats stats, ConfinedGetHint confinedGetHint) {
                 value,
                 result,
                 to,
+                0,
                 type.trueExtent(),
                 null);
         count(RmaOp.COMPARE_AND_SWAP, target, type);
@@ -124,10 +143,12 @@ record ShortAmProtocol(WindowStats stats, ConfinedGetHint confinedGetHint) {
             long second,
             @Nullable Object result,
             long to,
+            long position,
             int bytes,
             @Nullable RmaRequest request) {
         TargetChannel channel = target.channel();
-        channel.appendFetch(opcode, type, op, offset, first, second, result, to, bytes, target.errors(request));
+        channel.appendFetch(
+                opcode, type, op, offset, first, second, result, to, position, bytes, target.errors(request));
         // Nothing can keep a confined arena open, so the call waits until the result has arrived.
         long start = 0;
         if (to != Buffers.UNPINNED && result != null && Buffers.isConfined(result)) {

@@ -35,25 +35,30 @@ final class StripedCounters {
     }
 
     /**
-     * Adds 1 to a counter, and an amount both to the next counter and to another one. It returns true for the counter's
-     * first increment, and may do so for later ones.
+     * Adds a count to a counter, and an amount both to the next counter and to another one. It returns true for the counter's
+     * first addition, and may do so for later ones.
      */
-    boolean add(int cell, int other, long amount) {
+    boolean add(int cell, long count, int other, long amount) {
         long[] own = ownStripe();
         if (own != null) {
             own[cell + 1] += amount;
             own[other] += amount;
-            return own[cell]++ == 0;
+            own[cell] += count;
+            return own[cell] == count;
         }
         shared.addAndGet(cell + 1, amount);
         shared.addAndGet(other, amount);
-        return shared.getAndIncrement(cell) == 0;
+        return shared.getAndAdd(cell, count) == 0;
     }
 
-    /** Adds 1 to a counter. It returns true for the first increment, and may do so for later ones. */
-    boolean increment(int cell) {
+    /** Adds a count to a counter. It returns true for the first addition, and may do so for later ones. */
+    boolean add(int cell, long count) {
         long[] own = ownStripe();
-        return (own != null ? own[cell]++ : shared.getAndIncrement(cell)) == 0;
+        if (own == null) {
+            return shared.getAndAdd(cell, count) == 0;
+        }
+        own[cell] += count;
+        return own[cell] == count;
     }
 
     long sum(int cell) {

@@ -14,6 +14,8 @@ public enum WaitKind {
      * its request.
      */
     OPERATION,
+    /** Notifications from other ranks. */
+    NOTIFICATION,
     /** A send, a receive or a probe. */
     MESSAGE,
     /** A collective call of a communicator, or the creation or the end of a window. */

@@ -118,7 +118,7 @@ public final class WindowStats implements WaitScope {
 
     public void count(RmaOp kind, DataPath path, int rank, long bytes) {
         StripedCounters on = counters;
-        if (on != null && on.add(cell(kind, path), cell(rank, path), bytes)) {
+        if (on != null && on.add(cell(kind, path), 1, cell(rank, path), bytes)) {
             engineStats.used(this);
         }
     }
@@ -127,8 +127,20 @@ public final class WindowStats implements WaitScope {
     public void countAtomic(RmaOp kind, DataPath path, int rank, long bytes, boolean isNative) {
         StripedCounters on = counters;
         if (on != null) {
-            boolean first = on.add(cell(kind, path), cell(rank, path), bytes);
-            if (on.increment(isNative ? NATIVE : EMULATED) || first) {
+            boolean first = on.add(cell(kind, path), 1, cell(rank, path), bytes);
+            if (on.add(isNative ? NATIVE : EMULATED, 1) || first) {
+                engineStats.used(this);
+            }
+        }
+    }
+
+    /** Counts each of some blocks of an indexed call as an operation. */
+    public void countBlocks(RmaOp kind, DataPath path, int rank, int blocks, long blockBytes, boolean isNative) {
+        StripedCounters on = counters;
+        if (on != null) {
+            boolean first = on.add(cell(kind, path), blocks, cell(rank, path), blocks * blockBytes);
+            boolean isAtomic = kind != RmaOp.PUT && kind != RmaOp.GET;
+            if ((isAtomic && on.add(isNative ? NATIVE : EMULATED, blocks)) || first) {
                 engineStats.used(this);
             }
         }

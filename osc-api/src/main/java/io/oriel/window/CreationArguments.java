@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * What one rank tells all others in the first round of creating a window.
  *
  * @param wantedAtomics the value of the info key for integer atomics, or null for {@code auto}
+ * @param counters the number of notification counters that the rank asks for; all ranks get the largest
  * @param networkAtomics the best kind of integer atomics that the rank's network transport offers
  * @param id an id for the window; that of rank 0 is used
  */
@@ -19,11 +20,12 @@ record CreationArguments(
         boolean noncontiguous,
         @Nullable IntegerAtomics wantedAtomics,
         boolean emulatesAtOrigin,
+        int counters,
         IntegerAtomics networkAtomics,
         long size,
         long unit,
         long id) {
-    private static final int BYTES = 5 + 3 * Long.BYTES;
+    private static final int BYTES = 5 + Integer.BYTES + 3 * Long.BYTES;
     private static final Flavor[] FLAVORS = Flavor.values();
     private static final IntegerAtomics[] ATOMICS = IntegerAtomics.values();
 
@@ -33,6 +35,7 @@ record CreationArguments(
                 .put((byte) (noncontiguous ? 1 : 0))
                 .put((byte) (wantedAtomics == null ? -1 : wantedAtomics.ordinal()))
                 .put((byte) (emulatesAtOrigin ? 1 : 0))
+                .putInt(counters)
                 .put((byte) networkAtomics.ordinal())
                 .putLong(size)
                 .putLong(unit)
@@ -71,6 +74,7 @@ record CreationArguments(
                 noncontiguous,
                 wanted < 0 ? null : ATOMICS[wanted],
                 from.get() != 0,
+                from.getInt(),
                 ATOMICS[from.get()],
                 from.getLong(),
                 from.getLong(),

@@ -4,6 +4,7 @@ import io.oriel.Flavor;
 import io.oriel.epoch.EpochState;
 import io.oriel.peer.PeerTable;
 import io.oriel.rma.DynamicWindow;
+import io.oriel.rma.Notifications;
 import io.oriel.rma.RmaDispatcher;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,7 @@ public record WindowComponents(
         EpochState epochs,
 
         RmaDispatcher dispatcher,
+        Notifications notifications,
         WindowInfo info,
         @Nullable DynamicWindow dynamic,
         WindowFreeProtocol.Barrier barrier) {}

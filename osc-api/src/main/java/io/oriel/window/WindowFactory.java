@@ -14,6 +14,7 @@ import io.oriel.peer.PeerTable;
 import io.oriel.progress.IdleStrategy;
 import io.oriel.progress.MessagingCore;
 import io.oriel.rma.DynamicWindow;
+import io.oriel.rma.Notifications;
 import io.oriel.rma.RmaDispatcher;
 import io.oriel.rma.RmaProtocols;
 import io.oriel.spi.Host;
@@ -59,6 +60,7 @@ public final class WindowFactory {
     private @Nullable WindowComponents components;
     private long stateAddress;
     private long block;
+    private int counters;
 
     public WindowFactory(WindowServices services, RankGroup group, Flavor flavor) {
         this.services = services;
@@ -74,6 +76,9 @@ public final class WindowFactory {
             CreationArguments[] all = CreationArguments.readAll(
                     CollectiveCheck.allGather(host, () -> checkArguments(arguments, userInfo)));
             var directory = new WindowDirectory(group, all);
+            for (CreationArguments theirs : all) {
+                counters = Math.max(counters, theirs.counters());
+            }
             AtomicityMode mode = AtomicitySelector.select(
                     all,
                     usesNetwork
@@ -115,6 +120,7 @@ public final class WindowFactory {
                         info.noncontiguous(),
                         info.integerAtomics(),
                         info.emulatesAtOrigin(),
+                        info.counters(),
                         AtomicitySelector.bestOf(core.endpoints().atomics()),
                         spec.size(),
                         spec.unit(),
@@ -123,7 +129,7 @@ public final class WindowFactory {
     }
 
     private byte[] registerMemory(WindowDirectory directory, AtomicityMode mode) {
-        long stateBytes = new WindowStateLayout(group.size()).bytes();
+        long stateBytes = stateBytes();
         stateAddress = allocate(stateBytes, WindowStateLayout.SPACING);
         long bytes = directory.blockBytes(group.rank());
         if (flavor == Flavor.ALLOCATE || flavor == Flavor.SHARED) {
@@ -164,9 +170,9 @@ public final class WindowFactory {
             resources.push(attachments::releaseAll);
         }
         var epochs = new EpochState(peers, stateAddress, treeLock(peers, mode), flavor == Flavor.SHARED, idleStrategy);
-        long stateBytes = new WindowStateLayout(group.size()).bytes();
+
         var exposed =
-                new ExposedWindow(id, group.rank(), base, size, stateAddress, stateBytes, accumulator, attachments);
+                new ExposedWindow(id, group.rank(), base, size, stateAddress, stateBytes(), accumulator, attachments);
         return new WindowComponents(
                 flavor,
                 Objects.requireNonNull(spec),
@@ -175,9 +181,14 @@ public final class WindowFactory {
                 peers,
                 epochs,
                 new RmaDispatcher(peers, protocols, dynamic),
-                Objects.requireNonNull(info).withMode(mode),
+                new Notifications(peers, epochs, services.amEndpoints, stateAddress, counters),
+                Objects.requireNonNull(info).withChoices(mode, counters),
                 dynamic,
                 expose(exposed, stats));
+    }
+
+    private long stateBytes() {
+        return new WindowStateLayout(group.size()).bytes(counters);
     }
 
     /** Tells whether another rank may have to reach this one's memory by messages. */

@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 public final class WindowInfo {
     static final String INTEGER_ATOMICS = "oriel_integer_atomics";
     static final String EMULATION = "oriel_emulation";
+    private static final String COUNTERS = "oriel_notification_counters";
+    private static final int MAX_COUNTERS = 1 << 24;
 
     /**
      * This setting gives defaults for every window, as {@code key=value;key=value}. It serves applications that cannot
@@ -40,30 +42,21 @@ public final class WindowInfo {
 
     private static final List<String> ORDERS = List.of("rar", "raw", "war", "waw");
     private static final Set<String> FIXED_AT_CREATION =
-            Set.of(NONCONTIGUOUS, ALIGNMENT, SAME_SIZE, SAME_UNIT, INTEGER_ATOMICS, EMULATION);
+            Set.of(NONCONTIGUOUS, ALIGNMENT, SAME_SIZE, SAME_UNIT, INTEGER_ATOMICS, EMULATION, COUNTERS);
     private static final long LARGEST_ALIGNMENT = 1L << 30;
 
-    private static final WindowInfo DEFAULTS = new WindowInfo(Map.of(
-            NO_LOCKS,
-            "false",
-            ORDERING,
-            String.join(",", ORDERS),
-            OPS,
-            "same_op_no_op",
-            NONCONTIGUOUS,
-            "false",
-            ALIGNMENT,
-            "64",
-            GRANULARITY,
-            "0",
-            SAME_SIZE,
-            "false",
-            SAME_UNIT,
-            "false",
-            INTEGER_ATOMICS,
-            AUTO,
-            EMULATION,
-            TARGET));
+    private static final WindowInfo DEFAULTS = new WindowInfo(Map.ofEntries(
+            Map.entry(NO_LOCKS, "false"),
+            Map.entry(ORDERING, String.join(",", ORDERS)),
+            Map.entry(OPS, "same_op_no_op"),
+            Map.entry(NONCONTIGUOUS, "false"),
+            Map.entry(ALIGNMENT, "64"),
+            Map.entry(GRANULARITY, "0"),
+            Map.entry(SAME_SIZE, "false"),
+            Map.entry(SAME_UNIT, "false"),
+            Map.entry(INTEGER_ATOMICS, AUTO),
+            Map.entry(EMULATION, TARGET),
+            Map.entry(COUNTERS, "64")));
 
     private final Map<String, String> values;
     private final boolean noLocks;
@@ -92,9 +85,10 @@ public final class WindowInfo {
         return info;
     }
 
-    /** Returns a copy that shows which integer atomics the ranks have chosen. */
-    WindowInfo withMode(AtomicityMode mode) {
-        return with(Map.of(INTEGER_ATOMICS, mode.integerAtomics().name()), Set.of());
+    /** Returns a copy that shows which integer atomics and how many counters the ranks have chosen. */
+    WindowInfo withChoices(AtomicityMode mode, int counters) {
+        return with(
+                Map.of(INTEGER_ATOMICS, mode.integerAtomics().name(), COUNTERS, Integer.toString(counters)), Set.of());
     }
 
     /** Returns the kind of integer atomics that the info asks for, or null if it leaves the choice to Oriel. */
@@ -126,6 +120,10 @@ public final class WindowInfo {
         return Boolean.parseBoolean(values.get(NONCONTIGUOUS));
     }
 
+    int counters() {
+        return Integer.parseInt(Objects.requireNonNull(values.get(COUNTERS)));
+    }
+
     long alignment() {
         return Long.parseLong(Objects.requireNonNull(values.get(ALIGNMENT)));
     }
@@ -152,6 +150,13 @@ public final class WindowInfo {
             case INTEGER_ATOMICS -> oneOf(key, value, typed, AUTO, "message", "cpu", "nic");
             case EMULATION -> oneOf(key, value, typed, TARGET, ORIGIN);
             case GRANULARITY -> Long.toString(number(key, value, typed));
+            case COUNTERS -> {
+                int counters = value.matches("\\d{1,9}") ? Integer.parseInt(value) : 0;
+                if (counters < 1 || counters > MAX_COUNTERS) {
+                    throw invalid(key, typed, "a number from 1 to " + MAX_COUNTERS);
+                }
+                yield Integer.toString(counters);
+            }
             case ALIGNMENT -> {
                 long alignment = number(key, value, typed);
                 if (Long.bitCount(alignment) != 1 || alignment > LARGEST_ALIGNMENT) {

@@ -37,7 +37,7 @@ class AmEndpointTest {
 
     private final CoreFixture ranks = new CoreFixture(2);
     private final MemorySegment memory = Arena.ofAuto().allocate(SIZE, Long.BYTES);
-    private final MemorySegment state = Arena.ofAuto().allocate(new WindowStateLayout(2).bytes(), 128);
+    private final MemorySegment state = Arena.ofAuto().allocate(new WindowStateLayout(2).bytes(0), 128);
     private final AmEndpoints endpoints = new AmEndpoints(ranks.core(0));
     private final TargetChannel channel = endpoints.openChannel(1, () -> WINDOW);
 
@@ -144,6 +144,7 @@ class AmEndpointTest {
                     0,
                     results[i],
                     Buffers.UNPINNED,
+                    0,
                     Long.BYTES,
                     errors[i]);
         }

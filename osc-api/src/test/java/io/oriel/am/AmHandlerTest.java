@@ -41,7 +41,7 @@ class AmHandlerTest {
 
     private final Arena arena = Arena.ofAuto();
     private final MemorySegment memory = arena.allocate(MOAT + SIZE + MOAT, 64);
-    private final long stateBytes = new WindowStateLayout(1).bytes();
+    private final long stateBytes = new WindowStateLayout(1).bytes(0);
     private final MemorySegment state = arena.allocate(stateBytes + MOAT, 128);
     private final MemorySegment message = arena.allocate(Transport.MAX_MESSAGE_BYTES);
     private final CoreFixture ranks = new CoreFixture(2);

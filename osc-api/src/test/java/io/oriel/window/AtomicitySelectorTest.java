@@ -22,7 +22,7 @@ class AtomicitySelectorTest {
         for (boolean isDevice : new boolean[] {true, false}) {
             var network = new Capabilities("for the test", isDevice, isDevice, 1, notTheCpus, true);
             var arguments = new CreationArguments(
-                    Flavor.ALLOCATE, false, null, false, AtomicitySelector.bestOf(notTheCpus), 8, 1, 1);
+                    Flavor.ALLOCATE, false, null, false, 1, AtomicitySelector.bestOf(notTheCpus), 8, 1, 1);
             AtomicityMode mode = AtomicitySelector.select(new CreationArguments[] {arguments, arguments}, network);
             PeerProtocols protocols =
                     PeerProtocols.choose(network, notTheCpus, mode, PeerProtocols.Memory.REGISTERED, true);
@@ -37,7 +37,7 @@ class AtomicitySelectorTest {
     @Test
     void ranksWithDifferentAtomicsCannotCreateAWindow() {
         CreationArguments[] all = Stream.of(AtomicityMode.IntegerAtomics.NIC, AtomicityMode.IntegerAtomics.CPU)
-                .map(atomics -> new CreationArguments(Flavor.ALLOCATE, false, null, false, atomics, 8, 1, 1))
+                .map(atomics -> new CreationArguments(Flavor.ALLOCATE, false, null, false, 1, atomics, 8, 1, 1))
                 .toArray(CreationArguments[]::new);
         var network = new Capabilities("for the test", true, true, 1, (_, _) -> 1, true);
         OrielException refusal = assertThrows(OrielException.class, () -> AtomicitySelector.select(all, network));

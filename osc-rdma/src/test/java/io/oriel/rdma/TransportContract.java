@@ -109,7 +109,7 @@ public abstract class TransportContract {
         Worker.Receiver usual = target.receiver;
         target.receiver = (_, address, length) -> assertTrue(back.trySend(address, length));
         try {
-            for (int round = 0; round < 20; round++) {
+            for (int round = 0; round < 500; round++) {
                 for (String name : new String[] {"a", "b"}) {
                     Thread.ofPlatform().daemon().start(() -> {
                         for (int i = 0; i < 8; i++) {

@@ -11,9 +11,13 @@ import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;
 import io.oriel.memory.Buffers;
 import io.oriel.ops.Op;
+import io.oriel.runtime.collective.Collectives;
+import io.oriel.runtime.collective.PerRankBuffer;
+import io.oriel.runtime.collective.ReduceOp;
 import io.oriel.runtime.communicator.JobCommunicator;
 import io.oriel.spi.Engine;
 import io.oriel.spi.Host;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,6 +99,21 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
         return startReceive(buffer, length(buffer, type), type, source, tag);
     }
 
+    /**
+     * Waits until a message can be received, and describes it without receiving it.
+     *
+     * @param source a rank, {@link #ANY_SOURCE} or {@link #PROC_NULL}
+     * @param tag a number that is not negative, or {@link #ANY_TAG}
+     */
+    public final Status probe(int source, int tag) {
+        return JobCommunicator.of(this).pointToPoint().probe(source, tag);
+    }
+
+    /** Describes the message that a receive would get now, if there is one. It does not wait. */
+    public final Optional<Status> tryProbe(int source, int tag) {
+        return Optional.ofNullable(JobCommunicator.of(this).pointToPoint().tryProbe(source, tag));
+    }
+
     /** Returns once every rank has called it. This call is collective. It completes no operation on a window. */
     public abstract void barrier();
 
@@ -107,6 +126,55 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
         broadcast(buffer, length(buffer, type), type, root);
     }
 
+    /** Gathers {@code count} elements from every rank into the root's {@code receive}, in rank order. Other ranks ignore that buffer. This call is collective. */
+    public final void gather(@Nullable Object send, @Nullable Object receive, long count, Datatype type, int root) {
+        collectives().gather(send, count, type, PerRankBuffer.regular(receive, count, type), root);
+    }
+
+    /** Gathers the whole {@code send} buffer of every rank into the root's buffer of the same element type or of bytes. This call is collective. */
+    public final void gather(Object send, @Nullable Object receive, int root) {
+        Datatype type = typeOfBoth(send, rank() == root ? receive : null, "gather");
+        gather(send, receive, length(send, type), type, root);
+    }
+
+    /**
+     * Gathers blocks of different lengths. The root stores the {@code counts[r]} elements of rank {@code r} from element {@code displacements[r]} of {@code receive} on.
+     * Other ranks ignore those three arguments. This call is collective.
+     */
+    public final void gatherv(
+            @Nullable Object send,
+            long count,
+            @Nullable Object receive,
+            int @Nullable [] counts,
+            int @Nullable [] displacements,
+            Datatype type,
+            int root) {
+        collectives().gather(send, count, type, PerRankBuffer.varying(receive, counts, displacements, type), root);
+    }
+
+    /** Gives each rank the next {@code count} elements of the root's {@code send}, in rank order. Other ranks ignore that buffer. This call is collective. */
+    public final void scatter(@Nullable Object send, @Nullable Object receive, long count, Datatype type, int root) {
+        collectives().scatter(PerRankBuffer.regular(send, count, type), receive, count, type, root);
+    }
+
+    /** Fills the whole {@code receive} buffer of every rank from the root's buffer of the same element type or of bytes. This call is collective. */
+    public final void scatter(@Nullable Object send, Object receive, int root) {
+        Datatype type = typeOfBoth(receive, rank() == root ? send : null, "scatter");
+        scatter(send, receive, length(receive, type), type, root);
+    }
+
+    /** Scatters blocks of different lengths, which lie in the root's {@code send} as {@link #gatherv} describes. This call is collective. */
+    public final void scatterv(
+            @Nullable Object send,
+            int @Nullable [] counts,
+            int @Nullable [] displacements,
+            @Nullable Object receive,
+            long count,
+            Datatype type,
+            int root) {
+        collectives().scatter(PerRankBuffer.varying(send, counts, displacements, type), receive, count, type, root);
+    }
+
     /** Gathers {@code count} elements from every rank into {@code receive}, in rank order. This call is collective. */
     public abstract void allGather(@Nullable Object send, @Nullable Object receive, long count, Datatype type);
 
@@ -115,14 +183,7 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
      * is collective.
      */
     public final void allGather(Object send, Object receive) {
-        Datatype type = typeOf(send, "allGather");
-        Datatype receiveType = typeOf(receive, "allGather");
-        if (!type.equals(receiveType) && !type.equals(Datatype.BYTE) && !receiveType.equals(Datatype.BYTE)) {
-            throw ErrorContext.prefix(
-                    JobCommunicator.of(this).errorContext("allGather"),
-                    new OrielException(
-                            ErrorClass.TYPE, "a buffer of " + type + " cannot be gathered in one of " + receiveType));
-        }
+        Datatype type = typeOfBoth(send, receive, "allGather");
         allGather(send, receive, length(send, type), type);
     }
 
@@ -131,6 +192,56 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
         long[] all = new long[size()];
         allGather(new long[] {value}, all, 1, Datatype.LONG);
         return all;
+    }
+
+    /** Does the same as {@link #gatherv}, but every rank gets all blocks. This call is collective. */
+    public final void allGatherv(
+            @Nullable Object send,
+            long count,
+            @Nullable Object receive,
+            int[] counts,
+            int[] displacements,
+            Datatype type) {
+        collectives().allGather(send, count, type, PerRankBuffer.varying(receive, counts, displacements, type));
+    }
+
+    /**
+     * Sends each rank the next {@code count} elements of {@code send}, and receives as many from each, in rank order. The two buffers must not overlap. This call is collective.
+     */
+    public final void allToAll(@Nullable Object send, @Nullable Object receive, long count, Datatype type) {
+        collectives().allToAll(PerRankBuffer.regular(send, count, type), PerRankBuffer.regular(receive, count, type));
+    }
+
+    /**
+     * Sends each rank an equal share of the whole {@code send} buffer. This call is collective.
+     *
+     * @throws OrielException COUNT if the buffer's length is not a multiple of the number of ranks
+     */
+    public final void allToAll(Object send, Object receive) {
+        Datatype type = typeOfBoth(send, receive, "allToAll");
+        long length = length(send, type);
+        if (length % size() != 0) {
+            throw error(
+                    "allToAll",
+                    ErrorClass.COUNT,
+                    length + " elements cannot be shared equally among " + size() + " ranks");
+        }
+        allToAll(send, receive, length / size(), type);
+    }
+
+    /** Exchanges blocks of different lengths, which lie in both buffers as {@link #gatherv} describes. This call is collective. */
+    public final void allToAllv(
+            @Nullable Object send,
+            int[] sendCounts,
+            int[] sendDisplacements,
+            @Nullable Object receive,
+            int[] receiveCounts,
+            int[] receiveDisplacements,
+            Datatype type) {
+        collectives()
+                .allToAll(
+                        PerRankBuffer.varying(send, sendCounts, sendDisplacements, type),
+                        PerRankBuffer.varying(receive, receiveCounts, receiveDisplacements, type));
     }
 
     /**
@@ -175,6 +286,36 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
         reduce(buffer, buffer, length(buffer, type), type, op, root);
     }
 
+    /** Works like {@link #allReduce}, but each rank gets the combination of its own buffer and those of the lower ranks. This call is collective. */
+    public final void scan(@Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op) {
+        collectives().scan(send, receive, count, type, ReduceOp.of(op));
+    }
+
+    /** Replaces a whole buffer with the combination of itself and the lower ranks' buffers. This call is collective. */
+    public final void scan(Object buffer, Op op) {
+        Datatype type = typeOf(buffer, "scan");
+        scan(buffer, buffer, length(buffer, type), type, op);
+    }
+
+    /** Returns the combination of this rank's value and those of the lower ranks. This call is collective. */
+    public final long scan(long value, Op op) {
+        long[] buffer = {value};
+        scan(buffer, op);
+        return buffer[0];
+    }
+
+    /** Returns the combination of this rank's value and those of the lower ranks. This call is collective. */
+    public final double scan(double value, Op op) {
+        double[] buffer = {value};
+        scan(buffer, op);
+        return buffer[0];
+    }
+
+    /** Works like {@link #scan}, but leaves out the rank's own buffer. Rank 0 ignores {@code receive}. This call is collective. */
+    public final void exclusiveScan(@Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op) {
+        collectives().exclusiveScan(send, receive, count, type, ReduceOp.of(op));
+    }
+
     /** Returns a new communicator of the same ranks. This call is collective. */
     public abstract Communicator dup();
 
@@ -197,6 +338,24 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
      */
     @Override
     public abstract void close();
+
+    private Collectives collectives() {
+        return JobCommunicator.of(this).collectives();
+    }
+
+    /** Returns the element type of a buffer, after checking that the call's other buffer, if any, can hold it. */
+    private Datatype typeOfBoth(Object buffer, @Nullable Object other, String call) {
+        Datatype type = typeOf(buffer, call);
+        Datatype otherType = other == null ? type : typeOf(other, call);
+        if (!type.equals(otherType) && !type.equals(Datatype.BYTE) && !otherType.equals(Datatype.BYTE)) {
+            throw error(call, ErrorClass.TYPE, "one buffer holds " + type + ", but the other " + otherType);
+        }
+        return type;
+    }
+
+    private OrielException error(String call, ErrorClass errorClass, String reason) {
+        return ErrorContext.prefix(JobCommunicator.of(this).errorContext(call), new OrielException(errorClass, reason));
+    }
 
     private Datatype typeOf(Object buffer, String call) {
         try {

@@ -111,7 +111,7 @@ class ApiTest {
         }
         NAMES.add(type.getName());
         Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()))
-                .filter(parent -> parent != Object.class)
+                .filter(parent -> parent != Object.class && isVisible(parent.getModifiers()))
                 .forEach(parent -> NAMES.add(type.getName() + " is a " + parent.getName()));
         List<Member> members = new ArrayList<>(List.of(type.getDeclaredFields()));
         members.addAll(List.of(type.getDeclaredConstructors()));
@@ -119,6 +119,12 @@ class ApiTest {
         // A method that has moved to a superclass is still found by programs that name the subclass.
         if (type == Window.class) {
             members.addAll(List.of(type.getSuperclass().getDeclaredMethods()));
+        }
+        // The methods of a hidden superclass are the class's own.
+        for (Class<?> parent = type.getSuperclass();
+                parent != null && !isVisible(parent.getModifiers());
+                parent = parent.getSuperclass()) {
+            members.addAll(List.of(parent.getDeclaredMethods()));
         }
         for (Member member : members) {
             if (isVisible(member.getModifiers()) && !member.isSynthetic()) {

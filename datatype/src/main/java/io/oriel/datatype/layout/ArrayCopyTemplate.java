@@ -77,6 +77,41 @@ final class ArrayCopyTemplate extends CopyKernel {
         }
     }
 
+    @Override
+    void copyIndexed(
+            @Nullable Object fromBase,
+            long from,
+            long @Nullable [] fromOffsets,
+            @Nullable Object toBase,
+            long to,
+            long @Nullable [] toOffsets,
+            int first,
+            int end,
+            long blockBytes) {
+        if (blockBytes != WIDTH || !isWhole(OUT_OF_ARRAY ? from : to)) {
+            for (int i = first; i < end; i++) {
+                copyBlock(
+                        fromBase,
+                        offset(from, fromOffsets, first, i, blockBytes),
+                        toBase,
+                        offset(to, toOffsets, first, i, blockBytes),
+                        blockBytes);
+            }
+            return;
+        }
+        Object array = Objects.requireNonNull(OUT_OF_ARRAY ? fromBase : toBase);
+        MemorySegment other = other(OUT_OF_ARRAY ? toBase : fromBase);
+        for (int i = first; i < end; i++) {
+            long f = offset(from, fromOffsets, first, i, WIDTH);
+            long t = offset(to, toOffsets, first, i, WIDTH);
+            if (OUT_OF_ARRAY) {
+                put(other, t, ArrayElements.get(ARRAY, array, index(f)));
+            } else {
+                ArrayElements.set(ARRAY, array, index(t), get(other, f));
+            }
+        }
+    }
+
     private static void elements(
             @Nullable Object fromBase,
             long from,

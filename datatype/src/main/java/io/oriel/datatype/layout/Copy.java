@@ -75,6 +75,31 @@ public final class Copy {
         }
     }
 
+    /**
+     * Copies the blocks with the numbers from {@code first} up to {@code end}, in order. On each side, an array gives the blocks'
+     * distances from that side's start. Without an array, the blocks follow each other from the start. The distances
+     * in an unpinned buffer are multiples of the blocks' size.
+     */
+    public static void indexed(
+            @Nullable Object fromBase,
+            long from,
+            long @Nullable [] fromOffsets,
+            @Nullable Object toBase,
+            long to,
+            long @Nullable [] toOffsets,
+            int first,
+            int end,
+            long blockBytes) {
+        Object source = unwrap(fromBase);
+        Object target = unwrap(toBase);
+        try {
+            CopyKernel.between(source, target)
+                    .copyIndexed(source, from, fromOffsets, target, to, toOffsets, first, end, blockBytes);
+        } catch (IllegalStateException | WrongThreadException e) {
+            throw inaccessible(e);
+        }
+    }
+
     /** Reads a value of 1, 2, 4 or 8 bytes, sign-extended. */
     public static long load(@Nullable Object base, long offset, int width) {
         return base == null ? UnsafeMemory.getBits(offset, width) : loadUnpinned(unwrap(base), offset, width);

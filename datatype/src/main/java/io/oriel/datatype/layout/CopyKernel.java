@@ -89,4 +89,21 @@ abstract class CopyKernel {
             long toStride,
             long blockBytes,
             long blocks);
+
+    /** Copies blocks in order, as {@link Copy#indexed} describes them. */
+    abstract void copyIndexed(
+            @Nullable Object fromBase,
+            long from,
+            long @Nullable [] fromOffsets,
+            @Nullable Object toBase,
+            long to,
+            long @Nullable [] toOffsets,
+            int first,
+            int end,
+            long blockBytes);
+
+    /** Returns the offset of block {@code i} on one side of such a copy. */
+    static long offset(long start, long @Nullable [] offsets, int first, int i, long blockBytes) {
+        return (start + (offsets == null ? (i - first) * blockBytes : offsets[i])) & UnsafeMemory.ADDRESS_BITS;
+    }
 }

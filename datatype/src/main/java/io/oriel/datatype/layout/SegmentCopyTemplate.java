@@ -158,6 +158,41 @@ final class SegmentCopyTemplate extends CopyKernel {
         }
     }
 
+    @Override
+    void copyIndexed(
+            @Nullable Object fromBase,
+            long from,
+            long @Nullable [] fromOffsets,
+            @Nullable Object toBase,
+            long to,
+            long @Nullable [] toOffsets,
+            int first,
+            int end,
+            long blockBytes) {
+        if (BOOLEANS || (blockBytes != Long.BYTES && blockBytes != Integer.BYTES)) {
+            for (int i = first; i < end; i++) {
+                copyBlock(
+                        fromBase,
+                        offset(from, fromOffsets, first, i, blockBytes),
+                        toBase,
+                        offset(to, toOffsets, first, i, blockBytes),
+                        blockBytes);
+            }
+            return;
+        }
+        MemorySegment source = view(FROM, fromBase);
+        MemorySegment target = view(TO, toBase);
+        for (int i = first; i < end; i++) {
+            long f = offset(from, fromOffsets, first, i, blockBytes);
+            long t = offset(to, toOffsets, first, i, blockBytes);
+            if (blockBytes == Long.BYTES) {
+                target.set(JAVA_LONG_UNALIGNED, t, source.get(JAVA_LONG_UNALIGNED, f));
+            } else {
+                target.set(JAVA_INT_UNALIGNED, t, source.get(JAVA_INT_UNALIGNED, f));
+            }
+        }
+    }
+
     private static void bytes(
             @Nullable Object fromBase,
             long from,

@@ -69,8 +69,7 @@ public final class TypedBuffer {
         if (write) {
             type.checkNoOverlap(count);
         }
-        checked.start += offset;
-        return checked;
+        return checked.skip(offset);
     }
 
     /** Returns a range of Oriel's own native memory, which nobody can close. */
@@ -117,6 +116,12 @@ public final class TypedBuffer {
         type = other.type;
         wholeElements = other.wholeElements;
         bytes = other.bytes;
+        return this;
+    }
+
+    /** Moves the data's start by a number of bytes, for which the caller has checked the buffer. */
+    public TypedBuffer skip(long offset) {
+        start += offset;
         return this;
     }
 
@@ -237,6 +242,28 @@ public final class TypedBuffer {
     /** Copies from an address to a position of the packed stream. Holes in the buffer are left untouched. */
     public void unpack(long position, long from, long length) {
         unpack(position, null, from, length);
+    }
+
+    /**
+     * Copies blocks from positions of a contiguous buffer to native memory. {@link Copy#indexed} describes the arguments.
+     */
+    public void packBlocks(
+            long[] positions, long to, long @Nullable [] toOffsets, int first, int end, long blockBytes) {
+        try {
+            Copy.indexed(base, start, positions, null, to, toOffsets, first, end, blockBytes);
+        } finally {
+            Reference.reachabilityFence(buffer);
+        }
+    }
+
+    /** Copies blocks in the other direction. */
+    public void unpackBlocks(
+            long[] positions, long from, long @Nullable [] fromOffsets, int first, int end, long blockBytes) {
+        try {
+            Copy.indexed(null, from, fromOffsets, base, start, positions, first, end, blockBytes);
+        } finally {
+            Reference.reachabilityFence(buffer);
+        }
     }
 
     /** Copies as much of the data as fits to the beginning of another buffer. */

@@ -18,6 +18,15 @@ public abstract class Kernel implements BlockAction {
     public abstract void apply(long from, long fromStride, long to, long toStride, long blockBytes, long blocks);
 
     /**
+     * Does the same for the blocks at {@code to + offsets[i]}, with {@code i} from {@code first} up to {@code end}. Their operands
+     * follow each other at {@code from}.
+     *
+     * @param fetched the address at which each block is stored just before its update, or 0 if that is not wanted
+     */
+    public abstract void applyIndexed(
+            long from, long to, long[] offsets, int first, int end, long blockBytes, long fetched);
+
+    /**
      * Returns {@code current OP operand} for a type that {@link PredefinedType#isScalar() is scalar}. The arguments and
      * the result are an element's bits, sign-extended whatever the type.
      */

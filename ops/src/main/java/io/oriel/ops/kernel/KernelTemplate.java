@@ -63,6 +63,36 @@ final class KernelTemplate extends Kernel {
     }
 
     @Override
+    public void applyIndexed(long from, long to, long[] offsets, int first, int end, long blockBytes, long fetched) {
+        if (SCALAR && blockBytes == TRUE_EXTENT) {
+            scalarsIndexed(from, to, offsets, first, end, fetched);
+            return;
+        }
+        for (int i = first; i < end; i++) {
+            long position = (i - first) * blockBytes;
+            if (fetched != 0) {
+                UnsafeMemory.copy(to + offsets[i], fetched + position, blockBytes);
+            }
+            if (OP != Op.NO_OP) {
+                block(from + position, to + offsets[i], blockBytes);
+            }
+        }
+    }
+
+    private static void scalarsIndexed(long from, long to, long[] offsets, int first, int end, long fetched) {
+        for (int i = first; i < end; i++) {
+            long position = (long) (i - first) * TRUE_EXTENT;
+            long address = (to + offsets[i]) & ADDRESS_BITS;
+            if (fetched != 0) {
+                put((fetched + position) & ADDRESS_BITS, get(address));
+            }
+            if (OP != Op.NO_OP) {
+                update((from + position) & ADDRESS_BITS, address);
+            }
+        }
+    }
+
+    @Override
     public long combine(long current, long operand) {
         int unused = Long.SIZE - Byte.SIZE * WIDTH;
         return ARITHMETIC.applyAsLong(current, operand) << unused >> unused;

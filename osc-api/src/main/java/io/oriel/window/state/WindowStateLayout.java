@@ -16,6 +16,7 @@ package io.oriel.window.state;
  *  896  fence               for each round, the number of the last fence that the partner has reached
  *  ...  partners            for each rank, the numbers of its last post and its last complete to this rank
  *  ...  owners              for each rank, how it holds the two locks; only the warning about a long wait reads these
+ *  ...  counters            for each notification counter, its value and the number of threads that sleep on it
  * </pre>
  */
 public final class WindowStateLayout {
@@ -38,17 +39,21 @@ public final class WindowStateLayout {
      */
     public static final long FIRST_EPOCH = Integer.MAX_VALUE - 2L;
 
+    /** The distance from a notification counter's value to its number of sleeping threads. */
+    public static final long SLEEPERS = Long.BYTES;
+
+    private static final long COUNTER_BYTES = 2 * Long.BYTES;
     private static final long PARTNER_BYTES = 2 * Long.BYTES;
 
     private final long partners;
     private final long owners;
-    private final long bytes;
+    private final long counters;
 
     public WindowStateLayout(int ranks) {
         int rounds = Integer.SIZE - Integer.numberOfLeadingZeros(ranks - 1);
         partners = fence(rounds);
         owners = partners + Math.ceilDiv(ranks * PARTNER_BYTES, SPACING) * SPACING;
-        bytes = owners + ranks * PARTNER_BYTES;
+        counters = owners + Math.ceilDiv(ranks * PARTNER_BYTES, SPACING) * SPACING;
     }
 
     public static long fence(int round) {
@@ -71,7 +76,13 @@ public final class WindowStateLayout {
         return owners + rank * PARTNER_BYTES + (lock == LOCK ? 0 : Long.BYTES);
     }
 
-    public long bytes() {
-        return bytes;
+    /** Returns the offset of a notification counter's value. */
+    public long counter(int index) {
+        return counters + index * COUNTER_BYTES;
+    }
+
+    /** Returns the size of a state with that many notification counters. */
+    public long bytes(int counterCount) {
+        return counter(counterCount);
     }
 }

@@ -70,7 +70,7 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
     public final void awaitEnd() {
         try {
             for (long wait = 0; !ended; ) {
-                wait = idle(wait);
+                wait = p2p.core.idleStrategy().idle(wait, waitReason(), awaitedPeer());
             }
         } catch (Error e) {
             p2p.core.failure().record(e);
@@ -109,16 +109,6 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
         return true;
     }
 
-    @Override
-    protected final void awaitCompletion() {
-        for (long wait = 0; !isComplete(); ) {
-            wait = idle(wait);
-        }
-    }
-
-    /** Takes one step of waiting for whatever ends the transfer. */
-    abstract long idle(long wait);
-
     abstract String call();
 
     /** Removes the transfer from matching if it is still unmatched. */
@@ -127,7 +117,8 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
     /** Releases what the transfer holds. It is called once, when the transfer ends. */
     abstract void release();
 
-    final boolean hasEnded() {
+    @Override
+    protected final boolean hasEnded() {
         return ended;
     }
 
@@ -136,6 +127,10 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
             failure = outcome;
             release();
             ended = true;
+            if (!blocking) {
+                // Another thread's call can end the transfer outside any poll.
+                p2p.core.progress().waiters().wakeCompleted();
+            }
         }
     }
 

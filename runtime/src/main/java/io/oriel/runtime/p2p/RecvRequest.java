@@ -248,10 +248,13 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
     }
 
     @Override
-    long idle(long wait) {
-        return p2p.core
-                .idleStrategy()
-                .idle(wait, sender == null ? WaitReason.MATCHING_CALL : WaitReason.REPLY, worldRank);
+    protected WaitReason waitReason() {
+        return sender == null ? WaitReason.MATCHING_CALL : WaitReason.REPLY;
+    }
+
+    @Override
+    protected int awaitedPeer() {
+        return worldRank;
     }
 
     @Override

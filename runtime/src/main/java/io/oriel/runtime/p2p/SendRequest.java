@@ -235,9 +235,13 @@ public final class SendRequest extends MessageRequest implements PendingSend {
     }
 
     @Override
-    long idle(long wait) {
-        WaitReason reason = stage == Stage.RTS_SENT ? WaitReason.MATCHING_CALL : WaitReason.REPLY;
-        return p2p.core.idleStrategy().idle(wait, reason, peer().worldRank);
+    protected WaitReason waitReason() {
+        return stage == Stage.RTS_SENT ? WaitReason.MATCHING_CALL : WaitReason.REPLY;
+    }
+
+    @Override
+    protected int awaitedPeer() {
+        return peer().worldRank;
     }
 
     @Override

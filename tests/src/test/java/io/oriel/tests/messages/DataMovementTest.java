@@ -10,14 +10,19 @@ import static io.oriel.tests.messages.MessageAssertions.collectives;
 import static io.oriel.tests.messages.MessageAssertions.ints;
 import static io.oriel.tests.messages.MessageAssertions.noise;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.datatype.Datatype;
+import io.oriel.error.ErrorClass;
 import io.oriel.junit.MpiTest;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
+import io.oriel.runtime.Status;
 import io.oriel.runtime.collective.PerRankBuffer;
 import io.oriel.tests.messages.BufferKind.Sample;
+import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** Tests the collectives that move data. */
@@ -163,5 +168,57 @@ class DataMovementTest {
                                 ints(2 * size, i -> value(rank, i)), ints(size, r -> r), ints(size, r -> r), INT),
                         PerRankBuffer.varying(in, ints(size, _ -> rank), ints(size, r -> r * rank), INT));
         assertArrayEquals(ints(in.length, i -> value(i / rank, rank + i % rank)), in);
+    }
+
+    @MpiTest(ranks = {1, 3})
+    void theCommunicatorOffersEveryForm(Communicator world) {
+        int rank = world.rank();
+        int size = world.size();
+        int root = size - 1;
+        int[] all = rank == root ? new int[2 * size] : null;
+        world.gather(new int[] {2 * rank, 2 * rank + 1}, all, root);
+        assertArrayEquals(rank == root ? ints(2 * size, i -> i) : null, all);
+        int[] pair = new int[2];
+        world.scatter(all, pair, root);
+        assertArrayEquals(new int[] {2 * rank, 2 * rank + 1}, pair);
+
+        int[] counts = ints(size, r -> r);
+        int[] starts = ints(size, r -> r * (r - 1) / 2);
+        int[] expected = IntStream.range(0, size)
+                .flatMap(r -> IntStream.of(ints(r, _ -> r)))
+                .toArray();
+        int[] gathered = new int[expected.length];
+        world.allGatherv(ints(rank, _ -> rank), rank, gathered, counts, starts, INT);
+        assertArrayEquals(expected, gathered);
+        int[] share = new int[rank];
+        world.scatterv(gathered, counts, starts, share, rank, INT, root);
+        int[] atRoot = new int[expected.length];
+        world.gatherv(share, rank, atRoot, counts, starts, INT, root);
+        assertArrayEquals(rank == root ? expected : new int[expected.length], atRoot);
+
+        int[] in = new int[size];
+        world.allToAll(ints(size, to -> value(rank, to)), in);
+        assertArrayEquals(ints(size, from -> value(from, rank)), in);
+        int[] shares = new int[rank * size];
+        world.allToAllv(expected, counts, starts, shares, ints(size, _ -> rank), ints(size, r -> r * rank), INT);
+        assertArrayEquals(ints(shares.length, _ -> rank), shares);
+
+        assertEquals(rank + 1, world.scan(1, Op.SUM));
+        assertEquals(0.5 * (rank + 1), world.scan(0.5, Op.SUM));
+        int[] before = {-1};
+        world.exclusiveScan(new int[] {2}, before, 1, INT, Op.SUM);
+        assertEquals(rank == 0 ? -1 : 2 * rank, before[0]);
+
+        assertTrue(world.tryProbe(Communicator.ANY_SOURCE, 9).isEmpty());
+        world.barrier();
+        world.send(new int[3], rank, 9);
+        Status status = world.probe(Communicator.ANY_SOURCE, 9);
+        assertEquals(new Status(rank, 9, 12), status);
+        assertEquals(Optional.of(status), world.tryProbe(rank, Communicator.ANY_TAG));
+        assertEquals(status, world.receive(new int[3], rank, 9));
+        if (size > 1) {
+            MessageAssertions.assertFails(
+                    ErrorClass.COUNT, "equally", () -> world.allToAll(new int[size + 1], new int[size + 1]));
+        }
     }
 }

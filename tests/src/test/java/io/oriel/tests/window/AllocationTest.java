@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.fail;
 
 import com.sun.management.ThreadMXBean;
 import io.oriel.Epoch;
+import io.oriel.Flavor;
 import io.oriel.Group;
 import io.oriel.LockType;
 import io.oriel.Mutexes;
@@ -99,6 +100,24 @@ class AllocationTest {
             operations.put("scalar fetchAndOp", () -> w.fetchAndOp(1L, Op.SUM, next, at));
             operations.put("scalar compareAndSwap", () -> w.compareAndSwap(1L, 2L, next, at));
             operations.put("compareAndSwap", () -> w.compareAndSwap(origin, large, result, LONG, next, at));
+            int[] ranks = {next, fixture.rank, next, next};
+            long[] places = {at, fixture.word(fixture.rank, 1), at, at + 16};
+            // A dynamic window allocates to check the indices, and for a notification that waits for its operation.
+            if (fixture.kind.flavor != Flavor.DYNAMIC) {
+                long[] words = new long[8];
+                operations.put("gather", () -> w.gather(result, 2, ranks, places));
+                operations.put("scatter-add", () -> w.scatterAccumulate(words, 2, Op.SUM, ranks, places));
+                operations.put("notified put", () -> {
+                    w.putNotify(origin, next, at, 0);
+                    w.awaitNotifications(0, 1);
+                });
+            }
+            long[] array = new long[8];
+            operations.put("ranges", () -> {
+                w.put(array, 1, 3, next, at);
+                w.get(array, 4, 2, next, at + 32);
+                w.accumulate(array, 6, 2, Op.SUM, next, at + 48);
+            });
             operations.put("sync and flushes", () -> {
                 w.sync();
                 w.flushLocal(next);
