@@ -60,7 +60,8 @@
                 <root>${project.basedir}/../examples</root>
               </compileSourceRoots>
               <includes>
-                <include>HashTable.java</include>
+                <include>BreadthFirstSearch.java</include>
+<include>HashTable.java</include>
                 <include>MatrixMultiply.java</include>
                 <include>Stencil.java</include>
               </includes>

@@ -60,7 +60,10 @@ final class BenchCommand implements Callable<Integer> {
             description = "Start the ranks with this in place of oriel run, such as 'srun -N 2 -n 2'.")
     String launcher = "";
 
-    @Option(names = "--against-c", description = "Also run the C versions, on this machine, with each MPI on the PATH.")
+    @Option(
+            names = "--against-c",
+            description =
+                    "Also run the C versions, on this machine, with each MPI on the PATH. With ofi or ucx, they use TCP.")
     boolean againstC;
 
     @Option(
@@ -109,10 +112,9 @@ final class BenchCommand implements Callable<Integer> {
             throw new ParameterException(
                     command.commandLine(), "-n is " + ranks + ", but the benchmarks need 2 ranks or more");
         }
-        if (againstC && (!launcher.isEmpty() || transport == Transport.OFI || transport == Transport.UCX)) {
+        if (againstC && !launcher.isEmpty()) {
             throw new ParameterException(
-                    command.commandLine(),
-                    "the C versions run in one node's shared memory, so not with --launcher, ofi or ucx");
+                    command.commandLine(), "the C versions run on this machine, so not with --launcher");
         }
         // A bad file is reported now, and not after minutes of measuring.
         if (charts != null) {
@@ -125,7 +127,10 @@ final class BenchCommand implements Callable<Integer> {
         try {
             List<Subject> libraries = new ArrayList<>(List.of(oriel()));
             if (againstC) {
-                libraries.addAll(CMpiSubject.find(prefixes, ranks, scratch));
+                boolean overTcp = transport == Transport.OFI || transport == Transport.UCX;
+                for (CMpiSubject found : CMpiSubject.find(prefixes, ranks, scratch)) {
+                    libraries.addAll(overTcp ? found.overTcp() : List.of(found));
+                }
             }
             measure(libraries, benchmarks.isEmpty() ? List.of(Benchmark.values()) : benchmarks);
             return ExitCode.OK;

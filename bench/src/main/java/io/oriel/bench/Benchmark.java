@@ -14,10 +14,13 @@ enum Benchmark {
     EPOCHS("Time of an epoch with one put of 8 B", "Epoch", "us"),
     STRIDED("Time for 1,024 doubles in blocks, with three times as much between, and a flush", "Block (B)", "us"),
     THREADS("Message rate of a rank's threads together, at 8 B and 64 operations a flush", "Threads", "million/s"),
+    INDEXED("Time for blocks at random places of one rank, and a flush", "Blocks", "us"),
+    NOTIFIED("Time for a put that its target waits for, there and back", "Size (B)", "us"),
     BUFFERS("Latency of one operation and its flush, for each way to pass the data", "Operation", "us"),
     CALLERS("Rate of scalar fetchAndOp calls, of all of a rank's threads together", "Threads", "million/s"),
     MUTEXES("Time for each of a rank's virtual threads to take one mutex 4 times", "Threads", "ms"),
     HASHTABLE("The hash table example", "Ranks", "million/s"),
+    BFS("The breadth-first search example", "Ranks", "million/s"),
     STENCIL("The stencil example", "Ranks", "million/s"),
     MATRIX("The matrix example", "Ranks", "GFLOP/s");
 

@@ -58,6 +58,7 @@ final class BenchmarkRunner {
     private List<String> exampleArguments(Benchmark example) {
         return switch (example) {
             case HASHTABLE -> List.of(quick ? "20000" : "4000000");
+            case BFS -> quick ? List.of("4096", "2") : List.of("1048576", "16");
             case STENCIL -> quick ? List.of("32", "20") : List.of("256", "10000");
             default -> List.of(quick ? "2" : "16");
         };

@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +15,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** An installed C MPI, for which the C versions of the benchmarks are compiled. */
-record CMpiSubject(String name, Path launcher, int ranks, Path program) implements Subject {
+record CMpiSubject(String name, Path launcher, String version, int ranks, Path program, Map<String, String> settings)
+        implements Subject {
     /** Debian installs each MPI's commands with these suffixes. */
     private static final List<String> ENDINGS = List.of(".openmpi", ".mpich");
 
@@ -66,14 +68,58 @@ record CMpiSubject(String name, Path launcher, int ranks, Path program) implemen
             List<String> compile = new ArrayList<>(entry.getValue());
             compile.addAll(List.of("-O2", "-pthread", "-o", program.toString()));
             Subprocess.run(compile, Map.of(), System.err::println);
-            StringBuilder name = new StringBuilder();
-            Subprocess.run(List.of(program.toString(), "name"), Map.of(), name::append);
-            found.add(new CMpiSubject(name.toString(), entry.getKey(), ranks, program));
+            List<String> lines = new ArrayList<>();
+            Subprocess.run(List.of(program.toString(), "name"), Map.of(), lines::add);
+            found.add(new CMpiSubject(
+                    lines.getFirst(), entry.getKey(), String.join("\n", lines), ranks, program, Map.of()));
         }
         if (found.isEmpty()) {
             throw new IOException("found no mpicc on the PATH: install a C MPI, or name its folder with --mpi");
         }
         return found;
+    }
+
+    /** Returns this MPI once for each way in which its windows can use TCP between the ranks of one node. */
+    List<CMpiSubject> overTcp() {
+        if (name.startsWith("MPICH")) {
+            return Stream.of("ofi", "ucx")
+                    .filter(netmod -> version.matches("(?s).*MPICH Device:[^\n]*" + netmod + ".*"))
+                    .map(netmod -> with(
+                            netmod,
+                            Map.of(
+                                    "MPIR_CVAR_NOLOCAL",
+                                    "1",
+                                    "MPIR_CVAR_CH4_NETMOD",
+                                    netmod,
+                                    "FI_PROVIDER",
+                                    "tcp",
+                                    "UCX_TLS",
+                                    "tcp,self")))
+                    .toList();
+        }
+        // Open MPI 5 has dropped the component that builds windows on messages.
+        String osc = name.startsWith("Open MPI 4") ? "pt2pt" : "ucx";
+        return List.of(with(
+                osc,
+                Map.of(
+                        "OMPI_MCA_osc",
+                        osc,
+                        "OMPI_MCA_pml",
+                        "ob1",
+                        "OMPI_MCA_btl",
+                        "self,tcp",
+                        "OMPI_MCA_btl_tcp_if_include",
+                        "lo",
+                        "UCX_TLS",
+                        "tcp,self",
+                        "OMPI_MCA_opal_common_ucx_tls",
+                        "any",
+                        "OMPI_MCA_opal_common_ucx_devices",
+                        "any")));
+    }
+
+    private CMpiSubject with(String variant, Map<String, String> variables) {
+        return new CMpiSubject(name + " " + variant, launcher, version, ranks, program, variables);
     }
 
     @Override
@@ -84,18 +130,25 @@ record CMpiSubject(String name, Path launcher, int ranks, Path program) implemen
 
     @Override
     public Optional<List<String>> example(Benchmark example, List<String> arguments) {
-        return example == Benchmark.HASHTABLE
-                ? Optional.of(micro(List.of("hashtable", arguments.getFirst())))
+        return example == Benchmark.HASHTABLE || example == Benchmark.BFS
+                ? Optional.of(micro(Stream.concat(Stream.of(example.toString()), arguments.stream())
+                        .toList()))
                 : Optional.empty();
     }
 
     @Override
     public Map<String, String> environment() {
-        return Map.of(
-                "OMPI_MCA_rmaps_base_oversubscribe", "1",
-                "PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe",
-                "OMPI_ALLOW_RUN_AS_ROOT", "1",
-                "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
+        var all = new HashMap<>(settings);
+        all.putAll(Map.of(
+                "OMPI_MCA_rmaps_base_oversubscribe",
+                "1",
+                "PRTE_MCA_rmaps_default_mapping_policy",
+                ":oversubscribe",
+                "OMPI_ALLOW_RUN_AS_ROOT",
+                "1",
+                "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
+                "1"));
+        return all;
     }
 
     private static Optional<Path> onPath(String command) {

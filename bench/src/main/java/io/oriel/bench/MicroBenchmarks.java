@@ -82,6 +82,8 @@ final class MicroBenchmarks {
                 case ATOMICS -> atomics();
                 case STRIDED -> strided();
                 case THREADS -> threads();
+                case INDEXED -> new IndexedBenchmarks(world, window, stopwatch).indexed();
+                case NOTIFIED -> notified();
                 case BUFFERS -> new JavaBenchmarks(world, window, stopwatch).buffers();
                 case CALLERS -> new JavaBenchmarks(world, window, stopwatch).callers();
                 case MUTEXES -> new JavaBenchmarks(world, window, stopwatch).mutexes();
@@ -207,6 +209,24 @@ final class MicroBenchmarks {
                     8 * block,
                     "accumulate",
                     micros(origin, steps -> sums(steps, STRIDED_DOUBLES, 1, spread)));
+        }
+    }
+
+    private void notified() {
+        long[] sent = {0};
+        for (long size = 1024; size <= 64 << 10; size *= 64) {
+            long bytes = size;
+            report(Benchmark.NOTIFIED, size, "ping-pong", micros(origin || world.rank() == target, steps -> {
+                for (long step = 0; step < steps; step++) {
+                    if (origin) {
+                        window.putNotify(data, bytes, BYTE, target, 0, bytes, BYTE, 0);
+                    }
+                    window.awaitNotifications(0, ++sent[0]);
+                    if (!origin) {
+                        window.putNotify(data, bytes, BYTE, 0, 0, bytes, BYTE, 0);
+                    }
+                }
+            }));
         }
     }
 

@@ -27,6 +27,7 @@ record OrielSubject(List<String> start, String jar) implements Subject {
     public Optional<List<String>> example(Benchmark example, List<String> arguments) {
         String program = switch (example) {
             case HASHTABLE -> "HashTable";
+            case BFS -> "BreadthFirstSearch";
             case STENCIL -> "Stencil";
             default -> "MatrixMultiply";
         };

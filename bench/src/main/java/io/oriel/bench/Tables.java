@@ -95,6 +95,6 @@ final class Tables {
     }
 
     private static String cell(String text) {
-        return "%18s".formatted(text);
+        return " %20s".formatted(text);
     }
 }

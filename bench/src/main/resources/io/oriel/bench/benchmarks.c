@@ -1,9 +1,10 @@
 /*
- * The cases of MicroBenchmarks.java and examples/HashTable.java, for a C MPI. "oriel bench --against-c" compiles and
- * runs this file.
+ * The cases of MicroBenchmarks.java and IndexedBenchmarks.java, and the examples HashTable.java and
+ * BreadthFirstSearch.java, for a C MPI. "oriel bench --against-c" compiles and runs this file.
  *
  *   benchmarks name
  *   benchmarks hashtable KEYS-A-RANK
+ *   benchmarks bfs VERTICES-A-RANK SEARCHES
  *   benchmarks allocated|own BATCH-MICROSECONDS BENCHMARK
  */
 #include <mpi.h>
@@ -181,6 +182,79 @@ static void thread_steps(long steps) {
     for (int i = 0; i < threads; i++) pthread_join(shares[i].thread, NULL);
 }
 
+/* Indexed access, by single calls or by one call with an indexed type. Each step has other indices, and so a new type. */
+enum { INDEX_SETS = 16, MOST_BLOCKS = 1024 };
+static MPI_Aint places[INDEX_SETS][MOST_BLOCKS];
+static int adds, uses_type;
+
+static void move(void *buffer, int count, MPI_Aint place, int target_count, MPI_Datatype target_type) {
+    if (adds) {
+        MPI_Accumulate(buffer, count, shape.type, target, place, target_count, target_type, MPI_SUM, window);
+    } else {
+        MPI_Get(buffer, count, shape.type, target, place, target_count, target_type, window);
+    }
+}
+
+static void indexed_steps(long steps) {
+    int width;
+    MPI_Type_size(shape.type, &width);
+    while (steps--) {
+        MPI_Aint *set = places[steps % INDEX_SETS];
+        if (uses_type) {
+            MPI_Datatype type;
+            MPI_Type_create_hindexed_block(shape.burst, shape.count, set, shape.type, &type);
+            MPI_Type_commit(&type);
+            move(data, shape.burst * shape.count, 0, 1, type);
+            MPI_Type_free(&type);
+        }
+        for (int i = 0; !uses_type && i < shape.burst; i++) {
+            move((char *) data + i * shape.count * width, shape.count, set[i], shape.count, shape.type);
+        }
+        MPI_Win_flush(target, window);
+    }
+}
+
+static void indexed(const char *row, int blocks, int length, MPI_Datatype type, int block_bytes) {
+    contiguous(blocks, length, type);
+    for (int set = 0; set < INDEX_SETS; set++) {
+        char *taken = calloc(LARGEST / block_bytes, 1);
+        for (int i = 0; i < blocks;) {
+            MPI_Aint block = random() % (LARGEST / block_bytes);
+            if (!taken[block]) places[set][i++] = block * block_bytes;
+            taken[block] = 1;
+        }
+        free(taken);
+    }
+    for (adds = 0; adds < 2; adds++) {
+        double times[2];
+        for (uses_type = 0; uses_type < 2; uses_type++) times[uses_type] = micros(rank == 0, indexed_steps);
+        report(row, adds ? "scatter-add" : "gather", times[0] < times[1] ? times[0] : times[1]);
+    }
+}
+
+/* What MPI has in place of a notification: a put, a flush, and a flag that the target polls. */
+static volatile int64_t *flag;
+static int64_t flags_sent;
+
+static void put_with_flag(int to) {
+    MPI_Put(data, shape.count, MPI_BYTE, to, 0, shape.count, MPI_BYTE, window);
+    MPI_Win_flush(to, window);
+    MPI_Put(&flags_sent, 1, MPI_INT64_T, to, LARGEST - 8, 1, MPI_INT64_T, window);
+    MPI_Win_flush_local(to, window);
+}
+
+static void notified_steps(long steps) {
+    while (steps--) {
+        flags_sent++;
+        if (rank == 0) put_with_flag(target);
+        /* The probe drives progress, which a network needs. */
+        for (int any; *flag < flags_sent; MPI_Win_sync(window)) {
+            MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &any, MPI_STATUS_IGNORE);
+        }
+        if (rank != 0) put_with_flag(0);
+    }
+}
+
 static void epochs(void) {
     MPI_Group all;
     MPI_Comm_group(MPI_COMM_WORLD, &all);
@@ -235,6 +309,14 @@ static void operations(void) {
         report_at(8 * block, "accumulate", micros(origin, sum_steps));
         MPI_Type_free(&shape.target_type);
     }
+    if (is("indexed")) {
+        indexed("1024 words", 1024, 1, MPI_INT64_T, 8);
+        indexed("256 rows", 256, 64, MPI_FLOAT, 256);
+    }
+    for (int size = 1024; is("notified") && size <= 64 << 10; size *= 64) {
+        contiguous(1, size, MPI_BYTE);
+        report_at(size, "ping-pong", micros(origin || rank == target, notified_steps));
+    }
     for (threads = 1; is("threads") && threads <= MOST_THREADS; threads *= 2) {
         contiguous(BURST, 8, MPI_BYTE);
         report_at(threads, "put", threads * BURST / micros(origin, thread_steps));
@@ -249,6 +331,7 @@ static void micro(int own) {
         MPI_Win_allocate(LARGEST, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &memory, &window);
     }
     memset(memory, 0, LARGEST);
+    flag = (int64_t *) memory + LARGEST / 8 - 1;
     data = aligned_alloc(4096, LARGEST);
     for (int i = 0; i < LARGEST / 8; i++) data[i] = 1;
     if (is("epochs")) {
@@ -331,6 +414,91 @@ static void hash_table(int64_t keys) {
     MPI_Win_free(&window);
 }
 
+/* The breadth-first search. An indexed type may not name a vertex twice, so that way first drops the duplicates. */
+enum { DEGREE = 8, BATCH = 4096, LONGEST_SECONDS = 3 };
+static int vertices, *distances, *frontier;
+
+static int neighbour(int vertex, int edge, int range, int salt) {
+    uint64_t hash = ((uint64_t) vertex * DEGREE + edge + 1) * 0x9e3779b97f4a7c15u + salt;
+    return (unsigned __int128) ((hash ^ hash >> 32) * 0xd6e8feb86659fd93u) * range >> 64;
+}
+
+static void offer(int *offers, int owner, int *lists, int *counts) {
+    MPI_Datatype type;
+    MPI_Type_create_indexed_block(counts[owner], 1, lists + owner * BATCH, MPI_INT, &type);
+    MPI_Type_commit(&type);
+    MPI_Accumulate(offers, counts[owner], MPI_INT, owner, 0, 1, type, MPI_MIN, window);
+    MPI_Type_free(&type);
+    counts[owner] = 0;
+}
+
+static void expand(int size, int distance) {
+    int offers[BATCH], *lists = malloc(sizeof(int) * ranks * BATCH), *counts = calloc(ranks, sizeof(int));
+    char *offered = calloc((size_t) ranks * vertices, 1);
+    for (int i = 0; i < BATCH; i++) offers[i] = distance;
+    MPI_Win_fence(0, window);
+    for (long i = 0; i < (long) size * DEGREE; i++) {
+        int vertex = rank * vertices + frontier[i / DEGREE];
+        int owner = neighbour(vertex, i % DEGREE, ranks, 1), place = neighbour(vertex, i % DEGREE, vertices, 0);
+        if (!uses_type) {
+            MPI_Accumulate(offers, 1, MPI_INT, owner, place, 1, MPI_INT, MPI_MIN, window);
+        } else if (!offered[owner * vertices + place]) {
+            offered[owner * vertices + place] = 1;
+            lists[owner * BATCH + counts[owner]++] = place;
+            if (counts[owner] == BATCH) offer(offers, owner, lists, counts);
+        }
+    }
+    for (int owner = 0; owner < ranks; owner++) {
+        if (counts[owner] > 0) offer(offers, owner, lists, counts);
+    }
+    MPI_Win_fence(0, window);
+    free(lists);
+    free(counts);
+    free(offered);
+}
+
+static int64_t search(int root) {
+    memset(distances, 0x7f, sizeof(int) * vertices);
+    if (rank == 0) distances[root] = 0;
+    for (int64_t level = 0, edges = 0;; level++) {
+        int64_t size = 0, total;
+        for (int vertex = 0; vertex < vertices; vertex++) {
+            frontier[size] = vertex;
+            size += distances[vertex] == level;
+        }
+        MPI_Allreduce(&size, &total, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+        if (total == 0) return edges;
+        edges += total * DEGREE;
+        expand(size, level + 1);
+    }
+}
+
+/* Returns the edges a second of some searches. A slow MPI makes fewer of them. */
+static double search_rate(int searches) {
+    double start = MPI_Wtime(), seconds = 0, edges = 0;
+    for (int root = 0; root < searches && seconds < LONGEST_SECONDS; root++) {
+        edges += search(root);
+        seconds = MPI_Wtime() - start;
+        MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    }
+    return edges / seconds;
+}
+
+/* Tries both ways on a small graph, and takes the faster. If even that would take minutes, the small graph's rate stands. */
+static void breadth_first_search(int wanted_vertices, int searches) {
+    MPI_Win_allocate(sizeof(int) * wanted_vertices, sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &distances, &window);
+    frontier = malloc(sizeof(int) * wanted_vertices);
+    vertices = wanted_vertices < BATCH ? wanted_vertices : BATCH;
+    double rates[2];
+    for (uses_type = 0; uses_type < 2; uses_type++) rates[uses_type] = search_rate(2);
+    uses_type = rates[1] > rates[0];
+    double rate = rates[uses_type];
+    vertices = wanted_vertices;
+    if ((double) ranks * vertices * DEGREE / rate < 10 * LONGEST_SECONDS) rate = search_rate(searches);
+    if (rank == 0) printf("%.3f million edges/s\n", rate / 1e6);
+    MPI_Win_free(&window);
+}
+
 int main(int argc, char **argv) {
     if (argc == 2) {
 #if defined(OPEN_MPI)
@@ -340,9 +508,13 @@ int main(int argc, char **argv) {
 #else
         puts("C MPI");
 #endif
+        char version[MPI_MAX_LIBRARY_VERSION_STRING];
+        int length;
+        MPI_Get_library_version(version, &length);
+        puts(version);
         return 0;
     }
-    benchmark = argv[argc == 4 ? 3 : 1];
+    benchmark = argv[strcmp(argv[1], "allocated") == 0 || strcmp(argv[1], "own") == 0 ? 3 : 1];
     /* Locks for threads would slow the other benchmarks down. */
     int wanted = is("threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, provided;
     MPI_Init_thread(&argc, &argv, wanted, &provided);
@@ -352,6 +524,8 @@ int main(int argc, char **argv) {
     target = ranks - 1;
     if (is("hashtable")) {
         hash_table(atoll(argv[2]));
+    } else if (is("bfs")) {
+        breadth_first_search(atoi(argv[2]), atoi(argv[3]));
     } else {
         batch_seconds = atof(argv[2]) / 1e6;
         micro(strcmp(argv[1], "own") == 0);

@@ -63,7 +63,12 @@ final class PendingFetches {
     }
 
     /** Adds an operation that fetches blocks to some positions of a contiguous buffer. */
-    void addIndexed(TypedBuffer result, long[] positions, int first, int blocks, int blockBytes, ErrorSink errors) {
+    void addIndexed(
+            TypedBuffer result, long @Nullable [] positions, int first, int blocks, int blockBytes, ErrorSink errors) {
+        if (positions == null) {
+            add(result, (long) first * blockBytes, blocks * blockBytes, errors);
+            return;
+        }
         long[] copy;
         synchronized (sparePositions) {
             copy = sparePositions.poll();

@@ -6,11 +6,12 @@ import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The checked indices of one indexed call. The list is a copy, so an application that changes its arrays during the call cannot
- * cause an access outside a window. It leaves out the indices whose rank is {@code PROC_NULL}. One thread uses a list at a time, and
+ * cause an access outside a window. One thread uses a list at a time, and
  * reuses it.
  */
 final class IndexList {
@@ -20,12 +21,12 @@ final class IndexList {
     /** For each block, its address if its target is mapped, and otherwise its offset in the target's window. */
     long[] offsets = {};
 
-    /** For each block, its offset in the call's buffers. */
-    long[] positions = {};
+    /** For each block, its offset in the call's buffers. It is null while the blocks are in the call's order. */
+    long @Nullable [] positions;
 
     int size;
 
-    /** Whether loads and stores are enough for all targets. */
+    /** Whether loads and stores are enough for all blocks. That is false if any rank is {@code PROC_NULL}. */
     boolean isAllMapped;
 
     private int[] ranks = {};
@@ -36,7 +37,7 @@ final class IndexList {
     private int[] groupRanks = new int[1];
     private int[] groupEnds = new int[1];
     private long[] spareOffsets = {};
-    private long[] sparePositions = {};
+    private long[] sortedPositions = {};
 
     /** A number for each rank, which is 0 between calls. */
     private int[] byRank = {};
@@ -45,40 +46,48 @@ final class IndexList {
     void resolve(PeerTable peers, int[] targets, long[] displacements, int count, TypeMap type, int length) {
         if (ranks.length < count) {
             offsets = new long[count];
-            positions = new long[count];
             ranks = new int[count];
         }
-        @Nullable WindowPeer[] opened = peers.table();
+        size = count;
+        System.arraycopy(targets, 0, ranks, 0, count);
         long bytes = type.contiguousBytes(length);
-        long extent = length * type.extent();
-        long[] newOffsets = offsets;
-        long[] newPositions = positions;
-        int[] newRanks = ranks;
-        int kept = 0;
-        boolean anyChannel = false;
-        int anyBits = 0;
-        int allBits = -1;
-        for (int i = 0; i < count; i++) {
-            int rank = targets[i];
-            long displacement = displacements[i];
-            WindowPeer target = PeerTable.peek(opened, rank);
-            if (target == null || !target.isBlock(displacement, bytes)) {
-                target = check(peers, i, rank, displacement, type, length);
-                if (target == null) {
-                    continue;
-                }
-            }
-            newOffsets[kept] = target.address(displacement);
-            newPositions[kept] = i * extent;
-            newRanks[kept++] = rank;
-            anyChannel |= target.hasChannel();
-            anyBits |= rank;
-            allBits &= rank;
+        WindowPeer first = peers.peek(ranks[0]);
+        hasOneRank = first != null && Arrays.mismatch(ranks, 0, count - 1, ranks, 1, count) < 0;
+        if (first != null && hasOneRank && bytes > 0 && tryResolveOn(first, displacements, bytes)) {
+            isAllMapped = !first.hasChannel();
+            return;
         }
-        size = kept;
-        isAllMapped = !anyChannel;
-        hasOneRank = anyBits == allBits;
-        groups = 0;
+        @Nullable WindowPeer[] opened = peers.table();
+        long[] resolved = offsets;
+        int[] copied = ranks;
+        boolean anyUnmapped = false;
+        for (int i = 0; i < count; i++) {
+            long displacement = displacements[i];
+            WindowPeer target = PeerTable.peek(opened, copied[i]);
+            if (target == null || !target.isBlock(displacement, bytes)) {
+                target = check(peers, i, copied[i], displacement, type, length);
+            }
+            resolved[i] = target == null ? 0 : target.address(displacement);
+            anyUnmapped |= target == null || target.hasChannel();
+        }
+        isAllMapped = !anyUnmapped;
+    }
+
+    /** Resolves indices that all name one target, in loops that the JIT vectorises. It returns false if any is out of range. */
+    private boolean tryResolveOn(WindowPeer target, long[] displacements, long bytes) {
+        long[] resolved = offsets;
+        int count = size;
+        long unit = target.unit();
+        long base = target.mappedAddress();
+        long last = Math.floorDiv(target.range().end() - bytes, unit);
+        System.arraycopy(displacements, 0, resolved, 0, count);
+        long signs = 0;
+        for (int i = 0; i < count; i++) {
+            long displacement = resolved[i];
+            signs |= displacement | (last - displacement);
+            resolved[i] = base + displacement * unit;
+        }
+        return signs >= 0;
     }
 
     private static @Nullable WindowPeer check(
@@ -101,8 +110,12 @@ final class IndexList {
                 : ErrorContext.prefix("the index at position " + index, error);
     }
 
-    /** Sorts the blocks by their targets with a counting sort, which keeps the order of each target's blocks. */
-    void groupByRank(int windowSize) {
+    /**
+     * Sorts the blocks by their targets with a counting sort, which keeps the order of each target's blocks. It drops those of {@code PROC_NULL}.
+     *
+     * @param extent the distance between two blocks in the call's buffers
+     */
+    void groupByRank(int windowSize, long extent) {
         if (hasOneRank) {
             groups = 1;
             groupRanks[0] = ranks[0];
@@ -116,10 +129,10 @@ final class IndexList {
         }
         if (spareOffsets.length < offsets.length) {
             spareOffsets = new long[offsets.length];
-            sparePositions = new long[offsets.length];
+            sortedPositions = new long[offsets.length];
         }
         for (int i = 0; i < size; i++) {
-            if (byRank[ranks[i]]++ == 0) {
+            if (ranks[i] >= 0 && byRank[ranks[i]]++ == 0) {
                 groupRanks[groups++] = ranks[i];
             }
         }
@@ -128,17 +141,17 @@ final class IndexList {
             byRank[groupRanks[group]] = first(group);
         }
         long[] sortedOffsets = spareOffsets;
-        long[] sortedPositions = sparePositions;
         for (int i = 0; i < size; i++) {
-            int to = byRank[ranks[i]]++;
-            sortedOffsets[to] = offsets[i];
-            sortedPositions[to] = positions[i];
+            if (ranks[i] >= 0) {
+                int to = byRank[ranks[i]]++;
+                sortedOffsets[to] = offsets[i];
+                sortedPositions[to] = i * extent;
+            }
         }
         for (int group = 0; group < groups; group++) {
             byRank[groupRanks[group]] = 0;
         }
         spareOffsets = offsets;
-        sparePositions = positions;
         offsets = sortedOffsets;
         positions = sortedPositions;
     }
@@ -164,12 +177,12 @@ final class IndexList {
     /** Ends a call. */
     void clear() {
         groups = 0;
+        positions = null;
         if (ranks.length > MAX_KEPT) {
             ranks = new int[0];
             offsets = new long[0];
-            positions = offsets;
             spareOffsets = offsets;
-            sparePositions = offsets;
+            sortedPositions = offsets;
         }
     }
 }

@@ -5,6 +5,7 @@ import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.ops.Op;
 import io.oriel.stats.RmaOp;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Describes one checked indexed call, together with the {@link RmaDescriptor} that owns it. That descriptor has the call's buffers,
@@ -34,13 +35,18 @@ final class IndexedDescriptor implements IndexedTransfer {
 
     /** Returns the position of a block in the call's index arrays. */
     long indexOf(int block) {
-        return list.positions[block] / blockExtent();
+        return position(block) / blockExtent();
+    }
+
+    /** Returns the offset of a block in the call's buffers. */
+    long position(int block) {
+        return list.positions == null ? block * blockExtent() : list.positions[block];
     }
 
     /** Returns a descriptor for one block, as an operation of its own. */
     RmaDescriptor describeBlock(int block) {
         RmaDescriptor part = RmaDescriptor.acquire(call.kind, call.targetType, call.targetCount);
-        long position = list.positions[block];
+        long position = position(block);
         part.isBlock = true;
         part.element = call.element;
         part.op = call.op;
@@ -74,7 +80,7 @@ final class IndexedDescriptor implements IndexedTransfer {
     }
 
     @Override
-    public long[] positions() {
+    public long @Nullable [] positions() {
         return list.positions;
     }
 

@@ -95,7 +95,7 @@ public final class IndexedOps extends RmaOperations {
                 IndexedProtocol.copyMapped(indexed, 0, list.size);
                 return;
             }
-            list.groupByRank(peers.group().size());
+            list.groupByRank(peers.group().size(), indexed.blockExtent());
             for (int group = 0; group < list.groups(); group++) {
                 checkTarget(indexed, peers.get(list.rank(group)), list.first(group), list.end(group));
             }

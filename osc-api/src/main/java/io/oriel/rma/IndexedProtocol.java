@@ -170,7 +170,7 @@ record IndexedProtocol(RmaDispatcher dispatcher) {
                 oldest = block;
             }
             if (call.kind == RmaOp.COMPARE_AND_SWAP) {
-                long position = indexed.list.positions[block];
+                long position = indexed.position(block);
                 call.replacement = Copy.load(call.origin.base(), call.origin.start() + position, (int) call.bytes());
                 call.expected =
                         Copy.load(indexed.compare.base(), indexed.compare.start() + position, (int) call.bytes());

@@ -30,16 +30,16 @@ class BenchTest {
                 .in(folder)
                 .deadline(DEADLINE)
                 .run();
-        assertContains(result.assertStatus(0).err(), "[13/13] matrix on Oriel");
+        assertContains(result.assertStatus(0).err(), "[16/16] matrix on Oriel");
         assertEquals(
-                13,
+                16,
                 result.out()
                         .lines()
                         .filter(line -> line.matches("# [A-Z].* \\([^B]+\\)|.*MB/s\\)"))
                         .count(),
                 result.out());
         List<List<String>> rows = rows("all.csv");
-        assertEquals(13, rows.stream().map(row -> row.get(1)).distinct().count());
+        assertEquals(16, rows.stream().map(row -> row.get(1)).distinct().count());
         assertEquals(
                 3 * 20,
                 rows.stream().filter(row -> row.get(1).equals("latency")).count(),

@@ -12,6 +12,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ExamplesTest {
     @ParameterizedTest
     @CsvSource({
+        "BreadthFirstSearch, 3, 5000, 15000 distances verified",
+        "EmbeddingTable, 3, 20, 24576 rows restored and verified",
+        "Pipeline, 3, 500, 500 blocks verified after 3 stages",
         "HashTable,      4, 50000, '200000 keys on 4 ranks, all verified'",
         "MatrixMultiply, 3, 2,     128 x 128 product verified",
         "WorkQueue,      3, 1000000, '78498 primes below 1000000, verified'"

@@ -90,6 +90,10 @@ public final class Copy {
             int first,
             int end,
             long blockBytes) {
+        if (fromOffsets == null && toOffsets == null) {
+            bytes(fromBase, from, toBase, to, (end - first) * blockBytes);
+            return;
+        }
         Object source = unwrap(fromBase);
         Object target = unwrap(toBase);
         try {

@@ -245,12 +245,21 @@ public final class TypedBuffer {
     }
 
     /**
-     * Copies blocks from positions of a contiguous buffer to native memory. {@link Copy#indexed} describes the arguments.
+     * Copies blocks from positions of a contiguous buffer to native memory. {@link Copy#indexed} describes the arguments. Without positions, block 0 is at the buffer's start.
      */
     public void packBlocks(
-            long[] positions, long to, long @Nullable [] toOffsets, int first, int end, long blockBytes) {
+            long @Nullable [] positions, long to, long @Nullable [] toOffsets, int first, int end, long blockBytes) {
         try {
-            Copy.indexed(base, start, positions, null, to, toOffsets, first, end, blockBytes);
+            Copy.indexed(
+                    base,
+                    start + (positions == null ? first * blockBytes : 0),
+                    positions,
+                    null,
+                    to,
+                    toOffsets,
+                    first,
+                    end,
+                    blockBytes);
         } finally {
             Reference.reachabilityFence(buffer);
         }
@@ -258,9 +267,23 @@ public final class TypedBuffer {
 
     /** Copies blocks in the other direction. */
     public void unpackBlocks(
-            long[] positions, long from, long @Nullable [] fromOffsets, int first, int end, long blockBytes) {
+            long @Nullable [] positions,
+            long from,
+            long @Nullable [] fromOffsets,
+            int first,
+            int end,
+            long blockBytes) {
         try {
-            Copy.indexed(null, from, fromOffsets, base, start, positions, first, end, blockBytes);
+            Copy.indexed(
+                    null,
+                    from,
+                    fromOffsets,
+                    base,
+                    start + (positions == null ? first * blockBytes : 0),
+                    positions,
+                    first,
+                    end,
+                    blockBytes);
         } finally {
             Reference.reachabilityFence(buffer);
         }
