@@ -18,6 +18,7 @@ public final class CompletionWaiter {
     public static final long FOREVER = Long.MAX_VALUE;
 
     private static final int YIELDS_BEFORE_PARKING = 32;
+    private static final long NANOS_BETWEEN_CHECKS = 1_000_000_000;
 
     private final ProgressEngine progress;
     private final WaiterQueue waiters;
@@ -74,8 +75,8 @@ public final class CompletionWaiter {
     }
 
     /**
-     * Polls for as long as a waiter does so without sleeping, and tells whether the condition holds then. It returns at once if
-     * enough other threads are polling. This is for a condition that another process can meet without a message.
+     * Polls for as long as a waiter does so without sleeping, and tells whether the condition holds then. It returns false at once if
+     * enough other threads are polling.
      */
     public boolean pollBriefly(LongPredicate isDone, long token, long nanos) {
         if (!waiters.tryBecomePoller()) {
@@ -90,6 +91,29 @@ public final class CompletionWaiter {
             return true;
         } finally {
             waiters.leave(true);
+        }
+    }
+
+    /**
+     * Does the same as {@link #await}, for a condition that any other rank's application may meet. The thread leaves the polling to the progress threads, so
+     * that rank has to wake them.
+     */
+    public void sleepUntil(LongPredicate isDone, long token, long nanos) {
+        long start = System.nanoTime();
+        long clock = waitClock.begin();
+        try {
+            progress.signalProgressThreads();
+            for (long wait = 0; !isDone.test(token); ) {
+                long slept = System.nanoTime() - start;
+                if (nanos != FOREVER
+                        && (slept >= nanos || Thread.currentThread().isInterrupted())) {
+                    return;
+                }
+                wait = idleStrategy.check(wait, WaitReason.MATCHING_CALL, IdleStrategy.ANY_PEER, WaitScope.NONE);
+                waiters.awaitDormant(isDone, token, Math.min(nanos - slept, NANOS_BETWEEN_CHECKS), nanos != FOREVER);
+            }
+        } finally {
+            waitClock.end(clock);
         }
     }
 

@@ -121,6 +121,11 @@ public final class ProgressEngine {
     void requestTick() {
         tickDue = true;
         waiters.wakeAll();
+        waiters.wakeDormant(failure.hasOccurred());
+    }
+
+    void signalProgressThreads() {
+        endpoints.signalProgressThreads();
     }
 
     int applicationPolls() {

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * <em>pollers</em>. The others park, and whichever thread drives progress wakes each when its completion has arrived.
  * Whenever a thread is parked, another is a poller, or has been woken and will become one or wake the next.
  *
- * <p>A thread that has polled in vain for long takes timed sleeps between its polls. Any work ends such a sleep.
+ * <p>A thread that has polled in vain for long takes timed sleeps between its polls. Any work ends such a sleep. A thread
+ * may also leave all polling to the progress threads, and is then <em>dormant</em> until its condition holds.
  */
 public final class WaiterQueue {
     private static final ThreadLocal<Waiter> OWN = ThreadLocal.withInitial(Waiter::new);
@@ -60,6 +61,7 @@ public final class WaiterQueue {
     private final AtomicInteger pollers = new AtomicInteger();
     private final WaiterList parked = new WaiterList();
     private final WaiterList sleeping = new WaiterList();
+    private final WaiterList dormant = new WaiterList();
 
     /** The threads that have been woken from parking, and have not run yet. */
     private final AtomicInteger waking = new AtomicInteger();
@@ -98,12 +100,20 @@ public final class WaiterQueue {
         if (parked.size > 0) {
             wake(parked, Integer.MAX_VALUE, false);
         }
+        wakeDormant(false);
         wakeSleeping();
     }
 
     void wakeSleeping() {
         if (sleeping.size > 0) {
             wake(sleeping, Integer.MAX_VALUE, true);
+        }
+    }
+
+    /** Wakes the dormant threads whose condition holds, or all of them. */
+    void wakeDormant(boolean all) {
+        if (dormant.size > 0) {
+            wake(dormant, Integer.MAX_VALUE, all);
         }
     }
 
@@ -155,6 +165,23 @@ public final class WaiterQueue {
             awaitWaking(waiter, hasWorked.test(token) ? 0 : nanos);
         } finally {
             if (!withdraw(sleeping, waiter)) {
+                awaitWaking(waiter, Long.MAX_VALUE);
+            }
+        }
+    }
+
+    /** Sleeps until a condition holds or the time is up, or also until an interrupt. */
+    void awaitDormant(LongPredicate isDone, long token, long nanos, boolean isInterruptible) {
+        Waiter waiter = enqueue(dormant, isDone, token);
+        try {
+            long left = isDone.test(token) ? 0 : nanos;
+            if (isInterruptible) {
+                LockSupport.parkNanos(left);
+            } else {
+                awaitWaking(waiter, left);
+            }
+        } finally {
+            if (!withdraw(dormant, waiter)) {
                 awaitWaking(waiter, Long.MAX_VALUE);
             }
         }

@@ -8,10 +8,7 @@ import io.oriel.memory.UnsafeMemory;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
 import io.oriel.progress.CompletionWaiter;
-import io.oriel.progress.IdleStrategy;
 import io.oriel.progress.MessagingCore;
-import io.oriel.progress.WaitReason;
-import io.oriel.progress.WaitScope;
 import io.oriel.stats.WaitKind;
 import io.oriel.window.state.WindowStateLayout;
 import java.lang.invoke.VarHandle;
@@ -126,8 +123,7 @@ public final class Notifications {
         long left = nanos == CompletionWaiter.FOREVER ? nanos : nanos - (System.nanoTime() - start);
         UnsafeMemory.getAndAddLong(address + WindowStateLayout.SLEEPERS, 1);
         try {
-            boolean _ = core.waiter()
-                    .await(isDone, atLeast, WaitReason.MATCHING_CALL, IdleStrategy.ANY_PEER, WaitScope.NONE, left);
+            core.waiter().sleepUntil(isDone, atLeast, left);
         } finally {
             UnsafeMemory.getAndAddLong(address + WindowStateLayout.SLEEPERS, -1);
         }

@@ -96,6 +96,24 @@ class AmHandlerTest {
             AmOpcode opcode = AmOpcode.values()[random.nextInt(AmOpcode.values().length)];
             PredefinedType type = random.nextBoolean() ? PredefinedType.LONG : PredefinedType.SHORT;
             long offset = start + (random.nextBoolean() ? 0 : SIZE) + random.nextInt(-200, 200);
+            if (opcode.isIndexed()) {
+                long[] offsets = {start + SIZE / 2, offset};
+                int width = type.trueExtent();
+                int bytes = width
+                        * batch.draftIndexed(
+                                opcode,
+                                WINDOW,
+                                type,
+                                Op.SUM,
+                                offsets,
+                                0,
+                                2,
+                                width,
+                                start > 0 || random.nextBoolean() ? 8 : 4);
+                UnsafeMemory.ALL.asSlice(batch.data(2 * bytes), 2L * bytes).fill((byte) 1);
+                batch.commit(opcode, bytes);
+                continue;
+            }
             if (opcode == AmOpcode.SHORT_PUT) {
                 batch.draft(opcode, WINDOW, type, Op.NO_OP, offset, 100, 0);
                 UnsafeMemory.ALL.asSlice(batch.data(100), 100).fill((byte) 1);

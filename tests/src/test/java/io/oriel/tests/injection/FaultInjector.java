@@ -38,6 +38,8 @@ final class FaultInjector {
     private volatile String place;
     private volatile boolean holdsReads;
     private volatile boolean idlesProgressThreads;
+    private volatile Thread counted;
+    private int transfers;
     private final Set<String> called = ConcurrentHashMap.newKeySet();
 
     /** @param failedBefore the places to leave alone, to which this injector adds its own */
@@ -70,6 +72,15 @@ final class FaultInjector {
         idlesProgressThreads = on;
     }
 
+    /** Runs an action, and returns how many messages, reads, writes and atomics this thread has tried to start in it. */
+    int countTransfers(Runnable action) {
+        transfers = 0;
+        counted = Thread.currentThread();
+        action.run();
+        counted = null;
+        return transfers;
+    }
+
     /** Returns the methods of the SPI that have been called since the set was last cleared. */
     Set<String> called() {
         return called;
@@ -97,6 +108,9 @@ final class FaultInjector {
             return result instanceof Worker ? wrap(Worker.class, result) : result;
         }
         called.add(name);
+        if (Thread.currentThread().equals(counted) && name.matches("Endpoint.trySend|RemoteMemory.try.*")) {
+            transfers++;
+        }
         if (idlesProgressThreads
                 && name.equals("Worker.progress")
                 && Thread.currentThread().getName().equals("oriel-progress")) {

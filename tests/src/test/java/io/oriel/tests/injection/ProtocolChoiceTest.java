@@ -15,6 +15,7 @@ import io.oriel.runtime.Communicator;
 import io.oriel.tests.window.OnEveryTransport;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -111,6 +112,26 @@ class ProtocolChoiceTest {
         assertEquals(
                 outer.rank() == 0 ? 1 : 0,
                 logged.stream().filter(line -> line.contains("confined arenas")).count());
+    }
+
+    @MpiTest
+    void aNotifiedPutIsOneMessageAndSoAreAThousandIndexedWords(Communicator outer) {
+        onWindow(outer, Map.of(), window -> {
+            try (Epoch _ = window.lockAll(Assertion.NO_CHECK)) {
+                if (outer.rank() == 1) {
+                    window.awaitNotifications(0, 2);
+                    return;
+                }
+                assertEquals(0, window.getLong(1, 0));
+                assertEquals(1, watcher.countTransfers(() -> window.putNotify(new long[1], 1, 0, 0)));
+                int[] ranks = new int[1000];
+                Arrays.fill(ranks, 1);
+                assertEquals(1, watcher.countTransfers(() -> {
+                    window.scatterAccumulate(new long[1000], 1, Op.SUM, ranks, new long[1000]);
+                    window.sendNotification(1, 0);
+                }));
+            }
+        });
     }
 
     private void onWindow(Communicator outer, Map<String, String> info, Consumer<Window> body) {

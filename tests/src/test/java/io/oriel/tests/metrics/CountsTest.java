@@ -3,6 +3,7 @@ package io.oriel.tests.metrics;
 import static io.oriel.datatype.Datatype.DOUBLE;
 import static io.oriel.datatype.Datatype.LONG;
 import static io.oriel.tests.metrics.Readings.OWN_JVMS;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -27,6 +28,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -62,6 +64,37 @@ class CountsTest {
         try (Window window = Window.allocate(world, WORDS, LONG)) {
             assertEquals(Set.of("mapped"), makeEveryCall(window, 0, 1));
         }
+    }
+
+    @MpiTest
+    void eachBlockOfAnIndexedCallCountsAndAWaitForNotificationsIsTimed(Communicator world) {
+        try (Window window = overOwnMemory(world);
+                Epoch _ = window.lockAll()) {
+            int[] ranks = {other, world.rank(), other, Team.PROC_NULL};
+            long[] displacements = {0, 8, 2, 0};
+            window.gather(new long[8], 2, ranks, displacements);
+            window.flushAll();
+            world.barrier();
+            window.scatterAccumulate(new long[4], 1, Op.SUM, ranks, displacements);
+            window.putNotify(new long[1], other, 20, 0);
+            assertEquals(0, assertDoesNotThrow(() -> window.awaitNotifications(1, 1, Duration.ofMillis(5))));
+        }
+        assertEquals(
+                Map.of(
+                        "get mapped",
+                        1L,
+                        "get message",
+                        2L,
+                        "accumulate mapped",
+                        1L,
+                        "accumulate message",
+                        2L,
+                        "put message",
+                        1L),
+                meters.by("oriel.operations", "kind", "route"));
+        assertEquals(48, meters.sum("oriel.transferred", "kind", "get"));
+        assertEquals(3, meters.sum("oriel.atomics"));
+        assertEquals(1, meters.sum("oriel.wait", "in", "notification"));
     }
 
     @MpiTest

@@ -29,7 +29,7 @@ class ReportTest {
                 Oriel's report: 3 ranks on 1 node, .*s; 6 operations, 504 B, 0 contended locks, 0 errors
 
                 Time waiting
-                rank fence PSCW lock flush operation message collective of its time
+                rank fence PSCW lock flush operation notification message collective of its time
                 0 [0-9.]+ .?s 0 0 .*%
                 1 [0-9.]+ .?s 0 0 .*%
                 2 [0-9.]+ .?s 0 0 .*%
