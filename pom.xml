@@ -127,6 +127,7 @@
                 <include>src/*/java/**/*.java</include>
                 <include>src/test/project/**/*.java</include>
                 <include>examples/*.java</include>
+                <include>examples/spark/src/**/*.java</include>
               </includes>
               <palantirJavaFormat>
                 <version>2.103.0</version>

@@ -22,6 +22,9 @@
         <include>metrics/grafana-dashboard.json</include>
         <include>metrics/prometheus.yml</include>
       </includes>
+      <excludes>
+        <exclude>**/target/**</exclude>
+      </excludes>
       <outputDirectory>.</outputDirectory>
     </fileSet>
     <fileSet>

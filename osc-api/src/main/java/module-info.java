@@ -25,6 +25,7 @@ module io.oriel.osc {
             io.oriel.runtime,
             io.oriel.metrics;
     exports io.oriel.config to
+            io.oriel.mpi,
             io.oriel.sm,
             io.oriel.rdma,
             io.oriel.runtime,
@@ -41,6 +42,7 @@ module io.oriel.osc {
             io.oriel.metrics,
             io.oriel.launcher;
 
+    uses io.oriel.transport.NetworkProvider;
     uses io.oriel.transport.SharedMemoryAllocator;
     uses io.oriel.transport.TransportProvider;
 }

@@ -8,7 +8,7 @@ module io.oriel.rdma {
     requires static org.jspecify;
     requires io.oriel.osc;
 
-    provides io.oriel.transport.TransportProvider with
+    provides io.oriel.transport.NetworkProvider with
             io.oriel.rdma.ofi.OfiProvider,
             io.oriel.rdma.ucx.UcxProvider;
 }

@@ -1,6 +1,7 @@
 package mpi;
 
 import io.oriel.Window;
+import io.oriel.config.OrielVersion;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.ErrorClass;
@@ -18,7 +19,6 @@ import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
 import java.util.Map;
-import java.util.Objects;
 
 /** Starts and ends a process's part in the job, and has MPI's constants and predefined handles. */
 public final class MPI {
@@ -277,7 +277,7 @@ public final class MPI {
 
     /** Returns Oriel's name and version. */
     public static String getLibVersion() {
-        return "Oriel " + Objects.requireNonNullElse(MPI.class.getPackage().getImplementationVersion(), "unknown");
+        return "Oriel " + OrielVersion.get();
     }
 
     /** Returns the seconds since this rank's {@link #Init}. */

@@ -27,7 +27,8 @@ abstract sealed class IndexedOperations permits NotifiedOperations {
 
     /**
      * Gets one block for each index. Index {@code i} is the displacement {@code displacements[i]} in the window of the rank {@code ranks[i]}. Its block
-     * has {@code blockLength} elements of the window's type, and starts at element {@code i * blockLength} of the buffer.
+     * has {@code blockLength} elements, and starts at element {@code i * blockLength} of the buffer. Those are the elements of an array or a typed NIO
+     * buffer, and elements of the window's type in any other buffer.
      *
      * <p>These rules hold for all indexed operations. The indices may name any ranks, in any order, and more than once. The block of {@link Team#PROC_NULL} is skipped.
      * The operation completes as a get, put or accumulate of each block would, but the index arrays may be changed as soon as the call has returned.

@@ -37,9 +37,9 @@ abstract sealed class NotifiedOperations extends IndexedOperations permits Windo
      */
     public void putNotify(Object origin, int rank, long displacement, int counter) {
         try {
-            notifications.checkCounter(counter);
+            long failures = notifications.prepare(peers, rank, counter);
             putGet.transferNotified(RmaOp.PUT, origin, rank, displacement);
-            notifications.send(peers, rank, counter);
+            notifications.send(peers, rank, counter, failures);
         } catch (OrielException | Error e) {
             throw handleFailure("putNotify", e);
         }
@@ -58,9 +58,9 @@ abstract sealed class NotifiedOperations extends IndexedOperations permits Windo
             Datatype targetType,
             int counter) {
         try {
-            notifications.checkCounter(counter);
+            long failures = notifications.prepare(peers, rank, counter);
             putGet.transferNotified(RmaOp.PUT, origin, count, type, rank, displacement, targetCount, targetType);
-            notifications.send(peers, rank, counter);
+            notifications.send(peers, rank, counter, failures);
         } catch (OrielException | Error e) {
             throw handleFailure("putNotify", e);
         }
@@ -72,9 +72,9 @@ abstract sealed class NotifiedOperations extends IndexedOperations permits Windo
      */
     public void getNotify(Object result, int rank, long displacement, int counter) {
         try {
-            notifications.checkCounter(counter);
+            long failures = notifications.prepare(peers, rank, counter);
             putGet.transferNotified(RmaOp.GET, result, rank, displacement);
-            notifications.send(peers, rank, counter);
+            notifications.send(peers, rank, counter, failures);
         } catch (OrielException | Error e) {
             throw handleFailure("getNotify", e);
         }
@@ -93,9 +93,9 @@ abstract sealed class NotifiedOperations extends IndexedOperations permits Windo
             Datatype targetType,
             int counter) {
         try {
-            notifications.checkCounter(counter);
+            long failures = notifications.prepare(peers, rank, counter);
             putGet.transferNotified(RmaOp.GET, result, count, type, rank, displacement, targetCount, targetType);
-            notifications.send(peers, rank, counter);
+            notifications.send(peers, rank, counter, failures);
         } catch (OrielException | Error e) {
             throw handleFailure("getNotify", e);
         }
@@ -106,9 +106,9 @@ abstract sealed class NotifiedOperations extends IndexedOperations permits Windo
      */
     public void accumulateNotify(Object origin, Op op, int rank, long displacement, int counter) {
         try {
-            notifications.checkCounter(counter);
+            long failures = notifications.prepare(peers, rank, counter);
             accumulateOps.accumulate(origin, op, rank, displacement, null);
-            notifications.send(peers, rank, counter);
+            notifications.send(peers, rank, counter, failures);
         } catch (OrielException | Error e) {
             throw handleFailure("accumulateNotify", e);
         }
@@ -128,9 +128,9 @@ abstract sealed class NotifiedOperations extends IndexedOperations permits Windo
             Op op,
             int counter) {
         try {
-            notifications.checkCounter(counter);
+            long failures = notifications.prepare(peers, rank, counter);
             accumulateOps.accumulate(origin, count, type, rank, displacement, targetCount, targetType, op, null);
-            notifications.send(peers, rank, counter);
+            notifications.send(peers, rank, counter, failures);
         } catch (OrielException | Error e) {
             throw handleFailure("accumulateNotify", e);
         }
@@ -138,7 +138,7 @@ abstract sealed class NotifiedOperations extends IndexedOperations permits Windo
 
     /**
      * Adds 1 to one of a rank's notification counters, once all earlier operations on that rank through this window or context are complete
-     * there. The call needs an epoch on the rank. It needs no flush, and does not wait for the rank. Each rank has 64 counters, or as many
+     * there. The call needs an epoch on the rank. It needs no flush, and does not wait for those operations. Each rank has 64 counters, or as many
      * as the info key {@code oriel_notification_counters} asks for. They start at 0, and never decrease.
      *
      * @throws OrielException ARG if there is no such counter, or the error of an earlier operation on the rank. No notification follows an
@@ -146,8 +146,8 @@ abstract sealed class NotifiedOperations extends IndexedOperations permits Windo
      */
     public void sendNotification(int rank, int counter) {
         try {
-            notifications.checkCounter(counter);
-            notifications.send(peers, rank, counter);
+            long failures = notifications.prepare(peers, rank, counter);
+            notifications.send(peers, rank, counter, failures);
         } catch (OrielException | Error e) {
             throw handleFailure("sendNotification", e);
         }

@@ -521,8 +521,18 @@ public final class Window extends WindowOperations implements AutoCloseable {
      */
     @Override
     public void close() {
-        if (!peers.isFreed()) {
-            end("close", lifecycle::close);
+        try {
+            if (!lifecycle.isEnded() && !jobFailure.isSurvived()) {
+                end("close", lifecycle::close);
+            }
+        } catch (OrielException e) {
+            if (!jobFailure.isSurvived()) {
+                throw e;
+            }
+        }
+        if (jobFailure.isSurvived()) {
+            attributes.clear();
+            runProtocol("close", lifecycle::abandon);
         }
     }
 
@@ -567,7 +577,7 @@ public final class Window extends WindowOperations implements AutoCloseable {
 
     private <T> T query(String call, Supplier<T> action) {
         try {
-            peers.checkLive();
+            lifecycle.checkNotEnded();
             return action.get();
         } catch (OrielException e) {
             throw handleFailure(call, e);
@@ -594,7 +604,11 @@ public final class Window extends WindowOperations implements AutoCloseable {
         }
 
         engine.core().awaitRmaIfFailed();
-        OrielException error = ErrorContext.prefix(peers.stats().errorContext(call), (OrielException) cause);
+        // A call that was under way when the job was revoked has found a transport closed.
+        OrielException reason = (OrielException) cause;
+        boolean revoked = jobFailure.isSurvived() && reason.errorClass() == ErrorClass.OTHER;
+        OrielException error =
+                ErrorContext.prefix(peers.stats().errorContext(call), revoked ? jobFailure.toException() : reason);
         peers.stats().failed(error.errorClass());
         errorHandler.handle(this, error);
         return error;

@@ -5,9 +5,12 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.metrics.meter.RegistryBinding;
+import io.oriel.runtime.Job;
+import io.oriel.runtime.communicator.JobCommunicator;
 import io.oriel.runtime.monitor.MetricsStartup;
 import io.oriel.stats.EngineStats;
-import java.util.IdentityHashMap;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,20 +24,36 @@ import org.jspecify.annotations.Nullable;
  * }
  */
 public final class OrielMetrics implements MeterBinder, AutoCloseable {
-    private record Bound(OrielMetrics binder, RegistryBinding binding) {}
+    private record Bound(OrielMetrics binder, MeterRegistry registry, EngineStats stats, RegistryBinding binding) {}
 
     /**
      * The registries that any binder has bound. A second binder on a registry would record each wait twice in its
-     * timers. The map is its own lock.
+     * timers. The list is its own lock.
      */
-    private static final IdentityHashMap<MeterRegistry, Bound> BOUND = new IdentityHashMap<>();
+    private static final List<Bound> BOUND = new ArrayList<>();
 
-    /** Creates a binder. It counts nothing until it is bound. */
-    public OrielMetrics() {}
+    private final @Nullable EngineStats ofJob;
+
+    /** Creates a binder for the job of {@link Job#join()} or {@code MPI.Init}. It counts nothing until it is bound. */
+    public OrielMetrics() {
+        ofJob = null;
+    }
+
+    /**
+     * Creates a binder for any job, such as an embedded one. Close the binder when the job has ended.
+     *
+     * @throws OrielException ARG if the job is null; OTHER if it is closed
+     */
+    public OrielMetrics(@Nullable Job job) {
+        if (job == null) {
+            throw new OrielException(ErrorClass.ARG, "OrielMetrics: the job is null");
+        }
+        ofJob = JobCommunicator.of(job.world()).stats();
+    }
 
     /**
      * Starts counting in a registry, also for the windows that exist already. This call is local. It does nothing if
-     * the registry already has Oriel's meters.
+     * the registry already has this rank's meters. It replaces those of the same rank of an earlier job.
      *
      * @throws OrielException OTHER if this process has not joined a job; ARG if the registry is null
      */
@@ -43,14 +62,24 @@ public final class OrielMetrics implements MeterBinder, AutoCloseable {
         if (registry == null) {
             throw new OrielException(ErrorClass.ARG, "OrielMetrics.bindTo: the registry is null");
         }
-        EngineStats stats = MetricsStartup.stats();
+        EngineStats stats = ofJob != null ? ofJob : MetricsStartup.stats();
         if (stats == null) {
             throw new OrielException(
                     ErrorClass.OTHER,
-                    "OrielMetrics.bindTo: this process has no rank yet; call Job.join() or MPI.Init first");
+                    "OrielMetrics.bindTo: this process has no rank yet; call Job.join() or MPI.Init first, or pass an embedded job to the constructor");
         }
         synchronized (BOUND) {
-            BOUND.computeIfAbsent(registry, _ -> new Bound(this, RegistryBinding.open(stats, registry)));
+            for (var all = BOUND.iterator(); all.hasNext(); ) {
+                Bound bound = all.next();
+                if (bound.registry().equals(registry) && bound.stats().worldRank() == stats.worldRank()) {
+                    if (bound.stats().equals(stats)) {
+                        return;
+                    }
+                    all.remove();
+                    bound.binding().close();
+                }
+            }
+            BOUND.add(new Bound(this, registry, stats, RegistryBinding.open(stats, registry)));
         }
     }
 
@@ -58,7 +87,7 @@ public final class OrielMetrics implements MeterBinder, AutoCloseable {
     @Override
     public void close() {
         synchronized (BOUND) {
-            for (var all = BOUND.values().iterator(); all.hasNext(); ) {
+            for (var all = BOUND.iterator(); all.hasNext(); ) {
                 Bound bound = all.next();
                 if (bound.binder().equals(this)) {
                     all.remove();

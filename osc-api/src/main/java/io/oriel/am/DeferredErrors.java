@@ -1,5 +1,6 @@
 package io.oriel.am;
 
+import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -50,8 +51,17 @@ public final class DeferredErrors implements ErrorSink {
     }
 
     /** Returns how many failures there have ever been. */
-    long count() {
+    public long count() {
         return count;
+    }
+
+    /** Throws if there has been a failure since {@link #count} returned a number, even if another thread has reported it. */
+    public void throwIfFailedSince(long earlierCount) {
+        if (count != earlierCount) {
+            throwIfPresent();
+            throw new OrielException(
+                    ErrorClass.OTHER, "an operation on the rank has failed, as another thread's call has reported");
+        }
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // The monitor is held.

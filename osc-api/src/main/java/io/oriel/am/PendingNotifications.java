@@ -45,14 +45,14 @@ public final class PendingNotifications {
      * Adds 1 to a counter of the target after the channel's operations so far, unless one of them fails.
      *
      * @param mayBeRefused whether only the target can tell that those operations are valid
-     * @param errors the sink of those operations. If it has a failure already, this method throws that
+     * @param errors the sink of those operations. If it has had a failure since they began, this method throws
+     * @param failures the sink's count before they began
      */
-    public void send(long offset, boolean mayBeRefused, DeferredErrors errors) {
+    public void send(long offset, boolean mayBeRefused, DeferredErrors errors, long failures) {
         long rmaSequence = channel.rmaOps().lastSequence();
         long batchSequence = mayBeRefused ? channel.lastOperation() : 0;
         boolean isReady = isEmpty() && isComplete(rmaSequence, batchSequence);
-        long failures = errors.count();
-        errors.throwIfPresent();
+        errors.throwIfFailedSince(failures);
         if (isReady) {
             channel.append(AmOpcode.STATE_ADD, PredefinedType.LONG, Op.NO_OP, offset, 1);
             endpoint.sendWithoutReplyRequest(scope);
@@ -115,7 +115,7 @@ public final class PendingNotifications {
                     .log(
                             System.Logger.Level.WARNING,
                             "rank " + endpoint.worldRank
-                                    + " gets no notification, because an operation before it has failed; the next flush throws the error");
+                                    + " gets no notification, because an operation on it has failed; the next flush throws the error");
         }
         appended++;
     }

@@ -5,6 +5,7 @@ import io.oriel.error.OrielException;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -12,21 +13,52 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job's settings: an immutable copy of the environment variables, taken once when the job starts. No other class of
- * the library reads the environment. The class that uses a setting declares its name and its default.
+ * A job's settings: an immutable copy of the environment variables, taken once when the job starts, together with the settings that
+ * the application has given in code. No other class of the library reads the environment. The class that uses a setting declares
+ * its name and its default.
  */
 public final class Config {
     private static final Pattern TIME = Pattern.compile(
             "(\\d{1,6}(?:\\.\\d{1,6})?)\\s*(?:(ms|milliseconds?)|s|secs?|seconds?|(m|mins?|minutes?)|(h|hours?))?");
 
     private final Map<String, String> variables;
+    private final @Nullable Map<String, String> fromCode;
 
     public Config(Map<String, String> variables) {
+        this(variables, null);
+    }
+
+    private Config(Map<String, String> variables, @Nullable Map<String, String> fromCode) {
         this.variables = new HashMap<>(variables);
+        this.fromCode = fromCode;
+        if (fromCode != null) {
+            this.variables.putAll(fromCode);
+        }
     }
 
     public static Config fromEnvironment() {
         return new Config(System.getenv());
+    }
+
+    /** Returns the settings of an embedded job. The given ones take the place of the environment's. */
+    public static Config embedded(Map<String, String> settings) {
+        return new Config(System.getenv(), Map.copyOf(settings));
+    }
+
+    /** Tells whether the job was joined from code. Such a job changes nothing global, and its process outlives its failure. */
+    public boolean isEmbedded() {
+        return fromCode != null;
+    }
+
+    /** Returns the settings with a prefix that were given in code, which native libraries therefore cannot see. */
+    public Map<String, String> givenInCode(String prefix) {
+        Map<String, String> found = new HashMap<>(fromCode == null ? Map.of() : fromCode);
+        for (String name : List.copyOf(found.keySet())) {
+            if (!name.startsWith(prefix)) {
+                found.remove(name);
+            }
+        }
+        return found;
     }
 
     /** Returns a setting exactly as it was given, or null if it is not set. */

@@ -6,6 +6,7 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;
 import io.oriel.failure.AbortOnFailure;
+import io.oriel.failure.FailureWatcher;
 import io.oriel.group.RankGroup;
 import io.oriel.progress.MessagingCore;
 import io.oriel.spi.Engine;
@@ -26,7 +27,10 @@ public final class DefaultEngine implements Engine {
     private final RankGroup group;
     private final MessagingCore core;
     private final WindowServices windows;
-    private final AbortOnFailure abortOnFailure;
+    private final FailureWatcher watcher;
+
+    /** This is null unless the job is embedded. */
+    private final @Nullable Revocation revocation;
 
     /**
      * What a process has sent over a network can be lost when it exits. So in a job that uses a network, every process
@@ -43,7 +47,9 @@ public final class DefaultEngine implements Engine {
         group = RankGroup.world(host.size(), host.rank());
         windows = new WindowServices(core);
         exitBarrier = core.endpoints().networkTransport() == null ? null : windows.addJobBarrier(group);
-        abortOnFailure = new AbortOnFailure(host, core.detector());
+        revocation = core.config().isEmbedded() ? new Revocation(core, windows) : null;
+        watcher = new FailureWatcher(
+                core.detector(), revocation != null ? revocation : new AbortOnFailure(host, core.failure()));
     }
 
     /**
@@ -60,8 +66,8 @@ public final class DefaultEngine implements Engine {
 
     /** Starts the failure detector and the progress threads. */
     public void start() {
-        abortOnFailure.start();
         core.start();
+        watcher.start();
     }
 
     @Override
@@ -87,9 +93,15 @@ public final class DefaultEngine implements Engine {
         }
     }
 
-    /** Ends all ranks of the job. */
+    /** Ends all ranks of the job. An embedded job is revoked instead, and the call then returns. */
     public void abort(int status) {
-        host.abort(status);
+        if (revocation == null) {
+            host.abort(status);
+        } else {
+            core.failure().recordLoss("rank " + host.rank() + " has aborted the job with status " + status);
+            watcher.signal();
+            core.failure().awaitRevoked();
+        }
     }
 
     /** Closes the windows that are still open, and tells the other ranks that the application will make no more calls. */
@@ -103,7 +115,7 @@ public final class DefaultEngine implements Engine {
             } finally {
                 announceFinalize();
                 core.detector().recordFinalized(host.rank());
-                if (exitBarrier != null) {
+                if (exitBarrier != null && !core.failure().isSurvived()) {
                     exitBarrier.arrive();
                 }
             }
@@ -131,11 +143,33 @@ public final class DefaultEngine implements Engine {
                 wait = core.idleStrategy().idleBriefly(wait);
             }
             finished = true;
+        } catch (OrielException e) {
+            if (revocation == null) {
+                throw e;
+            }
+            core.failure().record(e);
         } finally {
-            abortOnFailure.stop(finished);
-            core.stop();
+            stop(finished);
+        }
+    }
+
+    /** @param finished whether this process has done all that the other ranks need of it */
+    private void stop(boolean finished) {
+        watcher.stop();
+        if (revocation != null && core.failure().hasOccurred()) {
+            revocation.onFailure(watcher);
+            windows.abandonAll();
+        }
+        core.detector().close(finished && !core.failure().hasOccurred());
+        core.stop();
+        try {
             core.endpoints().transports().forEach(Transport::close);
-            FileDescriptorReserve.release();
+        } finally {
+            core.failure().markRevoked();
+            windows.releaseAbandoned();
+            if (core.endpoints().networkTransport() != null) {
+                FileDescriptorReserve.release();
+            }
         }
     }
 }

@@ -492,6 +492,11 @@ public final class EpochState {
         stateLock.unlock();
     }
 
+    /** Does the same in a job that has failed, in which other waits throw. */
+    public void revoke() {
+        stateLock.run(() -> setAllAccessible(false));
+    }
+
     /** Releases the locks that the application still holds, so that no other rank waits for them for ever. */
     public void releaseLocks() {
         if (lockedAll > ACQUIRING) {
@@ -526,7 +531,7 @@ public final class EpochState {
         idleStrategy.acquire(stateLock);
         if (peers.isFreed()) {
             stateLock.unlock();
-            throw PeerTable.freed();
+            throw peers.refusal();
         }
     }
 

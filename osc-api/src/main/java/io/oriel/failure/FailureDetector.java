@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * for an endpoint, the notices on the {@link KeepAliveRing}, and the replies to wait-for probes. A death is recorded in
  * the {@link JobFailure}, where transports also record their own errors.
  *
- * <p>Only the thread of {@link AbortOnFailure} calls {@link #poll}. Any thread may ask what is known.
+ * <p>Only the thread of the {@link FailureWatcher} calls {@link #poll}. Any thread may ask what is known.
  */
 public final class FailureDetector {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
@@ -26,6 +26,9 @@ public final class FailureDetector {
 
     /** By world rank, the {@link System#nanoTime} at which this process learnt that the rank has finalised. */
     private final Map<Integer, Long> finalizedAt = new ConcurrentHashMap<>();
+
+    /** Whether the failure was found here, in which case the other ranks find it too. */
+    private volatile boolean hasDetected;
 
     /** Takes over the ring, which is null for a job on one node. */
     public FailureDetector(EndpointTable endpoints, JobFailure failure, @Nullable KeepAliveRing ring) {
@@ -38,6 +41,10 @@ public final class FailureDetector {
     static String deathOf(List<Integer> worldRanks) {
         return worldRanks.stream().map(worldRank -> "rank " + worldRank).collect(Collectors.joining(" and "))
                 + " of the job ended without closing it";
+    }
+
+    static String abortBy(int worldRank) {
+        return "rank " + worldRank + " has aborted the job";
     }
 
     public JobFailure failure() {
@@ -66,20 +73,39 @@ public final class FailureDetector {
         } else {
             String notice = ring.awaitFailure(POLL_INTERVAL);
             if (notice != null) {
-                failure.recordLoss(notice);
+                detected(notice);
             }
         }
         List<Integer> dead = new ArrayList<>(0);
+        int aborted = -1;
         for (int worldRank : endpoints.connected()) {
             switch (endpoints.state(worldRank)) {
                 case RUNNING -> {}
                 case FINALIZED, EXITED -> recordFinalized(worldRank);
                 case DEAD -> dead.add(worldRank);
+                case ABORTED -> aborted = worldRank;
             }
         }
         if (!dead.isEmpty()) {
-            failure.recordLoss(deathOf(dead));
+            detected(deathOf(dead));
+        } else if (aborted >= 0) {
+            detected(abortBy(aborted));
         }
+    }
+
+    /** Tells the other ranks that the job has failed in this process, which stays alive. It runs after the last {@link #poll}. */
+    public void announceAbort() {
+        if (!hasDetected) {
+            endpoints.smTransport().announceAbort();
+        }
+        if (ring != null) {
+            ring.spreadFailure(hasDetected);
+        }
+    }
+
+    private void detected(String reason) {
+        hasDetected = true;
+        failure.recordLoss(reason);
     }
 
     /** Ends the sleep of the thread that is in {@link #poll}. */
@@ -91,7 +117,7 @@ public final class FailureDetector {
     }
 
     /** Closes the ring. Unless this process has finished its part in the job, its neighbours take that for its death. */
-    void close(boolean finished) {
+    public void close(boolean finished) {
         if (ring != null) {
             if (finished) {
                 ring.sendFin();

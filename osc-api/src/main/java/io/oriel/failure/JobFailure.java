@@ -2,20 +2,24 @@ package io.oriel.failure;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.transport.Uninterruptible;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Holds the reason why this process's job cannot go on: a rank has died, the transport has failed, or an {@link Error}
- * has cut a protocol short. From then on every wait throws, and a thread that watches this object aborts the job.
+ * has cut a protocol short. From then on every wait throws, and the {@link FailureWatcher} aborts the job, or revokes it if it is embedded.
  *
  * <p>Any thread may call it.
  */
 public final class JobFailure {
     private final int self;
+    private final boolean embedded;
+    private volatile boolean revoked;
     private volatile @Nullable Throwable cause;
 
-    public JobFailure(int self) {
+    public JobFailure(int self, boolean embedded) {
         this.self = self;
+        this.embedded = embedded;
     }
 
     /**
@@ -40,6 +44,23 @@ public final class JobFailure {
 
     public boolean hasOccurred() {
         return cause != null;
+    }
+
+    /** Tells whether the job has failed, and the process goes on nonetheless. */
+    public boolean isSurvived() {
+        return embedded && cause != null;
+    }
+
+    /** Notes that neither a transport nor another rank's operation touches this process's memory any more. */
+    public void markRevoked() {
+        revoked = true;
+    }
+
+    /** Waits for {@link #markRevoked}. An interrupt stays pending. */
+    public void awaitRevoked() {
+        while (!revoked) {
+            Uninterruptible.sleep(1_000_000);
+        }
     }
 
     /** Returns the error class that waits throw. Its code is the status with which the job is aborted. */

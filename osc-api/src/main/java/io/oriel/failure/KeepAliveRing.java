@@ -38,10 +38,12 @@ public final class KeepAliveRing implements AutoCloseable {
     private static final Duration SHORTEST_TIMEOUT = Duration.ofSeconds(2);
     private static final Duration LONGEST_TIMEOUT = Duration.ofHours(24);
 
+    private static final Duration NOTICE_DELAY = Duration.ofMillis(200);
     private static final int NOTICE_BYTES = 3 * Integer.BYTES;
     private static final int FIN = 0;
     private static final int DIED = 1;
     private static final int UNREACHABLE = 2;
+    private static final int ABORTED = 3;
 
     /** The number of probes in a row that must be lost. A short time-out gets fewer, because each needs a second. */
     private static final int PROBES = 9;
@@ -54,6 +56,7 @@ public final class KeepAliveRing implements AutoCloseable {
     private final RingConnector connector;
     private final Selector selector;
     private final List<Neighbour> neighbours = new ArrayList<>();
+    private boolean hasSentNotice;
 
     /**
      * Starts listening. Every process then calls {@link #connectToNext}, and once all have, {@link #acceptPrevious}.
@@ -137,6 +140,20 @@ public final class KeepAliveRing implements AutoCloseable {
         }
     }
 
+    /**
+     * Makes sure that a notice of the job's failure passes this process, which is about to stop reading its connections.
+     *
+     * @param beganElsewhere whether another rank has caused the failure. Its notice is then passed on if it arrives soon
+     */
+    void spreadFailure(boolean beganElsewhere) {
+        if (beganElsewhere && !hasSentNotice) {
+            String _ = awaitFailure(NOTICE_DELAY);
+        }
+        if (!hasSentNotice) {
+            broadcast(notice(ABORTED, self));
+        }
+    }
+
     void signal() {
         selector.wakeup();
     }
@@ -197,6 +214,7 @@ public final class KeepAliveRing implements AutoCloseable {
     }
 
     private void broadcast(ByteBuffer notice) {
+        hasSentNotice = true;
         for (Neighbour neighbour : neighbours) {
             try {
                 neighbour.channel().write(notice.duplicate());
@@ -217,6 +235,9 @@ public final class KeepAliveRing implements AutoCloseable {
     private String describe(ByteBuffer notice) {
         int kind = notice.getInt();
         int worldRank = notice.getInt();
+        if (kind == ABORTED) {
+            return FailureDetector.abortBy(worldRank);
+        }
         return kind == DIED
                 ? FailureDetector.deathOf(List.of(worldRank))
                 : "the node of rank %d has not answered rank %d for %d s (%s): the link is cut, or the node is down"

@@ -60,6 +60,9 @@ public final class PeerTable {
     private volatile PeerTable[] contexts = NO_CONTEXTS;
     private volatile boolean freed;
 
+    /** Whether it was the job's failure that freed the window. */
+    private volatile boolean revoked;
+
     /** Takes the place of {@link #opened} once the window is freed, for the calls that are still in progress. */
     private volatile @Nullable WindowPeer[] retired = {};
 
@@ -237,8 +240,16 @@ public final class PeerTable {
 
     public void checkLive() {
         if (freed) {
-            throw window.freed ? freed() : new OrielException(ErrorClass.WIN, "the context is closed");
+            throw refusal();
         }
+    }
+
+    /** Returns the exception for a call that comes after {@link #free}. */
+    public OrielException refusal() {
+        if (window.revoked) {
+            return amEndpoints.core().failure().toException();
+        }
+        return window.freed ? freed() : new OrielException(ErrorClass.WIN, "the context is closed");
     }
 
     public static OrielException freed() {
@@ -256,6 +267,12 @@ public final class PeerTable {
         for (PeerTable context : contexts) {
             context.free();
         }
+    }
+
+    /** Makes all further calls throw the job's failure, unless the window is freed already. */
+    public void revoke() {
+        revoked = revoked || !freed;
+        free();
     }
 
     /** Ends the access epoch on every peer after {@link #free}, and returns once the calls that began before have ended. */

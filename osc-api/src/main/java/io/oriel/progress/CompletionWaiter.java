@@ -61,10 +61,10 @@ public final class CompletionWaiter {
                 }
                 polls = polls || waiters.tryBecomePoller();
                 if (polls) {
-                    wait = idleStrategy.idle(wait, reason, peer, scope);
+                    wait = idleStrategy.idle(wait, limited(reason, nanos), peer, scope);
                 } else {
                     boolean isFirst = wait == 0;
-                    wait = idleStrategy.check(wait, reason, peer, scope);
+                    wait = idleStrategy.check(wait, limited(reason, nanos), peer, scope);
                     park(isDone, token, left, isFirst);
                 }
             }
@@ -109,7 +109,8 @@ public final class CompletionWaiter {
                         && (slept >= nanos || Thread.currentThread().isInterrupted())) {
                     return;
                 }
-                wait = idleStrategy.check(wait, WaitReason.MATCHING_CALL, IdleStrategy.ANY_PEER, WaitScope.NONE);
+                wait = idleStrategy.check(
+                        wait, limited(WaitReason.MATCHING_CALL, nanos), IdleStrategy.ANY_PEER, WaitScope.NONE);
                 waiters.awaitDormant(isDone, token, Math.min(nanos - slept, NANOS_BETWEEN_CHECKS), nanos != FOREVER);
             }
         } finally {
@@ -151,6 +152,11 @@ public final class CompletionWaiter {
             Thread.yield();
         }
         waitClock.end(start);
+    }
+
+    /** A wait with a limit ends by itself, so it must not count as part of a deadlock. */
+    private static WaitReason limited(WaitReason reason, long nanos) {
+        return nanos != FOREVER && reason == WaitReason.MATCHING_CALL ? WaitReason.REPLY : reason;
     }
 
     /** The poller may have begun to sleep between its polls. */

@@ -131,10 +131,18 @@ public final class MessagingCore {
      * read or write that a transport has started ends only when it completes or its peer ends.
      */
     public void awaitRmaIfFailed() {
-        if (failure().hasOccurred()) {
+        if (failure().isSurvived()) {
+            failure().awaitRevoked();
+        } else if (failure().hasOccurred()) {
             awaitRma(primary.progress);
             primary.others.forEach(MessagingCore::awaitRma);
         }
+    }
+
+    /** Releases what the transfers of a failed job still hold, once the network transport is closed. */
+    public synchronized void releaseTransfers() {
+        progress.releaseTransfers();
+        others.forEach(ProgressEngine::releaseTransfers);
     }
 
     /** Stops the progress of all cores for good, and waits for the progress threads to end. */

@@ -104,6 +104,10 @@ public final class ProgressEngine {
         lock.run(() -> stopped = true);
     }
 
+    void releaseTransfers() {
+        endpoints.releaseTransfers();
+    }
+
     boolean isStopped() {
         return stopped;
     }

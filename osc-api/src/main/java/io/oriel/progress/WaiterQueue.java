@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 public final class WaiterQueue {
     private static final ThreadLocal<Waiter> OWN = ThreadLocal.withInitial(Waiter::new);
 
+    /** What a virtual poller adds to the count. It keeps no platform thread from polling, because it may lack a carrier for long. */
+    private static final int VIRTUAL_POLLER = 1 << 20;
+
     /** One thread's node in a circular list. */
     private static final class Waiter {
         final Thread thread = Thread.currentThread();
@@ -126,14 +129,15 @@ public final class WaiterQueue {
 
     boolean tryBecomePoller() {
         int seen = pollers.get();
-        return (seen == 0 || (seen < maxPollers && !Thread.currentThread().isVirtual()))
-                && pollers.compareAndSet(seen, seen + 1);
+        boolean hasRoom =
+                Thread.currentThread().isVirtual() ? seen == 0 : seen % VIRTUAL_POLLER < Math.max(1, maxPollers);
+        return hasRoom && pollers.compareAndSet(seen, seen + weight());
     }
 
     /** Ends a wait, and wakes a parked thread if nobody is left to poll for it. */
     void leave(boolean wasPoller) {
         if (wasPoller) {
-            pollers.decrementAndGet();
+            pollers.addAndGet(-weight());
         }
         if (parked.size > 0 && pollers.get() == 0 && waking.get() == 0) {
             wake(parked, 1, true);
@@ -185,6 +189,10 @@ public final class WaiterQueue {
                 awaitWaking(waiter, Long.MAX_VALUE);
             }
         }
+    }
+
+    private static int weight() {
+        return Thread.currentThread().isVirtual() ? VIRTUAL_POLLER : 1;
     }
 
     private Waiter enqueue(WaiterList list, @Nullable LongPredicate isDone, long token) {

@@ -81,7 +81,7 @@ final class IndexList {
         long base = target.mappedAddress();
         long last = Math.floorDiv(target.range().end() - bytes, unit);
         System.arraycopy(displacements, 0, resolved, 0, count);
-        long signs = 0;
+        long signs = last;
         for (int i = 0; i < count; i++) {
             long displacement = resolved[i];
             signs |= displacement | (last - displacement);

@@ -45,7 +45,23 @@ public final class Notifications {
         conditions = new LongPredicate[counters];
     }
 
-    public void checkCounter(int counter) {
+    /**
+     * Checks a notifying call before its operation starts, and throws the failure of an earlier operation on the rank.
+     *
+     * @return the number to pass to {@link #send}
+     */
+    public long prepare(PeerTable peers, int rank, int counter) {
+        checkCounter(counter);
+        WindowPeer target = peers.getUnlessProcNull(rank);
+        if (target == null || !target.hasChannel()) {
+            return 0;
+        }
+        long failures = target.errors().count();
+        target.errors().throwIfPresent();
+        return failures;
+    }
+
+    private void checkCounter(int counter) {
         if (counter < 0 || counter >= conditions.length) {
             throw new OrielException(
                     ErrorClass.ARG,
@@ -55,7 +71,7 @@ public final class Notifications {
     }
 
     /** Adds 1 to a checked counter of a rank, after the earlier operations of the window or the context that owns the table. */
-    public void send(PeerTable peers, int rank, int counter) {
+    public void send(PeerTable peers, int rank, int counter, long failures) {
         WindowPeer target = peers.getUnlessProcNull(rank);
         if (target == null) {
             return;
@@ -65,7 +81,7 @@ public final class Notifications {
             epochs.checkAccessEpoch(target);
             long offset = layout.counter(counter);
             if (target.hasChannel()) {
-                sendAfterOperations(target, offset);
+                sendAfterOperations(target, offset, failures);
                 peers.stats().recordWait(WaitKind.OPERATION);
             } else {
                 UnsafeMemory.getAndAddLong(target.stateAddress() + offset, 1);
@@ -79,12 +95,12 @@ public final class Notifications {
         }
     }
 
-    private static void sendAfterOperations(WindowPeer target, long offset) {
+    private static void sendAfterOperations(WindowPeer target, long offset, long failures) {
         if (target.stateAddress() != 0 && target.channel().isIdle()) {
-            target.errors().throwIfPresent();
+            target.errors().throwIfFailedSince(failures);
             UnsafeMemory.getAndAddLong(target.stateAddress() + offset, 1);
         } else {
-            target.channel().notifications().send(offset, target.isDynamic(), target.errors());
+            target.channel().notifications().send(offset, target.isDynamic(), target.errors(), failures);
             VarHandle.fullFence();
         }
     }
@@ -101,8 +117,12 @@ public final class Notifications {
         try {
             peers.checkLive();
             if (UnsafeMemory.getLongVolatile(address) < atLeast) {
-                awaitAt(address, condition(counter, address), atLeast, nanos);
-                windowPeers.checkLive();
+                awaitAt(
+                        address,
+                        peers.equals(windowPeers) ? condition(counter, address) : condition(peers, address),
+                        atLeast,
+                        nanos);
+                peers.checkLive();
             }
             return UnsafeMemory.getLongVolatile(address);
         } finally {
@@ -129,13 +149,17 @@ public final class Notifications {
         }
     }
 
-    /** The wait also ends with the window, whose memory is not released before the waiter has left. */
     private LongPredicate condition(int counter, long address) {
         LongPredicate condition = conditions[counter];
         if (condition == null) {
-            condition = atLeast -> UnsafeMemory.getLongVolatile(address) >= atLeast || windowPeers.isFreed();
+            condition = condition(windowPeers, address);
             conditions[counter] = condition;
         }
         return condition;
+    }
+
+    /** The wait also ends with its window or context. The window's memory is not released before the waiter has left. */
+    private static LongPredicate condition(PeerTable peers, long address) {
+        return atLeast -> UnsafeMemory.getLongVolatile(address) >= atLeast || peers.isFreed();
     }
 }

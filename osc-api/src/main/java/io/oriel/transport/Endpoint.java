@@ -7,9 +7,11 @@ public interface Endpoint {
         RUNNING,
         /** The peer's application has closed its job, but the peer still handles messages. */
         FINALIZED,
-        /** The peer has finalised, and its process has then ended. */
+        /** The peer has finalised, and has then closed its transport. */
         EXITED,
-        /** The peer's process has ended without finalising. */
+        /** The job has failed in the peer, whose process goes on. */
+        ABORTED,
+        /** The peer's process has ended without closing its transport. */
         DEAD
     }
 

@@ -194,6 +194,14 @@ public final class EndpointTable {
         }
     }
 
+    /** Releases the memory that unfinished transfers hold. No transport touches it any more. */
+    public void releaseTransfers() {
+        sharedMemory.releaseTransfers();
+        if (network != null) {
+            network.releaseTransfers();
+        }
+    }
+
     /** Wakes this process's progress threads. */
     public void signalProgressThreads() {
         try {

@@ -47,11 +47,11 @@ public final class OwnedBlock {
     }
 
     /** Keeps the block from being freed until {@link #release}. It returns false if that is too late. */
-    boolean retain() {
+    public boolean retain() {
         return users.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
     }
 
-    void release() {
+    public void release() {
         if (users.decrementAndGet() == 0) {
             allocator.free(address, bytes);
         }

@@ -50,6 +50,9 @@ public final class RegistrationCache {
         /** Counts the transfers in flight, and the cache itself while it holds the entry. */
         private int users = 1;
 
+        /** How often the transfers in flight have retained the block. */
+        private int blockUsers;
+
         private int idleTicks;
 
         private Entry(
@@ -73,10 +76,13 @@ public final class RegistrationCache {
 
         /** Ends the use that {@link #acquire} began. */
         public void release() {
-            if (block != null) {
-                block.release();
+            synchronized (RegistrationCache.this) {
+                if (block != null && blockUsers > 0) {
+                    blockUsers--;
+                    block.release();
+                }
+                drop();
             }
-            drop();
         }
 
         private void drop() {
@@ -137,12 +143,24 @@ public final class RegistrationCache {
         if (entry == null) {
             entry = create(buffer, owner, address, bytes, access, evenOnce);
         }
+        if (entry != null && entry.block != null) {
+            entry.blockUsers++;
+        }
         // If the arena is still open, the block that has just been retained is the buffer's, and not a later one.
         if (entry != null && (entry.region == null || isClosed(buffer))) {
             entry.release();
             return null;
         }
         return entry;
+    }
+
+    /** Lets the blocks be freed that transfers which will never end have retained. */
+    synchronized void releaseBlocks() {
+        for (Entry entry : entries) {
+            for (; entry.block != null && entry.blockUsers > 0; entry.blockUsers--) {
+                entry.block.release();
+            }
+        }
     }
 
     /** Evicts the entries whose memory is freed or has not been used lately. It is called about ten times a second. */

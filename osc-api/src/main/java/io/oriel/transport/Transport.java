@@ -44,6 +44,24 @@ public interface Transport extends AutoCloseable {
      */
     void announceFinalize();
 
+    /** Announces that the job has failed in this process, which goes on. Closing then delivers no more messages. */
+    default void announceAbort() {}
+
+    // Only a transport whose peers map this process's memory needs the next three methods.
+
+    /** Announces that no operation of this process will touch its peers' memory again. */
+    default void endAccess() {}
+
+    /** Tells whether a live peer has yet to call {@link #endAccess} or to close. */
+    default boolean isAccessedByPeers() {
+        return false;
+    }
+
+    /** Tells whether a live peer has yet to close, so that its application can still load and store. It also works after {@link #close}. */
+    default boolean isMappedByPeers() {
+        return false;
+    }
+
     /**
      * Delivers the messages that have been accepted to the peers that are alive, and frees everything. Progress has
      * stopped by then.

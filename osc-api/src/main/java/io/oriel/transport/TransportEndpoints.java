@@ -90,4 +90,12 @@ final class TransportEndpoints {
             made.tick();
         }
     }
+
+    void releaseTransfers() {
+        RmaResources made = resources;
+        if (made != null) {
+            made.local().releaseBlocks();
+            made.exposed().releaseBlocks();
+        }
+    }
 }

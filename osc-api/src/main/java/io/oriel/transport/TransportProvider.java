@@ -26,7 +26,7 @@ public interface TransportProvider {
     /**
      * What a transport knows of its job.
      *
-     * @param singleNode whether all ranks are on this node, so that nothing need listen beyond loopback
+     * @param singleNode whether all ranks share this one's loopback interface, so that nothing need listen beyond it
      * @param secret a random number that all ranks share. A network transport drops messages that lack it
      * @param jobId another such number, which need not be kept secret
      * @param localRank the position of this rank among those of its node

@@ -88,14 +88,22 @@ public final class WindowFactory {
             ByteBuffer[] keys = CollectiveCheck.allGather(host, () -> registerMemory(directory, mode));
             var connector = new PeerConnector(core, group, flavor, directory, mode, keys);
             CollectiveCheck.run(host, () -> components = assemble(all[0].id(), directory, connector));
-            var lifecycle = new WindowLifecycle(Objects.requireNonNull(components), core, services.stats());
+            var lifecycle = new WindowLifecycle(Objects.requireNonNull(components), services, this::release);
             core.progress().lock().run(() -> {
+                // A window that was added after the job had been revoked would stay usable.
+                core.idleStrategy().checkFailure();
                 services.unreleased.add(lifecycle);
                 resources.push(() -> services.unreleased.remove(lifecycle));
             });
             return lifecycle;
         } catch (RuntimeException | Error e) {
-            core.progress().lock().run(this::release);
+            if (core.failure().isSurvived()) {
+                // Other ranks may have finished the creation, and begun to use the window.
+                core.failure().awaitRevoked();
+                services.abandoned.release(block, this::release);
+            } else {
+                core.progress().lock().run(this::release);
+            }
             throw e;
         }
     }

@@ -10,6 +10,7 @@ import io.oriel.progress.IdleStrategy;
 import io.oriel.progress.MessagingCore;
 import io.oriel.stats.EngineStats;
 import io.oriel.stats.WaitKind;
+import io.oriel.transport.Uninterruptible;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
@@ -18,6 +19,10 @@ import java.lang.foreign.MemorySegment;
  * application sees the window's memory, because those must be closed first.
  */
 public final class WindowLifecycle {
+    private static final long REVOKE_POLL_NANOS = 100_000;
+
+    private final WindowServices services;
+    private final Runnable release;
     private final MessagingCore core;
     private final EngineStats engineStats;
     private final WindowComponents components;
@@ -28,9 +33,17 @@ public final class WindowLifecycle {
 
     private final MemorySegment memory;
 
-    WindowLifecycle(WindowComponents components, MessagingCore core, EngineStats engineStats) {
-        this.core = core;
-        this.engineStats = engineStats;
+    /** Whether the application has ended the window. After a failure it may read its memory until then. */
+    private volatile boolean ended;
+
+    private boolean abandoned;
+
+    /** @param release frees what the window holds. It may run more than once */
+    WindowLifecycle(WindowComponents components, WindowServices services, Runnable release) {
+        this.services = services;
+        this.release = release;
+        core = services.core;
+        engineStats = services.stats();
         this.components = components;
         peers = components.peers();
         MemorySegment own = components.spec().memory();
@@ -47,13 +60,23 @@ public final class WindowLifecycle {
         return components;
     }
 
+    public boolean isEnded() {
+        return ended;
+    }
+
+    public void checkNotEnded() {
+        if (ended) {
+            throw PeerTable.freed();
+        }
+    }
+
     public MemorySegment memory() {
-        peers.checkLive();
+        checkNotEnded();
         return memory;
     }
 
     public MemorySegment sharedMemory(int rank) {
-        peers.checkLive();
+        checkNotEnded();
         if (components.dynamic() != null) {
             throw new OrielException(ErrorClass.RMA_FLAVOR, "a dynamic window has no segments to query");
         }
@@ -102,18 +125,18 @@ public final class WindowLifecycle {
      * Ends the window on this rank, and arrives at its barrier once no thread of the rank can touch its memory any
      * more.
      *
-     * @param abandoned whether the job is closing. Open epochs are then ended, where they would otherwise be an error
+     * @param withJob whether the job is closing. Open epochs are then ended, where they would otherwise be an error
      */
-    private synchronized void end(boolean abandoned) {
+    private synchronized void end(boolean withJob) {
         peers.checkLive();
-        if (abandoned) {
+        if (withJob) {
             components.epochs().releaseLocks();
             refuseCalls();
         } else {
             components.epochs().whileAllClosed(this::refuseCalls);
         }
         try {
-            release(abandoned);
+            release(withJob);
         } catch (RuntimeException e) {
             // The window cannot be ended again, and the other ranks wait for this one's arrival.
             core.failure().record(e);
@@ -121,10 +144,10 @@ public final class WindowLifecycle {
         }
     }
 
-    private void release(boolean abandoned) {
+    private void release(boolean withJob) {
         components.epochs().closeActiveTarget();
         IdleStrategy idleStrategy = core.idleStrategy();
-        if (abandoned) {
+        if (withJob) {
             // A call in progress may get a lock meanwhile. That lock is released at once, because another rank may be
             // waiting for it while holding a lock that a further thread of this rank waits for.
             peers.awaitCalls(wait -> {
@@ -143,6 +166,11 @@ public final class WindowLifecycle {
 
     private void refuseCalls() {
         peers.complete();
+        closeSegments();
+        peers.free();
+    }
+
+    private void closeSegments() {
         try {
             arena.close();
         } catch (IllegalStateException e) {
@@ -151,7 +179,33 @@ public final class WindowLifecycle {
                     "the window's memory is in use: free the other window that exposes it first, or detach it there",
                     e);
         }
-        peers.free();
+        ended = true;
+    }
+
+    /** Makes the calls on the window throw the job's failure, and waits for those in progress. The memory stays readable. */
+    synchronized void revoke() {
+        peers.revoke();
+        components.epochs().revoke();
+        peers.awaitCalls(wait -> {
+            Uninterruptible.sleep(REVOKE_POLL_NANOS);
+            return wait;
+        });
+    }
+
+    /** Ends the window on this rank alone, after the job has failed. */
+    public void abandon() {
+        core.failure().awaitRevoked();
+        synchronized (this) {
+            if (abandoned) {
+                return;
+            }
+            if (!ended) {
+                closeSegments();
+            }
+            abandoned = true;
+            peers.stats().close();
+            services.abandoned.release(components.base(), release);
+        }
     }
 
     /**
@@ -166,6 +220,9 @@ public final class WindowLifecycle {
                 awaitOwnMemory();
             }
         } catch (OrielException e) {
+            if (core.failure().isSurvived()) {
+                return;
+            }
             if ((lastTry || e.errorClass() != ErrorClass.BASE)
                     && !core.failure().hasOccurred()) {
                 System.getLogger("io.oriel").log(System.Logger.Level.WARNING, "while closing a window left open", e);

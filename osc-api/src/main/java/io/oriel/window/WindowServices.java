@@ -5,6 +5,7 @@ import io.oriel.am.AmHandler;
 import io.oriel.am.ExposedWindow;
 import io.oriel.am.WindowMessage;
 import io.oriel.am.WindowTable;
+import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
 import io.oriel.lock.TreeLockHandler;
 import io.oriel.peer.ConfinedGetHint;
@@ -42,6 +43,8 @@ public final class WindowServices {
     /** The windows that have not been released, oldest first. It is used under the progress lock. */
     final Set<WindowLifecycle> unreleased = new LinkedHashSet<>();
 
+    final AbandonedMemory abandoned;
+
     private final ContextWorkers contextWorkers;
     private final EngineStats stats;
     private final AtomicInteger serial = new AtomicInteger();
@@ -49,6 +52,7 @@ public final class WindowServices {
     /** Registers the handlers with the messaging core. */
     public WindowServices(MessagingCore core) {
         this.core = core;
+        abandoned = new AbandonedMemory(core);
         var deadlocks = new CloseDeadlockDetector(core);
         amEndpoints = new AmEndpoints(core);
         contextWorkers = new ContextWorkers(amEndpoints);
@@ -85,10 +89,36 @@ public final class WindowServices {
      * memory of an older one. There are two passes, because a dynamic window may expose the memory of a newer one.
      */
     public void closeAll() {
-        List<WindowLifecycle> windows =
-                core.progress().lock().call(() -> List.copyOf(unreleased)).reversed();
+        List<WindowLifecycle> windows = newestFirst();
         windows.forEach(window -> window.closeWithJob(false));
         windows.forEach(window -> window.closeWithJob(true));
+    }
+
+    /** Makes the calls on all windows throw the job's failure, and waits for those in progress. */
+    public void revokeAll() {
+        newestFirst().forEach(WindowLifecycle::revoke);
+    }
+
+    /** Ends all windows of a job that has been revoked, in the order of {@link #closeAll}. */
+    public void abandonAll() {
+        for (int pass = 0; pass < 2; pass++) {
+            for (WindowLifecycle window : newestFirst()) {
+                try {
+                    window.abandon();
+                } catch (OrielException e) {
+                    System.getLogger("io.oriel").log(System.Logger.Level.DEBUG, "a window's memory is still in use", e);
+                }
+            }
+        }
+    }
+
+    /** Frees the memory that {@link #abandonAll} could not. The transports are closed. */
+    public void releaseAbandoned() {
+        abandoned.close();
+    }
+
+    private List<WindowLifecycle> newestFirst() {
+        return core.progress().lock().call(() -> List.copyOf(unreleased)).reversed();
     }
 
     /** Returns once all ranks have closed all windows that this rank is part of. */

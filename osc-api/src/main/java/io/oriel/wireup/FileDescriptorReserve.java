@@ -9,7 +9,7 @@ import java.util.Deque;
 
 /**
  * A reserve of open file descriptors. A network connects on first use, so a rank that has run out of descriptors could
- * not even tell the others about it. Such a rank closes the reserve, and can then report the error.
+ * not even tell the others about it. Such a rank closes the reserve, and can then report the error. All jobs of a process share the reserve.
  */
 public final class FileDescriptorReserve {
     /** One round of a collective has two peers, and needs a connection in each direction with each. */
@@ -17,12 +17,14 @@ public final class FileDescriptorReserve {
 
     private static final Deque<FileInputStream> HELD = new ArrayDeque<>();
     private static int size;
+    private static int jobs;
 
     private FileDescriptorReserve() {}
 
-    /** Reserves enough descriptors for one collective call in a job of the given size. */
+    /** Reserves enough descriptors for one collective call in a job of the given size, until the job calls {@link #release}. */
     static synchronized void reserve(int worldSize) {
-        size = EACH_ROUND * (Integer.SIZE - Integer.numberOfLeadingZeros(worldSize));
+        jobs++;
+        size = Math.max(size, EACH_ROUND * (Integer.SIZE - Integer.numberOfLeadingZeros(worldSize)));
         requireSpare();
     }
 
@@ -48,8 +50,10 @@ public final class FileDescriptorReserve {
     }
 
     public static synchronized void release() {
-        size = 0;
-        keep(0);
+        if (--jobs == 0) {
+            size = 0;
+            keep(0);
+        }
     }
 
     private static void keep(int count) {

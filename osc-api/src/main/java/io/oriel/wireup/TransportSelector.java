@@ -3,6 +3,7 @@ package io.oriel.wireup;
 import io.oriel.config.Config;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.transport.NetworkProvider;
 import io.oriel.transport.TransportProvider;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,6 +23,8 @@ public final class TransportSelector {
     static final String AUTO = "auto";
 
     private static final List<String> NETWORKS = List.of("ofi", "ucx");
+    private static final List<Class<? extends TransportProvider>> SERVICES =
+            List.of(TransportProvider.class, NetworkProvider.class);
     private static final String SETTING = "ORIEL_TRANSPORT";
 
     private TransportSelector() {}
@@ -41,7 +44,8 @@ public final class TransportSelector {
         return name.equals(AUTO) ? AUTO : provider(name).name();
     }
 
-    static TransportProvider provider(String name) {
+    /** Returns the installed transport with a name, or throws ARG. */
+    public static TransportProvider provider(String name) {
         Optional<TransportProvider> found = find(name);
         if (found.isEmpty()) {
             throw new OrielException(
@@ -54,10 +58,11 @@ public final class TransportSelector {
 
     /** Loads the providers only up to the wanted one, which shortens the start. */
     private static Optional<TransportProvider> find(String name) {
-        for (TransportProvider provider :
-                ServiceLoader.load(TransportProvider.class, TransportSelector.class.getClassLoader())) {
-            if (provider.name().equals(name)) {
-                return Optional.of(provider);
+        for (Class<? extends TransportProvider> service : SERVICES) {
+            for (TransportProvider provider : ServiceLoader.load(service, TransportSelector.class.getClassLoader())) {
+                if (provider.name().equals(name)) {
+                    return Optional.of(provider);
+                }
             }
         }
         return Optional.empty();
@@ -68,7 +73,9 @@ public final class TransportSelector {
         if (chosen.equals(SHARED_MEMORY) && !singleNode) {
             throw new OrielException(
                     ErrorClass.ARG,
-                    SETTING + " is " + SHARED_MEMORY + ", but the job spans several nodes: set it to " + AUTO);
+                    SETTING + " is " + SHARED_MEMORY
+                            + ", but the job spans several nodes, or containers that share no memory: set it to "
+                            + AUTO);
         }
         if (chosen.equals(SHARED_MEMORY) || chosen.equals(AUTO)) {
             return singleNode ? null : firstUsable(config);
@@ -87,9 +94,10 @@ public final class TransportSelector {
 
     private static Map<String, TransportProvider> installed() {
         Map<String, TransportProvider> providers = new TreeMap<>();
-        for (TransportProvider provider :
-                ServiceLoader.load(TransportProvider.class, TransportSelector.class.getClassLoader())) {
-            providers.put(provider.name(), provider);
+        for (Class<? extends TransportProvider> service : SERVICES) {
+            for (TransportProvider provider : ServiceLoader.load(service, TransportSelector.class.getClassLoader())) {
+                providers.put(provider.name(), provider);
+            }
         }
         return providers;
     }

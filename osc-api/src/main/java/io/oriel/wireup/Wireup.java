@@ -1,6 +1,7 @@
 package io.oriel.wireup;
 
 import io.oriel.config.Config;
+import io.oriel.config.OrielVersion;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.failure.FailureDetector;
@@ -11,13 +12,10 @@ import io.oriel.spi.Host;
 import io.oriel.transport.ByteArrays;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
+import io.oriel.transport.KernelIdentity;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
 import io.oriel.transport.TransportProvider.Parameters;
-import java.io.DataInputStream;
-import java.io.FileInputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -40,6 +38,7 @@ public final class Wireup {
     private static final int SECRET = 2;
     private static final int CPU_MASK = 3;
     private static final int SHARED_SETTINGS = 4;
+    private static final int NETWORK_STACK = 5;
 
     // The parts of what it publishes in the second.
     private static final int NETWORK_ADDRESS = 0;
@@ -54,6 +53,7 @@ public final class Wireup {
     private @Nullable Transport smTransport;
     private @Nullable Transport networkTransport;
     private String networkName = "";
+    private boolean hasReserved;
     private Duration linkTimeout = Duration.ZERO;
     private @Nullable KeepAliveRing ring;
 
@@ -79,7 +79,9 @@ public final class Wireup {
                     opened.close();
                 }
             }
-            FileDescriptorReserve.release();
+            if (wireup.hasReserved) {
+                FileDescriptorReserve.release();
+            }
             if (wireup.ring != null) {
                 wireup.ring.close();
             }
@@ -107,7 +109,7 @@ public final class Wireup {
         }
         joinRing(ringAddresses);
         boolean forced = networkTransport != null && !transport.equals(TransportSelector.AUTO);
-        var failure = new JobFailure(host.rank());
+        var failure = new JobFailure(host.rank(), config.isEmbedded());
         var endpoints = new EndpointTable(
                 host.rank(),
                 Objects.requireNonNull(smTransport),
@@ -167,20 +169,23 @@ public final class Wireup {
         int _ = Parameters.contextWorkers(config);
         smTransport = TransportSelector.provider(TransportSelector.SHARED_MEMORY)
                 .open(new Parameters(host.rank(), host.size(), true, 0, config));
-        String identity = "Oriel " + version() + " with transport " + transport;
-        byte[] secret = host.rank() == 0 ? randomBytes() : new byte[0];
+        String identity = "Oriel " + OrielVersion.get() + " with transport " + transport;
+        // These are the two secrets and the job's id.
+        byte[] secret = host.rank() == 0 ? RandomBytes.read(3 * Long.BYTES) : new byte[0];
         return ByteArrays.join(List.of(
                 identity.getBytes(StandardCharsets.UTF_8),
                 smTransport.worker(0).address(),
                 secret,
                 CpuAffinity.ownMask().toByteArray(),
-                String.join(" ", sharedSettings).getBytes(StandardCharsets.UTF_8)));
+                String.join(" ", sharedSettings).getBytes(StandardCharsets.UTF_8),
+                KernelIdentity.networkStack().getBytes(StandardCharsets.UTF_8)));
     }
 
     /** Connects to the local ranks at once, because a process's memory can be opened only while it is alive. */
     private byte[] connectLocalAndOpenNetwork(byte[][][] records) {
         Transport local = Objects.requireNonNull(smTransport);
         boolean singleNode = true;
+        boolean loopback = true;
         int localRank = 0;
         for (int worldRank = 0; worldRank < records.length; worldRank++) {
             if (local.reaches(records[worldRank][SM_ADDRESS])) {
@@ -189,6 +194,7 @@ public final class Wireup {
             } else {
                 singleNode = false;
             }
+            loopback &= Arrays.equals(records[worldRank][NETWORK_STACK], records[0][NETWORK_STACK]);
         }
         TransportProvider provider = TransportSelector.networkProvider(transport, singleNode, config);
         ByteBuffer secrets = ByteBuffer.wrap(records[0][SECRET]);
@@ -196,7 +202,7 @@ public final class Wireup {
             networkTransport = provider.open(new Parameters(
                     host.rank(),
                     host.size(),
-                    singleNode,
+                    singleNode || loopback,
                     secrets.getLong(0),
                     config,
                     secrets.getLong(2 * Long.BYTES),
@@ -211,12 +217,14 @@ public final class Wireup {
                                 host.rank(),
                                 networkTransport.capabilities());
             }
+            hasReserved = true;
             FileDescriptorReserve.reserve(host.size());
         }
         if (!singleNode && !linkTimeout.isZero()) {
             // The ring has a secret of its own, because it may try an address that leads to a host outside the job.
             ring = new KeepAliveRing(
-                    new Parameters(host.rank(), host.size(), false, secrets.getLong(Long.BYTES), config), linkTimeout);
+                    new Parameters(host.rank(), host.size(), loopback, secrets.getLong(Long.BYTES), config),
+                    linkTimeout);
         }
         return ByteArrays.join(List.of(
                 networkTransport == null
@@ -265,21 +273,6 @@ public final class Wireup {
                         "rank %d has %s, but rank %d has not; give it to all ranks, as mpirun does with -x %2$s"
                                 .formatted(rank, name, other));
             }
-        }
-    }
-
-    private static String version() {
-        return Objects.requireNonNullElse(Wireup.class.getPackage().getImplementationVersion(), "unknown");
-    }
-
-    /** Returns the two secrets and the job's id. {@code SecureRandom} reads the same source, but takes far longer to load. */
-    private static byte[] randomBytes() {
-        try (var random = new DataInputStream(new FileInputStream("/dev/urandom"))) {
-            byte[] bytes = new byte[3 * Long.BYTES];
-            random.readFully(bytes);
-            return bytes;
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         }
     }
 }

@@ -96,7 +96,7 @@ class ProgressEngineTest {
     }
 
     private MessagingCore newCore() {
-        var failure = new JobFailure(0);
+        var failure = new JobFailure(0, false);
         Worker worker = CoreFixture.standIn(Worker.class, (method, _) -> answer(method));
         Transport transport =
                 CoreFixture.standIn(Transport.class, (method, _) -> method.equals("equals") ? true : worker);

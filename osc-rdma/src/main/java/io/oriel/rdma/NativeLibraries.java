@@ -1,5 +1,6 @@
 package io.oriel.rdma;
 
+import io.oriel.config.Config;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.ffi.Libc;
@@ -8,11 +9,14 @@ import io.oriel.memory.UnsafeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
+import java.util.Map;
 
 /** Loads a fabric's native library into the JVM. */
 public final class NativeLibraries {
 
     private static final int RTLD_LAZY = 1;
+
+    private static Map<String, String> exported = Map.of();
 
     private NativeLibraries() {}
 
@@ -28,6 +32,31 @@ public final class NativeLibraries {
                     arena.allocateFrom(value).address(),
                     overwrite ? 1 : 0);
         }
+    }
+
+    /**
+     * Gives C code the variables of one job, in place of those that the previous call has set.
+     *
+     * @param config has the values from the environment, which an earlier job may have replaced
+     */
+    public static synchronized void export(Map<String, String> variables, Config config) {
+        for (String name : exported.keySet()) {
+            String original = config.find(name);
+            if (!variables.containsKey(name) && original != null) {
+                setenv(name, original, true);
+            } else if (!variables.containsKey(name)) {
+                try (Arena arena = Arena.ofConfined()) {
+                    NativeCalls.call(
+                            Libc.find("unsetenv"), arena.allocateFrom(name).address(), 0, 0);
+                }
+            }
+        }
+        variables.forEach((name, value) -> {
+            if (!value.equals(exported.get(name))) {
+                setenv(name, value, true);
+            }
+        });
+        exported = Map.copyOf(variables);
     }
 
     /**

@@ -8,11 +8,12 @@ import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Maps the {@link SharedHeap} of another process, chunk by chunk as it is needed. Any thread may call it. */
+/** Maps the {@link SharedHeap} of another rank, which may run in this process too, chunk by chunk as it is needed. Any thread may call it. */
 final class PeerHeap implements AutoCloseable {
     private record Mapping(long address, long bytes) {}
 
     private final int file;
+    private final PeerLocks locks;
     private final Map<Long, Mapping> chunks = new HashMap<>();
 
     /**
@@ -23,14 +24,28 @@ final class PeerHeap implements AutoCloseable {
 
     private boolean closed;
 
-    PeerHeap(int worldRank, int pid, int fileThere) {
-        String path = "/proc/" + pid + "/fd/" + fileThere;
+    /** Opens a rank's heap, and takes the {@link PeerLocks} for its job. */
+    PeerHeap(int worldRank, SmAddress peer) {
+        locks = PeerLocks.of(peer.cookie());
+        String path = "/proc/" + (peer.pid() == Syscalls.pid() ? "self" : peer.pid()) + "/fd/" + peer.file();
         file = Syscalls.open(path);
         if (file < 0) {
             throw new OrielException(
                     ErrorClass.OTHER,
-                    "cannot open the memory of rank %d as %s: %s. Ranks on one node need the same user and PID namespace"
+                    "cannot open the memory of rank %d as %s: %s. The rank has ended, or a security policy forbids it"
                             .formatted(worldRank, path, Libc.describe(file)));
+        }
+        int result = locks.acquire(file);
+        if (result < 0) {
+            Syscalls.close(file);
+            throw new OrielException(
+                    ErrorClass.OTHER, "cannot lock the memory of rank " + worldRank + ": " + Libc.describe(result));
+        }
+    }
+
+    synchronized void endAccess() {
+        if (!closed) {
+            locks.endAccess(file);
         }
     }
 

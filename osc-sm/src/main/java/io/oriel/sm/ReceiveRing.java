@@ -1,6 +1,7 @@
 package io.oriel.sm;
 
 import io.oriel.memory.UnsafeMemory;
+import io.oriel.transport.Endpoint;
 import io.oriel.transport.Transport;
 import io.oriel.transport.Worker;
 import java.util.concurrent.atomic.AtomicLong;
@@ -16,8 +17,7 @@ import java.util.concurrent.atomic.AtomicLong;
  *  136  taken      the head, or one more while a message is being handled
  *  256  futex      the word on which the owner's progress thread sleeps
  *  384  cookie     a value that tells this ring from other memory that a wrong process id might lead to
- *  392  finalized  a flag that is set once the owner has finalised
- *  400  senders    the number of other processes that have connected to the ring and not yet closed
+ *  392  state      the ordinal of the owner's {@link Endpoint.State}
  *  512  slots      each has a stamp (8 bytes), the sender (4), the length (4) and the message
  * </pre>
  *
@@ -31,8 +31,7 @@ final class ReceiveRing {
     private static final long TAKEN = 136;
     private static final long FUTEX = 256;
     private static final long COOKIE = 384;
-    private static final long FINALIZED = 392;
-    private static final long SENDERS = 400;
+    private static final long STATE = 392;
     private static final long FIRST_SLOT = 512;
 
     private static final long SENDER = 8;
@@ -48,6 +47,8 @@ final class ReceiveRing {
 
     /** This limit bounds one poll, so that a waiting thread gets back to its own condition. */
     private static final int MESSAGES_PER_POLL = 16;
+
+    private static final Endpoint.State[] STATES = Endpoint.State.values();
 
     private final long base;
 
@@ -143,20 +144,21 @@ final class ReceiveRing {
         UnsafeMemory.putLongRelease(base + COOKIE, cookie);
     }
 
-    boolean isFinalized() {
-        return UnsafeMemory.getIntVolatile(base + FINALIZED) != 0;
+    /** Returns the state that the owner has last announced. */
+    Endpoint.State state() {
+        return STATES[UnsafeMemory.getIntVolatile(base + STATE)];
     }
 
-    void markFinalized() {
-        UnsafeMemory.putIntVolatile(base + FINALIZED, 1);
+    /** Announces the owner's state. An abort stays visible. */
+    void announce(Endpoint.State state) {
+        if (state() != Endpoint.State.ABORTED) {
+            UnsafeMemory.putIntVolatile(base + STATE, state.ordinal());
+        }
     }
 
-    void countSenders(int change) {
-        UnsafeMemory.getAndAddLong(base + SENDERS, change);
-    }
-
-    boolean hasSenders() {
-        return UnsafeMemory.getLongVolatile(base + SENDERS) != 0;
+    /** Returns the pages of the slots to the system. Nobody receives from the ring any more. */
+    void discardSlots() {
+        SharedHeap.discard(base + FIRST_SLOT, BYTES - FIRST_SLOT);
     }
 
     /** Returns the ring's address in this process. */

@@ -100,8 +100,14 @@ final class SharedHeap {
         free.free(address, size);
     }
 
+    /** Makes an allocated range as it was when it was allocated. */
+    synchronized void renew(long address, long bytes) {
+        discard(address, bytes);
+        commit(chunkAt(address).fileOffsetOf(address), bytes);
+    }
+
     /** Zeroes a range. If the range is large, its whole pages go back to the system. */
-    private static void discard(long address, long bytes) {
+    static void discard(long address, long bytes) {
         long first = FreeList.alignUp(address, PAGE);
         long last = (address + bytes) & -PAGE;
         if (bytes < SMALLEST_HOLE || Syscalls.removePages(first, last - first) < 0) {

@@ -1,26 +1,25 @@
 package io.oriel.sm;
 
-import io.oriel.error.ErrorClass;
-import io.oriel.error.OrielException;
-import java.io.IOException;
+import io.oriel.transport.KernelIdentity;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
 
 /** The address by which the other processes of a node find a process's shared heap and receive ring. */
 record SmAddress(String node, int pid, int file, HeapOffset ring, long cookie) {
     /**
-     * Returns this node's identity. It needs both parts, because hosts in one kernel's namespaces share the boot id,
-     * and cloned machines may share a name.
+     * Returns the identity of this node, which two processes share if they can open each other's heaps. It includes the host name,
+     * because virtual hosts on one kernel count as separate nodes. A process that {@code /proc} hides is a node of its own.
      */
     static String thisNode() {
-        try {
-            return Files.readString(Path.of("/proc/sys/kernel/hostname"))
-                    .concat(Files.readString(Path.of("/proc/sys/kernel/random/boot_id")));
-        } catch (IOException e) {
-            throw new OrielException(ErrorClass.OTHER, "Oriel needs Linux with /proc mounted: " + e, e);
-        }
+        String pid = Integer.toString(Syscalls.pid());
+        return String.join(
+                " ",
+                KernelIdentity.hostName(),
+                KernelIdentity.bootId(),
+                KernelIdentity.namespace("pid"),
+                KernelIdentity.namespace("user"),
+                Syscalls.credentials(),
+                Syscalls.isDumpable() && pid.equals(KernelIdentity.pidInProc()) ? "" : pid);
     }
 
     static SmAddress read(byte[] bytes) {

@@ -22,7 +22,7 @@ final class SmEndpoint implements Endpoint {
     private final int pid;
 
     /**
-     * The peer's heap, or null if the peer is this process. The receive ring stays mapped for as long as the heap is
+     * The peer's heap, or null if the peer is this rank. The receive ring stays mapped for as long as the heap is
      * reachable.
      */
     private final @Nullable PeerHeap heap;
@@ -79,13 +79,11 @@ final class SmEndpoint implements Endpoint {
 
     @Override
     public State state() {
-        // The order of these reads matters, because a process finalises before it ends.
+        // The order of these reads matters, because a process announces its exit before it ends.
         boolean ended = heap != null && heap.hasOwnerEnded();
         try {
-            if (ring.isFinalized()) {
-                return ended ? State.EXITED : State.FINALIZED;
-            }
-            return ended ? State.DEAD : State.RUNNING;
+            State announced = ring.state();
+            return ended && announced != State.EXITED && announced != State.ABORTED ? State.DEAD : announced;
         } finally {
             Reference.reachabilityFence(heap);
         }

@@ -4,6 +4,7 @@ import io.oriel.config.Config;
 import io.oriel.ffi.Libc;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
+import io.oriel.transport.TransportProvider.Parameters;
 import java.lang.foreign.Arena;
 
 /** The provider of the transport {@code sm}. */
@@ -31,6 +32,6 @@ public final class SmProvider implements TransportProvider {
 
     @Override
     public Transport open(Parameters parameters) {
-        return new SmTransport(parameters.worldRank());
+        return new SmTransport(parameters.worldRank(), parameters.config().isEmbedded());
     }
 }

@@ -9,9 +9,7 @@ import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.Transport;
 import io.oriel.transport.WorkerId;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 
 /** The shared-memory transport of one process, which reaches the processes of its node. */
@@ -23,17 +21,21 @@ final class SmTransport implements Transport {
     private final int self;
     private final SharedHeap heap = SharedHeap.get();
     private final SmWorker primary;
+    private final PeerLocks peerLocks;
 
     // This object's monitor protects these fields.
     private final Map<Integer, SmWorker> workers = new HashMap<>();
     private final Map<Integer, PeerHeap> peerHeaps = new HashMap<>();
-    private final List<ReceiveRing> peerRings = new ArrayList<>();
+
     private boolean closed;
 
-    SmTransport(int self) {
+    SmTransport(int self, boolean embedded) {
         this.self = self;
         primary = worker(0);
-        Syscalls.allowPtraceBySiblings();
+        peerLocks = PeerLocks.of(primary.ring().cookie());
+        if (!embedded) {
+            Syscalls.allowPtraceBySiblings();
+        }
     }
 
     @Override
@@ -45,6 +47,7 @@ final class SmTransport implements Transport {
     public synchronized SmWorker worker(int index) {
         SmWorker worker = workers.get(index);
         if (worker == null) {
+            checkOpen();
             worker = new SmWorker(this, WorkerId.of(self, index), heap);
             workers.put(index, worker);
         }
@@ -58,24 +61,22 @@ final class SmTransport implements Transport {
 
     /** Connects one of this process's workers to another worker. All endpoints to a process share its mappings. */
     synchronized Endpoint connect(int sender, int receiver, SmAddress peer) {
+        checkOpen();
         int worldRank = WorkerId.worldRank(receiver);
         if (worldRank == self) {
             return new SmEndpoint(sender, worker(WorkerId.index(receiver)).ring(), peer.pid(), null);
         }
         PeerHeap peerHeap = peerHeaps.get(worldRank);
         if (peerHeap == null) {
-            peerHeap = new PeerHeap(worldRank, peer.pid(), peer.file());
+            peerHeap = new PeerHeap(worldRank, peer);
             peerHeaps.put(worldRank, peerHeap);
         }
         ReceiveRing peerRing = new ReceiveRing(peerHeap.address(peer.ring()));
         if (peerRing.cookie() != peer.cookie()) {
             throw new OrielException(
-                    ErrorClass.OTHER,
-                    "process %d is not rank %d: ranks on one node need the same PID namespace"
-                            .formatted(peer.pid(), worldRank));
+                    ErrorClass.OTHER, "process %d is no longer rank %d".formatted(peer.pid(), worldRank));
         }
-        peerRing.countSenders(1);
-        peerRings.add(peerRing);
+
         return new SmEndpoint(sender, peerRing, peer.pid(), peerHeap);
     }
 
@@ -97,16 +98,48 @@ final class SmTransport implements Transport {
 
     @Override
     public void announceFinalize() {
-        primary.ring().markFinalized();
+        announce(Endpoint.State.FINALIZED);
+    }
+
+    @Override
+    public void announceAbort() {
+        announce(Endpoint.State.ABORTED);
+    }
+
+    @Override
+    public synchronized void endAccess() {
+        peerHeaps.values().forEach(PeerHeap::endAccess);
+    }
+
+    @Override
+    public synchronized boolean isAccessedByPeers() {
+        return !closed && peerLocks.isAccessed();
+    }
+
+    @Override
+    public boolean isMappedByPeers() {
+        return peerLocks.isMapped();
+    }
+
+    private synchronized void announce(Endpoint.State state) {
+        if (!closed) {
+            primary.ring().announce(state);
+        }
     }
 
     @Override
     public synchronized void close() {
         if (!closed) {
+            announce(Endpoint.State.EXITED);
             closed = true;
-            peerRings.forEach(peerRing -> peerRing.countSenders(-1));
             peerHeaps.values().forEach(PeerHeap::close);
-            workers.values().forEach(worker -> ReceiveRingPool.release(worker.ring()));
+            workers.values().forEach(worker -> ReceiveRingPool.release(worker.ring(), peerLocks));
+        }
+    }
+
+    private void checkOpen() {
+        if (closed) {
+            throw new OrielException(ErrorClass.OTHER, "the job is closed");
         }
     }
 }

@@ -28,6 +28,12 @@ final class Syscalls {
     private static final int LOCK_SH = 1;
     private static final int LOCK_EX = 2;
     private static final int LOCK_NB = 4;
+    private static final int F_OFD_GETLK = 36;
+    private static final int F_OFD_SETLK = 37;
+    private static final short F_RDLCK = 0;
+    private static final short F_WRLCK = 1;
+    private static final short F_UNLCK = 2;
+    private static final int PR_GET_DUMPABLE = 3;
     private static final int FUTEX_WAIT = 0;
     private static final int FUTEX_WAKE = 1;
     private static final int PR_SET_PTRACER = 0x59616d61;
@@ -48,6 +54,9 @@ final class Syscalls {
     private static final MemorySegment FTRUNCATE = find("ftruncate");
     private static final MemorySegment FALLOCATE = find("fallocate");
     private static final MemorySegment FLOCK = find("flock");
+    private static final MemorySegment FCNTL = find("fcntl");
+    private static final MemorySegment GETEUID = find("geteuid");
+    private static final MemorySegment GETEGID = find("getegid");
     private static final MemorySegment MMAP = find("mmap");
     private static final MemorySegment MUNMAP = find("munmap");
     private static final MemorySegment MADVISE = find("madvise");
@@ -107,6 +116,37 @@ final class Syscalls {
 
     static boolean tryLock(int file, boolean exclusive) {
         return callInt(FLOCK, file, (exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB, 0, 0) == 0;
+    }
+
+    /** Takes or releases a shared lock on one byte. The lock belongs to the open file, and ends when that is closed and unmapped. */
+    static int lockByte(int file, long offset, boolean locked) {
+        return callInt(FCNTL, file, F_OFD_SETLK, describeLock(locked ? F_RDLCK : F_UNLCK, offset), 0);
+    }
+
+    /** Tells whether another open file holds a lock on a byte. */
+    static boolean isByteLocked(int file, long offset) {
+        long lock = describeLock(F_WRLCK, offset);
+        return callInt(FCNTL, file, F_OFD_GETLK, lock, 0) < 0 || UnsafeMemory.getInt(lock) != F_UNLCK;
+    }
+
+    /** Fills a {@code struct flock}. Its first word holds the type, and SEEK_SET, which is 0. */
+    private static long describeLock(short type, long offset) {
+        long lock = threadScratch();
+        UnsafeMemory.putLong(lock, type);
+        UnsafeMemory.putLong(lock + 8, offset);
+        UnsafeMemory.putLong(lock + 16, 1);
+        UnsafeMemory.putLong(lock + 24, 0);
+        return lock;
+    }
+
+    /** Returns this process's effective user and group. */
+    static String credentials() {
+        return Long.toString((long) callInt(GETEUID, 0, 0, 0, 0) << Integer.SIZE ^ callInt(GETEGID, 0, 0, 0, 0));
+    }
+
+    /** Tells whether other processes of the user may open this one's files in {@code /proc}. File capabilities forbid that. */
+    static boolean isDumpable() {
+        return callInt(PRCTL, PR_GET_DUMPABLE, 0, 0, 0) == 1;
     }
 
     static long map(int file, long offset, long bytes) {

@@ -95,7 +95,7 @@ public final class SharedWindowFixture {
     }
 
     private static MessagingCore idleCore() {
-        var failure = new JobFailure(0);
+        var failure = new JobFailure(0, false);
         Endpoint[] local = {standIn(Endpoint.class, Endpoint.State.RUNNING)};
         var endpoints = new EndpointTable(
                 0,

@@ -9,14 +9,15 @@ import org.junit.jupiter.api.Test;
 class SmTransportTest {
     @Test
     void aLaterTransportReusesARingOnlyOnceItsSendersHaveClosed() {
-        SmTransport owner = new SmTransport(0);
-        SmTransport sender = new SmTransport(1);
+        SmTransport owner = new SmTransport(0, false);
+        SmTransport sender = new SmTransport(1, false);
         sender.worker(0).connect(0, owner.worker(0).address());
         owner.close();
-        assertNotEquals(ringOf(owner), ringOf(new SmTransport(0)));
+        assertNotEquals(ringOf(owner), ringOf(new SmTransport(0, false)));
         sender.close();
         assertEquals(
-                Set.of(ringOf(owner), ringOf(sender)), Set.of(ringOf(new SmTransport(0)), ringOf(new SmTransport(1))));
+                Set.of(ringOf(owner), ringOf(sender)),
+                Set.of(ringOf(new SmTransport(0, false)), ringOf(new SmTransport(1, false))));
     }
 
     private static HeapOffset ringOf(SmTransport transport) {

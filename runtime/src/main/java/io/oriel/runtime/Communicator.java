@@ -152,7 +152,7 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
         collectives().gather(send, count, type, PerRankBuffer.varying(receive, counts, displacements, type), root);
     }
 
-    /** Gives each rank the next {@code count} elements of the root's {@code send}, in rank order. Other ranks ignore that buffer. This call is collective. */
+    /** Gives rank r the {@code count} elements of the root's {@code send} from {@code r * count} on. Other ranks ignore that buffer. This call is collective. */
     public final void scatter(@Nullable Object send, @Nullable Object receive, long count, Datatype type, int root) {
         collectives().scatter(PerRankBuffer.regular(send, count, type), receive, count, type, root);
     }
@@ -206,7 +206,7 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
     }
 
     /**
-     * Sends each rank the next {@code count} elements of {@code send}, and receives as many from each, in rank order. The two buffers must not overlap. This call is collective.
+     * Sends rank r the {@code count} elements of {@code send} from {@code r * count} on, and receives as many from each, in rank order. The two buffers must not overlap. This call is collective.
      */
     public final void allToAll(@Nullable Object send, @Nullable Object receive, long count, Datatype type) {
         collectives().allToAll(PerRankBuffer.regular(send, count, type), PerRankBuffer.regular(receive, count, type));

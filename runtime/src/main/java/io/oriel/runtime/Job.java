@@ -8,20 +8,24 @@ import io.oriel.progress.MessageHandler;
 import io.oriel.runtime.bootstrap.Bootstrap;
 import io.oriel.runtime.communicator.CurrentJob;
 import io.oriel.runtime.communicator.JobCommunicator;
-import io.oriel.runtime.communicator.NodeName;
 import io.oriel.runtime.monitor.MetricsConfig;
 import io.oriel.runtime.monitor.MetricsPlugin;
 import io.oriel.runtime.monitor.MetricsStartup;
 import io.oriel.runtime.p2p.PointToPointEngine;
+import io.oriel.transport.KernelIdentity;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This process's part in a parallel job. A process joins once, and must close the job before it exits. An exit without
- * that fails the whole job. Any thread may call any method.
+ * One rank's part in a parallel job. A process must close its job before it exits, or the whole job fails. Any thread may call any
+ * method.
+ *
+ * <p>A program that is started as a rank calls {@link #join()}, once. A failure of the job then ends the process. A server, a Spark task or a
+ * test calls {@link #join(JobConfig)} or {@link #run} instead. Such a job is <em>embedded</em>, and its process outlives it.
  *
  * {@snippet :
  * try (Job job = Job.join()) {
@@ -30,6 +34,18 @@ import org.jspecify.annotations.Nullable;
  * }
  */
 public final class Job implements AutoCloseable {
+    /**
+     * What each rank does in {@link #run}.
+     *
+     * @param <X> the checked exception that it may throw
+     */
+    @FunctionalInterface
+    public interface Body<X extends Throwable> {
+        /** Does one rank's work. It need not close the job. */
+        void run(Job job) throws X;
+    }
+
+    private static final int MAX_THREADS = 1024;
     private static final int UNCAUGHT_STATUS = 1;
     private static final AtomicBoolean JOINED = new AtomicBoolean();
 
@@ -40,10 +56,12 @@ public final class Job implements AutoCloseable {
     private final Communicator self;
     private final @Nullable MetricsPlugin metrics;
     private final byte[] outOfMemoryMessage;
+    private final boolean embedded;
     private volatile boolean failing;
 
     private Job(Bootstrap bootstrap, Config config) {
         this.bootstrap = bootstrap;
+        embedded = config.isEmbedded();
         outOfMemoryMessage = ("Exception on rank " + bootstrap.rank() + ": java.lang.OutOfMemoryError\n")
                 .getBytes(StandardCharsets.UTF_8);
         engine = DefaultEngine.open(bootstrap, config, MetricsConfig.enabledSettings(config));
@@ -56,8 +74,9 @@ public final class Job implements AutoCloseable {
     }
 
     /**
-     * Joins the job. This call is collective over the processes that the launcher started. Without a launcher, the job
-     * has one rank.
+     * Joins the job. This call is collective over the processes that the launcher started. Without a launcher, the
+     * variables {@code RANK}, {@code WORLD_SIZE}, {@code MASTER_ADDR}, {@code MASTER_PORT} and {@code ORIEL_TOKEN} describe the job. Without
+     * those too, the job has one rank.
      *
      * <p>From then on, even after {@link #close}, an exception that no thread catches is printed, is passed to the
      * default handler that was set before, and ends the job with status 1.
@@ -74,7 +93,60 @@ public final class Job implements AutoCloseable {
         Thread.UncaughtExceptionHandler earlier = Thread.getDefaultUncaughtExceptionHandler();
         Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> job.fail(thread, failure, earlier));
         CurrentJob.set(job);
+        MetricsStartup.setStats(job.engine.stats());
         return job;
+    }
+
+    /**
+     * Joins an embedded job. This call is collective. A process may join any number of such jobs, one after another or at once.
+     *
+     * <p>The job installs no global handler, and never halts the JVM. When a rank dies or aborts, the calls of the other ranks throw
+     * PROC_FAILED. Each can still read {@code Window.memory()}, and then closes the job.
+     *
+     * @throws OrielException if any rank cannot start. Nothing is left open then
+     */
+    public static Job join(JobConfig jobConfig) {
+        Config config = JobConfig.required(jobConfig, "the configuration").config();
+        Bootstrap bootstrap = jobConfig.connect(config);
+        try {
+            return new Job(bootstrap, config);
+        } catch (RuntimeException | Error e) {
+            bootstrap.finish();
+            throw e;
+        }
+    }
+
+    /**
+     * Runs an embedded job whose ranks are new threads of this process, and returns once all of them have ended.
+     *
+     * {@snippet :
+     * Job.run(4, job -> System.out.println(job.world().allReduce(1, Op.SUM)));
+     * }
+     *
+     * <p>A rank that throws aborts the job, and ranks that are still running 5 seconds later are interrupted. An interrupt of the calling thread aborts
+     * the job too, and interrupts the ranks at once. Package {@code mpi} cannot be used in the ranks, because it has one rank for each process.
+     *
+     * @param ranks from 1 to 1,024
+     * @throws X the first exception or error that a rank has thrown. Those of the other ranks are suppressed by it, unless they are PROC_FAILED
+     */
+    public static <X extends Throwable> void run(int ranks, Body<X> body) throws X {
+        run(ranks, Map.of(), body);
+    }
+
+    /** Does the same as {@link #run(int, Body)}, with settings as {@link JobConfig#with} takes them. */
+    @SuppressWarnings("unchecked") // A rank throws X, or something unchecked.
+    public static <X extends Throwable> void run(int ranks, Map<String, String> settings, Body<X> body) throws X {
+        if (ranks < 1 || ranks > MAX_THREADS) {
+            throw new OrielException(ErrorClass.ARG, "Job.run takes 1 to " + MAX_THREADS + " ranks, not " + ranks);
+        }
+        Throwable failure = new RankThreads(
+                        ranks,
+                        JobConfig.required(settings, "the map of settings"),
+                        JobConfig.required(body, "the body"))
+                .run();
+        if (failure != null) {
+            throw (X) failure;
+        }
     }
 
     /**
@@ -99,22 +171,27 @@ public final class Job implements AutoCloseable {
 
     /** Returns the host name of this rank's node. */
     public String nodeName() {
-        return NodeName.read();
+        return KernelIdentity.hostName();
     }
 
     /**
      * Ends every rank at once with an exit status, without running shutdown hooks. It does not return, and it also
      * works after {@link #close}.
+     *
+     * <p>In an embedded job it ends no process, and returns. The job has then failed on all ranks, each of which still closes it.
      */
     public void abort(int status) {
         failing = true;
-        bootstrap.abort(status);
+        engine.abort(status);
     }
 
     /**
      * Closes the open windows and refuses further calls. It waits for other ranks only as {@code Window.close()} does,
      * and may be repeated. The process keeps handling its peers' operations, and its exit waits until they no longer
      * need it.
+     *
+     * <p>In an embedded job it is this call that waits until the peers no longer need the rank, and it then frees everything. If the job has
+     * failed, it waits for no rank and does not throw. A rank that cannot finish its work should {@link #abort} first.
      */
     @Override
     public synchronized void close() {
@@ -126,6 +203,10 @@ public final class Job implements AutoCloseable {
         if (metrics != null) {
             metrics.onJobClose();
         }
+        if (embedded) {
+            leave();
+            return;
+        }
         try {
             Runtime.getRuntime().addShutdownHook(new Thread(this::finish, "oriel-exit"));
         } catch (IllegalStateException _) {
@@ -134,11 +215,27 @@ public final class Job implements AutoCloseable {
         }
     }
 
+    private void leave() {
+        try {
+            engine.close();
+        } finally {
+            try {
+                if (metrics != null) {
+                    metrics.onExit(!engine.core().failure().hasOccurred());
+                }
+            } catch (OrielException e) {
+                System.getLogger("io.oriel").log(System.Logger.Level.WARNING, "the job ends without its report", e);
+            } finally {
+                bootstrap.finish();
+            }
+        }
+    }
+
     private void finish() {
         if (!failing) {
             // The metrics plugin may wait for all ranks, so the engine must still be running to notice a death.
             if (metrics != null) {
-                metrics.onExit();
+                metrics.onExit(true);
             }
             engine.close();
             bootstrap.finish();

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.TestTemplate;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
- * Runs a test method in every rank of a job of real JVMs, once for each job size, transport and {@link Setup}.
+ * Runs a test method in every rank of a job of real JVMs, or of {@linkplain #threads threads}, once for each job size, transport and {@link Setup}.
  *
  * {@snippet :
  * @MpiTest(ranks = {2, 4}, transports = {"sm", "ofi"})
@@ -51,6 +51,12 @@ public @interface MpiTest {
      * takes no parameters.
      */
     boolean standalone() default false;
+
+    /**
+     * Whether the ranks are threads of JUnit's own JVM, as in {@link io.oriel.runtime.Job#run}. Such a test starts within milliseconds, and a debugger stops
+     * at its breakpoints. Its ranks share their static state, and cannot use package {@code mpi}. Its setups can give only Oriel's and the fabrics' variables.
+     */
+    boolean threads() default false;
 
     /** The time that each run may take, not counting the start of its JVMs. */
     int timeoutSeconds() default 60;

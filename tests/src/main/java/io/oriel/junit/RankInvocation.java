@@ -16,7 +16,7 @@ import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
 /**
  * One run of a test, as JUnit sees it. The calls that JUnit would make in its own JVM are made in the ranks instead.
  */
-record RankInvocation(String name, JobKey configuration, Duration timeout)
+record RankInvocation(String name, JobKey configuration, Duration timeout, boolean threads)
         implements TestTemplateInvocationContext, InvocationInterceptor, ParameterResolver {
     /**
      * Returns a copy of this run for each transport. It returns the run itself if no transport is given, or if its
@@ -26,7 +26,8 @@ record RankInvocation(String name, JobKey configuration, Duration timeout)
         if (transports.isEmpty() || configuration.namesTransport()) {
             return Stream.of(this);
         }
-        return transports.stream().map(each -> new RankInvocation(name + ", " + each, configuration.on(each), timeout));
+        return transports.stream()
+                .map(each -> new RankInvocation(name + ", " + each, configuration.on(each), timeout, threads));
     }
 
     @Override
@@ -65,14 +66,19 @@ record RankInvocation(String name, JobKey configuration, Duration timeout)
     @Override
     public void interceptTestTemplateMethod(
             Invocation<Void> invocation, ReflectiveInvocationContext<Method> method, ExtensionContext context)
-            throws Exception {
+            throws Throwable {
         invocation.skip();
+        TestCall call = TestCall.of(context.getRequiredTestInstances().getAllInstances(), method.getExecutable());
+        if (threads) {
+            new ThreadJob(this).run(call);
+            return;
+        }
         JobPool pool = context.getRoot()
                 .getStore(ExtensionContext.Namespace.create(JobPool.class))
                 .getOrComputeIfAbsent(JobPool.class, _ -> new JobPool(), JobPool.class);
         TestJob job = pool.take(configuration);
         try {
-            job.run(TestCall.of(context.getRequiredTestInstances().getAllInstances(), method.getExecutable()), this);
+            job.run(call, this);
         } finally {
             pool.giveBack(job);
         }

@@ -9,10 +9,10 @@ import java.util.spi.ToolProvider;
 import java.util.stream.Collectors;
 
 /** Compiles an example once, so that each rank need not. */
-final class Examples {
+public final class Examples {
     private Examples() {}
 
-    static String classPath() {
+    public static String classPath() {
         return Command.oriel("classpath").run().assertStatus(0).out().strip();
     }
 

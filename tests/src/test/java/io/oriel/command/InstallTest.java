@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.oriel.cluster.CdsJvm;
+import io.oriel.cluster.Cluster;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -121,13 +123,10 @@ class InstallTest {
         }
     }
 
-    /** The project is a module, and its one dependency comes from the BOM. */
+    /** The project is a module, and the versions of its dependencies come from the BOM. */
     @Test
     void aSeparateProjectUsesTheApiAndTheExtension() throws IOException {
-        Path project = folder.resolve("project");
-        Command.of("cp", "-r", Command.ROOT + "/tests/src/test/project", project.toString())
-                .run()
-                .assertClean();
+        Path project = copy("tests/src/test/project", "project");
         CommandResult built =
                 maven(project, "test", "-Doriel.version=" + VERSION).assertStatus(0);
         assertContains(built.out(), "Tests run: 2, Failures: 0, Errors: 0, Skipped: 0");
@@ -142,6 +141,87 @@ class InstallTest {
                     .run();
             assertEquals(List.of("ticket 0", "ticket 1"), result.assertClean().sortedLines());
         }
+    }
+
+    /** Neither plugin merges service files by default. */
+    @ParameterizedTest
+    @ValueSource(strings = {"shade", "assembly"})
+    void aFatJarHasAllTransports(String plugin) {
+        Path project = copy("tests/src/test/project", plugin);
+        maven(project, "package", "-P" + plugin, "-Dmaven.test.skip", "-Doriel.version=" + VERSION)
+                .assertStatus(0);
+        String jar = plugin.equals("shade") ? "target/tickets-1.jar" : "target/tickets-1-jar-with-dependencies.jar";
+        for (String transport : List.of("sm", "ofi", "ucx")) {
+            CommandResult result = Command.of(
+                            CdsJvm.JAVA, "--enable-native-access=ALL-UNNAMED", "-cp", jar, "org.example.Tickets")
+                    .environment("ORIEL_TRANSPORT", transport)
+                    .in(project)
+                    .run();
+            assertEquals("ticket 0\n", result.assertStatus(0).out());
+        }
+    }
+
+    /** Spark's master {@code local-cluster} starts real executor processes. */
+    @Test
+    void theSparkExampleTrainsTwiceAndSurvivesAFailedTask() throws IOException {
+        Path project = copy("examples/spark", "spark");
+        maven(
+                        project,
+                        "package",
+                        "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies",
+                        "-DexcludeGroupIds=io.oriel,org.openucx",
+                        "-DoutputDirectory=home/jars")
+                .assertStatus(0);
+        Files.createFile(project.resolve("home/RELEASE"));
+        try (Cluster cluster = new Cluster(1)) {
+            List<String> submit = List.of(
+                    "env",
+                    "--chdir=" + project,
+                    "SPARK_HOME=" + project.resolve("home"),
+                    "SPARK_SCALA_VERSION=2.13",
+                    "SPARK_LOCAL_IP=127.0.0.1",
+                    "JAVA_HOME=" + System.getProperty("java.home"),
+                    CdsJvm.JAVA,
+                    "--enable-native-access=ALL-UNNAMED",
+                    "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
+                    "--add-opens=java.base/java.nio=ALL-UNNAMED",
+                    "-cp",
+                    "home/jars/*",
+                    "org.apache.spark.deploy.SparkSubmit",
+                    "--master",
+                    "local-cluster[2,1,1024]",
+                    "--conf",
+                    "spark.ui.enabled=false",
+                    "--conf",
+                    "spark.log.level=WARN",
+                    "--class",
+                    "example.SparseTraining",
+                    "target/sparse-training-1.jar",
+                    "2",
+                    "20",
+                    "fail");
+            CommandResult result = Command.of()
+                    .with(cluster.onHead(submit))
+                    .deadline(TIME_FOR_MAVEN)
+                    .run()
+                    .assertStatus(0);
+            assertEquals(
+                    3,
+                    result.out()
+                            .lines()
+                            .filter(line -> line.endsWith("verified"))
+                            .count(),
+                    result::toString);
+            assertContains(result.err(), "this task fails on purpose");
+        }
+    }
+
+    private static Path copy(String source, String name) {
+        Path project = folder.resolve(name);
+        Command.of("cp", "-r", Command.ROOT.resolve(source).toString(), project.toString())
+                .run()
+                .assertClean();
+        return project;
     }
 
     private static Path repository() {

@@ -36,7 +36,7 @@ final class SimulatedRank {
         node = new SimulatedTransport(network, rank, false);
         Endpoint[] local = new Endpoint[addresses.length];
         local[rank] = node.connect(rank, node.address());
-        var failure = new JobFailure(rank);
+        var failure = new JobFailure(rank, false);
         EndpointTable endpoints = new EndpointTable(
                 rank,
                 node,

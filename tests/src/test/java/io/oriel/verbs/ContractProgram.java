@@ -3,6 +3,7 @@ package io.oriel.verbs;
 import static org.junit.platform.engine.discovery.DiscoverySelectors.selectClass;
 
 import io.oriel.config.Config;
+import io.oriel.transport.NetworkProvider;
 import io.oriel.transport.TransportProvider;
 import java.util.ServiceLoader;
 import org.junit.platform.engine.FilterResult;
@@ -25,7 +26,7 @@ final class ContractProgram implements TestExecutionListener {
                                 .build(),
                         new ContractProgram());
         Config config = Config.fromEnvironment();
-        for (TransportProvider provider : ServiceLoader.load(TransportProvider.class)) {
+        for (TransportProvider provider : ServiceLoader.load(NetworkProvider.class)) {
             if (provider.name().equals(config.find("ORIEL_TRANSPORT"))) {
                 System.out.println(provider.name() + ": " + provider.describe(config));
             }

@@ -32,7 +32,7 @@ public final class JobMetrics implements MetricsPlugin {
                 serve(settings.endpoint(Collections.frequency(nodes.subList(0, rank), nodes.get(rank))), engine);
             });
         } catch (OrielException e) {
-            onExit();
+            onExit(false);
             throw e;
         }
         if (settings.report()) {
@@ -60,12 +60,15 @@ public final class JobMetrics implements MetricsPlugin {
     }
 
     @Override
-    public void onExit() {
-        if (reporter != null) {
-            reporter.publish();
-        }
-        if (endpoint != null) {
-            endpoint.close();
+    public void onExit(boolean report) {
+        try {
+            if (report && reporter != null) {
+                reporter.publish();
+            }
+        } finally {
+            if (endpoint != null) {
+                endpoint.close();
+            }
         }
     }
 }

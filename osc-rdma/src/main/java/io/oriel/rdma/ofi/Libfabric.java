@@ -11,6 +11,7 @@ import io.oriel.transport.TransportProvider.Parameters;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,7 @@ final class Libfabric {
             "install libfabric 1.17 or later (the package libfabric1 on Debian), or set " + SETTING + " to its file";
 
     private static @Nullable Libfabric loaded;
+    private static @Nullable Config loadedWith;
 
     private final SymbolLookup symbols;
     private final int version;
@@ -44,7 +46,18 @@ final class Libfabric {
 
     static synchronized Libfabric load(Config config) {
         if (loaded == null) {
+            config.givenInCode("FI_").forEach((name, value) -> NativeLibraries.setenv(name, value, true));
             loaded = new Libfabric(config.get(SETTING, "libfabric.so.1"));
+            loadedWith = config;
+        }
+        for (String name : config.givenInCode("FI_").keySet()) {
+            String first = Objects.requireNonNull(loadedWith).get(name, "unset");
+            if (!first.equals(config.get(name, "unset"))) {
+                throw new OrielException(
+                        ErrorClass.ARG,
+                        "libfabric reads its variables once in a process, and %s was %s for the first job"
+                                .formatted(name, first));
+            }
         }
         return loaded;
     }

@@ -1,17 +1,18 @@
 package io.oriel.rdma.ofi;
 
 import io.oriel.config.Config;
+import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.rdma.SavedSignalHandlers;
 import io.oriel.transport.ListenInterface;
+import io.oriel.transport.NetworkProvider;
 import io.oriel.transport.Transport;
-import io.oriel.transport.TransportProvider;
 import io.oriel.transport.TransportProvider.Parameters;
 
 /**
- * The provider of the transport {@code ofi}. Every job instantiates it, so it loads libfabric only when it is asked to.
+ * The provider of the transport {@code ofi}. It loads libfabric only when it is asked to.
  */
-public final class OfiProvider implements TransportProvider {
+public final class OfiProvider implements NetworkProvider {
     @Override
     public String name() {
         return "ofi";
@@ -31,8 +32,8 @@ public final class OfiProvider implements TransportProvider {
         try {
             Libfabric.load(config);
             return true;
-        } catch (OrielException _) {
-            return false;
+        } catch (OrielException e) {
+            return e.errorClass() == ErrorClass.ARG;
         }
     }
 

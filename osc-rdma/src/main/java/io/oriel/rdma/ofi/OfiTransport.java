@@ -32,6 +32,7 @@ final class OfiTransport implements Transport {
     private final Map<Integer, OfiWorker> workers = new HashMap<>();
     private final List<OfiDomain> domains = new ArrayList<>();
     private @Nullable OfiDomain scalable;
+    private boolean aborted;
     private boolean closed;
 
     private OfiTransport(Parameters parameters, Libfabric library, FabricInfo info) {
@@ -57,7 +58,8 @@ final class OfiTransport implements Transport {
                 info.traits().allowsFurtherWorkers());
     }
 
-    static OfiTransport open(Parameters parameters, FabricHints fabricHints) {
+    /** The ranks of one process take turns, because opening changes the environment and the signal handlers. */
+    static synchronized OfiTransport open(Parameters parameters, FabricHints fabricHints) {
         ListenInterface listenInterface = ListenInterface.choose(parameters);
         Libfabric library = Libfabric.load(parameters.config());
         Libfabric.setProviderDefaults(parameters);
@@ -109,13 +111,18 @@ final class OfiTransport implements Transport {
         workers.values().forEach(OfiWorker::announceFinalize);
     }
 
+    @Override
+    public synchronized void announceAbort() {
+        aborted = true;
+    }
+
     /** Only the primary worker delivers its last messages. Those of the others were for windows, which all ranks have released. */
     @Override
     public synchronized void close() {
         if (!closed) {
             closed = true;
             try {
-                workers.forEach((index, worker) -> worker.close(index == 0));
+                workers.forEach((index, worker) -> worker.close(index == 0 && !aborted));
             } finally {
                 domains.forEach(OfiDomain::close);
                 info.close();

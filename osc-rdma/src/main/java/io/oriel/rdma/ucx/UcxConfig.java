@@ -8,14 +8,19 @@ import io.oriel.transport.TransportProvider.Parameters;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 
 /** Sets Oriel's defaults for UCX's environment variables. A value that the user has set stays. */
-record UcxConfig(Config config) {
+record UcxConfig(Config config, Map<String, String> variables) {
 
     private static final String DEVICES = "UCX_NET_DEVICES";
     private static final String SEND_SEGMENT = "UCX_TCP_TX_SEG_SIZE";
     private static final String RECEIVE_SEGMENT = "UCX_TCP_RX_SEG_SIZE";
     private static final int FIRST_MINOR_WITH_FENCE_MODE = 15;
+
+    UcxConfig(Config config) {
+        this(config, config.givenInCode("UCX_"));
+    }
 
     /** Sets the variables that UCX reads when it is loaded. */
     void beforeLoading() {
@@ -26,6 +31,7 @@ record UcxConfig(Config config) {
         setDefault("UCX_MEM_EVENTS", "n");
         // This setting saves a thread that waits for a debugging daemon.
         setDefault("UCX_VFS_ENABLE", "n");
+        NativeLibraries.export(variables, config);
     }
 
     /**
@@ -60,6 +66,7 @@ record UcxConfig(Config config) {
                 setDefault(RECEIVE_SEGMENT, "256k");
             }
         }
+        NativeLibraries.export(variables, config);
     }
 
     /** Returns the devices that this rank may use. None leaves the choice to UCX. */
@@ -106,7 +113,7 @@ record UcxConfig(Config config) {
 
     private void setDefault(String name, String value) {
         if (config.find(name) == null) {
-            NativeLibraries.setenv(name, value, true);
+            variables.put(name, value);
         }
     }
 }

@@ -2,15 +2,15 @@ package io.oriel.rdma.ucx;
 
 import io.oriel.config.Config;
 import io.oriel.error.OrielException;
+import io.oriel.transport.NetworkProvider;
 import io.oriel.transport.Transport;
-import io.oriel.transport.TransportProvider;
 import io.oriel.transport.TransportProvider.Parameters;
 
 /**
- * The provider of the transport {@code ucx}. Every job instantiates it, so it loads jucx and UCX only when it is asked
+ * The provider of the transport {@code ucx}. It loads jucx and UCX only when it is asked
  * to.
  */
-public final class UcxProvider implements TransportProvider {
+public final class UcxProvider implements NetworkProvider {
     @Override
     public String name() {
         return "ucx";
@@ -38,7 +38,10 @@ public final class UcxProvider implements TransportProvider {
 
     @Override
     public Transport open(Parameters parameters) {
-        UcxLoader.load(parameters.config());
-        return new UcxTransport(parameters);
+        // The ranks of one process take turns, because each sets the variables that its context reads.
+        synchronized (UcxLoader.class) {
+            UcxLoader.load(parameters.config());
+            return new UcxTransport(parameters);
+        }
     }
 }

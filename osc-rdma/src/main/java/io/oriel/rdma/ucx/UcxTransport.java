@@ -32,6 +32,7 @@ final class UcxTransport implements Transport {
     // This object's monitor protects these fields.
     private final Map<Integer, UcxWorker> workers = new HashMap<>();
     private final Set<UcpMemory> memories = Collections.newSetFromMap(new IdentityHashMap<>());
+    private boolean aborted;
     private boolean closed;
 
     UcxTransport(Parameters parameters) {
@@ -139,6 +140,11 @@ final class UcxTransport implements Transport {
     @Override
     public void announceFinalize() {}
 
+    @Override
+    public synchronized void announceAbort() {
+        aborted = true;
+    }
+
     /** Only the primary worker delivers its last messages. Those of the others were for windows, which all ranks have released. */
     @Override
     public synchronized void close() {
@@ -146,7 +152,7 @@ final class UcxTransport implements Transport {
             return;
         }
         closed = true;
-        workers.forEach((index, worker) -> worker.close(index == 0));
+        workers.forEach((index, worker) -> worker.close(index == 0 && !aborted));
         if (workers.values().stream().noneMatch(worker -> worker.handle().hasStuckTransfer())) {
             memories.forEach(UcpMemory::close);
             context.close();

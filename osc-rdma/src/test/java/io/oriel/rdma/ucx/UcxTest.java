@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.config.Config;
 import io.oriel.error.OrielException;
+import io.oriel.transport.NetworkProvider;
 import io.oriel.transport.TransportProvider;
 import io.oriel.transport.TransportProvider.Parameters;
 import java.io.IOException;
@@ -58,7 +59,7 @@ class UcxTest {
         private Chooser() {}
 
         public static void main(String[] arguments) {
-            for (TransportProvider provider : ServiceLoader.load(TransportProvider.class)) {
+            for (TransportProvider provider : ServiceLoader.load(NetworkProvider.class)) {
                 if (provider.name().equals("ucx") && arguments.length == 0) {
                     System.out.println(provider.describe(Config.fromEnvironment()));
                     try (var transport = provider.open(new Parameters(0, 1, true, 1, Config.fromEnvironment()))) {

@@ -7,7 +7,7 @@ import io.oriel.spi.Host;
 import java.io.IOException;
 
 /**
- * The connection to the launcher that started this rank, as the host of all the job's ranks. Its all-gather is slow,
+ * The connection to the launcher that started this rank, or to what stands in for one, as the host of all the job's ranks. Its all-gather is slow,
  * and meant for start-up. Any thread may call {@link #abort} at any time, even while another thread is in a call, and
  * after {@link #finish}.
  */
@@ -29,8 +29,8 @@ public abstract class Bootstrap implements Host {
     Bootstrap() {}
 
     /**
-     * Connects to {@code oriel run}, Hydra, Open MPI or Slurm, whichever the environment names. If it names none, this
-     * process is a job of one rank. From now until {@link #finish}, the process exits if its launcher does.
+     * Connects to {@code oriel run}, Hydra, Open MPI or Slurm, whichever the environment names. If it names none, the ranks meet at the address that the
+     * {@link RankVariables} give, and without those this process is a job of one rank. From now until {@link #finish}, the process exits if its launcher does.
      *
      * @throws OrielException if the launcher cannot be reached or speaks neither PMI-1 nor PMIx, or if this process has
      *     connected to it before
@@ -51,6 +51,9 @@ public abstract class Bootstrap implements Host {
         String namespace = config.find("PMIX_NAMESPACE");
         if (namespace != null) {
             return new PmixClient(namespace, config);
+        }
+        if (RankVariables.arePresent(config)) {
+            return RankVariables.join(config);
         }
         requireNoOtherRanks(config);
         return new SingletonBootstrap();
@@ -140,8 +143,12 @@ public abstract class Bootstrap implements Host {
     /** Asks the launcher to end the job. It must not wait for ever. */
     abstract void sendAbort(int exitStatus) throws IOException;
 
+    /** Names what carries out the all-gathers, for an error message. */
+    String counterpart() {
+        return "the launcher of rank " + rank;
+    }
+
     private OrielException failed(IOException cause) {
-        return new OrielException(
-                ErrorClass.OTHER, "the launcher of rank " + rank + " failed: " + cause.getMessage(), cause);
+        return new OrielException(ErrorClass.OTHER, counterpart() + " failed: " + cause.getMessage(), cause);
     }
 }

@@ -20,6 +20,7 @@ import io.oriel.runtime.p2p.CommContext;
 import io.oriel.runtime.p2p.PointToPoint;
 import io.oriel.runtime.p2p.PointToPointEngine;
 import io.oriel.spi.Host;
+import io.oriel.stats.EngineStats;
 import io.oriel.transport.EndpointTable;
 import io.oriel.wireup.CollectiveCheck;
 import java.util.Arrays;
@@ -88,6 +89,10 @@ public final class JobCommunicator extends Communicator {
 
     public static JobCommunicator of(Communicator communicator) {
         return (JobCommunicator) communicator;
+    }
+
+    public EngineStats stats() {
+        return host.engine().stats();
     }
 
     public PointToPoint pointToPoint() {

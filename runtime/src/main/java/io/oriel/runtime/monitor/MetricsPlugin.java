@@ -21,6 +21,10 @@ public interface MetricsPlugin {
     /** Is called when the application has closed the job and all its windows. It must not wait for other ranks. */
     void onJobClose();
 
-    /** Is called when the process exits without having failed. This call is collective. */
-    void onExit();
+    /**
+     * Is called when the process exits without having failed, or leaves an embedded job.
+     *
+     * @param report whether to publish the report, if one is wanted. The call is then collective
+     */
+    void onExit(boolean report);
 }

@@ -7,9 +7,9 @@ import io.oriel.engine.DefaultEngine;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;
-import io.oriel.runtime.communicator.NodeName;
 import io.oriel.spi.Host;
 import io.oriel.stats.EngineStats;
+import io.oriel.transport.KernelIdentity;
 import io.oriel.wireup.CollectiveCheck;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -23,7 +23,11 @@ public final class MetricsStartup {
 
     private MetricsStartup() {}
 
-    /** Returns the statistics of the job that this process has joined, or null if it has joined none. */
+    public static void setStats(EngineStats ofProcess) {
+        stats = ofProcess;
+    }
+
+    /** Returns the statistics of the job that {@code Job.join()} has joined, or null if there is none. */
     public static @Nullable EngineStats stats() {
         return stats;
     }
@@ -37,9 +41,7 @@ public final class MetricsStartup {
     public static @Nullable MetricsPlugin start(DefaultEngine engine, Host host) {
         try {
             Config config = engine.core().config();
-            MetricsPlugin plugin = MetricsConfig.enabledSettings(config).isEmpty() ? null : load(config, engine, host);
-            stats = engine.stats();
-            return plugin;
+            return MetricsConfig.enabledSettings(config).isEmpty() ? null : load(config, engine, host);
         } catch (OrielException e) {
             engine.close();
             throw ErrorContext.prefix("rank " + host.rank() + ", joining the job", e);
@@ -50,7 +52,7 @@ public final class MetricsStartup {
         ByteBuffer[] names = CollectiveCheck.allGather(host, () -> {
             MetricsConfig _ = MetricsConfig.of(config);
             MetricsPlugin _ = find();
-            return NodeName.read().getBytes(UTF_8);
+            return KernelIdentity.hostName().getBytes(UTF_8);
         });
         List<String> nodes =
                 Arrays.stream(names).map(name -> UTF_8.decode(name).toString()).toList();

@@ -52,10 +52,13 @@ public final class CommContext {
         freed = true;
     }
 
-    /** Throws if the job is closed or the communicator has been freed. */
+    /** Throws if the job is closed or revoked, or the communicator has been freed. */
     public void checkOpen() {
         if (engine.isClosed()) {
             throw new OrielException(ErrorClass.OTHER, "the job is closed");
+        }
+        if (engine.core.failure().isSurvived()) {
+            throw engine.core.failure().toException();
         }
         if (freed) {
             throw new OrielException(ErrorClass.COMM, "the communicator is closed");

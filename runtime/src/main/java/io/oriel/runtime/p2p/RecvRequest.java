@@ -68,6 +68,8 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
             if (message == null) {
                 p2p.matcher.add(this, contextId, wanted, wantedTag);
             } else {
+                // The sender of a failed job may have reused its buffer.
+                p2p.core.idleStrategy().checkFailure();
                 p2p.matcher.remove(message);
                 receiveMatched(message);
             }

@@ -45,7 +45,7 @@ public final class InMemoryJob {
             Endpoint[] local = IntStream.range(0, size)
                     .mapToObj(peer -> endpoint(self, peer))
                     .toArray(Endpoint[]::new);
-            var failure = new JobFailure(rank);
+            var failure = new JobFailure(rank, false);
             var endpoints = new EndpointTable(
                     rank, transport(rank), local, new byte[0][], null, new byte[0][], false, 1, failure::record);
             var core =

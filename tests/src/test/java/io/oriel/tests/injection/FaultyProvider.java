@@ -3,7 +3,8 @@ package io.oriel.tests.injection;
 import io.oriel.config.Config;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
-import java.util.ServiceLoader;
+import io.oriel.transport.TransportProvider.Parameters;
+import io.oriel.wireup.TransportSelector;
 
 /** The transport {@code faulty}: the real one that a system property names, behind a {@link FaultInjector}. */
 public final class FaultyProvider implements TransportProvider {
@@ -28,12 +29,8 @@ public final class FaultyProvider implements TransportProvider {
 
     @Override
     public Transport open(Parameters parameters) {
-        for (TransportProvider provider : ServiceLoader.load(TransportProvider.class)) {
-            if (provider.name().equals(System.getProperty("oriel.test.wrapped"))) {
-                Transport real = provider.open(parameters);
-                return next == null ? real : next.wrap(Transport.class, real);
-            }
-        }
-        throw new AssertionError("the wrapped transport is not installed");
+        Transport real = TransportSelector.provider(System.getProperty("oriel.test.wrapped"))
+                .open(parameters);
+        return next == null ? real : next.wrap(Transport.class, real);
     }
 }

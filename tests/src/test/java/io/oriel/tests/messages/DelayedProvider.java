@@ -9,9 +9,9 @@ import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
 import io.oriel.transport.TransportProvider.Parameters;
 import io.oriel.transport.Worker;
+import io.oriel.wireup.TransportSelector;
 import java.util.Map;
 import java.util.Queue;
-import java.util.ServiceLoader;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -34,12 +34,7 @@ public final class DelayedProvider implements TransportProvider {
 
     @Override
     public Transport open(Parameters parameters) {
-        for (TransportProvider provider : ServiceLoader.load(TransportProvider.class)) {
-            if (provider.name().equals("sm")) {
-                return new DelayedTransport(provider.open(parameters), new ConcurrentHashMap<>());
-            }
-        }
-        throw new AssertionError("sm is not installed");
+        return new DelayedTransport(TransportSelector.provider("sm").open(parameters), new ConcurrentHashMap<>());
     }
 
     private record DelayedTransport(Transport real, Map<Integer, Worker> workers) implements Transport {

@@ -270,6 +270,9 @@ class IndexedTest {
                         () -> window.scatter(ones, 1, new int[] {next, next, 2}, filled(first, 3)),
                         "position 2",
                         "rank 2");
+                assertRefused(
+                        ErrorClass.RMA_RANGE,
+                        () -> window.scatter(new long[1000], 1000, new int[] {next}, new long[] {Long.MAX_VALUE}));
                 assertRefused(ErrorClass.BUFFER, () -> window.scatter(ones, 2, ranks, places));
                 assertRefused(
                         ErrorClass.BUFFER,

@@ -12,21 +12,26 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.Epoch;
+import io.oriel.Request;
 import io.oriel.Team;
 import io.oriel.Window;
 import io.oriel.WindowContext;
 import io.oriel.WindowOperations;
 import io.oriel.datatype.Datatype;
 import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
 import io.oriel.junit.MpiTest;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 
 /** A counter rises only after the data is at its target, with no flush by the origin, and wakes the threads that wait for it. */
@@ -59,6 +64,41 @@ class NotificationTest {
                         assertTrue(fixture.load(0) >= count);
                     }
                 }));
+    }
+
+    @MpiTest(ranks = 2)
+    void closingAContextEndsItsWait(Communicator world) throws InterruptedException {
+        try (Window window = Window.allocate(world, 1, Datatype.LONG)) {
+            WindowContext context = window.newContext();
+            var waiter = new FutureTask<>(() -> context.awaitNotifications(FULL, 1));
+            Thread thread = Thread.ofPlatform().start(waiter);
+            while (thread.getState() != Thread.State.TIMED_WAITING) {
+                Thread.sleep(1);
+            }
+            context.close();
+            Throwable cause =
+                    assertThrows(ExecutionException.class, waiter::get).getCause();
+            assertEquals(ErrorClass.WIN, ((OrielException) cause).errorClass());
+        }
+    }
+
+    @MpiTest(ranks = 2)
+    void aWaitWithALimitIsNoDeadlockForAClosingRank(Communicator world) throws InterruptedException {
+        MemorySegment memory = Arena.ofAuto().allocate(Long.BYTES, Long.BYTES);
+        Request reply = world.startReceive(new long[1], 1, Datatype.LONG, world.rank() == 1 ? 0 : Team.PROC_NULL, 0);
+        try (Window window = Window.create(world, memory, Datatype.LONG)) {
+            if (world.rank() == 1) {
+                assertFalse(reply.await(Duration.ofMillis(1200)));
+                try (Epoch _ = window.lockAll()) {
+                    window.put(new long[] {7}, 0, 0);
+                }
+            }
+        }
+        reply.await();
+        if (world.rank() == 0) {
+            assertEquals(7, memory.get(ValueLayout.JAVA_LONG, 0));
+            world.send(new long[1], 1, Datatype.LONG, 1, 0);
+        }
     }
 
     private static void passAlongARing(WindowFixture fixture) {
