@@ -603,10 +603,11 @@ public final class Window extends WindowOperations implements AutoCloseable {
             throw error;
         }
 
-        engine.core().awaitRmaIfFailed();
-        // A call that was under way when the job was revoked has found a transport closed.
         OrielException reason = (OrielException) cause;
-        boolean revoked = jobFailure.isSurvived() && reason.errorClass() == ErrorClass.OTHER;
+        engine.core().beforeThrowing(reason);
+        // A call that was under way has found its connection broken, or its transport closed.
+        boolean revoked = jobFailure.isSurvived()
+                && (reason.errorClass() == ErrorClass.OTHER || reason.errorClass() == ErrorClass.PROC_FAILED);
         OrielException error =
                 ErrorContext.prefix(peers.stats().errorContext(call), revoked ? jobFailure.toException() : reason);
         peers.stats().failed(error.errorClass());

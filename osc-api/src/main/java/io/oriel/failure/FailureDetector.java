@@ -1,6 +1,8 @@
 package io.oriel.failure;
 
+import io.oriel.error.OrielException;
 import io.oriel.transport.EndpointTable;
+import io.oriel.transport.Uninterruptible;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -64,6 +66,15 @@ public final class FailureDetector {
     public boolean hasFinalizedFor(int worldRank, long nanos) {
         Long since = finalizedAt.get(worldRank);
         return since != null && System.nanoTime() - since >= nanos;
+    }
+
+    /** Fails the job because an operation has lost its peer. The watcher first gets time to find the rank with which the failure began. */
+    public void confirm(OrielException loss) {
+        long start = System.nanoTime();
+        while (!failure.hasOccurred() && System.nanoTime() - start < 2 * POLL_INTERVAL.toNanos()) {
+            Uninterruptible.sleep(1_000_000);
+        }
+        failure.record(loss);
     }
 
     /** Sleeps for one interval or until the ring has a notice, and then asks the transports about each connected peer. */

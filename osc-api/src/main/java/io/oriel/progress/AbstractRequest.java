@@ -45,7 +45,7 @@ public abstract class AbstractRequest implements Request {
             recordWait();
             return true;
         } catch (OrielException e) {
-            core.awaitRmaIfFailed();
+            core.beforeThrowing(e);
             throw e;
         }
     }
@@ -80,7 +80,7 @@ public abstract class AbstractRequest implements Request {
             }
             return true;
         } catch (OrielException e) {
-            core.awaitRmaIfFailed();
+            core.beforeThrowing(e);
             throw e;
         } finally {
             recordWait();
@@ -103,7 +103,7 @@ public abstract class AbstractRequest implements Request {
                 try {
                     return pending.core.idleStrategy().idle(wait, WaitReason.MATCHING_CALL, IdleStrategy.ANY_PEER);
                 } catch (OrielException e) {
-                    pending.core.awaitRmaIfFailed();
+                    pending.core.beforeThrowing(e);
                     throw e;
                 }
             }

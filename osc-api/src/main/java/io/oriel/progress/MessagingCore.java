@@ -1,6 +1,8 @@
 package io.oriel.progress;
 
 import io.oriel.config.Config;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
 import io.oriel.failure.FailureDetector;
 import io.oriel.failure.JobFailure;
 import io.oriel.transport.EndpointTable;
@@ -137,6 +139,17 @@ public final class MessagingCore {
             awaitRma(primary.progress);
             primary.others.forEach(MessagingCore::awaitRma);
         }
+    }
+
+    /**
+     * Does the same for a call that is about to throw. An embedded job fails with the first PROC_FAILED, so that its application can
+     * rely on closing it without the other ranks.
+     */
+    public void beforeThrowing(OrielException error) {
+        if (config.isEmbedded() && error.errorClass() == ErrorClass.PROC_FAILED) {
+            detector.confirm(error);
+        }
+        awaitRmaIfFailed();
     }
 
     /** Releases what the transfers of a failed job still hold, once the network transport is closed. */

@@ -11,11 +11,6 @@ import java.nio.file.Path;
 public final class KernelIdentity {
     private KernelIdentity() {}
 
-    /** Returns a name that two processes share if they have the same loopback interface. */
-    public static String networkStack() {
-        return bootId() + namespace("net");
-    }
-
     /** Returns a name that two processes share if they run on the same kernel. */
     public static String bootId() {
         return read("/proc/sys/kernel/random/boot_id");

@@ -31,6 +31,7 @@ public interface TransportProvider {
      * @param jobId another such number, which need not be kept secret
      * @param localRank the position of this rank among those of its node
      * @param withinNode whether the transport also carries the traffic among the ranks of a node
+     * @param partitioned whether some rank runs on this kernel, but in a container with which this rank shares no memory
      */
     record Parameters(
             int worldRank,
@@ -40,12 +41,13 @@ public interface TransportProvider {
             Config config,
             long jobId,
             int localRank,
-            boolean withinNode) {
+            boolean withinNode,
+            boolean partitioned) {
         private static final String WORKERS = "ORIEL_CONTEXT_WORKERS";
 
         /** Returns parameters for a transport that needs to know no more of its job. */
         public Parameters(int worldRank, int worldSize, boolean singleNode, long secret, Config config) {
-            this(worldRank, worldSize, singleNode, secret, config, 0, 0, singleNode);
+            this(worldRank, worldSize, singleNode, secret, config, 0, 0, singleNode, false);
         }
 
         /** Returns how many workers a process may open besides its primary one. More than it has cores gain nothing. */

@@ -38,7 +38,8 @@ public final class Wireup {
     private static final int SECRET = 2;
     private static final int CPU_MASK = 3;
     private static final int SHARED_SETTINGS = 4;
-    private static final int NETWORK_STACK = 5;
+    private static final int KERNEL = 5;
+    private static final int NETWORK_NAMESPACE = 6;
 
     // The parts of what it publishes in the second.
     private static final int NETWORK_ADDRESS = 0;
@@ -178,7 +179,8 @@ public final class Wireup {
                 secret,
                 CpuAffinity.ownMask().toByteArray(),
                 String.join(" ", sharedSettings).getBytes(StandardCharsets.UTF_8),
-                KernelIdentity.networkStack().getBytes(StandardCharsets.UTF_8)));
+                KernelIdentity.bootId().getBytes(StandardCharsets.UTF_8),
+                KernelIdentity.namespace("net").getBytes(StandardCharsets.UTF_8)));
     }
 
     /** Connects to the local ranks at once, because a process's memory can be opened only while it is alive. */
@@ -186,6 +188,7 @@ public final class Wireup {
         Transport local = Objects.requireNonNull(smTransport);
         boolean singleNode = true;
         boolean loopback = true;
+        boolean partitioned = false;
         int localRank = 0;
         for (int worldRank = 0; worldRank < records.length; worldRank++) {
             if (local.reaches(records[worldRank][SM_ADDRESS])) {
@@ -193,8 +196,10 @@ public final class Wireup {
                 localRank += worldRank < host.rank() ? 1 : 0;
             } else {
                 singleNode = false;
+                partitioned |= Arrays.equals(records[worldRank][KERNEL], records[host.rank()][KERNEL]);
             }
-            loopback &= Arrays.equals(records[worldRank][NETWORK_STACK], records[0][NETWORK_STACK]);
+            loopback &= Arrays.equals(records[worldRank][KERNEL], records[0][KERNEL])
+                    && Arrays.equals(records[worldRank][NETWORK_NAMESPACE], records[0][NETWORK_NAMESPACE]);
         }
         TransportProvider provider = TransportSelector.networkProvider(transport, singleNode, config);
         ByteBuffer secrets = ByteBuffer.wrap(records[0][SECRET]);
@@ -207,7 +212,8 @@ public final class Wireup {
                     config,
                     secrets.getLong(2 * Long.BYTES),
                     localRank,
-                    !transport.equals(TransportSelector.AUTO)));
+                    !transport.equals(TransportSelector.AUTO),
+                    partitioned));
             networkName = provider.name();
             if (!singleNode) {
                 System.getLogger("io.oriel")

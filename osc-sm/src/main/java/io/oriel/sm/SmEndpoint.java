@@ -100,7 +100,9 @@ final class SmEndpoint implements Endpoint {
             }
             if (copied < 0) {
                 completion.completed(new OrielException(
-                        state() == State.RUNNING ? ErrorClass.OTHER : ErrorClass.PROC_FAILED,
+                        copied != -Syscalls.ESRCH && state() == State.RUNNING
+                                ? ErrorClass.OTHER
+                                : ErrorClass.PROC_FAILED,
                         "cannot copy " + (write ? "to" : "from") + " process " + pid + ": " + Libc.describe(copied)));
                 return true;
             }

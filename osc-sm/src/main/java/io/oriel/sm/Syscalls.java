@@ -16,6 +16,7 @@ import java.lang.foreign.MemorySegment;
 /** The system calls that this transport needs. Each returns a result or a negated error number. */
 final class Syscalls {
     static final int EPERM = 1;
+    static final int ESRCH = 3;
     static final int ENOSYS = 38;
 
     private static final int CLOEXEC_READ_WRITE = 0x80002;

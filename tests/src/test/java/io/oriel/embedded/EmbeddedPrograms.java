@@ -12,6 +12,7 @@ import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.ValueLayout;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.Arrays;
@@ -95,16 +96,17 @@ public final class EmbeddedPrograms {
             windows.forEach(window -> window.memory().set(ValueLayout.JAVA_LONG, 0, 100 + rank));
             windows.forEach(Window::lockAll);
             long[] data = new long[WORDS - 1];
+            ByteBuffer result = ByteBuffer.allocateDirect(Long.BYTES * data.length);
             try {
                 world.barrier();
                 for (int round = 0; ; round++) {
                     Window window = windows.get(round % 2);
                     window.put(data, (rank + 1) % world.size(), 1);
-                    window.get(data, (rank + 1) % world.size(), 1);
-                    window.flushAll();
+                    window.get(result, (rank + 1) % world.size(), 1);
                     if (round == 4 && rank == world.size() - 1) {
                         fail.run();
                     }
+                    window.flushAll();
                 }
             } catch (OrielException e) {
                 check(e.errorClass() == ErrorClass.PROC_FAILED, e.errorClass() + " " + e);

@@ -43,6 +43,10 @@ record UcxConfig(Config config, Map<String, String> variables) {
         if (!devices.isEmpty()) {
             setDefault(DEVICES, String.join(",", devices));
         }
+        if (parameters.partitioned()) {
+            // UCX would try its own shared memory across user namespaces, and give up on the peer.
+            setDefault("UCX_TLS", "^sm");
+        }
         // A message that waited for a rendezvous with its sender would hold up those of all other senders.
         setDefault("UCX_RNDV_THRESH", "inf");
         if (Ucp.minorVersion() >= FIRST_MINOR_WITH_FENCE_MODE) {

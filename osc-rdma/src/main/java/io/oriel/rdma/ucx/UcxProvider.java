@@ -39,7 +39,7 @@ public final class UcxProvider implements NetworkProvider {
     @Override
     public Transport open(Parameters parameters) {
         // The ranks of one process take turns, because each sets the variables that its context reads.
-        synchronized (UcxLoader.class) {
+        synchronized (UcxProvider.class) {
             UcxLoader.load(parameters.config());
             return new UcxTransport(parameters);
         }

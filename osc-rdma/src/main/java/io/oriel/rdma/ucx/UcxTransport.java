@@ -81,7 +81,7 @@ final class UcxTransport implements Transport {
             try {
                 worker = new UcxWorker(this, parameters, index, handle);
             } catch (RuntimeException e) {
-                handle.close();
+                handle.close(true);
                 throw e;
             }
             workers.put(index, worker);
@@ -152,8 +152,9 @@ final class UcxTransport implements Transport {
             return;
         }
         closed = true;
-        workers.forEach((index, worker) -> worker.close(index == 0 && !aborted));
-        if (workers.values().stream().noneMatch(worker -> worker.handle().hasStuckTransfer())) {
+        workers.forEach((index, worker) -> worker.close(index == 0 && !aborted, aborted));
+        if (aborted
+                || workers.values().stream().noneMatch(worker -> worker.handle().hasStuckTransfer())) {
             memories.forEach(UcpMemory::close);
             context.close();
         }

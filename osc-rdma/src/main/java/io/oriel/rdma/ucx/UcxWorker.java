@@ -111,7 +111,7 @@ final class UcxWorker implements Worker {
     }
 
     /** Closes the worker, after delivering its messages if it is told to. */
-    void close(boolean drains) {
+    void close(boolean drains, boolean evenIfStuck) {
         worker.lock.lock();
         try {
             if (worker.isClosed()) {
@@ -124,7 +124,7 @@ final class UcxWorker implements Worker {
             }
             requests.failAll();
             receives.close();
-            worker.close();
+            worker.close(evenIfStuck);
             waiter.close();
         } finally {
             worker.lock.unlock();

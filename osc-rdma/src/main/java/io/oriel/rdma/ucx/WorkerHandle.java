@@ -178,11 +178,10 @@ final class WorkerHandle {
         return stuck;
     }
 
-    void close() {
+    void close(boolean evenIfStuck) {
         closed = true;
-        if (stuck) {
-            // UCX would warn of such a transfer, or abort. The job has failed, so the process will soon exit and free
-            // everything.
+        if (stuck && !evenIfStuck) {
+            // UCX would warn of such a transfer. The job has failed, so the process will soon exit and free everything.
             keys.clear();
             return;
         }

@@ -106,7 +106,7 @@ class ProviderMockTest {
         Config config = new Config(Map.of(DeviceChoice.SETTING, setting));
         return IntStream.range(0, 3)
                 .mapToObj(localRank -> ProviderSelector.chooseDevice(
-                        providers, devices, new Parameters(0, 9, false, 1, config, 2, localRank, false)))
+                        providers, devices, new Parameters(0, 9, false, 1, config, 2, localRank, false, false)))
                 .toList();
     }
 

@@ -14,6 +14,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.net.Socket;
+import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
@@ -109,9 +110,10 @@ public final class TcpBootstrap extends Bootstrap {
                 return;
             } catch (IOException e) {
                 disconnect();
-                // A port that refuses connections was held by an earlier job's server until just now.
+                // A port that refuses or drops connections may have been held by an earlier job's server until just
+                // now.
                 if (portInUse
-                        && (!(e instanceof ConnectException || e instanceof EOFException)
+                        && (!(e instanceof SocketException || e instanceof EOFException)
                                 || elapsed(Duration.ofSeconds(3)))) {
                     throw new IOException("rank 0 cannot listen, because the port is in use or not allowed", e);
                 }

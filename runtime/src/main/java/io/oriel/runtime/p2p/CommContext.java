@@ -58,6 +58,7 @@ public final class CommContext {
             throw new OrielException(ErrorClass.OTHER, "the job is closed");
         }
         if (engine.core.failure().isSurvived()) {
+            engine.core.failure().awaitRevoked();
             throw engine.core.failure().toException();
         }
         if (freed) {

@@ -72,6 +72,9 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
             for (long wait = 0; !ended; ) {
                 wait = p2p.core.idleStrategy().idle(wait, waitReason(), awaitedPeer());
             }
+        } catch (OrielException e) {
+            p2p.core.beforeThrowing(e);
+            throw e;
         } catch (Error e) {
             p2p.core.failure().record(e);
             throw e;
