@@ -61,7 +61,7 @@
               </compileSourceRoots>
               <includes>
                 <include>BreadthFirstSearch.java</include>
-<include>HashTable.java</include>
+                <include>HashTable.java</include>
                 <include>MatrixMultiply.java</include>
                 <include>Stencil.java</include>
               </includes>

@@ -87,6 +87,9 @@
                   <compileSourceRoots>
                     <root>${project.basedir}/../examples</root>
                   </compileSourceRoots>
+                  <testExcludes>
+                    <exclude>spark/**</exclude>
+                  </testExcludes>
                   <outputDirectory>${project.build.directory}/example-classes</outputDirectory>
                   <useModulePath>false</useModulePath>
                   <compilerArgs combine.children="append">

@@ -74,7 +74,7 @@ final class AmBatch implements PendingSend {
             int end,
             int blockBytes,
             int offsetBytes) {
-        long room = CAPACITY - length - AmFormat.BODY - AmFormat.FIXED_BODY_BYTES;
+        long room = (long) CAPACITY - length - AmFormat.BODY - AmFormat.FIXED_BODY_BYTES;
         long blocks = Math.min(end - first, room / (offsetBytes + opcode.dataBytes(blockBytes)));
         if (opcode.fetches()) {
             blocks = Math.min(blocks, (CAPACITY - replyLength - 1) / blockBytes);

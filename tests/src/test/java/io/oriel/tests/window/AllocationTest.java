@@ -22,6 +22,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
@@ -40,7 +41,7 @@ class AllocationTest {
 
     /** A fabric treats all flavours alike, except that pinning a region of a dynamic window does allocate. */
     private static final Set<WindowKind> KINDS =
-            WindowFixture.ON_FABRIC ? Set.of(WindowKind.ALLOCATE) : WindowKind.ROUTES;
+            WindowFixture.ON_FABRIC ? EnumSet.of(WindowKind.ALLOCATE) : WindowKind.ROUTES;
 
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     private static final int BATCH = 50;

@@ -26,7 +26,7 @@ import io.oriel.runtime.Communicator;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
-import java.util.Set;
+import java.util.EnumSet;
 import java.util.SplittableRandom;
 
 /** Gather, scatter and their accumulating forms give what the same blocks would give as single calls, in order. */
@@ -92,7 +92,7 @@ class IndexedTest {
     @InEveryAtomicityMode
     void everyCallMatchesTheModelInEveryAtomicityMode(Communicator world) {
         WindowFixture.each(
-                Set.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA),
+                EnumSet.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA),
                 world,
                 8L * WORDS,
                 IndexedTest::runAgainstModel);

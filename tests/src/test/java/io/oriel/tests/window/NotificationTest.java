@@ -29,8 +29,8 @@ import java.lang.foreign.ValueLayout;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.EnumSet;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 
@@ -54,7 +54,7 @@ class NotificationTest {
     @InEveryAtomicityMode
     void anAccumulateIsAppliedWhenItsCounterRises(Communicator world) {
         WindowFixture.each(
-                Set.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA),
+                EnumSet.of(WindowKind.ALLOCATE, WindowKind.CREATE_OVER_ARENA),
                 world,
                 8,
                 fixture -> fixture.epoch(() -> {
