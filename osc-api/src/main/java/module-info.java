@@ -33,8 +33,11 @@ module io.oriel.osc {
     exports io.oriel.failure to
             io.oriel.runtime;
     exports io.oriel.progress to
+            io.oriel.mpi,
             io.oriel.runtime,
             io.oriel.metrics;
+    exports io.oriel.window.memory to
+            io.oriel.runtime;
     exports io.oriel.window to
             io.oriel.runtime;
     exports io.oriel.wireup to

@@ -32,6 +32,11 @@ public final class CartComm extends Intracomm {
     }
 
     @Override
+    public CartComm iDup() throws MPIException {
+        return (CartComm) super.iDup();
+    }
+
+    @Override
     public CartComm clone() {
         return (CartComm) super.clone();
     }
@@ -64,8 +69,16 @@ public final class CartComm extends Intracomm {
         return wrap(call(live -> live.cartSub(trimmed(kept, grid(live).dimensions()))));
     }
 
+    /** Returns the rank that this process would have in a new grid, or {@link MPI#UNDEFINED} if it would be outside. */
+    public int map(int[] dimensions, boolean[] periodic) throws MPIException {
+        return call(live ->
+                live.rank() < new CartTopology(dimensions, trimmed(periodic, dimensions), live.size()).size()
+                        ? live.rank()
+                        : MPI.UNDEFINED);
+    }
+
     @Override
-    CartComm wrap(JobCommunicator other) {
+    CartComm wrap(@Nullable JobCommunicator other) {
         return new CartComm(other, handler());
     }
 
@@ -83,6 +96,6 @@ public final class CartComm extends Intracomm {
     }
 
     private static CartTopology grid(JobCommunicator communicator) {
-        return Objects.requireNonNull(communicator.topology());
+        return (CartTopology) Objects.requireNonNull(communicator.topology());
     }
 }

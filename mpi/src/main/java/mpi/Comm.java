@@ -7,8 +7,12 @@ import io.oriel.error.OrielException;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.collective.Collectives;
 import io.oriel.runtime.collective.PerRankBuffer;
+import io.oriel.runtime.communicator.CartTopology;
+import io.oriel.runtime.communicator.DistGraphTopology;
+import io.oriel.runtime.communicator.GraphTopology;
 import io.oriel.runtime.communicator.JobCommunicator;
 import io.oriel.runtime.p2p.PointToPoint.Mode;
+import io.oriel.runtime.p2p.SendRequest;
 import java.nio.Buffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,6 +42,11 @@ public abstract class Comm implements Freeable, Cloneable {
     /** This field is null before Init, after free, and on a rank that is not a member. */
     private volatile @Nullable JobCommunicator communicator;
 
+    /** The operation that will set the communicator, if this handle comes from {@link #iDup}. */
+    private volatile io.oriel.@Nullable Request creation;
+
+    private volatile @Nullable Request request;
+
     Comm(@Nullable JobCommunicator communicator, Errhandler handler, String name) {
         this.communicator = communicator;
         this.handler = handler;
@@ -66,9 +75,14 @@ public abstract class Comm implements Freeable, Cloneable {
         return call(_ -> false);
     }
 
-    /** Returns {@link MPI#CART} or {@link MPI#UNDEFINED}. */
+    /** Returns {@link MPI#CART}, {@link MPI#GRAPH}, {@link MPI#DIST_GRAPH} or {@link MPI#UNDEFINED}. */
     public final int getTopology() throws MPIException {
-        return call(live -> live.topology() == null ? MPI.UNDEFINED : MPI.CART);
+        return call(live -> switch (live.topology()) {
+            case CartTopology _ -> MPI.CART;
+            case GraphTopology _ -> MPI.GRAPH;
+            case DistGraphTopology _ -> MPI.DIST_GRAPH;
+            case null -> MPI.UNDEFINED;
+        });
     }
 
     /**
@@ -106,6 +120,22 @@ public abstract class Comm implements Freeable, Cloneable {
         return duplicate;
     }
 
+    /** Starts a {@link #dup}. The first call on the result waits until its {@link #getRequest} is complete. */
+    public Comm iDup() throws MPIException {
+        Comm duplicate = wrap(null);
+        duplicate.hints = hints;
+        attributes.copyTo(duplicate.attributes);
+        io.oriel.Request started = call(live -> live.startDup(duplicate::bind));
+        duplicate.creation = started;
+        duplicate.request = new Request(started, currentHandler);
+        return duplicate;
+    }
+
+    /** Returns the request of the {@link #iDup} that has made this communicator, or null if none has. */
+    public final @Nullable Request getRequest() {
+        return request;
+    }
+
     /** Works like {@link #dup}, but reports an error as an {@link IllegalStateException}. */
     @Override
     public Comm clone() {
@@ -119,13 +149,14 @@ public abstract class Comm implements Freeable, Cloneable {
     @Override
     public final void free() throws MPIException {
         run(JobCommunicator::close);
+        creation = null;
         communicator = null;
         attributes.clear();
     }
 
     /** Tells whether the communicator was freed, or this rank is not one of its members. */
     public final boolean isNull() {
-        return communicator == null;
+        return communicator == null && creation == null;
     }
 
     /** Ends every rank of the job at once, with an exit status. */
@@ -236,6 +267,63 @@ public abstract class Comm implements Freeable, Cloneable {
     public final Request iRecv(@Nullable Buffer buffer, int count, Datatype type, int source, int tag)
             throws MPIException {
         return start(live -> live.startReceive(buffer, count, Datatype.of(type), source, tag));
+    }
+
+    /** Sends a copy of a message, and returns at once. The copy counts against the buffer from {@link MPI#attachBuffer} until it has left. */
+    public final void bSend(@Nullable Object buffer, int count, Datatype type, int destination, int tag)
+            throws MPIException {
+        run(live -> bufferedSend(live, buffer, count, type, destination, tag).get());
+    }
+
+    /** Sends a message whose receive has started. Oriel treats it as a {@link #send}. */
+    public final void rSend(@Nullable Object buffer, int count, Datatype type, int destination, int tag)
+            throws MPIException {
+        send(buffer, count, type, destination, tag);
+    }
+
+    /** Does a {@link #bSend}, and returns a request that is complete. */
+    public final Request ibSend(@Nullable Buffer buffer, int count, Datatype type, int destination, int tag)
+            throws MPIException {
+        return start(live ->
+                bufferedSend(live, buffer, count, type, destination, tag).get());
+    }
+
+    /** Starts an {@link #rSend}. */
+    public final Request irSend(@Nullable Buffer buffer, int count, Datatype type, int destination, int tag)
+            throws MPIException {
+        return iSend(buffer, count, type, destination, tag);
+    }
+
+    /** Returns an inactive request, each start of which begins a {@link #send}. */
+    public final Prequest sendInit(@Nullable Buffer buffer, int count, Datatype type, int destination, int tag)
+            throws MPIException {
+        return persistent(live ->
+                live.pointToPoint().prepareSend(buffer, count, Datatype.of(type), destination, tag, Mode.STANDARD));
+    }
+
+    /** Returns an inactive request, each start of which begins a {@link #sSend}. */
+    public final Prequest sSendInit(@Nullable Buffer buffer, int count, Datatype type, int destination, int tag)
+            throws MPIException {
+        return persistent(live ->
+                live.pointToPoint().prepareSend(buffer, count, Datatype.of(type), destination, tag, Mode.SYNCHRONOUS));
+    }
+
+    /** Returns an inactive request, each start of which begins a {@link #bSend}. */
+    public final Prequest bSendInit(@Nullable Buffer buffer, int count, Datatype type, int destination, int tag)
+            throws MPIException {
+        return persistent(live -> bufferedSend(live, buffer, count, type, destination, tag));
+    }
+
+    /** Returns an inactive request, each start of which begins a {@link #rSend}. */
+    public final Prequest rSendInit(@Nullable Buffer buffer, int count, Datatype type, int destination, int tag)
+            throws MPIException {
+        return sendInit(buffer, count, type, destination, tag);
+    }
+
+    /** Returns an inactive request, each start of which begins a {@link #recv}. */
+    public final Prequest recvInit(@Nullable Buffer buffer, int count, Datatype type, int source, int tag)
+            throws MPIException {
+        return persistent(live -> live.pointToPoint().prepareReceive(buffer, count, Datatype.of(type), source, tag));
     }
 
     /** Sends and receives at once, and returns when both are complete. */
@@ -545,6 +633,417 @@ public abstract class Comm implements Freeable, Cloneable {
         reduceScatterBlock(buffer, buffer, count, type, op);
     }
 
+    /** Works like {@link #allToAllv}, but each block has its own type too, and displacements count bytes. */
+    public final void allToAllw(
+            @Nullable Object send,
+            int[] sendCounts,
+            int[] sendDisplacements,
+            Datatype[] sendTypes,
+            @Nullable Object receive,
+            int[] receiveCounts,
+            int[] receiveDisplacements,
+            Datatype[] receiveTypes)
+            throws MPIException {
+        collective(all -> all.allToAll(
+                blocks(send, sendCounts, sendDisplacements, sendTypes),
+                blocks(receive, receiveCounts, receiveDisplacements, receiveTypes)));
+    }
+
+    /** Sends one block to all of this rank's destinations in the topology, and receives a block from each of its sources. */
+    public final void neighborAllGather(
+            @Nullable Object send,
+            int sendCount,
+            Datatype sendType,
+            @Nullable Object receive,
+            int receiveCount,
+            Datatype receiveType)
+            throws MPIException {
+        collective(all -> all.neighbourAllGather(
+                of(this).neighbours(),
+                send,
+                sendCount,
+                Datatype.of(sendType),
+                blocks(receive, receiveCount, receiveType)));
+    }
+
+    /** Works like {@link #neighborAllGather}, but each received block has its own count and displacement. */
+    public final void neighborAllGatherv(
+            @Nullable Object send,
+            int sendCount,
+            Datatype sendType,
+            @Nullable Object receive,
+            int[] counts,
+            int[] displacements,
+            Datatype receiveType)
+            throws MPIException {
+        collective(all -> all.neighbourAllGather(
+                of(this).neighbours(),
+                send,
+                sendCount,
+                Datatype.of(sendType),
+                blocks(receive, counts, displacements, receiveType)));
+    }
+
+    /** Sends a separate block to each of this rank's destinations in the topology, and receives one from each of its sources. */
+    public final void neighborAllToAll(
+            @Nullable Object send,
+            int sendCount,
+            Datatype sendType,
+            @Nullable Object receive,
+            int receiveCount,
+            Datatype receiveType)
+            throws MPIException {
+        collective(all -> all.neighbourAllToAll(
+                of(this).neighbours(), blocks(send, sendCount, sendType), blocks(receive, receiveCount, receiveType)));
+    }
+
+    /** Works like {@link #neighborAllToAll}, but each block has its own count and displacement. */
+    public final void neighborAllToAllv(
+            @Nullable Object send,
+            int[] sendCounts,
+            int[] sendDisplacements,
+            Datatype sendType,
+            @Nullable Object receive,
+            int[] receiveCounts,
+            int[] receiveDisplacements,
+            Datatype receiveType)
+            throws MPIException {
+        collective(all -> all.neighbourAllToAll(
+                of(this).neighbours(),
+                blocks(send, sendCounts, sendDisplacements, sendType),
+                blocks(receive, receiveCounts, receiveDisplacements, receiveType)));
+    }
+
+    // Non-blocking collectives. Each advances while the program computes, and any number may be in flight.
+
+    /** Starts {@link #barrier()}. */
+    public final Request iBarrier() throws MPIException {
+        return startCollective(Collectives::barrier);
+    }
+
+    /** Starts {@link #bcast(Object, int, Datatype, int)}. */
+    public final Request iBcast(@Nullable Buffer buffer, int count, Datatype type, int root) throws MPIException {
+        return startCollective(all -> all.broadcast(buffer, count, Datatype.of(type), root));
+    }
+
+    /** Starts {@link #gather(Object, int, Datatype, Object, int, Datatype, int)}. */
+    public final Request iGather(
+            @Nullable Buffer send,
+            int sendCount,
+            Datatype sendType,
+            @Nullable Buffer receive,
+            int receiveCount,
+            @Nullable Datatype receiveType,
+            int root)
+            throws MPIException {
+        return startCollective(all -> all.gather(
+                send,
+                sendCount,
+                Datatype.of(sendType),
+                blocks(receive, receiveCount, onlyAt(root, receiveType)),
+                root));
+    }
+
+    /** Starts {@link #gather(Object, int, Datatype, int)}. */
+    public final Request iGather(@Nullable Buffer buffer, int count, Datatype type, int root) throws MPIException {
+        return startCollective(all -> all.gather(
+                of(this).rank() == root ? IN_PLACE : buffer,
+                count,
+                Datatype.of(type),
+                blocks(buffer, count, type),
+                root));
+    }
+
+    /** Starts {@link #gatherv(Object, int, Datatype, Object, int[], int[], Datatype, int)}. */
+    public final Request iGatherv(
+            @Nullable Buffer send,
+            int sendCount,
+            Datatype sendType,
+            @Nullable Buffer receive,
+            int @Nullable [] counts,
+            int @Nullable [] displacements,
+            @Nullable Datatype receiveType,
+            int root)
+            throws MPIException {
+        return startCollective(all -> all.gather(
+                send,
+                sendCount,
+                Datatype.of(sendType),
+                blocks(receive, counts, displacements, onlyAt(root, receiveType)),
+                root));
+    }
+
+    /** Starts {@link #gatherv(Object, int[], int[], Datatype, int)}. */
+    public final Request iGatherv(@Nullable Buffer receive, int[] counts, int[] displacements, Datatype type, int root)
+            throws MPIException {
+        Object inPlace = inPlaceAt(root);
+        return startCollective(all -> all.gather(inPlace, 0, null, blocks(receive, counts, displacements, type), root));
+    }
+
+    /** Starts {@link #gatherv(Object, int, Datatype, int)}. */
+    public final Request iGatherv(@Nullable Buffer send, int count, Datatype type, int root) throws MPIException {
+        return iGatherv(send, count, type, null, null, null, type, root);
+    }
+
+    /** Starts {@link #scatter(Object, int, Datatype, Object, int, Datatype, int)}. */
+    public final Request iScatter(
+            @Nullable Buffer send,
+            int sendCount,
+            @Nullable Datatype sendType,
+            @Nullable Buffer receive,
+            int receiveCount,
+            Datatype receiveType,
+            int root)
+            throws MPIException {
+        return startCollective(all -> all.scatter(
+                blocks(send, sendCount, onlyAt(root, sendType)),
+                receive,
+                receiveCount,
+                Datatype.of(receiveType),
+                root));
+    }
+
+    /** Starts {@link #scatter(Object, int, Datatype, int)}. */
+    public final Request iScatter(@Nullable Buffer buffer, int count, Datatype type, int root) throws MPIException {
+        return startCollective(all -> all.scatter(
+                blocks(buffer, count, type),
+                of(this).rank() == root ? IN_PLACE : buffer,
+                count,
+                Datatype.of(type),
+                root));
+    }
+
+    /** Starts {@link #scatterv(Object, int[], int[], Datatype, Object, int, Datatype, int)}. */
+    public final Request iScatterv(
+            @Nullable Buffer send,
+            int @Nullable [] counts,
+            int @Nullable [] displacements,
+            @Nullable Datatype sendType,
+            @Nullable Buffer receive,
+            int receiveCount,
+            Datatype receiveType,
+            int root)
+            throws MPIException {
+        return startCollective(all -> all.scatter(
+                blocks(send, counts, displacements, onlyAt(root, sendType)),
+                receive,
+                receiveCount,
+                Datatype.of(receiveType),
+                root));
+    }
+
+    /** Starts {@link #scatterv(Object, int[], int[], Datatype, int)}. */
+    public final Request iScatterv(@Nullable Buffer send, int[] counts, int[] displacements, Datatype type, int root)
+            throws MPIException {
+        Object inPlace = inPlaceAt(root);
+        return startCollective(all -> all.scatter(blocks(send, counts, displacements, type), inPlace, 0, null, root));
+    }
+
+    /** Starts {@link #scatterv(Object, int, Datatype, int)}. */
+    public final Request iScatterv(@Nullable Buffer receive, int count, Datatype type, int root) throws MPIException {
+        return iScatterv(null, null, null, type, receive, count, type, root);
+    }
+
+    /** Starts {@link #allGather(Object, int, Datatype, Object, int, Datatype)}. */
+    public final Request iAllGather(
+            @Nullable Buffer send,
+            int sendCount,
+            Datatype sendType,
+            @Nullable Buffer receive,
+            int receiveCount,
+            Datatype receiveType)
+            throws MPIException {
+        return startCollective(all ->
+                all.allGather(send, sendCount, Datatype.of(sendType), blocks(receive, receiveCount, receiveType)));
+    }
+
+    /** Starts {@link #allGather(Object, int, Datatype)}. */
+    public final Request iAllGather(@Nullable Buffer buffer, int count, Datatype type) throws MPIException {
+        return startCollective(all -> all.allGather(IN_PLACE, 0, null, blocks(buffer, count, type)));
+    }
+
+    /** Starts {@link #allGatherv(Object, int, Datatype, Object, int[], int[], Datatype)}. */
+    public final Request iAllGatherv(
+            @Nullable Buffer send,
+            int sendCount,
+            Datatype sendType,
+            @Nullable Buffer receive,
+            int[] counts,
+            int[] displacements,
+            Datatype receiveType)
+            throws MPIException {
+        return startCollective(all -> all.allGather(
+                send, sendCount, Datatype.of(sendType), blocks(receive, counts, displacements, receiveType)));
+    }
+
+    /** Starts {@link #allGatherv(Object, int[], int[], Datatype)}. */
+    public final Request iAllGatherv(@Nullable Buffer buffer, int[] counts, int[] displacements, Datatype type)
+            throws MPIException {
+        return startCollective(all -> all.allGather(IN_PLACE, 0, null, blocks(buffer, counts, displacements, type)));
+    }
+
+    /** Starts {@link #allToAll(Object, int, Datatype, Object, int, Datatype)}. */
+    public final Request iAllToAll(
+            @Nullable Buffer send,
+            int sendCount,
+            Datatype sendType,
+            @Nullable Buffer receive,
+            int receiveCount,
+            Datatype receiveType)
+            throws MPIException {
+        return startCollective(
+                all -> all.allToAll(blocks(send, sendCount, sendType), blocks(receive, receiveCount, receiveType)));
+    }
+
+    /** Starts {@link #allToAllv(Object, int[], int[], Datatype, Object, int[], int[], Datatype)}. */
+    public final Request iAllToAllv(
+            @Nullable Buffer send,
+            int[] sendCounts,
+            int[] sendDisplacements,
+            Datatype sendType,
+            @Nullable Buffer receive,
+            int[] receiveCounts,
+            int[] receiveDisplacements,
+            Datatype receiveType)
+            throws MPIException {
+        return startCollective(all -> all.allToAll(
+                blocks(send, sendCounts, sendDisplacements, sendType),
+                blocks(receive, receiveCounts, receiveDisplacements, receiveType)));
+    }
+
+    /** Starts {@link #reduce(Object, Object, int, Datatype, Op, int)}. */
+    public final Request iReduce(
+            @Nullable Buffer send, @Nullable Buffer receive, int count, Datatype type, Op op, int root)
+            throws MPIException {
+        return startCollective(
+                all -> all.reduce(send, receive, count, Datatype.of(type), Op.forReduction(op, type), root));
+    }
+
+    /** Starts {@link #reduce(Object, int, Datatype, Op, int)}. */
+    public final Request iReduce(@Nullable Buffer buffer, int count, Datatype type, Op op, int root)
+            throws MPIException {
+        return iReduce(buffer, buffer, count, type, op, root);
+    }
+
+    /** Starts {@link #allReduce(Object, Object, int, Datatype, Op)}. */
+    public final Request iAllReduce(@Nullable Buffer send, @Nullable Buffer receive, int count, Datatype type, Op op)
+            throws MPIException {
+        return startCollective(
+                all -> all.allReduce(send, receive, count, Datatype.of(type), Op.forReduction(op, type)));
+    }
+
+    /** Starts {@link #allReduce(Object, int, Datatype, Op)}. */
+    public final Request iAllReduce(@Nullable Buffer buffer, int count, Datatype type, Op op) throws MPIException {
+        return iAllReduce(buffer, buffer, count, type, op);
+    }
+
+    /** Starts {@link #reduceScatter(Object, Object, int[], Datatype, Op)}. */
+    public final Request iReduceScatter(
+            @Nullable Buffer send, @Nullable Buffer receive, int[] counts, Datatype type, Op op) throws MPIException {
+        return startCollective(
+                all -> all.reduceScatter(send, receive, counts, Datatype.of(type), Op.forReduction(op, type)));
+    }
+
+    /** Starts {@link #reduceScatter(Object, int[], Datatype, Op)}. */
+    public final Request iReduceScatter(@Nullable Buffer buffer, int[] counts, Datatype type, Op op)
+            throws MPIException {
+        return iReduceScatter(buffer, buffer, counts, type, op);
+    }
+
+    /** Starts {@link #reduceScatterBlock(Object, Object, int, Datatype, Op)}. */
+    public final Request iReduceScatterBlock(
+            @Nullable Buffer send, @Nullable Buffer receive, int count, Datatype type, Op op) throws MPIException {
+        return startCollective(
+                all -> all.reduceScatter(send, receive, count, Datatype.of(type), Op.forReduction(op, type)));
+    }
+
+    /** Starts {@link #reduceScatterBlock(Object, int, Datatype, Op)}. */
+    public final Request iReduceScatterBlock(@Nullable Buffer buffer, int count, Datatype type, Op op)
+            throws MPIException {
+        return iReduceScatterBlock(buffer, buffer, count, type, op);
+    }
+
+    /** Starts {@link #allToAllw}. */
+    public final Request iAllToAllw(
+            @Nullable Buffer send,
+            int[] sendCounts,
+            int[] sendDisplacements,
+            Datatype[] sendTypes,
+            @Nullable Buffer receive,
+            int[] receiveCounts,
+            int[] receiveDisplacements,
+            Datatype[] receiveTypes)
+            throws MPIException {
+        return startCollective(all -> all.allToAll(
+                blocks(send, sendCounts, sendDisplacements, sendTypes),
+                blocks(receive, receiveCounts, receiveDisplacements, receiveTypes)));
+    }
+
+    /** Starts {@link #neighborAllGather}. */
+    public final Request iNeighborAllGather(
+            @Nullable Buffer send,
+            int sendCount,
+            Datatype sendType,
+            @Nullable Buffer receive,
+            int receiveCount,
+            Datatype receiveType)
+            throws MPIException {
+        return startCollective(all -> all.neighbourAllGather(
+                of(this).neighbours(),
+                send,
+                sendCount,
+                Datatype.of(sendType),
+                blocks(receive, receiveCount, receiveType)));
+    }
+
+    /** Starts {@link #neighborAllGatherv}. */
+    public final Request iNeighborAllGatherv(
+            @Nullable Buffer send,
+            int sendCount,
+            Datatype sendType,
+            @Nullable Buffer receive,
+            int[] counts,
+            int[] displacements,
+            Datatype receiveType)
+            throws MPIException {
+        return startCollective(all -> all.neighbourAllGather(
+                of(this).neighbours(),
+                send,
+                sendCount,
+                Datatype.of(sendType),
+                blocks(receive, counts, displacements, receiveType)));
+    }
+
+    /** Starts {@link #neighborAllToAll}. */
+    public final Request iNeighborAllToAll(
+            @Nullable Buffer send,
+            int sendCount,
+            Datatype sendType,
+            @Nullable Buffer receive,
+            int receiveCount,
+            Datatype receiveType)
+            throws MPIException {
+        return startCollective(all -> all.neighbourAllToAll(
+                of(this).neighbours(), blocks(send, sendCount, sendType), blocks(receive, receiveCount, receiveType)));
+    }
+
+    /** Starts {@link #neighborAllToAllv}. */
+    public final Request iNeighborAllToAllv(
+            @Nullable Buffer send,
+            int[] sendCounts,
+            int[] sendDisplacements,
+            Datatype sendType,
+            @Nullable Buffer receive,
+            int[] receiveCounts,
+            int[] receiveDisplacements,
+            Datatype receiveType)
+            throws MPIException {
+        return startCollective(all -> all.neighbourAllToAll(
+                of(this).neighbours(),
+                blocks(send, sendCounts, sendDisplacements, sendType),
+                blocks(receive, receiveCounts, receiveDisplacements, receiveType)));
+    }
+
     /** Does {@code inOut = in OP inOut}, without communication. */
     public static void reduceLocal(@Nullable Object in, @Nullable Object inOut, int count, Datatype type, Op op)
             throws MPIException {
@@ -553,7 +1052,7 @@ public abstract class Comm implements Freeable, Cloneable {
     }
 
     /** Returns a new handle that has the class and the error handler of this one. */
-    abstract Comm wrap(JobCommunicator other);
+    abstract Comm wrap(@Nullable JobCommunicator other);
 
     final void bind(JobCommunicator predefined) {
         communicator = predefined;
@@ -569,6 +1068,11 @@ public abstract class Comm implements Freeable, Cloneable {
 
     final void collective(Consumer<Collectives> action) throws MPIException {
         run(live -> action.accept(live.collectivesAllowingShortMessages()));
+    }
+
+    final Request startCollective(Function<Collectives, io.oriel.Request> action) throws MPIException {
+        return start(
+                live -> action.apply(live.collectivesAllowingShortMessages().nonBlocking()));
     }
 
     /**
@@ -594,8 +1098,21 @@ public abstract class Comm implements Freeable, Cloneable {
         });
     }
 
-    private Request start(Function<JobCommunicator, io.oriel.Request> action) throws MPIException {
+    final Request start(Function<JobCommunicator, io.oriel.Request> action) throws MPIException {
         return new Request(call(action), currentHandler);
+    }
+
+    private Prequest persistent(Function<JobCommunicator, Supplier<? extends io.oriel.Request>> prepare)
+            throws MPIException {
+        return new Prequest(call(prepare), currentHandler);
+    }
+
+    private static Supplier<io.oriel.Request> bufferedSend(
+            JobCommunicator live, @Nullable Object buffer, int count, Datatype type, int destination, int tag) {
+        Supplier<SendRequest> send =
+                live.pointToPoint().prepareSend(buffer, count, Datatype.of(type), destination, tag, Mode.BUFFERED);
+        long bytes = Datatype.of(type).bytes(count);
+        return () -> destination == MPI.PROC_NULL ? send.get() : AttachedBuffer.send(bytes, send, live);
     }
 
     /** Returns an argument at the root. At any other rank the argument is not significant, and may be null. */
@@ -613,8 +1130,12 @@ public abstract class Comm implements Freeable, Cloneable {
         });
     }
 
-    private static JobCommunicator of(@Nullable Comm comm) {
+    static JobCommunicator of(@Nullable Comm comm) {
         JobCommunicator live = comm == null ? null : comm.communicator;
+        if (live == null && comm != null && comm.creation instanceof io.oriel.Request creation) {
+            creation.await();
+            live = comm.communicator;
+        }
         if (live == null) {
             throw missing(comm);
         }
@@ -634,6 +1155,12 @@ public abstract class Comm implements Freeable, Cloneable {
     private static PerRankBuffer blocks(
             @Nullable Object buffer, int @Nullable [] counts, int @Nullable [] displacements, @Nullable Datatype type) {
         return PerRankBuffer.varying(buffer, counts, displacements, Datatype.of(type));
+    }
+
+    private static PerRankBuffer blocks(@Nullable Object buffer, int[] counts, int[] displacements, Datatype[] types) {
+        Errhandler.required(types, "array of types");
+        return PerRankBuffer.mixed(
+                buffer, counts, displacements, rank -> Datatype.of(rank < types.length ? types[rank] : null));
     }
 
     private static int packedBytes(int count, Datatype type, byte[] packed, int position) {

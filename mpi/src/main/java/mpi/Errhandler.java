@@ -7,7 +7,7 @@ import java.io.StringWriter;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** An error handler, which is either {@link MPI#ERRORS_ARE_FATAL} or {@link MPI#ERRORS_RETURN}. */
+/** An error handler, which is {@link MPI#ERRORS_ARE_FATAL}, {@link MPI#ERRORS_ABORT} or {@link MPI#ERRORS_RETURN}. */
 public final class Errhandler {
     private final boolean fatal;
 

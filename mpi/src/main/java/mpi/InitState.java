@@ -4,6 +4,7 @@ import io.oriel.error.OrielException;
 import io.oriel.runtime.Job;
 import io.oriel.runtime.communicator.CurrentJob;
 import io.oriel.runtime.communicator.JobCommunicator;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +17,7 @@ final class InitState {
 
     private InitState() {}
 
-    static synchronized void start(int threadLevel) throws MPIException {
+    static synchronized void start(String @Nullable [] arguments, int threadLevel) throws MPIException {
         if (started != null) {
             throw finished ? notRunning() : new MPIException("MPI is initialized already: call MPI.Init only once");
         }
@@ -24,12 +25,36 @@ final class InitState {
             Job job = CurrentJob.getOrJoin();
             MPI.COMM_WORLD.bind(JobCommunicator.of(job.world()));
             MPI.COMM_SELF.bind(JobCommunicator.of(job.self()));
-            MPI.INFO_ENV.put("maxprocs", Integer.toString(job.world().size()));
-            MPI.INFO_ENV.put("host", job.nodeName());
+            describeEnvironment(job, arguments, threadLevel);
             started = new Started(job, job.world().rank(), Thread.currentThread(), threadLevel, System.nanoTime());
         } catch (OrielException e) {
             throw MPIException.of(e);
         }
+    }
+
+    private static void describeEnvironment(Job job, String @Nullable [] arguments, int threadLevel) {
+        String arch = System.getProperty("os.arch");
+        MPI.INFO_ENV.put("command", mainClass());
+        MPI.INFO_ENV.put("argv", arguments == null ? "" : String.join(" ", arguments));
+        MPI.INFO_ENV.put("maxprocs", Integer.toString(job.world().size()));
+        MPI.INFO_ENV.put("host", job.nodeName());
+        MPI.INFO_ENV.put("arch", arch.equals("amd64") ? "x86_64" : arch);
+        MPI.INFO_ENV.put("wdir", System.getProperty("user.dir"));
+        MPI.INFO_ENV.put(
+                "thread_level",
+                List.of("MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED", "MPI_THREAD_MULTIPLE")
+                        .get(threadLevel));
+    }
+
+    /** The command line names a jar or a source file in place of the class, so it serves only if no {@code main} has called. */
+    private static String mainClass() {
+        String name = System.getProperty("sun.java.command", "").split(" ", 2)[0];
+        for (StackTraceElement frame : Thread.currentThread().getStackTrace()) {
+            if (frame.getMethodName().equals("main") && !"jdk.compiler".equals(frame.getModuleName())) {
+                name = frame.getClassName();
+            }
+        }
+        return name;
     }
 
     static synchronized void finish() throws MPIException {

@@ -2,7 +2,9 @@ package mpi;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.runtime.communicator.DistGraphTopology;
 import io.oriel.runtime.communicator.JobCommunicator;
+import java.nio.Buffer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +30,11 @@ public class Intracomm extends Comm {
     @Override
     public Intracomm dupWithInfo(Info info) throws MPIException {
         return (Intracomm) super.dupWithInfo(info);
+    }
+
+    @Override
+    public Intracomm iDup() throws MPIException {
+        return (Intracomm) super.iDup();
     }
 
     @Override
@@ -105,8 +112,79 @@ public class Intracomm extends Comm {
         exScan(buffer, buffer, count, type, op);
     }
 
+    /** Starts {@link #scan(Object, Object, int, Datatype, Op)}. */
+    public final Request iScan(@Nullable Buffer send, @Nullable Buffer receive, int count, Datatype type, Op op)
+            throws MPIException {
+        return startCollective(all -> all.scan(send, receive, count, Datatype.of(type), Op.forReduction(op, type)));
+    }
+
+    /** Starts {@link #scan(Object, int, Datatype, Op)}. */
+    public final Request iScan(@Nullable Buffer buffer, int count, Datatype type, Op op) throws MPIException {
+        return iScan(buffer, buffer, count, type, op);
+    }
+
+    /** Starts {@link #exScan(Object, Object, int, Datatype, Op)}. */
+    public final Request iExScan(@Nullable Buffer send, @Nullable Buffer receive, int count, Datatype type, Op op)
+            throws MPIException {
+        return startCollective(
+                all -> all.exclusiveScan(send, receive, count, Datatype.of(type), Op.forReduction(op, type)));
+    }
+
+    /** Starts {@link #exScan(Object, int, Datatype, Op)}. */
+    public final Request iExScan(@Nullable Buffer buffer, int count, Datatype type, Op op) throws MPIException {
+        return iExScan(buffer, buffer, count, type, op);
+    }
+
+    /** Returns a communicator of the first ranks, which are the nodes of a graph. The edges of node i end in {@code edges} before {@code index[i]}. Ranks are never reordered. */
+    public final GraphComm createGraph(int[] index, int[] edges, boolean reorder) throws MPIException {
+        return new GraphComm(this.<@Nullable JobCommunicator>call(live -> live.createGraph(index, edges)), handler());
+    }
+
+    /** Returns a communicator with a distributed graph, to which each rank adds any edges. The next {@code degrees[i]} destinations belong to {@code sources[i]}. */
+    public final GraphComm createDistGraph(
+            int[] sources, int[] degrees, int[] destinations, int[] weights, Info info, boolean reorder)
+            throws MPIException {
+        return new GraphComm(
+                call(live -> live.createDistGraph(
+                        () -> DistGraphTopology.distribute(live, sources, degrees, destinations, weights, true))),
+                handler());
+    }
+
+    /** Does the same for a graph without weights. */
+    public final GraphComm createDistGraph(int[] sources, int[] degrees, int[] destinations, Info info, boolean reorder)
+            throws MPIException {
+        return new GraphComm(
+                call(live -> live.createDistGraph(
+                        () -> DistGraphTopology.distribute(live, sources, degrees, destinations, null, false))),
+                handler());
+    }
+
+    /** Returns a communicator with a distributed graph, in which each rank names the edges that enter and leave it. */
+    public final GraphComm createDistGraphAdjacent(
+            int[] sources,
+            int[] sourceWeights,
+            int[] destinations,
+            int[] destinationWeights,
+            Info info,
+            boolean reorder)
+            throws MPIException {
+        return new GraphComm(
+                call(live -> live.createDistGraph(() -> DistGraphTopology.adjacent(
+                        live, sources, sourceWeights, destinations, destinationWeights, true))),
+                handler());
+    }
+
+    /** Does the same for a graph without weights. */
+    public final GraphComm createDistGraphAdjacent(int[] sources, int[] destinations, Info info, boolean reorder)
+            throws MPIException {
+        return new GraphComm(
+                call(live -> live.createDistGraph(
+                        () -> DistGraphTopology.adjacent(live, sources, null, destinations, null, false))),
+                handler());
+    }
+
     @Override
-    Comm wrap(JobCommunicator other) {
+    Comm wrap(@Nullable JobCommunicator other) {
         return new Intracomm(other, handler());
     }
 

@@ -6,6 +6,7 @@ import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.memory.BufferViews;
 import io.oriel.memory.Buffers;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -19,6 +20,7 @@ import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Starts and ends a process's part in the job, and has MPI's constants and predefined handles. */
 public final class MPI {
@@ -132,11 +134,14 @@ public final class MPI {
     public static final int ERR_UNSUPPORTED_DATAREP = linked(51);
     public static final int ERR_UNSUPPORTED_OPERATION = linked(52);
     public static final int ERR_WIN = linked(53);
+    public static final int ERR_PROC_ABORTED = linked(74);
     public static final int ERR_LASTCODE = linked(92);
     public static final int ERR_SYSRESOURCE = linked(0);
 
-    // These constants belong to calls that this package lacks.
+    /** The bytes of the attached buffer that a buffered send takes besides its data. */
     public static final int BSEND_OVERHEAD = linked(128);
+
+    // These constants belong to calls that this package lacks.
     public static final int ORDER_C = linked(0);
     public static final int ORDER_FORTRAN = linked(1);
     public static final int DISTRIBUTE_BLOCK = linked(0);
@@ -206,6 +211,9 @@ public final class MPI {
      */
     public static final Errhandler ERRORS_ARE_FATAL = new Errhandler(true);
 
+    /** This handler does the same as {@link #ERRORS_ARE_FATAL}. */
+    public static final Errhandler ERRORS_ABORT = new Errhandler(true);
+
     /** This handler lets the call throw {@link MPIException}. */
     public static final Errhandler ERRORS_RETURN = new Errhandler(false);
 
@@ -215,7 +223,7 @@ public final class MPI {
     public static final Request REQUEST_NULL = new Request(null, () -> ERRORS_RETURN);
     public static final Info INFO_NULL = new Info(null);
 
-    /** This info has the keys {@code maxprocs} and {@code host}. */
+    /** This info has the keys {@code command}, which is the main class, {@code argv}, {@code maxprocs}, {@code host}, {@code arch}, {@code wdir} and {@code thread_level}. */
     public static final Info INFO_ENV = new Info(Map.of());
 
     /** The JDK cannot view a larger segment as a buffer. */
@@ -228,13 +236,13 @@ public final class MPI {
      * collective. It may be made once, and returns the arguments unchanged.
      */
     public static String[] Init(String[] args) throws MPIException {
-        InitState.start(THREAD_SINGLE);
+        InitState.start(args, THREAD_SINGLE);
         return args;
     }
 
     /** Works like {@link #Init}, and returns the level of thread support, which is always the level required. */
     public static int InitThread(String[] args, int required) throws MPIException {
-        InitState.start(Math.clamp(required, THREAD_SINGLE, THREAD_MULTIPLE));
+        InitState.start(args, Math.clamp(required, THREAD_SINGLE, THREAD_MULTIPLE));
         return InitState.threadLevel();
     }
 
@@ -292,6 +300,19 @@ public final class MPI {
         return 1e-9;
     }
 
+    /** Gives buffered sends an array, whose length limits the messages that they may have waiting. */
+    public static void attachBuffer(byte[] buffer) throws MPIException {
+        Errhandler.general().run(() -> AttachedBuffer.attach(buffer));
+    }
+
+    /** Waits until all buffered messages have left, and returns the array, or null if none is attached. */
+    public static byte @Nullable [] detachBuffer() throws MPIException {
+        return Errhandler.general().<byte @Nullable []>call(AttachedBuffer::detach);
+    }
+
+    /** Does nothing. The call is meant for profilers that replace it. */
+    public static void pControl(int level, @Nullable Object argument) {}
+
     /** Returns the address of element 0 of a direct buffer, which is its displacement in a dynamic window. */
     public static long getAddress(Buffer buffer) throws MPIException {
         return Errhandler.general().call(() -> direct(buffer, ErrorClass.BUFFER).address());
@@ -339,39 +360,46 @@ public final class MPI {
         return allocate(capacity, Double.BYTES).asDoubleBuffer();
     }
 
-    /** Returns a view of a buffer from an offset to its capacity, in the same byte order. */
+    /** Returns a view of a buffer from an offset to its capacity, in the same byte order. A datatype with a negative bound may reach the bytes before the view, as it may in the other forms. */
     public static ByteBuffer slice(ByteBuffer buffer, int offset) {
-        return buffer.duplicate().clear().position(offset).slice().order(buffer.order());
+        return BufferViews.register(
+                buffer.duplicate().clear().position(offset).slice().order(buffer.order()), buffer, offset);
     }
 
     /** Returns a view of a buffer from an offset to its capacity. */
     public static CharBuffer slice(CharBuffer buffer, int offset) {
-        return buffer.duplicate().clear().position(offset).slice();
+        return BufferViews.register(
+                buffer.duplicate().clear().position(offset).slice(), buffer, (long) offset * Character.BYTES);
     }
 
     /** Returns a view of a buffer from an offset to its capacity. */
     public static ShortBuffer slice(ShortBuffer buffer, int offset) {
-        return buffer.duplicate().clear().position(offset).slice();
+        return BufferViews.register(
+                buffer.duplicate().clear().position(offset).slice(), buffer, (long) offset * Short.BYTES);
     }
 
     /** Returns a view of a buffer from an offset to its capacity. */
     public static IntBuffer slice(IntBuffer buffer, int offset) {
-        return buffer.duplicate().clear().position(offset).slice();
+        return BufferViews.register(
+                buffer.duplicate().clear().position(offset).slice(), buffer, (long) offset * Integer.BYTES);
     }
 
     /** Returns a view of a buffer from an offset to its capacity. */
     public static LongBuffer slice(LongBuffer buffer, int offset) {
-        return buffer.duplicate().clear().position(offset).slice();
+        return BufferViews.register(
+                buffer.duplicate().clear().position(offset).slice(), buffer, (long) offset * Long.BYTES);
     }
 
     /** Returns a view of a buffer from an offset to its capacity. */
     public static FloatBuffer slice(FloatBuffer buffer, int offset) {
-        return buffer.duplicate().clear().position(offset).slice();
+        return BufferViews.register(
+                buffer.duplicate().clear().position(offset).slice(), buffer, (long) offset * Float.BYTES);
     }
 
     /** Returns a view of a buffer from an offset to its capacity. */
     public static DoubleBuffer slice(DoubleBuffer buffer, int offset) {
-        return buffer.duplicate().clear().position(offset).slice();
+        return BufferViews.register(
+                buffer.duplicate().clear().position(offset).slice(), buffer, (long) offset * Double.BYTES);
     }
 
     /** Returns a view of an array from an offset to its end. */

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * An operation in progress, which is complete once its buffers may be used again. A call that reports the operation's
  * completion or failure makes the request null. A null request counts as complete. The calls that wait or test for any
- * or some of several requests skip it.
+ * or some of several requests skip it. The same holds for a {@link Prequest} that is inactive.
  */
 public class Request implements Freeable {
     private final Supplier<Errhandler> handler;
@@ -62,15 +62,16 @@ public class Request implements Freeable {
 
     @Override
     public void free() throws MPIException {
-        if (operation != null) {
+        if (!isNull()) {
             InitState.check();
             operation = null;
+            release();
         }
     }
 
     /** Tells whether the request was completed or freed, or is {@link MPI#REQUEST_NULL}. */
     public final boolean isNull() {
-        return operation == null;
+        return operation == null && !isPersistent();
     }
 
     /**
@@ -143,11 +144,11 @@ public class Request implements Freeable {
      * with the index UNDEFINED.
      */
     public static @Nullable Status testAnyStatus(Request[] requests) throws MPIException {
-        if (allNull(requests)) {
+        if (allInactive(requests)) {
             return new Status(Status.NO_MESSAGE, false, MPI.UNDEFINED);
         }
         for (int i = 0; i < requests.length; i++) {
-            if (!requests[i].isNull() && requests[i].complete(false)) {
+            if (!requests[i].isInactive() && requests[i].complete(false)) {
                 return requests[i].take(i);
             }
         }
@@ -181,18 +182,37 @@ public class Request implements Freeable {
 
     /** Works like {@link #testSome}, but returns the statuses, which have the indices. */
     public static Status @Nullable [] testSomeStatus(Request[] requests) throws MPIException {
-        if (allNull(requests)) {
+        if (allInactive(requests)) {
             return null;
         }
         List<Integer> complete = new ArrayList<>();
         for (int i = 0; i < requests.length; i++) {
-            if (!requests[i].isNull() && isCompleteAmong(requests, i)) {
+            if (!requests[i].isInactive() && isCompleteAmong(requests, i)) {
                 complete.add(i);
             }
         }
         // The requests are made null only now. If a test had thrown, the caller would never learn of those that were
         // complete before it.
         return complete.stream().map(i -> requests[i].take(i)).toArray(Status[]::new);
+    }
+
+    boolean isPersistent() {
+        return false;
+    }
+
+    /** Drops what a persistent request keeps between its operations. */
+    void release() {}
+
+    final boolean isInactive() {
+        return operation == null;
+    }
+
+    final void activate(io.oriel.Request started) {
+        operation = started;
+    }
+
+    final Errhandler handler() {
+        return handler.get();
     }
 
     /** Tells whether the operation is complete, and waits for that first if asked to. */
@@ -256,11 +276,11 @@ public class Request implements Freeable {
         }
     }
 
-    private static boolean allNull(Request[] requests) throws MPIException {
-        return Arrays.stream(checked(requests)).allMatch(Request::isNull);
+    private static boolean allInactive(Request[] requests) throws MPIException {
+        return Arrays.stream(checked(requests)).allMatch(Request::isInactive);
     }
 
-    private static Request[] checked(Request @Nullable [] requests) throws MPIException {
+    static Request[] checked(Request @Nullable [] requests) throws MPIException {
         InitState.check();
         if (requests == null || Arrays.asList(requests).contains(null)) {
             String what = requests == null ? "the array of requests is null" : "a request in the array is null";

@@ -1,5 +1,8 @@
 package mpi;
 
+import io.oriel.datatype.layout.TypeMap;
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
 import io.oriel.runtime.Communicator;
 
 /**
@@ -10,8 +13,8 @@ public final class Status {
     static final io.oriel.runtime.Status NO_MESSAGE =
             new io.oriel.runtime.Status(Communicator.ANY_SOURCE, Communicator.ANY_TAG, 0);
 
-    private final io.oriel.runtime.Status message;
-    private final boolean cancelled;
+    private io.oriel.runtime.Status message;
+    private boolean cancelled;
     private final int index;
 
     Status(io.oriel.runtime.Status message) {
@@ -57,6 +60,31 @@ public final class Status {
         return definedOrNot(Errhandler.general().call(() -> Datatype.of(type).elementsIn(message.bytes())));
     }
 
+    /** Works like {@link #getElements}, but the result need not fit an {@code int}. */
+    public Count getElementsX(Datatype type) throws MPIException {
+        long elements = Errhandler.general().call(() -> Datatype.of(type).elementsIn(message.bytes()));
+        return new Count(elements < 0 ? MPI.UNDEFINED : elements);
+    }
+
+    /** Sets the length, so that {@link #getElements} returns the count for that type. */
+    public void setElements(Datatype type, int count) throws MPIException {
+        setElementsX(type, new Count(count));
+    }
+
+    /** Works like {@link #setElements}, for a count that need not fit an {@code int}. */
+    public void setElementsX(Datatype type, Count count) throws MPIException {
+        long bytes = Errhandler.general()
+                .call(() -> bytesOf(
+                        Datatype.of(type), Errhandler.required(count, "count").getCount()));
+        message = new io.oriel.runtime.Status(message.source(), message.tag(), bytes);
+    }
+
+    /** Sets what {@link #isCancelled} returns. */
+    public void setCancelled(boolean flag) throws MPIException {
+        InitState.check();
+        cancelled = flag;
+    }
+
     /** Tells whether {@link Request#cancel} ended the operation before it was matched. */
     public boolean isCancelled() throws MPIException {
         InitState.check();
@@ -65,5 +93,21 @@ public final class Status {
 
     private static int definedOrNot(long count) {
         return count < 0 || count > Integer.MAX_VALUE ? MPI.UNDEFINED : (int) count;
+    }
+
+    /** Returns the packed length of a type's first predefined values. */
+    private static long bytesOf(TypeMap type, long values) {
+        if (values < 0) {
+            throw new OrielException(ErrorClass.COUNT, "count " + values + " is negative");
+        }
+        if (type.size() == 0) {
+            return 0;
+        }
+        long each = type.elementsIn(type.size());
+        long rest = 0;
+        while (type.elementsIn(rest) != values % each) {
+            rest++;
+        }
+        return type.bytes(values / each) + rest;
     }
 }

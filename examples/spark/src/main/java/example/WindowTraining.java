@@ -6,6 +6,7 @@ import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Job;
 import io.oriel.runtime.JobConfig;
+import java.io.Serializable;
 import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
 import java.util.Base64;
@@ -21,19 +22,30 @@ final class WindowTraining {
 
     /** Returns the weights. If {@code failsOnce} is true, one task of the stage's first attempt fails midway. */
     static double[] train(JavaRDD<Batch[]> partitions, boolean failsOnce) {
-        ClassTag<double[]> tag = ClassTag.apply(double[].class);
+        ClassTag<Shard> tag = ClassTag.apply(Shard.class);
         Task task = batches -> Iterator.single(runTask(batches.next(), failsOnce));
-        List<double[]> shards = JavaRDD.fromRDD(partitions.rdd().barrier().mapPartitions(task, false, tag), tag)
+        // Spark repeats a failed barrier stage only if a shuffle follows it.
+        List<Shard> shards = JavaRDD.fromRDD(partitions.rdd().barrier().mapPartitions(task, false, tag), tag)
+                .repartition(1)
                 .collect();
         double[] model = new double[Batch.FEATURES];
-        Arrays.setAll(model, feature -> shards.get(feature % shards.size())[feature / shards.size()]);
+        for (Shard shard : shards) {
+            if (failsOnce && shard.attempt() == 0) {
+                throw new AssertionError("the stage was not repeated");
+            }
+            for (int feature = shard.rank(); feature < model.length; feature += shards.size()) {
+                model[feature] = shard.weights()[feature / shards.size()];
+            }
+        }
         return model;
     }
 
-    /** Spark has barrier stages only in its Scala API. */
-    private interface Task extends scala.Function1<Iterator<Batch[]>, Iterator<double[]>>, java.io.Serializable {}
+    private record Shard(int rank, int attempt, double[] weights) implements Serializable {}
 
-    private static double[] runTask(Batch[] batches, boolean failsOnce) {
+    /** Spark has barrier stages only in its Scala API. */
+    private interface Task extends scala.Function1<Iterator<Batch[]>, Iterator<Shard>>, Serializable {}
+
+    private static Shard runTask(Batch[] batches, boolean failsOnce) {
         BarrierTaskContext task = BarrierTaskContext.get();
         JobConfig config = JobConfig.overAllGather(
                 task.partitionId(),
@@ -44,7 +56,8 @@ final class WindowTraining {
         try (Job job = Job.join(config)) {
             try {
                 boolean fails = failsOnce && task.stageAttemptNumber() == 0 && task.partitionId() == 0;
-                return descend(job.world(), batches, fails ? batches.length / 2 : -1);
+                double[] weights = descend(job.world(), batches, fails ? batches.length / 2 : -1);
+                return new Shard(task.partitionId(), task.stageAttemptNumber(), weights);
             } catch (RuntimeException | Error e) {
                 // The other tasks' calls now throw, and Spark repeats the stage.
                 job.abort(1);

@@ -46,7 +46,15 @@ public final class Buffers {
 
     private static long nioAddress(Buffer buffer, long low, long high, boolean write) {
         NioBufferCache known = NioBufferCache.of(buffer);
-        checkAccess(known.byteSize, known.readOnly, low, high, write);
+        if (low < 0
+                && high >= low
+                && low >= -BufferViews.bytesBefore(buffer)
+                && (known.address != UNPINNED
+                        || known.wholeSegment(buffer).heapBase().isPresent())) {
+            checkAccess(known.byteSize, known.readOnly, 0, Math.max(0, high), write);
+        } else {
+            checkAccess(known.byteSize, known.readOnly, low, high, write);
+        }
         if (known.closeable) {
             checkScope(known.wholeSegment(buffer));
         }

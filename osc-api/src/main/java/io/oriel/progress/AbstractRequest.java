@@ -29,6 +29,9 @@ public abstract class AbstractRequest implements Request {
         return WaitScope.NONE;
     }
 
+    /** Is called with 1 when a thread begins to wait for the request, and with -1 when it stops. */
+    protected void countWaiter(int change) {}
+
     /** Reports to the metrics how long this thread has waited for the operation. */
     protected abstract void recordWait();
 
@@ -68,13 +71,21 @@ public abstract class AbstractRequest implements Request {
     }
 
     private boolean awaitEnd(long nanos) {
+        countWaiter(1);
         try {
             long start = nanos == CompletionWaiter.FOREVER ? 0 : System.nanoTime();
             while (!isComplete()) {
                 long left = nanos == CompletionWaiter.FOREVER ? nanos : nanos - (System.nanoTime() - start);
                 WaitReason reason = waitReason();
+                int peer = awaitedPeer();
                 if (!core.waiter()
-                        .await(_ -> hasEnded() || waitReason() != reason, 0, reason, awaitedPeer(), scope(), left)) {
+                        .await(
+                                _ -> hasEnded() || waitReason() != reason || awaitedPeer() != peer,
+                                0,
+                                reason,
+                                peer,
+                                scope(),
+                                left)) {
                     return false;
                 }
             }
@@ -83,6 +94,7 @@ public abstract class AbstractRequest implements Request {
             core.beforeThrowing(e);
             throw e;
         } finally {
+            countWaiter(-1);
             recordWait();
         }
     }

@@ -27,6 +27,7 @@ public final class EndpointTable {
     private final EndpointTable primary;
 
     private final Set<Integer> connected;
+    private int[] nodes = {};
 
     /**
      * Creates the table of the primary workers.
@@ -115,6 +116,17 @@ public final class EndpointTable {
     /** Tells whether a rank is on this node. */
     public boolean isLocal(int worldRank) {
         return isLocal[worldRank];
+    }
+
+    /** Returns a number that the ranks of one node share, and that is the same in all processes. */
+    public int nodeOf(int worldRank) {
+        int[] known = primary.nodes;
+        return known.length == 0 ? 0 : known[worldRank];
+    }
+
+    /** Sets those numbers in a job on several nodes, before any other thread knows this table. */
+    public void setNodes(int[] byWorldRank) {
+        nodes = byWorldRank;
     }
 
     /** Tells whether the traffic with a rank goes through the network. Both ends give the same answer. */

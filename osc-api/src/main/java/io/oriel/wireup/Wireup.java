@@ -45,6 +45,7 @@ public final class Wireup {
     private static final int NETWORK_ADDRESS = 0;
     private static final int RING_ADDRESS = 1;
     private static final int NETWORK_NAME = 2;
+    private static final int NODE = 3;
 
     private final Host host;
     private final Config config;
@@ -102,9 +103,11 @@ public final class Wireup {
         ByteBuffer[] secondRound = CollectiveCheck.allGather(host, () -> connectLocalAndOpenNetwork(records));
         byte[][] addresses = new byte[host.size()][];
         byte[][] ringAddresses = new byte[host.size()][];
+        int[] nodes = new int[host.size()];
         for (int worldRank = 0; worldRank < addresses.length; worldRank++) {
             byte[][] record = ByteArrays.split(secondRound[worldRank]);
             addresses[worldRank] = record[NETWORK_ADDRESS];
+            nodes[worldRank] = ByteBuffer.wrap(record[NODE]).getInt();
             ringAddresses[worldRank] = record[RING_ADDRESS];
             checkSameNetwork(worldRank, new String(record[NETWORK_NAME], StandardCharsets.UTF_8));
         }
@@ -121,6 +124,7 @@ public final class Wireup {
                 forced,
                 nodeCores(records),
                 failure::record);
+        endpoints.setNodes(nodes);
         return new MessagingCore(config, endpoints, new FailureDetector(endpoints, failure, ring));
     }
 
@@ -190,9 +194,11 @@ public final class Wireup {
         boolean loopback = true;
         boolean partitioned = false;
         int localRank = 0;
+        int firstLocal = host.rank();
         for (int worldRank = 0; worldRank < records.length; worldRank++) {
             if (local.reaches(records[worldRank][SM_ADDRESS])) {
                 localEndpoints[worldRank] = local.worker(0).connect(worldRank, records[worldRank][SM_ADDRESS]);
+                firstLocal = Math.min(firstLocal, worldRank);
                 localRank += worldRank < host.rank() ? 1 : 0;
             } else {
                 singleNode = false;
@@ -237,7 +243,8 @@ public final class Wireup {
                         ? new byte[0]
                         : networkTransport.worker(0).address(),
                 ring == null ? new byte[0] : ring.address(),
-                networkName.getBytes(StandardCharsets.UTF_8)));
+                networkName.getBytes(StandardCharsets.UTF_8),
+                ByteBuffer.allocate(Integer.BYTES).putInt(firstLocal).array()));
     }
 
     /** With {@code auto}, the nodes choose different transports if only some of them have libfabric. */

@@ -29,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  * the whole buffer. It uses the buffer's own element type, or bytes if the buffer is a segment or a {@code ByteBuffer}.
  *
  * <p>Any thread may send and receive at any time. All ranks must make the same collective calls in the same order, one
- * at a time on each communicator.
+ * at a time on each communicator. A collective that has been <em>started</em> counts as made, so any number may be in flight. It advances while the
+ * program computes, and its buffers must be left alone until its request is complete. All ranks start a collective, or none does.
  *
  * <p>A call with a wrong argument throws {@link OrielException} before it communicates. The class is BUFFER, COUNT,
  * TYPE, RANK, ROOT, TAG or OP, or COMM once the communicator is closed. A call that waits for a rank that has died or
@@ -314,6 +315,134 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
     /** Works like {@link #scan}, but leaves out the rank's own buffer. Rank 0 ignores {@code receive}. This call is collective. */
     public final void exclusiveScan(@Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op) {
         collectives().exclusiveScan(send, receive, count, type, ReduceOp.of(op));
+    }
+
+    /** Starts {@link #barrier}. */
+    public final Request startBarrier() {
+        return collectives().nonBlocking().barrier();
+    }
+
+    /** Starts {@link #broadcast(Object, long, Datatype, int)}. */
+    public final Request startBroadcast(@Nullable Object buffer, long count, Datatype type, int root) {
+        return collectives().nonBlocking().broadcast(buffer, count, type, root);
+    }
+
+    /** Starts {@link #gather(Object, Object, long, Datatype, int)}. */
+    public final Request startGather(
+            @Nullable Object send, @Nullable Object receive, long count, Datatype type, int root) {
+        return collectives().nonBlocking().gather(send, count, type, PerRankBuffer.regular(receive, count, type), root);
+    }
+
+    /** Starts {@link #gatherv}. */
+    public final Request startGatherv(
+            @Nullable Object send,
+            long count,
+            @Nullable Object receive,
+            int @Nullable [] counts,
+            int @Nullable [] displacements,
+            Datatype type,
+            int root) {
+        return collectives()
+                .nonBlocking()
+                .gather(send, count, type, PerRankBuffer.varying(receive, counts, displacements, type), root);
+    }
+
+    /** Starts {@link #scatter(Object, Object, long, Datatype, int)}. */
+    public final Request startScatter(
+            @Nullable Object send, @Nullable Object receive, long count, Datatype type, int root) {
+        return collectives()
+                .nonBlocking()
+                .scatter(PerRankBuffer.regular(send, count, type), receive, count, type, root);
+    }
+
+    /** Starts {@link #scatterv}. */
+    public final Request startScatterv(
+            @Nullable Object send,
+            int @Nullable [] counts,
+            int @Nullable [] displacements,
+            @Nullable Object receive,
+            long count,
+            Datatype type,
+            int root) {
+        return collectives()
+                .nonBlocking()
+                .scatter(PerRankBuffer.varying(send, counts, displacements, type), receive, count, type, root);
+    }
+
+    /** Starts {@link #allGather(Object, Object, long, Datatype)}. */
+    public final Request startAllGather(@Nullable Object send, @Nullable Object receive, long count, Datatype type) {
+        return collectives().nonBlocking().allGather(send, count, type, PerRankBuffer.regular(receive, count, type));
+    }
+
+    /** Starts {@link #allGatherv}. */
+    public final Request startAllGatherv(
+            @Nullable Object send,
+            long count,
+            @Nullable Object receive,
+            int[] counts,
+            int[] displacements,
+            Datatype type) {
+        return collectives()
+                .nonBlocking()
+                .allGather(send, count, type, PerRankBuffer.varying(receive, counts, displacements, type));
+    }
+
+    /** Starts {@link #allToAll(Object, Object, long, Datatype)}. */
+    public final Request startAllToAll(@Nullable Object send, @Nullable Object receive, long count, Datatype type) {
+        return collectives()
+                .nonBlocking()
+                .allToAll(PerRankBuffer.regular(send, count, type), PerRankBuffer.regular(receive, count, type));
+    }
+
+    /** Starts {@link #allToAllv}. */
+    public final Request startAllToAllv(
+            @Nullable Object send,
+            int[] sendCounts,
+            int[] sendDisplacements,
+            @Nullable Object receive,
+            int[] receiveCounts,
+            int[] receiveDisplacements,
+            Datatype type) {
+        return collectives()
+                .nonBlocking()
+                .allToAll(
+                        PerRankBuffer.varying(send, sendCounts, sendDisplacements, type),
+                        PerRankBuffer.varying(receive, receiveCounts, receiveDisplacements, type));
+    }
+
+    /** Starts {@link #allReduce(Object, Object, long, Datatype, Op)}. */
+    public final Request startAllReduce(
+            @Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op) {
+        return collectives().nonBlocking().allReduce(send, receive, count, type, ReduceOp.of(op));
+    }
+
+    /** Starts {@link #reduce(Object, Object, long, Datatype, Op, int)}. */
+    public final Request startReduce(
+            @Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op, int root) {
+        return collectives().nonBlocking().reduce(send, receive, count, type, ReduceOp.of(op), root);
+    }
+
+    /** Starts {@link #scan(Object, Object, long, Datatype, Op)}. */
+    public final Request startScan(@Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op) {
+        return collectives().nonBlocking().scan(send, receive, count, type, ReduceOp.of(op));
+    }
+
+    /** Starts {@link #exclusiveScan}. */
+    public final Request startExclusiveScan(
+            @Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op) {
+        return collectives().nonBlocking().exclusiveScan(send, receive, count, type, ReduceOp.of(op));
+    }
+
+    /** Starts broadcasting a whole buffer. */
+    public final Request startBroadcast(Object buffer, int root) {
+        Datatype type = typeOf(buffer, "startBroadcast");
+        return startBroadcast(buffer, length(buffer, type), type, root);
+    }
+
+    /** Starts replacing a whole buffer with the combination of all ranks' buffers. */
+    public final Request startAllReduce(Object buffer, Op op) {
+        Datatype type = typeOf(buffer, "startAllReduce");
+        return startAllReduce(buffer, buffer, length(buffer, type), type, op);
     }
 
     /** Returns a new communicator of the same ranks. This call is collective. */

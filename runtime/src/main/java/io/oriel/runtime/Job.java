@@ -219,6 +219,7 @@ public final class Job implements AutoCloseable {
         try {
             engine.close();
         } finally {
+            p2p.release();
             try {
                 if (metrics != null) {
                     metrics.onExit(!engine.core().failure().hasOccurred());

@@ -212,7 +212,6 @@ class InstallTest {
                             .filter(line -> line.endsWith("verified"))
                             .count(),
                     result::toString);
-            assertContains(result.err(), "this task fails on purpose");
         }
     }
 

@@ -6,6 +6,7 @@ import io.oriel.error.OrielException;
 import io.oriel.memory.Buffers;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
+import java.nio.Buffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -55,21 +56,39 @@ public final class TypedBuffer {
         if (type.bytes(count) == 0) {
             return EMPTY;
         }
-        long offset;
+        if (Math.multiplyHigh(first, type.extent()) != (first * type.extent()) >> 63) {
+            throw overflow(first, type);
+        }
+        return atByte(buffer, first * type.extent(), count, type, write);
+    }
+
+    /** Checks {@code count} elements that begin some bytes into a buffer. */
+    public static TypedBuffer atByte(@Nullable Object buffer, long offset, long count, TypeMap type, boolean write) {
+        if (type.bytes(count) == 0) {
+            return EMPTY;
+        }
         long low;
         long high;
         try {
-            offset = Math.multiplyExact(first, type.extent());
+
             low = Math.addExact(offset, type.low(count));
             high = Math.addExact(offset, type.high(count));
         } catch (ArithmeticException _) {
-            throw new OrielException(ErrorClass.COUNT, "displacement " + first + " of " + type + " overflows 64 bits");
+            throw overflow(offset, type);
         }
         TypedBuffer checked = new TypedBuffer().set(buffer, Buffers.address(buffer, low, high, write), count, type);
         if (write) {
             type.checkNoOverlap(count);
         }
+        if (low < 0) {
+            checked.useWholeArray();
+        }
         return checked.skip(offset);
+    }
+
+    private static OrielException overflow(long displacement, TypeMap type) {
+        return new OrielException(
+                ErrorClass.COUNT, "displacement " + displacement + " of " + type + " overflows 64 bits");
     }
 
     /** Returns a range of Oriel's own native memory, which nobody can close. */
@@ -104,7 +123,19 @@ public final class TypedBuffer {
         start = address;
         wholeElements = false;
         bytes = type.bytes(count);
+        if (base != null && type.low(count) < 0) {
+            useWholeArray();
+        }
         return this;
+    }
+
+    /** Lets the data begin before an NIO buffer on the heap, as {@link BufferViews} allows. */
+    private void useWholeArray() {
+        if (base instanceof Buffer view && Buffers.segmentOf(view).heapBase().isPresent()) {
+            MemorySegment segment = Buffers.segmentOf(view);
+            base = segment.heapBase().orElseThrow();
+            start += segment.address();
+        }
     }
 
     /** Points this object at the same data as another. */
@@ -295,6 +326,8 @@ public final class TypedBuffer {
         try {
             if (length > 0 && target.isContiguous()) {
                 pack(0, target.base, target.start, length);
+            } else if (length > 0 && isContiguous()) {
+                target.unpack(0, base, start, length);
             } else if (length > 0) {
                 Copy.layouts(base, cursorAt(0), target.base, target.cursorAt(0), length);
             }

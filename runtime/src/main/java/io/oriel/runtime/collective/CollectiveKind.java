@@ -15,6 +15,8 @@ enum CollectiveKind {
     REDUCE_SCATTER("reduceScatter"),
     SCAN("scan"),
     EXCLUSIVE_SCAN("exclusiveScan"),
+    NEIGHBOUR_ALL_GATHER("neighborAllGather"),
+    NEIGHBOUR_ALL_TO_ALL("neighborAllToAll"),
     CREATION("the creation of a communicator or window");
 
     final String displayName;
@@ -25,7 +27,13 @@ enum CollectiveKind {
 
     /** Tells whether the call has a receive count besides its send count, which a reduction has not. */
     boolean onlyMovesData() {
-        return this == BROADCAST || this == GATHER || this == SCATTER || this == ALL_GATHER || this == ALL_TO_ALL;
+        return this == BROADCAST
+                || this == GATHER
+                || this == SCATTER
+                || this == ALL_GATHER
+                || this == ALL_TO_ALL
+                || this == NEIGHBOUR_ALL_GATHER
+                || this == NEIGHBOUR_ALL_TO_ALL;
     }
 
     byte id() {

@@ -1,51 +1,79 @@
 package io.oriel.runtime.collective;
 
+import io.oriel.Request;
 import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;
-import io.oriel.runtime.p2p.CollectiveMessages;
+import io.oriel.progress.CompletedRequest;
 import io.oriel.runtime.p2p.CommContext;
 import io.oriel.stats.WaitKind;
+import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
+import java.util.function.IntToLongFunction;
+import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The collective calls of one communicator, for one thread at a time. Each call checks its arguments before it
- * communicates, and ignores those that are not significant at this rank. A buffer may be null if it has no data. The
- * send and receive buffers of a reduction may be the same object.
+ * communicates, ignores those that are not significant at this rank, and builds a {@link Schedule}. A buffer may be null if it has no data. The
+ * send and receive buffers of a reduction may be the same object. The request that a call returns is complete already, unless this object is
+ * {@link #nonBlocking}.
  */
 public final class Collectives {
-    /**
-     * Takes the place of the buffer for a rank's own block, as {@code MPI_IN_PLACE} does. That block is already among
-     * the others.
-     */
+    /** Takes the place of the buffer for a rank's own block, as {@code MPI_IN_PLACE} does. That block is already among the others. */
     public static final Object IN_PLACE = new Object();
 
     /**
-     * The tag of a communicator's own collectives. The application's tags are left for the collectives of its
-     * subgroups.
+     * The first tag of a communicator's own collectives. Each call takes the next, so that several can be in flight. The application's tags are left for
+     * the collectives of its subgroups.
      */
     public static final int OWN_TAG = Integer.MIN_VALUE;
 
-    private final CommContext context;
-    private final CollectiveMessages messages;
-    private final AtomicBoolean inCall;
-    private final boolean allowsShortMessages;
+    private static final int SEQUENCE_MASK = (1 << 30) - 1;
+    private static final TypedBuffer[] NO_BLOCKS = {};
 
-    public Collectives(CommContext context, int tag) {
-        this(context, new CollectiveMessages(context, tag), new AtomicBoolean(), false);
+    /** What all views of a communicator's collectives share. The thread that has set the flag may use the other fields. */
+    private static final class Sequence {
+        final AtomicBoolean inCall = new AtomicBoolean();
+        final int firstTag;
+        int calls;
+
+        @Nullable
+        NodeLayout layout;
+
+        Sequence(int firstTag) {
+            this.firstTag = firstTag;
+        }
+
+        int nextTag() {
+            return firstTag == OWN_TAG ? OWN_TAG + (calls++ & SEQUENCE_MASK) : firstTag;
+        }
     }
 
-    private Collectives(
-            CommContext context, CollectiveMessages messages, AtomicBoolean inCall, boolean allowsShortMessages) {
+    /** Checks a call's arguments, and returns the first step of its algorithm. */
+    private interface Plan {
+        Runnable check(Schedule schedule, NodeLayout layout);
+    }
+
+    private final CommContext context;
+    private final Sequence sequence;
+    private final boolean allowsShortMessages;
+    private final boolean blocking;
+
+    public Collectives(CommContext context, int tag) {
+        this(context, new Sequence(tag), false, true);
+    }
+
+    private Collectives(CommContext context, Sequence sequence, boolean allowsShortMessages, boolean blocking) {
         this.context = context;
-        this.messages = messages;
-        this.inCall = inCall;
+        this.sequence = sequence;
         this.allowsShortMessages = allowsShortMessages;
+        this.blocking = blocking;
     }
 
     /**
@@ -53,131 +81,215 @@ public final class Collectives {
      * than what is sent. They deliver what was sent, and leave the rest of the buffer unchanged.
      */
     public Collectives allowingShortMessages() {
-        return new Collectives(context, messages, inCall, true);
+        return new Collectives(context, sequence, true, blocking);
     }
 
-    public void barrier() {
-        run(CollectiveKind.BARRIER, DataMovement::barrier);
+    /** Returns the same collectives, except that each call only starts its work. */
+    public Collectives nonBlocking() {
+        return new Collectives(context, sequence, allowsShortMessages, false);
     }
 
-    public void broadcast(@Nullable Object buffer, long count, Datatype type, int root) {
-        run(CollectiveKind.BROADCAST, steps -> {
-            TypedBuffer data = TypedBuffer.of(buffer, 0, count, TypeMap.of(type), !isRoot(root));
-            DataMovement.broadcast(steps, data, root);
+    public Request barrier() {
+        return run(CollectiveKind.BARRIER, (schedule, layout) -> () -> Broadcast.barrier(schedule, layout));
+    }
+
+    public Request broadcast(@Nullable Object buffer, long count, Datatype type, int root) {
+        return run(CollectiveKind.BROADCAST, (schedule, layout) -> {
+            TypedBuffer data =
+                    isRoot(root) ? source(schedule, buffer, count, type) : destination(schedule, buffer, count, type);
+            return () -> Broadcast.broadcast(schedule, layout, data, root);
         });
     }
 
     /** Gathers a block from each rank at the root. The root's {@code send} may be {@link #IN_PLACE}. */
-    public void gather(@Nullable Object send, long count, @Nullable Datatype type, PerRankBuffer receive, int root) {
-        run(CollectiveKind.GATHER, steps -> {
-            if (isRoot(root)) {
-                DataMovement.gatherAtRoot(steps, withOwnBlock(steps, send, count, type, receive));
-            } else {
-                steps.send(TypedBuffer.source(send, count, type), root);
-            }
+    public Request gather(@Nullable Object send, long count, @Nullable Datatype type, PerRankBuffer receive, int root) {
+        return run(CollectiveKind.GATHER, (schedule, _) -> {
+            TypedBuffer[] blocks = isRoot(root) ? withOwnBlock(schedule, send, count, type, receive) : NO_BLOCKS;
+            TypedBuffer own = isRoot(root) ? TypedBuffer.EMPTY : source(schedule, send, count, type);
+            return () -> DataMovement.gather(schedule, own, blocks, root);
         });
     }
 
     /** Sends each rank its block from the root. The root's {@code receive} may be {@link #IN_PLACE}. */
-    public void scatter(PerRankBuffer send, @Nullable Object receive, long count, @Nullable Datatype type, int root) {
-        run(CollectiveKind.SCATTER, steps -> {
-            if (!isRoot(root)) {
-                steps.receive(TypedBuffer.destination(receive, count, type), root);
-                return;
+    public Request scatter(
+            PerRankBuffer send, @Nullable Object receive, long count, @Nullable Datatype type, int root) {
+        return run(CollectiveKind.SCATTER, (schedule, _) -> {
+            TypedBuffer[] blocks = isRoot(root) ? sources(schedule, send, schedule.size()) : NO_BLOCKS;
+            boolean inPlace = isRoot(root) && IN_PLACE.equals(receive);
+            TypedBuffer own = inPlace ? TypedBuffer.EMPTY : destination(schedule, receive, count, type);
+            if (isRoot(root) && !inPlace) {
+                schedule.checkLength(blocks[root].bytes(), own, root);
             }
-            TypedBuffer[] blocks = send.check(steps.size(), false);
-            if (IN_PLACE.equals(receive)) {
-                DataMovement.scatterFromRoot(steps, blocks);
-                return;
-            }
-            TypedBuffer receiveBuffer = TypedBuffer.destination(receive, count, type);
-            steps.checkLength(blocks[root].bytes(), receiveBuffer, root);
-            DataMovement.scatterFromRoot(steps, blocks);
-            // The root's own block is copied last, in case the two buffers are the same.
-            blocks[root].copyTo(receiveBuffer);
+            return () -> {
+                DataMovement.scatter(schedule, blocks, own, root);
+                if (isRoot(root)) {
+                    // The root's own block is copied last, in case the two buffers are the same.
+                    schedule.then(() -> blocks[root].copyTo(own));
+                }
+            };
         });
     }
 
     /** Gathers a block from each rank at every rank. {@code send} may be {@link #IN_PLACE}. */
-    public void allGather(@Nullable Object send, long count, @Nullable Datatype type, PerRankBuffer receive) {
-        run(
-                CollectiveKind.ALL_GATHER,
-                steps -> DataMovement.allGather(steps, withOwnBlock(steps, send, count, type, receive)));
-    }
-
-    private static TypedBuffer[] withOwnBlock(
-            CollectiveSteps steps, @Nullable Object send, long count, @Nullable Datatype type, PerRankBuffer receive) {
-        TypedBuffer[] blocks = receive.check(steps.size(), true);
-        if (!IN_PLACE.equals(send)) {
-            blocks[steps.rank()] = steps.copyOwnBlock(TypedBuffer.source(send, count, type), blocks[steps.rank()]);
-        }
-        return blocks;
-    }
-
-    /** Exchanges a block between every two ranks. The blocks to send and those to receive must not overlap. */
-    public void allToAll(PerRankBuffer send, PerRankBuffer receive) {
-        run(
-                CollectiveKind.ALL_TO_ALL,
-                steps -> DataMovement.allToAll(
-                        steps, send.check(steps.size(), false), receive.check(steps.size(), true)));
-    }
-
-    public void reduce(
-            @Nullable Object send, @Nullable Object receive, long count, Datatype type, ReduceOp operator, int root) {
-        run(CollectiveKind.REDUCE, steps -> {
-            TypedBuffer output = isRoot(root) ? TypedBuffer.destination(receive, count, type) : TypedBuffer.EMPTY;
-            reduction(send, count, type, operator).reduce(steps, root, output);
+    public Request allGather(@Nullable Object send, long count, @Nullable Datatype type, PerRankBuffer receive) {
+        return run(CollectiveKind.ALL_GATHER, (schedule, _) -> {
+            TypedBuffer[] blocks = withOwnBlock(schedule, send, count, type, receive);
+            return () -> DataMovement.allGather(schedule, blocks);
         });
     }
 
-    public void allReduce(
+    /** Exchanges a block between every two ranks. The blocks to send and those to receive must not overlap. */
+    public Request allToAll(PerRankBuffer send, PerRankBuffer receive) {
+        return run(CollectiveKind.ALL_TO_ALL, (schedule, _) -> {
+            TypedBuffer[] sent = send.check(schedule.size(), false);
+            TypedBuffer[] received = receive.check(schedule.size(), true);
+            for (int rank = 0; rank < sent.length; rank++) {
+                if (sent[rank].coincidesWith(received[rank])) {
+                    throw new OrielException(
+                            ErrorClass.BUFFER,
+                            "the blocks to and from rank " + rank
+                                    + " are at one place in the same buffer, but must not overlap");
+                }
+                sent[rank] = schedule.input(sent[rank]);
+                received[rank] = schedule.output(received[rank]);
+            }
+            int own = schedule.rank();
+            schedule.checkLength(sent[own].bytes(), received[own], own);
+            return () -> {
+                DataMovement.allToAll(schedule, sent, received);
+                sent[own].copyTo(received[own]);
+            };
+        });
+    }
+
+    /** Sends one block to all destinations, and receives a block from each source. */
+    public Request neighbourAllGather(
+            Neighbours neighbours, @Nullable Object send, long count, Datatype type, PerRankBuffer receive) {
+        return run(CollectiveKind.NEIGHBOUR_ALL_GATHER, (schedule, _) -> {
+            TypedBuffer own = source(schedule, send, neighbours.destinations().length == 0 ? 0 : count, type);
+            TypedBuffer[] received = destinations(schedule, receive, neighbours.sources().length);
+            return () -> neighbours.exchange(schedule, _ -> own, received);
+        });
+    }
+
+    /** Sends each destination its own block, and receives a block from each source. */
+    public Request neighbourAllToAll(Neighbours neighbours, PerRankBuffer send, PerRankBuffer receive) {
+        return run(CollectiveKind.NEIGHBOUR_ALL_TO_ALL, (schedule, _) -> {
+            TypedBuffer[] sent = sources(schedule, send, neighbours.destinations().length);
+            TypedBuffer[] received = destinations(schedule, receive, neighbours.sources().length);
+            return () -> neighbours.exchange(schedule, i -> sent[i], received);
+        });
+    }
+
+    public Request reduce(
+            @Nullable Object send, @Nullable Object receive, long count, Datatype type, ReduceOp operator, int root) {
+        return run(CollectiveKind.REDUCE, (schedule, layout) -> {
+            TypedBuffer output = isRoot(root) ? TypedBuffer.destination(receive, count, type) : TypedBuffer.EMPTY;
+            return reduction(
+                    schedule,
+                    layout,
+                    TypedBuffer.source(send, count, type),
+                    output,
+                    type,
+                    operator,
+                    (reduction, view) -> reduction.reduce(root, view));
+        });
+    }
+
+    public Request allReduce(
             @Nullable Object send, @Nullable Object receive, long count, Datatype type, ReduceOp operator) {
-        run(CollectiveKind.ALL_REDUCE, steps -> {
+        return run(CollectiveKind.ALL_REDUCE, (schedule, layout) -> {
             TypedBuffer output = TypedBuffer.destination(receive, count, type);
-            reduction(send, count, type, operator).allReduce(steps, TypedBuffer.EMPTY, output);
+            return reduction(
+                    schedule,
+                    layout,
+                    TypedBuffer.source(send, count, type),
+                    output,
+                    type,
+                    operator,
+                    (reduction, view) -> reduction.allReduce(view, 0));
         });
     }
 
     /** Reduces, and gives each rank {@code count} elements of the result. */
-    public void reduceScatter(
+    public Request reduceScatter(
             @Nullable Object send, @Nullable Object receive, long count, Datatype type, ReduceOp operator) {
-        run(CollectiveKind.REDUCE_SCATTER, steps -> {
-            TypedBuffer input = TypedBuffer.source(send, PerRankBuffer.times(count, steps.size()), type);
-            TypedBuffer output = TypedBuffer.destination(receive, count, type);
-            reduction(input, type, operator).allReduce(steps, input.slice(0, count * steps.rank()), output);
-        });
+        return reduceScatter(send, receive, () -> _ -> count, type, operator);
     }
 
     /** Reduces, and gives each rank its own number of elements of the result. */
-    public void reduceScatter(
+    public Request reduceScatter(
             @Nullable Object send, @Nullable Object receive, int[] counts, Datatype type, ReduceOp operator) {
-        run(CollectiveKind.REDUCE_SCATTER, steps -> {
-            int[] shares = PerRankBuffer.oneEach(counts, steps.size(), "counts");
+        return reduceScatter(
+                send,
+                receive,
+                () -> {
+                    int[] shares = PerRankBuffer.oneEach(counts, context.size(), "counts");
+                    return rank -> shares[rank];
+                },
+                type,
+                operator);
+    }
+
+    private Request reduceScatter(
+            @Nullable Object send,
+            @Nullable Object receive,
+            Supplier<IntToLongFunction> counts,
+            Datatype type,
+            ReduceOp operator) {
+        return run(CollectiveKind.REDUCE_SCATTER, (schedule, layout) -> {
+            IntToLongFunction shares = counts.get();
             long before = 0;
             long total = 0;
-            for (int rank = 0; rank < steps.size(); rank++) {
-                before = rank == steps.rank() ? total : before;
-                total += PerRankBuffer.times(shares[rank], 1);
+            for (int rank = 0; rank < schedule.size(); rank++) {
+                before = rank == schedule.rank() ? total : before;
+                long _ = PerRankBuffer.times(shares.applyAsLong(rank), schedule.size());
+                total += shares.applyAsLong(rank);
             }
             TypedBuffer input = TypedBuffer.source(send, total, type);
-            TypedBuffer output = TypedBuffer.destination(receive, shares[steps.rank()], type);
-            reduction(input, type, operator).allReduce(steps, input.slice(0, before), output);
+            TypedBuffer output = TypedBuffer.destination(receive, shares.applyAsLong(schedule.rank()), type);
+            long start = Reducer.of(operator, TypeMap.of(type))
+                    .view(input.slice(0, before))
+                    .bytes();
+            return reduction(
+                    schedule,
+                    layout,
+                    input,
+                    output,
+                    type,
+                    operator,
+                    (reduction, view) -> reduction.allReduce(view, start));
         });
     }
 
-    public void scan(@Nullable Object send, @Nullable Object receive, long count, Datatype type, ReduceOp operator) {
-        run(CollectiveKind.SCAN, steps -> {
+    public Request scan(@Nullable Object send, @Nullable Object receive, long count, Datatype type, ReduceOp operator) {
+        return run(CollectiveKind.SCAN, (schedule, layout) -> {
             TypedBuffer output = TypedBuffer.destination(receive, count, type);
-            reduction(send, count, type, operator).scan(steps, false, output);
+            return reduction(
+                    schedule,
+                    layout,
+                    TypedBuffer.source(send, count, type),
+                    output,
+                    type,
+                    operator,
+                    (reduction, view) -> reduction.scan(false, view));
         });
     }
 
     /** Gives each rank the reduction of all lower ranks. Rank 0's {@code receive} stays unchanged. */
-    public void exclusiveScan(
+    public Request exclusiveScan(
             @Nullable Object send, @Nullable Object receive, long count, Datatype type, ReduceOp operator) {
-        run(CollectiveKind.EXCLUSIVE_SCAN, steps -> {
-            TypedBuffer output = steps.rank() == 0 ? TypedBuffer.EMPTY : TypedBuffer.destination(receive, count, type);
-            reduction(send, count, type, operator).scan(steps, true, output);
+        return run(CollectiveKind.EXCLUSIVE_SCAN, (schedule, layout) -> {
+            TypedBuffer output =
+                    schedule.rank() == 0 ? TypedBuffer.EMPTY : TypedBuffer.destination(receive, count, type);
+            return reduction(
+                    schedule,
+                    layout,
+                    TypedBuffer.source(send, count, type),
+                    output,
+                    type,
+                    operator,
+                    (reduction, view) -> reduction.scan(true, view));
         });
     }
 
@@ -186,42 +298,93 @@ public final class Collectives {
             @Nullable Object in, @Nullable Object inOut, long count, Datatype type, ReduceOp operator) {
         try {
             TypedBuffer output = TypedBuffer.destination(inOut, count, type);
-            reduction(in, count, type, operator).combineInto(output);
+            TypedBuffer input = TypedBuffer.source(in, count, type);
+            Reducer reducer = Reducer.of(operator, TypeMap.of(type));
+            Reduction.combineLocally(reducer, reducer.view(input), reducer.view(output));
         } catch (OrielException e) {
             throw ErrorContext.prefix("reduceLocal", e);
         }
     }
 
-    /**
-     * Returns every rank's bytes, for the creation of a communicator or window. The caller adds the call's name to
-     * errors.
-     */
+    /** Agrees on the id of a new context, which rank 0 chooses, and passes it to an action before the request is complete. */
+    public Request newContext(LongConsumer action) {
+        return run(CollectiveKind.CREATION, (schedule, layout) -> () -> {
+            long[] id = {context.engine().newContextId()};
+            Broadcast.broadcast(schedule, layout, TypedBuffer.destination(id, 1, Datatype.LONG), 0);
+            schedule.then(() -> action.accept(id[0]));
+        });
+    }
+
+    /** Returns every rank's bytes, for the creation of a communicator or window. The caller adds the call's name to errors. */
     public byte[][] allGatherBytes(byte[] mine) {
-        CollectiveSteps steps = enter(CollectiveKind.CREATION);
-        try {
-            int[] lengths = new int[steps.size()];
-            lengths[steps.rank()] = mine.length;
+        byte[][] all = new byte[context.size()][];
+        start(CollectiveKind.CREATION, (schedule, _) -> () -> {
+            int[] lengths = new int[all.length];
+            lengths[schedule.rank()] = mine.length;
             DataMovement.allGather(
-                    steps, PerRankBuffer.regular(lengths, 1, Datatype.INT).check(steps.size(), true));
-            byte[][] all = new byte[steps.size()][];
-            TypedBuffer[] blocks = new TypedBuffer[steps.size()];
-            for (int rank = 0; rank < all.length; rank++) {
-                all[rank] = rank == steps.rank() ? mine.clone() : new byte[lengths[rank]];
-                blocks[rank] = TypedBuffer.destination(all[rank], lengths[rank], Datatype.BYTE);
-            }
-            DataMovement.allGather(steps, blocks);
-            return all;
-        } finally {
-            exit();
+                    schedule, PerRankBuffer.regular(lengths, 1, Datatype.INT).check(all.length, true));
+            schedule.then(() -> {
+                TypedBuffer[] blocks = new TypedBuffer[all.length];
+                for (int rank = 0; rank < all.length; rank++) {
+                    all[rank] = rank == schedule.rank() ? mine.clone() : new byte[lengths[rank]];
+                    blocks[rank] = TypedBuffer.destination(all[rank], lengths[rank], Datatype.BYTE);
+                }
+                DataMovement.allGather(schedule, blocks);
+            });
+        });
+        return all;
+    }
+
+    /** After such an error the other ranks would wait for ever for the rest of this rank's part. A user-defined operation may throw others. */
+    static void failJobIfFatal(CommContext context, Throwable error) {
+        if (error instanceof VirtualMachineError || error instanceof LinkageError) {
+            context.engine().core().failure().record(error);
         }
     }
 
-    private static Reduction reduction(@Nullable Object send, long count, Datatype type, ReduceOp operator) {
-        return reduction(TypedBuffer.source(send, count, type), type, operator);
+    private static Runnable reduction(
+            Schedule schedule,
+            NodeLayout layout,
+            TypedBuffer input,
+            TypedBuffer output,
+            Datatype type,
+            ReduceOp operator,
+            BiConsumer<Reduction, TypedBuffer> algorithm) {
+        Reducer reducer = Reducer.of(operator, TypeMap.of(type));
+        var reduction = new Reduction(schedule, layout, reducer, schedule.input(reducer.view(input)));
+        TypedBuffer view = schedule.output(reducer.view(output));
+        return () -> algorithm.accept(reduction, view);
     }
 
-    private static Reduction reduction(TypedBuffer input, Datatype type, ReduceOp operator) {
-        return new Reduction(Reducer.of(operator, TypeMap.of(type)), input);
+    private static TypedBuffer[] withOwnBlock(
+            Schedule schedule, @Nullable Object send, long count, @Nullable Datatype type, PerRankBuffer receive) {
+        TypedBuffer[] blocks = destinations(schedule, receive, schedule.size());
+        if (!IN_PLACE.equals(send)) {
+            blocks[schedule.rank()] =
+                    schedule.copyOwnBlock(TypedBuffer.source(send, count, type), blocks[schedule.rank()]);
+        }
+        return blocks;
+    }
+
+    private static TypedBuffer source(Schedule schedule, @Nullable Object buffer, long count, @Nullable Datatype type) {
+        return schedule.input(TypedBuffer.source(buffer, count, type));
+    }
+
+    private static TypedBuffer destination(
+            Schedule schedule, @Nullable Object buffer, long count, @Nullable Datatype type) {
+        return schedule.output(TypedBuffer.destination(buffer, count, type));
+    }
+
+    private static TypedBuffer[] sources(Schedule schedule, PerRankBuffer buffer, int ranks) {
+        TypedBuffer[] blocks = buffer.check(ranks, false);
+        Arrays.setAll(blocks, rank -> schedule.input(blocks[rank]));
+        return blocks;
+    }
+
+    private static TypedBuffer[] destinations(Schedule schedule, PerRankBuffer buffer, int ranks) {
+        TypedBuffer[] blocks = buffer.check(ranks, true);
+        Arrays.setAll(blocks, rank -> schedule.output(blocks[rank]));
+        return blocks;
     }
 
     private boolean isRoot(int root) {
@@ -229,37 +392,39 @@ public final class Collectives {
         return root == context.rank();
     }
 
-    private void run(CollectiveKind kind, Consumer<CollectiveSteps> algorithm) {
+    private Request run(CollectiveKind kind, Plan plan) {
         try {
-            CollectiveSteps steps = enter(kind);
-            try {
-                algorithm.accept(steps);
-            } catch (VirtualMachineError | LinkageError e) {
-                // The other ranks would wait for ever for the rest of this rank's part. A user-defined operation may
-                // throw other exceptions.
-                context.engine().core().failure().record(e);
-                throw e;
-            } finally {
-                exit();
-            }
+            return start(kind, plan);
         } catch (OrielException e) {
             throw ErrorContext.prefix(context.errorContext(kind.displayName), e);
         }
     }
 
-    private CollectiveSteps enter(CollectiveKind kind) {
+    private Request start(CollectiveKind kind, Plan plan) {
         context.checkOpen();
-        if (!inCall.compareAndSet(false, true)) {
+        if (!sequence.inCall.compareAndSet(false, true)) {
             throw new OrielException(
                     ErrorClass.COMM,
                     "another collective is in progress on this communicator; give each thread its own, from dup()");
         }
-        return new CollectiveSteps(
-                messages, kind, context.rank(), context.size(), allowsShortMessages && kind.onlyMovesData());
-    }
-
-    private void exit() {
-        inCall.setRelease(false);
-        context.engine().recordWait(WaitKind.COLLECTIVE);
+        try {
+            if (sequence.layout == null) {
+                sequence.layout = new NodeLayout(context);
+            }
+            var schedule = new Schedule(context, kind, allowsShortMessages && kind.onlyMovesData(), blocking);
+            schedule.then(plan.check(schedule, sequence.layout));
+            if (!blocking) {
+                return CollectiveRequest.start(context, schedule, sequence.nextTag(), kind.displayName);
+            }
+            schedule.open(sequence.nextTag(), null);
+            schedule.run();
+            return CompletedRequest.REQUEST;
+        } catch (Error e) {
+            failJobIfFatal(context, e);
+            throw e;
+        } finally {
+            sequence.inCall.setRelease(false);
+            context.engine().recordWait(WaitKind.COLLECTIVE);
+        }
     }
 }

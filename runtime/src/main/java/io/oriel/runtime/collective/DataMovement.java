@@ -1,158 +1,194 @@
 package io.oriel.runtime.collective;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
-
 import io.oriel.Team;
 import io.oriel.datatype.layout.TypedBuffer;
-import io.oriel.error.ErrorClass;
-import io.oriel.error.OrielException;
-import java.lang.foreign.MemorySegment;
+import java.util.function.IntConsumer;
+import java.util.function.Predicate;
 
-/** The algorithms of the collectives that move data without combining it. */
+/**
+ * The algorithms of the collectives in which each rank has a block of its own. Short blocks travel together as {@link BlockRecords}, in log P rounds.
+ * Long ones go straight to their places. An array of blocks has one for each rank.
+ */
 final class DataMovement {
-    /**
-     * Up to this block size, an all-gather gains more from having few rounds than it loses by copying through scratch
-     * memory.
-     */
-    private static final long SHORT_BLOCK_BYTES = 4 << 10;
+    /** Up to this size, a block gains more from sharing few messages than it loses by being copied on the way. */
+    private static final long SHORT_BLOCK_BYTES = 2 << 10;
 
-    private static final short LONG_BLOCK = -1;
+    /** The limit is lower in an all-to-all, in which each block is forwarded several times. */
+    private static final long SHORT_ALL_TO_ALL_BYTES = 256;
+
+    /** With up to this many ranks, records would save no messages worth their copies. */
+    private static final int FEW_RANKS = 4;
 
     private DataMovement() {}
 
-    /** Runs a dissemination barrier. After round k, a rank knows that the 2^k ranks before it have arrived. */
-    static void barrier(CollectiveSteps steps) {
-        for (int distance = 1; distance < steps.size(); distance <<= 1) {
-            steps.exchange(
-                    TypedBuffer.EMPTY,
-                    steps.ringNeighbour(distance),
-                    TypedBuffer.EMPTY,
-                    steps.ringNeighbour(-distance));
-        }
-    }
-
-    /** Broadcasts along a binomial tree, and sends to the largest subtree first. */
-    static void broadcast(CollectiveSteps steps, TypedBuffer data, int root) {
-        int relative = Math.floorMod(steps.rank() - root, steps.size());
-        int span = relative == 0 ? Integer.highestOneBit(steps.size()) << 1 : Integer.lowestOneBit(relative);
-        TypedBuffer received = relative == 0 ? data : steps.receive(data, steps.ringNeighbour(-span));
-        for (int distance = span >>> 1; distance > 0; distance >>= 1) {
-            if (relative + distance < steps.size()) {
-                steps.send(received, steps.ringNeighbour(distance));
-            }
-        }
-    }
-
-    /** Does the root's part of a gather. */
-    static void gatherAtRoot(CollectiveSteps steps, TypedBuffer[] blocks) {
-        for (int distance = 1; distance < steps.size(); distance++) {
-            int source = steps.ringNeighbour(distance);
-            steps.receive(blocks[source], source);
-        }
-    }
-
-    /** Does the root's part of a scatter. */
-    static void scatterFromRoot(CollectiveSteps steps, TypedBuffer[] blocks) {
-        for (int distance = 1; distance < steps.size(); distance++) {
-            int destination = steps.ringNeighbour(distance);
-            steps.send(blocks[destination], destination);
-        }
-    }
-
-    /**
-     * Fills the blocks of the other ranks, given this rank's own. Short blocks travel by Bruck's algorithm, and long
-     * ones around a ring. The sender's length decides whether a block is short, because a receiver may have a larger
-     * buffer.
-     */
-    static void allGather(CollectiveSteps steps, TypedBuffer[] blocks) {
-        // With up to three ranks, the ring has no more rounds than Bruck's algorithm.
-        boolean doubles = steps.size() > 3;
-        if (doubles && !allGatherShortBlocks(steps, blocks)) {
+    /** @param blocks the root's receive buffers, which is empty at other ranks */
+    static void gather(Schedule schedule, TypedBuffer own, TypedBuffer[] blocks, int root) {
+        boolean isRoot = schedule.rank() == root;
+        if (schedule.size() <= FEW_RANKS) {
+            forEachOther(schedule, blocks, rank -> schedule.receive(blocks[rank], rank));
+            schedule.send(own, isRoot ? Team.PROC_NULL : root);
             return;
         }
-        for (int step = 0; step < steps.size() - 1; step++) {
-            TypedBuffer sent = blocks[steps.ringNeighbour(-step)];
-            int next = steps.ringNeighbour(-step - 1);
-            blocks[next] = steps.exchange(
-                    sent,
-                    doubles && isShort(sent.bytes()) ? Team.PROC_NULL : steps.ringNeighbour(1),
-                    blocks[next],
-                    doubles && isShort(blocks[next].bytes()) ? Team.PROC_NULL : steps.ringNeighbour(-1));
+        var tree = new BinomialTree(RankSet.all(schedule.size(), schedule.rank()), root);
+        var records = new BlockRecords(schedule, SHORT_BLOCK_BYTES, tree.size());
+        records.write(0, own);
+        tree.forEachChild((child, distance, ranks) ->
+                schedule.receiveUpTo(records.range(records.room(distance), records.room(distance + ranks)), child));
+        schedule.then(() -> {
+            long end = records.skip(0, 1);
+            for (int distance = 1; distance < tree.size(); distance *= 2) {
+                end = records.copy(records.room(distance), end, Math.min(distance, tree.size() - distance));
+            }
+            if (isRoot) {
+                long offset = 0;
+                for (int distance = 1; distance < schedule.size(); distance++) {
+                    offset = records.skip(offset, 1);
+                    int rank = schedule.ringNeighbour(distance);
+                    receiveIfLong(schedule, records, records.read(offset, blocks[rank], rank), rank);
+                }
+            } else {
+                schedule.send(records.range(0, end), tree.parent());
+                schedule.send(own, records.isShort(own) ? Team.PROC_NULL : root);
+            }
+        });
+    }
+
+    /** @param blocks the root's data, which is empty at other ranks */
+    static void scatter(Schedule schedule, TypedBuffer[] blocks, TypedBuffer own, int root) {
+        boolean isRoot = schedule.rank() == root;
+        if (schedule.size() <= FEW_RANKS) {
+            forEachOther(schedule, blocks, rank -> schedule.send(blocks[rank], rank));
+            schedule.receive(own, isRoot ? Team.PROC_NULL : root);
+            return;
         }
+        var tree = new BinomialTree(RankSet.all(schedule.size(), schedule.rank()), root);
+        var records = new BlockRecords(schedule, SHORT_BLOCK_BYTES, tree.size());
+        long end = 0;
+        for (int distance = 0; distance < blocks.length; distance++) {
+            end = records.write(end, blocks[schedule.ringNeighbour(distance)]);
+        }
+        schedule.receiveUpTo(records.range(0, records.room(tree.size())), tree.parent());
+        schedule.then(() -> {
+            tree.forEachChild((child, distance, ranks) -> {
+                long from = records.skip(0, distance);
+                schedule.send(records.range(from, records.skip(from, ranks)), child);
+            });
+            forEachOther(
+                    schedule,
+                    blocks,
+                    rank -> schedule.send(blocks[rank], records.isShort(blocks[rank]) ? Team.PROC_NULL : rank));
+            if (!isRoot) {
+                receiveIfLong(schedule, records, records.read(0, own, root), root);
+            }
+        });
     }
 
     /**
-     * Runs Bruck's algorithm, in which each rank doubles a series of records that begins with its own. The record of a
-     * short block has its length (2 bytes) and its data. The record of a long block has {@link #LONG_BLOCK} (2 bytes)
-     * and its length (8 bytes). The method shortens each block to the length that was sent, and tells whether any block
-     * is long.
+     * Fills the blocks of the other ranks, given this rank's own, by Bruck's algorithm. In each round, a rank gets as many blocks as it has from the
+     * rank that far ahead of it. It shortens each block to the length that was sent.
      */
-    private static boolean allGatherShortBlocks(CollectiveSteps steps, TypedBuffer[] blocks) {
-        int size = steps.size();
-        long capacity = 0;
-        for (TypedBuffer block : blocks) {
-            capacity += Short.BYTES + Math.min(block.bytes(), SHORT_BLOCK_BYTES);
+    static void allGather(Schedule schedule, TypedBuffer[] blocks) {
+        if (schedule.size() <= FEW_RANKS) {
+            doubleBlocks(schedule, blocks, _ -> true, 1);
+            return;
         }
-        MemorySegment records = BufferPool.acquire(capacity);
-        long[] starts = new long[size + 1];
-        starts[1] = writeRecord(records, blocks[steps.rank()]);
-        boolean anyLong = !isShort(blocks[steps.rank()].bytes());
-        for (int have = 1; have < size; have <<= 1) {
-            int more = Math.min(have, size - have);
-            steps.allowingShortMessages()
-                    .exchange(
-                            TypedBuffer.ofNative(records, 0, starts[more]), steps.ringNeighbour(-have),
-                            TypedBuffer.ofNative(records, starts[have], capacity - starts[have]),
-                                    steps.ringNeighbour(have));
-            for (int i = have; i < have + more; i++) {
-                int rank = steps.ringNeighbour(i);
-                long body = starts[i] + Short.BYTES;
-                short length = records.get(JAVA_SHORT_UNALIGNED, starts[i]);
-                long bytes = length == LONG_BLOCK ? records.get(JAVA_LONG_UNALIGNED, body) : length;
-                steps.checkLength(bytes, blocks[rank], rank);
-                blocks[rank] = blocks[rank].prefix(bytes);
-                if (length > 0) {
-                    blocks[rank].unpack(0, records.address() + body, length);
-                }
-                starts[i + 1] = body + (length == LONG_BLOCK ? Long.BYTES : length);
-                anyLong |= length == LONG_BLOCK;
+        var records = new BlockRecords(schedule, SHORT_BLOCK_BYTES, blocks.length);
+        doubleRecords(schedule, records, 1, records.write(0, blocks[schedule.rank()]));
+        schedule.then(() -> {
+            long offset = 0;
+            for (int distance = 1; distance < blocks.length; distance++) {
+                offset = records.skip(offset, 1);
+                int rank = schedule.ringNeighbour(distance);
+                blocks[rank] = records.read(offset, blocks[rank], rank);
+            }
+            doubleBlocks(schedule, blocks, block -> !records.isShort(block), 1);
+        });
+    }
+
+    private static void doubleRecords(Schedule schedule, BlockRecords records, int have, long end) {
+        if (have < schedule.size()) {
+            int more = Math.min(have, schedule.size() - have);
+            schedule.send(records.range(0, records.skip(0, more)), schedule.ringNeighbour(-have));
+            schedule.receiveUpTo(records.range(end, end + records.room(more)), schedule.ringNeighbour(have));
+            schedule.then(() -> doubleRecords(schedule, records, have + more, records.skip(end, more)));
+        }
+    }
+
+    private static void doubleBlocks(
+            Schedule schedule, TypedBuffer[] blocks, Predicate<TypedBuffer> travels, int have) {
+        int more = Math.min(have, blocks.length - have);
+        for (int i = 0; i < more; i++) {
+            TypedBuffer sent = blocks[schedule.ringNeighbour(i)];
+            schedule.send(sent, travels.test(sent) ? schedule.ringNeighbour(-have) : Team.PROC_NULL);
+            int rank = schedule.ringNeighbour(have + i);
+            if (travels.test(blocks[rank])) {
+                Schedule.Incoming incoming = schedule.receive(blocks[rank], schedule.ringNeighbour(have));
+                schedule.then(() -> blocks[rank] = incoming.data());
             }
         }
-        BufferPool.release(records);
-        return anyLong;
-    }
-
-    /** Writes a block's record at the start of some memory, and returns the record's length. */
-    private static long writeRecord(MemorySegment to, TypedBuffer block) {
-        if (isShort(block.bytes())) {
-            to.set(JAVA_SHORT_UNALIGNED, 0, (short) block.bytes());
-            block.pack(0, to.address() + Short.BYTES, block.bytes());
-            return Short.BYTES + block.bytes();
+        if (have + more < blocks.length) {
+            schedule.then(() -> doubleBlocks(schedule, blocks, travels, have + more));
         }
-        to.set(JAVA_SHORT_UNALIGNED, 0, LONG_BLOCK);
-        to.set(JAVA_LONG_UNALIGNED, Short.BYTES, block.bytes());
-        return Short.BYTES + Long.BYTES;
     }
 
-    private static boolean isShort(long blockBytes) {
-        return blockBytes <= SHORT_BLOCK_BYTES;
-    }
-
-    static void allToAll(CollectiveSteps steps, TypedBuffer[] sendBlocks, TypedBuffer[] receiveBlocks) {
-        for (int rank = 0; rank < steps.size(); rank++) {
-            if (sendBlocks[rank].coincidesWith(receiveBlocks[rank])) {
-                throw new OrielException(
-                        ErrorClass.BUFFER,
-                        "the blocks to and from rank " + rank
-                                + " are at one place in the same buffer, but must not overlap");
+    /** Exchanges the blocks for the other ranks. Short ones travel by Bruck's algorithm, in which each round covers one bit of their distance. */
+    static void allToAll(Schedule schedule, TypedBuffer[] sent, TypedBuffer[] received) {
+        int size = schedule.size();
+        if (size <= FEW_RANKS) {
+            forEachOther(schedule, sent, rank -> schedule.receive(received[rank], rank));
+            forEachOther(schedule, sent, rank -> schedule.send(sent[rank], rank));
+            return;
+        }
+        // The memory has a slot for each distance, followed by the outgoing and the incoming message of a round.
+        var records = new BlockRecords(schedule, SHORT_ALL_TO_ALL_BYTES, 2 * size);
+        for (int distance = 1; distance < size; distance++) {
+            records.write(records.room(distance), sent[schedule.ringNeighbour(distance)]);
+        }
+        for (int bit = 1; bit < size; bit *= 2) {
+            int distance = bit;
+            schedule.then(() -> forward(schedule, records, distance));
+        }
+        schedule.then(() -> {
+            for (int distance = 1; distance < size; distance++) {
+                int rank = schedule.ringNeighbour(-distance);
+                receiveIfLong(schedule, records, records.read(records.room(distance), received[rank], rank), rank);
             }
+            forEachOther(
+                    schedule,
+                    sent,
+                    rank -> schedule.send(sent[rank], records.isShort(sent[rank]) ? Team.PROC_NULL : rank));
+        });
+    }
+
+    private static void forward(Schedule schedule, BlockRecords records, int bit) {
+        int size = schedule.size();
+        long outgoing = records.room(size);
+        long incoming = records.room(size + size / 2);
+        long end = outgoing;
+        for (int slot = bit; slot < size; slot = (slot + 1) | bit) {
+            end = records.copy(records.room(slot), end, 1);
         }
-        steps.copyOwnBlock(sendBlocks[steps.rank()], receiveBlocks[steps.rank()]);
-        for (int distance = 1; distance < steps.size(); distance++) {
-            int destination = steps.ringNeighbour(distance);
-            int source = steps.ringNeighbour(-distance);
-            steps.exchange(sendBlocks[destination], destination, receiveBlocks[source], source);
+        schedule.send(records.range(outgoing, end), schedule.ringNeighbour(bit));
+        schedule.receiveUpTo(records.range(incoming, records.room(2 * size)), schedule.ringNeighbour(-bit));
+        schedule.then(() -> {
+            long offset = incoming;
+            for (int slot = bit; slot < size; slot = (slot + 1) | bit) {
+                records.copy(offset, records.room(slot), 1);
+                offset = records.skip(offset, 1);
+            }
+        });
+    }
+
+    private static void receiveIfLong(Schedule schedule, BlockRecords records, TypedBuffer block, int source) {
+        if (!records.isShort(block)) {
+            schedule.receive(block, source);
+        }
+    }
+
+    /** Visits the ranks that have a block, other than this one. Each rank begins with a different one. */
+    private static void forEachOther(Schedule schedule, TypedBuffer[] blocks, IntConsumer action) {
+        for (int distance = 1; distance < blocks.length; distance++) {
+            action.accept(schedule.ringNeighbour(distance));
         }
     }
 }

@@ -8,6 +8,7 @@ import io.oriel.error.OrielException;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernel;
 import io.oriel.ops.kernel.Kernels;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -87,15 +88,16 @@ sealed interface Reducer {
         private void combineLaidOut(long left, long right, int count) {
             long span = Math.max(type.high(count), count * type.extent());
             long second = Reduction.aligned(span);
-            MemorySegment memory = BufferPool.acquire(second + span);
-            MemorySegment in = memory.asSlice(0, span);
-            MemorySegment inOut = memory.asSlice(second, span);
-            TypedBuffer result = TypedBuffer.destination(inOut, count, type);
-            TypedBuffer.destination(in, count, type).unpack(0, left, result.bytes());
-            result.unpack(0, right, result.bytes());
-            operator.apply(in, inOut, count);
-            result.pack(0, right, result.bytes());
-            BufferPool.release(memory);
+            try (Arena arena = Arena.ofConfined()) {
+                MemorySegment memory = arena.allocate(second + span, Long.BYTES);
+                MemorySegment in = memory.asSlice(0, span);
+                MemorySegment inOut = memory.asSlice(second, span);
+                TypedBuffer result = TypedBuffer.destination(inOut, count, type);
+                TypedBuffer.destination(in, count, type).unpack(0, left, result.bytes());
+                result.unpack(0, right, result.bytes());
+                operator.apply(in, inOut, count);
+                result.pack(0, right, result.bytes());
+            }
         }
     }
 }

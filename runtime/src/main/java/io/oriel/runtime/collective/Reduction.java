@@ -1,27 +1,29 @@
 package io.oriel.runtime.collective;
 
-import io.oriel.Team;
 import io.oriel.datatype.layout.TypedBuffer;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /**
  * One reduction on one rank. The data goes through scratch memory one <em>segment</em> at a time. That bounds the
- * memory, keeps it in the cache, and lets the send and receive buffers be the same.
+ * memory, keeps it in the cache, and lets the send and receive buffers be the same. The input and the outputs are {@linkplain Reducer#view views}.
  *
  * <p>Every algorithm combines only adjacent ranges of ranks, with the lower range on the left, so ranks that compute
  * the same element get the same bits.
  */
 final class Reduction {
-    private static final long SEGMENT_BYTES = 256 << 10;
+    private static final long LOCAL_SEGMENT_BYTES = Long.getLong("ls", 256 << 10);
 
-    /**
-     * From this size on, an all-reduce gains more by combining each element only once than it loses by having twice the
-     * rounds.
-     */
+    /** Over a network, the rounds of further segments cost more than missing the cache. */
+    private static final long NETWORK_SEGMENT_BYTES = Long.getLong("ns", 2 << 20);
+
+    /** From this size on, an all-reduce gains more by combining each element only once than it loses by having twice the rounds. */
     private static final long HALVING_BYTES = 32 << 10;
 
     private static final long CACHE_LINE = 64;
 
+    private final Schedule schedule;
+    private final NodeLayout layout;
     private final Reducer reducer;
     private final TypedBuffer input;
     private final long segment;
@@ -32,188 +34,205 @@ final class Reduction {
 
     private long receivedOffset;
 
-    /** The position of the current segment. */
-    private long position = -1;
-
+    // The position and the length of the current segment.
+    private long position;
     private long bytes;
 
-    Reduction(Reducer reducer, TypedBuffer input) {
+    Reduction(Schedule schedule, NodeLayout layout, Reducer reducer, TypedBuffer input) {
+        this.schedule = schedule;
+        this.layout = layout;
         this.reducer = reducer;
-        this.input = reducer.view(input);
-        long unit = reducer.unit();
-        segment = Math.min(this.input.bytes(), Math.max(1, SEGMENT_BYTES / unit) * unit);
+        this.input = input;
+        segment = segmentBytes(reducer, input, layout.usesNetwork() ? NETWORK_SEGMENT_BYTES : LOCAL_SEGMENT_BYTES);
         receivedOffset = aligned(segment);
-        memory = BufferPool.acquire(receivedOffset + segment);
+        memory = schedule.scratch(receivedOffset + segment);
     }
 
     static long aligned(long bytes) {
         return Math.ceilDiv(bytes, CACHE_LINE) * CACHE_LINE;
     }
 
-    /**
-     * Runs an all-reduce, and stores in {@code output} the part of the result that follows as many bytes as
-     * {@code skipped} has.
-     */
-    void allReduce(CollectiveSteps steps, TypedBuffer skipped, TypedBuffer output) {
-        long start = reducer.view(skipped).bytes();
-        TypedBuffer view = reducer.view(output);
-        while (load()) {
-            allReduceSegment(steps);
-            store(view, start);
+    /** Does {@code inOut = in OP inOut}. */
+    static void combineLocally(Reducer reducer, TypedBuffer in, TypedBuffer inOut) {
+        long segment = segmentBytes(reducer, in, LOCAL_SEGMENT_BYTES);
+        long right = aligned(segment);
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment memory = arena.allocate(right + segment, CACHE_LINE);
+            for (long position = 0; position < in.bytes(); position += segment) {
+                long bytes = Math.min(segment, in.bytes() - position);
+                in.pack(position, memory.address(), bytes);
+                inOut.pack(position, memory.address() + right, bytes);
+                reducer.combine(memory, 0, right, bytes);
+                inOut.unpack(position, memory.address() + right, bytes);
+            }
         }
+    }
+
+    /** Runs an all-reduce, and stores in {@code output} the part of the result that begins at a position. */
+    void allReduce(TypedBuffer output, long start) {
+        eachSegment(this::allReduceSegment, output, start);
     }
 
     /** Reduces to the root. The output is empty at all other ranks. */
-    void reduce(CollectiveSteps steps, int root, TypedBuffer output) {
-        TypedBuffer view = reducer.view(output);
-        while (load()) {
-            reduceSegment(steps, root);
-            store(view, 0);
-        }
+    void reduce(int root, TypedBuffer output) {
+        eachSegment(() -> reduceSegment(root), output, 0);
     }
 
     /** Runs a scan. For an exclusive scan, the output is empty at rank 0. */
-    void scan(CollectiveSteps steps, boolean exclusive, TypedBuffer output) {
-        TypedBuffer view = reducer.view(output);
-        while (load()) {
-            for (int distance = 1; distance < steps.size(); distance <<= 1) {
-                if (shift(steps, distance)) {
-                    merge(false, 0, bytes);
-                }
-            }
-            if (exclusive && shift(steps, 1)) {
-                swap();
-            }
-            store(view, 0);
-        }
+    void scan(boolean exclusive, TypedBuffer output) {
+        eachSegment(() -> scanSegment(1, exclusive), output, 0);
     }
 
-    /** Does {@code inOut = input OP inOut}. */
-    void combineInto(TypedBuffer inOut) {
-        TypedBuffer view = reducer.view(inOut);
-        while (load()) {
-            view.pack(position, memory.address() + receivedOffset, bytes);
-            merge(true, 0, bytes);
-            store(view, 0);
-        }
+    private static long segmentBytes(Reducer reducer, TypedBuffer input, long wanted) {
+        return Math.min(input.bytes(), Math.max(1, wanted / reducer.unit()) * reducer.unit());
     }
 
-    /**
-     * Loads the next segment of the input, if there is one. An empty input has one segment, so that ranks whose counts
-     * disagree find out.
-     */
-    private boolean load() {
-        if (position + bytes == input.bytes()) {
-            BufferPool.release(memory);
-            return false;
-        }
-        position = Math.max(0, position + bytes);
+    /** An empty input has one segment, so that ranks whose counts disagree find out. */
+    private void eachSegment(Runnable algorithm, TypedBuffer output, long start) {
         bytes = Math.min(segment, input.bytes() - position);
         input.pack(position, memory.address() + localOffset, bytes);
-        return true;
+        algorithm.run();
+        schedule.then(() -> {
+            long from = Math.max(position, start);
+            long to = Math.min(position + bytes, start + output.bytes());
+            if (from < to) {
+                output.unpack(from - start, memory.address() + localOffset + from - position, to - from);
+            }
+            position += bytes;
+            if (position < input.bytes()) {
+                eachSegment(algorithm, output, start);
+            }
+        });
     }
 
-    /**
-     * Stores the part of the segment that belongs to the output, which begins at position {@code start} of the result.
-     */
-    private void store(TypedBuffer output, long start) {
-        long from = Math.max(position, start);
-        long to = Math.min(position + bytes, start + output.bytes());
-        if (from < to) {
-            output.unpack(from - start, memory.address() + localOffset + from - position, to - from);
+    private boolean goesByNodes() {
+        return layout.isHierarchical() && layout.isInRankOrder();
+    }
+
+    private void reduceSegment(int root) {
+        if (!goesByNodes()) {
+            reduceAlongTree(layout.all(), root, 1);
+            return;
+        }
+        reduceAlongTree(layout.node(), layout.leaderIndex(root), 1);
+        RankSet leaders = layout.leaders(root);
+        if (leaders != null) {
+            schedule.then(() -> reduceAlongTree(leaders, layout.nodeOf(root), 1));
         }
     }
 
-    /**
-     * Reduces a segment along a binomial tree. The root collects a range of ranks that contains it, and the first rank
-     * collects any other range.
-     */
-    private void reduceSegment(CollectiveSteps steps, int root) {
-        int rank = steps.rank();
-        for (int width = 1; width < steps.size(); width <<= 1) {
-            int sibling = (rank & -width) ^ width;
-            if (sibling < steps.size()) {
-                int leader = leader(rank, 2 * width, root);
-                if (leader != rank) {
-                    steps.send(part(localOffset, 0, bytes), leader);
+    /** Reduces along a binomial tree. The root collects a range of ranks that contains it, and the first rank collects any other range. */
+    private void reduceAlongTree(RankSet ranks, int root, int firstWidth) {
+        int index = ranks.index();
+        for (int width = firstWidth; width < ranks.size(); width <<= 1) {
+            int sibling = (index & -width) ^ width;
+            if (sibling < ranks.size()) {
+                int mask = -2 * width;
+                int leader = (root & mask) == (index & mask) ? root : index & mask;
+                if (leader != index) {
+                    schedule.send(local(0, bytes), ranks.rank(leader));
                     return;
                 }
-                steps.receive(part(receivedOffset, 0, bytes), sibling);
-                merge(rank < sibling, 0, bytes);
+                int nextWidth = width << 1;
+                schedule.receive(received(0, bytes), ranks.rank(sibling));
+                schedule.then(() -> {
+                    merge(index < sibling, 0, bytes);
+                    reduceAlongTree(ranks, root, nextWidth);
+                });
+                return;
             }
         }
     }
 
-    private static int leader(int rank, int width, int root) {
-        return (root & -width) == (rank & -width) ? root : rank & -width;
-    }
-
-    /**
-     * All-reduces a segment. The first ranks pair up until the number of active ranks is a power of two. The active
-     * ranks reduce among themselves, and then send the result to the others.
-     */
-    private void allReduceSegment(CollectiveSteps steps) {
-        int rank = steps.rank();
-        boolean paired = rank < 2 * pairs(steps);
-        if (paired && rank % 2 == 0) {
-            steps.send(part(localOffset, 0, bytes), rank + 1);
-            steps.receive(part(localOffset, 0, bytes), rank + 1);
+    /** A long segment skips the leaders, so that all ranks of a node share the work. */
+    private void allReduceSegment() {
+        if (!goesByNodes() || bytes >= HALVING_BYTES) {
+            allReduceAmong(layout.all());
             return;
         }
-        if (paired) {
-            steps.receive(part(receivedOffset, 0, bytes), rank - 1);
-            merge(false, 0, bytes);
+        reduceAlongTree(layout.node(), 0, 1);
+        RankSet leaders = layout.leaders(0);
+        if (leaders != null) {
+            schedule.then(() -> allReduceAmong(leaders));
         }
-        butterfly(steps, paired ? rank / 2 : rank - pairs(steps), 1, 0, bytes);
-        if (paired) {
-            steps.send(part(localOffset, 0, bytes), rank - 1);
+        schedule.then(() -> Broadcast.down(schedule, new BinomialTree(layout.node(), 0), local(0, bytes), _ -> {}));
+    }
+
+    /** The first ranks pair up until the number of active ranks is a power of two. The active ranks reduce among themselves, and then send the result to the others. */
+    private void allReduceAmong(RankSet ranks) {
+        int index = ranks.index();
+        if (index >= 2 * pairs(ranks)) {
+            butterfly(ranks, index - pairs(ranks), 1, 0, bytes);
+        } else if (index % 2 == 0) {
+            schedule.send(local(0, bytes), ranks.rank(index + 1));
+            schedule.then(() -> schedule.receive(local(0, bytes), ranks.rank(index + 1)));
+        } else {
+            schedule.receive(received(0, bytes), ranks.rank(index - 1));
+            schedule.then(() -> {
+                merge(false, 0, bytes);
+                butterfly(ranks, index / 2, 1, 0, bytes);
+            });
+            schedule.then(() -> schedule.send(local(0, bytes), ranks.rank(index - 1)));
         }
     }
 
-    private static int pairs(CollectiveSteps steps) {
-        return steps.size() - Integer.highestOneBit(steps.size());
+    private static int pairs(RankSet ranks) {
+        return ranks.size() - Integer.highestOneBit(ranks.size());
     }
 
     /**
      * Reduces a range with the partners at {@code distance} and beyond. Both partners combine all of a short range.
      * They split a long range, and exchange their halves of the result at the end (Rabenseifner's algorithm).
      */
-    private void butterfly(CollectiveSteps steps, int virtualRank, int distance, long from, long to) {
-        if (distance == Integer.highestOneBit(steps.size())) {
+    private void butterfly(RankSet ranks, int virtualRank, int distance, long from, long to) {
+        if (distance == Integer.highestOneBit(ranks.size())) {
             return;
         }
         int other = virtualRank ^ distance;
-        int partner = other < pairs(steps) ? 2 * other + 1 : other + pairs(steps);
+        int partner = ranks.rank(other < pairs(ranks) ? 2 * other + 1 : other + pairs(ranks));
         boolean lower = virtualRank < other;
-        if (to - from < HALVING_BYTES) {
-            steps.exchange(part(localOffset, from, to), partner, part(receivedOffset, from, to), partner);
-            merge(lower, from, to);
-            butterfly(steps, virtualRank, distance << 1, from, to);
-            return;
+        boolean splits = to - from >= HALVING_BYTES;
+        long middle = splits ? from + (to - from) / reducer.unit() / 2 * reducer.unit() : 0;
+        long keptFrom = splits && !lower ? middle : from;
+        long keptTo = splits && lower ? middle : to;
+        long givenFrom = splits && lower ? middle : from;
+        long givenTo = splits && !lower ? middle : to;
+        schedule.send(local(givenFrom, givenTo), partner);
+        schedule.receive(received(keptFrom, keptTo), partner);
+        schedule.then(() -> {
+            merge(lower, keptFrom, keptTo);
+            butterfly(ranks, virtualRank, distance << 1, keptFrom, keptTo);
+        });
+        if (splits) {
+            schedule.then(() -> {
+                schedule.send(local(keptFrom, keptTo), partner);
+                schedule.receive(local(givenFrom, givenTo), partner);
+            });
         }
-        long middle = from + (to - from) / reducer.unit() / 2 * reducer.unit();
-        long keptFrom = lower ? from : middle;
-        long keptTo = lower ? middle : to;
-        long givenFrom = lower ? middle : from;
-        long givenTo = lower ? to : middle;
-        steps.exchange(part(localOffset, givenFrom, givenTo), partner, part(receivedOffset, keptFrom, keptTo), partner);
-        merge(lower, keptFrom, keptTo);
-        butterfly(steps, virtualRank, distance << 1, keptFrom, keptTo);
-        steps.exchange(part(localOffset, keptFrom, keptTo), partner, part(localOffset, givenFrom, givenTo), partner);
     }
 
-    /** Sends the partial result to the rank at a distance above, and tells whether one came from below. */
-    private boolean shift(CollectiveSteps steps, int distance) {
-        int source = steps.linearNeighbour(-distance);
-        steps.exchange(
-                part(localOffset, 0, bytes), steps.linearNeighbour(distance), part(receivedOffset, 0, bytes), source);
-        return source != Team.PROC_NULL;
+    /** Scans by recursive doubling. An exclusive scan then passes each result on to the next rank. */
+    private void scanSegment(long distance, boolean exclusive) {
+        if (distance < schedule.size()) {
+            shift(distance, () -> merge(false, 0, bytes));
+            schedule.then(() -> scanSegment(2 * distance, exclusive));
+        } else if (exclusive) {
+            shift(1, this::swap);
+        }
     }
 
-    /**
-     * Combines a range of the two partial results into this rank's. The rest of this rank's partial result is then
-     * undefined.
-     */
+    /** Sends the partial result to the rank at a distance above, and runs an action if one comes from below. */
+    private void shift(long distance, Runnable onReceived) {
+        if (schedule.rank() + distance < schedule.size()) {
+            schedule.send(local(0, bytes), schedule.ringNeighbour(distance));
+        }
+        if (schedule.rank() >= distance) {
+            schedule.receive(received(0, bytes), schedule.ringNeighbour(-distance));
+            schedule.then(onReceived);
+        }
+    }
+
+    /** Combines a range of the two partial results into this rank's. The rest of this rank's partial result is then undefined. */
     private void merge(boolean mineIsLeft, long from, long to) {
         if (mineIsLeft) {
             swap();
@@ -229,7 +248,11 @@ final class Reduction {
         receivedOffset = former;
     }
 
-    private TypedBuffer part(long offset, long from, long to) {
-        return TypedBuffer.ofNative(memory, offset + from, to - from);
+    private TypedBuffer local(long from, long to) {
+        return TypedBuffer.ofNative(memory, localOffset + from, to - from);
+    }
+
+    private TypedBuffer received(long from, long to) {
+        return TypedBuffer.ofNative(memory, receivedOffset + from, to - from);
     }
 }

@@ -3,17 +3,18 @@ package io.oriel.runtime.communicator;
 import io.oriel.Team;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.runtime.collective.Neighbours;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** An immutable Cartesian topology, with ranks in row-major order. */
-public final class CartTopology {
+public final class CartTopology implements Topology {
     private final int[] dimensions;
     private final boolean[] periodic;
     private final int size;
 
     /** Creates a topology, or throws DIMS unless the dimensions are positive and need no more than {@code ranks}. */
-    CartTopology(int @Nullable [] dimensions, boolean @Nullable [] periodic, int ranks) {
+    public CartTopology(int @Nullable [] dimensions, boolean @Nullable [] periodic, int ranks) {
         if (dimensions == null || periodic == null) {
             throw new OrielException(
                     ErrorClass.ARG, "the array of " + (dimensions == null ? "dimensions" : "periods") + " is null");
@@ -41,7 +42,7 @@ public final class CartTopology {
         return periodic.clone();
     }
 
-    int size() {
+    public int size() {
         return size;
     }
 
@@ -94,6 +95,13 @@ public final class CartTopology {
         long moved = coordinates[axis] + steps;
         coordinates[axis] = Math.floorMod(moved, dimensions[axis]);
         return reaches(axis, moved) ? rank(coordinates) : Team.PROC_NULL;
+    }
+
+    @Override
+    public Neighbours neighbours(int rank) {
+        int[] ranks = new int[2 * dimensions.length];
+        Arrays.setAll(ranks, i -> neighbour(rank, i / 2, i % 2 == 0 ? -1 : 1));
+        return new Neighbours(ranks, ranks, true);
     }
 
     /** Returns the grid that has only some of these dimensions. */

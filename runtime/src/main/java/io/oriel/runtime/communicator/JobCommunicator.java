@@ -13,6 +13,7 @@ import io.oriel.runtime.Communicator;
 import io.oriel.runtime.ReceiveRequest;
 import io.oriel.runtime.Status;
 import io.oriel.runtime.collective.Collectives;
+import io.oriel.runtime.collective.Neighbours;
 import io.oriel.runtime.collective.PerRankBuffer;
 import io.oriel.runtime.collective.ReduceOp;
 import io.oriel.runtime.communicator.CommSplit.ColorKey;
@@ -23,8 +24,11 @@ import io.oriel.spi.Host;
 import io.oriel.stats.EngineStats;
 import io.oriel.transport.EndpointTable;
 import io.oriel.wireup.CollectiveCheck;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -64,9 +68,9 @@ public final class JobCommunicator extends Communicator {
     private final CommContext context;
     private final PointToPoint pointToPoint;
     private final Collectives allowingShortMessages;
-    private final @Nullable CartTopology topology;
+    private final @Nullable Topology topology;
 
-    private JobCommunicator(DefaultEngine engine, CommContext context, int tag, @Nullable CartTopology topology) {
+    private JobCommunicator(DefaultEngine engine, CommContext context, int tag, @Nullable Topology topology) {
         var host = new CollectiveHost(engine, context, new Collectives(context, tag));
         super(engine, context.group(), host);
         this.host = host;
@@ -128,8 +132,8 @@ public final class JobCommunicator extends Communicator {
         host.engine().windows().closeAll();
     }
 
-    /** Returns the Cartesian topology, or null if there is none. */
-    public @Nullable CartTopology topology() {
+    /** Returns the topology, or null if there is none. */
+    public @Nullable Topology topology() {
         return topology;
     }
 
@@ -258,15 +262,58 @@ public final class JobCommunicator extends Communicator {
         });
     }
 
+    /** Makes a communicator of the first ranks, which are the nodes of a graph. */
+    public @Nullable JobCommunicator createGraph(int[] index, int[] edges) {
+        return creating("createGraph", () -> {
+            List<GraphTopology> checked = new ArrayList<>(1);
+            checkOnAllRanks(() -> checked.add(new GraphTopology(index, edges, size())));
+            GraphTopology graph = checked.getFirst();
+            CommSplit.checkSame(
+                    host,
+                    "a graph of " + graph.size() + " nodes with the hash "
+                            + Arrays.deepHashCode(new int[][] {graph.index(), graph.edges()}));
+            return splitBy(() -> rank() < graph.size() ? new ColorKey(0, 0) : ColorKey.NONE, graph);
+        });
+    }
+
+    /** Makes a communicator of the same ranks, with the distributed graph that a collective step returns. */
+    public JobCommunicator createDistGraph(Supplier<DistGraphTopology> graph) {
+        return Objects.requireNonNull(creating(
+                "createDistGraph", () -> splitBy(() -> new ColorKey(0, 0), graph.get())));
+    }
+
+    /** Starts a {@link #dup}, whose result goes to an action before the request is complete. */
+    public Request startDup(Consumer<JobCommunicator> action) {
+        return collectives()
+                .nonBlocking()
+                .newContext(id -> action.accept(new JobCommunicator(
+                        host.engine(),
+                        new CommContext(context.engine(), context.group(), id),
+                        Collectives.OWN_TAG,
+                        topology)));
+    }
+
+    /** Returns this rank's partners in a neighbourhood collective, or throws TOPOLOGY. */
+    public Neighbours neighbours() {
+        try {
+            if (topology == null) {
+                throw new OrielException(ErrorClass.TOPOLOGY, "the communicator has no topology");
+            }
+            return topology.neighbours(rank());
+        } catch (OrielException e) {
+            throw ErrorContext.prefix(errorContext("neighbours"), e);
+        }
+    }
+
     /** Splits a Cartesian communicator into the grids that have only the kept dimensions. */
     public JobCommunicator cartSub(boolean[] kept) {
         return Objects.requireNonNull(creating("subGrid", () -> {
-            if (topology == null) {
+            if (!(topology instanceof CartTopology grid)) {
                 throw new OrielException(ErrorClass.TOPOLOGY, "the communicator has no Cartesian topology");
             }
             CommSplit.checkSame(host, Arrays.toString(kept));
-            CartTopology part = topology.subTopology(kept);
-            return splitBy(() -> new ColorKey(topology.firstRankOfSub(rank(), kept), 0), part);
+            CartTopology part = grid.subTopology(kept);
+            return splitBy(() -> new ColorKey(grid.firstRankOfSub(rank(), kept), 0), part);
         }));
     }
 
@@ -297,7 +344,7 @@ public final class JobCommunicator extends Communicator {
         }
     }
 
-    private @Nullable JobCommunicator splitBy(Supplier<ColorKey> colorKey, @Nullable CartTopology topology) {
+    private @Nullable JobCommunicator splitBy(Supplier<ColorKey> colorKey, @Nullable Topology topology) {
         CommContext part = CommSplit.split(host, context, colorKey);
         return part == null ? null : new JobCommunicator(host.engine(), part, Collectives.OWN_TAG, topology);
     }

@@ -1,37 +1,33 @@
 package io.oriel.runtime.p2p;
 
 import io.oriel.datatype.layout.TypedBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Blocking messages for collectives, which no receive of the application can match. Ranks are not checked, and may be
- * PROC_NULL. Each message carries a <em>collective id</em>, so that a receiver can tell which kind of call sent it.
+ * Starts the messages of one collective call, which no receive of the application can match. Ranks are not checked.
  *
- * @param tag separates concurrent collectives on one context. It must not be ANY_TAG.
+ * @param tag separates the call from the others on its context. It must not be ANY_TAG
+ * @param collectiveId travels with each message, so that a receiver can tell which kind of call sent it
+ * @param onEnd runs whenever a transfer ends. It is null if the calling thread waits for them
  */
-public record CollectiveMessages(CommContext context, int tag) {
-
-    public void send(byte collectiveId, TypedBuffer data, int destination) {
-        SendRequest send = startSend(collectiveId, data, destination);
-        send.awaitEnd();
-        send.throwIfFailed();
+public record CollectiveMessages(
+        CommContext context,
+        int tag,
+        byte collectiveId,
+        @Nullable Runnable onEnd) {
+    public SendRequest send(TypedBuffer data, int destination) {
+        var send = new SendRequest(context, ~context.id(), tag, collectiveId, data, false, onEnd == null);
+        if (onEnd != null) {
+            send.listen(onEnd);
+        }
+        return send.start(destination);
     }
 
-    /** Receives a message, and returns the request once it has completed or failed. */
     public RecvRequest receive(TypedBuffer receiveBuffer, int source) {
-        RecvRequest receive = new RecvRequest(context, receiveBuffer, true).start(~context.id(), source, tag);
-        receive.awaitEnd();
-        return receive;
-    }
-
-    /** Sends and receives at once, and returns the receive's request once both have ended. */
-    public RecvRequest exchange(
-            byte collectiveId, TypedBuffer data, int destination, TypedBuffer receiveBuffer, int source) {
-        RecvRequest receive = new RecvRequest(context, receiveBuffer, true);
-        startSend(collectiveId, data, destination).awaitWithReceive(receive, ~context.id(), source, tag);
-        return receive;
-    }
-
-    private SendRequest startSend(byte collectiveId, TypedBuffer data, int destination) {
-        return new SendRequest(context, ~context.id(), tag, collectiveId, data, false, true).start(destination);
+        var receive = new RecvRequest(context, receiveBuffer, onEnd == null);
+        if (onEnd != null) {
+            receive.listen(onEnd);
+        }
+        return receive.start(~context.id(), source, tag);
     }
 }

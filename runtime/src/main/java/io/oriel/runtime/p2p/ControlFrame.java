@@ -17,6 +17,6 @@ record ControlFrame(byte kind, long id, long from, long to, boolean wakesPeer) i
     @Override
     public int pack(MessageBuffer frame) {
         FrameFormat.begin(frame, kind, id).putLong(FrameFormat.BODY, from).putLong(FrameFormat.SECOND_WORD, to);
-        return FrameFormat.KEY;
+        return FrameFormat.CONTROL_BYTES;
     }
 }

@@ -12,12 +12,17 @@ import io.oriel.transport.Transport;
  * <pre>
  *          0        1     2           4    8        16    24      32
  * EAGER    handler  kind  collective  tag  context  data
- * RTS      handler  kind  collective  tag  context  id    length  the data's remote key, if it is registered
+ * RTS      handler  kind  collective  tag  context  id    length  if the receiver may read the data: see below
  * DATA     handler  kind                   id       data
  * CTS      handler  kind                   id       from  to
+ * READY    handler  kind                   id       position
+ * CONSUMED handler  kind                   id       position
  * CREDIT   handler  kind                   amount
  * others   handler  kind                   id
  * </pre>
+ *
+ * <p>The rest of an RTS is the data's offset in its region (8), the capacity of its {@link Staging} or 0 (8), the number of bytes that are
+ * ready (8), and the region's remote key.
  */
 final class FrameFormat {
     static final byte EAGER = 0;
@@ -37,13 +42,23 @@ final class FrameFormat {
     /** The receiver has room for more EAGER frames. */
     static final byte CREDIT = 8;
 
+    /** The sender has staged a message up to a position. */
+    static final byte READY = 9;
+
+    /** The receiver has read a staged message up to a position, which makes room for more. */
+    static final byte CONSUMED = 10;
+
     static final int KIND = 1;
     static final int COLLECTIVE_ID = 2;
     static final int TAG = 4;
     static final int ID = 8;
     static final int BODY = 16;
     static final int SECOND_WORD = 24;
-    static final int KEY = 32;
+    static final int CONTROL_BYTES = 32;
+    static final int OFFSET = 32;
+    static final int CAPACITY = 40;
+    static final int READY_BYTES = 48;
+    static final int KEY = 56;
 
     static final int MAX_DATA = Transport.MAX_MESSAGE_BYTES - BODY;
 

@@ -28,6 +28,7 @@ final class MessagePeer {
     private static final long MESSAGE_COST = 256;
 
     final int worldRank;
+    final boolean usesNetwork;
     final Endpoint endpoint;
     final RmaResources resources;
     final PendingSendQueue queue;
@@ -38,7 +39,7 @@ final class MessagePeer {
     /** The peer's RTS frames that no receive has matched, by id. */
     final Map<Long, UnexpectedMessage> unmatchedRts = new HashMap<>();
 
-    /** The receives that expect DATA frames, by the id of their RTS. */
+    /** The receives that expect DATA or READY frames, by the id of their RTS. */
     final Map<Long, RecvRequest> pendingReceives = new HashMap<>();
 
     private final long creditReturnThreshold;
@@ -49,6 +50,7 @@ final class MessagePeer {
     MessagePeer(MessagingCore core, int worldRank) {
         EndpointTable endpoints = core.endpoints();
         this.worldRank = worldRank;
+        usesNetwork = endpoints.usesNetwork(worldRank);
         endpoint = endpoints.get(worldRank);
         resources = endpoints.resourcesFor(worldRank);
         queue = core.progress().queueTo(worldRank);

@@ -3,6 +3,7 @@ package io.oriel.runtime.p2p;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.progress.AbstractRequest;
+import io.oriel.progress.WaitReason;
 import io.oriel.runtime.Status;
 import io.oriel.stats.WaitKind;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,7 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
 
     private @Nullable OrielException failure;
     private boolean cancelled;
+    private @Nullable Runnable listener;
     private volatile boolean ended;
 
     MessageRequest(CommContext context, boolean blocking) {
@@ -61,7 +63,7 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
         if (failure != null) {
             // The exception is created anew, so that it has the caller's stack and not that of the thread that drove
             // progress.
-            String place = blocking ? "" : context.errorContext(call()) + ": ";
+            String place = blocking || isInBackground() ? "" : context.errorContext(call()) + ": ";
             throw new OrielException(failure.errorClass(), place + failure.reason(), failure.getCause());
         }
     }
@@ -83,8 +85,22 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
         }
     }
 
+    /** Makes the transfer a part of a non-blocking collective, before it starts. The listener runs when it ends, and must not wait. */
+    final void listen(Runnable onEnd) {
+        listener = onEnd;
+    }
+
+    /** Tells whether neither rank's application may be polling, so that each frame has to wake its receiver. */
+    final boolean isInBackground() {
+        return listener != null;
+    }
+
+    final boolean hasFailed() {
+        return failure != null;
+    }
+
     /** Makes sure that the transfer has ended, before its call returns or throws. */
-    final void ensureEnded() {
+    public final void ensureEnded() {
         if (ended) {
             return;
         }
@@ -112,6 +128,12 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
         return true;
     }
 
+    @Override
+    public abstract WaitReason waitReason();
+
+    @Override
+    public abstract int awaitedPeer();
+
     abstract String call();
 
     /** Removes the transfer from matching if it is still unmatched. */
@@ -121,7 +143,7 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
     abstract void release();
 
     @Override
-    protected final boolean hasEnded() {
+    public final boolean hasEnded() {
         return ended;
     }
 
@@ -130,6 +152,9 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
             failure = outcome;
             release();
             ended = true;
+            if (listener != null) {
+                listener.run();
+            }
             if (!blocking) {
                 // Another thread's call can end the transfer outside any poll.
                 p2p.core.progress().waiters().wakeCompleted();

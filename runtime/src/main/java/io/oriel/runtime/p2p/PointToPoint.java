@@ -14,6 +14,9 @@ import io.oriel.progress.MessagingCore;
 import io.oriel.progress.WaitReason;
 import io.oriel.runtime.Status;
 import io.oriel.stats.WaitKind;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The point-to-point calls of one communicator. Any thread may call them. A buffer may be null if it has no data. */
@@ -23,7 +26,32 @@ public final class PointToPoint {
         /** The send is complete once its buffer may be used again. */
         STANDARD,
         /** The send is complete once its buffer may be used again and a receive has matched it. */
-        SYNCHRONOUS
+        SYNCHRONOUS,
+        /** The data is copied at the start. The request tracks that copy, and is otherwise like a standard one. */
+        BUFFERED
+    }
+
+    /** A message that a matched probe has taken. No other receive can get it. */
+    public final class MatchedMessage {
+        private final @Nullable UnexpectedMessage message;
+
+        private MatchedMessage(@Nullable UnexpectedMessage message) {
+            this.message = message;
+        }
+
+        public Status status() {
+            return message == null ? FROM_PROC_NULL : describe(message);
+        }
+
+        /** Starts receiving the message. The caller does so only once, and waits at once if it says that it is blocking. */
+        public RecvRequest receive(@Nullable Object buffer, long count, Datatype type, boolean blocking) {
+            try {
+                var receive = new RecvRequest(context, TypedBuffer.destination(buffer, count, type), blocking);
+                return message == null ? receive.start(context.id(), PROC_NULL, ANY_TAG) : receive.start(message);
+            } catch (OrielException e) {
+                throw ErrorContext.prefix(context.errorContext("receive"), e);
+            }
+        }
     }
 
     private static final byte NO_COLLECTIVE_ID = 0;
@@ -84,6 +112,44 @@ public final class PointToPoint {
         }
     }
 
+    /** Checks a send, and returns what starts it any number of times, even after the communicator is closed. */
+    public Supplier<SendRequest> prepareSend(
+            @Nullable Object buffer, long count, Datatype type, int destination, int tag, Mode mode) {
+        return prepare(
+                "startSend",
+                () -> checkSend(destination, tag),
+                () -> TypedBuffer.source(buffer, count, type),
+                data -> newSend(data, tag, mode, false).start(destination));
+    }
+
+    /** Does the same for a receive. */
+    public Supplier<RecvRequest> prepareReceive(
+            @Nullable Object buffer, long count, Datatype type, int source, int tag) {
+        return prepare(
+                "startReceive",
+                () -> checkReceive(source, tag),
+                () -> TypedBuffer.destination(buffer, count, type),
+                data -> new RecvRequest(context, data, false).start(context.id(), source, tag));
+    }
+
+    private <T> Supplier<T> prepare(
+            String call, Runnable check, Supplier<TypedBuffer> buffer, Function<TypedBuffer, T> start) {
+        inCall(call, () -> {
+            check.run();
+            return buffer.get();
+        });
+        return () -> inCall(call, () -> start.apply(buffer.get()));
+    }
+
+    private <T extends @Nullable Object> T inCall(String call, Supplier<T> action) {
+        try {
+            return action.get();
+        } catch (OrielException e) {
+            core.beforeThrowing(e);
+            throw ErrorContext.prefix(context.errorContext(call), e);
+        }
+    }
+
     /** Sends and receives at once. If the two buffers are one object, the message received replaces the one sent. */
     public Status sendReceive(
             @Nullable Object sendBuffer,
@@ -116,54 +182,70 @@ public final class PointToPoint {
 
     /** Waits for a message, and describes it without receiving it. */
     public Status probe(int source, int tag) {
+        return Objects.requireNonNull(search(source, tag, true, false)).status();
+    }
+
+    /** Drives progress once, and describes the message that a receive would get now. It returns null if there is none. */
+    public @Nullable Status tryProbe(int source, int tag) {
+        MatchedMessage found = search(source, tag, false, false);
+        return found == null ? null : found.status();
+    }
+
+    /** Takes the message that a receive would get. It returns null if there is none and the caller does not wait. */
+    public @Nullable MatchedMessage matchedProbe(int source, int tag, boolean waits) {
+        return search(source, tag, waits, true);
+    }
+
+    private @Nullable MatchedMessage search(int source, int tag, boolean waits, boolean takes) {
         try {
             checkReceive(source, tag);
-            int worldRank = source < 0 ? IdleStrategy.ANY_PEER : context.group().worldRank(source);
-            Status status;
-            long wait = 0;
-            while ((status = find(source, tag)) == null) {
-                wait = core.idleStrategy().idle(wait, WaitReason.MATCHING_CALL, worldRank);
+            if (source == PROC_NULL) {
+                return new MatchedMessage(null);
             }
-            return status;
+            core.progress().poll();
+            core.idleStrategy().checkFailure();
+            int worldRank = source == ANY_SOURCE ? source : context.group().worldRank(source);
+            UnexpectedMessage message;
+            for (long wait = 0; (message = find(worldRank, tag, takes)) == null && waits; ) {
+                wait = core.idleStrategy()
+                        .idle(wait, WaitReason.MATCHING_CALL, source == ANY_SOURCE ? IdleStrategy.ANY_PEER : worldRank);
+            }
+            return message == null ? null : new MatchedMessage(message);
         } catch (OrielException e) {
-            throw ErrorContext.prefix(context.errorContext("probe"), e);
+            core.beforeThrowing(e);
+            throw ErrorContext.prefix(context.errorContext(waits ? "probe" : "tryProbe"), e);
         } finally {
             context.engine().recordWait(WaitKind.MESSAGE);
         }
     }
 
-    /**
-     * Drives progress once, and describes the message that a receive would get now. It returns null if there is none.
-     */
-    public @Nullable Status tryProbe(int source, int tag) {
-        try {
-            checkReceive(source, tag);
-            core.progress().poll();
-            core.idleStrategy().checkFailure();
-            return find(source, tag);
-        } catch (OrielException e) {
-            throw ErrorContext.prefix(context.errorContext("tryProbe"), e);
-        }
-    }
-
-    private @Nullable Status find(int source, int tag) {
-        if (source == PROC_NULL) {
-            return FROM_PROC_NULL;
-        }
-        int worldRank = source == ANY_SOURCE ? source : context.group().worldRank(source);
+    private @Nullable UnexpectedMessage find(int worldRank, int tag, boolean takes) {
         core.lock();
         try {
             UnexpectedMessage message = context.engine().matcher.findUnexpected(context.id(), worldRank, tag);
-            return message == null
-                    ? null
-                    : new Status(context.group().rankOf(message.sender.worldRank), message.tag, message.bytes);
+            if (message != null && takes) {
+                context.engine().matcher.remove(message);
+                message.isClaimed = true;
+            }
+            return message;
         } finally {
             core.unlock();
         }
     }
 
+    private Status describe(UnexpectedMessage message) {
+        return new Status(context.group().rankOf(message.sender.worldRank), message.tag, message.bytes);
+    }
+
     private SendRequest newSend(TypedBuffer data, int tag, Mode mode, boolean blocking) {
-        return new SendRequest(context, context.id(), tag, NO_COLLECTIVE_ID, data, mode == Mode.SYNCHRONOUS, blocking);
+        return new SendRequest(
+                context,
+                context.id(),
+                tag,
+                NO_COLLECTIVE_ID,
+                mode == Mode.BUFFERED ? data.copyToBounceBuffer() : data,
+                mode == Mode.SYNCHRONOUS,
+                blocking);
     }
 
     private void checkSend(int destination, int tag) {

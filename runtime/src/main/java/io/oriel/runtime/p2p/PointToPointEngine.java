@@ -10,6 +10,8 @@ import io.oriel.stats.WaitKind;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -33,12 +35,20 @@ public final class PointToPointEngine implements MessageHandler {
     private final AtomicLong nextContext;
 
     /**
-     * Whether any {@link RendezvousGet} is under way. A get ends without the help of either application, and the
+     * Whether any {@link RendezvousGet} has data to read. A get reads it without the help of either application, and the
      * process does not exit before it has.
      */
     private volatile boolean hasGets;
 
     private volatile boolean closed;
+
+    private final ScratchPool scratch = new ScratchPool();
+
+    /** The thread that advances non-blocking collectives while the application does not. It starts with the first of them. */
+    private @Nullable ExecutorService background;
+
+    /** The capacity of all {@link Staging}s. The progress lock protects it. */
+    long stagedBytes;
 
     public PointToPointEngine(MessagingCore core, EngineStats stats) {
         this.stats = stats;
@@ -55,6 +65,29 @@ public final class PointToPointEngine implements MessageHandler {
     /** Refuses new calls. Transfers that have started continue. */
     public void close() {
         closed = true;
+    }
+
+    /** Frees the scratch memory and ends the background thread, once the engine has stopped. */
+    public synchronized void release() {
+        scratch.close();
+        if (background != null) {
+            background.shutdownNow();
+        }
+    }
+
+    public ScratchPool scratch() {
+        return scratch;
+    }
+
+    /** Runs a task in the background thread, outside the progress lock. The task is dropped once the job is closed. */
+    public synchronized void runInBackground(Runnable task) {
+        if (!closed) {
+            if (background == null) {
+                background = Executors.newSingleThreadExecutor(
+                        Thread.ofPlatform().daemon().name("oriel-collectives").factory());
+            }
+            background.execute(task);
+        }
     }
 
     public boolean isClosed() {
@@ -87,7 +120,8 @@ public final class PointToPointEngine implements MessageHandler {
         switch (kind) {
             case FrameFormat.EAGER -> handleEager(peer, id, frame, frame.length() - FrameFormat.BODY);
             case FrameFormat.RTS -> handleRts(peer, id, frame, frame.length() - FrameFormat.KEY);
-            case FrameFormat.CTS, FrameFormat.FIN, FrameFormat.CANCELLED ->
+            case FrameFormat.READY -> handleReady(peer, id, frame.getLong(FrameFormat.BODY));
+            case FrameFormat.CTS, FrameFormat.FIN, FrameFormat.CANCELLED, FrameFormat.CONSUMED ->
                 handleRendezvousReply(peer, kind, id, frame);
             case FrameFormat.DATA, FrameFormat.SEND_FAILED ->
                 handleData(peer, kind, id, frame, frame.length() - FrameFormat.BODY);
@@ -120,6 +154,9 @@ public final class PointToPointEngine implements MessageHandler {
                 new UnexpectedMessage(peer, context, tag, frame.getByte(FrameFormat.COLLECTIVE_ID), bytes);
         message.id = frame.getLong(FrameFormat.BODY);
         if (keyBytes > 0) {
+            message.offset = frame.getLong(FrameFormat.OFFSET);
+            message.stagingCapacity = Math.max(0, frame.getLong(FrameFormat.CAPACITY));
+            message.ready = frame.getLong(FrameFormat.READY_BYTES);
             message.key = frame.getBytes(FrameFormat.KEY, keyBytes);
         }
         RecvRequest receive = matcher.takeReceive(context, peer.worldRank, tag);
@@ -134,11 +171,13 @@ public final class PointToPointEngine implements MessageHandler {
     private static void handleRendezvousReply(MessagePeer peer, byte kind, long id, MessageBuffer frame) {
         SendRequest send = peer.pendingSends.get(id);
         if (send == null) {
-            if (kind == FrameFormat.CTS) {
+            if (kind == FrameFormat.CTS || kind == FrameFormat.CONSUMED) {
                 peer.queue.add(new ControlFrame(FrameFormat.SEND_FAILED, id));
             }
         } else if (kind == FrameFormat.CTS) {
             send.onCts(frame.getLong(FrameFormat.BODY), frame.getLong(FrameFormat.SECOND_WORD));
+        } else if (kind == FrameFormat.CONSUMED) {
+            send.onConsumed(frame.getLong(FrameFormat.BODY));
         } else if (kind == FrameFormat.FIN) {
             send.end(null);
         } else {
@@ -153,12 +192,24 @@ public final class PointToPointEngine implements MessageHandler {
             receive.onData(frame.address(FrameFormat.BODY, bytes), bytes);
         } else if (receive != null) {
             receive.onSendFailed();
+        } else if (kind == FrameFormat.SEND_FAILED && peer.unmatchedRts.get(id) instanceof UnexpectedMessage message) {
+            message.hasSendFailed = true;
+        }
+    }
+
+    private static void handleReady(MessagePeer peer, long id, long position) {
+        RecvRequest receive = peer.pendingReceives.get(id);
+        if (receive != null) {
+            receive.onReady(position);
+        } else if (peer.unmatchedRts.get(id) instanceof UnexpectedMessage message) {
+            message.ready = position;
         }
     }
 
     private void handleCancel(MessagePeer peer, long id) {
-        UnexpectedMessage message = peer.unmatchedRts.remove(id);
-        if (message != null) {
+        UnexpectedMessage message = peer.unmatchedRts.get(id);
+        if (message != null && !message.isClaimed) {
+            peer.unmatchedRts.remove(id);
             matcher.remove(message);
             peer.queue.add(new ControlFrame(FrameFormat.CANCELLED, id));
         }
@@ -167,7 +218,7 @@ public final class PointToPointEngine implements MessageHandler {
     @Override
     public int doPendingWork() {
         RendezvousGet get = readyGets.poll();
-        return get != null && get.step() ? 1 : 0;
+        return get != null && get.resume() ? 1 : 0;
     }
 
     @Override
@@ -184,13 +235,9 @@ public final class PointToPointEngine implements MessageHandler {
         readyGets.add(get);
     }
 
-    void getStarted(RendezvousGet get) {
-        gets.add(get);
-        hasGets = true;
-    }
-
-    void getEnded(RendezvousGet get) {
-        gets.remove(get);
+    /** Notes whether a get has data to read, or a read in flight. */
+    void setActive(RendezvousGet get, boolean active) {
+        boolean _ = active ? gets.add(get) : gets.remove(get);
         hasGets = !gets.isEmpty();
     }
 }

@@ -41,6 +41,7 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
     private long sentBytes;
     private long id = UnexpectedMessage.EAGER;
     private long position;
+    private @Nullable RendezvousGet get;
 
     // The matcher owns these fields.
     long sequence;
@@ -83,6 +84,21 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
         return this;
     }
 
+    /** Starts receiving a message that a matched probe has taken. */
+    RecvRequest start(UnexpectedMessage message) {
+        p2p.core.lock();
+        try {
+            p2p.core.idleStrategy().checkFailure();
+            receiveMatched(message);
+        } catch (RuntimeException | Error e) {
+            p2p.core.failure().record(e);
+            throw e;
+        } finally {
+            p2p.core.unlock();
+        }
+        return this;
+    }
+
     /** Receives an eager message directly from its frame. */
     void receiveMatched(MessagePeer from, int sentTag, byte sentCollectiveId, long address, int bytes) {
         match(from, sentTag, sentCollectiveId, bytes);
@@ -106,12 +122,25 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
         }
         id = message.id;
         from.unmatchedRts.remove(id);
+        if (message.hasSendFailed) {
+            onSendFailed();
+        }
         if (hasEnded() || expectedBytes() == 0) {
             sendFin();
-        } else if (message.key.length == 0) {
+            return;
+        }
+        from.pendingReceives.put(id, this);
+        get = RendezvousGet.of(this, message);
+        if (get == null) {
             sendCts();
         } else {
-            RendezvousGet.start(this, from, message.key);
+            get.start();
+        }
+    }
+
+    void onReady(long position) {
+        if (get != null) {
+            get.onReady(position);
         }
     }
 
@@ -174,7 +203,8 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
 
     /** Sends a CTS, which asks the sender for the rest as DATA frames. */
     void sendCts() {
-        sender().pendingReceives.put(id, this);
+        get = null;
+
         sender().queue.add(new ControlFrame(FrameFormat.CTS, id, position, expectedBytes(), !blocking));
     }
 
@@ -187,12 +217,18 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
 
     /** Ends the receive, and sends the FIN that completes the send. */
     void sendFin() {
-        sender().queue.add(new ControlFrame(FrameFormat.FIN, id));
+        sender().queue.add(new ControlFrame(FrameFormat.FIN, id, 0, 0, isInBackground()));
         finish();
     }
 
     void onSendFailed() {
-        fail(new OrielException(ErrorClass.OTHER, "rank " + source + " failed while it was sending the message"));
+        var reason =
+                new OrielException(ErrorClass.OTHER, "rank " + source + " failed while it was sending the message");
+        if (get != null) {
+            get.fail(reason);
+        } else {
+            fail(reason);
+        }
     }
 
     private void finish() {
@@ -217,6 +253,10 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
     void release() {
         if (id != UnexpectedMessage.EAGER) {
             sender().pendingReceives.remove(id);
+        }
+        if (get != null) {
+            // A get that waits for the sender has to learn that the receive has failed.
+            get.defer();
         }
     }
 
@@ -250,12 +290,12 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
     }
 
     @Override
-    protected WaitReason waitReason() {
+    public WaitReason waitReason() {
         return sender == null ? WaitReason.MATCHING_CALL : WaitReason.REPLY;
     }
 
     @Override
-    protected int awaitedPeer() {
+    public int awaitedPeer() {
         return worldRank;
     }
 

@@ -1,91 +1,237 @@
 package io.oriel.runtime.p2p;
 
 import io.oriel.error.OrielException;
+import io.oriel.transport.BouncePool;
 import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.RegistrationCache;
 import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.RmaResources;
 import io.oriel.transport.Transport;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.util.Arrays;
+import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the data of a rendezvous message from the sender's memory, with no work by the sender. If the transport cannot,
- * the receive asks for the rest as DATA frames. The caller holds the progress lock.
+ * Reads the data of a rendezvous message from the sender's buffer or from its {@link Staging}. If the transport cannot write to the receive
+ * buffer, the data passes through bounce buffers, several of which are in flight. If it cannot read at all, the receive asks for the rest as
+ * DATA frames. The caller holds the progress lock.
  */
-final class RendezvousGet implements RemoteMemory.Completion {
+final class RendezvousGet {
     /** This limit bounds one step, so that a long message does not keep the other message handlers waiting. */
     private static final long FRAGMENT_BYTES = 4 << 20;
 
-    private final RecvRequest receive;
-    private final RemoteMemory remoteMemory;
-    private final int worldRank;
-    private final RmaResources resources;
+    private static final int MAX_BOUNCED_READS = 4;
 
-    /** The offset of the data in the sender's region. */
-    private final long offset;
+    private final class Read implements RemoteMemory.Completion {
+        final long bytes;
+        final BouncePool.@Nullable BounceBuffer bounceBuffer;
+        boolean ended;
 
-    private RegistrationCache.@Nullable Entry registration;
+        @Nullable
+        OrielException failure;
 
-    /** The size of the read that the transport is carrying out, or 0. */
-    private long reading;
+        Read(long bytes, BouncePool.@Nullable BounceBuffer bounceBuffer) {
+            this.bytes = bytes;
+            this.bounceBuffer = bounceBuffer;
+        }
 
-    private RendezvousGet(RecvRequest receive, RemoteMemory remoteMemory, MessagePeer sender, long offset) {
-        worldRank = sender.worldRank;
-        resources = sender.resources;
-        this.offset = offset;
-        this.receive = receive;
-        this.remoteMemory = remoteMemory;
+        @Override
+        public void completed(@Nullable OrielException failure) {
+            this.failure = failure;
+            ended = true;
+            defer();
+        }
     }
 
-    /** @param keyAndOffset the key of the sender's region, followed by the offset of the data in it */
-    static void start(RecvRequest receive, MessagePeer sender, byte[] keyAndOffset) {
-        if (keyAndOffset.length <= Long.BYTES) {
-            receive.sendCts();
-            return;
-        }
-        byte[] key = Arrays.copyOf(keyAndOffset, keyAndOffset.length - Long.BYTES);
-        long offset =
-                ByteBuffer.wrap(keyAndOffset).order(ByteOrder.nativeOrder()).getLong(key.length);
-        RemoteMemory remoteMemory;
+    private final RecvRequest receive;
+    private final RemoteMemory remoteMemory;
+    private final MessagePeer sender;
+    private final RmaResources resources;
+    private final UnexpectedMessage message;
+    private final ArrayDeque<Read> reads = new ArrayDeque<>(MAX_BOUNCED_READS);
+    private RegistrationCache.@Nullable Entry registration;
+
+    /** The position up to which reads have been started. */
+    private long issued;
+
+    /** The position that the sender knows to be consumed. */
+    private long reported;
+
+    /** The receive fails only once no read is in flight, because the application may then free its buffer. */
+    private @Nullable OrielException failure;
+
+    private boolean deferred;
+    private boolean fallsBack;
+    private boolean ended;
+
+    private RendezvousGet(RecvRequest receive, RemoteMemory remoteMemory, UnexpectedMessage message) {
+        this.receive = receive;
+        this.remoteMemory = remoteMemory;
+        this.message = message;
+        sender = message.sender;
+        resources = sender.resources;
+        // Within a node, DATA frames let both ranks copy at once, where a bounce buffer would leave both copies to this
+        // one.
+        fallsBack = remoteMemory.mappedAddress() == 0
+                && (receive.remaining() < resources.capabilities().rmaThreshold()
+                        || (receive.rmaAddress() == 0 && !sender.usesNetwork));
+    }
+
+    /** Returns a get that has yet to be {@linkplain #start started}, or null if the sender's memory cannot be reached. */
+    static @Nullable RendezvousGet of(RecvRequest receive, UnexpectedMessage message) {
         try {
-            remoteMemory = sender.endpoint.unpackKey(key);
+            return message.key.length == 0
+                    ? null
+                    : new RendezvousGet(receive, message.sender.endpoint.unpackKey(message.key), message);
         } catch (OrielException _) {
             // One cause is a lack of room for a mapping. If the sender has exited, the wait for its DATA frames will
             // report that.
-            receive.sendCts();
-            return;
+            return null;
         }
-        RendezvousGet get = new RendezvousGet(receive, remoteMemory, sender, offset);
-        receive.p2p.getStarted(get);
-        get.step();
-        if (!receive.blocking && !receive.hasEnded()) {
+    }
+
+    void start() {
+        step();
+        if (!receive.blocking && !ended) {
             receive.p2p.core.endpoints().signalProgressThreads();
         }
     }
 
-    /** Moves one fragment, and tells whether it made progress. */
-    boolean step() {
-        long fragment = Math.min(receive.remaining(), FRAGMENT_BYTES);
-        if (fragment == 0 || remoteMemory.mappedAddress() != 0) {
-            receive.write(remoteMemory.mappedAddress() + offset + receive.position(), fragment);
-            proceed();
-        } else if (receive.rmaAddress() == 0
-                || fragment < resources.capabilities().rmaThreshold()
-                || !remoteMemory.allowsRma()
-                || !register()) {
-            fallBackToDataFrames();
-        } else {
-            return read(fragment);
+    void onReady(long position) {
+        message.ready = position;
+        step();
+    }
+
+    void fail(OrielException reason) {
+        failure = reason;
+        step();
+    }
+
+    /** Makes the next poll take a step. */
+    void defer() {
+        if (!deferred && !ended) {
+            deferred = true;
+            receive.p2p.defer(this);
         }
-        return true;
+    }
+
+    /** Takes the step that was deferred, and tells whether it made progress. */
+    boolean resume() {
+        deferred = false;
+        long before = issued + receive.position();
+        step();
+        return ended || issued + receive.position() != before;
     }
 
     /** Tells whether the transport is writing to the receive buffer, and the sender is alive. */
     boolean isReading() {
-        return reading > 0 && !receive.p2p.core.endpoints().hasEnded(worldRank);
+        return reads.stream().anyMatch(read -> !read.ended && read.bounceBuffer == null)
+                && !receive.p2p.core.endpoints().hasEnded(sender.worldRank);
+    }
+
+    private void step() {
+        if (ended) {
+            return;
+        }
+        retireReads();
+
+        if (remoteMemory.mappedAddress() != 0) {
+            copyMapped();
+        } else {
+            startReads();
+        }
+        if (reads.isEmpty() && (fallsBack || receive.remaining() == 0)) {
+            end();
+            return;
+        }
+        if (message.stagingCapacity > 0
+                && message.ready < message.bytes
+                && message.stagingCapacity < message.bytes
+                && receive.position() - reported >= message.stagingCapacity / 4) {
+            reported = receive.position();
+            sender.queue.add(new ControlFrame(FrameFormat.CONSUMED, message.id, reported, 0, true));
+        }
+        receive.p2p.setActive(this, deferred || !reads.isEmpty());
+    }
+
+    private void retireReads() {
+        while (!reads.isEmpty() && reads.getFirst().ended) {
+            Read read = reads.removeFirst();
+            failure = failure == null ? read.failure : failure;
+            if (failure == null && read.bounceBuffer == null) {
+                receive.advance(read.bytes);
+            } else if (failure == null && read.bounceBuffer != null) {
+                receive.write(read.bounceBuffer.address(), read.bytes);
+            }
+            if (read.bounceBuffer != null) {
+                resources.bouncePool().release(read.bounceBuffer);
+            }
+        }
+        if (failure != null && reads.isEmpty()) {
+            receive.fail(failure);
+        }
+    }
+
+    private void copyMapped() {
+        long bytes = nextBytes(FRAGMENT_BYTES);
+        receive.write(remoteMemory.mappedAddress() + nextOffset(), bytes);
+        issued += bytes;
+        if (nextBytes(1) > 0) {
+            defer();
+        }
+    }
+
+    private void startReads() {
+        boolean isDirect = receive.rmaAddress() != 0;
+        while (!fallsBack && failure == null && nextBytes(1) > 0 && reads.size() < MAX_BOUNCED_READS) {
+            long bytes = nextBytes(isDirect ? FRAGMENT_BYTES : BouncePool.MAX_BYTES);
+            BouncePool.BounceBuffer bounceBuffer =
+                    isDirect ? null : resources.bouncePool().acquire((int) bytes);
+            if (!remoteMemory.allowsRma() || (isDirect ? !register() : bounceBuffer == null)) {
+                fallsBack = reads.isEmpty();
+            } else if (read(bytes, bounceBuffer)) {
+                if (isDirect && reads.getLast().ended) {
+                    // The transport has copied within the call.
+                    return;
+                }
+                continue;
+            }
+            if (bounceBuffer != null) {
+                resources.bouncePool().release(bounceBuffer);
+            }
+            return;
+        }
+    }
+
+    private boolean read(long bytes, BouncePool.@Nullable BounceBuffer bounceBuffer) {
+        var read = new Read(bytes, bounceBuffer);
+        MemoryRegion region = bounceBuffer != null
+                ? bounceBuffer.region()
+                : registration == null ? MemoryRegion.NONE : registration.region();
+        long address =
+                bounceBuffer != null ? bounceBuffer.address() : receive.rmaAddress() + issued - receive.position();
+        try {
+            if (remoteMemory.tryRead(region, address, nextOffset(), bytes, read)) {
+                reads.add(read);
+                issued += bytes;
+                return true;
+            }
+            defer();
+        } catch (OrielException _) {
+            fallsBack = true;
+        }
+        return false;
+    }
+
+    /** Returns how many of the next bytes are ready and lie side by side at the sender, up to a limit. */
+    private long nextBytes(long limit) {
+        long wanted = receive.remaining() == 0 ? 0 : receive.position() + receive.remaining();
+        long bytes = Math.clamp(Math.min(message.ready, wanted) - issued, 0, limit);
+        long capacity = message.stagingCapacity;
+        return capacity == 0 ? bytes : Math.min(bytes, capacity - issued % capacity);
+    }
+
+    private long nextOffset() {
+        return message.offset + (message.stagingCapacity == 0 ? issued : issued % message.stagingCapacity);
     }
 
     /** Registers the rest of the receive buffer if the transport needs that, and returns false if it cannot. */
@@ -104,58 +250,17 @@ final class RendezvousGet implements RemoteMemory.Completion {
         return true;
     }
 
-    private boolean read(long fragment) {
-        reading = fragment;
-        try {
-            if (remoteMemory.tryRead(
-                    registration == null ? MemoryRegion.NONE : registration.region(),
-                    receive.rmaAddress(),
-                    offset + receive.position(),
-                    fragment,
-                    this)) {
-                return true;
-            }
-        } catch (OrielException _) {
-
-            reading = 0;
-            fallBackToDataFrames();
-            return true;
-        }
-        reading = 0;
-        receive.p2p.defer(this);
-        return false;
-    }
-
-    private void fallBackToDataFrames() {
-        end();
-        receive.sendCts();
-    }
-
     private void end() {
+        ended = true;
         remoteMemory.close();
         if (registration != null) {
             registration.release();
         }
-        receive.p2p.getEnded(this);
-    }
-
-    @Override
-    public void completed(@Nullable OrielException failure) {
-        if (failure == null) {
-            receive.advance(reading);
-        } else {
-            receive.fail(failure);
-        }
-        reading = 0;
-        proceed();
-    }
-
-    private void proceed() {
-        if (receive.remaining() > 0) {
-            receive.p2p.defer(this);
-        } else {
+        receive.p2p.setActive(this, false);
+        if (receive.remaining() == 0) {
             receive.sendFin();
-            end();
+        } else {
+            receive.sendCts();
         }
     }
 }

@@ -38,6 +38,11 @@ public final class SendRequest extends MessageRequest implements PendingSend {
      */
     private Stage stage = Stage.QUEUED;
 
+    private @Nullable Staging staging;
+
+    /** Whether the request is in its peer's queue, after its RTS has been sent. */
+    private boolean isQueued;
+
     private long id;
     private long position;
     private long limit;
@@ -117,12 +122,18 @@ public final class SendRequest extends MessageRequest implements PendingSend {
     public int pack(MessageBuffer frame) {
         try {
             if (!hasEnded()) {
-                return stage == Stage.STREAMING ? packData(frame) : packEagerOrRts(frame);
+                return switch (stage) {
+                    case QUEUED -> packEagerOrRts(frame);
+                    case STREAMING -> packData(frame);
+                    case RTS_SENT, CANCELLING -> packChunk(frame);
+                };
             }
         } catch (OrielException e) {
             fail(e);
+        } finally {
+            isQueued = hasMore();
         }
-        if (stage != Stage.STREAMING) {
+        if (stage == Stage.QUEUED || !hasFailed()) {
             return 0;
         }
         FrameFormat.begin(frame, FrameFormat.SEND_FAILED, id);
@@ -141,10 +152,7 @@ public final class SendRequest extends MessageRequest implements PendingSend {
             end(null);
             return FrameFormat.BODY + (int) bytes;
         }
-        int length = FrameFormat.KEY;
-        if (bytes > FrameFormat.MAX_DATA && buffer.rmaAddress() != 0) {
-            length += registerAndPackKey(to, frame);
-        }
+        int length = bytes > FrameFormat.MAX_DATA ? offerData(to, frame) : FrameFormat.CONTROL_BYTES;
         id = to.newId();
         to.pendingSends.put(id, this);
         stage = Stage.RTS_SENT;
@@ -154,27 +162,69 @@ public final class SendRequest extends MessageRequest implements PendingSend {
         return length;
     }
 
-    /**
-     * Registers the data so that the receiver can read it, and returns the length of the key and its offset. Without a key, the
-     * receiver asks for DATA frames.
-     */
-    private int registerAndPackKey(MessagePeer to, MessageBuffer frame) {
-        RegistrationCache.Entry entry = to.resources
+    /** Lets the receiver read the data, in place or staged, and returns the length of the RTS. Without a key, the receiver asks for DATA frames. */
+    private int offerData(MessagePeer to, MessageBuffer frame) {
+        TypedBuffer offered = buffer;
+        if (buffer.rmaAddress() == 0) {
+            boolean isWorthReading = !to.usesNetwork
+                    || buffer.bytes() >= to.resources.capabilities().rmaThreshold();
+            staging = isWorthReading ? Staging.open(p2p, to, buffer.bytes()) : null;
+            if (staging == null) {
+                return FrameFormat.CONTROL_BYTES;
+            }
+            offered = staging.memory();
+        }
+        registration = to.resources
                 .exposed()
-                .acquire(buffer, buffer.rmaAddress(), buffer.bytes(), Transport.Access.READ, true);
-        if (entry == null) {
-            return 0;
+                .acquire(offered, offered.rmaAddress(), offered.bytes(), Transport.Access.READ, true);
+        byte[] key = registration == null ? null : keyOf(registration);
+        if (registration == null || key == null) {
+            closeStaging(true);
+            return FrameFormat.CONTROL_BYTES;
         }
-        registration = entry;
-        byte[] key;
+        if (staging != null) {
+            staging.packChunk(buffer);
+        }
+        frame.putLong(FrameFormat.OFFSET, offered.rmaAddress() - registration.start())
+                .putLong(FrameFormat.CAPACITY, staging == null ? 0 : staging.capacity())
+                .putLong(FrameFormat.READY_BYTES, staging == null ? buffer.bytes() : staging.ready())
+                .putBytes(FrameFormat.KEY, key);
+        return FrameFormat.KEY + key.length;
+    }
+
+    private static byte @Nullable [] keyOf(RegistrationCache.Entry entry) {
         try {
-            key = entry.region().remoteKey();
+            return entry.region().remoteKey();
         } catch (OrielException _) {
-            return 0;
+            return null;
         }
-        // A region that is reused may start before the data. The key is followed by the data's offset in the region.
-        frame.putBytes(FrameFormat.KEY, key).putLong(FrameFormat.KEY + key.length, buffer.rmaAddress() - entry.start());
-        return key.length + Long.BYTES;
+    }
+
+    private int packChunk(MessageBuffer frame) {
+        Staging chunks = Objects.requireNonNull(staging);
+        chunks.packChunk(buffer);
+        return new ControlFrame(FrameFormat.READY, id, chunks.ready(), 0, false).pack(frame);
+    }
+
+    void onConsumed(long consumed) {
+        if (staging != null) {
+            staging.consumed(consumed);
+            enqueueAgain();
+        }
+    }
+
+    private void enqueueAgain() {
+        if (!isQueued && hasMore()) {
+            isQueued = true;
+            peer().queue.add(this);
+        }
+    }
+
+    private void closeStaging(boolean unread) {
+        if (staging != null) {
+            staging.close(unread);
+            staging = null;
+        }
     }
 
     private int packData(MessageBuffer frame) {
@@ -194,18 +244,18 @@ public final class SendRequest extends MessageRequest implements PendingSend {
             position = from;
             limit = to;
             stage = Stage.STREAMING;
-            peer().queue.add(this);
+            enqueueAgain();
         }
     }
 
     @Override
     public boolean hasMore() {
-        return stage == Stage.STREAMING && !hasEnded();
+        return !hasEnded() && (stage == Stage.STREAMING || (staging != null && staging.hasRoom()));
     }
 
     @Override
     public boolean wakesPeer() {
-        return !blocking && stage == Stage.RTS_SENT;
+        return isInBackground() || (!blocking && stage == Stage.RTS_SENT);
     }
 
     @Override
@@ -232,15 +282,16 @@ public final class SendRequest extends MessageRequest implements PendingSend {
         if (registration != null) {
             registration.release();
         }
+        closeStaging(!hasFailed() || stage == Stage.QUEUED);
     }
 
     @Override
-    protected WaitReason waitReason() {
+    public WaitReason waitReason() {
         return stage == Stage.RTS_SENT ? WaitReason.MATCHING_CALL : WaitReason.REPLY;
     }
 
     @Override
-    protected int awaitedPeer() {
+    public int awaitedPeer() {
         return peer().worldRank;
     }
 

@@ -21,6 +21,17 @@ final class UnexpectedMessage {
 
     long id = EAGER;
     byte[] key = NO_KEY;
+
+    // These fields describe the data behind the key, as the RTS and any READY frames have.
+    long offset;
+    long stagingCapacity;
+    long ready;
+
+    boolean hasSendFailed;
+
+    /** Whether a matched probe has taken the message, so that its sender can no longer cancel it. */
+    boolean isClaimed;
+
     TypedBuffer data = TypedBuffer.EMPTY;
 
     // The matcher owns these fields.

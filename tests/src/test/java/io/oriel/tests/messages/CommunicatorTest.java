@@ -163,7 +163,7 @@ class CommunicatorTest {
         }
         int row = rank / 3;
         int column = rank % 3;
-        CartTopology grid = torus.dup().topology();
+        CartTopology grid = (CartTopology) torus.dup().topology();
         assertArrayEquals(new int[] {row, column}, grid.coordinates(rank));
         assertEquals(rank, grid.rank(new int[] {row, column - 6}));
         assertEquals(row == 0 ? rank + 3 : PROC_NULL, grid.neighbour(rank, 0, 1));
@@ -175,8 +175,8 @@ class CommunicatorTest {
 
         JobCommunicator across = torus.cartSub(new boolean[] {false, true});
         assertMembers(ints(3, i -> 3 * row + i), world, across);
-        assertArrayEquals(new int[] {3}, across.topology().dimensions());
-        assertArrayEquals(new boolean[] {true}, across.topology().periodic());
+        assertArrayEquals(new int[] {3}, ((CartTopology) across.topology()).dimensions());
+        assertArrayEquals(new boolean[] {true}, ((CartTopology) across.topology()).periodic());
         assertMembers(new int[] {column, column + 3}, world, torus.cartSub(new boolean[] {true, false}));
         assertMembers(new int[] {rank}, world, torus.cartSub(new boolean[2]));
     }

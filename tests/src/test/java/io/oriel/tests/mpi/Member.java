@@ -27,6 +27,9 @@ record Member(
             Map.entry("Comm", List.of("Object", "Freeable", "Cloneable")),
             Map.entry("Intracomm", List.of("Comm")),
             Map.entry("CartComm", List.of("Intracomm")),
+            Map.entry("GraphComm", List.of("Intracomm")),
+            Map.entry("Prequest", List.of("Request")),
+            Map.entry("Count", List.of("Object", "Comparable")),
             Map.entry("Datatype", List.of("Object", "Freeable", "Cloneable")),
             Map.entry("Info", List.of("Object", "Freeable", "Cloneable")),
             Map.entry("Group", List.of("Object", "Freeable")),
@@ -74,7 +77,7 @@ record Member(
         if (primitive != null) {
             return primitive.describeConstable().orElseThrow();
         }
-        boolean lang = Set.of("Object", "String", "Throwable", "Exception", "Cloneable")
+        boolean lang = Set.of("Object", "String", "Throwable", "Exception", "Cloneable", "Comparable")
                 .contains(type);
         return ClassDesc.of(lang ? "java.lang" : type.endsWith("Buffer") ? "java.nio" : "mpi", type);
     }

@@ -1,0 +1,26 @@
+package io.oriel.runtime.collective;
+
+import java.util.function.IntUnaryOperator;
+
+/**
+ * The ranks of a communicator among which one part of an algorithm runs, in order.
+ *
+ * @param ranks maps an index to its rank
+ * @param index this rank's index
+ */
+record RankSet(IntUnaryOperator ranks, int size, int index) {
+    private static final IntUnaryOperator IDENTITY = index -> index;
+
+    static RankSet all(int size, int rank) {
+        return new RankSet(IDENTITY, size, rank);
+    }
+
+    int rank(int at) {
+        return ranks.applyAsInt(at);
+    }
+
+    /** Returns the rank at a distance from this one, wrapping around at the ends. */
+    int ringNeighbour(long distance) {
+        return rank(Math.floorMod(index + distance, size));
+    }
+}
