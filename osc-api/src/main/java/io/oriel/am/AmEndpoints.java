@@ -110,6 +110,11 @@ public final class AmEndpoints implements MessageHandler {
     }
 
     @Override
+    public boolean defersWork() {
+        return true;
+    }
+
+    @Override
     public int doPendingWork() {
         if (anyNotifying) {
             synchronized (notifying) {

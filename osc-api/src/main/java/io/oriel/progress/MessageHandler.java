@@ -31,7 +31,12 @@ public interface MessageHandler {
         return false;
     }
 
-    /** Continues work that had to be put off, and returns how much it did. Every poll calls this method. */
+    /** Tells whether the handler implements {@link #doPendingWork}. */
+    default boolean defersWork() {
+        return false;
+    }
+
+    /** Continues work that had to be put off, and returns how much it did. Every poll calls this method if the handler {@link #defersWork}. */
     default int doPendingWork() {
         return 0;
     }

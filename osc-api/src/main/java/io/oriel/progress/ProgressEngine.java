@@ -20,6 +20,7 @@ public final class ProgressEngine {
     private final MessageHandler[] handlers = new MessageHandler[MessageHandler.TAGS];
     private final MessageBuffer message = new MessageBuffer(0);
     private final Worker.Receiver receiver = this::dispatch;
+    private MessageHandler[] deferring = {};
     private boolean hasDropped;
 
     /** Whether a progress thread's latest poll found work. */
@@ -50,6 +51,10 @@ public final class ProgressEngine {
     /** Sets the handler for a tag. A handler is registered before any message for it can arrive. */
     public void register(byte tag, MessageHandler handler) {
         handlers[tag] = handler;
+        if (handler.defersWork()) {
+            deferring = Arrays.copyOf(deferring, deferring.length + 1);
+            deferring[deferring.length - 1] = handler;
+        }
     }
 
     /** Returns the progress lock. A thread takes it to touch the state of a handler. */
@@ -200,7 +205,7 @@ public final class ProgressEngine {
 
     private int doPendingWork() {
         int work = sends.flush();
-        for (MessageHandler handler : handlers) {
+        for (MessageHandler handler : deferring) {
             work += handler.doPendingWork();
         }
         if (tickDue) {

@@ -109,7 +109,7 @@ public final class RegistrationCache {
     /** The entries, with the one that was used last at the end. */
     private final List<Entry> entries = new ArrayList<>();
 
-    /** @param reuses false if each registration is to end with its transfer, because making another costs little */
+    /** @param reuses false if a registration of the application's own memory is to end with its transfer */
     public RegistrationCache(Registrar registrar, boolean reuses) {
         this.registrar = registrar;
         this.reuses = reuses;
@@ -194,7 +194,7 @@ public final class RegistrationCache {
             long bytes,
             Transport.Access access,
             boolean evenOnce) {
-        OwnedBlock block = reuses ? OwnedBlock.find(address, bytes) : null;
+        OwnedBlock block = OwnedBlock.find(address, bytes);
         if (block != null && block.retain()) {
             return keep(new Entry(block, null, block.address, block.address + block.bytes, access));
         }

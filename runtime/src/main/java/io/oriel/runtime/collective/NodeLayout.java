@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class NodeLayout {
     private final RankSet all;
-    private final boolean usesNetwork;
 
     // These arrays are empty unless the layout has two levels. Nodes are numbered in the order of their first ranks.
     private final int[] nodeOfRank;
@@ -30,7 +29,7 @@ final class NodeLayout {
         Map<Integer, Integer> numbers = new HashMap<>();
         int[] nodes = new int[all.size()];
         int[] firsts = new int[all.size()];
-        boolean network = false;
+
         boolean ordered = true;
         for (int rank = 0; rank < nodes.length; rank++) {
             int worldRank = context.group().worldRank(rank);
@@ -39,9 +38,8 @@ final class NodeLayout {
             }
             nodes[rank] = Objects.requireNonNull(numbers.get(endpoints.nodeOf(worldRank)));
             ordered &= nodes[rank] == numbers.size() - 1;
-            network |= endpoints.usesNetwork(worldRank);
         }
-        usesNetwork = network;
+
         isInRankOrder = ordered;
         boolean twoLevels = numbers.size() > 1 && numbers.size() < all.size();
         nodeOfRank = twoLevels ? nodes : new int[0];
@@ -55,10 +53,6 @@ final class NodeLayout {
 
     RankSet all() {
         return all;
-    }
-
-    boolean usesNetwork() {
-        return usesNetwork;
     }
 
     /** Tells whether there are several nodes, and some of them has several ranks. */

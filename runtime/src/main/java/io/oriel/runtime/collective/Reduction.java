@@ -12,10 +12,7 @@ import java.lang.foreign.MemorySegment;
  * the same element get the same bits.
  */
 final class Reduction {
-    private static final long LOCAL_SEGMENT_BYTES = Long.getLong("ls", 256 << 10);
-
-    /** Over a network, the rounds of further segments cost more than missing the cache. */
-    private static final long NETWORK_SEGMENT_BYTES = Long.getLong("ns", 2 << 20);
+    private static final long SEGMENT_BYTES = 512 << 10;
 
     /** From this size on, an all-reduce gains more by combining each element only once than it loses by having twice the rounds. */
     private static final long HALVING_BYTES = 32 << 10;
@@ -43,7 +40,7 @@ final class Reduction {
         this.layout = layout;
         this.reducer = reducer;
         this.input = input;
-        segment = segmentBytes(reducer, input, layout.usesNetwork() ? NETWORK_SEGMENT_BYTES : LOCAL_SEGMENT_BYTES);
+        segment = segmentBytes(reducer, input);
         receivedOffset = aligned(segment);
         memory = schedule.scratch(receivedOffset + segment);
     }
@@ -54,7 +51,7 @@ final class Reduction {
 
     /** Does {@code inOut = in OP inOut}. */
     static void combineLocally(Reducer reducer, TypedBuffer in, TypedBuffer inOut) {
-        long segment = segmentBytes(reducer, in, LOCAL_SEGMENT_BYTES);
+        long segment = segmentBytes(reducer, in);
         long right = aligned(segment);
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment memory = arena.allocate(right + segment, CACHE_LINE);
@@ -83,8 +80,8 @@ final class Reduction {
         eachSegment(() -> scanSegment(1, exclusive), output, 0);
     }
 
-    private static long segmentBytes(Reducer reducer, TypedBuffer input, long wanted) {
-        return Math.min(input.bytes(), Math.max(1, wanted / reducer.unit()) * reducer.unit());
+    private static long segmentBytes(Reducer reducer, TypedBuffer input) {
+        return Math.min(input.bytes(), Math.max(1, SEGMENT_BYTES / reducer.unit()) * reducer.unit());
     }
 
     /** An empty input has one segment, so that ranks whose counts disagree find out. */

@@ -4,9 +4,13 @@ import io.oriel.progress.MessagingCore;
 import io.oriel.progress.PendingSendQueue;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
+import io.oriel.transport.RemoteMemory;
 import io.oriel.transport.RmaResources;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.SequencedMap;
 
 /**
  * The state of the point-to-point protocol with one peer. The progress lock protects it.
@@ -27,6 +31,8 @@ final class MessagePeer {
     /** The approximate size of the receiver's record of a message. */
     private static final long MESSAGE_COST = 256;
 
+    private static final int KEYS_KEPT = 4;
+
     final int worldRank;
     final boolean usesNetwork;
     final Endpoint endpoint;
@@ -42,6 +48,7 @@ final class MessagePeer {
     /** The receives that expect DATA or READY frames, by the id of their RTS. */
     final Map<Long, RecvRequest> pendingReceives = new HashMap<>();
 
+    private final SequencedMap<ByteBuffer, RemoteMemory> unpacked = new LinkedHashMap<>(0);
     private final long creditReturnThreshold;
     private long credit;
     private long creditOwed;
@@ -56,6 +63,23 @@ final class MessagePeer {
         queue = core.progress().queueTo(worldRank);
         credit = Math.clamp(TOTAL_CREDIT / endpoints.size(), MIN_CREDIT, MAX_CREDIT);
         creditReturnThreshold = credit / 4;
+    }
+
+    /** Returns the peer's memory for a key, which the caller gives back with {@link #keep}. */
+    RemoteMemory unpack(byte[] key) {
+        RemoteMemory known = unpacked.remove(ByteBuffer.wrap(key));
+        return known != null ? known : endpoint.unpackKey(key);
+    }
+
+    /** Keeps an unpacked key, because a sender offers the same few regions again and again, and unpacking can be slow. */
+    void keep(byte[] key, RemoteMemory memory) {
+        RemoteMemory dropped = usesNetwork ? unpacked.put(ByteBuffer.wrap(key), memory) : memory;
+        if (dropped == null && unpacked.size() > KEYS_KEPT) {
+            dropped = unpacked.pollFirstEntry().getValue();
+        }
+        if (dropped != null) {
+            dropped.close();
+        }
     }
 
     long newId() {

@@ -216,6 +216,11 @@ public final class PointToPointEngine implements MessageHandler {
     }
 
     @Override
+    public boolean defersWork() {
+        return true;
+    }
+
+    @Override
     public int doPendingWork() {
         RendezvousGet get = readyGets.poll();
         return get != null && get.resume() ? 1 : 0;

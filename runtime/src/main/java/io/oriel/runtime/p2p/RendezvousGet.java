@@ -81,7 +81,7 @@ final class RendezvousGet {
         try {
             return message.key.length == 0
                     ? null
-                    : new RendezvousGet(receive, message.sender.endpoint.unpackKey(message.key), message);
+                    : new RendezvousGet(receive, message.sender.unpack(message.key), message);
         } catch (OrielException _) {
             // One cause is a lack of room for a mapping. If the sender has exited, the wait for its DATA frames will
             // report that.
@@ -252,7 +252,7 @@ final class RendezvousGet {
 
     private void end() {
         ended = true;
-        remoteMemory.close();
+        sender.keep(message.key, remoteMemory);
         if (registration != null) {
             registration.release();
         }

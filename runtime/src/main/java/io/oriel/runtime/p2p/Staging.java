@@ -15,9 +15,9 @@ final class Staging {
 
     // A frame is cheap in shared memory, where small chunks overlap best. Over a network, each chunk costs a frame and
     // a read.
-    private static final long LOCAL_CHUNK = Long.getLong("lc", 32 << 10);
-    private static final long LOCAL_CAPACITY = Long.getLong("lC", 1 << 20);
-    private static final long NETWORK_CHUNK = Long.getLong("nc", 256 << 10);
+    private static final long LOCAL_CHUNK = 64 << 10;
+    private static final long LOCAL_CAPACITY = 1 << 20;
+    private static final long NETWORK_CHUNK = 512 << 10;
     private static final long NETWORK_CAPACITY = 2 << 20;
 
     private final PointToPointEngine p2p;
