@@ -272,7 +272,7 @@ public abstract class Comm implements Freeable, Cloneable {
     /** Sends a copy of a message, and returns at once. The copy counts against the buffer from {@link MPI#attachBuffer} until it has left. */
     public final void bSend(@Nullable Object buffer, int count, Datatype type, int destination, int tag)
             throws MPIException {
-        run(live -> bufferedSend(live, buffer, count, type, destination, tag).get());
+        call(live -> bufferedSend(live, buffer, count, type, destination, tag).get());
     }
 
     /** Sends a message whose receive has started. Oriel treats it as a {@link #send}. */
@@ -1132,7 +1132,8 @@ public abstract class Comm implements Freeable, Cloneable {
 
     static JobCommunicator of(@Nullable Comm comm) {
         JobCommunicator live = comm == null ? null : comm.communicator;
-        if (live == null && comm != null && comm.creation instanceof io.oriel.Request creation) {
+        io.oriel.Request creation = live == null && comm != null ? comm.creation : null;
+        if (creation != null && comm != null) {
             creation.await();
             live = comm.communicator;
         }

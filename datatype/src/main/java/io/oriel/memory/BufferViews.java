@@ -27,7 +27,7 @@ public final class BufferViews {
 
         @Override
         public boolean equals(@Nullable Object other) {
-            return super.equals(other) || (other instanceof Key key && !refersTo(null) && key.refersTo(get()));
+            return this == other || (other instanceof Key key && !refersTo(null) && key.refersTo(get()));
         }
 
         @Override

@@ -9,10 +9,9 @@ import java.util.function.IntUnaryOperator;
  * @param index this rank's index
  */
 record RankSet(IntUnaryOperator ranks, int size, int index) {
-    private static final IntUnaryOperator IDENTITY = index -> index;
 
     static RankSet all(int size, int rank) {
-        return new RankSet(IDENTITY, size, rank);
+        return new RankSet(IntUnaryOperator.identity(), size, rank);
     }
 
     int rank(int at) {

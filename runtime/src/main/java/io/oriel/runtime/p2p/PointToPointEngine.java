@@ -192,8 +192,8 @@ public final class PointToPointEngine implements MessageHandler {
             receive.onData(frame.address(FrameFormat.BODY, bytes), bytes);
         } else if (receive != null) {
             receive.onSendFailed();
-        } else if (kind == FrameFormat.SEND_FAILED && peer.unmatchedRts.get(id) instanceof UnexpectedMessage message) {
-            message.hasSendFailed = true;
+        } else if (kind == FrameFormat.SEND_FAILED && peer.unmatchedRts.containsKey(id)) {
+            peer.unmatchedRts.get(id).hasSendFailed = true;
         }
     }
 
@@ -201,8 +201,8 @@ public final class PointToPointEngine implements MessageHandler {
         RecvRequest receive = peer.pendingReceives.get(id);
         if (receive != null) {
             receive.onReady(position);
-        } else if (peer.unmatchedRts.get(id) instanceof UnexpectedMessage message) {
-            message.ready = position;
+        } else if (peer.unmatchedRts.containsKey(id)) {
+            peer.unmatchedRts.get(id).ready = position;
         }
     }
 
