@@ -33,7 +33,6 @@ module io.oriel.osc {
     exports io.oriel.failure to
             io.oriel.runtime;
     exports io.oriel.progress to
-            io.oriel.mpi,
             io.oriel.runtime,
             io.oriel.metrics;
     exports io.oriel.window.memory to

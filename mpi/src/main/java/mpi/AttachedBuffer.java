@@ -2,7 +2,6 @@ package mpi;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.progress.CompletedRequest;
 import io.oriel.runtime.communicator.JobCommunicator;
 import io.oriel.runtime.p2p.SendRequest;
 import java.util.ArrayList;
@@ -16,6 +15,37 @@ import org.jspecify.annotations.Nullable;
  */
 final class AttachedBuffer {
     private record Pending(SendRequest send, long bytes) {}
+
+    /** The request of a buffered send, which is complete at once, unless it waits to learn whether it has been cancelled. */
+    static final class BufferedRequest implements io.oriel.Request {
+        private final SendRequest send;
+        private boolean cancelling;
+
+        private BufferedRequest(SendRequest send) {
+            this.send = send;
+        }
+
+        void cancel() {
+            cancelling = true;
+            send.cancel();
+        }
+
+        boolean isCancelled() {
+            return send.isCancelled();
+        }
+
+        @Override
+        public boolean test() {
+            return !cancelling || send.test();
+        }
+
+        @Override
+        public void await() {
+            if (cancelling) {
+                send.await();
+            }
+        }
+    }
 
     private static final List<Pending> PENDING = new ArrayList<>();
     private static byte @Nullable [] array;
@@ -69,6 +99,6 @@ final class AttachedBuffer {
             PENDING.add(new Pending(send, needed));
             used += needed;
         }
-        return CompletedRequest.REQUEST;
+        return new BufferedRequest(send);
     }
 }

@@ -56,6 +56,8 @@ public class Request implements Freeable {
         handler.get().run(() -> {
             if (operation instanceof MessageRequest message) {
                 message.cancel();
+            } else if (operation instanceof AttachedBuffer.BufferedRequest buffered) {
+                buffered.cancel();
             }
         });
     }
@@ -233,7 +235,10 @@ public class Request implements Freeable {
     private Status status(int index) {
         return operation instanceof MessageRequest message
                 ? new Status(message.currentStatus(), message.isCancelled(), index)
-                : new Status(Status.NO_MESSAGE, false, index);
+                : new Status(
+                        Status.NO_MESSAGE,
+                        operation instanceof AttachedBuffer.BufferedRequest buffered && buffered.isCancelled(),
+                        index);
     }
 
     private Status take(int index) {

@@ -104,10 +104,24 @@ public final class Status {
             return 0;
         }
         long each = type.elementsIn(type.size());
-        long rest = 0;
-        while (type.elementsIn(rest) != values % each) {
-            rest++;
+        long low = 0;
+        for (long high = type.size(); low < high; ) {
+            long middle = (low + high) >>> 1;
+            if (type.elementsIn(endOfValue(type, middle)) < values % each) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
         }
-        return type.bytes(values / each) + rest;
+        return type.bytes(values / each) + endOfValue(type, low);
+    }
+
+    /** Rounds a packed length up to a whole number of predefined values. */
+    private static long endOfValue(TypeMap type, long bytes) {
+        long end = bytes;
+        while (type.elementsIn(end) < 0) {
+            end++;
+        }
+        return end;
     }
 }

@@ -600,6 +600,9 @@ public final class Window extends WindowOperations implements AutoCloseable {
     OrielException handleFailure(String call, Throwable cause) {
         if (cause instanceof Error error) {
             jobFailure.record(error);
+            if (jobFailure.isSurvived()) {
+                jobFailure.awaitRevoked();
+            }
             throw error;
         }
 

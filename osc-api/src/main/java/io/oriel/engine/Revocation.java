@@ -30,14 +30,19 @@ final class Revocation implements FailureWatcher.Action {
         if (done) {
             return;
         }
-        done = true;
         try {
-            core.detector().announceAbort();
-        } finally {
             try {
+                core.detector().announceAbort();
+            } finally {
                 windows.revokeAll();
+            }
+            core.stop();
+            endAccess();
+            done = true;
+        } finally {
+            // If a step has failed, as for lack of memory, closing the job repeats them all before it frees anything.
+            try {
                 core.stop();
-                endAccess();
                 closeNetwork();
             } finally {
                 core.failure().markRevoked();

@@ -3,6 +3,7 @@ package io.oriel.transport;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -26,6 +27,19 @@ public final class KernelIdentity {
         return link("/proc/self/ns/" + kind);
     }
 
+    /** Returns the capabilities and the security label, which decide beside the user whether a process may open another's files. */
+    public static String privileges() {
+        String status = read("/proc/self/status");
+        int start = status.indexOf("CapPrm:");
+        String capabilities = start < 0 ? "" : status.substring(start, status.indexOf('\n', start));
+        try {
+            return capabilities.concat(Files.readString(Path.of("/proc/self/attr/current")));
+        } catch (IOException _) {
+            // No security module labels processes.
+            return capabilities;
+        }
+    }
+
     /** Returns this process's id as {@code /proc} shows it. That file system may belong to an outer PID namespace. */
     public static String pidInProc() {
         return link("/proc/self");
@@ -43,7 +57,7 @@ public final class KernelIdentity {
 
     private static String read(String path) {
         try {
-            return Files.readString(Path.of(path)).strip();
+            return new String(Files.readAllBytes(Path.of(path)), StandardCharsets.UTF_8).strip();
         } catch (IOException e) {
             throw needsProc(e);
         }

@@ -202,7 +202,8 @@ public final class RegistrationCache {
             MemorySegment whole = Objects.requireNonNull(nativeSegment(buffer.buffer()));
             long start = Math.max(whole.address(), address & -PIECE_BYTES);
             long end = Math.min(whole.address() + whole.byteSize(), (address + bytes + PIECE_BYTES - 1) & -PIECE_BYTES);
-            return keep(new Entry(null, owner, start, end, access));
+            // Data may lie before a view of a larger buffer.
+            return keep(new Entry(null, owner, Math.min(start, address), Math.max(end, address + bytes), access));
         }
         return evenOnce && buffer.isPinned() ? new Entry(null, null, address, address + bytes, access) : null;
     }

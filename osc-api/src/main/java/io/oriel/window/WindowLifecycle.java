@@ -199,6 +199,7 @@ public final class WindowLifecycle {
             if (abandoned) {
                 return;
             }
+            revoke();
             if (!ended) {
                 closeSegments();
             }

@@ -232,6 +232,11 @@ public final class Wireup {
             hasReserved = true;
             FileDescriptorReserve.reserve(host.size());
         }
+        if (!singleNode && linkTimeout.isZero() && config.isEmbedded()) {
+            throw new OrielException(
+                    ErrorClass.ARG,
+                    "ORIEL_LINK_TIMEOUT is off, but an embedded job on several nodes has no other way to notice a failure");
+        }
         if (!singleNode && !linkTimeout.isZero()) {
             // The ring has a secret of its own, because it may try an address that leads to a host outside the job.
             ring = new KeepAliveRing(

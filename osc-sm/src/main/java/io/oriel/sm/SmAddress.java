@@ -19,6 +19,7 @@ record SmAddress(String node, int pid, int file, HeapOffset ring, long cookie) {
                 KernelIdentity.namespace("pid"),
                 KernelIdentity.namespace("user"),
                 Syscalls.credentials(),
+                KernelIdentity.privileges(),
                 Syscalls.isDumpable() && pid.equals(KernelIdentity.pidInProc()) ? "" : pid);
     }
 

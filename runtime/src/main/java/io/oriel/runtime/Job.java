@@ -4,6 +4,7 @@ import io.oriel.config.Config;
 import io.oriel.engine.DefaultEngine;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.failure.JobFailure;
 import io.oriel.progress.MessageHandler;
 import io.oriel.runtime.bootstrap.Bootstrap;
 import io.oriel.runtime.communicator.CurrentJob;
@@ -17,6 +18,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -127,7 +129,8 @@ public final class Job implements AutoCloseable {
      * the job too, and interrupts the ranks at once. Package {@code mpi} cannot be used in the ranks, because it has one rank for each process.
      *
      * @param ranks from 1 to 1,024
-     * @throws X the first exception or error that a rank has thrown. Those of the other ranks are suppressed by it, unless they are PROC_FAILED
+     * @throws X the first exception or error that a rank has thrown. Those of the other ranks are suppressed by it, unless they are PROC_FAILED.
+     *     If no rank has thrown but the job has failed, the call throws its {@link #failure}
      */
     public static <X extends Throwable> void run(int ranks, Body<X> body) throws X {
         run(ranks, Map.of(), body);
@@ -169,6 +172,15 @@ public final class Job implements AutoCloseable {
         return self;
     }
 
+    /**
+     * Returns the reason why the job has failed, if it has. Closing a failed embedded job or its windows throws nothing, so a rank that relies on that
+     * closing to wait for the others asks this afterwards.
+     */
+    public Optional<OrielException> failure() {
+        JobFailure failure = engine.core().failure();
+        return failure.hasOccurred() ? Optional.of(failure.toException()) : Optional.empty();
+    }
+
     /** Returns the host name of this rank's node. */
     public String nodeName() {
         return KernelIdentity.hostName();
@@ -199,12 +211,17 @@ public final class Job implements AutoCloseable {
             return;
         }
         p2p.close();
-        engine.finalizeRank();
-        if (metrics != null) {
-            metrics.onJobClose();
+        try {
+            engine.finalizeRank();
+            if (metrics != null) {
+                metrics.onJobClose();
+            }
+        } finally {
+            if (embedded) {
+                leave();
+            }
         }
         if (embedded) {
-            leave();
             return;
         }
         try {

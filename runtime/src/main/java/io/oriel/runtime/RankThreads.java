@@ -6,11 +6,13 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Phaser;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the ranks of a job as threads of this process. */
@@ -20,6 +22,7 @@ final class RankThreads {
 
     private static final Duration JOIN_STEP = Duration.ofMillis(50);
     private static final int FAILURE_STATUS = 1;
+    private static final int DEEPEST_CAUSE = 16;
 
     private final Job.Body<?> body;
     private final List<Thread> threads = new ArrayList<>();
@@ -62,7 +65,12 @@ final class RankThreads {
                 .distinct()
                 .toList();
         if (causes.isEmpty()) {
-            return failures.peek();
+            return failures.isEmpty()
+                    ? running.stream()
+                            .flatMap(job -> job.failure().stream())
+                            .findFirst()
+                            .orElse(null)
+                    : failures.peek();
         }
         causes.stream().skip(1).forEach(causes.getFirst()::addSuppressed);
         return causes.getFirst();
@@ -125,6 +133,9 @@ final class RankThreads {
     }
 
     private static boolean isConsequence(Throwable failure) {
-        return failure instanceof OrielException error && error.errorClass() == ErrorClass.PROC_FAILED;
+        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                .limit(DEEPEST_CAUSE)
+                .anyMatch(
+                        cause -> cause instanceof OrielException error && error.errorClass() == ErrorClass.PROC_FAILED);
     }
 }

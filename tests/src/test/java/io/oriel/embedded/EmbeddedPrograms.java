@@ -122,7 +122,12 @@ public final class EmbeddedPrograms {
         for (int jobs : new int[] {2, 6}) {
             for (int i = 0; i < jobs; i += 2) {
                 Job.run(2, EmbeddedPrograms::exercise);
-                Job.run(2, job -> untilFailure(job, () -> job.abort(3)));
+                try {
+                    Job.run(2, job -> untilFailure(job, () -> job.abort(3)));
+                    check(false, "the return from a failed job");
+                } catch (OrielException e) {
+                    check(e.reason().contains("rank 1 has aborted"), e.reason());
+                }
             }
             for (Thread thread : Thread.getAllStackTraces().keySet()) {
                 if (thread.getName().startsWith("oriel")) {

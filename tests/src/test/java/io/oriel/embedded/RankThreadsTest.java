@@ -64,43 +64,49 @@ class RankThreadsTest {
     }
 
     @Test
-    void afterAnAbortEveryCallThrowsButTheMemoryStaysReadable() throws InterruptedException {
-        Job.run(2, job -> {
-            Communicator world = job.world();
-            Window window = Window.allocateShared(world, 1, Datatype.LONG);
-            WindowContext context = window.newContext();
-            MemorySegment memory = window.memory();
-            memory.set(ValueLayout.JAVA_LONG, 0, 5 + world.rank());
-            window.lockAll();
-            if (world.rank() == 0) {
-                world.receive(new int[1], 1, Datatype.INT, 1, 0);
-                job.abort(3);
-            } else {
-                world.send(new int[1], 1, Datatype.INT, 0, 0);
-                assertContains(
-                        assertThrows(OrielException.class, world::barrier).getMessage(), "rank 0 has aborted the job");
-            }
-            for (Runnable call : List.<Runnable>of(
-                    () -> window.put(new long[1], 0, 0),
-                    () -> context.fetchAndOp(1L, Op.SUM, 1, 0),
-                    () -> window.flush(0),
-                    window::sync,
-                    window::unlockAll,
-                    window::free,
-                    () -> world.send(new int[1], 1, Datatype.INT, 0, 0),
-                    () -> Window.allocate(world, 1, Datatype.LONG))) {
-                assertEquals(
-                        ErrorClass.PROC_FAILED,
-                        assertThrows(OrielException.class, call::run).errorClass());
-            }
-            if (world.rank() == 1) {
-                // This rank's segment lies in the block of rank 0, which closes the job meanwhile.
-                Thread.sleep(700);
-            }
-            assertEquals(5 + world.rank(), window.memory().get(ValueLayout.JAVA_LONG, 0));
-            job.close();
-            assertFalse(memory.scope().isAlive());
-        });
+    void afterAnAbortEveryCallThrowsButTheMemoryStaysReadable() {
+        var error = assertThrows(
+                OrielException.class,
+                () -> Job.run(2, job -> {
+                    Communicator world = job.world();
+                    Window window = Window.allocateShared(world, 1, Datatype.LONG);
+                    WindowContext context = window.newContext();
+                    MemorySegment memory = window.memory();
+                    memory.set(ValueLayout.JAVA_LONG, 0, 5 + world.rank());
+                    window.lockAll();
+                    if (world.rank() == 0) {
+                        world.receive(new int[1], 1, Datatype.INT, 1, 0);
+                        job.abort(3);
+                    } else {
+                        world.send(new int[1], 1, Datatype.INT, 0, 0);
+                        assertContains(
+                                assertThrows(OrielException.class, world::barrier)
+                                        .getMessage(),
+                                "rank 0 has aborted the job");
+                    }
+                    for (Runnable call : List.<Runnable>of(
+                            () -> window.put(new long[1], 0, 0),
+                            () -> context.fetchAndOp(1L, Op.SUM, 1, 0),
+                            () -> window.flush(0),
+                            window::sync,
+                            window::unlockAll,
+                            window::free,
+                            () -> world.send(new int[1], 1, Datatype.INT, 0, 0),
+                            () -> Window.allocate(world, 1, Datatype.LONG))) {
+                        assertEquals(
+                                ErrorClass.PROC_FAILED,
+                                assertThrows(OrielException.class, call::run).errorClass());
+                    }
+                    if (world.rank() == 1) {
+                        // This rank's segment lies in the block of rank 0, which closes the job meanwhile.
+                        Thread.sleep(700);
+                    }
+                    assertEquals(5 + world.rank(), window.memory().get(ValueLayout.JAVA_LONG, 0));
+                    job.close();
+                    assertFalse(memory.scope().isAlive());
+                    assertTrue(job.failure().isPresent());
+                }));
+        assertTrue(error.getMessage().startsWith("rank 0 has aborted the job"), error::toString);
     }
 
     @Test

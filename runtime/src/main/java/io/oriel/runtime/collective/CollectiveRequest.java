@@ -9,6 +9,7 @@ import io.oriel.progress.WaitReason;
 import io.oriel.runtime.p2p.CommContext;
 import io.oriel.runtime.p2p.MessageRequest;
 import io.oriel.stats.WaitKind;
+import io.oriel.transport.Uninterruptible;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -89,6 +90,13 @@ final class CollectiveRequest extends AbstractRequest {
     protected void countWaiter(int change) {
         if (waiters.addAndGet(change) == 0 && pending.get() == 0) {
             context.engine().runInBackground(advance);
+        }
+        // A wait that throws gives the buffers back to the application, so a step in another thread has to end first.
+        while (change < 0
+                && !ended
+                && pending.get() > RUNNING / 2
+                && context.engine().core().failure().hasOccurred()) {
+            Uninterruptible.sleep(1_000_000);
         }
     }
 

@@ -17,6 +17,11 @@ sealed interface Reducer {
     /** Returns a reducer, or throws OP or TYPE unless the operation takes the type. */
     static Reducer of(ReduceOp operator, TypeMap type) {
         if (operator instanceof ReduceOp.Custom custom) {
+            if (type.low(1) < 0) {
+                throw new OrielException(
+                        ErrorClass.TYPE,
+                        "a user-defined operation cannot reach the data that " + type + " has before its buffer");
+            }
             return new ByUserFunction(custom, type);
         }
         Op op = operator instanceof ReduceOp.Predefined predefined ? predefined.op() : null;

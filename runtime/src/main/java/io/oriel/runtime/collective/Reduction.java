@@ -3,6 +3,7 @@ package io.oriel.runtime.collective;
 import io.oriel.datatype.layout.TypedBuffer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 
 /**
  * One reduction on one rank. The data goes through scratch memory one <em>segment</em> at a time. That bounds the
@@ -152,7 +153,7 @@ final class Reduction {
         if (leaders != null) {
             schedule.then(() -> allReduceAmong(leaders));
         }
-        schedule.then(() -> Broadcast.down(schedule, new BinomialTree(layout.node(), 0), local(0, bytes), _ -> {}));
+        schedule.then(() -> Broadcast.down(schedule, List.of(new BinomialTree(layout.node(), 0)), local(0, bytes)));
     }
 
     /** The first ranks pair up until the number of active ranks is a power of two. The active ranks reduce among themselves, and then send the result to the others. */

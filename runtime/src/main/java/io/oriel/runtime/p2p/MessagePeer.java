@@ -82,6 +82,11 @@ final class MessagePeer {
         }
     }
 
+    void dropKeys() {
+        unpacked.values().forEach(RemoteMemory::close);
+        unpacked.clear();
+    }
+
     long newId() {
         return ++lastId;
     }

@@ -8,7 +8,10 @@ import io.oriel.progress.MessagingCore;
 import io.oriel.stats.EngineStats;
 import io.oriel.stats.WaitKind;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -33,12 +36,13 @@ public final class PointToPointEngine implements MessageHandler {
     private final ArrayDeque<RendezvousGet> readyGets = new ArrayDeque<>();
     private final Set<RendezvousGet> gets = new HashSet<>();
     private final AtomicLong nextContext;
+    private int matchedSends;
 
     /**
-     * Whether any {@link RendezvousGet} has data to read. A get reads it without the help of either application, and the
-     * process does not exit before it has.
+     * Whether any {@link RendezvousGet} is under way, or any staged send that a receive has matched. They end without the help of either application, and the
+     * process does not exit before they have.
      */
-    private volatile boolean hasGets;
+    private volatile boolean hasTransfers;
 
     private volatile boolean closed;
 
@@ -65,14 +69,23 @@ public final class PointToPointEngine implements MessageHandler {
     /** Refuses new calls. Transfers that have started continue. */
     public void close() {
         closed = true;
+        if (core.endpoints().networkTransport() != null) {
+            core.progress()
+                    .lock()
+                    .run(() -> Arrays.stream(peers).filter(Objects::nonNull).forEach(MessagePeer::dropKeys));
+        }
     }
 
     /** Frees the scratch memory and ends the background thread, once the engine has stopped. */
-    public synchronized void release() {
-        scratch.close();
-        if (background != null) {
-            background.shutdownNow();
+    public void release() {
+        ExecutorService started;
+        synchronized (this) {
+            started = background;
         }
+        if (started != null) {
+            started.close();
+        }
+        scratch.close();
     }
 
     public ScratchPool scratch() {
@@ -228,7 +241,7 @@ public final class PointToPointEngine implements MessageHandler {
 
     @Override
     public boolean hasPendingWork() {
-        return hasGets;
+        return hasTransfers;
     }
 
     @Override
@@ -236,13 +249,25 @@ public final class PointToPointEngine implements MessageHandler {
         return gets.stream().anyMatch(RendezvousGet::isReading);
     }
 
+    @Override
+    public void tick() {
+        if (!gets.isEmpty()) {
+            List.copyOf(gets).forEach(RendezvousGet::failIfSenderHasEnded);
+        }
+    }
+
     void defer(RendezvousGet get) {
         readyGets.add(get);
     }
 
-    /** Notes whether a get has data to read, or a read in flight. */
+    /** Notes that a get has started or ended. */
     void setActive(RendezvousGet get, boolean active) {
         boolean _ = active ? gets.add(get) : gets.remove(get);
-        hasGets = !gets.isEmpty();
+        hasTransfers = !gets.isEmpty() || matchedSends > 0;
+    }
+
+    void countMatchedSends(int change) {
+        matchedSends += change;
+        hasTransfers = !gets.isEmpty() || matchedSends > 0;
     }
 }

@@ -1,5 +1,6 @@
 package io.oriel.runtime.p2p;
 
+import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.transport.BouncePool;
 import io.oriel.transport.MemoryRegion;
@@ -59,6 +60,7 @@ final class RendezvousGet {
     /** The receive fails only once no read is in flight, because the application may then free its buffer. */
     private @Nullable OrielException failure;
 
+    private boolean hasSenderEnded;
     private boolean deferred;
     private boolean fallsBack;
     private boolean ended;
@@ -90,6 +92,7 @@ final class RendezvousGet {
     }
 
     void start() {
+        receive.p2p.setActive(this, true);
         step();
         if (!receive.blocking && !ended) {
             receive.p2p.core.endpoints().signalProgressThreads();
@@ -104,6 +107,16 @@ final class RendezvousGet {
     void fail(OrielException reason) {
         failure = reason;
         step();
+    }
+
+    /** Ends the wait for chunks that will never be staged. The sender's last frames have had one tick to arrive. */
+    void failIfSenderHasEnded() {
+        if (message.ready < message.bytes && hasSenderEnded) {
+            fail(new OrielException(
+                    ErrorClass.PROC_FAILED,
+                    "rank " + sender.worldRank + " has ended while it was sending the message"));
+        }
+        hasSenderEnded = receive.p2p.core.endpoints().hasEnded(sender.worldRank);
     }
 
     /** Makes the next poll take a step. */
@@ -150,7 +163,6 @@ final class RendezvousGet {
             reported = receive.position();
             sender.queue.add(new ControlFrame(FrameFormat.CONSUMED, message.id, reported, 0, true));
         }
-        receive.p2p.setActive(this, deferred || !reads.isEmpty());
     }
 
     private void retireReads() {

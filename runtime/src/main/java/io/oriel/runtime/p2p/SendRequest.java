@@ -43,6 +43,9 @@ public final class SendRequest extends MessageRequest implements PendingSend {
     /** Whether the request is in its peer's queue, after its RTS has been sent. */
     private boolean isQueued;
 
+    /** Whether the receiver has begun to consume the staged data. */
+    private boolean isMatched;
+
     private long id;
     private long position;
     private long limit;
@@ -208,6 +211,8 @@ public final class SendRequest extends MessageRequest implements PendingSend {
 
     void onConsumed(long consumed) {
         if (staging != null) {
+            p2p.countMatchedSends(isMatched ? 0 : 1);
+            isMatched = true;
             staging.consumed(consumed);
             enqueueAgain();
         }
@@ -282,12 +287,15 @@ public final class SendRequest extends MessageRequest implements PendingSend {
         if (registration != null) {
             registration.release();
         }
+        if (isMatched) {
+            p2p.countMatchedSends(-1);
+        }
         closeStaging(!hasFailed() || stage == Stage.QUEUED);
     }
 
     @Override
     public WaitReason waitReason() {
-        return stage == Stage.RTS_SENT ? WaitReason.MATCHING_CALL : WaitReason.REPLY;
+        return stage == Stage.RTS_SENT && !isMatched ? WaitReason.MATCHING_CALL : WaitReason.REPLY;
     }
 
     @Override

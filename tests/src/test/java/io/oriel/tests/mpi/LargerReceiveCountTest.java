@@ -49,6 +49,20 @@ class LargerReceiveCountTest extends MpiSuite {
         }
     }
 
+    /** A long broadcast travels in segments of 1 MiB. */
+    @MpiTest(ranks = 5)
+    void aLongBroadcastEndsWhereTheRootsDataDoes() throws MPIException {
+        for (int count : new int[] {3, 1 << 18, 700_001}) {
+            int[] data = rank == 1 ? IntStream.range(0, count).toArray() : empty(count + 200_000 * rank);
+            world.bcast(data, data.length, MPI.INT, 1);
+            assertArrayEquals(
+                    IntStream.range(0, data.length)
+                            .map(i -> i < count ? i : UNTOUCHED)
+                            .toArray(),
+                    data);
+        }
+    }
+
     @MpiTest(ranks = {2, 5})
     void shortAndLongBlocksMixInOneCall() throws MPIException {
         int room = 3000;

@@ -87,6 +87,9 @@ class SendModeTest extends MpiSuite {
             }
             world.barrier();
         }
+        Request unwanted = world.ibSend(IntBuffer.wrap(data), LONG, MPI.INT, next, 0);
+        unwanted.cancel();
+        assertTrue(unwanted.waitStatus().isCancelled());
         assertSame(buffer, MPI.detachBuffer());
         assertNull(MPI.detachBuffer());
     }

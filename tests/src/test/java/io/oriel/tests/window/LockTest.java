@@ -339,7 +339,9 @@ class LockTest {
     /** Returns once a waiter has drawn its ticket for the lock on rank 0. The API does not show that. */
     private static void awaitWaiter(Window window) {
         PeerTable peers = (PeerTable) ReflectionSupport.tryToReadFieldValue(
-                        assertDoesNotThrow(() -> WindowOperations.class.getDeclaredField("peers")), window)
+                        assertDoesNotThrow(
+                                () -> WindowOperations.class.getSuperclass().getDeclaredField("peers")),
+                        window)
                 .toOptional()
                 .orElseThrow();
         while (peers.get(0).state().load(WindowStateLayout.LOCK + Long.BYTES) == 0) {
