@@ -8,10 +8,8 @@ import io.oriel.progress.MessagingCore;
 import io.oriel.stats.EngineStats;
 import io.oriel.stats.WaitKind;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -69,11 +67,13 @@ public final class PointToPointEngine implements MessageHandler {
     /** Refuses new calls. Transfers that have started continue. */
     public void close() {
         closed = true;
-        if (core.endpoints().networkTransport() != null) {
-            core.progress()
-                    .lock()
-                    .run(() -> Arrays.stream(peers).filter(Objects::nonNull).forEach(MessagePeer::dropKeys));
-        }
+        core.progress().lock().run(() -> {
+            for (MessagePeer peer : peers) {
+                if (peer != null) {
+                    peer.dropKeys();
+                }
+            }
+        });
     }
 
     /** Frees the scratch memory and ends the background thread, once the engine has stopped. */
