@@ -14,7 +14,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.net.Socket;
-import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
@@ -113,7 +112,8 @@ public final class TcpBootstrap extends Bootstrap {
                 // A port that refuses or drops connections may have been held by an earlier job's server until just
                 // now.
                 if (portInUse
-                        && (!(e instanceof SocketException || e instanceof EOFException)
+                        && (e instanceof ProtocolException
+                                || e instanceof SocketTimeoutException
                                 || elapsed(Duration.ofSeconds(3)))) {
                     throw new IOException("rank 0 cannot listen, because the port is in use or not allowed", e);
                 }

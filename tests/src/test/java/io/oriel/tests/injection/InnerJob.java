@@ -25,6 +25,7 @@ final class InnerJob implements AutoCloseable {
 
     final DefaultEngine engine;
     final Communicator world;
+    private final PointToPointEngine p2p;
 
     private record OuterHost(JobCommunicator outer) implements Host {
         @Override
@@ -50,7 +51,7 @@ final class InnerJob implements AutoCloseable {
     InnerJob(Communicator outer, FaultInjector injector) {
         FaultyProvider.wrapNextTransportIn(injector);
         engine = DefaultEngine.open(new OuterHost(JobCommunicator.of(outer)), Config.fromEnvironment(), List.of());
-        PointToPointEngine p2p = new PointToPointEngine(engine.core(), engine.stats());
+        p2p = new PointToPointEngine(engine.core(), engine.stats());
         engine.core().progress().register(MessageHandler.HOST_TAG, p2p);
         engine.start();
         world = JobCommunicator.world(engine, p2p);
@@ -97,6 +98,7 @@ final class InnerJob implements AutoCloseable {
     @Override
     public void close() {
         try {
+            p2p.close();
             engine.close();
         } catch (OrielException e) {
             assertTrue(e.reason().contains(FaultInjector.REASON) || e.reason().contains(PEER_ABORTED), e::toString);
