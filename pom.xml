@@ -25,6 +25,7 @@
     <module>runtime</module>
     <module>mpi</module>
     <module>metrics</module>
+    <module>check</module>
     <module>launcher</module>
     <module>tests</module>
     <module>bench</module>

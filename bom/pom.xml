@@ -55,6 +55,11 @@
       </dependency>
       <dependency>
         <groupId>io.oriel</groupId>
+        <artifactId>oriel-check</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.oriel</groupId>
         <artifactId>oriel-launcher</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -35,6 +35,11 @@
     </dependency>
     <dependency>
       <groupId>io.oriel</groupId>
+      <artifactId>oriel-check</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.oriel</groupId>
       <artifactId>oriel-bench</artifactId>
       <version>${project.version}</version>
     </dependency>

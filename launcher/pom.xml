@@ -16,6 +16,11 @@
       <artifactId>oriel-mpi</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.oriel</groupId>
+      <artifactId>oriel-check</artifactId>
+      <version>${project.version}</version>
+    </dependency>
     <!-- Only the oriel command uses it, so the JUnit extension does not inherit it. -->
     <dependency>
       <groupId>info.picocli</groupId>

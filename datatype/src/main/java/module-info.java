@@ -11,7 +11,8 @@ module io.oriel.datatype {
             io.oriel.ops,
             io.oriel.osc,
             io.oriel.runtime,
-            io.oriel.mpi;
+            io.oriel.mpi,
+            io.oriel.check;
     exports io.oriel.error.context to
             io.oriel.mpi,
             io.oriel.osc,
@@ -29,5 +30,6 @@ module io.oriel.datatype {
             io.oriel.sm,
             io.oriel.rdma,
             io.oriel.runtime,
-            io.oriel.mpi;
+            io.oriel.mpi,
+            io.oriel.check;
 }

@@ -3,6 +3,7 @@ import org.jspecify.annotations.NullMarked;
 /** The {@code oriel} command, and the launcher that starts a job on one machine. No rank loads this module. */
 @NullMarked
 module io.oriel.launcher {
+    requires io.oriel.check;
     requires io.oriel.mpi;
     requires static org.jspecify;
 

@@ -14,35 +14,46 @@ module io.oriel.osc {
             io.oriel.sm,
             io.oriel.rdma,
             io.oriel.runtime,
-            io.oriel.metrics;
+            io.oriel.metrics,
+            io.oriel.check;
     exports io.oriel.stats to
             io.oriel.runtime,
-            io.oriel.metrics;
+            io.oriel.metrics,
+            io.oriel.check;
     exports io.oriel.engine to
             io.oriel.runtime,
-            io.oriel.metrics;
+            io.oriel.metrics,
+            io.oriel.check;
     exports io.oriel.group to
             io.oriel.runtime,
-            io.oriel.metrics;
+            io.oriel.metrics,
+            io.oriel.check;
     exports io.oriel.config to
             io.oriel.mpi,
             io.oriel.sm,
             io.oriel.rdma,
             io.oriel.runtime,
-            io.oriel.launcher;
+            io.oriel.launcher,
+            io.oriel.check;
     exports io.oriel.failure to
-            io.oriel.runtime;
+            io.oriel.runtime,
+            io.oriel.check;
     exports io.oriel.progress to
             io.oriel.runtime,
-            io.oriel.metrics;
+            io.oriel.metrics,
+            io.oriel.check;
     exports io.oriel.window.memory to
             io.oriel.runtime;
     exports io.oriel.window to
-            io.oriel.runtime;
+            io.oriel.runtime,
+            io.oriel.check;
     exports io.oriel.wireup to
             io.oriel.runtime,
             io.oriel.metrics,
             io.oriel.launcher;
+    exports io.oriel.listener to
+            io.oriel.check,
+            io.oriel.runtime;
 
     uses io.oriel.transport.NetworkProvider;
     uses io.oriel.transport.SharedMemoryAllocator;

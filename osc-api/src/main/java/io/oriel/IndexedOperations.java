@@ -1,6 +1,7 @@
 package io.oriel;
 
 import io.oriel.error.OrielException;
+import io.oriel.listener.WindowListener;
 import io.oriel.ops.Op;
 import io.oriel.peer.PeerTable;
 import io.oriel.rma.ImplicitDatatype;
@@ -17,11 +18,13 @@ import org.jspecify.annotations.Nullable;
 abstract sealed class IndexedOperations permits NotifiedOperations {
     final ImplicitDatatype implicitType;
     final RmaDispatcher dispatcher;
+    final @Nullable WindowListener listener;
     private final IndexedOps indexedOps;
 
     IndexedOperations(WindowComponents components, PeerTable peers) {
         implicitType = new ImplicitDatatype(components.spec().element());
         dispatcher = components.dispatcher().forPeers(peers);
+        listener = peers.listener();
         indexedOps = new IndexedOps(components.epochs(), dispatcher, implicitType);
     }
 

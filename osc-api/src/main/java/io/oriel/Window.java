@@ -232,7 +232,12 @@ public final class Window extends WindowOperations implements AutoCloseable {
      *     RMA_FLAVOR if the window is not dynamic
      */
     public long attach(MemorySegment memory) {
-        runProtocol("attach", () -> dynamic().attach(memory));
+        runProtocol("attach", () -> {
+            dynamic().attach(memory);
+            if (listener != null) {
+                listener.mapped(peers.group().rank(), memory.address(), memory.address(), memory.byteSize());
+            }
+        });
         return memory.address();
     }
 
@@ -243,7 +248,12 @@ public final class Window extends WindowOperations implements AutoCloseable {
      * @throws OrielException BASE if no attached memory starts there, or RMA_FLAVOR if the window is not dynamic
      */
     public void detach(MemorySegment memory) {
-        runProtocol("detach", () -> dynamic().detach(memory));
+        runProtocol("detach", () -> {
+            dynamic().detach(memory);
+            if (listener != null) {
+                listener.detached(memory.address());
+            }
+        });
     }
 
     // Contexts.
@@ -452,6 +462,9 @@ public final class Window extends WindowOperations implements AutoCloseable {
     /** Sets the window's name on this rank. */
     public void setName(String name) {
         run("setName", () -> peers.stats().rename(required(name, ErrorClass.ARG, "name")));
+        if (listener != null) {
+            listener.renamed();
+        }
     }
 
     /**

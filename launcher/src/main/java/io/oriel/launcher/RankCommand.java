@@ -1,5 +1,8 @@
 package io.oriel.launcher;
 
+import io.oriel.check.agent.CheckAgent;
+import io.oriel.config.Config;
+import io.oriel.runtime.monitor.CheckPlugin;
 import java.lang.module.ModuleFinder;
 import java.lang.module.ModuleReference;
 import java.nio.file.Path;
@@ -56,6 +59,9 @@ public final class RankCommand {
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(FLAGS);
         command.addAll(tuning(user, archive, environment));
+        if (new Config(environment).isOn(CheckPlugin.SETTING)) {
+            CheckAgent.option().ifPresent(command::add);
+        }
         command.addAll(user.options());
         String oriel = String.join(":", jars);
         if (user.usesClassPathOnly()) {

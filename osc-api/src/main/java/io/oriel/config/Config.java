@@ -111,4 +111,17 @@ public final class Config {
         return Duration.ofNanos(new BigDecimal(time.group(1)).movePointRight(6).longValueExact())
                 .multipliedBy(unitMillis);
     }
+
+    /**
+     * Tells whether a setting is {@code on}, {@code true}, {@code yes} or {@code 1}.
+     *
+     * @throws OrielException ARG unless it is one of those, one of their opposites, or not set
+     */
+    public boolean isOn(String name) {
+        return switch (get(name, "off").toLowerCase(Locale.ROOT)) {
+            case "on", "true", "yes", "1" -> true;
+            case "off", "false", "no", "0" -> false;
+            default -> throw new OrielException(ErrorClass.ARG, name + " is '" + find(name) + "', not on or off");
+        };
+    }
 }

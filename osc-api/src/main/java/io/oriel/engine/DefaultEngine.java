@@ -8,6 +8,7 @@ import io.oriel.error.context.ErrorContext;
 import io.oriel.failure.AbortOnFailure;
 import io.oriel.failure.FailureWatcher;
 import io.oriel.group.RankGroup;
+import io.oriel.listener.EngineListener;
 import io.oriel.progress.MessagingCore;
 import io.oriel.spi.Engine;
 import io.oriel.spi.Host;
@@ -94,7 +95,9 @@ public final class DefaultEngine implements Engine {
     }
 
     /** Ends all ranks of the job. An embedded job is revoked instead, and the call then returns. */
-    public void abort(int status) {
+    public void abort(int requested) {
+        EngineListener listener = windows.listener();
+        int status = listener == null ? requested : listener.aborting(requested);
         if (revocation == null) {
             host.abort(status);
         } else {

@@ -5,6 +5,7 @@ import io.oriel.LockType;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
+import io.oriel.listener.WindowListener;
 import io.oriel.lock.PassiveTargetLocks;
 import io.oriel.lock.TreeLock;
 import io.oriel.peer.ActiveCalls;
@@ -51,6 +52,7 @@ public final class EpochState {
 
     private final PeerTable peers;
     private final ActiveCalls calls;
+    private final @Nullable WindowListener listener;
     private final IdleStrategy idleStrategy;
     private final SpinLock stateLock = new SpinLock();
     private final Fence fence;
@@ -84,11 +86,12 @@ public final class EpochState {
         this.startWaits = startWaits;
 
         calls = peers.calls();
+        listener = peers.listener();
         locked = new byte[peers.group().size()];
         fence = new Fence(peers, ownState, idleStrategy);
         pscw = new Pscw(peers, ownState, idleStrategy);
         locks = new PassiveTargetLocks(peers, ownState, tree, this::heldOn, idleStrategy);
-        mappedRanks = peers.areAllMapped() ? locked.length : 0;
+        mappedRanks = listener == null && peers.areAllMapped() ? locked.length : 0;
     }
 
     /** Throws unless an access epoch covers the target. In an epoch opened by start, it waits for the target's post. */
@@ -129,6 +132,10 @@ public final class EpochState {
             stateLock.unlock();
         }
         pscw.awaitPost(target);
+        if (listener != null) {
+            listener.sawPost(target.rank());
+        }
+
         lockIfLive();
         try {
             // Another thread may have completed the epoch meanwhile.
@@ -150,7 +157,14 @@ public final class EpochState {
             requireNoExposure();
             setAllAccessible(false);
             peers.confinedGetHint().onCompletion();
+            if (listener != null) {
+                listener.fencing();
+            }
             fence.barrier();
+            if (listener != null) {
+                listener.fenced();
+            }
+
             access = noSucceed ? Access.NONE : Access.AFTER_FENCE;
         } finally {
             stateLock.unlock();
@@ -168,6 +182,9 @@ public final class EpochState {
             }
             access = access == Access.AFTER_FENCE ? Access.NONE : access;
             posted = origins;
+            if (listener != null) {
+                listener.posting(origins);
+            }
             pscw.post(origins);
         } finally {
             stateLock.unlock();
@@ -182,6 +199,10 @@ public final class EpochState {
             access = Access.START;
             started = group;
             pscw.start(group);
+            if (listener != null) {
+                listener.started();
+            }
+
             if (noCheck) {
                 pscw.allowAccess(group);
             }
@@ -191,6 +212,9 @@ public final class EpochState {
         if (!noCheck && startWaits) {
             pscw.awaitPosts(group);
             peers.checkLive();
+            for (int i = 0; listener != null && i < group.size(); i++) {
+                listener.sawPost(peers.group().rankOf(group.worldRank(i)));
+            }
         }
     }
 
@@ -199,7 +223,14 @@ public final class EpochState {
         try {
             RankGroup targets = beginComplete();
             try {
+                if (listener != null) {
+                    listener.completing(targets);
+                }
                 pscw.complete(targets);
+                if (listener != null) {
+                    listener.flushed(WindowListener.ALL, true);
+                }
+
             } finally {
                 idleStrategy.acquire(stateLock);
                 access = Access.NONE;
@@ -227,10 +258,18 @@ public final class EpochState {
     }
 
     public void await() {
-        pscw.awaitCompletes(origins());
+        RankGroup origins = origins();
+        pscw.awaitCompletes(origins);
+        endExposure(origins);
+    }
+
+    private void endExposure(RankGroup origins) {
         // If the job closed the window meanwhile, the wait may have read memory that has been reused.
         peers.checkLive();
         posted = null;
+        if (listener != null) {
+            listener.awaited(origins);
+        }
     }
 
     public boolean test() {
@@ -239,8 +278,7 @@ public final class EpochState {
             idleStrategy.poll();
             return false;
         }
-        peers.checkLive();
-        posted = null;
+        endExposure(origins);
         return true;
     }
 
@@ -249,11 +287,19 @@ public final class EpochState {
         int call = calls.enter();
         try {
             boolean holdsAnother = beginLockEpoch(target.rank());
+            if (listener != null) {
+                listener.locking(target.rank(), exclusive);
+            }
+
             if (how == EXCLUSIVE) {
                 locks.lockExclusive(target, holdsAnother);
             } else if (how == SHARED) {
                 locks.lockShared(target, holdsAnother);
             }
+            if (listener != null) {
+                listener.locked(target.rank(), noCheck ? null : exclusive ? LockType.EXCLUSIVE : LockType.SHARED);
+            }
+
             target.setInAccessEpoch(true);
             // This store comes last, or another thread could unlock the target before its epoch is open.
             VarHandle.releaseFence();
@@ -298,6 +344,10 @@ public final class EpochState {
 
     private void release(WindowPeer target) {
         byte how = endLockEpoch(target);
+        if (listener != null) {
+            listener.unlocking(target.rank());
+        }
+
         long start = target.hasChannel() && how != UNCHECKED ? peers.stats().waitStart() : 0;
         peers.confinedGetHint().onCompletion();
         if (how != UNCHECKED) {
@@ -310,6 +360,10 @@ public final class EpochState {
         } else {
             complete(peers, target, false);
         }
+        if (listener != null) {
+            listener.flushed(target.rank(), false);
+        }
+
         peers.stats().recordWaitSince(WaitKind.FLUSH, start);
         peers.throwDeferredErrors(target);
         peers.serveIfOwn(target.rank());
@@ -349,9 +403,16 @@ public final class EpochState {
             } finally {
                 stateLock.unlock();
             }
+            if (listener != null) {
+                listener.locking(WindowListener.ALL, false);
+            }
             if (!noCheck) {
                 locks.lockAll();
             }
+            if (listener != null) {
+                listener.locked(WindowListener.ALL, noCheck ? null : LockType.SHARED);
+            }
+
             setAllAccessible(true);
             VarHandle.releaseFence();
             lockedAll = noCheck ? UNCHECKED : SHARED;
@@ -385,6 +446,11 @@ public final class EpochState {
             stateLock.unlock();
         }
         completeAll(peers, false);
+        if (listener != null) {
+            listener.flushed(WindowListener.ALL, false);
+            listener.unlocking(WindowListener.ALL);
+        }
+
         if (how == SHARED) {
             locks.unlockAll();
         }
@@ -413,6 +479,14 @@ public final class EpochState {
             checkReachable(target.windowPeer());
         }
         complete(table, target, local);
+        reportFlush(table, target.rank(), local);
+    }
+
+    private static void reportFlush(PeerTable table, int rank, boolean local) {
+        WindowListener own = table.listener();
+        if (own != null) {
+            own.flushed(rank, local);
+        }
     }
 
     private static void complete(PeerTable table, WindowPeer target, boolean local) {
@@ -436,6 +510,7 @@ public final class EpochState {
             throw conflict();
         }
         completeAll(table, local);
+        reportFlush(table, WindowListener.ALL, local);
         table.throwDeferredErrors();
     }
 

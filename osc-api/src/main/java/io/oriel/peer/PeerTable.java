@@ -8,6 +8,7 @@ import io.oriel.am.TargetChannel;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
+import io.oriel.listener.WindowListener;
 import io.oriel.progress.CompletedRequest;
 import io.oriel.progress.MessagingCore;
 import io.oriel.stats.WindowStats;
@@ -42,6 +43,7 @@ public final class PeerTable {
     private final AmEndpoints amEndpoints;
     private final ConfinedGetHint confinedGetHint;
     private final ActiveCalls calls;
+    private final @Nullable WindowListener listener;
     private final Runnable onFree;
 
     /** The table of the window, which may be this one. */
@@ -81,7 +83,9 @@ public final class PeerTable {
             Connector connector,
             AmEndpoints amEndpoints,
             ConfinedGetHint confinedGetHint,
-            boolean servesPeers) {
+            boolean servesPeers,
+            @Nullable WindowListener listener) {
+        this.listener = listener;
         this.stats = stats;
         this.group = stats.group();
         this.connector = connector;
@@ -103,6 +107,7 @@ public final class PeerTable {
         connector = window.connector;
         confinedGetHint = window.confinedGetHint;
         calls = window.calls;
+        listener = window.listener == null ? null : window.listener.newContext();
         servingRank = window.servingRank;
         opened = new WindowPeer[group.size()];
     }
@@ -129,6 +134,9 @@ public final class PeerTable {
             remote.channel().close();
         }
         complete();
+        if (listener != null) {
+            listener.flushed(WindowListener.ALL, false);
+        }
         closeRemoteMemory();
         synchronized (window) {
             window.contexts = Arrays.stream(window.contexts)
@@ -139,6 +147,11 @@ public final class PeerTable {
     }
 
     /** Returns the window's id, which is the same on all its ranks. */
+    /** Returns null unless the job is being checked. */
+    public @Nullable WindowListener listener() {
+        return listener;
+    }
+
     public long windowId() {
         return stats.id();
     }
@@ -335,6 +348,10 @@ public final class PeerTable {
      * when its call returns, and also for a wrong rank, which the operation's own checks report.
      */
     public @Nullable RmaRequest newRequest(int rank) {
+        if (listener != null) {
+            listener.requesting();
+        }
+
         WindowPeer target = rank >= 0 && rank < opened.length ? get(rank) : null;
         if (target == null || !target.hasChannel()) {
             serveIfOwn(rank);
@@ -346,6 +363,11 @@ public final class PeerTable {
 
     /** Sends the operation that this thread has just started after {@link #newRequest}, and returns its request. */
     public Request issue(@Nullable RmaRequest request, String call, int rank, boolean fetches) {
+        Request issued = unlessComplete(request, call, rank, fetches);
+        return listener == null ? issued : listener.issued(issued);
+    }
+
+    private Request unlessComplete(@Nullable RmaRequest request, String call, int rank, boolean fetches) {
         if (request == null) {
             return CompletedRequest.REQUEST;
         }

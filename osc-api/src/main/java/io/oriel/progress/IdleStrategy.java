@@ -299,7 +299,7 @@ public final class IdleStrategy {
 
     private long onStall(long wait, WaitReason reason, int peer, WaitScope scope) {
         long elapsed = elapsed(wait);
-        probes.checkPeerCanAct(peer, reason, elapsed);
+        probes.checkPeerCanAct(peer, reason, scope, elapsed);
         // A wait for all ranks of a scope, like one for a matching call, depends on other ranks' applications.
         long sharedScope = peer == ANY_PEER ? scope.id() : 0;
         if (reason == WaitReason.MATCHING_CALL || sharedScope != 0) {

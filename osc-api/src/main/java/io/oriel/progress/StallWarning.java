@@ -56,7 +56,7 @@ public final class StallWarning {
     }
 
     /** Replaces control characters, so that a window's name cannot forge a line of the log. */
-    private static String printable(String text) {
+    public static String printable(String text) {
         return text.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?");
     }
 }

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends and receives wait-for probes. A probe tells a peer that this rank has been waiting for it for some time. It has
@@ -24,6 +25,9 @@ public final class WaitForProbes implements MessageHandler {
 
     /** A wait for any peer is most likely not for the one that gets a probe, so it probes late and few at a time. */
     private static final long ANY_PEER_DELAY_NANOS = 3_000_000_000L;
+
+    /** A listener gets this long to explain a wait that cannot end. */
+    private static final long LISTENER_NANOS = 15_000_000_000L;
 
     private static final int PROBES_PER_STALL = 8;
 
@@ -48,6 +52,8 @@ public final class WaitForProbes implements MessageHandler {
 
     /** The latest probe from each world rank. */
     private final Map<Integer, Probe> received = new ConcurrentHashMap<>();
+
+    private volatile @Nullable StallListener listener;
 
     private int nextPeer;
     private int nextUnconnected;
@@ -86,9 +92,17 @@ public final class WaitForProbes implements MessageHandler {
         }
     }
 
+    public void listen(StallListener stallListener) {
+        listener = stallListener;
+    }
+
     /** Throws if a wait that has lasted for some time can no longer end, because the peers that it needs have finalised. */
-    void checkPeerCanAct(int peer, WaitReason reason, long nanos) {
-        if (nanos >= GRACE_NANOS && cannotAct(peer, reason)) {
+    void checkPeerCanAct(int peer, WaitReason reason, WaitScope scope, long nanos) {
+        StallListener known = listener;
+        if (known != null) {
+            known.stalled(reason, peer, scope, nanos);
+        }
+        if (nanos >= (known == null ? GRACE_NANOS : LISTENER_NANOS) && cannotAct(peer, reason)) {
             String who = peer == IdleStrategy.ANY_PEER ? "every other rank" : "rank " + peer;
             throw new OrielException(
                     ErrorClass.PROC_FAILED, who + " has left the job without making the call that this one waits for");

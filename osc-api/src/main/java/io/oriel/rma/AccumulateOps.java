@@ -41,7 +41,8 @@ public final class AccumulateOps extends RmaOperations {
             Op op,
             @Nullable RmaRequest request) {
         TypeMap from = TypeMap.of(type);
-        PredefinedType scalar = from.equals(targetType) && count == targetCount ? from.scalarType() : null;
+        PredefinedType scalar =
+                listener == null && from.equals(targetType) && count == targetCount ? from.scalarType() : null;
         if (scalar != null && count == 1) {
             atomicOps.accumulateFrom(origin, scalar, op, rank, displacement, request);
         } else if (scalar == null
@@ -164,7 +165,7 @@ public final class AccumulateOps extends RmaOperations {
 
     public void fetchAndOp(@Nullable Object origin, Object result, Datatype type, int rank, long displacement, Op op) {
         PredefinedType scalar = TypeMap.of(type).scalarType();
-        if (scalar != null) {
+        if (scalar != null && listener == null) {
             atomicOps.fetchAndOp(origin, result, scalar, op, rank, displacement);
         } else {
             RmaChecks.predefinedType(TypeMap.of(type));
@@ -261,6 +262,9 @@ public final class AccumulateOps extends RmaOperations {
                     descriptor.scaled = true;
                 }
                 epochs.checkAccessEpoch(target);
+                if (listener != null) {
+                    listener.starting(descriptor.describe(rank, offset));
+                }
             } catch (RuntimeException | Error e) {
                 descriptor.release();
                 throw e;

@@ -5,7 +5,9 @@ import io.oriel.am.RmaRequest;
 import io.oriel.datatype.Datatype;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
+import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.epoch.EpochState;
+import io.oriel.listener.Operation;
 import io.oriel.memory.Buffers;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernels;
@@ -13,6 +15,7 @@ import io.oriel.peer.WindowPeer;
 import io.oriel.stats.DataPath;
 import io.oriel.stats.RmaOp;
 import io.oriel.stats.WaitKind;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +56,10 @@ public final class AtomicOps extends RmaOperations {
         int call = calls.enter();
         try {
             long offset = epochs.checkAccessEpoch(target, displacement, type.trueExtent());
+            if (listener != null) {
+                listener.starting(Operation.scalar(
+                        rank, offset, type, /* atomic= */ true, /* writes= */ true, /* returnsValue= */ false));
+            }
             if (!target.hasChannel()) {
                 updateMapped(RmaOp.ACCUMULATE, target, offset, type, op, operand);
             } else if (target.protocols().shortUpdates()) {
@@ -102,13 +109,28 @@ public final class AtomicOps extends RmaOperations {
         int call = calls.enter();
         try {
             long offset = epochs.checkAccessEpoch(target, displacement, type.trueExtent());
+            if (listener != null) {
+                listener.starting(Operation.scalar(
+                        rank,
+                        offset,
+                        type,
+                        /* atomic= */ true,
+                        /* writes= */ op != Op.NO_OP,
+                        /* returnsValue= */ true));
+            }
+            long old;
             if (!target.hasChannel()) {
                 peers.serveIfOwn(rank);
-                return updateMapped(RmaOp.GET_ACCUMULATE, target, offset, type, op, operand);
+                old = updateMapped(RmaOp.GET_ACCUMULATE, target, offset, type, op, operand);
+            } else {
+                old = target.protocols().shortFetches()
+                        ? shortAm.fetchAndOp(target, offset, type, op, operand)
+                        : dispatcher.fetch(update(type, op, operand), target, offset);
             }
-            return target.protocols().shortFetches()
-                    ? shortAm.fetchAndOp(target, offset, type, op, operand)
-                    : dispatcher.fetch(update(type, op, operand), target, offset);
+            if (listener != null) {
+                listener.fetched(rank, offset, type.trueExtent());
+            }
+            return old;
         } finally {
             calls.exit(call);
         }
@@ -134,6 +156,16 @@ public final class AtomicOps extends RmaOperations {
         int call = calls.enter();
         try {
             long offset = epochs.checkAccessEpoch(target, displacement, width);
+            if (listener != null) {
+                listener.starting(Operation.of(
+                        rank,
+                        offset,
+                        Operation.layout(TypeMap.of(type), 1),
+                        width,
+                        type,
+                        List.of(TypedBuffer.source(origin, 1, datatype), TypedBuffer.source(compare, 1, datatype)),
+                        TypedBuffer.destination(result, 1, datatype)));
+            }
             if (!target.hasChannel()) {
                 ScalarAccess.write(result, to, width, swapMapped(target, offset, type, expected, value));
             } else if (target.protocols().shortFetches()) {
@@ -155,13 +187,23 @@ public final class AtomicOps extends RmaOperations {
         int call = calls.enter();
         try {
             long offset = epochs.checkAccessEpoch(target, displacement, type.trueExtent());
+            if (listener != null) {
+                listener.starting(Operation.scalar(
+                        rank, offset, type, /* atomic= */ true, /* writes= */ true, /* returnsValue= */ true));
+            }
+            long old;
             if (!target.hasChannel()) {
                 peers.serveIfOwn(rank);
-                return swapMapped(target, offset, type, expected, value);
+                old = swapMapped(target, offset, type, expected, value);
+            } else {
+                old = target.protocols().shortFetches()
+                        ? shortAm.compareAndSwap(target, offset, type, expected, value)
+                        : dispatcher.fetch(swap(type, expected, value), target, offset);
             }
-            return target.protocols().shortFetches()
-                    ? shortAm.compareAndSwap(target, offset, type, expected, value)
-                    : dispatcher.fetch(swap(type, expected, value), target, offset);
+            if (listener != null) {
+                listener.fetched(rank, offset, type.trueExtent());
+            }
+            return old;
         } finally {
             calls.exit(call);
         }

@@ -1,16 +1,20 @@
 package io.oriel.rma;
 
+import io.oriel.Team;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.datatype.layout.TypedBuffer;
 import io.oriel.epoch.EpochState;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.listener.Operation;
 import io.oriel.memory.Buffers;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Kernels;
 import io.oriel.peer.WindowPeer;
 import io.oriel.stats.RmaOp;
+import java.util.Arrays;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -78,17 +82,41 @@ public final class IndexedOps extends RmaOperations {
                 long _ = setBuffer(call, indexed.compare, compare, count, false);
             }
             indexed.list.resolve(peers, ranks, displacements, count, type, blockLength);
-            perform(indexed);
+            perform(indexed, listener == null ? null : describe(indexed, ranks, displacements, count));
         } finally {
             indexed.release();
         }
     }
 
-    private void perform(IndexedDescriptor indexed) {
+    private Operation describe(IndexedDescriptor indexed, int[] ranks, long[] displacements, int count) {
+        RmaDescriptor call = indexed.call;
+        long[] offsets = new long[count];
+        Arrays.setAll(
+                offsets,
+                i -> ranks[i] == Team.PROC_NULL
+                        ? 0
+                        : displacements[i] * peers.get(ranks[i]).unit());
+        Operation block = call.describe(0, 0);
+        boolean swaps = call.kind == RmaOp.COMPARE_AND_SWAP;
+        return new Operation(
+                Arrays.copyOf(ranks, count),
+                offsets,
+                block.target(),
+                block.writtenBytes(),
+                swaps ? call.element : block.element(),
+                swaps ? List.of(call.origin, indexed.compare) : block.origins(),
+                block.result(),
+                call.targetCount * call.targetType.extent(),
+                /* returnsValue= */ false);
+    }
+
+    /** @param description null unless there is a listener */
+    private void perform(IndexedDescriptor indexed, @Nullable Operation description) {
         IndexList list = indexed.list;
         int call = calls.enter();
         try {
-            if (list.isAllMapped
+            if (description == null
+                    && list.isAllMapped
                     && epochs.coversAllRanks()
                     && !stats.isEnabled()
                     && IndexedProtocol.isPlainCopy(indexed.call)) {
@@ -98,6 +126,9 @@ public final class IndexedOps extends RmaOperations {
             list.groupByRank(peers.group().size(), indexed.blockExtent());
             for (int group = 0; group < list.groups(); group++) {
                 checkTarget(indexed, peers.get(list.rank(group)), list.first(group), list.end(group));
+            }
+            if (listener != null && description != null) {
+                listener.starting(description);
             }
             protocol.perform(indexed);
         } finally {

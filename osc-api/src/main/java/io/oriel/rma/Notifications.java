@@ -4,6 +4,7 @@ import io.oriel.am.AmEndpoints;
 import io.oriel.epoch.EpochState;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.listener.WindowListener;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
@@ -79,6 +80,10 @@ public final class Notifications {
         int call = peers.calls().enter();
         try {
             epochs.checkAccessEpoch(target);
+            WindowListener listener = peers.listener();
+            if (listener != null) {
+                listener.notifying(rank, counter);
+            }
             long offset = layout.counter(counter);
             if (target.hasChannel()) {
                 sendAfterOperations(target, offset, failures);
@@ -124,7 +129,12 @@ public final class Notifications {
                         nanos);
                 peers.checkLive();
             }
-            return UnsafeMemory.getLongVolatile(address);
+            long value = UnsafeMemory.getLongVolatile(address);
+            WindowListener listener = peers.listener();
+            if (listener != null) {
+                listener.notified(counter, atLeast, value);
+            }
+            return value;
         } finally {
             peers.calls().exit(call);
             peers.stats().recordWait(WaitKind.NOTIFICATION);

@@ -7,6 +7,7 @@ import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.epoch.EpochState;
+import io.oriel.listener.Operation;
 import io.oriel.memory.Buffers;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.peer.PeerTable;
@@ -31,7 +32,7 @@ public final class PutGet extends RmaOperations {
 
     public PutGet(EpochState epochs, RmaDispatcher dispatcher, ImplicitDatatype implicitType) {
         super(epochs, dispatcher, implicitType);
-        opened = peers.table();
+        opened = listener == null ? peers.table() : new WindowPeer[0];
     }
 
     public void put(
@@ -172,6 +173,10 @@ public final class PutGet extends RmaOperations {
         int call = calls.enter();
         try {
             long offset = epochs.checkAccessEpoch(target, displacement, type.trueExtent());
+            if (listener != null) {
+                listener.starting(Operation.scalar(
+                        rank, offset, type, /* atomic= */ false, /* writes= */ true, /* returnsValue= */ false));
+            }
             if (target.mappedAddress() != 0) {
                 UnsafeMemory.putBits(target.mappedAddress() + offset, type.trueExtent(), bits);
                 stats.count(RmaOp.PUT, DataPath.MAPPED, rank, type.trueExtent());
@@ -202,6 +207,10 @@ public final class PutGet extends RmaOperations {
         int call = calls.enter();
         try {
             long offset = epochs.checkAccessEpoch(target, displacement, type.trueExtent());
+            if (listener != null) {
+                listener.starting(Operation.scalar(
+                        rank, offset, type, /* atomic= */ false, /* writes= */ false, /* returnsValue= */ true));
+            }
             if (target.mappedAddress() != 0) {
                 peers.serveIfOwn(rank);
                 long bits = UnsafeMemory.getBits(target.mappedAddress() + offset, type.trueExtent());
@@ -300,6 +309,10 @@ public final class PutGet extends RmaOperations {
             descriptor.setLocal(buffer, address, count, here, bytes);
             descriptor.local().skip(first);
             descriptor.isNotified = isNotified;
+            if (listener != null) {
+                listener.starting(descriptor.describe(rank, offset));
+            }
+
             dispatcher.perform(descriptor, target, offset, request);
         } finally {
             calls.exit(call);

@@ -9,6 +9,7 @@ import io.oriel.datatype.layout.LayoutCursor;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.datatype.layout.TypedBuffer;
+import io.oriel.listener.Operation;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.ops.Op;
 import io.oriel.ops.kernel.Scaling;
@@ -16,6 +17,7 @@ import io.oriel.peer.TargetRange;
 import io.oriel.stats.RmaOp;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -242,5 +244,19 @@ final class RmaDescriptor implements TargetChannel.OriginBuffers {
 
     ErrorSink errors() {
         return Objects.requireNonNull(errors);
+    }
+
+    /** Describes a put, get or accumulate whose buffers have been set. */
+    Operation describe(int rank, long at) {
+        boolean atomic = kind == RmaOp.ACCUMULATE;
+        TypedBuffer target = Operation.layout(targetType, targetCount);
+        return Operation.of(
+                rank,
+                at,
+                (atomic ? target.useWholeElements() : target).prefix(bytes()),
+                outgoing,
+                atomic ? element : null,
+                outgoing > 0 ? List.of(origin) : List.of(),
+                incoming > 0 ? result.prefix(incoming) : TypedBuffer.EMPTY);
     }
 }

@@ -2,9 +2,11 @@ package io.oriel.rma;
 
 import io.oriel.accumulate.LocalAccumulator;
 import io.oriel.epoch.EpochState;
+import io.oriel.listener.WindowListener;
 import io.oriel.peer.ActiveCalls;
 import io.oriel.peer.PeerTable;
 import io.oriel.stats.WindowStats;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The base of the classes that check and start one family of a window's operations. It holds the parts of the window
@@ -20,12 +22,16 @@ abstract sealed class RmaOperations permits PutGet, AccumulateOps, AtomicOps, In
     final LocalAccumulator accumulator;
     final ImplicitDatatype implicitType;
 
+    /** This is null unless the job is being checked. All operations on buffers then take their general path, which tells it. */
+    final @Nullable WindowListener listener;
+
     RmaOperations(EpochState epochs, RmaDispatcher dispatcher, ImplicitDatatype implicitType) {
         this.epochs = epochs;
         this.dispatcher = dispatcher;
         this.implicitType = implicitType;
         peers = dispatcher.peers();
         calls = peers.calls();
+        listener = peers.listener();
         stats = peers.stats();
         shortAm = dispatcher.protocols().shortAm;
         accumulator = dispatcher.protocols().accumulator;

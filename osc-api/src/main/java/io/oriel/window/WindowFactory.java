@@ -8,6 +8,7 @@ import io.oriel.epoch.EpochState;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
+import io.oriel.listener.EngineListener;
 import io.oriel.lock.TreeLock;
 import io.oriel.peer.PeerProtocols;
 import io.oriel.peer.PeerTable;
@@ -161,7 +162,14 @@ public final class WindowFactory {
         IdleStrategy idleStrategy = core.idleStrategy();
         long size = directory.size(group.rank());
         var stats = new WindowStats(services.stats(), id, flavor, group, flavor == Flavor.DYNAMIC ? 0 : size);
-        var peers = new PeerTable(stats, connector, services.amEndpoints, services.confinedGetHint, servesPeers(size));
+        EngineListener listener = services.listener();
+        var peers = new PeerTable(
+                stats,
+                connector,
+                services.amEndpoints,
+                services.confinedGetHint,
+                servesPeers(size),
+                listener == null ? null : listener.windowCreated(stats));
         long[] localStates = connectLocalPeers(connector, peers);
         long base = peers.get(group.rank()).mappedAddress();
         var atomicReaders =

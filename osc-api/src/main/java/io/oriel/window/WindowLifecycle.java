@@ -4,6 +4,7 @@ import io.oriel.Flavor;
 import io.oriel.Team;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.listener.WindowListener;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
 import io.oriel.progress.IdleStrategy;
@@ -13,6 +14,7 @@ import io.oriel.stats.WaitKind;
 import io.oriel.transport.Uninterruptible;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Ends a window, by {@code free}, by {@code close} or with the job. It also owns the segments through which the
@@ -27,6 +29,7 @@ public final class WindowLifecycle {
     private final EngineStats engineStats;
     private final WindowComponents components;
     private final PeerTable peers;
+    private final @Nullable WindowListener listener;
 
     /** The arena of every segment that is handed out, so that an access after the window's end throws. */
     private final Arena arena = Arena.ofShared();
@@ -46,6 +49,7 @@ public final class WindowLifecycle {
         engineStats = services.stats();
         this.components = components;
         peers = components.peers();
+        listener = peers.listener();
         MemorySegment own = components.spec().memory();
         if (own != null) {
             memory = own;
@@ -53,6 +57,12 @@ public final class WindowLifecycle {
             memory = components.dynamic() == null
                     ? view(components.base(), components.spec().size())
                     : MemorySegment.NULL;
+        }
+        for (int rank = 0; listener != null && rank < peers.group().size(); rank++) {
+            WindowPeer peer = peers.peek(rank);
+            if (peer != null && peer.mappedAddress() != 0) {
+                listener.mapped(rank, 0, peer.mappedAddress(), peer.range().end());
+            }
         }
     }
 
@@ -99,6 +109,10 @@ public final class WindowLifecycle {
     public void free() {
         end(false);
         components.barrier().await();
+        if (listener != null) {
+            listener.freed(true);
+        }
+
         engineStats.recordWait(WaitKind.COLLECTIVE);
         peers.throwDeferredErrors();
     }
@@ -114,9 +128,14 @@ public final class WindowLifecycle {
     private void awaitOwnMemory() {
         // A rank with nothing attached waits too. Otherwise its next call could look like a deadlock to the other
         // ranks.
-        if (components.flavor() == Flavor.CREATE || components.flavor() == Flavor.DYNAMIC) {
+        boolean waits = components.flavor() == Flavor.CREATE || components.flavor() == Flavor.DYNAMIC;
+        if (waits) {
             components.barrier().awaitUnlessDeadlocked();
         }
+        if (listener != null) {
+            listener.freed(waits);
+        }
+
         engineStats.recordWait(WaitKind.COLLECTIVE);
         peers.throwDeferredErrors();
     }
@@ -160,6 +179,9 @@ public final class WindowLifecycle {
         peers.complete();
         peers.closeRemoteMemory();
 
+        if (listener != null) {
+            listener.freeing();
+        }
         peers.stats().close();
         components.barrier().arrive();
     }

@@ -7,6 +7,7 @@ import io.oriel.am.WindowMessage;
 import io.oriel.am.WindowTable;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
+import io.oriel.listener.EngineListener;
 import io.oriel.lock.TreeLockHandler;
 import io.oriel.peer.ConfinedGetHint;
 import io.oriel.progress.MessagingCore;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** What all windows of one process share: the handlers of the window protocols, the statistics and the open windows. */
 public final class WindowServices {
@@ -45,6 +47,8 @@ public final class WindowServices {
 
     final AbandonedMemory abandoned;
 
+    private volatile @Nullable EngineListener listener;
+
     private final ContextWorkers contextWorkers;
     private final EngineStats stats;
     private final AtomicInteger serial = new AtomicInteger();
@@ -71,6 +75,15 @@ public final class WindowServices {
         progress.register(WindowMessage.DEADLOCK_DETECTION.tag(), deadlocks);
     }
 
+    /** Makes a listener hear of the windows that are created from now on. */
+    public void listen(EngineListener engineListener) {
+        listener = engineListener;
+    }
+
+    public @Nullable EngineListener listener() {
+        return listener;
+    }
+
     public ContextWorkers contextWorkers() {
         return contextWorkers;
     }
@@ -92,6 +105,10 @@ public final class WindowServices {
         List<WindowLifecycle> windows = newestFirst();
         windows.forEach(window -> window.closeWithJob(false));
         windows.forEach(window -> window.closeWithJob(true));
+        EngineListener known = listener;
+        if (known != null) {
+            known.windowsClosed();
+        }
     }
 
     /** Makes the calls on all windows throw the job's failure, and waits for those in progress. */

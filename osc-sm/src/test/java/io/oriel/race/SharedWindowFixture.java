@@ -80,7 +80,8 @@ public final class SharedWindowFixture {
                         protocols),
                 AM_ENDPOINTS,
                 new ConfinedGetHint(self),
-                false);
+                false,
+                null);
         IntStream.range(0, RANKS).forEach(peers::get);
         return peers;
     }

@@ -9,6 +9,7 @@ import io.oriel.progress.MessageHandler;
 import io.oriel.runtime.bootstrap.Bootstrap;
 import io.oriel.runtime.communicator.CurrentJob;
 import io.oriel.runtime.communicator.JobCommunicator;
+import io.oriel.runtime.monitor.CheckPlugin;
 import io.oriel.runtime.monitor.MetricsConfig;
 import io.oriel.runtime.monitor.MetricsPlugin;
 import io.oriel.runtime.monitor.MetricsStartup;
@@ -17,6 +18,8 @@ import io.oriel.transport.KernelIdentity;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -57,6 +60,7 @@ public final class Job implements AutoCloseable {
     private final Communicator world;
     private final Communicator self;
     private final @Nullable MetricsPlugin metrics;
+    private final @Nullable CheckPlugin checker;
     private final byte[] outOfMemoryMessage;
     private final boolean embedded;
     private volatile boolean failing;
@@ -66,13 +70,21 @@ public final class Job implements AutoCloseable {
         embedded = config.isEmbedded();
         outOfMemoryMessage = ("Exception on rank " + bootstrap.rank() + ": java.lang.OutOfMemoryError\n")
                 .getBytes(StandardCharsets.UTF_8);
-        engine = DefaultEngine.open(bootstrap, config, MetricsConfig.enabledSettings(config));
+        List<String> sharedSettings = new ArrayList<>(MetricsConfig.enabledSettings(config));
+        checker = config.isOn(CheckPlugin.SETTING) ? CheckPlugin.load() : null;
+        if (checker != null) {
+            sharedSettings.add(CheckPlugin.SETTING);
+        }
+        engine = DefaultEngine.open(bootstrap, config, sharedSettings);
         p2p = new PointToPointEngine(engine.core(), engine.stats());
         engine.core().progress().register(MessageHandler.HOST_TAG, p2p);
         engine.start();
         world = JobCommunicator.world(engine, p2p);
         self = JobCommunicator.self(engine, p2p);
         metrics = MetricsStartup.start(engine, bootstrap);
+        if (checker != null) {
+            checker.start(engine, p2p, world);
+        }
     }
 
     /**
@@ -210,16 +222,24 @@ public final class Job implements AutoCloseable {
         if (p2p.isClosed()) {
             return;
         }
+        String findings = "";
         p2p.close();
         try {
             engine.finalizeRank();
             if (metrics != null) {
                 metrics.onJobClose();
             }
+            if (checker != null) {
+                checker.onJobClose();
+                findings = embedded ? checker.finish() : "";
+            }
         } finally {
             if (embedded) {
                 leave();
             }
+        }
+        if (!findings.isEmpty()) {
+            throw new OrielException(ErrorClass.OTHER, "the checker has found mistakes:\n" + findings);
         }
         if (embedded) {
             return;
@@ -251,12 +271,16 @@ public final class Job implements AutoCloseable {
 
     private void finish() {
         if (!failing) {
+            boolean hasFindings = checker != null && !checker.finish().isEmpty();
             // The metrics plugin may wait for all ranks, so the engine must still be running to notice a death.
             if (metrics != null) {
                 metrics.onExit(true);
             }
             engine.close();
             bootstrap.finish();
+            if (hasFindings) {
+                Runtime.getRuntime().halt(CheckPlugin.STATUS);
+            }
         }
     }
 

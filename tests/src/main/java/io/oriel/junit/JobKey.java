@@ -1,6 +1,7 @@
 package io.oriel.junit;
 
 import io.oriel.cluster.Cluster;
+import io.oriel.runtime.monitor.CheckPlugin;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -48,8 +49,16 @@ record JobKey(
     }
 
     JobKey on(String transport) {
+        return with(TRANSPORT, transport);
+    }
+
+    JobKey checkedIf(boolean check) {
+        return check ? with(CheckPlugin.SETTING, "on") : this;
+    }
+
+    private JobKey with(String name, String value) {
         var variables = new HashMap<>(environment);
-        variables.put(TRANSPORT, transport);
+        variables.put(name, value);
         return new JobKey(size, standalone, hosts, variables, jvmOptions, beforeJoin);
     }
 }

@@ -50,11 +50,13 @@ final class MpiExtension implements TestTemplateInvocationContextProvider {
         for (int size : test.ranks()) {
             String count = size == 1 ? "1 rank" : size + " ranks";
             if (setups.isEmpty()) {
-                runs.add(new RankInvocation(count, JobKey.plain(size, test.standalone()), timeout, test.threads()));
+                runs.add(new RankInvocation(
+                        count, JobKey.plain(size, test.standalone()).checkedIf(test.check()), timeout, test.threads()));
             }
             for (Setup setup : setups) {
                 if (counts(test, setup).contains(size)) {
-                    JobKey configuration = JobKey.of(size, test.standalone(), setup);
+                    JobKey configuration =
+                            JobKey.of(size, test.standalone(), setup).checkedIf(test.check());
                     runs.add(new RankInvocation(count + ", " + setup.name(), configuration, timeout, test.threads()));
                 }
             }

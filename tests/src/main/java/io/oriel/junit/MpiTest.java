@@ -58,6 +58,12 @@ public @interface MpiTest {
      */
     boolean threads() default false;
 
+    /**
+     * Whether the checker watches the test, as with {@code oriel run --check}. A data race, a mismatched collective or a deadlock then fails the test.
+     * Ranks that are threads have their loads and stores checked only if JUnit's JVM has the checker's Java agent.
+     */
+    boolean check() default false;
+
     /** The time that each run may take, not counting the start of its JVMs. */
     int timeoutSeconds() default 60;
 }

@@ -3,6 +3,8 @@ package io.oriel.junit;
 import io.oriel.junit.RankConnection.Kind;
 import io.oriel.junit.RankConnection.Message;
 import io.oriel.runtime.Job;
+import io.oriel.runtime.communicator.JobCommunicator;
+import io.oriel.runtime.monitor.CheckPlugin;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.UnixDomainSocketAddress;
@@ -66,11 +68,20 @@ final class RankMain {
                 // A test that closes the job, or leaves a collective unmatched, must fail here and not in the next
                 // test.
                 job.world().barrier();
+                failOnFindings(job);
             }
             send(new Message(Kind.DONE));
         }
         if (job != null) {
             job.close();
+        }
+    }
+
+    private void failOnFindings(Job job) {
+        CheckPlugin checker = JobCommunicator.of(job.world()).checker();
+        String findings = checker == null || job.world().rank() != 0 ? "" : checker.takeFindings();
+        if (!findings.isEmpty()) {
+            report(new AssertionError(findings));
         }
     }
 

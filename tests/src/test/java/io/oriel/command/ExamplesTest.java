@@ -2,6 +2,7 @@ package io.oriel.command;
 
 import static io.oriel.command.CommandResult.assertContains;
 
+import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -17,12 +18,17 @@ class ExamplesTest {
         "Pipeline, 3, 500, 500 blocks verified after 3 stages",
         "HashTable,      4, 50000, '200000 keys on 4 ranks, all verified'",
         "MatrixMultiply, 3, 2,     128 x 128 product verified",
+        "Stencil, 4, 16, Verified 1000 steps",
         "WorkQueue,      3, 1000000, '78498 primes below 1000000, verified'"
     })
-    void verifiesItself(String example, String ranks, String size, String report) {
-        CommandResult result = Command.oriel("run", "-n", ranks, "examples/" + example + ".java", size)
-                .in(Command.ROOT)
-                .run();
-        assertContains(result.assertClean().out(), report);
+    void verifiesItselfWithAndWithoutTheChecker(String example, String ranks, String size, String report) {
+        for (List<String> options : List.of(List.<String>of(), List.of("--check"))) {
+            CommandResult result = Command.oriel("run", "-n", ranks)
+                    .with(options)
+                    .with("examples/" + example + ".java", size)
+                    .in(Command.ROOT)
+                    .run();
+            assertContains(result.assertClean().out(), report);
+        }
     }
 }

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 class ModuleOrderTest {
     private static final List<String> CORE =
             List.of("datatype", "ops", "osc-api", "osc-sm", "osc-rdma", "runtime", "mpi");
-    static final List<String> ORDER = Stream.concat(CORE.stream(), Stream.of("metrics", "launcher", "tests"))
+    static final List<String> ORDER = Stream.concat(CORE.stream(), Stream.of("metrics", "check", "launcher", "tests"))
             .toList();
 
     @Test

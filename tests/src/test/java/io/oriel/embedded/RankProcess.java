@@ -39,8 +39,12 @@ final class RankProcess {
     /** Starts the commands in their order, and returns their results. */
     static List<CommandResult> runAll(List<Command> commands) {
         List<RunningCommand> running = commands.stream().map(Command::start).toList();
+        List<CommandResult> results = new ArrayList<>();
         try {
-            return running.stream().map(RunningCommand::await).toList();
+            running.forEach(command -> results.add(command.await()));
+            return results;
+        } catch (AssertionError e) {
+            throw new AssertionError("the earlier ranks have ended with " + results, e);
         } finally {
             running.forEach(RunningCommand::close);
         }

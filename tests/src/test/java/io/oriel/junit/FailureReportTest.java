@@ -10,6 +10,9 @@ import static org.junit.platform.engine.TestExecutionResult.Status.FAILED;
 import static org.junit.platform.engine.TestExecutionResult.Status.SUCCESSFUL;
 import static org.junit.platform.engine.discovery.DiscoverySelectors.selectClass;
 
+import io.oriel.Epoch;
+import io.oriel.Window;
+import io.oriel.datatype.Datatype;
 import io.oriel.runtime.Communicator;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -289,5 +292,21 @@ class FailureReportTest {
                 reports.stream().map(Report::status).toList(),
                 reports::toString);
         assertContains(reports.get(1).trace(), "2 ranks, while closing, ended: rank ");
+    }
+
+    @Disabled(SAMPLE)
+    static class Races {
+        @MpiTest(check = true)
+        void sample(Communicator world) {
+            try (Window window = Window.allocate(world, 1, Datatype.LONG);
+                    Epoch _ = window.lockAll()) {
+                window.putLong(1, 0, 0);
+            }
+        }
+    }
+
+    @Test
+    void aFindingOfTheCheckerFailsTheTest() {
+        assertContains(failureOf(Races.class), "data race on the window");
     }
 }

@@ -227,4 +227,9 @@ final class Signature {
             return new Signature(bytes, values, hash, power, parts.toArray(new Part[0]), scalar);
         }
     }
+
+    /** Returns a hash of the types in the first bytes, or 0 if they are untyped and so match any. */
+    long fingerprint(long length) {
+        return scalar == BYTE ? 0 : hashOf(length);
+    }
 }

@@ -293,4 +293,9 @@ public final class TypeMap implements Datatype {
         String contents = elementType != null ? " of " + elementType : size == 0 ? "" : " of mixed types";
         return name + contents + " (size " + size + ", extent " + extent + ")";
     }
+
+    /** Returns a hash of the type signature of some packed bytes, by which two ranks can compare theirs. It is 0 for untyped bytes. */
+    public long signatureHash(long packedBytes) {
+        return signature.fingerprint(packedBytes);
+    }
 }

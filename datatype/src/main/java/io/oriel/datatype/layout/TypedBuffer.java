@@ -382,4 +382,8 @@ public final class TypedBuffer {
         }
         return packedCursor;
     }
+
+    public TypeMap type() {
+        return type;
+    }
 }

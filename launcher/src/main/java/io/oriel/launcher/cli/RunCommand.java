@@ -4,6 +4,7 @@ import io.oriel.launcher.JavaArguments;
 import io.oriel.launcher.JobExit;
 import io.oriel.launcher.LocalLauncher;
 import io.oriel.launcher.OutputOptions;
+import io.oriel.runtime.monitor.CheckPlugin;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -51,6 +52,11 @@ final class RunCommand {
             .description("Start each line of output with its rank.")
             .build();
 
+    private final OptionSpec check = OptionSpec.builder("--check")
+            .initialValue(false)
+            .description("Report data races, mismatched collectives and deadlocks, and end with status "
+                    + CheckPlugin.STATUS + " if there are any. The default is " + CheckPlugin.SETTING + ".")
+            .build();
     private final MetricsOptions metrics = new MetricsOptions();
 
     private final PositionalParamSpec javaArguments = PositionalParamSpec.builder()
@@ -70,8 +76,13 @@ final class RunCommand {
                 "Rank 0 gets the standard input. The first rank that fails ends the job, and gives it its status.");
         run.usageMessage()
                 .sortOptions(false)
-                .customSynopsis("oriel run -n N [--transport NAME] [--tag-output] [METRICS-OPTIONS] JAVA-ARGS...");
-        run.addOption(rankCount).addOption(transportName).addOption(tagOutput).addPositional(javaArguments);
+                .customSynopsis(
+                        "oriel run -n N [--transport NAME] [--check] [--tag-output] [METRICS-OPTIONS] JAVA-ARGS...");
+        run.addOption(rankCount)
+                .addOption(transportName)
+                .addOption(check)
+                .addOption(tagOutput)
+                .addPositional(javaArguments);
         metrics.addTo(run);
         return run;
     }
@@ -85,6 +96,9 @@ final class RunCommand {
         Map<String, String> additions = InstallPaths.hiddenVariables();
         if (transport != null) {
             additions.put("ORIEL_TRANSPORT", transport);
+        }
+        if (check.getValue()) {
+            additions.put(CheckPlugin.SETTING, "on");
         }
         additions.putAll(metrics.variables(environment, ranks));
         environment.putAll(additions);

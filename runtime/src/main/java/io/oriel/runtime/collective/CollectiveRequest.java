@@ -12,6 +12,7 @@ import io.oriel.stats.WaitKind;
 import io.oriel.transport.Uninterruptible;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,10 @@ final class CollectiveRequest extends AbstractRequest {
 
     private final AtomicInteger waiters = new AtomicInteger();
     private final Runnable advance = this::advance;
+
+    /** What tells the job's listener that the call is complete. It is null if there is none, or once it has run. */
+    private final AtomicReference<@Nullable Runnable> onEnd = new AtomicReference<>();
+
     private volatile List<MessageRequest> transfers = List.of();
     private volatile boolean ended;
     private @Nullable Throwable failure;
@@ -41,8 +46,9 @@ final class CollectiveRequest extends AbstractRequest {
         this.call = call;
     }
 
-    static Request start(CommContext context, Schedule schedule, int tag, String call) {
+    static Request start(CommContext context, Schedule schedule, int tag, String call, @Nullable Runnable onEnd) {
         var request = new CollectiveRequest(context, schedule, call);
+        request.onEnd.setPlain(onEnd);
         schedule.open(tag, request::onTransferEnd);
         request.advance();
         return request;
@@ -62,6 +68,10 @@ final class CollectiveRequest extends AbstractRequest {
                 throw e;
             }
             schedule.deliver();
+            Runnable report = onEnd.getAndSet(null);
+            if (report != null) {
+                report.run();
+            }
             return true;
         } catch (OrielException e) {
             throw ErrorContext.prefix(

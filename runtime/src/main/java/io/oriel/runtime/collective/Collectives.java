@@ -94,7 +94,7 @@ public final class Collectives {
     }
 
     public Request broadcast(@Nullable Object buffer, long count, Datatype type, int root) {
-        return run(CollectiveKind.BROADCAST, (schedule, layout) -> {
+        return run(CollectiveKind.BROADCAST, root, (schedule, layout) -> {
             TypedBuffer data =
                     isRoot(root) ? source(schedule, buffer, count, type) : destination(schedule, buffer, count, type);
             return () -> Broadcast.broadcast(schedule, layout, data, root);
@@ -103,7 +103,7 @@ public final class Collectives {
 
     /** Gathers a block from each rank at the root. The root's {@code send} may be {@link #IN_PLACE}. */
     public Request gather(@Nullable Object send, long count, @Nullable Datatype type, PerRankBuffer receive, int root) {
-        return run(CollectiveKind.GATHER, (schedule, _) -> {
+        return run(CollectiveKind.GATHER, root, (schedule, _) -> {
             TypedBuffer[] blocks = isRoot(root) ? withOwnBlock(schedule, send, count, type, receive) : NO_BLOCKS;
             TypedBuffer own = isRoot(root) ? TypedBuffer.EMPTY : source(schedule, send, count, type);
             return () -> DataMovement.gather(schedule, own, blocks, root);
@@ -113,7 +113,7 @@ public final class Collectives {
     /** Sends each rank its block from the root. The root's {@code receive} may be {@link #IN_PLACE}. */
     public Request scatter(
             PerRankBuffer send, @Nullable Object receive, long count, @Nullable Datatype type, int root) {
-        return run(CollectiveKind.SCATTER, (schedule, _) -> {
+        return run(CollectiveKind.SCATTER, root, (schedule, _) -> {
             TypedBuffer[] blocks = isRoot(root) ? sources(schedule, send, schedule.size()) : NO_BLOCKS;
             boolean inPlace = isRoot(root) && IN_PLACE.equals(receive);
             TypedBuffer own = inPlace ? TypedBuffer.EMPTY : destination(schedule, receive, count, type);
@@ -166,6 +166,7 @@ public final class Collectives {
     public Request neighbourAllGather(
             Neighbours neighbours, @Nullable Object send, long count, Datatype type, PerRankBuffer receive) {
         return run(CollectiveKind.NEIGHBOUR_ALL_GATHER, (schedule, _) -> {
+            neighbours.describeTo(schedule.call);
             TypedBuffer own = source(schedule, send, neighbours.destinations().length == 0 ? 0 : count, type);
             TypedBuffer[] received = destinations(schedule, receive, neighbours.sources().length);
             return () -> neighbours.exchange(schedule, _ -> own, received);
@@ -175,6 +176,7 @@ public final class Collectives {
     /** Sends each destination its own block, and receives a block from each source. */
     public Request neighbourAllToAll(Neighbours neighbours, PerRankBuffer send, PerRankBuffer receive) {
         return run(CollectiveKind.NEIGHBOUR_ALL_TO_ALL, (schedule, _) -> {
+            neighbours.describeTo(schedule.call);
             TypedBuffer[] sent = sources(schedule, send, neighbours.destinations().length);
             TypedBuffer[] received = destinations(schedule, receive, neighbours.sources().length);
             return () -> neighbours.exchange(schedule, i -> sent[i], received);
@@ -183,7 +185,7 @@ public final class Collectives {
 
     public Request reduce(
             @Nullable Object send, @Nullable Object receive, long count, Datatype type, ReduceOp operator, int root) {
-        return run(CollectiveKind.REDUCE, (schedule, layout) -> {
+        return run(CollectiveKind.REDUCE, root, (schedule, layout) -> {
             TypedBuffer output = isRoot(root) ? TypedBuffer.destination(receive, count, type) : TypedBuffer.EMPTY;
             return reduction(
                     schedule,
@@ -318,7 +320,7 @@ public final class Collectives {
     /** Returns every rank's bytes, for the creation of a communicator or window. The caller adds the call's name to errors. */
     public byte[][] allGatherBytes(byte[] mine) {
         byte[][] all = new byte[context.size()][];
-        start(CollectiveKind.CREATION, (schedule, _) -> () -> {
+        start(CollectiveKind.CREATION, CollectiveCall.NO_ROOT, (schedule, _) -> () -> {
             int[] lengths = new int[all.length];
             lengths[schedule.rank()] = mine.length;
             DataMovement.allGather(
@@ -350,6 +352,10 @@ public final class Collectives {
             Datatype type,
             ReduceOp operator,
             BiConsumer<Reduction, TypedBuffer> algorithm) {
+        if (schedule.call != null) {
+            schedule.call.operator = operator;
+            schedule.call.operand = input;
+        }
         Reducer reducer = Reducer.of(operator, TypeMap.of(type));
         var reduction = new Reduction(schedule, layout, reducer, schedule.input(reducer.view(input)));
         TypedBuffer view = schedule.output(reducer.view(output));
@@ -393,14 +399,18 @@ public final class Collectives {
     }
 
     private Request run(CollectiveKind kind, Plan plan) {
+        return run(kind, CollectiveCall.NO_ROOT, plan);
+    }
+
+    private Request run(CollectiveKind kind, int root, Plan plan) {
         try {
-            return start(kind, plan);
+            return start(kind, root, plan);
         } catch (OrielException e) {
             throw ErrorContext.prefix(context.errorContext(kind.displayName), e);
         }
     }
 
-    private Request start(CollectiveKind kind, Plan plan) {
+    private Request start(CollectiveKind kind, int root, Plan plan) {
         context.checkOpen();
         if (!sequence.inCall.compareAndSet(false, true)) {
             throw new OrielException(
@@ -411,13 +421,24 @@ public final class Collectives {
             if (sequence.layout == null) {
                 sequence.layout = new NodeLayout(context);
             }
-            var schedule = new Schedule(context, kind, allowsShortMessages && kind.onlyMovesData(), blocking);
+            CollectiveListener listener =
+                    context.engine().listener() instanceof CollectiveListener known ? known : null;
+            CollectiveCall call = listener == null ? null : new CollectiveCall(context, kind, blocking, root);
+            var schedule = new Schedule(context, kind, allowsShortMessages && kind.onlyMovesData(), blocking, call);
             schedule.then(plan.check(schedule, sequence.layout));
+            Runnable onEnd = null;
+            if (listener != null && call != null) {
+                call.number = sequence.firstTag == OWN_TAG ? sequence.calls : CollectiveCall.UNNUMBERED;
+                onEnd = listener.entering(call);
+            }
             if (!blocking) {
-                return CollectiveRequest.start(context, schedule, sequence.nextTag(), kind.displayName);
+                return CollectiveRequest.start(context, schedule, sequence.nextTag(), kind.displayName, onEnd);
             }
             schedule.open(sequence.nextTag(), null);
             schedule.run();
+            if (onEnd != null) {
+                onEnd.run();
+            }
             return CompletedRequest.REQUEST;
         } catch (Error e) {
             failJobIfFatal(context, e);

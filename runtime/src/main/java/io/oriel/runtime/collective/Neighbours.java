@@ -2,6 +2,7 @@ package io.oriel.runtime.collective;
 
 import io.oriel.datatype.layout.TypedBuffer;
 import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The ranks with which one rank exchanges blocks in a neighbourhood collective, in the order of the blocks. A rank may appear several times, and may be
@@ -20,6 +21,12 @@ public record Neighbours(int[] sources, int[] destinations, boolean isGrid) {
         }
         for (int i = 0; i < destinations.length; i++) {
             schedule.send(sent.apply(i), destinations[i]);
+        }
+    }
+
+    void describeTo(@Nullable CollectiveCall call) {
+        if (call != null) {
+            call.neighbours = this;
         }
     }
 }

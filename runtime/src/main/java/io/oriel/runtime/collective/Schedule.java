@@ -69,6 +69,9 @@ final class Schedule {
     private final List<Delivery> deliveries = new ArrayList<>(0);
     private @Nullable CollectiveMessages messages;
 
+    /** The call's arguments. This is null unless the job is being checked. */
+    final @Nullable CollectiveCall call;
+
     /** The step that is running. Those that are still to run follow it. */
     private Step current = new Step(() -> {}, null);
 
@@ -76,7 +79,13 @@ final class Schedule {
     private Step added = current;
 
     /** @param allowsShortMessages whether a block may also be shorter than its receive buffer */
-    Schedule(CommContext context, CollectiveKind kind, boolean allowsShortMessages, boolean blocking) {
+    Schedule(
+            CommContext context,
+            CollectiveKind kind,
+            boolean allowsShortMessages,
+            boolean blocking,
+            @Nullable CollectiveCall call) {
+        this.call = call;
         this.context = context;
         this.kind = kind;
         this.allowsShortMessages = allowsShortMessages;
@@ -124,6 +133,9 @@ final class Schedule {
     /** Copies this rank's own block, and returns the part of the receive buffer that it has filled. */
     TypedBuffer copyOwnBlock(TypedBuffer data, TypedBuffer receiveBuffer) {
         checkLength(data.bytes(), receiveBuffer, rank());
+        if (call != null) {
+            call.inputs.add(data);
+        }
         data.copyTo(receiveBuffer);
         return receiveBuffer.prefix(data.bytes());
     }
@@ -140,11 +152,17 @@ final class Schedule {
 
     /** Returns a buffer that the steps may read. In a non-blocking call, that is a copy if only the calling thread may touch the original. */
     TypedBuffer input(TypedBuffer buffer) {
+        if (call != null) {
+            call.inputs.add(buffer);
+        }
         return blocking || !buffer.isConfined() ? buffer : buffer.copyToBounceBuffer();
     }
 
     /** Does the same for a buffer that the steps may also write. The copy goes back with {@link #deliver}. */
     TypedBuffer output(TypedBuffer buffer) {
+        if (call != null) {
+            call.outputs.add(buffer);
+        }
         if (blocking || !buffer.isConfined()) {
             return buffer;
         }

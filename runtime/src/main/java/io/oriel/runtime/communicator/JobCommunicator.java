@@ -17,6 +17,7 @@ import io.oriel.runtime.collective.Neighbours;
 import io.oriel.runtime.collective.PerRankBuffer;
 import io.oriel.runtime.collective.ReduceOp;
 import io.oriel.runtime.communicator.CommSplit.ColorKey;
+import io.oriel.runtime.monitor.CheckPlugin;
 import io.oriel.runtime.p2p.CommContext;
 import io.oriel.runtime.p2p.PointToPoint;
 import io.oriel.runtime.p2p.PointToPointEngine;
@@ -357,5 +358,10 @@ public final class JobCommunicator extends Communicator {
                     ErrorClass.GROUP, "the processes " + outsiders + " are in the group but not in the communicator");
         }
         return members;
+    }
+
+    /** Returns the job's checker, or null unless the job is being checked. */
+    public @Nullable CheckPlugin checker() {
+        return host.engine().windows().listener() instanceof CheckPlugin checker ? checker : null;
     }
 }

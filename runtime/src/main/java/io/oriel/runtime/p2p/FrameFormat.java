@@ -48,6 +48,9 @@ final class FrameFormat {
     /** The receiver has read a staged message up to a position, which makes room for more. */
     static final byte CONSUMED = 10;
 
+    /** The id is the stamp of the next message, which a {@link MessageListener} has given it. */
+    static final byte STAMP = 11;
+
     static final int KIND = 1;
     static final int COLLECTIVE_ID = 2;
     static final int TAG = 4;

@@ -1,5 +1,6 @@
 package io.oriel.runtime.p2p;
 
+import io.oriel.runtime.Communicator;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -111,5 +112,19 @@ final class MatchQueues<T> {
             }
         }
         return items;
+    }
+
+    /** Returns the contexts, ranks and tags of the queues that the application uses, in words. */
+    List<String> describe() {
+        return queues.values().stream()
+                .filter(queue -> queue.context >= 0)
+                .map(queue -> describe(queue.context, queue.worldRank, queue.tag))
+                .toList();
+    }
+
+    static String describe(long context, int worldRank, int tag) {
+        return (worldRank == Communicator.ANY_SOURCE ? "from any rank" : "from rank " + worldRank)
+                + (tag == Communicator.ANY_TAG ? " with any tag" : " with tag " + tag)
+                + (context == 0 ? "" : " on communicator " + Long.toHexString(context));
     }
 }

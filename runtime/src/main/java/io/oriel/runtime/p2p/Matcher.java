@@ -5,6 +5,7 @@ import static io.oriel.runtime.Communicator.ANY_TAG;
 
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -114,5 +115,18 @@ final class Matcher {
 
     private static int tag(int pattern, int tag) {
         return (pattern & WILD_TAG) == 0 ? tag : ANY_TAG;
+    }
+
+    /** Describes the application's receives and messages that are waiting for each other. */
+    List<String> describe() {
+        return Stream.concat(
+                        receives.describe().stream().sorted().map(source -> "an unmatched receive " + source),
+                        unexpected.items().stream()
+                                .filter(message -> message.context >= 0)
+                                .sorted(Comparator.comparingLong(message -> message.sequence))
+                                .map(message -> "an unmatched message of " + message.bytes + " bytes "
+                                        + MatchQueues.describe(message.context, message.sender.worldRank, message.tag)))
+                .distinct()
+                .toList();
     }
 }

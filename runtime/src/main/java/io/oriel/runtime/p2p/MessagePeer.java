@@ -52,6 +52,10 @@ final class MessagePeer {
     private final long creditReturnThreshold;
     private long credit;
     private long creditOwed;
+
+    /** The stamp of the message that this peer sends next. */
+    long stamp;
+
     private long lastId = UnexpectedMessage.EAGER;
 
     MessagePeer(MessagingCore core, int worldRank) {

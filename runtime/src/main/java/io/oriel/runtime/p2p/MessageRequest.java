@@ -22,6 +22,7 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
 
     private @Nullable OrielException failure;
     private boolean cancelled;
+    private boolean isReported;
     private @Nullable Runnable listener;
     private volatile boolean ended;
 
@@ -66,7 +67,15 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
             String place = blocking || isInBackground() ? "" : context.errorContext(call()) + ": ";
             throw new OrielException(failure.errorClass(), place + failure.reason(), failure.getCause());
         }
+        MessageListener application = p2p.listener();
+        if (application != null && !isReported && !cancelled) {
+            isReported = true;
+            reportEnd(application);
+        }
     }
+
+    /** Tells the job's listener that the application has seen the transfer end, unless it belongs to a collective. */
+    abstract void reportEnd(MessageListener application);
 
     /** Waits until a blocking transfer has ended. If the wait itself fails, nothing touches the buffer afterwards. */
     public final void awaitEnd() {

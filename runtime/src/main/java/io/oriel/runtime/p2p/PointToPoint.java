@@ -205,10 +205,17 @@ public final class PointToPoint {
             core.progress().poll();
             core.idleStrategy().checkFailure();
             int worldRank = source == ANY_SOURCE ? source : context.group().worldRank(source);
+            MessageListener listener = context.engine().listener();
+            if (listener != null && waits) {
+                listener.probing(tag);
+            }
             UnexpectedMessage message;
             for (long wait = 0; (message = find(worldRank, tag, takes)) == null && waits; ) {
                 wait = core.idleStrategy()
                         .idle(wait, WaitReason.MATCHING_CALL, source == ANY_SOURCE ? IdleStrategy.ANY_PEER : worldRank);
+            }
+            if (listener != null && message != null) {
+                listener.probed(message.stamp);
             }
             return message == null ? null : new MatchedMessage(message);
         } catch (OrielException e) {
@@ -238,6 +245,11 @@ public final class PointToPoint {
     }
 
     private SendRequest newSend(TypedBuffer data, int tag, Mode mode, boolean blocking) {
+        MessageListener listener = context.engine().listener();
+        if (listener != null) {
+            listener.reading(data);
+        }
+
         return new SendRequest(
                 context,
                 context.id(),

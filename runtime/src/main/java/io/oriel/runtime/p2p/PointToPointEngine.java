@@ -46,6 +46,9 @@ public final class PointToPointEngine implements MessageHandler {
 
     private final ScratchPool scratch = new ScratchPool();
 
+    /** This is set before the application can make a call, or never. */
+    private @Nullable MessageListener listener;
+
     /** The thread that advances non-blocking collectives while the application does not. It starts with the first of them. */
     private @Nullable ExecutorService background;
 
@@ -86,6 +89,20 @@ public final class PointToPointEngine implements MessageHandler {
             started.close();
         }
         scratch.close();
+    }
+
+    /** Makes a listener hear of the application's messages. It hears of its collectives too, if it implements their listener. */
+    public void listen(MessageListener messageListener) {
+        listener = messageListener;
+    }
+
+    public @Nullable MessageListener listener() {
+        return listener;
+    }
+
+    /** Describes the application's receives that no message has matched, and the messages that no receive has. */
+    public List<String> describeUnmatched() {
+        return core.progress().lock().call(matcher::describe);
     }
 
     public ScratchPool scratch() {
@@ -139,6 +156,7 @@ public final class PointToPointEngine implements MessageHandler {
             case FrameFormat.DATA, FrameFormat.SEND_FAILED ->
                 handleData(peer, kind, id, frame, frame.length() - FrameFormat.BODY);
             case FrameFormat.CANCEL -> handleCancel(peer, id);
+            case FrameFormat.STAMP -> peer.stamp = id;
             case FrameFormat.CREDIT -> peer.addCredit(id);
             default -> throw new MalformedMessageException("it is a frame of an unknown kind");
         }
@@ -149,6 +167,7 @@ public final class PointToPointEngine implements MessageHandler {
         byte collectiveId = frame.getByte(FrameFormat.COLLECTIVE_ID);
         RecvRequest receive = matcher.takeReceive(context, peer.worldRank, tag);
         if (receive != null) {
+            receive.stamp = peer.stamp;
             receive.receiveMatched(peer, tag, collectiveId, frame.address(FrameFormat.BODY, bytes), bytes);
             return;
         }

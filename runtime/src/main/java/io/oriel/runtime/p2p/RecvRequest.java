@@ -43,6 +43,11 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
     private long position;
     private @Nullable RendezvousGet get;
 
+    /** The stamp of the message, if the job has a listener. */
+    long stamp;
+
+    private boolean isCollective;
+
     // The matcher owns these fields.
     long sequence;
     MatchQueues.@Nullable Node<RecvRequest> node;
@@ -63,6 +68,8 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
         }
         int wanted = from == Communicator.ANY_SOURCE ? from : context.group().worldRank(from);
         worldRank = from == Communicator.ANY_SOURCE ? IdleStrategy.ANY_PEER : wanted;
+        isCollective = contextId < 0;
+        reportStart();
         p2p.core.lock();
         try {
             UnexpectedMessage message = p2p.matcher.findUnexpected(contextId, wanted, wantedTag);
@@ -86,6 +93,7 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
 
     /** Starts receiving a message that a matched probe has taken. */
     RecvRequest start(UnexpectedMessage message) {
+        reportStart();
         p2p.core.lock();
         try {
             p2p.core.idleStrategy().checkFailure();
@@ -109,6 +117,7 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
 
     void receiveMatched(UnexpectedMessage message) {
         MessagePeer from = message.sender;
+        stamp = message.stamp;
         match(from, message.tag, message.collectiveId, message.bytes);
         if (message.id == UnexpectedMessage.EAGER) {
             try {
@@ -318,6 +327,20 @@ public final class RecvRequest extends MessageRequest implements ReceiveRequest 
     /** Returns the collective id that came with the message. It takes no part in matching. */
     public byte collectiveId() {
         return collectiveId;
+    }
+
+    private void reportStart() {
+        MessageListener listener = p2p.listener();
+        if (listener != null && !isCollective) {
+            listener.receiving();
+        }
+    }
+
+    @Override
+    void reportEnd(MessageListener application) {
+        if (stamp != 0 && !isCollective) {
+            application.received(stamp, buffer.prefix(expectedBytes()));
+        }
     }
 
     @Override

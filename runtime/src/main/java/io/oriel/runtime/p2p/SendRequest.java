@@ -74,18 +74,22 @@ public final class SendRequest extends MessageRequest implements PendingSend {
             return this;
         }
         try {
-            return enqueue(destination);
+            MessageListener listener = p2p.listener();
+            return enqueue(destination, listener == null || contextId < 0 ? 0 : listener.sending());
         } catch (RuntimeException | Error e) {
             p2p.core.failure().record(e);
             throw e;
         }
     }
 
-    private SendRequest enqueue(int destination) {
+    private SendRequest enqueue(int destination, long stamp) {
         p2p.core.lock();
         try {
             peer = p2p.peer(context.group().worldRank(destination));
-            if (!isShort() || peer.hasCreditFor(buffer.bytes())) {
+            if (stamp != 0) {
+                peer.queue.add(new ControlFrame(FrameFormat.STAMP, stamp));
+            }
+            if (stamp != 0 || !isShort() || peer.hasCreditFor(buffer.bytes())) {
                 peer.queue.add(this);
                 return this;
             }
@@ -306,6 +310,13 @@ public final class SendRequest extends MessageRequest implements PendingSend {
     @Override
     public Status currentStatus() {
         return NO_STATUS;
+    }
+
+    @Override
+    void reportEnd(MessageListener application) {
+        if (synchronous && peer != null) {
+            application.sendMatched(peer.worldRank);
+        }
     }
 
     @Override

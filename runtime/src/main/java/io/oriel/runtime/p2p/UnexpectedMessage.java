@@ -18,6 +18,7 @@ final class UnexpectedMessage {
     final int tag;
     final byte collectiveId;
     final long bytes;
+    final long stamp;
 
     long id = EAGER;
     byte[] key = NO_KEY;
@@ -44,5 +45,6 @@ final class UnexpectedMessage {
         this.tag = tag;
         this.collectiveId = collectiveId;
         this.bytes = bytes;
+        stamp = sender.stamp;
     }
 }

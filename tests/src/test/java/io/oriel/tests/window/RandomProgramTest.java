@@ -24,6 +24,17 @@ class RandomProgramTest {
         }
     }
 
+    @MpiTest(
+            ranks = 3,
+            transports = {"sm", "ofi"},
+            check = true,
+            timeoutSeconds = 180)
+    void programsDrawNoReportFromTheChecker(Communicator world) {
+        for (int seed = 0; seed < 2 * KINDS; seed++) {
+            RandomProgram.run(world, seed, RandomProgram.SMALL);
+        }
+    }
+
     /** The programs are small, because forced network atomics can take several round trips for each integer. */
     @MpiTest(timeoutSeconds = 180)
     @InEveryAtomicityMode

@@ -1,0 +1,85 @@
+package io.oriel.tests.check;
+
+import io.oriel.LockType;
+import io.oriel.Window;
+import io.oriel.datatype.Datatype;
+import io.oriel.ops.Op;
+import io.oriel.runtime.Communicator;
+import io.oriel.runtime.Job;
+import io.oriel.transport.Uninterruptible;
+import mpi.MPI;
+import mpi.MPIException;
+
+/** The programs of {@link CheckCommandTest}. */
+public final class MistakenPrograms {
+    private MistakenPrograms() {}
+
+    public static void main(String[] arguments) throws InterruptedException, MPIException {
+        if (arguments[0].equals("roots")) {
+            MPI.Init(arguments);
+            MPI.COMM_WORLD.bcast(new int[1], 1, MPI.INT, 1 - MPI.COMM_WORLD.getRank());
+            MPI.Finalize();
+            return;
+        }
+        try (Job job = Job.join();
+                Window window = Window.allocate(job.world(), 1 << 22, Datatype.LONG)) {
+            run(arguments[0], job.world(), window);
+        }
+    }
+
+    private static void run(String name, Communicator world, Window window) throws InterruptedException {
+        int rank = world.rank();
+        switch (name) {
+            case "race", "race-and-throw", "race-and-exit" -> {
+                window.fence();
+                window.putLong(rank, 0, 0);
+                window.fence();
+                if (rank == 1 && name.endsWith("throw")) {
+                    throw new IllegalStateException("a wrong value");
+                } else if (rank == 1 && name.endsWith("exit")) {
+                    System.exit(3);
+                }
+            }
+            case "throw" -> {
+                if (rank == 1) {
+                    throw new IllegalStateException("a wrong value");
+                }
+                window.fence();
+            }
+            case "tags" -> {
+                if (rank == 0) {
+                    world.send(new int[2], 2, Datatype.INT, 1, 5);
+                } else {
+                    world.receive(new int[2], 2, Datatype.INT, 0, 7);
+                }
+            }
+            case "locks" -> {
+                // Rank 2 goes on computing.
+                Communicator pair = world.split(rank / 2, 0);
+                Thread.sleep(rank == 2 ? Long.MAX_VALUE : 0);
+                window.lock(LockType.EXCLUSIVE, rank);
+                pair.barrier();
+                if (rank == 0) {
+                    window.lock(LockType.SHARED, 1);
+                }
+                pair.barrier();
+            }
+            case "late-thread" -> {
+                Thread sender = Thread.ofPlatform().start(() -> {
+                    Uninterruptible.sleep(4_000_000_000L);
+                    world.send(new int[1], 1, Datatype.INT, 1 - rank, 0);
+                });
+                world.receive(new int[1], 1, Datatype.INT, 1 - rank, 0);
+                sender.join();
+            }
+            default -> {
+                // The history of these accesses would take several times the heap.
+                window.lockAll();
+                for (long word = rank; word < 1 << 22; word += 3) {
+                    window.accumulate(1L, Op.SUM, 0, word);
+                }
+                window.unlockAll();
+            }
+        }
+    }
+}
