@@ -11,11 +11,13 @@ import io.oriel.transport.Uninterruptible;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
 /** The thread that sends a rank's log and its status to the analysis, and takes the replies. */
 final class LogSender {
-    private static final long PAUSE_NANOS = 1_000_000;
+    private static final long BUSY_PAUSE_NANOS = 1_000_000;
+    private static final long IDLE_PAUSE_NANOS = 10_000_000;
     private static final long STATUS_NANOS = 200_000_000;
 
     private final RankLog log;
@@ -41,6 +43,7 @@ final class LogSender {
             queries.add(findings);
             out.add(LogEvent.QUERY).add(forgets);
         });
+        LockSupport.unpark(thread);
         return findings.applyToEither(outcome, text -> text);
     }
 
@@ -54,7 +57,7 @@ final class LogSender {
     private void run() {
         try (LogChannel channel = LogChannel.toAnalysis(world)) {
             long statusAt = System.nanoTime();
-            for (boolean hasEnded = false; !outcome.isDone(); Uninterruptible.sleep(PAUSE_NANOS)) {
+            for (boolean hasEnded = false; !outcome.isDone(); ) {
                 if (channel.hasSentAll() && !hasEnded) {
                     if (System.nanoTime() - statusAt > STATUS_NANOS) {
                         statusAt = System.nanoTime();
@@ -72,6 +75,10 @@ final class LogSender {
                 for (LogReader reply; !outcome.isDone() && (reply = channel.poll()) != null; ) {
                     handle(reply);
                 }
+                LockSupport.parkNanos(
+                        hasEnded || !queries.isEmpty() || !channel.hasSentAll() || log.isFillingUp()
+                                ? BUSY_PAUSE_NANOS
+                                : IDLE_PAUSE_NANOS);
             }
         } catch (RuntimeException | Error e) {
             world.engine().core().failure().record(e);
@@ -86,8 +93,10 @@ final class LogSender {
         long number = reply.next();
         String text = reply.nextText();
         switch (kind) {
-            case CATCH_UP ->
+            case CATCH_UP -> {
                 log.appendControl(out -> out.add(LogEvent.CAUGHT_UP).add(number));
+                LockSupport.unpark(thread);
+            }
             case FINDINGS -> queries.remove().complete(text);
             case FINAL -> outcome.complete(text);
         }

@@ -55,7 +55,7 @@ public interface WindowListener {
 
     void locking(int rank, boolean exclusive);
 
-    /** @param type null if the epoch was opened with NO_CHECK, and so takes no lock */
+    /** The type is null if the epoch was opened with NO_CHECK, and so takes no lock. */
     void locked(int rank, @Nullable LockType type);
 
     void unlocking(int rank);
@@ -67,6 +67,6 @@ public interface WindowListener {
 
     void freeing();
 
-    /** @param waited whether the call has waited for the other ranks */
+    /** The window has ended on this rank, which may have waited for the others. */
     void freed(boolean waited);
 }

@@ -146,12 +146,12 @@ public final class PeerTable {
         throwDeferredErrors();
     }
 
-    /** Returns the window's id, which is the same on all its ranks. */
     /** Returns null unless the job is being checked. */
     public @Nullable WindowListener listener() {
         return listener;
     }
 
+    /** Returns the window's id, which is the same on all its ranks. */
     public long windowId() {
         return stats.id();
     }

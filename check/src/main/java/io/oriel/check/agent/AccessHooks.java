@@ -47,7 +47,7 @@ public final class AccessHooks {
         (run != null && run.isOwn() ? run : runOfThisThread(slot)).add(container, offset, bytes);
     }
 
-    /** @param arguments those of a {@link BulkCall}, with its receiver first */
+    /** Takes the arguments of a {@link BulkCall}, with its receiver first. */
     public static void bulk(@Nullable Object[] arguments, int call, int firstSlot) {
         try {
             BULK_CALLS[call].describe(new BulkCall.Arguments(arguments, firstSlot));

@@ -19,10 +19,11 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The thread on rank 0 that replays the logs of all ranks, in the order of their tickets, and answers the ranks' queries. */
 public final class Analysis {
-    private static final long PAUSE_NANOS = 500_000;
+    private static final long PAUSE_NANOS = 2_000_000;
     private static final long DEADLOCK_CHECK_NANOS = 100_000_000;
 
     private record Query(long number, RankReplay asker, boolean forgets) {}
@@ -47,6 +48,8 @@ public final class Analysis {
     private final DeadlockFinder possibleDeadlocks;
     private final Thread thread =
             Thread.ofPlatform().daemon().name("oriel-check-analysis").unstarted(this::run);
+    private long lastWindowId;
+    private @Nullable WindowReplay lastWindow;
     private long lastTicket;
     private long lastQuery;
     private boolean hasWarnedOfDeadlock;
@@ -130,12 +133,14 @@ public final class Analysis {
                 windows.computeIfAbsent(id, _ -> new WindowReplay(size, clocks, budget, findings))
                         .offerTitle(in.nextText());
             }
-            case WINDOW_FREED -> windows.computeIfPresent(in.next(), (_, window) -> window.free() ? null : window);
+            case WINDOW_FREED -> {
+                windows.computeIfPresent(in.next(), (_, window) -> window.free() ? null : window);
+                lastWindow = null;
+            }
             case OPERATION -> new OperationReplay(rank, window(in.next())).replay(this::window);
             case LOCAL_ACCESS -> {
-                boolean writes = in.nextFlag();
-                MemoryAccess access =
-                        rank.access(new MemoryAccess.Kind(rank.rank, rank.nextName(), writes, null, 0, null));
+                int site = in.nextInt();
+                MemoryAccess access = rank.access(site, in.nextFlag(), null, 0, null);
                 ShadowMemory memory = window(in.next()).memory(in.nextInt());
                 long offset = in.next();
                 memory.access(access, rank.clock, offset, offset + in.next());
@@ -175,8 +180,11 @@ public final class Analysis {
 
     /** A request may be completed after its window has been freed. It gets a state that nothing keeps. */
     private WindowReplay window(long id) {
-        WindowReplay window = windows.get(id);
-        return window != null ? window : new WindowReplay(0, clocks, budget, findings);
+        if (id != lastWindowId || lastWindow == null) {
+            lastWindowId = id;
+            lastWindow = windows.get(id);
+        }
+        return lastWindow != null ? lastWindow : new WindowReplay(0, clocks, budget, findings);
     }
 
     private void answerQueries() {
@@ -207,7 +215,10 @@ public final class Analysis {
             String report = describe("deadlock: none of these ranks can go on", stuck);
             findings.add(report);
             onDeadlock.accept(report);
-        } else if (!hasWarnedOfDeadlock && !(stuck = possibleDeadlocks.find()).isEmpty()) {
+            return;
+        }
+        stuck = possibleDeadlocks.find();
+        if (!hasWarnedOfDeadlock && !stuck.isEmpty()) {
             hasWarnedOfDeadlock = true;
             findings.print(describe(
                     "oriel: these ranks have long been waiting for each other, and only another of their threads can end that",

@@ -21,6 +21,11 @@ final class MemoryAccess {
             @Nullable PredefinedType element,
             int phase,
             @Nullable EpochKind epoch) {
+        @SuppressWarnings("ReferenceEquality") // Most comparisons end before the sites.
+        boolean isSameAs(Kind other) {
+            return this == other || (rank == other.rank && writes == other.writes && equals(other));
+        }
+
         boolean conflictsWith(Kind other) {
             return (writes || other.writes) && !isAtomicWith(other);
         }
@@ -35,7 +40,7 @@ final class MemoryAccess {
         }
     }
 
-    private static final Completion[] NONE = {};
+    static final Completion[] AT_ONCE = {};
 
     final Kind kind;
 
@@ -54,7 +59,7 @@ final class MemoryAccess {
 
     MemoryAccess(Kind kind, VectorClock clock, Completion... completions) {
         this.kind = kind;
-        this.completions = completions.length == 0 ? NONE : completions;
+        this.completions = completions.length == 0 ? AT_ONCE : completions;
         known = clock.known();
         tick = clock.tick();
     }

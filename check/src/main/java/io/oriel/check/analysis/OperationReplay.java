@@ -17,7 +17,7 @@ final class OperationReplay {
     private final int scope;
     private final long request;
     private final long thread;
-    private final String site;
+    private final int site;
     private final @Nullable PredefinedType element;
     private final int flags;
     private long atomicWrites;
@@ -29,7 +29,7 @@ final class OperationReplay {
         scope = rank.in.nextInt();
         request = rank.in.next();
         thread = rank.in.next();
-        site = rank.nextName();
+        site = rank.in.nextInt();
         int ordinal = rank.in.nextInt();
         element = ordinal < 0 ? null : ELEMENTS[ordinal];
         flags = rank.in.nextInt();
@@ -49,7 +49,11 @@ final class OperationReplay {
                 // later.
                 memory.access(
                         rank.access(
-                                new MemoryAccess.Kind(rank.rank, site, writes, null, 0, open.epoch),
+                                site,
+                                writes,
+                                null,
+                                0,
+                                open.epoch,
                                 writes ? withRequest(channel, channel.local) : readEnds(channel)),
                         rank.clock,
                         offset,
@@ -65,13 +69,13 @@ final class OperationReplay {
             OpenOperations.Channel channel, boolean writes, long offset, long length, long stride, long blocks) {
         ShadowMemory memory = window.memory(channel.target);
         Completion[] ends = flags == LogEvent.RETURNS_VALUE
-                ? new Completion[0]
+                ? MemoryAccess.AT_ONCE
                 : writes ? new Completion[] {channel.remote, channel.atTarget} : readEnds(channel);
         MemoryAccess access = null;
         for (long block = 0, from = offset; block < blocks; block++, from += stride) {
             int phase = element == null ? 0 : Math.floorMod(from, element.trueExtent());
             if (access == null || access.kind.phase() != phase) {
-                access = rank.access(new MemoryAccess.Kind(rank.rank, site, writes, element, phase, open.epoch), ends);
+                access = rank.access(site, writes, element, phase, open.epoch, ends);
             }
             if (access.isAtomicWrite()) {
                 access.setSingleBytes(atomicWrites++ == 0 ? length : 0);

@@ -1,11 +1,11 @@
 package io.oriel.check.analysis;
 
+import io.oriel.check.log.EpochKind;
 import io.oriel.check.log.LogChannel;
 import io.oriel.check.log.LogReader;
 import io.oriel.check.log.RankStatus;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.Objects;
+import io.oriel.datatype.layout.PredefinedType;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** One rank's place in its log, and its state there. */
@@ -28,8 +28,10 @@ final class RankReplay {
     @Nullable
     Timestamp receivePosted;
 
-    private final Map<Integer, String> names = new HashMap<>();
-    private final Map<MemoryAccess.Kind, MemoryAccess> latest = new HashMap<>();
+    private String[] names = {};
+
+    /** The latest read and the latest write of each site. */
+    private @Nullable MemoryAccess[] latest = {};
 
     RankReplay(int rank, int size, LogChannel channel) {
         this.rank = rank;
@@ -38,24 +40,40 @@ final class RankReplay {
     }
 
     void readDefinition() {
-        names.put(in.nextInt(), in.nextText());
+        int id = in.nextInt();
+        if (id >= names.length) {
+            names = Arrays.copyOf(names, 2 * id + 1);
+            latest = Arrays.copyOf(latest, 2 * names.length);
+        }
+        names[id] = in.nextText();
     }
 
     String nextName() {
-        return Objects.requireNonNull(names.get(in.nextInt()));
+        return names[in.nextInt()];
     }
 
-    /** Returns an access that starts now. It is the last one of its kind again, if the two cannot be told apart. */
-    MemoryAccess access(MemoryAccess.Kind kind, Completion... completions) {
-        MemoryAccess last = latest.get(kind);
-        // Only the completions matter of an access that has some and is not an atomic write.
-        if (last != null
-                && last.endsWith(completions)
-                && (last.tick == clock.tick() || (completions.length > 0 && !last.isAtomicWrite()))) {
-            return last;
+    /** Returns an access that starts now. It is the site's last one again, if the two cannot be told apart. */
+    MemoryAccess access(
+            int site,
+            boolean writes,
+            @Nullable PredefinedType element,
+            int phase,
+            @Nullable EpochKind epoch,
+            Completion... completions) {
+        int slot = 2 * site + (writes ? 1 : 0);
+        MemoryAccess last = latest[slot];
+        if (last == null
+                || last.kind.element() != element
+                || last.kind.phase() != phase
+                || last.kind.epoch() != epoch) {
+            last = new MemoryAccess(
+                    new MemoryAccess.Kind(rank, names[site], writes, element, phase, epoch), clock, completions);
+        } else if (!last.endsWith(completions)
+                || (last.tick != clock.tick() && (completions.length == 0 || last.isAtomicWrite()))) {
+            // Only the completions matter of an access that has some and is not an atomic write.
+            last = new MemoryAccess(last.kind, clock, completions);
         }
-        var access = new MemoryAccess(last == null ? kind : last.kind, clock, completions);
-        latest.put(access.kind, access);
-        return access;
+        latest[slot] = last;
+        return last;
     }
 }

@@ -4,6 +4,7 @@ import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Bounds the memory of all {@link ShadowMemory}s together, by dropping their oldest pages. */
@@ -39,9 +40,9 @@ final class ShadowBudget {
         used += intervals;
     }
 
-    void release(ShadowMemory memory) {
+    void release(Set<ShadowMemory> memories) {
         pages.removeIf(page -> {
-            boolean matches = page.memory.equals(memory);
+            boolean matches = memories.contains(page.memory);
             used -= matches ? PAGE_WEIGHT + page.intervals() : 0;
             return matches;
         });

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The histories of the bytes of one rank's part of a window. It finds the races of each new access. */
 final class ShadowMemory {
-    private static final int TABLE_SHIFT = 10;
+    private static final int TABLE_SHIFT = 12;
     private static final int TABLE_MASK = (1 << TABLE_SHIFT) - 1;
 
     private final Supplier<String> title;
@@ -16,6 +16,12 @@ final class ShadowMemory {
     private final ShadowBudget budget;
     private final Findings findings;
     private final Map<Long, @Nullable ShadowPage[]> tables = new HashMap<>();
+
+    /** Room for a history while it is being extended. */
+    private MemoryAccess[] kept = {};
+
+    private long lastNumber = -1;
+    private @Nullable ShadowPage[] lastTable = {};
 
     /** The latest atomic write of each rank among the pages that have been dropped. Any atomic read may have read it. */
     private final Map<Integer, MemoryAccess> droppedWrites = new HashMap<>();
@@ -42,7 +48,7 @@ final class ShadowMemory {
                         history.length == 0 ? access.alone : extend(history, access, clock, page.start + offset, to);
                 interval = next == history ? interval : page.replace(interval, offset, end, next);
                 interval += page.end(interval) == end ? 1 : 0;
-                // Bytes that a join has added to the interval still have to be checked.
+
                 offset = end;
             }
             at = page.start + limit;
@@ -53,7 +59,9 @@ final class ShadowMemory {
 
     /** Orders a rank after the atomic writes that it may just have read. */
     void observe(VectorClock reader, long from, long to) {
-        droppedWrites.values().forEach(write -> write.observe(reader, 0));
+        if (!droppedWrites.isEmpty()) {
+            droppedWrites.values().forEach(write -> write.observe(reader, 0));
+        }
         for (long at = from; at < to; ) {
             ShadowPage page = pageAt(at);
             int limit = (int) Math.min(to - page.start, ShadowPage.BYTES);
@@ -88,7 +96,8 @@ final class ShadowMemory {
      */
     private MemoryAccess[] extend(
             MemoryAccess[] history, MemoryAccess access, VectorClock clock, long offset, long limit) {
-        MemoryAccess[] next = new MemoryAccess[history.length + 1];
+        MemoryAccess[] next = kept.length > history.length ? kept : new MemoryAccess[2 * history.length];
+        kept = next;
         int length = 0;
         for (MemoryAccess old : history) {
             boolean isOrdered = old.isCompleteFor(clock);
@@ -97,7 +106,7 @@ final class ShadowMemory {
                     && findings.isNew(old.kind.site(), access.kind.site())) {
                 findings.add(RaceReport.of(title.get(), rank, offset, endOf(old, offset, limit), old, access, clock));
             }
-            if (!old.kind.equals(access.kind) && !(isOrdered && access.kind.covers(old.kind))) {
+            if (!old.kind.isSameAs(access.kind) && !(isOrdered && access.kind.covers(old.kind))) {
                 next[length++] = old;
             }
         }
@@ -105,7 +114,7 @@ final class ShadowMemory {
             return history;
         }
         next[length] = access;
-        return length == 0 ? access.alone : length == history.length ? next : Arrays.copyOf(next, length + 1);
+        return length == 0 ? access.alone : Arrays.copyOf(next, length + 1);
     }
 
     /** Returns where the bytes of an access end, from one of them on. */
@@ -134,7 +143,12 @@ final class ShadowMemory {
     }
 
     private @Nullable ShadowPage[] tableOf(long offset) {
-        return tables.computeIfAbsent(offset >> (ShadowPage.SHIFT + TABLE_SHIFT), _ -> new ShadowPage[TABLE_MASK + 1]);
+        long number = offset >> (ShadowPage.SHIFT + TABLE_SHIFT);
+        if (number != lastNumber) {
+            lastNumber = number;
+            lastTable = tables.computeIfAbsent(number, _ -> new ShadowPage[TABLE_MASK + 1]);
+        }
+        return lastTable;
     }
 
     private static int indexOf(long offset) {

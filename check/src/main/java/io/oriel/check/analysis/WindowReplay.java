@@ -8,6 +8,10 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The state of one window on all its ranks, and the replay of its synchronisation calls. */
 final class WindowReplay {
@@ -20,8 +24,8 @@ final class WindowReplay {
     private final ShadowBudget budget;
     private final Findings findings;
     private final List<VectorClock> clocks;
-    private final Map<Integer, ShadowMemory> memories = new HashMap<>();
-    private final Map<Integer, OpenOperations> operations = new HashMap<>();
+    private final @Nullable ShadowMemory[] memories;
+    private final @Nullable OpenOperations[] operations;
     private final Map<Pair, NotificationCounter> counters = new HashMap<>();
 
     /** The latest post by a target for an origin. The next has to wait for that origin. */
@@ -35,6 +39,8 @@ final class WindowReplay {
 
     WindowReplay(int size, List<VectorClock> clocks, ShadowBudget budget, Findings findings) {
         ranksLeft = size;
+        memories = new ShadowMemory[clocks.size()];
+        operations = new OpenOperations[clocks.size()];
         this.clocks = clocks;
         this.budget = budget;
         this.findings = findings;
@@ -50,22 +56,27 @@ final class WindowReplay {
     }
 
     ShadowMemory memory(int rank) {
-        ShadowMemory memory = memories.get(rank);
+        ShadowMemory memory = memories[rank];
         if (memory == null) {
             memory = new ShadowMemory(this::title, rank, budget, findings);
-            memories.put(rank, memory);
+            memories[rank] = memory;
         }
         return memory;
     }
 
     OpenOperations operations(int rank) {
-        return operations.computeIfAbsent(rank, key -> new OpenOperations(clocks.get(key)));
+        OpenOperations open = operations[rank];
+        if (open == null) {
+            open = new OpenOperations(clocks.get(rank));
+            operations[rank] = open;
+        }
+        return open;
     }
 
     /** Notes that one rank has freed the window, and tells whether all have. */
     boolean free() {
         if (--ranksLeft == 0) {
-            memories.values().forEach(budget::release);
+            budget.release(Stream.of(memories).filter(Objects::nonNull).collect(Collectors.toSet()));
         }
         return ranksLeft == 0;
     }

@@ -26,7 +26,7 @@ public enum LogEvent {
     /** A range of an operation's buffer that lies in a window: whether it is written, the operation's target, and that window, its rank, the offset and the length. */
     BUFFER_RANGE,
     END,
-    /** A load or store: whether it writes, the site, window, rank, offset and length. */
+    /** A load or store: the site, whether it writes, the window, rank, offset and length. */
     LOCAL_ACCESS,
     /** The sites of an operation and of a use of its buffer, and the report. */
     BUFFER_RACE,

@@ -1,5 +1,8 @@
 package io.oriel.check.recording;
 
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,6 +10,10 @@ import org.jspecify.annotations.Nullable;
  * is checked as a whole when it ends, which is before the next event and so in the state in which all its accesses were made.
  */
 public final class AccessRun {
+    /** This field is not final, so that the JIT does not inline the rare path. The common one would then be too large to inline into the application's loops. */
+    @SuppressWarnings("FieldCanBeFinal")
+    private static MethodHandle restart = findRestart();
+
     final int site;
     final boolean writes;
     private final Thread thread = Thread.currentThread();
@@ -46,10 +53,33 @@ public final class AccessRun {
         if (accessed == container && offset >= low && offset <= high) {
             high = Math.max(high, offset + bytes);
         } else if (accessed != null) {
-            RankLog log = RankLog.ofCurrentThread();
-            if (log != null) {
-                log.restart(this, accessed, offset, bytes);
+            try {
+                restart.invokeExact(this, accessed, offset, bytes);
+            } catch (RuntimeException | Error e) {
+                throw e;
+            } catch (Throwable e) {
+                throw new AssertionError(e);
             }
+        }
+    }
+
+    @SuppressWarnings("UnusedMethod") // It is called through its handle.
+    private void restart(Object accessed, long offset, long bytes) {
+        RankLog log = RankLog.ofCurrentThread();
+        if (log != null) {
+            log.restart(this, accessed, offset, bytes);
+        }
+    }
+
+    private static MethodHandle findRestart() {
+        try {
+            return MethodHandles.lookup()
+                    .findVirtual(
+                            AccessRun.class,
+                            "restart",
+                            MethodType.methodType(void.class, Object.class, long.class, long.class));
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("AccessRun has no method restart", e);
         }
     }
 }

@@ -128,8 +128,8 @@ final class LocalAccesses {
                     to,
                     (window, rank, offset, length) -> log.out
                             .add(LogEvent.LOCAL_ACCESS)
-                            .add(writes)
                             .add(site)
+                            .add(writes)
                             .add(window)
                             .add(rank)
                             .add(offset)

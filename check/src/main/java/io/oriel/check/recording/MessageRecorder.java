@@ -85,9 +85,8 @@ public final class MessageRecorder implements MessageListener, CollectiveListene
         CommContext context = call.context();
         boolean isNumbered = call.number() != CollectiveCall.UNNUMBERED;
         // The parts of a split communicator may share an id, but not their members.
-        long scope = (context.id() * 0x9e3779b97f4a7c15L + context.group().hashCode() * 2L + (isNumbered ? 0 : 1))
-                        * 0xd6e8feb86659fd93L
-                >>> 1;
+        long hash = context.id() * 0x9e3779b97f4a7c15L + context.group().hashCode() * 2L + (isNumbered ? 0 : 1);
+        long scope = (hash * 0xd6e8feb86659fd93L) >>> 1;
         long number = isNumbered
                 ? call.number()
                 : callsOfSubgroups.merge(new Subgroup(context.id(), context.group()), 1L, Long::sum);

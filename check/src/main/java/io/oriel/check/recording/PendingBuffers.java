@@ -45,7 +45,7 @@ public final class PendingBuffers {
     /** How many arrays are pending in this process, by their hash. The last entry counts them all. */
     private static final int[] FILTER = new int[FILTER_MASK + 2];
 
-    private final Map<@Nullable Object, List<Use>> byArray = new IdentityHashMap<>();
+    private final IdentityHashMap<@Nullable Object, List<Use>> byArray = new IdentityHashMap<>();
     private final Map<Owner, List<Use>> byOwner = new HashMap<>();
     private final Runnable onFull;
     private int uses;

@@ -80,6 +80,11 @@ public final class RankLog {
         }
     }
 
+    /** Tells whether threads may soon have to wait. The answer may be out of date. */
+    public boolean isFillingUp() {
+        return out.length() > BYTES_BEFORE_WAITING / 2;
+    }
+
     /** Removes and returns all that has been appended. */
     public byte[] take() {
         lock.lock();

@@ -13,6 +13,7 @@ import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Job;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,6 +54,7 @@ class CheckCommandTest {
     }
 
     @Test
+    @Tag("slow")
     void aDeadlockOfSomeRanksShowsTheirLocks() {
         CommandResult result = check(3, "locks")
                 .assertFails(
@@ -64,16 +66,19 @@ class CheckCommandTest {
     }
 
     @Test
+    @Tag("slow")
     void aMismatchThatHangsIsReportedAndEndsTheJob() {
         check(2, "roots").assertFails(FOUND, "the roots differ", "bcast at ", "deadlock");
     }
 
     @Test
+    @Tag("slow")
     void aThreadThatWillActLaterIsNoDeadlock() {
         check(2, "late-thread").assertClean();
     }
 
     @Test
+    @Tag("slow")
     void aSmallHeapDropsHistoryAndSaysSo() {
         Command.oriel(
                         "run",
@@ -90,6 +95,7 @@ class CheckCommandTest {
     }
 
     @Test
+    @Tag("slow")
     void anotherLauncherTakesTheSetting() {
         Command.of(
                         "mpiexec.mpich",
@@ -121,6 +127,7 @@ class CheckCommandTest {
 
     @Test
     @Timeout(60)
+    @Tag("slow")
     void anEmbeddedJobThrowsItsFindings() {
         Map<String, String> checked = Map.of("ORIEL_CHECK", "on");
         assertContains(

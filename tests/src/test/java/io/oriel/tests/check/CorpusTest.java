@@ -12,6 +12,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 
 /** Runs both programs of each pair of the corpus, and prints the checker's precision and recall. */
 class CorpusTest {
@@ -25,9 +26,15 @@ class CorpusTest {
 
     @MpiTest(
             ranks = 3,
-            transports = {"sm", "ofi", "ucx"},
+            transports = {"ofi", "ucx"},
             check = true,
             timeoutSeconds = 180)
+    @Tag("slow")
+    void theVerdictsAreTheSameOnANetwork(Communicator world) throws ReflectiveOperationException {
+        noCleanProgramIsReportedAndEveryRaceThatCanBeSeenIs(world);
+    }
+
+    @MpiTest(ranks = 3, transports = "sm", check = true, timeoutSeconds = 180)
     void noCleanProgramIsReportedAndEveryRaceThatCanBeSeenIs(Communicator world) throws ReflectiveOperationException {
         List<String> wrong = new ArrayList<>();
         int pairs = 0;

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 
 /** Compares the checker with a {@link HappensBeforeModel}, on race-free random programs from which one synchronisation is then removed. */
 class RandomRaceTest {
@@ -25,11 +26,13 @@ class RandomRaceTest {
     private static final int REMOVALS = 5;
     private static final int WORDS = 4;
 
-    @MpiTest(
-            ranks = 3,
-            transports = {"sm", "ofi"},
-            check = true,
-            timeoutSeconds = 180)
+    @MpiTest(ranks = 3, transports = "ofi", check = true, timeoutSeconds = 180)
+    @Tag("slow")
+    void theVerdictsAreTheSameOnANetwork(Communicator world) {
+        aProgramIsReportedIfAndOnlyIfTheModelFindsARace(world);
+    }
+
+    @MpiTest(ranks = 3, transports = "sm", check = true, timeoutSeconds = 180)
     void aProgramIsReportedIfAndOnlyIfTheModelFindsARace(Communicator world) {
         int racy = 0;
         for (int seed = 0; seed < PROGRAMS; seed++) {

@@ -29,6 +29,7 @@ class RandomProgramTest {
             transports = {"sm", "ofi"},
             check = true,
             timeoutSeconds = 180)
+    @Tag("slow")
     void programsDrawNoReportFromTheChecker(Communicator world) {
         for (int seed = 0; seed < 2 * KINDS; seed++) {
             RandomProgram.run(world, seed, RandomProgram.SMALL);
