@@ -2,6 +2,7 @@ package mpi;
 
 import static io.oriel.runtime.collective.Collectives.IN_PLACE;
 
+import io.oriel.Window;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.runtime.Communicator;
@@ -14,8 +15,6 @@ import io.oriel.runtime.communicator.JobCommunicator;
 import io.oriel.runtime.p2p.PointToPoint.Mode;
 import io.oriel.runtime.p2p.SendRequest;
 import java.nio.Buffer;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
@@ -1076,18 +1075,25 @@ public abstract class Comm implements Freeable, Cloneable {
     }
 
     /**
-     * Checks the arguments of a collective call that creates an object, and then creates it. If the check fails on any
-     * rank, all ranks fail.
+     * Checks the arguments of a window's constructor, and then creates the window. If the check fails on any rank, all ranks fail. A rank whose
+     * check fails reports that in the first exchange of the other ranks' creation, so the check needs no exchange of its own.
      */
-    static <A, T extends @Nullable Object> T createTogether(
-            @Nullable Comm comm, Supplier<A> check, BiFunction<JobCommunicator, A, T> create) throws MPIException {
+    static <A> Window createWindow(
+            @Nullable Comm comm, Supplier<A> check, BiFunction<JobCommunicator, A, Window> create) throws MPIException {
         if (comm == null) {
             throw Errhandler.general().raise(missing(null));
         }
-        return comm.<T>call(live -> {
-            List<A> checked = new ArrayList<>(1);
-            live.checkOnAllRanks(() -> checked.add(check.get()));
-            return create.apply(live, checked.getFirst());
+        return comm.call(live -> {
+            A checked;
+            try {
+                checked = check.get();
+            } catch (RuntimeException e) {
+                live.checkOnAllRanks(() -> {
+                    throw e;
+                });
+                throw e;
+            }
+            return create.apply(live, checked);
         });
     }
 

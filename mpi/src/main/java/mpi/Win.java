@@ -43,7 +43,7 @@ public final class Win implements Freeable {
     public Win(Buffer base, int size, int displacementUnit, Info info, Comm comm) throws MPIException {
         long element = BaseType.bytesPerElement(base);
         declaredBytes = size * element;
-        window = Comm.createTogether(
+        window = Comm.createWindow(
                 comm,
                 () -> exposed(base, size, ErrorClass.BASE),
                 (team, memory) -> Window.create(team, memory, displacementUnit * element, Info.entriesOf(info)));
@@ -67,7 +67,7 @@ public final class Win implements Freeable {
         long element = BaseType.bytesPerElement(base);
         long unit = displacementUnit * element;
         declaredBytes = size * element;
-        window = Comm.createTogether(
+        window = Comm.createWindow(
                 comm,
                 () -> {
                     checkSize(size, element);
@@ -83,7 +83,7 @@ public final class Win implements Freeable {
      */
     public Win(Info info, Comm comm) throws MPIException {
         declaredBytes = 0;
-        window = Comm.createTogether(comm, () -> Info.entriesOf(info), Window::createDynamic);
+        window = Comm.createWindow(comm, () -> Info.entriesOf(info), Window::createDynamic);
     }
 
     // Memory.

@@ -87,8 +87,10 @@ public final class WindowInfo {
 
     /** Returns a copy that shows which integer atomics and how many counters the ranks have chosen. */
     WindowInfo withChoices(AtomicityMode mode, int counters) {
-        return with(
-                Map.of(INTEGER_ATOMICS, mode.integerAtomics().name(), COUNTERS, Integer.toString(counters)), Set.of());
+        Map<String, String> changed = new TreeMap<>(values);
+        changed.put(INTEGER_ATOMICS, normalizeCase(mode.integerAtomics().name()));
+        changed.put(COUNTERS, Integer.toString(counters));
+        return new WindowInfo(changed);
     }
 
     /** Returns the kind of integer atomics that the info asks for, or null if it leaves the choice to Oriel. */
@@ -131,6 +133,9 @@ public final class WindowInfo {
     private WindowInfo with(@Nullable Map<String, String> info, Set<String> fixed) {
         if (info == null) {
             throw new OrielException(ErrorClass.ARG, "the info is null; for none, pass Map.of()");
+        }
+        if (info.isEmpty()) {
+            return this;
         }
         Map<String, String> changed = new HashMap<>(values);
         for (Map.Entry<String, String> entry : info.entrySet()) {

@@ -12,7 +12,7 @@ import io.oriel.progress.MessagingCore;
 import io.oriel.stats.EngineStats;
 import io.oriel.stats.WaitKind;
 import io.oriel.transport.Uninterruptible;
-import java.lang.foreign.Arena;
+import io.oriel.window.memory.WindowViews;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -31,10 +31,9 @@ public final class WindowLifecycle {
     private final PeerTable peers;
     private final @Nullable WindowListener listener;
 
-    /** The arena of every segment that is handed out, so that an access after the window's end throws. */
-    private final Arena arena = Arena.ofShared();
+    private final WindowViews views = new WindowViews();
 
-    private final MemorySegment memory;
+    private volatile @Nullable MemorySegment memory;
 
     /** Whether the application has ended the window. After a failure it may read its memory until then. */
     private volatile boolean ended;
@@ -50,14 +49,7 @@ public final class WindowLifecycle {
         this.components = components;
         peers = components.peers();
         listener = peers.listener();
-        MemorySegment own = components.spec().memory();
-        if (own != null) {
-            memory = own;
-        } else {
-            memory = components.dynamic() == null
-                    ? view(components.base(), components.spec().size())
-                    : MemorySegment.NULL;
-        }
+        memory = components.dynamic() == null ? components.spec().memory() : MemorySegment.NULL;
         for (int rank = 0; listener != null && rank < peers.group().size(); rank++) {
             WindowPeer peer = peers.peek(rank);
             if (peer != null && peer.mappedAddress() != 0) {
@@ -82,7 +74,12 @@ public final class WindowLifecycle {
 
     public MemorySegment memory() {
         checkNotEnded();
-        return memory;
+        MemorySegment known = memory;
+        if (known == null) {
+            known = view(components.base(), components.spec().size());
+            memory = known;
+        }
+        return known;
     }
 
     public MemorySegment sharedMemory(int rank) {
@@ -94,7 +91,7 @@ public final class WindowLifecycle {
             return sharedMemory(components.firstRankWithMemory());
         }
         if (rank == peers.group().rank()) {
-            return memory;
+            return memory();
         }
         WindowPeer target = peers.get(rank);
         return view(
@@ -194,7 +191,7 @@ public final class WindowLifecycle {
 
     private void closeSegments() {
         try {
-            arena.close();
+            views.close();
         } catch (IllegalStateException e) {
             throw new OrielException(
                     ErrorClass.BASE,
@@ -258,10 +255,10 @@ public final class WindowLifecycle {
     }
 
     private MemorySegment view(long address, long bytes) {
-        try {
-            return MemorySegment.ofAddress(address).reinterpret(bytes, arena, null);
-        } catch (IllegalStateException _) {
+        MemorySegment view = views.of(address, bytes);
+        if (view == null) {
             throw PeerTable.freed();
         }
+        return view;
     }
 }

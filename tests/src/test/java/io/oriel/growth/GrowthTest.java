@@ -116,8 +116,8 @@ class GrowthTest {
 
     @Test
     void creatingAndFreeingTakeLogRounds() {
-        atMost(Step.CREATE, "Rounds", size -> 6 * log(size));
-        atMost(Step.CREATE, "Busiest", size -> 6 * log(size));
+        atMost(Step.CREATE, "Rounds", size -> 3 * log(size));
+        atMost(Step.CREATE, "Busiest", size -> 3 * log(size));
         atMost(Step.FREE, "Rounds", size -> 2 * log(size));
         atMost(Step.FREE, "Busiest", _ -> 3);
     }

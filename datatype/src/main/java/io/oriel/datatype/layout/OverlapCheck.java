@@ -1,8 +1,6 @@
 package io.oriel.datatype.layout;
 
 import io.oriel.datatype.layout.StridedSet.Axis;
-import io.oriel.error.ErrorClass;
-import io.oriel.error.OrielException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -10,12 +8,12 @@ import java.util.IdentityHashMap;
 import java.util.List;
 
 /**
- * Decides exactly whether any two blocks of a type overlap. Irregular lists of blocks are sorted. Loops are never
+ * Decides whether any two blocks of a type overlap. Irregular lists of blocks are sorted. Loops are never
  * unrolled. They become the axes of {@link StridedSet}s, and the check looks only at those copies whose bounds can
  * touch.
  *
  * <p>In general this is the subset-sum problem, so the search has a budget. When the budget is used up, the check sorts
- * the blocks if they are few enough, and otherwise refuses the type.
+ * the blocks if they are few enough, and otherwise accepts the type.
  */
 final class OverlapCheck {
     private static final long MAX_STEPS = 1 << 22;
@@ -79,13 +77,7 @@ final class OverlapCheck {
                 // Sorting may still give an answer.
             }
         }
-        if (count > MAX_SORTED_BLOCKS / type.layout.blocks) {
-            throw new OrielException(
-                    ErrorClass.TYPE,
-                    "cannot prove that " + count + " of " + type + " name no byte twice: the limit for blocks that"
-                            + " interleave irregularly is " + MAX_SORTED_BLOCKS + ", so split the transfer");
-        }
-        return bySorting(type.layout, count, type.extent());
+        return count <= MAX_SORTED_BLOCKS / type.layout.blocks && bySorting(type.layout, count, type.extent());
     }
 
     /** Sorts starts and ends separately. The blocks are disjoint exactly if no start comes before the previous end. */

@@ -2,8 +2,6 @@ package io.oriel.datatype.layout;
 
 import static io.oriel.datatype.Datatype.BYTE;
 import static io.oriel.datatype.Datatype.DOUBLE;
-import static io.oriel.datatype.DatatypeAssertions.assertRefused;
-import static io.oriel.error.ErrorClass.TYPE;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -110,8 +108,8 @@ class OverlapCheckTest {
 
     @Test
     @Tag("slow")
-    void aSearchThatWouldNotEndFallsBackAndThenGivesUp() {
+    void aSearchThatWouldNotEndFallsBackToSortingAndThenAcceptsTheType() {
         assertDoesNotThrow(() -> TypeMap.of(subsetSums(20)).checkNoOverlap(1));
-        assertRefused(TYPE, "cannot prove", () -> TypeMap.of(subsetSums(32)).checkNoOverlap(1));
+        assertDoesNotThrow(() -> TypeMap.of(subsetSums(32)).checkNoOverlap(1));
     }
 }

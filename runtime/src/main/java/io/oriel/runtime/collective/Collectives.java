@@ -320,20 +320,10 @@ public final class Collectives {
     /** Returns every rank's bytes, for the creation of a communicator or window. The caller adds the call's name to errors. */
     public byte[][] allGatherBytes(byte[] mine) {
         byte[][] all = new byte[context.size()][];
-        start(CollectiveKind.CREATION, CollectiveCall.NO_ROOT, (schedule, _) -> () -> {
-            int[] lengths = new int[all.length];
-            lengths[schedule.rank()] = mine.length;
-            DataMovement.allGather(
-                    schedule, PerRankBuffer.regular(lengths, 1, Datatype.INT).check(all.length, true));
-            schedule.then(() -> {
-                TypedBuffer[] blocks = new TypedBuffer[all.length];
-                for (int rank = 0; rank < all.length; rank++) {
-                    all[rank] = rank == schedule.rank() ? mine.clone() : new byte[lengths[rank]];
-                    blocks[rank] = TypedBuffer.destination(all[rank], lengths[rank], Datatype.BYTE);
-                }
-                DataMovement.allGather(schedule, blocks);
-            });
-        });
+        start(
+                CollectiveKind.CREATION,
+                CollectiveCall.NO_ROOT,
+                (schedule, _) -> () -> ByteArrayAllGather.start(schedule, mine, all));
         return all;
     }
 
@@ -424,7 +414,12 @@ public final class Collectives {
             CollectiveListener listener =
                     context.engine().listener() instanceof CollectiveListener known ? known : null;
             CollectiveCall call = listener == null ? null : new CollectiveCall(context, kind, blocking, root);
-            var schedule = new Schedule(context, kind, allowsShortMessages && kind.onlyMovesData(), blocking, call);
+            var schedule = new Schedule(
+                    context,
+                    kind,
+                    kind == CollectiveKind.CREATION || (allowsShortMessages && kind.onlyMovesData()),
+                    blocking,
+                    call);
             schedule.then(plan.check(schedule, sequence.layout));
             Runnable onEnd = null;
             if (listener != null && call != null) {
