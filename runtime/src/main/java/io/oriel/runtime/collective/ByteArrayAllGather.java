@@ -9,41 +9,47 @@ import java.nio.ByteBuffer;
  * all-gather takes place only if some array is longer.
  */
 final class ByteArrayAllGather {
-    private static final int SLOT_BYTES = 256;
-    private static final int SHORT_BYTES = SLOT_BYTES - Integer.BYTES;
+    /** Each rank has a slot in the first all-gather. The slots shrink in a large job, so that together they take about this much. */
+    private static final int BYTES_OF_ALL_SLOTS = 64 << 10;
+
+    private static final int MIN_SLOT_BYTES = 8;
+    private static final int MAX_SLOT_BYTES = 256;
 
     private ByteArrayAllGather() {}
 
     /** @param all gets each rank's array */
     static void start(Schedule schedule, byte[] mine, byte[][] all) {
-        byte[] slots = new byte[Math.multiplyExact(all.length, SLOT_BYTES)];
+        int slotBytes = Math.clamp(BYTES_OF_ALL_SLOTS / all.length, MIN_SLOT_BYTES, MAX_SLOT_BYTES);
+        int room = slotBytes - Integer.BYTES;
+        byte[] slots = new byte[Math.multiplyExact(all.length, slotBytes)];
         TypedBuffer[] blocks =
-                PerRankBuffer.regular(slots, SLOT_BYTES, Datatype.BYTE).check(all.length, true);
-        int sent = mine.length <= SHORT_BYTES ? mine.length : 0;
+                PerRankBuffer.regular(slots, slotBytes, Datatype.BYTE).check(all.length, true);
+        int sent = mine.length <= room ? mine.length : 0;
         ByteBuffer.wrap(slots)
-                .position(schedule.rank() * SLOT_BYTES)
+                .position(schedule.rank() * slotBytes)
                 .putInt(mine.length)
                 .put(mine, 0, sent);
         blocks[schedule.rank()] = blocks[schedule.rank()].prefix(Integer.BYTES + sent);
-        DataMovement.allGather(schedule, blocks);
+        DataMovement.allGather(schedule, blocks, slotBytes);
         schedule.then(() -> finish(schedule, mine, ByteBuffer.wrap(slots), all));
     }
 
     private static void finish(Schedule schedule, byte[] mine, ByteBuffer slots, byte[][] all) {
+        int slotBytes = slots.capacity() / all.length;
+        int room = slotBytes - Integer.BYTES;
         TypedBuffer[] blocks = new TypedBuffer[all.length];
-        boolean anyIsLong = false;
+        int longest = 0;
         for (int rank = 0; rank < all.length; rank++) {
-            int length = slots.getInt(rank * SLOT_BYTES);
+            int length = slots.getInt(rank * slotBytes);
             all[rank] = rank == schedule.rank() ? mine.clone() : new byte[length];
-            blocks[rank] = TypedBuffer.destination(all[rank], length <= SHORT_BYTES ? 0 : length, Datatype.BYTE);
-            if (length <= SHORT_BYTES) {
-                slots.get(rank * SLOT_BYTES + Integer.BYTES, all[rank]);
-            } else {
-                anyIsLong = true;
+            blocks[rank] = TypedBuffer.destination(all[rank], length <= room ? 0 : length, Datatype.BYTE);
+            if (length <= room) {
+                slots.get(rank * slotBytes + Integer.BYTES, all[rank]);
             }
+            longest = Math.max(longest, length);
         }
-        if (anyIsLong) {
-            DataMovement.allGather(schedule, blocks);
+        if (longest > room) {
+            DataMovement.allGather(schedule, blocks, longest);
         }
     }
 }

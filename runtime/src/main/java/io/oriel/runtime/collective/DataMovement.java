@@ -88,11 +88,16 @@ final class DataMovement {
      * rank that far ahead of it. It shortens each block to the length that was sent.
      */
     static void allGather(Schedule schedule, TypedBuffer[] blocks) {
+        allGather(schedule, blocks, SHORT_BLOCK_BYTES);
+    }
+
+    /** Does the same with less scratch memory, if all ranks agree on a length that no block exceeds. */
+    static void allGather(Schedule schedule, TypedBuffer[] blocks, long longest) {
         if (schedule.size() <= FEW_RANKS) {
             doubleBlocks(schedule, blocks, _ -> true, 1);
             return;
         }
-        var records = new BlockRecords(schedule, SHORT_BLOCK_BYTES, blocks.length);
+        var records = new BlockRecords(schedule, Math.min(longest, SHORT_BLOCK_BYTES), blocks.length);
         doubleRecords(schedule, records, 1, records.write(0, blocks[schedule.rank()]));
         schedule.then(() -> {
             long offset = 0;
