@@ -55,7 +55,7 @@ public final class ScratchPool {
     /**
      * Returns a block of at least that many bytes.
      *
-     * @throws OrielException NO_MEM if there is too little memory
+     * @throws io.oriel.error.OrielException NO_MEM if there is too little memory
      */
     public Block acquire(long bytes) {
         long rounded = bytes > MOST_IDLE_BYTES ? bytes : Long.highestOneBit(2 * Math.max(bytes, SMALLEST) - 1);
