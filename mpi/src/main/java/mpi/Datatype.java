@@ -261,9 +261,7 @@ public final class Datatype implements Freeable, Cloneable {
     }
 
     private static long[] lengths(int[] blockLengths) {
-        return Arrays.stream(Errhandler.required(blockLengths, "array of block lengths"))
-                .asLongStream()
-                .toArray();
+        return widen(Errhandler.required(blockLengths, "array of block lengths"), Integer.MAX_VALUE);
     }
 
     /**
@@ -271,9 +269,14 @@ public final class Datatype implements Freeable, Cloneable {
      * longer.
      */
     private static long[] places(int[] displacements, int[] blockLengths) {
-        return Arrays.stream(Errhandler.required(displacements, "array of displacements"))
-                .limit(blockLengths.length)
-                .asLongStream()
-                .toArray();
+        return widen(Errhandler.required(displacements, "array of displacements"), blockLengths.length);
+    }
+
+    private static long[] widen(int[] values, int atMost) {
+        long[] wide = new long[Math.min(values.length, atMost)];
+        for (int i = 0; i < wide.length; i++) {
+            wide[i] = values[i];
+        }
+        return wide;
     }
 }

@@ -10,6 +10,7 @@ import io.oriel.transport.Endpoint;
 import io.oriel.transport.Transport;
 import io.oriel.transport.Worker;
 import java.lang.foreign.Arena;
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -75,8 +76,14 @@ public final class TransportFixture implements AutoCloseable {
 
     public Message take() throws InterruptedException {
         Message message = messages.poll(10, TimeUnit.SECONDS);
-        assertNotNull(message, "no message came");
+        assertNotNull(message, () -> "no message came, and the progress thread " + describeThread());
         return message;
+    }
+
+    private String describeThread() {
+        return failure == null
+                ? "is at " + List.of(thread.getStackTrace())
+                : "has ended with " + failure + " at " + List.of(failure.getStackTrace());
     }
 
     @Override

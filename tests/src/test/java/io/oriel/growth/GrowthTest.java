@@ -130,7 +130,8 @@ class GrowthTest {
     @Test
     void aWindowKeepsFewBytesForEachRank() {
         atMost(Step.CREATE, "Heap", size -> 8 * KIB + 64 * size);
-        atMost(Step.CREATE, "Shared", size -> 2 * KIB + 32 * size);
+        // The 64 notification counters take one of the 3 KiB.
+        atMost(Step.CREATE, "Shared", size -> 3 * KIB + 32 * size);
     }
 
     @Test

@@ -45,6 +45,14 @@ record ProviderTraits(String name) {
         return name.equals(VERBS);
     }
 
+    /**
+     * Tells whether closing an endpoint crashes if a message has arrived that no poll has seen. The provider then posts the message's buffer again, to a
+     * connection that it has just freed.
+     */
+    boolean needsEmptyQueueToClose() {
+        return name.equals(VERBS);
+    }
+
     /** Returns the class of a failed operation. Only a failure that may come from the connection blames the peer. */
     ErrorClass classOf(int error, int providerError) {
         return switch (error) {

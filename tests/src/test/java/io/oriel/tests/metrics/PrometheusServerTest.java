@@ -136,8 +136,9 @@ class PrometheusServerTest {
                 .toList();
         String core =
                 copy.stream().filter(jar -> jar.contains("-core-")).findAny().orElseThrow();
-        String expected = "OrielMetrics.bindTo: this process has no rank yet; call Job.join() or MPI.Init first\n1 "
-                + Path.of(core).toUri().toURL() + "\n";
+        String expected =
+                "OrielMetrics.bindTo: this process has no rank yet; call Job.join() or MPI.Init first, or pass an embedded job to the constructor\n1 "
+                        + Path.of(core).toUri().toURL() + "\n";
         String classPath = Command.TEST_CLASSES + ":" + String.join(":", copy);
         Command onClassPath = Command.oriel("run", "-n", "1", "--metrics-port=" + Ports.free(1))
                 .with("-cp", classPath, OwnRegistry.class.getName());
