@@ -70,10 +70,12 @@ final class Libfabric {
         // Queues and buffers are no larger than Oriel can fill, which keeps a rank's memory small.
         setDefault("FI_OFI_RXM_RX_SIZE", 128);
         setDefault("FI_OFI_RXM_BUFFER_SIZE", Transport.MAX_MESSAGE_BYTES + 256);
-        // With a shared receive queue, this size would have to do for all connections together.
-        if (!parameters.config().get("FI_OFI_RXM_USE_SRX", "").matches("(?i)1|y|yes|true|on")) {
-            setDefault("FI_OFI_RXM_MSG_RX_SIZE", 128);
-        }
+        // All connections share one receive queue. With a queue for each, ofi_rxm on verbs crashes if a message arrives
+        // while it closes a
+        // connection, because it posts the message's buffer to the queue that it has just freed.
+        setDefault("FI_OFI_RXM_USE_SRX", 1);
+        boolean shared = parameters.config().get("FI_OFI_RXM_USE_SRX", "1").matches("(?i)1|y|yes|true|on");
+        setDefault("FI_OFI_RXM_MSG_RX_SIZE", shared ? Math.clamp(4L * parameters.worldSize(), 128, 1024) : 128);
         // This number of peers sizes the completion queue of ofi_rxm. Small devices refuse the queue for the usual
         // 1,024.
         long workers = parameters.worldSize() * (1L + Parameters.contextWorkers(parameters.config()));

@@ -33,6 +33,7 @@ final class OfiAtomics implements AtomicCapabilities {
     static AtomicCapabilities of(FabricInfo fabricInfo, OfiResources resources) {
         // The opx provider claims atomics, but has no function to ask about them.
         return fabricInfo.claimsAtomics()
+                        && fabricInfo.traits().hasSafeAtomics()
                         && Libfabric.hasMethod(resources.domain(), FidDomain.OPS, FiOpsDomain.QUERY_ATOMIC)
                 ? new OfiAtomics(fabricInfo, resources)
                 : NONE;

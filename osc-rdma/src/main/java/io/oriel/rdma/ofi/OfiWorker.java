@@ -40,9 +40,6 @@ final class OfiWorker implements Worker {
 
     private static final long CLOSE_PAUSE_NANOS = 50_000;
 
-    /** A poll that handles one of the provider's own completions looks empty, so only this many in a row show that none is left. */
-    private static final int EMPTY_POLLS = 256;
-
     private final WorkerLock lock = new WorkerLock();
     private final List<OfiPeer> peers = new ArrayList<>();
     private final Libfabric library;
@@ -199,10 +196,8 @@ final class OfiWorker implements Worker {
                         drain();
                     }
                 } finally {
-                    if (domain.info().traits().needsEmptyQueueToClose()) {
-                        discardCompletions();
-                    }
                     resources.close();
+
                     waiter.close();
                 }
             }
@@ -310,15 +305,6 @@ final class OfiWorker implements Worker {
                 .log(
                         System.Logger.Level.WARNING,
                         "a peer has not confirmed this rank's last messages, which may be lost");
-    }
-
-    private void discardCompletions() {
-        long start = System.nanoTime();
-        for (int empty = 0; empty < EMPTY_POLLS && System.nanoTime() - start < CLOSE_NANOS; ) {
-            long count = resources.read(entries, ENTRIES_PER_POLL);
-            boolean found = count > 0 || (count == -FabricAbi.FI_EAVAIL && resources.readError() != 0);
-            empty = found ? 0 : empty + 1;
-        }
     }
 
     private void checkOpen() {

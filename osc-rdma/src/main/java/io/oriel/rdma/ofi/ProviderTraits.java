@@ -22,6 +22,14 @@ record ProviderTraits(String name) {
                 .contains(name.substring(name.lastIndexOf(';') + 1));
     }
 
+    /**
+     * Tells whether the provider's atomics are safe to use. On verbs, ofi_rxm frees an atomic's buffer when the reply comes, even if the completion of
+     * the request is still to come. That completion then frees the buffer of a later message, and the message is lost.
+     */
+    boolean hasSafeAtomics() {
+        return !name.equals(VERBS);
+    }
+
     /** Tells whether the descriptor of a completion queue announces incoming work. On PSM it shows only what a poll found. */
     boolean announcesWork() {
         return !name.startsWith("psm");
@@ -42,14 +50,6 @@ record ProviderTraits(String name) {
      * data may not be in memory by then.
      */
     boolean completesWritesEarly() {
-        return name.equals(VERBS);
-    }
-
-    /**
-     * Tells whether closing an endpoint crashes if a message has arrived that no poll has seen. The provider then posts the message's buffer again, to a
-     * connection that it has just freed.
-     */
-    boolean needsEmptyQueueToClose() {
         return name.equals(VERBS);
     }
 

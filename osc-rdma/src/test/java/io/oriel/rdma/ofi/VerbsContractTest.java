@@ -19,6 +19,6 @@ class VerbsContractTest extends TransportContract {
 
     @Override
     protected boolean hasAtomics() {
-        return true;
+        return false;
     }
 }
