@@ -3,6 +3,7 @@ package io.oriel.growth;
 import io.oriel.growth.SimulatedNetwork.Traffic;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryType;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.concurrent.locks.LockSupport;
@@ -79,7 +80,11 @@ public final class Simulation {
 
     private static State weigh(long sharedHeap) {
         System.gc();
-        long heap = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+        // The current usage would include the allocation buffer of any thread that has run since the collection.
+        long heap = ManagementFactory.getMemoryPoolMXBeans().stream()
+                .filter(pool -> pool.getType() == MemoryType.HEAP)
+                .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+                .sum();
         // Native memory is freed some time after the garbage collection that found it unreachable.
         long buffers = -1;
         for (long now = buffers(); now != buffers; now = buffers()) {
