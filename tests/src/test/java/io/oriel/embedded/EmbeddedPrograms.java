@@ -8,6 +8,7 @@ import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Job;
 import io.oriel.runtime.JobConfig;
+import io.oriel.transport.Uninterruptible;
 import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -47,6 +48,7 @@ public final class EmbeddedPrograms {
                 Thread.sleep(Long.MAX_VALUE);
             }
             case "survive" -> survive(Integer.parseInt(arguments[1]), Integer.parseInt(arguments[2]));
+            case "abortDuringGets" -> abortDuringGets();
             default -> cycle();
         }
     }
@@ -113,6 +115,33 @@ public final class EmbeddedPrograms {
                 windows.forEach(window ->
                         check(window.memory().get(ValueLayout.JAVA_LONG, 0) == 100 + rank, "the checkpoint"));
                 return e.reason();
+            }
+        }
+    }
+
+    /** Each job fails while a long get is half done. */
+    private static void abortDuringGets() {
+        int bytes = 16 << 20;
+        for (int i = 0; i < 10; i++) {
+            long pause = 30L + i;
+            try {
+                Job.run(2, job -> {
+                    Window window = Window.allocate(job.world(), bytes, Datatype.BYTE);
+                    window.lockAll();
+                    ByteBuffer result = ByteBuffer.allocateDirect(bytes);
+                    job.world().barrier();
+                    if (job.world().rank() == 1) {
+                        Uninterruptible.sleep(pause * 1_000_000);
+                        job.abort(3);
+                    }
+                    while (true) {
+                        window.get(result, 1 - job.world().rank(), 0);
+                        window.flushAll();
+                    }
+                });
+                check(false, "the return from a failed job");
+            } catch (OrielException e) {
+                check(e.errorClass() == ErrorClass.PROC_FAILED, e.toString());
             }
         }
     }

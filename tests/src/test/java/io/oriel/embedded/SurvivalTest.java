@@ -54,6 +54,11 @@ class SurvivalTest {
         assertEquals(List.of(lines.getFirst(), lines.getFirst()), lines);
     }
 
+    @Test
+    void aFailureDuringALongGetLeavesTheProcessAlive() {
+        on("ofi", RankProcess.java("abortDuringGets")).run().assertStatus(0);
+    }
+
     private static Command on(String transport, List<String> words) {
         return Command.of()
                 .with(words)

@@ -70,9 +70,8 @@ final class Libfabric {
         // Queues and buffers are no larger than Oriel can fill, which keeps a rank's memory small.
         setDefault("FI_OFI_RXM_RX_SIZE", 128);
         setDefault("FI_OFI_RXM_BUFFER_SIZE", Transport.MAX_MESSAGE_BYTES + 256);
-        // All connections share one receive queue. With a queue for each, ofi_rxm on verbs crashes if a message arrives
-        // while it closes a
-        // connection, because it posts the message's buffer to the queue that it has just freed.
+        // All connections share one receive queue. With a queue for each, ofi_rxm on verbs crashes if a message
+        // arrives while it closes a connection, because it posts the message's buffer to the freed queue.
         setDefault("FI_OFI_RXM_USE_SRX", 1);
         boolean shared = parameters.config().get("FI_OFI_RXM_USE_SRX", "1").matches("(?i)1|y|yes|true|on");
         setDefault("FI_OFI_RXM_MSG_RX_SIZE", shared ? Math.clamp(4L * parameters.worldSize(), 128, 1024) : 128);
@@ -126,6 +125,10 @@ final class Libfabric {
         return Math.min(version, FabricAbi.PREFERRED_VERSION);
     }
 
+    int majorVersion() {
+        return version >> 16;
+    }
+
     /** Returns a copy of one {@code fi_info}, or an empty one for 0. */
     long copyInfo(long info) {
         long copy = NativeCalls.call(function("fi_dupinfo"), info, 0, 0);
@@ -157,6 +160,6 @@ final class Libfabric {
 
     @Override
     public String toString() {
-        return "libfabric " + (version >> 16) + "." + (version & 0xffff);
+        return "libfabric " + majorVersion() + "." + (version & 0xffff);
     }
 }

@@ -91,6 +91,11 @@ record OfiEndpoint(OfiWorker worker, WorkerLock lock, TxQueue txQueue, CqWaiter 
         }
 
         @Override
+        public boolean allowsRma() {
+            return worker.allowsRma();
+        }
+
+        @Override
         public boolean tryWrite(MemoryRegion local, long from, long offset, long bytes, Completion completion) {
             return transfer(true, local, from, offset, bytes, completion);
         }

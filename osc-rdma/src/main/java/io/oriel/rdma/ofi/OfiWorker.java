@@ -50,6 +50,7 @@ final class OfiWorker implements Worker {
     private final TxQueue txQueue;
     private final CqWaiter waiter;
     private final long entries;
+    private final boolean allowsRma;
 
     /** The bytes with which every address of the job starts. */
     private final byte[] addressPrefix;
@@ -69,6 +70,8 @@ final class OfiWorker implements Worker {
         FabricInfo info = domain.info();
         addressPrefix =
                 (info.name() + " with address format " + info.addressFormat() + "\n").getBytes(StandardCharsets.UTF_8);
+        // An embedded job that fails closes its transport, whatever is in flight, and its process has to survive.
+        allowsRma = !parameters.config().isEmbedded() || info.traits().closesSafelyDuringReads(library.majorVersion());
         resources = new OfiResources(library, domain, context);
         try {
             MessageHeader header = new MessageHeader(parameters, index);
@@ -145,6 +148,10 @@ final class OfiWorker implements Worker {
         } finally {
             lock.unlock();
         }
+    }
+
+    boolean allowsRma() {
+        return allowsRma;
     }
 
     AtomicCapabilities atomics() {

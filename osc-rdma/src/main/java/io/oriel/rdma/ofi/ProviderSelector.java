@@ -26,7 +26,6 @@ record ProviderSelector(
         FabricHints fabricHints,
         Parameters parameters,
         @Nullable ListenInterface listenInterface) {
-    private static final String RXM_OVER_TCP = "tcp;ofi_rxm";
 
     /** The TCP provider can inject this many bytes, which saves it a completion. Unless asked, it offers half as many. */
     private static final long TCP_INJECT_BYTES = 128;
@@ -100,7 +99,7 @@ record ProviderSelector(
     /** Returns a copy of the best offer that passes a test, or null. */
     private @Nullable FabricInfo find(
             long caps, @Nullable String name, @Nullable String source, Predicate<FabricInfo> test) {
-        long list = offers(caps, RXM_OVER_TCP.equals(name) ? TCP_INJECT_BYTES : 0, source);
+        long list = offers(caps, ProviderTraits.RXM_OVER_TCP.equals(name) ? TCP_INJECT_BYTES : 0, source);
         try {
             List<FabricInfo> offers = new ArrayList<>();
             for (long info = list; info != 0; info = UnsafeMemory.getLong(info + FiInfo.NEXT)) {

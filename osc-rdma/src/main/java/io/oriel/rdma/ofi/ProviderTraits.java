@@ -9,6 +9,8 @@ import java.util.Set;
  * @param name the provider's name, which has the core provider first and any utility provider after a semicolon
  */
 record ProviderTraits(String name) {
+    static final String RXM_OVER_TCP = "tcp;ofi_rxm";
+
     private static final String VERBS = "verbs;ofi_rxm";
 
     /** Tells whether a device carries out reads and writes. The other providers need the target to drive progress. */
@@ -28,6 +30,11 @@ record ProviderTraits(String name) {
      */
     boolean hasSafeAtomics() {
         return !name.equals(VERBS);
+    }
+
+    /** Tells whether closing an endpoint during a read is safe. It crashes {@code tcp;ofi_rxm} of libfabric 1.17, but not that of 2.6. */
+    boolean closesSafelyDuringReads(int majorVersion) {
+        return majorVersion >= 2 || !name.equals(RXM_OVER_TCP);
     }
 
     /** Tells whether the descriptor of a completion queue announces incoming work. On PSM it shows only what a poll found. */
