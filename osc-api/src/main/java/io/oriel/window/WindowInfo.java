@@ -87,10 +87,8 @@ public final class WindowInfo {
 
     /** Returns a copy that shows which integer atomics and how many counters the ranks have chosen. */
     WindowInfo withChoices(AtomicityMode mode, int counters) {
-        Map<String, String> changed = new TreeMap<>(values);
-        changed.put(INTEGER_ATOMICS, normalizeCase(mode.integerAtomics().name()));
-        changed.put(COUNTERS, Integer.toString(counters));
-        return new WindowInfo(changed);
+        return with(
+                Map.of(INTEGER_ATOMICS, mode.integerAtomics().name(), COUNTERS, Integer.toString(counters)), Set.of());
     }
 
     /** Returns the kind of integer atomics that the info asks for, or null if it leaves the choice to Oriel. */

@@ -21,7 +21,7 @@ class TutorialTest {
     /** A program follows the first mention of its file. */
     private static final Pattern PROGRAM = Pattern.compile("(?s)`(\\w+\\.java)`.*?```java\n(.*?)```");
 
-    private static final Pattern SESSION = Pattern.compile("(?s)```console\n\\$ ([^\n]*)\n(.*?)```");
+    private static final Pattern COMMAND = Pattern.compile("(?s)```console\n\\$ ([^\n]*)\n(.*?)```");
 
     private static final Pattern NOT_SHOWN =
             Pattern.compile("WARNING: Using incubator|oriel: rank \\d exited with status 66");
@@ -36,14 +36,14 @@ class TutorialTest {
         }
     }
 
-    static List<Object[]> sessions() throws IOException {
-        return matches(SESSION).stream()
-                .map(session -> new Object[] {session.group(1), session.group(2)})
+    static List<Object[]> commands() throws IOException {
+        return matches(COMMAND).stream()
+                .map(command -> new Object[] {command.group(1), command.group(2)})
                 .toList();
     }
 
     @ParameterizedTest(name = "{0}")
-    @MethodSource("sessions")
+    @MethodSource("commands")
     void aCommandPrintsWhatThePageShows(String line, String shown) throws IOException {
         var words = new ArrayList<>(List.of(line.split(" ", -1)));
         words.replaceAll(word -> word.equals("bin/oriel") ? Command.script() : word);

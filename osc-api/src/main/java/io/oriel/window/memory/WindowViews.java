@@ -5,14 +5,14 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The segments through which the application sees memory that Oriel has allocated or mapped for one window. Their arena is opened only when the first is
- * needed, because closing a shared arena stops every thread of the JVM for a moment.
+ * The segments through which the application sees memory that Oriel has allocated or mapped for one window. They share an arena, so that an access after
+ * the window's end throws. The arena is opened only for the first segment, because closing a shared arena stops every thread of the JVM for a moment.
  */
 public final class WindowViews {
     private @Nullable Arena arena;
     private boolean closed;
 
-    /** Returns null once the views have been closed. */
+    /** Returns a segment over some memory, or null once the views have been closed. */
     public synchronized @Nullable MemorySegment of(long address, long bytes) {
         if (closed) {
             return null;

@@ -15,41 +15,49 @@ final class ByteArrayAllGather {
     private static final int MIN_SLOT_BYTES = 8;
     private static final int MAX_SLOT_BYTES = 256;
 
-    private ByteArrayAllGather() {}
+    private final Schedule schedule;
+    private final byte[] mine;
+    private final byte[][] all;
+    private final int slotBytes;
+    private final ByteBuffer slots;
 
     /** @param all gets each rank's array */
-    static void start(Schedule schedule, byte[] mine, byte[][] all) {
-        int slotBytes = Math.clamp(BYTES_OF_ALL_SLOTS / all.length, MIN_SLOT_BYTES, MAX_SLOT_BYTES);
-        int room = slotBytes - Integer.BYTES;
-        byte[] slots = new byte[Math.multiplyExact(all.length, slotBytes)];
-        TypedBuffer[] blocks =
-                PerRankBuffer.regular(slots, slotBytes, Datatype.BYTE).check(all.length, true);
-        int sent = mine.length <= room ? mine.length : 0;
-        ByteBuffer.wrap(slots)
-                .position(schedule.rank() * slotBytes)
-                .putInt(mine.length)
-                .put(mine, 0, sent);
-        blocks[schedule.rank()] = blocks[schedule.rank()].prefix(Integer.BYTES + sent);
-        DataMovement.allGather(schedule, blocks, slotBytes);
-        schedule.then(() -> finish(schedule, mine, ByteBuffer.wrap(slots), all));
+    ByteArrayAllGather(Schedule schedule, byte[] mine, byte[][] all) {
+        this.schedule = schedule;
+        this.mine = mine;
+        this.all = all;
+        slotBytes = Math.clamp(BYTES_OF_ALL_SLOTS / all.length, MIN_SLOT_BYTES, MAX_SLOT_BYTES);
+        slots = ByteBuffer.allocate(Math.multiplyExact(all.length, slotBytes));
     }
 
-    private static void finish(Schedule schedule, byte[] mine, ByteBuffer slots, byte[][] all) {
-        int slotBytes = slots.capacity() / all.length;
-        int room = slotBytes - Integer.BYTES;
+    void start() {
+        TypedBuffer[] blocks =
+                PerRankBuffer.regular(slots.array(), slotBytes, Datatype.BYTE).check(all.length, true);
+        int sent = fitsSlot(mine.length) ? mine.length : 0;
+        slots.position(schedule.rank() * slotBytes).putInt(mine.length).put(mine, 0, sent);
+        blocks[schedule.rank()] = blocks[schedule.rank()].prefix(Integer.BYTES + sent);
+        DataMovement.allGather(schedule, blocks, slotBytes);
+        schedule.then(this::finish);
+    }
+
+    private void finish() {
         TypedBuffer[] blocks = new TypedBuffer[all.length];
         int longest = 0;
         for (int rank = 0; rank < all.length; rank++) {
             int length = slots.getInt(rank * slotBytes);
             all[rank] = rank == schedule.rank() ? mine.clone() : new byte[length];
-            blocks[rank] = TypedBuffer.destination(all[rank], length <= room ? 0 : length, Datatype.BYTE);
-            if (length <= room) {
+            blocks[rank] = TypedBuffer.destination(all[rank], fitsSlot(length) ? 0 : length, Datatype.BYTE);
+            if (fitsSlot(length)) {
                 slots.get(rank * slotBytes + Integer.BYTES, all[rank]);
             }
             longest = Math.max(longest, length);
         }
-        if (longest > room) {
+        if (!fitsSlot(longest)) {
             DataMovement.allGather(schedule, blocks, longest);
         }
+    }
+
+    private boolean fitsSlot(int length) {
+        return length <= slotBytes - Integer.BYTES;
     }
 }

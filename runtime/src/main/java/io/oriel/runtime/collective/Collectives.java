@@ -323,7 +323,7 @@ public final class Collectives {
         start(
                 CollectiveKind.CREATION,
                 CollectiveCall.NO_ROOT,
-                (schedule, _) -> () -> ByteArrayAllGather.start(schedule, mine, all));
+                (schedule, _) -> () -> new ByteArrayAllGather(schedule, mine, all).start());
         return all;
     }
 

@@ -91,7 +91,7 @@ final class DataMovement {
         allGather(schedule, blocks, SHORT_BLOCK_BYTES);
     }
 
-    /** Does the same with less scratch memory, if all ranks agree on a length that no block exceeds. */
+    /** Fills the blocks with less scratch memory. All ranks pass the same {@code longest}, which no block exceeds. */
     static void allGather(Schedule schedule, TypedBuffer[] blocks, long longest) {
         if (schedule.size() <= FEW_RANKS) {
             doubleBlocks(schedule, blocks, _ -> true, 1);
