@@ -56,7 +56,6 @@ public final class Window extends WindowOperations implements AutoCloseable {
     // These objects are created once, so that opening an epoch allocates nothing.
     private final Epoch unlockAll = this::unlockAll;
     private final Epoch complete = this::complete;
-    private final @Nullable Epoch[] unlocks;
 
     private volatile WindowInfo windowInfo;
     private volatile ErrorHandler errorHandler = ErrorHandler.THROW;
@@ -69,7 +68,6 @@ public final class Window extends WindowOperations implements AutoCloseable {
         components = lifecycle.components();
 
         windowInfo = components.info();
-        unlocks = new Epoch[peers.group().size()];
 
         peers.stats().open();
     }
@@ -381,10 +379,10 @@ public final class Window extends WindowOperations implements AutoCloseable {
                 return () -> {};
             }
             epochs.lock(target, exclusive, noCheck);
-            Epoch unlock = unlocks[rank];
+            Epoch unlock = target.unlock();
             if (unlock == null) {
                 unlock = () -> unlock(rank);
-                unlocks[rank] = unlock;
+                target.setUnlock(unlock);
             }
             return unlock;
         } catch (OrielException | Error e) {

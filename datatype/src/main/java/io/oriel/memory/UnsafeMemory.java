@@ -114,6 +114,10 @@ public final class UnsafeMemory {
         return (long) LONG.getAndSet(ALL, address & ADDRESS_BITS, value);
     }
 
+    public static void orLong(long address, long bits) {
+        long _ = (long) LONG.getAndBitwiseOr(ALL, address & ADDRESS_BITS, bits);
+    }
+
     public static long getAndAddLong(long address, long delta) {
         return (long) LONG.getAndAdd(ALL, address & ADDRESS_BITS, delta);
     }

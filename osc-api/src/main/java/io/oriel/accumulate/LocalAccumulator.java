@@ -17,14 +17,14 @@ import io.oriel.window.state.WindowStateLayout;
  *
  * <p>A <em>bulk</em> accumulate takes the target's accumulate lock and runs a plain kernel. So does every update of a
  * type other than an aligned 32- or 64-bit integer. An update of one such integer is a CPU atomic and takes no lock. It
- * sets a flag in its own rank's {@link ReaderIndicator}, and checks that the lock is free. A bulk accumulate of such
- * integers waits until all those flags are clear. If the window's {@link AtomicityMode} says that integers are
+ * sets a flag in its own rank's {@link ReaderIndicator}, makes sure that its rank's bit is set at the target, and checks that the lock is free. A bulk accumulate of such
+ * integers clears those bits, and waits for the flags of only their ranks. If the window's {@link AtomicityMode} says that integers are
  * lock-free, every update of one is a CPU atomic, and no flags are needed.
  *
  * <p>The methods take a target as its rank and the address of its window state.
  */
 public final class LocalAccumulator {
-    /** Up to this many integers are updated one by one, which is quicker than checking every rank's flags. */
+    /** Up to this many integers are updated one by one, which is quicker than taking the lock. */
     private static final int FEW_ELEMENTS = 4;
 
     private final ReaderIndicator atomicReaders;
@@ -117,8 +117,9 @@ public final class LocalAccumulator {
     /** Excludes every other update of the type at the target, until {@link #endBulk}. */
     void beginBulk(int rank, long stateAddress, PredefinedType type) {
         lock(stateAddress);
-        if (type.isAtomicInteger()) {
-            atomicReaders.awaitReaders(tag(rank));
+        long users = stateAddress + WindowStateLayout.ATOMIC_USERS;
+        if (type.isAtomicInteger() && UnsafeMemory.getLongVolatile(users) != 0) {
+            atomicReaders.awaitReaders(tag(rank), UnsafeMemory.getAndSetLong(users, 0));
         }
     }
 
@@ -137,6 +138,11 @@ public final class LocalAccumulator {
      */
     private long enterAtomic(int rank, long stateAddress) {
         long slot = atomicReaders.enter(tag(rank));
+        // A bulk accumulate that clears the bit from now on waits for the flag, so the lock cannot be free again below.
+        if ((UnsafeMemory.getLongVolatile(stateAddress + WindowStateLayout.ATOMIC_USERS) & atomicReaders.ownBit())
+                == 0) {
+            UnsafeMemory.orLong(stateAddress + WindowStateLayout.ATOMIC_USERS, atomicReaders.ownBit());
+        }
         if (UnsafeMemory.getLongVolatile(stateAddress + WindowStateLayout.ACCUMULATE_LOCK) == 0) {
             return slot;
         }

@@ -18,6 +18,7 @@ import io.oriel.progress.MessagingCore;
 import io.oriel.transport.Transport;
 import io.oriel.transport.WorkerId;
 import io.oriel.window.memory.AttachedRegions;
+import io.oriel.window.state.PscwPartners;
 import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
 
@@ -169,6 +170,8 @@ public final class AmHandler implements MessageHandler {
             case STATE_COMPARE_SWAP ->
                 acceptWith(UnsafeMemory.compareAndExchangeLong(stateField(window, where), first, second));
             case STATE_SWAP -> acceptWith(UnsafeMemory.getAndSetLong(stateField(window, where), first));
+            case POST -> partner(window, where).receivePost(first);
+            case COMPLETE -> partner(window, where).receiveComplete(first);
             default -> updateScalar(window, where, first, second);
         }
     }
@@ -244,6 +247,11 @@ public final class AmHandler implements MessageHandler {
         }
         layout.rewind();
         return true;
+    }
+
+    private static PscwPartners.Partner partner(ExposedWindow window, long rank) {
+        require(window.partners().isRank(rank), "it names no rank of the window");
+        return window.partners().get((int) rank);
     }
 
     private static long stateField(ExposedWindow window, long offset) {

@@ -51,6 +51,10 @@ public enum AmOpcode {
     STATE_COMPARE_SWAP(false, true),
     STATE_SWAP(false, true),
 
+    // The body of these operations has the origin's rank in the window, and the number of its epoch with the target.
+    POST(false, false),
+    COMPLETE(false, false),
+
     // These operations work on a list of blocks. Their body has the number of blocks, their size, and the size of an
     // offset.
     INDEXED_PUT(true, false),

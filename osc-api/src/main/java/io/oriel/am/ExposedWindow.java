@@ -2,6 +2,7 @@ package io.oriel.am;
 
 import io.oriel.accumulate.LocalAccumulator;
 import io.oriel.window.memory.AttachedRegions;
+import io.oriel.window.state.PscwPartners;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,7 +10,6 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id the window's id, which is the same on all its ranks and is never reused
  * @param attachments the attached regions, or null unless the window is dynamic
- *
  */
 public record ExposedWindow(
         long id,
@@ -19,6 +19,7 @@ public record ExposedWindow(
         long stateAddress,
         long stateBytes,
         LocalAccumulator accumulator,
+        PscwPartners partners,
         @Nullable AttachedRegions attachments) {
     /** Tells whether the window holds all offsets from {@code start} up to {@code end}. */
     boolean exposes(long start, long end) {

@@ -9,7 +9,8 @@ public enum WindowMessage {
 
     FREE,
     GLOBAL_LOCK,
-    DEADLOCK_DETECTION;
+    DEADLOCK_DETECTION,
+    PEER_RECORD;
 
     public byte tag() {
         return (byte) (MessageHandler.FIRST_FREE_TAG + ordinal());

@@ -14,6 +14,7 @@ import io.oriel.peer.WindowPeer;
 import io.oriel.progress.IdleStrategy;
 import io.oriel.progress.SpinLock;
 import io.oriel.stats.WaitKind;
+import io.oriel.window.state.PscwPartners;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +44,7 @@ public final class EpochState {
         }
     }
 
-    // These constants say how one target, or all of them, is locked. They are bytes because there is one for each rank.
+    // These constants say how one target, or all of them, is locked.
     private static final byte UNLOCKED = 0;
     private static final byte ACQUIRING = 1;
     private static final byte SHARED = 2;
@@ -73,25 +74,29 @@ public final class EpochState {
      */
     private int accessibleMappedRanks;
 
-    private final byte[] locked;
     private int lockCount;
     private byte lockedAll;
     private RankGroup started = RankGroup.EMPTY;
     private @Nullable RankGroup posted;
 
     public EpochState(
-            PeerTable peers, long ownState, @Nullable TreeLock tree, boolean startWaits, IdleStrategy idleStrategy) {
+            PeerTable peers,
+            long ownState,
+            PscwPartners partners,
+            @Nullable TreeLock tree,
+            boolean startWaits,
+            IdleStrategy idleStrategy) {
         this.peers = peers;
         this.idleStrategy = idleStrategy;
         this.startWaits = startWaits;
 
         calls = peers.calls();
         listener = peers.listener();
-        locked = new byte[peers.group().size()];
+
         fence = new Fence(peers, ownState, idleStrategy);
-        pscw = new Pscw(peers, ownState, idleStrategy);
-        locks = new PassiveTargetLocks(peers, ownState, tree, this::heldOn, idleStrategy);
-        mappedRanks = listener == null && peers.areAllMapped() ? locked.length : 0;
+        pscw = new Pscw(peers, partners, idleStrategy);
+        locks = new PassiveTargetLocks(peers, ownState, tree, EpochState::heldOn, idleStrategy);
+        mappedRanks = listener == null && peers.areAllMapped() ? peers.group().size() : 0;
     }
 
     /** Throws unless an access epoch covers the target. In an epoch opened by start, it waits for the target's post. */
@@ -286,7 +291,7 @@ public final class EpochState {
         byte how = noCheck ? UNCHECKED : exclusive ? EXCLUSIVE : SHARED;
         int call = calls.enter();
         try {
-            boolean holdsAnother = beginLockEpoch(target.rank());
+            boolean holdsAnother = beginLockEpoch(target);
             if (listener != null) {
                 listener.locking(target.rank(), exclusive);
             }
@@ -303,28 +308,28 @@ public final class EpochState {
             target.setInAccessEpoch(true);
             // This store comes last, or another thread could unlock the target before its epoch is open.
             VarHandle.releaseFence();
-            locked[target.rank()] = how;
+            target.setLockState(how);
         } finally {
             calls.exit(call);
         }
     }
 
-    private @Nullable LockType heldOn(int rank) {
-        byte how = locked[rank];
+    private static @Nullable LockType heldOn(WindowPeer target) {
+        byte how = target.lockState();
         return how == EXCLUSIVE ? LockType.EXCLUSIVE : how == SHARED ? LockType.SHARED : null;
     }
 
     /** Notes that a rank is about to be locked, and tells whether this rank already holds or awaits another lock. */
-    private boolean beginLockEpoch(int rank) {
+    private boolean beginLockEpoch(WindowPeer target) {
         lockIfLive();
         try {
             if (access != Access.LOCKS) {
                 requireNoAccess();
                 access = Access.LOCKS;
-            } else if (locked[rank] != UNLOCKED) {
-                throw syncError("rank " + rank + " is locked already; a rank's threads share its locks");
+            } else if (target.lockState() != UNLOCKED) {
+                throw syncError("rank " + target.rank() + " is locked already; a rank's threads share its locks");
             }
-            locked[rank] = ACQUIRING;
+            target.setLockState(ACQUIRING);
 
             return lockCount++ > 0;
         } finally {
@@ -374,12 +379,12 @@ public final class EpochState {
         int rank = target.rank();
         idleStrategy.acquire(stateLock);
         try {
-            byte how = locked[rank];
+            byte how = target.lockState();
             if (how <= ACQUIRING) {
                 throw syncError(
                         "rank " + rank + " has no lock to match" + (lockCount > 0 ? "" : ": " + access.description));
             }
-            locked[rank] = UNLOCKED;
+            target.setLockState(UNLOCKED);
             target.setInAccessEpoch(false);
 
             if (--lockCount == 0) {
@@ -577,9 +582,8 @@ public final class EpochState {
         if (lockedAll > ACQUIRING) {
             logFailure(this::releaseAll);
         }
-        for (int rank = 0; lockCount > 0 && rank < locked.length; rank++) {
-            if (locked[rank] > ACQUIRING) {
-                WindowPeer target = peers.getEvenIfFreed(rank);
+        for (WindowPeer target : peers.all()) {
+            if (target.lockState() > ACQUIRING) {
                 logFailure(() -> release(target));
             }
         }

@@ -1,22 +1,23 @@
 package io.oriel.epoch;
 
 import io.oriel.Group;
+import io.oriel.am.AmOpcode;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
-import io.oriel.peer.WindowStateAccess.Ordering;
 import io.oriel.progress.IdleStrategy;
 import io.oriel.progress.WaitReason;
 import io.oriel.stats.WaitKind;
+import io.oriel.window.state.PscwPartners;
+import io.oriel.window.state.PscwPartners.Partner;
 import io.oriel.window.state.WindowStateLayout;
-import java.util.Arrays;
 
 /**
- * Implements post, start, complete and wait (PSCW). Each pair of ranks numbers its epochs, and each side stores its
- * latest number in the other's window state. So epochs match in order for each pair, a post that comes early is not
+ * Implements post, start, complete and wait (PSCW). Each pair of ranks numbers its epochs, and each side tells the other its
+ * latest number. So epochs match in order for each pair, a post that comes early is not
  * lost, and only the ranks in the groups are contacted.
  *
  * <p>The caller has checked the groups, and keeps two threads from opening or closing the same epoch.
@@ -24,28 +25,18 @@ import java.util.Arrays;
 final class Pscw {
     private final PeerTable peers;
     private final RankGroup ranks;
-    private final WindowStateLayout layout;
-    private final long ownState;
+    private final PscwPartners partners;
     private final IdleStrategy idleStrategy;
-    private final long postOffset;
-    private final long completeOffset;
 
-    /** For each rank, the numbers of this rank's latest exposure epoch and latest access epoch with it. */
-    private final long[] posted;
+    /** The offset of this rank's entry in the window states of its node. */
+    private final long ownEntry;
 
-    private final long[] started;
-
-    Pscw(PeerTable peers, long ownState, IdleStrategy idleStrategy) {
+    Pscw(PeerTable peers, PscwPartners partners, IdleStrategy idleStrategy) {
         this.peers = peers;
-        this.ownState = ownState;
+        this.partners = partners;
         this.idleStrategy = idleStrategy;
         ranks = peers.group();
-        layout = new WindowStateLayout(ranks.size());
-        postOffset = layout.postBy(ranks.rank());
-        completeOffset = layout.completeBy(ranks.rank());
-        posted = new long[ranks.size()];
-        Arrays.fill(posted, WindowStateLayout.FIRST_EPOCH);
-        started = posted.clone();
+        ownEntry = partners.entryOffset(ranks.rank());
     }
 
     void checkGroup(RankGroup group) {
@@ -61,14 +52,19 @@ final class Pscw {
 
     void post(RankGroup origins) {
         for (int i = 0; i < origins.size(); i++) {
-            int rank = rank(origins, i);
-            peers.get(rank).state().store(postOffset, ++posted[rank], Ordering.IMMEDIATE);
+            WindowPeer origin = peers.get(rank(origins, i));
+            long number = partners.get(origin.rank()).post();
+            if (origin.stateAddress() != 0) {
+                UnsafeMemory.putLongRelease(origin.stateAddress() + ownEntry, number);
+            } else {
+                origin.channel().sendOneWay(AmOpcode.POST, ranks.rank(), number);
+            }
         }
     }
 
     void start(RankGroup group) {
         for (int i = 0; i < group.size(); i++) {
-            started[rank(group, i)]++;
+            partners.get(rank(group, i)).start();
         }
     }
 
@@ -86,9 +82,9 @@ final class Pscw {
     }
 
     void awaitPost(WindowPeer target) {
-        long word = ownState + layout.postBy(target.rank());
+        Partner partner = partners.get(target.rank());
         long start = peers.stats().waitStart();
-        for (long wait = 0; UnsafeMemory.getLongVolatile(word) < started[target.rank()]; ) {
+        for (long wait = 0; !partner.hasPosted(); ) {
             peers.checkLive();
             wait = idleStrategy.idle(wait, WaitReason.MATCHING_CALL, target.worldRank(), peers.stats());
         }
@@ -100,7 +96,7 @@ final class Pscw {
             WindowPeer target = peers.get(rank(group, i));
             target.setInAccessEpoch(false);
             peers.completeContexts(target.rank(), false);
-            target.state().store(completeOffset, started[target.rank()], Ordering.AFTER_OPERATIONS);
+            announceComplete(target, partners.get(target.rank()).started());
             if (target.isDynamic()) {
                 // The call that ends the epoch has to report an operation that the target refuses.
                 target.channel().complete();
@@ -108,10 +104,22 @@ final class Pscw {
         }
     }
 
+    /** After operations that were messages, the number is a message too, even to a mapped state. That saves waiting for their reply. */
+    private void announceComplete(WindowPeer target, long number) {
+        if (target.hasChannel()) {
+            target.channel().completeLocally();
+            target.channel().orderBeforeNextMessage();
+            target.channel().sendOneWay(AmOpcode.COMPLETE, ranks.rank(), number);
+        } else {
+            UnsafeMemory.putLongRelease(target.stateAddress() + ownEntry + WindowStateLayout.COMPLETE, number);
+        }
+    }
+
     void awaitCompletes(RankGroup origins) {
         long start = peers.stats().waitStart();
         for (int i = 0; i < origins.size(); i++) {
-            for (long wait = 0; !hasCompleted(rank(origins, i)); ) {
+            Partner partner = partners.get(rank(origins, i));
+            for (long wait = 0; !partner.hasCompleted(); ) {
                 peers.checkLive();
                 wait = idleStrategy.idle(wait, WaitReason.MATCHING_CALL, origins.worldRank(i), peers.stats());
             }
@@ -121,15 +129,11 @@ final class Pscw {
 
     boolean allCompleted(RankGroup origins) {
         for (int i = 0; i < origins.size(); i++) {
-            if (!hasCompleted(rank(origins, i))) {
+            if (!partners.get(rank(origins, i)).hasCompleted()) {
                 return false;
             }
         }
         return true;
-    }
-
-    private boolean hasCompleted(int rank) {
-        return UnsafeMemory.getLongVolatile(ownState + layout.completeBy(rank)) >= posted[rank];
     }
 
     private int rank(RankGroup group, int member) {

@@ -15,6 +15,7 @@ import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntFunction;
 import jdk.net.ExtendedSocketOptions;
 import org.jspecify.annotations.Nullable;
 
@@ -98,10 +99,10 @@ public final class KeepAliveRing implements AutoCloseable {
         return connector.address();
     }
 
-    public void connectToNext(byte[][] records) {
+    public void connectToNext(IntFunction<byte[]> addresses) {
         int next = (self + 1) % size;
         try {
-            monitor(next, connector.connect(self, next, records[next]));
+            monitor(next, connector.connect(self, next, addresses.apply(next)));
         } catch (IOException e) {
             throw ioFailure(e);
         }

@@ -11,31 +11,38 @@ import java.util.List;
 
 /**
  * Records beside each lock which ranks hold it, so that the warning about a long wait can name them even if they are
- * stopped. No protocol depends on these entries, and that of a remote holder may be a moment late. The warning names
+ * stopped. No protocol depends on these entries, and that of a remote holder may be a moment late. In a large window several ranks share an entry, so a holder may go unnamed. The warning names
  * ranks by their world rank.
  */
 final class LockOwnerLog {
     static final int MOST_NAMED = 8;
 
+    /** An entry has its rank above this bit, and the mode's unit below. */
+    private static final int RANK_SHIFT = 40;
+
     private final PeerTable peers;
     private final RankGroup group;
-    private final WindowStateLayout layout;
+
     private final int self;
 
     LockOwnerLog(PeerTable peers) {
         this.peers = peers;
         group = peers.group();
-        layout = new WindowStateLayout(group.size());
+
         self = group.rank();
     }
 
     void add(WindowPeer owner, Mode mode) {
-        owner.locks().store(layout.ownerEntry(self, mode.word()), mode.unit(), Ordering.DEFERRED);
+        owner.locks()
+                .store(
+                        WindowStateLayout.ownerEntry(self, mode.word()),
+                        (long) self << RANK_SHIFT | mode.unit(),
+                        Ordering.DEFERRED);
     }
 
     /** Clears this rank's entry. The caller does so before it releases the lock, so that both share a round trip. */
     void remove(WindowPeer owner, Mode mode) {
-        owner.locks().store(layout.ownerEntry(self, mode.word()), 0, Ordering.DEFERRED);
+        owner.locks().store(WindowStateLayout.ownerEntry(self, mode.word()), 0, Ordering.DEFERRED);
     }
 
     /** Returns the text that says which lock a request waits for, and who holds it. */
@@ -55,7 +62,7 @@ final class LockOwnerLog {
         return sentence(wanted(owner, mode), found);
     }
 
-    /** Returns the same text without the holders. A remote search for them takes one round trip for each rank. */
+    /** Returns the same text without the holders. A remote search for them takes one round trip for each entry. */
     static String describeQueued(WindowPeer owner, Mode mode) {
         return sentence(wanted(owner, mode), List.of());
     }
@@ -73,9 +80,11 @@ final class LockOwnerLog {
     }
 
     private void find(WindowPeer owner, Mode mode, List<String> found) {
-        for (int rank = 0; rank < group.size() && found.size() < MOST_NAMED; rank++) {
-            if (owner.locks().load(layout.ownerEntry(rank, mode.word())) == mode.unit()) {
-                found.add(holding(group.worldRank(rank), mode));
+        int entries = Math.min(group.size(), WindowStateLayout.OWNER_ENTRIES);
+        for (int index = 0; index < entries && found.size() < MOST_NAMED; index++) {
+            long entry = owner.locks().load(WindowStateLayout.ownerEntry(index, mode.word()));
+            if ((entry & ((1L << RANK_SHIFT) - 1)) == mode.unit()) {
+                found.add(holding(group.worldRank((int) (entry >> RANK_SHIFT)), mode));
             }
         }
     }

@@ -8,7 +8,7 @@ import io.oriel.progress.IdleStrategy;
 import io.oriel.stats.WaitKind;
 import io.oriel.stats.WindowStats;
 import io.oriel.window.state.WindowStateLayout;
-import java.util.function.IntFunction;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +30,7 @@ public final class PassiveTargetLocks {
     private final LockOwnerLog ownerLog;
     private final TicketLock lock;
     private final GlobalLock global;
-    private final IntFunction<@Nullable LockType> held;
+    private final Function<WindowPeer, @Nullable LockType> held;
     private final DeadlockRisk risk = this::couldDeadlock;
 
     // The next two fields only decide who may overtake, so a race on them cannot break mutual exclusion.
@@ -49,14 +49,14 @@ public final class PassiveTargetLocks {
             PeerTable peers,
             long ownState,
             @Nullable TreeLock tree,
-            IntFunction<@Nullable LockType> held,
+            Function<WindowPeer, @Nullable LockType> held,
             IdleStrategy idleStrategy) {
         this.peers = peers;
         this.held = held;
         stats = peers.stats();
         ownerLog = new LockOwnerLog(peers);
         lock = new TicketLock(stats, ownerLog, new RemoteWaiterQueue(peers, ownState, idleStrategy), idleStrategy);
-        global = tree != null ? tree : new CentralGlobalLock(lock, ownerLog, peers.get(0));
+        global = tree != null ? tree : new CentralGlobalLock(lock, ownerLog, peers);
     }
 
     public void lockShared(WindowPeer target, boolean holdsAnother) {
@@ -125,12 +125,12 @@ public final class PassiveTargetLocks {
     }
 
     private boolean blocksWaiters() {
-        for (int rank = 0; rank < peers.group().size(); rank++) {
-            LockType type = held.apply(rank);
+        for (WindowPeer target : peers.all()) {
+            LockType type = held.apply(target);
             if (type == LockType.EXCLUSIVE && global.hasWaiters()) {
                 return true;
             }
-            if (type != null && TicketLock.hasWaiters(peers.getEvenIfFreed(rank), WindowStateLayout.LOCK)) {
+            if (type != null && TicketLock.hasWaiters(target, WindowStateLayout.LOCK)) {
                 return true;
             }
         }

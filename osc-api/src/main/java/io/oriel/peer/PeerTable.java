@@ -8,14 +8,14 @@ import io.oriel.am.TargetChannel;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
+import io.oriel.group.RankTable;
 import io.oriel.listener.WindowListener;
 import io.oriel.progress.CompletedRequest;
 import io.oriel.progress.MessagingCore;
 import io.oriel.stats.WindowStats;
 import io.oriel.transport.EndpointTable;
-import java.lang.invoke.VarHandle;
 import java.util.Arrays;
-import java.util.Objects;
+import java.util.List;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +35,9 @@ public final class PeerTable {
 
     private static final int OWN_READS_PER_NETWORK_POLL = 16;
 
+    /** A window of up to this many ranks keeps its peers in a plain array too. */
+    private static final int MAX_ARRAY_RANKS = 512;
+
     private static final PeerTable[] NO_CONTEXTS = {};
 
     private final WindowStats stats;
@@ -52,9 +55,12 @@ public final class PeerTable {
     /** This rank if other ranks need its progress to reach its memory, and otherwise -1. */
     private final int servingRank;
 
+    /** The peers that have been created. Calls that are still in progress find them here after the window is freed. */
+    private final RankTable<WindowPeer> created;
+
     /**
-     * The peers that have been created. Threads read it without a lock, because a peer's fields are final or start at
-     * their defaults.
+     * The same peers for the fast paths, until the window is freed. The array is empty in a large window. Threads read it without a lock,
+     * because a peer's fields are final or start at their defaults.
      */
     private final @Nullable WindowPeer[] opened;
 
@@ -64,9 +70,6 @@ public final class PeerTable {
 
     /** Whether it was the job's failure that freed the window. */
     private volatile boolean revoked;
-
-    /** Takes the place of {@link #opened} once the window is freed, for the calls that are still in progress. */
-    private volatile @Nullable WindowPeer[] retired = {};
 
     /** The reads that are left until the next poll. A race on this count only moves that poll. */
     private int readsUntilPoll;
@@ -95,7 +98,8 @@ public final class PeerTable {
         window = this;
         onFree = () -> {};
         servingRank = servesPeers ? group.rank() : -1;
-        opened = new WindowPeer[group.size()];
+        created = new RankTable<>(group.size());
+        opened = new WindowPeer[group.size() <= MAX_ARRAY_RANKS ? group.size() : 0];
     }
 
     private PeerTable(PeerTable window, AmEndpoints amEndpoints, Runnable onFree) {
@@ -109,7 +113,8 @@ public final class PeerTable {
         calls = window.calls;
         listener = window.listener == null ? null : window.listener.newContext();
         servingRank = window.servingRank;
-        opened = new WindowPeer[group.size()];
+        created = new RankTable<>(group.size());
+        opened = new WindowPeer[window.opened.length];
     }
 
     /**
@@ -229,13 +234,19 @@ public final class PeerTable {
         return opened;
     }
 
-    public static @Nullable WindowPeer peek(@Nullable WindowPeer[] table, int rank) {
-        return rank >= 0 && rank < table.length ? table[rank] : null;
+    /** Does the same as {@link #peek(int)}, given the {@link #table}. */
+    public @Nullable WindowPeer peek(@Nullable WindowPeer[] table, int rank) {
+        return rank >= 0 && rank < table.length ? table[rank] : freed ? null : created.get(rank);
+    }
+
+    /** Returns the peers that have been created, even if the window is freed. */
+    public List<WindowPeer> all() {
+        return created.entries().toList();
     }
 
     /** Tells whether every peer has been created, and no rank needs more than loads, stores and the CPU's atomics. */
     public boolean areAllMapped() {
-        return newest == null && servingRank < 0 && Arrays.stream(opened).allMatch(Objects::nonNull);
+        return newest == null && servingRank < 0 && created.entries().count() == group.size();
     }
 
     /**
@@ -291,7 +302,7 @@ public final class PeerTable {
     /** Ends the access epoch on every peer after {@link #free}, and returns once the calls that began before have ended. */
     public void awaitCalls(LongUnaryOperator pause) {
         synchronized (this) {
-            Arrays.stream(retired).filter(Objects::nonNull).forEach(target -> target.setInAccessEpoch(false));
+            created.entries().forEach(target -> target.setInAccessEpoch(false));
         }
         calls.awaitNone(pause);
     }
@@ -352,7 +363,7 @@ public final class PeerTable {
             listener.requesting();
         }
 
-        WindowPeer target = rank >= 0 && rank < opened.length ? get(rank) : null;
+        WindowPeer target = rank >= 0 && rank < group.size() ? get(rank) : null;
         if (target == null || !target.hasChannel()) {
             serveIfOwn(rank);
             return null;
@@ -398,7 +409,7 @@ public final class PeerTable {
         if (freed) {
             return false;
         }
-        retired = opened.clone();
+
         freed = true;
         Arrays.fill(opened, null);
         onFree.run();
@@ -431,30 +442,28 @@ public final class PeerTable {
 
     /** Returns a peer if it has been created and has a channel. A context that is being closed still has its peers. */
     private @Nullable WindowPeer withChannel(int rank) {
-        WindowPeer target = opened[rank];
-        VarHandle.acquireFence();
-        if (target == null && freed) {
-            target = retired[rank];
-        }
+        WindowPeer target = created.get(rank);
         return target != null && target.hasChannel() ? target : null;
     }
 
     private synchronized WindowPeer open(int rank) {
         checkLive();
-        if (rank < 0 || rank >= opened.length) {
+        if (rank < 0 || rank >= group.size()) {
             throw new OrielException(
-                    ErrorClass.RANK, "rank " + rank + " is not among the window's ranks, 0 to " + (opened.length - 1));
+                    ErrorClass.RANK, "rank " + rank + " is not among the window's ranks, 0 to " + (group.size() - 1));
         }
         return connect(rank);
     }
 
     private synchronized WindowPeer connect(int rank) {
-        @Nullable WindowPeer[] table = freed ? retired : opened;
-        WindowPeer target = table[rank];
+        WindowPeer target = created.get(rank);
         if (target == null) {
             WindowPeer windowPeer = equals(window) ? null : window.getEvenIfFreed(rank);
             target = windowPeer != null && !windowPeer.hasChannel() ? windowPeer : create(rank, windowPeer);
-            table[rank] = target;
+            created.putIfAbsent(rank, target);
+            if (!freed && opened.length > 0) {
+                opened[rank] = target;
+            }
         }
         return target;
     }

@@ -1,5 +1,6 @@
 package io.oriel.peer;
 
+import io.oriel.Epoch;
 import io.oriel.am.DeferredErrors;
 import io.oriel.am.ErrorSink;
 import io.oriel.am.RmaRequest;
@@ -68,6 +69,12 @@ public final class WindowPeer {
      */
     @SuppressWarnings("UnusedVariable") // The field is read through its handle.
     private boolean inAccessEpoch;
+
+    /** How this rank has locked the peer. The window's epoch state defines the values, and 0 means not at all. */
+    private byte lockState;
+
+    /** The object that {@code lock} returns for this peer. It is kept so that locking allocates nothing. */
+    private @Nullable Epoch unlock;
 
     /**
      * How a peer is reached.
@@ -237,6 +244,22 @@ public final class WindowPeer {
 
     public void setInAccessEpoch(boolean open) {
         IN_ACCESS_EPOCH.setRelease(this, open);
+    }
+
+    public byte lockState() {
+        return lockState;
+    }
+
+    public void setLockState(byte state) {
+        lockState = state;
+    }
+
+    public @Nullable Epoch unlock() {
+        return unlock;
+    }
+
+    public void setUnlock(Epoch epoch) {
+        unlock = epoch;
     }
 
     /**

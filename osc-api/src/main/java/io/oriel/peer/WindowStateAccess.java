@@ -33,10 +33,7 @@ public record WindowStateAccess(
         DEFERRED,
 
         /** The store follows the earlier operations in their batch, which asks for a reply. The caller completes them. */
-        WITH_OPERATIONS,
-
-        /** The earlier operations are first completed locally, and the peer sees the store only after all of them. */
-        AFTER_OPERATIONS
+        WITH_OPERATIONS
     }
 
     public long load(long offset) {
@@ -97,11 +94,6 @@ public record WindowStateAccess(
                 to.orderBeforeNextMessage();
                 to.append(AmOpcode.STATE_STORE, PredefinedType.LONG, Op.NO_OP, offset, value);
                 to.sendBatch();
-            }
-            case AFTER_OPERATIONS -> {
-                to.completeLocally();
-                to.orderBeforeNextMessage();
-                to.sendOneWay(AmOpcode.STATE_STORE, offset, value);
             }
         }
     }

@@ -18,7 +18,7 @@ public interface MessageHandler {
     /** The tags from this one up to {@link #TAGS} are free for other protocols. */
     byte FIRST_FREE_TAG = 3;
 
-    int TAGS = 8;
+    int TAGS = 9;
 
     /**
      * Handles a message, which includes its tag and is readable until this method returns. A handler reads all fields

@@ -102,7 +102,8 @@ public final class DynamicWindow {
             AttachedRegions.Attachment detached = core.progress().lock().call(() -> attachments.remove(memory));
             peers.stats().addExposedBytes(detached.start() - detached.end());
             readers.awaitReaders(
-                    tag(peers.group().rank(), UnsafeMemory.getAndAddLong(ownState + WindowStateLayout.DETACHES, 1)));
+                    tag(peers.group().rank(), UnsafeMemory.getAndAddLong(ownState + WindowStateLayout.DETACHES, 1)),
+                    ReaderIndicator.ALL_RANKS);
             for (long wait = 0; detached.isPinned(); ) {
                 wait = core.idleStrategy().idleBriefly(wait);
             }

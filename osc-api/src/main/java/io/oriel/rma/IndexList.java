@@ -63,7 +63,7 @@ final class IndexList {
         boolean anyUnmapped = false;
         for (int i = 0; i < count; i++) {
             long displacement = displacements[i];
-            WindowPeer target = PeerTable.peek(opened, copied[i]);
+            WindowPeer target = peers.peek(opened, copied[i]);
             if (target == null || !target.isBlock(displacement, bytes)) {
                 target = check(peers, i, copied[i], displacement, type, length);
             }

@@ -42,7 +42,7 @@ public final class Notifications {
         this.amEndpoints = amEndpoints;
         this.ownState = ownState;
         core = amEndpoints.core();
-        layout = new WindowStateLayout(windowPeers.group().size());
+        layout = new WindowStateLayout(windowPeers.group().size(), counters);
         conditions = new LongPredicate[counters];
     }
 

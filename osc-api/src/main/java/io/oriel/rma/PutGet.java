@@ -10,7 +10,6 @@ import io.oriel.epoch.EpochState;
 import io.oriel.listener.Operation;
 import io.oriel.memory.Buffers;
 import io.oriel.memory.UnsafeMemory;
-import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
 import io.oriel.stats.DataPath;
 import io.oriel.stats.RmaOp;
@@ -35,6 +34,11 @@ public final class PutGet extends RmaOperations {
         opened = listener == null ? peers.table() : new WindowPeer[0];
     }
 
+    /** Returns the target for a fast path, or null. A job that is being checked takes no fast path. */
+    private @Nullable WindowPeer peek(int rank) {
+        return rank >= 0 && rank < opened.length ? opened[rank] : listener == null ? peers.peek(rank) : null;
+    }
+
     public void put(
             @Nullable Object origin,
             long count,
@@ -44,7 +48,7 @@ public final class PutGet extends RmaOperations {
             long targetCount,
             Datatype targetType,
             @Nullable RmaRequest request) {
-        WindowPeer target = PeerTable.peek(opened, rank);
+        WindowPeer target = peek(rank);
         long bytes = contiguousBytes(count, type, targetCount, targetType);
         if (target == null || !target.isMappedBlock(displacement, bytes)) {
             transferGeneral(
@@ -73,7 +77,7 @@ public final class PutGet extends RmaOperations {
             long targetCount,
             Datatype targetType,
             @Nullable RmaRequest request) {
-        WindowPeer target = PeerTable.peek(opened, rank);
+        WindowPeer target = peek(rank);
         long bytes = contiguousBytes(count, type, targetCount, targetType);
         if (target == null || !target.isMappedBlock(displacement, bytes)) {
             transferGeneral(
@@ -114,7 +118,7 @@ public final class PutGet extends RmaOperations {
         long first = offset * unit;
         long count = ImplicitDatatype.countIn(length * unit, type);
         long bytes = type.contiguousBytes(count);
-        WindowPeer target = PeerTable.peek(opened, rank);
+        WindowPeer target = peek(rank);
         if (target == null || !target.isMappedBlock(displacement, bytes)) {
             transferGeneral(kind, buffer, first, count, type, rank, displacement, count, type, null, false);
             return;
@@ -146,7 +150,7 @@ public final class PutGet extends RmaOperations {
             long displacement,
             long targetCount,
             Datatype targetType) {
-        WindowPeer target = PeerTable.peek(opened, rank);
+        WindowPeer target = peek(rank);
         if (target == null || target.mappedAddress() == 0) {
             transferGeneral(kind, buffer, 0, count, type, rank, displacement, targetCount, targetType, null, true);
         } else if (kind == RmaOp.PUT) {
@@ -245,7 +249,7 @@ public final class PutGet extends RmaOperations {
             int rank,
             long displacement,
             @Nullable RmaRequest request) {
-        WindowPeer target = PeerTable.peek(opened, rank);
+        WindowPeer target = peek(rank);
         if (target == null || !target.isShortAmBlock(displacement, bytes)) {
             return false;
         }

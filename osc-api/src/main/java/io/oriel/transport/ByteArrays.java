@@ -20,7 +20,24 @@ public final class ByteArrays {
         return joined.array();
     }
 
+    /** Returns what {@link #join} would write for the parts of two of its results together. */
+    public static byte[] concat(byte[] first, byte[] second) {
+        return ByteBuffer.allocate(first.length + second.length - Integer.BYTES)
+                .put(first)
+                .put(second, Integer.BYTES, second.length - Integer.BYTES)
+                .putInt(
+                        0,
+                        ByteBuffer.wrap(first).getInt()
+                                + ByteBuffer.wrap(second).getInt())
+                .array();
+    }
+
     /** Reads the parts that {@link #join} wrote. */
+    public static byte[][] split(byte[] joined) {
+        return split(ByteBuffer.wrap(joined));
+    }
+
+    /** Does the same from a buffer's position on. */
     public static byte[][] split(ByteBuffer joined) {
         byte[][] parts = new byte[joined.getInt()][];
         for (int i = 0; i < parts.length; i++) {

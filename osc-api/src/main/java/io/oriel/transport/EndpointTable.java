@@ -5,6 +5,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,8 +34,8 @@ public final class EndpointTable {
      * Creates the table of the primary workers.
      *
      * @param local the shared-memory endpoint of each world rank, or null for a remote rank
-     * @param smAddresses the shared-memory address of each world rank
-     * @param networkAddresses the network address of each world rank, if there is a network transport
+     * @param smAddresses returns the shared-memory address of a local rank
+     * @param networkAddresses returns the network address of a world rank, and may have to ask the launcher for it
      * @param nodeCores how many cores the ranks of this node may use between them
      * @param onFailure is told of an exception after which an endpoint cannot be used
      */
@@ -42,9 +43,9 @@ public final class EndpointTable {
             int self,
             Transport smTransport,
             @Nullable Endpoint[] local,
-            byte[][] smAddresses,
+            IntFunction<byte[]> smAddresses,
             @Nullable Transport networkTransport,
-            byte[][] networkAddresses,
+            IntFunction<byte[]> networkAddresses,
             boolean networkWithinNode,
             int nodeCores,
             Consumer<Throwable> onFailure) {

@@ -29,8 +29,10 @@ public interface Transport extends AutoCloseable {
     /** Returns a worker, and opens it on first use. The primary worker, whose index is 0, is open from the start. */
     Worker worker(int index);
 
-    /** Tells whether this transport can connect to the worker with the given address. */
-    boolean reaches(byte[] address);
+    /** Returns the identity of this process's node. The shared-memory transport can connect to the processes with the same one. */
+    default String node() {
+        return "";
+    }
 
     /**
      * Registers a range of memory, so that peers can access it. The memory stays valid until the region is closed.

@@ -2,21 +2,26 @@ package io.oriel.transport;
 
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** One worker of one transport, with its endpoints. The worker and each endpoint are opened on first use. */
 final class TransportEndpoints {
     private final Transport transport;
     private final int index;
-    private final byte[][] addresses;
+    private final IntFunction<byte[]> addresses;
     private final Consumer<Throwable> onFailure;
     private final WorkerTable<Endpoint> endpoints;
     private volatile @Nullable Worker worker;
     private volatile @Nullable RmaResources resources;
 
-    /** @param addresses the address of each world rank's primary worker */
+    /** @param addresses returns the address of a world rank's primary worker */
     TransportEndpoints(
-            Transport transport, int index, int worldSize, byte[][] addresses, Consumer<Throwable> onFailure) {
+            Transport transport,
+            int index,
+            int worldSize,
+            IntFunction<byte[]> addresses,
+            Consumer<Throwable> onFailure) {
         this.transport = transport;
         this.index = index;
         this.addresses = addresses;
@@ -64,7 +69,16 @@ final class TransportEndpoints {
     /** Returns the endpoint to a rank's primary worker. */
     Endpoint get(int worldRank) {
         Endpoint endpoint = endpoints.get(worldRank);
-        return endpoint != null ? endpoint : connect(worldRank, addresses[worldRank]);
+        return endpoint != null ? endpoint : connect(worldRank, addressOf(worldRank));
+    }
+
+    private byte[] addressOf(int worldRank) {
+        try {
+            return addresses.apply(worldRank);
+        } catch (RuntimeException | Error e) {
+            onFailure.accept(e);
+            throw e;
+        }
     }
 
     synchronized Endpoint connect(int peer, byte[] address) {

@@ -10,42 +10,40 @@ import io.oriel.transport.Capabilities;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses a window's {@link AtomicityMode}. All ranks have the same input, so they make the same choice or all throw. */
+/** Chooses a window's {@link AtomicityMode}. Each rank does so by itself, and the {@link CreationSummary} checks that all agree. */
 final class AtomicitySelector {
     private AtomicitySelector() {}
 
     /** Returns the best kind of integer atomics that a transport offers. Without compare-and-swap it offers none. */
-    static IntegerAtomics bestOf(AtomicCapabilities atomics) {
+    private static IntegerAtomics bestOf(AtomicCapabilities atomics) {
         boolean usable = atomics.maxWords(AtomicCapabilities.Operation.COMPARE_AND_SWAP, Integer.BYTES) > 0
                 && atomics.maxWords(AtomicCapabilities.Operation.COMPARE_AND_SWAP, Long.BYTES) > 0;
         return !usable ? IntegerAtomics.MESSAGE : atomics.byCpu() ? IntegerAtomics.CPU : IntegerAtomics.NIC;
     }
 
-    /** @param network the network's abilities, or null if the window does not use the network */
-    static AtomicityMode select(CreationArguments[] all, @Nullable Capabilities network) {
-        CreationArguments first = all[0];
-        // Only the target can check an address in a dynamic window, and a network's atomics would bypass that check.
-        if (first.flavor() == Flavor.DYNAMIC || network == null || first.wantedAtomics() == IntegerAtomics.MESSAGE) {
-            return new AtomicityMode(IntegerAtomics.MESSAGE, first.emulatesAtOrigin());
-        }
-        return new AtomicityMode(forNetwork(all, network), first.emulatesAtOrigin());
+    /**
+     * Returns the best kind of integer atomics that a window may use.
+     *
+     * @param network the network's abilities, or null if the window does not use the network
+     */
+    static IntegerAtomics offered(Flavor flavor, @Nullable IntegerAtomics wanted, @Nullable Capabilities network) {
+        return network == null || needsMessages(flavor, wanted) ? IntegerAtomics.MESSAGE : bestOf(network.atomics());
     }
 
-    private static IntegerAtomics forNetwork(CreationArguments[] all, Capabilities network) {
-        IntegerAtomics best = all[0].networkAtomics();
-        for (int rank = 1; rank < all.length; rank++) {
-            if (all[rank].networkAtomics() != best) {
-                throw new OrielException(
-                        ErrorClass.NOT_SAME,
-                        ("the fabric's atomics are of kind %s on rank 0, but %s on rank %d, which would lose updates:"
-                                        + " give all ranks the same UCX_ATOMIC_MODE and FI_PROVIDER")
-                                .formatted(best, all[rank].networkAtomics(), rank));
-            }
-        }
+    static IntegerAtomics select(Flavor flavor, @Nullable IntegerAtomics wanted, @Nullable Capabilities network) {
+        return network == null || needsMessages(flavor, wanted) ? IntegerAtomics.MESSAGE : forNetwork(wanted, network);
+    }
+
+    /** Only the target can check an address in a dynamic window, and a network's atomics would bypass that check. */
+    private static boolean needsMessages(Flavor flavor, @Nullable IntegerAtomics wanted) {
+        return flavor == Flavor.DYNAMIC || wanted == IntegerAtomics.MESSAGE;
+    }
+
+    private static IntegerAtomics forNetwork(@Nullable IntegerAtomics wanted, Capabilities network) {
+        IntegerAtomics best = bestOf(network.atomics());
         // Atomics that software emulates are no faster than messages, and would make runs go word by word.
         IntegerAtomics chosen = Objects.requireNonNullElse(
-                all[0].wantedAtomics(),
-                best == IntegerAtomics.NIC && network.offloadsAtomics() ? best : IntegerAtomics.MESSAGE);
+                wanted, best == IntegerAtomics.NIC && network.offloadsAtomics() ? best : IntegerAtomics.MESSAGE);
         if (chosen != IntegerAtomics.MESSAGE && chosen != best && best != IntegerAtomics.CPU) {
             throw new OrielException(
                     ErrorClass.INFO_VALUE,

@@ -12,105 +12,40 @@ import io.oriel.progress.MessagingCore;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
 import io.oriel.transport.RemoteMemory;
-import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the remote keys that a window's ranks have exchanged, and unpacks a rank's keys when a worker first accesses it. */
+/** Unpacks the keys in a rank's record when a worker first accesses that rank. */
 final class PeerConnector implements PeerTable.Connector {
-    /**
-     * What a rank publishes. A key is empty if the window does not need it, or if the rank has failed to register the memory.
-     *
-     * @param base the address of its memory
-     */
-    @SuppressWarnings("ArrayRecordComponent") // These records are never compared.
-    record Keys(long base, byte[] smState, byte[] smData, byte[] networkData, byte[] networkState) {
-        static final byte[] NO_KEY = {};
-
-        byte[] toBytes() {
-            byte[][] parts = {smState, smData, networkData, networkState};
-            ByteBuffer bytes = ByteBuffer.allocate(Long.BYTES
-                            + parts.length * Character.BYTES
-                            + smState.length
-                            + smData.length
-                            + networkData.length
-                            + networkState.length)
-                    .putLong(base);
-            for (byte[] key : parts) {
-                bytes.putChar((char) key.length).put(key);
-            }
-            return bytes.array();
-        }
-
-        static Keys read(ByteBuffer from) {
-            return new Keys(from.getLong(), readKey(from), readKey(from), readKey(from), readKey(from));
-        }
-
-        private static byte[] readKey(ByteBuffer from) {
-            byte[] key = new byte[from.getChar()];
-            from.get(key);
-            return key;
-        }
-    }
-
     private final MessagingCore core;
     private final RankGroup group;
     private final Flavor flavor;
     private final WindowDirectory directory;
     private final AtomicityMode mode;
+    private final long @Nullable [] starts;
 
-    /** The keys of all ranks in one array, to save memory. Of a remote rank it has only the network's. */
-    private final byte[] keys;
-
-    /** The index at which each rank's keys start. */
-    private final int[] keyStarts;
-
+    /** @param starts the offset of each rank's segment in rank 0's block, or null unless the window is shared and contiguous */
     PeerConnector(
             MessagingCore core,
             RankGroup group,
             Flavor flavor,
             WindowDirectory directory,
-            AtomicityMode wanted,
-            ByteBuffer[] published) {
+            AtomicityMode mode,
+            long @Nullable [] starts) {
         this.core = core;
         this.group = group;
         this.flavor = flavor;
         this.directory = directory;
-        boolean locksByNetwork = PeerProtocols.locksByNetwork(core.endpoints().atomics(), wanted);
-        boolean allRegistered = true;
-        var kept = new ByteArrayOutputStream();
-        keyStarts = new int[published.length];
-        for (int rank = 0; rank < published.length; rank++) {
-            Keys theirs = Keys.read(published[rank]);
-            allRegistered &= theirs.networkData().length > 0 && (!locksByNetwork || theirs.networkState().length > 0);
-            keyStarts[rank] = kept.size();
-            kept.writeBytes((isLocal(rank)
-                            ? theirs
-                            : new Keys(
-                                    theirs.base(),
-                                    Keys.NO_KEY,
-                                    Keys.NO_KEY,
-                                    theirs.networkData(),
-                                    theirs.networkState()))
-                    .toBytes());
-        }
-        keys = kept.toByteArray();
-        mode = allRegistered
-                ? wanted
-                : new AtomicityMode(AtomicityMode.IntegerAtomics.MESSAGE, wanted.emulatesAtOrigin());
+        this.mode = mode;
+        this.starts = starts;
     }
 
-    /** Returns the window's mode. It uses the network's atomics only if all ranks have registered their memory for them. */
-    AtomicityMode mode() {
-        return mode;
+    /** Tells whether a window reaches a rank through shared memory. A shared window does on one node, whatever the job's transport. */
+    static boolean isLocal(EndpointTable endpoints, Flavor flavor, int worldRank) {
+        return flavor == Flavor.SHARED ? endpoints.isLocal(worldRank) : !endpoints.usesNetwork(worldRank);
     }
 
-    /** Tells whether a rank is reached through shared memory. In a shared window it is, whatever the job's transport. */
-    boolean isLocal(int rank) {
-        int worldRank = group.worldRank(rank);
-        return flavor == Flavor.SHARED
-                ? core.endpoints().isLocal(worldRank)
-                : !core.endpoints().usesNetwork(worldRank);
+    private boolean isLocal(int rank) {
+        return isLocal(core.endpoints(), flavor, group.worldRank(rank));
     }
 
     @Override
@@ -121,11 +56,11 @@ final class PeerConnector implements PeerTable.Connector {
         // A further worker that cannot be opened fails only the call.
         endpoints.workerTo(group.worldRank(rank));
         try {
-            Keys theirs = keysOf(rank);
+            PeerRecord theirs = directory.get(rank);
             RemoteMemory data = theirs.networkData().length == 0
                     ? null
                     : endpoints.remote(group.worldRank(rank)).unpackKey(theirs.networkData());
-            return access(rank, endpoints, theirs, theirs.base(), wholeOf(rank, data), 0);
+            return access(rank, endpoints, theirs, theirs.base(), wholeOf(theirs, data), 0);
         } catch (OrielException e) {
             // The caller may be in the middle of a fence or a lock, and the other ranks would wait for it for ever.
             core.failure().record(e);
@@ -134,23 +69,23 @@ final class PeerConnector implements PeerTable.Connector {
     }
 
     private WindowPeer.Access connectLocal(int rank, EndpointTable endpoints) {
-        Keys theirs = keysOf(rank);
+        PeerRecord theirs = directory.get(rank);
         Endpoint endpoint = endpoints.local(group.worldRank(rank));
         long state = endpoint.unpackKey(theirs.smState()).mappedAddress();
-        if (directory.offsetInSharedBlock(rank) >= 0) {
+        if (starts != null) {
             long start = endpoints
                             .local(group.worldRank(0))
-                            .unpackKey(keysOf(0).smData())
+                            .unpackKey(directory.get(0).smData())
                             .mappedAddress()
-                    + directory.offsetInSharedBlock(rank);
-            return access(rank, endpoints, theirs, start, new TargetRange(0, directory.size(rank), start, null), state);
+                    + starts[rank];
+            return access(rank, endpoints, theirs, start, new TargetRange(0, theirs.size(), start, null), state);
         }
         RemoteMemory data = flavor == Flavor.DYNAMIC ? null : endpoint.unpackKey(theirs.smData());
-        return access(rank, endpoints, theirs, theirs.base(), wholeOf(rank, data), state);
+        return access(rank, endpoints, theirs, theirs.base(), wholeOf(theirs, data), state);
     }
 
     private WindowPeer.Access access(
-            int rank, EndpointTable endpoints, Keys theirs, long base, TargetRange range, long state) {
+            int rank, EndpointTable endpoints, PeerRecord theirs, long base, TargetRange range, long state) {
         int worldRank = group.worldRank(rank);
         PeerProtocols.Memory memory;
         if (flavor == Flavor.DYNAMIC) {
@@ -168,16 +103,12 @@ final class PeerConnector implements PeerTable.Connector {
         }
         RemoteMemory stateAtomics =
                 protocols.networkLocks() ? endpoints.remote(worldRank).unpackKey(theirs.networkState()) : null;
-        return new WindowPeer.Access(directory.unit(rank), base, range, state, atomics, stateAtomics, protocols);
+        return new WindowPeer.Access(theirs.unit(), base, range, state, atomics, stateAtomics, protocols);
     }
 
-    private TargetRange wholeOf(int rank, @Nullable RemoteMemory data) {
+    private TargetRange wholeOf(PeerRecord theirs, @Nullable RemoteMemory data) {
         return flavor == Flavor.DYNAMIC
                 ? TargetRange.AM_ONLY
-                : new TargetRange(0, directory.size(rank), data == null ? 0 : data.mappedAddress(), data);
-    }
-
-    private Keys keysOf(int rank) {
-        return Keys.read(ByteBuffer.wrap(keys).position(keyStarts[rank]));
+                : new TargetRange(0, theirs.size(), data == null ? 0 : data.mappedAddress(), data);
     }
 }

@@ -20,20 +20,25 @@ import io.oriel.rma.RmaDispatcher;
 import io.oriel.rma.RmaProtocols;
 import io.oriel.spi.Host;
 import io.oriel.stats.WindowStats;
+import io.oriel.transport.ByteArrays;
+import io.oriel.transport.Capabilities;
 import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.OwnedBlock;
 import io.oriel.transport.Transport;
 import io.oriel.window.memory.AttachedRegions;
 import io.oriel.window.memory.RetainedSegment;
 import io.oriel.window.memory.SharedMemory;
+import io.oriel.window.state.PscwPartners;
 import io.oriel.window.state.ReaderIndicator;
 import io.oriel.window.state.WindowStateLayout;
+import io.oriel.wireup.AddressExchange;
 import io.oriel.wireup.CollectiveCheck;
 import io.oriel.wireup.FileDescriptorReserve;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -41,15 +46,16 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Creates a window, on all of its ranks or on none. Creation takes three collective rounds, and a failure in any of them
- * reaches all ranks. The ranks first exchange their arguments. Each then allocates and registers its memory, and publishes
- * the keys. Finally each maps the memory of the other ranks on its node, and assembles the window's components.
+ * Creates a window, on all of its ranks or on none. Creation takes two collective rounds, and a failure in either reaches all ranks. Each rank
+ * first allocates and registers its memory, and the ranks combine their {@link CreationSummary}s. Each then maps the memory of the other ranks
+ * on its node, and assembles the window's components. A shared window takes one more round, and so does one that fetches its peers' records.
  */
 public final class WindowFactory {
     private final WindowServices services;
     private final MessagingCore core;
     private final RankGroup group;
     private final Flavor flavor;
+    private final int[] localRanks;
     private final boolean usesNetwork;
 
     /** What to undo, newest first, if creation fails or once all ranks have closed the window. */
@@ -58,6 +64,7 @@ public final class WindowFactory {
     // What the rounds produce.
     private @Nullable WindowSpec spec;
     private @Nullable WindowInfo info;
+    private @Nullable PeerRecord ownRecord;
     private @Nullable WindowComponents components;
     private long stateAddress;
     private long block;
@@ -68,27 +75,36 @@ public final class WindowFactory {
         this.group = group;
         this.flavor = flavor;
         core = services.core;
-        usesNetwork = flavor != Flavor.SHARED && anyPeerUsesNetwork();
+        localRanks = IntStream.range(0, group.size())
+                .filter(rank -> PeerConnector.isLocal(core.endpoints(), flavor, group.worldRank(rank)))
+                .toArray();
+        usesNetwork = localRanks.length < group.size();
     }
 
     /** Creates the window. This is collective. The arguments are checked inside, so that one rank's mistake fails all. */
     public WindowLifecycle create(Host host, Supplier<WindowSpec> arguments, @Nullable Map<String, String> userInfo) {
         try {
-            CreationArguments[] all = CreationArguments.readAll(
-                    CollectiveCheck.allGather(host, () -> checkArguments(arguments, userInfo)));
-            var directory = new WindowDirectory(group, all);
-            for (CreationArguments theirs : all) {
-                counters = Math.max(counters, theirs.counters());
+            CreationSummary all = agree(host, () -> {
+                checkArguments(arguments, userInfo);
+                return registerMemory();
+            });
+            var directory = new WindowDirectory(all.id(), group, core, services.peerRecords);
+            long[] starts = null;
+            if (flavor == Flavor.SHARED) {
+                starts = allocateShared(host, all, directory);
+            } else {
+                fillDirectory(host, all, directory);
             }
-            AtomicityMode mode = AtomicitySelector.select(
-                    all,
-                    usesNetwork
-                            ? Objects.requireNonNull(core.endpoints().networkTransport())
-                                    .capabilities()
-                            : null);
-            ByteBuffer[] keys = CollectiveCheck.allGather(host, () -> registerMemory(directory, mode));
-            var connector = new PeerConnector(core, group, flavor, directory, mode, keys);
-            CollectiveCheck.run(host, () -> components = assemble(all[0].id(), directory, connector));
+            // The network's atomics work only if all ranks have registered their memory for them.
+            AtomicityMode mode = all.allRegistered()
+                    ? all.mode()
+                    : new AtomicityMode(
+                            AtomicityMode.IntegerAtomics.MESSAGE, all.mode().emulatesAtOrigin());
+            var connector = new PeerConnector(core, group, flavor, directory, mode, starts);
+            CollectiveCheck.run(host, () -> {
+                directory.fetch(localRanks);
+                components = assemble(all, mode, connector);
+            });
             var lifecycle = new WindowLifecycle(Objects.requireNonNull(components), services, this::release);
             core.progress().lock().run(() -> {
                 // A window that was added after the job had been revoked would stay usable.
@@ -109,58 +125,140 @@ public final class WindowFactory {
         }
     }
 
-    private boolean anyPeerUsesNetwork() {
-        return IntStream.range(0, group.size()).map(group::worldRank).anyMatch(core.endpoints()::usesNetwork);
+    private CreationSummary agree(Host host, Supplier<CreationSummary> own) {
+        CreationSummary all = CreationSummary.read(
+                CollectiveCheck.allReduce(host, () -> own.get().toBytes(), CreationSummary::combine));
+        if (all.fewestCounters() == all.mostCounters()) {
+            return all;
+        }
+        // Some rank's window state is too small, so all ranks begin again with the largest number.
+        core.progress().lock().run(this::release);
+        counters = all.mostCounters();
+        return agree(host, own);
     }
 
-    private byte[] checkArguments(Supplier<WindowSpec> arguments, @Nullable Map<String, String> userInfo) {
-        if (anyPeerUsesNetwork()) {
+    private void checkArguments(Supplier<WindowSpec> arguments, @Nullable Map<String, String> userInfo) {
+        if (core.endpoints().networkTransport() != null && group.size() > 1) {
             FileDescriptorReserve.requireSpare();
         }
         spec = arguments.get();
         info = WindowInfo.of(core.config(), userInfo);
+        counters = Math.max(counters, info.counters());
+        if (flavor == Flavor.SHARED && usesNetwork) {
+            int remote = IntStream.range(0, group.size())
+                    .filter(rank -> Arrays.binarySearch(localRanks, rank) < 0)
+                    .findFirst()
+                    .orElseThrow();
+            throw new OrielException(
+                    ErrorClass.RMA_SHARED,
+                    "rank " + remote + " is on another node; split the communicator by node first");
+        }
+    }
+
+    private CreationSummary registerMemory() {
+        WindowSpec own = Objects.requireNonNull(spec);
+        WindowInfo keys = Objects.requireNonNull(info);
+        Capabilities network = usesNetwork
+                ? Objects.requireNonNull(core.endpoints().networkTransport()).capabilities()
+                : null;
+        var mode = new AtomicityMode(
+                AtomicitySelector.select(flavor, keys.integerAtomics(), network), keys.emulatesAtOrigin());
+        boolean locksByNetwork = PeerProtocols.locksByNetwork(core.endpoints().atomics(), mode);
+
+        stateAddress = allocate(stateBytes(), WindowStateLayout.SPACING);
         if (flavor == Flavor.CREATE) {
-            var retained = new RetainedSegment(spec.memory(), ErrorClass.BASE);
+            var retained = new RetainedSegment(own.memory(), ErrorClass.BASE);
             resources.push(retained::close);
             block = retained.segment().address();
-        }
-        return new CreationArguments(
-                        flavor,
-                        info.noncontiguous(),
-                        info.integerAtomics(),
-                        info.emulatesAtOrigin(),
-                        info.counters(),
-                        AtomicitySelector.bestOf(core.endpoints().atomics()),
-                        spec.size(),
-                        spec.unit(),
-                        services.newWindowId())
-                .toBytes();
-    }
-
-    private byte[] registerMemory(WindowDirectory directory, AtomicityMode mode) {
-        long stateBytes = stateBytes();
-        stateAddress = allocate(stateBytes, WindowStateLayout.SPACING);
-        long bytes = directory.blockBytes(group.rank());
-        if (flavor == Flavor.ALLOCATE || flavor == Flavor.SHARED) {
-            block = allocate(bytes, Objects.requireNonNull(info).alignment());
+        } else if (flavor == Flavor.ALLOCATE) {
+            block = allocate(own.size(), keys.alignment());
         }
         Transport sharedMemory = core.endpoints().smTransport();
-        boolean locksByNetwork = PeerProtocols.locksByNetwork(core.endpoints().atomics(), mode);
-        return new PeerConnector.Keys(
-                        block,
-                        register(sharedMemory, stateAddress, stateBytes),
-                        register(sharedMemory, block, bytes),
-                        usesNetwork && flavor != Flavor.DYNAMIC
-                                ? registerWithNetwork(block, bytes)
-                                : PeerConnector.Keys.NO_KEY,
-                        locksByNetwork ? registerWithNetwork(stateAddress, stateBytes) : PeerConnector.Keys.NO_KEY)
-                .toBytes();
+        var record = new PeerRecord(
+                own.size(),
+                own.unit(),
+                block,
+                register(sharedMemory, stateAddress, stateBytes()),
+                flavor == Flavor.SHARED ? PeerRecord.NO_KEY : register(sharedMemory, block, own.size()),
+                usesNetwork && flavor != Flavor.DYNAMIC ? registerWithNetwork(block, own.size()) : PeerRecord.NO_KEY,
+                locksByNetwork ? registerWithNetwork(stateAddress, stateBytes()) : PeerRecord.NO_KEY);
+        ownRecord = record;
+        // On one node, every rank maps all others anyway.
+        boolean isEager = !usesNetwork || group.size() <= AddressExchange.eagerRanks(core.config());
+        return new CreationSummary(
+                group.rank(),
+                services.newWindowId(),
+                flavor,
+                keys.integerAtomics(),
+                AtomicitySelector.offered(flavor, keys.integerAtomics(), network),
+                mode,
+                counters,
+                counters,
+                keys.noncontiguous(),
+                record.networkData().length > 0 && (!locksByNetwork || record.networkState().length > 0),
+                own.size() > 0 ? group.rank() : CreationSummary.NO_RANK,
+                ByteArrays.join(isEager ? List.of(record.toBytes()) : List.of()));
     }
 
-    private WindowComponents assemble(long id, WindowDirectory directory, PeerConnector connector) {
-        AtomicityMode mode = connector.mode();
+    private void fillDirectory(Host host, CreationSummary all, WindowDirectory directory) {
+        byte[][] records = ByteArrays.split(all.records());
+        if (records.length == group.size()) {
+            for (int rank = 0; rank < records.length; rank++) {
+                directory.add(rank, records[rank]);
+            }
+            return;
+        }
+        directory.add(group.rank(), Objects.requireNonNull(ownRecord).toBytes());
+        // No rank asks for a record before all can answer.
+        CollectiveCheck.run(
+                host,
+                () -> core.progress().lock().run(() -> {
+                    services.peerRecords.directories.put(all.id(), directory);
+                    resources.push(() -> services.peerRecords.directories.remove(all.id()));
+                }));
+    }
+
+    /**
+     * Allocates the memory of a shared window, now that all sizes are known. Rank 0 allocates all of a contiguous window. The method then returns
+     * the offset of each rank's segment, followed by the total, and otherwise null.
+     */
+    private long @Nullable [] allocateShared(Host host, CreationSummary all, WindowDirectory directory) {
+        long[] starts = all.noncontiguous() ? null : starts(ByteArrays.split(all.records()));
+        ByteBuffer[] records = CollectiveCheck.allGather(host, () -> {
+            PeerRecord own = Objects.requireNonNull(ownRecord);
+            long bytes = starts == null ? own.size() : group.rank() == 0 ? starts[group.size()] : 0;
+            block = allocate(bytes, Objects.requireNonNull(info).alignment());
+            return new PeerRecord(
+                            own.size(),
+                            own.unit(),
+                            block,
+                            own.smState(),
+                            register(core.endpoints().smTransport(), block, bytes),
+                            PeerRecord.NO_KEY,
+                            PeerRecord.NO_KEY)
+                    .toBytes();
+        });
+        for (int rank = 0; rank < records.length; rank++) {
+            directory.add(rank, records[rank].array());
+        }
+        return starts;
+    }
+
+    private static long[] starts(byte[][] records) {
+        long[] starts = new long[records.length + 1];
+        for (int rank = 0; rank < records.length; rank++) {
+            starts[rank + 1] = starts[rank] + PeerRecord.read(records[rank]).size();
+            if (starts[rank + 1] < 0) {
+                throw new OrielException(ErrorClass.NO_MEM, "the sum of the ranks' sizes overflows");
+            }
+        }
+        return starts;
+    }
+
+    private WindowComponents assemble(CreationSummary all, AtomicityMode mode, PeerConnector connector) {
+        long id = all.id();
         IdleStrategy idleStrategy = core.idleStrategy();
-        long size = directory.size(group.rank());
+        long size = Objects.requireNonNull(spec).size();
         var stats = new WindowStats(services.stats(), id, flavor, group, flavor == Flavor.DYNAMIC ? 0 : size);
         EngineListener listener = services.listener();
         var peers = new PeerTable(
@@ -170,7 +268,10 @@ public final class WindowFactory {
                 services.confinedGetHint,
                 servesPeers(size),
                 listener == null ? null : listener.windowCreated(stats));
-        long[] localStates = connectLocalPeers(connector, peers);
+        // The ranks of this node are mapped now, while a failure can still reach all ranks.
+        long[] localStates = Arrays.stream(localRanks)
+                .mapToLong(rank -> peers.get(rank).stateAddress())
+                .toArray();
         long base = peers.get(group.rank()).mappedAddress();
         var atomicReaders =
                 new ReaderIndicator(WindowStateLayout.ATOMIC_READERS, stateAddress, localStates, idleStrategy);
@@ -185,15 +286,18 @@ public final class WindowFactory {
             dynamic = new DynamicWindow(peers, protocols, attachments, stateAddress, readers, core);
             resources.push(attachments::releaseAll);
         }
-        var epochs = new EpochState(peers, stateAddress, treeLock(peers, mode), flavor == Flavor.SHARED, idleStrategy);
+        var layout = new WindowStateLayout(group.size(), counters);
+        var partners = new PscwPartners(group.size(), localRanks, layout, stateAddress);
+        var epochs = new EpochState(
+                peers, stateAddress, partners, treeLock(peers, mode), flavor == Flavor.SHARED, idleStrategy);
 
-        var exposed =
-                new ExposedWindow(id, group.rank(), base, size, stateAddress, stateBytes(), accumulator, attachments);
+        var exposed = new ExposedWindow(
+                id, group.rank(), base, size, stateAddress, stateBytes(), accumulator, partners, attachments);
         return new WindowComponents(
                 flavor,
                 Objects.requireNonNull(spec),
                 base,
-                directory.firstRankWithMemory(),
+                all.firstRankWithMemory() == CreationSummary.NO_RANK ? 0 : all.firstRankWithMemory(),
                 peers,
                 epochs,
                 new RmaDispatcher(peers, protocols, dynamic),
@@ -204,29 +308,13 @@ public final class WindowFactory {
     }
 
     private long stateBytes() {
-        return new WindowStateLayout(group.size()).bytes(counters);
+        return new WindowStateLayout(group.size(), counters).bytes(localRanks.length);
     }
 
     /** Tells whether another rank may have to reach this one's memory by messages. */
     private boolean servesPeers(long size) {
         boolean isPrivate = flavor == Flavor.CREATE && size > 0 && OwnedBlock.find(block, size) == null;
         return group.size() > 1 && (usesNetwork || isPrivate || flavor == Flavor.DYNAMIC);
-    }
-
-    /** Maps the ranks of this node now, while a failure can still reach all ranks. Returns their states' addresses. */
-    private long[] connectLocalPeers(PeerConnector connector, PeerTable peers) {
-        long[] states = new long[group.size()];
-        int count = 0;
-        for (int rank = 0; rank < group.size(); rank++) {
-            if (connector.isLocal(rank)) {
-                states[count++] = peers.get(rank).stateAddress();
-            } else if (flavor == Flavor.SHARED) {
-                throw new OrielException(
-                        ErrorClass.RMA_SHARED,
-                        "rank " + rank + " is on another node; split the communicator by node first");
-            }
-        }
-        return Arrays.copyOf(states, count);
     }
 
     /** Returns this rank's part of the global lock. It is null if all ranks can update one word without messages. */
@@ -273,7 +361,7 @@ public final class WindowFactory {
                             "other ranks reach a window of rank "
                                     + core.endpoints().selfRank() + " only by messages, which is slower: "
                                     + e.reason());
-            return PeerConnector.Keys.NO_KEY;
+            return PeerRecord.NO_KEY;
         }
     }
 

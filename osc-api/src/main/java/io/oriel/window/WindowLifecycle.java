@@ -50,10 +50,12 @@ public final class WindowLifecycle {
         peers = components.peers();
         listener = peers.listener();
         memory = components.dynamic() == null ? components.spec().memory() : MemorySegment.NULL;
-        for (int rank = 0; listener != null && rank < peers.group().size(); rank++) {
-            WindowPeer peer = peers.peek(rank);
-            if (peer != null && peer.mappedAddress() != 0) {
-                listener.mapped(rank, 0, peer.mappedAddress(), peer.range().end());
+        if (listener != null) {
+            for (WindowPeer peer : peers.all()) {
+                if (peer.mappedAddress() != 0) {
+                    listener.mapped(
+                            peer.rank(), 0, peer.mappedAddress(), peer.range().end());
+                }
             }
         }
     }

@@ -41,6 +41,7 @@ public final class WindowServices {
 
     final TreeLockHandler treeLocks;
     final WindowFreeProtocol freeProtocol;
+    final PeerRecordHandler peerRecords;
 
     /** The windows that have not been released, oldest first. It is used under the progress lock. */
     final Set<WindowLifecycle> unreleased = new LinkedHashSet<>();
@@ -62,6 +63,7 @@ public final class WindowServices {
         contextWorkers = new ContextWorkers(amEndpoints);
         confinedGetHint = new ConfinedGetHint(core.endpoints().selfRank());
         treeLocks = new TreeLockHandler(core);
+        peerRecords = new PeerRecordHandler(core);
         freeProtocol = new WindowFreeProtocol(core, deadlocks);
         stats = new EngineStats(
                 core.endpoints().selfRank(),
@@ -73,6 +75,7 @@ public final class WindowServices {
         progress.register(WindowMessage.FREE.tag(), freeProtocol);
         progress.register(WindowMessage.GLOBAL_LOCK.tag(), treeLocks);
         progress.register(WindowMessage.DEADLOCK_DETECTION.tag(), deadlocks);
+        progress.register(WindowMessage.PEER_RECORD.tag(), peerRecords);
     }
 
     /** Makes a listener hear of the windows that are created from now on. */

@@ -16,45 +16,48 @@ import io.oriel.transport.KernelIdentity;
 import io.oriel.transport.Transport;
 import io.oriel.transport.TransportProvider;
 import io.oriel.transport.TransportProvider.Parameters;
+import io.oriel.wireup.AddressExchange.Part;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Connects a job's ranks, and fails on all of them or on none. In a first all-gather, the ranks exchange their versions
- * and their shared-memory addresses. That tells them whether they need a network. In a second, they exchange their
+ * Connects a job's ranks, and fails on all of them or on none. In a first {@link AddressExchange}, the ranks compare their versions,
+ * find out which of them share a node, and offer their shared-memory addresses. That tells them whether they need a network. In a second, they offer their
  * network addresses. A job on several nodes has a third round, in which they connect the {@link KeepAliveRing}.
  */
 public final class Wireup {
 
-    // The parts of what a rank publishes in the first round.
-    private static final int IDENTITY = 0;
-    private static final int SM_ADDRESS = 1;
-    private static final int SECRET = 2;
-    private static final int CPU_MASK = 3;
-    private static final int SHARED_SETTINGS = 4;
-    private static final int KERNEL = 5;
-    private static final int NETWORK_NAMESPACE = 6;
+    // The addresses that a rank offers in the first round.
+    private static final int SM_ADDRESS = 0;
+    private static final int CPU_MASK = 1;
 
-    // The parts of what it publishes in the second.
+    // Those that it offers in the second.
     private static final int NETWORK_ADDRESS = 0;
     private static final int RING_ADDRESS = 1;
-    private static final int NETWORK_NAME = 2;
-    private static final int NODE = 3;
+
+    // The summary of the second round has a rank, whether all have a ring, and the name of the network transport.
+    private static final int HAVE_RING = Integer.BYTES;
+    private static final int NETWORK_NAME = HAVE_RING + 1;
 
     private final Host host;
     private final Config config;
     private final List<String> sharedSettings;
     private final @Nullable Endpoint[] localEndpoints;
+    private final Map<Integer, byte[]> smAddresses = new HashMap<>();
+    private int nodeCores;
+    private boolean isEager;
     private String transport = TransportSelector.AUTO;
     private @Nullable Transport smTransport;
     private @Nullable Transport networkTransport;
-    private String networkName = "";
+
     private boolean hasReserved;
     private Duration linkTimeout = Duration.ZERO;
     private @Nullable KeepAliveRing ring;
@@ -92,67 +95,37 @@ public final class Wireup {
     }
 
     private MessagingCore run() {
-        ByteBuffer[] firstRound = CollectiveCheck.allGather(host, this::openSharedMemory);
-        byte[][][] records = new byte[host.size()][][];
-        for (int worldRank = 0; worldRank < records.length; worldRank++) {
-            records[worldRank] = ByteArrays.split(firstRound[worldRank]);
-            checkSame(records[0][IDENTITY], worldRank, records[worldRank][IDENTITY]);
-            checkSharedSettings(records, 0, worldRank);
-            checkSharedSettings(records, worldRank, 0);
-        }
-        ByteBuffer[] secondRound = CollectiveCheck.allGather(host, () -> connectLocalAndOpenNetwork(records));
-        byte[][] addresses = new byte[host.size()][];
-        byte[][] ringAddresses = new byte[host.size()][];
-        int[] nodes = new int[host.size()];
-        for (int worldRank = 0; worldRank < addresses.length; worldRank++) {
-            byte[][] record = ByteArrays.split(secondRound[worldRank]);
-            addresses[worldRank] = record[NETWORK_ADDRESS];
-            nodes[worldRank] = ByteBuffer.wrap(record[NODE]).getInt();
-            ringAddresses[worldRank] = record[RING_ADDRESS];
-            checkSameNetwork(worldRank, new String(record[NETWORK_NAME], StandardCharsets.UTF_8));
-        }
-        joinRing(ringAddresses);
+        var first = new AddressExchange(
+                host, this::openSharedMemory, (lower, higher) -> JoinSummary.combine(lower, higher, host.size()));
+        JoinSummary job = JoinSummary.read(first.summary());
+        NodeMap nodes = NodeMap.read(job.nodes());
+        var second = new AddressExchange(
+                host, () -> openNetwork(job, nodes, connectLocal(nodes, first)), Wireup::combineNetworks);
+        joinRing(second.summary()[HAVE_RING] != 0, rank -> ByteArrays.split(second.addressesOf(rank))[RING_ADDRESS]);
+
         boolean forced = networkTransport != null && !transport.equals(TransportSelector.AUTO);
         var failure = new JobFailure(host.rank(), config.isEmbedded());
         var endpoints = new EndpointTable(
                 host.rank(),
                 Objects.requireNonNull(smTransport),
                 localEndpoints,
-                smAddresses(records),
+                rank -> Objects.requireNonNull(smAddresses.get(rank)),
                 networkTransport,
-                addresses,
+                rank -> ByteArrays.split(second.addressesOf(rank))[NETWORK_ADDRESS],
                 forced,
-                nodeCores(records),
+                nodeCores,
                 failure::record);
-        endpoints.setNodes(nodes);
+        endpoints.setNodes(nodes.nodeOfRank());
         return new MessagingCore(config, endpoints, new FailureDetector(endpoints, failure, ring));
     }
 
-    private byte[][] smAddresses(byte[][][] records) {
-        byte[][] addresses = new byte[records.length][];
-        byte[] none = {};
-        Arrays.setAll(
-                addresses, worldRank -> localEndpoints[worldRank] == null ? none : records[worldRank][SM_ADDRESS]);
-        return addresses;
-    }
-
-    private int nodeCores(byte[][][] records) {
-        BigInteger union = BigInteger.ZERO;
-        for (int worldRank = 0; worldRank < records.length; worldRank++) {
-            if (localEndpoints[worldRank] != null) {
-                union = union.or(new BigInteger(records[worldRank][CPU_MASK]));
-            }
-        }
-        return CpuAffinity.nodeCores(new BigInteger(records[host.rank()][CPU_MASK]), union);
-    }
-
     /** Connects the ring. If any rank has turned the ring off, no rank uses it. */
-    private void joinRing(byte[][] ringAddresses) {
+    private void joinRing(boolean allHaveOne, IntFunction<byte[]> ringAddresses) {
         KeepAliveRing open = ring;
         if (open == null) {
             return;
         }
-        if (Arrays.stream(ringAddresses).anyMatch(address -> address.length == 0)) {
+        if (!allHaveOne) {
             open.close();
             ring = null;
         } else {
@@ -168,7 +141,10 @@ public final class Wireup {
         }
     }
 
-    private byte[] openSharedMemory() {
+    private Part openSharedMemory() {
+        // Metrics and the checker make collective calls of the host later on, during which no address could be looked
+        // up.
+        isEager = host.size() <= AddressExchange.eagerRanks(config) || !sharedSettings.isEmpty();
         transport = TransportSelector.chosen(config);
         linkTimeout = KeepAliveRing.timeout(config);
         int _ = Parameters.contextWorkers(config);
@@ -177,38 +153,45 @@ public final class Wireup {
         String identity = "Oriel " + OrielVersion.get() + " with transport " + transport;
         // These are the two secrets and the job's id.
         byte[] secret = host.rank() == 0 ? RandomBytes.read(3 * Long.BYTES) : new byte[0];
-        return ByteArrays.join(List.of(
-                identity.getBytes(StandardCharsets.UTF_8),
-                smTransport.worker(0).address(),
+        String kernel = KernelIdentity.bootId();
+        var summary = new JoinSummary(
+                host.rank(),
+                identity,
+                String.join(" ", sharedSettings),
+                kernel + " " + KernelIdentity.namespace("net"),
                 secret,
-                CpuAffinity.ownMask().toByteArray(),
-                String.join(" ", sharedSettings).getBytes(StandardCharsets.UTF_8),
-                KernelIdentity.bootId().getBytes(StandardCharsets.UTF_8),
-                KernelIdentity.namespace("net").getBytes(StandardCharsets.UTF_8)));
+                NodeMap.of(smTransport.node(), kernel));
+        return new Part(
+                summary.toBytes(),
+                ByteArrays.join(List.of(
+                        smTransport.worker(0).address(), CpuAffinity.ownMask().toByteArray())),
+                isEager);
     }
 
-    /** Connects to the local ranks at once, because a process's memory can be opened only while it is alive. */
-    private byte[] connectLocalAndOpenNetwork(byte[][][] records) {
-        Transport local = Objects.requireNonNull(smTransport);
-        boolean singleNode = true;
-        boolean loopback = true;
-        boolean partitioned = false;
+    /** Connects to the local ranks at once, because a process's memory can be opened only while it is alive. Returns this rank's position among them. */
+    private int connectLocal(NodeMap nodes, AddressExchange first) {
+        int[] nodeOf = nodes.nodeOfRank();
         int localRank = 0;
-        int firstLocal = host.rank();
-        for (int worldRank = 0; worldRank < records.length; worldRank++) {
-            if (local.reaches(records[worldRank][SM_ADDRESS])) {
-                localEndpoints[worldRank] = local.worker(0).connect(worldRank, records[worldRank][SM_ADDRESS]);
-                firstLocal = Math.min(firstLocal, worldRank);
-                localRank += worldRank < host.rank() ? 1 : 0;
-            } else {
-                singleNode = false;
-                partitioned |= Arrays.equals(records[worldRank][KERNEL], records[host.rank()][KERNEL]);
+        BigInteger cores = BigInteger.ZERO;
+        for (int rank = 0; rank < nodeOf.length; rank++) {
+            if (nodeOf[rank] == nodeOf[host.rank()]) {
+                byte[][] theirs = ByteArrays.split(first.addressesOf(rank));
+                smAddresses.put(rank, theirs[SM_ADDRESS]);
+                localEndpoints[rank] =
+                        Objects.requireNonNull(smTransport).worker(0).connect(rank, theirs[SM_ADDRESS]);
+                cores = cores.or(new BigInteger(theirs[CPU_MASK]));
+                localRank += rank < host.rank() ? 1 : 0;
             }
-            loopback &= Arrays.equals(records[worldRank][KERNEL], records[0][KERNEL])
-                    && Arrays.equals(records[worldRank][NETWORK_NAMESPACE], records[0][NETWORK_NAMESPACE]);
         }
+        nodeCores = CpuAffinity.nodeCores(CpuAffinity.ownMask(), cores);
+        return localRank;
+    }
+
+    private Part openNetwork(JoinSummary job, NodeMap nodes, int localRank) {
+        boolean singleNode = nodes.isSingleNode();
+        boolean loopback = !job.loopback().isEmpty();
         TransportProvider provider = TransportSelector.networkProvider(transport, singleNode, config);
-        ByteBuffer secrets = ByteBuffer.wrap(records[0][SECRET]);
+        ByteBuffer secrets = ByteBuffer.wrap(job.secrets());
         if (provider != null) {
             networkTransport = provider.open(new Parameters(
                     host.rank(),
@@ -219,8 +202,7 @@ public final class Wireup {
                     secrets.getLong(2 * Long.BYTES),
                     localRank,
                     !transport.equals(TransportSelector.AUTO),
-                    partitioned));
-            networkName = provider.name();
+                    nodes.sharesKernel(host.rank())));
             if (!singleNode) {
                 System.getLogger("io.oriel")
                         .log(
@@ -243,54 +225,39 @@ public final class Wireup {
                     new Parameters(host.rank(), host.size(), loopback, secrets.getLong(Long.BYTES), config),
                     linkTimeout);
         }
-        return ByteArrays.join(List.of(
-                networkTransport == null
-                        ? new byte[0]
-                        : networkTransport.worker(0).address(),
-                ring == null ? new byte[0] : ring.address(),
-                networkName.getBytes(StandardCharsets.UTF_8),
-                ByteBuffer.allocate(Integer.BYTES).putInt(firstLocal).array()));
+        byte[] name = (provider == null ? "" : provider.name()).getBytes(StandardCharsets.UTF_8);
+        return new Part(
+                ByteBuffer.allocate(NETWORK_NAME + name.length)
+                        .putInt(host.rank())
+                        .put((byte) (ring == null ? 0 : 1))
+                        .put(name)
+                        .array(),
+                ByteArrays.join(List.of(
+                        networkTransport == null
+                                ? new byte[0]
+                                : networkTransport.worker(0).address(),
+                        ring == null ? new byte[0] : ring.address())),
+                isEager);
     }
 
     /** With {@code auto}, the nodes choose different transports if only some of them have libfabric. */
-    private void checkSameNetwork(int worldRank, String theirs) {
-        if (!theirs.equals(networkName)) {
+    private static byte[] combineNetworks(byte[] lower, byte[] higher) {
+        if (!networkName(lower).equals(networkName(higher))) {
             throw new OrielException(
                     ErrorClass.NOT_SAME,
-                    "this rank has found transport %s, but rank %d has found %s: install the same libraries on all nodes, or set ORIEL_TRANSPORT"
-                            .formatted(networkName, worldRank, theirs));
-        }
-    }
-
-    private static void checkSame(byte[] first, int worldRank, byte[] theirs) {
-        if (!Arrays.equals(first, theirs)) {
-            throw new OrielException(
-                    ErrorClass.NOT_SAME,
-                    "rank 0 runs %s, but rank %d runs %s; all ranks need one version and transport"
+                    "rank %d has found transport %s, but rank %d has found %s: install the same libraries on all nodes, or set ORIEL_TRANSPORT"
                             .formatted(
-                                    new String(first, StandardCharsets.UTF_8),
-                                    worldRank,
-                                    new String(theirs, StandardCharsets.UTF_8)));
+                                    ByteBuffer.wrap(lower).getInt(),
+                                    networkName(lower),
+                                    ByteBuffer.wrap(higher).getInt(),
+                                    networkName(higher)));
         }
+        byte[] both = lower.clone();
+        both[HAVE_RING] &= higher[HAVE_RING];
+        return both;
     }
 
-    /**
-     * Throws if a setting is on in one rank but not in another. Some launchers pass a variable to the ranks of one node
-     * only.
-     */
-    private static void checkSharedSettings(byte[][][] records, int rank, int other) {
-        if (Arrays.equals(records[rank][SHARED_SETTINGS], records[other][SHARED_SETTINGS])) {
-            return;
-        }
-        List<String> others =
-                List.of(new String(records[other][SHARED_SETTINGS], StandardCharsets.UTF_8).split(" ", -1));
-        for (String name : new String(records[rank][SHARED_SETTINGS], StandardCharsets.UTF_8).split(" ", -1)) {
-            if (!name.isEmpty() && !others.contains(name)) {
-                throw new OrielException(
-                        ErrorClass.NOT_SAME,
-                        "rank %d has %s, but rank %d has not; give it to all ranks, as mpirun does with -x %2$s"
-                                .formatted(rank, name, other));
-            }
-        }
+    private static String networkName(byte[] summary) {
+        return new String(summary, NETWORK_NAME, summary.length - NETWORK_NAME, StandardCharsets.UTF_8);
     }
 }

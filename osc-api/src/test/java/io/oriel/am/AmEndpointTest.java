@@ -16,6 +16,7 @@ import io.oriel.memory.Buffers;
 import io.oriel.ops.Op;
 import io.oriel.progress.CoreFixture;
 import io.oriel.progress.IdleStrategy;
+import io.oriel.window.state.PscwPartners;
 import io.oriel.window.state.ReaderIndicator;
 import io.oriel.window.state.WindowStateLayout;
 import java.lang.foreign.Arena;
@@ -37,7 +38,7 @@ class AmEndpointTest {
 
     private final CoreFixture ranks = new CoreFixture(2);
     private final MemorySegment memory = Arena.ofAuto().allocate(SIZE, Long.BYTES);
-    private final MemorySegment state = Arena.ofAuto().allocate(new WindowStateLayout(2).bytes(0), 128);
+    private final MemorySegment state = Arena.ofAuto().allocate(new WindowStateLayout(2, 0).bytes(1), 128);
     private final AmEndpoints endpoints = new AmEndpoints(ranks.core(0));
     private final TargetChannel channel = endpoints.openChannel(1, () -> WINDOW);
 
@@ -51,7 +52,15 @@ class AmEndpointTest {
         windows.put(
                 WINDOW,
                 new ExposedWindow(
-                        WINDOW, 1, memory.address(), SIZE, state.address(), state.byteSize(), accumulator, null));
+                        WINDOW,
+                        1,
+                        memory.address(),
+                        SIZE,
+                        state.address(),
+                        state.byteSize(),
+                        accumulator,
+                        new PscwPartners(2, new int[] {1}, new WindowStateLayout(2, 0), state.address()),
+                        null));
         ranks.core(1).progress().register(WindowMessage.BATCH.tag(), new AmHandler(ranks.core(1), windows));
     }
 

@@ -18,6 +18,7 @@ import io.oriel.progress.MessagingCore;
 import io.oriel.transport.Transport;
 import io.oriel.window.memory.AttachedRegions;
 import io.oriel.window.memory.RetainedSegment;
+import io.oriel.window.state.PscwPartners;
 import io.oriel.window.state.ReaderIndicator;
 import io.oriel.window.state.WindowStateLayout;
 import java.lang.foreign.Arena;
@@ -41,7 +42,7 @@ class AmHandlerTest {
 
     private final Arena arena = Arena.ofAuto();
     private final MemorySegment memory = arena.allocate(MOAT + SIZE + MOAT, 64);
-    private final long stateBytes = new WindowStateLayout(1).bytes(0);
+    private final long stateBytes = new WindowStateLayout(1, 0).bytes(1);
     private final MemorySegment state = arena.allocate(stateBytes + MOAT, 128);
     private final MemorySegment message = arena.allocate(Transport.MAX_MESSAGE_BYTES);
     private final CoreFixture ranks = new CoreFixture(2);
@@ -180,6 +181,7 @@ class AmHandlerTest {
                                 new AtomicityMode(AtomicityMode.IntegerAtomics.MESSAGE, false),
                                 readers,
                                 core.idleStrategy()),
+                        new PscwPartners(1, new int[] {0}, new WindowStateLayout(1, 0), state.address()),
                         attachments));
         return new AmHandler(core, windows);
     }

@@ -42,7 +42,7 @@ class KeepAliveRingTest {
     }
 
     private void join(byte[][] records) {
-        rings.forEach(ring -> ring.connectToNext(records));
+        rings.forEach(ring -> ring.connectToNext(rank -> records[rank]));
         rings.forEach(KeepAliveRing::acceptPrevious);
     }
 
@@ -101,7 +101,7 @@ class KeepAliveRingTest {
     void aRefusedDialNamesTheAddressAndTheCure() {
         byte[][] records = open(2);
         rings.get(1).close();
-        String reason = assertThrows(OrielException.class, () -> rings.get(0).connectToNext(records))
+        String reason = assertThrows(OrielException.class, () -> rings.get(0).connectToNext(rank -> records[rank]))
                 .reason();
         assertTrue(reason.matches("cannot reach rank 1 .*127\\.0\\.0\\.1 .*ORIEL_INTERFACE.*"), reason);
     }

@@ -49,7 +49,7 @@ public final class CoreFixture {
                     .toArray(Endpoint[]::new);
             var failure = new JobFailure(rank, false);
             var endpoints = new EndpointTable(
-                    rank, transport(rank), local, new byte[0][], null, new byte[0][], false, 1, failure::record);
+                    rank, transport(rank), local, _ -> new byte[0], null, _ -> new byte[0], false, 1, failure::record);
             cores.add(
                     new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null)));
         }

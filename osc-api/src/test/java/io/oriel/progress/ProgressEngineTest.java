@@ -101,8 +101,8 @@ class ProgressEngineTest {
         Transport transport =
                 CoreFixture.standIn(Transport.class, (method, _) -> method.equals("equals") ? true : worker);
         Endpoint[] local = {CoreFixture.standIn(Endpoint.class, (_, _) -> Endpoint.State.RUNNING)};
-        var endpoints =
-                new EndpointTable(0, transport, local, new byte[0][], null, new byte[0][], false, 1, failure::record);
+        var endpoints = new EndpointTable(
+                0, transport, local, _ -> new byte[0], null, _ -> new byte[0], false, 1, failure::record);
         return new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null));
     }
 }

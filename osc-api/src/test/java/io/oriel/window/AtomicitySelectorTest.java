@@ -21,9 +21,7 @@ class AtomicitySelectorTest {
         AtomicCapabilities notTheCpus = (_, _) -> 1;
         for (boolean isDevice : new boolean[] {true, false}) {
             var network = new Capabilities("for the test", isDevice, isDevice, 1, notTheCpus, true);
-            var arguments = new CreationArguments(
-                    Flavor.ALLOCATE, false, null, false, 1, AtomicitySelector.bestOf(notTheCpus), 8, 1, 1);
-            AtomicityMode mode = AtomicitySelector.select(new CreationArguments[] {arguments, arguments}, network);
+            var mode = new AtomicityMode(AtomicitySelector.select(Flavor.ALLOCATE, null, network), false);
             PeerProtocols protocols =
                     PeerProtocols.choose(network, notTheCpus, mode, PeerProtocols.Memory.REGISTERED, true);
             assertEquals(
@@ -36,11 +34,23 @@ class AtomicitySelectorTest {
 
     @Test
     void ranksWithDifferentAtomicsCannotCreateAWindow() {
-        CreationArguments[] all = Stream.of(AtomicityMode.IntegerAtomics.NIC, AtomicityMode.IntegerAtomics.CPU)
-                .map(atomics -> new CreationArguments(Flavor.ALLOCATE, false, null, false, 1, atomics, 8, 1, 1))
-                .toArray(CreationArguments[]::new);
-        var network = new Capabilities("for the test", true, true, 1, (_, _) -> 1, true);
-        OrielException refusal = assertThrows(OrielException.class, () -> AtomicitySelector.select(all, network));
+        byte[][] all = Stream.of(AtomicityMode.IntegerAtomics.NIC, AtomicityMode.IntegerAtomics.CPU)
+                .map(atomics -> new CreationSummary(
+                                0,
+                                1,
+                                Flavor.ALLOCATE,
+                                null,
+                                atomics,
+                                new AtomicityMode(AtomicityMode.IntegerAtomics.MESSAGE, false),
+                                1,
+                                1,
+                                false,
+                                true,
+                                0,
+                                new byte[Integer.BYTES])
+                        .toBytes())
+                .toArray(byte[][]::new);
+        OrielException refusal = assertThrows(OrielException.class, () -> CreationSummary.combine(all[0], all[1]));
         assertEquals(ErrorClass.NOT_SAME, refusal.errorClass());
         assertTrue(refusal.reason().contains("UCX_ATOMIC_MODE"), refusal::reason);
     }

@@ -73,7 +73,7 @@ public abstract class TransportContract {
     void connect() {
         origin = station(0, SECRET);
         target = station(1, SECRET);
-        assertTrue(origin.transport.reaches(target.transport.worker(0).address()));
+
         forth = origin.transport.worker(0).connect(1, target.transport.worker(0).address());
         back = target.transport.worker(0).connect(0, origin.transport.worker(0).address());
     }

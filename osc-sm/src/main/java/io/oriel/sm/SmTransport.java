@@ -55,8 +55,8 @@ final class SmTransport implements Transport {
     }
 
     @Override
-    public boolean reaches(byte[] other) {
-        return SmAddress.read(other).node().equals(primary.node());
+    public String node() {
+        return primary.node();
     }
 
     /** Connects one of this process's workers to another worker. All endpoints to a process share its mappings. */

@@ -24,6 +24,8 @@ class AccumulatorRaceTest {
                 // The second thread of a rank sets its flag in another slot than the first thread.
                 .scenario("crowd 0", List.of("add 0", "run 1"), "add 1")
                 .scenario("", List.of("run 0", "run 1", "add 2"), "add 1")
+                // A bulk accumulate clears the bit that an earlier atomic has set.
+                .scenario("add 0", List.of("add 0; add 0", "run 1; run 1"), "add 1")
                 .scenario("", List.of("addShort 0; addShort 0", "swapShort 1 1 10"), "addShort 2")
                 .check();
     }

@@ -46,7 +46,7 @@ class LockRaceTest {
                     peers,
                     SharedWindowFixture.state(rank),
                     null,
-                    target -> held[target],
+                    target -> held[target.rank()],
                     SharedWindowFixture.waiting());
         }
 

@@ -102,9 +102,9 @@ public final class SharedWindowFixture {
                 0,
                 standIn(Transport.class, standIn(Worker.class, 0)),
                 local,
-                new byte[0][],
+                _ -> new byte[0],
                 null,
-                new byte[0][],
+                _ -> new byte[0],
                 false,
                 1,
                 failure::record);

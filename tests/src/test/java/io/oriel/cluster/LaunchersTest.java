@@ -59,6 +59,20 @@ class LaunchersTest {
     }
 
     @TestFactory
+    List<DynamicTest> fetchesAddressesOnFirstUse() {
+        return each(List.of(ClusterLauncher.values()), launch -> {
+            Command launcher =
+                    launch.on(cluster).environment("ORIEL_EAGER_RANKS", "0").environment("ORIEL_TRANSPORT", "ofi");
+            assertEquals(
+                    List.of("0 of 3 on head got 102", "1 of 3 on head got 100", "2 of 3 on head got 101"),
+                    ClusterLauncher.orielRanks(launcher, 3, "ring")
+                            .run()
+                            .assertStatus(0)
+                            .sortedLines());
+        });
+    }
+
+    @TestFactory
     List<DynamicTest> anUncaughtExceptionEndsEveryRank() {
         return each(List.of(ClusterLauncher.values()), launch -> {
             CommandResult result = runUntilNoRankIsLeft(launch.on(cluster), "throw");
@@ -92,10 +106,10 @@ class LaunchersTest {
                 launch -> assertGathers(launch.on(cluster)));
     }
 
-    /** Above 32 ranks, PMI-1 gathers in blocks. The last block of this job is not full. */
+    /** Above 32 ranks, the ranks gather along a tree. The last block of this job is not full. */
     @ParameterizedTest
     @Tag("slow")
-    @EnumSource(names = {"HYDRA_4", "HYDRA_5", "SRUN_PMI2"})
+    @EnumSource(names = {"HYDRA_4", "HYDRA_5", "MPIRUN_4", "SRUN_PMI2"})
     void gathersInBlocksInALargerJob(ClusterLauncher launch) {
         CommandResult result =
                 ranks(launch.on(cluster), 34, "gather-short").run().assertStatus(0);

@@ -42,18 +42,20 @@ class PmiTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"2, 1, 1", "32, 31, 1", "33, 3, 2", "256, 9, 2", "1024, 33, 2", "1060, 20, 3"})
-    void aLargerJobTradesGetsForBarriers(int size, int mostGetsPerRank, int barriers, @TempDir Path folder) {
-        String[] counts = Command.of(CdsJvm.JAVA, "-cp", System.getProperty("java.class.path"))
+    @CsvSource({"2, 2, 12", "32, 4, 42", "33, 33, 48", "256, 16, 56", "1024, 64, 112", "1060, 1060, 112"})
+    void noRankMakesManyRequestsToJoin(int size, int nodes, int mostRequests, @TempDir Path folder) {
+        String count = Command.of(CdsJvm.JAVA, "-cp", System.getProperty("java.class.path"))
                 .with(CdsJvm.OPTIONS)
-                .with(PmiRequestCounter.class.getName(), Integer.toString(size), folder.toString())
+                .with(
+                        PmiRequestCounter.class.getName(),
+                        Integer.toString(size),
+                        Integer.toString(nodes),
+                        folder.toString())
                 .run()
                 .assertClean()
                 .out()
-                .strip()
-                .split(" ", -1);
-        assertTrue(Integer.parseInt(counts[0]) <= size * mostGetsPerRank, () -> counts[0] + " gets");
-        assertEquals(size * barriers, Integer.parseInt(counts[1]));
+                .strip();
+        assertTrue(Integer.parseInt(count) <= mostRequests, () -> count + " requests");
     }
 
     @ParameterizedTest

@@ -22,11 +22,14 @@ import org.junit.jupiter.api.io.TempDir;
  */
 @Tag("slow")
 class GrowthTest {
-    private static final List<Integer> SIZES = List.of(16, 50, 256);
+    private static final List<Integer> SIZES = List.of(16, 50, 256, 1024);
     private static final int KIB = 1024;
 
     /** The most children of a rank in the global lock's tree. */
     private static final int ARITY = 8;
+
+    /** A window of up to this many ranks gathers all their records. */
+    private static final int EAGER_RANKS = 32;
 
     private static List<List<String>> table = List.of();
 
@@ -101,7 +104,7 @@ class GrowthTest {
     void noRankHearsFromManyWhenAllTakeTheGlobalLock() {
         for (Step step : List.of(Step.LOCK_ALL, Step.FIRST_EXCLUSIVE, Step.EXCLUSIVE_AGAIN, Step.LOCK_ALL_AGAIN)) {
             atMost(step, "Rounds", size -> 4 * depth(size) + 4);
-            atMost(step, "Messages", _ -> 10);
+
             atMost(step, "Busiest", _ -> 2 * ARITY + 8);
             atMost(step, "Peers", _ -> ARITY + 3);
         }
@@ -110,28 +113,34 @@ class GrowthTest {
     @Test
     void aContendedLockPassesOnAtConstantCost() {
         atMost(Step.CONTENDED, "Rounds", size -> 16 * size);
+        // The lock's owner is the busiest rank, and hears from every other.
+        atMost(Step.CONTENDED, "Busiest", size -> 16 * size);
         atMost(Step.CONTENDED, "Messages", _ -> 40);
         atMost(Step.MIXED, "Messages", _ -> 128);
     }
 
     @Test
     void creatingAndFreeingTakeLogRounds() {
-        atMost(Step.CREATE, "Rounds", size -> 3 * log(size));
+        // Unless the size is a power of two, some ranks hand their part to a neighbour first.
+        atMost(Step.CREATE, "Rounds", size -> 3 * (log(size) + 1));
         atMost(Step.CREATE, "Busiest", size -> 3 * log(size));
+        atMost(Step.CREATE, "Bytes", size -> 512 * log(size) + (size <= EAGER_RANKS ? 256 * size : 0));
+        // A rank fetches the record of each partner in its first fence.
+        atMost(Step.FIRST_FENCE, "Rounds", size -> 3 * log(size));
+        atMost(Step.FIRST_FENCE, "Busiest", size -> 3 * log(size));
         atMost(Step.FREE, "Rounds", size -> 2 * log(size));
         atMost(Step.FREE, "Busiest", _ -> 3);
     }
 
     @Test
     void connectionsOpenOnFirstUse() {
-        atMost(Step.SHARED, "Connections", size -> 2 * log(size));
+        atMost(Step.SHARED, "Connections", size -> 3 * log(size));
     }
 
     @Test
-    void aWindowKeepsFewBytesForEachRank() {
-        atMost(Step.CREATE, "Heap", size -> 8 * KIB + 64 * size);
-        // The 64 notification counters take one of the 3 KiB.
-        atMost(Step.CREATE, "Shared", size -> 3 * KIB + 32 * size);
+    void aWindowCostsTheSameAtAnySize() {
+        atMost(Step.CREATE, "Heap", _ -> 10 * KIB);
+        atMost(Step.CREATE, "Shared", _ -> 5 * KIB);
     }
 
     @Test

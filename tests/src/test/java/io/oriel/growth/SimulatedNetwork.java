@@ -30,7 +30,9 @@ final class SimulatedNetwork {
      *
      * @param rounds the length of the longest chain of messages that a rank had to wait for, where each was sent after
      * the previous one had arrived
-     * @param busiest the most messages that one rank received
+     * @param messages the messages of all ranks
+     * @param bytes the most bytes that one rank sent and received
+     * @param busiest the most messages that one rank sent or received
      * @param peers the most ranks with which one rank exchanged messages in this step
      * @param connections the most ranks with which one rank exchanged messages in this step and all earlier ones
      */
@@ -42,11 +44,13 @@ final class SimulatedNetwork {
     private final Thread[] threads;
     private final long[] clocks;
     private final long[] received;
+    private final long[] sent;
+    private final long[] bytes;
     private final BitSet[] peers;
     private final BitSet[] connections;
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     private long rounds;
-    private long bytes;
+
     private int unfinished;
     private volatile int turn = NOBODY;
     private volatile boolean over;
@@ -56,6 +60,8 @@ final class SimulatedNetwork {
         threads = new Thread[size];
         clocks = new long[size];
         received = new long[size];
+        sent = new long[size];
+        bytes = new long[size];
         peers = new BitSet[size];
         connections = new BitSet[size];
         Arrays.setAll(peers, _ -> new BitSet(size));
@@ -69,8 +75,9 @@ final class SimulatedNetwork {
     Traffic run(IntConsumer program, IntConsumer poll) throws InterruptedException {
         Arrays.fill(clocks, 0);
         Arrays.fill(received, 0);
+        Arrays.fill(sent, 0);
+        Arrays.fill(bytes, 0);
         rounds = 0;
-        bytes = 0;
         unfinished = size;
         turn = NOBODY;
         over = false;
@@ -94,8 +101,8 @@ final class SimulatedNetwork {
         for (int rank = 0; rank < size; rank++) {
             connections[rank].or(peers[rank]);
         }
-        long busiest = Arrays.stream(received).max().orElseThrow();
-        return new Traffic(rounds, Arrays.stream(received).sum(), bytes, busiest, most(peers), most(connections));
+        long busiest = Math.max(most(received), most(sent));
+        return new Traffic(rounds, Arrays.stream(received).sum(), most(bytes), busiest, most(peers), most(connections));
     }
 
     void send(int from, int to, byte[] message) {
@@ -114,7 +121,9 @@ final class SimulatedNetwork {
         int length = (int) message.bytes().byteSize();
         clocks[rank] = Math.max(clocks[rank], message.round());
         received[rank]++;
-        bytes += length;
+        sent[message.from()]++;
+        bytes[rank] += length;
+        bytes[message.from()] += length;
         peers[rank].set(message.from());
         peers[message.from()].set(rank);
         arrived.copyFrom(message.bytes());
@@ -170,6 +179,10 @@ final class SimulatedNetwork {
     private void end() {
         over = true;
         Arrays.stream(threads).forEach(LockSupport::unpark);
+    }
+
+    private static long most(long[] counts) {
+        return Arrays.stream(counts).max().orElseThrow();
     }
 
     private int most(BitSet[] sets) {

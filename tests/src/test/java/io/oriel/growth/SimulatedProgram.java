@@ -39,7 +39,7 @@ final class SimulatedProgram {
                 windows.add(Window.allocate(world, WORDS, Datatype.LONG));
                 window().memory().setAtIndex(ValueLayout.JAVA_LONG, OWNER, rank);
             }
-            case FENCE -> window().fence();
+            case FIRST_FENCE, FENCE -> window().fence();
             case PUT_FENCE -> {
                 putToNeighbours(step);
                 window().fence(Assertion.NO_SUCCEED);

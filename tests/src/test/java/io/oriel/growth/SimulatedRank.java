@@ -32,24 +32,24 @@ final class SimulatedRank {
         }
     }
 
-    SimulatedRank(SimulatedNetwork network, int rank, byte[][] addresses) {
+    SimulatedRank(SimulatedNetwork network, int rank, int size) {
         node = new SimulatedTransport(network, rank, false);
-        Endpoint[] local = new Endpoint[addresses.length];
+        Endpoint[] local = new Endpoint[size];
         local[rank] = node.connect(rank, node.address());
         var failure = new JobFailure(rank, false);
         EndpointTable endpoints = new EndpointTable(
                 rank,
                 node,
                 local,
-                addresses,
+                _ -> new byte[0],
                 new SimulatedTransport(network, rank, true),
-                addresses,
+                _ -> new byte[0],
                 false,
                 1,
                 failure::record);
         var core = new MessagingCore(new Config(Map.of()), endpoints, new FailureDetector(endpoints, failure, null));
         // The engine is never started, so it has no threads, and only the simulation drives its progress.
-        engine = new DefaultEngine(new Joined(rank, addresses.length), core);
+        engine = new DefaultEngine(new Joined(rank, size), core);
         PointToPointEngine p2p = new PointToPointEngine(core, engine.stats());
         core.progress().register(MessageHandler.HOST_TAG, p2p);
         world = JobCommunicator.world(engine, p2p);

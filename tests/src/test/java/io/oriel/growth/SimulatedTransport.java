@@ -56,11 +56,6 @@ final class SimulatedTransport implements Transport, Worker {
     }
 
     @Override
-    public boolean reaches(byte[] address) {
-        return fabric;
-    }
-
-    @Override
     public Endpoint connect(int worldRank, byte[] address) {
         return new Endpoint() {
             @Override

@@ -45,8 +45,8 @@ public final class Simulation {
     }
 
     private void run() throws InterruptedException {
-        byte[][] addresses = new byte[size][0];
-        Arrays.setAll(ranks, rank -> new SimulatedRank(network, rank, addresses));
+
+        Arrays.setAll(ranks, rank -> new SimulatedRank(network, rank, size));
         Arrays.setAll(programs, rank -> new SimulatedProgram(ranks[rank].world()));
         report("ENGINE", new Traffic(0, 0, 0, 0, 0, 0));
         for (Step step : Step.values()) {
@@ -57,7 +57,7 @@ public final class Simulation {
         network.run(rank -> programs[rank].finish(), rank -> ranks[rank].poll());
     }
 
-    /** Prints one step. The messages, their bytes and the added state are averages for one rank. */
+    /** Prints one step. The messages and the added state are averages for one rank. */
     private void report(String step, Traffic traffic) {
         State before = state;
         state = weigh(
@@ -69,7 +69,7 @@ public final class Simulation {
                 step,
                 traffic.rounds(),
                 (double) traffic.messages() / size,
-                traffic.bytes() / size,
+                traffic.bytes(),
                 traffic.busiest(),
                 traffic.peers(),
                 traffic.connections(),

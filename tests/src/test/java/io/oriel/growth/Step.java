@@ -4,6 +4,7 @@ package io.oriel.growth;
 enum Step {
     FIRST_CREATE,
     CREATE,
+    FIRST_FENCE,
     FENCE,
     PUT_FENCE,
     PSCW,

@@ -6,16 +6,20 @@ import io.oriel.progress.WaitReason;
 
 /**
  * The readers' side of a reader-writer lock among the ranks of a node. A reader sets a flag in its own rank's cache
- * line, so readers never contend. A writer first tells new readers to keep out, and then waits until the flags of all
- * ranks are clear.
+ * line, so readers never contend. A writer first tells new readers to keep out, and then waits until the flags of the
+ * ranks that may be reading are clear.
  *
  * <p>Each reader has a slot to itself, so it clears its flag with a plain store. Any thread may call this class.
  */
 public final class ReaderIndicator {
+    /** The set of all ranks of the node. */
+    public static final long ALL_RANKS = -1;
+
     private static final int SLOTS = 8;
 
     private final long ownCacheLine;
     private final long[] lines;
+    private final long ownBit;
     private final IdleStrategy idleStrategy;
 
     /**
@@ -26,9 +30,17 @@ public final class ReaderIndicator {
         this.ownCacheLine = ownState + offset;
         this.lines = localStates.clone();
         this.idleStrategy = idleStrategy;
+        int ownIndex = 0;
         for (int i = 0; i < lines.length; i++) {
             lines[i] += offset;
+            ownIndex = lines[i] == ownCacheLine ? i : ownIndex;
         }
+        ownBit = 1L << ownIndex;
+    }
+
+    /** Returns the bit that stands for this rank in a set of ranks. On a node with more than 64 ranks, several share a bit. */
+    public long ownBit() {
+        return ownBit;
     }
 
     /** Sets a flag to a tag other than 0, with a full memory fence. It returns the slot to pass to {@link #exit}. */
@@ -40,13 +52,19 @@ public final class ReaderIndicator {
         UnsafeMemory.putLongRelease(slot, 0);
     }
 
-    /** Returns once every reader that had entered with the tag has exited. */
-    public void awaitReaders(long tag) {
-        for (long line : lines) {
-            for (long slot = line; slot < line + SLOTS * Long.BYTES; slot += Long.BYTES) {
-                for (long wait = 0; UnsafeMemory.getLongVolatile(slot) == tag; ) {
-                    wait = idleStrategy.idle(wait, WaitReason.CRITICAL_SECTION_WITHOUT_PROGRESS, IdleStrategy.ANY_PEER);
-                }
+    /** Returns once every reader in a set of ranks that had entered with the tag has exited. */
+    public void awaitReaders(long tag, long ranks) {
+        for (long left = ranks; left != 0; left &= left - 1) {
+            for (int index = Long.numberOfTrailingZeros(left); index < lines.length; index += Long.SIZE) {
+                awaitReadersIn(lines[index], tag);
+            }
+        }
+    }
+
+    private void awaitReadersIn(long line, long tag) {
+        for (long slot = line; slot < line + SLOTS * Long.BYTES; slot += Long.BYTES) {
+            for (long wait = 0; UnsafeMemory.getLongVolatile(slot) == tag; ) {
+                wait = idleStrategy.idle(wait, WaitReason.CRITICAL_SECTION_WITHOUT_PROGRESS, IdleStrategy.ANY_PEER);
             }
         }
     }

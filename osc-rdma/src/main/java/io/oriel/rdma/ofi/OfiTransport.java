@@ -97,11 +97,6 @@ final class OfiTransport implements Transport {
     }
 
     @Override
-    public boolean reaches(byte[] address) {
-        return primary.reaches(address);
-    }
-
-    @Override
     public MemoryRegion register(long address, long bytes, Access access) {
         return primary.registerRemote(address, bytes, access);
     }

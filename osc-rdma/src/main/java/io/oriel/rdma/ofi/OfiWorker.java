@@ -98,7 +98,7 @@ final class OfiWorker implements Worker {
         return address.clone();
     }
 
-    boolean reaches(byte[] other) {
+    private boolean reaches(byte[] other) {
         return other.length > addressPrefix.length
                 && Arrays.equals(other, 0, addressPrefix.length, addressPrefix, 0, addressPrefix.length);
     }

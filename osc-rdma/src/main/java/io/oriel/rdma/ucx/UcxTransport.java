@@ -89,12 +89,6 @@ final class UcxTransport implements Transport {
         return worker;
     }
 
-    /** Always returns true. Only creating an endpoint would show whether a peer is reachable, and that reports its own error. */
-    @Override
-    public boolean reaches(byte[] other) {
-        return other.length > 0;
-    }
-
     @Override
     public MemoryRegion register(long address, long bytes, Access access) {
         return new UcxMemoryRegion(this, bytes == 0 ? null : map(address, bytes, access, true), address, bytes);

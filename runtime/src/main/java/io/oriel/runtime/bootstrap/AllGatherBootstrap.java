@@ -22,7 +22,7 @@ public final class AllGatherBootstrap extends Bootstrap {
     }
 
     @Override
-    byte[][] exchange(String key, byte[] mine) throws IOException {
+    byte[][] exchange(byte[] mine) throws IOException {
         byte[][] all = run(ByteBuffer.allocate(HEADER_BYTES + mine.length)
                 .putInt(rank)
                 .putInt(size)

@@ -24,7 +24,6 @@ public abstract class Bootstrap implements Host {
 
     volatile boolean finished;
     volatile boolean aborting;
-    private int round;
 
     Bootstrap() {}
 
@@ -96,12 +95,23 @@ public abstract class Bootstrap implements Host {
     }
 
     @Override
-    public final synchronized byte[][] allGather(byte[] mine) {
+    public final byte[][] allGather(byte[] mine) {
+        return call(() -> exchange(mine));
+    }
+
+    /** Some requests to the launcher. */
+    interface Conversation<T> {
+        T run() throws IOException;
+    }
+
+    /** Runs a conversation, while no other thread has one. */
+    final synchronized <T> T call(Conversation<T> conversation) {
         if (finished) {
-            throw new OrielException(ErrorClass.OTHER, "rank " + rank + " has left the job, so it cannot all-gather");
+            throw new OrielException(
+                    ErrorClass.OTHER, "rank " + rank + " has left the job, so it cannot ask its launcher");
         }
         try {
-            return exchange("oriel-" + ++round, mine);
+            return conversation.run();
         } catch (IOException e) {
             throw failed(e);
         }
@@ -135,8 +145,8 @@ public abstract class Bootstrap implements Host {
         }
     }
 
-    /** Performs one all-gather through the launcher, under a key that no earlier one has used. */
-    abstract byte[][] exchange(String key, byte[] mine) throws IOException;
+    /** Performs one all-gather through the launcher. */
+    abstract byte[][] exchange(byte[] mine) throws IOException;
 
     abstract void sendFinalize() throws IOException;
 

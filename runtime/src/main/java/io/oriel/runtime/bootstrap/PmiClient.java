@@ -3,21 +3,14 @@ package io.oriel.runtime.bootstrap;
 import io.oriel.config.Config;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
-import io.oriel.transport.ByteArrays;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.nio.ByteBuffer;
 import java.nio.channels.ByteChannel;
 import java.nio.channels.SocketChannel;
-import java.util.ArrayList;
 import java.util.Base64;
-import java.util.List;
-import java.util.zip.DeflaterInputStream;
-import java.util.zip.InflaterInputStream;
 
 /** The rank's side of PMI-1. */
-final class PmiClient extends Bootstrap {
+final class PmiClient extends KeyValueBootstrap {
     /**
      * The bytes that a put command needs besides the name of the key-value store and the value. Keys stay under 64
      * characters.
@@ -29,9 +22,6 @@ final class PmiClient extends Bootstrap {
      * empty.
      */
     private static final String END = ".";
-
-    /** The most blocks that a rank gets at one level of an all-gather. A job up to this size has only one level. */
-    private static final int FAN_IN = 32;
 
     private final PmiSession session;
 
@@ -130,85 +120,35 @@ final class PmiClient extends Bootstrap {
                 ErrorClass.OTHER, "cannot join through the launcher at " + setting + ": " + cause.getMessage(), cause);
     }
 
-    /**
-     * Gathers along a tree, because each get is a round trip to the launcher. A block holds the values of {@code span}
-     * consecutive ranks, and the first of those ranks puts it. Each level joins {@link #FAN_IN} blocks into one, until so
-     * few are left that every rank can get them all.
-     */
     @Override
-    byte[][] exchange(String key, byte[] mine) throws IOException {
-        List<byte[]> ownBlock = List.of(mine.clone());
-        put(blockKey(key, 1, rank), mine);
-        barrier();
-        int span = 1;
-        for (; Math.ceilDiv(size, span) > FAN_IN; span *= FAN_IN) {
-            int joinedSpan = span * FAN_IN;
-            if (rank % joinedSpan == 0) {
-                ownBlock = getBlocks(key, span, rank, Math.min(rank + joinedSpan, size), ownBlock);
-                put(blockKey(key, joinedSpan, rank), pack(ownBlock));
-            }
-            barrier();
-        }
-        return getBlocks(key, span, 0, size, ownBlock).toArray(new byte[0][]);
-    }
-
-    /** Returns the values of the ranks from {@code from} to before {@code to}. It needs no get for its own block. */
-    private List<byte[]> getBlocks(String key, int span, int from, int to, List<byte[]> ownBlock) throws IOException {
-        var values = new ArrayList<byte[]>(to - from);
-        for (int owner = from; owner < to; owner += span) {
-            if (owner == rank) {
-                values.addAll(ownBlock);
-            } else {
-                byte[] block = get(blockKey(key, span, owner));
-                values.addAll(span == 1 ? List.of(block) : unpack(block));
-            }
-        }
-        return values;
-    }
-
-    private static String blockKey(String key, int span, int owner) {
-        return key + "-" + span + "-" + owner;
-    }
-
-    /** Compresses a block. The ranks' values are much alike, and a get carries less than a kilobyte. */
-    private static byte[] pack(List<byte[]> values) throws IOException {
-        try (var packed = new DeflaterInputStream(new ByteArrayInputStream(ByteArrays.join(values)))) {
-            return packed.readAllBytes();
-        }
-    }
-
-    private static List<byte[]> unpack(byte[] block) throws IOException {
-        try (var joined = new InflaterInputStream(new ByteArrayInputStream(block))) {
-            return List.of(ByteArrays.split(ByteBuffer.wrap(joined.readAllBytes())));
-        }
-    }
-
-    private void barrier() throws IOException {
+    void barrier() throws IOException {
         session.request("cmd=barrier_in", "barrier_out");
     }
 
-    private void put(String key, byte[] bytes) throws IOException {
+    @Override
+    void put(String key, byte[] bytes) throws IOException {
         // Base64's padding is '=', which would split the field.
         String text = Base64.getUrlEncoder().withoutPadding().encodeToString(bytes) + END;
         for (int start = 0; start < text.length(); start += chunkLength) {
             String chunk = text.substring(start, Math.min(start + chunkLength, text.length()));
-            session.request("cmd=put " + keyFields(key, start) + " value=" + chunk, "put_result");
+            session.request("cmd=put " + keyFields(rank, key, start) + " value=" + chunk, "put_result");
         }
     }
 
-    private byte[] get(String key) throws IOException {
+    @Override
+    byte[] get(int owner, String key) throws IOException {
         var text = new StringBuilder();
         String chunk;
         do {
-            chunk = session.request("cmd=get " + keyFields(key, text.length()), "get_result")
+            chunk = session.request("cmd=get " + keyFields(owner, key, text.length()), "get_result")
                     .text("value");
             text.append(chunk);
         } while (!chunk.endsWith(END));
         return Base64.getUrlDecoder().decode(text.substring(0, text.length() - END.length()));
     }
 
-    private String keyFields(String key, int offset) {
-        return "kvsname=" + store + " key=" + key + "-" + offset;
+    private String keyFields(int owner, String key, int offset) {
+        return "kvsname=" + store + " key=" + key + "-" + owner + "-" + offset;
     }
 
     @Override

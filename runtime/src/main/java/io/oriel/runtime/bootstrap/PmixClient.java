@@ -14,7 +14,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** The rank's side of PMIx, which uses the launcher's own client library. */
-final class PmixClient extends Bootstrap {
+final class PmixClient extends KeyValueBootstrap {
     /** One byte is appended to each value, because PMIx does not promise to carry an empty one. */
     private static final int PADDING = 1;
 
@@ -54,17 +54,7 @@ final class PmixClient extends Bootstrap {
     }
 
     @Override
-    byte[][] exchange(String key, byte[] mine) {
-        put(key, mine);
-        fence();
-        byte[][] all = new byte[size][];
-        for (int peer = 0; peer < size; peer++) {
-            all[peer] = peer == rank ? mine.clone() : get(peer, key);
-        }
-        return all;
-    }
-
-    private void put(String key, byte[] bytes) {
+    void put(String key, byte[] bytes) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment padded = arena.allocate((long) bytes.length + PADDING).copyFrom(MemorySegment.ofArray(bytes));
             MemorySegment value = arena.allocate(PmixAbi.VALUE);
@@ -77,7 +67,8 @@ final class PmixClient extends Bootstrap {
     }
 
     /** Collects every rank's values on this node, so that no later get needs a peer that may have exited. */
-    private void fence() {
+    @Override
+    void barrier() {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment collect = arena.allocate(PmixAbi.INFO);
             collect.setString(0, PmixAbi.COLLECT_DATA);
@@ -87,7 +78,8 @@ final class PmixClient extends Bootstrap {
         }
     }
 
-    private byte[] get(int peer, String key) {
+    @Override
+    byte[] get(int peer, String key) {
         MemorySegment value = get(peer, key, PmixAbi.BYTE_OBJECT);
         return MemorySegment.ofAddress(value.get(JAVA_LONG, PmixAbi.VALUE_DATA))
                 .reinterpret(value.get(JAVA_LONG, PmixAbi.VALUE_SIZE) - PADDING)

@@ -3,7 +3,7 @@ package io.oriel.runtime.bootstrap;
 /** The bootstrap of a process that no launcher started, which is a job of one rank. */
 final class SingletonBootstrap extends Bootstrap {
     @Override
-    byte[][] exchange(String key, byte[] mine) {
+    byte[][] exchange(byte[] mine) {
         return new byte[][] {mine.clone()};
     }
 

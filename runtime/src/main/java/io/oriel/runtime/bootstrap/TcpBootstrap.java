@@ -75,7 +75,7 @@ public final class TcpBootstrap extends Bootstrap {
     }
 
     @Override
-    byte[][] exchange(String key, byte[] mine) throws IOException {
+    byte[][] exchange(byte[] mine) throws IOException {
         send(RendezvousProtocol.frame(RendezvousProtocol.DATA, mine));
         return ByteArrays.split(receiveAnswer(0));
     }

@@ -9,10 +9,14 @@ import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;
 import io.oriel.progress.CompletedRequest;
 import io.oriel.runtime.p2p.CommContext;
+import io.oriel.spi.Host;
 import io.oriel.stats.WaitKind;
+import io.oriel.transport.ByteArrays;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
+import java.util.function.BinaryOperator;
 import java.util.function.IntToLongFunction;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
@@ -317,14 +321,20 @@ public final class Collectives {
         });
     }
 
-    /** Returns every rank's bytes, for the creation of a communicator or window. The caller adds the call's name to errors. */
-    public byte[][] allGatherBytes(byte[] mine) {
-        byte[][] all = new byte[context.size()][];
+    /** Implements {@link Host#allReduce}, for the creation of a communicator or window. The caller adds the call's name to errors. */
+    public byte[] allReduceBytes(byte[] mine, BinaryOperator<byte[]> combine) {
+        byte[][] result = {mine};
         start(
                 CollectiveKind.CREATION,
                 CollectiveCall.NO_ROOT,
-                (schedule, _) -> () -> new ByteArrayAllGather(schedule, mine, all).start());
-        return all;
+                (schedule, _) ->
+                        () -> new ByteArrayAllReduce(schedule, mine, combine).start(value -> result[0] = value));
+        return result[0];
+    }
+
+    /** Implements {@link Host#allGather} likewise. */
+    public byte[][] allGatherBytes(byte[] mine) {
+        return ByteArrays.split(allReduceBytes(ByteArrays.join(List.of(mine)), ByteArrays::concat));
     }
 
     /** After such an error the other ranks would wait for ever for the rest of this rank's part. A user-defined operation may throw others. */

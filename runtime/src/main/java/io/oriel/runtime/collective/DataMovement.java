@@ -88,16 +88,12 @@ final class DataMovement {
      * rank that far ahead of it. It shortens each block to the length that was sent.
      */
     static void allGather(Schedule schedule, TypedBuffer[] blocks) {
-        allGather(schedule, blocks, SHORT_BLOCK_BYTES);
-    }
 
-    /** Fills the blocks with less scratch memory. All ranks pass the same {@code longest}, which no block exceeds. */
-    static void allGather(Schedule schedule, TypedBuffer[] blocks, long longest) {
         if (schedule.size() <= FEW_RANKS) {
             doubleBlocks(schedule, blocks, _ -> true, 1);
             return;
         }
-        var records = new BlockRecords(schedule, Math.min(longest, SHORT_BLOCK_BYTES), blocks.length);
+        var records = new BlockRecords(schedule, SHORT_BLOCK_BYTES, blocks.length);
         doubleRecords(schedule, records, 1, records.write(0, blocks[schedule.rank()]));
         schedule.then(() -> {
             long offset = 0;

@@ -1,5 +1,6 @@
 package io.oriel.runtime.collective;
 
+import io.oriel.Team;
 import io.oriel.datatype.layout.TypedBuffer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -156,39 +157,34 @@ final class Reduction {
         schedule.then(() -> Broadcast.down(schedule, List.of(new BinomialTree(layout.node(), 0)), local(0, bytes)));
     }
 
-    /** The first ranks pair up until the number of active ranks is a power of two. The active ranks reduce among themselves, and then send the result to the others. */
     private void allReduceAmong(RankSet ranks) {
-        int index = ranks.index();
-        if (index >= 2 * pairs(ranks)) {
-            butterfly(ranks, index - pairs(ranks), 1, 0, bytes);
-        } else if (index % 2 == 0) {
-            schedule.send(local(0, bytes), ranks.rank(index + 1));
-            schedule.then(() -> schedule.receive(local(0, bytes), ranks.rank(index + 1)));
-        } else {
-            schedule.receive(received(0, bytes), ranks.rank(index - 1));
+        var butterfly = new Butterfly(ranks);
+        int mate = butterfly.mate();
+        if (mate == Team.PROC_NULL) {
+            round(butterfly, 1, 0, bytes);
+        } else if (butterfly.isActive()) {
+            schedule.receive(received(0, bytes), mate);
             schedule.then(() -> {
                 merge(false, 0, bytes);
-                butterfly(ranks, index / 2, 1, 0, bytes);
+                round(butterfly, 1, 0, bytes);
             });
-            schedule.then(() -> schedule.send(local(0, bytes), ranks.rank(index - 1)));
+            schedule.then(() -> schedule.send(local(0, bytes), mate));
+        } else {
+            schedule.send(local(0, bytes), mate);
+            schedule.then(() -> schedule.receive(local(0, bytes), mate));
         }
-    }
-
-    private static int pairs(RankSet ranks) {
-        return ranks.size() - Integer.highestOneBit(ranks.size());
     }
 
     /**
      * Reduces a range with the partners at {@code distance} and beyond. Both partners combine all of a short range.
      * They split a long range, and exchange their halves of the result at the end (Rabenseifner's algorithm).
      */
-    private void butterfly(RankSet ranks, int virtualRank, int distance, long from, long to) {
-        if (distance == Integer.highestOneBit(ranks.size())) {
+    private void round(Butterfly butterfly, int distance, long from, long to) {
+        if (!butterfly.hasRound(distance)) {
             return;
         }
-        int other = virtualRank ^ distance;
-        int partner = ranks.rank(other < pairs(ranks) ? 2 * other + 1 : other + pairs(ranks));
-        boolean lower = virtualRank < other;
+        int partner = butterfly.partner(distance);
+        boolean lower = butterfly.isLower(distance);
         boolean splits = to - from >= HALVING_BYTES;
         long middle = splits ? from + (to - from) / reducer.unit() / 2 * reducer.unit() : 0;
         long keptFrom = splits && !lower ? middle : from;
@@ -199,7 +195,7 @@ final class Reduction {
         schedule.receive(received(keptFrom, keptTo), partner);
         schedule.then(() -> {
             merge(lower, keptFrom, keptTo);
-            butterfly(ranks, virtualRank, distance << 1, keptFrom, keptTo);
+            round(butterfly, distance << 1, keptFrom, keptTo);
         });
         if (splits) {
             schedule.then(() -> {

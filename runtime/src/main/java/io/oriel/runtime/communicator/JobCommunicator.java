@@ -29,6 +29,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -57,6 +58,11 @@ public final class JobCommunicator extends Communicator {
         @Override
         public byte[][] allGather(byte[] mine) {
             return collectives.allGatherBytes(mine);
+        }
+
+        @Override
+        public byte[] allReduce(byte[] mine, BinaryOperator<byte[]> combine) {
+            return collectives.allReduceBytes(mine, combine);
         }
 
         @Override

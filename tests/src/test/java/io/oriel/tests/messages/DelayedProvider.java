@@ -51,11 +51,6 @@ public final class DelayedProvider implements TransportProvider {
         }
 
         @Override
-        public boolean reaches(byte[] address) {
-            return real.reaches(address);
-        }
-
-        @Override
         public MemoryRegion register(long address, long bytes, Access access) {
             return real.register(address, bytes, access);
         }

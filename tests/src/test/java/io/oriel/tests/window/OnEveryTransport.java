@@ -8,7 +8,7 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
-/** The setups on which the window suites run. The suites rely only on what MPI promises, so any transport belongs here. */
+/** The setups on which the window suites run. The suites rely only on what MPI promises, so any transport belongs here. On two hosts, the ranks fetch addresses and keys on first use, as those of a large job do. */
 @Retention(RetentionPolicy.RUNTIME)
 @Target({ElementType.TYPE, ElementType.METHOD})
 @Setup(
@@ -22,7 +22,12 @@ import java.lang.annotation.Target;
         jvmOptions = QUICK_JIT,
         onlyRanks = 2)
 @Setup(name = "like-a-device", environment = "ORIEL_TRANSPORT=ofi-like-hardware", jvmOptions = QUICK_JIT, onlyRanks = 2)
-@Setup(name = "two-hosts", hosts = 2, environment = "ORIEL_TRANSPORT=auto", jvmOptions = QUICK_JIT, onlyRanks = 3)
+@Setup(
+        name = "two-hosts",
+        hosts = 2,
+        environment = {"ORIEL_TRANSPORT=auto", "ORIEL_EAGER_RANKS=0"},
+        jvmOptions = QUICK_JIT,
+        onlyRanks = 3)
 public @interface OnEveryTransport {
     /**
      * Turns the optimising compiler off. On a small machine the compiler takes the cores that the ranks need, and so
