@@ -2,7 +2,6 @@ package mpi;
 
 import static io.oriel.runtime.collective.Collectives.IN_PLACE;
 
-import io.oriel.Window;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.runtime.Communicator;
@@ -16,7 +15,6 @@ import io.oriel.runtime.p2p.PointToPoint.Mode;
 import io.oriel.runtime.p2p.SendRequest;
 import java.nio.Buffer;
 import java.util.Map;
-import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -1074,29 +1072,6 @@ public abstract class Comm implements Freeable, Cloneable {
                 live -> action.apply(live.collectivesAllowingShortMessages().nonBlocking()));
     }
 
-    /**
-     * Checks the arguments of a window's constructor, and then creates the window. If the check fails on any rank, all ranks fail. A rank whose
-     * check fails reports that in the first exchange of the other ranks' creation, so the check needs no exchange of its own.
-     */
-    static <A> Window createWindow(
-            @Nullable Comm comm, Supplier<A> check, BiFunction<JobCommunicator, A, Window> create) throws MPIException {
-        if (comm == null) {
-            throw Errhandler.general().raise(missing(null));
-        }
-        return comm.call(live -> {
-            A checked;
-            try {
-                checked = check.get();
-            } catch (RuntimeException e) {
-                live.checkOnAllRanks(() -> {
-                    throw e;
-                });
-                throw e;
-            }
-            return create.apply(live, checked);
-        });
-    }
-
     private void run(Consumer<JobCommunicator> action) throws MPIException {
         call(live -> {
             action.accept(live);
@@ -1149,7 +1124,7 @@ public abstract class Comm implements Freeable, Cloneable {
         return live;
     }
 
-    private static OrielException missing(@Nullable Comm comm) {
+    static OrielException missing(@Nullable Comm comm) {
         return new OrielException(
                 ErrorClass.COMM,
                 comm == null ? "the communicator is null" : "the communicator was freed, or this rank is not a member");

@@ -1,5 +1,6 @@
 package mpi;
 
+import io.oriel.Team;
 import io.oriel.Window;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.error.ErrorClass;
@@ -8,6 +9,8 @@ import java.lang.foreign.MemorySegment;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -43,10 +46,10 @@ public final class Win implements Freeable {
     public Win(Buffer base, int size, int displacementUnit, Info info, Comm comm) throws MPIException {
         long element = BaseType.bytesPerElement(base);
         declaredBytes = size * element;
-        window = Comm.createWindow(
-                comm,
-                () -> exposed(base, size, ErrorClass.BASE),
-                (team, memory) -> Window.create(team, memory, displacementUnit * element, Info.entriesOf(info)));
+        window = create(comm, info, () -> {
+            MemorySegment memory = exposed(base, size, ErrorClass.BASE);
+            return (team, keys) -> Window.create(team, memory, displacementUnit * element, keys);
+        });
     }
 
     /**
@@ -67,15 +70,12 @@ public final class Win implements Freeable {
         long element = BaseType.bytesPerElement(base);
         long unit = displacementUnit * element;
         declaredBytes = size * element;
-        window = Comm.createWindow(
-                comm,
-                () -> {
-                    checkSize(size, element);
-                    return WinFlags.isShared(flavor);
-                },
-                (team, shared) -> shared
-                        ? Window.allocateShared(team, size * element, unit, Info.entriesOf(info))
-                        : Window.allocate(team, size * element, unit, Info.entriesOf(info)));
+        window = create(comm, info, () -> {
+            checkSize(size, element);
+            return WinFlags.isShared(flavor)
+                    ? (team, keys) -> Window.allocateShared(team, size * element, unit, keys)
+                    : (team, keys) -> Window.allocate(team, size * element, unit, keys);
+        });
     }
 
     /**
@@ -83,7 +83,7 @@ public final class Win implements Freeable {
      */
     public Win(Info info, Comm comm) throws MPIException {
         declaredBytes = 0;
-        window = Comm.createWindow(comm, () -> Info.entriesOf(info), Window::createDynamic);
+        window = create(comm, info, () -> Window::createDynamic);
     }
 
     // Memory.
@@ -759,6 +759,34 @@ public final class Win implements Freeable {
         run(Window::free);
         window = null;
         attributes.clear();
+    }
+
+    /**
+     * Checks the arguments of a constructor, and then creates the window. If the check fails on any rank, all ranks fail. A rank whose
+     * check fails reports that in the first exchange of the other ranks' creation, so the check needs no exchange of its own.
+     *
+     * @param check returns the call that creates the window
+     */
+    private static Window create(
+            @Nullable Comm comm, Info info, Supplier<BiFunction<Team, Map<String, String>, Window>> check)
+            throws MPIException {
+        if (comm == null) {
+            throw Errhandler.general().raise(Comm.missing(null));
+        }
+        return comm.call(live -> {
+            Map<String, String> keys;
+            BiFunction<Team, Map<String, String>, Window> creation;
+            try {
+                creation = check.get();
+                keys = Info.entriesOf(info);
+            } catch (RuntimeException e) {
+                live.checkOnAllRanks(() -> {
+                    throw e;
+                });
+                throw e;
+            }
+            return creation.apply(live, keys);
+        });
     }
 
     private Window window() {

@@ -16,6 +16,7 @@ enum Benchmark {
     THREADS("Message rate of a rank's threads together, at 8 B and 64 operations a flush", "Threads", "million/s"),
     INDEXED("Time for blocks at random places of one rank, and a flush", "Blocks", "us"),
     NOTIFIED("Time for a put that its target waits for, there and back", "Size (B)", "us"),
+    SWEEP("Time of one operation and its synchronisation, with one thing varied at a time", "Case", "us"),
     BUFFERS("Latency of one operation and its flush, for each way to pass the data", "Operation", "us"),
     CALLERS("Rate of scalar fetchAndOp calls, of all of a rank's threads together", "Threads", "million/s"),
     MUTEXES("Time for each of a rank's virtual threads to take one mutex 4 times", "Threads", "ms"),

@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Runs benchmarks on one library, each in its own job, and shows its progress on standard error. */
 final class BenchmarkRunner {
@@ -28,9 +29,7 @@ final class BenchmarkRunner {
 
     List<Measurement> run(Subject library, Benchmark benchmark) throws IOException, InterruptedException {
         String progress = "[%d/%d] %s on %s".formatted(++started, jobs, benchmark, library.name());
-        Optional<List<String>> command = benchmark.isExample()
-                ? library.example(benchmark, exampleArguments(benchmark))
-                : Optional.of(library.micro(List.of(memory, quick ? "200" : "10000", benchmark.toString())));
+        Optional<List<String>> command = command(library, benchmark);
         List<Measurement> results = new ArrayList<>();
         if (command.isEmpty()) {
             return results;
@@ -53,6 +52,18 @@ final class BenchmarkRunner {
             System.err.print(onTerminal ? "\r\033[K" : "");
         }
         return results;
+    }
+
+    private Optional<List<String>> command(Subject library, Benchmark benchmark) {
+        String batchMicros = quick ? "200" : "10000";
+        if (benchmark == Benchmark.SWEEP) {
+            return Optional.of(library.sweep(Stream.concat(
+                            Stream.of(batchMicros), SweepCase.all().stream().map(SweepCase::toString))
+                    .toList()));
+        }
+        return benchmark.isExample()
+                ? library.example(benchmark, exampleArguments(benchmark))
+                : Optional.of(library.micro(List.of(memory, batchMicros, benchmark.toString())));
     }
 
     private List<String> exampleArguments(Benchmark example) {

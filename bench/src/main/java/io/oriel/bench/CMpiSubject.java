@@ -33,17 +33,20 @@ record CMpiSubject(String name, Path launcher, String version, int ranks, Path p
     /** Returns the MPIs in the given folders, and those on the PATH. */
     static List<CMpiSubject> find(List<Path> prefixes, int ranks, Path scratch)
             throws IOException, InterruptedException {
-        Path source = scratch.resolve("benchmarks.c");
-        try (InputStream text = Objects.requireNonNull(CMpiSubject.class.getResourceAsStream("benchmarks.c"))) {
-            Files.copy(text, source, StandardCopyOption.REPLACE_EXISTING);
+        for (String name : List.of("benchmarks.c", "sweep.c", "benchmarks.h")) {
+            try (InputStream text = Objects.requireNonNull(CMpiSubject.class.getResourceAsStream(name))) {
+                Files.copy(text, scratch.resolve(name), StandardCopyOption.REPLACE_EXISTING);
+            }
         }
+        String benchmarks = scratch.resolve("benchmarks.c").toString();
+        String sweep = scratch.resolve("sweep.c").toString();
         Map<Path, List<String>> compilers = new LinkedHashMap<>();
         for (String ending :
                 ENDINGS.stream().anyMatch(each -> onPath("mpicc" + each).isPresent()) ? ENDINGS : List.of("")) {
             onPath("mpicc" + ending)
                     .ifPresent(compiler -> compilers.put(
                             compiler.resolveSibling("mpiexec" + ending),
-                            List.of(compiler.toString(), source.toString())));
+                            List.of(compiler.toString(), benchmarks, sweep)));
         }
         for (Path prefix : prefixes) {
             // The MPI's mpicc is not used, because a relocated one names a compiler that may not be there.
@@ -52,7 +55,8 @@ record CMpiSubject(String name, Path launcher, String version, int ranks, Path p
                     prefix.resolve("bin/mpiexec"),
                     List.of(
                             "cc",
-                            source.toString(),
+                            benchmarks,
+                            sweep,
                             "-I" + prefix.resolve("include"),
                             "-L" + lib,
                             "-Wl,-rpath," + lib,
@@ -126,6 +130,12 @@ record CMpiSubject(String name, Path launcher, String version, int ranks, Path p
     public List<String> micro(List<String> arguments) {
         List<String> job = List.of(launcher.toString(), "-n", Integer.toString(ranks), program.toString());
         return Stream.of(ON_LOOPBACK, job, arguments).flatMap(List::stream).toList();
+    }
+
+    @Override
+    public List<String> sweep(List<String> arguments) {
+        return micro(Stream.concat(Stream.of(Benchmark.SWEEP.toString()), arguments.stream())
+                .toList());
     }
 
     @Override

@@ -85,7 +85,7 @@ final class Chart {
             return result.column();
         }
         String row = result.row();
-        if (benchmark != Benchmark.EPOCHS) {
+        if (benchmark != Benchmark.EPOCHS && benchmark != Benchmark.SWEEP) {
             row = benchmark.rowHeading.endsWith("(B)")
                     ? row + " B"
                     : benchmark.rowHeading.toLowerCase(Locale.ROOT) + ": " + row;

@@ -24,6 +24,11 @@ record OrielSubject(List<String> start, String jar) implements Subject {
     }
 
     @Override
+    public List<String> sweep(List<String> arguments) {
+        return command(SweepBenchmark.class.getName(), arguments);
+    }
+
+    @Override
     public Optional<List<String>> example(Benchmark example, List<String> arguments) {
         String program = switch (example) {
             case HASHTABLE -> "HashTable";

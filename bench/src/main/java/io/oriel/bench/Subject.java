@@ -11,6 +11,9 @@ interface Subject {
     /** Returns the command that runs micro-benchmarks. */
     List<String> micro(List<String> arguments);
 
+    /** Returns the command that runs the sweep. */
+    List<String> sweep(List<String> arguments);
+
     /** Returns the command that runs an example, if the library has it. */
     Optional<List<String>> example(Benchmark example, List<String> arguments);
 

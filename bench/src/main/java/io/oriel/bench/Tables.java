@@ -60,14 +60,17 @@ final class Tables {
 
     private static String table(List<Measurement> results, Function<Measurement, String> heading, boolean withLead) {
         List<String> headings = distinct(results, heading);
+        int longest =
+                results.stream().mapToInt(result -> result.row().length()).max().orElse(0);
+        String label = "%-" + Math.max(16, longest) + "s";
         StringBuilder table =
-                new StringBuilder("%-16s".formatted("# " + results.getFirst().benchmark().rowHeading));
+                new StringBuilder(label.formatted("# " + results.getFirst().benchmark().rowHeading));
         headings.forEach(each -> table.append(cell(each)));
         table.append(withLead ? cell("Oriel's lead") : "").append('\n');
         for (String row : distinct(results, Measurement::row)) {
             List<Measurement> line =
                     results.stream().filter(result -> result.row().equals(row)).toList();
-            table.append("%-16s".formatted(row));
+            table.append(label.formatted(row));
             for (String each : headings) {
                 Optional<Measurement> found = line.stream()
                         .filter(result -> heading.apply(result).equals(each))

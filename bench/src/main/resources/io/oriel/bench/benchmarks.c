@@ -1,10 +1,11 @@
 /*
  * The cases of MicroBenchmarks.java and IndexedBenchmarks.java, and the examples HashTable.java and
- * BreadthFirstSearch.java, for a C MPI. "oriel bench --against-c" compiles and runs this file.
+ * BreadthFirstSearch.java, for a C MPI. "oriel bench --against-c" compiles and runs this file, together with sweep.c.
  *
  *   benchmarks name
  *   benchmarks hashtable KEYS-A-RANK
  *   benchmarks bfs VERTICES-A-RANK SEARCHES
+ *   benchmarks sweep BATCH-MICROSECONDS CASE...
  *   benchmarks allocated|own BATCH-MICROSECONDS BENCHMARK
  */
 #include <mpi.h>
@@ -14,11 +15,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "benchmarks.h"
+
 enum { LARGEST = 4 << 20, BURST = 64, STRIDED_DOUBLES = 1024, SPREAD = 4, MOST_THREADS = 4 };
 enum { BATCHES = 5, WARM_UP_BATCHES = 5 };
 
 static MPI_Win window;
-static int rank, ranks, target;
+int rank, ranks;
+static int target;
 static double batch_seconds;
 static const char *benchmark;
 static double *data;
@@ -31,8 +35,6 @@ static struct shape {
 
 static int lock_type, threads;
 static MPI_Group ahead, behind;
-
-typedef void steps_function(long steps);
 
 static int by_value(const void *left, const void *right) {
     return (*(const double *) left > *(const double *) right) - (*(const double *) left < *(const double *) right);
@@ -47,8 +49,7 @@ static double time_batch(int active, steps_function *steps, long count) {
     return seconds;
 }
 
-/* As Stopwatch.java: the median time of a step on the slowest rank. */
-static double micros(int active, steps_function *steps) {
+double micros(int active, steps_function *steps) {
     long count = 1;
     time_batch(active, steps, count);
     for (double spent = 0, last = 0; spent < WARM_UP_BATCHES * batch_seconds || last < batch_seconds; spent += last) {
@@ -61,7 +62,7 @@ static double micros(int active, steps_function *steps) {
     return 1e6 * times[BATCHES / 2] / count;
 }
 
-static void report(const char *row, const char *column, double value) {
+void report(const char *row, const char *column, double value) {
     if (rank == 0) {
         printf("result\t%s\t%s\t%s\t%.6g\n", benchmark, row, column, value);
         fflush(stdout);
@@ -526,6 +527,9 @@ int main(int argc, char **argv) {
         hash_table(atoll(argv[2]));
     } else if (is("bfs")) {
         breadth_first_search(atoi(argv[2]), atoi(argv[3]));
+    } else if (is("sweep")) {
+        batch_seconds = atof(argv[2]) / 1e6;
+        for (int i = 3; i < argc; i++) sweep(argv[i]);
     } else {
         batch_seconds = atof(argv[2]) / 1e6;
         micro(strcmp(argv[1], "own") == 0);

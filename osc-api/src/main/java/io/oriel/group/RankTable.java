@@ -19,7 +19,7 @@ public final class RankTable<T> {
 
     public RankTable(int size) {
         this.size = size;
-        pages = new AtomicReferenceArray<>(Math.ceilDiv(size, PAGE_SIZE));
+        pages = new AtomicReferenceArray<@Nullable AtomicReferenceArray<@Nullable T>>(Math.ceilDiv(size, PAGE_SIZE));
     }
 
     /** Returns null if the rank has no entry, or is out of range. */

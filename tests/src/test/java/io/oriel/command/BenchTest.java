@@ -30,16 +30,16 @@ class BenchTest {
                 .in(folder)
                 .deadline(DEADLINE)
                 .run();
-        assertContains(result.assertStatus(0).err(), "[16/16] matrix on Oriel");
+        assertContains(result.assertStatus(0).err(), "[17/17] matrix on Oriel");
         assertEquals(
-                16,
+                17,
                 result.out()
                         .lines()
                         .filter(line -> line.matches("# [A-Z].* \\([^B]+\\)|.*MB/s\\)"))
                         .count(),
                 result.out());
         List<List<String>> rows = rows("all.csv");
-        assertEquals(16, rows.stream().map(row -> row.get(1)).distinct().count());
+        assertEquals(17, rows.stream().map(row -> row.get(1)).distinct().count());
         assertEquals(
                 3 * 20,
                 rows.stream().filter(row -> row.get(1).equals("latency")).count(),
@@ -50,7 +50,14 @@ class BenchTest {
     @Tag("slow")
     void theCVersionTakesTheSameCases() throws Exception {
         CommandResult result = Command.oriel(
-                        "bench", "--quick", "--against-c", "--csv=c.csv", "--charts=charts", " Epochs", "STRIDED")
+                        "bench",
+                        "--quick",
+                        "--against-c",
+                        "--csv=c.csv",
+                        "--charts=charts",
+                        " Epochs",
+                        "STRIDED",
+                        "sweep")
                 .in(folder)
                 .deadline(DEADLINE)
                 .run();
