@@ -171,6 +171,10 @@ final class SweepBenchmark {
     }
 
     private Datatype type(Variation vector, Variation indexed) {
+        if (shape.has(Variation.STRUCTS)) {
+            return Datatype.struct(
+                    new long[] {1, 3}, new long[] {0, 2 * element.size()}, new Datatype[] {element, element});
+        }
         if (shape.has(indexed)) {
             // The multiplier is Knuth's, and its two highest bits choose one of the four places.
             long[] places = LongStream.range(0, elements)

@@ -31,6 +31,8 @@ record SweepCase(int bytes, List<Variation> variations) {
         /** The type takes one of each four elements, at irregular distances. */
         ORIGIN_INDEXED,
         TARGET_INDEXED,
+        /** Both sides are arrays of a struct with two blocks, of one element and of three. */
+        STRUCTS,
         LOCK,
         FENCE,
         PSCW,
@@ -55,7 +57,7 @@ record SweepCase(int bytes, List<Variation> variations) {
         for (int bytes : new int[] {WORD, 64 * KIB}) {
             for (Variation variation : Variation.values()) {
                 boolean isDerived = variation.compareTo(Variation.ORIGIN_VECTOR) >= 0
-                        && variation.compareTo(Variation.TARGET_INDEXED) <= 0;
+                        && variation.compareTo(Variation.STRUCTS) <= 0;
                 if (bytes > WORD || !isDerived) {
                     cases.add(of(bytes, variation));
                 }

@@ -73,7 +73,9 @@ static void posted(long steps) {
 
 static MPI_Datatype type_of(int elements, const char *vector, const char *indexed) {
     MPI_Datatype type;
-    if (has(indexed)) {
+    if (has("structs")) {
+        MPI_Type_create_struct(2, (int[]) {1, 3}, (MPI_Aint[]) {0, 2 * WORD}, (MPI_Datatype[]) {element, element}, &type);
+    } else if (has(indexed)) {
         int *places = malloc(sizeof *places * elements);
         for (int i = 0; i < elements; i++) places[i] = SPREAD * i + ((uint32_t) i * 0x9E3779B1u >> 30);
         MPI_Type_create_indexed_block(elements, 1, places, element, &type);
@@ -143,8 +145,10 @@ void sweep(const char *label) {
     MPI_Type_size(element, &size);
     origin_type = type_of(bytes / size, "origin-vector", "origin-indexed");
     target_type = type_of(bytes / size, "target-vector", "target-indexed");
-    origin_count = origin_type == element ? bytes / size : 1;
-    target_count = target_type == element ? bytes / size : 1;
+    MPI_Type_size(origin_type, &size);
+    origin_count = bytes / size;
+    MPI_Type_size(target_type, &size);
+    target_count = bytes / size;
     buffer = touched(span(origin_type, bytes));
     result = touched(WORD);
 

@@ -27,7 +27,11 @@ final class IndexedTypes {
 
     static TypeMap indexed(String name, long[] blockLengths, long[] displacements, long unit, TypeMap type) {
         TypeBuilder builder = TypeBuilder.around(name, type);
-        for (int i = 0, blocks = blocks(name, blockLengths, displacements); i < blocks; i++) {
+        int blocks = blocks(name, blockLengths, displacements);
+        if (builder.tryAddIndexed(blockLengths, 0, displacements, unit, type)) {
+            return builder.build();
+        }
+        for (int i = 0; i < blocks; i++) {
             long length = ConstructorChecks.blockLength(name, blockLengths, i);
             builder.add(ConstructorChecks.bytes(name, displacements[i], unit), length, type);
         }
@@ -37,7 +41,11 @@ final class IndexedTypes {
     static TypeMap indexed(String name, long blockLength, long[] displacements, long unit, TypeMap type) {
         ConstructorChecks.count(name, "block length", blockLength);
         TypeBuilder builder = TypeBuilder.around(name, type);
-        for (long displacement : ConstructorChecks.present(name, "displacements", displacements)) {
+        if (builder.tryAddIndexed(
+                null, blockLength, ConstructorChecks.present(name, "displacements", displacements), unit, type)) {
+            return builder.build();
+        }
+        for (long displacement : displacements) {
             builder.add(ConstructorChecks.bytes(name, displacement, unit), blockLength, type);
         }
         return builder.build();

@@ -103,7 +103,7 @@ public final class RandomTypes {
     }
 
     private TypeModel indexed(TypeModel child, boolean inBytes, boolean oneLength) {
-        long blocks = count(random.nextInt(6) == 0 ? 24 : 4);
+        long blocks = count(random.nextInt(4) == 0 ? 48 : 4);
         long length = count(2);
         long[] lengths = LongStream.generate(() -> oneLength ? length : count(3))
                 .limit(blocks)

@@ -43,7 +43,7 @@ public record IndexedAccumulator(LocalAccumulator exclusion) {
         }
         exclusion.beginBulk(rank, stateAddress, type);
         try {
-            kernel.applyIndexed(operands, start, offsets, first, end, blockBytes, fetched);
+            kernel.applyIndexed(operands, null, start, offsets, first, end, blockBytes, fetched);
         } finally {
             exclusion.endBulk(stateAddress);
         }

@@ -18,7 +18,7 @@ public final class LayoutAccumulator {
     /** The accumulate lock is released after this many bytes, so that other updates get a turn. */
     static final long MAX_LOCKED_BYTES = 3L << 18;
 
-    private final BlockAction bulk = this::bulk;
+    private final BlockAction bulk = new Bulk();
     private final BlockAction elementwise = this::elementwise;
 
     private @Nullable LocalAccumulator accumulator;
@@ -61,12 +61,28 @@ public final class LayoutAccumulator {
         }
     }
 
-    private void bulk(long from, long fromStride, long to, long toStride, long blockBytes, long blocks) {
-        if (fetched != 0) {
-            Kernels.of(type, Op.REPLACE).apply(to, toStride, fetched, blockBytes, blockBytes, blocks);
-            fetched += blockBytes * blocks;
+    private final class Bulk implements BlockAction {
+        @Override
+        public void apply(long from, long fromStride, long to, long toStride, long blockBytes, long blocks) {
+            if (fetched != 0) {
+                Kernels.of(type, Op.REPLACE).apply(to, toStride, fetched, blockBytes, blockBytes, blocks);
+                fetched += blockBytes * blocks;
+            }
+            Kernels.of(type, op).apply(from, fromStride, to, toStride, blockBytes, blocks);
         }
-        Kernels.of(type, op).apply(from, fromStride, to, toStride, blockBytes, blocks);
+
+        @Override
+        public void applyIndexed(
+                long from,
+                long @Nullable [] fromOffsets,
+                long to,
+                long @Nullable [] toOffsets,
+                int first,
+                int end,
+                long blockBytes) {
+            Kernels.of(type, op).applyIndexed(from, fromOffsets, to, toOffsets, first, end, blockBytes, fetched);
+            fetched += fetched == 0 ? 0 : (end - first) * blockBytes;
+        }
     }
 
     private void elementwise(long from, long fromStride, long to, long toStride, long blockBytes, long blocks) {

@@ -24,8 +24,6 @@ import io.oriel.window.state.WindowStateLayout;
  * <p>The methods take a target as its rank and the address of its window state.
  */
 public final class LocalAccumulator {
-    /** Up to this many integers are updated one by one, which is quicker than taking the lock. */
-    private static final int FEW_ELEMENTS = 4;
 
     private final ReaderIndicator atomicReaders;
     private final IdleStrategy idleStrategy;
@@ -111,7 +109,7 @@ public final class LocalAccumulator {
     }
 
     boolean isElementwise(PredefinedType type, long bytes) {
-        return type.isAtomicInteger() && (integersAreLockFree || bytes <= (long) FEW_ELEMENTS * type.trueExtent());
+        return type.isAtomicInteger() && (integersAreLockFree || bytes == type.trueExtent());
     }
 
     /** Excludes every other update of the type at the target, until {@link #endBulk}. */

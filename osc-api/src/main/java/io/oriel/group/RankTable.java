@@ -1,9 +1,9 @@
 package io.oriel.group;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReferenceArray;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,11 +39,17 @@ public final class RankTable<T> {
     }
 
     /** Returns the entries in rank order. */
-    public Stream<T> entries() {
-        return IntStream.range(0, pages.length())
-                .filter(page -> pages.get(page) != null)
-                .flatMap(page -> IntStream.range(page * PAGE_SIZE, (page + 1) * PAGE_SIZE))
-                .mapToObj(this::get)
-                .filter(Objects::nonNull);
+    public List<T> entries() {
+        List<T> found = new ArrayList<>();
+        for (int index = 0; index < pages.length(); index++) {
+            AtomicReferenceArray<@Nullable T> page = pages.get(index);
+            for (int i = 0; page != null && i < page.length(); i++) {
+                T entry = page.get(i);
+                if (entry != null) {
+                    found.add(entry);
+                }
+            }
+        }
+        return found;
     }
 }

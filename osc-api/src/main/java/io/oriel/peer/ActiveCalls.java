@@ -37,6 +37,10 @@ public final class ActiveCalls {
     private static final VarHandle CELL = MethodHandles.arrayElementVarHandle(long[].class);
     private static final AtomicReferenceArray<@Nullable WeakReference<Thread>> OWNERS =
             new AtomicReferenceArray<>(SLOTS);
+
+    /** No slot from this one on has ever had an owner. Thread ids start low, so this shortens the search for calls. */
+    private static final AtomicInteger CLAIMED = new AtomicInteger();
+
     private static final AtomicLong NUMBERS = new AtomicLong();
 
     private final long number = NUMBERS.incrementAndGet();
@@ -66,7 +70,7 @@ public final class ActiveCalls {
     void awaitNone(LongUnaryOperator pause) {
         VarHandle.fullFence();
         boolean fenced = false;
-        for (int index = 0; index < SLOTS; index++) {
+        for (int index = 0, end = CLAIMED.get(); index < end; index++) {
             // A thread that claims a slot from now on does so with an atomic instruction, and so sees that the window
             // is freed.
             if (isOwnedByAnother(OWNERS.get(index))) {
@@ -86,6 +90,9 @@ public final class ActiveCalls {
 
     private static boolean claim(int slot) {
         Thread self = Thread.currentThread();
+        if (CLAIMED.get() <= slot / SLOT_LONGS) {
+            CLAIMED.accumulateAndGet(slot / SLOT_LONGS + 1, Math::max);
+        }
         WeakReference<Thread> owner = OWNERS.get(slot / SLOT_LONGS);
         if (isOwnedByAnother(owner) || !OWNERS.compareAndSet(slot / SLOT_LONGS, owner, new WeakReference<>(self))) {
             return false;

@@ -241,12 +241,12 @@ public final class PeerTable {
 
     /** Returns the peers that have been created, even if the window is freed. */
     public List<WindowPeer> all() {
-        return created.entries().toList();
+        return created.entries();
     }
 
     /** Tells whether every peer has been created, and no rank needs more than loads, stores and the CPU's atomics. */
     public boolean areAllMapped() {
-        return newest == null && servingRank < 0 && created.entries().count() == group.size();
+        return newest == null && servingRank < 0 && created.entries().size() == group.size();
     }
 
     /**

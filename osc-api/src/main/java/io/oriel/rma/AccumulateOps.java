@@ -3,6 +3,7 @@ package io.oriel.rma;
 import io.oriel.Team;
 import io.oriel.am.RmaRequest;
 import io.oriel.datatype.Datatype;
+import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.TypeMap;
 import io.oriel.datatype.layout.TypedBuffer;
@@ -174,7 +175,7 @@ public final class AccumulateOps extends RmaOperations {
     }
 
     /**
-     * Combines a contiguous block of pinned memory into a mapped target. It returns false if the general path is
+     * Combines a contiguous block into a mapped target. It returns false if the general path is
      * needed, and the target's epoch may have opened by then.
      */
     private boolean tryMappedBlock(
@@ -190,7 +191,8 @@ public final class AccumulateOps extends RmaOperations {
             epochs.checkAccessEpoch(target);
             long to = target.address(displacement);
             if (from == Buffers.UNPINNED
-                    || !accumulator.tryContiguous(rank, target.stateAddress(), type, kernel, from, to, bytes)) {
+                    ? !tryThroughBounceBuffer(origin, target, type, kernel, to, bytes)
+                    : !accumulator.tryContiguous(rank, target.stateAddress(), type, kernel, from, to, bytes)) {
                 return false;
             }
             atomicOps.countMapped(RmaOp.ACCUMULATE, target, type, to, bytes);
@@ -198,6 +200,21 @@ public final class AccumulateOps extends RmaOperations {
         } finally {
             Reference.reachabilityFence(origin);
             calls.exit(call);
+        }
+    }
+
+    private boolean tryThroughBounceBuffer(
+            @Nullable Object origin, WindowPeer target, PredefinedType type, Kernel kernel, long to, long bytes) {
+        if (bytes > RmaDescriptor.BOUNCE_BYTES) {
+            return false;
+        }
+        RmaDescriptor descriptor = dispatcher.begin(RmaOp.ACCUMULATE, TypeMap.of(type), 1);
+        try {
+            long copy = descriptor.bounceBuffer(0);
+            Copy.bytes(origin, 0, null, copy, bytes);
+            return accumulator.tryContiguous(target.rank(), target.stateAddress(), type, kernel, copy, to, bytes);
+        } finally {
+            descriptor.release();
         }
     }
 

@@ -187,6 +187,11 @@ public final class EndpointTable {
         return (isLocal(worldRank) ? primary.local(worldRank) : primary.remote(worldRank)).state();
     }
 
+    /** Returns the number of ranks on this node. */
+    public int localRanks() {
+        return localRanks;
+    }
+
     /** Returns how many cores each of this node's ranks has, which is 0 if there are more ranks than cores. */
     public int coresPerRank() {
         return nodeCores / Math.max(1, localRanks);

@@ -75,9 +75,14 @@ public final class WindowFactory {
         this.group = group;
         this.flavor = flavor;
         core = services.core;
-        localRanks = IntStream.range(0, group.size())
-                .filter(rank -> PeerConnector.isLocal(core.endpoints(), flavor, group.worldRank(rank)))
-                .toArray();
+        int[] found = new int[Math.min(group.size(), core.endpoints().localRanks())];
+        int count = 0;
+        for (int rank = 0; rank < group.size(); rank++) {
+            if (PeerConnector.isLocal(core.endpoints(), flavor, group.worldRank(rank))) {
+                found[count++] = rank;
+            }
+        }
+        localRanks = Arrays.copyOf(found, count);
         usesNetwork = localRanks.length < group.size();
     }
 
@@ -269,9 +274,8 @@ public final class WindowFactory {
                 servesPeers(size),
                 listener == null ? null : listener.windowCreated(stats));
         // The ranks of this node are mapped now, while a failure can still reach all ranks.
-        long[] localStates = Arrays.stream(localRanks)
-                .mapToLong(rank -> peers.get(rank).stateAddress())
-                .toArray();
+        long[] localStates = new long[localRanks.length];
+        Arrays.setAll(localStates, index -> peers.get(localRanks[index]).stateAddress());
         long base = peers.get(group.rank()).mappedAddress();
         var atomicReaders =
                 new ReaderIndicator(WindowStateLayout.ATOMIC_READERS, stateAddress, localStates, idleStrategy);

@@ -11,6 +11,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +46,7 @@ public final class WindowInfo {
             Set.of(NONCONTIGUOUS, ALIGNMENT, SAME_SIZE, SAME_UNIT, INTEGER_ATOMICS, EMULATION, COUNTERS);
     private static final long LARGEST_ALIGNMENT = 1L << 30;
 
-    private static final WindowInfo DEFAULTS = new WindowInfo(Map.ofEntries(
+    private static final WindowInfo DEFAULTS = new WindowInfo(new TreeMap<>(Map.ofEntries(
             Map.entry(NO_LOCKS, "false"),
             Map.entry(ORDERING, String.join(",", ORDERS)),
             Map.entry(OPS, "same_op_no_op"),
@@ -56,13 +57,13 @@ public final class WindowInfo {
             Map.entry(SAME_UNIT, "false"),
             Map.entry(INTEGER_ATOMICS, AUTO),
             Map.entry(EMULATION, TARGET),
-            Map.entry(COUNTERS, "64")));
+            Map.entry(COUNTERS, "64"))));
 
-    private final Map<String, String> values;
+    private final SortedMap<String, String> values;
     private final boolean noLocks;
 
-    private WindowInfo(Map<String, String> values) {
-        this.values = Collections.unmodifiableMap(new TreeMap<>(values));
+    private WindowInfo(SortedMap<String, String> values) {
+        this.values = Collections.unmodifiableSortedMap(values);
         noLocks = Boolean.parseBoolean(values.get(NO_LOCKS));
     }
 
@@ -87,8 +88,10 @@ public final class WindowInfo {
 
     /** Returns a copy that shows which integer atomics and how many counters the ranks have chosen. */
     WindowInfo withChoices(AtomicityMode mode, int counters) {
-        return with(
-                Map.of(INTEGER_ATOMICS, mode.integerAtomics().name(), COUNTERS, Integer.toString(counters)), Set.of());
+        var chosen = new TreeMap<>(values);
+        chosen.put(INTEGER_ATOMICS, normalizeCase(mode.integerAtomics().name()));
+        chosen.put(COUNTERS, Integer.toString(counters));
+        return new WindowInfo(chosen);
     }
 
     /** Returns the kind of integer atomics that the info asks for, or null if it leaves the choice to Oriel. */
@@ -135,7 +138,7 @@ public final class WindowInfo {
         if (info.isEmpty()) {
             return this;
         }
-        Map<String, String> changed = new HashMap<>(values);
+        var changed = new TreeMap<>(values);
         for (Map.Entry<String, String> entry : info.entrySet()) {
             String key = normalizeCase(entry.getKey());
             if (values.containsKey(key) && !fixed.contains(key)) {

@@ -88,7 +88,7 @@ final class ArrayCopyTemplate extends CopyKernel {
             int first,
             int end,
             long blockBytes) {
-        if (blockBytes != WIDTH || !isWhole(OUT_OF_ARRAY ? from : to)) {
+        if (blockBytes != WIDTH) {
             for (int i = first; i < end; i++) {
                 copyBlock(
                         fromBase,
@@ -104,7 +104,9 @@ final class ArrayCopyTemplate extends CopyKernel {
         for (int i = first; i < end; i++) {
             long f = offset(from, fromOffsets, first, i, WIDTH);
             long t = offset(to, toOffsets, first, i, WIDTH);
-            if (OUT_OF_ARRAY) {
+            if (!isWhole(OUT_OF_ARRAY ? f : t)) {
+                splitting().copyBlock(fromBase, f, toBase, t, WIDTH);
+            } else if (OUT_OF_ARRAY) {
                 put(other, t, ArrayElements.get(ARRAY, array, index(f)));
             } else {
                 ArrayElements.set(ARRAY, array, index(t), get(other, f));

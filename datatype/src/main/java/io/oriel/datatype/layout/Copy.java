@@ -77,8 +77,7 @@ public final class Copy {
 
     /**
      * Copies the blocks with the numbers from {@code first} up to {@code end}, in order. On each side, an array gives the blocks'
-     * distances from that side's start. Without an array, the blocks follow each other from the start. The distances
-     * in an unpinned buffer are multiples of the blocks' size.
+     * distances from that side's start. Without an array, the blocks follow each other from the start.
      */
     public static void indexed(
             @Nullable Object fromBase,
@@ -171,6 +170,19 @@ public final class Copy {
             } else {
                 bound.copyStrided(fromBase, from, fromStride, toBase, to, toStride, blockBytes, blocks);
             }
+        }
+
+        @Override
+        public void applyIndexed(
+                long from,
+                long @Nullable [] fromOffsets,
+                long to,
+                long @Nullable [] toOffsets,
+                int first,
+                int end,
+                long blockBytes) {
+            Objects.requireNonNull(kernel)
+                    .copyIndexed(fromBase, from, fromOffsets, toBase, to, toOffsets, first, end, blockBytes);
         }
     }
 }

@@ -104,6 +104,6 @@ abstract class CopyKernel {
 
     /** Returns the offset of block {@code i} on one side of such a copy. */
     static long offset(long start, long @Nullable [] offsets, int first, int i, long blockBytes) {
-        return (start + (offsets == null ? (i - first) * blockBytes : offsets[i])) & UnsafeMemory.ADDRESS_BITS;
+        return BlockAction.offset(start, offsets, first, i, blockBytes) & UnsafeMemory.ADDRESS_BITS;
     }
 }

@@ -17,6 +17,11 @@ public final class LayoutCursor extends Cursor {
         Frame inner;
 
         Layout layout;
+
+        /** The same layout as a list, if it is walked as one. */
+        @Nullable
+        BlockList list;
+
         long start;
         long stride;
         long repeatsLeft;
@@ -129,8 +134,23 @@ public final class LayoutCursor extends Cursor {
         if (frame == null) {
             current = null;
             end();
+        } else if (frame.list != null) {
+            enterList(frame, frame.list, 0);
         } else {
             enterEntry(frame, 0);
+        }
+    }
+
+    /** Moves to a position in the frame's repetition. The segment takes in all repetitions that the list covers, and the frame moves to the end of the last. */
+    private void enterList(Frame frame, BlockList list, long position) {
+        int repeats = (int) Math.min(frame.repeatsLeft, list.repeats());
+        current = frame;
+        setIndexedSegment(frame.start, list.offsets(), list.blockBytes(), repeats * list.perRepeat());
+        frame.start += (repeats - 1) * frame.stride;
+        frame.repeatsLeft -= repeats - 1;
+        frame.entry = frame.layout.entries - 1;
+        if (position != 0) {
+            advance(position);
         }
     }
 
@@ -171,8 +191,13 @@ public final class LayoutCursor extends Cursor {
             frame.start = start + repeats * stride;
             frame.stride = stride;
             frame.repeatsLeft = count - repeats;
-            frame.entry = rest == 0 ? 0 : child.entryAt(rest);
-            enterEntry(frame, rest - child.position(frame.entry));
+            frame.list = child.asList(count, stride);
+            if (frame.list != null) {
+                enterList(frame, frame.list, rest);
+            } else {
+                frame.entry = rest == 0 ? 0 : child.entryAt(rest);
+                enterEntry(frame, rest - child.position(frame.entry));
+            }
         }
     }
 

@@ -20,12 +20,17 @@ public final class LayoutDecoder extends Cursor {
     /** The offset of the segment that was decoded last, without {@code start}. */
     private long segmentOffset;
 
+    /** The offsets of the indexed segment that was decoded last. */
+    private long[] offsets = {};
+
     // The first segment is kept in decoded form, because most descriptions have no other.
     private long firstOffset;
     private long firstLength;
     private long firstStride;
     private long firstBlocks;
     private long afterFirst;
+    private int firstIndexed;
+    private long description;
 
     /** Creates a cursor over an empty stream. */
     public LayoutDecoder() {}
@@ -42,6 +47,7 @@ public final class LayoutDecoder extends Cursor {
         this.start = start;
         limit = address + length;
         at = address;
+        description = address;
         segmentOffset = 0;
         bytes = 0;
         low = 0;
@@ -55,8 +61,9 @@ public final class LayoutDecoder extends Cursor {
             firstLength = length();
             firstStride = stride();
             firstBlocks = blocks();
+            firstIndexed = indexedBlocks();
             afterFirst = at;
-            for (; blocks() > 0; nextSegment()) {
+            for (; length() > 0; nextSegment()) {
                 measureSegment(granule);
             }
             // Callers add the start to the bounds and subtract one bound from the other, which must not overflow.
@@ -71,19 +78,34 @@ public final class LayoutDecoder extends Cursor {
         if (LayoutEncoder.remainder(length(), granule) != 0) {
             throw LayoutEncoder.splitElement(length(), granule);
         }
-        long last = Math.addExact(segmentOffset, Math.multiplyExact(blocks() - 1, stride()));
-        long segmentLow = Math.min(segmentOffset, last);
-        long segmentHigh = Math.addExact(Math.max(segmentOffset, last), length());
+        long reach = Math.multiplyExact(blocks() - 1, stride());
+        long lowest = Math.min(0, reach);
+        long highest = Math.max(0, reach);
+        for (int i = 0, count = indexedBlocks(); i < count; i++) {
+            lowest = Math.min(lowest, offsets[i]);
+            highest = Math.max(highest, offsets[i]);
+        }
+        long segmentLow = Math.addExact(segmentOffset, lowest);
+        long segmentHigh = Math.addExact(Math.addExact(segmentOffset, highest), length());
         low = bytes == 0 ? segmentLow : Math.min(low, segmentLow);
         high = bytes == 0 ? segmentHigh : Math.max(high, segmentHigh);
-        bytes = Math.addExact(bytes, Math.multiplyExact(blocks(), length()));
+        bytes = Math.addExact(bytes, Math.multiplyExact(Math.max(blocks(), indexedBlocks()), length()));
     }
 
     /** Moves back to the first byte. */
     public LayoutDecoder rewind() {
         at = afterFirst;
         segmentOffset = firstOffset;
-        setSegment(start + firstOffset, firstLength, firstStride, firstBlocks);
+        if (firstIndexed == 0) {
+            setSegment(start + firstOffset, firstLength, firstStride, firstBlocks);
+        } else if (afterFirst == limit) {
+            setIndexedSegment(start + firstOffset, offsets, firstLength, firstIndexed);
+        } else {
+            // A later segment may have overwritten the offsets.
+            at = description;
+            segmentOffset = 0;
+            nextSegment();
+        }
         return this;
     }
 
@@ -110,13 +132,36 @@ public final class LayoutDecoder extends Cursor {
         }
         segmentOffset = Math.addExact(segmentOffset, LayoutEncoder.zigzagDecode(number()));
         long tagged = number();
-        long length = tagged >>> 1;
-        boolean strided = (tagged & 1) != 0;
-        long blocks = strided ? number() : 1;
+        long length = tagged >>> LayoutEncoder.FORM_BITS;
+        int form = (int) tagged & ((1 << LayoutEncoder.FORM_BITS) - 1);
+        long blocks = form == LayoutEncoder.BLOCK ? 1 : number();
         if (length == 0 || blocks <= 0) {
             throw malformed("has a segment of " + blocks + " blocks of " + length + " bytes");
         }
-        setSegment(start + segmentOffset, length, strided ? LayoutEncoder.zigzagDecode(number()) : length, blocks);
+        switch (form) {
+            case LayoutEncoder.BLOCK -> setSegment(start + segmentOffset, length, length, 1);
+            case LayoutEncoder.STRIDED ->
+                setSegment(start + segmentOffset, length, LayoutEncoder.zigzagDecode(number()), blocks);
+            case LayoutEncoder.INDEXED ->
+                setIndexedSegment(start + segmentOffset, readOffsets(blocks), length, (int) blocks);
+            default -> throw malformed("has a segment of an unknown form");
+        }
+    }
+
+    private long[] readOffsets(long blocks) {
+        if (blocks > (limit - at) / Integer.BYTES) {
+            throw malformed("ends inside a segment");
+        }
+        if (offsets.length < blocks) {
+            offsets = new long[2 * (int) blocks];
+        }
+        long[] read = offsets;
+        long from = at;
+        for (int i = 0, count = (int) blocks; i < count; i++) {
+            read[i] = UnsafeMemory.getInt(from + (long) i * Integer.BYTES);
+        }
+        at += blocks * Integer.BYTES;
+        return read;
     }
 
     private long number() {

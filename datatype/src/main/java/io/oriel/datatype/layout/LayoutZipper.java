@@ -30,18 +30,39 @@ public final class LayoutZipper {
                 throw (fromLength == 0 ? from : to).overrun(left);
             }
             // A longer block is cut into adjacent blocks, so that it matches a strided segment on the other side.
-            long fromBytes = fromLength == block ? block * from.blocks() : fromLength;
-            long toBytes = toLength == block ? block * to.blocks() : toLength;
+            long fromBytes = fromLength == block ? block * Math.max(from.blocks(), from.indexedBlocks()) : fromLength;
+            long toBytes = toLength == block ? block * Math.max(to.blocks(), to.indexedBlocks()) : toLength;
             long available = Math.min(left, Math.min(fromBytes, toBytes));
             long blocks = available == block ? 1 : available / block;
-            applyWithoutInlining(
-                    action,
-                    from.offset(),
-                    fromLength == block ? from.stride() : block,
-                    to.offset(),
-                    toLength == block ? to.stride() : block,
-                    block,
-                    blocks);
+            boolean fromIsIndexed = fromLength == block && from.indexedBlocks() > 0;
+            boolean toIsIndexed = toLength == block && to.indexedBlocks() > 0;
+            long fromStride = fromLength == block ? from.stride() : block;
+            long toStride = toLength == block ? to.stride() : block;
+            if (blocks == 1 || !(fromIsIndexed || toIsIndexed)) {
+                applyWithoutInlining(action, from.offset(), fromStride, to.offset(), toStride, block, blocks);
+            } else if (fromStride == block
+                    && toStride == block
+                    && (fromIsIndexed != toIsIndexed || from.index() == to.index())) {
+                int first = fromIsIndexed ? from.index() : to.index();
+                action.applyIndexed(
+                        fromIsIndexed ? from.listStart() : from.offset(),
+                        fromIsIndexed ? from.list() : null,
+                        toIsIndexed ? to.listStart() : to.offset(),
+                        toIsIndexed ? to.list() : null,
+                        first,
+                        first + (int) blocks,
+                        block);
+            } else {
+                blocks = Math.min(blocks, Cursor.SCRATCH_BLOCKS);
+                action.applyIndexed(
+                        0,
+                        from.offsets((int) blocks, block),
+                        0,
+                        to.offsets((int) blocks, block),
+                        0,
+                        (int) blocks,
+                        block);
+            }
             long moved = block * blocks;
             from.advance(moved);
             to.advance(moved);

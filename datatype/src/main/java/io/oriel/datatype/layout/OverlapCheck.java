@@ -86,8 +86,11 @@ final class OverlapCheck {
         long[] ends = new long[starts.length];
         int runs = 0;
         for (Cursor at = new LayoutCursor().over(layout, count, extent, 0); at.length() > 0; at.advance(at.length())) {
-            starts[runs] = at.offset();
-            ends[runs++] = at.offset() + at.length();
+            // A cursor may cut one block into several.
+            if (runs == 0 || ends[runs - 1] != at.offset()) {
+                starts[runs++] = at.offset();
+            }
+            ends[runs - 1] = at.offset() + at.length();
         }
         Arrays.sort(starts, 0, runs);
         Arrays.sort(ends, 0, runs);
@@ -125,7 +128,9 @@ final class OverlapCheck {
         Boolean answer = answers.get(layout);
         if (answer == null) {
             // Sorting is worth its memory as long as that is in proportion to the constructor's arguments.
-            answer = layout.blocks <= 2L * layout.listed ? bySorting(layout, 1, 0) : overlapsItself(partsOf(layout));
+            answer = layout.given != null
+                    ? layout.given.hasOverlap(layout.low)
+                    : layout.blocks <= 2L * layout.listed ? bySorting(layout, 1, 0) : overlapsItself(partsOf(layout));
             answers.put(layout, answer);
         }
         return answer;
@@ -224,7 +229,7 @@ final class OverlapCheck {
         long pitch = 0;
         int narrowest = 0;
         for (int i = 0; i < b.axes().size(); i++) {
-            pitch = gcd(pitch, b.axes().get(i).stride());
+            pitch = BlockList.gcd(pitch, b.axes().get(i).stride());
             if (copiesInReach(a, b, i) < copiesInReach(a, b, narrowest)) {
                 narrowest = i;
             }
@@ -257,10 +262,6 @@ final class OverlapCheck {
 
     private static long lastInReach(StridedSet a, StridedSet b, Axis axis) {
         return Math.min(axis.count() - 1, Math.floorDiv(a.high() - 1 - b.low(), axis.stride()));
-    }
-
-    private static long gcd(long a, long b) {
-        return b == 0 ? a : gcd(b, a % b);
     }
 
     private Parts partsOf(Layout layout) {

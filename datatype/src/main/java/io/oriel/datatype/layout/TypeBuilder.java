@@ -114,6 +114,25 @@ public final class TypeBuilder {
     }
 
     /**
+     * Appends the blocks of an indexed type to an empty builder in one step. It returns false, and appends nothing, unless the blocks are many,
+     * short and irregular. {@link IndexedLayouts#of} describes the arguments.
+     */
+    public boolean tryAddIndexed(
+            long @Nullable [] lengths, long length, long[] displacements, long unit, TypeMap type) {
+        boolean isOneBlock =
+                type.isContiguous() && type.size() > 0 && type.lowerBound() == 0 && type.elementLayout == type.layout;
+        Layout list = isOneBlock ? IndexedLayouts.of(lengths, length, displacements, unit, type.size()) : null;
+        if (list == null) {
+            return false;
+        }
+        addBounds(list.low, list.high - type.size(), type.bounds);
+        layout.add(0, 1, list.size, list);
+        signature.add(type.signature, list.size);
+        elements = type.elements(list.size / type.size());
+        return true;
+    }
+
+    /**
      * Appends a member of a struct. A member without data decides the element type only as long as no member has data.
      */
     private void addMember(TypeMap type, boolean hasData) {

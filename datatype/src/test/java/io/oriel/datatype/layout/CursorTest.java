@@ -26,7 +26,7 @@ class CursorTest {
     void walksAndSeeksLikeTheTypeMap() {
         for (int i = 0; i < 4000; i++) {
             TypeModel model = types.next();
-            int count = random.nextInt(4);
+            int count = random.nextInt(i % 8 == 0 ? 300 / (1 + model.elements().size() / 8) : 4);
             long[] expected =
                     LongStream.of(model.offsets(count)).map(o -> o + 1000).toArray();
             assertArrayEquals(expected, drain(cursor.over(model.map(), count, 1000), random), model::recipe);
@@ -61,14 +61,14 @@ class CursorTest {
         for (int i = 0; i < 2000; i++) {
             TypeModel source = types.next();
             TypeModel target = types.next();
-            long[] from = source.offsets(3);
-            long[] to = target.offsets(3);
+            long[] from = source.offsets(5);
+            long[] to = target.offsets(5);
             int bytes = random.nextInt(Math.min(from.length, to.length) + 1);
             LongStream.Builder seenFrom = LongStream.builder();
             LongStream.Builder seenTo = LongStream.builder();
             LayoutZipper.walk(
-                    cursor.over(source.map(), 3, 0),
-                    other.over(target.map(), 3, 0),
+                    cursor.over(source.map(), 5, 0),
+                    other.over(target.map(), 5, 0),
                     bytes,
                     (f, fromStride, t, toStride, length, blocks) -> {
                         for (long b = 0; b < blocks * length; b++) {
@@ -116,6 +116,46 @@ class CursorTest {
                 callsToScatter(Datatype.indexedBlock(1, new long[] {9, 6, 3, 0}, d), 1));
         Datatype slab = Datatype.subarray(new long[] {4, 5, 6}, new long[] {4, 5, 2}, new long[] {0, 0, 1}, Order.C, d);
         assertEquals(List.of(List.of(8L, 48L, 16L, 60L)), callsToScatter(slab, 3));
+    }
+
+    @Test
+    void irregularTypesTakeFewCalls() {
+        long[] places = random.longs(1000, 0, 1 << 20).toArray();
+        long[] lengths = random.longs(1000, 1, 4).toArray();
+        Datatype record =
+                Datatype.struct(new long[] {1, 1}, new long[] {0, 8}, new Datatype[] {Datatype.INT, Datatype.DOUBLE});
+        assertEquals(1, indexedCallsToScatter(Datatype.indexedBlock(1, places, Datatype.DOUBLE), 1));
+        assertEquals(1, indexedCallsToScatter(Datatype.indexed(lengths, places, Datatype.FLOAT), 1));
+        assertEquals(1, indexedCallsToScatter(record, 100));
+    }
+
+    private int indexedCallsToScatter(Datatype type, long count) {
+        int[] calls = {0};
+        long bytes = count * type.size();
+        LayoutZipper.walk(
+                new LayoutCursor().overContiguous(0, bytes),
+                cursor.over(TypeMap.of(type), count, 0),
+                bytes,
+                new BlockAction() {
+                    @Override
+                    public void apply(
+                            long from, long fromStride, long to, long toStride, long blockBytes, long blocks) {
+                        throw new AssertionError("a strided segment of " + type);
+                    }
+
+                    @Override
+                    public void applyIndexed(
+                            long from,
+                            long[] fromOffsets,
+                            long to,
+                            long[] toOffsets,
+                            int first,
+                            int end,
+                            long blockBytes) {
+                        calls[0]++;
+                    }
+                });
+        return calls[0];
     }
 
     @Test

@@ -35,7 +35,7 @@ class LayoutEncoderTest {
         for (int i = 0; i < 3000; i++) {
             PredefinedType elementType = basics.get(i % basics.size());
             TypeModel model = new RandomTypes(random, List.of(elementType), 1 << random.nextInt(4, 30)).next();
-            long[] expected = drain(layout.overElements(model.map(), 2, 0), random);
+            long[] expected = drain(layout.overElements(model.map(), i % 3 == 0 ? 9 : 2, 0), random);
             layout.seek(0);
             for (int done = 0; done < expected.length; ) {
                 int room = random.nextInt(200);
@@ -85,10 +85,12 @@ class LayoutEncoderTest {
         assertRefused(TYPE, "ends inside", () -> read(0, 1, 0));
         assertRefused(TYPE, "ends inside", () -> read(0, 1, 0, 0x82));
         assertRefused(TYPE, "of 0 bytes", () -> read(0, 1, 0, 0));
-        assertRefused(TYPE, "0 blocks", () -> read(0, 1, 0, 3, 0, 2));
-        assertRefused(TYPE, "elements of 8", () -> read(0, 8, 0, 24));
+        assertRefused(TYPE, "0 blocks", () -> read(0, 1, 0, 5, 0, 2));
+        assertRefused(TYPE, "ends inside", () -> read(0, 1, 0, 6, 2, 0, 0, 0, 0, 1, 0, 0));
+        assertRefused(TYPE, "unknown form", () -> read(0, 1, 0, 7, 1));
+        assertRefused(TYPE, "elements of 8", () -> read(0, 8, 0, 48));
         assertRefused(TYPE, "more than 64 bits", () -> read(0, 1, 255, 255, 255, 255, 255, 255, 255, 255, 255, 2, 2));
-        assertRefused(TYPE, "overflows", () -> read(Long.MAX_VALUE, 1, 0, 2));
+        assertRefused(TYPE, "overflows", () -> read(Long.MAX_VALUE, 1, 0, 4));
         assertRefused(TYPE, "negative length", () -> reader.over(message.address(), -1, 0, 1));
         assertRefused(
                 TYPE,
@@ -114,7 +116,7 @@ class LayoutEncoderTest {
             assertEquals(outcome, outcome(length));
             accepted += length > 0 && outcome.startsWith("bytes") ? 1 : 0;
         }
-        assertTrue(accepted > 2000, "only " + accepted + " descriptions were valid");
+        assertTrue(accepted > 1000, "only " + accepted + " descriptions were valid");
     }
 
     private String outcome(int length) {

@@ -2,6 +2,7 @@ package io.oriel.ops.kernel;
 
 import io.oriel.datatype.layout.BlockAction;
 import io.oriel.datatype.layout.PredefinedType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Applies one operation to one type in native memory, at any alignment. Any thread may use a kernel, but a kernel is
@@ -17,14 +18,32 @@ public abstract class Kernel implements BlockAction {
     @Override
     public abstract void apply(long from, long fromStride, long to, long toStride, long blockBytes, long blocks);
 
+    @Override
+    public final void applyIndexed(
+            long from,
+            long @Nullable [] fromOffsets,
+            long to,
+            long @Nullable [] toOffsets,
+            int first,
+            int end,
+            long blockBytes) {
+        applyIndexed(from, fromOffsets, to, toOffsets, first, end, blockBytes, 0);
+    }
+
     /**
-     * Does the same for the blocks at {@code to + offsets[i]}, with {@code i} from {@code first} up to {@code end}. Their operands
-     * follow each other at {@code from}.
+     * Does the same, and may fetch.
      *
-     * @param fetched the address at which each block is stored just before its update, or 0 if that is not wanted
+     * @param fetched the address at which the blocks are stored one after another, each just before its update, or 0 if that is not wanted
      */
     public abstract void applyIndexed(
-            long from, long to, long[] offsets, int first, int end, long blockBytes, long fetched);
+            long from,
+            long @Nullable [] fromOffsets,
+            long to,
+            long @Nullable [] toOffsets,
+            int first,
+            int end,
+            long blockBytes,
+            long fetched);
 
     /**
      * Returns {@code current OP operand} for a type that {@link PredefinedType#isScalar() is scalar}. The arguments and

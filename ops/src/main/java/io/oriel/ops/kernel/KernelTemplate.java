@@ -12,6 +12,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import io.oriel.codegen.ClassSpecializer;
+import io.oriel.datatype.layout.BlockAction;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.PredefinedType.Kind;
 import io.oriel.memory.UnsafeMemory;
@@ -63,31 +64,46 @@ final class KernelTemplate extends Kernel {
     }
 
     @Override
-    public void applyIndexed(long from, long to, long[] offsets, int first, int end, long blockBytes, long fetched) {
+    public void applyIndexed(
+            long from,
+            long @Nullable [] fromOffsets,
+            long to,
+            long @Nullable [] toOffsets,
+            int first,
+            int end,
+            long blockBytes,
+            long fetched) {
         if (SCALAR && blockBytes == TRUE_EXTENT) {
-            scalarsIndexed(from, to, offsets, first, end, fetched);
+            scalarsIndexed(from, fromOffsets, to, toOffsets, first, end, fetched);
             return;
         }
         for (int i = first; i < end; i++) {
-            long position = (i - first) * blockBytes;
+            long address = BlockAction.offset(to, toOffsets, first, i, blockBytes);
             if (fetched != 0) {
-                UnsafeMemory.copy(to + offsets[i], fetched + position, blockBytes);
+                UnsafeMemory.copy(address, fetched + (i - first) * blockBytes, blockBytes);
             }
             if (OP != Op.NO_OP) {
-                block(from + position, to + offsets[i], blockBytes);
+                block(BlockAction.offset(from, fromOffsets, first, i, blockBytes), address, blockBytes);
             }
         }
     }
 
-    private static void scalarsIndexed(long from, long to, long[] offsets, int first, int end, long fetched) {
+    private static void scalarsIndexed(
+            long from,
+            long @Nullable [] fromOffsets,
+            long to,
+            long @Nullable [] toOffsets,
+            int first,
+            int end,
+            long fetched) {
         for (int i = first; i < end; i++) {
             long position = (long) (i - first) * TRUE_EXTENT;
-            long address = (to + offsets[i]) & ADDRESS_BITS;
+            long address = (to + (toOffsets == null ? position : toOffsets[i])) & ADDRESS_BITS;
             if (fetched != 0) {
                 put((fetched + position) & ADDRESS_BITS, get(address));
             }
             if (OP != Op.NO_OP) {
-                update((from + position) & ADDRESS_BITS, address);
+                update((from + (fromOffsets == null ? position : fromOffsets[i])) & ADDRESS_BITS, address);
             }
         }
     }

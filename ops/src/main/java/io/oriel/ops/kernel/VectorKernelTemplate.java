@@ -19,6 +19,7 @@ final class VectorKernelTemplate extends VectorKernel {
     private static final VectorSpecies<Object> BITS = species(false);
     private static final VectorOperators.Binary OPERATOR = VectorOps.of(KEY);
     private static final int VECTOR_BYTES = SPECIES.vectorByteSize();
+    private static final long FEW_VECTORS = 16;
     private static final ByteOrder ORDER = ByteOrder.nativeOrder();
 
     @Override
@@ -28,6 +29,16 @@ final class VectorKernelTemplate extends VectorKernel {
 
     @Override
     void apply(long from, long to, long bytes) {
+        if (bytes <= FEW_VECTORS * VECTOR_BYTES) {
+            // The mask keeps the JIT from treating this as a counted loop, whose set-up would cost more than the
+            // vectors do.
+            for (long end = to + bytes;
+                    (to & UnsafeMemory.ADDRESS_BITS) < end;
+                    from += VECTOR_BYTES, to += VECTOR_BYTES) {
+                applyStep(from & UnsafeMemory.ADDRESS_BITS, to & UnsafeMemory.ADDRESS_BITS);
+            }
+            return;
+        }
         // The JIT unrolls a loop of this shape and hoists its bounds checks. Chunking and unrolling by hand measure
         // slower.
         for (long at = 0; at < bytes; at += VECTOR_BYTES) {
