@@ -9,7 +9,6 @@ import io.oriel.ops.Op;
 import io.oriel.progress.MessageBuffer;
 import io.oriel.progress.PendingSend;
 import io.oriel.progress.PendingSendQueue;
-import io.oriel.transport.Transport;
 
 /**
  * The message in which an {@link AmEndpoint} collects operations. It keeps the batch small enough for its reply to fit in
@@ -17,12 +16,14 @@ import io.oriel.transport.Transport;
  * whose buffer throws leaves no trace. One thread uses a batch at a time.
  */
 final class AmBatch implements PendingSend {
-    private static final int CAPACITY = Transport.MAX_MESSAGE_BYTES;
+    /** A batch starts with a buffer of this size, because most peers of a large job get only a few short operations. */
+    private static final int FIRST_BUFFER_BYTES = 2048;
 
     /** An upper bound for the encoded layout of one contiguous block. */
     private static final int MAX_BLOCK_LAYOUT_BYTES = 64;
 
-    private final MessageBuffer message = new MessageBuffer(CAPACITY).putByte(0, WindowMessage.BATCH.tag());
+    private final int capacity;
+    private MessageBuffer message = new MessageBuffer(FIRST_BUFFER_BYTES).putByte(0, WindowMessage.BATCH.tag());
     private final LayoutEncoder encoder = new LayoutEncoder();
     private int length = AmFormat.HEADER_BYTES;
     private int replyLength = AmFormat.HEADER_BYTES;
@@ -33,14 +34,19 @@ final class AmBatch implements PendingSend {
     /** Whether the batch is in a pending-send queue. Nobody appends to it meanwhile, and the thread that added it polls. */
     private volatile boolean queued;
 
+    /** @param capacity the size of the longest batch, and of its reply */
+    AmBatch(int capacity) {
+        this.capacity = capacity;
+    }
+
     /**
      * Drafts an operation on as much of a layout as fits, and returns how many bytes of data that is. The result is 0 if
      * the batch is full.
      */
     int draft(AmOpcode opcode, long window, PredefinedType type, Op op, Cursor layout, long maxBytes) {
-        long most = opcode.fetches() ? Math.min(maxBytes, CAPACITY - replyLength - 1) : maxBytes;
-        int room = CAPACITY - length - AmFormat.BODY;
-        if (most < type.trueExtent() || room <= 0 || replyLength + statusBytes(0) > CAPACITY) {
+        long most = opcode.fetches() ? Math.min(maxBytes, capacity - replyLength - 1) : maxBytes;
+        int room = Math.min(message.length() - length - AmFormat.BODY, Character.MAX_VALUE);
+        if (most < type.trueExtent() || room <= 0 || replyLength + statusBytes(0) > capacity) {
             return 0;
         }
         long body = message.address(length + AmFormat.BODY, room);
@@ -74,10 +80,10 @@ final class AmBatch implements PendingSend {
             int end,
             int blockBytes,
             int offsetBytes) {
-        long room = (long) CAPACITY - length - AmFormat.BODY - AmFormat.FIXED_BODY_BYTES;
+        long room = (long) message.length() - length - AmFormat.BODY - AmFormat.FIXED_BODY_BYTES;
         long blocks = Math.min(end - first, room / (offsetBytes + opcode.dataBytes(blockBytes)));
         if (opcode.fetches()) {
-            blocks = Math.min(blocks, (CAPACITY - replyLength - 1) / blockBytes);
+            blocks = Math.min(blocks, (capacity - replyLength - 1) / blockBytes);
         }
         draft(opcode, window, type, op, blocks, blockBytes, offsetBytes);
         int listBytes = (int) blocks * offsetBytes;
@@ -86,9 +92,15 @@ final class AmBatch implements PendingSend {
         return (int) blocks;
     }
 
-    /** Tells whether a contiguous operation of any kind fits without being split. */
+    /** Tells whether a contiguous operation of any kind fits without being split, and enlarges the buffer if that is needed. */
     boolean hasRoomFor(long bytes) {
-        return Math.max(length, replyLength) + AmFormat.BODY + MAX_BLOCK_LAYOUT_BYTES + bytes <= CAPACITY;
+        long needed = Math.max(length, replyLength) + AmFormat.BODY + MAX_BLOCK_LAYOUT_BYTES + bytes;
+        return needed <= message.length() || (needed <= capacity && enlarge());
+    }
+
+    private boolean enlarge() {
+        message = new MessageBuffer(capacity).putBytes(0, message.getBytes(0, length));
+        return true;
     }
 
     /** Returns the address to which the data of the drafted operation is copied. */

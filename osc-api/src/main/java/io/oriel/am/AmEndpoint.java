@@ -30,7 +30,7 @@ public final class AmEndpoint {
     final AmFlowControl flow = new AmFlowControl();
 
     // The holder of the lock adds to these.
-    final AmBatch batch = new AmBatch();
+    final AmBatch batch;
     final PendingFetches fetches = new PendingFetches();
 
     /** The RMA operations in flight to all peers of the worker. */
@@ -57,6 +57,8 @@ public final class AmEndpoint {
         idleStrategy = core.idleStrategy();
         waiters = core.progress().waiters();
         queue = core.connect(worldRank);
+        batch = new AmBatch(
+                core.endpoints().transportTo(worldRank).capabilities().maxMessageBytes());
     }
 
     /** Takes the lock once the batch has room for a contiguous operation on that many bytes. */

@@ -43,6 +43,7 @@ public final class AmHandler implements MessageHandler {
     // The batch that is being handled.
     private int origin;
     private int replyLength;
+    private int maxReplyBytes;
 
     // The operation that is being handled.
     private AmOpcode opcode = AmOpcode.PUT;
@@ -64,6 +65,10 @@ public final class AmHandler implements MessageHandler {
     public void receive(int sender, MessageBuffer batch) {
         reply.putLong(AmFormat.SEQUENCE, batch.getLong(AmFormat.SEQUENCE)).putByte(AmFormat.REPLY_STATUS, AmFormat.OK);
         origin = sender;
+        maxReplyBytes = core.endpoints()
+                .transportTo(WorkerId.worldRank(sender))
+                .capabilities()
+                .maxMessageBytes();
         replyLength = AmFormat.HEADER_BYTES;
 
         boolean replies = batch.getByte(AmFormat.WANTS_REPLY) != 0;
@@ -95,7 +100,7 @@ public final class AmHandler implements MessageHandler {
         opcode = batch.getEnum(at + AmFormat.OPCODE, OPCODES);
         type = batch.getEnum(at + AmFormat.TYPE, TYPES);
         op = batch.getEnum(at + AmFormat.OP, OPS);
-        int bodyLength = batch.getShort(at + AmFormat.BODY_LENGTH);
+        int bodyLength = Short.toUnsignedInt(batch.getShort(at + AmFormat.BODY_LENGTH));
         ExposedWindow window = windows.get(batch.getLong(at + AmFormat.WINDOW));
         int body = at + AmFormat.BODY;
         int data = body + bodyLength;
@@ -282,7 +287,7 @@ public final class AmHandler implements MessageHandler {
 
     /** Adds a status to the reply, and returns the offset of the room for that many bytes after it. */
     private int addStatus(byte status, long bytes) {
-        require(bytes < reply.length() - replyLength, "its reply would be too long");
+        require(bytes < maxReplyBytes - replyLength, "its reply would be too long");
         reply.putByte(replyLength, status);
         int at = replyLength + 1;
         replyLength = at + (int) bytes;

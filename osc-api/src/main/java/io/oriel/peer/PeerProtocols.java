@@ -5,7 +5,6 @@ import io.oriel.am.AmEndpoint;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.transport.AtomicCapabilities;
 import io.oriel.transport.Capabilities;
-import io.oriel.transport.Transport;
 
 /**
  * The protocols by which this rank reaches one peer of a window. They are chosen here and nowhere else, once for each
@@ -15,6 +14,7 @@ import io.oriel.transport.Transport;
  *
  * @param rmaThreshold the size from which a put or get that is contiguous at its target is an RMA write or read
  * @param blockThreshold the same for each block of one that is not contiguous there
+ * @param maxMessageBytes the size of the largest message to the peer
  * @param maxShortBytes the size up to which a put or get is one active message with a fixed body, or 0
  * @param updatesByMessage whether active messages without a status carry the updates that use no network atomics
  * @param shortUpdates whether an update of one element is a message with a fixed body
@@ -25,6 +25,7 @@ import io.oriel.transport.Transport;
 public record PeerProtocols(
         long rmaThreshold,
         long blockThreshold,
+        int maxMessageBytes,
         int maxShortBytes,
         boolean updatesByMessage,
         boolean shortUpdates,
@@ -72,6 +73,7 @@ public record PeerProtocols(
                 threshold,
                 // One batch carries many short blocks for less than a read or write of each would cost.
                 Math.max(threshold, AmEndpoint.MAX_SHORT_BYTES),
+                carrier.maxMessageBytes(),
                 takesShortMessages ? (int) Math.min(AmEndpoint.MAX_SHORT_BYTES, threshold - 1) : 0,
                 updatesByMessage,
                 shortUpdates,
@@ -85,9 +87,7 @@ public record PeerProtocols(
      * operation goes along with it if it fits.
      */
     public long threshold(long bytes, boolean isContiguous, boolean isNotified) {
-        return isNotified && bytes < Transport.MAX_MESSAGE_BYTES
-                ? Long.MAX_VALUE
-                : isContiguous ? rmaThreshold : blockThreshold;
+        return isNotified && bytes < maxMessageBytes ? Long.MAX_VALUE : isContiguous ? rmaThreshold : blockThreshold;
     }
 
     /** Tells whether updates of a type may need the network's atomics, even if the peer's memory is mapped. */

@@ -6,22 +6,18 @@ package io.oriel.transport;
  * @param description the library, provider and device that the process got, for people to read
  * @param offloadsRma whether a device carries out reads and writes, so that they need no work by the target process
  * @param registersLocalMemory whether the local buffer of a read or write has to be registered
- * @param messagesPerRma how many messages of the largest size cost as much as starting and completing one read or
- *     write. It matters only where software carries those out
+ * @param rmaThreshold the size from which a contiguous transfer is better done by one read or write than by messages
+ * @param maxMessageBytes the largest message that this process may send. It can receive those of all its peers
  * @param hasFurtherWorkers whether a process may open workers besides its primary one
  */
 public record Capabilities(
         String description,
         boolean offloadsRma,
         boolean registersLocalMemory,
-        int messagesPerRma,
+        long rmaThreshold,
+        int maxMessageBytes,
         AtomicCapabilities atomics,
         boolean hasFurtherWorkers) {
-
-    /** Returns the size from which a contiguous transfer is better done by one read or write than by messages. */
-    public long rmaThreshold() {
-        return offloadsRma ? 1 : (long) messagesPerRma * Transport.MAX_MESSAGE_BYTES;
-    }
 
     /** Tells whether a device carries out atomics. Some software has atomics that are not the CPU's either. */
     public boolean offloadsAtomics() {

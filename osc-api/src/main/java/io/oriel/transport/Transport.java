@@ -16,7 +16,10 @@ public interface Transport extends AutoCloseable {
      * The largest message that every transport carries. Together with a header, libfabric sends it without a
      * rendezvous.
      */
-    int MAX_MESSAGE_BYTES = (16 << 10) - 64;
+    int STANDARD_MESSAGE_BYTES = (16 << 10) - 64;
+
+    /** The largest message of any transport. It holds 64 KiB of data with their headers. Over TCP, a longer message saves system calls. */
+    int MAX_MESSAGE_BYTES = 65 << 10;
 
     /** What peers may do with registered memory. A device refuses to register read-only pages for writing. */
     enum Access {

@@ -20,7 +20,7 @@ final class PeerRecordHandler implements MessageHandler {
 
     private final MessagingCore core;
     private final MessageBuffer outgoing =
-            new MessageBuffer(Transport.MAX_MESSAGE_BYTES).putByte(0, WindowMessage.PEER_RECORD.tag());
+            new MessageBuffer(Transport.STANDARD_MESSAGE_BYTES).putByte(0, WindowMessage.PEER_RECORD.tag());
 
     PeerRecordHandler(MessagingCore core) {
         this.core = core;

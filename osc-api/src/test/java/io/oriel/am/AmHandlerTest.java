@@ -44,7 +44,7 @@ class AmHandlerTest {
     private final MemorySegment memory = arena.allocate(MOAT + SIZE + MOAT, 64);
     private final long stateBytes = new WindowStateLayout(1, 0).bytes(1);
     private final MemorySegment state = arena.allocate(stateBytes + MOAT, 128);
-    private final MemorySegment message = arena.allocate(Transport.MAX_MESSAGE_BYTES);
+    private final MemorySegment message = arena.allocate(Transport.STANDARD_MESSAGE_BYTES);
     private final CoreFixture ranks = new CoreFixture(2);
     private final MessageBuffer view = new MessageBuffer(0);
     private int length;
@@ -55,7 +55,7 @@ class AmHandlerTest {
     @Test
     void aBatchThatCannotBeHandledGetsAReplyWithItsSequenceThoughItAskedForNone() {
         AmHandler handler = handler(false);
-        AmBatch batch = new AmBatch();
+        AmBatch batch = new AmBatch(Transport.STANDARD_MESSAGE_BYTES);
         batch.draft(AmOpcode.ATOMIC, WINDOW, PredefinedType.DOUBLE, Op.BXOR, 0, 1, 0);
         batch.commit(AmOpcode.ATOMIC, 0);
         capture(batch, false, 42);
@@ -92,7 +92,7 @@ class AmHandlerTest {
      * Leaves a valid batch in the message. Its operations lie close to the window's ends, and some reach beyond them.
      */
     private void compose(SplittableRandom random, long start) {
-        AmBatch batch = new AmBatch();
+        AmBatch batch = new AmBatch(Transport.STANDARD_MESSAGE_BYTES);
         for (int operations = random.nextInt(1, 4); operations > 0; operations--) {
             AmOpcode opcode = AmOpcode.values()[random.nextInt(AmOpcode.values().length)];
             PredefinedType type = random.nextBoolean() ? PredefinedType.LONG : PredefinedType.SHORT;

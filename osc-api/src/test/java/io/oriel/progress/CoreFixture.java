@@ -127,7 +127,15 @@ public final class CoreFixture {
         return standIn(Transport.class, (method, _) -> switch (method) {
             case "worker" -> worker;
             case "register" -> (MemoryRegion) () -> new byte[8];
-            default -> new Capabilities("queues in memory", false, false, 1, AtomicCapabilities.NONE, false);
+            default ->
+                new Capabilities(
+                        "queues in memory",
+                        false,
+                        false,
+                        Transport.STANDARD_MESSAGE_BYTES,
+                        Transport.STANDARD_MESSAGE_BYTES,
+                        AtomicCapabilities.NONE,
+                        false);
         });
     }
 

@@ -12,6 +12,7 @@ import io.oriel.error.OrielException;
 import io.oriel.peer.PeerProtocols;
 import io.oriel.transport.AtomicCapabilities;
 import io.oriel.transport.Capabilities;
+import io.oriel.transport.Transport;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -20,7 +21,14 @@ class AtomicitySelectorTest {
     void onlyADevicesAtomicsAreTheDefaultAndThenTakeTheLocksToo() {
         AtomicCapabilities notTheCpus = (_, _) -> 1;
         for (boolean isDevice : new boolean[] {true, false}) {
-            var network = new Capabilities("for the test", isDevice, isDevice, 1, notTheCpus, true);
+            var network = new Capabilities(
+                    "for the test",
+                    isDevice,
+                    isDevice,
+                    isDevice ? 1 : Transport.STANDARD_MESSAGE_BYTES,
+                    Transport.STANDARD_MESSAGE_BYTES,
+                    notTheCpus,
+                    true);
             var mode = new AtomicityMode(AtomicitySelector.select(Flavor.ALLOCATE, null, network), false);
             PeerProtocols protocols =
                     PeerProtocols.choose(network, notTheCpus, mode, PeerProtocols.Memory.REGISTERED, true);

@@ -91,7 +91,10 @@ public abstract class TransportContract {
                 origin.transport.worker(0).connect(0, origin.transport.worker(0).address());
         var random = new SplittableRandom(1);
         String[] texts = new String[300];
-        Arrays.setAll(texts, i -> text(i, i < 130 ? i + 1 : Transport.MAX_MESSAGE_BYTES >> random.nextInt(10)));
+        Arrays.setAll(
+                texts,
+                i -> text(
+                        i, i < 130 ? i + 1 : origin.transport.capabilities().maxMessageBytes() >> random.nextInt(10)));
         for (String text : texts) {
             origin.send(forth, text);
             origin.send(self, text);
@@ -133,7 +136,7 @@ public abstract class TransportContract {
         origin.send(forth, "connected");
         target.take();
         int sent = 0;
-        int length = Transport.MAX_MESSAGE_BYTES;
+        int length = origin.transport.capabilities().maxMessageBytes();
         TransportFixture stalled = target;
         synchronized (stalled) {
             while (forth.trySend(arena.allocateFrom(text(sent, length)).address(), length)) {

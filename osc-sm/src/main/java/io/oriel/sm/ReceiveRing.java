@@ -37,7 +37,7 @@ final class ReceiveRing {
     private static final long SENDER = 8;
     private static final long LENGTH = 12;
     private static final long MESSAGE = 16;
-    private static final long SLOT_BYTES = Transport.MAX_MESSAGE_BYTES + 128;
+    private static final long SLOT_BYTES = Transport.STANDARD_MESSAGE_BYTES + 128;
 
     static final long BYTES = FIRST_SLOT + SLOTS * SLOT_BYTES;
 

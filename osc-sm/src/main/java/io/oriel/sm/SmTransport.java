@@ -15,8 +15,14 @@ import java.util.Map;
 /** The shared-memory transport of one process, which reaches the processes of its node. */
 final class SmTransport implements Transport {
     /** A cross-memory copy is one system call, which has to pin pages. Two copies of one message cost about as much. */
-    private static final Capabilities CAPABILITIES =
-            new Capabilities("shared memory", false, false, 1, AtomicCapabilities.NONE, true);
+    private static final Capabilities CAPABILITIES = new Capabilities(
+            "shared memory",
+            false,
+            false,
+            Transport.STANDARD_MESSAGE_BYTES,
+            Transport.STANDARD_MESSAGE_BYTES,
+            AtomicCapabilities.NONE,
+            true);
 
     private final int self;
     private final SharedHeap heap = SharedHeap.get();

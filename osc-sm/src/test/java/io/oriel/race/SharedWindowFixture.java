@@ -67,7 +67,7 @@ public final class SharedWindowFixture {
     /** Returns the window's peers as one rank sees them, each already connected. */
     public static PeerTable targets(int self) {
         var stats = new WindowStats(STATS, 1, Flavor.ALLOCATE, RankGroup.world(RANKS, self), DATA_BYTES);
-        var protocols = new PeerProtocols(1, 1, 0, false, false, false, PeerProtocols.NetworkAtomics.NEVER, false);
+        var protocols = new PeerProtocols(1, 1, 1, 0, false, false, false, PeerProtocols.NetworkAtomics.NEVER, false);
         var peers = new PeerTable(
                 stats,
                 (rank, _) -> new WindowPeer.Access(

@@ -64,7 +64,7 @@ class ReceiveRingTest {
 
     private void send(int sender, int messages) {
         ReceiveRing view = new ReceiveRing(memory.address());
-        long message = Arena.global().allocate(Transport.MAX_MESSAGE_BYTES).address();
+        long message = Arena.global().allocate(Transport.STANDARD_MESSAGE_BYTES).address();
         for (int sequence = 0; sequence < messages; sequence++) {
             int length = lengthOf(sequence);
             UnsafeMemory.putInt(message, sequence);
@@ -77,6 +77,6 @@ class ReceiveRingTest {
     }
 
     private static int lengthOf(int sequence) {
-        return sequence % 100 == 0 ? Transport.MAX_MESSAGE_BYTES : 8 + sequence % 97;
+        return sequence % 100 == 0 ? Transport.STANDARD_MESSAGE_BYTES : 8 + sequence % 97;
     }
 }

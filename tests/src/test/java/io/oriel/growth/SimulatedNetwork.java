@@ -40,7 +40,7 @@ final class SimulatedNetwork {
 
     private final int size;
     private final ArrayDeque<Message> inFlight = new ArrayDeque<>();
-    private final MemorySegment arrived = Arena.ofAuto().allocate(Transport.MAX_MESSAGE_BYTES, Long.BYTES);
+    private final MemorySegment arrived = Arena.ofAuto().allocate(Transport.STANDARD_MESSAGE_BYTES, Long.BYTES);
     private final Thread[] threads;
     private final long[] clocks;
     private final long[] received;

@@ -42,7 +42,14 @@ final class SimulatedTransport implements Transport, Worker {
 
     @Override
     public Capabilities capabilities() {
-        return new Capabilities("simulated", false, false, Integer.MAX_VALUE, AtomicCapabilities.NONE, false);
+        return new Capabilities(
+                "simulated",
+                false,
+                false,
+                Long.MAX_VALUE,
+                Transport.STANDARD_MESSAGE_BYTES,
+                AtomicCapabilities.NONE,
+                false);
     }
 
     @Override

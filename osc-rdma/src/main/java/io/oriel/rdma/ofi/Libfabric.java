@@ -69,7 +69,7 @@ final class Libfabric {
     static void setProviderDefaults(Parameters parameters) {
         // Queues and buffers are no larger than Oriel can fill, which keeps a rank's memory small.
         setDefault("FI_OFI_RXM_RX_SIZE", 128);
-        setDefault("FI_OFI_RXM_BUFFER_SIZE", Transport.MAX_MESSAGE_BYTES + 256);
+        setDefault("FI_OFI_RXM_BUFFER_SIZE", Transport.STANDARD_MESSAGE_BYTES + 256);
         // All connections share one receive queue. With a queue for each, ofi_rxm on verbs crashes if a message
         // arrives while it closes a connection, because it posts the message's buffer to the freed queue.
         setDefault("FI_OFI_RXM_USE_SRX", 1);

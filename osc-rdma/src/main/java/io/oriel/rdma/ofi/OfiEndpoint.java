@@ -7,7 +7,6 @@ import io.oriel.transport.AtomicCapabilities;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.MemoryRegion;
 import io.oriel.transport.RemoteMemory;
-import io.oriel.transport.Transport;
 import java.nio.ByteBuffer;
 
 /** The endpoint to one peer. The provider connects on first use, and refuses every operation until it has connected. */
@@ -25,9 +24,7 @@ record OfiEndpoint(OfiWorker worker, WorkerLock lock, TxQueue txQueue, CqWaiter 
      */
     @Override
     public boolean trySend(long address, int length) {
-        if (length < 0 || length > Transport.MAX_MESSAGE_BYTES) {
-            throw new IllegalArgumentException("no message has " + length + " bytes");
-        }
+
         lock.lock();
         try {
             if (worker.isClosed() || worker.hasClosed(peer.worldRank())) {

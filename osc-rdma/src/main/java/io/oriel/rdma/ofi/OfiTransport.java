@@ -48,12 +48,14 @@ final class OfiTransport implements Transport {
             close();
             throw e;
         }
-        // An emulated read or write costs one system call and one reply whatever its size, as one message does.
+        // An emulated read or write costs one system call and one reply whatever its size, and saves the copies of a
+        // message.
         capabilities = new Capabilities(
                 "%s, provider %s on %s".formatted(library, info.name(), info.device()),
                 info.offloadsRma(),
                 info.requiresMrMode(FabricAbi.FI_MR_LOCAL),
-                1,
+                info.offloadsRma() ? 1 : Transport.STANDARD_MESSAGE_BYTES,
+                info.traits().maxMessageBytes(),
                 primary.atomics(),
                 info.traits().allowsFurtherWorkers());
     }

@@ -1,6 +1,7 @@
 package io.oriel.rdma.ofi;
 
 import io.oriel.error.ErrorClass;
+import io.oriel.transport.Transport;
 import java.util.Set;
 
 /**
@@ -16,6 +17,11 @@ record ProviderTraits(String name) {
     /** Tells whether a device carries out reads and writes. The other providers need the target to drive progress. */
     boolean offloadsRma() {
         return Set.of(VERBS, "efa", "cxi", "gni").contains(name);
+    }
+
+    /** Returns the size of the largest message. ofi_rxm would split a longer one, and a device would have to pin longer buffers. */
+    int maxMessageBytes() {
+        return name.equals("tcp") ? Transport.MAX_MESSAGE_BYTES : Transport.STANDARD_MESSAGE_BYTES;
     }
 
     /** Tells whether the target's CPU carries out atomics. */

@@ -7,7 +7,6 @@ import io.oriel.rdma.MessageHeader;
 import io.oriel.rdma.ofi.FabricAbi.FiContext2;
 import io.oriel.rdma.ofi.FabricAbi.FiOpsMsg;
 import io.oriel.rdma.ofi.FabricAbi.FidEp;
-import io.oriel.transport.Transport;
 import io.oriel.transport.Worker;
 import io.oriel.transport.WorkerId;
 import java.lang.foreign.MemorySegment;
@@ -24,10 +23,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class RxQueue {
     private static final int BUFFERS = 64;
-    private static final int BUFFER_BYTES = MessageHeader.BYTES + Transport.MAX_MESSAGE_BYTES;
-
-    /** Each entry has the provider's context and then the buffer, rounded up to whole cache lines. */
-    static final int STRIDE = (FiContext2.BYTES + BUFFER_BYTES + 63) & -64;
 
     /** One receive buffer, with the sender and length of the message in it. */
     private static final class Buffer {
@@ -51,6 +46,8 @@ final class RxQueue {
     private final long endpoint;
     private final MemorySegment receive;
     private final long base;
+    private final int bufferBytes;
+    private final int stride;
     private final long descriptor;
     private final Buffer[] buffers;
     private final ArrayDeque<Buffer> idle = new ArrayDeque<>(BUFFERS);
@@ -68,15 +65,22 @@ final class RxQueue {
         this.endpoint = resources.receiver();
         receive = Libfabric.method(endpoint, FidEp.MSG, FiOpsMsg.RECV);
         buffers = new Buffer[Math.clamp(fabricInfo.maxReceives(), 1, BUFFERS)];
-        long bytes = (long) buffers.length * STRIDE;
+        bufferBytes = MessageHeader.BYTES + fabricInfo.traits().maxMessageBytes();
+        stride = stride(fabricInfo);
+        long bytes = (long) buffers.length * stride;
         base = resources.allocate(bytes);
         descriptor = resources.registrar().registerBuffers(base, bytes);
         for (int index = 0; index < buffers.length; index++) {
-            buffers[index] = new Buffer(base + (long) index * STRIDE);
+            buffers[index] = new Buffer(base + (long) index * stride);
             idle.add(buffers[index]);
         }
 
         closed = new AtomicIntegerArray(worldSize);
+    }
+
+    /** Returns the size of an entry, which has the provider's context and then the buffer, rounded up to whole cache lines. */
+    static int stride(FabricInfo fabricInfo) {
+        return (FiContext2.BYTES + MessageHeader.BYTES + fabricInfo.traits().maxMessageBytes() + 63) & -64;
     }
 
     /** Tells whether a peer's FIN has arrived. Any thread may call it. */
@@ -85,7 +89,7 @@ final class RxQueue {
     }
 
     boolean owns(long context) {
-        return context >= base && context < base + (long) buffers.length * STRIDE;
+        return context >= base && context < base + (long) buffers.length * stride;
     }
 
     boolean hasIdle() {
@@ -100,7 +104,7 @@ final class RxQueue {
                     receive,
                     endpoint,
                     buffer.address(),
-                    BUFFER_BYTES,
+                    bufferBytes,
                     descriptor,
                     FabricAbi.FI_ADDR_UNSPEC,
                     buffer.context);
@@ -179,6 +183,6 @@ final class RxQueue {
     }
 
     private Buffer buffer(long context) {
-        return buffers[(int) (context - base) / STRIDE];
+        return buffers[(int) (context - base) / stride];
     }
 }

@@ -34,8 +34,10 @@ final class TxQueue {
     private final boolean readsBack;
     private final DataTransferCalls calls;
     private final long injectBytes;
+    private final int maxMessageBytes;
     private final long fragmentBytes;
     private final long base;
+    private final int stride;
     private final TxEntry[] entries = new TxEntry[ENTRIES];
     private final ArrayDeque<TxEntry> pool = new ArrayDeque<>(ENTRIES);
 
@@ -52,18 +54,23 @@ final class TxQueue {
         traits = fabricInfo.traits();
         readsBack = traits.completesWritesEarly();
         injectBytes = fabricInfo.injectBytes();
+        maxMessageBytes = traits.maxMessageBytes();
         fragmentBytes = fabricInfo.fragmentBytes();
-        long bytes = (long) ENTRIES * RxQueue.STRIDE;
+        stride = RxQueue.stride(fabricInfo);
+        long bytes = (long) ENTRIES * stride;
         base = resources.allocate(bytes);
         calls = new DataTransferCalls(
                 resources, fabricInfo.claimsAtomics(), resources.registrar().registerBuffers(base, bytes));
         for (int index = 0; index < ENTRIES; index++) {
-            entries[index] = new TxEntry(base + (long) index * RxQueue.STRIDE);
+            entries[index] = new TxEntry(base + (long) index * stride);
             pool.add(entries[index]);
         }
     }
 
     boolean send(OfiPeer peer, long address, int length) {
+        if (length < 0 || length > maxMessageBytes) {
+            throw new IllegalArgumentException("no message has " + length + " bytes");
+        }
         TxEntry entry = next(peer);
         if (entry == null) {
             return false;
@@ -176,7 +183,7 @@ final class TxQueue {
 
     /** Handles a completion, whose result is 0 or an error number. Only the thread that drives progress calls it. */
     void onCompletion(long context, int error, int providerError, String providerText) {
-        long index = Math.floorDiv(context - base, RxQueue.STRIDE);
+        long index = Math.floorDiv(context - base, stride);
         // A refused atomic causes further completions, which belong to no operation.
         if (index < 0 || index >= ENTRIES) {
             return;

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class PendingRequests {
     private static final int LIMIT = 1024;
+    private static final int SHORT_BUFFER_BYTES = 2048;
 
     enum Kind {
         MESSAGE,
@@ -28,7 +29,7 @@ final class PendingRequests {
 
     /** The state of one operation. */
     static final class UcxRequest {
-        private final MemorySegment buffer = Arena.ofAuto().allocate(PostedReceives.SLOT_BYTES, Long.BYTES);
+        private MemorySegment buffer = Arena.ofAuto().allocate(SHORT_BUFFER_BYTES, Long.BYTES);
         private Kind kind = Kind.MESSAGE;
         private UcxEndpoint endpoint;
         private long request;
@@ -42,7 +43,15 @@ final class PendingRequests {
             this.endpoint = endpoint;
         }
 
-        /** Returns memory for a message, or for an atomic's old value followed by its operand. */
+        /** Returns memory for a message. */
+        long buffer(int bytes) {
+            if (bytes > buffer.byteSize()) {
+                buffer = Arena.ofAuto().allocate(PostedReceives.SLOT_BYTES, Long.BYTES);
+            }
+            return buffer.address();
+        }
+
+        /** Returns memory for an atomic's old value followed by its operand. */
         long buffer() {
             return buffer.address();
         }

@@ -21,8 +21,6 @@ import org.openucx.jucx.ucp.UcpParams;
 
 /** The UCX transport of one process. It owns UCX's context, the memory that is registered with it, and its workers. */
 final class UcxTransport implements Transport {
-    /** An emulated write needs a flush of its own, so it only pays once the data would take a second message. */
-    private static final int MESSAGES_PER_RMA = 2;
 
     private final Parameters parameters;
     private final String hint;
@@ -58,7 +56,10 @@ final class UcxTransport implements Transport {
                     "UCX " + Ucp.version() + " with " + String.join(", ", resources.all()),
                     resources.offloadsRma(),
                     resources.offloadsRma(),
-                    MESSAGES_PER_RMA,
+                    // An emulated write needs a flush of its own, so it only pays once the data would take a second
+                    // message.
+                    resources.offloadsRma() ? 1 : MAX_MESSAGE_BYTES,
+                    resources.offloadsRma() ? STANDARD_MESSAGE_BYTES : MAX_MESSAGE_BYTES,
                     new UcxAtomics(resources.atomicsByCpu()),
                     true);
         } catch (RuntimeException e) {

@@ -114,7 +114,7 @@ final class UcxScenarios {
                             .errorClass());
             succeed(done -> peer.remoteMemory().tryWrite(MemoryRegion.NONE, LOCAL, 8, BYTES - 8, done));
             for (int i = 0; i < 2000; i++) {
-                await("room for a message", () -> peer.endpoint().trySend(LOCAL, Transport.MAX_MESSAGE_BYTES));
+                await("room for a message", () -> peer.endpoint().trySend(LOCAL, Transport.STANDARD_MESSAGE_BYTES));
             }
             await("all messages", () -> firstWord(peer) == 2000);
             assertIdle(progress);
@@ -269,7 +269,7 @@ final class UcxScenarios {
                 answers.addAndGet(back.trySend(address, 0) ? 1 : 0);
             });
             for (int thread = 0; thread < seen.length(); thread++) {
-                long message = LOCAL + (long) thread * Transport.MAX_MESSAGE_BYTES;
+                long message = LOCAL + (long) thread * Transport.STANDARD_MESSAGE_BYTES;
                 UnsafeMemory.putInt(message, thread);
                 Thread.ofPlatform().daemon().start(() -> {
                     for (int i = 0; i < each; i++) {
@@ -288,7 +288,7 @@ final class UcxScenarios {
     }
 
     private static int lengthOf(int number) {
-        return Transport.MAX_MESSAGE_BYTES - number * 997 % (Transport.MAX_MESSAGE_BYTES - 8);
+        return Transport.STANDARD_MESSAGE_BYTES - number * 997 % (Transport.STANDARD_MESSAGE_BYTES - 8);
     }
 
     /** A message that the transport accepted just before it was closed still arrives. */
@@ -348,7 +348,7 @@ final class UcxScenarios {
 
     private static int fill(Endpoint endpoint) {
         int sent = 0;
-        while (endpoint.trySend(LOCAL, Transport.MAX_MESSAGE_BYTES)) {
+        while (endpoint.trySend(LOCAL, Transport.STANDARD_MESSAGE_BYTES)) {
             assertFalse(++sent > 20_000, "nothing holds the sender back");
         }
         return sent;

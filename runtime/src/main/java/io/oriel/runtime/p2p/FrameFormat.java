@@ -2,7 +2,6 @@ package io.oriel.runtime.p2p;
 
 import io.oriel.progress.MessageBuffer;
 import io.oriel.progress.MessageHandler;
-import io.oriel.transport.Transport;
 
 /**
  * The layout of a <em>frame</em>, which is what the point-to-point protocol sends in one message of a transport. A
@@ -62,8 +61,6 @@ final class FrameFormat {
     static final int CAPACITY = 40;
     static final int READY_BYTES = 48;
     static final int KEY = 56;
-
-    static final int MAX_DATA = Transport.MAX_MESSAGE_BYTES - BODY;
 
     private FrameFormat() {}
 

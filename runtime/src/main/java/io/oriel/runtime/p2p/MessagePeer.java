@@ -35,6 +35,10 @@ final class MessagePeer {
 
     final int worldRank;
     final boolean usesNetwork;
+
+    /** The most data in one frame to the peer. */
+    final int maxData;
+
     final Endpoint endpoint;
     final RmaResources resources;
     final PendingSendQueue queue;
@@ -65,6 +69,7 @@ final class MessagePeer {
         endpoint = endpoints.get(worldRank);
         resources = endpoints.resourcesFor(worldRank);
         queue = core.progress().queueTo(worldRank);
+        maxData = resources.capabilities().maxMessageBytes() - FrameFormat.BODY;
         credit = Math.clamp(TOTAL_CREDIT / endpoints.size(), MIN_CREDIT, MAX_CREDIT);
         creditReturnThreshold = credit / 4;
     }

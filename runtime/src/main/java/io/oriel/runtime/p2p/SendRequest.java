@@ -122,7 +122,7 @@ public final class SendRequest extends MessageRequest implements PendingSend {
     }
 
     private boolean isShort() {
-        return !synchronous && buffer.bytes() <= FrameFormat.MAX_DATA;
+        return !synchronous && buffer.bytes() <= peer().maxData;
     }
 
     @Override
@@ -159,7 +159,7 @@ public final class SendRequest extends MessageRequest implements PendingSend {
             end(null);
             return FrameFormat.BODY + (int) bytes;
         }
-        int length = bytes > FrameFormat.MAX_DATA ? offerData(to, frame) : FrameFormat.CONTROL_BYTES;
+        int length = bytes > peer().maxData ? offerData(to, frame) : FrameFormat.CONTROL_BYTES;
         id = to.newId();
         to.pendingSends.put(id, this);
         stage = Stage.RTS_SENT;
@@ -237,7 +237,7 @@ public final class SendRequest extends MessageRequest implements PendingSend {
     }
 
     private int packData(MessageBuffer frame) {
-        int bytes = (int) Math.min(limit - position, FrameFormat.MAX_DATA);
+        int bytes = (int) Math.min(limit - position, peer().maxData);
         FrameFormat.begin(frame, FrameFormat.DATA, id);
         buffer.pack(position, frame.address(FrameFormat.BODY, bytes), bytes);
         position += bytes;

@@ -95,7 +95,14 @@ public final class InMemoryJob {
         return standIn(Transport.class, (_, method, _) -> switch (method.getName()) {
             case "worker" -> worker;
             case "capabilities" ->
-                new Capabilities("queues in memory", false, false, 1, AtomicCapabilities.NONE, false);
+                new Capabilities(
+                        "queues in memory",
+                        false,
+                        false,
+                        Transport.STANDARD_MESSAGE_BYTES,
+                        Transport.STANDARD_MESSAGE_BYTES,
+                        AtomicCapabilities.NONE,
+                        false);
             default -> throw new OrielException(ErrorClass.NO_MEM, "this transport registers nothing");
         });
     }

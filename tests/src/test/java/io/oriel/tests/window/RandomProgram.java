@@ -29,7 +29,8 @@ final class RandomProgram {
      * The sizes at which a transfer changes its protocol, because of a bounce buffer, a message's limit or the RMA
      * threshold.
      */
-    private static final int[] THRESHOLDS = {1 << 10, 8 << 10, 12 << 10, Transport.MAX_MESSAGE_BYTES, 16 << 10, 32 << 10
+    private static final int[] THRESHOLDS = {
+        1 << 10, 8 << 10, 12 << 10, Transport.STANDARD_MESSAGE_BYTES, 16 << 10, 32 << 10
     };
 
     static final int SMALL = 1200;

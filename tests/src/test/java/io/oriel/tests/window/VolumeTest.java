@@ -84,7 +84,7 @@ class VolumeTest {
         int[] sizes = IntStream.concat(
                         IntStream.rangeClosed(1, 21)
                                 .flatMap(bit -> IntStream.rangeClosed((1 << bit) - 1, (1 << bit) + 1)),
-                        IntStream.rangeClosed(Transport.MAX_MESSAGE_BYTES - 80, Transport.MAX_MESSAGE_BYTES))
+                        IntStream.rangeClosed(Transport.STANDARD_MESSAGE_BYTES - 80, Transport.STANDARD_MESSAGE_BYTES))
                 .toArray();
         WindowFixture.each(WindowFixture.ON_FABRIC ? WindowKind.ENDS : WindowKind.ROUTES, world, most, fixture -> {
             for (int bytes : sizes) {
