@@ -23,6 +23,8 @@ import java.util.concurrent.FutureTask;
 final class InnerJob implements AutoCloseable {
     static final String PEER_ABORTED = "the other rank aborted the job";
 
+    private static final long ABORT_NANOS = 30_000_000_000L;
+
     final DefaultEngine engine;
     final Communicator world;
     private final PointToPointEngine p2p;
@@ -59,6 +61,14 @@ final class InnerJob implements AutoCloseable {
 
     boolean hasFailed() {
         return engine.core().failure().hasOccurred();
+    }
+
+    /** Waits for the other rank's failure to be passed on, and returns false if there is none. */
+    boolean awaitFailure() {
+        for (long start = System.nanoTime(); !hasFailed() && System.nanoTime() - start < ABORT_NANOS; ) {
+            Uninterruptible.sleep(1_000_000);
+        }
+        return hasFailed();
     }
 
     /**

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.oriel.Window;
+import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.runtime.Communicator;
 import java.lang.foreign.Arena;
@@ -96,8 +97,14 @@ final class ScenarioRun {
             givenBack.add(buffer.fill(GIVEN_BACK));
             buffer = Arena.ofAuto().allocate(JAVA_LONG, WORDS);
             errors++;
+            // A rank whose job has failed deregisters its buffers at once, and a read from one of them can fail before
+            // that rank's abort arrives.
+            boolean precedesAbort = e.errorClass() == ErrorClass.PROC_FAILED
+                    && e.reason().contains("no longer exposes")
+                    && job.awaitFailure();
             assertTrue(
-                    e.reason().contains(FaultInjector.REASON)
+                    precedesAbort
+                            || e.reason().contains(FaultInjector.REASON)
                             || e.reason().contains(InnerJob.PEER_ABORTED)
                             || e.reason().contains("failed while it was sending"),
                     e::toString);
