@@ -1,5 +1,7 @@
 package io.oriel.sm;
 
+import io.oriel.error.ErrorClass;
+import io.oriel.error.OrielException;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.Transport;
@@ -63,6 +65,11 @@ final class ReceiveRing {
     }
 
     boolean trySend(int sender, long address, int length) {
+        if (length < 0 || length > Transport.STANDARD_MESSAGE_BYTES) {
+            throw new OrielException(
+                    ErrorClass.INTERN,
+                    "a message has 0 to " + Transport.STANDARD_MESSAGE_BYTES + " bytes, not " + length);
+        }
         long position = UnsafeMemory.getLongVolatile(base + TAIL);
         while (true) {
             if (position - knownHead.getAcquire() >= SLOTS) {

@@ -2,8 +2,10 @@ package io.oriel.sm;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.oriel.error.OrielException;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.transport.Transport;
 import java.lang.foreign.Arena;
@@ -60,6 +62,14 @@ class ReceiveRingTest {
         assertFalse(ring.trySend(0, message, 1));
         assertTrue(ring.receive((_, _, _) -> {}) > 0);
         assertTrue(ring.trySend(0, message, 1));
+    }
+
+    @Test
+    void aMessageThatIsTooLongClaimsNoSlot() {
+        int length = Transport.STANDARD_MESSAGE_BYTES + 1;
+        long message = Arena.global().allocate(length).address();
+        assertThrows(OrielException.class, () -> ring.trySend(0, message, length));
+        assertTrue(ring.isEmpty());
     }
 
     private void send(int sender, int messages) {

@@ -48,7 +48,6 @@ final class TxQueue {
     private final ArrayDeque<Completion> completions = new ArrayDeque<>(ENTRIES);
 
     TxQueue(Libfabric library, FabricInfo fabricInfo, OfiResources resources, MessageHeader header) {
-
         this.library = library;
         this.header = header;
         traits = fabricInfo.traits();
@@ -69,7 +68,8 @@ final class TxQueue {
 
     boolean send(OfiPeer peer, long address, int length) {
         if (length < 0 || length > maxMessageBytes) {
-            throw new IllegalArgumentException("no message has " + length + " bytes");
+            throw new OrielException(
+                    ErrorClass.INTERN, "a message has 0 to " + maxMessageBytes + " bytes, not " + length);
         }
         TxEntry entry = next(peer);
         if (entry == null) {
