@@ -47,42 +47,56 @@ abstract class KeyValueBootstrap extends Bootstrap implements KeyValueHost {
     }
 
     /**
-     * Reduces along a tree, because each get is a round trip to the launcher. The first of {@code span} consecutive ranks puts the value of them
-     * all. Each level combines {@link #FAN_IN} such values, and in the end every rank gets that of the whole job.
+     * Reduces along a tree, because each get is a round trip to the launcher. A <em>span</em> is a range of consecutive ranks, whose first rank
+     * stores the value of them all. Each level combines {@link #FAN_IN} spans into one, and in the end every rank gets the value of the whole job.
      */
     private byte[] reduce(byte[] mine, BinaryOperator<byte[]> combine) throws IOException {
-        String key = "oriel-" + ++reductions + "-";
-        put(key + 1, mine);
+        reductions++;
+        putSpan(1, mine);
         barrier();
         if (size <= FAN_IN) {
-            return combineRange(key, 1, 0, mine, combine);
+            return combineSpans(0, 1, mine, combine);
         }
         byte[] value = mine;
         long span = 1;
         for (; span < size; span *= FAN_IN) {
             if (rank % (span * FAN_IN) == 0) {
-                value = combineRange(key, span, rank, value, combine);
-                put(key + span * FAN_IN, deflate(value));
+                value = combineSpans(rank, span, value, combine);
+                putSpan(span * FAN_IN, value);
             }
             barrier();
         }
-        return rank == 0 ? value : inflate(get(0, key + span));
+        return rank == 0 ? value : getSpan(0, span);
     }
 
-    /** Combines the values of up to {@link #FAN_IN} spans, from a rank on. It needs no get for its own. */
-    private byte[] combineRange(String key, long span, int first, byte[] own, BinaryOperator<byte[]> combine)
-            throws IOException {
+    /**
+     * Combines the values of up to {@link #FAN_IN} spans, from the rank {@code first} on.
+     *
+     * @param own the value of the span that begins with this rank
+     */
+    private byte[] combineSpans(int first, long span, byte[] own, BinaryOperator<byte[]> combine) throws IOException {
         byte[] result = own;
         for (long owner = first; owner < Math.min(first + span * FAN_IN, size); owner += span) {
-            byte[] value = owner == rank
-                    ? own
-                    : span == 1 ? get((int) owner, key + span) : inflate(get((int) owner, key + span));
+            byte[] value = owner == rank ? own : getSpan((int) owner, span);
             result = owner == first ? value : combine.apply(result, value);
         }
         return result;
     }
 
-    /** The values of many ranks are much alike, and a get of PMI-1 carries less than a kilobyte. */
+    private void putSpan(long span, byte[] value) throws IOException {
+        put(spanKey(span), span == 1 ? value : deflate(value));
+    }
+
+    private byte[] getSpan(int first, long span) throws IOException {
+        byte[] stored = get(first, spanKey(span));
+        return span == 1 ? stored : inflate(stored);
+    }
+
+    private String spanKey(long span) {
+        return "oriel-" + reductions + "-" + span;
+    }
+
+    /** Compression saves round trips, because the values of many ranks are much alike, and a get of PMI-1 carries less than a kilobyte. */
     private static byte[] deflate(byte[] value) throws IOException {
         try (var packed = new DeflaterInputStream(new ByteArrayInputStream(value))) {
             return packed.readAllBytes();
