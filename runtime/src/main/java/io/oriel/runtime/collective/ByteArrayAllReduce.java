@@ -63,16 +63,15 @@ final class ByteArrayAllReduce {
                 .put(sent, 0, inline)
                 .array();
         schedule.send(whole(first), destination);
-
         schedule.receiveUpTo(whole(head), source);
         schedule.then(() -> {
-            byte[] received = new byte
-                    [source == Team.PROC_NULL ? 0 : ByteBuffer.wrap(head).getInt()];
-            System.arraycopy(head, Integer.BYTES, received, 0, Math.min(received.length, INLINE_BYTES));
+            int length = source == Team.PROC_NULL ? 0 : ByteBuffer.wrap(head).getInt();
+            byte[] received = new byte[length];
+            System.arraycopy(head, Integer.BYTES, received, 0, Math.min(length, INLINE_BYTES));
             if (sent.length > INLINE_BYTES) {
                 schedule.send(rest(sent), destination);
             }
-            if (received.length > INLINE_BYTES) {
+            if (length > INLINE_BYTES) {
                 schedule.receive(rest(received), source);
             }
             schedule.then(() -> onReceived.accept(received));

@@ -75,6 +75,20 @@ class CollectivesTest {
                         collectives.allGatherBytes(block.apply(rank))));
     }
 
+    @ParameterizedTest
+    @MethodSource("sizes")
+    void anAllReduceOfBytesCarriesLengthsAroundThatOfItsFirstMessage(int size) {
+        onEachRank(size, (rank, collectives) -> {
+            for (int length : new int[] {0, 1023, 1024, 1025, 70_000}) {
+                IntFunction<byte[]> value =
+                        owner -> "%d".formatted(owner).repeat(length).getBytes(UTF_8);
+                assertArrayEquals(value.apply(0), collectives.allReduceBytes(value.apply(rank), (lower, _) -> lower));
+                assertArrayEquals(
+                        value.apply(size - 1), collectives.allReduceBytes(value.apply(rank), (_, higher) -> higher));
+            }
+        });
+    }
+
     private static void onEachRank(int size, BiConsumer<Integer, Collectives> body) {
         var job = new InMemoryJob(size);
         IntStream.range(0, size)
