@@ -160,6 +160,27 @@ class WinMemoryTest extends MpiSuite {
         empty.free();
     }
 
+    @MpiTest(ranks = 3)
+    void aBadInfoOnOneRankFailsOnAll() throws MPIException {
+        Info info = new Info();
+        info.set("no_locks", rank == 1 ? "maybe" : "false");
+        assertFails(MPI.ERR_INFO_VALUE, "maybe", () -> new Win(ints(1), 1, 1, info, world));
+        assertFails(MPI.ERR_INFO_VALUE, "maybe", () -> new Win(1, 1, info, world, null, Win.FLAVOR_PRIVATE));
+        assertFails(MPI.ERR_INFO_VALUE, "maybe", () -> new Win(info, world));
+    }
+
+    @MpiTest(ranks = 3)
+    void aFreedInfoCountsAsInfoNull() throws MPIException {
+        Info info = new Info();
+        if (rank == 1) {
+            info.set("no_locks", "maybe");
+            info.free();
+        }
+        new Win(ints(1), 1, 1, info, world).free();
+        new Win(1, 1, info, world, null, Win.FLAVOR_PRIVATE).free();
+        new Win(info, world).free();
+    }
+
     @MpiTest(ranks = 1)
     void windowsHaveNamesInfoAndAttributes() throws MPIException {
         Info info = new Info();
