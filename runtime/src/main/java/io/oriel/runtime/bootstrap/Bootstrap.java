@@ -7,7 +7,7 @@ import io.oriel.spi.Host;
 import java.io.IOException;
 
 /**
- * The connection to the launcher that started this rank, or to what stands in for one, as the host of all the job's ranks. Its all-gather is slow,
+ * The connection to the launcher that started this rank, or to what stands in for one, as the host of all the job's ranks. Its collective calls are slow,
  * and meant for start-up. Any thread may call {@link #abort} at any time, even while another thread is in a call, and
  * after {@link #finish}.
  */
@@ -153,7 +153,7 @@ public abstract class Bootstrap implements Host {
     /** Asks the launcher to end the job. It must not wait for ever. */
     abstract void sendAbort(int exitStatus) throws IOException;
 
-    /** Names what carries out the all-gathers, for an error message. */
+    /** Names what carries out the collective calls, for an error message. */
     String counterpart() {
         return "the launcher of rank " + rank;
     }

@@ -24,9 +24,9 @@ final class PmiSession implements Runnable {
     }
 
     static PmiSession open(PmiLineChannel channel) {
-        var conversation = new PmiSession(channel);
-        conversation.reader.start();
-        return conversation;
+        var session = new PmiSession(channel);
+        session.reader.start();
+        return session;
     }
 
     /** Makes the process halt from now on if the launcher exits. */

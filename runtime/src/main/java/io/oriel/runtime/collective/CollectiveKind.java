@@ -21,8 +21,8 @@ enum CollectiveKind {
 
     final String displayName;
 
-    CollectiveKind(String title) {
-        this.displayName = title;
+    CollectiveKind(String displayName) {
+        this.displayName = displayName;
     }
 
     /** Tells whether the call has a receive count besides its send count, which a reduction has not. */

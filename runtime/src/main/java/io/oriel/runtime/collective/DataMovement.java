@@ -88,7 +88,6 @@ final class DataMovement {
      * rank that far ahead of it. It shortens each block to the length that was sent.
      */
     static void allGather(Schedule schedule, TypedBuffer[] blocks) {
-
         if (schedule.size() <= FEW_RANKS) {
             doubleBlocks(schedule, blocks, _ -> true, 1);
             return;

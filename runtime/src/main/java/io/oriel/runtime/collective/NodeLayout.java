@@ -19,7 +19,7 @@ final class NodeLayout {
     // These arrays are empty unless the layout has two levels. Nodes are numbered in the order of their first ranks.
     private final int[] nodeOfRank;
     private final int[] firstRanks;
-    private final int[] neighbours;
+    private final int[] ranksOnNode;
 
     private final boolean isInRankOrder;
 
@@ -44,7 +44,7 @@ final class NodeLayout {
         boolean twoLevels = numbers.size() > 1 && numbers.size() < all.size();
         nodeOfRank = twoLevels ? nodes : new int[0];
         firstRanks = Arrays.copyOf(firsts, twoLevels ? numbers.size() : 0);
-        neighbours = twoLevels
+        ranksOnNode = twoLevels
                 ? IntStream.range(0, nodes.length)
                         .filter(rank -> nodes[rank] == nodes[all.index()])
                         .toArray()
@@ -66,7 +66,8 @@ final class NodeLayout {
     }
 
     RankSet node() {
-        return new RankSet(index -> neighbours[index], neighbours.length, Arrays.binarySearch(neighbours, all.index()));
+        return new RankSet(
+                index -> ranksOnNode[index], ranksOnNode.length, Arrays.binarySearch(ranksOnNode, all.index()));
     }
 
     int nodeOf(int rank) {
@@ -75,13 +76,13 @@ final class NodeLayout {
 
     /** Returns the index in {@link #node} of its leader. That is the root on the root's node, and otherwise the first rank. */
     int leaderIndex(int root) {
-        return Math.max(0, Arrays.binarySearch(neighbours, root));
+        return Math.max(0, Arrays.binarySearch(ranksOnNode, root));
     }
 
     /** Returns the leaders, or null if this rank is none. */
     @Nullable
     RankSet leaders(int root) {
-        if (neighbours[leaderIndex(root)] != all.index()) {
+        if (ranksOnNode[leaderIndex(root)] != all.index()) {
             return null;
         }
         return new RankSet(

@@ -68,7 +68,7 @@ public record MetricsConfig(
         return !config.get(PORT, "").isEmpty();
     }
 
-    static boolean wantsReport(Config config) {
+    private static boolean wantsReport(Config config) {
         return !NO.contains(config.get(REPORT, "").toLowerCase(Locale.ROOT));
     }
 

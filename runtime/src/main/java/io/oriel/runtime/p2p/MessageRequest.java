@@ -23,7 +23,7 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
     private @Nullable OrielException failure;
     private boolean cancelled;
     private boolean isReported;
-    private @Nullable Runnable listener;
+    private @Nullable Runnable onEnd;
     private volatile boolean ended;
 
     MessageRequest(CommContext context, boolean blocking) {
@@ -94,14 +94,14 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
         }
     }
 
-    /** Makes the transfer a part of a non-blocking collective, before it starts. The listener runs when it ends, and must not wait. */
+    /** Makes the transfer a part of a non-blocking collective, before it starts. The action runs when it ends, and must not wait. */
     final void listen(Runnable onEnd) {
-        listener = onEnd;
+        this.onEnd = onEnd;
     }
 
     /** Tells whether neither rank's application may be polling, so that each frame has to wake its receiver. */
     final boolean isInBackground() {
-        return listener != null;
+        return onEnd != null;
     }
 
     final boolean hasFailed() {
@@ -161,8 +161,8 @@ public abstract sealed class MessageRequest extends AbstractRequest permits Send
             failure = outcome;
             release();
             ended = true;
-            if (listener != null) {
-                listener.run();
+            if (onEnd != null) {
+                onEnd.run();
             }
             if (!blocking) {
                 // Another thread's call can end the transfer outside any poll.

@@ -229,9 +229,9 @@ public final class SendRequest extends MessageRequest implements PendingSend {
         }
     }
 
-    private void closeStaging(boolean unread) {
+    private void closeStaging(boolean reusable) {
         if (staging != null) {
-            staging.close(unread);
+            staging.close(reusable);
             staging = null;
         }
     }

@@ -63,12 +63,8 @@ final class Staging {
         return ready;
     }
 
-    boolean isComplete() {
-        return ready == length;
-    }
-
     boolean hasRoom() {
-        return !isComplete() && ready + nextBytes() - consumed <= capacity();
+        return ready < length && ready + nextBytes() - consumed <= capacity();
     }
 
     void packChunk(TypedBuffer data) {
@@ -81,10 +77,10 @@ final class Staging {
         consumed = Math.clamp(position, consumed, ready);
     }
 
-    /** @param unread whether the receiver is known to have stopped reading */
-    void close(boolean unread) {
+    /** @param reusable whether the memory may go back to the pool, because the receiver is known to have stopped reading */
+    void close(boolean reusable) {
         p2p.stagedBytes -= capacity();
-        if (unread) {
+        if (reusable) {
             p2p.scratch().release(block);
         }
     }
