@@ -27,10 +27,10 @@ record SmAddress(String node, int pid, int file, HeapOffset ring, long cookie) {
         ByteBuffer from = ByteBuffer.wrap(bytes);
         int pid = from.getInt();
         int file = from.getInt();
-        HeapOffset inbox = HeapOffset.read(from);
+        HeapOffset ring = HeapOffset.read(from);
         long cookie = from.getLong();
         String node = new String(bytes, from.position(), from.remaining(), StandardCharsets.UTF_8);
-        return new SmAddress(node, pid, file, inbox, cookie);
+        return new SmAddress(node, pid, file, ring, cookie);
     }
 
     byte[] toBytes() {

@@ -26,7 +26,6 @@ final class CqWaiter {
     private volatile boolean signalled;
 
     CqWaiter(OfiResources resources, WorkerLock lock) {
-
         this.resources = resources;
         this.lock = lock;
     }

@@ -24,7 +24,6 @@ record OfiEndpoint(OfiWorker worker, WorkerLock lock, TxQueue txQueue, CqWaiter 
      */
     @Override
     public boolean trySend(long address, int length) {
-
         lock.lock();
         try {
             if (worker.isClosed() || worker.hasClosed(peer.worldRank())) {

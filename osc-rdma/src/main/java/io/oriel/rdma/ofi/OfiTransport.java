@@ -48,13 +48,14 @@ final class OfiTransport implements Transport {
             close();
             throw e;
         }
-        // An emulated read or write costs one system call and one reply whatever its size, and saves the copies of a
-        // message.
+        // An emulated read or write costs one system call and one reply whatever its size. For long data, that is
+        // cheaper than the copies of a message.
+        long rmaThreshold = info.offloadsRma() ? 1 : Transport.STANDARD_MESSAGE_BYTES;
         capabilities = new Capabilities(
                 "%s, provider %s on %s".formatted(library, info.name(), info.device()),
                 info.offloadsRma(),
                 info.requiresMrMode(FabricAbi.FI_MR_LOCAL),
-                info.offloadsRma() ? 1 : Transport.STANDARD_MESSAGE_BYTES,
+                rmaThreshold,
                 info.traits().maxMessageBytes(),
                 primary.atomics(),
                 info.traits().allowsFurtherWorkers());

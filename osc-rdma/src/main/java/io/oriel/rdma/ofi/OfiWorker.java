@@ -98,14 +98,14 @@ final class OfiWorker implements Worker {
         return address.clone();
     }
 
-    private boolean reaches(byte[] other) {
+    private boolean hasSameProvider(byte[] other) {
         return other.length > addressPrefix.length
                 && Arrays.equals(other, 0, addressPrefix.length, addressPrefix, 0, addressPrefix.length);
     }
 
     @Override
     public Endpoint connect(int id, byte[] other) {
-        if (!reaches(other)) {
+        if (!hasSameProvider(other)) {
             throw new OrielException(
                     ErrorClass.NOT_SAME,
                     "this rank uses provider %s, but rank %d uses %s: give all the same FI_PROVIDER and %s"

@@ -19,7 +19,10 @@ record ProviderTraits(String name) {
         return Set.of(VERBS, "efa", "cxi", "gni").contains(name);
     }
 
-    /** Returns the size of the largest message. ofi_rxm would split a longer one, and a device would have to pin longer buffers. */
+    /**
+     * Returns the size of the largest message. Only plain {@code tcp} exceeds the standard size, because ofi_rxm would split such a message, and a
+     * device would have to pin larger buffers.
+     */
     int maxMessageBytes() {
         return name.equals("tcp") ? Transport.MAX_MESSAGE_BYTES : Transport.STANDARD_MESSAGE_BYTES;
     }

@@ -59,7 +59,6 @@ final class RxQueue {
     private final AtomicIntegerArray closed;
 
     RxQueue(Libfabric library, FabricInfo fabricInfo, OfiResources resources, MessageHeader header, int worldSize) {
-
         this.library = library;
         this.header = header;
         this.endpoint = resources.receiver();

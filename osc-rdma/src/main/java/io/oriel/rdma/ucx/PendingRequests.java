@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class PendingRequests {
     private static final int LIMIT = 1024;
+
+    /** A request starts with a buffer of this size, and gets a full one with its first longer message. */
     private static final int SHORT_BUFFER_BYTES = 2048;
 
     enum Kind {
@@ -44,7 +46,7 @@ final class PendingRequests {
         }
 
         /** Returns memory for a message. */
-        long buffer(int bytes) {
+        long messageBuffer(int bytes) {
             if (bytes > buffer.byteSize()) {
                 buffer = Arena.ofAuto().allocate(PostedReceives.SLOT_BYTES, Long.BYTES);
             }
@@ -52,7 +54,7 @@ final class PendingRequests {
         }
 
         /** Returns memory for an atomic's old value followed by its operand. */
-        long buffer() {
+        long atomicBuffer() {
             return buffer.address();
         }
 
@@ -183,7 +185,7 @@ final class PendingRequests {
         } else {
             if (pending.kind == Kind.ATOMIC && pending.result != 0) {
                 UnsafeMemory.putBits(
-                        pending.result, pending.width, UnsafeMemory.getBits(pending.buffer(), pending.width));
+                        pending.result, pending.width, UnsafeMemory.getBits(pending.atomicBuffer(), pending.width));
             }
             completions.add(completion);
         }

@@ -58,8 +58,7 @@ record UcxConfig(Config config, Map<String, String> variables) {
             // The TCP transport's own put is slower than emulation with large segments.
             setDefault("UCX_TCP_PUT_ENABLE", "n");
             if (!RdmaPorts.OF_THIS_NODE.hasDevices()) {
-                // UCX takes a copy for cheaper than it is, and would make one of every long transfer. On a device,
-                // UCX's own choice stays.
+                // Over TCP, UCX underestimates the cost of a copy, and would copy even long transfers.
                 setDefault("UCX_ZCOPY_THRESH", "20k");
             }
             // Each segment of an emulated transfer costs a system call, and the largest message must fit in one

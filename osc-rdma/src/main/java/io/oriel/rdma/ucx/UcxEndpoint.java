@@ -68,7 +68,7 @@ final class UcxEndpoint implements Endpoint {
             if (reserved == null) {
                 return false;
             }
-            long buffer = reserved.buffer(MessageHeader.BYTES + length);
+            long buffer = reserved.messageBuffer(MessageHeader.BYTES + length);
             header.write(buffer, 0, false);
             UnsafeMemory.copy(from, buffer + MessageHeader.BYTES, length);
             long request = Ucp.send(handle, buffer, MessageHeader.BYTES + (long) length, worker.params.plain());

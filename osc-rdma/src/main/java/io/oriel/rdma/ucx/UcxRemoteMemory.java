@@ -86,7 +86,7 @@ final class UcxRemoteMemory implements RemoteMemory {
             if (pending == null) {
                 return false;
             }
-            long reply = pending.buffer();
+            long reply = pending.atomicBuffer();
             long operand = reply + Long.BYTES;
             if (operation == Operation.COMPARE_AND_SWAP) {
                 // UCX takes the expected value as the operand, and the new value in the reply buffer.

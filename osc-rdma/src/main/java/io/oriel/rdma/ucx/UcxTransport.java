@@ -52,14 +52,15 @@ final class UcxTransport implements Transport {
         try {
             UcxResources resources =
                     UcxResources.of(context.getNativeId(), worker(0).handle().handle());
+            int maxMessageBytes = resources.offloadsRma() ? STANDARD_MESSAGE_BYTES : MAX_MESSAGE_BYTES;
+            // An emulated write needs a flush of its own, so it pays only if the data would take two messages.
+            long rmaThreshold = resources.offloadsRma() ? 1 : maxMessageBytes;
             capabilities = new Capabilities(
                     "UCX " + Ucp.version() + " with " + String.join(", ", resources.all()),
                     resources.offloadsRma(),
                     resources.offloadsRma(),
-                    // An emulated write needs a flush of its own, so it only pays once the data would take a second
-                    // message.
-                    resources.offloadsRma() ? 1 : MAX_MESSAGE_BYTES,
-                    resources.offloadsRma() ? STANDARD_MESSAGE_BYTES : MAX_MESSAGE_BYTES,
+                    rmaThreshold,
+                    maxMessageBytes,
                     new UcxAtomics(resources.atomicsByCpu()),
                     true);
         } catch (RuntimeException e) {
