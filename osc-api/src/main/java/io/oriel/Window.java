@@ -379,10 +379,10 @@ public final class Window extends WindowOperations implements AutoCloseable {
                 return () -> {};
             }
             epochs.lock(target, exclusive, noCheck);
-            Epoch unlock = target.unlock();
+            Epoch unlock = target.lockEpoch();
             if (unlock == null) {
                 unlock = () -> unlock(rank);
-                target.setUnlock(unlock);
+                target.setLockEpoch(unlock);
             }
             return unlock;
         } catch (OrielException | Error e) {

@@ -93,7 +93,7 @@ final class AmBatch implements PendingSend {
     }
 
     /** Tells whether a contiguous operation of any kind fits without being split, and enlarges the buffer if that is needed. */
-    boolean hasRoomFor(long bytes) {
+    boolean ensureRoomFor(long bytes) {
         long needed = Math.max(length, replyLength) + AmFormat.BODY + MAX_BLOCK_LAYOUT_BYTES + bytes;
         return needed <= message.length() || (needed <= capacity && enlarge());
     }

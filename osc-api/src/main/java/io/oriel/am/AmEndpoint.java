@@ -58,7 +58,7 @@ public final class AmEndpoint {
         waiters = core.progress().waiters();
         queue = core.connect(worldRank);
         batch = new AmBatch(
-                core.endpoints().transportTo(worldRank).capabilities().maxMessageBytes());
+                core.endpoints().transportTo(worldRank).capabilities().preferredMessageBytes());
     }
 
     /** Takes the lock once the batch has room for a contiguous operation on that many bytes. */
@@ -229,7 +229,7 @@ public final class AmEndpoint {
             }
             return false;
         }
-        return batch.hasRoomFor(bytes) || (trySend(flow.isReplyRequestDue()) && !batch.isQueued());
+        return batch.ensureRoomFor(bytes) || (trySend(flow.isReplyRequestDue()) && !batch.isQueued());
     }
 
     private void send(boolean wantsReply, WaitScope scope) {

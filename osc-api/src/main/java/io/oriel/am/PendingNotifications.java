@@ -79,7 +79,7 @@ public final class PendingNotifications {
         boolean isReady = isReady(pending.peek());
         if (isReady && endpoint.tryLock()) {
             try {
-                while (isReady(pending.peek()) && !endpoint.batch.isQueued() && endpoint.batch.hasRoomFor(0)) {
+                while (isReady(pending.peek()) && !endpoint.batch.isQueued() && endpoint.batch.ensureRoomFor(0)) {
                     append(pending.remove());
                 }
             } finally {

@@ -197,6 +197,10 @@ public final class EpochState {
     }
 
     public void start(RankGroup group, boolean noCheck) {
+        if (noCheck) {
+            peers.checkLive();
+            pscw.connect(group);
+        }
         lockIfLive();
         try {
             pscw.checkGroup(group);

@@ -2,9 +2,11 @@ package io.oriel.epoch;
 
 import io.oriel.Group;
 import io.oriel.am.AmOpcode;
+import io.oriel.am.TargetChannel;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
+import io.oriel.group.RankTable;
 import io.oriel.memory.UnsafeMemory;
 import io.oriel.peer.PeerTable;
 import io.oriel.peer.WindowPeer;
@@ -31,11 +33,15 @@ final class Pscw {
     /** The offset of this rank's entry in the window states of its node. */
     private final long ownEntry;
 
+    /** A post does not use the origin's {@link WindowPeer}, because creating that may have to wait for the origin. */
+    private final RankTable<TargetChannel> postChannels;
+
     Pscw(PeerTable peers, PscwPartners partners, IdleStrategy idleStrategy) {
         this.peers = peers;
         this.partners = partners;
         this.idleStrategy = idleStrategy;
         ranks = peers.group();
+        postChannels = new RankTable<>(ranks.size());
         ownEntry = partners.entryOffset(ranks.rank());
     }
 
@@ -52,14 +58,19 @@ final class Pscw {
 
     void post(RankGroup origins) {
         for (int i = 0; i < origins.size(); i++) {
-            WindowPeer origin = peers.get(rank(origins, i));
-            long number = partners.get(origin.rank()).post();
-            if (origin.stateAddress() != 0) {
-                UnsafeMemory.putLongRelease(origin.stateAddress() + ownEntry, number);
+            int rank = rank(origins, i);
+            Partner origin = partners.get(rank);
+            if (origin.isLocal()) {
+                UnsafeMemory.putLongRelease(peers.get(rank).stateAddress() + ownEntry, origin.post());
             } else {
-                origin.channel().sendOneWay(AmOpcode.POST, ranks.rank(), number);
+                postChannel(rank).sendOneWay(AmOpcode.POST, ranks.rank(), origin.post());
             }
         }
+    }
+
+    private TargetChannel postChannel(int rank) {
+        TargetChannel known = postChannels.get(rank);
+        return known != null ? known : postChannels.putIfAbsent(rank, peers.newChannel(rank));
     }
 
     void start(RankGroup group) {
@@ -72,6 +83,14 @@ final class Pscw {
     void awaitPosts(RankGroup group) {
         for (int i = 0; i < group.size(); i++) {
             awaitPost(peers.get(rank(group, i)));
+        }
+    }
+
+    /** Checks a group and creates its peers, which may have to wait for them. */
+    void connect(RankGroup group) {
+        checkGroup(group);
+        for (int i = 0; i < group.size(); i++) {
+            peers.get(rank(group, i));
         }
     }
 

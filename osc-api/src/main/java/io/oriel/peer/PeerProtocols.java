@@ -73,7 +73,7 @@ public record PeerProtocols(
                 threshold,
                 // One batch carries many short blocks for less than a read or write of each would cost.
                 Math.max(threshold, AmEndpoint.MAX_SHORT_BYTES),
-                carrier.maxMessageBytes(),
+                carrier.preferredMessageBytes(),
                 takesShortMessages ? (int) Math.min(AmEndpoint.MAX_SHORT_BYTES, threshold - 1) : 0,
                 updatesByMessage,
                 shortUpdates,

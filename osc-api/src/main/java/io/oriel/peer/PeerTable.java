@@ -16,6 +16,7 @@ import io.oriel.stats.WindowStats;
 import io.oriel.transport.EndpointTable;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,9 @@ public final class PeerTable {
     /** Finds out how a worker reaches a rank. */
     public interface Connector {
         WindowPeer.Access connect(int rank, EndpointTable endpoints);
+
+        /** Waits for whatever {@link #connect} needs from the rank, for as long as that is wanted. */
+        default void prepare(int rank, BooleanSupplier isWanted) {}
     }
 
     /** A rank that reads its own window drives progress once in this many reads. Polling a network may be a system call. */
@@ -211,6 +215,9 @@ public final class PeerTable {
     /** Returns a peer even if the window is freed. A lock protocol that was under way needs that in order to finish. */
     public WindowPeer getEvenIfFreed(int rank) {
         WindowPeer target = peek(rank);
+        if (target == null && created.get(rank) == null) {
+            connector.prepare(rank, () -> true);
+        }
         return target != null ? target : connect(rank);
     }
 
@@ -446,13 +453,23 @@ public final class PeerTable {
         return target != null && target.hasChannel() ? target : null;
     }
 
-    private synchronized WindowPeer open(int rank) {
+    private WindowPeer open(int rank) {
         checkLive();
         if (rank < 0 || rank >= group.size()) {
             throw new OrielException(
                     ErrorClass.RANK, "rank " + rank + " is not among the window's ranks, 0 to " + (group.size() - 1));
         }
-        return connect(rank);
+        // This wait is outside the monitor, so that a slow rank does not hold up the first access to another.
+        connector.prepare(rank, () -> !freed);
+        synchronized (this) {
+            checkLive();
+            return connect(rank);
+        }
+    }
+
+    /** Returns a channel for messages that need neither the rank's keys nor a reply. */
+    public TargetChannel newChannel(int rank) {
+        return amEndpoints.openChannel(group.worldRank(rank), stats);
     }
 
     private synchronized WindowPeer connect(int rank) {

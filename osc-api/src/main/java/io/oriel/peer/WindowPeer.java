@@ -74,7 +74,7 @@ public final class WindowPeer {
     private byte lockState;
 
     /** The object that {@code lock} returns for this peer. It is kept so that locking allocates nothing. */
-    private @Nullable Epoch unlock;
+    private @Nullable Epoch lockEpoch;
 
     /**
      * How a peer is reached.
@@ -254,12 +254,12 @@ public final class WindowPeer {
         lockState = state;
     }
 
-    public @Nullable Epoch unlock() {
-        return unlock;
+    public @Nullable Epoch lockEpoch() {
+        return lockEpoch;
     }
 
-    public void setUnlock(Epoch epoch) {
-        unlock = epoch;
+    public void setLockEpoch(Epoch epoch) {
+        lockEpoch = epoch;
     }
 
     /**

@@ -36,13 +36,18 @@ public final class Notifications {
     private final @Nullable LongPredicate[] conditions;
 
     public Notifications(
-            PeerTable windowPeers, EpochState epochs, AmEndpoints amEndpoints, long ownState, int counters) {
+            PeerTable windowPeers,
+            EpochState epochs,
+            AmEndpoints amEndpoints,
+            WindowStateLayout layout,
+            long ownState,
+            int counters) {
         this.windowPeers = windowPeers;
         this.epochs = epochs;
         this.amEndpoints = amEndpoints;
         this.ownState = ownState;
         core = amEndpoints.core();
-        layout = new WindowStateLayout(windowPeers.group().size(), counters);
+        this.layout = layout;
         conditions = new LongPredicate[counters];
     }
 

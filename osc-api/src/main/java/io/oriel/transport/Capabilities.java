@@ -7,7 +7,7 @@ package io.oriel.transport;
  * @param offloadsRma whether a device carries out reads and writes, so that they need no work by the target process
  * @param registersLocalMemory whether the local buffer of a read or write has to be registered
  * @param rmaThreshold the size from which a contiguous transfer is better done by one read or write than by messages
- * @param maxMessageBytes the largest message that this process may send. It can receive those of all its peers
+ * @param maxMessageBytes the largest message that this process may send, which is the same for all its peers
  * @param hasFurtherWorkers whether a process may open workers besides its primary one
  */
 public record Capabilities(
@@ -18,6 +18,11 @@ public record Capabilities(
         int maxMessageBytes,
         AtomicCapabilities atomics,
         boolean hasFurtherWorkers) {
+
+    /** Returns the size up to which this process fills a message. A device moves longer data without a copy, by RMA. */
+    public int preferredMessageBytes() {
+        return offloadsRma ? Transport.STANDARD_MESSAGE_BYTES : maxMessageBytes;
+    }
 
     /** Tells whether a device carries out atomics. Some software has atomics that are not the CPU's either. */
     public boolean offloadsAtomics() {

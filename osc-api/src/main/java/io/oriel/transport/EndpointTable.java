@@ -125,7 +125,7 @@ public final class EndpointTable {
         return known.length == 0 ? 0 : known[worldRank];
     }
 
-    /** Sets those numbers in a job on several nodes, before any other thread knows this table. */
+    /** Sets those numbers, before any other thread knows this table. */
     public void setNodes(int[] byWorldRank) {
         nodes = byWorldRank;
     }

@@ -32,9 +32,9 @@ public interface Transport extends AutoCloseable {
     /** Returns a worker, and opens it on first use. The primary worker, whose index is 0, is open from the start. */
     Worker worker(int index);
 
-    /** Returns the identity of this process's node. The shared-memory transport can connect to the processes with the same one. */
+    /** Returns the identity of this process's node. Only the shared-memory transport has one, and it can connect to the processes with the same one. */
     default String node() {
-        return "";
+        throw new UnsupportedOperationException("a network has no node");
     }
 
     /**

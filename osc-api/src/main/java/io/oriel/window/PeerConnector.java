@@ -12,6 +12,7 @@ import io.oriel.progress.MessagingCore;
 import io.oriel.transport.Endpoint;
 import io.oriel.transport.EndpointTable;
 import io.oriel.transport.RemoteMemory;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Unpacks the keys in a rank's record when a worker first accesses that rank. */
@@ -46,6 +47,11 @@ final class PeerConnector implements PeerTable.Connector {
 
     private boolean isLocal(int rank) {
         return isLocal(core.endpoints(), flavor, group.worldRank(rank));
+    }
+
+    @Override
+    public void prepare(int rank, BooleanSupplier isWanted) {
+        directory.fetch(isWanted, rank);
     }
 
     @Override

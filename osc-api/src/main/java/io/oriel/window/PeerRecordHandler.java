@@ -5,6 +5,7 @@ import io.oriel.am.WindowTable;
 import io.oriel.progress.MessageBuffer;
 import io.oriel.progress.MessageHandler;
 import io.oriel.progress.MessagingCore;
+import io.oriel.progress.PendingSendQueue;
 import io.oriel.transport.Transport;
 
 /**
@@ -27,6 +28,8 @@ final class PeerRecordHandler implements MessageHandler {
     }
 
     void request(int worldRank, long window) {
+        // Connecting may have to ask the launcher, which should not hold up progress.
+        PendingSendQueue _ = core.progress().queueTo(worldRank);
         core.lock();
         try {
             send(worldRank, window, new byte[0]);
@@ -35,7 +38,7 @@ final class PeerRecordHandler implements MessageHandler {
         }
     }
 
-    /** A window is released only after all its ranks have ended their calls, so nobody waits for the answer about an unknown one. */
+    /** A window is released only after all its ranks have ended it, which also ends their waits for its records. */
     @Override
     public void receive(int worldRank, MessageBuffer message) {
         long window = message.getLong(WINDOW);

@@ -6,6 +6,7 @@ import io.oriel.progress.MalformedMessageException;
 import io.oriel.progress.MessagingCore;
 import io.oriel.progress.WaitReason;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 
 /**
  * The {@link PeerRecord}s of one window that this rank knows. In a small window it has them all from the creation. In a large one, it asks
@@ -42,19 +43,19 @@ final class WindowDirectory {
     }
 
     PeerRecord get(int rank) {
-        fetch(rank);
+        fetch(() -> true, rank);
         return PeerRecord.read(Objects.requireNonNull(records.get(rank)));
     }
 
-    /** Returns once the records of some ranks are known. */
-    void fetch(int... ranks) {
+    /** Returns once the records of some ranks are known, or are no longer wanted. */
+    void fetch(BooleanSupplier isWanted, int... ranks) {
         for (int rank : ranks) {
             if (records.get(rank) == null) {
                 handler.request(group.worldRank(rank), id);
             }
         }
         for (int rank : ranks) {
-            for (long wait = 0; records.get(rank) == null; ) {
+            for (long wait = 0; records.get(rank) == null && isWanted.getAsBoolean(); ) {
                 wait = core.idleStrategy().idle(wait, WaitReason.REPLY, group.worldRank(rank));
             }
         }

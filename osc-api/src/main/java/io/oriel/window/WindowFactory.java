@@ -2,42 +2,22 @@ package io.oriel.window;
 
 import io.oriel.Flavor;
 import io.oriel.accumulate.AtomicityMode;
-import io.oriel.accumulate.LocalAccumulator;
-import io.oriel.am.ExposedWindow;
-import io.oriel.epoch.EpochState;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
-import io.oriel.listener.EngineListener;
-import io.oriel.lock.TreeLock;
 import io.oriel.peer.PeerProtocols;
-import io.oriel.peer.PeerTable;
-import io.oriel.progress.IdleStrategy;
 import io.oriel.progress.MessagingCore;
-import io.oriel.rma.DynamicWindow;
-import io.oriel.rma.Notifications;
-import io.oriel.rma.RmaDispatcher;
-import io.oriel.rma.RmaProtocols;
 import io.oriel.spi.Host;
-import io.oriel.stats.WindowStats;
 import io.oriel.transport.ByteArrays;
 import io.oriel.transport.Capabilities;
-import io.oriel.transport.MemoryRegion;
-import io.oriel.transport.OwnedBlock;
 import io.oriel.transport.Transport;
-import io.oriel.window.memory.AttachedRegions;
 import io.oriel.window.memory.RetainedSegment;
-import io.oriel.window.memory.SharedMemory;
-import io.oriel.window.state.PscwPartners;
-import io.oriel.window.state.ReaderIndicator;
 import io.oriel.window.state.WindowStateLayout;
 import io.oriel.wireup.AddressExchange;
 import io.oriel.wireup.CollectiveCheck;
 import io.oriel.wireup.FileDescriptorReserve;
 import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
 import java.util.Arrays;
-import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -48,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Creates a window, on all of its ranks or on none. Creation takes two collective rounds, and a failure in either reaches all ranks. Each rank
  * first allocates and registers its memory, and the ranks combine their {@link CreationSummary}s. Each then maps the memory of the other ranks
- * on its node, and assembles the window's components. A shared window takes one more round, and so does one that fetches its peers' records.
+ * on its node, and assembles the window's components. A shared window takes one more round, and so does one that fetches its peers' records. The first round is repeated if the ranks ask for different numbers of counters.
  */
 public final class WindowFactory {
     private final WindowServices services;
@@ -58,8 +38,7 @@ public final class WindowFactory {
     private final int[] localRanks;
     private final boolean usesNetwork;
 
-    /** What to undo, newest first, if creation fails or once all ranks have closed the window. */
-    private final Deque<Runnable> resources = new ArrayDeque<>();
+    private final WindowResources resources;
 
     // What the rounds produce.
     private @Nullable WindowSpec spec;
@@ -75,6 +54,7 @@ public final class WindowFactory {
         this.group = group;
         this.flavor = flavor;
         core = services.core;
+        resources = new WindowResources(services);
         int[] found = new int[Math.min(group.size(), core.endpoints().localRanks())];
         int count = 0;
         for (int rank = 0; rank < group.size(); rank++) {
@@ -107,24 +87,31 @@ public final class WindowFactory {
                             AtomicityMode.IntegerAtomics.MESSAGE, all.mode().emulatesAtOrigin());
             var connector = new PeerConnector(core, group, flavor, directory, mode, starts);
             CollectiveCheck.run(host, () -> {
-                directory.fetch(localRanks);
-                components = assemble(all, mode, connector);
+                directory.fetch(() -> true, localRanks);
+                components = new WindowAssembler(services, resources, group, flavor, localRanks)
+                        .assemble(
+                                all,
+                                mode,
+                                connector,
+                                Objects.requireNonNull(spec),
+                                Objects.requireNonNull(info),
+                                stateAddress);
             });
-            var lifecycle = new WindowLifecycle(Objects.requireNonNull(components), services, this::release);
+            var lifecycle = new WindowLifecycle(Objects.requireNonNull(components), services, resources::release);
             core.progress().lock().run(() -> {
                 // A window that was added after the job had been revoked would stay usable.
                 core.idleStrategy().checkFailure();
                 services.unreleased.add(lifecycle);
-                resources.push(() -> services.unreleased.remove(lifecycle));
+                resources.onRelease(() -> services.unreleased.remove(lifecycle));
             });
             return lifecycle;
         } catch (RuntimeException | Error e) {
             if (core.failure().isSurvived()) {
                 // Other ranks may have finished the creation, and begun to use the window.
                 core.failure().awaitRevoked();
-                services.abandoned.release(block, this::release);
+                services.abandoned.release(block, resources::release);
             } else {
-                core.progress().lock().run(this::release);
+                core.progress().lock().run(resources::release);
             }
             throw e;
         }
@@ -137,7 +124,7 @@ public final class WindowFactory {
             return all;
         }
         // Some rank's window state is too small, so all ranks begin again with the largest number.
-        core.progress().lock().run(this::release);
+        core.progress().lock().run(resources::release);
         counters = all.mostCounters();
         return agree(host, own);
     }
@@ -170,26 +157,28 @@ public final class WindowFactory {
                 AtomicitySelector.select(flavor, keys.integerAtomics(), network), keys.emulatesAtOrigin());
         boolean locksByNetwork = PeerProtocols.locksByNetwork(core.endpoints().atomics(), mode);
 
-        stateAddress = allocate(stateBytes(), WindowStateLayout.SPACING);
+        stateAddress = resources.allocate(stateBytes(), WindowStateLayout.SPACING);
         if (flavor == Flavor.CREATE) {
             var retained = new RetainedSegment(own.memory(), ErrorClass.BASE);
-            resources.push(retained::close);
+            resources.onRelease(retained::close);
             block = retained.segment().address();
         } else if (flavor == Flavor.ALLOCATE) {
-            block = allocate(own.size(), keys.alignment());
+            block = resources.allocate(own.size(), keys.alignment());
         }
         Transport sharedMemory = core.endpoints().smTransport();
         var record = new PeerRecord(
                 own.size(),
                 own.unit(),
                 block,
-                register(sharedMemory, stateAddress, stateBytes()),
-                flavor == Flavor.SHARED ? PeerRecord.NO_KEY : register(sharedMemory, block, own.size()),
-                usesNetwork && flavor != Flavor.DYNAMIC ? registerWithNetwork(block, own.size()) : PeerRecord.NO_KEY,
-                locksByNetwork ? registerWithNetwork(stateAddress, stateBytes()) : PeerRecord.NO_KEY);
+                resources.register(sharedMemory, stateAddress, stateBytes()),
+                flavor == Flavor.SHARED ? PeerRecord.NO_KEY : resources.register(sharedMemory, block, own.size()),
+                usesNetwork && flavor != Flavor.DYNAMIC
+                        ? resources.registerWithNetwork(block, own.size())
+                        : PeerRecord.NO_KEY,
+                locksByNetwork ? resources.registerWithNetwork(stateAddress, stateBytes()) : PeerRecord.NO_KEY);
         ownRecord = record;
         // On one node, every rank maps all others anyway.
-        boolean isEager = !usesNetwork || group.size() <= AddressExchange.eagerRanks(core.config());
+        boolean prefetches = !usesNetwork || group.size() <= AddressExchange.prefetchRanks(core.config());
         return new CreationSummary(
                 group.rank(),
                 services.newWindowId(),
@@ -202,7 +191,7 @@ public final class WindowFactory {
                 keys.noncontiguous(),
                 record.networkData().length > 0 && (!locksByNetwork || record.networkState().length > 0),
                 own.size() > 0 ? group.rank() : CreationSummary.NO_RANK,
-                ByteArrays.join(isEager ? List.of(record.toBytes()) : List.of()));
+                ByteArrays.join(prefetches ? List.of(record.toBytes()) : List.of()));
     }
 
     private void fillDirectory(Host host, CreationSummary all, WindowDirectory directory) {
@@ -219,7 +208,7 @@ public final class WindowFactory {
                 host,
                 () -> core.progress().lock().run(() -> {
                     services.peerRecords.directories.put(all.id(), directory);
-                    resources.push(() -> services.peerRecords.directories.remove(all.id()));
+                    resources.onRelease(() -> services.peerRecords.directories.remove(all.id()));
                 }));
     }
 
@@ -232,13 +221,13 @@ public final class WindowFactory {
         ByteBuffer[] records = CollectiveCheck.allGather(host, () -> {
             PeerRecord own = Objects.requireNonNull(ownRecord);
             long bytes = starts == null ? own.size() : group.rank() == 0 ? starts[group.size()] : 0;
-            block = allocate(bytes, Objects.requireNonNull(info).alignment());
+            block = resources.allocate(bytes, Objects.requireNonNull(info).alignment());
             return new PeerRecord(
                             own.size(),
                             own.unit(),
                             block,
                             own.smState(),
-                            register(core.endpoints().smTransport(), block, bytes),
+                            resources.register(core.endpoints().smTransport(), block, bytes),
                             PeerRecord.NO_KEY,
                             PeerRecord.NO_KEY)
                     .toBytes();
@@ -260,118 +249,7 @@ public final class WindowFactory {
         return starts;
     }
 
-    private WindowComponents assemble(CreationSummary all, AtomicityMode mode, PeerConnector connector) {
-        long id = all.id();
-        IdleStrategy idleStrategy = core.idleStrategy();
-        long size = Objects.requireNonNull(spec).size();
-        var stats = new WindowStats(services.stats(), id, flavor, group, flavor == Flavor.DYNAMIC ? 0 : size);
-        EngineListener listener = services.listener();
-        var peers = new PeerTable(
-                stats,
-                connector,
-                services.amEndpoints,
-                services.confinedGetHint,
-                servesPeers(size),
-                listener == null ? null : listener.windowCreated(stats));
-        // The ranks of this node are mapped now, while a failure can still reach all ranks.
-        long[] localStates = new long[localRanks.length];
-        Arrays.setAll(localStates, index -> peers.get(localRanks[index]).stateAddress());
-        long base = peers.get(group.rank()).mappedAddress();
-        var atomicReaders =
-                new ReaderIndicator(WindowStateLayout.ATOMIC_READERS, stateAddress, localStates, idleStrategy);
-        var accumulator = new LocalAccumulator(mode, atomicReaders, idleStrategy);
-        var protocols =
-                new RmaProtocols(peers, mode, accumulator, core.endpoints().atomics(), idleStrategy);
-        AttachedRegions attachments = flavor == Flavor.DYNAMIC ? new AttachedRegions() : null;
-        DynamicWindow dynamic = null;
-        if (attachments != null) {
-            var readers =
-                    new ReaderIndicator(WindowStateLayout.ATTACHMENT_READERS, stateAddress, localStates, idleStrategy);
-            dynamic = new DynamicWindow(peers, protocols, attachments, stateAddress, readers, core);
-            resources.push(attachments::releaseAll);
-        }
-        var layout = new WindowStateLayout(group.size(), counters);
-        var partners = new PscwPartners(group.size(), localRanks, layout, stateAddress);
-        var epochs = new EpochState(
-                peers, stateAddress, partners, treeLock(peers, mode), flavor == Flavor.SHARED, idleStrategy);
-
-        var exposed = new ExposedWindow(
-                id, group.rank(), base, size, stateAddress, stateBytes(), accumulator, partners, attachments);
-        return new WindowComponents(
-                flavor,
-                Objects.requireNonNull(spec),
-                base,
-                all.firstRankWithMemory() == CreationSummary.NO_RANK ? 0 : all.firstRankWithMemory(),
-                peers,
-                epochs,
-                new RmaDispatcher(peers, protocols, dynamic),
-                new Notifications(peers, epochs, services.amEndpoints, stateAddress, counters),
-                Objects.requireNonNull(info).withChoices(mode, counters),
-                dynamic,
-                expose(exposed, stats));
-    }
-
     private long stateBytes() {
         return new WindowStateLayout(group.size(), counters).bytes(localRanks.length);
-    }
-
-    /** Tells whether another rank may have to reach this one's memory by messages. */
-    private boolean servesPeers(long size) {
-        boolean isPrivate = flavor == Flavor.CREATE && size > 0 && OwnedBlock.find(block, size) == null;
-        return group.size() > 1 && (usesNetwork || isPrivate || flavor == Flavor.DYNAMIC);
-    }
-
-    /** Returns this rank's part of the global lock. It is null if all ranks can update one word without messages. */
-    private @Nullable TreeLock treeLock(PeerTable peers, AtomicityMode mode) {
-        if (!usesNetwork || PeerProtocols.locksByNetwork(core.endpoints().atomics(), mode)) {
-            return null;
-        }
-        resources.push(() -> services.treeLocks.remove(peers.windowId()));
-        return services.treeLocks.add(peers, stateAddress);
-    }
-
-    /** Lets active messages reach the window, and returns the barrier that will release it. */
-    private WindowFreeProtocol.Barrier expose(ExposedWindow window, WindowStats stats) {
-        return core.progress().lock().call(() -> {
-            services.exposed.put(window.id(), window);
-            resources.push(() -> services.exposed.remove(window.id()));
-            resources.push(() -> services.freeProtocol.remove(window.id()));
-            return services.freeProtocol.add(stats, group, this::release);
-        });
-    }
-
-    private long allocate(long bytes, long alignment) {
-        long address = SharedMemory.allocate(bytes, alignment);
-        resources.push(() -> OwnedBlock.free(address));
-        return address;
-    }
-
-    private byte[] register(Transport transport, long address, long bytes) {
-        MemoryRegion registration = transport.register(address, bytes, Transport.Access.READ_WRITE);
-        resources.push(registration::close);
-        return registration.remoteKey();
-    }
-
-    /** Returns no key if the network refuses the memory, as it does at the limit on locked memory. */
-    private byte[] registerWithNetwork(long address, long bytes) {
-        try {
-            return register(Objects.requireNonNull(core.endpoints().networkTransport()), address, bytes);
-        } catch (OrielException e) {
-            System.getLogger("io.oriel")
-                    .log(
-                            services.hasWarnedOfRegistration.getAndSet(true)
-                                    ? System.Logger.Level.DEBUG
-                                    : System.Logger.Level.WARNING,
-                            "other ranks reach a window of rank "
-                                    + core.endpoints().selfRank() + " only by messages, which is slower: "
-                                    + e.reason());
-            return PeerRecord.NO_KEY;
-        }
-    }
-
-    private void release() {
-        while (!resources.isEmpty()) {
-            resources.pop().run();
-        }
     }
 }

@@ -15,17 +15,17 @@ import org.jspecify.annotations.Nullable;
  * job the addresses travel with the summary. In a large one they stay with a {@link KeyValueHost} until a rank asks for them.
  */
 public final class AddressExchange {
-    private static final String EAGER_RANKS = "ORIEL_EAGER_RANKS";
-    private static final int DEFAULT_EAGER_RANKS = 32;
+    private static final String PREFETCH_RANKS = "ORIEL_PREFETCH_RANKS";
+    private static final int DEFAULT_PREFETCH_RANKS = 32;
     private static final int MOST_RANKS = 999_999_999;
 
     /**
      * What one rank contributes.
      *
-     * @param isEager whether the rank wants all addresses gathered. They are, if all ranks want that
+     * @param prefetches whether the rank wants all addresses gathered. They are, if all ranks want that
      */
     @SuppressWarnings("ArrayRecordComponent") // These records are never compared.
-    public record Part(byte[] summary, byte[] addresses, boolean isEager) {}
+    public record Part(byte[] summary, byte[] addresses, boolean prefetches) {}
 
     private final Host host;
     private final byte[] summary;
@@ -45,8 +45,8 @@ public final class AddressExchange {
     }
 
     /** Returns the size up to which a job or a window gathers the addresses and keys of all its ranks in advance. */
-    public static int eagerRanks(Config config) {
-        return config.number(EAGER_RANKS, DEFAULT_EAGER_RANKS, MOST_RANKS);
+    public static int prefetchRanks(Config config) {
+        return config.number(PREFETCH_RANKS, DEFAULT_PREFETCH_RANKS, MOST_RANKS);
     }
 
     public byte[] summary() {
@@ -61,7 +61,7 @@ public final class AddressExchange {
 
     private byte[] offer(Part own) {
         published = host instanceof KeyValueHost store ? store.publish(own.addresses()) : null;
-        boolean travels = own.isEager() || published == null;
+        boolean travels = own.prefetches() || published == null;
         return ByteArrays.join(List.of(own.summary(), ByteArrays.join(travels ? List.of(own.addresses()) : List.of())));
     }
 }

@@ -53,7 +53,7 @@ public final class Wireup {
     private final @Nullable Endpoint[] localEndpoints;
     private final Map<Integer, byte[]> smAddresses = new HashMap<>();
     private int nodeCores;
-    private boolean isEager;
+    private boolean prefetches;
     private String transport = TransportSelector.AUTO;
     private @Nullable Transport smTransport;
     private @Nullable Transport networkTransport;
@@ -144,7 +144,7 @@ public final class Wireup {
     private Part openSharedMemory() {
         // Metrics and the checker make collective calls of the host later on, during which no address could be looked
         // up.
-        isEager = host.size() <= AddressExchange.eagerRanks(config) || !sharedSettings.isEmpty();
+        prefetches = host.size() <= AddressExchange.prefetchRanks(config) || !sharedSettings.isEmpty();
         transport = TransportSelector.chosen(config);
         linkTimeout = KeepAliveRing.timeout(config);
         int _ = Parameters.contextWorkers(config);
@@ -165,7 +165,7 @@ public final class Wireup {
                 summary.toBytes(),
                 ByteArrays.join(List.of(
                         smTransport.worker(0).address(), CpuAffinity.ownMask().toByteArray())),
-                isEager);
+                prefetches);
     }
 
     /** Connects to the local ranks at once, because a process's memory can be opened only while it is alive. Returns this rank's position among them. */
@@ -237,7 +237,7 @@ public final class Wireup {
                                 ? new byte[0]
                                 : networkTransport.worker(0).address(),
                         ring == null ? new byte[0] : ring.address())),
-                isEager);
+                prefetches);
     }
 
     /** With {@code auto}, the nodes choose different transports if only some of them have libfabric. */

@@ -62,7 +62,7 @@ class LaunchersTest {
     List<DynamicTest> fetchesAddressesOnFirstUse() {
         return each(List.of(ClusterLauncher.values()), launch -> {
             Command launcher =
-                    launch.on(cluster).environment("ORIEL_EAGER_RANKS", "0").environment("ORIEL_TRANSPORT", "ofi");
+                    launch.on(cluster).environment("ORIEL_PREFETCH_RANKS", "0").environment("ORIEL_TRANSPORT", "ofi");
             assertEquals(
                     List.of("0 of 3 on head got 102", "1 of 3 on head got 100", "2 of 3 on head got 101"),
                     ClusterLauncher.orielRanks(launcher, 3, "ring")

@@ -29,7 +29,7 @@ class GrowthTest {
     private static final int ARITY = 8;
 
     /** A window of up to this many ranks gathers all their records. */
-    private static final int EAGER_RANKS = 32;
+    private static final int PREFETCH_RANKS = 32;
 
     private static List<List<String>> table = List.of();
 
@@ -124,7 +124,7 @@ class GrowthTest {
         // Unless the size is a power of two, some ranks hand their part to a neighbour first.
         atMost(Step.CREATE, "Rounds", size -> 3 * (log(size) + 1));
         atMost(Step.CREATE, "Busiest", size -> 3 * log(size));
-        atMost(Step.CREATE, "Bytes", size -> 512 * log(size) + (size <= EAGER_RANKS ? 256 * size : 0));
+        atMost(Step.CREATE, "Bytes", size -> 512 * log(size) + (size <= PREFETCH_RANKS ? 256 * size : 0));
         // A rank fetches the record of each partner in its first fence.
         atMost(Step.FIRST_FENCE, "Rounds", size -> 3 * log(size));
         atMost(Step.FIRST_FENCE, "Busiest", size -> 3 * log(size));

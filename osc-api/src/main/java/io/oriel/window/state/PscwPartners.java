@@ -26,6 +26,10 @@ public final class PscwPartners {
             this.entry = entry;
         }
 
+        public boolean isLocal() {
+            return entry != 0;
+        }
+
         /** Returns the number of a new exposure epoch. */
         public long post() {
             return ++posted;

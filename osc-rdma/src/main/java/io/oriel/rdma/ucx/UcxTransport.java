@@ -52,7 +52,7 @@ final class UcxTransport implements Transport {
         try {
             UcxResources resources =
                     UcxResources.of(context.getNativeId(), worker(0).handle().handle());
-            int maxMessageBytes = resources.offloadsRma() ? STANDARD_MESSAGE_BYTES : MAX_MESSAGE_BYTES;
+            int maxMessageBytes = MAX_MESSAGE_BYTES;
             // An emulated write needs a flush of its own, so it pays only if the data would take two messages.
             long rmaThreshold = resources.offloadsRma() ? 1 : maxMessageBytes;
             capabilities = new Capabilities(

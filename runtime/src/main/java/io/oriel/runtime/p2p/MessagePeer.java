@@ -69,7 +69,7 @@ final class MessagePeer {
         endpoint = endpoints.get(worldRank);
         resources = endpoints.resourcesFor(worldRank);
         queue = core.progress().queueTo(worldRank);
-        maxData = resources.capabilities().maxMessageBytes() - FrameFormat.BODY;
+        maxData = resources.capabilities().preferredMessageBytes() - FrameFormat.BODY;
         credit = Math.clamp(TOTAL_CREDIT / endpoints.size(), MIN_CREDIT, MAX_CREDIT);
         creditReturnThreshold = credit / 4;
     }

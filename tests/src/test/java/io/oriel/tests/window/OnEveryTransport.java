@@ -25,7 +25,7 @@ import java.lang.annotation.Target;
 @Setup(
         name = "two-hosts",
         hosts = 2,
-        environment = {"ORIEL_TRANSPORT=auto", "ORIEL_EAGER_RANKS=0"},
+        environment = {"ORIEL_TRANSPORT=auto", "ORIEL_PREFETCH_RANKS=0"},
         jvmOptions = QUICK_JIT,
         onlyRanks = 3)
 public @interface OnEveryTransport {
