@@ -59,7 +59,7 @@ public final class JobChecker implements CheckPlugin, EngineListener {
 
         boolean embedded = engine.core().config().isEmbedded();
         log.adoptThreads(embedded);
-        p2p.listen(new MessageRecorder(log));
+        p2p.listen(new MessageRecorder(log, waits));
         engine.core().probes().listen(waits);
         engine.windows().listen(this);
         if (!embedded) {

@@ -22,6 +22,7 @@ public final class MessageRecorder implements MessageListener, CollectiveListene
     private record Subgroup(long context, RankGroup group) {}
 
     private final RankLog log;
+    private final WaitTracker waits;
     private final Map<Subgroup, Long> callsOfSubgroups = new ConcurrentHashMap<>();
 
     /** Walks the stack once, and only if the site is needed. */
@@ -37,8 +38,9 @@ public final class MessageRecorder implements MessageListener, CollectiveListene
         }
     }
 
-    public MessageRecorder(RankLog log) {
+    public MessageRecorder(RankLog log, WaitTracker waits) {
         this.log = log;
+        this.waits = waits;
     }
 
     @Override
@@ -84,7 +86,7 @@ public final class MessageRecorder implements MessageListener, CollectiveListene
     public Runnable entering(CollectiveCall call) {
         CommContext context = call.context();
         boolean isNumbered = call.number() != CollectiveCall.UNNUMBERED;
-        // The parts of a split communicator may share an id, but not their members.
+        // The id alone is not enough: all self communicators have the same, and a subgroup borrows that of its parent.
         long hash = context.id() * 0x9e3779b97f4a7c15L + context.group().hashCode() * 2L + (isNumbered ? 0 : 1);
         long scope = (hash * 0xd6e8feb86659fd93L) >>> 1;
         long number = isNumbered
@@ -95,7 +97,20 @@ public final class MessageRecorder implements MessageListener, CollectiveListene
             call.inputs().forEach(input -> log.local.checkBuffer(input, false, () -> site));
             logEnter(call, scope, number, site);
         });
-        return () -> log.appendInOrder(() -> {
+        boolean isNonBlocking = call.name().startsWith("non-blocking");
+        if (isNonBlocking) {
+            waits.countNonBlockingCollectives(1);
+        }
+        return () -> {
+            if (isNonBlocking) {
+                waits.countNonBlockingCollectives(-1);
+            }
+            logLeave(call, scope, number, site);
+        };
+    }
+
+    private void logLeave(CollectiveCall call, long scope, long number, int site) {
+        log.appendInOrder(() -> {
             log.out
                     .add(LogEvent.LEAVE)
                     .add(scope)

@@ -1,5 +1,6 @@
 package io.oriel.check.recording;
 
+import io.oriel.check.log.LogEvent;
 import io.oriel.check.log.RankStatus;
 import io.oriel.progress.IdleStrategy;
 import io.oriel.progress.StallListener;
@@ -13,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -40,6 +42,7 @@ public final class WaitTracker implements StallListener {
 
     private final PointToPointEngine p2p;
     private final AtomicLong serial = new AtomicLong();
+    private final AtomicInteger nonBlockingCollectives = new AtomicInteger();
 
     /** Older threads belong to the application around an embedded job. */
     private final long firstThreadId;
@@ -76,6 +79,11 @@ public final class WaitTracker implements StallListener {
                                 now));
     }
 
+    /** Is called with 1 when a non-blocking collective starts, and with -1 when the application finds it complete. */
+    void countNonBlockingCollectives(int change) {
+        nonBlockingCollectives.addAndGet(change);
+    }
+
     public RankStatus status() {
         long now = System.nanoTime();
         WAITS.values().removeIf(wait -> now - wait.heardAt() > SILENCE_NANOS);
@@ -103,13 +111,18 @@ public final class WaitTracker implements StallListener {
                 waits.stream().mapToLong(Wait::serial).sum(),
                 TimeUnit.NANOSECONDS.toMillis(
                         waits.stream().mapToLong(Wait::nanos).min().orElseThrow()),
-                waits.stream()
-                        .filter(wait -> wait.lock() == null)
-                        .map(Wait::peer)
-                        .distinct()
-                        .toList(),
+                awaitedPeers(waits),
                 waits.stream().flatMap(wait -> Stream.ofNullable(wait.lock())).toList(),
                 description);
+    }
+
+    private List<Integer> awaitedPeers(List<Wait> waits) {
+        // A non-blocking collective goes on while this rank waits for something else.
+        // Any rank that is still running may therefore cause this one to send.
+        if (nonBlockingCollectives.get() > 0) {
+            return List.of(LogEvent.ANY);
+        }
+        return waits.stream().filter(wait -> wait.lock() == null).map(Wait::peer).distinct().toList();
     }
 
     private static String describe(int peer, WaitScope scope) {

@@ -79,6 +79,18 @@ class CheckCommandTest {
 
     @Test
     @Tag("slow")
+    void aNonBlockingCollectiveWithALateRankIsNoDeadlock() {
+        check(4, "late-barrier").assertClean();
+    }
+
+    @Test
+    @Tag("slow")
+    void aNonBlockingCollectiveThatARankNeverStartsIsADeadlock() {
+        check(2, "lone-barrier").assertFails(FOUND, "deadlock", "rank 0 waits for rank 1, in await at ");
+    }
+
+    @Test
+    @Tag("slow")
     void aSmallHeapDropsHistoryAndSaysSo() {
         Command.oriel(
                         "run",

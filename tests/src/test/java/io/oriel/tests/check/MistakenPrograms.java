@@ -1,6 +1,7 @@
 package io.oriel.tests.check;
 
 import io.oriel.LockType;
+import io.oriel.Request;
 import io.oriel.Window;
 import io.oriel.datatype.Datatype;
 import io.oriel.ops.Op;
@@ -71,6 +72,25 @@ public final class MistakenPrograms {
                 });
                 world.receive(new int[1], 1, Datatype.INT, 1 - rank, 0);
                 sender.join();
+            }
+            case "late-barrier" -> {
+                // Rank 0 waits for rank 2, which passes on the message of rank 1 while it waits for rank 0.
+                Thread.sleep(rank == 1 ? 7000 : 0);
+                Request barrier = world.startBarrier();
+                if (rank == 2) {
+                    world.receive(new int[1], 1, Datatype.INT, 0, 0);
+                }
+                barrier.await();
+                if (rank == 0) {
+                    world.send(new int[1], 1, Datatype.INT, 2, 0);
+                }
+            }
+            case "lone-barrier" -> {
+                if (rank == 0) {
+                    world.startBarrier().await();
+                } else {
+                    world.receive(new int[1], 1, Datatype.INT, 0, 0);
+                }
             }
             default -> {
                 // The history of these accesses would take several times the heap.
