@@ -44,6 +44,11 @@ public final class RankLog {
 
     /** Makes the log get the loads and stores of this thread and its children, and if the job is not embedded, of all other threads too. */
     public void adoptThreads(boolean embedded) {
+        RankLog previous = ofCurrentThread();
+        if (previous != null) {
+            // This ends the thread's open runs. The events of this log would not end a run that another log has opened.
+            previous.append(() -> {});
+        }
         OF_THREAD.set(this);
         if (!embedded) {
             ofProcess = this;

@@ -42,6 +42,11 @@ class CheckCommandTest {
     }
 
     @Test
+    void storesInASecondJobKeepTheirOrder() {
+        check(1, "second-job").assertClean();
+    }
+
+    @Test
     void aDeadlockShowsItsTags() {
         check(2, "tags")
                 .assertFails(

@@ -7,7 +7,9 @@ import io.oriel.datatype.Datatype;
 import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.Job;
+import io.oriel.runtime.JobConfig;
 import io.oriel.transport.Uninterruptible;
+import java.lang.foreign.ValueLayout;
 import mpi.MPI;
 import mpi.MPIException;
 
@@ -26,6 +28,24 @@ public final class MistakenPrograms {
                 Window window = Window.allocate(job.world(), 1 << 22, Datatype.LONG)) {
             run(arguments[0], job.world(), window);
         }
+    }
+
+    /** One instruction stores before the thread joins another job, and then in that job. */
+    private static void storeInASecondJob(Window first) {
+        store(first, 0);
+        JobConfig config = JobConfig.overAllGather(0, 1, mine -> new byte[][] {mine}).with("ORIEL_CHECK", "on");
+        try (Job job = Job.join(config);
+                Window second = Window.allocate(job.world(), 8, Datatype.LONG)) {
+            store(second, 0);
+            second.fence();
+            second.putLong(1, 0, 0);
+            store(second, 4);
+            second.fence();
+        }
+    }
+
+    private static void store(Window window, long index) {
+        window.memory().setAtIndex(ValueLayout.JAVA_LONG, index, 7);
     }
 
     private static void run(String name, Communicator world, Window window) throws InterruptedException {
@@ -92,6 +112,7 @@ public final class MistakenPrograms {
                     world.receive(new int[1], 1, Datatype.INT, 0, 0);
                 }
             }
+            case "second-job" -> storeInASecondJob(window);
             default -> {
                 // The history of these accesses would take several times the heap.
                 window.lockAll();
