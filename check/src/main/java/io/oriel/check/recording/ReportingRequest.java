@@ -2,13 +2,13 @@ package io.oriel.check.recording;
 
 import io.oriel.Request;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicBoolean;
 
-/** A request that runs an action when the application first learns that it is complete. */
+
+/** A request that runs an action when the application first learns that it is complete. Threads that learn it together each run the action. */
 final class ReportingRequest implements Request {
     private final Request request;
     private final Runnable onComplete;
-    private final AtomicBoolean isReported = new AtomicBoolean();
+    private volatile boolean isReported;
 
     ReportingRequest(Request request, Runnable onComplete) {
         this.request = request;
@@ -32,8 +32,10 @@ final class ReportingRequest implements Request {
     }
 
     private boolean report(boolean isComplete) {
-        if (isComplete && isReported.compareAndSet(false, true)) {
+        // The flag is set last, so that no thread goes on to use the buffer before the action has run.
+        if (isComplete && !isReported) {
             onComplete.run();
+            isReported = true;
         }
         return isComplete;
     }
