@@ -99,7 +99,7 @@ public final class JobChecker implements CheckPlugin, EngineListener {
         return new WindowRecorder(parts().log(), window);
     }
 
-    /** The window of the tickets is closed too. */
+    /** The log must stop now, because the window from which it draws tickets is closed with the others. */
     @Override
     public void windowsClosed() {
         parts().log().stop();

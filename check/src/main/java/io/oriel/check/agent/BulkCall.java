@@ -101,7 +101,7 @@ enum BulkCall {
 
     void describe(Arguments call) {
         switch (this) {
-            case ARRAYCOPY -> copy(call, 0, call.number(1), 2, call.number(3), call.number(4));
+            case ARRAYCOPY, SEGMENT_COPY -> copy(call, 0, call.number(1), 2, call.number(3), call.number(4));
             case FILL_ARRAY, SEGMENT_FILL -> call.accessAll(WRITE, 0);
             case FILL_ARRAY_RANGE -> call.accessFrom(WRITE, 0, call.number(1), call.number(2));
             case READ_ARRAY, SEGMENT_READ -> call.accessAll(READ, 0);
@@ -117,7 +117,7 @@ enum BulkCall {
                 copy(call, 1, source.position(), 0, ((Buffer) call.get(0)).position(), source.remaining());
             }
             case BUFFER_TO_BUFFER_AT -> copy(call, 2, call.number(3), 0, call.number(1), call.number(4));
-            case SEGMENT_COPY -> copy(call, 0, call.number(1), 2, call.number(3), call.number(4));
+            
             case SEGMENT_COPY_ELEMENTS ->
                 copy(call, 0, call.number(2), 3, call.number(5), call.number(6) * call.size(1));
             case SEGMENT_TO_ARRAY -> {

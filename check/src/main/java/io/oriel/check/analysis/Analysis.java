@@ -201,6 +201,7 @@ public final class Analysis {
     }
 
     private static void reply(RankReplay rank, AnalysisReply kind, long number, String text) {
+        // Asking makes the channel forget the replies that it has sent.
         boolean _ = rank.channel.hasSentAll();
         rank.channel.send(new LogWriter().add(kind).add(number).add(text).take());
     }

@@ -14,7 +14,7 @@ final class Findings {
 
     private final Set<Set<String>> lines = new HashSet<>();
 
-    /** This spares a race that recurs the work of finding its lines. */
+    /** The pairs of sites that have been seen, so that a race that recurs does not call {@link #lineOf} again. */
     private final Set<List<String>> sites = new HashSet<>();
 
     private final List<String> reports = new ArrayList<>();

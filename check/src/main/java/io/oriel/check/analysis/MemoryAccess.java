@@ -40,6 +40,7 @@ final class MemoryAccess {
         }
     }
 
+    /** The completions of an access that is complete as soon as it has been made. */
     static final Completion[] AT_ONCE = {};
 
     final Kind kind;

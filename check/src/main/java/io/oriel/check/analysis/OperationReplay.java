@@ -19,7 +19,7 @@ final class OperationReplay {
     private final long thread;
     private final int site;
     private final @Nullable PredefinedType element;
-    private final int flags;
+    private final int resultKind;
     private long atomicWrites;
 
     OperationReplay(RankReplay rank, WindowReplay window) {
@@ -32,7 +32,7 @@ final class OperationReplay {
         site = rank.in.nextInt();
         int ordinal = rank.in.nextInt();
         element = ordinal < 0 ? null : ELEMENTS[ordinal];
-        flags = rank.in.nextInt();
+        resultKind = rank.in.nextInt();
     }
 
     void replay(LongFunction<WindowReplay> windows) {
@@ -68,7 +68,7 @@ final class OperationReplay {
     private void accessTarget(
             OpenOperations.Channel channel, boolean writes, long offset, long length, long stride, long blocks) {
         ShadowMemory memory = window.memory(channel.target);
-        Completion[] ends = flags == LogEvent.RETURNS_VALUE
+        Completion[] ends = resultKind == LogEvent.RETURNS_VALUE
                 ? MemoryAccess.AT_ONCE
                 : writes ? new Completion[] {channel.remote, channel.atTarget} : readEnds(channel);
         MemoryAccess access = null;
@@ -81,7 +81,7 @@ final class OperationReplay {
                 access.setSingleBytes(atomicWrites++ == 0 ? length : 0);
             }
             memory.access(access, rank.clock, from, from + length);
-            if (element != null && flags == LogEvent.FETCHES) {
+            if (element != null && resultKind == LogEvent.FETCHES) {
                 open.addFetch(request, new OpenOperations.Fetch(channel, thread, memory, from, from + length));
             }
         }

@@ -18,7 +18,7 @@ final class ShadowMemory {
     private final Map<Long, @Nullable ShadowPage[]> tables = new HashMap<>();
 
     /** Room for a history while it is being extended. */
-    private MemoryAccess[] kept = {};
+    private MemoryAccess[] scratch = {};
 
     private long lastNumber = -1;
     private @Nullable ShadowPage[] lastTable = {};
@@ -96,8 +96,8 @@ final class ShadowMemory {
      */
     private MemoryAccess[] extend(
             MemoryAccess[] history, MemoryAccess access, VectorClock clock, long offset, long limit) {
-        MemoryAccess[] next = kept.length > history.length ? kept : new MemoryAccess[2 * history.length];
-        kept = next;
+        MemoryAccess[] next = scratch.length > history.length ? scratch : new MemoryAccess[2 * history.length];
+        scratch = next;
         int length = 0;
         for (MemoryAccess old : history) {
             boolean isOrdered = old.isCompleteFor(clock);

@@ -17,7 +17,7 @@ public enum LogEvent {
     /** The window. */
     WINDOW_FREED,
     /**
-     * The window, scope, request or 0, thread, site, the element's ordinal or -1, and the flags {@link #FETCHES} and {@link #RETURNS_VALUE}. Ranges
+     * The window, scope, request or 0, thread, site, the element's ordinal or -1, and one of {@link #FETCHES}, {@link #RETURNS_VALUE} and 0. Ranges
      * follow, up to {@link #END}.
      */
     OPERATION,
@@ -82,6 +82,9 @@ public enum LogEvent {
     /** Stands for every rank. */
     public static final int ANY = -1;
 
+    /** Marks an operation that has a result buffer. */
     public static final int FETCHES = 1;
+    
+    /** Marks a scalar form that is complete when it returns. */
     public static final int RETURNS_VALUE = 2;
 }

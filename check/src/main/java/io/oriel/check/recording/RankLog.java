@@ -29,7 +29,7 @@ public final class RankLog {
     final LogWriter out = new LogWriter();
     final LocalAccesses local = new LocalAccesses(this);
     private final BitSet defined = new BitSet();
-    private long ticket;
+    
 
     private final LongSupplier tickets;
     private final ReentrantLock lock = new ReentrantLock();
@@ -118,6 +118,7 @@ public final class RankLog {
                 return 0;
             }
             local.checkRuns(true);
+            long ticket = 0;
             if (needsTicket) {
                 ticket = tickets.getAsLong();
                 out.add(LogEvent.TICKET).add(ticket);

@@ -32,7 +32,7 @@ public final class WaitTracker implements StallListener {
 
     /** @param description is empty if the thread waits for another of its own rank */
     private record Wait(
-            WaitTracker rank,
+            WaitTracker tracker,
             long serial,
             int peer,
             RankStatus.@Nullable WantedLock lock,
@@ -44,7 +44,7 @@ public final class WaitTracker implements StallListener {
     private final AtomicLong serial = new AtomicLong();
     private final AtomicInteger nonBlockingCollectives = new AtomicInteger();
 
-    /** Older threads belong to the application around an embedded job. */
+    /** In an embedded job, threads with a lower id than the one that joined are assumed to make no calls on the job. */
     private final long firstThreadId;
 
     public WaitTracker(PointToPointEngine p2p) {
@@ -88,7 +88,7 @@ public final class WaitTracker implements StallListener {
         long now = System.nanoTime();
         WAITS.values().removeIf(wait -> now - wait.heardAt() > SILENCE_NANOS);
         List<Wait> waits = WAITS.values().stream()
-                .filter(wait -> wait.rank().equals(this) && !wait.description().isEmpty())
+                .filter(wait -> wait.tracker().equals(this) && !wait.description().isEmpty())
                 .toList();
         if (waits.isEmpty() || p2p.hasPendingWork()) {
             return RankStatus.RUNNING;

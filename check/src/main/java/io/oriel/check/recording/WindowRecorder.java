@@ -18,13 +18,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Logs the calls on a window, or on one of its contexts. */
 public final class WindowRecorder implements WindowListener {
+    /** The number of the collective that frees the window. Its fences are numbered from 1. */
     private static final long FREE_NUMBER = -1;
 
     private final RankLog log;
     private final WindowStats stats;
     private final String creation;
 
-    /** The recorder of the window itself. A context uses that one's fields below. */
+    /** The recorder of the window itself, which keeps the state that the window shares with its contexts. */
     private final WindowRecorder window;
 
     private final int scope;
