@@ -9,7 +9,7 @@ record Measurement(String library, Benchmark benchmark, String row, String colum
      * A rank, in Java or in C, reports a figure as a line with this word, the benchmark, the row, the column and the
      * value, separated by tabs.
      */
-    static final String MARK = "result";
+    private static final String MARK = "result";
 
     static void print(Benchmark benchmark, Object row, String column, double value) {
         System.out.println(MARK + '\t' + benchmark + '\t' + row + '\t' + column + '\t' + value);

@@ -62,9 +62,9 @@ final class MicroBenchmarks {
                 Window window = arguments[0].equals("own")
                         ? Window.create(job.world(), Arena.ofAuto().allocate(LARGEST, 4096), BYTE)
                         : Window.allocate(job.world(), LARGEST, BYTE)) {
-            MicroBenchmarks ranks = new MicroBenchmarks(job.world(), window, 1000 * Long.parseLong(arguments[1]));
+            var benchmarks = new MicroBenchmarks(job.world(), window, 1000 * Long.parseLong(arguments[1]));
             for (String name : List.of(arguments).subList(2, arguments.length)) {
-                ranks.run(Benchmark.valueOf(name.toUpperCase(Locale.ROOT)));
+                benchmarks.run(Benchmark.valueOf(name.toUpperCase(Locale.ROOT)));
             }
         }
     }

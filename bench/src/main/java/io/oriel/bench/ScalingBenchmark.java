@@ -57,17 +57,17 @@ public final class ScalingBenchmark {
             throw new IllegalArgumentException("the only argument is 'ranks', not " + Arrays.toString(arguments));
         }
         try (Job job = Job.join()) {
-            ScalingBenchmark growth = new ScalingBenchmark(job.world());
-            growth.print("| What | Size | ms | CPU ms | KiB |%n|---|--:|--:|--:|--:|%n");
+            ScalingBenchmark benchmark = new ScalingBenchmark(job.world());
+            benchmark.print("| What | Size | ms | CPU ms | KiB |%n|---|--:|--:|--:|--:|%n");
             if (ranks) {
-                growth.row("ranks", job.world().size(), growth.measure(growth::epochs, EPOCHS));
-                growth.print("%s%n", resident());
+                benchmark.row("ranks", job.world().size(), benchmark.measure(benchmark::epochs, EPOCHS));
+                benchmark.print("%s%n", resident());
             } else {
-                growth.compare("blocks in a type", 100_000, growth::blocks);
-                growth.compare("live windows", 100, growth::windows);
-                growth.compare("attachments", 1_000, growth::attachments);
-                growth.compare("pending gets", 10_000, growth::gets);
-                growth.compare("pending receives and sends", 10_000, growth::messages);
+                benchmark.compare("blocks in a type", 100_000, benchmark::blocks);
+                benchmark.compare("live windows", 100, benchmark::windows);
+                benchmark.compare("attachments", 1_000, benchmark::attachments);
+                benchmark.compare("pending gets", 10_000, benchmark::gets);
+                benchmark.compare("pending receives and sends", 10_000, benchmark::messages);
             }
         }
     }

@@ -18,7 +18,7 @@ import java.util.Arrays;
 public final class StartupBenchmark {
     private static final int SLICES = 15;
     private static final long SLICE_NANOS = 100_000_000;
-    private static final int STEPS_A_LOOK = 16;
+    private static final int STEPS_PER_CLOCK_READ = 16;
 
     private StartupBenchmark() {}
 
@@ -50,7 +50,7 @@ public final class StartupBenchmark {
             for (int slice = 0; slice < SLICES; slice++) {
                 long start = System.nanoTime();
                 long steps = 0;
-                for (; System.nanoTime() - start < SLICE_NANOS; steps += STEPS_A_LOOK) {
+                for (; System.nanoTime() - start < SLICE_NANOS; steps += STEPS_PER_CLOCK_READ) {
                     steps(window, data, target);
                 }
                 nanos[slice] = (System.nanoTime() - start) / steps;
@@ -60,7 +60,7 @@ public final class StartupBenchmark {
     }
 
     private static void steps(Window window, long[] data, int target) {
-        for (int step = 0; step < STEPS_A_LOOK; step++) {
+        for (int step = 0; step < STEPS_PER_CLOCK_READ; step++) {
             window.put(data, target, 0);
             window.flush(target);
         }

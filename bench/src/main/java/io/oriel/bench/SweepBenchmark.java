@@ -158,9 +158,10 @@ final class SweepBenchmark {
     }
 
     private static Datatype element(SweepCase shape) {
-        return switch (shape.variations().isEmpty()
-                ? Variation.ARRAY
-                : shape.variations().getFirst()) {
+        if (shape.variations().isEmpty()) {
+            return Datatype.DOUBLE;
+        }
+        return switch (shape.variations().getFirst()) {
             case BYTES -> Datatype.INT8;
             case SHORTS -> Datatype.SHORT;
             case INTS -> Datatype.INT;

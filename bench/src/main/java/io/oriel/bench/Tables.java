@@ -54,7 +54,7 @@ final class Tables {
         return results.stream().map(field).distinct().toList();
     }
 
-    static String number(double value) {
+    private static String number(double value) {
         return new BigDecimal(value, DIGITS).toPlainString();
     }
 

@@ -38,7 +38,7 @@ final class ArgumentFile {
         return arguments;
     }
 
-    /** Skips white space and comments, and tells whether there is more to read. */
+    /** Skips white space, and tells whether there is more to read. */
     private boolean skipBlanks() {
         while (at(" \t\f\r\n")) {
             next++;

@@ -39,7 +39,7 @@ final class ProcessReaper implements AutoCloseable {
                 temporaryFolder().resolve("oriel-" + ProcessHandle.current().pid() + "-" + System.nanoTime()),
                 PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
         try {
-            shell = new ProcessBuilder("setsid", "/bin/sh", "-c", SCRIPT, "oriel-warden", folder.toString())
+            shell = new ProcessBuilder("setsid", "/bin/sh", "-c", SCRIPT, "oriel-reaper", folder.toString())
                     .redirectOutput(Redirect.DISCARD)
                     .redirectError(Redirect.DISCARD)
                     .start();

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** The paths that {@code bin/oriel} passes to the JVM that runs the command. */
+/** What {@code bin/oriel} passes to the JVM that runs the command: the paths of Oriel's files, and the JVM options that are meant for ranks. */
 final class InstallPaths {
     private InstallPaths() {}
 

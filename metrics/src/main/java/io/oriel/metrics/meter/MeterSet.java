@@ -84,12 +84,12 @@ final class MeterSet {
         for (int i = 0; i < counts.length; i++) {
             if (counts[i] != 0 && !shown.get(i)) {
                 int index = i;
-                CounterSpec count = CounterSpec.ALL.get(index);
+                CounterSpec spec = CounterSpec.ALL.get(index);
                 shown.set(index);
-                keep(FunctionCounter.builder(prefix + count.name(), sum, all -> all.count(index))
-                        .description(count.description())
-                        .baseUnit(count.unit())
-                        .tags(tags.and(count.tags()))
+                keep(FunctionCounter.builder(prefix + spec.name(), sum, all -> all.count(index))
+                        .description(spec.description())
+                        .baseUnit(spec.unit())
+                        .tags(tags.and(spec.tags()))
                         .register(registry));
             }
         }

@@ -109,7 +109,7 @@ public final class RegistryBinding implements StatsListener {
 
     @Override
     public void waited(@Nullable WindowStats window, WaitKind waitKind, long nanos) {
-        // This does not use shielded(), because its lambda would be an allocation.
+        // This does not use runAndLogFailure, because its lambda would be an allocation.
         try {
             totals.waited(waitKind, nanos);
             MeterSet named = window == null ? null : byWindow.get(window);

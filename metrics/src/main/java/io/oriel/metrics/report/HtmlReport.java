@@ -68,14 +68,14 @@ final class HtmlReport {
 
     private void waits() {
         begin("Where each rank waited", "Time that its calls waited, and the share of its run.");
-        List<WindowTotals> usages =
+        List<WindowTotals> rankTotals =
                 report.rankReports().stream().map(RankReport::total).toList();
-        long longest = usages.stream().mapToLong(WindowTotals::nanos).max().orElseThrow();
+        long longest = rankTotals.stream().mapToLong(WindowTotals::nanos).max().orElseThrow();
         html.add(
                 "<div class=\"scroll\"><table class=\"%s\">\n",
                 report.ranks() <= MAX_RANKS_WITH_TALL_ROWS ? "waits" : "waits dense");
         for (int rank = 0; rank < report.ranks(); rank++) {
-            WindowTotals totals = usages.get(rank);
+            WindowTotals totals = rankTotals.get(rank);
             html.add(
                     "<tr><th title=\"on %s\">%d</th><td class=\"wide\"><div class=\"bar\">",
                     report.nodes().get(rank), rank);

@@ -59,18 +59,18 @@ final class TextReport {
     }
 
     private void waits() {
-        List<WindowTotals> usages =
+        List<WindowTotals> rankTotals =
                 report.rankReports().stream().map(RankReport::total).toList();
         List<Integer> ranks = IntStream.range(0, report.ranks())
                 .boxed()
-                .sorted(Comparator.comparingLong(rank -> -usages.get(rank).nanos()))
+                .sorted(Comparator.comparingLong(rank -> -rankTotals.get(rank).nanos()))
                 .limit(MAX_WAITING_RANKS)
                 .sorted()
                 .toList();
         var rows = new ArrayList<List<String>>();
         rows.add(row("rank", Arrays.stream(WaitKind.values()).map(Units::name), "of its time"));
         for (int rank : ranks) {
-            WindowTotals totals = usages.get(rank);
+            WindowTotals totals = rankTotals.get(rank);
             rows.add(row(
                     Integer.toString(rank),
                     Arrays.stream(WaitKind.values()).map(waitKind -> Units.time(totals.nanos(waitKind))),

@@ -30,8 +30,8 @@ final class WindowTotals {
         FORCED_BYTES
     }
 
-    private static final int BY_ROUTE = Figure.values().length;
-    private static final int BY_WAIT = BY_ROUTE + DataPath.values().length;
+    private static final int BY_PATH = Figure.values().length;
+    private static final int BY_WAIT = BY_PATH + DataPath.values().length;
 
     private final AtomicLongArray cells = new AtomicLongArray(BY_WAIT + WaitKind.values().length);
 
@@ -46,7 +46,7 @@ final class WindowTotals {
     }
 
     long bytes(DataPath path) {
-        return cells.get(BY_ROUTE + path.ordinal());
+        return cells.get(BY_PATH + path.ordinal());
     }
 
     long bytes() {
@@ -79,17 +79,17 @@ final class WindowTotals {
     void add(WindowStats window, EndpointTable endpoints) {
         add(Figure.NATIVE_ATOMICS, window.nativeAtomics());
         add(Figure.EMULATED_ATOMICS, window.emulatedAtomics());
-        boolean programsMemory = window.flavor() == Flavor.CREATE || window.flavor() == Flavor.DYNAMIC;
+        boolean isUserMemory = window.flavor() == Flavor.CREATE || window.flavor() == Flavor.DYNAMIC;
         for (DataPath path : DataPath.values()) {
             for (RmaOp kind : RmaOp.values()) {
                 add(Figure.OPERATIONS, window.operations(kind, path));
-                cells.addAndGet(BY_ROUTE + path.ordinal(), window.bytes(kind, path));
+                cells.addAndGet(BY_PATH + path.ordinal(), window.bytes(kind, path));
             }
             for (int rank = 0; path != DataPath.MAPPED && rank < window.group().size(); rank++) {
                 int worldRank = window.group().worldRank(rank);
                 if (endpoints.isLocal(worldRank) && endpoints.usesNetwork(worldRank)) {
                     add(Figure.FORCED_BYTES, window.bytesWith(rank, path));
-                } else if (endpoints.isLocal(worldRank) && programsMemory && path != DataPath.FABRIC) {
+                } else if (endpoints.isLocal(worldRank) && isUserMemory && path != DataPath.FABRIC) {
                     add(Figure.UNMAPPED_BYTES, window.bytesWith(rank, path));
                 }
             }
