@@ -117,7 +117,7 @@ enum BulkCall {
                 copy(call, 1, source.position(), 0, ((Buffer) call.get(0)).position(), source.remaining());
             }
             case BUFFER_TO_BUFFER_AT -> copy(call, 2, call.number(3), 0, call.number(1), call.number(4));
-            
+
             case SEGMENT_COPY_ELEMENTS ->
                 copy(call, 0, call.number(2), 3, call.number(5), call.number(6) * call.size(1));
             case SEGMENT_TO_ARRAY -> {

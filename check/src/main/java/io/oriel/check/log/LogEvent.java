@@ -84,7 +84,7 @@ public enum LogEvent {
 
     /** Marks an operation that has a result buffer. */
     public static final int FETCHES = 1;
-    
+
     /** Marks a scalar form that is complete when it returns. */
     public static final int RETURNS_VALUE = 2;
 }

@@ -29,7 +29,6 @@ public final class RankLog {
     final LogWriter out = new LogWriter();
     final LocalAccesses local = new LocalAccesses(this);
     private final BitSet defined = new BitSet();
-    
 
     private final LongSupplier tickets;
     private final ReentrantLock lock = new ReentrantLock();

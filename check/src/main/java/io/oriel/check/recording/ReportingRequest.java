@@ -3,7 +3,6 @@ package io.oriel.check.recording;
 import io.oriel.Request;
 import java.time.Duration;
 
-
 /** A request that runs an action when the application first learns that it is complete. Threads that learn it together each run the action. */
 final class ReportingRequest implements Request {
     private final Request request;

@@ -88,7 +88,8 @@ public final class WaitTracker implements StallListener {
         long now = System.nanoTime();
         WAITS.values().removeIf(wait -> now - wait.heardAt() > SILENCE_NANOS);
         List<Wait> waits = WAITS.values().stream()
-                .filter(wait -> wait.tracker().equals(this) && !wait.description().isEmpty())
+                .filter(wait ->
+                        wait.tracker().equals(this) && !wait.description().isEmpty())
                 .toList();
         if (waits.isEmpty() || p2p.hasPendingWork()) {
             return RankStatus.RUNNING;
@@ -122,7 +123,11 @@ public final class WaitTracker implements StallListener {
         if (nonBlockingCollectives.get() > 0) {
             return List.of(LogEvent.ANY);
         }
-        return waits.stream().filter(wait -> wait.lock() == null).map(Wait::peer).distinct().toList();
+        return waits.stream()
+                .filter(wait -> wait.lock() == null)
+                .map(Wait::peer)
+                .distinct()
+                .toList();
     }
 
     private static String describe(int peer, WaitScope scope) {

@@ -33,7 +33,8 @@ public final class MistakenPrograms {
     /** One instruction stores before the thread joins another job, and then in that job. */
     private static void storeInASecondJob(Window first) {
         store(first, 0);
-        JobConfig config = JobConfig.overAllGather(0, 1, mine -> new byte[][] {mine}).with("ORIEL_CHECK", "on");
+        JobConfig config =
+                JobConfig.overAllGather(0, 1, mine -> new byte[][] {mine}).with("ORIEL_CHECK", "on");
         try (Job job = Job.join(config);
                 Window second = Window.allocate(job.world(), 8, Datatype.LONG)) {
             store(second, 0);
