@@ -97,7 +97,7 @@ public final class MessageRecorder implements MessageListener, CollectiveListene
             call.inputs().forEach(input -> log.local.checkBuffer(input, false, () -> site));
             logEnter(call, scope, number, site);
         });
-        boolean isNonBlocking = call.name().startsWith("non-blocking");
+        boolean isNonBlocking = !call.isBlocking();
         if (isNonBlocking) {
             waits.countNonBlockingCollectives(1);
         }

@@ -11,6 +11,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -47,6 +48,19 @@ class JobReportTest {
                 List.of(RankReport.of(0, 0, new WindowTotals(), Map.of(), new long[1], "")), List.of("node"));
         assertTrue(TextReport.of(report).endsWith("The job used no window.\n"));
         assertFalse(HtmlReport.of(report).contains("NaN"));
+    }
+
+    @Test
+    void everyEntryOfALegendHasAColour() throws IOException {
+        String page = HtmlReport.of(new JobReport(
+                List.of(RankReport.of(0, 0, new WindowTotals(), Map.of(), new long[1], "")), List.of("node")));
+        List<String> classes = Pattern.compile("<i class=\"([\\w-]+)\"")
+                .matcher(page)
+                .results()
+                .map(match -> match.group(1))
+                .toList();
+        assertTrue(classes.contains("notification"), page);
+        classes.forEach(name -> assertTrue(page.contains("." + name + " {"), name));
     }
 
     @Test

@@ -59,6 +59,10 @@ public final class CollectiveCall {
         return blocking ? kind.displayName : "non-blocking " + kind.displayName;
     }
 
+    public boolean isBlocking() {
+        return blocking;
+    }
+
     public int root() {
         return root;
     }

@@ -12,7 +12,6 @@ import io.oriel.stats.WaitKind;
 import io.oriel.transport.Uninterruptible;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +32,7 @@ final class CollectiveRequest extends AbstractRequest {
     private final Runnable advance = this::advance;
 
     /** What tells the job's listener that the call is complete. It is null if there is none, or once it has run. */
-    private final AtomicReference<@Nullable Runnable> onEnd = new AtomicReference<>();
+    private volatile @Nullable Runnable onEnd;
 
     private volatile List<MessageRequest> transfers = List.of();
     private volatile boolean ended;
@@ -48,7 +47,7 @@ final class CollectiveRequest extends AbstractRequest {
 
     static Request start(CommContext context, Schedule schedule, int tag, String call, @Nullable Runnable onEnd) {
         var request = new CollectiveRequest(context, schedule, call);
-        request.onEnd.setPlain(onEnd);
+        request.onEnd = onEnd;
         schedule.open(tag, request::onTransferEnd);
         request.advance();
         return request;
@@ -68,9 +67,8 @@ final class CollectiveRequest extends AbstractRequest {
                 throw e;
             }
             schedule.deliver();
-            Runnable report = onEnd.getAndSet(null);
-            if (report != null) {
-                report.run();
+            if (onEnd != null) {
+                reportEnd();
             }
             return true;
         } catch (OrielException e) {
@@ -113,6 +111,18 @@ final class CollectiveRequest extends AbstractRequest {
     @Override
     protected void recordWait() {
         context.engine().recordWait(WaitKind.COLLECTIVE);
+    }
+
+    /** Runs the action once. A second waiter does not return before it has run. */
+    private synchronized void reportEnd() {
+        Runnable report = onEnd;
+        if (report != null) {
+            try {
+                report.run();
+            } finally {
+                onEnd = null;
+            }
+        }
     }
 
     private @Nullable MessageRequest awaited() {
