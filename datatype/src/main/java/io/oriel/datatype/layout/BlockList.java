@@ -69,7 +69,7 @@ record BlockList(long[] offsets, long blockBytes, int perRepeat, long stride) {
 
     /** Tells whether any two blocks of one repetition overlap. The lowest of them is at {@code low}. */
     boolean hasOverlap(long low) {
-        long misaligned = Long.bitCount(blockBytes) - 1;
+        long misaligned = Long.bitCount(blockBytes) - 1L;
         for (int i = 0; i < perRepeat; i++) {
             misaligned |= (offsets[i] - low) & (blockBytes - 1);
         }
