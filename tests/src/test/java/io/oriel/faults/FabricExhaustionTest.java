@@ -40,7 +40,7 @@ class FabricExhaustionTest {
                     new ProcessBuilder("prlimit", self, "--nofile=256", "--fsize=" + 100 * MIB)
                             .start()
                             .waitFor();
-                    TestHandshake.readyOnceIn("allGather");
+                    TestHandshake.readyOnceIn("allReduce");
                     takeAll(hoard);
                 } else {
                     TestHandshake.ready();

@@ -72,8 +72,9 @@ class GrowthTest {
             assertEquals(log(size), count(size, Step.FENCE, "Rounds"));
             assertEquals(log(size), count(size, Step.FENCE, "Messages"));
         }
-        atMost(Step.PUT_FENCE, "Rounds", size -> log(size) + 2);
-        atMost(Step.PUT_FENCE, "Busiest", size -> log(size) + 4);
+        // The previous rank is no partner in the fence, so the put to it first fetches its record.
+        atMost(Step.PUT_FENCE, "Rounds", size -> log(size) + 4);
+        atMost(Step.PUT_FENCE, "Busiest", size -> log(size) + 6);
     }
 
     @Test
