@@ -19,12 +19,16 @@ final class AmBatch implements PendingSend {
     /** A batch starts with a buffer of this size, because most peers of a large job get only a few short operations. */
     private static final int FIRST_BUFFER_BYTES = 2048;
 
+    /** A batch is sent once it has this many operations, so that the target handles them while the origin appends more. */
+    private static final int MAX_OPERATIONS = 400;
+
     /** An upper bound for the encoded layout of one contiguous block. */
     private static final int MAX_BLOCK_LAYOUT_BYTES = 64;
 
     private final int capacity;
     private MessageBuffer message = new MessageBuffer(FIRST_BUFFER_BYTES).putByte(0, WindowMessage.BATCH.tag());
     private final LayoutEncoder encoder = new LayoutEncoder();
+    private int operations;
     private int length = AmFormat.HEADER_BYTES;
     private int replyLength = AmFormat.HEADER_BYTES;
 
@@ -45,7 +49,9 @@ final class AmBatch implements PendingSend {
      */
     int draft(AmOpcode opcode, long window, PredefinedType type, Op op, Cursor layout, long maxBytes) {
         long most = opcode.fetches() ? Math.min(maxBytes, capacity - replyLength - 1) : maxBytes;
-        int room = Math.min(message.length() - length - AmFormat.BODY, Character.MAX_VALUE);
+        int room = message.length() - length - AmFormat.BODY;
+        // The length of a body has 16 bits, which only the description of many blocks can exceed.
+        room = layout.length() >= most ? room : Math.min(room, Character.MAX_VALUE);
         if (most < type.trueExtent() || room <= 0 || replyLength + statusBytes(0) > capacity) {
             return 0;
         }
@@ -92,10 +98,15 @@ final class AmBatch implements PendingSend {
         return (int) blocks;
     }
 
+    /** Returns the size of the longest contiguous operation that an empty batch has room for. */
+    int maxOperationBytes() {
+        return capacity - AmFormat.HEADER_BYTES - AmFormat.BODY - MAX_BLOCK_LAYOUT_BYTES;
+    }
+
     /** Tells whether a contiguous operation of any kind fits without being split, and enlarges the buffer if that is needed. */
     boolean ensureRoomFor(long bytes) {
         long needed = Math.max(length, replyLength) + AmFormat.BODY + MAX_BLOCK_LAYOUT_BYTES + bytes;
-        return needed <= message.length() || (needed <= capacity && enlarge());
+        return operations < MAX_OPERATIONS && (needed <= message.length() || (needed <= capacity && enlarge()));
     }
 
     private boolean enlarge() {
@@ -110,6 +121,7 @@ final class AmBatch implements PendingSend {
 
     /** Adds the drafted operation, which carries or fetches that many bytes. */
     void commit(AmOpcode opcode, int bytes) {
+        operations++;
         length = data + (int) opcode.dataBytes(bytes);
         replyLength += opcode.hasStatus() ? statusBytes(opcode.fetches() ? bytes : 0) : 0;
     }
@@ -172,6 +184,7 @@ final class AmBatch implements PendingSend {
     }
 
     private void clear() {
+        operations = 0;
         length = AmFormat.HEADER_BYTES;
         replyLength = AmFormat.HEADER_BYTES;
     }

@@ -229,7 +229,8 @@ public final class AmEndpoint {
             }
             return false;
         }
-        return batch.ensureRoomFor(bytes) || (trySend(flow.isReplyRequestDue()) && !batch.isQueued());
+        return batch.ensureRoomFor(bytes)
+                || (trySend(flow.isReplyRequestDue()) && !batch.isQueued() && batch.ensureRoomFor(bytes));
     }
 
     private void send(boolean wantsReply, WaitScope scope) {

@@ -137,7 +137,7 @@ public final class PendingRmaOps {
         long sequence = operation.sequence;
         UnsafeMemory.putLong(operation.words(), operand);
         UnsafeMemory.putLong(operation.words() + Long.BYTES, expected);
-        operation.local.set(result.buffer(), Buffers.UNPINNED, 1, TypeMap.of(PredefinedType.LONG));
+        operation.local.set(result.buffer(Long.BYTES), Buffers.UNPINNED, 1, TypeMap.of(PredefinedType.LONG));
         fetchScalar(operation, Long.BYTES);
         submit(operation, remote, kind, Long.BYTES, offset, 1, operation.words(), operation.fetched);
         await(sequence);

@@ -71,7 +71,16 @@ public final class TargetChannel {
         return notifications;
     }
 
-    /** Appends one operation for the next bytes of a layout, as many as fit in a batch, and returns how many. */
+    /** Returns the size up to which {@link #appendFragment} can keep a contiguous operation whole. */
+    public int maxUnsplitBytes() {
+        return batch.maxOperationBytes();
+    }
+
+    /**
+     * Appends one operation for the next bytes of a layout, as many as fit in a batch, and returns how many.
+     *
+     * @param keepsWhole whether a block of up to {@link #maxUnsplitBytes} goes in a new batch if it does not fit in the open one
+     */
     public int appendFragment(
             AmOpcode opcode,
             PredefinedType type,
@@ -80,8 +89,12 @@ public final class TargetChannel {
             OriginBuffers origin,
             long position,
             long maxBytes,
+            boolean keepsWhole,
             ErrorSink errors) {
-        endpoint.lockWithRoom(opcode, Math.min(maxBytes, AmEndpoint.MAX_SHORT_BYTES), scope);
+        endpoint.lockWithRoom(
+                opcode,
+                keepsWhole && maxBytes <= maxUnsplitBytes() ? maxBytes : Math.min(maxBytes, AmEndpoint.MAX_SHORT_BYTES),
+                scope);
         try {
             int bytes = batch.draft(opcode, window, type, op, layout, maxBytes);
             if (bytes == 0) {
@@ -206,7 +219,7 @@ public final class TargetChannel {
                 where,
                 first,
                 second,
-                result.buffer(),
+                result.buffer(type.trueExtent()),
                 Buffers.UNPINNED,
                 0,
                 type.trueExtent(),

@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 public final class FailureDetector {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
 
+    private static final String ABORTED = " has aborted the job";
+
     private final EndpointTable endpoints;
     private final JobFailure failure;
     private final @Nullable KeepAliveRing ring;
@@ -46,7 +48,12 @@ public final class FailureDetector {
     }
 
     static String abortBy(int worldRank) {
-        return "rank " + worldRank + " has aborted the job";
+        return "rank " + worldRank + ABORTED;
+    }
+
+    /** Tells whether an error says no more than that another rank has aborted the job. */
+    public static boolean isAbortByPeer(OrielException error) {
+        return error.reason().endsWith(ABORTED);
     }
 
     public JobFailure failure() {

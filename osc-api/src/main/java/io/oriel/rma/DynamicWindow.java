@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * node sets a flag in its {@link ReaderIndicator}, and then reads the target's count of detaches. A detach raises that
  * count, and then waits until the flags for the old count are clear.
  *
- * <p>A remote origin sends a short operation as an active message, whose address the target checks. For a longer one it
+ * <p>A remote origin sends an operation that fits in one active message as such, whose address the target checks. For a longer one it
  * first asks for the region's key and pins the region. A detach waits for those pins too.
  */
 public final class DynamicWindow {
@@ -160,7 +160,7 @@ public final class DynamicWindow {
     }
 
     private void performRemote(RmaDescriptor descriptor, WindowPeer target, long address) {
-        if (fitsOneActiveMessage(descriptor)) {
+        if (fitsOneActiveMessage(descriptor, target)) {
             protocols.perform(descriptor, target, TargetRange.AM_ONLY, address);
             return;
         }
@@ -180,10 +180,13 @@ public final class DynamicWindow {
     }
 
     /** Tells whether an operation is a single active message, which the target accepts or refuses as a whole. */
-    private static boolean fitsOneActiveMessage(RmaDescriptor descriptor) {
+    private boolean fitsOneActiveMessage(RmaDescriptor descriptor, WindowPeer target) {
         long bytes = descriptor.targetType.bytes(descriptor.targetCount);
         return descriptor.targetType.isContiguous()
-                && bytes <= AmEndpoint.MAX_SHORT_BYTES
+                && bytes
+                        <= (protocols.emulatesAtOrigin()
+                                ? AmEndpoint.MAX_SHORT_BYTES
+                                : target.channel().maxUnsplitBytes())
                 && (descriptor.outgoing == 0 || descriptor.outgoing == bytes);
     }
 

@@ -56,6 +56,7 @@ final class RemoteMemoryProtocol implements AccumulateProtocol {
                     descriptor,
                     position,
                     left,
+                    target.isDynamic(),
                     statusSink(descriptor, target));
         }
         return path;
@@ -92,7 +93,15 @@ final class RemoteMemoryProtocol implements AccumulateProtocol {
         Cursor elements = descriptor.targetCursorAt(descriptor.offset, position);
         for (long at = position, end = position + bytes; at < end; ) {
             at += channel.appendFragment(
-                    opcode, descriptor.element, op, elements, descriptor, at, end - at, statusSink(descriptor, target));
+                    opcode,
+                    descriptor.element,
+                    op,
+                    elements,
+                    descriptor,
+                    at,
+                    end - at,
+                    target.isDynamic(),
+                    statusSink(descriptor, target));
         }
     }
 

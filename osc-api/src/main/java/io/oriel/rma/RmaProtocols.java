@@ -49,6 +49,10 @@ public final class RmaProtocols {
         networkAtomics = new NetworkAtomicProtocol(atomics);
     }
 
+    boolean emulatesAtOrigin() {
+        return mode.emulatesAtOrigin();
+    }
+
     /** Starts an operation whose displacement is the byte {@code offset} in the window. */
     void perform(RmaDescriptor descriptor, WindowPeer target, TargetRange range, long offset) {
         if (descriptor.kind == RmaOp.ACCUMULATE || descriptor.kind == RmaOp.COMPARE_AND_SWAP) {

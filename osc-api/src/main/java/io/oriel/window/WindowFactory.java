@@ -63,7 +63,7 @@ public final class WindowFactory {
             }
         }
         localRanks = Arrays.copyOf(found, count);
-        usesNetwork = localRanks.length < group.size();
+        usesNetwork = flavor != Flavor.SHARED && localRanks.length < group.size();
     }
 
     /** Creates the window. This is collective. The arguments are checked inside, so that one rank's mistake fails all. */
@@ -87,6 +87,7 @@ public final class WindowFactory {
                             AtomicityMode.IntegerAtomics.MESSAGE, all.mode().emulatesAtOrigin());
             var connector = new PeerConnector(core, group, flavor, directory, mode, starts);
             CollectiveCheck.run(host, () -> {
+                checkSharedIsOnOneNode();
                 directory.fetch(() -> true, localRanks);
                 components = new WindowAssembler(services, resources, group, flavor, localRanks)
                         .assemble(
@@ -136,7 +137,10 @@ public final class WindowFactory {
         spec = arguments.get();
         info = WindowInfo.of(core.config(), userInfo);
         counters = Math.max(counters, info.counters());
-        if (flavor == Flavor.SHARED && usesNetwork) {
+    }
+
+    private void checkSharedIsOnOneNode() {
+        if (flavor == Flavor.SHARED && localRanks.length < group.size()) {
             int remote = IntStream.range(0, group.size())
                     .filter(rank -> Arrays.binarySearch(localRanks, rank) < 0)
                     .findFirst()

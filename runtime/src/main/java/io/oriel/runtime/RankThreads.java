@@ -2,6 +2,7 @@ package io.oriel.runtime;
 
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
+import io.oriel.failure.FailureDetector;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -65,12 +66,14 @@ final class RankThreads {
                 .distinct()
                 .toList();
         if (causes.isEmpty()) {
-            return failures.isEmpty()
-                    ? running.stream()
-                            .flatMap(job -> job.failure().stream())
-                            .findFirst()
-                            .orElse(null)
-                    : failures.peek();
+            List<Throwable> losses = Stream.<Throwable>concat(
+                            failures.stream(), running.stream().flatMap(job -> job.failure().stream()))
+                    .toList();
+            // Only the rank that has aborted knows why, and another may have thrown before it.
+            return losses.stream()
+                    .filter(loss -> !(loss instanceof OrielException error && FailureDetector.isAbortByPeer(error)))
+                    .findFirst()
+                    .orElse(losses.isEmpty() ? null : losses.getFirst());
         }
         causes.stream().skip(1).forEach(causes.getFirst()::addSuppressed);
         return causes.getFirst();

@@ -15,7 +15,7 @@ import java.util.List;
 
 /** One rank's part in one run of a {@link Scenario}: its window and buffer, and what its calls have thrown. */
 final class ScenarioRun {
-    static final int WORDS = 1 << 13;
+    static final int WORDS = 1 << 14;
 
     /**
      * The first value is what rank 1's window holds at the start. The second is written to a buffer once its call has

@@ -24,6 +24,7 @@ import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 @OnEveryTransport
@@ -65,6 +66,14 @@ class DynamicTest {
                             () -> window.rget(new long[1], fixture.next, at).await());
                 }
                 assertUnattached(fixture, () -> window.put(ones, fixture.next, start + 1));
+                // The zeros leave too little room in a batch of either size for the last put, most of which is
+                // attached.
+                for (int[] earlier : new int[][] {{1700}, {n, n}}) {
+                    assertUnattached(fixture, () -> {
+                        IntStream.of(earlier).forEach(count -> window.put(new long[count], fixture.next, start));
+                        window.put(filled(1, 1500), fixture.next, start + 8L * (n - 1499));
+                    });
+                }
                 assertUnattached(
                         fixture, () -> window.accumulate(ones, n, LONG, fixture.next, start + 8, n, LONG, Op.SUM));
                 assertEquals(0, window.getLong(fixture.next, start));

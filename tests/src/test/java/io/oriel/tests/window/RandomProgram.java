@@ -30,7 +30,7 @@ final class RandomProgram {
      * threshold.
      */
     private static final int[] THRESHOLDS = {
-        1 << 10, 8 << 10, 12 << 10, Transport.STANDARD_MESSAGE_BYTES, 16 << 10, 32 << 10
+        1 << 10, 8 << 10, 12 << 10, Transport.STANDARD_MESSAGE_BYTES, 16 << 10, Transport.MAX_MESSAGE_BYTES
     };
 
     static final int SMALL = 1200;

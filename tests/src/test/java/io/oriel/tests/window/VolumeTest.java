@@ -84,7 +84,8 @@ class VolumeTest {
         int[] sizes = IntStream.concat(
                         IntStream.rangeClosed(1, 21)
                                 .flatMap(bit -> IntStream.rangeClosed((1 << bit) - 1, (1 << bit) + 1)),
-                        IntStream.rangeClosed(Transport.STANDARD_MESSAGE_BYTES - 80, Transport.STANDARD_MESSAGE_BYTES))
+                        IntStream.of(Transport.STANDARD_MESSAGE_BYTES, Transport.MAX_MESSAGE_BYTES)
+                                .flatMap(limit -> IntStream.rangeClosed(limit - 90, limit)))
                 .toArray();
         WindowFixture.each(WindowFixture.ON_FABRIC ? WindowKind.ENDS : WindowKind.ROUTES, world, most, fixture -> {
             for (int bytes : sizes) {
