@@ -16,6 +16,11 @@ public record TargetRange(
     /** Stands for any offset that is reached by active messages, whose range the target checks. */
     public static final TargetRange AM_ONLY = new TargetRange(0, Long.MAX_VALUE, 0, null);
 
+    /** Tells whether this is {@link #AM_ONLY}. A record's {@code equals} is linked on first use, which would lengthen the start of every rank. */
+    boolean isAmOnly() {
+        return end == AM_ONLY.end;
+    }
+
     /** Returns the address in this process of an offset in the window. The range must be mapped. */
     public long address(long offset) {
         return mappedAddress + offset - start;

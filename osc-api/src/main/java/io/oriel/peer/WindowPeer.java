@@ -114,7 +114,7 @@ public final class WindowPeer {
         maxShortBytes = access.protocols().maxShortBytes();
         state = new WindowStateAccess(stateAddress, channel, null);
         locks = access.stateAtomics() == null ? state : new WindowStateAccess(0, channel, access.stateAtomics());
-        dynamic = access.range().equals(TargetRange.AM_ONLY);
+        dynamic = access.range().isAmOnly();
         keyCache = dynamic ? new RemoteKeyCache() : null;
     }
 

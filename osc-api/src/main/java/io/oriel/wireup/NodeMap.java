@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Which of some consecutive ranks share a node. The nodes are numbered in the order of their first ranks. An all-reduce combines the maps of single
@@ -13,7 +14,18 @@ import java.util.Map;
  */
 public final class NodeMap {
     /** The hashes of the identity of a node and of its kernel. */
-    private record Node(long id, long kernel) {}
+    private record Node(long id, long kernel) {
+        // A record's own methods are linked on first use, which would lengthen the start of every rank.
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Node node && node.id == id;
+        }
+
+        @Override
+        public int hashCode() {
+            return Long.hashCode(id);
+        }
+    }
 
     private static final long FNV_OFFSET = 0xcbf29ce484222325L;
     private static final long FNV_PRIME = 0x100000001b3L;
