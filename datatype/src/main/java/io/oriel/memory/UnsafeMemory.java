@@ -28,6 +28,20 @@ public final class UnsafeMemory {
      */
     public static final long ADDRESS_BITS = (1L << 62) - 1;
 
+    /**
+     * Three times a stride with only these bits fits in an int. The JIT then adds it to a masked address within the load or store, and needs no
+     * further mask.
+     */
+    public static final long STRIDE_BITS = (1L << 29) - 1;
+
+    /**
+     * With AVX-512, the JVM writes a copy of 2.5 MiB or more past the caches. That is slower as long as the data fits in the last-level
+     * cache, so a copy of up to {@link #CACHED_BYTES} is made in pieces of this length.
+     */
+    private static final long PIECE_BYTES = 2 << 20;
+
+    private static final long CACHED_BYTES = 8 << 20;
+
     private static final VarHandle INT = JAVA_INT.varHandle();
     private static final VarHandle LONG = JAVA_LONG.varHandle();
 
@@ -124,7 +138,17 @@ public final class UnsafeMemory {
 
     /** Copies bytes. The two ranges may overlap. */
     public static void copy(long from, long to, long bytes) {
-        MemorySegment.copy(ALL, from, ALL, to, bytes);
+        if (bytes > PIECE_BYTES && bytes <= CACHED_BYTES && Math.abs(to - from) >= bytes) {
+            copyInPieces(from, to, bytes);
+        } else {
+            MemorySegment.copy(ALL, from, ALL, to, bytes);
+        }
+    }
+
+    private static void copyInPieces(long from, long to, long bytes) {
+        for (long at = 0; at < bytes; at += PIECE_BYTES) {
+            MemorySegment.copy(ALL, from + at, ALL, to + at, Math.min(PIECE_BYTES, bytes - at));
+        }
     }
 
     public static void zero(long address, long bytes) {

@@ -27,6 +27,10 @@ final class ArrayCopyTemplate extends CopyKernel {
     /** The kernel for copies that split an element. Threads may race to create it, because a kernel has no state. */
     private @Nullable CopyKernel splitting;
 
+    ArrayCopyTemplate() {
+        super(BASES);
+    }
+
     @Override
     long load(@Nullable Object fromBase, long from, int width) {
         return width == WIDTH && isWhole(from)
@@ -48,7 +52,7 @@ final class ArrayCopyTemplate extends CopyKernel {
         if (!isWhole((OUT_OF_ARRAY ? from : to) | bytes)) {
             splitting().copyBlock(fromBase, from, toBase, to, bytes);
         } else if (bytes <= FEW_BYTES && OTHER == Void.class) {
-            elements(fromBase, from, WIDTH, toBase, to, WIDTH, index(bytes));
+            elements(Objects.requireNonNull(OUT_OF_ARRAY ? fromBase : toBase), from, to, bytes);
         } else if (OUT_OF_ARRAY) {
             MemorySegment.copy(ARRAY.cast(fromBase), index(from), other(toBase), ELEMENT, to, index(bytes));
         } else {
@@ -57,7 +61,7 @@ final class ArrayCopyTemplate extends CopyKernel {
     }
 
     @Override
-    void copyStrided(
+    void copyStridedBlocks(
             @Nullable Object fromBase,
             long from,
             long fromStride,
@@ -67,9 +71,7 @@ final class ArrayCopyTemplate extends CopyKernel {
             long blockBytes,
             long blocks) {
         if (!isWhole((OUT_OF_ARRAY ? from | fromStride : to | toStride) | blockBytes)) {
-            splitting().copyStrided(fromBase, from, fromStride, toBase, to, toStride, blockBytes, blocks);
-        } else if (blockBytes == WIDTH) {
-            elements(fromBase, from, fromStride, toBase, to, toStride, blocks);
+            splitting().copyStridedBlocks(fromBase, from, fromStride, toBase, to, toStride, blockBytes, blocks);
         } else {
             for (long i = 0; i < blocks; i++) {
                 copyBlock(fromBase, from + i * fromStride, toBase, to + i * toStride, blockBytes);
@@ -77,77 +79,13 @@ final class ArrayCopyTemplate extends CopyKernel {
         }
     }
 
-    @Override
-    void copyIndexed(
-            @Nullable Object fromBase,
-            long from,
-            long @Nullable [] fromOffsets,
-            @Nullable Object toBase,
-            long to,
-            long @Nullable [] toOffsets,
-            int first,
-            int end,
-            long blockBytes) {
-        if (blockBytes != WIDTH) {
-            for (int i = first; i < end; i++) {
-                copyBlock(
-                        fromBase,
-                        offset(from, fromOffsets, first, i, blockBytes),
-                        toBase,
-                        offset(to, toOffsets, first, i, blockBytes),
-                        blockBytes);
-            }
-            return;
-        }
-        Object array = Objects.requireNonNull(OUT_OF_ARRAY ? fromBase : toBase);
-        MemorySegment other = other(OUT_OF_ARRAY ? toBase : fromBase);
-        for (int i = first; i < end; i++) {
-            long f = offset(from, fromOffsets, first, i, WIDTH);
-            long t = offset(to, toOffsets, first, i, WIDTH);
-            if (!isWhole(OUT_OF_ARRAY ? f : t)) {
-                splitting().copyBlock(fromBase, f, toBase, t, WIDTH);
-            } else if (OUT_OF_ARRAY) {
-                put(other, t, ArrayElements.get(ARRAY, array, index(f)));
-            } else {
-                ArrayElements.set(ARRAY, array, index(t), get(other, f));
-            }
-        }
-    }
-
-    private static void elements(
-            @Nullable Object fromBase,
-            long from,
-            long fromStride,
-            @Nullable Object toBase,
-            long to,
-            long toStride,
-            long count) {
-        Object array = Objects.requireNonNull(OUT_OF_ARRAY ? fromBase : toBase);
-        MemorySegment other = other(OUT_OF_ARRAY ? toBase : fromBase);
-        for (long i = 0, f = from, t = to; i < count; i++, f += fromStride, t += toStride) {
+    private static void elements(Object array, long from, long to, long bytes) {
+        for (long at = 0; at < bytes; at += WIDTH) {
             if (OUT_OF_ARRAY) {
-                put(other, t & UnsafeMemory.ADDRESS_BITS, ArrayElements.get(ARRAY, array, index(f)));
+                UnsafeMemory.putBits(to + at, WIDTH, ArrayElements.get(ARRAY, array, index(from + at)));
             } else {
-                ArrayElements.set(ARRAY, array, index(t), get(other, f & UnsafeMemory.ADDRESS_BITS));
+                ArrayElements.set(ARRAY, array, index(to + at), UnsafeMemory.getBits(from + at, WIDTH));
             }
-        }
-    }
-
-    private static long get(MemorySegment segment, long offset) {
-        return switch (WIDTH) {
-            case Long.BYTES -> segment.get(ValueLayout.JAVA_LONG_UNALIGNED, offset);
-            case Integer.BYTES -> segment.get(ValueLayout.JAVA_INT_UNALIGNED, offset);
-            case Short.BYTES -> segment.get(ValueLayout.JAVA_SHORT_UNALIGNED, offset);
-            default -> segment.get(ValueLayout.JAVA_BYTE, offset);
-        };
-    }
-
-    private static void put(MemorySegment segment, long offset, long bits) {
-        switch (WIDTH) {
-            case Long.BYTES -> segment.set(ValueLayout.JAVA_LONG_UNALIGNED, offset, bits);
-            case Integer.BYTES -> segment.set(ValueLayout.JAVA_INT_UNALIGNED, offset, (int) bits);
-            case Short.BYTES -> segment.set(ValueLayout.JAVA_SHORT_UNALIGNED, offset, (short) bits);
-            default -> segment.set(ValueLayout.JAVA_BYTE, offset, (byte) bits);
         }
     }
 

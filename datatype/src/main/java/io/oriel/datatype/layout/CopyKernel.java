@@ -39,19 +39,30 @@ abstract class CopyKernel {
     /** Kernels have no state, so a race to fill an entry is harmless. */
     private static final @Nullable CopyKernel[] KERNELS = new CopyKernel[BASES.length * BASES.length];
 
+    private final Class<?>[] classes;
+
+    /** The kernels for words, by the logarithm of their width. A race to fill an entry is harmless too. */
+    private final @Nullable WordCopyKernel[] words = new WordCopyKernel[4];
+
+    CopyKernel(Class<?>[] classes) {
+        this.classes = classes;
+    }
+
     /** Returns the kernel for two bases, each of which is null, a primitive array or a segment. */
     static CopyKernel between(@Nullable Object fromBase, @Nullable Object toBase) {
-        int slot = indexOf(fromBase) * BASES.length + indexOf(toBase);
+        return ofClasses(
+                fromBase == null ? Void.class : fromBase.getClass(), toBase == null ? Void.class : toBase.getClass());
+    }
+
+    static CopyKernel ofClasses(Class<?> from, Class<?> to) {
+        int slot = indexOf(from) * BASES.length + indexOf(to);
         CopyKernel kernel = KERNELS[slot];
         return kernel != null ? kernel : create(slot);
     }
 
-    private static int indexOf(@Nullable Object base) {
-        if (base == null) {
-            return 0;
-        }
-        int index = 1;
-        while (index < BASES.length - 1 && BASES[index] != base.getClass()) {
+    private static int indexOf(Class<?> type) {
+        int index = 0;
+        while (index < BASES.length - 1 && BASES[index] != type) {
             index++;
         }
         return index;
@@ -80,7 +91,24 @@ abstract class CopyKernel {
     abstract void copyBlock(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long bytes);
 
     /** Copies blocks in order, as {@link BlockAction#apply} describes them. */
-    abstract void copyStrided(
+    final void copyStrided(
+            @Nullable Object fromBase,
+            long from,
+            long fromStride,
+            @Nullable Object toBase,
+            long to,
+            long toStride,
+            long blockBytes,
+            long blocks) {
+        if (WordCopyKernel.isWord(blockBytes)) {
+            words(blockBytes).copyStrided(fromBase, from, fromStride, toBase, to, toStride, blocks);
+        } else {
+            copyStridedBlocks(fromBase, from, fromStride, toBase, to, toStride, blockBytes, blocks);
+        }
+    }
+
+    /** Does the same for blocks that are not words. */
+    abstract void copyStridedBlocks(
             @Nullable Object fromBase,
             long from,
             long fromStride,
@@ -91,7 +119,7 @@ abstract class CopyKernel {
             long blocks);
 
     /** Copies blocks in order, as {@link Copy#indexed} describes them. */
-    abstract void copyIndexed(
+    final void copyIndexed(
             @Nullable Object fromBase,
             long from,
             long @Nullable [] fromOffsets,
@@ -100,10 +128,28 @@ abstract class CopyKernel {
             long @Nullable [] toOffsets,
             int first,
             int end,
-            long blockBytes);
+            long blockBytes) {
+        if (WordCopyKernel.isWord(blockBytes)) {
+            words(blockBytes).copyIndexed(fromBase, from, fromOffsets, toBase, to, toOffsets, first, end);
+            return;
+        }
+        for (int i = first; i < end; i++) {
+            copyBlock(
+                    fromBase,
+                    BlockAction.offset(from, fromOffsets, first, i, blockBytes),
+                    toBase,
+                    BlockAction.offset(to, toOffsets, first, i, blockBytes),
+                    blockBytes);
+        }
+    }
 
-    /** Returns the offset of block {@code i} on one side of such a copy. */
-    static long offset(long start, long @Nullable [] offsets, int first, int i, long blockBytes) {
-        return BlockAction.offset(start, offsets, first, i, blockBytes) & UnsafeMemory.ADDRESS_BITS;
+    private WordCopyKernel words(long width) {
+        int slot = Long.numberOfTrailingZeros(width);
+        WordCopyKernel kernel = words[slot];
+        if (kernel == null) {
+            kernel = WordCopyKernel.of(new WordCopyKernel.Key(classes[0], classes[1], (int) width));
+            words[slot] = kernel;
+        }
+        return kernel;
     }
 }

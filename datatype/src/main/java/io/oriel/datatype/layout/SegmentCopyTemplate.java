@@ -17,15 +17,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * The template of the general {@link CopyKernel}s. The classes of the two bases are constants, so the JIT knows the
  * exact class of each segment. Every method wraps arrays in segments itself and passes no segment on, so that escape
- * analysis can remove them. For the same reason, each block size has its own loop.
+ * analysis can remove them.
  */
 final class SegmentCopyTemplate extends CopyKernel {
-    private static final Class<?> FROM = ClassSpecializer.constant(MethodHandles.lookup(), Class[].class)[0];
-    private static final Class<?> TO = ClassSpecializer.constant(MethodHandles.lookup(), Class[].class)[1];
+    private static final Class<?>[] BASES = ClassSpecializer.constant(MethodHandles.lookup(), Class[].class);
+    private static final Class<?> FROM = BASES[0];
+    private static final Class<?> TO = BASES[1];
     /** No segment can wrap a {@code boolean[]}, so such arrays are copied byte by byte. */
     private static final boolean BOOLEANS = FROM == boolean[].class || TO == boolean[].class;
 
     private static final boolean LITTLE_ENDIAN = ByteOrder.nativeOrder() == ByteOrder.LITTLE_ENDIAN;
+
+    SegmentCopyTemplate() {
+        super(BASES);
+    }
 
     private static MemorySegment view(Class<?> type, @Nullable Object base) {
         if (type == Void.class) {
@@ -108,7 +113,7 @@ final class SegmentCopyTemplate extends CopyKernel {
     void copyBlock(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long bytes) {
         if (BOOLEANS) {
             booleans(fromBase, from, toBase, to, bytes);
-        } else if (bytes <= Long.BYTES && Long.bitCount(bytes) == 1) {
+        } else if (WordCopyKernel.isWord(bytes)) {
             store(toBase, to, (int) bytes, load(fromBase, from, (int) bytes));
         } else {
             bulk(fromBase, from, toBase, to, bytes);
@@ -130,7 +135,7 @@ final class SegmentCopyTemplate extends CopyKernel {
     }
 
     @Override
-    void copyStrided(
+    void copyStridedBlocks(
             @Nullable Object fromBase,
             long from,
             long fromStride,
@@ -139,117 +144,14 @@ final class SegmentCopyTemplate extends CopyKernel {
             long toStride,
             long blockBytes,
             long blocks) {
-        if (BOOLEANS || blockBytes > 4 * Long.BYTES || (blockBytes < Long.BYTES && Long.bitCount(blockBytes) != 1)) {
+        if (BOOLEANS || blockBytes > 4 * Long.BYTES || blockBytes < Long.BYTES) {
             for (long i = 0; i < blocks; i++) {
                 copyBlock(fromBase, from + i * fromStride, toBase, to + i * toStride, blockBytes);
             }
         } else if (blockBytes > 2 * Long.BYTES) {
             fourLongs(fromBase, from, fromStride, toBase, to, toStride, blockBytes, blocks);
-        } else if (blockBytes > Long.BYTES) {
-            twoLongs(fromBase, from, fromStride, toBase, to, toStride, blockBytes, blocks);
-        } else if (blockBytes == Long.BYTES) {
-            longs(fromBase, from, fromStride, toBase, to, toStride, blocks);
-        } else if (blockBytes == Integer.BYTES) {
-            ints(fromBase, from, fromStride, toBase, to, toStride, blocks);
-        } else if (blockBytes == Short.BYTES) {
-            shorts(fromBase, from, fromStride, toBase, to, toStride, blocks);
         } else {
-            bytes(fromBase, from, fromStride, toBase, to, toStride, blocks);
-        }
-    }
-
-    @Override
-    void copyIndexed(
-            @Nullable Object fromBase,
-            long from,
-            long @Nullable [] fromOffsets,
-            @Nullable Object toBase,
-            long to,
-            long @Nullable [] toOffsets,
-            int first,
-            int end,
-            long blockBytes) {
-        if (BOOLEANS || (blockBytes != Long.BYTES && blockBytes != Integer.BYTES)) {
-            for (int i = first; i < end; i++) {
-                copyBlock(
-                        fromBase,
-                        offset(from, fromOffsets, first, i, blockBytes),
-                        toBase,
-                        offset(to, toOffsets, first, i, blockBytes),
-                        blockBytes);
-            }
-            return;
-        }
-        MemorySegment source = view(FROM, fromBase);
-        MemorySegment target = view(TO, toBase);
-        for (int i = first; i < end; i++) {
-            long f = offset(from, fromOffsets, first, i, blockBytes);
-            long t = offset(to, toOffsets, first, i, blockBytes);
-            if (blockBytes == Long.BYTES) {
-                target.set(JAVA_LONG_UNALIGNED, t, source.get(JAVA_LONG_UNALIGNED, f));
-            } else {
-                target.set(JAVA_INT_UNALIGNED, t, source.get(JAVA_INT_UNALIGNED, f));
-            }
-        }
-    }
-
-    private static void bytes(
-            @Nullable Object fromBase,
-            long from,
-            long fromStride,
-            @Nullable Object toBase,
-            long to,
-            long toStride,
-            long blocks) {
-        MemorySegment source = view(FROM, fromBase);
-        MemorySegment target = view(TO, toBase);
-        for (long i = 0, f = from, t = to; i < blocks; i++, f += fromStride, t += toStride) {
-            target.set(JAVA_BYTE, t & ADDRESS_BITS, source.get(JAVA_BYTE, f & ADDRESS_BITS));
-        }
-    }
-
-    private static void shorts(
-            @Nullable Object fromBase,
-            long from,
-            long fromStride,
-            @Nullable Object toBase,
-            long to,
-            long toStride,
-            long blocks) {
-        MemorySegment source = view(FROM, fromBase);
-        MemorySegment target = view(TO, toBase);
-        for (long i = 0, f = from, t = to; i < blocks; i++, f += fromStride, t += toStride) {
-            target.set(JAVA_SHORT_UNALIGNED, t & ADDRESS_BITS, source.get(JAVA_SHORT_UNALIGNED, f & ADDRESS_BITS));
-        }
-    }
-
-    private static void ints(
-            @Nullable Object fromBase,
-            long from,
-            long fromStride,
-            @Nullable Object toBase,
-            long to,
-            long toStride,
-            long blocks) {
-        MemorySegment source = view(FROM, fromBase);
-        MemorySegment target = view(TO, toBase);
-        for (long i = 0, f = from, t = to; i < blocks; i++, f += fromStride, t += toStride) {
-            target.set(JAVA_INT_UNALIGNED, t & ADDRESS_BITS, source.get(JAVA_INT_UNALIGNED, f & ADDRESS_BITS));
-        }
-    }
-
-    private static void longs(
-            @Nullable Object fromBase,
-            long from,
-            long fromStride,
-            @Nullable Object toBase,
-            long to,
-            long toStride,
-            long blocks) {
-        MemorySegment source = view(FROM, fromBase);
-        MemorySegment target = view(TO, toBase);
-        for (long i = 0, f = from, t = to; i < blocks; i++, f += fromStride, t += toStride) {
-            target.set(JAVA_LONG_UNALIGNED, t & ADDRESS_BITS, source.get(JAVA_LONG_UNALIGNED, f & ADDRESS_BITS));
+            twoLongs(fromBase, from, fromStride, toBase, to, toStride, blockBytes, blocks);
         }
     }
 

@@ -9,12 +9,15 @@ import io.oriel.datatype.TestBuffer;
 import io.oriel.error.ErrorClass;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CopyTest {
     private static final int BYTES = 512;
@@ -57,6 +60,87 @@ class CopyTest {
                 }
             }
         }
+    }
+
+    @Test
+    void wordsAtAnyStrideBetweenEveryTwoKinds() {
+        for (TestBuffer source : sources) {
+            byte[] data = source.scramble(random);
+            for (TestBuffer target : targets) {
+                for (int round = 0; round < 40; round++) {
+                    int width = 1 << (round % 4);
+                    int words = 2 + round / 4;
+                    int fromStride = random.nextInt(-2, 3) * width + (random.nextBoolean() ? 0 : 3);
+                    int toStride = (random.nextInt(4) == 0 ? -2 : 2) * width + (random.nextBoolean() ? 0 : 1);
+                    int start = BYTES / 2 + random.nextInt(2);
+                    byte[] expected = target.scramble(random);
+                    TypeMap read = TypeMap.of(Datatype.hvector(words, width, fromStride, Datatype.BYTE));
+                    TypeMap written = TypeMap.of(Datatype.hvector(words, width, toStride, Datatype.BYTE));
+                    Copy.layouts(
+                            source.base(),
+                            from.over(read, 1, source.address() + start),
+                            target.base(),
+                            to.over(written, 1, target.address() + start),
+                            (long) words * width);
+                    for (int i = 0; i < words; i++) {
+                        System.arraycopy(data, start + i * fromStride, expected, start + i * toStride, width);
+                    }
+                    assertArrayEquals(expected, target.contents(), "round " + round + ", " + source + " to " + target);
+                }
+            }
+        }
+    }
+
+    @Test
+    void indexedBlocksBetweenEveryTwoKinds() {
+        for (TestBuffer source : sources) {
+            byte[] data = source.scramble(random);
+            for (TestBuffer target : targets) {
+                for (int round = 0; round < 48; round++) {
+                    int length = 1 + round % 8;
+                    long[] read =
+                            round % 3 == 0 ? null : random.longs(16, -200, 200).toArray();
+                    long[] written =
+                            round % 3 == 1 ? null : random.longs(16, -200, 200).toArray();
+                    int first = random.nextInt(3);
+                    int end = first + random.nextInt(14);
+                    int start = BYTES / 2;
+                    byte[] expected = target.scramble(random);
+                    Copy.indexed(
+                            source.base(),
+                            source.address() + start,
+                            read,
+                            target.base(),
+                            target.address() + start,
+                            written,
+                            first,
+                            end,
+                            length);
+                    for (int i = first; i < end; i++) {
+                        int next = (i - first) * length;
+                        System.arraycopy(
+                                data,
+                                start + (read == null ? next : (int) read[i]),
+                                expected,
+                                start + (written == null ? next : (int) written[i]),
+                                length);
+                    }
+                    assertArrayEquals(expected, target.contents(), "round " + round + ", " + source + " to " + target);
+                }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 100, 5 << 20, (5 << 20) + 3, 6 << 20})
+    void aCopyOfMegabytesMovesEveryByteAndNoOther(int target) {
+        byte[] expected = new byte[12 << 20];
+        random.nextBytes(expected);
+        MemorySegment memory = confined.allocateFrom(ValueLayout.JAVA_BYTE, expected);
+        int length = (5 << 20) - 7;
+        Copy.bytes(null, memory.address() + 10, null, memory.address() + target, length);
+        System.arraycopy(expected, 10, expected, target, length);
+        assertArrayEquals(expected, memory.toArray(ValueLayout.JAVA_BYTE));
     }
 
     @Test
