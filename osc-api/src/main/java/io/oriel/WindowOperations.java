@@ -7,6 +7,7 @@ import io.oriel.epoch.EpochState;
 import io.oriel.error.OrielException;
 import io.oriel.ops.Op;
 import io.oriel.peer.PeerTable;
+import io.oriel.peer.RequestIssuer;
 import io.oriel.peer.WindowPeer;
 import io.oriel.stats.RmaOp;
 import io.oriel.window.WindowComponents;
@@ -45,6 +46,7 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract sealed class WindowOperations extends NotifiedOperations permits Window, WindowContext {
     final EpochState epochs;
+    private final RequestIssuer requests;
 
     /** Keeps a closed context off the flush that needs no peer. The other calls find out from the peers. */
     boolean isClosedContext;
@@ -52,6 +54,7 @@ public abstract sealed class WindowOperations extends NotifiedOperations permits
     WindowOperations(WindowComponents components, PeerTable peers) {
         super(components, peers);
         epochs = components.epochs();
+        requests = new RequestIssuer(peers);
     }
 
     // Put and get. Each operation has its own catch block, because a lambda would be allocated on the hot path.
@@ -137,9 +140,9 @@ public abstract sealed class WindowOperations extends NotifiedOperations permits
             long targetCount,
             Datatype targetType) {
         try {
-            RmaRequest request = peers.newRequest(rank);
+            RmaRequest request = requests.newRequest(rank);
             putGet.put(origin, count, type, rank, displacement, targetCount, targetType, request);
-            return peers.issue(request, "rput", rank, false);
+            return requests.issue(request, "rput", rank, false);
         } catch (OrielException | Error e) {
             throw handleFailure("rput", e);
         }
@@ -150,9 +153,9 @@ public abstract sealed class WindowOperations extends NotifiedOperations permits
      */
     public final Request rput(Object origin, int rank, long displacement) {
         try {
-            RmaRequest request = peers.newRequest(rank);
+            RmaRequest request = requests.newRequest(rank);
             putGet.put(origin, rank, displacement, request);
-            return peers.issue(request, "rput", rank, false);
+            return requests.issue(request, "rput", rank, false);
         } catch (OrielException | Error e) {
             throw handleFailure("rput", e);
         }
@@ -168,9 +171,9 @@ public abstract sealed class WindowOperations extends NotifiedOperations permits
             long targetCount,
             Datatype targetType) {
         try {
-            RmaRequest request = peers.newRequest(rank);
+            RmaRequest request = requests.newRequest(rank);
             putGet.get(result, count, type, rank, displacement, targetCount, targetType, request);
-            return peers.issue(request, "rget", rank, true);
+            return requests.issue(request, "rget", rank, true);
         } catch (OrielException | Error e) {
             throw handleFailure("rget", e);
         }
@@ -182,9 +185,9 @@ public abstract sealed class WindowOperations extends NotifiedOperations permits
      */
     public final Request rget(Object result, int rank, long displacement) {
         try {
-            RmaRequest request = peers.newRequest(rank);
+            RmaRequest request = requests.newRequest(rank);
             putGet.get(result, rank, displacement, request);
-            return peers.issue(request, "rget", rank, true);
+            return requests.issue(request, "rget", rank, true);
         } catch (OrielException | Error e) {
             throw handleFailure("rget", e);
         }
@@ -313,9 +316,9 @@ public abstract sealed class WindowOperations extends NotifiedOperations permits
             Datatype targetType,
             Op op) {
         try {
-            RmaRequest request = peers.newRequest(rank);
+            RmaRequest request = requests.newRequest(rank);
             accumulateOps.accumulate(origin, count, type, rank, displacement, targetCount, targetType, op, request);
-            return peers.issue(request, "raccumulate", rank, false);
+            return requests.issue(request, "raccumulate", rank, false);
         } catch (OrielException | Error e) {
             throw handleFailure("raccumulate", e);
         }
@@ -327,9 +330,9 @@ public abstract sealed class WindowOperations extends NotifiedOperations permits
      */
     public final Request raccumulate(Object origin, Op op, int rank, long displacement) {
         try {
-            RmaRequest request = peers.newRequest(rank);
+            RmaRequest request = requests.newRequest(rank);
             accumulateOps.accumulate(origin, op, rank, displacement, request);
-            return peers.issue(request, "raccumulate", rank, false);
+            return requests.issue(request, "raccumulate", rank, false);
         } catch (OrielException | Error e) {
             throw handleFailure("raccumulate", e);
         }
@@ -427,7 +430,7 @@ public abstract sealed class WindowOperations extends NotifiedOperations permits
             Datatype targetType,
             Op op) {
         try {
-            RmaRequest request = peers.newRequest(rank);
+            RmaRequest request = requests.newRequest(rank);
             accumulateOps.getAccumulate(
                     origin,
                     count,
@@ -441,7 +444,7 @@ public abstract sealed class WindowOperations extends NotifiedOperations permits
                     targetType,
                     op,
                     request);
-            return peers.issue(request, "rgetAccumulate", rank, true);
+            return requests.issue(request, "rgetAccumulate", rank, true);
         } catch (OrielException | Error e) {
             throw handleFailure("rgetAccumulate", e);
         }
@@ -453,9 +456,9 @@ public abstract sealed class WindowOperations extends NotifiedOperations permits
      */
     public final Request rgetAccumulate(@Nullable Object origin, Object result, Op op, int rank, long displacement) {
         try {
-            RmaRequest request = peers.newRequest(rank);
+            RmaRequest request = requests.newRequest(rank);
             accumulateOps.getAccumulate(origin, result, op, rank, displacement, request);
-            return peers.issue(request, "rgetAccumulate", rank, true);
+            return requests.issue(request, "rgetAccumulate", rank, true);
         } catch (OrielException | Error e) {
             throw handleFailure("rgetAccumulate", e);
         }

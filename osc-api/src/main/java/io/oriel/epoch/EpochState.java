@@ -19,8 +19,8 @@ import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The state machine of a window's epochs, which decides what calls are allowed. The protocols that open and close the
- * epochs are in {@link Fence}, {@link Pscw} and {@link PassiveTargetLocks}.
+ * The state machine of a window's epochs, which decides what calls are allowed. The protocols behind those
+ * calls are in {@link Fence}, {@link Pscw}, {@link Flush} and {@link PassiveTargetLocks}.
  *
  * <p>Any thread may call it. The state changes under a spin lock, and only a fence waits for other ranks while it holds
  * that lock, because every call that needs the lock has to follow the fence anyway. Operations read the state without the lock, because a thread that uses an epoch which another thread
@@ -197,13 +197,13 @@ public final class EpochState {
     }
 
     public void start(RankGroup group, boolean noCheck) {
+        peers.checkLive();
+        pscw.checkGroup(group);
         if (noCheck) {
-            peers.checkLive();
             pscw.connect(group);
         }
         lockIfLive();
         try {
-            pscw.checkGroup(group);
             requireNoAccess();
             access = Access.START;
             started = group;
@@ -367,7 +367,7 @@ public final class EpochState {
         } else if (how == SHARED) {
             locks.unlockShared(target);
         } else {
-            complete(peers, target, false);
+            Flush.target(peers, target, false);
         }
         if (listener != null) {
             listener.flushed(target.rank(), false);
@@ -403,7 +403,6 @@ public final class EpochState {
     public void lockAll(boolean noCheck) {
         int call = calls.enter();
         try {
-
             lockIfLive();
             try {
                 requireNoAccess();
@@ -454,7 +453,7 @@ public final class EpochState {
         } finally {
             stateLock.unlock();
         }
-        completeAll(peers, false);
+        Flush.all(peers, false);
         if (listener != null) {
             listener.flushed(WindowListener.ALL, false);
             listener.unlocking(WindowListener.ALL);
@@ -487,29 +486,8 @@ public final class EpochState {
         if (!allAccessible && !target.windowPeer().isInAccessEpoch()) {
             checkReachable(target.windowPeer());
         }
-        complete(table, target, local);
-        reportFlush(table, target.rank(), local);
-    }
-
-    private static void reportFlush(PeerTable table, int rank, boolean local) {
-        WindowListener own = table.listener();
-        if (own != null) {
-            own.flushed(rank, local);
-        }
-    }
-
-    private static void complete(PeerTable table, WindowPeer target, boolean local) {
-        if (target.hasChannel()) {
-            long start = target.channel().isIdle() ? 0 : table.stats().waitStart();
-            table.confinedGetHint().onCompletion();
-            target.channel().flush(local);
-            table.completeContexts(target.rank(), local);
-            table.stats().recordWaitSince(WaitKind.FLUSH, start);
-            table.throwDeferredErrors(target);
-        } else {
-            table.serveIfOwn(target.rank());
-        }
-        VarHandle.fullFence();
+        Flush.target(table, target, local);
+        Flush.report(table, target.rank(), local);
     }
 
     /** Does the same as {@link #flush}, for every target. */
@@ -518,25 +496,9 @@ public final class EpochState {
         if (access == Access.NONE || access == Access.AFTER_FENCE) {
             throw conflict();
         }
-        completeAll(table, local);
-        reportFlush(table, WindowListener.ALL, local);
+        Flush.all(table, local);
+        Flush.report(table, WindowListener.ALL, local);
         table.throwDeferredErrors();
-    }
-
-    private static void completeAll(PeerTable table, boolean local) {
-        table.confinedGetHint().onCompletion();
-        if (table.hasPendingExcept(null)) {
-            long start = table.stats().waitStart();
-            if (local) {
-                table.completeLocally();
-            } else {
-                table.complete();
-            }
-            table.stats().recordWaitSince(WaitKind.FLUSH, start);
-        } else {
-            table.serveIfOwn(table.group().rank());
-        }
-        VarHandle.fullFence();
     }
 
     /**

@@ -86,9 +86,8 @@ final class Pscw {
         }
     }
 
-    /** Checks a group and creates its peers, which may have to wait for them. */
+    /** Creates the peers of a group, which may have to wait for them. */
     void connect(RankGroup group) {
-        checkGroup(group);
         for (int i = 0; i < group.size(); i++) {
             peers.get(rank(group, i));
         }

@@ -16,6 +16,7 @@ public final class RankTable<T> {
 
     private final int size;
     private final AtomicReferenceArray<@Nullable AtomicReferenceArray<@Nullable T>> pages;
+    private volatile @Nullable List<T> entries;
 
     public RankTable(int size) {
         this.size = size;
@@ -35,11 +36,17 @@ public final class RankTable<T> {
             page = new AtomicReferenceArray<>(Math.min(size, PAGE_SIZE));
             pages.set(rank >> PAGE_BITS, page);
         }
+        entries = null;
         return Objects.requireNonNullElse(page.compareAndExchange(rank & (PAGE_SIZE - 1), null, entry), entry);
     }
 
-    /** Returns the entries in rank order. */
+    /** Returns the entries in rank order. The list does not change, and is built only once for each set of entries. */
     public List<T> entries() {
+        List<T> known = entries;
+        return known != null ? known : listEntries();
+    }
+
+    private synchronized List<T> listEntries() {
         List<T> found = new ArrayList<>();
         for (int index = 0; index < pages.length(); index++) {
             AtomicReferenceArray<@Nullable T> page = pages.get(index);
@@ -50,6 +57,8 @@ public final class RankTable<T> {
                 }
             }
         }
-        return found;
+        List<T> listed = List.copyOf(found);
+        entries = listed;
+        return listed;
     }
 }

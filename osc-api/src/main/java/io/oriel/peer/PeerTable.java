@@ -1,16 +1,13 @@
 package io.oriel.peer;
 
-import io.oriel.Request;
 import io.oriel.Team;
 import io.oriel.am.AmEndpoints;
-import io.oriel.am.RmaRequest;
 import io.oriel.am.TargetChannel;
 import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.group.RankGroup;
 import io.oriel.group.RankTable;
 import io.oriel.listener.WindowListener;
-import io.oriel.progress.CompletedRequest;
 import io.oriel.progress.MessagingCore;
 import io.oriel.stats.WindowStats;
 import io.oriel.transport.EndpointTable;
@@ -359,42 +356,6 @@ public final class PeerTable {
                 target.channel().flush(local);
             }
         }
-    }
-
-    /**
-     * Returns the request for an operation that is about to start on a rank. It is null if the operation will be complete
-     * when its call returns, and also for a wrong rank, which the operation's own checks report.
-     */
-    public @Nullable RmaRequest newRequest(int rank) {
-        if (listener != null) {
-            listener.requesting();
-        }
-
-        WindowPeer target = rank >= 0 && rank < group.size() ? get(rank) : null;
-        if (target == null || !target.hasChannel()) {
-            serveIfOwn(rank);
-            return null;
-        }
-        RmaRequest spare = target.spareRequest().getAndSet(null);
-        return spare != null ? spare : new RmaRequest(target.channel(), stats, target.errors());
-    }
-
-    /** Sends the operation that this thread has just started after {@link #newRequest}, and returns its request. */
-    public Request issue(@Nullable RmaRequest request, String call, int rank, boolean fetches) {
-        Request issued = unlessComplete(request, call, rank, fetches);
-        return listener == null ? issued : listener.issued(issued);
-    }
-
-    private Request unlessComplete(@Nullable RmaRequest request, String call, int rank, boolean fetches) {
-        if (request == null) {
-            return CompletedRequest.REQUEST;
-        }
-        WindowPeer target = getEvenIfFreed(rank);
-        if (request.issue(call, fetches || (target.isDynamic() && target.stateAddress() == 0))) {
-            return request;
-        }
-        target.spareRequest().setRelease(request);
-        return CompletedRequest.REQUEST;
     }
 
     /** Sends the open batch of each peer, and wakes the peers if told to. */
