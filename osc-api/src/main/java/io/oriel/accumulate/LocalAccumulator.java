@@ -91,6 +91,34 @@ public final class LocalAccumulator {
         }
     }
 
+    /**
+     * Applies a bulk accumulate from an array that the kernel {@linkplain Kernel#takesArray takes}, starting at an offset in bytes. It returns false if the
+     * block has to be updated element by element.
+     */
+    public boolean tryArray(
+            int rank,
+            long stateAddress,
+            PredefinedType type,
+            Kernel kernel,
+            Object array,
+            long from,
+            long to,
+            long bytes) {
+        if (isElementwise(type, bytes)) {
+            return false;
+        }
+        for (long done = 0; done < bytes; done += LayoutAccumulator.MAX_LOCKED_BYTES) {
+            beginBulk(rank, stateAddress, type);
+            try {
+                kernel.applyArray(
+                        array, from + done, to + done, Math.min(LayoutAccumulator.MAX_LOCKED_BYTES, bytes - done));
+            } finally {
+                endBulk(stateAddress);
+            }
+        }
+        return true;
+    }
+
     /** Tells whether elements that start at an address are updated by the CPU's atomics, and not under the lock. */
     public boolean usesAtomics(PredefinedType type, long address, long bytes) {
         return isAtomic(type, address) && isElementwise(type, bytes);

@@ -16,6 +16,7 @@ import io.oriel.ops.kernel.Kernels;
 import io.oriel.peer.WindowPeer;
 import io.oriel.stats.RmaOp;
 import java.lang.ref.Reference;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,7 +48,7 @@ public final class AccumulateOps extends RmaOperations {
         if (scalar != null && count == 1) {
             atomicOps.accumulateFrom(origin, scalar, op, rank, displacement, request);
         } else if (scalar == null
-                || !tryMappedBlock(origin, from.contiguousBytes(count), scalar, op, rank, displacement)) {
+                || !tryMappedBlock(origin, 0, from.contiguousBytes(count), scalar, op, rank, displacement)) {
             RmaChecks.checkNotNoOp(op);
             accumulateGeneral(
                     null,
@@ -80,8 +81,13 @@ public final class AccumulateOps extends RmaOperations {
         long unit = ImplicitDatatype.checkRange(origin, offset, length, type);
         long count = ImplicitDatatype.countIn(length * unit, type);
         RmaChecks.checkNotNoOp(op);
-        accumulateGeneral(
-                null, origin, offset * unit, count, type, null, 0, null, rank, displacement, count, type, op, null);
+        PredefinedType scalar = listener == null ? type.scalarType() : null;
+        if (scalar == null
+                || !tryMappedBlock(
+                        origin, offset * unit, type.contiguousBytes(count), scalar, op, rank, displacement)) {
+            accumulateGeneral(
+                    null, origin, offset * unit, count, type, null, 0, null, rank, displacement, count, type, op, null);
+        }
     }
 
     public void addScaled(
@@ -179,20 +185,20 @@ public final class AccumulateOps extends RmaOperations {
      * needed, and the target's epoch may have opened by then.
      */
     private boolean tryMappedBlock(
-            @Nullable Object origin, long bytes, PredefinedType type, Op op, int rank, long displacement) {
+            @Nullable Object origin, long first, long bytes, PredefinedType type, Op op, int rank, long displacement) {
         WindowPeer target = peers.peek(rank);
         if (target == null || op == Op.NO_OP || target.hasChannel() || !target.isMappedBlock(displacement, bytes)) {
             return false;
         }
         Kernel kernel = Kernels.of(type, op);
-        long from = Buffers.address(origin, 0, bytes, false);
+        long from = Buffers.address(origin, first, first + bytes, false);
         int call = calls.enter();
         try {
             epochs.checkAccessEpoch(target);
             long to = target.address(displacement);
             if (from == Buffers.UNPINNED
-                    ? !tryThroughBounceBuffer(origin, target, type, kernel, to, bytes)
-                    : !accumulator.tryContiguous(rank, target.stateAddress(), type, kernel, from, to, bytes)) {
+                    ? !tryUnpinned(Objects.requireNonNull(origin), first, target, type, kernel, to, bytes)
+                    : !accumulator.tryContiguous(rank, target.stateAddress(), type, kernel, from + first, to, bytes)) {
                 return false;
             }
             atomicOps.countMapped(RmaOp.ACCUMULATE, target, type, to, bytes);
@@ -203,15 +209,18 @@ public final class AccumulateOps extends RmaOperations {
         }
     }
 
-    private boolean tryThroughBounceBuffer(
-            @Nullable Object origin, WindowPeer target, PredefinedType type, Kernel kernel, long to, long bytes) {
+    private boolean tryUnpinned(
+            Object origin, long first, WindowPeer target, PredefinedType type, Kernel kernel, long to, long bytes) {
+        if (kernel.takesArray(origin)) {
+            return accumulator.tryArray(target.rank(), target.stateAddress(), type, kernel, origin, first, to, bytes);
+        }
         if (bytes > RmaDescriptor.BOUNCE_BYTES) {
             return false;
         }
         RmaDescriptor descriptor = dispatcher.begin(RmaOp.ACCUMULATE, TypeMap.of(type), 1);
         try {
             long copy = descriptor.bounceBuffer(0);
-            Copy.bytes(origin, 0, null, copy, bytes);
+            Copy.bytes(origin, first, null, copy, bytes);
             return accumulator.tryContiguous(target.rank(), target.stateAddress(), type, kernel, copy, to, bytes);
         } finally {
             descriptor.release();

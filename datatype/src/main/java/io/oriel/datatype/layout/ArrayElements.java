@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * Reads and writes the elements of primitive arrays, other than {@code boolean[]}, as bits. Wrapping the array in a
  * segment would allocate whenever escape analysis fails, which depends on what the JIT happened to compile first.
  */
-final class ArrayElements {
+public final class ArrayElements {
     private ArrayElements() {}
 
     /** Returns the layout of an array class's elements, or null if the class is not one of these arrays. */
@@ -29,7 +29,7 @@ final class ArrayElements {
     }
 
     /** Returns an element, sign-extended. */
-    static long get(Class<?> type, Object array, int index) {
+    public static long get(Class<?> type, Object array, int index) {
         if (type == long[].class) {
             return ((long[]) array)[index];
         } else if (type == double[].class) {

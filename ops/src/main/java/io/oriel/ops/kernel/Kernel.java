@@ -45,6 +45,12 @@ public abstract class Kernel implements BlockAction {
             long blockBytes,
             long fetched);
 
+    /** Tells whether a buffer is an array whose elements are this kernel's scalars, as {@link #applyArray} needs. */
+    public abstract boolean takesArray(@Nullable Object buffer);
+
+    /** Combines one block whose operands are in an array. {@code from} is their offset in bytes, which is that of an element. */
+    public abstract void applyArray(Object array, long from, long to, long bytes);
+
     /**
      * Returns {@code current OP operand} for a type that {@link PredefinedType#isScalar() is scalar}. The arguments and
      * the result are an element's bits, sign-extended whatever the type.

@@ -13,7 +13,9 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import io.oriel.codegen.ClassSpecializer;
+import io.oriel.datatype.layout.ArrayElements;
 import io.oriel.datatype.layout.BlockAction;
+import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.datatype.layout.PredefinedType.Kind;
 import io.oriel.memory.UnsafeMemory;
@@ -38,6 +40,8 @@ final class KernelTemplate extends Kernel {
     private static final boolean COPIES = OP == Op.REPLACE && KEY.type() != PredefinedType.SHORT_INT;
     private static final boolean LANEWISE = KEY.isLanewise();
     private static final boolean VECTORIZED = LANEWISE && VectorKernel.AVAILABLE;
+
+    private static final Class<?> ARRAY = KEY.numberClass().arrayType();
 
     /** The offset of a pair's index. */
     private static final int INDEX = TRUE_EXTENT - Integer.BYTES;
@@ -109,6 +113,36 @@ final class KernelTemplate extends Kernel {
     }
 
     @Override
+    public boolean takesArray(@Nullable Object buffer) {
+        return SCALAR && OP != Op.NO_OP && ARRAY.isInstance(buffer);
+    }
+
+    @Override
+    public void applyArray(Object array, long from, long to, long bytes) {
+        if (COPIES) {
+            Copy.bytes(array, from, null, to, bytes);
+        } else if (VECTORIZED && bytes >= LONG_BLOCK_BYTES) {
+            VectorKernel loops = vectors();
+            long head = bytesToVectorBoundary(loops, to);
+            long body = (bytes - head) & -loops.vectorBytes();
+            scalarsOfArray(array, from, to, head);
+            loops.applyArray(array, (int) ((from + head) / WIDTH), to + head, body);
+            scalarsOfArray(array, from + head + body, to + head + body, bytes - head - body);
+        } else {
+            warnIfVectorsAreMissed(bytes);
+            scalarsOfArray(array, from, to, bytes);
+        }
+    }
+
+    private static void scalarsOfArray(Object array, long from, long to, long bytes) {
+        int index = (int) (from / WIDTH);
+        for (long end = to + bytes; (to & ADDRESS_BITS) < end; index++, to += WIDTH) {
+            long address = to & ADDRESS_BITS;
+            put(address, ARITHMETIC.applyAsLong(get(address), ArrayElements.get(ARRAY, array, index)));
+        }
+    }
+
+    @Override
     public long combine(long current, long operand) {
         int unused = Long.SIZE - Byte.SIZE * WIDTH;
         return ARITHMETIC.applyAsLong(current, operand) << unused >> unused;
@@ -131,24 +165,29 @@ final class KernelTemplate extends Kernel {
         } else if (VECTORIZED && bytes >= LONG_BLOCK_BYTES) {
             vectorBlock(from, to, bytes);
         } else {
-            if (LANEWISE && bytes >= LONG_BLOCK_BYTES) {
-                VectorKernel.warnIfModuleIsMissing();
-            }
+            warnIfVectorsAreMissed(bytes);
             scalarBlock(from, to, bytes);
         }
     }
 
-    /**
-     * Combines a long block. It uses scalars up to a vector boundary of the destination, so that no store straddles two
-     * cache lines.
-     */
+    private static void warnIfVectorsAreMissed(long bytes) {
+        if (LANEWISE && bytes >= LONG_BLOCK_BYTES) {
+            VectorKernel.warnIfModuleIsMissing();
+        }
+    }
+
     private void vectorBlock(long from, long to, long bytes) {
         VectorKernel loops = vectors();
-        long head = -to & (loops.vectorBytes() - 1) & -TRUE_EXTENT;
+        long head = bytesToVectorBoundary(loops, to);
         long body = (bytes - head) & -loops.vectorBytes();
         scalarBlock(from, to, head);
         loops.apply(from + head, to + head, body);
         scalarBlock(from + head + body, to + head + body, bytes - head - body);
+    }
+
+    /** A long block uses scalars up to a vector boundary of the destination, so that no store straddles two cache lines. */
+    private static long bytesToVectorBoundary(VectorKernel loops, long to) {
+        return -to & (loops.vectorBytes() - 1) & -TRUE_EXTENT;
     }
 
     private VectorKernel vectors() {

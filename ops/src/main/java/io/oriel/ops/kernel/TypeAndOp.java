@@ -38,6 +38,21 @@ record TypeAndOp(PredefinedType type, Op op) {
                 || type == PredefinedType.DOUBLE_INT;
     }
 
+    /** Returns the Java type of that number. */
+    Class<?> numberClass() {
+        return isFloating() ? (width() == Float.BYTES ? float.class : double.class) : bitsClass();
+    }
+
+    /** Returns the Java integer type that is as wide as that number. */
+    Class<?> bitsClass() {
+        return switch (width()) {
+            case Byte.BYTES -> byte.class;
+            case Short.BYTES -> short.class;
+            case Integer.BYTES -> int.class;
+            default -> long.class;
+        };
+    }
+
     /** Tells whether the operation works on each number separately, as a vector instruction does. */
     boolean isLanewise() {
         return op != Op.REPLACE && op != Op.NO_OP && (type.isScalar() || op == Op.SUM);

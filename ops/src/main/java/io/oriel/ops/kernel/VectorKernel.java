@@ -57,6 +57,9 @@ abstract class VectorKernel {
     /** Does {@code to = to OP from} on a whole number of vectors. */
     abstract void apply(long from, long to, long bytes);
 
+    /** Does the same with operands that start at an index of an array of the vectors' element type. */
+    abstract void applyArray(Object array, int index, long to, long bytes);
+
     /** Multiplies a whole number of vectors in place by one number, which is given as its sign-extended bits. */
     abstract void scale(long factor, long address, long bytes);
 }

@@ -13,12 +13,14 @@ import jdk.incubator.vector.VectorSpecies;
 /** The {@link ClassSpecializer template} of every vector loop. Its results equal those of {@link ScalarOps}. */
 final class VectorKernelTemplate extends VectorKernel {
     private static final TypeAndOp KEY = ClassSpecializer.constant(MethodHandles.lookup(), TypeAndOp.class);
-    private static final boolean FLOATING = KEY.isFloating();
+
     private static final boolean LOGICAL = KEY.op() == Op.LAND || KEY.op() == Op.LOR || KEY.op() == Op.LXOR;
-    private static final VectorSpecies<Object> SPECIES = species(FLOATING);
-    private static final VectorSpecies<Object> BITS = species(false);
+    private static final VectorSpecies<Object> SPECIES = species(KEY.numberClass());
+    private static final VectorSpecies<Object> BITS = species(KEY.bitsClass());
     private static final VectorOperators.Binary OPERATOR = VectorOps.of(KEY);
     private static final int VECTOR_BYTES = SPECIES.vectorByteSize();
+    private static final int WIDTH = KEY.width();
+    private static final int LANES = SPECIES.length();
     private static final long FEW_VECTORS = 16;
     private static final ByteOrder ORDER = ByteOrder.nativeOrder();
 
@@ -46,6 +48,20 @@ final class VectorKernelTemplate extends VectorKernel {
         }
     }
 
+    /** Has the same two loops as {@link #apply}. */
+    @Override
+    void applyArray(Object array, int index, long to, long bytes) {
+        if (bytes <= FEW_VECTORS * VECTOR_BYTES) {
+            for (long end = to + bytes; (to & UnsafeMemory.ADDRESS_BITS) < end; index += LANES, to += VECTOR_BYTES) {
+                applyStep(array, index, to & UnsafeMemory.ADDRESS_BITS);
+            }
+            return;
+        }
+        for (int at = 0, count = (int) (bytes / WIDTH); at < count; at += LANES) {
+            applyStep(array, index + at, to + (long) at * WIDTH);
+        }
+    }
+
     @Override
     void scale(long factor, long address, long bytes) {
         for (long at = 0; at < bytes; at += VECTOR_BYTES) {
@@ -69,6 +85,16 @@ final class VectorKernelTemplate extends VectorKernel {
         current.lanewise(OPERATOR, operands).intoMemorySegment(UnsafeMemory.ALL, to, ORDER);
     }
 
+    private static void applyStep(Object array, int index, long to) {
+        Vector<Object> current = SPECIES.fromMemorySegment(UnsafeMemory.ALL, to, ORDER);
+        Vector<Object> operands = SPECIES.fromArray(array, index);
+        if (LOGICAL) {
+            current = current.lanewise(VectorOperators.UMIN, 1);
+            operands = operands.lanewise(VectorOperators.UMIN, 1);
+        }
+        current.lanewise(OPERATOR, operands).intoMemorySegment(UnsafeMemory.ALL, to, ORDER);
+    }
+
     private static void scaleStep(long factor, long address) {
         SPECIES.fromMemorySegment(UnsafeMemory.ALL, address, ORDER)
                 .lanewise(VectorOperators.MUL, BITS.broadcast(factor).reinterpretShape(SPECIES, 0))
@@ -77,13 +103,7 @@ final class VectorKernelTemplate extends VectorKernel {
 
     // The lane type differs between copies of the template, but is the same throughout each copy.
     @SuppressWarnings("unchecked")
-    private static VectorSpecies<Object> species(boolean floating) {
-        Class<?> lane = switch (KEY.width()) {
-            case Byte.BYTES -> byte.class;
-            case Short.BYTES -> short.class;
-            case Integer.BYTES -> floating ? float.class : int.class;
-            default -> floating ? double.class : long.class;
-        };
+    private static VectorSpecies<Object> species(Class<?> lane) {
         return (VectorSpecies<Object>) VectorSpecies.of(lane, VectorShape.preferredShape());
     }
 }

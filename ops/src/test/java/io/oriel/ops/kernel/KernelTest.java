@@ -3,11 +3,14 @@ package io.oriel.ops.kernel;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 
+import io.oriel.datatype.layout.Copy;
 import io.oriel.datatype.layout.PredefinedType;
 import io.oriel.ops.Op;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.reflect.Array;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -44,6 +47,28 @@ class KernelTest {
             new RandomBlocks(key, 0, -bytes - 3, elements, blocks).check(random);
             new RandomBlocks(key, bytes, 0, elements, blocks).check(random);
             new RandomBlocks(key, bytes, bytes, elements, 0).check(random);
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("scalarCells")
+    void followsTheModelWithOperandsInAnArray(TypeAndOp key) {
+        Kernel kernel = Kernels.of(key.type(), key.op());
+        int width = key.width();
+        assertFalse(kernel.takesArray(new char[1]));
+        for (int bytes : new int[] {0, width, 248, 256, 256 + width, 512, 1016, 4104}) {
+            int skipped = random.nextInt(3);
+            Object array = Array.newInstance(key.numberClass(), skipped + bytes / width);
+            assertEquals(key.op() != Op.NO_OP, kernel.takesArray(array));
+            if (kernel.takesArray(array)) {
+                RandomBlocks.contiguous(key, bytes / width)
+                        .check(
+                                (from, _, to, _, _, _) -> {
+                                    Copy.bytes(null, from, array, (long) skipped * width, bytes);
+                                    kernel.applyArray(array, (long) skipped * width, to, bytes);
+                                },
+                                random);
+            }
         }
     }
 

@@ -4,6 +4,7 @@ import static io.oriel.tests.window.WindowAssertions.assertRefused;
 import static io.oriel.tests.window.WindowAssertions.filled;
 import static io.oriel.tests.window.WindowAssertions.sequence;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
@@ -18,6 +19,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;
+import java.util.Arrays;
 import java.util.List;
 
 /** The forms that take a range of an array, and those that take a {@code float}. */
@@ -50,6 +52,22 @@ class ArrayFormsTest {
                 }
             }
         });
+    }
+
+    @MpiTest(ranks = 2)
+    void bothRanksAddARangeOfMegabytesToOneTarget(Communicator world) {
+        int length = 250_001;
+        long[] data = sequence(0, length + 3);
+        try (Window window = Window.allocate(world, world.rank() == 0 ? length + 2 : 0, Datatype.LONG)) {
+            window.fence();
+            window.accumulate(data, 3, length, Op.SUM, 0, 1);
+            window.fence();
+            if (world.rank() == 0) {
+                long[] expected = new long[length + 2];
+                Arrays.setAll(expected, i -> i == 0 || i > length ? 0 : 2 * data[i + 2]);
+                assertArrayEquals(expected, window.memory().toArray(JAVA_LONG));
+            }
+        }
     }
 
     @MpiTest(ranks = 2)
