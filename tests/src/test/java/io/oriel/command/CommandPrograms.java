@@ -12,6 +12,7 @@ import java.io.InputStreamReader;
 import java.io.PrintStream;
 import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -70,6 +71,7 @@ final class CommandPrograms {
         int rank = launcher.rank();
         switch (arguments[0]) {
             case "gather" -> gather(launcher);
+            case "gather-interrupted" -> gatherWhileInterrupted(launcher);
             case "abort" -> abortWhileWaiting(launcher, Integer.parseInt(arguments[1]));
             case "exit" -> {
                 if (rank == 1) {
@@ -131,6 +133,14 @@ final class CommandPrograms {
         }
         System.out.println(
                 launcher.rank() + " of " + launcher.size() + (Thread.interrupted() ? "" : " lost interrupt"));
+    }
+
+    /** The interrupts also arrive in the middle of a request. */
+    private static void gatherWhileInterrupted(Bootstrap launcher) throws InterruptedException {
+        Thread gathering = Thread.ofPlatform().start(() -> gather(launcher));
+        while (!gathering.join(Duration.ofNanos(20_000))) {
+            gathering.interrupt();
+        }
     }
 
     private static byte[] contribution(int rank, int round) {

@@ -42,6 +42,13 @@ class PmiTest {
     }
 
     @ParameterizedTest
+    @ValueSource(strings = {"oriel", "hydra", "hydra with a port"})
+    void anInterruptDuringARequestDoesNoHarm(String launcher) {
+        CommandResult result = launch(launcher, "gather-interrupted").run().assertStatus(0);
+        assertEquals(List.of("0 of 3", "1 of 3", "2 of 3"), result.sortedLines());
+    }
+
+    @ParameterizedTest
     @CsvSource({"2, 2, 12", "32, 4, 42", "33, 33, 48", "256, 16, 56", "1024, 64, 112", "1060, 1060, 112"})
     void noRankMakesManyRequestsToJoin(int size, int nodes, int mostRequests, @TempDir Path folder) {
         String count = Command.of(CdsJvm.JAVA, "-cp", System.getProperty("java.class.path"))

@@ -52,15 +52,15 @@ final class UcxTransport implements Transport {
         try {
             UcxResources resources =
                     UcxResources.of(context.getNativeId(), worker(0).handle().handle());
-            int maxMessageBytes = MAX_MESSAGE_BYTES;
+
             // An emulated write needs a flush of its own, so it pays only if the data would take two messages.
-            long rmaThreshold = resources.offloadsRma() ? 1 : maxMessageBytes;
+            long rmaThreshold = resources.offloadsRma() ? 1 : MAX_MESSAGE_BYTES;
             capabilities = new Capabilities(
                     "UCX " + Ucp.version() + " with " + String.join(", ", resources.all()),
                     resources.offloadsRma(),
                     resources.offloadsRma(),
                     rmaThreshold,
-                    maxMessageBytes,
+                    MAX_MESSAGE_BYTES,
                     new UcxAtomics(resources.atomicsByCpu()),
                     true);
         } catch (RuntimeException e) {

@@ -1,44 +1,78 @@
 package io.oriel.runtime.bootstrap;
 
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.oriel.ffi.Libc;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.net.Inet6Address;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.channels.ByteChannel;
 import java.nio.charset.StandardCharsets;
 
 /**
- * A byte channel on a file descriptor. It uses the C library, because the JDK cannot open an inherited descriptor by
- * number.
+ * A byte channel on a file descriptor, which an interrupt does not affect. It uses the C library, because the JDK cannot open an inherited descriptor by
+ * number. The JDK's socket channel would also close itself on an interrupt, and would load its security providers, which slows every start.
  */
 record FdChannel(int number) implements ByteChannel {
     private static final short AF_UNIX = 1;
+    private static final short AF_INET = 2;
+    private static final short AF_INET6 = 10;
     private static final int SOCK_STREAM_CLOEXEC = 0x80001;
     private static final int SOCKET_PATH_BYTES = 108;
 
+    private static final int SOCKADDR_IN_BYTES = 16;
+    private static final int SOCKADDR_IN6_BYTES = 28;
     private static final MemorySegment READ = Libc.find("read");
     private static final MemorySegment WRITE = Libc.find("write");
 
-    /**
-     * Connects to a Unix-domain socket. The JDK's socket channel would load its security providers, which slows every
-     * start.
-     */
+    /** Connects to a Unix-domain socket. */
     static FdChannel connect(String path) throws IOException {
         byte[] name = path.getBytes(StandardCharsets.UTF_8);
         if (name.length >= SOCKET_PATH_BYTES) {
             throw new IOException("a socket's path is shorter than " + SOCKET_PATH_BYTES + " bytes");
         }
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment address = arena.allocate(Short.BYTES + SOCKET_PATH_BYTES, Short.BYTES);
-            address.set(JAVA_SHORT, 0, AF_UNIX);
-            address.asSlice(Short.BYTES).copyFrom(MemorySegment.ofArray(name));
-            var socket = new FdChannel(checked(Libc.callInt(Libc.find("socket"), AF_UNIX, SOCK_STREAM_CLOEXEC, 0, 0)));
-            socket.call(Libc.find("connect"), address);
-            return socket;
+        return connect(socketAddress(AF_UNIX, Short.BYTES + SOCKET_PATH_BYTES).put(name));
+    }
+
+    /** Connects over TCP. */
+    static FdChannel connect(InetSocketAddress server) throws IOException {
+        if (server.isUnresolved()) {
+            throw new UnknownHostException("the host " + server.getHostString() + " is unknown");
         }
+        byte[] host = server.getAddress().getAddress();
+        short port = (short) server.getPort();
+        if (server.getAddress() instanceof Inet6Address ipv6) {
+            int flowLabel = 0;
+            return connect(socketAddress(AF_INET6, SOCKADDR_IN6_BYTES)
+                    .putShort(port)
+                    .putInt(flowLabel)
+                    .put(host)
+                    .order(ByteOrder.nativeOrder())
+                    .putInt(ipv6.getScopeId()));
+        }
+        return connect(socketAddress(AF_INET, SOCKADDR_IN_BYTES).putShort(port).put(host));
+    }
+
+    /** Begins a {@code sockaddr} with its family. What follows is in the network's byte order. */
+    private static ByteBuffer socketAddress(short family, int bytes) {
+        return ByteBuffer.allocate(bytes)
+                .order(ByteOrder.nativeOrder())
+                .putShort(family)
+                .order(ByteOrder.BIG_ENDIAN);
+    }
+
+    private static FdChannel connect(ByteBuffer socketAddress) throws IOException {
+        short family = socketAddress.order(ByteOrder.nativeOrder()).getShort(0);
+        var socket = new FdChannel(checked(Libc.callInt(Libc.find("socket"), family, SOCK_STREAM_CLOEXEC, 0, 0)));
+        try (Arena arena = Arena.ofConfined()) {
+            socket.call(Libc.find("connect"), arena.allocateFrom(JAVA_BYTE, socketAddress.array()));
+        }
+        return socket;
     }
 
     @Override

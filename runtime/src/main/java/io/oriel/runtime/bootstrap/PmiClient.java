@@ -6,7 +6,6 @@ import io.oriel.error.OrielException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.ByteChannel;
-import java.nio.channels.SocketChannel;
 import java.util.Base64;
 
 /** The rank's side of PMI-1. */
@@ -69,10 +68,10 @@ final class PmiClient extends KeyValueBootstrap {
         try {
             int port = Integer.parseInt(hostAndPort.substring(colon + 1).strip());
             var address = new InetSocketAddress(hostAndPort.substring(0, colon).strip(), port);
-            return connect(() -> SocketChannel.open(address), number(config, "PMI_ID"), "PMI_PORT=" + hostAndPort);
+            return connect(() -> FdChannel.connect(address), number(config, "PMI_ID"), "PMI_PORT=" + hostAndPort);
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
             throw new OrielException(
-                    ErrorClass.ARG, "PMI_PORT is '" + hostAndPort + "', but must be a known host, ':' and a port", e);
+                    ErrorClass.ARG, "PMI_PORT is '" + hostAndPort + "', but must be a host, ':' and a port", e);
         }
     }
 
@@ -86,7 +85,7 @@ final class PmiClient extends KeyValueBootstrap {
     }
 
     private static PmiClient connect(Connector connector, int id, String setting) {
-        boolean interrupted = Thread.interrupted(); // A pending interrupt would close the channel.
+
         try {
             PmiSession session = PmiSession.open(new PmiLineChannel(connector.connect()));
             session.request("cmd=initack pmiid=" + id, "initack");
@@ -96,10 +95,6 @@ final class PmiClient extends KeyValueBootstrap {
             return new PmiClient(session, settings.number("rank"), settings.number("size"));
         } catch (IOException e) {
             throw unreachable(setting, e);
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
         }
     }
 

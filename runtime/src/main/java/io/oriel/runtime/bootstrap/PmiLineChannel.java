@@ -24,17 +24,9 @@ public final class PmiLineChannel implements Closeable {
     }
 
     public synchronized void send(String line) throws IOException {
-        // A socket channel would close itself if it saw a pending interrupt.
-        boolean interrupted = Thread.interrupted();
-        try {
-            ByteBuffer bytes = ByteBuffer.wrap((line + "\n").getBytes(ISO_8859_1));
-            while (bytes.hasRemaining()) {
-                channel.write(bytes);
-            }
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
+        ByteBuffer bytes = ByteBuffer.wrap((line + "\n").getBytes(ISO_8859_1));
+        while (bytes.hasRemaining()) {
+            channel.write(bytes);
         }
     }
 
