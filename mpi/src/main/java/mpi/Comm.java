@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A communicator, whose ranks exchange messages, make collective calls and create windows together.
  *
+ * <p>A blocking collective returns once this rank's own buffers may be used again. A non-blocking one advances while the program computes, and any
+ * number may be in flight.
+ *
  * <p>The form of a collective that has only one buffer works in place. Displacements count extents of their datatype. A
  * rank other than the root ignores the arguments that are significant only at the root.
  */
@@ -117,7 +120,7 @@ public abstract class Comm implements Freeable, Cloneable {
         return duplicate;
     }
 
-    /** Starts a {@link #dup}. The first call on the result waits until its {@link #getRequest} is complete. */
+    /** Starts a {@link #dup}. The first call on the result waits until its {@link #getRequest} is complete. This call is collective. */
     public Comm iDup() throws MPIException {
         Comm duplicate = wrap(null);
         duplicate.hints = hints;
@@ -402,7 +405,7 @@ public abstract class Comm implements Freeable, Cloneable {
         });
     }
 
-    // Collectives. Each returns once this rank's own buffers may be used again.
+    // Collectives.
 
     /** Returns once every rank has called it. */
     public final void barrier() throws MPIException {
@@ -711,7 +714,7 @@ public abstract class Comm implements Freeable, Cloneable {
                 blocks(receive, receiveCounts, receiveDisplacements, receiveType)));
     }
 
-    // Non-blocking collectives. Each advances while the program computes, and any number may be in flight.
+    // Non-blocking collectives.
 
     /** Starts {@link #barrier()}. */
     public final Request iBarrier() throws MPIException {
@@ -1051,8 +1054,8 @@ public abstract class Comm implements Freeable, Cloneable {
     /** Returns a new handle that has the class and the error handler of this one. */
     abstract Comm wrap(@Nullable JobCommunicator other);
 
-    final void bind(JobCommunicator predefined) {
-        communicator = predefined;
+    final void bind(JobCommunicator live) {
+        communicator = live;
     }
 
     final Errhandler handler() {

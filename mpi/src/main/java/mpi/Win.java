@@ -21,13 +21,18 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An operation needs an epoch, and is complete when the epoch ends or is flushed. Its buffers may be on the heap.
  * Puts, gets and accumulates with REPLACE or NO_OP move bytes, so their two types need not match. A destination may be
- * longer than the data, but never shorter.
+ * longer than the data, but never shorter. A synchronisation call's assertions are 0, or some of the {@code MPI.MODE_NO} constants joined by {@code |}.
  */
 // Each operation and synchronisation call has its own try block, because a shared helper would allocate a lambda on the
 // hot path.
 public final class Win implements Freeable {
+    /** This constant exists for programs written against the former bindings. No method takes or returns it. */
     public static final int WIN_NULL = 0;
+
+    /** Makes the allocating constructor give each rank memory of its own. */
     public static final int FLAVOR_PRIVATE = 0;
+
+    /** Makes the allocating constructor create a shared window, whose ranks are on one node. */
     public static final int FLAVOR_SHARED = 1;
 
     private final long declaredBytes;
@@ -518,7 +523,7 @@ public final class Win implements Freeable {
         }
     }
 
-    // Synchronisation. Assertions are 0, or some of the MPI.MODE_NO constants joined by |.
+    // Synchronisation.
 
     /**
      * Completes the operations of all ranks since the last fence, and opens an epoch if operations follow. This call is
@@ -710,7 +715,7 @@ public final class Win implements Freeable {
     /**
      * Returns the value under a key, or null if there is none. {@link MPI#WIN_BASE} is a {@code Long}.
      * {@link MPI#WIN_SIZE} and {@link MPI#WIN_DISP_UNIT} count bytes. Each is an {@code Integer}, or a {@code Long}
-     * from 2 GiB on.
+     * from 2 GiB on. The size is the one that the constructor was given, even if its buffer was smaller.
      */
     public @Nullable Object getAttr(int key) throws MPIException {
         return this.<@Nullable Object>call(live -> {

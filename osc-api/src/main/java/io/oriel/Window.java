@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * }
  * }
  *
- * <p>{@link WindowOperations} describes the operations, their buffers, their completion and their errors.
+ * <p>Creating a window is collective over a team, and fails on all its ranks or on none. {@link WindowOperations} describes the operations, their buffers, their completion and their errors.
  *
  * <p><b>Threads.</b> Any number of threads may use a window at once. A thread that should wait only for its own
  * operations uses a {@linkplain #newContext context}. Epochs and locks belong to the rank, not to a
@@ -72,7 +72,7 @@ public final class Window extends WindowOperations implements AutoCloseable {
         peers.stats().open();
     }
 
-    // Creating a window. Each call is collective over the team, and fails on all its ranks or on none.
+    // Creating a window.
 
     /**
      * Creates a window in which this rank has {@code count} zeroed elements. Displacements count elements. This call is
@@ -522,13 +522,15 @@ public final class Window extends WindowOperations implements AutoCloseable {
     }
 
     /**
-     * Ends the window as {@link #free} does, but is safe to call while an exception unwinds. It has no effect on a
+     * Ends the window as {@link #free} does, but does not hang if it runs because of an exception. It has no effect on a
      * window that has ended.
      *
      * <p>If Oriel allocated the memory, this call returns at once, and the memory stays in place until the other ranks
      * have ended the window too. In a created or dynamic window the call waits for the other ranks, because the program
      * then gets its memory back. It stops waiting if one of those ranks turns out to be waiting for this rank in
      * another call.
+     *
+     * @throws OrielException as {@link #free} does. The window then stays open, until a later call or the job's end closes it
      */
     @Override
     public void close() {

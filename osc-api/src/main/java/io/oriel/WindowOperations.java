@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * element 0 to its capacity. Most operations have three forms. The <em>full form</em> takes a count and a datatype for
  * each side. The two type signatures must match, and the destination may be longer than the source. The <em>short
  * form</em> takes a whole buffer or a range of one, and the <em>scalar form</em> takes one value. In those two forms the Java type must
- * suit the window's element type, unless the window holds bytes.
+ * suit the window's element type, unless the window holds bytes. All datatypes of one accumulate call must be built from the same predefined type.
  *
  * <p><b>Completion.</b> An operation needs an epoch, which {@link Window#fence fence}, {@link Window#start start}, {@link Window#lock lock} or
  * {@link Window#lockAll lockAll} opens. The operation is complete when the epoch ends or is flushed. Until then, the program must not
@@ -244,7 +244,7 @@ public abstract sealed class WindowOperations extends NotifiedOperations permits
         return Double.longBitsToDouble(load("getDouble", PredefinedType.DOUBLE, rank, displacement));
     }
 
-    // Accumulates. All datatypes of one call must be built from the same predefined type.
+    // Accumulates.
 
     /** Combines the origin's elements with those in a rank's window, so that {@code target = target op origin}. */
     public final void accumulate(

@@ -183,6 +183,8 @@ public final class AccumulateOps extends RmaOperations {
     /**
      * Combines a contiguous block into a mapped target. It returns false if the general path is
      * needed, and the target's epoch may have opened by then.
+     *
+     * @param first the offset in bytes at which the data starts in the origin buffer
      */
     private boolean tryMappedBlock(
             @Nullable Object origin, long first, long bytes, PredefinedType type, Op op, int rank, long displacement) {

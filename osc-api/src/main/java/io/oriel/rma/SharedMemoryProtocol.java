@@ -43,9 +43,8 @@ record SharedMemoryProtocol(LocalAccumulator accumulator) implements AccumulateP
             layoutAccumulator.combine(type, op, descriptor.origin.cursorAt(position), elements, bytes, 0);
             return;
         }
-        // Kernels walk layouts only in native memory, and an application's buffer must not throw while the target's
-        // lock is
-        // held. So the data goes through bounce buffers.
+        // Kernels walk layouts only in native memory, and an application's buffer must not throw while the
+        // target's lock is held. So the data goes through bounce buffers.
         long bounceBuffer = descriptor.bounceBuffer(0);
         long fetched = descriptor.incoming == 0 ? 0 : descriptor.bounceBuffer(1);
         for (long at = position, end = position + bytes; at < end; at += RmaDescriptor.BOUNCE_BYTES) {

@@ -30,10 +30,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Any thread may send and receive at any time. All ranks must make the same collective calls in the same order, one
  * at a time on each communicator. A collective that has been <em>started</em> counts as made, so any number may be in flight. It advances while the
- * program computes, and its buffers must be left alone until its request is complete. All ranks start a collective, or none does.
+ * program computes, and its buffers must be left alone until its request is complete. If one rank uses the {@code start} form of a collective, all must.
  *
  * <p>A call with a wrong argument throws {@link OrielException} before it communicates. The class is BUFFER, COUNT,
- * TYPE, RANK, ROOT, TAG or OP, or COMM once the communicator is closed. A call that waits for a rank that has died or
+ * TYPE, RANK, ROOT, TAG or OP, or COMM once the communicator is closed. In a collective, only the rank with the wrong argument throws, and the others go on waiting for its call. A call that waits for a rank that has died or
  * has left the job throws PROC_FAILED.
  */
 public abstract sealed class Communicator extends Team implements AutoCloseable permits JobCommunicator {
@@ -116,10 +116,14 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
     }
 
     /** Returns once every rank has called it. This call is collective. It completes no operation on a window. */
-    public abstract void barrier();
+    public final void barrier() {
+        collectives().barrier();
+    }
 
     /** Copies the root's buffer to every rank, and returns once this rank has the data. This call is collective. */
-    public abstract void broadcast(@Nullable Object buffer, long count, Datatype type, int root);
+    public final void broadcast(@Nullable Object buffer, long count, Datatype type, int root) {
+        collectives().broadcast(buffer, count, type, root);
+    }
 
     /** Broadcasts a whole buffer. This call is collective. */
     public final void broadcast(Object buffer, int root) {
@@ -177,7 +181,9 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
     }
 
     /** Gathers {@code count} elements from every rank into {@code receive}, in rank order. This call is collective. */
-    public abstract void allGather(@Nullable Object send, @Nullable Object receive, long count, Datatype type);
+    public final void allGather(@Nullable Object send, @Nullable Object receive, long count, Datatype type) {
+        collectives().allGather(send, count, type, PerRankBuffer.regular(receive, count, type));
+    }
 
     /**
      * Gathers the whole {@code send} buffer of every rank into a buffer of the same element type or of bytes. This call
@@ -252,7 +258,9 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
      * @param type a type that consists of one predefined type that the operation takes
      * @param op any operation but REPLACE and NO_OP
      */
-    public abstract void allReduce(@Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op);
+    public final void allReduce(@Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op) {
+        collectives().allReduce(send, receive, count, type, ReduceOp.of(op));
+    }
 
     /** Replaces a whole buffer with the combination of all ranks' buffers. This call is collective. */
     public final void allReduce(Object buffer, Op op) {
@@ -278,8 +286,10 @@ public abstract sealed class Communicator extends Team implements AutoCloseable 
      * Works like {@link #allReduce}, but only the root gets the result. Other ranks ignore {@code receive}. This call
      * is collective.
      */
-    public abstract void reduce(
-            @Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op, int root);
+    public final void reduce(
+            @Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op, int root) {
+        collectives().reduce(send, receive, count, type, ReduceOp.of(op), root);
+    }
 
     /** Replaces the root's whole buffer with the combination of all ranks' buffers. This call is collective. */
     public final void reduce(Object buffer, Op op, int root) {

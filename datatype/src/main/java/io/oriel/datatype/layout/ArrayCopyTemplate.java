@@ -82,10 +82,29 @@ final class ArrayCopyTemplate extends CopyKernel {
     private static void elements(Object array, long from, long to, long bytes) {
         for (long at = 0; at < bytes; at += WIDTH) {
             if (OUT_OF_ARRAY) {
-                UnsafeMemory.putBits(to + at, WIDTH, ArrayElements.get(ARRAY, array, index(from + at)));
+                put((to + at) & UnsafeMemory.ADDRESS_BITS, ArrayElements.get(ARRAY, array, index(from + at)));
             } else {
-                ArrayElements.set(ARRAY, array, index(to + at), UnsafeMemory.getBits(from + at, WIDTH));
+                ArrayElements.set(ARRAY, array, index(to + at), get((from + at) & UnsafeMemory.ADDRESS_BITS));
             }
+        }
+    }
+
+    /** Does not use {@link UnsafeMemory#getBits}, whose profile all widths share, so that the JIT would not inline the rarer ones. */
+    private static long get(long address) {
+        return switch (WIDTH) {
+            case Long.BYTES -> UnsafeMemory.ALL.get(ValueLayout.JAVA_LONG_UNALIGNED, address);
+            case Integer.BYTES -> UnsafeMemory.ALL.get(ValueLayout.JAVA_INT_UNALIGNED, address);
+            case Short.BYTES -> UnsafeMemory.ALL.get(ValueLayout.JAVA_SHORT_UNALIGNED, address);
+            default -> UnsafeMemory.ALL.get(ValueLayout.JAVA_BYTE, address);
+        };
+    }
+
+    private static void put(long address, long bits) {
+        switch (WIDTH) {
+            case Long.BYTES -> UnsafeMemory.ALL.set(ValueLayout.JAVA_LONG_UNALIGNED, address, bits);
+            case Integer.BYTES -> UnsafeMemory.ALL.set(ValueLayout.JAVA_INT_UNALIGNED, address, (int) bits);
+            case Short.BYTES -> UnsafeMemory.ALL.set(ValueLayout.JAVA_SHORT_UNALIGNED, address, (short) bits);
+            default -> UnsafeMemory.ALL.set(ValueLayout.JAVA_BYTE, address, (byte) bits);
         }
     }
 

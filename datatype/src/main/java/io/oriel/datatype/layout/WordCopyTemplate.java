@@ -33,7 +33,6 @@ final class WordCopyTemplate extends WordCopyKernel {
             long to,
             long toStride,
             long words) {
-
         long f = fromStride & STRIDE_BITS;
         long t = toStride & STRIDE_BITS;
         long left = words;

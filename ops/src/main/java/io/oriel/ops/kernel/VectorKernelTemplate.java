@@ -13,7 +13,6 @@ import jdk.incubator.vector.VectorSpecies;
 /** The {@link ClassSpecializer template} of every vector loop. Its results equal those of {@link ScalarOps}. */
 final class VectorKernelTemplate extends VectorKernel {
     private static final TypeAndOp KEY = ClassSpecializer.constant(MethodHandles.lookup(), TypeAndOp.class);
-
     private static final boolean LOGICAL = KEY.op() == Op.LAND || KEY.op() == Op.LOR || KEY.op() == Op.LXOR;
     private static final VectorSpecies<Object> SPECIES = species(KEY.numberClass());
     private static final VectorSpecies<Object> BITS = species(KEY.bitsClass());
@@ -85,6 +84,7 @@ final class VectorKernelTemplate extends VectorKernel {
         current.lanewise(OPERATOR, operands).intoMemorySegment(UnsafeMemory.ALL, to, ORDER);
     }
 
+    /** Repeats the other step, because a method that the two shared would be passed vectors. */
     private static void applyStep(Object array, int index, long to) {
         Vector<Object> current = SPECIES.fromMemorySegment(UnsafeMemory.ALL, to, ORDER);
         Vector<Object> operands = SPECIES.fromArray(array, index);

@@ -71,6 +71,9 @@ record FdChannel(int number) implements ByteChannel {
         var socket = new FdChannel(checked(Libc.callInt(Libc.find("socket"), family, SOCK_STREAM_CLOEXEC, 0, 0)));
         try (Arena arena = Arena.ofConfined()) {
             socket.call(Libc.find("connect"), arena.allocateFrom(JAVA_BYTE, socketAddress.array()));
+        } catch (IOException e) {
+            Libc.callInt(Libc.find("close"), socket.number, 0, 0, 0);
+            throw e;
         }
         return socket;
     }

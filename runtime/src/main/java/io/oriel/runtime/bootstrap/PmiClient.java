@@ -85,7 +85,6 @@ final class PmiClient extends KeyValueBootstrap {
     }
 
     private static PmiClient connect(Connector connector, int id, String setting) {
-
         try {
             PmiSession session = PmiSession.open(new PmiLineChannel(connector.connect()));
             session.request("cmd=initack pmiid=" + id, "initack");

@@ -8,14 +8,11 @@ import io.oriel.error.ErrorClass;
 import io.oriel.error.OrielException;
 import io.oriel.error.context.ErrorContext;
 import io.oriel.group.RankGroup;
-import io.oriel.ops.Op;
 import io.oriel.runtime.Communicator;
 import io.oriel.runtime.ReceiveRequest;
 import io.oriel.runtime.Status;
 import io.oriel.runtime.collective.Collectives;
 import io.oriel.runtime.collective.Neighbours;
-import io.oriel.runtime.collective.PerRankBuffer;
-import io.oriel.runtime.collective.ReduceOp;
 import io.oriel.runtime.communicator.CommSplit.ColorKey;
 import io.oriel.runtime.monitor.CheckPlugin;
 import io.oriel.runtime.p2p.CommContext;
@@ -162,31 +159,6 @@ public final class JobCommunicator extends Communicator {
     @Override
     public ReceiveRequest startReceive(@Nullable Object buffer, long count, Datatype type, int source, int tag) {
         return pointToPoint.startReceive(buffer, count, type, source, tag);
-    }
-
-    @Override
-    public void barrier() {
-        collectives().barrier();
-    }
-
-    @Override
-    public void broadcast(@Nullable Object buffer, long count, Datatype type, int root) {
-        collectives().broadcast(buffer, count, type, root);
-    }
-
-    @Override
-    public void allGather(@Nullable Object send, @Nullable Object receive, long count, Datatype type) {
-        collectives().allGather(send, count, type, PerRankBuffer.regular(receive, count, type));
-    }
-
-    @Override
-    public void allReduce(@Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op) {
-        collectives().allReduce(send, receive, count, type, ReduceOp.of(op));
-    }
-
-    @Override
-    public void reduce(@Nullable Object send, @Nullable Object receive, long count, Datatype type, Op op, int root) {
-        collectives().reduce(send, receive, count, type, ReduceOp.of(op), root);
     }
 
     @Override
