@@ -110,10 +110,19 @@ final class WordCopyTemplate extends WordCopyKernel {
         int i = first;
         for (; i < end - 3; i += 4, from += 4 * WIDTH) {
             from &= ADDRESS_BITS;
-            put(toBase, (to + offsets[i]) & ADDRESS_BITS, get(fromBase, from));
-            put(toBase, (to + offsets[i + 1]) & ADDRESS_BITS, get(fromBase, from + WIDTH));
-            put(toBase, (to + offsets[i + 2]) & ADDRESS_BITS, get(fromBase, from + 2 * WIDTH));
-            put(toBase, (to + offsets[i + 3]) & ADDRESS_BITS, get(fromBase, from + 3 * WIDTH));
+            // If loads and stores alternate, the loop takes twice as long for some positions of the buffers.
+            long to0 = (to + offsets[i]) & ADDRESS_BITS;
+            long to1 = (to + offsets[i + 1]) & ADDRESS_BITS;
+            long to2 = (to + offsets[i + 2]) & ADDRESS_BITS;
+            long to3 = (to + offsets[i + 3]) & ADDRESS_BITS;
+            long word0 = get(fromBase, from);
+            long word1 = get(fromBase, from + WIDTH);
+            long word2 = get(fromBase, from + 2 * WIDTH);
+            long word3 = get(fromBase, from + 3 * WIDTH);
+            put(toBase, to0, word0);
+            put(toBase, to1, word1);
+            put(toBase, to2, word2);
+            put(toBase, to3, word3);
         }
         return i;
     }
