@@ -88,12 +88,12 @@ final class WordCopyTemplate extends WordCopyKernel {
             int first,
             int end) {
         int i = first;
-        for (; i < end - 3; i += 4, to += 4 * WIDTH) {
+        for (; i < end - 3; i += 4, to += 4L * WIDTH) {
             to &= ADDRESS_BITS;
             put(toBase, to, get(fromBase, (from + offsets[i]) & ADDRESS_BITS));
             put(toBase, to + WIDTH, get(fromBase, (from + offsets[i + 1]) & ADDRESS_BITS));
-            put(toBase, to + 2 * WIDTH, get(fromBase, (from + offsets[i + 2]) & ADDRESS_BITS));
-            put(toBase, to + 3 * WIDTH, get(fromBase, (from + offsets[i + 3]) & ADDRESS_BITS));
+            put(toBase, to + 2L * WIDTH, get(fromBase, (from + offsets[i + 2]) & ADDRESS_BITS));
+            put(toBase, to + 3L * WIDTH, get(fromBase, (from + offsets[i + 3]) & ADDRESS_BITS));
         }
         return i;
     }
@@ -108,7 +108,7 @@ final class WordCopyTemplate extends WordCopyKernel {
             int first,
             int end) {
         int i = first;
-        for (; i < end - 3; i += 4, from += 4 * WIDTH) {
+        for (; i < end - 3; i += 4, from += 4L * WIDTH) {
             from &= ADDRESS_BITS;
             // If loads and stores alternate, the loop takes twice as long for some positions of the buffers.
             long to0 = (to + offsets[i]) & ADDRESS_BITS;
@@ -117,8 +117,8 @@ final class WordCopyTemplate extends WordCopyKernel {
             long to3 = (to + offsets[i + 3]) & ADDRESS_BITS;
             long word0 = get(fromBase, from);
             long word1 = get(fromBase, from + WIDTH);
-            long word2 = get(fromBase, from + 2 * WIDTH);
-            long word3 = get(fromBase, from + 3 * WIDTH);
+            long word2 = get(fromBase, from + 2L * WIDTH);
+            long word3 = get(fromBase, from + 3L * WIDTH);
             put(toBase, to0, word0);
             put(toBase, to1, word1);
             put(toBase, to2, word2);
