@@ -1,7 +1,5 @@
 package io.oriel.runtime.bootstrap;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-
 import io.oriel.ffi.Libc;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -70,7 +68,9 @@ record FdChannel(int number) implements ByteChannel {
         short family = socketAddress.order(ByteOrder.nativeOrder()).getShort(0);
         var socket = new FdChannel(checked(Libc.callInt(Libc.find("socket"), family, SOCK_STREAM_CLOEXEC, 0, 0)));
         try (Arena arena = Arena.ofConfined()) {
-            socket.call(Libc.find("connect"), arena.allocateFrom(JAVA_BYTE, socketAddress.array()));
+            socket.call(
+                    Libc.find("connect"),
+                    arena.allocate(socketAddress.capacity()).copyFrom(MemorySegment.ofBuffer(socketAddress.clear())));
         } catch (IOException e) {
             Libc.callInt(Libc.find("close"), socket.number, 0, 0, 0);
             throw e;
