@@ -136,6 +136,7 @@ class PmiTest {
         "PMI_FD, three, PMI_FD is 'three'",
         "PMI_FD, 999, PMI_FD=999",
         "PMI_PORT, no-port, PMI_PORT is 'no-port'",
+        "PMI_PORT, [no-host]:1, must be a known host",
         "ORIEL_PMI_SOCKET, target/no-such-socket, lacks ORIEL_RANK"
     })
     void explainsAnEnvironmentThatItCannotUse(String variable, String value, String message) {

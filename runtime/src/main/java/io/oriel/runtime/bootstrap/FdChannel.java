@@ -6,7 +6,6 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.Inet6Address;
 import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.ByteChannel;
@@ -37,11 +36,8 @@ record FdChannel(int number) implements ByteChannel {
         return connect(socketAddress(AF_UNIX, Short.BYTES + SOCKET_PATH_BYTES).put(name));
     }
 
-    /** Connects over TCP. */
+    /** Connects over TCP to a resolved address. */
     static FdChannel connect(InetSocketAddress server) throws IOException {
-        if (server.isUnresolved()) {
-            throw new UnknownHostException("the host " + server.getHostString() + " is unknown");
-        }
         byte[] host = server.getAddress().getAddress();
         short port = (short) server.getPort();
         if (server.getAddress() instanceof Inet6Address ipv6) {

@@ -68,10 +68,13 @@ final class PmiClient extends KeyValueBootstrap {
         try {
             int port = Integer.parseInt(hostAndPort.substring(colon + 1).strip());
             var address = new InetSocketAddress(hostAndPort.substring(0, colon).strip(), port);
+            if (address.isUnresolved()) {
+                throw new IllegalArgumentException("the host " + address.getHostString() + " is unknown");
+            }
             return connect(() -> FdChannel.connect(address), number(config, "PMI_ID"), "PMI_PORT=" + hostAndPort);
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
             throw new OrielException(
-                    ErrorClass.ARG, "PMI_PORT is '" + hostAndPort + "', but must be a host, ':' and a port", e);
+                    ErrorClass.ARG, "PMI_PORT is '" + hostAndPort + "', but must be a known host, ':' and a port", e);
         }
     }
 

@@ -2,8 +2,6 @@ package io.oriel.runtime.bootstrap;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.net.InetAddress;
@@ -11,7 +9,6 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -29,13 +26,5 @@ class FdChannelTest {
                 assertEquals("hello", new String(accepted.getInputStream().readNBytes(5), ISO_8859_1));
             }
         }
-    }
-
-    @Test
-    void namesAHostThatIsUnknown() {
-        var server = InetSocketAddress.createUnresolved("launcher.invalid", 1);
-        String message =
-                assertThrows(IOException.class, () -> FdChannel.connect(server)).getMessage();
-        assertTrue(message.contains("launcher.invalid is unknown"), message);
     }
 }
