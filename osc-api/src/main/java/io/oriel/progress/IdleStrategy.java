@@ -52,10 +52,16 @@ public final class IdleStrategy {
     private static final int SPINS_ON_A_SHARED_CORE = 4;
 
     /** A yield that takes this long has let another thread run. */
-    private static final long SLOW_YIELD_NANOS = 4_000;
+    private static final long SLOW_YIELD_NANOS = 2_000;
 
-    /** After a slow yield, the core counts as shared until this many have been quick. */
-    private static final int QUICK_YIELDS_TO_SPIN_AGAIN = 256;
+    /** After a slow yield on an oversubscribed node, the core counts as shared until this many have been quick. */
+    private static final int QUICK_YIELDS_IF_OVERSUBSCRIBED = 8;
+
+    /** The same if each poll is a system call. Spinning then takes so long that it starves the threads which share the core. */
+    private static final int QUICK_YIELDS_IF_POLLS_ARE_SLOW = 256;
+
+    /** A peer that is polling answers within this time. To wake its progress thread sooner would only crowd the cores. */
+    private static final long WAKE_AFTER_NANOS_ON_A_SHARED_CORE = 5_000;
 
     private static final int SPINS_PER_PRIMARY_POLL = 8;
 
@@ -82,8 +88,7 @@ public final class IdleStrategy {
     private final LongPredicate hasWorkedSince;
     private final boolean isOversubscribed;
 
-    /** Whether each poll is a system call. Spinning then takes so long that it starves the threads which share the core. */
-    private final boolean pollsAreSlow;
+    private final int quickYieldsToSpinAgain;
 
     // These fields record when any thread last did some work. They only shorten parks, so races on them are harmless.
     private long lastWork = System.nanoTime();
@@ -133,7 +138,9 @@ public final class IdleStrategy {
         this.stallWarning = stallWarning;
         isOversubscribed = endpoints.coresPerRank() == 0;
         Transport network = endpoints.networkTransport();
-        pollsAreSlow = network != null && !network.capabilities().offloadsRma();
+        boolean pollsAreSlow = network != null && !network.capabilities().offloadsRma();
+        quickYieldsToSpinAgain =
+                pollsAreSlow ? QUICK_YIELDS_IF_POLLS_ARE_SLOW : isOversubscribed ? QUICK_YIELDS_IF_OVERSUBSCRIBED : 0;
     }
 
     /**
@@ -225,7 +232,8 @@ public final class IdleStrategy {
                     ? (wait & ~SPINS_MASK) + BUSY_POLL
                     : check(wait, reason, peer, scope) & ~(BUSY_POLLS_MASK | SPINS_MASK);
         }
-        int spins = isOversubscribed || quickYieldsNeeded > 0 ? SPINS_ON_A_SHARED_CORE : SPINS_WITH_A_CORE_EACH;
+        boolean sharesCore = quickYieldsNeeded > 0;
+        int spins = sharesCore ? SPINS_ON_A_SHARED_CORE : SPINS_WITH_A_CORE_EACH;
         if (primary != null && ((wait & SPINS_MASK) >= spins || (wait & SPINS_MASK) % SPINS_PER_PRIMARY_POLL == 1)) {
             primary.poll();
         }
@@ -237,7 +245,8 @@ public final class IdleStrategy {
             }
             return wait + 1;
         }
-        long next = check(wait, reason, peer, scope);
+        boolean wakes = !sharesCore || elapsed(wait) >= WAKE_AFTER_NANOS_ON_A_SHARED_CORE;
+        long next = check(wait, reason, peer, scope, wakes);
         long waited = elapsed(next);
         int busyPolls = progress.busyPolls();
         // A remote lock is polled by messages. If their replies counted as work, its waiter would never park.
@@ -265,8 +274,8 @@ public final class IdleStrategy {
             if (idleNanos < YIELD_NANOS) {
                 long start = System.nanoTime();
                 Thread.yield();
-                boolean slow = pollsAreSlow && System.nanoTime() - start > SLOW_YIELD_NANOS;
-                quickYieldsNeeded = slow ? QUICK_YIELDS_TO_SPIN_AGAIN : Math.max(0, quickYieldsNeeded - 1);
+                boolean slow = System.nanoTime() - start > SLOW_YIELD_NANOS;
+                quickYieldsNeeded = slow ? quickYieldsToSpinAgain : Math.max(0, quickYieldsNeeded - 1);
             } else if (endsOnWork) {
                 waiters.sleep(hasWorkedSince, busyPolls, nanos);
             } else {
@@ -279,9 +288,13 @@ public final class IdleStrategy {
 
     /** Checks for a failure, wakes the peer, starts the wait's clock, and reports a stall once in each tick. */
     long check(long wait, WaitReason reason, int peer, WaitScope scope) {
+        return check(wait, reason, peer, scope, /* wakes= */ true);
+    }
+
+    private long check(long wait, WaitReason reason, int peer, WaitScope scope, boolean wakes) {
         checkFailure();
         try {
-            if (peer != ANY_PEER) {
+            if (wakes && peer != ANY_PEER) {
                 endpoints.get(peer).wakePeerIfIdle();
             }
             if (wait >>> START_SHIFT == 0) {
