@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * and may reuse it.
  */
 public final class LayoutAccumulator {
-    /** The accumulate lock is released after this many bytes, so that other updates get a turn. */
+    /** The accumulate lock is released after this many bytes, so that other updates get a turn. It is a multiple of every element's size. */
     static final long MAX_LOCKED_BYTES = 3L << 18;
 
     private final BlockAction bulk = new Bulk();

@@ -10,6 +10,7 @@ import io.oriel.ops.kernel.Kernels;
 import io.oriel.progress.IdleStrategy;
 import io.oriel.window.state.ReaderIndicator;
 import io.oriel.window.state.WindowStateLayout;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Updates a window's elements in memory that this process can address. All updates of one element exclude each other,
@@ -75,32 +76,17 @@ public final class LocalAccumulator {
 
     /**
      * Applies a bulk accumulate to one contiguous block. It returns false if the block has to be updated element by
-     * element, or is too long for one hold of the lock. The caller then uses a {@link LayoutAccumulator}.
+     * element. The caller then uses a {@link LayoutAccumulator}.
+     *
+     * @param array an array that the kernel {@linkplain Kernel#takesArray takes}, or null
+     * @param from the operands' offset in bytes in that array, or else their address
      */
     public boolean tryContiguous(
-            int rank, long stateAddress, PredefinedType type, Kernel kernel, long from, long to, long bytes) {
-        if (bytes > LayoutAccumulator.MAX_LOCKED_BYTES || isElementwise(type, bytes)) {
-            return false;
-        }
-        beginBulk(rank, stateAddress, type);
-        try {
-            LayoutZipper.applyWithoutInlining(kernel, from, 0, to, 0, bytes, 1);
-            return true;
-        } finally {
-            endBulk(stateAddress);
-        }
-    }
-
-    /**
-     * Applies a bulk accumulate from an array that the kernel {@linkplain Kernel#takesArray takes}, starting at an offset in bytes. It returns false if the
-     * block has to be updated element by element.
-     */
-    public boolean tryArray(
             int rank,
             long stateAddress,
             PredefinedType type,
             Kernel kernel,
-            Object array,
+            @Nullable Object array,
             long from,
             long to,
             long bytes) {
@@ -108,10 +94,14 @@ public final class LocalAccumulator {
             return false;
         }
         for (long done = 0; done < bytes; done += LayoutAccumulator.MAX_LOCKED_BYTES) {
+            long chunk = Math.min(LayoutAccumulator.MAX_LOCKED_BYTES, bytes - done);
             beginBulk(rank, stateAddress, type);
             try {
-                kernel.applyArray(
-                        array, from + done, to + done, Math.min(LayoutAccumulator.MAX_LOCKED_BYTES, bytes - done));
+                if (array == null) {
+                    LayoutZipper.applyWithoutInlining(kernel, from + done, 0, to + done, 0, chunk, 1);
+                } else {
+                    kernel.applyArray(array, from + done, to + done, chunk);
+                }
             } finally {
                 endBulk(stateAddress);
             }

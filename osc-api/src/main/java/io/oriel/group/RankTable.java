@@ -1,6 +1,7 @@
 package io.oriel.group;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -57,7 +58,7 @@ public final class RankTable<T> {
                 }
             }
         }
-        List<T> listed = List.copyOf(found);
+        List<T> listed = Collections.unmodifiableList(found);
         entries = listed;
         return listed;
     }

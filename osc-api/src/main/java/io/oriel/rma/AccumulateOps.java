@@ -200,7 +200,8 @@ public final class AccumulateOps extends RmaOperations {
             long to = target.address(displacement);
             if (from == Buffers.UNPINNED
                     ? !tryUnpinned(Objects.requireNonNull(origin), first, target, type, kernel, to, bytes)
-                    : !accumulator.tryContiguous(rank, target.stateAddress(), type, kernel, from + first, to, bytes)) {
+                    : !accumulator.tryContiguous(
+                            rank, target.stateAddress(), type, kernel, null, from + first, to, bytes)) {
                 return false;
             }
             atomicOps.countMapped(RmaOp.ACCUMULATE, target, type, to, bytes);
@@ -214,7 +215,8 @@ public final class AccumulateOps extends RmaOperations {
     private boolean tryUnpinned(
             Object origin, long first, WindowPeer target, PredefinedType type, Kernel kernel, long to, long bytes) {
         if (kernel.takesArray(origin)) {
-            return accumulator.tryArray(target.rank(), target.stateAddress(), type, kernel, origin, first, to, bytes);
+            return accumulator.tryContiguous(
+                    target.rank(), target.stateAddress(), type, kernel, origin, first, to, bytes);
         }
         if (bytes > RmaDescriptor.BOUNCE_BYTES) {
             return false;
@@ -223,7 +225,7 @@ public final class AccumulateOps extends RmaOperations {
         try {
             long copy = descriptor.bounceBuffer(0);
             Copy.bytes(origin, first, null, copy, bytes);
-            return accumulator.tryContiguous(target.rank(), target.stateAddress(), type, kernel, copy, to, bytes);
+            return accumulator.tryContiguous(target.rank(), target.stateAddress(), type, kernel, null, copy, to, bytes);
         } finally {
             descriptor.release();
         }
