@@ -214,7 +214,6 @@ public final class PendingRmaOps {
             RmaOperation older = operation.older;
             RmaOperation newer = operation.newer;
             if (older == null) {
-
                 completed = newer == null ? issued : newer.sequence - 1;
             } else {
                 older.newer = newer;

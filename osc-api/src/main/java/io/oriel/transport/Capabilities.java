@@ -34,7 +34,6 @@ public record Capabilities(
     /** Returns the description, and who carries out RMA and atomics. */
     @Override
     public String toString() {
-
         return "%s; RMA by %s, atomics by %s"
                 .formatted(
                         description,
