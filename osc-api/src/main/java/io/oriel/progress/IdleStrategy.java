@@ -54,10 +54,10 @@ public final class IdleStrategy {
     /** A yield that takes this long has let another thread run. */
     private static final long SLOW_YIELD_NANOS = 2_000;
 
-    /** After a slow yield on an oversubscribed node, the core counts as shared until this many have been quick. */
+    /** After a slow yield on an oversubscribed node, the core counts as shared until this many yields have been quick. */
     private static final int QUICK_YIELDS_IF_OVERSUBSCRIBED = 8;
 
-    /** The same if each poll is a system call. Spinning then takes so long that it starves the threads which share the core. */
+    /** This count applies instead if each poll is a system call, because spinning then starves the threads which share the core. */
     private static final int QUICK_YIELDS_IF_POLLS_ARE_SLOW = 256;
 
     /** A peer that is polling answers within this time. To wake its progress thread sooner would only crowd the cores. */
@@ -88,6 +88,7 @@ public final class IdleStrategy {
     private final LongPredicate hasWorkedSince;
     private final boolean isOversubscribed;
 
+    /** The number of quick yields that must follow a slow one before waiters spin in full again. */
     private final int quickYieldsToSpinAgain;
 
     // These fields record when any thread last did some work. They only shorten parks, so races on them are harmless.
